@@ -1,0 +1,1 @@
+"""Results, their maps and their metrics."""

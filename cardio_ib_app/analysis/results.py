@@ -1,0 +1,42 @@
+"""What a method found, and what is known to be true."""
+
+from dataclasses import dataclass
+
+from cardio_ib_app.core.arrays import Array
+
+REST_MV = -85.0
+AMPLITUDE_MV = 100.0
+
+
+@dataclass(frozen=True)
+class Field:
+    label: str
+    unit: str
+    colour_map: str
+    limits: tuple[float, float] | None = None
+    """Fixed ends of the colour scale, where the quantity has natural ones."""
+
+
+FIELDS = {
+    "tmp_mv": Field("Transmembrane potential", "mV", "magma", (REST_MV, REST_MV + AMPLITUDE_MV)),
+    "activation_ms": Field("Activation time", "ms", "RdYlBu"),
+    "scar_probability": Field("Scar probability", "", "Purples", (0.0, 1.0)),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Reconstruction:
+    method: str
+    time_ms: Array
+    """Evenly spaced frames on the recording's clock, covering only the recorded time."""
+    fields: dict[str, Array]
+    """Those of `FIELDS` that the method can give, as nodes or nodes × frames."""
+    reprojected_mv: Array
+    """The result's own ECG, with the leads, times and reference of the case's beat."""
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    time_ms: Array
+    fields: dict[str, Array]

@@ -1,0 +1,40 @@
+"""The figures that describe one result. `None` marks what the method cannot give."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class SegmentSummary:
+    activation_ms: float | None
+    scar_fraction: float | None
+
+
+@dataclass(frozen=True)
+class Errors:
+    """A reconstruction against the truth."""
+
+    mse: float | None
+    tmp_r: float | None
+    at_r: float | None
+    at_r_healthy: float | None
+    at_error_ms: float | None
+    dice: float | None
+    origin_error_mm: float | None
+
+
+@dataclass(frozen=True)
+class Summary:
+    method: str
+    ecg_correlation: float | None
+    ecg_relative_error: float | None
+    origin_mm: tuple[float, float, float] | None
+    origin_segment: str | None
+    """In words, such as "mid anterior (7)"."""
+    total_activation_ms: float | None
+    muscle_ml: float
+    scar_fraction: float | None
+    scar_found: bool | None
+    warnings: tuple[str, ...]
+    segments: dict[str, SegmentSummary]
+    """Keyed "1" to "17" and "rv"."""
+    errors: Errors | None

@@ -1,0 +1,1 @@
+"""Heart, torso and electrodes, and what is found from their geometry."""

@@ -1,0 +1,106 @@
+"""The values that describe a patient's anatomy. All lengths are mm, in the user's frame."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from cardio_ib_app.core.arrays import Array
+
+TEMPLATES = ("standard", "slender", "dilated")
+RV_SEGMENT = 18
+"""The right ventricle's free wall, after the 17 AHA segments."""
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    vertices_mm: Array
+    faces: Array
+    """Triangles, as vertex numbers from 0."""
+    name: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Electrodes:
+    names: tuple[str, ...]
+    positions_mm: Array
+    name: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Cubic cells cut from the heart's wall. Each cell that holds muscle is one node."""
+
+    spacing_mm: float
+    origin_mm: Array
+    """The centre of cell (0, 0, 0)."""
+    axes: Array
+    """The grid's three directions, as rows."""
+    cells: Array
+    """Each node's three cell indices."""
+    positions_mm: Array
+    """The centroid of the muscle in each node's cell."""
+    fill: Array
+    """The share of muscle in a cell-sized box centred on `origin + index * spacing / 2`."""
+
+    @property
+    def node_count(self) -> int:
+        return len(self.cells)
+
+    @property
+    def centres_mm(self) -> Array:
+        return self.origin_mm + self.spacing_mm * self.cells @ self.axes
+
+    @property
+    def node_fill(self) -> Array:
+        return self.fill[tuple(2 * self.cells.T)]
+
+    @property
+    def volumes_ml(self) -> Array:
+        """Muscle per node. Slivers too small to be nodes are shared among all."""
+        total_ml = self.fill[::2, ::2, ::2].sum(dtype=float) * self.spacing_mm**3 / 1000
+        return self.node_fill * (total_ml / self.node_fill.sum(dtype=float))
+
+
+@dataclass(frozen=True, eq=False)
+class Coordinates:
+    """Where each node lies in the ventricles."""
+
+    long_axis: Array
+    """Unit vector from the apex to the base."""
+    depth: Array
+    """0 on the endocardium to 1 on the epicardium; across the septum, 0 on the left side."""
+    height: Array
+    """0 at the apex to 1 at the base."""
+    angle_deg: Array
+    """About the LV's long axis: 0 mid-septum, 90 anterior, 180 lateral, 270 inferior."""
+    outward: Array
+    """Unit vectors through the wall, towards greater depth."""
+    lining: Array
+    """The cavity that a node touches: 0 none, 1 left, 2 right."""
+    segment: Array
+    """AHA segment 1 to 17, or `RV_SEGMENT`."""
+
+    @property
+    def in_rv(self) -> Array:
+        return np.asarray(self.segment == RV_SEGMENT)
+
+
+@dataclass(frozen=True, eq=False)
+class Anatomy:
+    name: str
+    heart: Surface
+    """As the user gave it: its vertices keep their order."""
+    torso: Surface
+    electrodes: Electrodes
+    body_axes: Array
+    """Rows point to the patient's left, back and head."""
+    grid: Grid
+    coordinates: Coordinates
+    blood: tuple[Surface, ...]
+    lungs: tuple[Surface, ...]
+    to_vertices: sparse.csr_array
+    """Interpolates values from the nodes to the heart's vertices."""
+    is_template: bool
+    notes: tuple[str, ...]
+    """What was assumed or repaired."""

@@ -1,0 +1,1 @@
+"""A patient's anatomy, recording and results."""

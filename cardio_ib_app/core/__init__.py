@@ -1,0 +1,1 @@
+"""The error type, progress, threads and the choice of device."""

@@ -1,0 +1,25 @@
+"""Where the simulator and the networks run."""
+
+from cardio_ib_app.core.errors import InputError
+
+DEVICES = ("auto", "cpu", "cuda")
+
+
+def choose_device(requested: str = "auto") -> str:
+    """ "cpu" or "cuda". Unless the CPU is asked for, this imports torch."""
+    if requested not in DEVICES:
+        raise InputError(f"There is no device '{requested}'. Choose from {', '.join(DEVICES)}.")
+    if requested == "cpu":
+        return "cpu"
+
+    import torch
+
+    if torch.cuda.is_available():
+        return "cuda"
+    if requested == "cuda":
+        raise InputError(
+            f"The device 'cuda' was asked for, but torch {torch.__version__} finds no GPU. "
+            "Choose 'auto' or 'cpu', or install a CUDA build of torch.",
+            option="device",
+        )
+    return "cpu"

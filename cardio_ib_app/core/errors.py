@@ -1,0 +1,13 @@
+"""The one error that bad input raises."""
+
+
+class InputError(Exception):
+    """Input that cannot be used. The message names it, what was found and what to do.
+
+    `option` names the setting that would settle it, such as "rate" or "unit", so that the window
+    can ask for it.
+    """
+
+    def __init__(self, message: str, option: str | None = None) -> None:
+        super().__init__(message)
+        self.option = option

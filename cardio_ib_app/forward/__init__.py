@@ -1,0 +1,1 @@
+"""From the heart's TMP to the ECG."""

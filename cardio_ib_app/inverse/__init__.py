@@ -1,0 +1,1 @@
+"""From the ECG to the heart's TMP."""

@@ -1,0 +1,1 @@
+"""Scenes, figures and movies, without Qt."""

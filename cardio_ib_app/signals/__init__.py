@@ -1,0 +1,1 @@
+"""Recordings, leads and beats."""

@@ -1,0 +1,52 @@
+"""The values that describe an ECG. Signals are leads × samples, in mV."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cardio_ib_app.core.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    name: str
+    """The file's name, without its folder."""
+    leads: tuple[str, ...]
+    signals_mv: Array
+    rate_hz: float
+    start_ms: float = 0.0
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def time_ms(self) -> Array:
+        return self.start_ms + np.arange(self.signals_mv.shape[1]) * (1000 / self.rate_hz)
+
+
+@dataclass(frozen=True, eq=False)
+class LeadSet:
+    """Linearly independent leads, each a weighted sum of an anatomy's electrodes."""
+
+    names: tuple[str, ...]
+    weights: Array
+    """Leads × electrodes."""
+    unipolar: bool
+    """Each lead is one electrode against a common, unknown reference."""
+
+    def referenced(self, rows: Array) -> Array:
+        """Signals or transfer rows (leads first), with any unknown reference taken out."""
+        return rows - rows.mean(axis=0) if self.unipolar else rows
+
+
+@dataclass(frozen=True, eq=False)
+class Beat:
+    """The one beat that is reconstructed, with its baseline at zero."""
+
+    leads: LeadSet
+    signals_mv: Array
+    """A row for each of `leads`, against the recording's own reference."""
+    time_ms: Array
+    """Evenly spaced, on the recording's clock. A median beat takes that of a typical member."""
+    qrs_onset_ms: float
+    qrs_end_ms: float
+    beats_combined: int
+    warnings: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""The Aliev-Panfilov simulator."""

@@ -1,0 +1,1 @@
+"""Random beats with their ECGs, for training and testing."""

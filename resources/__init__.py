@@ -1,0 +1,1 @@
+"""Template parameters, trained models and the opening example."""

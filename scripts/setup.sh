@@ -1,0 +1,60 @@
+# Sourced by scripts/run and scripts/test. Everything it prints goes to stderr.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+venv="$root/.venv"
+
+# What Qt and OpenGL need on Debian and Ubuntu. OSMesa renders exports with no display.
+graphics_packages=(
+    libgl1 libegl1 libgl1-mesa-dri libglx-mesa0 libosmesa6 libglib2.0-0 libfontconfig1
+    libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0
+    libxcb-xinerama0 libxcb-image0 libxcb-render-util0 libdbus-1-3 fonts-dejavu-core
+)
+
+# Fails, after printing the line to run, where it lacks the rights.
+install_system_packages() {
+    command -v dpkg-query >/dev/null || return 0
+    local installed package missing=() as_root=()
+    # A renamed package, such as libglib2.0-0t64, lists its old name under Provides.
+    installed=$(dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides}\n' |
+        sed -n 's/^installed //p' | tr -s ' ,' '\n')
+    for package in "$@"; do
+        grep -qxF "$package" <<<"$installed" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        as_root=(sudo -n)
+        if ! sudo -n true 2>/dev/null; then
+            echo "System packages are missing. Install them with:" >&2
+            echo "  sudo apt-get update && sudo apt-get install -y ${missing[*]}" >&2
+            return 1
+        fi
+    fi
+    echo "Installing ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+make_environment() {
+    local folder=$1 python
+    [[ -x $folder/bin/pip ]] && return 0
+    for python in python3 python3.13 python3.12 python3.11 ""; do
+        [[ -n $python ]] || { echo "CardioIB needs Python 3.11 or newer." >&2; return 1; }
+        "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && break
+    done
+    "$python" -c 'import ensurepip' 2>/dev/null || install_system_packages "$python-venv"
+    "$python" -m venv "$folder" >&2
+}
+
+# install_project [EXTRA]: again only when the requirements have changed.
+install_project() {
+    local extra=${1:-} wanted
+    local stamp="$venv/installed${extra:+-$extra}"
+    wanted=$(cat "$root/pyproject.toml" "$root/scripts/constraints.txt" | cksum)
+    [[ $(cat "$stamp" 2>/dev/null) == "$wanted" ]] && return 0
+    echo "Installing CardioIB into $venv; the first time takes a few minutes." >&2
+    make_environment "$venv"
+    "$venv/bin/pip" install --quiet --constraint "$root/scripts/constraints.txt" \
+        --editable "$root${extra:+[$extra]}" >&2
+    echo "$wanted" | tee "$venv/installed" >"$stamp"
+}
