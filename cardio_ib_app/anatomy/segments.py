@@ -1,0 +1,39 @@
+"""The 17 AHA segments of the left ventricle, and the right ventricle's free wall."""
+
+import numpy as np
+
+from cardio_ib_app.anatomy.model import RV_SEGMENT, Anatomy
+from cardio_ib_app.core.arrays import Array
+
+_WALLS = ("anterior", "anteroseptal", "inferoseptal", "inferior", "inferolateral", "anterolateral")
+_APICAL_WALLS = ("anterior", "septal", "inferior", "lateral")
+SEGMENT_NAMES = dict(
+    enumerate(
+        [
+            *(f"{level} {wall}" for level in ("basal", "mid") for wall in _WALLS),
+            *(f"apical {wall}" for wall in _APICAL_WALLS),
+            "apex",
+            "RV free wall",
+        ],
+        start=1,
+    )
+)
+
+
+def label_segments(height: Array, angle_deg: Array, in_rv: Array, apex_height: float) -> Array:
+    """Thirds of the cavity's length, cut into 6, 6 and 4 walls; beyond its tip, the apex."""
+    thirds = 3 * (height - apex_height) / (1 - apex_height)
+    wall = (120 - angle_deg) % 360 // 60 % 6
+    apical_wall = (135 - angle_deg) % 360 // 90 % 4
+    return np.select(
+        [in_rv, thirds < 0, thirds < 1, thirds < 2],
+        [RV_SEGMENT, 17, 13 + apical_wall, 7 + wall],
+        1 + wall,
+    ).astype(np.int8)
+
+
+def segment_centre_mm(anatomy: Anatomy, segment: int) -> Array:
+    """The node nearest to the middle of a segment."""
+    positions_mm = anatomy.grid.positions_mm[anatomy.coordinates.segment == segment]
+    distances_mm = np.linalg.norm(positions_mm - positions_mm.mean(axis=0), axis=1)
+    return np.asarray(positions_mm[distances_mm.argmin()])

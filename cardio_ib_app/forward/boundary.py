@@ -1,0 +1,121 @@
+"""The integrals of the boundary element method, for potentials linear over each triangle."""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from cardio_ib_app.anatomy.model import Surface
+from cardio_ib_app.anatomy.surfaces import area_vectors_mm2
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.threads import map_in_threads
+
+# Beyond this many edge lengths a triangle is as good as a point.
+_FAR_EDGES = 4.0
+_BLOCK = 256
+
+
+def solid_angles(points_mm: Array, surface: Surface) -> Array:
+    """Points × vertices: each vertex's part of the solid angle, over 4π.
+
+    A row sums to 1 for a point inside the surface, and to 0 for one outside.
+    """
+    corners = surface.vertices_mm[surface.faces]
+    longest_mm = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
+    triangles = (
+        np.ascontiguousarray(surface.faces, np.int64),
+        corners,
+        corners.mean(axis=1),
+        area_vectors_mm2(surface),
+        (_FAR_EDGES * longest_mm) ** 2,
+    )
+    points_mm = np.ascontiguousarray(points_mm)
+    angles = np.zeros((len(points_mm), len(surface.vertices_mm)))
+
+    def fill(start: int) -> None:
+        _add_solid_angles(points_mm[start : start + _BLOCK], triangles, angles[start:])
+
+    list(map_in_threads(fill, range(0, len(points_mm), _BLOCK)))
+    return angles / (4 * np.pi)
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def point_potentials(centres_mm: Array, radii_mm: Array, points_mm: Array) -> Array:
+    """Centres × points: 1 / (4π distance), rounded off within each centre's radius.
+
+    Each centre stands for a patch of surface, which a node close by must not see as a point.
+    """
+    x, y, z = points_mm.T.astype(np.float32).copy()
+    potentials = np.empty((len(centres_mm), len(points_mm)), np.float32)
+    for row in range(len(centres_mm)):
+        cx, cy, cz = centres_mm[row].astype(np.float32)
+        radius = np.float32(radii_mm[row])
+        for column in range(len(x)):
+            distance = np.sqrt(
+                (x[column] - cx) ** 2 + (y[column] - cy) ** 2 + (z[column] - cz) ** 2
+            )
+            reach = max(distance, radius)
+            ball = np.float32(1.5) - np.float32(0.5) * (distance / reach) ** 2
+            potentials[row, column] = ball / (np.float32(4 * np.pi) * reach)
+    return potentials
+
+
+@njit(inline="always")
+def _minus(a: Any, b: Any) -> Any:
+    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
+
+
+@njit(inline="always")
+def _dot(a: Any, b: Any) -> Any:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@njit(inline="always")
+def _cross(a: Any, b: Any) -> Any:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@njit(nogil=True, cache=True, fastmath=True, error_model="numpy", _nrt=False)
+def _add_solid_angles(points: Array, triangles: Any, angles: Array) -> None:
+    faces, corners, centres, area_vectors, far_squared = triangles
+    for row in range(len(points)):
+        point = points[row]
+        for face in range(len(faces)):
+            offset = _minus(centres[face], point)
+            squared = _dot(offset, offset)
+            if squared > far_squared[face]:
+                third = _dot(offset, area_vectors[face]) / (3 * squared * np.sqrt(squared))
+                parts = third, third, third
+            else:
+                parts = _linear_solid_angle(point, corners[face], area_vectors[face])
+            for corner in range(3):
+                angles[row, faces[face, corner]] += parts[corner]
+
+
+@njit(cache=True, fastmath=True, error_model="numpy", _nrt=False)
+def _linear_solid_angle(point: Array, corners: Array, area_vector: Array) -> Any:
+    """Exact, by de Munck's formula (IEEE TBME 39:986, 1992)."""
+    y = _minus(corners[0], point), _minus(corners[1], point), _minus(corners[2], point)
+    r = np.sqrt(_dot(y[0], y[0])), np.sqrt(_dot(y[1], y[1])), np.sqrt(_dot(y[2], y[2]))
+    triple = _dot(y[0], _cross(y[1], y[2]))
+    if abs(triple) < 1e-7:
+        return 0.0, 0.0, 0.0
+    below = r[0] * r[1] * r[2] + r[0] * _dot(y[1], y[2]) + r[1] * _dot(y[2], y[0])
+    whole = 2 * np.arctan2(triple, below + r[2] * _dot(y[0], y[1]))
+
+    rim = 0.0, 0.0, 0.0
+    for start in range(3):
+        end = (start + 1) % 3
+        edge = _minus(y[end], y[start])
+        length = np.sqrt(_dot(edge, edge))
+        reach = r[start] + r[end]
+        mean_inverse = np.log((reach + length) / max(reach - length, 1e-12)) / length
+        rim = _minus(rim, (edge[0] * mean_inverse, edge[1] * mean_inverse, edge[2] * mean_inverse))
+
+    def part(j: int, k: int) -> Any:
+        in_plane = 2 * whole * _dot(_cross(y[j], y[k]), area_vector)
+        return (in_plane + triple * _dot(_minus(y[j], y[k]), rim)) / (
+            4 * _dot(area_vector, area_vector)
+        )
+
+    return part(1, 2), part(2, 0), part(0, 1)

@@ -1,0 +1,110 @@
+"""A bounded volume conductor, solved once for a current source anywhere inside it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import linalg
+from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
+
+from cardio_ib_app.anatomy.model import Surface
+from cardio_ib_app.anatomy.surfaces import vertex_areas_mm2
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.forward.boundary import point_potentials, solid_angles
+
+_NEAREST_VERTICES = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Boundary:
+    surface: Surface
+    """Closed, and wound outward."""
+    jump_s_per_m: float
+    """The conductivity inside less that outside."""
+
+
+@dataclass(frozen=True)
+class Pose:
+    """A turn of the heart about its centre, then a shift, both in the user's frame."""
+
+    rotation_deg: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """The axis, as long as the angle."""
+    shift_mm: tuple[float, float, float] = (0.0, 0.0, 0.0)
+
+    def moved(self, points_mm: Array, centre_mm: Array) -> Array:
+        turn = Rotation.from_rotvec(self.rotation_deg, degrees=True).as_matrix()
+        return np.asarray((points_mm - centre_mm) @ turn.T + centre_mm + self.shift_mm)
+
+
+class Conductor:
+    """The first fixed boundary is the skin. The others, and the blood, lie within it."""
+
+    def __init__(self, fixed: Sequence[Boundary], blood: Sequence[Boundary] = ()) -> None:
+        self._skin_mm = fixed[0].surface.vertices_mm
+        self._fixed_mm, self._fixed_radii_mm = _patches(fixed)
+        self._blood = blood
+        self._blood_mm, self._blood_radii_mm = _patches(blood)
+
+        skin_count, fixed_count = len(self._skin_mm), len(self._fixed_mm)
+        coupling = _coupling(np.vstack([self._fixed_mm, self._blood_mm]), [*fixed, *blood])
+        system = np.diag(coupling.sum(axis=1)) - coupling
+        # Potentials are known only up to a constant; this picks the skin's mean.
+        system[:skin_count, :skin_count] += fixed[0].jump_s_per_m / skin_count
+        self._skin_response = linalg.inv(system)[:skin_count, :fixed_count].copy()
+        self._blood_response = np.linalg.inv(system[fixed_count:, fixed_count:])
+
+    def lead_field(
+        self, electrodes_mm: Array, sources_mm: Array, pose: Pose | None = None
+    ) -> Array:
+        """Electrodes × sources, in mV per µA, for sources that sum to zero.
+
+        Under a pose the sources and blood move together. The skin's answer to the blood is kept
+        as it was, which spares a new solve.
+        """
+        pose = pose or Pose()
+        centre_mm = sources_mm.mean(axis=0)
+        charges = _skin_interpolation(self._skin_mm, electrodes_mm) @ self._skin_response
+        moved_sources_mm = pose.moved(sources_mm, centre_mm)
+        field = charges.astype(np.float32) @ point_potentials(
+            self._fixed_mm, self._fixed_radii_mm, moved_sources_mm
+        )
+        if self._blood:
+            moved = [
+                Boundary(
+                    replace(b.surface, vertices_mm=pose.moved(b.surface.vertices_mm, centre_mm)),
+                    b.jump_s_per_m,
+                )
+                for b in self._blood
+            ]
+            induced = charges @ _coupling(self._fixed_mm, moved) @ self._blood_response
+            field += induced.astype(np.float32) @ point_potentials(
+                self._blood_mm, self._blood_radii_mm, sources_mm
+            )
+        return np.asarray(field)
+
+
+def _patches(boundaries: Sequence[Boundary]) -> tuple[Array, Array]:
+    """Each vertex, and the radius of a ball with the same potential as its patch's centre."""
+    vertices = [boundary.surface.vertices_mm for boundary in boundaries]
+    radii = [0.75 * np.sqrt(vertex_areas_mm2(boundary.surface) / np.pi) for boundary in boundaries]
+    return np.concatenate([np.empty((0, 3)), *vertices]), np.concatenate([np.empty(0), *radii])
+
+
+def _coupling(points_mm: Array, boundaries: Sequence[Boundary]) -> Array:
+    return np.hstack([b.jump_s_per_m * solid_angles(points_mm, b.surface) for b in boundaries])
+
+
+def _skin_interpolation(vertices_mm: Array, points_mm: Array) -> Array:
+    """Points × vertices: a quadratic fitted to the nearest vertices, in their own plane."""
+    gaps_mm, nearest = KDTree(vertices_mm).query(points_mm, k=_NEAREST_VERTICES)
+    patches = vertices_mm[nearest]
+    plane = np.linalg.svd(patches - patches.mean(axis=1, keepdims=True))[2][:, :2]
+    scale_mm = gaps_mm[:, -1, None, None]
+    x, y = np.moveaxis((patches - points_mm[:, None]) @ plane.mT / scale_mm, -1, 0)
+    closeness = np.exp(-2 * (x**2 + y**2))
+    terms = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=-1) * closeness[..., None]
+    weights = np.linalg.pinv(terms, rcond=1e-2)[:, 0] * closeness
+    matrix = np.zeros((len(points_mm), len(vertices_mm)))
+    np.put_along_axis(matrix, nearest, weights / weights.sum(axis=1, keepdims=True), axis=1)
+    return matrix

@@ -1,0 +1,111 @@
+"""The torso as a conductor, and the transfer from TMP to leads that follows from it."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import KDTree
+
+from cardio_ib_app.anatomy.build import voxelised
+from cardio_ib_app.anatomy.grid import isotropic_links
+from cardio_ib_app.anatomy.model import Anatomy, Surface
+from cardio_ib_app.anatomy.surfaces import remeshed
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.forward.conductor import Boundary, Conductor, Pose
+from cardio_ib_app.signals.recording import LeadSet
+from cardio_ib_app.simulation.scar import Scar
+
+
+@dataclass(frozen=True)
+class Conductivities:
+    """In S/m. The heart's bulk conducts as the torso does."""
+
+    torso: float = 0.2
+    blood: float = 0.6
+    lungs: float = 0.05
+    intracellular: float = 0.08
+    """The same in all directions: it does not follow the fibres."""
+
+    def __post_init__(self) -> None:
+        if not all(0 < value < np.inf for value in vars(self).values()):
+            raise InputError(f"Every conductivity must be above 0 S/m, but these are {self}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Transfer:
+    """y = H x, kept as each lead's field over the heart and the links that carry the source."""
+
+    lead_field: Array
+    """Leads × nodes, in mV per µA."""
+    links: sparse.csr_array
+    """The intracellular conductance between nodes, in mS."""
+
+    def matrix(self, scar: Scar | None = None) -> Array:
+        """H, as leads × nodes. No current crosses the border of a healed scar."""
+        cells = (
+            ~scar.nodes if scar and scar.kind == "healed" else np.ones(self.links.shape[0], bool)
+        )
+        field = self.lead_field * cells
+        return np.asarray(((self.links @ field.T).T - field * (self.links @ cells)) * cells)
+
+    def ecg_mv(self, tmp_mv: Array, scar: Scar | None = None) -> Array:
+        """Leads × frames from nodes × frames, without forming H."""
+        if scar and scar.kind == "healed":
+            cells = (~scar.nodes).astype(np.float32)
+            tmp_mv = tmp_mv * cells[:, None]
+        else:
+            cells = np.ones(len(tmp_mv), np.float32)
+        source_ua = self.links @ tmp_mv - (self.links @ cells)[:, None] * tmp_mv
+        return np.asarray((self.lead_field * cells) @ source_ua)
+
+
+class TorsoModel:
+    def __init__(self, anatomy: Anatomy, conductivities: Conductivities | None = None) -> None:
+        sigma = conductivities or Conductivities()
+        self._anatomy = anatomy
+        self._links = isotropic_links(anatomy.grid) * np.float32(
+            sigma.intracellular * anatomy.grid.spacing_mm
+        )
+        self._conductor = Conductor(
+            fixed=[
+                Boundary(self._graded(anatomy.torso), sigma.torso),
+                *(
+                    Boundary(self._graded(lung), sigma.lungs - sigma.torso)
+                    for lung in anatomy.lungs
+                ),
+            ],
+            blood=[Boundary(cavity, sigma.blood - sigma.torso) for cavity in anatomy.blood],
+        )
+        self._electrode_field = self._field(anatomy.electrodes.positions_mm, None)
+
+    def transfer(
+        self, leads: LeadSet, pose: Pose | None = None, electrodes_mm: Array | None = None
+    ) -> Transfer:
+        """For these leads, with the heart or the electrodes moved if asked."""
+        if pose is None and electrodes_mm is None:
+            field = self._electrode_field
+        else:
+            placed_mm = self._anatomy.electrodes.positions_mm
+            field = self._field(placed_mm if electrodes_mm is None else electrodes_mm, pose)
+        return Transfer(leads.referenced(leads.weights @ field).astype(np.float32), self._links)
+
+    def _field(self, electrodes_mm: Array, pose: Pose | None) -> Array:
+        return self._conductor.lead_field(electrodes_mm, self._anatomy.grid.centres_mm, pose)
+
+    def _graded(self, surface: Surface) -> Surface:
+        """Any mesh as a closed one, finest where the heart's field changes fastest."""
+        heart = KDTree(self._anatomy.grid.positions_mm[::8])
+        lattice, mask = voxelised(surface)
+        coarsest_mm = max(30.0, 7 * lattice.spacing_mm)
+        return remeshed(
+            lattice.outline(mask),
+            lambda points: np.clip(5 + 0.16 * heart.query(points)[0], 10, coarsest_mm),
+        )
+
+
+@lru_cache(maxsize=2)
+def torso_model(anatomy: Anatomy) -> TorsoModel:
+    """With the usual conductivities, kept for the anatomies last used."""
+    return TorsoModel(anatomy)

@@ -1,0 +1,33 @@
+"""The Aliev-Panfilov cell. `u` is the TMP from 0 at rest to 1, and `v` its recovery.
+
+These functions use arithmetic alone, so the same text serves NumPy, numba and torch.
+"""
+
+from typing import Any
+
+TIME_UNIT_MS = 12.9
+K = 8.0
+A = 0.15
+E0 = 0.002
+M1 = 0.2
+M2 = 0.3
+
+STIFFNESS = K * (1 - A) + 0.5
+"""The fastest rate of the cell's own dynamics, per time unit; it limits the step."""
+STIMULUS_RISE_MS = 12.0
+"""A stimulus lifts u about as fast as the natural upstroke does."""
+RESTING_U = 1e-9
+"""Keeps u out of the subnormal numbers, on which processors crawl."""
+
+
+def excitation(u: Any, v: Any) -> Any:
+    return K * u * (u - A) * (1.0 - u) - u * v
+
+
+def recovery(u: Any, v: Any) -> Any:
+    return (E0 + M1 * v / (u + M2)) * (K * u * (1.0 + A - u) - v)
+
+
+def stimulus_floor(since_ms: Any) -> Any:
+    """The least u of a stimulated node: up to 1 and down again, and negative at other times."""
+    return 1.0 - abs(since_ms - STIMULUS_RISE_MS) * (1.0 / STIMULUS_RISE_MS)

@@ -1,0 +1,98 @@
+"""Where and when a beat starts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.errors import InputError
+
+CONDUCTED_RHYTHMS = ("sinus", "lbbb", "rbbb")
+PURKINJE_M_PER_S = 2.5
+UNAIDED_M_PER_S = 1.1
+"""Along the endocardium, for a wave that did not come down that ventricle's bundle branch."""
+_FURTHEST_FROM_MUSCLE_MM = 10.0
+
+
+@dataclass(frozen=True)
+class Rhythm:
+    nodes: tuple[int, ...]
+    delays_ms: tuple[float, ...]
+    lv_m_per_s: float
+    rv_m_per_s: float
+    """The velocities of the fast layers that line the cavities."""
+    paced: bool
+
+
+# Where the bundle branches end: cavity (1 left, 2 right), on the RV's free wall, height, angle in
+# degrees and delay in ms. After Durrer's maps: the left septum, both fascicles, then the RV.
+_BRANCH_ENDS = (
+    (1, False, 0.50, 0, 0),
+    (1, False, 0.65, 95, 6),
+    (1, False, 0.38, 270, 4),
+    (2, False, 0.30, 10, 12),
+    (2, True, 0.40, 15, 14),
+)
+
+
+def paced(
+    anatomy: Anatomy,
+    sites_mm: Sequence[Sequence[float]] | Array,
+    delays_ms: Sequence[float] | None = None,
+    endocardial_m_per_s: float = UNAIDED_M_PER_S,
+) -> Rhythm:
+    """An ectopic or paced beat from one site, or from several with delays."""
+    delays = np.zeros(len(sites_mm)) if delays_ms is None else np.array(delays_ms, float)
+    if len(delays) != len(sites_mm) or not np.all((delays >= 0) & (delays <= 200)):
+        raise InputError("Give each pacing site one delay, from 0 to 200 ms.")
+    nodes = []
+    for site_mm in sites_mm:
+        gaps_mm = np.linalg.norm(anatomy.grid.positions_mm - np.asarray(site_mm), axis=1)
+        nodes.append(int(gaps_mm.argmin()))
+        if not gaps_mm.min() <= _FURTHEST_FROM_MUSCLE_MM:
+            raise InputError(
+                f"The pacing site {_written(site_mm)} is {gaps_mm.min():.0f} mm from the muscle. "
+                f"The nearest point of the heart is {_written(anatomy.grid.positions_mm[nodes[-1]])}."
+            )
+    speed = endocardial_m_per_s
+    return Rhythm(tuple(nodes), tuple(delays.tolist()), speed, speed, paced=True)
+
+
+def conducted(
+    anatomy: Anatomy, kind: str = "sinus", variation: float = 0.0, seed: int = 0
+) -> Rhythm:
+    """A sinus beat, with or without a blocked bundle branch.
+
+    A `variation` of 1 moves the branches' ends about as much as they differ between people.
+    """
+    if kind not in CONDUCTED_RHYTHMS:
+        raise InputError(
+            f"There is no rhythm '{kind}'. Choose from {', '.join(CONDUCTED_RHYTHMS)}."
+        )
+    coordinates = anatomy.coordinates
+    blocked = {"sinus": 0, "lbbb": 1, "rbbb": 2}[kind]
+    random = np.random.default_rng(seed)
+    nodes, delays_ms = [], []
+    for cavity, in_rv, height, angle_deg, delay_ms in _BRANCH_ENDS:
+        shift = variation * random.normal(0, (0.13, 25, 6))
+        turn = np.radians((coordinates.angle_deg - angle_deg - shift[1] + 180) % 360 - 180)
+        miss = np.hypot(coordinates.height - height - shift[0], 0.35 * turn)
+        candidates = np.flatnonzero((coordinates.lining == cavity) & (coordinates.in_rv == in_rv))
+        if cavity != blocked and len(candidates):
+            nodes.append(int(candidates[miss[candidates].argmin()]))
+            delays_ms.append(delay_ms + shift[2])
+    if not nodes:
+        raise InputError(f"{anatomy.heart.name} has no right ventricle, so {kind} cannot start.")
+    left, right = (
+        (UNAIDED_M_PER_S if cavity == blocked else PURKINJE_M_PER_S)
+        * float(np.exp(variation * random.normal(0, 0.18)))
+        for cavity in (1, 2)
+    )
+    delays = tuple(float(delay - min(delays_ms)) for delay in delays_ms)
+    return Rhythm(tuple(nodes), delays, left, right, paced=False)
+
+
+def _written(position_mm: Sequence[float] | Array) -> str:
+    return "({:.0f}, {:.0f}, {:.0f})".format(*position_mm)

@@ -1,0 +1,85 @@
+"""Scar: where it is, and which of the two kinds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from cardio_ib_app.anatomy.model import RV_SEGMENT, Anatomy, Grid
+from cardio_ib_app.core.arrays import Array, normalised
+from cardio_ib_app.core.errors import InputError
+
+SCAR_KINDS = ("healed", "resting")
+
+
+@dataclass(frozen=True, eq=False)
+class Scar:
+    """Neither kind is excited. Resting cells are still a source; a healed infarct has no cells."""
+
+    nodes: Array
+    """True in dense scar."""
+    kind: str = "healed"
+    border_mm: float = 5.0
+    border_speed: float = 0.7
+    """The velocity in the border zone, as a share of that in healthy muscle."""
+
+    def __post_init__(self) -> None:
+        if self.kind not in SCAR_KINDS:
+            raise InputError(f"There is no scar kind '{self.kind}'. Choose healed or resting.")
+        if not self.nodes.any():
+            raise InputError("The scar touches no muscle. Move it onto the heart, or enlarge it.")
+        if self.nodes.all():
+            raise InputError("The scar covers the whole heart. Make it smaller.")
+
+    def speed_share(self, grid: Grid) -> Array:
+        """Each node's velocity against healthy muscle's: 0 in the scar, reduced round it."""
+        centres_mm = grid.centres_mm
+        gap_mm = KDTree(centres_mm[self.nodes]).query(
+            centres_mm, distance_upper_bound=self.border_mm + grid.spacing_mm / 2
+        )[0]
+        return np.select([self.nodes, np.isfinite(gap_mm)], [0.0, self.border_speed], 1.0)
+
+
+def patch_nodes(
+    anatomy: Anatomy,
+    centre_mm: Array,
+    radius_mm: float,
+    irregularity: float = 0.0,
+    depth: float = 1.0,
+    seed: int = 0,
+) -> Array:
+    """The nodes in a ball whose radius varies with direction by the share `irregularity`.
+
+    A `depth` under 1 keeps the patch to that inner share of the wall.
+    """
+    offsets_mm = anatomy.grid.positions_mm - centre_mm
+    random = np.random.default_rng(seed)
+    waves = np.cos(
+        normalised(offsets_mm) @ anatomy.grid.axes.T @ random.normal(0, 2.5, (3, 8))
+        + random.uniform(0, 2 * np.pi, 8)
+    )
+    reach_mm = radius_mm * (1 + irregularity * waves.sum(axis=1) / 2)
+    within = np.linalg.norm(offsets_mm, axis=1) <= reach_mm
+    return np.asarray(within & (anatomy.coordinates.depth <= depth))
+
+
+def segment_nodes(anatomy: Anatomy, segments: Sequence[int], depth: float = 1.0) -> Array:
+    unknown = sorted(set(segments) - set(range(1, RV_SEGMENT + 1)))
+    if unknown:
+        raise InputError(
+            f"There is no segment {unknown[0]}. Use 1 to 17, or {RV_SEGMENT} for the RV's free wall."
+        )
+    coordinates = anatomy.coordinates
+    return np.asarray(np.isin(coordinates.segment, segments) & (coordinates.depth <= depth))
+
+
+def marked_nodes(anatomy: Anatomy, vertex_values: Array) -> Array:
+    """The nodes whose nearest vertex of the heart's mesh has a value of 0.5 or more."""
+    vertices_mm = anatomy.heart.vertices_mm
+    if vertex_values.shape != (len(vertices_mm),):
+        raise InputError(
+            f"The scar map has {vertex_values.size} values but {anatomy.heart.name} has "
+            f"{len(vertices_mm)} vertices. Give one value per vertex."
+        )
+    return np.asarray(vertex_values[KDTree(vertices_mm).query(anatomy.grid.positions_mm)[1]] >= 0.5)

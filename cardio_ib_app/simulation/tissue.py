@@ -1,0 +1,128 @@
+"""Fibres, conduction and the duration of the action potential."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from cardio_ib_app.anatomy.grid import neighbours, symmetric_matrix
+from cardio_ib_app.anatomy.model import Anatomy, Coordinates, Grid
+from cardio_ib_app.core.arrays import Array, normalised
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.simulation.calibration import check_speed, continuum_diffusivity, diffusivity
+from cardio_ib_app.simulation.stepper import Medium, stable_step_ms
+
+FRAME_MS = 2.0
+"""Steps divide this evenly, so that frames at its multiples are exact."""
+_FASTEST_M_PER_S = 3.0
+
+
+@dataclass(frozen=True)
+class Conduction:
+    along_m_per_s: float = 0.85
+    across_m_per_s: float = 0.45
+    helix_deg: float = 60.0
+    """Fibres turn from this angle at the endocardium to its negative at the epicardium."""
+
+    def __post_init__(self) -> None:
+        if not 0 < self.across_m_per_s <= self.along_m_per_s <= _FASTEST_M_PER_S:
+            raise InputError(
+                f"Velocities of {self.along_m_per_s:g} m/s along fibres and "
+                f"{self.across_m_per_s:g} across cannot be used. Give positive ones, with the "
+                f"first no less than the second and at most {_FASTEST_M_PER_S:g}."
+            )
+
+
+@dataclass(frozen=True)
+class Repolarisation:
+    """Durations of lone cells. Coupling between cells evens out much of each gradient."""
+
+    duration_ms: float = 270.0
+    transmural_ms: float = 40.0
+    """How much longer the endocardium is than the epicardium."""
+    apex_to_base_ms: float = 50.0
+    """How much longer the base is than the apex."""
+    rv_ms: float = 0.0
+    """How much longer the RV's free wall is."""
+
+    def durations_ms(self, coordinates: Coordinates) -> Array:
+        # Both faces of the septum are endocardium.
+        depth = np.where(coordinates.lining > 0, 0, coordinates.depth)
+        return np.asarray(
+            self.duration_ms
+            + self.transmural_ms * (0.5 - depth)
+            + self.apex_to_base_ms * (coordinates.height - 0.5)
+            + self.rv_ms * coordinates.in_rv
+        )
+
+
+def fibre_directions(anatomy: Anatomy, helix_deg: float) -> Array:
+    coordinates = anatomy.coordinates
+    round_wall = normalised(np.cross(coordinates.long_axis, coordinates.outward))
+    up_wall = np.cross(coordinates.outward, round_wall)
+    handedness = np.sign(np.linalg.det(anatomy.body_axes))
+    angle = np.radians(handedness * helix_deg * (1 - 2 * coordinates.depth))[:, None]
+    return np.asarray(np.cos(angle) * round_wall + np.sin(angle) * up_wall)
+
+
+def make_medium(
+    grid: Grid, fibres: Array, conduction: Conduction, step_ms: float | None = None
+) -> Medium:
+    """Diffusion calibrated to the requested velocities at this spacing and step."""
+    speeds = conduction.along_m_per_s, conduction.across_m_per_s
+    check_speed(min(speeds), grid.spacing_mm)
+    # Calibration raises the diffusivities a little, which the step must allow for.
+    along, across = (continuum_diffusivity(speed) for speed in speeds)
+    leak = 2 * max(1.2 * along + 2.8 * across, 1.65 * along) / grid.spacing_mm**2
+    step_ms = step_ms or FRAME_MS / np.ceil(FRAME_MS / stable_step_ms(leak))
+    along, across = (diffusivity(speed, grid.spacing_mm, step_ms) for speed in speeds)
+
+    directions = fibres @ grid.axes.T
+    tensors = across * np.eye(3) + (along - across) * directions[:, :, None] * directions[:, None]
+    return Medium(diffusion_links(grid, tensors), step_ms)
+
+
+def diffusion_links(grid: Grid, tensors: Array) -> sparse.csr_array:
+    """div(D grad u) as links between nodes, each weighted by the muscle that it passes through."""
+    entries = []
+    for steps, weights in _selling_decomposition(tensors / grid.spacing_mm**2):
+        for sign in (1, -1):
+            first, second, between = neighbours(grid, sign * steps)
+            entries.append((first, second, weights[first] * between / 2))
+    conductance = symmetric_matrix(grid.node_count, entries)
+    conductance.eliminate_zeros()
+    # A sliver would need a tiny step, so it gets enough capacity to be as slow as a full cell.
+    full_cell = 2 * np.trace(tensors, axis1=1, axis2=2) / grid.spacing_mm**2
+    capacity = np.maximum(grid.node_fill, conductance.sum(axis=1) / full_cell)
+    return sparse.csr_array(sparse.diags_array(1 / capacity) @ conductance, dtype=np.float32)
+
+
+def _selling_decomposition(tensors: Array) -> list[tuple[Array, Array]]:
+    """Six whole steps e and weights w ≥ 0 per node, with D = Σ w e eᵀ.
+
+    With no negative weight, diffusion never overshoots, however the wall cuts the grid.
+    """
+    basis = np.tile(np.array([[1, 0, 0], [0, 1, 0], [0, 0, 1], [-1, -1, -1]]), (len(tensors), 1, 1))
+    pairs = [(i, j, *sorted({0, 1, 2, 3} - {i, j})) for i, j in itertools.combinations(range(4), 2)]
+    tolerance = 1e-9 * np.abs(tensors).max()
+
+    def product(i: int, j: int) -> Array:
+        return np.asarray(np.einsum("na,nab,nb->n", basis[:, i], tensors, basis[:, j]))
+
+    settled = False
+    while not settled:
+        settled = True
+        for i, j, k, m in pairs:
+            acute = product(i, j) > tolerance
+            settled &= not acute.any()
+            basis[acute, k] += basis[acute, i]
+            basis[acute, m] += basis[acute, i]
+            basis[acute, i] *= -1
+    return [
+        (
+            np.cross(basis[:, k], basis[:, m]),
+            np.where(product(i, j) < -tolerance, -product(i, j), 0),
+        )
+        for i, j, k, m in pairs
+    ]
