@@ -1,6 +1,5 @@
-"""Cutting the solver's grid from a wall, and linking its nodes."""
+"""Cutting the solver's grid from a wall."""
 
-import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -8,16 +7,13 @@ from scipy import ndimage, sparse
 from scipy.sparse import csgraph
 from scipy.spatial import KDTree
 
+from cardio_ib_app.anatomy.links import isotropic_links
 from cardio_ib_app.anatomy.model import Grid
 from cardio_ib_app.anatomy.voxels import Lattice
 from cardio_ib_app.core.arrays import Array
 
 # Low enough that a wall half a cell thick has no holes.
 _LEAST_FILL = 0.15
-
-AXIS_STEPS = np.eye(3, dtype=int)
-ALL_STEPS = np.array([s for s in itertools.product((-1, 0, 1), repeat=3) if s > (0, 0, 0)])
-"""One of each opposite pair of steps to the 26 neighbours."""
 
 
 def cut_grid(lattice: Lattice, wall: Array, axes: Array, spacing_mm: float) -> Grid:
@@ -54,33 +50,6 @@ def cut_grid(lattice: Lattice, wall: Array, axes: Array, spacing_mm: float) -> G
     piece = csgraph.connected_components(isotropic_links(grid), directed=False)[1]
     main = piece == np.bincount(piece).argmax()
     return replace(grid, cells=cells[main], positions_mm=grid.positions_mm[main])
-
-
-def neighbours(grid: Grid, step: Array) -> tuple[Array, Array, Array]:
-    """The pairs of nodes that are `step` cells apart, and the share of muscle between them.
-
-    There is one step for all nodes, or one for each.
-    """
-    margin = np.abs(step).max()
-    node_at = np.full(np.array(grid.fill.shape) // 2 + 2 * margin + 1, -1, np.int32)
-    node_at[tuple(grid.cells.T + margin)] = np.arange(grid.node_count)
-    other = node_at[tuple((grid.cells + step).T + margin)]
-    first = np.flatnonzero(other >= 0).astype(np.int32)
-    between = grid.fill[tuple((2 * grid.cells + step)[first].T)]
-    linked = first[between > 0]
-    return linked, other[linked], between[between > 0]
-
-
-def symmetric_matrix(size: int, entries: list[tuple[Array, Array, Array]]) -> sparse.csr_array:
-    """From lists of (rows, columns, values); repeats add up."""
-    rows, columns, values = map(np.concatenate, zip(*entries, strict=True))
-    upper = sparse.csr_array((values, (rows, columns)), shape=(size, size))
-    return sparse.csr_array(upper + upper.T)
-
-
-def isotropic_links(grid: Grid) -> sparse.csr_array:
-    """The open share of the face between each pair of touching cells."""
-    return symmetric_matrix(grid.node_count, [neighbours(grid, step) for step in AXIS_STEPS])
 
 
 def interpolation_matrix(grid: Grid, points_mm: Array) -> sparse.csr_array:

@@ -6,7 +6,7 @@ DEVICES = ("auto", "cpu", "cuda")
 
 
 def choose_device(requested: str = "auto") -> str:
-    """ "cpu" or "cuda". Unless the CPU is asked for, this imports torch."""
+    """Either "cpu" or "cuda". Unless the CPU is asked for, this imports torch."""
     if requested not in DEVICES:
         raise InputError(f"There is no device '{requested}'. Choose from {', '.join(DEVICES)}.")
     if requested == "cpu":
@@ -23,3 +23,9 @@ def choose_device(requested: str = "auto") -> str:
             option="device",
         )
     return "cpu"
+
+
+def check_device(requested: str) -> None:
+    """Refuses a device that is not there, without importing torch for "auto"."""
+    if requested != "auto":
+        choose_device(requested)

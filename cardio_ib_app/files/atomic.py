@@ -11,12 +11,24 @@ from cardio_ib_app.core.errors import InputError
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a scratch path of the same name, which replaces `path` if the block succeeds."""
+    with _scratch_folder(path) as folder:
+        yield folder / path.name
+        (folder / path.name).replace(path)
+
+
+def check_writable(path: Path) -> None:
+    """Fails now, rather than after long work, if the file could not be written."""
+    with _scratch_folder(path):
+        if path.is_dir():
+            raise IsADirectoryError("it is a folder")
+
+
+@contextmanager
+def _scratch_folder(path: Path) -> Iterator[Path]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
-            scratch = Path(folder, path.name)
-            yield scratch
-            scratch.replace(path)
+            yield Path(folder)
     except OSError as error:
         raise InputError(
             f"{path} could not be written: {error.strerror or error}. Choose another place."

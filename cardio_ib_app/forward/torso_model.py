@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from cardio_ib_app.anatomy.build import voxelised
-from cardio_ib_app.anatomy.grid import isotropic_links
+from cardio_ib_app.anatomy.links import isotropic_links
 from cardio_ib_app.anatomy.model import Anatomy, Surface
 from cardio_ib_app.anatomy.surfaces import remeshed
 from cardio_ib_app.core.arrays import Array

@@ -6,18 +6,22 @@ from typing import Any
 
 import numpy as np
 from numba import njit
+from scipy import sparse
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.threads import core_count
 from cardio_ib_app.simulation import aliev_panfilov as cell
 from cardio_ib_app.simulation.aliev_panfilov import RESTING_U, TIME_UNIT_MS
-from cardio_ib_app.simulation.lanes import WIDTH, aligned, larger, load, store
+from cardio_ib_app.simulation.lanes import WIDTH, aligned_zeros, gather, larger, load, store
 from cardio_ib_app.simulation.stepper import NEVER_MS, Batch, Medium, NodeValues
 
 # Below this, handing a step to another thread takes longer than the step.
 _NODES_PER_THREAD = 25_000
 # Up to this many beats are quicker one by one than in a mostly empty batch.
 _FEW_BEATS = 3
+_SORTED_NODES = 512
+# Unsigned indices spare numba's check for negative ones.
+_1, _2, _3 = np.arange(1, 4, dtype=np.uint64)
 
 _inline = njit(inline="always")
 _excitation = _inline(cell.excitation)
@@ -31,48 +35,39 @@ class CpuStepper:
     def __init__(self, medium: Medium, threads: int | None = None) -> None:
         self.parallel_batches = threads or core_count()
         self._medium = medium
-        links = medium.links
-        self._links = (
-            links.indptr.astype(np.uint32),
-            links.indices.astype(np.uint32),
-            links.data.astype(np.float32),
-        )
+        self._place, self._links = _in_even_rows(medium.links)
+        self._padded_count = WIDTH * (len(self._links[0]) - 1)
 
     def run(self, beats: Sequence[NodeValues], frames_ms: Array) -> Array:
         steps = self._medium.steps(frames_ms)
-        frames = np.empty((len(beats), len(steps), self._medium.links.shape[0]), np.float32)
+        frames = np.empty((len(beats), len(steps), len(self._place)), np.float32)
         for start in range(0, len(beats), WIDTH):
             block = list(beats[start : start + WIDTH])
             if len(block) <= _FEW_BEATS:
                 for index, beat in enumerate(block, start):
                     self._run_single(beat, steps, frames[index])
             else:
-                nodes = self._flattened(block + block[:1] * (WIDTH - len(block)))
-                state = self._resting_state(nodes[0].size)
+                nodes, state = self._laid_out(block + block[:1] * (WIDTH - len(block)))
                 out = frames[start : start + WIDTH]
-                _run_batch(self._links, nodes, state, self._medium.step_ms, steps, out)
+                _run_batch(self._links, nodes, state, self._medium.step_ms, steps, self._place, out)
         return frames
 
-    def _flattened(self, beats: Sequence[NodeValues]) -> tuple[Array, ...]:
+    def _laid_out(self, beats: Sequence[NodeValues]) -> tuple[tuple[Array, ...], tuple[Array, ...]]:
+        """The batch's values, and u, its next value and v at rest, in the kernels' order."""
+
+        def placed(values: Array | float, filler: float) -> Array:
+            flat = aligned_zeros(self._padded_count * len(beats))
+            flat += filler
+            flat.reshape(-1, len(beats))[self._place] = values
+            return flat
+
         batch = Batch.of(self._medium, beats)
-
-        def padded(values: Array, filler: float = 0.0) -> Array:
-            return aligned(np.append(values, np.full(-values.size % WIDTH, filler, np.float32)))
-
-        return (
-            padded(batch.stimulus_ms, NEVER_MS),
-            padded(batch.coupling),
-            padded(batch.leak),
-            padded(batch.recovery_rate),
-        )
-
-    @staticmethod
-    def _resting_state(size: int) -> tuple[Array, ...]:
-        return tuple(aligned(np.full(size, RESTING_U, np.float32)) for _ in range(3))
+        rates = (placed(rate, 0) for rate in (batch.coupling, batch.leak, batch.recovery_rate))
+        state = tuple(placed(RESTING_U, RESTING_U) for _ in range(3))
+        return (placed(batch.stimulus_ms, NEVER_MS), *rates), state
 
     def _run_single(self, beat: NodeValues, steps: Array, frames: Array) -> None:
-        nodes = self._flattened([beat])
-        state = self._resting_state(nodes[0].size)
+        nodes, state = self._laid_out([beat])
         node_count, step_ms = frames.shape[1], self._medium.step_ms
         threads = max(1, min(self.parallel_batches, node_count // _NODES_PER_THREAD))
         bounds = np.linspace(0, nodes[0].size // WIDTH, threads + 1).astype(int)
@@ -92,7 +87,27 @@ class CpuStepper:
                     for other in others:
                         other.result()
                 done = due
-                frames[frame] = state[done % 2][:node_count]
+                frames[frame] = state[done % 2][self._place]
+
+
+def _in_even_rows(links: sparse.csr_array) -> tuple[Array, tuple[Array, Array, Array]]:
+    """Each node's new place, and the links in rows of 16 nodes padded to one length.
+
+    Loops of uneven length cost more in wrong branch predictions than the arithmetic does. Nodes
+    are sorted by length only locally, so that neighbours stay in the cache.
+    """
+    count, lengths = links.shape[0], np.diff(links.indptr)
+    place = np.argsort(np.lexsort((lengths, np.arange(count) // _SORTED_NODES)))
+    row_lengths = np.zeros(-(-count // WIDTH), np.int64)
+    np.maximum.at(row_lengths, place // WIDTH, lengths)
+    starts = np.append(0, np.cumsum(row_lengths))
+
+    owner = np.repeat(place, lengths)
+    rank = np.arange(links.nnz) - np.repeat(links.indptr[:-1], lengths)
+    slots = (starts[owner // WIDTH] + rank) * WIDTH + owner % WIDTH
+    others, weights = np.zeros(starts[-1] * WIDTH, np.int32), aligned_zeros(starts[-1] * WIDTH)
+    others[slots], weights[slots] = place[links.indices], links.data
+    return place.astype(np.uint32), (starts, others, weights)
 
 
 @_inline
@@ -110,27 +125,32 @@ def _update(
 
 @njit(nogil=True, cache=True, fastmath=True, _nrt=False)
 def _run_batch(
-    links: Any, nodes: Any, state: Any, step_ms: float, steps: Array, frames: Array
+    links: Any, nodes: Any, state: Any, step_ms: float, steps: Array, place: Array, frames: Array
 ) -> None:
     starts, others, weights = links
     u, u_next, v = state
-    beat_count, _, node_count = frames.shape
     unit_step = np.float32(step_ms / TIME_UNIT_MS)
     done = 0
     for frame in range(len(steps)):
         for step in range(done, steps[frame]):
             now_ms = np.float32((step + 1) * step_ms)
-            for node in range(node_count):
-                inflow = 0.0 * load(u, node)
-                for link in range(starts[node], starts[node + 1]):
-                    inflow = inflow + weights[link] * load(u, others[link])
-                _update(node, inflow, nodes, u, u_next, v, now_ms, unit_step)
+            # Four nodes at a time, so that no sum waits on its last term.
+            for node in range(0, WIDTH * (len(starts) - 1), 4):
+                row = node // WIDTH
+                first = second = third = fourth = 0.0 * load(u, node)
+                for slot in range(starts[row], starts[row + 1]):
+                    at = np.uint64(slot * WIDTH + node % WIDTH)
+                    first = first + weights[at] * load(u, others[at])
+                    second = second + weights[at + _1] * load(u, others[at + _1])
+                    third = third + weights[at + _2] * load(u, others[at + _2])
+                    fourth = fourth + weights[at + _3] * load(u, others[at + _3])
+                for offset, inflow in enumerate((first, second, third, fourth)):
+                    _update(node + offset, inflow, nodes, u, u_next, v, now_ms, unit_step)
             u, u_next = u_next, u
         done = steps[frame]
-        for first in range(0, node_count, 256):
-            for beat in range(beat_count):
-                for node in range(first, min(first + 256, node_count)):
-                    frames[beat, frame, node] = u[node * WIDTH + beat]
+        for node in range(len(place)):
+            for beat in range(len(frames)):
+                frames[beat, frame, node] = u[np.uint64(place[node] * WIDTH + beat)]
 
 
 @njit(nogil=True, cache=True, fastmath=True, _nrt=False)
@@ -148,11 +168,9 @@ def _advance_single(
     unit_step = np.float32(step_ms / TIME_UNIT_MS)
     for step in range(first_step, end_step):
         u, u_next, v = state[step % 2], state[1 - step % 2], state[2]
-        for node in range(first_row * WIDTH, min(end_row * WIDTH, len(starts) - 1)):
-            inflow = np.float32(0)
-            for link in range(starts[node], starts[node + 1]):
-                inflow += weights[link] * u[others[link]]
-            u_next[node] = inflow
         now_ms = np.float32((step + 1) * step_ms)
         for row in range(first_row, end_row):
-            _update(row, load(u_next, row), nodes, u, u_next, v, now_ms, unit_step)
+            inflow = 0.0 * load(u, row)
+            for slot in range(starts[row], starts[row + 1]):
+                inflow = inflow + load(weights, slot) * gather(u, others, slot)
+            _update(row, inflow, nodes, u, u_next, v, now_ms, unit_step)

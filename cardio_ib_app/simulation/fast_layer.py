@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from cardio_ib_app.anatomy.grid import ALL_STEPS, neighbours, symmetric_matrix
+from cardio_ib_app.anatomy.links import ALL_STEPS, neighbours, symmetric_matrix
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array, normalised
 from cardio_ib_app.simulation.rhythms import Rhythm

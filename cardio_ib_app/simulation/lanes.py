@@ -35,13 +35,11 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes_type, _VECTOR)
 
 
-def aligned(values: Array) -> Array:
-    """A flat float32 copy in which no load straddles two cache lines."""
-    buffer = np.empty(values.size + WIDTH, np.float32)
+def aligned_zeros(size: int) -> Array:
+    """A float32 array in which no load straddles two cache lines."""
+    buffer = np.zeros(size + WIDTH, np.float32)
     start = -buffer.ctypes.data % _ALIGNMENT_BYTES // 4
-    copy = buffer[start : start + values.size]
-    copy.reshape(values.shape)[...] = values
-    return copy
+    return buffer[start : start + size]
 
 
 def _spread(context: Any, builder: Any, value: Any, value_type: Any) -> Any:
@@ -73,6 +71,24 @@ def store(typing: Any, array: Any, row: Any, value: Any) -> Any:
         builder.store(arguments[2], _address(context, builder, array, *arguments[:2]), align=4)
 
     return types.void(array, types.intp, _LANES), emit
+
+
+@intrinsic
+def gather(typing: Any, array: Any, indices: Any, row: Any) -> Any:
+    """The values of `array` at the 16 indices in one row of `indices`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values = context.make_array(array)(context, builder, arguments[0]).data
+        places = context.make_array(indices)(context, builder, arguments[1]).data
+        first = builder.mul(arguments[2], arguments[2].type(WIDTH))
+        lanes = _VECTOR(ir.Undefined)
+        for lane in range(WIDTH):
+            place = builder.load(builder.gep(places, [builder.add(first, first.type(lane))]))
+            value = builder.load(builder.gep(values, [place]))
+            lanes = builder.insert_element(lanes, value, ir.IntType(32)(lane))
+        return lanes
+
+    return _LANES(array, indices, types.intp), emit
 
 
 def _define(function: Callable[..., Any], instruction: Callable[[Any, Any, Any], Any]) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from cardio_ib_app.anatomy.grid import neighbours, symmetric_matrix
+from cardio_ib_app.anatomy.links import neighbours, symmetric_matrix
 from cardio_ib_app.anatomy.model import Anatomy, Coordinates, Grid
 from cardio_ib_app.core.arrays import Array, normalised
 from cardio_ib_app.core.errors import InputError
@@ -20,8 +20,8 @@ _FASTEST_M_PER_S = 3.0
 
 @dataclass(frozen=True)
 class Conduction:
-    along_m_per_s: float = 0.85
-    across_m_per_s: float = 0.45
+    along_m_per_s: float = 0.75
+    across_m_per_s: float = 0.4
     helix_deg: float = 60.0
     """Fibres turn from this angle at the endocardium to its negative at the epicardium."""
 

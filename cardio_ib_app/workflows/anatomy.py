@@ -36,6 +36,8 @@ def read_anatomy(
     torso: str | Path,
     electrodes: str | Path,
     mesh_unit: str | None = None,
+    *,
+    lungs: Sequence[str | Path] = (),
     progress: Progress = silent,
 ) -> Anatomy:
     """A patient's anatomy. The heart is a closed wall, its pieces, or an epicardium alone."""
@@ -52,6 +54,7 @@ def read_anatomy(
         in_mm(read_surface(Path(torso))),
         read_electrodes(Path(electrodes), mm_per_unit=_MM_PER_UNIT[unit]),
         name=heart_paths[0].absolute().parent.name,
+        lungs=[in_mm(read_surface(Path(path))) for path in lungs],
         notes=[f"From the heart's size, the meshes are in {unit}."] if inferred else [],
         progress=progress,
     )

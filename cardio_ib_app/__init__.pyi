@@ -1,0 +1,11 @@
+from .core.errors import InputError as InputError
+from .files.case_file import open_case as open_case
+from .files.case_file import save_case as save_case
+from .files.recordings import read_recording as read_recording
+from .workflows.anatomy import read_anatomy as read_anatomy
+from .workflows.anatomy import template_anatomy as template_anatomy
+from .workflows.cases import summarise_case as summarise_case
+from .workflows.export import export as export
+from .workflows.reconstruct import reconstruct as reconstruct
+from .workflows.simulate import simulate as simulate
+from .workflows.train import train as train

@@ -1,0 +1,4 @@
+from cardio_ib_app.cli.app import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,77 @@
+"""Maps read from a TMP sequence, by one rule for every method and for the truth."""
+
+import numpy as np
+from scipy import ndimage
+from scipy.sparse import csgraph
+
+from cardio_ib_app.analysis.results import AMPLITUDE_MV, REST_MV
+from cardio_ib_app.anatomy.links import isotropic_links
+from cardio_ib_app.anatomy.model import Anatomy, Grid
+from cardio_ib_app.core.arrays import Array
+
+_SMOOTHING_MS = 3.0
+_PLATEAU_MS = 40.0
+_EARLIEST_SHARE = 0.02
+
+
+def tmp_fields(u: Array, time_ms: Array) -> dict[str, Array]:
+    """The TMP, activation and scar fields of u, given as nodes × evenly spaced frames."""
+    scar = scar_probability(u, time_ms)
+    return {
+        "tmp_mv": in_mv(u),
+        "activation_ms": from_earliest(np.where(scar < 0.5, upstroke_ms(u, time_ms), np.nan)),
+        "scar_probability": scar,
+    }
+
+
+def in_mv(u: Array) -> Array:
+    # To 1/32 mV, which halves the size of a saved case.
+    return np.asarray(np.round((REST_MV + AMPLITUDE_MV * u) * 32) / 32, np.float32)
+
+
+def from_earliest(times_ms: Array) -> Array:
+    return np.asarray(times_ms - np.fmin.reduce(times_ms), np.float32)
+
+
+def upstroke_ms(tmp: Array, time_ms: Array) -> Array:
+    """The time of each node's steepest rise, between frames."""
+    frame_ms = time_ms[1] - time_ms[0]
+    slope = ndimage.gaussian_filter1d(tmp, _SMOOTHING_MS / frame_ms, order=1, mode="nearest")
+    peak = np.clip(slope.argmax(axis=1), 1, len(time_ms) - 2)
+    before, at, after = np.take_along_axis(slope, peak[:, None] + [-1, 0, 1], axis=1).T
+    offset = (after - before) / np.maximum(2 * (2 * at - before - after), 1e-12)
+    return np.asarray(time_ms[peak] + np.clip(offset, -1, 1) * frame_ms)
+
+
+def scar_probability(u: Array, time_ms: Array) -> Array:
+    """From the highest level that a node holds for 40 ms: 0 at 0.9 or more, 1 at 0.1 or less.
+
+    An estimate that averages over living and dead muscle has a plateau as high as the chance of
+    living.
+    """
+    held = min(round(_PLATEAU_MS / (time_ms[1] - time_ms[0])), len(time_ms))
+    plateau = np.partition(u, -held, axis=1)[:, -held]
+    return np.asarray(np.clip((0.9 - plateau) / 0.8, 0, 1), np.float32)
+
+
+def origin_mm(grid: Grid, activation_ms: Array) -> Array | None:
+    """The centroid of the first 2% of the heart to activate, within the earliest patch."""
+    if np.isnan(activation_ms).all():
+        return None
+    volumes_ml = grid.volumes_ml
+    order = np.argsort(activation_ms)
+    count = np.searchsorted(np.cumsum(volumes_ml[order]), _EARLIEST_SHARE * volumes_ml.sum()) + 1
+    first = order[:count]
+    patch = csgraph.connected_components(isotropic_links(grid)[first][:, first], directed=False)[1]
+    earliest = first[patch == patch[0]]
+    return np.asarray(np.average(grid.positions_mm[earliest], axis=0, weights=volumes_ml[earliest]))
+
+
+def on_vertices(anatomy: Anatomy, node_values: Array) -> Array:
+    """Values at the heart's vertices; NaN where most of the nearby nodes are NaN."""
+    known = np.isfinite(node_values)
+    if known.all():
+        return np.asarray(anatomy.to_vertices @ node_values)
+    share = anatomy.to_vertices @ known.astype(np.float32)
+    total = anatomy.to_vertices @ np.where(known, node_values, 0)
+    return np.where(share >= 0.5, total / np.maximum(share, 0.5), np.nan)

@@ -1,0 +1,73 @@
+"""How well a result fits the measured ECG, and how far it is from the truth."""
+
+import numpy as np
+
+from cardio_ib_app.analysis.maps import from_earliest, origin_mm, upstroke_ms
+from cardio_ib_app.analysis.results import AMPLITUDE_MV, Reconstruction, Truth
+from cardio_ib_app.analysis.summary import Errors
+from cardio_ib_app.anatomy.model import Grid
+from cardio_ib_app.core.arrays import Array, normalised, resampled
+from cardio_ib_app.signals.recording import Beat
+
+_SHIFTS_MS = np.arange(-10.0, 10.5, 1.0)
+
+
+def correlation(first: Array, second: Array) -> Array:
+    """Pearson's r along the last axis; 0 where either is flat."""
+    first, second = (normalised(x - x.mean(axis=-1, keepdims=True)) for x in (first, second))
+    return np.asarray(np.sum(first * second, axis=-1))
+
+
+def in_qrs(beat: Beat) -> Array:
+    return (beat.time_ms >= beat.qrs_onset_ms) & (beat.time_ms <= beat.qrs_end_ms)
+
+
+def ecg_fit(beat: Beat, modelled_mv: Array) -> tuple[float, float]:
+    """Correlation and relative error over the QRS, with one gain and one shift for all leads."""
+    qrs = in_qrs(beat)
+    measured = beat.leads.referenced(beat.signals_mv[:, qrs]).ravel()
+    modelled_mv = beat.leads.referenced(modelled_mv)
+    shifted = np.array(
+        [resampled(modelled_mv, beat.time_ms, beat.time_ms[qrs] + ms).ravel() for ms in _SHIFTS_MS]
+    )
+    correlations = correlation(shifted, measured)
+    alignment = max(normalised(shifted[correlations.argmax()]) @ normalised(measured), 0)
+    return float(correlations.max()), float(np.sqrt(max(1 - alignment**2, 0)))
+
+
+def compare(grid: Grid, found: Reconstruction | Truth, truth: Truth) -> Errors:
+    """Over the frames that both cover. The truth's flat nodes have no TMP correlation."""
+    shared = (found.time_ms >= truth.time_ms[0]) & (found.time_ms <= truth.time_ms[-1])
+    time_ms = found.time_ms[shared]
+    tmp_mv = found.fields["tmp_mv"][:, shared]
+    true_mv = resampled(truth.fields["tmp_mv"], truth.time_ms, time_ms)
+    true_ms, found_ms = truth.fields["activation_ms"], found.fields["activation_ms"]
+    healthy = np.isfinite(true_ms)
+
+    # Muscle wrongly called scar still gets its time, so that the mistake cannot help the score.
+    everywhere_ms = from_earliest(upstroke_ms(tmp_mv, time_ms)[healthy])
+    miss_ms = everywhere_ms - true_ms[healthy]
+    late_ms = np.ptp(time_ms)
+    origins_mm = origin_mm(grid, found_ms), origin_mm(grid, true_ms)
+    return Errors(
+        mse=float(np.mean(((tmp_mv - true_mv) / AMPLITUDE_MV) ** 2)),
+        tmp_r=float(correlation(tmp_mv[healthy], true_mv[healthy]).mean()),
+        at_r=float(correlation(*(np.nan_to_num(ms, nan=late_ms) for ms in (found_ms, true_ms)))),
+        at_r_healthy=float(correlation(everywhere_ms, true_ms[healthy])),
+        at_error_ms=float(np.abs(miss_ms - np.median(miss_ms)).mean()),
+        dice=_dice(grid, found.fields.get("scar_probability"), truth.fields["scar_probability"]),
+        origin_error_mm=(
+            None
+            if origins_mm[0] is None or origins_mm[1] is None
+            else float(np.linalg.norm(origins_mm[0] - origins_mm[1]))
+        ),
+    )
+
+
+def _dice(grid: Grid, found: Array | None, true: Array) -> float | None:
+    """By volume. None when the method gives no scar map, or neither map has scar."""
+    if found is None:
+        return None
+    found, true, volumes_ml = found >= 0.5, true >= 0.5, grid.volumes_ml
+    both_ml = volumes_ml[found].sum() + volumes_ml[true].sum()
+    return float(2 * volumes_ml[found & true].sum() / both_ml) if both_ml else None

@@ -1,0 +1,56 @@
+"""Reducing a result's maps to the figures of its summary."""
+
+import numpy as np
+
+from cardio_ib_app.analysis.maps import origin_mm
+from cardio_ib_app.analysis.metrics import compare, ecg_fit
+from cardio_ib_app.analysis.results import Reconstruction, Truth
+from cardio_ib_app.analysis.summary import SegmentSummary, Summary
+from cardio_ib_app.anatomy.model import RV_SEGMENT, Anatomy
+from cardio_ib_app.anatomy.segments import SEGMENT_NAMES
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.signals.recording import Beat
+
+_SMALLEST_SCAR_SHARE = 0.02
+
+
+def summarise(
+    anatomy: Anatomy, beat: Beat, result: Reconstruction | Truth, truth: Truth | None
+) -> Summary:
+    grid, segment = anatomy.grid, anatomy.coordinates.segment
+    volumes_ml = grid.volumes_ml
+    activation_ms = result.fields["activation_ms"]
+    scar = result.fields.get("scar_probability")
+
+    def mean(values: Array | None, where: Array | bool = True) -> float | None:
+        if values is None or not (known := where & np.isfinite(values)).any():
+            return None
+        return float(np.average(values[known], weights=volumes_ml[known]))
+
+    origin = origin_mm(grid, activation_ms)
+    origin_segment = None
+    if origin is not None:
+        number = int(segment[np.linalg.norm(grid.positions_mm - origin, axis=1).argmin()])
+        origin_segment = SEGMENT_NAMES[number] + ("" if number == RV_SEGMENT else f" ({number})")
+    dense_share = None if scar is None else mean(scar >= 0.5)
+    found = result if isinstance(result, Reconstruction) else None
+    ecg_r, ecg_error = ecg_fit(beat, found.reprojected_mv) if found else (None, None)
+    return Summary(
+        method=found.method if found else "truth",
+        ecg_correlation=ecg_r,
+        ecg_relative_error=ecg_error,
+        origin_mm=None if origin is None else tuple(origin.tolist()),
+        origin_segment=origin_segment,
+        total_activation_ms=None if origin is None else float(np.nanmax(activation_ms)),
+        muscle_ml=float(volumes_ml.sum()),
+        scar_fraction=mean(scar),
+        scar_found=None if dense_share is None else dense_share >= _SMALLEST_SCAR_SHARE,
+        warnings=(*beat.warnings, *(found.warnings if found else ()), *anatomy.notes),
+        segments={
+            "rv" if number == RV_SEGMENT else str(number): SegmentSummary(
+                mean(activation_ms, segment == number), mean(scar, segment == number)
+            )
+            for number in SEGMENT_NAMES
+        },
+        errors=compare(grid, found, truth) if found and truth else None,
+    )

@@ -1,0 +1,50 @@
+"""The `cardio-ib` command."""
+
+import os
+import sys
+from pathlib import Path
+
+import typer
+
+from cardio_ib_app.core.errors import InputError
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    from cardio_ib_app.cli import commands
+    from cardio_ib_app.cli.console import tell
+
+    app = typer.Typer(
+        help="CardioIB, a workstation for ECG imaging. For research, not diagnosis.",
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    named = (
+        commands.window,
+        commands.info,
+        commands.reconstruct,
+        commands.simulate,
+        commands.train,
+        commands.export,
+    )
+    for command in named:
+        app.command()(command)
+
+    if not arguments or _is_file_name(arguments[0], {command.__name__ for command in named}):
+        arguments = ["window", *arguments]
+    if arguments[0] == "window":
+        # Spinning OpenMP threads starve playback while a network trains. Read once, at import.
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    try:
+        app(arguments, prog_name="cardio-ib")
+    except InputError as error:
+        tell(f"Error: {error}", "red")
+        sys.exit(2)
+
+
+def _is_file_name(word: str, command_names: set[str]) -> bool:
+    """A bare word that names nothing on disk is a mistyped command."""
+    if word in command_names or word.startswith("-"):
+        return False
+    return not word.isalpha() or Path(word).exists()

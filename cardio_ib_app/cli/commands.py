@@ -1,0 +1,206 @@
+"""The commands. Each imports its workflow when it runs, so that `--help` is quick."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from cardio_ib_app.cli import options
+from cardio_ib_app.cli.console import shown_progress, tell
+from cardio_ib_app.core.device import check_device
+from cardio_ib_app.inverse.methods import DEFAULT_METHOD, find_method
+
+
+def window(
+    file: Annotated[Path | None, Argument(help="A case, an ECG or a patient's folder.")] = None,
+) -> None:
+    """Open the window. `cardio-ib [FILE]` does the same."""
+    from cardio_ib_app.gui.app import run
+
+    raise typer.Exit(run(file))
+
+
+def info(
+    file: Annotated[Path, Argument(help="An ECG, a mesh, a case or a model.")],
+    rate: options.Rate = None,
+    unit: options.Unit = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Say what a file holds."""
+    from cardio_ib_app.workflows.describe import describe
+
+    facts = describe(file, rate, unit)
+    for warning in facts.get("warnings", ()):
+        tell(f"Warning: {warning}", "yellow")
+    print_facts(facts, as_json)
+
+
+def reconstruct(
+    ecgs: Annotated[list[Path], Argument(metavar="ECG...", help="CSV or WFDB recordings.")],
+    out: options.OutFolder,
+    template: options.Template = None,
+    heart: options.Heart = None,
+    torso: options.Torso = None,
+    electrodes: options.Electrodes = None,
+    lungs: options.Lungs = None,
+    mesh_unit: options.MeshUnit = None,
+    method: options.Method = DEFAULT_METHOD,
+    model: Annotated[Path | None, Option(metavar="FILE", help="A model from `train`.")] = None,
+    rate: options.Rate = None,
+    unit: options.Unit = None,
+    window: Annotated[
+        tuple[float, float] | None,
+        Option(metavar="START_MS END_MS", help="Use only this stretch of the recording."),
+    ] = None,
+    truth: Annotated[
+        Path | None, Option(metavar="FILE", help="A case from `simulate`, to score against.")
+    ] = None,
+    device: options.Device = "auto",
+) -> None:
+    """Reconstruct the heart's activity from each ECG. A new anatomy is first trained for."""
+    from cardio_ib_app.case.case import Case
+    from cardio_ib_app.files.recordings import read_recording
+    from cardio_ib_app.workflows.batch import run_batch, with_truth
+    from cardio_ib_app.workflows.cases import make_case
+    from cardio_ib_app.workflows.reconstruct import reconstruct_case
+
+    find_method(method)
+    check_device(device)
+    failures = 0
+    with shown_progress() as progress:
+        anatomy = options.chosen_anatomy(
+            template, heart, torso, electrodes, lungs, mesh_unit, progress
+        )
+
+        def solve(ecg: Path) -> Case:
+            case = make_case(read_recording(ecg, rate, unit), anatomy, window)
+            case = with_truth(case, truth) if truth else case
+            return reconstruct_case(case, method, model, device, progress)
+
+        for outcome in run_batch(ecgs, solve, out):
+            if outcome.summary is None:
+                failures += 1
+                tell(f"Error: {outcome.error}", "red")
+            else:
+                summary = outcome.summary
+                tell(
+                    f"{outcome.ecg.name}: origin {summary.origin_segment}, ECG correlation "
+                    f"{summary.ecg_correlation:.2f}; written to {outcome.folder}"
+                )
+    # With one ECG, its failure is plain bad input.
+    raise typer.Exit(0 if not failures else 2 if len(ecgs) == 1 else 1)
+
+
+def simulate(
+    out: options.OutFolder,
+    template: options.Template = None,
+    heart: options.Heart = None,
+    torso: options.Torso = None,
+    electrodes: options.Electrodes = None,
+    lungs: options.Lungs = None,
+    mesh_unit: options.MeshUnit = None,
+    origin: Annotated[
+        tuple[float, float, float] | None,
+        Option(metavar="X Y Z", help="Pace here, in mm. Without it the beat is sinus."),
+    ] = None,
+    scar: Annotated[
+        tuple[float, float, float, float] | None,
+        Option(metavar="X Y Z RADIUS", help="A ball of scar, in mm."),
+    ] = None,
+    scar_kind: Annotated[
+        str,
+        Option(metavar="healed|resting", help="Without cells, or with cells that stay at rest."),
+    ] = "healed",
+    snr: Annotated[float | None, Option(metavar="DB", help="Add noise at this ratio.")] = None,
+    seed: options.Seed = 0,
+    device: options.Device = "auto",
+) -> None:
+    """Simulate one beat, and write its ECG with the true maps."""
+    from cardio_ib_app.files.ecg_text import write_ecg_csv
+    from cardio_ib_app.workflows.batch import write_results
+    from cardio_ib_app.workflows.simulate import simulate
+
+    with shown_progress() as progress:
+        anatomy = options.chosen_anatomy(
+            template, heart, torso, electrodes, lungs, mesh_unit, progress
+        )
+        case = simulate(
+            anatomy,
+            origin,
+            scar,
+            scar_kind,
+            snr_db=snr,
+            seed=seed,
+            device=device,
+            progress=progress,
+        )
+    write_results(case, out)
+    write_ecg_csv(case.recording, out / "ecg.csv")
+    tell(f"Written to {out}")
+
+
+def train(
+    out: Annotated[Path, Option(metavar="FILE", help="The model to write, as safetensors.")],
+    template: options.Template = None,
+    heart: options.Heart = None,
+    torso: options.Torso = None,
+    electrodes: options.Electrodes = None,
+    lungs: options.Lungs = None,
+    mesh_unit: options.MeshUnit = None,
+    method: options.Method = DEFAULT_METHOD,
+    leads: Annotated[
+        str | None, Option(metavar="vest|12-lead", help="By default the vest, if there is one.")
+    ] = None,
+    beta: Annotated[float | None, Option(metavar="B", help="The bottleneck's weight.")] = None,
+    beats: Annotated[int | None, Option(help="How many beats to simulate.")] = None,
+    steps: Annotated[int | None, Option(help="How many batches to learn from.")] = None,
+    seed: options.Seed = 0,
+    device: options.Device = "auto",
+) -> None:
+    """Train a network on beats simulated in an anatomy."""
+    from cardio_ib_app.workflows.train import train
+
+    with shown_progress() as progress:
+        train(
+            options.chosen_anatomy(template, heart, torso, electrodes, lungs, mesh_unit, progress),
+            out,
+            method=method,
+            leads=leads,
+            beta=beta,
+            beats=beats,
+            steps=steps,
+            seed=seed,
+            device=device,
+            progress=progress,
+        )
+    tell(f"Written to {out}")
+
+
+def export(
+    case: Annotated[Path, Argument(help="A saved case.")],
+    out: Annotated[Path, Option(metavar="FILE", help="A .png figure or an .mp4 movie.")],
+    time: Annotated[
+        float | None, Option(metavar="MS", help="The figure's moment, on the recording's clock.")
+    ] = None,
+) -> None:
+    """Export a case as a figure or a movie."""
+    from cardio_ib_app.files.case_file import open_case
+    from cardio_ib_app.workflows.export import export
+
+    with shown_progress() as progress:
+        export(open_case(case), out, time_ms=time, progress=progress)
+    tell(f"Written to {out}")
+
+
+def print_facts(facts: dict[str, object], as_json: bool) -> None:
+    def written(value: object) -> str:
+        if isinstance(value, list | tuple):
+            return ", ".join(map(written, value))
+        return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+    if as_json:
+        print(json.dumps(facts, allow_nan=False))
+    else:
+        print("\n".join(f"{key}: {written(value)}" for key, value in facts.items()))

@@ -1,0 +1,35 @@
+"""Progress and messages. They go to stderr, so that stdout holds only results."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich import progress as bars
+from rich.console import Console
+
+from cardio_ib_app.core.progress import Progress, Update
+
+_console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def tell(message: str, style: str = "") -> None:
+    _console.print(message, style=style)
+
+
+@contextmanager
+def shown_progress() -> Iterator[Progress]:
+    """A bar on a terminal; elsewhere, a line for each new stage."""
+    columns = bars.TextColumn("{task.description}"), bars.BarColumn(), bars.TimeElapsedColumn()
+    announced: set[str] = set()
+    with bars.Progress(
+        *columns, console=_console, transient=True, disable=not _console.is_terminal
+    ) as display:
+        task = display.add_task("Starting", total=1)
+
+        def report(update: Update) -> None:
+            loss = "" if update.loss is None else f", loss {update.loss:.2f}"
+            display.update(task, description=update.stage + loss, completed=update.fraction)
+            if not _console.is_terminal and update.stage not in announced:
+                announced.add(update.stage)
+                tell(f"{update.stage}...")
+
+        yield report

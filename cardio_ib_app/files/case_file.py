@@ -1,0 +1,43 @@
+"""A case as one HDF5 file."""
+
+from pathlib import Path
+
+import cattrs
+import h5py
+
+from cardio_ib_app.case.case import Case
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files.archive import put_together, take_apart
+from cardio_ib_app.files.atomic import replacing
+
+CASE_SUFFIX = ".cib"
+_VERSION = 1
+
+
+def save_case(case: Case, path: str | Path) -> None:
+    text, arrays = take_apart(case)
+    with replacing(Path(path)) as scratch, h5py.File(scratch, "w") as file:
+        file.attrs["cardio_ib_case"] = _VERSION
+        file["case"] = text
+        for name, array in arrays.items():
+            file.create_dataset(name, data=array, compression="gzip", shuffle=True)
+
+
+def open_case(path: str | Path) -> Case:
+    path = Path(path)
+    if not path.is_file():
+        raise InputError(f"There is no file {path}. Check its name and folder.")
+    try:
+        with h5py.File(path, "r") as file:
+            version = file.attrs["cardio_ib_case"]
+            if version > _VERSION:
+                raise InputError(
+                    f"{path.name} was saved by a newer CardioIB, in case format {version}; this "
+                    f"one reads up to {_VERSION}. Update CardioIB to open it."
+                )
+            return put_together(Case, file["case"].asstr()[()], file)
+    except (OSError, KeyError, ValueError, cattrs.BaseValidationError) as error:
+        raise InputError(
+            f"{path.name} is damaged, or is not a CardioIB case. Open a {CASE_SUFFIX} file that "
+            "CardioIB saved."
+        ) from error

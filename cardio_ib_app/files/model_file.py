@@ -1,0 +1,41 @@
+"""A trained model as one safetensors file."""
+
+from pathlib import Path
+
+import cattrs
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files.archive import put_together, take_apart
+from cardio_ib_app.files.atomic import replacing
+from cardio_ib_app.inverse.model import Model
+
+MODEL_SUFFIX = ".safetensors"
+_VERSION = 1
+
+
+def save_model(model: Model, path: Path) -> None:
+    text, arrays = take_apart(model)
+    with replacing(path) as scratch:
+        scratch.write_bytes(save(arrays, {"cardio_ib_model": str(_VERSION), "model": text}))
+
+
+def open_model(path: Path) -> Model:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}. Check its name and folder.")
+    try:
+        with safe_open(path, "numpy") as file:
+            metadata = file.metadata() or {}
+            version = int(metadata["cardio_ib_model"])
+            if version > _VERSION:
+                raise InputError(
+                    f"{path.name} was saved by a newer CardioIB, in model format {version}; this "
+                    f"one reads up to {_VERSION}. Update CardioIB to use it."
+                )
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        return put_together(Model, metadata["model"], arrays)
+    except (OSError, SafetensorError, KeyError, ValueError, cattrs.BaseValidationError) as error:
+        raise InputError(
+            f"{path.name} is damaged, or is not a CardioIB model. Train the model again."
+        ) from error

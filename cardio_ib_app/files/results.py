@@ -1,0 +1,45 @@
+"""A result as files that other programs read."""
+
+import csv
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cardio_ib_app.analysis.maps import on_vertices
+from cardio_ib_app.analysis.results import Reconstruction, Truth
+from cardio_ib_app.analysis.summary import Summary
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.files.atomic import replacing
+from cardio_ib_app.files.meshes import write_surface
+
+_MAP_FIELDS = ("activation_ms", "scar_probability")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def write_maps(anatomy: Anatomy, result: Reconstruction | Truth, path: Path) -> None:
+    absent = np.full(anatomy.grid.node_count, np.nan, np.float32)
+    arrays = {name: on_vertices(anatomy, result.fields.get(name, absent)) for name in _MAP_FIELDS}
+    arrays["activation_ms"] -= np.fmin.reduce(arrays["activation_ms"])
+    write_surface(anatomy.heart, arrays, path)
+
+
+def write_summary(summary: Summary, path: Path) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(json.dumps(asdict(summary), indent=2, allow_nan=False) + "\n", "utf-8")
+
+
+def write_table(rows: list[dict[str, Any]], path: Path) -> None:
+    """CSV in which users' text cannot become a spreadsheet's formula."""
+
+    def as_text(value: Any) -> Any:
+        return (
+            f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+        )
+
+    with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows({key: as_text(value) for key, value in row.items()} for row in rows)

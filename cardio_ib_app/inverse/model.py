@@ -1,0 +1,110 @@
+"""A trained network, with the heart and leads that it was trained for."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.anatomy.surfaces import face_areas_mm2
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.signals.recording import LeadSet
+from cardio_ib_app.synthesis.recipe import Recipe
+
+_LEAST_LEAD_SHARE = 0.85
+_NODE_TOLERANCE_MM = 0.5
+_ELECTRODE_TOLERANCE_MM = 1.0
+_SKIN_TOLERANCE = 0.01
+
+
+@dataclass(frozen=True)
+class Training:
+    beats: int = 4000
+    steps: int = 4500
+    batch_size: int = 32
+    learning_rate: float = 0.004
+    beta: float = 0.003
+    seed: int = 0
+    recipe: Recipe = field(default_factory=Recipe)
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.beta < np.inf:
+            raise InputError(f"β is {self.beta:g}. Give a number of 0 or more.")
+        if not (64 <= self.beats <= 50_000 and self.steps >= 10):
+            raise InputError(
+                f"Training on {self.beats} beats for {self.steps} steps is not possible. "
+                "Give 64 to 50,000 beats, and 10 steps or more."
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """Enough of an anatomy and its leads to recognise them again, within a tolerance."""
+
+    name: str
+    nodes_mm: Array
+    electrodes_mm: Array
+    skin_mm2: float
+    lung_count: int
+    leads: LeadSet
+
+    @classmethod
+    def of(cls, anatomy: Anatomy, leads: LeadSet) -> "Subject":
+        return cls(
+            anatomy.name,
+            anatomy.grid.positions_mm.astype(np.float32),
+            anatomy.electrodes.positions_mm,
+            float(face_areas_mm2(anatomy.torso).sum()),
+            len(anatomy.lungs),
+            leads,
+        )
+
+    def mismatch(self, other: "Subject") -> str | None:
+        """Why a model trained for this subject cannot serve the other, or None if it can."""
+        gaps_mm = [
+            KDTree(first.nodes_mm).query(second.nodes_mm)[0].mean()
+            for first, second in ((self, other), (other, self))
+        ]
+        if max(gaps_mm) > _NODE_TOLERANCE_MM:
+            return f"it was trained for another heart, that of '{self.name}'"
+        other_skin = abs(other.skin_mm2 / self.skin_mm2 - 1) > _SKIN_TOLERANCE
+        if other_skin or self.lung_count != other.lung_count:
+            return f"it was trained for another torso, that of '{self.name}'"
+        names, wanted = self.leads.names, other.leads.names
+        shared = len(set(names) & set(wanted))
+        if shared < len(wanted) or shared < _LEAST_LEAD_SHARE * len(names):
+            return (
+                f"it was trained on {len(names)} leads ({names[0]} to {names[-1]}), and {shared} "
+                f"of the recording's {len(wanted)} are among them"
+            )
+        moved_mm = np.linalg.norm(
+            self._lead_places_mm(wanted) - other._lead_places_mm(wanted), axis=1
+        )
+        if moved_mm.max() > _ELECTRODE_TOLERANCE_MM:
+            return f"lead {wanted[moved_mm.argmax()]} is {moved_mm.max():.0f} mm from where it was"
+        return None
+
+    def rows(self, names: tuple[str, ...]) -> list[int]:
+        return [self.leads.names.index(name) for name in names]
+
+    def _lead_places_mm(self, names: tuple[str, ...]) -> Array:
+        return np.asarray(self.leads.weights[self.rows(names)] @ self.electrodes_mm)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    method: str
+    subject: Subject
+    settings: Training
+    physics_version: int
+    frames_ms: Array
+    """The network's time grid, from the QRS onset."""
+    lead_modes: Array
+    """Leads × modes: the principal maps of the training ECGs, in which the network reads one."""
+    mode_sizes: Array
+    weights: dict[str, Array]
+    training_ecgs: Array
+    held_out_ecgs: Array
+    """Small samples, as beats × frames × modes."""
+    held_out_mse: float

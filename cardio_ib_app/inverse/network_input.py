@@ -1,0 +1,54 @@
+"""An ECG as a network reads it: principal maps on a fixed time grid, free of gain."""
+
+import numpy as np
+import torch
+from scipy import ndimage
+from torch import Tensor
+
+from cardio_ib_app.core.arrays import Array, resampled
+from cardio_ib_app.inverse.model import Model
+from cardio_ib_app.signals.recording import Beat
+
+FRAMES_MS = np.concatenate(
+    [np.arange(-12, 120, 4), np.arange(120, 224, 8), np.arange(224, 530, 16)]
+).astype(float)
+"""From the QRS onset: close through activation, and wide through recovery."""
+
+_MODES = 24
+_GAIN_FRAMES = 33
+_SMOOTHING_MS = 1.5
+# Weak maps are raised, but not to equal size: that would raise the torso model's errors too.
+_WHITENING = 0.35
+
+
+def principal_maps(ecgs_mv: Array) -> tuple[Array, Array]:
+    """Leads × modes, and each mode's size against the first, from beats × leads × frames."""
+    ecgs = ecgs_mv / np.linalg.norm(ecgs_mv, axis=(1, 2), keepdims=True)
+    powers, maps = np.linalg.eigh(np.tensordot(ecgs, ecgs, ([0, 2], [0, 2])).astype(float))
+    sizes = np.sqrt(np.maximum(powers[::-1] / powers[-1], 0))
+    count = min(_MODES, np.count_nonzero(sizes > 2e-3))
+    return maps[:, ::-1][:, :count].astype(np.float32), sizes[:count].astype(np.float32)
+
+
+def scaled(scores: Tensor, recorded: Tensor, mode_sizes: Tensor) -> Tensor:
+    """Beats × frames × modes, with each beat's recorded QRS brought to one size."""
+    early = recorded[:, :_GAIN_FRAMES, None]
+    power = (scores[:, :_GAIN_FRAMES] ** 2 * early).sum(dim=(1, 2)) / early.sum(dim=(1, 2))
+    return scores * (power + 1e-20).rsqrt()[:, None, None] * mode_sizes**-_WHITENING
+
+
+def read_beat(model: Model, beat: Beat) -> tuple[Tensor, Tensor]:
+    """The network's input, and which of its frames were recorded, each as a batch of one."""
+    frames_ms = beat.qrs_onset_ms + model.frames_ms
+    sample_ms = beat.time_ms[1] - beat.time_ms[0]
+    smooth_mv = ndimage.gaussian_filter1d(
+        beat.signals_mv, _SMOOTHING_MS / sample_ms, mode="nearest"
+    )
+    ecg_mv = beat.leads.referenced(resampled(smooth_mv, beat.time_ms, frames_ms))
+
+    # The likeliest modes given the leads at hand, which fills in any that are missing.
+    maps = beat.leads.referenced(model.lead_modes[model.subject.rows(beat.leads.names)])
+    normal = maps.T @ maps + np.diag((1e-3 / model.mode_sizes) ** 2)
+    scores = torch.tensor(np.linalg.solve(normal, maps.T @ ecg_mv).T[None], dtype=torch.float32)
+    recorded = torch.tensor((frames_ms >= beat.time_ms[0]) & (frames_ms <= beat.time_ms[-1]))[None]
+    return scaled(scores, recorded, torch.tensor(model.mode_sizes)), recorded

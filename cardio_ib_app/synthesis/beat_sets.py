@@ -1,0 +1,111 @@
+"""Simulated beats with their ECGs, as a stream of small batches."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.core.arrays import Array, resampled
+from cardio_ib_app.core.threads import map_in_threads
+from cardio_ib_app.forward.conductor import Pose
+from cardio_ib_app.forward.torso_model import Transfer, torso_model
+from cardio_ib_app.signals.recording import LeadSet
+from cardio_ib_app.simulation.simulator import BeatPlan, Simulator
+from cardio_ib_app.simulation.tissue import Conduction
+from cardio_ib_app.synthesis.recipe import Recipe, draw_plan, log_uniform
+
+_SIMULATED_MS = np.concatenate([np.arange(0, 200, 4), np.arange(200, 561, 12)]).astype(float)
+_GEOMETRIES = 16
+# Beat detectors differ in the share of the QRS's peak that they call its onset.
+_ONSET_LEVEL = (0.03, 0.12)
+_ONSET_ERROR_MS = 2.5
+
+
+@dataclass(frozen=True, eq=False)
+class Beats:
+    plans: tuple[BeatPlan, ...]
+    tmp: Array
+    """Beats × nodes × frames, with u from 0 to 1 stored as 0 to 255."""
+    ecg_mv: Array
+    """Beats × leads × frames, free of noise."""
+
+
+def stream_beats(
+    anatomy: Anatomy,
+    leads: LeadSet,
+    recipe: Recipe,
+    count: int,
+    frames_ms: Array,
+    seed: int,
+    device: str = "cpu",
+) -> Iterator[Beats]:
+    """Beats at these times from their QRS onsets. Only a few batches exist at once."""
+    simulators = [
+        Simulator(anatomy, Conduction(*velocities), device)
+        for velocities in recipe.velocities_m_per_s
+    ]
+    transfers = _varied_transfers(anatomy, leads, recipe, np.random.default_rng([seed, 0]))
+    stepper = simulators[0].stepper
+
+    def make(start: int) -> Beats:
+        random = np.random.default_rng([seed, 1, start])
+        size = min(stepper.batch_size, count - start)
+        plans = tuple(draw_plan(anatomy, recipe, random) for _ in range(size))
+        simulator = simulators[start // stepper.batch_size % len(simulators)]
+        tmp = np.empty((size, anatomy.grid.node_count, len(frames_ms)), np.uint8)
+        ecg_mv = np.empty((size, len(leads.names), len(frames_ms)), np.float32)
+        for index, u in enumerate(simulator.run(plans, _SIMULATED_MS)):
+            plan, transfer = plans[index], transfers[random.integers(len(transfers))]
+            simulated_mv = 100 * transfer.ecg_mv(u.T, plan.scar)
+            played_ms = _played_ms(u, simulated_mv, plan, recipe, frames_ms, random)
+            playback = resampled(np.eye(len(u), dtype=np.float32), _SIMULATED_MS, played_ms)
+            tmp[index] = np.clip(u.T @ (255 * playback) + 0.5, 0, 255)
+            ecg_mv[index] = simulated_mv @ playback
+        return Beats(plans, tmp, ecg_mv)
+
+    # Each thread has its own batch, so BLAS's threads would only fight them for the cores.
+    with threadpool_limits(1, "blas"):
+        starts = range(0, count, stepper.batch_size)
+        yield from map_in_threads(make, starts, stepper.parallel_batches)
+
+
+def _varied_transfers(
+    anatomy: Anatomy, leads: LeadSet, recipe: Recipe, random: np.random.Generator
+) -> list[Transfer]:
+    torso, electrodes_mm = torso_model(anatomy), anatomy.electrodes.positions_mm
+    transfers = [torso.transfer(leads)]
+    if recipe.heart_shift_mm or recipe.heart_turn_deg or recipe.electrode_shift_mm:
+        for _ in range(_GEOMETRIES - 1):
+            turn_deg = random.normal(0, recipe.heart_turn_deg, 3)
+            shift_mm = random.normal(0, recipe.heart_shift_mm, 3)
+            placed_mm = random.normal(electrodes_mm, recipe.electrode_shift_mm)
+            transfers.append(torso.transfer(leads, Pose((*turn_deg,), (*shift_mm,)), placed_mm))
+    return transfers
+
+
+def _played_ms(
+    u: Array,
+    ecg_mv: Array,
+    plan: BeatPlan,
+    recipe: Recipe,
+    frames_ms: Array,
+    random: np.random.Generator,
+) -> Array:
+    """The simulation's time at each frame, with activation and recovery each at its own speed."""
+    active = np.count_nonzero(u[:, ::4] > 0.5, axis=1)
+    last = max(int(np.argmax(active >= 0.99 * active.max())), 2)
+    rms_mv = np.maximum.accumulate(np.linalg.norm(ecg_mv[:, : last + 1], axis=0))
+    level_mv = log_uniform(random, _ONSET_LEVEL) * rms_mv[-1]
+    onset_ms = np.interp(level_mv, rms_mv, _SIMULATED_MS[: last + 1])
+
+    speed = log_uniform(random, recipe.paced_speed if plan.rhythm.paced else recipe.conducted_speed)
+    since_onset_ms = frames_ms + random.normal(0, _ONSET_ERROR_MS)
+    activating_ms = np.minimum(since_onset_ms, (_SIMULATED_MS[last] + 10 - onset_ms) / speed)
+    recovering_ms = since_onset_ms - activating_ms
+    return np.asarray(
+        onset_ms
+        + speed * activating_ms
+        + log_uniform(random, recipe.recovery_speed) * recovering_ms
+    )

@@ -1,0 +1,81 @@
+"""The range of beats that a network learns from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.simulation.rhythms import CONDUCTED_RHYTHMS, Rhythm, conducted, paced
+from cardio_ib_app.simulation.scar import Scar, patch_nodes
+from cardio_ib_app.simulation.simulator import BeatPlan
+from cardio_ib_app.simulation.tissue import Repolarisation
+
+PHYSICS_VERSION = 1
+"""Raise this when the same recipe would give other beats, so that cached models are retrained."""
+
+_ADULT_MUSCLE_ML = 185.0
+_RHYTHM_SHARES = (0.6, 0.2, 0.2)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    paced_share: float = 0.68
+    """The rest are sinus beats, some with a bundle branch block."""
+    resting_scar_share: float = 0.35
+    healed_scar_share: float = 0.25
+    scar_radius_mm: tuple[float, float] = (15.0, 28.0)
+    """In an adult heart; less in a smaller one."""
+    velocities_m_per_s: tuple[tuple[float, float], ...] = ((0.75, 0.4), (0.7, 0.52))
+    """Along and across fibres."""
+    endocardial_m_per_s: tuple[float, float] = (0.6, 1.8)
+    """For paced beats."""
+    paced_speed: tuple[float, float] = (0.8, 2.1)
+    conducted_speed: tuple[float, float] = (0.75, 1.4)
+    """How much faster than simulated the activation is played."""
+    recovery_speed: tuple[float, float] = (0.8, 1.3)
+    heart_shift_mm: float = 2.5
+    heart_turn_deg: float = 3.0
+    electrode_shift_mm: float = 4.0
+    """Standard deviations of the errors of geometry, along each axis."""
+
+
+def log_uniform(random: np.random.Generator, limits: tuple[float, float]) -> float:
+    return float(np.exp(random.uniform(*np.log(limits))))
+
+
+def draw_plan(anatomy: Anatomy, recipe: Recipe, random: np.random.Generator) -> BeatPlan:
+    scar = _draw_scar(anatomy, recipe, random)
+    repolarisation = Repolarisation(
+        transmural_ms=random.uniform(0, 1.6) * Repolarisation.transmural_ms,
+        apex_to_base_ms=random.uniform(0, 1.6) * Repolarisation.apex_to_base_ms,
+        rv_ms=Repolarisation.rv_ms + random.normal(0, 15),
+    )
+    return BeatPlan(_draw_rhythm(anatomy, recipe, scar, random), scar, repolarisation)
+
+
+def _draw_rhythm(
+    anatomy: Anatomy, recipe: Recipe, scar: Scar | None, random: np.random.Generator
+) -> Rhythm:
+    if random.random() >= recipe.paced_share:
+        has_rv = (anatomy.coordinates.lining == 2).any()
+        kind = random.choice(CONDUCTED_RHYTHMS, p=_RHYTHM_SHARES) if has_rv else "sinus"
+        return conducted(anatomy, str(kind), variation=1.0, seed=int(random.integers(2**31)))
+    grid = anatomy.grid
+    healthy = scar.speed_share(grid) == 1 if scar else np.ones(grid.node_count, bool)
+    site_mm = random.choice(grid.positions_mm[healthy])
+    speed = log_uniform(random, recipe.endocardial_m_per_s)
+    return paced(anatomy, [site_mm], endocardial_m_per_s=speed)
+
+
+def _draw_scar(anatomy: Anatomy, recipe: Recipe, random: np.random.Generator) -> Scar | None:
+    chance = random.random()
+    if chance >= recipe.resting_scar_share + recipe.healed_scar_share:
+        return None
+    volumes_ml = anatomy.grid.volumes_ml
+    scale = min(1.0, np.cbrt(volumes_ml.sum() / _ADULT_MUSCLE_ML))
+    centre_mm = random.choice(anatomy.grid.positions_mm, p=volumes_ml / volumes_ml.sum(dtype=float))
+    radius_mm = scale * random.uniform(*recipe.scar_radius_mm)
+    if chance < recipe.resting_scar_share:
+        return Scar(patch_nodes(anatomy, centre_mm, radius_mm), "resting")
+    seed = int(random.integers(2**31))
+    return Scar(patch_nodes(anatomy, centre_mm, radius_mm, irregularity=0.15, seed=seed), "healed")

@@ -1,0 +1,107 @@
+"""Reconstructing a case, preparing the method first where that has not been done."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.case.case import Case
+from cardio_ib_app.core.device import check_device, choose_device
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.progress import Progress, Update, silent
+from cardio_ib_app.files.model_cache import find_model, keep_model
+from cardio_ib_app.files.model_file import open_model
+from cardio_ib_app.inverse.methods import DEFAULT_METHOD, find_method
+from cardio_ib_app.inverse.model import Model, Subject, Training
+from cardio_ib_app.signals.leads import default_lead_sets
+from cardio_ib_app.signals.recording import LeadSet, Recording
+from cardio_ib_app.workflows.anatomy import template_anatomy
+from cardio_ib_app.workflows.cases import make_case
+
+_prepared: WeakKeyDictionary[Anatomy, dict[tuple[str, tuple[str, ...]], Any]] = WeakKeyDictionary()
+
+
+def reconstruct(
+    recording: Recording,
+    anatomy: Anatomy | None = None,
+    *,
+    method: str = DEFAULT_METHOD,
+    model: str | Path | None = None,
+    window_ms: tuple[float, float] | None = None,
+    device: str = "auto",
+    progress: Progress = silent,
+) -> Case:
+    """The recording's beat, reconstructed on the anatomy (the `standard` one if none is given)."""
+    case = make_case(recording, anatomy or template_anatomy(), window_ms)
+    return reconstruct_case(case, method, Path(model) if model else None, device, progress)
+
+
+def reconstruct_case(
+    case: Case,
+    method: str = DEFAULT_METHOD,
+    model: Path | None = None,
+    device: str = "auto",
+    progress: Progress = silent,
+) -> Case:
+    solver = find_method(method).module
+    check_device(device)
+    warnings: list[str] = []
+    if model is not None:
+        prepared = _given_model(model, case, method)
+    else:
+        known = _prepared.setdefault(case.anatomy, {})
+        key = method, case.beat.leads.names
+        if key not in known:
+            known[key] = _prepare(case, method, device, progress, warnings)
+        prepared = known[key]
+    progress(Update("Reconstructing", 1.0))
+    found = solver.solve(prepared, case.anatomy, case.beat)
+    return case.with_reconstruction(replace(found, warnings=(*found.warnings, *warnings)))
+
+
+def needs_training(case: Case, method: str) -> bool:
+    if not find_method(method).learned:
+        return False
+    if (method, case.beat.leads.names) in _prepared.get(case.anatomy, {}):
+        return False
+    return find_model(method, Subject.of(case.anatomy, case.beat.leads), Training()) is None
+
+
+def _prepare(case: Case, method: str, device: str, progress: Progress, warnings: list[str]) -> Any:
+    anatomy, leads, chosen = case.anatomy, case.beat.leads, find_method(method)
+    settings = chosen.module.Settings()
+    if not chosen.learned:
+        return chosen.module.prepare(anatomy, leads, settings, "cpu", progress)
+    model = find_model(method, Subject.of(anatomy, leads), settings)
+    if model is None:
+        leads = _leads_to_train(anatomy, leads)
+        model = chosen.module.prepare(anatomy, leads, settings, choose_device(device), progress)
+        try:
+            keep_model(model)
+        except InputError as error:
+            warnings.append(f"The trained model could not be cached. {error}")
+    return model
+
+
+def _leads_to_train(anatomy: Anatomy, recorded: LeadSet) -> LeadSet:
+    """The whole vest or all 12 leads if few are missing, so that the model serves again."""
+    wanted = Subject.of(anatomy, recorded)
+    for whole in default_lead_sets(anatomy.electrodes).values():
+        if Subject.of(anatomy, whole).mismatch(wanted) is None:
+            return whole
+    return recorded
+
+
+def _given_model(path: Path, case: Case, method: str) -> Model:
+    model = open_model(path)
+    if model.method != method:
+        raise InputError(
+            f"{path.name} is a model for {model.method}, not {method}. Choose that method, or "
+            "leave the model out."
+        )
+    if reason := model.subject.mismatch(Subject.of(case.anatomy, case.beat.leads)):
+        raise InputError(
+            f"{path.name} cannot be used here: {reason}. Leave the model out, and one is trained."
+        )
+    return model

@@ -1,0 +1,46 @@
+from pathlib import Path
+
+import pytest
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the real recordings in ../shared/data are absent")
+    return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def standard():
+    from cardio_ib_app.workflows.anatomy import template_anatomy
+
+    return template_anatomy("standard")
+
+
+@pytest.fixture(scope="session")
+def example_case():
+    from cardio_ib_app.workflows.cases import open_example
+
+    return open_example()
+
+
+@pytest.fixture(scope="session")
+def real_anatomy(shared_data):
+    """Reads a shared case's anatomy by name, once."""
+    from functools import cache
+
+    from cardio_ib_app.workflows.anatomy import read_anatomy
+
+    @cache
+    def read(name):
+        folder = shared_data / "cases" / name
+        return read_anatomy(folder / "heart.ply", folder / "torso.ply", folder / "electrodes.csv")
+
+    return read
