@@ -1,0 +1,234 @@
+"""Tables of numbers in text files, as people, devices and spreadsheets write them."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.errors import InputError
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+MAX_TABLE_MB = 200
+
+_SEPARATORS = ("\t", ";", "|", ",", " ")
+_SAMPLED_LINES = 25
+_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
+_CONTENT = re.compile(r"[^\s,;|\"]")
+_SPACED_UNIT = re.compile(r" +(?=[(\[])")
+_UNIT_CELL = re.compile(r"[(\[]?(\w?[smv]|.v|secs?|seconds|(milli|micro)?volts?|-)?[)\]]?", re.I)
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    titles: tuple[str, ...]
+    """The lines of text above the header, and comments."""
+    header: tuple[str, ...] | None
+    """With any row of units folded in, as "x (mm)"."""
+    width: int
+    separator: str
+    lines: tuple[tuple[int, str], ...]
+    """Each row of values, after its line number in the file."""
+
+    def cells(self, row: int) -> list[str]:
+        line_number, line = self.lines[row]
+        cells = _split(line, self.separator)
+        if len(cells) < self.width or any(cells[self.width :]):
+            raise InputError(
+                f"Line {line_number} of {self.name} has {len(cells)} values, but the table has "
+                f"{self.width} columns. Correct that line, or export the file again if it was "
+                "cut short."
+            )
+        return cells
+
+    def texts(self, column: int) -> list[str]:
+        return [self.cells(row)[column] for row in range(len(self.lines))]
+
+    def text_columns(self) -> list[int]:
+        """The columns that hold words and no numbers."""
+        rows = [self.cells(row) for row in _spread(len(self.lines))]
+        return [
+            column
+            for column in range(self.width)
+            if not any(_is_number(row[column]) for row in rows)
+            and any(row[column].lower() not in _MISSING for row in rows)
+        ]
+
+    def numbers(self, columns: Sequence[int]) -> Array:
+        """Rows × `columns`, with NaN where a value is missing."""
+        values = np.empty((len(self.lines), len(columns)))
+        for row, (line_number, _) in enumerate(self.lines):
+            cells = self.cells(row)
+            try:
+                values[row] = [float(cells[column]) for column in columns]
+            except ValueError:
+                values[row] = [self._number(cells, column, line_number) for column in columns]
+        return values
+
+    def _number(self, cells: list[str], column: int, line_number: int) -> float:
+        if cells[column].lower() in _MISSING:
+            return np.nan
+        try:
+            return float(cells[column].replace(",", "."))
+        except ValueError:
+            raise InputError(
+                f"Line {line_number} of {self.name} has '{cells[column][:40]}' in column "
+                f"{column + 1}, where a number is needed. Write it as a plain number, such as "
+                "1234.5, or remove the line."
+            ) from None
+
+
+def read_table(path: Path, numbered_header: bool = False) -> Table:
+    """With `numbered_header`, a first row that counts the columns is their names."""
+    lines = _read_lines(path)
+    plain = [line for _, line in lines if not line.lstrip().startswith("#")]
+    # Titles come first, so the second half of a file shows what its rows look like.
+    later = plain[len(plain) // 2 :]
+    sample = [later[row] for row in _spread(len(later))]
+    separator = max(_SEPARATORS, key=lambda mark: _share_of_numbers(sample, mark))
+    rows = [_split(line, separator) for line in sample]
+    usual_count = float(np.median([_count_numbers(row) for row in rows])) if rows else 0
+
+    def holds_values(line: str) -> bool:
+        count = _count_numbers(_split(line, separator))
+        return not line.lstrip().startswith("#") and count > usual_count / 2
+
+    first = next((row for row, (_, line) in enumerate(lines) if holds_values(line)), None)
+    if first is None:
+        raise InputError(
+            f"{path.name} holds no rows of numbers. Give a table whose columns are separated by "
+            "commas, semicolons, tabs or spaces."
+        )
+    rows = [row for row in rows if _count_numbers(row)] or [_split(lines[first][1], separator)]
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    if numbered_header and _counts_columns(_split(lines[first][1], separator)):
+        first += 1
+    above = [line for _, line in lines[:first]]
+    header, titles = _find_header(above, separator, width, max(map(_filled, rows)), path.name)
+
+    body = [entry for entry in lines[first:] if not entry[1].lstrip().startswith("#")]
+    while body and _is_footnote(_split(body[-1][1], separator), width):
+        body.pop()
+    if not body:
+        raise InputError(f"{path.name} has a header but no values. Export it again.")
+    # Spreadsheets and some devices end every row with separators.
+    used = max(_filled(header or []), *map(_filled, rows))
+    width = min(width, used)
+    names = None if header is None else tuple((header + [""] * width)[:width])
+    return Table(path.name, tuple(titles), names, width, separator, tuple(body))
+
+
+def split_unit(label: str, units: Sequence[str]) -> tuple[str, str | None]:
+    """A column's name and unit: anything in brackets, or one of `units` as its last word."""
+    known = "|".join(map(re.escape, units))
+    for pattern in (r"(.*?)[\s_]*[(\[](?:in )?(.*)[)\]]", rf"(.+?)(?:\s+in)?[\s_/,]+({known})"):
+        if found := re.fullmatch(pattern, label, re.IGNORECASE):
+            return found[1], found[2].strip()
+    return label, None
+
+
+def _read_lines(path: Path) -> list[tuple[int, str]]:
+    """The lines that hold anything, each after its number."""
+    try:
+        size_mb = path.stat().st_size / 1e6
+        if size_mb > MAX_TABLE_MB:
+            raise InputError(
+                f"{path.name} is {size_mb:.0f} MB, and text files are read up to {MAX_TABLE_MB} "
+                "MB. Export a shorter stretch."
+            )
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist. Check its name and folder.") from None
+    except OSError as error:
+        raise InputError(f"{path} could not be read: {error.strerror}. Choose a file.") from error
+    if "\0" in text:
+        raise InputError(f"{path.name} is not UTF-8 text. Save it as 'CSV UTF-8'.")
+    text = text.replace("\N{MINUS SIGN}", "-").replace("\N{NO-BREAK SPACE}", " ")
+    lines = [entry for entry in enumerate(text.split("\n"), 1) if _CONTENT.search(entry[1])]
+    if not lines:
+        raise InputError(f"{path.name} is empty. Export it again.")
+    return lines
+
+
+def _split(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        line = _SPACED_UNIT.sub("", " ".join(line.split()))
+    if '"' not in line or len(line) > csv.field_size_limit():
+        return [cell.strip(" \t'") for cell in line.split(separator)]
+    quoted = csv.reader([line], delimiter=separator, skipinitialspace=True)
+    return [cell.strip() for cell in next(quoted)]
+
+
+def _find_header(
+    above: list[str], separator: str, width: int, filled: int, name: str
+) -> tuple[list[str] | None, list[str]]:
+    """The header among the lines `above` the values, and the other lines."""
+    rows = [_split(line.lstrip("#% "), separator) for line in above]
+    fitting = [
+        index
+        for index, row in enumerate(rows)
+        if filled <= len(row)
+        and _filled(row) <= width
+        and sum(map(bool, row)) > filled / 2
+        and not row[0].endswith(":")
+    ]
+    if not fitting:
+        named = sum(map(bool, rows[-1])) if rows else 0
+        if named > 1 and abs(named - filled) <= filled / 3 and not re.search("[:=#]", above[-1]):
+            raise InputError(
+                f"The header of {name} has {named} names, but its rows have {filled} values. "
+                "Give every column one name, separated as the values are."
+            )
+        return None, above
+    last = fitting[-1]
+    header, used = rows[last], {last}
+    if last - 1 in fitting and all(map(_UNIT_CELL.fullmatch, header)):
+        units = [unit.strip("()[]-") for unit in header] + [""] * len(rows[last - 1])
+        header = [f"{a} ({b})" if b else a for a, b in zip(rows[last - 1], units, strict=False)]
+        used.add(last - 1)
+    return header, [line for index, line in enumerate(above) if index not in used]
+
+
+def _counts_columns(cells: list[str]) -> bool:
+    """Whether a row reads 1, 2, 3, or holds rising whole numbers after a label such as time."""
+    cells = cells[: _filled(cells)]
+    labelled = not _is_number(cells[0])
+    counted = cells[1:] if labelled else cells
+    if len(counted) < 3 or not all(cell.isdecimal() for cell in counted):
+        return False
+    steps = np.diff([float(cell) for cell in counted])
+    return bool((steps > 0).all() if labelled else float(counted[0]) <= 1 and (steps == 1).all())
+
+
+def _is_footnote(cells: list[str], width: int) -> bool:
+    """Words beneath the table. One short word is more likely a row that was cut off."""
+    is_prose = len(" ".join(cells).split()) > 1
+    return is_prose and not _count_numbers(cells) and _filled(cells) != width
+
+
+def _share_of_numbers(lines: list[str], separator: str) -> float:
+    rows = [_split(line, separator) for line in lines]
+    return sum(_count_numbers(row) / sum(map(bool, row)) for row in rows if _filled(row) > 1)
+
+
+def _is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def _count_numbers(cells: list[str]) -> int:
+    return sum(map(_is_number, cells))
+
+
+def _filled(cells: list[str]) -> int:
+    """How many cells a row has, up to the last that holds anything."""
+    return max((column + 1 for column, cell in enumerate(cells) if cell), default=0)
+
+
+def _spread(count: int) -> range:
+    return range(0, count, max(1, count // _SAMPLED_LINES))

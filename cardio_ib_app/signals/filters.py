@@ -1,0 +1,64 @@
+"""Smoothing, rates of change, pacing spikes and baseline wander. Signals are leads × samples."""
+
+import numpy as np
+from scipy import ndimage
+
+from cardio_ib_app.core.arrays import Array
+
+_SPIKE_WINDOW_MS = 15.0
+"""A running median of this length removes pulses of under half of it, and keeps edges."""
+_SPIKE_SURROUND_MS = 40.0
+_SPIKE_STEEPNESS = 6.0
+"""How many times steeper than its surroundings a spike is."""
+
+
+def samples_in(duration_ms: float, rate_hz: float) -> int:
+    """At least one."""
+    return max(1, round(duration_ms * rate_hz / 1000))
+
+
+def spatial_rms(signals: Array) -> Array:
+    return np.sqrt(np.mean(np.square(signals), axis=0))
+
+
+def smoothed(signals: Array, rate_hz: float, sigma_ms: float) -> Array:
+    return ndimage.gaussian_filter1d(signals, sigma_ms * rate_hz / 1000, mode="nearest")
+
+
+def slopes_per_ms(signals: Array, rate_hz: float, sigma_ms: float) -> Array:
+    return np.gradient(smoothed(signals, rate_hz, sigma_ms), 1000 / rate_hz, axis=-1)
+
+
+def white_noise_mv(signals_mv: Array) -> float:
+    """The noise of one sample. Third differences hold little of a wave, and 20 times its power."""
+    return float(np.median(spatial_rms(np.diff(signals_mv, 3))) / np.sqrt(20))
+
+
+def without_spikes(signals_mv: Array, rate_hz: float) -> Array:
+    """Pacing spikes bridged by a running median. Every other sample is left as it is."""
+    width = samples_in(_SPIKE_WINDOW_MS, rate_hz) | 1
+    medians_mv = np.array([ndimage.median_filter(row, width, mode="mirror") for row in signals_mv])
+    steps_mv = spatial_rms(np.diff(signals_mv, prepend=signals_mv[:, :1]))
+    wave_steps_mv = spatial_rms(np.diff(medians_mv, prepend=medians_mv[:, :1]))
+    around_mv = ndimage.median_filter(steps_mv, samples_in(_SPIKE_SURROUND_MS, rate_hz) | 1)
+    spikes = (
+        (steps_mv > _SPIKE_STEEPNESS * around_mv)
+        & (steps_mv > 3 * wave_steps_mv)
+        & (steps_mv > 0.5 * np.quantile(wave_steps_mv, 0.99))
+    )
+    spikes = ndimage.binary_dilation(spikes, iterations=width // 2 or 1)
+    return np.where(spikes, medians_mv, signals_mv)
+
+
+def without_wander(signals_mv: Array, quiet: Array) -> Array:
+    """Subtracts a spline through the stretches `quiet`, a row of sample numbers for each beat.
+
+    A high-pass filter would shift the ST segment; this leaves it as it was recorded.
+    """
+    from scipy.interpolate import CubicSpline
+
+    knots = quiet.mean(axis=1)
+    spline = CubicSpline(knots, signals_mv[:, quiet].mean(axis=2), axis=1, bc_type="natural")
+    samples = np.arange(signals_mv.shape[1])
+    inside = np.clip(samples, knots[0], knots[-1])
+    return signals_mv - spline(inside) - spline(inside, 1) * (samples - inside)

@@ -1,0 +1,216 @@
+"""The leads that an anatomy's electrodes give, and which of them a recording holds."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from cardio_ib_app.anatomy.model import Electrodes
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.signals.lead_names import (
+    CHEST_LEADS,
+    LIMB_LEADS,
+    STANDARD_ELECTRODES,
+    TWELVE_LEADS,
+    lead_key,
+    listed,
+)
+from cardio_ib_app.signals.recording import LeadSet, Recording
+
+__all__ = ["MIN_LEADS", "TWELVE_LEADS", "default_lead_sets", "match_leads", "standard_leads"]
+
+MIN_LEADS = 6
+
+_LIMB_FROM_I_AND_II = np.array([[1, 0], [0, 1], [-1, 1], [-0.5, -0.5], [1, -0.5], [-0.5, 1]])
+_INDEPENDENT_LEADS = ("I", "II", *CHEST_LEADS)
+_FLAT_SHARE = 1e-4
+"""A lead that spans less than this share of a typical lead is flat."""
+
+
+def standard_leads(electrodes: Electrodes) -> Array:
+    """Weights, `TWELVE_LEADS` × electrodes. The chest leads are against Wilson's terminal."""
+    columns = _standard_columns(electrodes)
+    if missing := [name for name in STANDARD_ELECTRODES if name not in columns]:
+        raise InputError(
+            f"{_label(electrodes)} has no electrode named {listed(missing, most=9)}. Add them to "
+            "use the 12 standard leads."
+        )
+    picks = np.eye(len(electrodes.names))[[columns[name] for name in STANDARD_ELECTRODES]]
+    limbs, chest = picks[:3], picks[3:]
+    return np.vstack([_LIMB_FROM_I_AND_II @ (limbs[1:] - limbs[0]), chest - limbs.mean(axis=0)])
+
+
+def default_lead_sets(electrodes: Electrodes) -> dict[str, LeadSet]:
+    """The "vest" and the "12-lead" set, or whichever of them the electrodes allow."""
+    standard = _standard_columns(electrodes)
+    has_standard = len(standard) == len(STANDARD_ELECTRODES)
+    count = len(electrodes.names)
+    vest = [index for index in range(count) if not (has_standard and index in standard.values())]
+    lead_sets = {}
+    if vest:
+        names = tuple(electrodes.names[index] for index in vest)
+        lead_sets["vest"] = LeadSet(names, np.eye(count)[vest], unipolar=True)
+    if has_standard:
+        rows = [TWELVE_LEADS.index(name) for name in _INDEPENDENT_LEADS]
+        weights = standard_leads(electrodes)[rows]
+        lead_sets["12-lead"] = LeadSet(_INDEPENDENT_LEADS, weights, unipolar=False)
+    return lead_sets
+
+
+def match_leads(
+    recording: Recording, electrodes: Electrodes
+) -> tuple[LeadSet, Array, tuple[str, ...]]:
+    """The part of one default lead set that was recorded, its signals in mV, and warnings."""
+    lead_sets = default_lead_sets(electrodes)
+    names, warnings = _names_or_order(recording, electrodes, lead_sets)
+    keys = [lead_key(name) for name in names]
+    kind = _choose_lead_set(recording, electrodes, lead_sets, keys)
+    lead_set = lead_sets[kind]
+
+    wanted = lead_set.names if kind == "vest" else (*TWELVE_LEADS, "RA", "LA", "LL")
+    counts = Counter(keys)
+    if repeated := [name for name in wanted if counts[lead_key(name)] > 1]:
+        raise InputError(
+            f"{recording.name} has more than one lead named {listed(repeated)}. Rename or remove "
+            "the copies."
+        )
+    rows = {name: keys.index(lead_key(name)) for name in wanted if lead_key(name) in counts}
+    signals_mv, fault_warnings = _usable(recording, rows)
+    if kind == "12-lead":
+        signals_mv = _independent_leads(signals_mv, recording.name, "RA" in rows or "LA" in rows)
+    kept = [index for index, name in enumerate(lead_set.names) if name in signals_mv]
+    if len(kept) < MIN_LEADS:
+        raise InputError(
+            " ".join(
+                [
+                    f"{recording.name} has {len(kept)} usable independent leads, and a "
+                    f"reconstruction needs at least {MIN_LEADS}.",
+                    *fault_warnings,
+                    "Use a recording with more leads.",
+                ]
+            )
+        )
+
+    known = {lead_key(name) for name in (*electrodes.names, *TWELVE_LEADS)}
+    if extra := [name for name, key in zip(names, keys, strict=True) if key not in known]:
+        warnings.append(f"Left out, with no electrode of that name: {listed(extra)}.")
+    if absent := [name for name in lead_set.names if name not in rows and name not in signals_mv]:
+        warnings.append(f"{recording.name} has no lead for {listed(absent)}.")
+    kept_names = tuple(lead_set.names[index] for index in kept)
+    return (
+        LeadSet(kept_names, lead_set.weights[kept], lead_set.unipolar),
+        np.array([signals_mv[name] for name in kept_names], dtype=float),
+        (*warnings, *fault_warnings),
+    )
+
+
+def _label(electrodes: Electrodes) -> str:
+    return electrodes.name or "The anatomy"
+
+
+def _standard_columns(electrodes: Electrodes) -> dict[str, int]:
+    keys = [lead_key(name) for name in electrodes.names]
+    return {name: keys.index(name.lower()) for name in STANDARD_ELECTRODES if name.lower() in keys}
+
+
+def _names_or_order(
+    recording: Recording, electrodes: Electrodes, lead_sets: dict[str, LeadSet]
+) -> tuple[Sequence[str], list[str]]:
+    """The leads' own names, or the electrodes' where either file only numbers its entries."""
+    keys = [lead_key(name) for name in recording.leads]
+    electrode_keys = [lead_key(name) for name in electrodes.names]
+    if set(keys) <= set(electrode_keys):
+        return recording.leads, []
+    has_vest = "vest" in lead_sets
+    for names in (electrodes.names, lead_sets["vest"].names if has_vest else ()):
+        if len(names) != len(keys):
+            continue
+        if _are_numbers(keys):
+            order = np.argsort(np.argsort([int(key) for key in keys]))
+        elif _are_numbers(electrode_keys) and not {"i", "ii"} <= set(keys):
+            order = np.arange(len(keys))
+        else:
+            continue
+        return [names[index] for index in order], [
+            f"The leads of {recording.name} could not be matched by name, so they were matched "
+            f"in order with the electrodes {names[0]} to {names[-1]}."
+        ]
+    return recording.leads, []
+
+
+def _are_numbers(keys: Sequence[str]) -> bool:
+    """Whether the names only count from 0 or 1. With gaps they would identify electrodes."""
+    return any(set(keys) == {str(first + step) for step in range(len(keys))} for first in (0, 1))
+
+
+def _choose_lead_set(
+    recording: Recording, electrodes: Electrodes, lead_sets: dict[str, LeadSet], keys: list[str]
+) -> str:
+    vest_names = lead_sets["vest"].names if "vest" in lead_sets else ()
+    in_vest = set(keys) & {lead_key(name) for name in vest_names}
+    in_twelve = set(keys) & {lead_key(name) for name in TWELVE_LEADS}
+    chest = {lead_key(name) for name in CHEST_LEADS}
+    # V1 to V6 beside limb leads are a standard ECG, even if a vest has electrodes so named.
+    is_standard = bool(in_twelve - chest) and len(in_vest - chest) < MIN_LEADS
+    # Bare numbers that are fewer or more than the electrodes do not say which ones are meant.
+    miscounted = _are_numbers(keys) and len(keys) != len(vest_names)
+    if len(in_vest) >= MIN_LEADS and not is_standard and not miscounted:
+        return "vest"
+    if in_twelve and "12-lead" in lead_sets:
+        return "12-lead"
+    if is_standard:
+        missing = [
+            name for name in STANDARD_ELECTRODES if name not in _standard_columns(electrodes)
+        ]
+        raise InputError(
+            f"{recording.name} is a standard ECG, but its leads do not match the "
+            f"{len(electrodes.names)} electrodes: {_label(electrodes)} has none named "
+            f"{listed(missing, most=9)}. Add those electrodes, or use a built-in anatomy."
+        )
+    if in_vest and len(in_vest) == len(keys) and not miscounted:
+        return "vest"
+    raise InputError(
+        f"{_label(electrodes)} has {len(electrodes.names)} electrodes "
+        f"({listed(electrodes.names, most=3)}) but {recording.name} has {len(keys)} leads "
+        f"({listed(recording.leads, most=3)}), and their names do not match. Name the leads "
+        "alike in both files, or remove the unused electrodes."
+    )
+
+
+def _usable(recording: Recording, rows: dict[str, int]) -> tuple[dict[str, Array], list[str]]:
+    signals_mv = {name: recording.signals_mv[row] for name, row in rows.items()}
+    swings_mv = {name: np.ptp(row) for name, row in signals_mv.items() if np.isfinite(row).all()}
+    least_mv = _FLAT_SHARE * np.median(list(swings_mv.values()) or [0])
+    faults = {
+        "with missing values": [name for name in rows if name not in swings_mv],
+        "as flat": [name for name, swing_mv in swings_mv.items() if swing_mv <= least_mv],
+    }
+    return (
+        {name: signals_mv[name] for name, swing_mv in swings_mv.items() if swing_mv > least_mv},
+        [f"Left out {fault}: {listed(names)}." for fault, names in faults.items() if names],
+    )
+
+
+def _independent_leads(
+    signals_mv: dict[str, Array], name: str, has_limb_electrodes: bool
+) -> dict[str, Array]:
+    """Adds I and II, from any two limb leads or from the limb electrodes' own potentials."""
+    limb = [lead for lead in LIMB_LEADS if lead in signals_mv]
+    if len(limb) >= 2:
+        # Devices record I and II and compute the rest, so the first two are the cleanest.
+        weights = _LIMB_FROM_I_AND_II[[LIMB_LEADS.index(lead) for lead in limb[:2]]]
+        first, second = np.linalg.inv(weights) @ [signals_mv[lead] for lead in limb[:2]]
+        return {"I": first, "II": second, **signals_mv}
+    if limb or not has_limb_electrodes:
+        return signals_mv
+    # Every column is then an electrode against one reference.
+    ra, la, ll = (signals_mv.get(electrode) for electrode in ("RA", "LA", "LL"))
+    if ra is None or la is None or ll is None:
+        raise InputError(
+            f"{name} holds electrode potentials, but RA, LA and LL are not all usable, so the "
+            "standard leads cannot be formed. Export the leads I, II and V1 to V6."
+        )
+    wilson = (ra + la + ll) / 3
+    chest = {lead: signals_mv[lead] - wilson for lead in CHEST_LEADS if lead in signals_mv}
+    return {"I": la - ra, "II": ll - ra, **chest}

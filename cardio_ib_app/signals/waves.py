@@ -1,0 +1,159 @@
+"""Where one beat's baseline lies, and where its QRS and T wave begin and end."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.signals.filters import (
+    samples_in,
+    slopes_per_ms,
+    smoothed,
+    spatial_rms,
+    white_noise_mv,
+)
+
+ONSET_SHARE = 0.06
+"""The QRS begins where the spatial RMS rises through this share of its peak."""
+_END_SHARE = 0.13
+"""The QRS ends where the leads' speed falls beneath this share of its peak, and stays there."""
+_STAYS_MS = 25.0
+_LONGEST_QRS_MS = 240.0
+_LOOK_BACK_MS = 200.0
+_QUIET_MS = 16.0
+_DIP_MS = 12.0
+"""The RMS can dip for this long between a Q wave and the R."""
+_LARGEST_START = 0.15
+"""A file that opens further from zero than this share of the QRS has offsets."""
+
+
+@dataclass(frozen=True, eq=False)
+class Qrs:
+    """Positions are sample numbers."""
+
+    onset: float
+    end: int
+    quiet: Array
+    """The samples before the onset that give the baseline. None, where the file's zero does."""
+    starts_late: bool
+    """The signals begin away from zero with no flat stretch, so the baseline is in doubt."""
+
+    def baseline_mv(self, signals_mv: Array) -> Array:
+        total_mv = signals_mv[:, self.quiet].sum(axis=1, keepdims=True)
+        return total_mv / max(len(self.quiet), 1)
+
+
+def delimit_qrs(signals_mv: Array, rate_hz: float, inside: int) -> Qrs:
+    """The complex that holds the sample `inside`."""
+    smooth_mv = smoothed(signals_mv, rate_hz, 2.0)
+    speed = _speed(signals_mv, rate_hz)
+    first = max(inside - samples_in(80, rate_hz), 0)
+    near = speed[first : inside + samples_in(60, rate_hz)]
+    steepest = first + int(near.argmax())
+    rise = first + int(np.argmax(near >= 0.5 * near.max()))
+
+    calmest = _calmest(smooth_mv, speed, rate_hz, rise, steepest)
+    end = _qrs_end(speed, rate_hz, rise, steepest)
+    quiet, starts_late = _quiet_samples(signals_mv[:, : end + 1], rate_hz, calmest)
+    baseline_mv = signals_mv[:, quiet].mean(axis=1, keepdims=True) if len(quiet) else 0.0
+    size_mv = spatial_rms(smooth_mv[:, calmest : end + 1] - baseline_mv)
+    if not len(quiet) or quiet[0] == 0:
+        calmest, size_mv = 0, spatial_rms(smooth_mv[:, : end + 1] - baseline_mv)
+    noise_mv = white_noise_mv(signals_mv) * np.sqrt(_noise_gain(rate_hz) + _share(len(quiet)))
+    return Qrs(calmest + _onset(size_mv, noise_mv, rate_hz), end, quiet, starts_late)
+
+
+def t_wave_end(signals_mv: Array, rate_hz: float, qrs: Qrs, last: int) -> int:
+    """The first sample, up to `last`, by which the T wave is over. The baseline must be zero."""
+    first = qrs.end + samples_in(40, rate_hz)
+    if first >= last:
+        return last
+    size_mv = spatial_rms(smoothed(signals_mv, rate_hz, 8.0))[first : last + 1]
+    # The next P wave can outgrow a flat T wave, but comes late.
+    peak = int(size_mv[: max(1, round(0.75 * len(size_mv)))].argmax())
+    tail_mv = size_mv[peak:]
+    settled = np.argmax(tail_mv <= tail_mv.min() + 0.05 * np.ptp(tail_mv))
+    return min(first + peak + int(settled) + samples_in(20, rate_hz), last)
+
+
+def _speed(signals_mv: Array, rate_hz: float) -> Array:
+    """The spatial RMS of the leads' slopes, less the part that is noise."""
+    sigma_ms = 3.0
+    impulse = np.zeros(2 * samples_in(5 * sigma_ms, rate_hz) + 3)
+    impulse[len(impulse) // 2] = white_noise_mv(signals_mv)
+    noise_power = np.square(slopes_per_ms(impulse, rate_hz, sigma_ms)).sum()
+    power = np.square(spatial_rms(slopes_per_ms(signals_mv, rate_hz, sigma_ms)))
+    return np.sqrt(np.maximum(power - noise_power, 0)) + 1e-12
+
+
+def _noise_gain(rate_hz: float) -> float:
+    """The share of white noise's power that Gaussian smoothing over 2 ms leaves."""
+    return min(1.0, 1 / (2 * np.sqrt(np.pi) * 2.0 * rate_hz / 1000))
+
+
+def _share(count: int) -> float:
+    return 1 / count if count else 0.0
+
+
+def _calmest(smooth_mv: Array, speed: Array, rate_hz: float, rise: int, steepest: int) -> int:
+    """The middle of the PR segment: slow, near the earlier level, and soon before the QRS.
+
+    Slowness alone would settle on a plateau within a wide QRS, or before the P wave.
+    """
+    first = max(rise - samples_in(_LOOK_BACK_MS, rate_hz), 0)
+    early = slice(first, max(rise - samples_in(_LOOK_BACK_MS / 2, rate_hz), first + 1))
+    stretch_mv = smooth_mv[:, first : steepest + samples_in(40, rate_hz)]
+    distance_mv = spatial_rms(stretch_mv - np.median(smooth_mv[:, early], axis=1, keepdims=True))
+    count = rise - first + 1
+    slowness = ndimage.uniform_filter1d(speed, samples_in(_QUIET_MS, rate_hz) | 1)[first:][:count]
+    before_ms = np.arange(count)[::-1] * 1000 / rate_hz
+    cost = (
+        slowness / speed[steepest]
+        + 0.25 * distance_mv[:count] / max(distance_mv.max(), 1e-12)
+        + 0.05 * before_ms / 100
+    )
+    return first + int(cost.argmin())
+
+
+def _quiet_samples(signals_mv: Array, rate_hz: float, calmest: int) -> tuple[Array, bool]:
+    half = samples_in(_QUIET_MS / 2, rate_hz)
+    if calmest >= 2 * half:
+        return np.arange(calmest - half, min(calmest + half // 2 + 1, signals_mv.shape[1])), False
+
+    # The file opens with the QRS. Its first samples hold noise and the start of the wave, so its
+    # own zero is the better baseline unless they stand clear of both.
+    opening = np.arange(samples_in(4, rate_hz))
+    opening_mv = signals_mv[:, opening].mean(axis=1, keepdims=True)
+    level_mv = spatial_rms(opening_mv)[0]
+    change_mv = spatial_rms(signals_mv - opening_mv)
+    early_change_mv = change_mv[: samples_in(10, rate_hz) + 1].max()
+    if level_mv > 2 * early_change_mv:
+        return opening, False
+    if level_mv > _LARGEST_START * change_mv.max():
+        return opening, True
+    return opening[:0], False
+
+
+def _onset(size_mv: Array, noise_mv: float, rate_hz: float) -> float:
+    """Going back from the body of the QRS, the last rise through the threshold after a pause."""
+    size_mv = np.sqrt(np.maximum(np.square(size_mv) - noise_mv**2, 0))
+    peak_mv = size_mv.max()
+    threshold_mv = min(max(ONSET_SHARE * peak_mv, 1.5 * noise_mv), 0.3 * peak_mv)
+    above = np.flatnonzero(size_mv[: np.argmax(size_mv >= 0.3 * peak_mv) + 1] >= threshold_mv)
+    pauses = np.flatnonzero(np.diff(above) > samples_in(_DIP_MS, rate_hz) + 1)
+    crossing = int(above[pauses[-1] + 1] if len(pauses) else above[0])
+    if crossing == 0:
+        return 0.0
+    return float(np.interp(threshold_mv, size_mv[crossing - 1 :][:2], [crossing - 1, crossing]))
+
+
+def _qrs_end(speed: Array, rate_hz: float, rise: int, steepest: int) -> int:
+    stays = samples_in(_STAYS_MS, rate_hz)
+    padded = np.concatenate([speed, np.zeros(stays)])
+    ahead = np.lib.stride_tricks.sliding_window_view(padded, stays).max(axis=1)
+    ahead = ahead[steepest : rise + samples_in(_LONGEST_QRS_MS, rate_hz)]
+    peak = speed[rise : steepest + samples_in(60, rate_hz)].max()
+    # A wide QRS can run into its T wave without slowing that far.
+    threshold = max(_END_SHARE * peak, 1.3 * ahead.min())
+    return min(steepest + int(np.argmax(ahead <= threshold)), len(speed) - 1)
