@@ -110,7 +110,7 @@ def _wall_field(points: Array, shape: _Parameters) -> Array:
     # The RV's tip leans on the LV just short of the apex.
     lean = np.clip((equator - points[..., 2]) / length, 0, None)[..., None] * (0.1 * outer, 0, 0)
     rv_body = _ventricle(
-        points + lean,
+        points + lean.astype(np.float32),
         (0.42 * rv_reach, 0, 0.7 * equator),
         (0.58 * rv_reach, 1.1 * outer, 0.8 * length),
     )
@@ -148,7 +148,7 @@ def _torso_field(points: Array) -> Array:
 def _electrodes() -> tuple[tuple[str, ...], Array]:
     def on_skin(start_mm: tuple[float, float, float], angle_deg: float) -> Array:
         angle = np.radians(angle_deg)
-        ray = start_mm + np.outer(np.arange(0, 300, 0.25), (np.sin(angle), -np.cos(angle), 0))
+        ray = start_mm + np.outer(np.arange(0, 220, 0.5), (np.sin(angle), -np.cos(angle), 0))
         return np.asarray(ray[np.argmax(_torso_field(ray) < 0)])
 
     # Strips run from top to bottom, and start lower beneath the arms.
@@ -173,15 +173,19 @@ def _ventricle(points: Array, centre: tuple[float, ...], radii: tuple[float, ...
     offset = (points - np.float32(centre)) / np.float32(radii)
     offset[..., :2] *= 1 + 0.16 * np.minimum(offset[..., 2:], 0) ** 2
     offset[..., 2] *= np.where(offset[..., 2] > 0, 1.25, 1)
-    reach = np.linalg.norm(offset, axis=-1) + 1e-9
-    slope = np.linalg.norm(offset / np.float32(radii), axis=-1) / reach + 1e-9
+    reach = _length(offset) + 1e-9
+    slope = _length(offset / np.float32(radii)) / reach + 1e-9
     return np.asarray((1 - reach) / slope)
 
 
 def _capsule(points: Array, start: Array, end: Array, radius_mm: float) -> Array:
-    span = end - start
+    start, span = start.astype(np.float32), (end - start).astype(np.float32)
     along = np.clip((points - start) @ span / (span @ span), 0, 1)
-    return np.asarray(radius_mm - np.linalg.norm(points - start - along[..., None] * span, axis=-1))
+    return np.asarray(radius_mm - _length(points - start - along[..., None] * span))
+
+
+def _length(vectors: Array) -> Array:
+    return np.asarray(np.sqrt(np.einsum("...i,...i", vectors, vectors)))
 
 
 def _union(first: Array, second: Array, fillet_mm: float) -> Array:

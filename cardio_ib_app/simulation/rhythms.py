@@ -10,8 +10,7 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 
 CONDUCTED_RHYTHMS = ("sinus", "lbbb", "rbbb")
-PURKINJE_M_PER_S = 2.5
-UNAIDED_M_PER_S = 1.1
+UNAIDED_M_PER_S = 0.8
 """Along the endocardium, for a wave that did not come down that ventricle's bundle branch."""
 _FURTHEST_FROM_MUSCLE_MM = 10.0
 
@@ -27,14 +26,17 @@ class Rhythm:
 
 
 # Where the bundle branches end: cavity (1 left, 2 right), on the RV's free wall, height, angle in
-# degrees and delay in ms. After Durrer's maps: the left septum, both fascicles, then the RV.
+# degrees and delay in ms. The left septum leads; the values are set to give a textbook QRS.
 _BRANCH_ENDS = (
-    (1, False, 0.50, 0, 0),
-    (1, False, 0.65, 95, 6),
-    (1, False, 0.38, 270, 4),
-    (2, False, 0.30, 10, 12),
-    (2, True, 0.40, 15, 14),
+    (1, False, 0.46, 0, 0),
+    (1, False, 0.42, 98, 15),
+    (1, False, 0.34, 255, 24),
+    (1, False, 0.42, 168, 19),
+    (2, False, 0.55, 7, 9),
+    (2, True, 0.47, 0, 25),
 )
+_PURKINJE_M_PER_S = {1: 1.3, 2: 2.0}
+"""Across the lining between those ends, on the left and on the right."""
 
 
 def paced(
@@ -52,9 +54,10 @@ def paced(
         gaps_mm = np.linalg.norm(anatomy.grid.positions_mm - np.asarray(site_mm), axis=1)
         nodes.append(int(gaps_mm.argmin()))
         if not gaps_mm.min() <= _FURTHEST_FROM_MUSCLE_MM:
+            nearest = _written(anatomy.grid.positions_mm[nodes[-1]])
             raise InputError(
                 f"The pacing site {_written(site_mm)} is {gaps_mm.min():.0f} mm from the muscle. "
-                f"The nearest point of the heart is {_written(anatomy.grid.positions_mm[nodes[-1]])}."
+                f"The nearest point of the heart is {nearest}."
             )
     speed = endocardial_m_per_s
     return Rhythm(tuple(nodes), tuple(delays.tolist()), speed, speed, paced=True)
@@ -86,7 +89,7 @@ def conducted(
     if not nodes:
         raise InputError(f"{anatomy.heart.name} has no right ventricle, so {kind} cannot start.")
     left, right = (
-        (UNAIDED_M_PER_S if cavity == blocked else PURKINJE_M_PER_S)
+        (UNAIDED_M_PER_S if cavity == blocked else _PURKINJE_M_PER_S[cavity])
         * float(np.exp(variation * random.normal(0, 0.18)))
         for cavity in (1, 2)
     )

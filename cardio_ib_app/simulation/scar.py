@@ -68,7 +68,7 @@ def segment_nodes(anatomy: Anatomy, segments: Sequence[int], depth: float = 1.0)
     unknown = sorted(set(segments) - set(range(1, RV_SEGMENT + 1)))
     if unknown:
         raise InputError(
-            f"There is no segment {unknown[0]}. Use 1 to 17, or {RV_SEGMENT} for the RV's free wall."
+            f"There is no segment {unknown[0]}. Use 1 to 17, or {RV_SEGMENT} for the RV."
         )
     coordinates = anatomy.coordinates
     return np.asarray(np.isin(coordinates.segment, segments) & (coordinates.depth <= depth))

@@ -20,8 +20,8 @@ _FASTEST_M_PER_S = 3.0
 
 @dataclass(frozen=True)
 class Conduction:
-    along_m_per_s: float = 0.75
-    across_m_per_s: float = 0.4
+    along_m_per_s: float = 0.7
+    across_m_per_s: float = 0.36
     helix_deg: float = 60.0
     """Fibres turn from this angle at the endocardium to its negative at the epicardium."""
 
@@ -39,11 +39,11 @@ class Repolarisation:
     """Durations of lone cells. Coupling between cells evens out much of each gradient."""
 
     duration_ms: float = 270.0
-    transmural_ms: float = 40.0
+    transmural_ms: float = 25.0
     """How much longer the endocardium is than the epicardium."""
-    apex_to_base_ms: float = 50.0
+    apex_to_base_ms: float = 55.0
     """How much longer the base is than the apex."""
-    rv_ms: float = 0.0
+    rv_ms: float = -10.0
     """How much longer the RV's free wall is."""
 
     def durations_ms(self, coordinates: Coordinates) -> Array:

@@ -25,11 +25,11 @@ class Recipe:
     healed_scar_share: float = 0.25
     scar_radius_mm: tuple[float, float] = (15.0, 28.0)
     """In an adult heart; less in a smaller one."""
-    velocities_m_per_s: tuple[tuple[float, float], ...] = ((0.75, 0.4), (0.7, 0.52))
+    velocities_m_per_s: tuple[tuple[float, float], ...] = ((0.7, 0.36), (0.7, 0.5))
     """Along and across fibres."""
-    endocardial_m_per_s: tuple[float, float] = (0.6, 1.8)
+    endocardial_m_per_s: tuple[float, float] = (0.6, 1.6)
     """For paced beats."""
-    paced_speed: tuple[float, float] = (0.8, 2.1)
+    paced_speed: tuple[float, float] = (0.8, 2.3)
     conducted_speed: tuple[float, float] = (0.75, 1.4)
     """How much faster than simulated the activation is played."""
     recovery_speed: tuple[float, float] = (0.8, 1.3)

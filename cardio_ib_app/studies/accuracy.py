@@ -1,0 +1,53 @@
+"""Accuracy on fresh simulated beats, through the same steps as a user's recording."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+
+from cardio_ib_app.analysis.maps import tmp_fields
+from cardio_ib_app.analysis.metrics import compare
+from cardio_ib_app.analysis.results import Truth
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.core.progress import Progress, Update, silent
+from cardio_ib_app.forward.noise import with_noise
+from cardio_ib_app.signals.recording import LeadSet, Recording
+from cardio_ib_app.synthesis.beat_sets import stream_beats
+from cardio_ib_app.synthesis.recipe import Recipe
+from cardio_ib_app.workflows.cases import make_case
+from cardio_ib_app.workflows.reconstruct import reconstruct_case
+
+PACED_WITH_RESTING_SCAR = replace(
+    Recipe(), paced_share=1, resting_scar_share=1, healed_scar_share=0
+)
+_RATE_HZ = 500.0
+_FRAMES_MS = np.arange(-60, 520, 1000 / _RATE_HZ)
+_SNR_DB = 40.0
+# Training draws from seeds that users type, which are small.
+_TEST_SEED = 2**40
+
+
+def measure_accuracy(
+    anatomy: Anatomy,
+    leads: LeadSet,
+    method: str,
+    count: int,
+    recipe: Recipe = PACED_WITH_RESTING_SCAR,
+    model: Path | None = None,
+    progress: Progress = silent,
+) -> dict[str, float | None]:
+    """The mean of each error over `count` beats."""
+    rows: list[dict[str, float | None]] = []
+    for beats in stream_beats(anatomy, leads, recipe, count, _FRAMES_MS, _TEST_SEED):
+        for tmp, ecg_mv in zip(beats.tmp, beats.ecg_mv, strict=True):
+            noisy_mv = with_noise(ecg_mv, _SNR_DB, seed=len(rows))
+            recording = Recording("a test beat", leads.names, noisy_mv, _RATE_HZ, _FRAMES_MS[0])
+            case = reconstruct_case(make_case(recording, anatomy), method, model)
+            truth = Truth(_FRAMES_MS, tmp_fields(tmp / np.float32(255), _FRAMES_MS))
+            rows.append(asdict(compare(anatomy.grid, case.reconstructions[-1], truth)))
+            progress(Update("Scoring beats", len(rows) / count))
+    columns = {name: [row[name] for row in rows if row[name] is not None] for name in rows[0]}
+    return {
+        name: float(np.mean(np.array(values))) if values else None
+        for name, values in columns.items()
+    }
