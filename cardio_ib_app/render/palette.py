@@ -1,0 +1,43 @@
+"""The colours that are not data, for the screen and for paper."""
+
+from dataclasses import dataclass
+
+TISSUE = "#d9a79b"
+"""Muscle on which no field is drawn."""
+NO_VALUE = "#7d828b"
+"""Where a field has no value: scar on an activation map, skin far from any electrode."""
+INK = "#15181d"
+"""Lines and text on top of a map."""
+SCAR_OUTLINE = "#ffffff"
+TRUE_OUTLINE = "#00d0a0"
+
+
+@dataclass(frozen=True)
+class Palette:
+    background: str
+    text: str
+    muted: str
+    rule: str
+    measured: str
+    reprojected: str
+    cursor: str
+
+
+DARK = Palette(
+    background="#14171c",
+    text="#e3e6eb",
+    muted="#98a1ae",
+    rule="#333a45",
+    measured="#d5dae2",
+    reprojected="#f5a04a",
+    cursor="#5fb2ff",
+)
+PAPER = Palette(
+    background="#ffffff",
+    text="#15181d",
+    muted="#5b6470",
+    rule="#c9ced6",
+    measured="#23272e",
+    reprojected="#e06c00",
+    cursor="#1673cf",
+)

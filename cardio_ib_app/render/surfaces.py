@@ -1,0 +1,87 @@
+"""Meshes fit to look at, whatever the resolution of the user's own."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyvista as pv
+from scipy import sparse
+
+from cardio_ib_app.anatomy.grid import interpolation_matrix
+from cardio_ib_app.anatomy.model import Anatomy, Surface
+from cardio_ib_app.core.arrays import Array, normalised
+
+HEART_FACES = (6_000, 24_000)
+"""The least that looks smooth, and the most that software OpenGL animates."""
+TORSO_FACES = (4_000, 16_000)
+
+
+@dataclass(frozen=True, eq=False)
+class Shell:
+    """A surface as plain arrays, so that it can be made in one thread and drawn in another."""
+
+    points_mm: Array
+    faces: Array
+    normals: Array
+
+    def mesh(self) -> pv.PolyData:
+        mesh = pv.PolyData.from_regular_faces(self.points_mm, self.faces, deep=True)
+        mesh.point_data.active_normals = self.normals
+        return mesh
+
+
+@dataclass(frozen=True, eq=False)
+class HeartSurface:
+    shell: Shell
+    from_nodes: sparse.csr_array
+
+    def sample(self, node_values: Array) -> Array:
+        """A value for each point, NaN where all the nodes nearby are."""
+        known = np.isfinite(node_values)
+        weight = self.from_nodes @ known.astype(np.float32)
+        total = self.from_nodes @ np.where(known, node_values, 0)
+        return np.where(weight > 0, total / np.maximum(weight, 1e-30), np.nan)
+
+
+def _split_along_curves(points_mm: Array, faces: Array, normals: Array) -> tuple[Array, Array]:
+    """Four triangles for each, the new points on cubic curves along the edges.
+
+    VTK's smooth subdivisions refuse non-manifold meshes, and Loop's shrinks a coarse one.
+    """
+    corners = np.sort(faces[:, [[0, 1], [1, 2], [2, 0]]].reshape(-1, 2), axis=1)
+    edges, edge_of = np.unique(corners, axis=0, return_inverse=True)
+    along = points_mm[edges[:, 1]] - points_mm[edges[:, 0]]
+    first, second = normals[edges[:, 0]], normals[edges[:, 1]]
+    bulge = second * np.vecdot(along, second)[:, None] - first * np.vecdot(along, first)[:, None]
+    middles = points_mm[edges].mean(axis=1) + bulge / 8
+    six = np.hstack([faces, len(points_mm) + edge_of.reshape(-1, 3)])
+    quarters = six[:, [[0, 3, 5], [3, 1, 4], [5, 4, 2], [3, 4, 5]]]
+    return np.vstack([points_mm, middles]), quarters.reshape(-1, 3)
+
+
+def _with_normals(mesh: pv.PolyData) -> Shell:
+    mesh = mesh.compute_normals(cell_normals=False)
+    return Shell(np.array(mesh.points), np.array(mesh.regular_faces), np.array(mesh["Normals"]))
+
+
+def smooth_shell(surface: Surface, face_range: tuple[int, int]) -> Shell:
+    fewest, most = face_range
+    mesh = pv.PolyData.from_regular_faces(surface.vertices_mm.astype(float), surface.faces).clean()
+    if mesh.n_cells > most:
+        mesh = mesh.decimate(1 - most / mesh.n_cells)
+    shell = _with_normals(mesh.triangulate(pass_verts=False, pass_lines=False))
+    while len(shell.faces) < fewest:
+        finer = _split_along_curves(shell.points_mm, shell.faces, shell.normals)
+        shell = _with_normals(pv.PolyData.from_regular_faces(*finer))
+    # Taubin's filter irons out creases and voxel steps, and keeps the size.
+    return _with_normals(shell.mesh().smooth_taubin(n_iter=20, pass_band=0.05))
+
+
+def heart_surface(anatomy: Anatomy) -> HeartSurface:
+    """Values come straight from the nodes: a coarse mesh's vertices would miss most of them."""
+    shell = smooth_shell(anatomy.heart, HEART_FACES)
+    return HeartSurface(shell, interpolation_matrix(anatomy.grid, shell.points_mm))
+
+
+def outward_from_centre(anatomy: Anatomy, points_mm: Array) -> Array:
+    """Unit vectors from the middle of the heart."""
+    return normalised(points_mm - anatomy.grid.positions_mm.mean(axis=0))

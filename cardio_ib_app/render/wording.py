@@ -1,0 +1,96 @@
+"""What the window and the exports say about a result, so that they say the same."""
+
+from dataclasses import dataclass
+
+from cardio_ib_app.analysis.summary import Errors, Summary
+
+RESEARCH_ONLY = "For research, not diagnosis"
+WALL_FROM_PRIOR = (
+    "An ECG sees only the heart's surface: the inside of the wall comes from the prior."
+)
+ABSENT = "—"
+
+
+@dataclass(frozen=True)
+class Reading:
+    label: str
+    value: str
+    explanation: str
+
+
+def number(value: float | None, decimals: int, unit: str = "") -> str:
+    if value is None:
+        return ABSENT
+    return f"{value:z.{decimals}f} {unit}".strip().replace("-", "−")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _percent(share: float | None) -> str:
+    return number(None if share is None else 100 * share, 0, "%")
+
+
+def readings(summary: Summary) -> list[Reading]:
+    scar = _percent(summary.scar_fraction)
+    if summary.scar_found is not None:
+        scar = f"{scar} of muscle" if summary.scar_found else "none found"
+    origin = "The middle of the first 2 % of the muscle to activate, and its AHA segment."
+    if summary.origin_mm is not None:
+        origin += f" At ({', '.join(number(mm, 0) for mm in summary.origin_mm)}) mm."
+    return [
+        Reading("Origin", summary.origin_segment or ABSENT, origin),
+        Reading(
+            "Total activation",
+            number(summary.total_activation_ms, 0, "ms"),
+            "From the earliest to the latest activation.",
+        ),
+        Reading("Scar", scar, "The expected share of the muscle that is scar."),
+        Reading(
+            "Muscle", number(summary.muscle_ml, 0, "mL"), "The volume of both ventricles' walls."
+        ),
+        Reading(
+            "ECG correlation",
+            number(summary.ecg_correlation, 2),
+            "Measured against re-projected ECG, over the QRS. It is weak evidence: "
+            "a wrong heart can give the right ECG, and a linear method fits even noise.",
+        ),
+        Reading(
+            "ECG relative error",
+            _percent(summary.ecg_relative_error),
+            "What the re-projected ECG leaves unexplained, as a share of the measured one.",
+        ),
+    ]
+
+
+def error_readings(errors: Errors) -> list[Reading]:
+    return [
+        Reading(
+            "Origin error",
+            number(errors.origin_error_mm, 1, "mm"),
+            "The distance from the true origin.",
+        ),
+        Reading(
+            "Activation r",
+            number(errors.at_r_healthy, 2),
+            "Correlation of activation times over healthy muscle. With scar given one late time, "
+            f"which flatters a result, it is {number(errors.at_r, 2)}.",
+        ),
+        Reading(
+            "Activation error",
+            number(errors.at_error_ms, 1, "ms"),
+            "The mean difference from the true activation times, after a common shift.",
+        ),
+        Reading(
+            "TMP r",
+            number(errors.tmp_r, 2),
+            "Correlation with the true transmembrane potential over time, averaged over the "
+            f"heart. The mean squared error, on a scale of 0 to 1, is {number(errors.mse, 3)}.",
+        ),
+        Reading(
+            "Scar Dice",
+            number(errors.dice, 2),
+            "Overlap with the true scar: 0 is none and 1 is perfect.",
+        ),
+    ]
