@@ -1,0 +1,94 @@
+"""Starting the window."""
+
+import gc
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cardio_ib_app.core.errors import InputError
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+    from cardio_ib_app.gui.window import MainWindow
+
+PREFERRED_SIZE_PX = (1500, 900)
+COLLECT_EVERY_MS = 1000
+
+
+def make_application() -> "QApplication":
+    from PySide6.QtGui import QSurfaceFormat
+    from PySide6.QtWidgets import QApplication
+
+    from cardio_ib_app.gui.style import apply_style
+
+    # What VTK needs. pyvistaqt would set it too late, once the window is up.
+    surface = QSurfaceFormat()
+    surface.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
+    surface.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
+    surface.setVersion(3, 2)
+    QSurfaceFormat.setDefaultFormat(surface)
+    application = QApplication.instance() or QApplication(sys.argv[:1])
+    assert isinstance(application, QApplication)
+    application.setApplicationName("CardioIB")
+    apply_style(application)
+    return application
+
+
+def open_window(path: Path | None = None) -> "MainWindow":
+    """Shows the window, and starts opening `path`, or else the example."""
+    application = make_application()
+    from cardio_ib_app.gui.style import icon
+    from cardio_ib_app.gui.window import MainWindow
+
+    window = MainWindow()
+    window.setWindowIcon(icon("heart-pulse", "#e5534b"))
+    window.resize(*PREFERRED_SIZE_PX)
+    if application.primaryScreen().availableGeometry().contains(window.rect()):
+        window.show()
+    else:
+        window.showMaximized()
+    application.processEvents()
+    if path is None:
+        window.prompts.open_example()
+    else:
+        window.prompts.open_path(path)
+    return window
+
+
+def run(path: Path | None = None) -> int:
+    """`path` is a saved case, an ECG file or a patient's folder."""
+    _check_display()
+    # Spinning OpenMP threads starve playback while a network trains. Read once, at import.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # A collection set off by a worker would destroy Qt and VTK objects in the wrong thread.
+    gc.disable()
+    from PySide6.QtCore import QTimer
+
+    application = make_application()
+    window = open_window(path)
+    collector = QTimer(window, interval=COLLECT_EVERY_MS)
+    collector.timeout.connect(_collect_garbage)
+    collector.start()
+    signal.signal(signal.SIGINT, lambda *_: window.close_without_asking())
+    return application.exec()
+
+
+def _collect_garbage() -> None:
+    """The oldest generation that is due, as Python itself would."""
+    counts = zip(gc.get_count(), gc.get_threshold(), strict=True)
+    due = [generation for generation, (count, limit) in enumerate(counts) if count > limit]
+    if due:
+        gc.collect(due[-1])
+
+
+def _check_display() -> None:
+    """Qt would abort."""
+    names = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform == "linux" and not any(os.environ.get(name) for name in names):
+        raise InputError(
+            "There is no display to open the window on. Start it from a desktop, or use the "
+            "commands, which need none: cardio-ib --help."
+        )

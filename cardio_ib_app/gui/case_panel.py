@@ -1,0 +1,161 @@
+"""The left panel: anatomy, recording, method, run."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QWidget
+
+from cardio_ib_app.anatomy.model import TEMPLATES
+from cardio_ib_app.case.case import Case
+from cardio_ib_app.gui.actions import Actions
+from cardio_ib_app.gui.prompts import Prompts
+from cardio_ib_app.gui.requests import CaseRequest
+from cardio_ib_app.gui.session import Session
+from cardio_ib_app.gui.widgets import SidePanel, button, label, narrow_combo, set_tip
+from cardio_ib_app.inverse.methods import METHODS
+from cardio_ib_app.render.wording import counted, number
+
+WIDTH_PX = 228
+
+
+def _recording_facts(case: Case) -> str:
+    recording, beat = case.recording, case.beat
+    which = f"Median of {beat.beats_combined} beats" if beat.beats_combined > 1 else "One beat"
+    return (
+        f"{len(beat.leads.names)} of {counted(len(recording.leads), 'lead')}, "
+        f"at {recording.rate_hz:g} Hz\n"
+        f"{which}, QRS {number(beat.qrs_end_ms - beat.qrs_onset_ms, 0, 'ms')}"
+    )
+
+
+class CasePanel(SidePanel):
+    def __init__(self, session: Session, actions: Actions, prompts: Prompts) -> None:
+        super().__init__(WIDTH_PX)
+        self._session, self._actions, self._prompts = session, actions, prompts
+        self.anatomy, self.recording, self.method, self.model = (narrow_combo() for _ in range(4))
+        self.anatomy.setPlaceholderText("None")
+        self.recording.setPlaceholderText("None")
+        self.anatomy_facts, self.recording_facts = (label(role="note", wrap=True) for _ in range(2))
+        self.training_notice = label(
+            "The first run on this anatomy and these leads trains the network, which takes a few "
+            "minutes. Later ECGs reuse it.",
+            "warning",
+            wrap=True,
+        )
+        self.run = button(actions.reconstruct, "Run", "primary")
+        for name, method in METHODS.items():
+            self.method.addItem(method.label, name)
+            tip = f"<p>{method.description}</p>"
+            self.method.setItemData(self.method.count() - 1, tip, Qt.ItemDataRole.ToolTipRole)
+
+        self.add_section(label("1  Anatomy", "heading"))
+        self.column.addWidget(self.anatomy)
+        self.column.addWidget(self.anatomy_facts)
+        self._add_row(button(actions.open_folder, "Folder…"), button(actions.new_case, "Files…"))
+        self.add_section(label("2  Recording", "heading"))
+        self.column.addWidget(self.recording)
+        self.column.addWidget(self.recording_facts)
+        self.open_ecg = button(actions.open_ecg, "Open ECG…")
+        self._add_row(self.open_ecg, button(actions.simulate, "Simulate…"))
+        self.add_section(label("3  Method", "heading"))
+        self.column.addWidget(self.method)
+        self.column.addWidget(self.model)
+        self.method_facts = label(role="note", wrap=True)
+        self.column.addWidget(self.method_facts)
+        self.column.addWidget(self.training_notice)
+        self.column.addSpacing(4)
+        self.column.addWidget(self.run)
+        self.column.addStretch()
+
+        self.anatomy.activated.connect(self._anatomy_chosen)
+        self.recording.activated.connect(self._recording_chosen)
+        self.method.activated.connect(lambda: session.choose_method(self.method.currentData()))
+        self.model.activated.connect(self._model_chosen)
+        session.details_changed.connect(self._refresh)
+        self._refresh()
+
+    def _add_row(self, *buttons: QWidget) -> None:
+        row = QHBoxLayout()
+        for each in buttons:
+            row.addWidget(each)
+        self.column.addLayout(row)
+
+    # A list shows what is open, so each goes back until the choice has been opened.
+
+    def _anatomy_chosen(self) -> None:
+        template, case = self.anatomy.currentData(), self._session.case
+        self._refresh()
+        if case is not None and template not in (None, self.anatomy.currentData()):
+            others = self._session.other_recordings
+            self._prompts.open_new(CaseRequest(template, case.recording, others))
+
+    def _recording_chosen(self) -> None:
+        path, case = self.recording.currentData(), self._session.case
+        self._refresh()
+        if case is not None and path not in (None, self.recording.currentData()):
+            others = self._session.other_recordings
+            self._prompts.open_new(CaseRequest(case.anatomy, Path(path), others))
+
+    def _model_chosen(self) -> None:
+        choice = self.model.currentData()
+        self._refresh()
+        if choice == "automatic":
+            self._session.choose_model(None)
+        elif choice == "choose":
+            self._actions.choose_model.trigger()
+        elif choice == "train":
+            self._actions.train.trigger()
+
+    def _refresh(self) -> None:
+        case = self._session.case
+        for combo, facts in (
+            (self.anatomy, self.anatomy_facts),
+            (self.recording, self.recording_facts),
+        ):
+            combo.clear()
+            combo.setEnabled(case is not None)
+            facts.setVisible(case is not None)
+        if case is not None:
+            self._show_anatomy(case)
+            self._show_recording(case)
+        self._show_method()
+
+    def _show_anatomy(self, case: Case) -> None:
+        anatomy = case.anatomy
+        if not anatomy.is_template:
+            self.anatomy.addItem(anatomy.name)
+        for name in TEMPLATES:
+            self.anatomy.addItem(f"Template: {name}", name)
+        self.anatomy.setCurrentIndex(
+            self.anatomy.findData(anatomy.name) if anatomy.is_template else 0
+        )
+        self.anatomy_facts.setText(
+            f"{counted(anatomy.grid.node_count, 'node')}, {anatomy.grid.spacing_mm:g} mm apart\n"
+            f"{counted(len(anatomy.electrodes.names), 'electrode')}"
+        )
+
+    def _show_recording(self, case: Case) -> None:
+        for path in self._session.other_recordings:
+            self.recording.addItem(path.name, str(path))
+        if self.recording.findText(case.recording.name) < 0:
+            self.recording.insertItem(0, case.recording.name)
+        self.recording.setCurrentIndex(self.recording.findText(case.recording.name))
+        set_tip(self.recording, case.recording.name)
+        self.recording_facts.setText(_recording_facts(case))
+
+    def _show_method(self) -> None:
+        session, method = self._session, METHODS[self._session.method]
+        self.method.setCurrentIndex(self.method.findData(session.method))
+        self.model.clear()
+        if session.model is not None:
+            self.model.addItem(f"Model: {session.model.name}")
+        self.model.addItem("Model: automatic", "automatic")
+        self.model.addItem("Choose a model file…", "choose")
+        self.model.addItem("Train into a file…", "train")
+        self.model.setVisible(method.learned)
+        self.model.setEnabled(session.opened is not None)
+        untrained = session.opened is not None and session.method in session.opened.untrained
+        must_train = untrained and session.model is None
+        self.training_notice.setVisible(must_train)
+        self.method_facts.setVisible(not must_train)
+        self.method_facts.setText(method.description)

@@ -1,0 +1,158 @@
+"""What the user can ask for, as jobs whose outcome changes the session. No Qt."""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from psygnal import Signal
+
+from cardio_ib_app.anatomy.model import TEMPLATES, Anatomy
+from cardio_ib_app.core.device import choose_device
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.gui import tasks
+from cardio_ib_app.gui.jobs import Job, JobRunner, Lane, Tie
+from cardio_ib_app.gui.requests import BeatRequest, CaseRequest
+from cardio_ib_app.gui.session import Message, Session
+from cardio_ib_app.gui.tasks import OpenCase
+from cardio_ib_app.inverse.methods import METHODS
+
+ASKABLE_OPTIONS = ("rate", "unit", "mesh-unit")
+
+
+class Commands:
+    option_missing = Signal(CaseRequest, InputError)
+    """The request could be made again with the option that the error names."""
+
+    def __init__(self, session: Session, runner: JobRunner) -> None:
+        self._session = session
+        self._runner = runner
+
+    @property
+    def anatomy(self) -> Anatomy | str:
+        """The anatomy that a new ECG or a simulated beat goes on."""
+        case = self._session.case
+        return TEMPLATES[0] if case is None else case.anatomy
+
+    def open_saved(self, path: Path | None) -> None:
+        """A case file, or else the example, which starts playing."""
+
+        def done(opened: OpenCase) -> None:
+            self._open(opened, path=path)
+            self._session.playhead.set_playing(path is None)
+
+        title = "Opening the example" if path is None else f"Opening {path.name}"
+        work = partial(tasks.open_saved, path)
+        self._start(title, Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST)
+
+    def open_new(self, request: CaseRequest) -> None:
+        def failed(error: Exception) -> None:
+            if isinstance(error, InputError) and error.option in ASKABLE_OPTIONS:
+                self.option_missing.emit(request, error)
+            else:
+                self._report(error)
+
+        title, work = f"Opening {request.recording.name}", partial(tasks.open_new, request)
+        done = partial(self._open, other_recordings=request.others)
+        self._start(title, Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST, failed)
+
+    def reconstruct(self) -> None:
+        session = self._session
+        if session.opened is None:
+            return
+        method, case = session.method, session.opened.case
+        model = session.model if METHODS[method].learned else None
+        work = partial(tasks.reconstruct, case, method, model)
+        if model is None and method in session.opened.untrained:
+            work = self._on_device(work)
+        else:
+            work = partial(work, session.device)
+
+        def done(opened: OpenCase) -> None:
+            session.add_result(opened)
+            session.playhead.set_playing(True)
+
+        self._start(METHODS[method].label, Lane.LONG, work, done, Tie.OPEN_CASE)
+
+    def simulate(self, request: BeatRequest) -> None:
+        def done(opened: OpenCase) -> None:
+            self._open(opened, unsaved=True)
+            self._session.playhead.set_playing(True)
+
+        work = self._on_device(partial(tasks.simulate, self.anatomy, request))
+        self._start("Simulation", Lane.LONG, work, done, Tie.LATEST_REQUEST)
+
+    def train(self, path: Path) -> None:
+        session, case = self._session, self._session.case
+        if case is None:
+            return
+
+        def done(_: None) -> None:
+            if session.case is not None and session.case.anatomy is case.anatomy:
+                session.choose_model(path)
+            session.tell(Message(f"The trained model is in {path}.", is_error=False))
+
+        work = self._on_device(partial(tasks.train, case, path, session.method))
+        self._start(f"Training {path.name}", Lane.LONG, work, done)
+
+    def save(self, path: Path, then: Callable[[], Any] | None = None) -> None:
+        case = self._session.case
+        if case is None:
+            return
+
+        def done(_: None) -> None:
+            self._session.mark_saved(case, path)
+            self._session.tell(Message(f"Saved {path}.", is_error=False))
+            if then is not None:
+                then()
+
+        self._start(f"Saving {path.name}", Lane.INTERACTIVE, partial(tasks.save, case, path), done)
+
+    def export(self, path: Path) -> None:
+        session = self._session
+        if session.display is None:
+            return
+        work = partial(tasks.export, session.display, path, session.playhead.time_ms)
+        exported = Message(f"Exported {path}.", is_error=False)
+        self._start(f"Exporting {path.name}", Lane.LONG, work, lambda _: session.tell(exported))
+
+    def _on_device(self, work: Callable[[str, Progress], Any]) -> Any:
+        """Settles the device in the job, since that imports torch, and notes it for the status."""
+        requested = self._session.device
+
+        def run(progress: Progress) -> Any:
+            device = choose_device(requested)
+            if requested == "auto":
+                self._session.device_found = device
+            return work(device, progress)
+
+        return run
+
+    def _open(self, opened: OpenCase, **details: Any) -> None:
+        self._runner.cancel_tied(Tie.OPEN_CASE)
+        self._session.playhead.set_playing(False)
+        self._session.open(opened, **details)
+
+    def _start(
+        self,
+        title: str,
+        lane: Lane,
+        work: Callable[[Progress], Any],
+        done: Callable[[Any], None],
+        tie: Tie = Tie.NONE,
+        failed: Callable[[Exception], None] | None = None,
+    ) -> None:
+        self._session.tell(None)
+        self._runner.submit(Job(title, lane, work, done, failed or self._report, tie))
+
+    def _report(self, error: Exception) -> None:
+        text = str(error)
+        if not isinstance(error, InputError):
+            logging.getLogger(__name__).error("A job failed", exc_info=error)
+            text = (
+                f"That failed through a fault in CardioIB ({type(error).__name__}: {error}). "
+                "The open case is unchanged."
+            )
+        self._session.tell(Message(text, is_error=True))

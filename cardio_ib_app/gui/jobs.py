@@ -1,0 +1,120 @@
+"""Work off the window's thread, with progress and cancelling. No Qt."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from threading import Event
+from typing import Any
+
+from psygnal import Signal
+
+from cardio_ib_app.core.progress import Cancelled, Progress, Update
+
+STEADY_AFTER_S = 3.0
+
+
+class Lane(Enum):
+    """Each lane runs its jobs in turn, so that opening a file never waits for a training."""
+
+    INTERACTIVE = auto()
+    LONG = auto()
+
+
+class Tie(Enum):
+    """What makes a job pointless."""
+
+    NONE = auto()
+    OPEN_CASE = auto()
+    """Another case has been opened."""
+    LATEST_REQUEST = auto()
+    """Another case has been asked for."""
+
+
+@dataclass(eq=False)
+class Job:
+    title: str
+    lane: Lane
+    work: Callable[[Progress], Any]
+    """Runs in a worker thread. `done` and `failed` run in the window's, unless it is cancelled."""
+    done: Callable[[Any], None]
+    failed: Callable[[Exception], None]
+    tie: Tie = Tie.NONE
+    cancelled: Event = field(default_factory=Event)
+    update: Update | None = None
+    _stage_start: tuple[float, float] = (0.0, 0.0)
+    _reported_s: float = 0.0
+
+    def report(self, update: Update) -> None:
+        if self.cancelled.is_set():
+            raise Cancelled
+        self._reported_s = time.monotonic()
+        if self.update is None or update.stage != self.update.stage:
+            self._stage_start = self._reported_s, update.fraction
+        self.update = update
+
+    @property
+    def time_left_s(self) -> float | None:
+        """At the present stage's pace, once that is known."""
+        started_s, start = self._stage_start
+        elapsed_s = self._reported_s - started_s
+        if self.update is None or elapsed_s < STEADY_AFTER_S or self.update.fraction <= start:
+            return None
+        return elapsed_s * (1 - self.update.fraction) / (self.update.fraction - start)
+
+
+class JobRunner:
+    changed = Signal()
+    """A job has been added, cancelled or has ended."""
+
+    def __init__(self, post: Callable[[Callable[[], None]], None]) -> None:
+        """`post` takes a function from any thread, and calls it later in the window's."""
+        self._post = post
+        self._pools = {lane: ThreadPoolExecutor(1, f"{lane.name.lower()}-job") for lane in Lane}
+        self.jobs: list[Job] = []
+
+    def submit(self, job: Job) -> None:
+        if job.tie is Tie.LATEST_REQUEST:
+            self.cancel_tied(Tie.LATEST_REQUEST)
+        self.jobs.append(job)
+        future = self._pools[job.lane].submit(self._run, job)
+        future.add_done_callback(lambda _: self._post(lambda: self._finish(job, future)))
+        self.changed.emit()
+
+    def wanted(self, lane: Lane) -> list[Job]:
+        return [job for job in self.jobs if job.lane is lane and not job.cancelled.is_set()]
+
+    def cancel(self, job: Job) -> None:
+        job.cancelled.set()
+        self.changed.emit()
+
+    def cancel_tied(self, tie: Tie) -> None:
+        for job in self.jobs:
+            if job.tie is tie:
+                self.cancel(job)
+
+    def shut_down(self) -> None:
+        """Cancels every job and waits for the threads."""
+        for job in self.jobs:
+            job.cancelled.set()
+        for pool in self._pools.values():
+            pool.shutdown()
+
+    @staticmethod
+    def _run(job: Job) -> Any:
+        if job.cancelled.is_set():
+            raise Cancelled
+        return job.work(job.report)
+
+    def _finish(self, job: Job, future: Future[Any]) -> None:
+        self.jobs.remove(job)
+        self.changed.emit()
+        if job.cancelled.is_set():
+            return
+        try:
+            result = future.result()
+        except Exception as error:
+            job.failed(error)
+        else:
+            job.done(result)

@@ -1,0 +1,136 @@
+"""The right panel: which result is shown, its warnings, figures and bull's-eye."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QGridLayout,
+    QHBoxLayout,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from cardio_ib_app.analysis.results import Reconstruction
+from cardio_ib_app.gui.bullseye import Bullseye
+from cardio_ib_app.gui.session import Session
+from cardio_ib_app.gui.widgets import SidePanel, empty, label, narrow_combo, rule, set_tip
+from cardio_ib_app.render.bullseye import BULLSEYES, leading_field, sectors
+from cardio_ib_app.render.display import Display, result_label
+from cardio_ib_app.render.wording import WALL_FROM_PRIOR, Reading, error_readings, readings
+
+WIDTH_PX = 284
+
+
+def _section(*parts: QWidget) -> QWidget:
+    section = QWidget()
+    column = QVBoxLayout(section)
+    column.setContentsMargins(0, 2, 0, 0)
+    for part in (rule(), *parts):
+        column.addWidget(part)
+    return section
+
+
+class Table(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.values: dict[str, str] = {}
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setVerticalSpacing(4)
+
+    def fill(self, shown: list[Reading]) -> None:
+        empty(self._grid)
+        self.values = {reading.label: reading.value for reading in shown}
+        for row, reading in enumerate(shown):
+            # In one cell, since a short name goes with a long value.
+            name, value = label(reading.label, "muted"), label(reading.value)
+            for text, side in (
+                (name, Qt.AlignmentFlag.AlignLeft),
+                (value, Qt.AlignmentFlag.AlignRight),
+            ):
+                set_tip(text, reading.explanation)
+                self._grid.addWidget(text, row, 0, side)
+
+
+class MetricsPanel(SidePanel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(WIDTH_PX)
+        self._session = session
+        self.results = narrow_combo()
+        self.figures, self.errors, self.bullseye = Table(), Table(), Bullseye()
+        self.warnings = label(role="warning", wrap=True)
+        self.notes = label(role="note", wrap=True)
+        self.fields = {
+            field: QToolButton(text=text, checkable=True) for field, text in BULLSEYES.items()
+        }
+        switch, group = QWidget(), QButtonGroup(self)
+        row = QHBoxLayout(switch)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(2)
+        row.addWidget(label("Segments", "heading"), stretch=1)
+        for button in self.fields.values():
+            group.addButton(button)
+            row.addWidget(button)
+        self._against_truth = _section(label("Against the truth", "heading"), self.errors)
+        self._segments = _section(switch, self.bullseye)
+
+        heading = QHBoxLayout()
+        heading.addWidget(label("Result", "heading"))
+        heading.addSpacing(6)
+        heading.addWidget(self.results, stretch=1)
+        self.column.addLayout(heading)
+        for part in (self.warnings, self.figures, self._against_truth):
+            self.column.addWidget(part)
+        self.column.addWidget(self._segments)
+        self.column.addWidget(_section(self.notes))
+        self.column.addStretch()
+
+        self.results.activated.connect(self._result_chosen)
+        group.buttonClicked.connect(self._show_segments)
+        session.display_changed.connect(self._refresh)
+
+    def _result_chosen(self, index: int) -> None:
+        if self._session.opened is not None:
+            self._session.show(self._session.opened.displays[index])
+
+    def _refresh(self) -> None:
+        opened, display = self._session.opened, self._session.display
+        if opened is None or display is None:
+            return
+        self.results.clear()
+        for each in opened.displays:
+            self.results.addItem("None yet" if each.result is None else result_label(each.result))
+        self.results.setCurrentIndex(opened.displays.index(display))
+        self.results.setEnabled(display.result is not None)
+        summary = display.summary
+        errors = None if summary is None else summary.errors
+        self.figures.fill([] if summary is None else readings(summary))
+        self.errors.fill([] if errors is None else error_readings(errors))
+        self._against_truth.setVisible(errors is not None)
+        self._segments.setVisible(summary is not None)
+        self.fields[leading_field(display)].setChecked(True)
+        self._show_segments()
+        self._show_cautions(display)
+
+    def _show_segments(self) -> None:
+        if (display := self._session.display) is not None:
+            field = next(field for field, button in self.fields.items() if button.isChecked())
+            self.bullseye.sectors = sectors(display, field)
+            self.bullseye.update()
+
+    def _show_cautions(self, display: Display) -> None:
+        case = display.case
+        warnings, notes = [*case.recording.warnings, *case.beat.warnings], [*case.anatomy.notes]
+        if display.summary is None:
+            notes.insert(0, "Choose a method and press Run to reconstruct this beat.")
+        else:
+            warnings += [text for text in display.summary.warnings if text not in notes]
+        if isinstance(display.result, Reconstruction):
+            notes.append(WALL_FROM_PRIOR)
+        elif display.result is not None:
+            notes.append(
+                "These are the simulation's own values. Run a method to compare with them."
+            )
+        self.warnings.setText("\n\n".join(dict.fromkeys(warnings)))
+        self.warnings.setVisible(bool(warnings))
+        self.notes.setText("\n\n".join(notes))

@@ -1,0 +1,109 @@
+"""Small widgets that keep a user's text plain and inside its box."""
+
+import html
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFrame,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+
+def set_tip(widget: QWidget, text: str) -> None:
+    # Qt guesses whether a tooltip is markup, and wraps it only if it is.
+    widget.setToolTip(f"<p>{html.escape(text)}</p>" if text else "")
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made.setProperty("role", role)
+    if wrap:
+        # Or one long file name would widen its panel.
+        made.setMinimumWidth(1)
+    return made
+
+
+def frame(role: str) -> QFrame:
+    made = QFrame()
+    made.setProperty("role", role)
+    return made
+
+
+def rule() -> QFrame:
+    made = frame("rule")
+    made.setFixedHeight(1)
+    return made
+
+
+def button(action: QAction, text: str, role: str = "") -> QPushButton:
+    """A push button that follows an action."""
+    made = QPushButton(text)
+    made.setProperty("role", role)
+    made.setToolTip(action.toolTip())
+    made.setEnabled(action.isEnabled())
+    action.enabledChanged.connect(made.setEnabled)
+    made.clicked.connect(action.trigger)
+    return made
+
+
+def narrow_combo() -> QComboBox:
+    """As wide as its place allows, whatever it lists."""
+    made = QComboBox()
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    made.setMinimumContentsLength(8)
+    return made
+
+
+def empty(layout: QLayout) -> None:
+    while (item := layout.takeAt(0)) is not None:
+        if (widget := item.widget()) is not None:
+            widget.hide()
+            widget.deleteLater()
+
+
+class ElidedLabel(QLabel):
+    """One line that gives up its middle rather than widen the window."""
+
+    def __init__(self, role: str = "") -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(
+            self.text(), Qt.TextElideMode.ElideMiddle, self.width()
+        )
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), text)
+
+
+class SidePanel(QScrollArea):
+    """A column of fixed width, which scrolls on a short screen."""
+
+    def __init__(self, width_px: int) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFixedWidth(width_px)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        content = QWidget()
+        self.column = QVBoxLayout(content)
+        self.column.setContentsMargins(12, 10, 12, 10)
+        self.column.setSpacing(6)
+        self.setWidget(content)
+
+    def add_section(self, heading: QWidget) -> None:
+        if self.column.count():
+            self.column.addSpacing(2)
+            self.column.addWidget(rule())
+        self.column.addWidget(heading)
