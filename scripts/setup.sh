@@ -32,7 +32,7 @@ install_system_packages() {
     echo "Installing ${missing[*]}" >&2
     "${as_root[@]}" apt-get update -qq >&2
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+        apt-get -o DPkg::Lock::Timeout=120 install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
 make_environment() {
@@ -57,4 +57,14 @@ install_project() {
     "$venv/bin/pip" install --quiet --constraint "$root/scripts/constraints.txt" \
         --editable "$root${extra:+[$extra]}" >&2
     echo "$wanted" | tee "$venv/installed" >"$stamp"
+}
+
+# The reference simulator needs NumPy 1, so it gets an environment of its own.
+install_finitewave() {
+    local folder="$venv/finitewave"
+    [[ -f $folder/installed ]] && return 0
+    echo "Installing finitewave into $folder." >&2
+    make_environment "$folder"
+    "$folder/bin/pip" install --quiet --no-compile finitewave==0.9.3 >&2
+    touch "$folder/installed"
 }

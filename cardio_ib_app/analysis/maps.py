@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.sparse import csgraph
 
-from cardio_ib_app.analysis.results import AMPLITUDE_MV, REST_MV
+from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV, REST_MV
 from cardio_ib_app.anatomy.links import isotropic_links
 from cardio_ib_app.anatomy.model import Anatomy, Grid
 from cardio_ib_app.core.arrays import Array

@@ -3,7 +3,8 @@
 import numpy as np
 
 from cardio_ib_app.analysis.maps import from_earliest, origin_mm, upstroke_ms
-from cardio_ib_app.analysis.results import AMPLITUDE_MV, Reconstruction, Truth
+from cardio_ib_app.analysis.results import Reconstruction, Truth
+from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV
 from cardio_ib_app.analysis.summary import Errors
 from cardio_ib_app.anatomy.model import Grid
 from cardio_ib_app.core.arrays import Array, normalised, resampled

@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 
 from cardio_ib_app.core.arrays import Array
-
-REST_MV = -85.0
-AMPLITUDE_MV = 100.0
+from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV, REST_MV
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from cardio_ib_app.core.progress import Progress, Update, silent
 
 _COARSEST_SPACING_MM = 4.5
 _CELLS_ACROSS = 17.5
+_CELLS_ACROSS_LIMITS = (100, 12)
 _VOXELS_ACROSS = 64
 _BLOOD_EDGES_ACROSS = 13
 _LARGEST_TORSO_MM = 2500.0
@@ -41,6 +42,12 @@ def build_anatomy(
     notes = list(notes)
     progress(Update("Checking the meshes", 0.0))
     size_mm = _size_mm(heart)
+    finest_mm, coarsest_mm = (size_mm / cells for cells in _CELLS_ACROSS_LIMITS)
+    if spacing_mm is not None and not finest_mm <= spacing_mm <= coarsest_mm:
+        raise InputError(
+            f"A spacing of {spacing_mm:g} mm cannot be used for {heart.name}. Give "
+            f"{finest_mm + 0.05:.1f} to {coarsest_mm - 0.05:.1f} mm."
+        )
     _check_placement(heart, torso, electrodes)
 
     progress(Update("Finding the ventricles", 0.2))

@@ -1,6 +1,5 @@
 """The `cardio-ib` command."""
 
-import os
 import sys
 from pathlib import Path
 
@@ -12,7 +11,9 @@ from cardio_ib_app.core.errors import InputError
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     from cardio_ib_app.cli import commands
+    from cardio_ib_app.cli.bench import bench
     from cardio_ib_app.cli.console import tell
+    from cardio_ib_app.cli.simulate import simulate
 
     app = typer.Typer(
         help="CardioIB, a workstation for ECG imaging. For research, not diagnosis.",
@@ -24,18 +25,16 @@ def main(arguments: list[str] | None = None) -> None:
         commands.window,
         commands.info,
         commands.reconstruct,
-        commands.simulate,
+        simulate,
         commands.train,
         commands.export,
+        bench,
     )
     for command in named:
         app.command()(command)
 
     if not arguments or _is_file_name(arguments[0], {command.__name__ for command in named}):
         arguments = ["window", *arguments]
-    if arguments[0] == "window":
-        # Spinning OpenMP threads starve playback while a network trains. Read once, at import.
-        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         app(arguments, prog_name="cardio-ib")
     except InputError as error:

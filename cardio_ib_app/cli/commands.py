@@ -1,6 +1,5 @@
 """The commands. Each imports its workflow when it runs, so that `--help` is quick."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from cardio_ib_app.cli import options
-from cardio_ib_app.cli.console import shown_progress, tell
+from cardio_ib_app.cli.console import print_facts, shown_progress, tell
 from cardio_ib_app.core.device import check_device
 from cardio_ib_app.inverse.methods import DEFAULT_METHOD, find_method
 
@@ -47,7 +46,7 @@ def reconstruct(
     lungs: options.Lungs = None,
     mesh_unit: options.MeshUnit = None,
     method: options.Method = DEFAULT_METHOD,
-    model: Annotated[Path | None, Option(metavar="FILE", help="A model from `train`.")] = None,
+    model: options.Model = None,
     rate: options.Rate = None,
     unit: options.Unit = None,
     window: Annotated[
@@ -93,54 +92,6 @@ def reconstruct(
     raise typer.Exit(0 if not failures else 2 if len(ecgs) == 1 else 1)
 
 
-def simulate(
-    out: options.OutFolder,
-    template: options.Template = None,
-    heart: options.Heart = None,
-    torso: options.Torso = None,
-    electrodes: options.Electrodes = None,
-    lungs: options.Lungs = None,
-    mesh_unit: options.MeshUnit = None,
-    origin: Annotated[
-        tuple[float, float, float] | None,
-        Option(metavar="X Y Z", help="Pace here, in mm. Without it the beat is sinus."),
-    ] = None,
-    scar: Annotated[
-        tuple[float, float, float, float] | None,
-        Option(metavar="X Y Z RADIUS", help="A ball of scar, in mm."),
-    ] = None,
-    scar_kind: Annotated[
-        str,
-        Option(metavar="healed|resting", help="Without cells, or with cells that stay at rest."),
-    ] = "healed",
-    snr: Annotated[float | None, Option(metavar="DB", help="Add noise at this ratio.")] = None,
-    seed: options.Seed = 0,
-    device: options.Device = "auto",
-) -> None:
-    """Simulate one beat, and write its ECG with the true maps."""
-    from cardio_ib_app.files.ecg_text import write_ecg_csv
-    from cardio_ib_app.workflows.batch import write_results
-    from cardio_ib_app.workflows.simulate import simulate
-
-    with shown_progress() as progress:
-        anatomy = options.chosen_anatomy(
-            template, heart, torso, electrodes, lungs, mesh_unit, progress
-        )
-        case = simulate(
-            anatomy,
-            origin,
-            scar,
-            scar_kind,
-            snr_db=snr,
-            seed=seed,
-            device=device,
-            progress=progress,
-        )
-    write_results(case, out)
-    write_ecg_csv(case.recording, out / "ecg.csv")
-    tell(f"Written to {out}")
-
-
 def train(
     out: Annotated[Path, Option(metavar="FILE", help="The model to write, as safetensors.")],
     template: options.Template = None,
@@ -150,9 +101,7 @@ def train(
     lungs: options.Lungs = None,
     mesh_unit: options.MeshUnit = None,
     method: options.Method = DEFAULT_METHOD,
-    leads: Annotated[
-        str | None, Option(metavar="vest|12-lead", help="By default the vest, if there is one.")
-    ] = None,
+    leads: options.Leads = None,
     beta: Annotated[float | None, Option(metavar="B", help="The bottleneck's weight.")] = None,
     beats: Annotated[int | None, Option(help="How many beats to simulate.")] = None,
     steps: Annotated[int | None, Option(help="How many batches to learn from.")] = None,
@@ -192,15 +141,3 @@ def export(
     with shown_progress() as progress:
         export(open_case(case), out, time_ms=time, progress=progress)
     tell(f"Written to {out}")
-
-
-def print_facts(facts: dict[str, object], as_json: bool) -> None:
-    def written(value: object) -> str:
-        if isinstance(value, list | tuple):
-            return ", ".join(map(written, value))
-        return f"{value:.4g}" if isinstance(value, float) else str(value)
-
-    if as_json:
-        print(json.dumps(facts, allow_nan=False))
-    else:
-        print("\n".join(f"{key}: {written(value)}" for key, value in facts.items()))

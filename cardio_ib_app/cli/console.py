@@ -1,6 +1,7 @@
-"""Progress and messages. They go to stderr, so that stdout holds only results."""
+"""Results, on stdout, and progress and messages, on stderr."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from rich import progress as bars
@@ -33,3 +34,15 @@ def shown_progress() -> Iterator[Progress]:
                 tell(f"{update.stage}...")
 
         yield report
+
+
+def print_facts(facts: Mapping[str, object], as_json: bool) -> None:
+    def written(value: object) -> str:
+        if isinstance(value, list | tuple):
+            return ", ".join(map(written, value))
+        return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+    if as_json:
+        print(json.dumps(facts, allow_nan=False))
+    else:
+        print("\n".join(f"{key}: {written(value)}" for key, value in facts.items()))

@@ -44,6 +44,10 @@ Method = Annotated[str, Option("--method", metavar="|".join(METHODS), help="How 
 Device = Annotated[
     str, Option("--device", metavar="auto|cpu|cuda", help="Where to simulate and train.")
 ]
+Model = Annotated[Path | None, Option("--model", metavar="FILE", help="A model from `train`.")]
+Leads = Annotated[
+    str | None, Option("--leads", metavar="vest|12-lead", help="By default the vest, if any.")
+]
 Seed = Annotated[int, Option("--seed", min=0, help="Fixes all randomness.")]
 OutFolder = Annotated[Path, Option("--out", metavar="DIR", help="The folder to write into.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
@@ -57,11 +61,12 @@ def chosen_anatomy(
     lungs: list[Path] | None,
     mesh_unit: str | None,
     progress: Progress,
+    spacing_mm: float | None = None,
 ) -> "Anatomy":
     from cardio_ib_app.workflows.anatomy import read_anatomy, template_anatomy
 
     if not (heart or torso or electrodes or lungs):
-        return template_anatomy((template or "standard").lower(), progress)
+        return template_anatomy((template or "standard").lower(), spacing_mm=spacing_mm, progress=progress)
     if template:
         raise InputError("Both --anatomy and files of your own are given. Give one or the other.")
     if not (heart and torso and electrodes):
@@ -70,4 +75,4 @@ def chosen_anatomy(
         raise InputError(
             f"An anatomy of your own needs a heart, a torso and electrodes. Add {missing}."
         )
-    return read_anatomy(heart, torso, electrodes, mesh_unit, lungs=lungs or (), progress=progress)
+    return read_anatomy(heart, torso, electrodes, mesh_unit, lungs=lungs or (), spacing_mm=spacing_mm, progress=progress)

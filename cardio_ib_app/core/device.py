@@ -5,6 +5,15 @@ from cardio_ib_app.core.errors import InputError
 DEVICES = ("auto", "cpu", "cuda")
 
 
+class OutOfGpuMemory(InputError):  # noqa: N818
+    def __init__(self) -> None:
+        super().__init__(
+            "The GPU has too little free memory for even one beat at a time. Close other programs "
+            "that use it, or choose the device 'cpu'.",
+            option="device",
+        )
+
+
 def choose_device(requested: str = "auto") -> str:
     """Either "cpu" or "cuda". Unless the CPU is asked for, this imports torch."""
     if requested not in DEVICES:

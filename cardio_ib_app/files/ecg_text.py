@@ -27,7 +27,7 @@ def open_ecg_text(path: Path) -> EcgSource:
     table = read_table(path, numbered_header=True)
     labels = [split_unit(label, [*MV_PER_UNIT, *_MS_PER_UNIT]) for label in table.header or ()]
     labels = labels or [("", None)] * table.width
-    words = table.text_columns()
+    words = [column for column in table.text_columns() if not _ms_per_unit(*labels[column])]
     columns = [column for column in range(table.width) if column not in words]
     values = dict(zip(columns, table.numbers(columns).T, strict=True))
     warnings = [
@@ -118,10 +118,15 @@ def _is_clock(name: str, unit: str | None, values: Array) -> bool:
 
 def _even_step(times: Array, table: Table) -> float:
     """Rounded times wobble by under half a step; a lost or repeated row moves them a whole one."""
-    steps = np.diff(times) if np.isfinite(times).all() else np.where(np.isfinite(times[1:]), 1, 0)
+    if not np.isfinite(times).all():
+        raise InputError(
+            f"Line {table.lines[np.isfinite(times).argmin()][0]} of {table.name} has no time. "
+            "Fill it in, or remove the time column and give the rate."
+        )
+    steps = np.diff(times)
     usual = np.median(steps)
     uneven = (steps <= 0) | (np.abs(steps - usual) > 0.51 * usual)
-    if np.isfinite(times).all() and not uneven.any():
+    if not uneven.any():
         step = (times[-1] - times[0]) / (len(times) - 1)
         drift = np.abs(times - times[0] - step * np.arange(len(times)))[1:]
         if drift.max() <= step:
@@ -138,7 +143,7 @@ def _even_step(times: Array, table: Table) -> float:
 def _fitted_rate_hz(time_ms: Array) -> float:
     """A whole number where that fits the times as well as they were rounded."""
     elapsed_ms, samples = time_ms - time_ms[0], np.arange(len(time_ms))
-    rate_hz = float(1000 * samples[-1] / elapsed_ms[-1])
+    rate_hz = float(1000 / np.polyfit(samples, elapsed_ms, 1)[0])
     rounding_ms = np.abs(elapsed_ms - samples * 1000 / rate_hz).max() + 1e-6
     whole_hz = max(round(rate_hz), 1)
     fits = abs(samples[-1] * 1000 / whole_hz - elapsed_ms[-1]) <= 2 * rounding_ms

@@ -65,6 +65,8 @@ def _unlabelled_axes(table: Table) -> tuple[list[int], list[str | None]]:
         # Electrodes named by number: the one column of whole numbers that rise.
         values = table.numbers(columns)
         counts = (values == values.round()).all(axis=0) & (np.diff(values, axis=0) > 0).all(axis=0)
+        if counts.sum() > 1:
+            counts &= (np.diff(values, axis=0) == 1).all(axis=0)
         if counts.sum() == 1:
             del columns[counts.argmax()]
     if len(columns) != 3:

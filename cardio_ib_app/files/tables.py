@@ -20,6 +20,8 @@ _SAMPLED_LINES = 25
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 _CONTENT = re.compile(r"[^\s,;|\"]")
+# A spreadsheet's #N/A or #DIV/0! at the start of a row is a value, not a comment.
+_COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")
 _SPACED_UNIT = re.compile(r" +(?=[(\[])")
 _UNIT_CELL = re.compile(r"[(\[]?(\w?[smv]|.v|secs?|seconds|(milli|micro)?volts?|-)?[)\]]?", re.I)
 
@@ -41,9 +43,9 @@ class Table:
         cells = _split(line, self.separator)
         if len(cells) < self.width or any(cells[self.width :]):
             raise InputError(
-                f"Line {line_number} of {self.name} has {len(cells)} values, but the table has "
-                f"{self.width} columns. Correct that line, or export the file again if it was "
-                "cut short."
+                f"Line {line_number} of {self.name} does not fit the table: it has {len(cells)} "
+                f"of {self.width} columns. Correct that line, or export the file again if it "
+                "was cut short."
             )
         return cells
 
@@ -87,7 +89,7 @@ class Table:
 def read_table(path: Path, numbered_header: bool = False) -> Table:
     """With `numbered_header`, a first row that counts the columns is their names."""
     lines = _read_lines(path)
-    plain = [line for _, line in lines if not line.lstrip().startswith("#")]
+    plain = [line for _, line in lines if not _COMMENT.match(line)]
     # Titles come first, so the second half of a file shows what its rows look like.
     later = plain[len(plain) // 2 :]
     sample = [later[row] for row in _spread(len(later))]
@@ -97,7 +99,7 @@ def read_table(path: Path, numbered_header: bool = False) -> Table:
 
     def holds_values(line: str) -> bool:
         count = _count_numbers(_split(line, separator))
-        return not line.lstrip().startswith("#") and count > usual_count / 2
+        return not _COMMENT.match(line) and count > usual_count / 2
 
     first = next((row for row, (_, line) in enumerate(lines) if holds_values(line)), None)
     if first is None:
@@ -112,7 +114,7 @@ def read_table(path: Path, numbered_header: bool = False) -> Table:
     above = [line for _, line in lines[:first]]
     header, titles = _find_header(above, separator, width, max(map(_filled, rows)), path.name)
 
-    body = [entry for entry in lines[first:] if not entry[1].lstrip().startswith("#")]
+    body = [entry for entry in lines[first:] if not _COMMENT.match(entry[1])]
     while body and _is_footnote(_split(body[-1][1], separator), width):
         body.pop()
     if not body:

@@ -14,6 +14,7 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.forward.boundary import point_potentials, solid_angles
 
 _NEAREST_VERTICES = 12
+_SOURCES_PER_BLOCK = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +67,7 @@ class Conductor:
         centre_mm = sources_mm.mean(axis=0)
         charges = _skin_interpolation(self._skin_mm, electrodes_mm) @ self._skin_response
         moved_sources_mm = pose.moved(sources_mm, centre_mm)
-        field = charges.astype(np.float32) @ point_potentials(
-            self._fixed_mm, self._fixed_radii_mm, moved_sources_mm
-        )
+        field = _potentials(charges, self._fixed_mm, self._fixed_radii_mm, moved_sources_mm)
         if self._blood:
             moved = [
                 Boundary(
@@ -78,10 +77,15 @@ class Conductor:
                 for b in self._blood
             ]
             induced = charges @ _coupling(self._fixed_mm, moved) @ self._blood_response
-            field += induced.astype(np.float32) @ point_potentials(
-                self._blood_mm, self._blood_radii_mm, sources_mm
-            )
-        return np.asarray(field)
+            field += _potentials(induced, self._blood_mm, self._blood_radii_mm, sources_mm)
+        return field
+
+
+def _potentials(charges: Array, places_mm: Array, radii_mm: Array, sources_mm: Array) -> Array:
+    """In blocks of sources, so that a fine grid needs little memory."""
+    blocks = np.array_split(sources_mm, len(sources_mm) // _SOURCES_PER_BLOCK + 1)
+    charges = charges.astype(np.float32)
+    return np.hstack([charges @ point_potentials(places_mm, radii_mm, block) for block in blocks])
 
 
 def _patches(boundaries: Sequence[Boundary]) -> tuple[Array, Array]:

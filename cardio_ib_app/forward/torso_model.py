@@ -43,22 +43,19 @@ class Transfer:
     """The intracellular conductance between nodes, in mS."""
 
     def matrix(self, scar: Scar | None = None) -> Array:
-        """H, as leads × nodes. No current crosses the border of a healed scar."""
-        cells = (
-            ~scar.nodes if scar and scar.kind == "healed" else np.ones(self.links.shape[0], bool)
-        )
-        field = self.lead_field * cells
-        return np.asarray(((self.links @ field.T).T - field * (self.links @ cells)) * cells)
+        """H, as leads × nodes. The step from TMP to sources is symmetric."""
+        return self.sources_ua(self.lead_field.T, scar).T
 
     def ecg_mv(self, tmp_mv: Array, scar: Scar | None = None) -> Array:
         """Leads × frames from nodes × frames, without forming H."""
-        if scar and scar.kind == "healed":
-            cells = (~scar.nodes).astype(np.float32)
-            tmp_mv = tmp_mv * cells[:, None]
-        else:
-            cells = np.ones(len(tmp_mv), np.float32)
-        source_ua = self.links @ tmp_mv - (self.links @ cells)[:, None] * tmp_mv
-        return np.asarray((self.lead_field * cells) @ source_ua)
+        return np.asarray(self.lead_field @ self.sources_ua(tmp_mv, scar))
+
+    def sources_ua(self, tmp_mv: Array, scar: Scar | None = None) -> Array:
+        """The current into each node. None crosses the border of a healed scar."""
+        if scar is None or scar.kind != "healed":
+            return np.asarray(self.links @ tmp_mv - self.links.sum(axis=1)[:, None] * tmp_mv)
+        cells = (~scar.nodes).astype(np.float32)[:, None]
+        return np.asarray(cells * (self.links @ (cells * tmp_mv) - (self.links @ cells) * tmp_mv))
 
 
 class TorsoModel:

@@ -60,11 +60,8 @@ def open_window(path: Path | None = None) -> "MainWindow":
 
 def run(path: Path | None = None) -> int:
     """`path` is a saved case, an ECG file or a patient's folder."""
-    _check_display()
-    # Spinning OpenMP threads starve playback while a network trains. Read once, at import.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    # A collection set off by a worker would destroy Qt and VTK objects in the wrong thread.
-    gc.disable()
+    check_display()
+    prepare_process()
     from PySide6.QtCore import QTimer
 
     application = make_application()
@@ -76,6 +73,13 @@ def run(path: Path | None = None) -> int:
     return application.exec()
 
 
+def prepare_process() -> None:
+    # Spinning OpenMP threads starve playback while a network trains. Read once, at import.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # A collection set off by a worker would destroy Qt and VTK objects in the wrong thread.
+    gc.disable()
+
+
 def _collect_garbage() -> None:
     """The oldest generation that is due, as Python itself would."""
     counts = zip(gc.get_count(), gc.get_threshold(), strict=True)
@@ -84,7 +88,7 @@ def _collect_garbage() -> None:
         gc.collect(due[-1])
 
 
-def _check_display() -> None:
+def check_display() -> None:
     """Qt would abort."""
     names = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(os.environ.get(name) for name in names):

@@ -1,16 +1,42 @@
 """The stochastic sequence-to-vector-to-sequence network, and its loss."""
 
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor, nn
-from torch.distributions import Normal, kl_divergence
+from torch.distributions import Bernoulli, Normal, kl_divergence
 
 LATENT_SIZE = 40
-_CODE_SIZE = 16
+# An LSTM's cost on a CPU is in its steps, so each step takes or gives several frames.
+_FRAMES_PER_STEP = 3
+_CODE_SIZE = 32
 _DENSE_SIZE = 256
-_DECODER_SIZE = 128
-_SPREAD_FEATURES = 16
-# Without a floor the likelihood is won on the easy frames, and fronts and scars are given up.
+_FRAME_FEATURES = 64
+_SPREAD_FEATURES = 8
+# Counted once, scar is too small a part of the likelihood to be learnt in a few minutes.
+_SCAR_WEIGHT = 4.0
+# Without a floor the likelihood is won on the easy frames, and the fronts are given up.
 _SPREAD_LIMITS = (0.15, 0.5)
+
+
+@dataclass(frozen=True, eq=False)
+class Decoded:
+    """q(x | w). Scar does not change within a beat, so whether a node lives is said once."""
+
+    living: Bernoulli
+    """Beats × 1 × nodes."""
+    excited: Normal
+    """u where the node lives, as beats × frames × nodes."""
+
+    @property
+    def mean(self) -> Tensor:
+        return self.living.probs * self.excited.mean
+
+    def log_prob(self, tmp: Tensor) -> Tensor:
+        """Of each frame, as beats × frames, averaged over the nodes."""
+        lives = (tmp.amax(dim=1, keepdim=True) > 0.5).to(tmp.dtype)
+        of_wave = (self.excited.log_prob(tmp) @ lives.mT)[..., 0] / tmp.shape[2]
+        return of_wave + _SCAR_WEIGHT * self.living.log_prob(lives).mean(dim=2)
 
 
 class Encoder(nn.Module):
@@ -18,12 +44,13 @@ class Encoder(nn.Module):
 
     def __init__(self, modes: int, frames: int) -> None:
         super().__init__()
-        self.wide = nn.LSTM(modes + 1, 64, batch_first=True)
-        self.narrow = nn.LSTM(64, _CODE_SIZE, batch_first=True)
+        code_count = frames // _FRAMES_PER_STEP * _CODE_SIZE
+        self.wide = nn.LSTM(_FRAMES_PER_STEP * (modes + 1), 96, batch_first=True)
+        self.narrow = nn.LSTM(96, _CODE_SIZE, batch_first=True)
         self.squeeze = nn.Sequential(
             nn.Flatten(),
-            nn.LayerNorm(frames * _CODE_SIZE),
-            nn.Linear(frames * _CODE_SIZE, _DENSE_SIZE),
+            nn.LayerNorm(code_count),
+            nn.Linear(code_count, _DENSE_SIZE),
             nn.ReLU(),
             nn.Linear(_DENSE_SIZE, 2 * LATENT_SIZE),
         )
@@ -31,8 +58,10 @@ class Encoder(nn.Module):
     def forward(self, ecg: Tensor, recorded: Tensor) -> Normal:
         """`ecg` is beats × frames × modes; `recorded` marks the frames that the file covers."""
         recorded = recorded[..., None].to(ecg.dtype)
-        codes = self.narrow(self.wide(torch.cat([ecg * recorded, recorded], dim=2))[0])[0]
-        mean, raw_spread = self.squeeze(codes).chunk(2, dim=1)
+        steps = torch.cat([ecg * recorded, recorded], dim=2).view(
+            len(ecg), -1, self.wide.input_size
+        )
+        mean, raw_spread = self.squeeze(self.narrow(self.wide(steps)[0])[0]).chunk(2, dim=1)
         return Normal(mean, nn.functional.softplus(raw_spread - 3) + 1e-4, validate_args=False)
 
 
@@ -41,27 +70,37 @@ class Decoder(nn.Module):
 
     def __init__(self, nodes: int, frames: int) -> None:
         super().__init__()
+        steps = frames // _FRAMES_PER_STEP
         self.expand = nn.Sequential(
             nn.Linear(LATENT_SIZE, _DENSE_SIZE),
             nn.ReLU(),
-            nn.Linear(_DENSE_SIZE, frames * _CODE_SIZE),
-            nn.Unflatten(1, (frames, _CODE_SIZE)),
+            nn.Linear(_DENSE_SIZE, steps * _CODE_SIZE),
+            nn.Unflatten(1, (steps, _CODE_SIZE)),
         )
-        self.lstm = nn.LSTM(_CODE_SIZE, _DECODER_SIZE, batch_first=True)
-        self.mean = nn.Linear(_DECODER_SIZE, nodes)
-        self.spread_features = nn.Linear(_DECODER_SIZE, _SPREAD_FEATURES)
+        self.lstm = nn.LSTM(_CODE_SIZE, 128, batch_first=True)
+        self.frame_features = nn.Linear(128, _FRAMES_PER_STEP * _FRAME_FEATURES)
+        self.spread_features = nn.Linear(128, _FRAMES_PER_STEP * _SPREAD_FEATURES)
+        self.beat_features = nn.Sequential(
+            nn.Linear(LATENT_SIZE, _DENSE_SIZE), nn.ReLU(), nn.Linear(_DENSE_SIZE, _FRAME_FEATURES)
+        )
+        self.excited = nn.Linear(_FRAME_FEATURES, nodes)
+        self.living = nn.Linear(_FRAME_FEATURES, nodes)
         self.spread = nn.Linear(_SPREAD_FEATURES, nodes)
 
-    def forward(self, latent: Tensor, nodes: Tensor | slice = slice(None)) -> Normal:
-        """Over u, as beats × frames × nodes."""
-
+    def forward(self, latent: Tensor, nodes: Tensor | slice = slice(None)) -> Decoded:
         def read_out(layer: nn.Linear, features: Tensor) -> Tensor:
-            return nn.functional.linear(features, layer.weight[nodes], layer.bias[nodes]).sigmoid()
+            frames = features.reshape(len(latent), -1, layer.in_features)
+            return nn.functional.linear(frames, layer.weight[nodes], layer.bias[nodes])
 
         hidden = self.lstm(self.expand(latent))[0]
+        excited = read_out(self.excited, self.frame_features(hidden)).sigmoid()
+        living = read_out(self.living, self.beat_features(latent))
         least, most = _SPREAD_LIMITS
-        spread = least + (most - least) * read_out(self.spread, self.spread_features(hidden))
-        return Normal(read_out(self.mean, hidden), spread, validate_args=False)
+        spread = read_out(self.spread, self.spread_features(hidden)).sigmoid()
+        return Decoded(
+            Bernoulli(logits=living, validate_args=False),
+            Normal(excited, least + (most - least) * spread, validate_args=False),
+        )
 
 
 class Svs(nn.Module):
@@ -71,12 +110,12 @@ class Svs(nn.Module):
         self.decoder = Decoder(nodes, frames)
 
 
-def bottleneck_loss(tmp: Tensor, decoded: Normal, latent: Normal, beta: float) -> Tensor:
+def bottleneck_loss(tmp: Tensor, decoded: Decoded, latent: Normal, beta: float) -> Tensor:
     """Upper bound on -I(x; w) + β I(w; y), per beat.
 
     The likelihood is averaged over nodes, so that β means the same on any grid.
     """
-    misfit = -decoded.log_prob(tmp).mean(dim=2).sum(dim=1)
+    misfit = -decoded.log_prob(tmp).sum(dim=1)
     prior = Normal(torch.zeros_like(latent.loc), torch.ones_like(latent.scale), validate_args=False)
     information = kl_divergence(latent, prior).sum(dim=1)
     return (misfit + beta * information).mean()

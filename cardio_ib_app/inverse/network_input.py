@@ -9,16 +9,14 @@ from cardio_ib_app.core.arrays import Array, resampled
 from cardio_ib_app.inverse.model import Model
 from cardio_ib_app.signals.recording import Beat
 
-FRAMES_MS = np.concatenate(
-    [np.arange(-12, 120, 4), np.arange(120, 224, 8), np.arange(224, 530, 16)]
-).astype(float)
-"""From the QRS onset: close through activation, and wide through recovery."""
-
 _MODES = 24
 _GAIN_FRAMES = 33
 _SMOOTHING_MS = 1.5
 # Weak maps are raised, but not to equal size: that would raise the torso model's errors too.
-_WHITENING = 0.35
+_WHITENING = 0.7
+# Quiet frames are raised too, since the ST segment's faint map is what shows a resting scar.
+_COMPRESSION = 0.7
+_QUIET = 0.03
 
 
 def principal_maps(ecgs_mv: Array) -> tuple[Array, Array]:
@@ -34,7 +32,9 @@ def scaled(scores: Tensor, recorded: Tensor, mode_sizes: Tensor) -> Tensor:
     """Beats × frames × modes, with each beat's recorded QRS brought to one size."""
     early = recorded[:, :_GAIN_FRAMES, None]
     power = (scores[:, :_GAIN_FRAMES] ** 2 * early).sum(dim=(1, 2)) / early.sum(dim=(1, 2))
-    return scores * (power + 1e-20).rsqrt()[:, None, None] * mode_sizes**-_WHITENING
+    scores = scores * (power + 1e-20).rsqrt()[:, None, None]
+    loudness = scores.norm(dim=2, keepdim=True) + _QUIET
+    return scores * loudness**-_COMPRESSION * mode_sizes**-_WHITENING
 
 
 def read_beat(model: Model, beat: Beat) -> tuple[Tensor, Tensor]:

@@ -13,16 +13,18 @@ from cardio_ib_app.core.progress import Progress, Update, portion
 from cardio_ib_app.forward.torso_model import torso_model
 from cardio_ib_app.inverse.model import Model, Subject, Training
 from cardio_ib_app.inverse.network import Svs
-from cardio_ib_app.inverse.network_input import FRAMES_MS, principal_maps, read_beat
+from cardio_ib_app.inverse.network_input import principal_maps, read_beat
 from cardio_ib_app.inverse.reprojection import FRAME_MS, reprojected_mv, result_frames_ms
 from cardio_ib_app.inverse.training import Examples, fit, mean_squared_error
 from cardio_ib_app.signals.recording import Beat, LeadSet
-from cardio_ib_app.synthesis.beat_sets import stream_beats
+from cardio_ib_app.synthesis.beat_sets import FRAMES_MS, stream_beats
 from cardio_ib_app.synthesis.recipe import PHYSICS_VERSION
 
 Settings = Training
 
 _SAMPLE_BEATS = 64
+_MAP_BEATS = 1000
+_VIEWS = 4
 _SIMULATION_SHARE = 0.25
 _ST_MS = 60.0
 
@@ -34,8 +36,10 @@ def prepare(
     tmp, ecgs_mv = _simulate(
         anatomy, leads, settings, device, portion(progress, 0, _SIMULATION_SHARE)
     )
-    lead_modes, mode_sizes = principal_maps(ecgs_mv[_SAMPLE_BEATS:])
-    examples = Examples(*map(torch.from_numpy, (ecgs_mv.mT @ lead_modes, tmp, mode_sizes)))
+    lead_modes, mode_sizes = principal_maps(ecgs_mv[_SAMPLE_BEATS:][:_MAP_BEATS, 0].astype(np.float32))
+    scores = np.array([views_mv.mT @ lead_modes for views_mv in ecgs_mv])
+    del ecgs_mv
+    examples = Examples(*map(torch.from_numpy, (scores, tmp, mode_sizes)))
     held_out, training = examples[:_SAMPLE_BEATS], examples[_SAMPLE_BEATS:]
     network = fit(
         training,
@@ -104,10 +108,10 @@ def _simulate(
 ) -> tuple[Array, Array]:
     count = settings.beats + _SAMPLE_BEATS
     tmp = np.empty((count, anatomy.grid.node_count, len(FRAMES_MS)), np.uint8)
-    ecgs_mv = np.empty((count, len(leads.names), len(FRAMES_MS)), np.float32)
+    ecgs_mv = np.empty((count, _VIEWS, len(leads.names), len(FRAMES_MS)), np.float16)
     done = 0
     for beats in stream_beats(
-        anatomy, leads, settings.recipe, count, FRAMES_MS, settings.seed, device
+        anatomy, leads, settings.recipe, count, FRAMES_MS, settings.seed, device, _VIEWS
     ):
         batch = slice(done, done + len(beats.plans))
         tmp[batch], ecgs_mv[batch], done = beats.tmp, beats.ecg_mv, batch.stop

@@ -184,7 +184,9 @@ def _median_beat(
     last = max(t_wave_end(leads.referenced(median_mv), rate_hz, qrs, last), qrs.end)
     kept = slice(max(onset - samples_in(BEFORE_ONSET_MS, rate_hz), 0), last + 1)
 
-    others = len(_other_beats(shape, shapes, rate_hz))
+    # A complex that the file's edge cuts differs in shape for no other reason.
+    other_beats = _other_beats(shape, shapes, rate_hz)
+    others = np.count_nonzero((other_beats >= before // 2) & (other_beats < count - before))
     left_out = f"Beats of another shape were left out of the median: {others}."
     return _Found(
         median_mv, qrs, kept, int(spans[typical, 0]), len(members), (left_out,) if others else ()

@@ -10,6 +10,8 @@ _SPIKE_WINDOW_MS = 15.0
 _SPIKE_SURROUND_MS = 40.0
 _SPIKE_STEEPNESS = 6.0
 """How many times steeper than its surroundings a spike is."""
+_TAIL_MS = 30.0
+"""The time constant assumed for the polarisation that a pacing electrode keeps after its pulse."""
 
 
 def samples_in(duration_ms: float, rate_hz: float) -> int:
@@ -35,7 +37,7 @@ def white_noise_mv(signals_mv: Array) -> float:
 
 
 def without_spikes(signals_mv: Array, rate_hz: float) -> Array:
-    """Pacing spikes bridged by a running median. Every other sample is left as it is."""
+    """Pacing spikes bridged, and their tails taken away. All else is left as it is."""
     width = samples_in(_SPIKE_WINDOW_MS, rate_hz) | 1
     medians_mv = np.array([ndimage.median_filter(row, width, mode="mirror") for row in signals_mv])
     steps_mv = spatial_rms(np.diff(signals_mv, prepend=signals_mv[:, :1]))
@@ -47,7 +49,20 @@ def without_spikes(signals_mv: Array, rate_hz: float) -> Array:
         & (steps_mv > 0.5 * np.quantile(wave_steps_mv, 0.99))
     )
     spikes = ndimage.binary_dilation(spikes, iterations=width // 2 or 1)
-    return np.where(spikes, medians_mv, signals_mv)
+    bridged_mv = np.where(spikes, medians_mv, signals_mv)
+    decay = np.exp(-np.arange(samples_in(6 * _TAIL_MS, rate_hz)) * 1000 / rate_hz / _TAIL_MS)
+    for (spike,) in ndimage.find_objects(ndimage.label(spikes)[0]):
+        before, length = spike.start - 1, spike.stop - spike.start + 1
+        if before < length or spike.stop == len(spikes):
+            continue
+        earlier_mv, before_mv, after_mv = medians_mv[:, [before - length, before, spike.stop]].T
+        step_mv = after_mv - before_mv
+        # A step within a wave, or in noise, cannot be told from the wave itself.
+        if spatial_rms(step_mv) > 3 * spatial_rms(before_mv - earlier_mv):
+            bridged_mv[:, spike] = before_mv[:, None]
+            tail_mv = bridged_mv[:, spike.stop : spike.stop + len(decay)]
+            tail_mv -= step_mv[:, None] * decay[: tail_mv.shape[1]]
+    return bridged_mv
 
 
 def without_wander(signals_mv: Array, quiet: Array) -> Array:

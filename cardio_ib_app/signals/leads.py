@@ -18,8 +18,6 @@ from cardio_ib_app.signals.lead_names import (
 )
 from cardio_ib_app.signals.recording import LeadSet, Recording
 
-__all__ = ["MIN_LEADS", "TWELVE_LEADS", "default_lead_sets", "match_leads", "standard_leads"]
-
 MIN_LEADS = 6
 
 _LIMB_FROM_I_AND_II = np.array([[1, 0], [0, 1], [-1, 1], [-0.5, -0.5], [1, -0.5], [-0.5, 1]])
@@ -56,6 +54,43 @@ def default_lead_sets(electrodes: Electrodes) -> dict[str, LeadSet]:
         weights = standard_leads(electrodes)[rows]
         lead_sets["12-lead"] = LeadSet(_INDEPENDENT_LEADS, weights, unipolar=False)
     return lead_sets
+
+
+def named_lead_set(electrodes: Electrodes, name: str | None) -> LeadSet:
+    """One of the default lead sets; without a name, the vest if there is one."""
+    lead_sets = default_lead_sets(electrodes)
+    name = (name or next(iter(lead_sets))).lower()
+    if name not in lead_sets:
+        raise InputError(
+            f"The electrodes of {_label(electrodes)} give no '{name}' leads. "
+            f"Choose {' or '.join(lead_sets)}."
+        )
+    return lead_sets[name]
+
+
+def written_leads(electrodes: Electrodes, reference: str = "average") -> LeadSet:
+    """The vest against a reference, then all 12 leads, or whichever the electrodes allow."""
+    lead_sets = default_lead_sets(electrodes)
+    names: tuple[str, ...] = ()
+    weights = np.empty((0, len(electrodes.names)))
+    if vest := lead_sets.get("vest"):
+        names, weights = vest.names, vest.weights - _reference(electrodes, vest, reference)
+    if "12-lead" in lead_sets:
+        names, weights = names + TWELVE_LEADS, np.vstack([weights, standard_leads(electrodes)])
+    return LeadSet(names, weights, unipolar=False)
+
+
+def _reference(electrodes: Electrodes, vest: LeadSet, reference: str) -> Array:
+    if reference.lower() == "average":
+        return np.asarray(vest.weights.mean(axis=0))
+    wanted = ("RA", "LA", "LL") if reference.lower() == "wilson" else (reference,)
+    chosen = np.isin([*map(lead_key, electrodes.names)], [*map(lead_key, wanted)])
+    if chosen.sum() != len(wanted):
+        raise InputError(
+            f"The reference '{reference}' needs electrodes named {listed(wanted)}, which "
+            f"{_label(electrodes)} lacks. Choose average, wilson or an electrode's name."
+        )
+    return np.asarray(chosen / chosen.sum())
 
 
 def match_leads(

@@ -18,10 +18,14 @@ ONSET_SHARE = 0.06
 """The QRS begins where the spatial RMS rises through this share of its peak."""
 _END_SHARE = 0.13
 """The QRS ends where the leads' speed falls beneath this share of its peak, and stays there."""
-_STAYS_MS = 25.0
+_STAYS_MS = 40.0
+_SLOW_MS = 120.0
+"""Nor has it ended while its height would be covered in this time, as in a slurred R'."""
 _LONGEST_QRS_MS = 240.0
 _LOOK_BACK_MS = 200.0
 _QUIET_MS = 16.0
+_SHORTEST_P_MS = 90.0
+_SMOOTHING_MS = 2.0
 _DIP_MS = 12.0
 """The RMS can dip for this long between a Q wave and the R."""
 _LARGEST_START = 0.15
@@ -35,7 +39,7 @@ class Qrs:
     onset: float
     end: int
     quiet: Array
-    """The samples before the onset that give the baseline. None, where the file's zero does."""
+    """The samples before the onset that give the baseline; empty where the file's zero does."""
     starts_late: bool
     """The signals begin away from zero with no flat stretch, so the baseline is in doubt."""
 
@@ -46,22 +50,28 @@ class Qrs:
 
 def delimit_qrs(signals_mv: Array, rate_hz: float, inside: int) -> Qrs:
     """The complex that holds the sample `inside`."""
-    smooth_mv = smoothed(signals_mv, rate_hz, 2.0)
-    speed = _speed(signals_mv, rate_hz)
+    noise_mv = white_noise_mv(signals_mv)
+    smooth_mv = smoothed(signals_mv, rate_hz, _SMOOTHING_MS)
+    speed = _speed(signals_mv, noise_mv, rate_hz)
     first = max(inside - samples_in(80, rate_hz), 0)
     near = speed[first : inside + samples_in(60, rate_hz)]
     steepest = first + int(near.argmax())
     rise = first + int(np.argmax(near >= 0.5 * near.max()))
 
     calmest = _calmest(smooth_mv, speed, rate_hz, rise, steepest)
-    end = _qrs_end(speed, rate_hz, rise, steepest)
-    quiet, starts_late = _quiet_samples(signals_mv[:, : end + 1], rate_hz, calmest)
-    baseline_mv = signals_mv[:, quiet].mean(axis=1, keepdims=True) if len(quiet) else 0.0
-    size_mv = spatial_rms(smooth_mv[:, calmest : end + 1] - baseline_mv)
-    if not len(quiet) or quiet[0] == 0:
-        calmest, size_mv = 0, spatial_rms(smooth_mv[:, : end + 1] - baseline_mv)
-    noise_mv = white_noise_mv(signals_mv) * np.sqrt(_noise_gain(rate_hz) + _share(len(quiet)))
-    return Qrs(calmest + _onset(size_mv, noise_mv, rate_hz), end, quiet, starts_late)
+    body_mv = smooth_mv[:, rise : steepest + samples_in(60, rate_hz)] - smooth_mv[:, [calmest]]
+    end = _qrs_end(speed, spatial_rms(body_mv).max(), rate_hz, rise, steepest)
+    quiet, starts_late = _quiet_samples(signals_mv[:, : end + 1], noise_mv, rate_hz, calmest)
+
+    start, baseline_mv = 0, 0.0
+    # Smoothing leaves this share of the noise's power, and a measured baseline adds its own.
+    noise_share = min(1.0, 1000 / (2 * np.sqrt(np.pi) * _SMOOTHING_MS * rate_hz))
+    if len(quiet):
+        start, baseline_mv = quiet[0], signals_mv[:, quiet].mean(axis=1, keepdims=True)
+        noise_share += 1 / len(quiet)
+    size_mv = spatial_rms(smooth_mv[:, start : end + 1] - baseline_mv)
+    onset = start + _onset(size_mv, noise_mv * np.sqrt(noise_share), rate_hz)
+    return Qrs(onset, end, quiet, starts_late)
 
 
 def t_wave_end(signals_mv: Array, rate_hz: float, qrs: Qrs, last: int) -> int:
@@ -77,23 +87,14 @@ def t_wave_end(signals_mv: Array, rate_hz: float, qrs: Qrs, last: int) -> int:
     return min(first + peak + int(settled) + samples_in(20, rate_hz), last)
 
 
-def _speed(signals_mv: Array, rate_hz: float) -> Array:
+def _speed(signals_mv: Array, noise_mv: float, rate_hz: float) -> Array:
     """The spatial RMS of the leads' slopes, less the part that is noise."""
     sigma_ms = 3.0
     impulse = np.zeros(2 * samples_in(5 * sigma_ms, rate_hz) + 3)
-    impulse[len(impulse) // 2] = white_noise_mv(signals_mv)
+    impulse[len(impulse) // 2] = noise_mv
     noise_power = np.square(slopes_per_ms(impulse, rate_hz, sigma_ms)).sum()
     power = np.square(spatial_rms(slopes_per_ms(signals_mv, rate_hz, sigma_ms)))
     return np.sqrt(np.maximum(power - noise_power, 0)) + 1e-12
-
-
-def _noise_gain(rate_hz: float) -> float:
-    """The share of white noise's power that Gaussian smoothing over 2 ms leaves."""
-    return min(1.0, 1 / (2 * np.sqrt(np.pi) * 2.0 * rate_hz / 1000))
-
-
-def _share(count: int) -> float:
-    return 1 / count if count else 0.0
 
 
 def _calmest(smooth_mv: Array, speed: Array, rate_hz: float, rise: int, steepest: int) -> int:
@@ -116,19 +117,25 @@ def _calmest(smooth_mv: Array, speed: Array, rate_hz: float, rise: int, steepest
     return first + int(cost.argmin())
 
 
-def _quiet_samples(signals_mv: Array, rate_hz: float, calmest: int) -> tuple[Array, bool]:
+def _quiet_samples(
+    signals_mv: Array, noise_mv: float, rate_hz: float, calmest: int
+) -> tuple[Array, bool]:
+    """The samples that give the baseline, and whether they are in doubt."""
+    opening = np.arange(samples_in(4, rate_hz))
+    opening_mv = signals_mv[:, opening].mean(axis=1, keepdims=True)
+    level_mv = spatial_rms(opening_mv)[0]
+    change_mv = spatial_rms(signals_mv - opening_mv)
+    opens_at_zero = level_mv < 0.01 * change_mv.max() + 1.5 * noise_mv / np.sqrt(len(opening))
+    # After a start at zero, a calm stretch too soon to follow a P wave is a slow start of the QRS.
+    if opens_at_zero and calmest < samples_in(_SHORTEST_P_MS, rate_hz):
+        return opening[:0], False
     half = samples_in(_QUIET_MS / 2, rate_hz)
     if calmest >= 2 * half:
         return np.arange(calmest - half, min(calmest + half // 2 + 1, signals_mv.shape[1])), False
 
     # The file opens with the QRS. Its first samples hold noise and the start of the wave, so its
     # own zero is the better baseline unless they stand clear of both.
-    opening = np.arange(samples_in(4, rate_hz))
-    opening_mv = signals_mv[:, opening].mean(axis=1, keepdims=True)
-    level_mv = spatial_rms(opening_mv)[0]
-    change_mv = spatial_rms(signals_mv - opening_mv)
-    early_change_mv = change_mv[: samples_in(10, rate_hz) + 1].max()
-    if level_mv > 2 * early_change_mv:
+    if level_mv > 2 * change_mv[: samples_in(10, rate_hz) + 1].max():
         return opening, False
     if level_mv > _LARGEST_START * change_mv.max():
         return opening, True
@@ -148,12 +155,12 @@ def _onset(size_mv: Array, noise_mv: float, rate_hz: float) -> float:
     return float(np.interp(threshold_mv, size_mv[crossing - 1 :][:2], [crossing - 1, crossing]))
 
 
-def _qrs_end(speed: Array, rate_hz: float, rise: int, steepest: int) -> int:
+def _qrs_end(speed: Array, height_mv: float, rate_hz: float, rise: int, steepest: int) -> int:
     stays = samples_in(_STAYS_MS, rate_hz)
     padded = np.concatenate([speed, np.zeros(stays)])
     ahead = np.lib.stride_tricks.sliding_window_view(padded, stays).max(axis=1)
     ahead = ahead[steepest : rise + samples_in(_LONGEST_QRS_MS, rate_hz)]
     peak = speed[rise : steepest + samples_in(60, rate_hz)].max()
     # A wide QRS can run into its T wave without slowing that far.
-    threshold = max(_END_SHARE * peak, 1.3 * ahead.min())
+    threshold = max(min(_END_SHARE * peak, height_mv / _SLOW_MS), 1.3 * ahead.min())
     return min(steepest + int(np.argmax(ahead <= threshold)), len(speed) - 1)

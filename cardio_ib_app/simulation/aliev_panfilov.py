@@ -6,6 +6,8 @@ These functions use arithmetic alone, so the same text serves NumPy, numba and t
 from typing import Any
 
 TIME_UNIT_MS = 12.9
+REST_MV = -85.0
+AMPLITUDE_MV = 100.0
 K = 8.0
 A = 0.15
 E0 = 0.002

@@ -42,14 +42,15 @@ class FastLayer:
         )
         self._graph = graph.indptr, graph.indices, lengths_mm, lengths_mm * slowness
 
-    def stimulus_ms(self, rhythm: Rhythm, speed_share: Array) -> Array:
-        """When each node is stimulated: those round a site, and those that line a cavity."""
-        sites = np.array(rhythm.nodes)
+    def arrival_ms(self, rhythm: Rhythm, speed_share: Array) -> Array:
         # The layer survives over a scar, as Purkinje fibres do over an infarct.
         layer_m_per_s = np.array([0.0, rhythm.lv_m_per_s, rhythm.rv_m_per_s])[self._cavity]
-        arrival_ms = _arrival_ms(
-            self._graph, speed_share, self._cavity, layer_m_per_s, sites, np.array(rhythm.delays_ms)
-        )
+        sites, delays_ms = np.array(rhythm.nodes), np.array(rhythm.delays_ms)
+        return _arrival_ms(self._graph, speed_share, self._cavity, layer_m_per_s, sites, delays_ms)
+
+    def stimulus_ms(self, rhythm: Rhythm, speed_share: Array) -> Array:
+        """When each node is stimulated: those round a site, and those that line a cavity."""
+        sites, arrival_ms = list(rhythm.nodes), self.arrival_ms(rhythm, speed_share)
         stimulated = self._cavity > 0
         if rhythm.paced:
             gaps_mm = np.linalg.norm(

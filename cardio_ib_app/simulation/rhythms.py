@@ -46,6 +46,8 @@ def paced(
     endocardial_m_per_s: float = UNAIDED_M_PER_S,
 ) -> Rhythm:
     """An ectopic or paced beat from one site, or from several with delays."""
+    if np.shape(sites_mm)[1:] != (3,) or not np.isfinite(sites_mm).all():
+        raise InputError("Give each pacing site as three numbers: x, y and z in mm.")
     delays = np.zeros(len(sites_mm)) if delays_ms is None else np.array(delays_ms, float)
     if len(delays) != len(sites_mm) or not np.all((delays >= 0) & (delays <= 200)):
         raise InputError("Give each pacing site one delay, from 0 to 200 ms.")

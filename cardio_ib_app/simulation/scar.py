@@ -11,6 +11,8 @@ from cardio_ib_app.core.arrays import Array, normalised
 from cardio_ib_app.core.errors import InputError
 
 SCAR_KINDS = ("healed", "resting")
+_MOST_IRREGULAR = 0.5
+_MAP_GAP_MM = 12.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,13 @@ class Scar:
         if self.nodes.all():
             raise InputError("The scar covers the whole heart. Make it smaller.")
 
+    @classmethod
+    def within(cls, anatomy: Anatomy, regions: Sequence[Array], depth: float, kind: str) -> "Scar":
+        """In all these regions, from the endocardium through the share `depth` of the wall."""
+        if not 0 < depth <= 1:
+            raise InputError(f"The scar's depth is {depth:g}. Give a share above 0 and up to 1.")
+        return cls(np.any(regions, axis=0) & (anatomy.coordinates.depth <= depth), kind.lower())
+
     def speed_share(self, grid: Grid) -> Array:
         """Each node's velocity against healthy muscle's: 0 in the scar, reduced round it."""
         centres_mm = grid.centres_mm
@@ -42,17 +51,13 @@ class Scar:
 
 
 def patch_nodes(
-    anatomy: Anatomy,
-    centre_mm: Array,
-    radius_mm: float,
-    irregularity: float = 0.0,
-    depth: float = 1.0,
-    seed: int = 0,
+    anatomy: Anatomy, centre_mm: Array, radius_mm: float, irregularity: float = 0.0, seed: int = 0
 ) -> Array:
-    """The nodes in a ball whose radius varies with direction by the share `irregularity`.
-
-    A `depth` under 1 keeps the patch to that inner share of the wall.
-    """
+    """The nodes in a ball whose radius varies with direction by the share `irregularity`."""
+    if not 0 <= irregularity <= _MOST_IRREGULAR:
+        raise InputError(
+            f"The scar's irregularity is {irregularity:g}. Give 0 to {_MOST_IRREGULAR:g}."
+        )
     offsets_mm = anatomy.grid.positions_mm - centre_mm
     random = np.random.default_rng(seed)
     waves = np.cos(
@@ -60,26 +65,29 @@ def patch_nodes(
         + random.uniform(0, 2 * np.pi, 8)
     )
     reach_mm = radius_mm * (1 + irregularity * waves.sum(axis=1) / 2)
-    within = np.linalg.norm(offsets_mm, axis=1) <= reach_mm
-    return np.asarray(within & (anatomy.coordinates.depth <= depth))
+    return np.asarray(np.linalg.norm(offsets_mm, axis=1) <= reach_mm)
 
 
-def segment_nodes(anatomy: Anatomy, segments: Sequence[int], depth: float = 1.0) -> Array:
+def segment_nodes(anatomy: Anatomy, segments: Sequence[int]) -> Array:
     unknown = sorted(set(segments) - set(range(1, RV_SEGMENT + 1)))
     if unknown:
         raise InputError(
             f"There is no segment {unknown[0]}. Use 1 to 17, or {RV_SEGMENT} for the RV."
         )
-    coordinates = anatomy.coordinates
-    return np.asarray(np.isin(coordinates.segment, segments) & (coordinates.depth <= depth))
+    return np.isin(anatomy.coordinates.segment, segments)
 
 
-def marked_nodes(anatomy: Anatomy, vertex_values: Array) -> Array:
-    """The nodes whose nearest vertex of the heart's mesh has a value of 0.5 or more."""
-    vertices_mm = anatomy.heart.vertices_mm
-    if vertex_values.shape != (len(vertices_mm),):
+def marked_nodes(anatomy: Anatomy, points_mm: Array, values: Array) -> Array:
+    """The nodes whose nearest point has a value of 0.5 or more."""
+    if values.shape != (len(points_mm),):
         raise InputError(
-            f"The scar map has {vertex_values.size} values but {anatomy.heart.name} has "
-            f"{len(vertices_mm)} vertices. Give one value per vertex."
+            f"The scar map has {values.size} values but {anatomy.heart.name} has "
+            f"{len(points_mm)} vertices. Give one value per vertex."
         )
-    return np.asarray(vertex_values[KDTree(vertices_mm).query(anatomy.grid.positions_mm)[1]] >= 0.5)
+    gaps_mm, nearest = KDTree(points_mm).query(anatomy.grid.positions_mm)
+    if np.median(gaps_mm) > _MAP_GAP_MM:
+        raise InputError(
+            f"The scar map lies {np.median(gaps_mm):.0f} mm from {anatomy.heart.name}. Give a map "
+            "of the whole heart, in the same frame."
+        )
+    return np.asarray(values[nearest] >= 0.5)

@@ -16,6 +16,7 @@ from cardio_ib_app.simulation.stepper import Medium, stable_step_ms
 FRAME_MS = 2.0
 """Steps divide this evenly, so that frames at its multiples are exact."""
 _FASTEST_M_PER_S = 3.0
+_SHORTEST_STEP_MS = 0.01
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,13 @@ def make_medium(
     # Calibration raises the diffusivities a little, which the step must allow for.
     along, across = (continuum_diffusivity(speed) for speed in speeds)
     leak = 2 * max(1.2 * along + 2.8 * across, 1.65 * along) / grid.spacing_mm**2
-    step_ms = step_ms or FRAME_MS / np.ceil(FRAME_MS / stable_step_ms(leak))
+    longest_ms = stable_step_ms(leak)
+    if step_ms is not None and not _SHORTEST_STEP_MS <= step_ms <= longest_ms:
+        raise InputError(
+            f"A time step of {step_ms:g} ms cannot be used: at this spacing and velocity, any "
+            f"above {longest_ms:.3g} ms is unstable. Give {_SHORTEST_STEP_MS:g} ms up to that."
+        )
+    step_ms = FRAME_MS / np.ceil(FRAME_MS / (step_ms or longest_ms) - 1e-9)
     along, across = (diffusivity(speed, grid.spacing_mm, step_ms) for speed in speeds)
 
     directions = fibres @ grid.axes.T

@@ -11,14 +11,15 @@ from cardio_ib_app.analysis.results import Truth
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.forward.noise import with_noise
-from cardio_ib_app.signals.recording import LeadSet, Recording
+from cardio_ib_app.signals.leads import named_lead_set
+from cardio_ib_app.signals.recording import Recording
 from cardio_ib_app.synthesis.beat_sets import stream_beats
 from cardio_ib_app.synthesis.recipe import Recipe
 from cardio_ib_app.workflows.cases import make_case
 from cardio_ib_app.workflows.reconstruct import reconstruct_case
 
 PACED_WITH_RESTING_SCAR = replace(
-    Recipe(), paced_share=1, resting_scar_share=1, healed_scar_share=0
+    Recipe(), paced_share=1, scar_share=1, resting_share=1
 )
 _RATE_HZ = 500.0
 _FRAMES_MS = np.arange(-60, 520, 1000 / _RATE_HZ)
@@ -29,17 +30,18 @@ _TEST_SEED = 2**40
 
 def measure_accuracy(
     anatomy: Anatomy,
-    leads: LeadSet,
+    lead_name: str | None,
     method: str,
-    count: int,
+    count: int = 300,
     recipe: Recipe = PACED_WITH_RESTING_SCAR,
     model: Path | None = None,
     progress: Progress = silent,
 ) -> dict[str, float | None]:
     """The mean of each error over `count` beats."""
+    leads = named_lead_set(anatomy.electrodes, lead_name)
     rows: list[dict[str, float | None]] = []
     for beats in stream_beats(anatomy, leads, recipe, count, _FRAMES_MS, _TEST_SEED):
-        for tmp, ecg_mv in zip(beats.tmp, beats.ecg_mv, strict=True):
+        for tmp, ecg_mv in zip(beats.tmp, beats.ecg_mv[:, 0], strict=True):
             noisy_mv = with_noise(ecg_mv, _SNR_DB, seed=len(rows))
             recording = Recording("a test beat", leads.names, noisy_mv, _RATE_HZ, _FRAMES_MS[0])
             case = reconstruct_case(make_case(recording, anatomy), method, model)

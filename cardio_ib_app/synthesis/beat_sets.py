@@ -1,7 +1,7 @@
 """Simulated beats with their ECGs, as a stream of small batches."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -12,9 +12,16 @@ from cardio_ib_app.core.threads import map_in_threads
 from cardio_ib_app.forward.conductor import Pose
 from cardio_ib_app.forward.torso_model import Transfer, torso_model
 from cardio_ib_app.signals.recording import LeadSet
+from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV
+from cardio_ib_app.simulation.scar import Scar
 from cardio_ib_app.simulation.simulator import BeatPlan, Simulator
 from cardio_ib_app.simulation.tissue import Conduction
-from cardio_ib_app.synthesis.recipe import Recipe, draw_plan, log_uniform
+from cardio_ib_app.synthesis.recipe import Recipe, draw_plan, draw_scar_kind, log_uniform
+
+FRAMES_MS = np.concatenate(
+    [np.arange(-12, 120, 4), np.arange(120, 224, 8), np.arange(224, 530, 16)]
+).astype(float)
+"""From the QRS onset: close through activation, and wide through recovery."""
 
 _SIMULATED_MS = np.concatenate([np.arange(0, 200, 4), np.arange(200, 561, 12)]).astype(float)
 _GEOMETRIES = 16
@@ -29,7 +36,11 @@ class Beats:
     tmp: Array
     """Beats × nodes × frames, with u from 0 to 1 stored as 0 to 255."""
     ecg_mv: Array
-    """Beats × leads × frames, free of noise."""
+    """Beats × views × leads × frames, free of noise.
+
+    The first view is of the plan's own scar. Each other one draws the kind of scar and the errors
+    of geometry again, which changes the ECG but needs no new simulation.
+    """
 
 
 def stream_beats(
@@ -40,6 +51,7 @@ def stream_beats(
     frames_ms: Array,
     seed: int,
     device: str = "cpu",
+    views: int = 1,
 ) -> Iterator[Beats]:
     """Beats at these times from their QRS onsets. Only a few batches exist at once."""
     simulators = [
@@ -55,11 +67,11 @@ def stream_beats(
         plans = tuple(draw_plan(anatomy, recipe, random) for _ in range(size))
         simulator = simulators[start // stepper.batch_size % len(simulators)]
         tmp = np.empty((size, anatomy.grid.node_count, len(frames_ms)), np.uint8)
-        ecg_mv = np.empty((size, len(leads.names), len(frames_ms)), np.float32)
+        ecg_mv = np.empty((size, views, len(leads.names), len(frames_ms)), np.float32)
         for index, u in enumerate(simulator.run(plans, _SIMULATED_MS)):
-            plan, transfer = plans[index], transfers[random.integers(len(transfers))]
-            simulated_mv = 100 * transfer.ecg_mv(u.T, plan.scar)
-            played_ms = _played_ms(u, simulated_mv, plan, recipe, frames_ms, random)
+            plan = plans[index]
+            simulated_mv = _views_mv(u, plan.scar, transfers, recipe, views, random)
+            played_ms = _played_ms(u, simulated_mv[0], plan, recipe, frames_ms, random)
             playback = resampled(np.eye(len(u), dtype=np.float32), _SIMULATED_MS, played_ms)
             tmp[index] = np.clip(u.T @ (255 * playback) + 0.5, 0, 255)
             ecg_mv[index] = simulated_mv @ playback
@@ -69,6 +81,25 @@ def stream_beats(
     with threadpool_limits(1, "blas"):
         starts = range(0, count, stepper.batch_size)
         yield from map_in_threads(make, starts, stepper.parallel_batches)
+
+
+def _views_mv(
+    u: Array,
+    scar: Scar | None,
+    transfers: list[Transfer],
+    recipe: Recipe,
+    views: int,
+    random: np.random.Generator,
+) -> Array:
+    others = [draw_scar_kind(recipe, random) for _ in range(views - 1)]
+    kinds = [scar.kind, *others] if scar else ["resting"] * views
+    by_node = np.ascontiguousarray(u.T)
+    sources = {
+        kind: transfers[0].sources_ua(by_node, scar and replace(scar, kind=kind))
+        for kind in set(kinds)
+    }
+    fields = (transfers[random.integers(len(transfers))].lead_field for _ in kinds)
+    return AMPLITUDE_MV * np.array([f @ sources[kind] for f, kind in zip(fields, kinds, strict=True)])
 
 
 def _varied_transfers(

@@ -21,8 +21,11 @@ _RHYTHM_SHARES = (0.6, 0.2, 0.2)
 class Recipe:
     paced_share: float = 0.68
     """The rest are sinus beats, some with a bundle branch block."""
-    resting_scar_share: float = 0.35
-    healed_scar_share: float = 0.25
+    scar_share: float = 0.7
+    resting_share: float = 0.6
+    """Of the scars; the rest are healed infarcts."""
+    scar_irregularity: float = 0.12
+    """The most, as a share of the radius."""
     scar_radius_mm: tuple[float, float] = (15.0, 28.0)
     """In an adult heart; less in a smaller one."""
     velocities_m_per_s: tuple[tuple[float, float], ...] = ((0.7, 0.36), (0.7, 0.5))
@@ -53,6 +56,10 @@ def draw_plan(anatomy: Anatomy, recipe: Recipe, random: np.random.Generator) -> 
     return BeatPlan(_draw_rhythm(anatomy, recipe, scar, random), scar, repolarisation)
 
 
+def draw_scar_kind(recipe: Recipe, random: np.random.Generator) -> str:
+    return "resting" if random.random() < recipe.resting_share else "healed"
+
+
 def _draw_rhythm(
     anatomy: Anatomy, recipe: Recipe, scar: Scar | None, random: np.random.Generator
 ) -> Rhythm:
@@ -68,14 +75,12 @@ def _draw_rhythm(
 
 
 def _draw_scar(anatomy: Anatomy, recipe: Recipe, random: np.random.Generator) -> Scar | None:
-    chance = random.random()
-    if chance >= recipe.resting_scar_share + recipe.healed_scar_share:
+    if random.random() >= recipe.scar_share:
         return None
     volumes_ml = anatomy.grid.volumes_ml
     scale = min(1.0, np.cbrt(volumes_ml.sum() / _ADULT_MUSCLE_ML))
     centre_mm = random.choice(anatomy.grid.positions_mm, p=volumes_ml / volumes_ml.sum(dtype=float))
     radius_mm = scale * random.uniform(*recipe.scar_radius_mm)
-    if chance < recipe.resting_scar_share:
-        return Scar(patch_nodes(anatomy, centre_mm, radius_mm), "resting")
-    seed = int(random.integers(2**31))
-    return Scar(patch_nodes(anatomy, centre_mm, radius_mm, irregularity=0.15, seed=seed), "healed")
+    irregularity, seed = random.uniform(0, recipe.scar_irregularity), int(random.integers(2**31))
+    nodes = patch_nodes(anatomy, centre_mm, radius_mm, irregularity, seed)
+    return Scar(nodes, draw_scar_kind(recipe, random))

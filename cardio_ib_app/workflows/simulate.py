@@ -1,71 +1,115 @@
 """Simulating one beat, as a case with its truth."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from scipy.interpolate import CubicSpline
 
 from cardio_ib_app.analysis.maps import tmp_fields
-from cardio_ib_app.analysis.results import AMPLITUDE_MV, Truth
+from cardio_ib_app.analysis.results import Truth
+from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.device import choose_device
+from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.forward.noise import with_noise
-from cardio_ib_app.forward.torso_model import TorsoModel, torso_model
+from cardio_ib_app.forward.torso_model import Conductivities, TorsoModel, torso_model
 from cardio_ib_app.signals.beats import find_beat
-from cardio_ib_app.signals.leads import TWELVE_LEADS, default_lead_sets, standard_leads
-from cardio_ib_app.signals.recording import LeadSet, Recording
-from cardio_ib_app.simulation.rhythms import conducted, paced
-from cardio_ib_app.simulation.scar import Scar, patch_nodes
+from cardio_ib_app.signals.leads import written_leads
+from cardio_ib_app.signals.recording import Recording
+from cardio_ib_app.simulation.rhythms import Rhythm, conducted, paced
+from cardio_ib_app.simulation.scar import Scar, marked_nodes, patch_nodes, segment_nodes
 from cardio_ib_app.simulation.simulator import BeatPlan, Simulator
-from cardio_ib_app.simulation.tissue import FRAME_MS
+from cardio_ib_app.simulation.tissue import FRAME_MS, Conduction
+from cardio_ib_app.workflows.anatomy import read_heart_map
 
 _LENGTH_MS = 560.0
+_RECOVERY_MS = 380.0
 _RATE_HZ = 1000.0
 
 
 def simulate(
     anatomy: Anatomy,
-    origin_mm: Sequence[float] | None = None,
+    origin_mm: Sequence[float] | Sequence[Sequence[float]] | None = None,
     scar: Sequence[float] | None = None,
     scar_kind: str = "healed",
     *,
+    rhythm: str | None = None,
+    delays_ms: Sequence[float] | None = None,
+    scar_segments: Sequence[int] = (),
+    scar_map: Array | str | Path | None = None,
+    scar_array: str | None = None,
+    scar_depth: float = 1.0,
+    scar_irregularity: float = 0.0,
+    velocities_m_per_s: tuple[float, float] | None = None,
+    step_ms: float | None = None,
+    conductivities_s_per_m: tuple[float, float, float] | None = None,
+    reference: str = "average",
     snr_db: float | None = None,
     seed: int = 0,
     device: str = "auto",
     progress: Progress = silent,
 ) -> Case:
-    """A beat paced at `origin_mm`, or a sinus beat. `scar` is (x, y, z, radius) in mm."""
-    rhythm = conducted(anatomy) if origin_mm is None else paced(anatomy, [origin_mm])
-    patch = None
+    """One beat with its ECG and its truth.
+
+    It is paced at `origin_mm`, one point or several with `delays_ms`, or else follows `rhythm`:
+    "sinus", "lbbb" or "rbbb". The scar is all of a ball `scar`, as (x, y, z, radius) in mm, the
+    AHA `scar_segments`, and `scar_map`: a value per vertex of the heart, or a mesh file with the
+    array `scar_array`. A `scar_depth` under 1 keeps it to that inner share of the wall.
+
+    Velocities are along and across fibres. Conductivities are the torso's, blood's and lungs'.
+    The vest's `reference` is "average", "wilson" or an electrode's name.
+    """
+    regions = []
     if scar is not None:
-        patch = Scar(patch_nodes(anatomy, np.array(scar[:3]), scar[3]), scar_kind)
-    plan = BeatPlan(rhythm, patch)
+        regions.append(patch_nodes(anatomy, np.array(scar[:3]), scar[3], scar_irregularity, seed))
+    if len(scar_segments):
+        regions.append(segment_nodes(anatomy, scar_segments))
+    if isinstance(scar_map, str | Path):
+        regions.append(marked_nodes(anatomy, *read_heart_map(Path(scar_map), scar_array)))
+    elif scar_map is not None:
+        regions.append(marked_nodes(anatomy, anatomy.heart.vertices_mm, np.asarray(scar_map)))
+    patch = Scar.within(anatomy, regions, scar_depth, scar_kind) if regions else None
+    plan = BeatPlan(_rhythm(anatomy, origin_mm, delays_ms, rhythm), patch)
+    leads = written_leads(anatomy.electrodes, reference)
+    conductivities = conductivities_s_per_m and Conductivities(*conductivities_s_per_m)
 
     progress(Update("Simulating the beat", 0.0))
-    frames_ms = np.arange(0, _LENGTH_MS + 1, FRAME_MS)
-    u = Simulator(anatomy, device=choose_device(device)).run([plan], frames_ms)[0].T
+    conduction = Conduction(*(velocities_m_per_s or ()))
+    simulator = Simulator(anatomy, conduction, choose_device(device), step_ms)
+    length_ms = max(_LENGTH_MS, 20 * np.ceil((simulator.last_arrival_ms(plan) + _RECOVERY_MS) / 20))
+    frames_ms = np.arange(0, length_ms + 1, FRAME_MS)
+    u = simulator.run([plan], frames_ms)[0].T
+    truth = Truth(frames_ms, tmp_fields(u, frames_ms))
+    if np.mean(np.isfinite(truth.fields["activation_ms"])) < 0.01:
+        raise InputError(
+            "The stimulus started no wave: the muscle round it is too thin, or walled in by scar. "
+            "Move the pacing site."
+        )
+
     progress(Update("Modelling the torso", 0.4))
-    names, ecg_mv = _ecg_mv(anatomy, torso_model(anatomy), u, frames_ms, patch)
+    torso = TorsoModel(anatomy, conductivities) if conductivities else torso_model(anatomy)
+    ecg_mv = torso.transfer(leads).ecg_mv(AMPLITUDE_MV * u, patch)
+    ecg_mv = CubicSpline(frames_ms, ecg_mv, axis=1)(np.arange(0, length_ms, 1000 / _RATE_HZ))
     if snr_db is not None:
         ecg_mv = with_noise(ecg_mv, snr_db, seed)
-    recording = Recording("simulated beat", names, ecg_mv, _RATE_HZ)
-    truth = Truth(frames_ms, tmp_fields(u, frames_ms))
+    recording = Recording("simulated beat", leads.names, ecg_mv, _RATE_HZ)
     return Case(anatomy, recording, find_beat(recording, anatomy.electrodes), truth=truth)
 
 
-def _ecg_mv(
-    anatomy: Anatomy, torso: TorsoModel, u: Array, frames_ms: Array, scar: Scar | None
-) -> tuple[tuple[str, ...], Array]:
-    """The vest, then the 12 leads, or whichever of them the anatomy has."""
-    lead_sets = default_lead_sets(anatomy.electrodes)
-    if "12-lead" in lead_sets:
-        lead_sets["12-lead"] = LeadSet(TWELVE_LEADS, standard_leads(anatomy.electrodes), False)
-    ecg_mv = np.vstack(
-        [torso.transfer(leads).ecg_mv(AMPLITUDE_MV * u, scar) for leads in lead_sets.values()]
-    )
-    samples_ms = np.arange(0, _LENGTH_MS, 1000 / _RATE_HZ)
-    names = tuple(name for leads in lead_sets.values() for name in leads.names)
-    return names, CubicSpline(frames_ms, ecg_mv, axis=1)(samples_ms)
+def _rhythm(
+    anatomy: Anatomy,
+    origin_mm: Sequence[float] | Sequence[Sequence[float]] | None,
+    delays_ms: Sequence[float] | None,
+    kind: str | None,
+) -> Rhythm:
+    if origin_mm is None:
+        if delays_ms is not None:
+            raise InputError("Delays are given, but no pacing site. Give an origin for each.")
+        return conducted(anatomy, (kind or "sinus").lower())
+    if kind is not None:
+        raise InputError(f"Both an origin and the rhythm '{kind}' are given. Give one of them.")
+    return paced(anatomy, np.atleast_2d(np.array(origin_mm, float)), delays_ms)

@@ -10,7 +10,7 @@ from cardio_ib_app.files.atomic import check_writable
 from cardio_ib_app.files.model_file import save_model
 from cardio_ib_app.inverse.methods import DEFAULT_METHOD, find_method
 from cardio_ib_app.inverse.model import Training
-from cardio_ib_app.signals.leads import default_lead_sets
+from cardio_ib_app.signals.leads import named_lead_set
 
 
 def train(
@@ -30,13 +30,7 @@ def train(
     chosen = find_method(method)
     if not chosen.learned:
         raise InputError(f"{method} needs no training. Use it directly, or train {DEFAULT_METHOD}.")
-    lead_sets = default_lead_sets(anatomy.electrodes)
-    leads = leads or next(iter(lead_sets))
-    if leads not in lead_sets:
-        raise InputError(
-            f"The electrodes of {anatomy.electrodes.name} give no '{leads}' leads. "
-            f"Choose {' or '.join(lead_sets)}."
-        )
+    lead_set = named_lead_set(anatomy.electrodes, leads)
     settings = Training(
         beats=Training.beats if beats is None else beats,
         steps=Training.steps if steps is None else steps,
@@ -45,6 +39,6 @@ def train(
     )
     check_writable(Path(out))
     model = chosen.module.prepare(
-        anatomy, lead_sets[leads], settings, choose_device(device), progress
+        anatomy, lead_set, settings, choose_device(device), progress
     )
     save_model(model, Path(out))

@@ -1,0 +1,64 @@
+"""The `bench` command."""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cardio_ib_app.cli import options
+from cardio_ib_app.cli.console import print_facts, shown_progress
+from cardio_ib_app.core.device import choose_device
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.inverse.methods import DEFAULT_METHOD
+
+BENCHMARKS = ("simulator", "synthesis", "new-patient", "accuracy", "window")
+
+
+def bench(
+    name: Annotated[str, Argument(metavar="|".join(BENCHMARKS), help="What to measure.")],
+    template: options.Template = None,
+    heart: options.Heart = None,
+    torso: options.Torso = None,
+    electrodes: options.Electrodes = None,
+    lungs: options.Lungs = None,
+    mesh_unit: options.MeshUnit = None,
+    ecg: Annotated[
+        Path | None, Option(metavar="FILE", help="For new-patient; by default a simulated beat.")
+    ] = None,
+    method: options.Method = DEFAULT_METHOD,
+    model: options.Model = None,
+    leads: options.Leads = None,
+    device: options.Device = "auto",
+    as_json: options.AsJson = False,
+) -> None:
+    """Measure speed, memory or accuracy on this machine."""
+    if name not in BENCHMARKS:
+        raise InputError(f"There is no benchmark '{name}'. Choose from {', '.join(BENCHMARKS)}.")
+    figures: Mapping[str, object]
+    with shown_progress() as progress:
+        anatomy = partial(
+            options.chosen_anatomy, template, heart, torso, electrodes, lungs, mesh_unit, progress
+        )
+        if name == "window":
+            from cardio_ib_app.gui.bench import measure_window
+
+            figures = measure_window()
+        elif name == "simulator":
+            from cardio_ib_app.studies.simulator_speed import measure_simulator
+
+            figures = measure_simulator(anatomy, choose_device(device), progress)
+        elif name == "synthesis":
+            from cardio_ib_app.studies.costs import measure_synthesis
+
+            figures = measure_synthesis(anatomy(), choose_device(device), progress)
+        elif name == "new-patient":
+            from cardio_ib_app.studies.costs import measure_new_patient
+
+            figures = measure_new_patient(anatomy, ecg, device, progress)
+        else:
+            from cardio_ib_app.studies.accuracy import measure_accuracy
+
+            figures = measure_accuracy(anatomy(), leads, method, model=model, progress=progress)
+    print_facts(figures, as_json)

@@ -1,0 +1,48 @@
+"""Muon: momentum made orthogonal, which trains the hidden layers in far fewer steps than Adam.
+
+torch's own version works in bfloat16, which most CPUs only emulate.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+_MOMENTUM = 0.9
+_NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
+_ITERATIONS = 3
+# Gives steps of the size of Adam's, so that one learning rate serves both.
+_ADAM_STEP = 0.2
+
+
+class Muon(torch.optim.Optimizer):
+    def __init__(self, matrices: Iterable[Tensor], lr: float, weight_decay: float) -> None:
+        super().__init__(matrices, {"lr": lr, "weight_decay": weight_decay})
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        for group in self.param_groups:
+            for matrix in group["params"]:
+                state = self.state[matrix]
+                if not state:
+                    state["momentum"] = torch.zeros_like(matrix)
+                state["momentum"].lerp_(matrix.grad, 1 - _MOMENTUM)
+                direction = orthogonalised(matrix.grad.lerp(state["momentum"], _MOMENTUM))
+                matrix.mul_(1 - group["lr"] * group["weight_decay"])
+                matrix.sub_(direction, alpha=group["lr"] * _ADAM_STEP * max(matrix.shape) ** 0.5)
+
+
+def orthogonalised(matrix: Tensor) -> Tensor:
+    """The same singular vectors, with all but the least singular values brought near to 1."""
+    if len(matrix) > matrix.shape[1]:
+        return orthogonalised(matrix.T).T
+    linear, cubic, quintic = _NEWTON_SCHULZ
+    gram = matrix @ matrix.T
+    size = gram.norm() + 1e-20
+    matrix, gram = matrix / size.sqrt(), gram / size
+    for iteration in range(_ITERATIONS):
+        gram = matrix @ matrix.T if iteration else gram
+        polynomial = torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic)
+        matrix = torch.addmm(matrix, polynomial, matrix, beta=linear)
+    return matrix

@@ -1,0 +1,73 @@
+"""What a new patient costs in time and memory."""
+
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from unittest.mock import patch
+
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.core.progress import Progress, Update
+from cardio_ib_app.files.recordings import read_recording
+from cardio_ib_app.forward.torso_model import torso_model
+from cardio_ib_app.signals.leads import named_lead_set
+from cardio_ib_app.synthesis.beat_sets import FRAMES_MS, stream_beats
+from cardio_ib_app.synthesis.recipe import Recipe
+
+_TRAINING_BEATS = 2500
+
+
+def measure_synthesis(anatomy: Anatomy, device: str, progress: Progress) -> dict[str, float]:
+    """A new transfer matrix, then a stream of training beats with their ECGs."""
+    leads = named_lead_set(anatomy.electrodes, None)
+    started = time.perf_counter()
+    torso_model(anatomy).transfer(leads).matrix()
+    transfer_s = time.perf_counter() - started
+
+    # Compiling happens once for an installation, not once for a patient.
+    list(stream_beats(anatomy, leads, Recipe(), 16, FRAMES_MS, 0, device))
+    started, done = time.perf_counter(), 0
+    for beats in stream_beats(anatomy, leads, Recipe(), _TRAINING_BEATS, FRAMES_MS, 0, device):
+        done += len(beats.plans)
+        progress(Update("Simulating beats", done / _TRAINING_BEATS))
+    return {
+        "leads": len(leads.names),
+        "nodes": anatomy.grid.node_count,
+        "transfer_s": transfer_s,
+        "beats": done,
+        "beats_s": time.perf_counter() - started,
+        "peak_gb": _peak_gb(),
+    }
+
+
+def measure_new_patient(
+    read: Callable[[], Anatomy], ecg: Path | None, device: str, progress: Progress
+) -> dict[str, float]:
+    """From files to a written result with an empty cache, then the same ECG as a next beat."""
+    started = time.perf_counter()
+    from cardio_ib_app.workflows.batch import write_results
+    from cardio_ib_app.workflows.reconstruct import reconstruct
+    from cardio_ib_app.workflows.simulate import simulate
+
+    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, XDG_CACHE_HOME=folder):
+        anatomy = read()
+        recording = read_recording(ecg) if ecg else simulate(anatomy, device=device).recording
+        case = reconstruct(recording, anatomy, device=device, progress=progress)
+        write_results(case, Path(folder))
+        first_s, started = time.perf_counter() - started, time.perf_counter()
+        reconstruct(recording, anatomy, device=device)
+    return {
+        "nodes": anatomy.grid.node_count,
+        "first_result_s": first_s,
+        "next_beat_s": time.perf_counter() - started,
+        "peak_gb": _peak_gb(),
+    }
+
+
+def _peak_gb() -> float:
+    import resource
+
+    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_per_unit / 1e9

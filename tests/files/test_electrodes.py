@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files.electrodes import read_electrodes
+
+POSITIONS_MM = [[15, -20, 300], [-45, 50, 60]]
+NAMED = {
+    "clean": "name,x,y,z\nRA,15,-20,300\nV 1,-45,50,60\n",
+    "another order and case": "Z,Y,X,Label\n300,-20,15,RA\n60,50,-45,V 1\n",
+    "no header": "RA,15,-20,300\nV 1,-45,50,60\n",
+    "cm": "name;x_cm;y_cm;z_cm\r\nRA;1,5;-2;30\r\nV 1;-4,5;5;6\r\n",
+    "m": 'name x (m) y (m) z (m)\nRA .015 -.02 .3\n"V 1" -.045 .05 .06\n',
+    "unit in a title": "Positions in cm\n\nname,x,y,z\nRA,1.5,-2,30\nV 1,-4.5,5,6\n",
+    "a row of units": "name,x,y,z\n,cm,cm,cm\nRA,1.5,-2,30\nV 1,-4.5,5,6\n",
+    "other columns": "id,side,name,x,y,z\n7,back,RA,15,-20,300\n8,front,V 1,-45,50,60\n",
+}
+NUMBERED = ["x,y,z\n15,-20,300\n-45,50,60", "15 -20 300\n-45 50 60", "1,15,-20.0,300\n2,-45,50,60"]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_text(text, **options):
+        path = tmp_path / "vest.csv"
+        path.write_text(text, encoding="utf-8")
+        return read_electrodes(path, **options)
+
+    return read_text
+
+
+@pytest.mark.parametrize("text", NAMED.values(), ids=list(NAMED))
+def test_electrodes_read_the_same_however_they_were_saved(read, text):
+    electrodes = read(text)
+    assert (electrodes.name, electrodes.names) == ("vest.csv", ("RA", "V 1"))
+    np.testing.assert_allclose(electrodes.positions_mm, POSITIONS_MM)
+
+
+@pytest.mark.parametrize("text", NUMBERED)
+def test_unnamed_electrodes_are_numbered_from_one(read, text):
+    electrodes = read(text)
+    assert electrodes.names == ("1", "2")
+    np.testing.assert_allclose(electrodes.positions_mm, POSITIONS_MM)
+
+
+def test_the_given_unit_applies_only_where_the_file_states_none(read):
+    assert read(NAMED["clean"], mm_per_unit=10).positions_mm[0, 0] == 150
+    assert read(NAMED["cm"], mm_per_unit=1000).positions_mm[0, 0] == 15
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("name,x,y\nA,1,2\nB,3,4", "x, y and z"),
+        ("name,x,y,z\nA,1,2,3\nB,4,,6", "Line 3 .* lacks a coordinate"),
+        ("name,x,y,z\nA,1,2,3\na,4,5,6", "more than one electrode named A and a"),
+        ("name,x (ft),y (ft),z (ft)\nA,1,2,3", "'ft'"),
+        ("1.5,2.5,3.5,4.5\n5.5,6.5,7.5,8.5", "Add a header"),
+        ("x,y,z\n" + "1,2,3\n" * 1025, "at most 1,024"),
+    ],
+    ids=["no z", "gap", "repeated name", "unknown unit", "four numbers", "too many"],
+)
+def test_faulty_electrodes_are_refused_by_name_and_cause(read, text, words):
+    with pytest.raises(InputError, match=words) as caught:
+        read(text)
+    assert "vest.csv" in str(caught.value)

@@ -1,0 +1,279 @@
+import json
+
+import numpy as np
+import pytest
+import wfdb
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files import recordings, tables
+from cardio_ib_app.files.ecg_text import write_ecg_csv
+from cardio_ib_app.files.recordings import read_recording
+from cardio_ib_app.signals.leads import TWELVE_LEADS
+from cardio_ib_app.signals.recording import Recording
+
+LEADS = ("I", "II", "V1", "V2")
+SIGNALS_MV = np.random.default_rng(0).normal(0, 0.6, (4, 40)).round(3)
+TIME_MS = 10 + 2.0 * np.arange(40)
+HEADER = "time_ms,I,II,V1,V2"
+
+
+def table(header=HEADER, time=TIME_MS, scale=1.0, signals=SIGNALS_MV):
+    columns = [*([] if time is None else [time]), *(signals * scale)]
+    rows = [",".join(f"{value:.8g}" for value in row) for row in np.transpose(columns)]
+    return "\n".join([*([header] if header else []), *rows]) + "\n"
+
+
+CLEAN = table()
+
+
+def each_line(change):
+    return "\n".join(map(change, CLEAN.splitlines()))
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_text(text, encoding="utf-8", **options):
+        path = tmp_path / "ecg.csv"
+        path.write_bytes(text.encode(encoding))
+        return read_recording(path, **options)
+
+    return read_text
+
+
+SAME_ECG = {
+    "clean": CLEAN,
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "spaces and decimal commas": CLEAN.replace(",", "  ").replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces after commas": CLEAN.replace(",", ", "),
+    "quoted decimal commas": each_line(
+        lambda line: ",".join(f'"{cell.replace(".", ",")}"' for cell in line.split(","))
+    ),
+    "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "blank rows": CLEAN.replace("\n", "\n\n,,,,\n"),
+    "trailing separators": each_line(lambda line: line + ",,"),
+    "titles": "Patient 12, visit 3\nHeart rate: 72,,,,\nNoise: 5 uV\n10 mm/mV\n\n" + CLEAN,
+    "footnote": CLEAN + "Exported by the lab\n",
+    "commented header": "# " + CLEAN,
+    "seconds": table("Time (s),I,II,V1,V2", TIME_MS / 1000),
+    "time last": each_line(lambda line: ",".join(np.roll(line.split(","), -1))),
+    "row numbers": table(",time_ms,I,II,V1,V2", np.arange(40), 1, np.vstack([TIME_MS, SIGNALS_MV])),
+    "units in headers": table("t [ms],I (µV),II [uV],V1_uV,V2 uV", scale=1000),
+    "a row of units": table("Time,I,II,V1,V2\ns,V,V,V,V", TIME_MS / 1000, 1e-3),
+    "unit in a title": "Units: microvolts\n" + table(scale=1000),
+    "gain in a title": "Gain (digit/millivolt): 200\n" + table(scale=200),
+    "resolution in a title": "Resolution: 2.5 uV/LSB\n" + table(scale=400),
+}
+
+
+@pytest.mark.parametrize("text", SAME_ECG.values(), ids=list(SAME_ECG))
+def test_a_table_reads_the_same_however_it_was_saved(read, text):
+    recording = read(text)
+    assert (recording.leads, recording.rate_hz, recording.warnings) == (LEADS, 500, ())
+    np.testing.assert_allclose(recording.time_ms, TIME_MS)
+    np.testing.assert_allclose(recording.signals_mv, SIGNALS_MV, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "title",
+    ["Sampling Rate (Hz): 500", "fs=500", "Sample rate,0.5 kHz", "Filter 250 Hz\nECG at 500 Hz"],
+)
+def test_a_title_gives_the_rate(read, title):
+    assert read(f"{title}\n" + table("I,II,V1,V2", None)).rate_hz == 500
+
+
+def test_rounded_times_give_the_exact_rate(read):
+    assert read(table("time_s,I,II,V1,V2", (np.arange(40) / 360).round(3))).rate_hz == 360
+
+
+def test_a_time_without_a_unit_is_read_only_where_one_unit_fits(read):
+    recording = read(table("time,I,II,V1,V2", TIME_MS / 1000))
+    assert (recording.rate_hz, recording.start_ms) == (500, 10)
+    assert "no unit" in recording.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "option", "answer"),
+    [
+        (table("I,II,V1,V2", None), "rate", {"rate_hz": 500}),
+        (table("time,I,II,V1,V2", np.arange(40)), "rate", {"rate_hz": 500}),
+        (table(time=TIME_MS / 1000), "rate", {"rate_hz": 500}),
+        (table(scale=1000), "unit", {"unit": "uV"}),
+        (table(scale=1e-3), "unit", {"unit": "V"}),
+        ("Unit: mV\n" + table(scale=1000), "unit", {"unit": "µV"}),
+    ],
+    ids=["no time", "time or count", "s called ms", "uV", "V", "uV called mV"],
+)
+def test_what_a_file_leaves_open_is_asked_for_and_settled_by_the_option(read, text, option, answer):
+    with pytest.raises(InputError, match=r"ecg\.csv") as caught:
+        read(text)
+    assert caught.value.option == option
+    recording = read(text, **answer)
+    assert (recording.leads, recording.rate_hz) == (LEADS, 500)
+    np.testing.assert_allclose(recording.signals_mv, SIGNALS_MV, atol=1e-9)
+
+
+def test_a_micro_sign_from_an_old_spreadsheet_is_never_read_as_volts(read):
+    with pytest.raises(InputError) as caught:
+        read(table("time_ms,I (µV),II (µV),V1 (µV),V2 (µV)", scale=1000), "cp1252")
+    assert caught.value.option == "unit"
+
+
+@pytest.mark.parametrize("header", [None, "1,2,3,4", "time_ms,1,2,3,4"])
+def test_unnamed_leads_are_numbered_from_one(read, header):
+    recording = read(table(header, TIME_MS if "time" in str(header) else None), rate_hz=500)
+    assert recording.leads == ("1", "2", "3", "4")
+    np.testing.assert_allclose(recording.signals_mv, SIGNALS_MV)
+
+
+def test_twelve_unnamed_leads_get_the_standard_names_and_a_warning(read):
+    recording = read(table(None, None, signals=np.tile(SIGNALS_MV, (3, 1))), rate_hz=500)
+    assert recording.leads == TWELVE_LEADS
+    assert "names no leads" in recording.warnings[0]
+
+
+@pytest.mark.parametrize("cell", ["", "NaN", "#N/A", "inf"])
+def test_a_missing_value_stays_missing_and_is_reported(read, cell):
+    recording = read(table("I,II,V1,V2", None) + f"{cell},1,1,1\n", rate_hz=500)
+    assert np.isnan(recording.signals_mv).sum(axis=1).tolist() == [1, 0, 0, 0]
+    assert recording.warnings == ("ecg.csv has missing values in I.",)
+
+
+REFUSED = {
+    "is empty": " \n",
+    "no rows of numbers": HEADER,
+    "Line 41 .* cut short": CLEAN[:-16],
+    "Line 42 .* '1.2.3' in column 3": CLEAN + "90,1,1.2.3,1,1",
+    "Line 42 .* '#DIV/0!'": CLEAN + "#DIV/0!,1,1,1,1",
+    "Line 42 .* no time": CLEAN + ",1,1,1,1",
+    "88 is followed by 92 on line 42": CLEAN + "92,1,1,1,1",
+    "4 names, but its rows have 5": table("time_ms,I,II,V1"),
+    "250 Hz, but its time column": "Sampling rate: 250 Hz\n" + CLEAN,
+    "separate thousands": table(signals=np.where(abs(SIGNALS_MV) < 1, 1e3, 1) * SIGNALS_MV),
+    "Every value": table(scale=np.nan),
+    "too few": "\n".join(CLEAN.splitlines()[:4]),
+    "at most 1,024 leads": table(None, None, signals=np.ones((1025, 10))),
+    "UTF-8": CLEAN.encode("utf-16-le").decode(),
+}
+
+
+@pytest.mark.parametrize("words", REFUSED)
+def test_a_faulty_table_is_refused_by_name_and_cause(read, words):
+    with pytest.raises(InputError, match=words) as caught:
+        read(REFUSED[words])
+    assert "ecg.csv" in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("module", "limit", "words"),
+    [(tables, "MAX_TABLE_MB", "read up to"), (recordings, "MAX_VALUES", "values are read")],
+)
+def test_input_past_a_limit_is_refused(read, monkeypatch, module, limit, words):
+    monkeypatch.setattr(module, limit, 0)
+    with pytest.raises(InputError, match=words):
+        read(CLEAN)
+
+
+def test_missing_and_unsupported_files_are_told_apart(tmp_path):
+    for name in ("ecg.csv", "ecg.hea", "ecg"):
+        with pytest.raises(InputError, match="does not exist"):
+            read_recording(tmp_path / name)
+    for name, words in (("ecg.pdf", "not in an ECG format"), ("ecg.mat", "no WFDB header")):
+        (tmp_path / name).write_text("x")
+        with pytest.raises(InputError, match=words):
+            read_recording(tmp_path / name)
+
+
+@settings(
+    max_examples=200,
+    deadline=None,
+    derandomize=True,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(
+    text=st.sampled_from(list(SAME_ECG.values())),
+    at=st.integers(0, 150),
+    cut=st.sampled_from([0, 1, 9, 9999]),
+    inserted=st.text(',;\t \n\r"#.-e09x()', max_size=5),
+)
+def test_a_damaged_table_is_read_or_refused_without_a_traceback(read, text, at, cut, inserted):
+    try:
+        recording = read(text[:at] + inserted + text[at + cut :])
+    except InputError:
+        return
+    assert recording.signals_mv.shape[0] == len(recording.leads)
+
+
+def test_a_written_ecg_reads_back(tmp_path):
+    written = Recording("any", ("I", "left, upper", "V1", "E 7"), SIGNALS_MV / 3, 360.0, -125.0)
+    write_ecg_csv(written, tmp_path / "out" / "ecg.csv")
+    recording = read_recording(tmp_path / "out" / "ecg.csv")
+    assert (recording.leads, recording.rate_hz, recording.start_ms) == (written.leads, 360, -125)
+    np.testing.assert_allclose(recording.signals_mv, written.signals_mv, rtol=1e-6)
+
+
+@pytest.fixture
+def record(tmp_path):
+    wfdb.wrsamp(
+        "rec",
+        fs=360,
+        units=["mV", "uV", "mV", "mV", "mmHg"],
+        sig_name=[*LEADS, "ABP"],
+        p_signal=np.vstack([SIGNALS_MV * [[1], [1000], [1], [1]], TIME_MS]).T,
+        fmt=["16"] * 5,
+        write_dir=str(tmp_path),
+    )
+    return tmp_path / "rec"
+
+
+@pytest.mark.parametrize("suffix", ["", ".hea", ".dat"])
+def test_a_wfdb_record_opens_by_any_of_its_names(record, suffix):
+    recording = read_recording(record.with_suffix(suffix))
+    assert (recording.leads, recording.rate_hz) == (LEADS, 360)
+    np.testing.assert_allclose(recording.signals_mv, SIGNALS_MV, atol=1e-4)
+    assert "ABP" in recording.warnings[0]
+
+
+def test_a_wfdb_source_reads_a_stretch(record):
+    stretch = recordings.open_ecg(record).read(5, 9)
+    np.testing.assert_allclose(stretch[0], SIGNALS_MV[0, 5:9], atol=1e-4)
+
+
+@pytest.mark.parametrize("suffix", [".hea", ".dat"])
+@pytest.mark.parametrize("share", [0, 0.025, 0.5])
+def test_a_truncated_wfdb_record_is_refused(record, suffix, share):
+    path = record.with_suffix(suffix)
+    content = path.read_bytes()
+    path.write_bytes(content[: int(share * len(content))])
+    with pytest.raises(InputError, match=r"rec\.hea"):
+        read_recording(record)
+
+
+def test_a_missing_signal_file_is_named(record):
+    record.with_suffix(".dat").unlink()
+    with pytest.raises(InputError, match=r"rec\.dat is missing"):
+        read_recording(record)
+
+
+def test_published_files_match_their_reference_values(shared_data):
+    folder = shared_data / "formats"
+    expected = json.loads((folder / "expected.json").read_text())
+    names = [name for name in expected if name.startswith(("csv", "wfdb"))]
+    assert names
+    for name in names:
+        options = {"rate_hz": 500, "unit": "uV"} if name.endswith(".txt") else {}
+        recording = read_recording(folder / name, **options)
+        assert expected[name] == pytest.approx(
+            {
+                "lead_count": len(recording.leads),
+                "first_lead": recording.leads[0],
+                "rate_hz": recording.rate_hz,
+                "samples": recording.signals_mv.shape[1],
+                "first_lead_min_mv": recording.signals_mv[0].min(),
+                "first_lead_max_mv": recording.signals_mv[0].max(),
+            },
+            abs=1e-4,
+        )

@@ -1,0 +1,71 @@
+import os
+
+import numpy as np
+import pytest
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication, QDialog
+
+PATIENCE_MS = 180_000
+
+
+@pytest.fixture(scope="session")
+def qapp():
+    if not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        pytest.skip("there is no display; scripts/test starts Xvfb")
+    from cardio_ib_app.gui.app import make_application
+
+    return make_application()
+
+
+class User:
+    """Does to the real window what a person can, and sees what is on the screen."""
+
+    def __init__(self, window, qtbot):
+        self.window, self.qtbot, self.session = window, qtbot, window.session
+
+    def wait(self):
+        self.qtbot.waitUntil(lambda: not self.window.runner.jobs, timeout=PATIENCE_MS)
+        self.qtbot.wait(50)
+
+    def dialog(self, kind=QDialog):
+        def shown():
+            return [w for w in QApplication.topLevelWidgets() if isinstance(w, kind) and w.isVisible()]
+
+        self.qtbot.waitUntil(lambda: bool(shown()), timeout=PATIENCE_MS)
+        return shown()[-1]
+
+    def choose(self, combo, value):
+        combo.setCurrentIndex(combo.findData(value))
+        combo.activated.emit(combo.currentIndex())
+
+    def pick_file(self, action, path):
+        from PySide6.QtWidgets import QFileDialog, QLineEdit
+
+        action.trigger()
+        dialog = self.dialog(QFileDialog)
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+
+    def pixels(self, widget):
+        """From the X server, so that nothing counts which was not really drawn."""
+        self.qtbot.wait(400)
+        corner = widget.mapTo(self.window, widget.rect().topLeft())
+        picture = self.window.screen().grabWindow(
+            self.window.winId(), corner.x(), corner.y(), widget.width(), widget.height()
+        )
+        image = picture.toImage().convertToFormat(QImage.Format.Format_RGBX8888)
+        shape = image.height(), image.width(), 4
+        return np.frombuffer(image.constBits(), np.uint8).reshape(shape)[..., :3].astype(int)
+
+
+@pytest.fixture
+def user(qapp, qtbot):
+    """At a window that has opened its example."""
+    from cardio_ib_app.gui.app import open_window
+
+    user = User(open_window(), qtbot)
+    user.wait()
+    yield user
+    user.window.close_without_asking()
+    user.window.deleteLater()
+    qtbot.wait(50)

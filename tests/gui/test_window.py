@@ -1,0 +1,146 @@
+import threading
+
+import numpy as np
+import pytest
+from matplotlib.image import imread
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QMessageBox
+
+from cardio_ib_app import open_case
+from cardio_ib_app.anatomy.model import RV_SEGMENT
+from cardio_ib_app.files.ecg_text import write_ecg_csv
+from cardio_ib_app.gui.case_dialog import CaseDialog
+from cardio_ib_app.gui.dialogs import OptionDialog, SimulateDialog
+from cardio_ib_app.gui.requests import CaseRequest
+from tests.patients import write_patient
+
+
+def click_time(user, time_ms):
+    traces = user.window.traces
+    scene_point = traces.plots[0].vb.mapViewToScene(QPoint(round(time_ms), 0))
+    user.qtbot.mouseClick(
+        traces.viewport(), Qt.MouseButton.LeftButton, pos=traces.mapFromScene(scene_point)
+    )
+    assert user.session.playhead.time_ms == pytest.approx(time_ms, abs=3)
+
+
+def changed_share(before, after):
+    return np.mean(np.abs(before - after).max(axis=2) > 20)
+
+
+def open_folder(user, folder):
+    user.pick_file(user.window.do.open_folder, folder)
+    user.dialog(CaseDialog).confirm.click()
+    user.wait()
+
+
+def test_the_window_starts_by_playing_an_infarct_with_its_errors(user):
+    assert user.session.playhead.playing
+    assert user.session.case.result.method == "svs"
+    assert user.session.display.summary.scar_found
+    assert float(user.window.metrics.errors.values["Scar Dice"]) > 0.6
+    tmp = user.window.views.panes["tmp"].plotter
+    assert max(changed_share(user.pixels(tmp), user.pixels(tmp)) for _ in range(4)) > 0.02
+
+
+def test_a_real_case_is_drawn_in_four_views_and_two_follow_the_cursor(user, shared_data):
+    open_folder(user, shared_data / "cases" / "ecgsim-male")
+    user.choose(user.window.case_panel.method, "greensite")
+    user.window.case_panel.run.click()
+    user.wait()
+    case = user.session.case
+    assert (case.recording.name, case.result.method) == ("ecg.csv", "greensite")
+
+    views = []
+    for time_ms in (case.beat.qrs_onset_ms + 20, case.beat.qrs_end_ms - 30):
+        click_time(user, time_ms)
+        views.append({name: user.pixels(p.plotter) for name, p in user.window.views.panes.items()})
+    for name, first in views[0].items():
+        drawn = np.abs(first - first[0, 0]).max(axis=2) > 20
+        assert 0.08 < drawn.mean() < 0.8, name
+        assert len(np.unique(first[drawn], axis=0)) > 100, name
+        moved = changed_share(first, views[1][name])
+        assert moved > 0.02 if name in ("ecg", "tmp") else moved == 0, name
+
+
+def test_a_beat_is_simulated_reconstructed_saved_and_exported_by_clicking(user, tmp_path):
+    window = user.window
+    window.do.simulate.trigger()
+    dialog = user.dialog(SimulateDialog)
+    user.choose(dialog.origin, RV_SEGMENT)
+    dialog.confirm.click()
+    user.wait()
+    assert window.metrics.figures.values["Origin"] == "RV free wall"
+
+    window.case_panel.run.click()
+    user.wait()
+    assert float(window.metrics.errors.values["Activation r"]) > 0.9
+    assert "unsaved" in window.windowTitle()
+
+    user.pick_file(window.do.save, tmp_path / "paced.cib")
+    user.wait()
+    assert window.windowTitle().startswith("paced.cib —")
+    assert open_case(tmp_path / "paced.cib").result.method == "svs"
+    user.pick_file(window.do.export_figure, tmp_path / "figure.png")
+    user.wait()
+    assert imread(tmp_path / "figure.png").std() > 0.1
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [("missing", "no file"), ("outside", "outside the torso"), ("leads", "do not match")],
+)
+def test_bad_input_gets_one_message_and_leaves_the_case(user, tmp_path, fault, message):
+    case = user.session.case
+    write_patient(case, tmp_path, fault)
+    user.pick_file(user.window.do.open_folder, tmp_path)
+    dialog = user.dialog(CaseDialog)
+    if fault == "missing":
+        (tmp_path / "torso.vtp").unlink()
+    dialog.confirm.click()
+    user.wait()
+    assert user.window.banner.isVisible()
+    assert message in user.window.banner.text.text()
+    assert user.session.case is case
+
+
+def test_a_file_without_a_rate_is_asked_for_one(user, tmp_path):
+    recording = user.session.case.recording
+    rows = recording.signals_mv.T
+    np.savetxt(tmp_path / "e.csv", rows, delimiter=",", header=",".join(recording.leads))
+    user.pick_file(user.window.do.open_ecg, tmp_path / "e.csv")
+    dialog = user.dialog(OptionDialog)
+    dialog.rate.setValue(800)
+    dialog.confirm.click()
+    user.wait()
+    assert user.session.case.recording.rate_hz == 800
+
+
+def test_training_runs_off_the_windows_thread_and_can_be_cancelled(user, tmp_path):
+    window, case = user.window, user.session.case
+    user.pick_file(window.do.train, tmp_path / "model.safetensors")
+    job = window.runner.jobs[0]
+    user.qtbot.waitUntil(lambda: job.update and job.update.fraction > 0, timeout=120_000)
+    assert any(thread.name.startswith("long-job") for thread in threading.enumerate())
+    user.qtbot.waitUntil(lambda: "Simulating beats" in window.status.job.text())
+    window.status.cancel.click()
+    user.wait()
+    assert not (tmp_path / "model.safetensors").exists()
+    assert user.session.case is case
+    assert user.session.message is None
+
+
+def test_unsaved_results_are_not_lost_without_a_question(user, tmp_path):
+    user.window.case_panel.run.click()
+    user.wait()
+    case = user.session.case
+    write_ecg_csv(case.recording, tmp_path / "next.csv")
+    for leave in (
+        user.window.close,
+        lambda: user.window.prompts.open_new(CaseRequest(case.anatomy, tmp_path / "next.csv")),
+    ):
+        leave()
+        user.dialog(QMessageBox).button(QMessageBox.StandardButton.Cancel).click()
+        user.wait()
+        assert user.window.isVisible()
+        assert user.session.case is case
