@@ -4,11 +4,11 @@ import numpy as np
 
 from cardio_ib_app.analysis.maps import from_earliest, origin_mm, upstroke_ms
 from cardio_ib_app.analysis.results import Reconstruction, Truth
-from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV
 from cardio_ib_app.analysis.summary import Errors
 from cardio_ib_app.anatomy.model import Grid
 from cardio_ib_app.core.arrays import Array, normalised, resampled
 from cardio_ib_app.signals.recording import Beat
+from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV
 
 _SHIFTS_MS = np.arange(-10.0, 10.5, 1.0)
 

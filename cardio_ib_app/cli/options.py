@@ -66,7 +66,9 @@ def chosen_anatomy(
     from cardio_ib_app.workflows.anatomy import read_anatomy, template_anatomy
 
     if not (heart or torso or electrodes or lungs):
-        return template_anatomy((template or "standard").lower(), spacing_mm=spacing_mm, progress=progress)
+        return template_anatomy(
+            (template or "standard").lower(), spacing_mm=spacing_mm, progress=progress
+        )
     if template:
         raise InputError("Both --anatomy and files of your own are given. Give one or the other.")
     if not (heart and torso and electrodes):
@@ -75,4 +77,12 @@ def chosen_anatomy(
         raise InputError(
             f"An anatomy of your own needs a heart, a torso and electrodes. Add {missing}."
         )
-    return read_anatomy(heart, torso, electrodes, mesh_unit, lungs=lungs or (), spacing_mm=spacing_mm, progress=progress)
+    return read_anatomy(
+        heart,
+        torso,
+        electrodes,
+        mesh_unit,
+        lungs=lungs or (),
+        spacing_mm=spacing_mm,
+        progress=progress,
+    )

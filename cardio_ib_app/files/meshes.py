@@ -39,7 +39,9 @@ def read_map(path: Path, name: str | None) -> tuple[Array, Array]:
     with _reading(path) as is_ply:
         maps = _ply_maps(path) if is_ply else _vtk_maps(path)
     maps = {key: pair for key, pair in maps.items() if pair[1].shape == (len(pair[0]),)}
-    found = [key for key in maps if (key.lower() == name.lower() if name else "scar" in key.lower())]
+    found = [
+        key for key in maps if (key.lower() == name.lower() if name else "scar" in key.lower())
+    ]
     if len(found) != 1:
         raise InputError(
             f"{path.name} has no single array named {name or 'like scar'}. Name one of its arrays "

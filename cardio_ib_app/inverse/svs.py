@@ -36,7 +36,9 @@ def prepare(
     tmp, ecgs_mv = _simulate(
         anatomy, leads, settings, device, portion(progress, 0, _SIMULATION_SHARE)
     )
-    lead_modes, mode_sizes = principal_maps(ecgs_mv[_SAMPLE_BEATS:][:_MAP_BEATS, 0].astype(np.float32))
+    lead_modes, mode_sizes = principal_maps(
+        ecgs_mv[_SAMPLE_BEATS:][:_MAP_BEATS, 0].astype(np.float32)
+    )
     scores = np.array([views_mv.mT @ lead_modes for views_mv in ecgs_mv])
     del ecgs_mv
     examples = Examples(*map(torch.from_numpy, (scores, tmp, mode_sizes)))

@@ -14,6 +14,8 @@ from cardio_ib_app.simulation.stepper import NEVER_MS, Medium, NodeValues
 # Slower fronts are narrower than a cell: they follow the grid's axes, and then stall.
 _SLOWEST_CELLS_PER_MS = 0.06
 _CABLE_FRONTS = 8
+WIDEST_TRIAL = 1.65
+"""The largest diffusivity that is tried, against the continuum's."""
 
 
 def continuum_diffusivity(speed_m_per_s: float) -> float:
@@ -34,7 +36,7 @@ def check_speed(speed_m_per_s: float, spacing_mm: float) -> None:
 def diffusivity(speed_m_per_s: float, spacing_mm: float, step_ms: float) -> float:
     """The diffusivity that gives this speed on this grid, found by timing waves along a cable."""
     check_speed(speed_m_per_s, spacing_mm)
-    trials = continuum_diffusivity(speed_m_per_s) * np.linspace(0.9, 1.65, 16)
+    trials = continuum_diffusivity(speed_m_per_s) * np.linspace(0.9, WIDEST_TRIAL, 16)
     front_cells = int(np.ceil(20 * speed_m_per_s / spacing_mm))
     count = _CABLE_FRONTS * front_cells
     link = np.full(count - 1, trials[-1] / spacing_mm**2, np.float32)

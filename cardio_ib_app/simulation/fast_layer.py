@@ -44,9 +44,12 @@ class FastLayer:
 
     def arrival_ms(self, rhythm: Rhythm, speed_share: Array) -> Array:
         # The layer survives over a scar, as Purkinje fibres do over an infarct.
-        layer_m_per_s = np.array([0.0, rhythm.lv_m_per_s, rhythm.rv_m_per_s])[self._cavity]
+        layers = (
+            np.array([0.0, rhythm.lv_m_per_s, rhythm.rv_m_per_s]),
+            np.array([0.0, *rhythm.layers_open_ms]),
+        )
         sites, delays_ms = np.array(rhythm.nodes), np.array(rhythm.delays_ms)
-        return _arrival_ms(self._graph, speed_share, self._cavity, layer_m_per_s, sites, delays_ms)
+        return _arrival_ms(self._graph, speed_share, self._cavity, layers, sites, delays_ms)
 
     def stimulus_ms(self, rhythm: Rhythm, speed_share: Array) -> Array:
         """When each node is stimulated: those round a site, and those that line a cavity."""
@@ -65,12 +68,13 @@ def _arrival_ms(
     graph: Any,
     speed_share: Array,
     cavity: Array,
-    layer_m_per_s: Array,
+    layers: Any,
     sites: Array,
     delays_ms: Array,
 ) -> Array:
     """Dijkstra's times. SciPy's would hold the GIL and need a new graph for every beat."""
     starts, others, lengths_mm, muscle_ms = graph
+    layer_m_per_s, layer_open_ms = layers
     arrival_ms = np.full(len(cavity), NEVER_MS)
     front = [(delays_ms[n], np.int64(sites[n])) for n in range(len(sites))]
     heapq.heapify(front)
@@ -85,7 +89,8 @@ def _arrival_ms(
             share = min(speed_share[node], speed_share[other])
             travel_ms = muscle_ms[link] / share if share > 0 else NEVER_MS
             if cavity[node] > 0 and cavity[node] == cavity[other]:
-                travel_ms = min(travel_ms, lengths_mm[link] / layer_m_per_s[node])
+                wait_ms = max(layer_open_ms[cavity[node]] - time_ms, 0.0)
+                travel_ms = min(travel_ms, wait_ms + lengths_mm[link] / layer_m_per_s[cavity[node]])
             if time_ms + travel_ms < arrival_ms[other]:
                 arrival_ms[other] = time_ms + travel_ms
                 heapq.heappush(front, (arrival_ms[other], np.int64(other)))

@@ -11,7 +11,7 @@ from cardio_ib_app.core.errors import InputError
 
 CONDUCTED_RHYTHMS = ("sinus", "lbbb", "rbbb")
 UNAIDED_M_PER_S = 0.8
-"""Along the endocardium, for a wave that did not come down that ventricle's bundle branch."""
+"""Along the endocardium, for a wave that did not come down the bundle branches."""
 _FURTHEST_FROM_MUSCLE_MM = 10.0
 
 
@@ -23,20 +23,27 @@ class Rhythm:
     rv_m_per_s: float
     """The velocities of the fast layers that line the cavities."""
     paced: bool
+    layers_open_ms: tuple[float, float] = (0.0, 0.0)
+    """When the left and the right layer begin to conduct."""
 
 
 # Where the bundle branches end: cavity (1 left, 2 right), on the RV's free wall, height, angle in
 # degrees and delay in ms. The left septum leads; the values are set to give a textbook QRS.
 _BRANCH_ENDS = (
-    (1, False, 0.46, 0, 0),
-    (1, False, 0.42, 98, 15),
-    (1, False, 0.34, 255, 24),
-    (1, False, 0.42, 168, 19),
-    (2, False, 0.55, 7, 9),
-    (2, True, 0.47, 0, 25),
+    (1, False, 0.45, 8, 0),
+    (1, False, 0.33, 95, 9),
+    (1, False, 0.36, 260, 22),
+    (1, False, 0.36, 168, 16),
+    (2, False, 0.58, 14, 9),
+    (2, True, 0.48, 0, 22),
 )
-_PURKINJE_M_PER_S = {1: 1.3, 2: 2.0}
-"""Across the lining between those ends, on the left and on the right."""
+# The left and the right layer: velocity in m/s, and when it begins to conduct. Beyond a blocked
+# branch, a wave enters the layer only after crossing the septum through muscle.
+_LAYERS = {
+    "sinus": ((1.0, 0.0), (1.6, 0.0)),
+    "lbbb": ((0.8, 75.0), (0.8, 0.0)),
+    "rbbb": ((0.95, 0.0), (2.7, 98.0)),
+}
 
 
 def paced(
@@ -90,13 +97,10 @@ def conducted(
             delays_ms.append(delay_ms + shift[2])
     if not nodes:
         raise InputError(f"{anatomy.heart.name} has no right ventricle, so {kind} cannot start.")
-    left, right = (
-        (UNAIDED_M_PER_S if cavity == blocked else _PURKINJE_M_PER_S[cavity])
-        * float(np.exp(variation * random.normal(0, 0.18)))
-        for cavity in (1, 2)
-    )
+    layers = np.array(_LAYERS[kind]) * np.exp(variation * random.normal(0, 0.18, (2, 2)))
+    (left, left_open_ms), (right, right_open_ms) = layers.tolist()
     delays = tuple(float(delay - min(delays_ms)) for delay in delays_ms)
-    return Rhythm(tuple(nodes), delays, left, right, paced=False)
+    return Rhythm(tuple(nodes), delays, left, right, paced=False, layers_open_ms=(left_open_ms, right_open_ms))
 
 
 def _written(position_mm: Sequence[float] | Array) -> str:

@@ -10,7 +10,7 @@ from cardio_ib_app.anatomy.links import neighbours, symmetric_matrix
 from cardio_ib_app.anatomy.model import Anatomy, Coordinates, Grid
 from cardio_ib_app.core.arrays import Array, normalised
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.simulation.calibration import check_speed, continuum_diffusivity, diffusivity
+from cardio_ib_app.simulation.calibration import WIDEST_TRIAL, check_speed, continuum_diffusivity, diffusivity
 from cardio_ib_app.simulation.stepper import Medium, stable_step_ms
 
 FRAME_MS = 2.0
@@ -40,9 +40,9 @@ class Repolarisation:
     """Durations of lone cells. Coupling between cells evens out much of each gradient."""
 
     duration_ms: float = 270.0
-    transmural_ms: float = 25.0
+    transmural_ms: float = 21.0
     """How much longer the endocardium is than the epicardium."""
-    apex_to_base_ms: float = 55.0
+    apex_to_base_ms: float = 34.0
     """How much longer the base is than the apex."""
     rv_ms: float = -10.0
     """How much longer the RV's free wall is."""
@@ -73,21 +73,34 @@ def make_medium(
     """Diffusion calibrated to the requested velocities at this spacing and step."""
     speeds = conduction.along_m_per_s, conduction.across_m_per_s
     check_speed(min(speeds), grid.spacing_mm)
-    # Calibration raises the diffusivities a little, which the step must allow for.
-    along, across = (continuum_diffusivity(speed) for speed in speeds)
-    leak = 2 * max(1.2 * along + 2.8 * across, 1.65 * along) / grid.spacing_mm**2
-    longest_ms = stable_step_ms(leak)
+    longest_ms = _longest_step_ms(speeds, grid.spacing_mm)
     if step_ms is not None and not _SHORTEST_STEP_MS <= step_ms <= longest_ms:
         raise InputError(
-            f"A time step of {step_ms:g} ms cannot be used: at this spacing and velocity, any "
-            f"above {longest_ms:.3g} ms is unstable. Give {_SHORTEST_STEP_MS:g} ms up to that."
+            f"A time step of {step_ms:g} ms cannot be used: at this spacing and velocity, one "
+            f"above {longest_ms:.3g} ms may be unstable. Give {_SHORTEST_STEP_MS:g} ms up to that."
         )
-    step_ms = FRAME_MS / np.ceil(FRAME_MS / (step_ms or longest_ms) - 1e-9)
+    step_ms = _even_step_ms(step_ms or longest_ms)
     along, across = (diffusivity(speed, grid.spacing_mm, step_ms) for speed in speeds)
 
     directions = fibres @ grid.axes.T
     tensors = across * np.eye(3) + (along - across) * directions[:, :, None] * directions[:, None]
     return Medium(diffusion_links(grid, tensors), step_ms)
+
+
+def _longest_step_ms(speeds: tuple[float, float], spacing_mm: float) -> float:
+    """Stable for the calibration's cable, and for the diffusivities that it finds at that step."""
+    along, across = (continuum_diffusivity(speed) for speed in speeds)
+    limit_ms = stable_step_ms(2 * max(along + 2 * across, WIDEST_TRIAL * along) / spacing_mm**2)
+    step_ms = np.inf
+    while step_ms > limit_ms:
+        step_ms = _even_step_ms(limit_ms)
+        along, across = (diffusivity(speed, spacing_mm, step_ms) for speed in speeds)
+        limit_ms = stable_step_ms(2 * (along + 2 * across) / spacing_mm**2)
+    return step_ms
+
+
+def _even_step_ms(most_ms: float) -> float:
+    return float(FRAME_MS / np.ceil(FRAME_MS / most_ms - 1e-9))
 
 
 def diffusion_links(grid: Grid, tensors: Array) -> sparse.csr_array:

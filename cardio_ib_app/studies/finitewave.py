@@ -34,7 +34,9 @@ class Problem:
         """Our stimulus is at its peak as finitewave's sets u to 1."""
         ones = np.ones(self.grid.node_count)
         start_ms = self.step_ms - cell.STIMULUS_RISE_MS
-        return [NodeValues(np.where(row, start_ms, NEVER_MS), ones, ones) for row in self.stimulated]
+        return [
+            NodeValues(np.where(row, start_ms, NEVER_MS), ones, ones) for row in self.stimulated
+        ]
 
 
 @dataclass(frozen=True, eq=False)

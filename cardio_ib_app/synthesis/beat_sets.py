@@ -99,7 +99,9 @@ def _views_mv(
         for kind in set(kinds)
     }
     fields = (transfers[random.integers(len(transfers))].lead_field for _ in kinds)
-    return AMPLITUDE_MV * np.array([f @ sources[kind] for f, kind in zip(fields, kinds, strict=True)])
+    return AMPLITUDE_MV * np.array(
+        [f @ sources[kind] for f, kind in zip(fields, kinds, strict=True)]
+    )
 
 
 def _varied_transfers(

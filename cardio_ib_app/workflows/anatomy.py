@@ -29,7 +29,13 @@ def template_anatomy(
     if (name, spacing_mm) not in _templates:
         heart, torso, electrodes = template_meshes(name)
         _templates[name, spacing_mm] = build_anatomy(
-            [heart], torso, electrodes, name=name, spacing_mm=spacing_mm, is_template=True, progress=progress
+            [heart],
+            torso,
+            electrodes,
+            name=name,
+            spacing_mm=spacing_mm,
+            is_template=True,
+            progress=progress,
         )
     return _templates[name, spacing_mm]
 

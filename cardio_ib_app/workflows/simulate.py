@@ -8,7 +8,6 @@ from scipy.interpolate import CubicSpline
 
 from cardio_ib_app.analysis.maps import tmp_fields
 from cardio_ib_app.analysis.results import Truth
-from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.arrays import Array
@@ -20,6 +19,7 @@ from cardio_ib_app.forward.torso_model import Conductivities, TorsoModel, torso_
 from cardio_ib_app.signals.beats import find_beat
 from cardio_ib_app.signals.leads import written_leads
 from cardio_ib_app.signals.recording import Recording
+from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV
 from cardio_ib_app.simulation.rhythms import Rhythm, conducted, paced
 from cardio_ib_app.simulation.scar import Scar, marked_nodes, patch_nodes, segment_nodes
 from cardio_ib_app.simulation.simulator import BeatPlan, Simulator

@@ -38,7 +38,5 @@ def train(
         seed=seed,
     )
     check_writable(Path(out))
-    model = chosen.module.prepare(
-        anatomy, lead_set, settings, choose_device(device), progress
-    )
+    model = chosen.module.prepare(anatomy, lead_set, settings, choose_device(device), progress)
     save_model(model, Path(out))

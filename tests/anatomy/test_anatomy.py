@@ -21,9 +21,10 @@ def assert_segments_lie_as_in_a_body(anatomy):
         return anatomy.body_axes @ span_mm
 
     assert set(anatomy.coordinates.segment) == set(range(1, RV_SEGMENT + 1))
-    left, back, up = towards(17, 3)
+    left, back, up = anatomy.body_axes @ -anatomy.coordinates.long_axis
     assert left > 0, "the apex points left"
     assert back < 0, "and forward"
+    assert up < 0, "and down"
     assert towards(12, RV_SEGMENT)[0] > 0, "the LV's lateral wall is left of the RV"
     assert towards(11, RV_SEGMENT)[1] > 0, "and behind it"
     assert towards(7, 10)[2] > 0, "the anterior wall is above the inferior"

@@ -58,7 +58,10 @@ def test_simulate_writes_the_true_values(simulated, standard):
 
 def test_info_gives_the_files_own_leads_and_ranges(simulated, capsys):
     assert run("info", simulated / "ecg.csv", "--json") == 0
-    facts, ecg = json.loads(capsys.readouterr().out), pd.read_csv(simulated / "ecg.csv", index_col=0)
+    facts, ecg = (
+        json.loads(capsys.readouterr().out),
+        pd.read_csv(simulated / "ecg.csv", index_col=0),
+    )
     assert (facts["leads"], facts["rate_hz"], facts["samples"]) == (list(ecg), 1000, len(ecg))
     np.testing.assert_allclose([facts["min_mv"], facts["max_mv"]], [ecg.min(), ecg.max()])
 

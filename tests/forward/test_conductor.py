@@ -29,22 +29,25 @@ def test_a_dipole_in_a_sphere_has_its_analytic_potential(place_mm):
     normal = ELECTRODES_MM / RADIUS_MM
     bend = RADIUS_MM * (gap + np.sum(normal * span, axis=1, keepdims=True))
     field = (2 * span / gap**3 + (normal + span / gap) / bend) / (4 * np.pi * 0.2)
-    for moment in MOMENTS:
-        found_mv = dipole_mv(conductor, np.array(place_mm), moment)
-        assert relative_error(found_mv, field @ moment) < 0.03
+    errors = [
+        relative_error(dipole_mv(conductor, np.array(place_mm), moment), field @ moment)
+        for moment in MOMENTS
+    ]
+    print(f"largest error {max(errors):.2%}")
+    assert max(errors) < 0.03
 
 
-@pytest.mark.parametrize("place_mm", [(10, 5, 12), (0, 48, 0)])
-def test_nested_shells_match_openmeeg(place_mm):
-    """Blood within muscle, within a poor conductor, with a source in the blood or the muscle."""
+def test_nested_shells_match_openmeeg():
+    """Blood within muscle, within a poor conductor, with sources in the blood and the muscle."""
     import openmeeg
 
     shells = [sphere(radius_mm) for radius_mm in (35, 75, RADIUS_MM)]
     sigmas = [0.6, 0.2, 0.1]
+    # OpenMEEG winds its triangles inward.
     geometry = openmeeg.make_nested_geometry(
-        [(shell.vertices_mm, shell.faces) for shell in shells], sigmas
+        [(shell.vertices_mm, shell.faces[:, ::-1].copy()) for shell in shells], sigmas
     )
-    dipoles = np.column_stack([np.tile(place_mm, (len(MOMENTS), 1)), MOMENTS])
+    dipoles = np.array([[*mm, *moment] for mm in [(10, 5, 12), (0, 48, 0)] for moment in MOMENTS])
     head = openmeeg.HeadMat(geometry)
     head.invert()
     sources = openmeeg.DipSourceMat(geometry, openmeeg.Matrix(np.asfortranarray(dipoles)), "")
@@ -53,8 +56,12 @@ def test_nested_shells_match_openmeeg(place_mm):
 
     blood, muscle, skin = map(Boundary, shells, -np.diff([*sigmas, 0]))
     conductor = Conductor([skin, muscle], [blood])
-    for moment, wanted_mv in zip(MOMENTS, wanted.T, strict=True):
-        assert relative_error(dipole_mv(conductor, np.array(place_mm), moment), wanted_mv) < 0.03
+    errors = [
+        relative_error(dipole_mv(conductor, dipole[:3], dipole[3:]), wanted_mv)
+        for dipole, wanted_mv in zip(dipoles, wanted.T, strict=True)
+    ]
+    print(f"largest error {max(errors):.2%}")
+    assert max(errors) < 0.03
 
 
 def test_a_change_of_pose_is_close_to_solving_again():
@@ -64,7 +71,9 @@ def test_a_change_of_pose_is_close_to_solving_again():
     turn = (pose.moved(np.eye(3), np.zeros(3)) - pose.shift_mm).T
     new_place_mm = place_mm + pose.shift_mm
     new_blood = moved(blood, turn, new_place_mm - turn @ place_mm)
-    wanted_mv = dipole_mv(Conductor([skin], [Boundary(new_blood, 0.4)]), new_place_mm, turn @ moment)
+    wanted_mv = dipole_mv(
+        Conductor([skin], [Boundary(new_blood, 0.4)]), new_place_mm, turn @ moment
+    )
 
     conductor = Conductor([skin], [Boundary(blood, 0.4)])
     assert relative_error(dipole_mv(conductor, place_mm, moment, pose), wanted_mv) < 0.02

@@ -29,7 +29,9 @@ class User:
 
     def dialog(self, kind=QDialog):
         def shown():
-            return [w for w in QApplication.topLevelWidgets() if isinstance(w, kind) and w.isVisible()]
+            return [
+                w for w in QApplication.topLevelWidgets() if isinstance(w, kind) and w.isVisible()
+            ]
 
         self.qtbot.waitUntil(lambda: bool(shown()), timeout=PATIENCE_MS)
         return shown()[-1]

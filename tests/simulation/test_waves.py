@@ -108,7 +108,13 @@ def test_activation_matches_finitewave_on_a_slab():
     ours_ms = crossing_ms(CpuStepper(medium).run(problem.beats(), frames_ms)[0], frames_ms)
     theirs_ms = run_finitewave(problem).activation_ms
     assert theirs_ms.max() > 150
-    assert np.abs(ours_ms - theirs_ms)[~corner].max() < 0.02 * theirs_ms.max()
+    # The two stimuli differ in shape, so each clock starts as its wave leaves the corner.
+    gaps_mm = np.linalg.norm(grid.positions_mm, axis=1)
+    lag_ms = (ours_ms - theirs_ms)[(gaps_mm > 18) & (gaps_mm < 21)].mean()
+    error = np.abs(ours_ms - theirs_ms - lag_ms)[gaps_mm > 18].max() / theirs_ms.max()
+    print(f"lag {lag_ms:.1f} ms, largest error {error:.2%}")
+    assert abs(lag_ms) < 3
+    assert error < 0.02
 
 
 @pytest.mark.parametrize("segment", [None, 12, 18])
@@ -117,7 +123,9 @@ def test_total_activation_is_that_of_a_fine_grid(standard, segment):
         site_mm = segment and segment_centre_mm(standard, segment)
         rhythm = paced(anatomy, [site_mm]) if segment else conducted(anatomy)
         frames_ms = np.arange(0.0, 260, 2)
-        arrival_ms = crossing_ms(Simulator(anatomy).run([BeatPlan(rhythm)], frames_ms)[0], frames_ms)
+        arrival_ms = crossing_ms(
+            Simulator(anatomy).run([BeatPlan(rhythm)], frames_ms)[0], frames_ms
+        )
         assert np.isfinite(arrival_ms).all()
         return np.ptp(arrival_ms)
 
