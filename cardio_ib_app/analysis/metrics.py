@@ -32,7 +32,7 @@ def ecg_fit(beat: Beat, modelled_mv: Array) -> tuple[float, float]:
         [resampled(modelled_mv, beat.time_ms, beat.time_ms[qrs] + ms).ravel() for ms in _SHIFTS_MS]
     )
     correlations = correlation(shifted, measured)
-    alignment = max(normalised(shifted[correlations.argmax()]) @ normalised(measured), 0)
+    alignment = max(float(normalised(shifted[correlations.argmax()]) @ normalised(measured)), 0)
     return float(correlations.max()), float(np.sqrt(max(1 - alignment**2, 0)))
 
 

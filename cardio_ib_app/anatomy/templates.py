@@ -170,11 +170,12 @@ def _electrodes() -> tuple[tuple[str, ...], Array]:
 
 def _ventricle(points: Array, centre: tuple[float, ...], radii: tuple[float, ...]) -> Array:
     """An ellipsoid drawn to a blunt point at the apex."""
-    offset = (points - np.float32(centre)) / np.float32(radii)
+    radii_mm = np.array(radii, np.float32)
+    offset = (points - np.array(centre, np.float32)) / radii_mm
     offset[..., :2] *= 1 + 0.16 * np.minimum(offset[..., 2:], 0) ** 2
     offset[..., 2] *= np.where(offset[..., 2] > 0, 1.25, 1)
     reach = _length(offset) + 1e-9
-    slope = _length(offset / np.float32(radii)) / reach + 1e-9
+    slope = _length(offset / radii_mm) / reach + 1e-9
     return np.asarray((1 - reach) / slope)
 
 

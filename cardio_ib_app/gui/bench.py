@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise
 
 from cardio_ib_app.gui.app import check_display, open_window, prepare_process
 
@@ -44,7 +45,7 @@ def _measure(launched_s: float) -> dict[str, float]:
         timer.stop()
         if not done():
             raise TimeoutError(f"The window did not get there: {window.session.message}")
-        return max(after - before for before, after in zip(ticks, ticks[1:], strict=False))
+        return max(after - before for before, after in pairwise(ticks))
 
     session, commands = window.session, window.prompts.commands
     run_until(lambda: session.playhead.playing)

@@ -14,15 +14,13 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QFormLayout,
     QMessageBox,
-    QSpinBox,
     QVBoxLayout,
     QWidget,
 )
 
-from cardio_ib_app.anatomy.segments import SEGMENT_NAMES
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.ecg_source import MAX_RATE_HZ, MIN_RATE_HZ
-from cardio_ib_app.gui.requests import BeatRequest, CaseRequest
+from cardio_ib_app.gui.requests import CaseRequest
 from cardio_ib_app.gui.widgets import label
 
 Answer = QMessageBox.StandardButton
@@ -93,7 +91,8 @@ def ask(
 
 class Form(QDialog):
     def __init__(self, parent: QWidget, title: str, introduction: str, verb: str) -> None:
-        super().__init__(parent, windowTitle=title)
+        super().__init__(parent)
+        self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(440)
         self.rows = QFormLayout(horizontalSpacing=12, verticalSpacing=8)
@@ -144,39 +143,3 @@ class OptionDialog(Form):
         if self._option == "unit":
             return replace(self._request, unit=self.unit.currentData())
         return replace(self._request, mesh_unit=self.unit.currentData())
-
-
-class SimulateDialog(Form):
-    def __init__(self, parent: QWidget) -> None:
-        introduction = (
-            "The beat is simulated on the open anatomy and becomes a new case. "
-            "Reconstruct it to see a method's errors against the truth."
-        )
-        super().__init__(parent, "Simulate a beat", introduction, "Simulate")
-        segments = SEGMENT_NAMES.items()
-        self.origin = choices({"Sinus": None} | {f"Paced: {name}": n for n, name in segments})
-        self.scar = choices(
-            {"None": None} | {name[0].upper() + name[1:]: n for n, name in segments}
-        )
-        self.radius = QSpinBox(minimum=5, maximum=40, value=20, suffix=" mm")
-        self.kind = choices(
-            {"Healed infarct, with no cells": "healed", "Tissue that stays at rest": "resting"}
-        )
-        self.rows.addRow("Rhythm", self.origin)
-        self.rows.addRow("Scar", self.scar)
-        self.rows.addRow("Scar radius", self.radius)
-        self.rows.addRow("Scar kind", self.kind)
-        self.scar.currentIndexChanged.connect(self._enable_scar)
-        self._enable_scar()
-
-    def request(self) -> BeatRequest:
-        return BeatRequest(
-            paced_segment=self.origin.currentData(),
-            scar_segment=self.scar.currentData(),
-            scar_radius_mm=self.radius.value(),
-            scar_kind=self.kind.currentData(),
-        )
-
-    def _enable_scar(self) -> None:
-        for field in (self.radius, self.kind):
-            field.setEnabled(self.scar.currentData() is not None)

@@ -118,7 +118,9 @@ class Overlay(QWidget):
         if mark.key.symbol == "name":
             width = painter.fontMetrics().horizontalAdvance(mark.key.text) + 10
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(*QColor(INK).getRgb()[:3], CHIP_ALPHA))
+            chip = QColor(INK)
+            chip.setAlpha(CHIP_ALPHA)
+            painter.setBrush(chip)
             painter.drawRoundedRect(QRectF(centre.x() - width / 2, centre.y() - 8, width, 16), 4, 4)
             painter.setPen(QColor(DARK.text))
             draw_centred(painter, centre, mark.key.text)

@@ -5,7 +5,6 @@ from PySide6.QtWidgets import (
     QButtonGroup,
     QGridLayout,
     QHBoxLayout,
-    QToolButton,
     QVBoxLayout,
     QWidget,
 )
@@ -13,7 +12,15 @@ from PySide6.QtWidgets import (
 from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.gui.bullseye import Bullseye
 from cardio_ib_app.gui.session import Session
-from cardio_ib_app.gui.widgets import SidePanel, empty, label, narrow_combo, rule, set_tip
+from cardio_ib_app.gui.widgets import (
+    SidePanel,
+    empty,
+    label,
+    narrow_combo,
+    rule,
+    set_tip,
+    tool_button,
+)
 from cardio_ib_app.render.bullseye import BULLSEYES, leading_field, sectors
 from cardio_ib_app.render.display import Display, result_label
 from cardio_ib_app.render.wording import WALL_FROM_PRIOR, Reading, error_readings, readings
@@ -60,15 +67,14 @@ class MetricsPanel(SidePanel):
         self.figures, self.errors, self.bullseye = Table(), Table(), Bullseye()
         self.warnings = label(role="warning", wrap=True)
         self.notes = label(role="note", wrap=True)
-        self.fields = {
-            field: QToolButton(text=text, checkable=True) for field, text in BULLSEYES.items()
-        }
+        self.fields = {field: tool_button(text) for field, text in BULLSEYES.items()}
         switch, group = QWidget(), QButtonGroup(self)
         row = QHBoxLayout(switch)
         row.setContentsMargins(0, 0, 0, 0)
         row.setSpacing(2)
         row.addWidget(label("Segments", "heading"), stretch=1)
         for button in self.fields.values():
+            button.setCheckable(True)
             group.addButton(button)
             row.addWidget(button)
         self._against_truth = _section(label("Against the truth", "heading"), self.errors)

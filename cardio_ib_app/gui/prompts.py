@@ -13,13 +13,13 @@ from cardio_ib_app.gui.dialogs import (
     Answer,
     FileChooser,
     OptionDialog,
-    SimulateDialog,
     ask,
     file_filter,
 )
 from cardio_ib_app.gui.jobs import JobRunner, Lane, Tie
 from cardio_ib_app.gui.requests import CaseRequest
 from cardio_ib_app.gui.session import Session
+from cardio_ib_app.gui.simulate_dialog import SimulateDialog
 from cardio_ib_app.workflows.export import EXPORT_FORMATS
 
 # Not imported from their formats' modules, which would slow the window's start.

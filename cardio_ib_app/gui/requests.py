@@ -29,8 +29,13 @@ class CaseRequest:
 
 @dataclass(frozen=True)
 class BeatRequest:
-    paced_segment: int | None
-    """None for a sinus beat."""
+    rhythm: str | None
+    """None for a paced beat."""
+    paced_segments: tuple[int, ...]
+    delays_ms: tuple[float, ...]
     scar_segment: int | None
     scar_radius_mm: float
+    scar_depth: float
+    scar_irregularity: float
     scar_kind: str
+    snr_db: float | None

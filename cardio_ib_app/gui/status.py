@@ -3,13 +3,13 @@
 import math
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QStatusBar, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QStatusBar, QWidget
 
 from cardio_ib_app.gui.dialogs import choices
 from cardio_ib_app.gui.jobs import Job, JobRunner
 from cardio_ib_app.gui.session import Session
 from cardio_ib_app.gui.style import icon
-from cardio_ib_app.gui.widgets import ElidedLabel, label, set_tip
+from cardio_ib_app.gui.widgets import ElidedLabel, label, set_tip, tool_button
 from cardio_ib_app.render.wording import RESEARCH_ONLY, number
 
 DEVICE_NAMES = {"auto": "Automatic", "cpu": "CPU", "cuda": "GPU"}
@@ -39,7 +39,8 @@ class StatusBar(QStatusBar):
         self.job = ElidedLabel("muted")
         self.bar = QProgressBar(textVisible=False, maximum=BAR_STEPS)
         self.bar.setFixedWidth(150)
-        self.cancel = QToolButton(text="Cancel", icon=icon("close"))
+        self.cancel = tool_button("Cancel")
+        self.cancel.setIcon(icon("close"))
         self.cancel.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.device = choices({name: device for device, name in DEVICE_NAMES.items()})
         self.device.setMinimumContentsLength(13)
@@ -99,7 +100,8 @@ class Banner(QFrame):
         self._session = session
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.dismiss = QToolButton(icon=icon("close"), toolTip="Dismiss")
+        self.dismiss = tool_button(tip="Dismiss")
+        self.dismiss.setIcon(icon("close"))
         row = QHBoxLayout(self)
         row.setContentsMargins(12, 6, 6, 6)
         row.addWidget(self.text, stretch=1)

@@ -99,16 +99,20 @@ def simulate(
     from cardio_ib_app.workflows.simulate import simulate
 
     anatomy = _anatomy(source, None, portion(progress, 0.0, 0.2))
-    origin_mm, scar = None, None
-    if request.paced_segment is not None:
-        origin_mm = segment_centre_mm(anatomy, request.paced_segment).tolist()
+    sites_mm = [segment_centre_mm(anatomy, segment).tolist() for segment in request.paced_segments]
+    scar = None
     if request.scar_segment is not None:
         scar = (*segment_centre_mm(anatomy, request.scar_segment), request.scar_radius_mm)
     case = simulate(
         anatomy,
-        origin_mm,
+        sites_mm or None,
         scar,
         request.scar_kind,
+        rhythm=request.rhythm,
+        delays_ms=request.delays_ms or None,
+        scar_depth=request.scar_depth,
+        scar_irregularity=request.scar_irregularity,
+        snr_db=request.snr_db,
         device=device,
         progress=portion(progress, 0.2, 0.95),
     )

@@ -1,14 +1,14 @@
 """Play, pause, the time slider and the speed."""
 
 from PySide6.QtCore import QElapsedTimer, QSize, Qt, QTimer
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QSlider, QToolButton
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QSlider
 
 from cardio_ib_app.gui.dialogs import choices
 from cardio_ib_app.gui.legends import KeyStrip
 from cardio_ib_app.gui.playhead import SLOWDOWNS
 from cardio_ib_app.gui.session import Session
 from cardio_ib_app.gui.style import HOVER, icon
-from cardio_ib_app.gui.widgets import label, set_tip
+from cardio_ib_app.gui.widgets import label, set_tip, tool_button
 from cardio_ib_app.render.palette import DARK
 from cardio_ib_app.render.scene import Key
 from cardio_ib_app.render.wording import number
@@ -21,8 +21,10 @@ class Transport(QFrame):
         super().__init__()
         self.setProperty("role", "view")
         self._session, self._playhead = session, session.playhead
-        self.play = QToolButton(iconSize=QSize(20, 20), toolTip="Play or pause (Space)")
-        self.slider = QSlider(Qt.Orientation.Horizontal, pageStep=20)
+        self.play = tool_button(tip="Play or pause (Space)")
+        self.play.setIconSize(QSize(20, 20))
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setPageStep(20)
         self.slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.clock = label(role="heading")
         self.clock.setFixedWidth(72)

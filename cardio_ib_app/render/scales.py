@@ -68,7 +68,7 @@ def activation_scale(activation_ms: Array) -> Scale:
     edges = MaxNLocator(18, steps=ROUND_STEPS).tick_values(0, latest_ms)
     labelled = edges[:: int(np.ceil(len(edges) / 6))]
     colours = _sampled(field.colour_map, len(edges) - 1)
-    return Scale(field.unit, (0.0, float(edges[-1])), colours, _ticks(labelled))
+    return Scale(field.unit, (0.0, float(edges[-1])), colours, _ticks(list(labelled)))
 
 
 def scar_scale() -> Scale:

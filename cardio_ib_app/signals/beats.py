@@ -142,7 +142,7 @@ def _only_beat(signals_mv: Array, leads: LeadSet, rate_hz: float, shapes: list[S
         if len(shape.samples) > 1 and qrs.onset <= shape.samples[0] <= qrs.end:
             interval = shape.samples[1] - shape.samples[0]
             last = min(last, max(qrs.end, int(qrs.onset) + interval - samples_in(30, rate_hz)))
-    warnings = ()
+    warnings: tuple[str, ...] = ()
     if is_long and len(shapes) > 2:
         warnings = (
             "No beat shape repeats, so the sharpest complex was taken alone. Check that it is "

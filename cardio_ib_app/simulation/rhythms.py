@@ -100,7 +100,9 @@ def conducted(
     layers = np.array(_LAYERS[kind]) * np.exp(variation * random.normal(0, 0.18, (2, 2)))
     (left, left_open_ms), (right, right_open_ms) = layers.tolist()
     delays = tuple(float(delay - min(delays_ms)) for delay in delays_ms)
-    return Rhythm(tuple(nodes), delays, left, right, paced=False, layers_open_ms=(left_open_ms, right_open_ms))
+    return Rhythm(
+        tuple(nodes), delays, left, right, paced=False, layers_open_ms=(left_open_ms, right_open_ms)
+    )
 
 
 def _written(position_mm: Sequence[float] | Array) -> str:

@@ -83,7 +83,7 @@ def run_finitewave(problem: Problem) -> Answer:
         )
         # Isolated, or it would take this module for finitewave itself.
         command = [finitewave_python(), "-I", "-W", "ignore", driver, question, answer]
-        subprocess.run(command, check=True)
+        subprocess.run([*map(str, command)], check=True)
         with np.load(answer) as found:
             return Answer(
                 found["activation"] * cell.TIME_UNIT_MS,

@@ -10,8 +10,9 @@ from cardio_ib_app import open_case
 from cardio_ib_app.anatomy.model import RV_SEGMENT
 from cardio_ib_app.files.ecg_text import write_ecg_csv
 from cardio_ib_app.gui.case_dialog import CaseDialog
-from cardio_ib_app.gui.dialogs import OptionDialog, SimulateDialog
+from cardio_ib_app.gui.dialogs import OptionDialog
 from cardio_ib_app.gui.requests import CaseRequest
+from cardio_ib_app.gui.simulate_dialog import SimulateDialog
 from tests.patients import write_patient
 
 
@@ -67,6 +68,7 @@ def test_a_beat_is_simulated_reconstructed_saved_and_exported_by_clicking(user, 
     window = user.window
     window.do.simulate.trigger()
     dialog = user.dialog(SimulateDialog)
+    user.choose(dialog.rhythm, None)
     user.choose(dialog.origin, RV_SEGMENT)
     dialog.confirm.click()
     user.wait()

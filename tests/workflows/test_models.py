@@ -1,0 +1,75 @@
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+
+from cardio_ib_app import InputError, reconstruct, simulate, template_anatomy, train
+from cardio_ib_app.anatomy.segments import segment_centre_mm
+from cardio_ib_app.core.progress import Cancelled
+from cardio_ib_app.inverse import svs
+from cardio_ib_app.inverse.model import Training
+from cardio_ib_app.studies.accuracy import measure_accuracy
+
+
+def never_train(update):
+    if update.stage == "Simulating beats":
+        raise Cancelled
+
+
+@pytest.fixture(scope="module")
+def paced(standard):
+    return simulate(standard, segment_centre_mm(standard, 11)).recording
+
+
+def activation_ms(recording, **options):
+    return reconstruct(recording, progress=never_train, **options).result.fields["activation_ms"]
+
+
+def test_the_shipped_network_is_accurate_on_unseen_paced_beats_with_scar(standard):
+    errors = measure_accuracy(standard, "vest", "svs", count=96)
+    assert errors["tmp_r"] >= 0.95
+    assert errors["at_r_healthy"] >= 0.93
+    assert errors["dice"] >= 0.75
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda r: replace(r, signals_mv=0.4 * r.signals_mv),
+        lambda r: replace(r, signals_mv=r.signals_mv[:120] - r.signals_mv[7], leads=r.leads[:120]),
+        lambda r: replace(r, signals_mv=r.signals_mv[::-1], leads=r.leads[::-1]),
+        lambda r: replace(r, signals_mv=r.signals_mv[:, ::2], rate_hz=r.rate_hz / 2),
+        lambda r: replace(r, signals_mv=r.signals_mv[5:], leads=r.leads[5:]),
+    ],
+    ids=["gain", "reference", "order", "rate", "missing leads"],
+)
+def test_how_a_beat_was_recorded_hardly_changes_the_result(paced, change):
+    assert np.abs(activation_ms(change(paced)) - activation_ms(paced)).mean() < 2.5
+
+
+def test_twelve_leads_use_their_own_shipped_network(paced):
+    twelve = replace(paced, signals_mv=paced.signals_mv[120:], leads=paced.leads[120:])
+    assert np.corrcoef(activation_ms(twelve), activation_ms(paced))[0, 1] > 0.9
+
+
+def test_a_new_anatomy_is_trained_for_once_and_then_read_from_the_cache(monkeypatch):
+    monkeypatch.setattr(svs, "Settings", partial(Training, beats=64, steps=20))
+    anatomy, stages = template_anatomy("slender"), set()
+    recording = simulate(anatomy).recording
+    first = reconstruct(recording, anatomy, progress=lambda update: stages.add(update.stage))
+    assert {"Simulating beats", "Training the network"} <= stages
+    again = reconstruct(recording, replace(anatomy, name="read again"), progress=never_train)
+    np.testing.assert_array_equal(again.result.fields["tmp_mv"], first.result.fields["tmp_mv"])
+
+
+def test_a_model_serves_only_its_own_heart_and_leads(standard, paced, tmp_path):
+    path = tmp_path / "model.safetensors"
+    train(standard, path, leads="12-lead", beats=64, steps=10)
+    with pytest.raises(InputError, match="trained on 8 leads"):
+        reconstruct(paced, standard, model=path)
+    with pytest.raises(InputError, match="another heart"):
+        reconstruct(paced, template_anatomy("dilated"), model=path)
+    path.write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(InputError, match="damaged"):
+        reconstruct(paced, standard, model=path)
