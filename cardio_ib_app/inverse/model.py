@@ -21,9 +21,9 @@ _SKIN_TOLERANCE = 0.01
 @dataclass(frozen=True)
 class Training:
     beats: int = 4000
-    steps: int = 2400
-    batch_size: int = 32
-    learning_rate: float = 0.003
+    steps: int = 1600
+    batch_size: int = 64
+    learning_rate: float = 0.004
     beta: float = 0.003
     seed: int = 0
     recipe: Recipe = field(default_factory=Recipe)

@@ -1,6 +1,6 @@
 """The stochastic sequence-to-vector-to-sequence network, and its loss."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor, nn
@@ -14,7 +14,7 @@ _DENSE_SIZE = 256
 _FRAME_FEATURES = 64
 _SPREAD_FEATURES = 8
 # Counted once, scar is too small a part of the likelihood to be learnt in a few minutes.
-_SCAR_WEIGHT = 4.0
+_SCAR_WEIGHT = 6.0
 # Without a floor the likelihood is won on the easy frames, and the fronts are given up.
 _SPREAD_LIMITS = (0.15, 0.5)
 
@@ -24,19 +24,19 @@ class Decoded:
     """q(x | w). Scar does not change within a beat, so whether a node lives is said once."""
 
     living: Bernoulli
-    """Beats × 1 × nodes."""
+    """Beats × all nodes."""
     excited: Normal
-    """u where the node lives, as beats × frames × nodes."""
+    """u where the node lives, as beats × frames × `nodes`."""
+    nodes: Tensor | slice = field(default_factory=lambda: slice(None))
 
     @property
     def mean(self) -> Tensor:
-        return self.living.probs * self.excited.mean
+        return self.living.probs[:, None, self.nodes] * self.excited.mean
 
-    def log_prob(self, tmp: Tensor) -> Tensor:
+    def log_prob(self, tmp: Tensor, living: Tensor) -> Tensor:
         """Of each frame, as beats × frames, averaged over the nodes."""
-        lives = (tmp.amax(dim=1, keepdim=True) > 0.5).to(tmp.dtype)
-        of_wave = (self.excited.log_prob(tmp) @ lives.mT)[..., 0] / tmp.shape[2]
-        return of_wave + _SCAR_WEIGHT * self.living.log_prob(lives).mean(dim=2)
+        of_wave = (self.excited.log_prob(tmp) @ living[:, self.nodes, None])[..., 0] / tmp.shape[2]
+        return of_wave + _SCAR_WEIGHT * self.living.log_prob(living).mean(dim=1, keepdim=True)
 
 
 class Encoder(nn.Module):
@@ -94,12 +94,12 @@ class Decoder(nn.Module):
 
         hidden = self.lstm(self.expand(latent))[0]
         excited = read_out(self.excited, self.frame_features(hidden)).sigmoid()
-        living = read_out(self.living, self.beat_features(latent))
         least, most = _SPREAD_LIMITS
         spread = read_out(self.spread, self.spread_features(hidden)).sigmoid()
         return Decoded(
-            Bernoulli(logits=living, validate_args=False),
+            Bernoulli(logits=self.living(self.beat_features(latent)), validate_args=False),
             Normal(excited, least + (most - least) * spread, validate_args=False),
+            nodes,
         )
 
 
@@ -110,12 +110,14 @@ class Svs(nn.Module):
         self.decoder = Decoder(nodes, frames)
 
 
-def bottleneck_loss(tmp: Tensor, decoded: Decoded, latent: Normal, beta: float) -> Tensor:
+def bottleneck_loss(
+    tmp: Tensor, living: Tensor, decoded: Decoded, latent: Normal, beta: float
+) -> Tensor:
     """Upper bound on -I(x; w) + β I(w; y), per beat.
 
     The likelihood is averaged over nodes, so that β means the same on any grid.
     """
-    misfit = -decoded.log_prob(tmp).sum(dim=1)
+    misfit = -decoded.log_prob(tmp, living).sum(dim=1)
     prior = Normal(torch.zeros_like(latent.loc), torch.ones_like(latent.scale), validate_args=False)
     information = kl_divergence(latent, prior).sum(dim=1)
     return (misfit + beta * information).mean()

@@ -9,7 +9,7 @@ from cardio_ib_app.core.arrays import Array, resampled
 from cardio_ib_app.inverse.model import Model
 from cardio_ib_app.signals.recording import Beat
 
-_MODES = 24
+_MODES = 32
 _GAIN_FRAMES = 33
 _SMOOTHING_MS = 1.5
 # Weak maps are raised, but not to equal size: that would raise the torso model's errors too.

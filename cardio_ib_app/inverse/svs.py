@@ -11,14 +11,16 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.progress import Progress, Update, portion
 from cardio_ib_app.forward.torso_model import torso_model
+from cardio_ib_app.inverse.examples import Examples, Overlays
 from cardio_ib_app.inverse.model import Model, Subject, Training
 from cardio_ib_app.inverse.network import Svs
 from cardio_ib_app.inverse.network_input import principal_maps, read_beat
 from cardio_ib_app.inverse.reprojection import FRAME_MS, reprojected_mv, result_frames_ms
-from cardio_ib_app.inverse.training import Examples, fit, mean_squared_error
+from cardio_ib_app.inverse.training import fit, mean_squared_error
 from cardio_ib_app.signals.recording import Beat, LeadSet
-from cardio_ib_app.synthesis.beat_sets import FRAMES_MS, stream_beats
-from cardio_ib_app.synthesis.recipe import PHYSICS_VERSION
+from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV
+from cardio_ib_app.synthesis.beat_sets import FRAMES_MS, stream_beats, varied_transfers
+from cardio_ib_app.synthesis.recipe import PHYSICS_VERSION, draw_patch
 
 Settings = Training
 
@@ -45,6 +47,7 @@ def prepare(
     held_out, training = examples[:_SAMPLE_BEATS], examples[_SAMPLE_BEATS:]
     network = fit(
         training,
+        _overlays(anatomy, leads, lead_modes, settings),
         anatomy.grid.positions_mm,
         settings,
         device,
@@ -103,6 +106,17 @@ def decode(model: Model, anatomy: Anatomy, beat: Beat) -> Array:
     nodes = torch.from_numpy(KDTree(nodes_mm).query(anatomy.grid.positions_mm)[1])
     latent = network.encoder(*read_beat(model, beat))
     return np.asarray(network.decoder(latent.mean, nodes).mean[0].T)
+
+
+def _overlays(anatomy: Anatomy, leads: LeadSet, lead_modes: Array, settings: Training) -> Overlays:
+    recipe, random = settings.recipe, np.random.default_rng([settings.seed, 2])
+    patches = (draw_patch(anatomy, recipe, random) for _ in range(settings.beats))
+    transfers = varied_transfers(anatomy, leads, recipe, settings.seed)
+    in_modes = [AMPLITUDE_MV * transfer.matrix().T @ lead_modes for transfer in transfers]
+    return Overlays(
+        tuple(torch.from_numpy(np.flatnonzero(patch)) for patch in patches),
+        torch.tensor(np.array(in_modes), dtype=torch.float32),
+    )
 
 
 def _simulate(

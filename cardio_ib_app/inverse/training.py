@@ -1,65 +1,44 @@
 """Fitting a network to simulated beats."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import torch
-from torch import Tensor
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update
+from cardio_ib_app.inverse.examples import Examples, Overlays
 from cardio_ib_app.inverse.model import Training
 from cardio_ib_app.inverse.network import Svs, bottleneck_loss
-from cardio_ib_app.inverse.network_input import scaled
 from cardio_ib_app.inverse.optimiser import Muon
-from cardio_ib_app.synthesis.beat_sets import FRAMES_MS
 
-_NODES_PER_STEP = 128
-_CUT_OFF_SHARE = 0.3
-_CUT_OFF_MS = (45.0, 450.0)
-_NOISE_DB = (20.0, 45.0)
+_NODES_PER_STEP = 64
 _WARM_UP_SHARE = 0.05
 _WEIGHT_DECAY = 0.1
 _STEPS_PER_REPORT = 10
 
 
-@dataclass(frozen=True, eq=False)
-class Examples:
-    scores: Tensor
-    """Beats × views × frames × modes."""
-    tmp: Tensor
-    """Beats × nodes × frames, as bytes."""
-    mode_sizes: Tensor
-
-    def __getitem__(self, beats: slice) -> "Examples":
-        return Examples(self.scores[beats], self.tmp[beats], self.mode_sizes)
-
-    def whole_input(self) -> tuple[Tensor, Tensor]:
-        """Each beat's first view, free of noise."""
-        recorded = torch.ones(len(self.scores), len(FRAMES_MS), dtype=torch.bool)
-        return scaled(self.scores[:, 0], recorded, self.mode_sizes), recorded
-
-
 def fit(
-    examples: Examples, nodes_mm: Array, settings: Training, device: str, progress: Progress
+    examples: Examples,
+    overlays: Overlays,
+    nodes_mm: Array,
+    settings: Training,
+    device: str,
+    progress: Progress,
 ) -> Svs:
-    beat_count, view_count, frame_count, mode_count = examples.scores.shape
+    frame_count, mode_count = examples.scores.shape[2:]
     torch.manual_seed(settings.seed)
     network = Svs(mode_count, frame_count, len(nodes_mm))
     _start_smooth(network, nodes_mm)
     network.to(device)
     optimisers = _optimisers(network, settings.learning_rate)
     for step in range(settings.steps):
-        beats = torch.randint(beat_count, (settings.batch_size,))
-        views = torch.randint(view_count, (settings.batch_size,))
         nodes = torch.randperm(len(nodes_mm))[:_NODES_PER_STEP]
-        tmp = examples.tmp[beats[:, None], nodes].to(device).mT.contiguous() / 255
-        ecg, recorded = _as_recorded(examples.scores[beats, views], examples.mode_sizes)
-
-        latent = network.encoder(ecg.to(device), recorded.to(device))
+        batch = examples.draw(settings.batch_size, nodes, overlays)
+        latent = network.encoder(batch.ecg.to(device), batch.recorded.to(device))
         decoded = network.decoder(latent.rsample(), nodes.to(device))
-        loss = bottleneck_loss(tmp, decoded, latent, settings.beta)
+        loss = bottleneck_loss(
+            batch.tmp.to(device), batch.living.to(device), decoded, latent, settings.beta
+        )
         network.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 10.0, foreach=True)
@@ -75,7 +54,7 @@ def fit(
 
 
 def _optimisers(network: Svs, rate: float) -> list[torch.optim.Optimizer]:
-    """A step reaches only some nodes' read-outs, so those are left to Adam, with the biases."""
+    """The nodes' read-outs are too large for Muon, and are left to Adam with the biases."""
     decoder = network.decoder
     read_outs = {layer.weight for layer in (decoder.excited, decoder.living, decoder.spread)}
     hidden = {p: None for p in network.parameters() if p.ndim == 2 and p not in read_outs}
@@ -117,19 +96,3 @@ def _start_smooth(network: Svs, nodes_mm: Array) -> None:
         layer.bias.fill_(bias)
     network.decoder.spread.weight.zero_()
     network.decoder.spread.bias.fill_(-1.0)
-
-
-def _as_recorded(scores: Tensor, mode_sizes: Tensor) -> tuple[Tensor, Tensor]:
-    """Clean ECGs as files hold them: noisy, off their baseline, starting late or cut short."""
-    count = len(scores)
-
-    def uniform(low: float, high: float) -> Tensor:
-        return low + (high - low) * torch.rand(count, 1)
-
-    frames_ms = torch.tensor(FRAMES_MS)
-    end_ms = uniform(*np.log(_CUT_OFF_MS)).exp().where(uniform(0, 1) < _CUT_OFF_SHARE, torch.inf)
-    recorded = (frames_ms >= uniform(-30, 6)) & (frames_ms <= end_ms)
-    size = scores.square().mean(dim=(1, 2), keepdim=True).sqrt()
-    noise = torch.randn_like(scores) + torch.randn_like(scores[:, :1])
-    noisy = scores + noise * size * 10 ** (-uniform(*_NOISE_DB)[..., None] / 20)
-    return scaled(noisy, recorded, mode_sizes), recorded

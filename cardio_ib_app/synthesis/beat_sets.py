@@ -58,7 +58,7 @@ def stream_beats(
         Simulator(anatomy, Conduction(*velocities), device)
         for velocities in recipe.velocities_m_per_s
     ]
-    transfers = _varied_transfers(anatomy, leads, recipe, np.random.default_rng([seed, 0]))
+    transfers = varied_transfers(anatomy, leads, recipe, seed)
     stepper = simulators[0].stepper
 
     def make(start: int) -> Beats:
@@ -104,9 +104,9 @@ def _views_mv(
     )
 
 
-def _varied_transfers(
-    anatomy: Anatomy, leads: LeadSet, recipe: Recipe, random: np.random.Generator
-) -> list[Transfer]:
+def varied_transfers(anatomy: Anatomy, leads: LeadSet, recipe: Recipe, seed: int) -> list[Transfer]:
+    """The anatomy's own, then others with the recipe's errors of geometry."""
+    random = np.random.default_rng([seed, 0])
     torso, electrodes_mm = torso_model(anatomy), anatomy.electrodes.positions_mm
     transfers = [torso.transfer(leads)]
     if recipe.heart_shift_mm or recipe.heart_turn_deg or recipe.electrode_shift_mm:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.simulation.rhythms import CONDUCTED_RHYTHMS, Rhythm, conducted, paced
 from cardio_ib_app.simulation.scar import Scar, patch_nodes
 from cardio_ib_app.simulation.simulator import BeatPlan
@@ -21,8 +22,8 @@ _RHYTHM_SHARES = (0.6, 0.2, 0.2)
 class Recipe:
     paced_share: float = 0.68
     """The rest are sinus beats, some with a bundle branch block."""
-    scar_share: float = 0.7
-    resting_share: float = 0.6
+    scar_share: float = 0.55
+    resting_share: float = 0.5
     """Of the scars; the rest are healed infarcts."""
     scar_irregularity: float = 0.12
     """The most, as a share of the radius."""
@@ -77,10 +78,13 @@ def _draw_rhythm(
 def _draw_scar(anatomy: Anatomy, recipe: Recipe, random: np.random.Generator) -> Scar | None:
     if random.random() >= recipe.scar_share:
         return None
+    return Scar(draw_patch(anatomy, recipe, random), draw_scar_kind(recipe, random))
+
+
+def draw_patch(anatomy: Anatomy, recipe: Recipe, random: np.random.Generator) -> Array:
     volumes_ml = anatomy.grid.volumes_ml
     scale = min(1.0, np.cbrt(volumes_ml.sum() / _ADULT_MUSCLE_ML))
     centre_mm = random.choice(anatomy.grid.positions_mm, p=volumes_ml / volumes_ml.sum(dtype=float))
     radius_mm = scale * random.uniform(*recipe.scar_radius_mm)
     irregularity, seed = random.uniform(0, recipe.scar_irregularity), int(random.integers(2**31))
-    nodes = patch_nodes(anatomy, centre_mm, radius_mm, irregularity, seed)
-    return Scar(nodes, draw_scar_kind(recipe, random))
+    return patch_nodes(anatomy, centre_mm, radius_mm, irregularity, seed)

@@ -10,12 +10,12 @@ from cardio_ib_app.inverse.optimiser import orthogonalised
 
 def test_the_loss_is_the_likelihood_plus_beta_times_the_divergence():
     tmp = torch.ones(1, 5, 3)
-    certain = Bernoulli(logits=torch.full((1, 1, 3), 50.0))
+    certain = Bernoulli(logits=torch.full((1, 3), 50.0))
     decoded = Decoded(certain, Normal(tmp - 0.1, 0.2))
     latent = Normal(torch.full((1, 4), 2.0), torch.full((1, 4), 0.5))
     misfit = 5 * (0.5 * (0.1 / 0.2) ** 2 + math.log(0.2 * math.sqrt(2 * math.pi)))
     divergence = 4 * (0.5 * (2**2 + 0.5**2 - 1) - math.log(0.5))
-    found = bottleneck_loss(tmp, decoded, latent, beta=0.25)
+    found = bottleneck_loss(tmp, torch.ones(1, 3), decoded, latent, beta=0.25)
     assert found.item() == pytest.approx(misfit + 0.25 * divergence, abs=1e-4)
 
 
