@@ -1,0 +1,41 @@
+"""Rebuilds the shipped models and the opening example.
+
+Usage: .venv/bin/python scripts/make_resources.py [vest] [12-lead] [example]
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import cardio_ib_app as cardio
+from cardio_ib_app.anatomy.segments import segment_centre_mm
+from cardio_ib_app.cli.console import shown_progress
+
+RESOURCES = Path(__file__).resolve().parents[1] / "resources"
+BEATS, STEPS = 12_000, 6_000
+
+
+def make_model(leads: str) -> None:
+    path = RESOURCES / f"standard-{leads}-svs.safetensors"
+    with shown_progress() as progress:
+        anatomy = cardio.template_anatomy()
+        cardio.train(anatomy, path, leads=leads, beats=BEATS, steps=STEPS, progress=progress)
+
+
+def make_example() -> None:
+    """An anterior infarct, and a beat from the lateral wall that has to go round it."""
+    anatomy = cardio.template_anatomy()
+    origin_mm = segment_centre_mm(anatomy, 5).tolist()
+    scar = (*segment_centre_mm(anatomy, 7), 24.0)
+    beat = cardio.simulate(anatomy, origin_mm, scar, "resting", scar_irregularity=0.1, snr_db=40)
+    recording = replace(beat.recording, name="Simulated infarct")
+    case = replace(cardio.reconstruct(recording, anatomy), truth=beat.truth)
+    cardio.save_case(case, RESOURCES / "example.cib")
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ("vest", "12-lead", "example"):
+        if part == "example":
+            make_example()
+        else:
+            make_model(part)
