@@ -12,6 +12,12 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.signals.recording import Beat
 
 _SMALLEST_SCAR_SHARE = 0.02
+# Below this the result explains under half of the QRS's variance.
+_POOR_FIT_R = 0.7
+_POOR_FIT = (
+    "The result's own ECG explains less than half of the measured QRS, so its maps are unreliable. "
+    "The beat may be unlike those simulated, or the leads or the geometry may be wrong."
+)
 
 
 def summarise(
@@ -35,6 +41,9 @@ def summarise(
     dense_share = None if scar is None else mean(scar >= 0.5)
     found = result if isinstance(result, Reconstruction) else None
     ecg_r, ecg_error = ecg_fit(beat, found.reprojected_mv) if found else (None, None)
+    warnings = [*beat.warnings, *(found.warnings if found else ()), *anatomy.notes]
+    if ecg_r is not None and ecg_r < _POOR_FIT_R:
+        warnings.insert(0, _POOR_FIT)
     return Summary(
         method=found.method if found else "truth",
         ecg_correlation=ecg_r,
@@ -45,7 +54,7 @@ def summarise(
         muscle_ml=float(volumes_ml.sum()),
         scar_fraction=mean(scar),
         scar_found=None if dense_share is None else dense_share >= _SMALLEST_SCAR_SHARE,
-        warnings=(*beat.warnings, *(found.warnings if found else ()), *anatomy.notes),
+        warnings=tuple(warnings),
         segments={
             "rv" if number == RV_SEGMENT else str(number): SegmentSummary(
                 mean(activation_ms, segment == number), mean(scar, segment == number)

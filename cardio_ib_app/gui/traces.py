@@ -98,8 +98,10 @@ class TraceView(pg.GraphicsLayoutWidget):
         plot.getAxis("bottom").setHeight(20)
         plot.getAxis("bottom").setTicks([_labelled(ticks_ms, "" if self.plots else "ms")])
         plot.addItem(pg.InfiniteLine(0, angle=0, pen=DARK.rule))
-        title = pg.LabelItem(html.escape(name), color=DARK.text, size=f"{FONT_PX - 1}px")
+        backed = f'<span style="background-color: {DARK.background}">{html.escape(name)}</span>'
+        title = pg.LabelItem(backed, color=DARK.text, size=f"{FONT_PX - 1}px")
         title.setParentItem(plot.vb)
+        title.setZValue(1)
         title.anchor((1, 0), (1, 0), (0, -4))
         cursor = pg.InfiniteLine(self._session.playhead.time_ms, pen=pg.mkPen(DARK.cursor, width=2))
         cursor.setZValue(1)
