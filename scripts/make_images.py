@@ -23,7 +23,9 @@ def draw_window() -> None:
         QTest.qWait(100)
     window.session.playhead.set_playing(False)
     window.session.playhead.seek(window.session.display.mid_qrs_ms)
-    QTest.qWait(1500)
+    # Many short waits, since one slow first paint would use up a long one.
+    for _ in range(20):
+        QTest.qWait(100)
     window.screen().grabWindow(window.winId()).save(str(IMAGES / "window.png"))
     window.close_without_asking()
 
