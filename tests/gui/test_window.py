@@ -122,9 +122,9 @@ def test_training_runs_off_the_windows_thread_and_can_be_cancelled(user, tmp_pat
     window, case = user.window, user.session.case
     user.pick_file(window.do.train, tmp_path / "model.safetensors")
     job = window.runner.jobs[0]
-    user.qtbot.waitUntil(lambda: job.update and job.update.fraction > 0, timeout=120_000)
+    user.qtbot.waitUntil(lambda: "Simulating beats" in window.status.job.text(), timeout=120_000)
+    user.qtbot.waitUntil(lambda: job.update.fraction > 0, timeout=120_000)
     assert any(thread.name.startswith("long-job") for thread in threading.enumerate())
-    user.qtbot.waitUntil(lambda: "Simulating beats" in window.status.job.text())
     window.status.cancel.click()
     user.wait()
     assert not (tmp_path / "model.safetensors").exists()

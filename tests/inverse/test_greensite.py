@@ -13,7 +13,7 @@ from tests.shapes import slab
 @pytest.fixture
 def problem():
     """A transfer matrix that is blind to a constant, the Laplacian, and an ECG."""
-    random, links = np.random.default_rng(0), isotropic_links(slab((4, 4, 3), 1.0))
+    random, links = np.random.default_rng(0), isotropic_links(slab((4, 4, 3), 1.0)).astype(float)
     matrix = random.normal(size=(12, 48)) * np.geomspace(1, 0.01, 12)[:, None]
     matrix -= matrix.mean(axis=1, keepdims=True)
     laplacian = (sparse.diags_array(links.sum(axis=1)) - links).toarray()

@@ -33,8 +33,9 @@ def test_a_second_site_starts_after_its_delay_and_shortens_the_beat(standard):
 
 @pytest.mark.parametrize(("rhythm", "late", "early"), [("lbbb", "11", "rv"), ("rbbb", "rv", "11")])
 def test_the_ventricle_with_a_blocked_branch_is_late(standard, rhythm, late, early):
-    segments = summarise_case(simulate(standard, rhythm=rhythm)).segments
-    assert segments[late].activation_ms > segments[early].activation_ms + 35
+    sinus, blocked = (summarise_case(simulate(standard, rhythm=r)).segments for r in (None, rhythm))
+    assert blocked[late].activation_ms > blocked[early].activation_ms + 30
+    assert blocked[late].activation_ms > sinus[late].activation_ms + 30
 
 
 def test_scar_from_segments_fills_just_those(standard):
