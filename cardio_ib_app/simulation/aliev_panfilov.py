@@ -22,12 +22,22 @@ RESTING_U = 1e-9
 """Keeps u out of the subnormal numbers, on which processors crawl."""
 
 
+def drive(u: Any, v: Any) -> Any:
+    """The factor that both equations share, so that a stepper works it out once."""
+    return u * (K * (1.0 + A) - K * u) - v
+
+
 def excitation(u: Any, v: Any) -> Any:
-    return K * u * (u - A) * (1.0 - u) - u * v
+    """k u (u - a)(1 - u) - u v."""
+    return u * (drive(u, v) - K * A)
 
 
 def recovery(u: Any, v: Any) -> Any:
-    return (E0 + M1 * v / (u + M2)) * (K * u * (1.0 + A - u) - v)
+    return recovery_pace(u, v) * drive(u, v)
+
+
+def recovery_pace(u: Any, v: Any) -> Any:
+    return E0 + M1 * (v / (u + M2))
 
 
 def stimulus_floor(since_ms: Any) -> Any:
