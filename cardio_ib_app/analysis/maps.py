@@ -1,7 +1,9 @@
 """Maps read from a TMP sequence, by one rule for every method and for the truth."""
 
+from functools import lru_cache
+
 import numpy as np
-from scipy import ndimage
+from scipy import ndimage, sparse
 from scipy.sparse import csgraph
 
 from cardio_ib_app.anatomy.links import isotropic_links
@@ -36,7 +38,11 @@ def from_earliest(times_ms: Array) -> Array:
 def upstroke_ms(tmp: Array, time_ms: Array) -> Array:
     """The time of each node's steepest rise, between frames."""
     frame_ms = time_ms[1] - time_ms[0]
-    slope = ndimage.gaussian_filter1d(tmp, _SMOOTHING_MS / frame_ms, order=1, mode="nearest")
+    # The filter as a matrix is several times quicker than the filter.
+    impulses = np.eye(len(time_ms), dtype=tmp.dtype)
+    slope = tmp @ ndimage.gaussian_filter1d(
+        impulses, _SMOOTHING_MS / frame_ms, order=1, mode="nearest"
+    )
     peak = np.clip(slope.argmax(axis=1), 1, len(time_ms) - 2)
     before, at, after = np.take_along_axis(slope, peak[:, None] + [-1, 0, 1], axis=1).T
     offset = (after - before) / np.maximum(2 * (2 * at - before - after), 1e-12)
@@ -58,13 +64,18 @@ def origin_mm(grid: Grid, activation_ms: Array) -> Array | None:
     """The centroid of the first 2% of the heart to activate, within the earliest patch."""
     if np.isnan(activation_ms).all():
         return None
-    volumes_ml = grid.volumes_ml
+    volumes_ml, links = _volumes_and_links(grid)
     order = np.argsort(activation_ms)
     count = np.searchsorted(np.cumsum(volumes_ml[order]), _EARLIEST_SHARE * volumes_ml.sum()) + 1
     first = order[:count]
-    patch = csgraph.connected_components(isotropic_links(grid)[first][:, first], directed=False)[1]
+    patch = csgraph.connected_components(links[first][:, first], directed=False)[1]
     earliest = first[patch == patch[0]]
     return np.asarray(np.average(grid.positions_mm[earliest], axis=0, weights=volumes_ml[earliest]))
+
+
+@lru_cache(maxsize=2)
+def _volumes_and_links(grid: Grid) -> tuple[Array, sparse.csr_array]:
+    return grid.volumes_ml, isotropic_links(grid)
 
 
 def on_vertices(anatomy: Anatomy, node_values: Array) -> Array:

@@ -1,9 +1,11 @@
 """How well a result fits the measured ECG, and how far it is from the truth."""
 
+import math
+
 import numpy as np
 
-from cardio_ib_app.analysis.maps import from_earliest, origin_mm, upstroke_ms
-from cardio_ib_app.analysis.results import Reconstruction, Truth
+from cardio_ib_app.analysis.maps import origin_mm, upstroke_ms
+from cardio_ib_app.analysis.results import Estimate, Truth
 from cardio_ib_app.analysis.summary import Errors
 from cardio_ib_app.anatomy.model import Grid
 from cardio_ib_app.core.arrays import Array, normalised, resampled
@@ -36,7 +38,7 @@ def ecg_fit(beat: Beat, modelled_mv: Array) -> tuple[float, float]:
     return float(correlations.max()), float(np.sqrt(max(1 - alignment**2, 0)))
 
 
-def compare(grid: Grid, found: Reconstruction | Truth, truth: Truth) -> Errors:
+def compare(grid: Grid, found: Estimate, truth: Truth) -> Errors:
     """Over the frames that both cover. The truth's flat nodes have no TMP correlation."""
     shared = (found.time_ms >= truth.time_ms[0]) & (found.time_ms <= truth.time_ms[-1])
     time_ms = found.time_ms[shared]
@@ -46,10 +48,17 @@ def compare(grid: Grid, found: Reconstruction | Truth, truth: Truth) -> Errors:
     healthy = np.isfinite(true_ms)
 
     # Muscle wrongly called scar still gets its time, so that the mistake cannot help the score.
-    everywhere_ms = from_earliest(upstroke_ms(tmp_mv, time_ms)[healthy])
+    everywhere_ms = upstroke_ms(tmp_mv, time_ms)[healthy]
     miss_ms = everywhere_ms - true_ms[healthy]
     late_ms = np.ptp(time_ms)
-    origins_mm = origin_mm(grid, found_ms), origin_mm(grid, true_ms)
+    origins_mm = [mm for ms in (found_ms, true_ms) if (mm := origin_mm(grid, ms)) is not None]
+    miss_mm = math.dist(*origins_mm) if len(origins_mm) == 2 else None
+    margin_ms, radius_mm = found.fields.get("activation_margin_ms"), found.origin_radius_mm
+    coverage = None
+    if margin_ms is not None:
+        # On the recording's clock: counted from the earliest node, all would share its error.
+        gaps_ms = np.abs(everywhere_ms - upstroke_ms(true_mv, time_ms)[healthy])
+        coverage = float(np.mean(gaps_ms <= margin_ms[healthy]))
     return Errors(
         mse=float(np.mean(((tmp_mv - true_mv) / AMPLITUDE_MV) ** 2)),
         tmp_r=float(correlation(tmp_mv[healthy], true_mv[healthy]).mean()),
@@ -57,11 +66,9 @@ def compare(grid: Grid, found: Reconstruction | Truth, truth: Truth) -> Errors:
         at_r_healthy=float(correlation(everywhere_ms, true_ms[healthy])),
         at_error_ms=float(np.abs(miss_ms - np.median(miss_ms)).mean()),
         dice=_dice(grid, found.fields.get("scar_probability"), truth.fields["scar_probability"]),
-        origin_error_mm=(
-            None
-            if origins_mm[0] is None or origins_mm[1] is None
-            else float(np.linalg.norm(origins_mm[0] - origins_mm[1]))
-        ),
+        origin_error_mm=miss_mm,
+        interval_coverage=coverage,
+        origin_in_region=None if miss_mm is None or radius_mm is None else miss_mm <= radius_mm,
     )
 
 

@@ -1,9 +1,12 @@
 """What a method found, and what is known to be true."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV, REST_MV
+
+COVERAGE = 0.9
+"""The share of true values that an interval or a region is meant to hold."""
 
 
 @dataclass(frozen=True)
@@ -18,17 +21,24 @@ class Field:
 FIELDS = {
     "tmp_mv": Field("Transmembrane potential", "mV", "magma", (REST_MV, REST_MV + AMPLITUDE_MV)),
     "activation_ms": Field("Activation time", "ms", "RdYlBu"),
+    "activation_margin_ms": Field("Activation uncertainty", "ms", "viridis"),
     "scar_probability": Field("Scar probability", "", "Purples", (0.0, 1.0)),
 }
 
 
 @dataclass(frozen=True, eq=False)
-class Reconstruction:
-    method: str
+class Estimate:
     time_ms: Array
     """Evenly spaced frames on the recording's clock, covering only the recorded time."""
     fields: dict[str, Array]
     """Those of `FIELDS` that the method can give, as nodes or nodes × frames."""
+    origin_radius_mm: float | None = field(default=None, kw_only=True)
+    """Of the ball round the origin that should hold the true one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reconstruction(Estimate):
+    method: str
     reprojected_mv: Array
     """The result's own ECG, with the leads, times and reference of the case's beat."""
     warnings: tuple[str, ...] = ()

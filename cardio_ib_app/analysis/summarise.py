@@ -50,6 +50,8 @@ def summarise(
         ecg_relative_error=ecg_error,
         origin_mm=None if origin is None else tuple(origin.tolist()),
         origin_segment=origin_segment,
+        origin_radius_mm=found.origin_radius_mm if found else None,
+        activation_margin_ms=mean(result.fields.get("activation_margin_ms")),
         total_activation_ms=None if origin is None else float(np.nanmax(activation_ms)),
         muscle_ml=float(volumes_ml.sum()),
         scar_fraction=mean(scar),

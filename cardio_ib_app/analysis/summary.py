@@ -20,6 +20,9 @@ class Errors:
     at_error_ms: float | None
     dice: float | None
     origin_error_mm: float | None
+    interval_coverage: float | None
+    """The share of true activation times that lie within their intervals."""
+    origin_in_region: bool | None
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,9 @@ class Summary:
     origin_mm: tuple[float, float, float] | None
     origin_segment: str | None
     """In words, such as "mid anterior (7)"."""
+    origin_radius_mm: float | None
+    activation_margin_ms: float | None
+    """The mean half-width of the activation times' intervals."""
     total_activation_ms: float | None
     muscle_ml: float
     scar_fraction: float | None

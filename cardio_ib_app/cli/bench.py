@@ -46,19 +46,19 @@ def bench(
 
             figures = measure_window()
         elif name == "simulator":
-            from cardio_ib_app.studies.simulator_speed import measure_simulator
+            from cardio_ib_app.benchmarks.simulator_speed import measure_simulator
 
             figures = measure_simulator(anatomy, choose_device(device), progress)
         elif name == "synthesis":
-            from cardio_ib_app.studies.costs import measure_synthesis
+            from cardio_ib_app.benchmarks.costs import measure_synthesis
 
             figures = measure_synthesis(anatomy(), choose_device(device), progress)
         elif name == "new-patient":
-            from cardio_ib_app.studies.costs import measure_new_patient
+            from cardio_ib_app.benchmarks.costs import measure_new_patient
 
             figures = measure_new_patient(anatomy, ecg, device, progress)
         else:
-            from cardio_ib_app.studies.accuracy import measure_accuracy
+            from cardio_ib_app.benchmarks.accuracy import measure_accuracy
 
             figures = measure_accuracy(anatomy(), leads, method, model=model, progress=progress)
     print_facts(figures, as_json)

@@ -1,24 +1,21 @@
 """The models that ship with the application, and those it has trained for this user."""
 
-import hashlib
 import uuid
 from contextlib import suppress
 from importlib import resources
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files.cache import cache_path
 from cardio_ib_app.files.model_file import MODEL_SUFFIX, open_model, save_model
 from cardio_ib_app.inverse.model import Model, Subject, Training
-from cardio_ib_app.synthesis.recipe import PHYSICS_VERSION
 
 
-def find_model(method: str, subject: Subject, settings: Training) -> Model | None:
+def find_model(subject: Subject, settings: Training) -> Model | None:
     shipped = Path(str(resources.files("cardio_ib_app.resources")))
     candidates = [
-        *sorted(shipped.glob(f"*-{method}{MODEL_SUFFIX}")),
-        *sorted(_folder(method, subject, settings).glob(f"*{MODEL_SUFFIX}")),
+        *sorted(shipped.glob(f"*-{settings.network}{MODEL_SUFFIX}")),
+        *sorted(_folder(subject, settings).glob(f"*{MODEL_SUFFIX}")),
     ]
     for path in candidates:
         # A damaged entry costs only a new training.
@@ -30,12 +27,10 @@ def find_model(method: str, subject: Subject, settings: Training) -> Model | Non
 
 
 def keep_model(model: Model) -> None:
-    folder = _folder(model.method, model.subject, model.settings)
+    folder = _folder(model.subject, model.settings)
     save_model(model, folder / f"{uuid.uuid4().hex}{MODEL_SUFFIX}")
 
 
-def _folder(method: str, subject: Subject, settings: Training) -> Path:
+def _folder(subject: Subject, settings: Training) -> Path:
     """Shared by all anatomies with as many electrodes; the files say whose they are."""
-    key = repr((PHYSICS_VERSION, settings, len(subject.electrodes_mm)))
-    digest = hashlib.sha256(key.encode()).hexdigest()[:12]
-    return user_cache_path("cardio-ib", appauthor=False) / "models" / f"{method}-{digest}"
+    return cache_path("models", settings, len(subject.electrodes_mm))

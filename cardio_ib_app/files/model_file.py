@@ -1,11 +1,13 @@
 """A trained model as one safetensors file."""
 
+import hashlib
 from pathlib import Path
 
 import cattrs
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.archive import put_together, take_apart
 from cardio_ib_app.files.atomic import replacing
@@ -17,8 +19,9 @@ _VERSION = 1
 
 def save_model(model: Model, path: Path) -> None:
     text, arrays = take_apart(model)
+    metadata = {"cardio_ib_model": str(_VERSION), "model": text, "sha256": _checksum(text, arrays)}
     with replacing(path) as scratch:
-        scratch.write_bytes(save(arrays, {"cardio_ib_model": str(_VERSION), "model": text}))
+        scratch.write_bytes(save(arrays, metadata))
 
 
 def open_model(path: Path) -> Model:
@@ -34,8 +37,18 @@ def open_model(path: Path) -> Model:
                     f"one reads up to {_VERSION}. Update CardioIB to use it."
                 )
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if metadata["sha256"] != _checksum(metadata["model"], arrays):
+            raise ValueError("the checksum does not match")
         return put_together(Model, metadata["model"], arrays)
     except (OSError, SafetensorError, KeyError, ValueError, cattrs.BaseValidationError) as error:
         raise InputError(
             f"{path.name} is damaged, or is not a CardioIB model. Train the model again."
         ) from error
+
+
+def _checksum(text: str, arrays: dict[str, Array]) -> str:
+    """Damage to the weights would otherwise go unseen, and give wrong results."""
+    hashed = hashlib.sha256(text.encode())
+    for name in sorted(arrays):
+        hashed.update(arrays[name].tobytes())
+    return hashed.hexdigest()

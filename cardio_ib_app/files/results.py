@@ -15,7 +15,7 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.files.atomic import replacing
 from cardio_ib_app.files.meshes import write_surface
 
-_MAP_FIELDS = ("activation_ms", "scar_probability")
+_MAP_FIELDS = ("activation_ms", "activation_margin_ms", "scar_probability")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 

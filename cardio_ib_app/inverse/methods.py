@@ -2,6 +2,7 @@
 
 Each method is a module with a `Settings` dataclass, a slow `prepare(anatomy, leads, settings,
 device, progress)` whose result is cached, and a quick `solve(prepared, anatomy, beat)`.
+`estimate(prepared, anatomy, beat, time_ms)` is `solve` without the re-projected ECG, for studies.
 """
 
 from dataclasses import dataclass
@@ -16,27 +17,49 @@ class Method:
     label: str
     description: str
     module_name: str
-    learned: bool
+    learned: bool = False
     """Whether `prepare` trains a model, which is then kept on disk."""
+    simulates: bool = False
+    """Whether `prepare` has a use for a GPU though it trains nothing."""
 
     @property
     def module(self) -> ModuleType:
         return import_module(f"cardio_ib_app.inverse.{self.module_name}")
 
 
+def _network(label: str, description: str) -> Method:
+    return Method(label, description, "svs", learned=True)
+
+
 METHODS = {
-    "svs": Method(
+    "svs": _network(
         "Network (svs)",
         "An LSTM network with an information bottleneck, trained on beats simulated in this "
         "anatomy.",
-        "svs",
-        learned=True,
+    ),
+    "svs-deterministic": _network(
+        "svs, deterministic", "The same network with no bottleneck. It gives no uncertainty."
+    ),
+    "svs-l": _network(
+        "svs-L", "A network that reads the ECG through its LSTM's last hidden code alone."
+    ),
+    "svs-l-deterministic": _network(
+        "svs-L, deterministic", "svs-L with no bottleneck. It gives no uncertainty."
     ),
     "greensite": Method(
         "Greensite",
         "A classical regularised inverse. It needs no training, and gives a smoother map.",
         "greensite",
-        learned=False,
+    ),
+    "tikhonov": Method(
+        "Tikhonov", "The plainest regularised inverse, with λ from the L-curve.", "tikhonov"
+    ),
+    "nearest": Method(
+        "Nearest simulation",
+        "The mean of the simulated beats whose ECGs are most like this one. Simulating them takes "
+        "about half a minute.",
+        "nearest",
+        simulates=True,
     ),
 }
 DEFAULT_METHOD = "svs"

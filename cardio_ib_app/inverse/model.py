@@ -19,7 +19,29 @@ _SKIN_TOLERANCE = 0.01
 
 
 @dataclass(frozen=True)
+class Variant:
+    last_code: bool = False
+    """Whether w comes from the last hidden code alone."""
+    fixed_noise: float | None = None
+    """The spread of w, in place of a learnt one. There is then no KL term."""
+
+    @property
+    def stochastic(self) -> bool:
+        return self.fixed_noise is None
+
+
+VARIANTS = {
+    "svs": Variant(),
+    "svs-deterministic": Variant(fixed_noise=0.0),
+    "svs-l": Variant(last_code=True),
+    "svs-l-deterministic": Variant(last_code=True, fixed_noise=0.0),
+    "svs-noise-only": Variant(fixed_noise=0.1),
+}
+
+
+@dataclass(frozen=True)
 class Training:
+    network: str = "svs"
     beats: int = 4000
     steps: int = 1600
     batch_size: int = 64
@@ -27,8 +49,16 @@ class Training:
     beta: float = 0.003
     seed: int = 0
     recipe: Recipe = field(default_factory=Recipe)
+    scar_by_signature: bool = False
+    """For a recipe whose scars are all resting ones, and leave part of the heart out."""
+
+    @property
+    def variant(self) -> Variant:
+        return VARIANTS[self.network]
 
     def __post_init__(self) -> None:
+        if self.network not in VARIANTS:
+            raise InputError(f"There is no network '{self.network}'.")
         if not 0 <= self.beta < np.inf:
             raise InputError(f"β is {self.beta:g}. Give a number of 0 or more.")
         if not (64 <= self.beats <= 50_000 and self.steps >= 10):
@@ -92,6 +122,14 @@ class Subject:
         return np.asarray(self.leads.weights[self.rows(names)] @ self.electrodes_mm)
 
 
+@dataclass(frozen=True)
+class Calibration:
+    """What the network's own spreads are multiplied by to hold 90% of the validation errors."""
+
+    activation: float
+    origin: float
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     method: str
@@ -108,3 +146,5 @@ class Model:
     held_out_ecgs: Array
     """Small samples, as beats × frames × modes."""
     held_out_mse: float
+    calibration: Calibration | None = None
+    """Only a stochastic network has one."""

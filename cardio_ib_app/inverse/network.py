@@ -1,10 +1,10 @@
-"""The stochastic sequence-to-vector-to-sequence network, and its loss."""
-
-from dataclasses import dataclass, field
+"""The sequence-to-vector-to-sequence networks, and their loss."""
 
 import torch
 from torch import Tensor, nn
-from torch.distributions import Bernoulli, Normal, kl_divergence
+from torch.distributions import Normal, kl_divergence
+
+from cardio_ib_app.inverse.scar_heads import NodeHead, SignatureHead
 
 LATENT_SIZE = 40
 # An LSTM's cost on a CPU is in its steps, so each step takes or gives several frames.
@@ -13,47 +13,43 @@ _CODE_SIZE = 32
 _DENSE_SIZE = 256
 _FRAME_FEATURES = 64
 _SPREAD_FEATURES = 8
-# Counted once, scar is too small a part of the likelihood to be learnt in a few minutes.
-_SCAR_WEIGHT = 6.0
 # Without a floor the likelihood is won on the easy frames, and the fronts are given up.
 _SPREAD_LIMITS = (0.15, 0.5)
+_PLATEAU_FRAMES = slice(38, 42)
+_READ_OUTS = {"excited", "spread", "living", "back_projection", "visibility"}
 
 
-@dataclass(frozen=True, eq=False)
-class Decoded:
-    """q(x | w). Scar does not change within a beat, so whether a node lives is said once."""
-
-    living: Bernoulli
-    """Beats × all nodes."""
-    excited: Normal
-    """u where the node lives, as beats × frames × `nodes`."""
-    nodes: Tensor | slice = field(default_factory=lambda: slice(None))
-
-    @property
-    def mean(self) -> Tensor:
-        return self.living.probs[:, None, self.nodes] * self.excited.mean
-
-    def log_prob(self, tmp: Tensor, living: Tensor) -> Tensor:
-        """Of each frame, as beats × frames, averaged over the nodes."""
-        of_wave = (self.excited.log_prob(tmp) @ living[:, self.nodes, None])[..., 0] / tmp.shape[2]
-        return of_wave + _SCAR_WEIGHT * self.living.log_prob(living).mean(dim=1, keepdim=True)
+class _LastCode(nn.Module):
+    def forward(self, codes: Tensor) -> Tensor:
+        return codes[:, -1]
 
 
 class Encoder(nn.Module):
-    """p(w | y): two LSTMs, then two dense layers that squeeze all their hidden codes into w."""
+    """p(w | y): two LSTMs, then w from all their hidden codes (svs) or from the last (svs-L)."""
 
-    def __init__(self, modes: int, frames: int) -> None:
+    def __init__(self, modes: int, frames: int, last_code: bool, shortcut: bool) -> None:
         super().__init__()
-        code_count = frames // _FRAMES_PER_STEP * _CODE_SIZE
+        # LSTMs bend an unseen scar's ST map towards those they know. A linear filter cannot.
+        self.shortcut = nn.Parameter(torch.zeros(frames)) if shortcut else None
+        if self.shortcut is not None:
+            self.shortcut.data[_PLATEAU_FRAMES] = 0.25
         self.wide = nn.LSTM(_FRAMES_PER_STEP * (modes + 1), 96, batch_first=True)
-        self.narrow = nn.LSTM(96, _CODE_SIZE, batch_first=True)
-        self.squeeze = nn.Sequential(
-            nn.Flatten(),
-            nn.LayerNorm(code_count),
-            nn.Linear(code_count, _DENSE_SIZE),
-            nn.ReLU(),
-            nn.Linear(_DENSE_SIZE, 2 * LATENT_SIZE),
-        )
+        # A last code that is to hold both w and its spread must be as large as they are.
+        width = 2 * LATENT_SIZE if last_code else _CODE_SIZE
+        self.narrow = nn.LSTM(96, width, batch_first=True)
+        if last_code:
+            self.squeeze = nn.Sequential(_LastCode(), nn.LayerNorm(width), nn.Linear(width, width))
+            # Forget gates start open, or the QRS would be lost long before the last step.
+            nn.init.uniform_(self.narrow.get_parameter("bias_hh_l0")[width : 2 * width], 1, 4)
+        else:
+            code_count = frames // _FRAMES_PER_STEP * width
+            self.squeeze = nn.Sequential(
+                nn.Flatten(),
+                nn.LayerNorm(code_count),
+                nn.Linear(code_count, _DENSE_SIZE),
+                nn.ReLU(),
+                nn.Linear(_DENSE_SIZE, 2 * LATENT_SIZE),
+            )
 
     def forward(self, ecg: Tensor, recorded: Tensor) -> Normal:
         """`ecg` is beats × frames × modes; `recorded` marks the frames that the file covers."""
@@ -61,14 +57,18 @@ class Encoder(nn.Module):
         steps = torch.cat([ecg * recorded, recorded], dim=2).view(
             len(ecg), -1, self.wide.input_size
         )
-        mean, raw_spread = self.squeeze(self.narrow(self.wide(steps)[0])[0]).chunk(2, dim=1)
+        codes = self.narrow(self.wide(steps)[0])[0]
+        mean, raw_spread = self.squeeze(codes).float().chunk(2, dim=1)
+        if self.shortcut is not None:
+            filtered = (self.shortcut @ (ecg * recorded)).float()
+            mean = mean + nn.functional.pad(filtered, (0, LATENT_SIZE - ecg.shape[2]))
         return Normal(mean, nn.functional.softplus(raw_spread - 3) + 1e-4, validate_args=False)
 
 
 class Decoder(nn.Module):
     """q(x | w): two dense layers expand w, an LSTM decodes it, and each node reads it out."""
 
-    def __init__(self, nodes: int, frames: int) -> None:
+    def __init__(self, nodes: int, frames: int, scar: NodeHead | SignatureHead) -> None:
         super().__init__()
         steps = frames // _FRAMES_PER_STEP
         self.expand = nn.Sequential(
@@ -80,44 +80,61 @@ class Decoder(nn.Module):
         self.lstm = nn.LSTM(_CODE_SIZE, 128, batch_first=True)
         self.frame_features = nn.Linear(128, _FRAMES_PER_STEP * _FRAME_FEATURES)
         self.spread_features = nn.Linear(128, _FRAMES_PER_STEP * _SPREAD_FEATURES)
-        self.beat_features = nn.Sequential(
-            nn.Linear(LATENT_SIZE, _DENSE_SIZE), nn.ReLU(), nn.Linear(_DENSE_SIZE, _FRAME_FEATURES)
-        )
         self.excited = nn.Linear(_FRAME_FEATURES, nodes)
-        self.living = nn.Linear(_FRAME_FEATURES, nodes)
         self.spread = nn.Linear(_SPREAD_FEATURES, nodes)
+        self.scar = scar
 
-    def forward(self, latent: Tensor, nodes: Tensor | slice = slice(None)) -> Decoded:
-        def read_out(layer: nn.Linear, features: Tensor) -> Tensor:
-            frames = features.reshape(len(latent), -1, layer.in_features)
-            return nn.functional.linear(frames, layer.weight[nodes], layer.bias[nodes])
-
+    def forward(self, latent: Tensor, nodes: Tensor | slice = slice(None)) -> Normal:
+        """u where a node lives, as beats × frames × `nodes`."""
         hidden = self.lstm(self.expand(latent))[0]
-        excited = read_out(self.excited, self.frame_features(hidden)).sigmoid()
+        excited = _read_out(self.excited, self.frame_features(hidden), nodes)
+        share = _read_out(self.spread, self.spread_features(hidden), nodes)
         least, most = _SPREAD_LIMITS
-        spread = read_out(self.spread, self.spread_features(hidden)).sigmoid()
-        return Decoded(
-            Bernoulli(logits=self.living(self.beat_features(latent)), validate_args=False),
-            Normal(excited, least + (most - least) * spread, validate_args=False),
-            nodes,
-        )
+        return Normal(excited, least + (most - least) * share, validate_args=False)
+
+    def waves(self, latent: Tensor, nodes: Tensor | slice = slice(None)) -> Tensor:
+        """The mean of that alone, for half the work."""
+        hidden = self.lstm(self.expand(latent))[0]
+        return _read_out(self.excited, self.frame_features(hidden), nodes)
+
+    def expected(self, latent: Tensor, nodes: Tensor | slice) -> Tensor:
+        """u, with the chance of scar counted in."""
+        return self.scar(latent).sigmoid()[:, None, nodes] * self.waves(latent, nodes)
+
+
+def _read_out(layer: nn.Linear, features: Tensor, nodes: Tensor | slice) -> Tensor:
+    """Beats × frames × nodes, from 0 to 1."""
+    frames = features.reshape(len(features), -1, layer.in_features)
+    return nn.functional.linear(frames, layer.weight[nodes], layer.bias[nodes]).sigmoid_().float()
 
 
 class Svs(nn.Module):
-    def __init__(self, modes: int, frames: int, nodes: int) -> None:
+    def __init__(
+        self, modes: int, frames: int, nodes: int, last_code: bool = False, signature: bool = False
+    ) -> None:
         super().__init__()
-        self.encoder = Encoder(modes, frames)
-        self.decoder = Decoder(nodes, frames)
+        self.encoder = Encoder(modes, frames, last_code, shortcut=signature)
+        scar = (
+            SignatureHead(LATENT_SIZE, nodes, modes) if signature else NodeHead(LATENT_SIZE, nodes)
+        )
+        self.decoder = Decoder(nodes, frames, scar)
+
+    @staticmethod
+    def is_read_out(weight: str) -> bool:
+        """Whether the weight of this name has a row for each node."""
+        return not _READ_OUTS.isdisjoint(weight.split("."))
 
 
 def bottleneck_loss(
-    tmp: Tensor, living: Tensor, decoded: Decoded, latent: Normal, beta: float
+    tmp: Tensor, living: Tensor, excited: Normal, scar_log_prob: Tensor, latent: Normal, beta: float
 ) -> Tensor:
     """Upper bound on -I(x; w) + β I(w; y), per beat.
 
-    The likelihood is averaged over nodes, so that β means the same on any grid.
+    The likelihood is summed over frames and averaged over nodes, so that β means the same on any
+    grid. The wave counts only where a node lives, and the scar counts once for each frame.
     """
-    misfit = -decoded.log_prob(tmp, living).sum(dim=1)
+    wave_log_prob = (excited.log_prob(tmp) @ living[..., None])[..., 0] / tmp.shape[2]
+    misfit = -(wave_log_prob + scar_log_prob[:, None]).sum(dim=1)
     prior = Normal(torch.zeros_like(latent.loc), torch.ones_like(latent.scale), validate_args=False)
     information = kl_divergence(latent, prior).sum(dim=1)
     return (misfit + beta * information).mean()

@@ -1,5 +1,6 @@
-"""Second-order Tikhonov regularisation, factored once for any number of right-hand sides."""
+"""Tikhonov regularisation, factored once for any number of right-hand sides."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy.sparse.linalg import splu
 
 from cardio_ib_app.core.arrays import Array
 
-_STRENGTHS = np.geomspace(1e-4, 1.0, 81)
+_STRENGTHS = np.geomspace(1e-6, 1.0, 121)
 """Candidates for λ, as shares of the largest singular value."""
 
 
@@ -21,15 +22,9 @@ class Tikhonov:
     heart_modes: Array
 
     @classmethod
-    def factor(cls, matrix: Array, links: sparse.csr_array) -> "Tikhonov":
-        laplacian = sparse.diags_array(links.sum(axis=1, dtype=float)) - links
-        # H and L both ignore a constant, so one node can be grounded.
-        grounded = splu(sparse.csc_array(laplacian)[1:, 1:], permc_spec="MMD_AT_PLUS_A")
-
-        def pseudo_inverse(columns: Array) -> Array:
-            solved = np.insert(grounded.solve((columns - columns.mean(axis=0))[1:]), 0, 0, axis=0)
-            return np.asarray(solved - solved.mean(axis=0))
-
+    def factor(cls, matrix: Array, links: sparse.csr_array | None) -> "Tikhonov":
+        """L is the Laplacian of these links, or without them the identity."""
+        pseudo_inverse = np.asarray if links is None else _inverse_laplacian(links)
         lead_modes, gains, modes = np.linalg.svd(
             pseudo_inverse(matrix.T.astype(float)).T, full_matrices=False
         )
@@ -48,3 +43,40 @@ class Tikhonov:
         unexplained = strengths[:, None] ** 2 / (self.gains**2 + strengths[:, None] ** 2)
         misfits = np.linalg.norm(unexplained * (self.lead_modes.T @ column), axis=1)
         return float(np.interp(misfit, misfits, strengths))
+
+    def corner_strength(self, columns: Array) -> float:
+        """The λ at which the L-curve bends most."""
+        strengths, misfits, sizes, _ = self._curve(columns)
+        dx, dy = np.gradient(np.log(misfits)), np.gradient(np.log(sizes))
+        # The floor keeps the end of the curve, where it stands still, from counting as a bend.
+        bends = (dx * np.gradient(dy) - dy * np.gradient(dx)) / (dx**2 + dy**2 + 1e-3) ** 1.5
+        return float(strengths[bends.argmax()])
+
+    def gcv_strength(self, columns: Array) -> float:
+        """The λ that would best predict leads left out: generalised cross-validation."""
+        strengths, misfits, _, fitted = self._curve(columns)
+        return float(strengths[np.argmin(misfits / (len(columns) - fitted + 1e-9) ** 2)])
+
+    def _curve(self, columns: Array) -> tuple[Array, Array, Array, Array]:
+        """Each λ, with |H x - y|², |L x|² and the degrees of freedom that it uses."""
+        strengths = _STRENGTHS * self.gains[0]
+        kept = self.gains**2 / (self.gains**2 + strengths[:, None] ** 2)
+        scores = self.lead_modes.T @ columns
+        powers, unseen = (
+            np.sum(scores**2, axis=1),
+            np.sum((columns - self.lead_modes @ scores) ** 2),
+        )
+        misfits, sizes = (1 - kept) ** 2 @ powers + unseen, (kept / self.gains) ** 2 @ powers
+        return strengths, misfits + 1e-300, sizes + 1e-300, kept.sum(axis=1)
+
+
+def _inverse_laplacian(links: sparse.csr_array) -> Callable[[Array], Array]:
+    laplacian = sparse.diags_array(links.sum(axis=1, dtype=float)) - links
+    # H and L both ignore a constant, so one node can be grounded.
+    grounded = splu(sparse.csc_array(laplacian)[1:, 1:], permc_spec="MMD_AT_PLUS_A")
+
+    def pseudo_inverse(columns: Array) -> Array:
+        solved = np.insert(grounded.solve((columns - columns.mean(axis=0))[1:]), 0, 0, axis=0)
+        return np.asarray(solved - solved.mean(axis=0))
+
+    return pseudo_inverse

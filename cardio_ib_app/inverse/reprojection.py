@@ -3,16 +3,34 @@
 import numpy as np
 
 from cardio_ib_app.analysis.metrics import in_qrs
+from cardio_ib_app.analysis.results import Estimate, Reconstruction
+from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array, resampled
-from cardio_ib_app.forward.torso_model import Transfer
+from cardio_ib_app.forward.torso_model import Transfer, torso_model
 from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.simulation.scar import SCAR_KINDS, Scar
 
-FRAME_MS = 2.0
+ST_MS = 60.0
+"""The stretch after the QRS in which all living muscle is on its plateau."""
 
 
-def result_frames_ms(beat: Beat) -> Array:
-    return np.arange(beat.time_ms[0], beat.time_ms[-1] + 1e-6, FRAME_MS)
+def from_prior(method: str, found: Estimate, anatomy: Anatomy, beat: Beat) -> Reconstruction:
+    """The result of a method that draws on simulated beats, with its ECG and its warnings."""
+    transfer, time_ms, fields = (
+        torso_model(anatomy).transfer(beat.leads),
+        found.time_ms,
+        found.fields,
+    )
+    warnings = []
+    if time_ms[-1] < beat.qrs_end_ms + ST_MS:
+        warnings.append("The recording ends with the QRS, so the scar map rests on the QRS alone.")
+    if not beat.leads.unipolar:
+        warnings.append("Twelve leads say little of the heart: much of this result is the prior.")
+    scar_nodes = fields["scar_probability"] >= 0.5
+    ecg_mv = reprojected_mv(transfer, beat, fields["tmp_mv"], time_ms, scar_nodes)
+    return Reconstruction(
+        time_ms, fields, method, ecg_mv, tuple(warnings), origin_radius_mm=found.origin_radius_mm
+    )
 
 
 def reprojected_mv(

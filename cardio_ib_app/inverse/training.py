@@ -1,68 +1,106 @@
 """Fitting a network to simulated beats."""
 
-import numpy as np
+import os
+
 import torch
+from torch import Tensor
 
 from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.device import OutOfGpuMemory
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update
-from cardio_ib_app.inverse.examples import Examples, Overlays
+from cardio_ib_app.inverse.examples import Batch, Examples, Overlays
 from cardio_ib_app.inverse.model import Training
 from cardio_ib_app.inverse.network import Svs, bottleneck_loss
-from cardio_ib_app.inverse.optimiser import Muon
+from cardio_ib_app.inverse.scar_heads import NodeHead, SignatureHead
+from cardio_ib_app.inverse.signatures import Signatures, set_up
+from cardio_ib_app.inverse.training_state import Checkpoint, TrainingState
+
+MIXED_PRECISION_VARIABLE = "CARDIO_IB_MIXED_PRECISION"
 
 _NODES_PER_STEP = 64
 _WARM_UP_SHARE = 0.05
-_WEIGHT_DECAY = 0.1
 _STEPS_PER_REPORT = 10
+_VALIDATIONS = 16
+_PATIENCE = 5
+"""Training stops when this many validations in a row are no better than the best."""
+_VALIDATION_NODES = 512
 
 
 def fit(
-    examples: Examples,
-    overlays: Overlays,
+    training: Examples,
+    validation: Examples,
+    overlays: Overlays | None,
+    signatures: Signatures | None,
     nodes_mm: Array,
     settings: Training,
     device: str,
     progress: Progress,
-) -> Svs:
-    frame_count, mode_count = examples.scores.shape[2:]
+    checkpoint: Checkpoint | None = None,
+) -> tuple[Svs, float]:
+    """The network that did best on the validation beats, and its mean squared error there."""
+    frame_count, mode_count = training.scores.shape[2:]
     torch.manual_seed(settings.seed)
-    network = Svs(mode_count, frame_count, len(nodes_mm))
+    network = Svs(
+        mode_count, frame_count, len(nodes_mm), settings.variant.last_code, bool(signatures)
+    )
     _start_smooth(network, nodes_mm)
-    network.to(device)
-    optimisers = _optimisers(network, settings.learning_rate)
-    for step in range(settings.steps):
+    if signatures and isinstance(network.decoder.scar, SignatureHead):
+        set_up(network.decoder.scar, signatures, training.living, nodes_mm)
+    state = TrainingState(network.to(device), settings.learning_rate)
+    if checkpoint and (saved := checkpoint.load()):
+        state.restore(saved)
+    validation_error = _Validation(validation, device)
+    batch_size = settings.batch_size
+
+    while state.step < settings.steps and state.validations_since_best < _PATIENCE:
         nodes = torch.randperm(len(nodes_mm))[:_NODES_PER_STEP]
-        batch = examples.draw(settings.batch_size, nodes, overlays)
-        latent = network.encoder(batch.ecg.to(device), batch.recorded.to(device))
-        decoded = network.decoder(latent.rsample(), nodes.to(device))
-        loss = bottleneck_loss(
-            batch.tmp.to(device), batch.living.to(device), decoded, latent, settings.beta
-        )
-        network.zero_grad()
-        loss.backward()
+        batch = training.draw(batch_size, nodes, overlays, signatures)
+        try:
+            loss = _loss(network, batch, nodes, settings, device)
+            network.zero_grad()
+            loss.backward()
+        except torch.OutOfMemoryError as error:
+            if (batch_size := batch_size // 2) == 0:
+                raise OutOfGpuMemory from error
+            continue
         torch.nn.utils.clip_grad_norm_(network.parameters(), 10.0, foreach=True)
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = settings.learning_rate * _pace(step, settings.steps)
-            optimiser.step()
+        state.advance(settings.learning_rate * _pace(state.step, settings.steps))
 
-        if step % _STEPS_PER_REPORT == 0:
-            if not torch.isfinite(loss):
-                raise InputError(f"Training diverged at step {step}. Try a smaller β.")
-            progress(Update("Training the network", step / settings.steps, loss.item()))
-    return network.cpu().eval()
+        if (settings.steps - state.step) % max(settings.steps // _VALIDATIONS, 10) == 0:
+            state.note_validation(_finite(validation_error(network), state.step))
+            if checkpoint:
+                checkpoint.save(state.snapshot())
+        if state.step % _STEPS_PER_REPORT == 1:
+            done = state.step / settings.steps
+            progress(Update("Training the network", done, _finite(loss, state.step)))
+    network.load_state_dict(state.best_weights)
+    return network.cpu().eval(), state.best_error
 
 
-def _optimisers(network: Svs, rate: float) -> list[torch.optim.Optimizer]:
-    """The nodes' read-outs are too large for Muon, and are left to Adam with the biases."""
-    decoder = network.decoder
-    read_outs = {layer.weight for layer in (decoder.excited, decoder.living, decoder.spread)}
-    hidden = {p: None for p in network.parameters() if p.ndim == 2 and p not in read_outs}
-    others = [p for p in network.parameters() if p not in hidden]
-    return [
-        Muon(list(hidden), rate, weight_decay=_WEIGHT_DECAY),
-        torch.optim.AdamW(others, rate, weight_decay=0.02, fused=True),
-    ]
+def _loss(network: Svs, batch: Batch, nodes: Tensor, settings: Training, device: str) -> Tensor:
+    variant, mixed = settings.variant, os.environ.get(MIXED_PRECISION_VARIABLE) == "1"
+    # bfloat16 has float32's range, so the loss needs no scaling.
+    with torch.autocast(device, torch.bfloat16, enabled=mixed):
+        latent = network.encoder(batch.ecg.to(device), batch.recorded.to(device))
+        spread = latent.scale if variant.fixed_noise is None else variant.fixed_noise
+        # Drawn on the CPU, so that a checkpoint has one generator to keep.
+        noise = torch.randn(latent.loc.shape).to(device)
+        code = latent.loc + spread * noise
+        excited = network.decoder(code, nodes.to(device))
+        of_scar = network.decoder.scar.log_prob(code, batch.scar.to(device))
+    beta = settings.beta if variant.stochastic else 0.0
+    tmp, living = batch.tmp.to(device), batch.living[:, nodes].to(device)
+    return bottleneck_loss(tmp, living, excited, of_scar, latent, beta)
+
+
+def _finite(value: Tensor, step: int) -> float:
+    if not value.isfinite():
+        raise InputError(
+            f"Training diverged by step {step}: its loss is no longer a number. Try a smaller β, "
+            "or another seed."
+        )
+    return value.item()
 
 
 def _pace(step: int, steps: int) -> float:
@@ -70,14 +108,18 @@ def _pace(step: int, steps: int) -> float:
     return min((step + 1) / (_WARM_UP_SHARE * steps), (steps - step) / steps / (1 - _WARM_UP_SHARE))
 
 
-@torch.no_grad()
-def mean_squared_error(network: Svs, examples: Examples) -> float:
-    codes = network.encoder(*examples.whole_input()).mean
-    errors = [
-        ((network.decoder(code[None]).mean[0].T - tmp / 255) ** 2).mean()
-        for code, tmp in zip(codes, examples.tmp, strict=True)
-    ]
-    return float(np.mean(errors))
+class _Validation:
+    """The mean squared error at the mean of w, which every kind of network can be judged by."""
+
+    def __init__(self, examples: Examples, device: str) -> None:
+        self._input = [part.to(device) for part in examples.noisy_input()]
+        self._nodes = slice(None, None, max(examples.tmp.shape[1] // _VALIDATION_NODES, 1))
+        self._tmp = examples.tmp[:, self._nodes].mT.to(device) / 255
+
+    @torch.no_grad()
+    def __call__(self, network: Svs) -> Tensor:
+        expected = network.decoder.expected(network.encoder(*self._input).mean, self._nodes)
+        return torch.nn.functional.mse_loss(expected, self._tmp)
 
 
 @torch.no_grad()
@@ -88,7 +130,10 @@ def _start_smooth(network: Svs, nodes_mm: Array) -> None:
     positions = centred / centred.std(dim=0).mean()
     # A ball, such as a scar or an early front, is a linear function of these four.
     ball = torch.column_stack([positions, (positions.square().sum(dim=1) - 3) / 2])
-    for layer, bias in ((decoder.excited, 0.0), (decoder.living, 3.0)):
+    read_outs = [(decoder.excited, 0.0)]
+    if isinstance(decoder.scar, NodeHead):
+        read_outs.append((decoder.scar.living, 3.0))
+    for layer, bias in read_outs:
         count = layer.in_features - 4
         wave_numbers = torch.randn(3, count) * torch.linspace(0.4, 2.0, count)
         waves = torch.cos(positions @ wave_numbers + 2 * torch.pi * torch.rand(count))

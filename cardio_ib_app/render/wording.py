@@ -32,6 +32,27 @@ def _percent(share: float | None) -> str:
     return number(None if share is None else 100 * share, 0, "%")
 
 
+def _uncertainty(summary: Summary) -> list[Reading]:
+    if summary.origin_radius_mm is None:
+        return []
+    meaning = (
+        "On simulated beats like those that the network learnt from, 9 in 10 true {} are this "
+        "near. A real or unusual beat can be much further off."
+    )
+    return [
+        Reading(
+            "Origin, 90 %",
+            f"± {number(summary.origin_radius_mm, 0, 'mm')}",
+            meaning.format("origins"),
+        ),
+        Reading(
+            "Times, 90 %",
+            f"± {number(summary.activation_margin_ms, 0, 'ms')}",
+            f"The mean over the heart. {meaning.format('activation times')}",
+        ),
+    ]
+
+
 def readings(summary: Summary) -> list[Reading]:
     scar = _percent(summary.scar_fraction)
     if summary.scar_found is not None:
@@ -41,6 +62,7 @@ def readings(summary: Summary) -> list[Reading]:
         origin += f" At ({', '.join(number(mm, 0) for mm in summary.origin_mm)}) mm."
     return [
         Reading("Origin", summary.origin_segment or ABSENT, origin),
+        *_uncertainty(summary),
         Reading(
             "Total activation",
             number(summary.total_activation_ms, 0, "ms"),

@@ -173,7 +173,7 @@ def _run_batch(
     place: Array,
     frames: Array,
 ) -> None:
-    """Several steps sweep the heart together, each just behind the last, while it is in the cache."""
+    """Several steps sweep the heart together, each just behind the last, to stay in the cache."""
     row_count, done = len(links[0]) - 1, 0
     for frame in range(len(steps)):
         for step in range(done, steps[frame], _STEPS_PER_SWEEP):

@@ -1,1 +1,1 @@
-"""Benchmarks."""
+"""The generalisation studies of Ghimire et al., on any anatomy."""

@@ -109,9 +109,9 @@ def varied_transfers(anatomy: Anatomy, leads: LeadSet, recipe: Recipe, seed: int
     random = np.random.default_rng([seed, 0])
     torso, electrodes_mm = torso_model(anatomy), anatomy.electrodes.positions_mm
     transfers = [torso.transfer(leads)]
-    if recipe.heart_shift_mm or recipe.heart_turn_deg or recipe.electrode_shift_mm:
-        for _ in range(_GEOMETRIES - 1):
-            turn_deg = random.normal(0, recipe.heart_turn_deg, 3)
+    if recipe.varies_geometry:
+        for upright_deg in np.linspace(-1, 1, _GEOMETRIES - 1) * recipe.upright_turn_deg:
+            turn_deg = random.normal(upright_deg * anatomy.body_axes[2], recipe.heart_turn_deg)
             shift_mm = random.normal(0, recipe.heart_shift_mm, 3)
             placed_mm = random.normal(electrodes_mm, recipe.electrode_shift_mm)
             transfers.append(torso.transfer(leads, Pose((*turn_deg,), (*shift_mm,)), placed_mm))

@@ -6,6 +6,7 @@ import numpy as np
 
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.simulation.rhythms import CONDUCTED_RHYTHMS, Rhythm, conducted, paced
 from cardio_ib_app.simulation.scar import Scar, patch_nodes
 from cardio_ib_app.simulation.simulator import BeatPlan
@@ -16,6 +17,20 @@ PHYSICS_VERSION = 1
 
 _ADULT_MUSCLE_ML = 185.0
 _RHYTHM_SHARES = (0.6, 0.2, 0.2)
+_SCAR_ATTEMPTS = 200
+
+
+@dataclass(frozen=True)
+class Region:
+    """The muscle at a range of distances from a point."""
+
+    centre_mm: tuple[float, float, float]
+    nearest_mm: float = 0.0
+    farthest_mm: float | None = None
+
+    def holds(self, points_mm: Array) -> Array:
+        gaps_mm = np.linalg.norm(points_mm - self.centre_mm, axis=-1)
+        return np.asarray((gaps_mm >= self.nearest_mm) & (gaps_mm <= (self.farthest_mm or np.inf)))
 
 
 @dataclass(frozen=True)
@@ -41,6 +56,29 @@ class Recipe:
     heart_turn_deg: float = 3.0
     electrode_shift_mm: float = 4.0
     """Standard deviations of the errors of geometry, along each axis."""
+    upright_turn_deg: float = 0.0
+    """The heart is also turned about the body's long axis, evenly up to this far either way."""
+    origins: Region | None = None
+    scar_centres: Region | None = None
+    """Where paced beats may start, and where scars may be centred; by default anywhere."""
+    noise_db: tuple[float, float] = (24.0, 50.0)
+    cut_off_share: float = 0.3
+    """Of the ECGs, those that end early; each may also start late."""
+
+    @property
+    def varies_geometry(self) -> bool:
+        errors = self.heart_shift_mm, self.heart_turn_deg, self.electrode_shift_mm
+        return any(errors) or bool(self.upright_turn_deg)
+
+    @property
+    def varies_the_ecg(self) -> bool:
+        """Whether one simulation can give several ECGs."""
+        return self.varies_geometry or 0 < self.resting_share < 1
+
+
+def size_share(anatomy: Anatomy) -> float:
+    """The heart's length against an adult's, up to 1."""
+    return min(1.0, float(np.cbrt(anatomy.grid.volumes_ml.sum() / _ADULT_MUSCLE_ML)))
 
 
 def log_uniform(random: np.random.Generator, limits: tuple[float, float]) -> float:
@@ -68,9 +106,7 @@ def _draw_rhythm(
         has_rv = (anatomy.coordinates.lining == 2).any()
         kind = random.choice(CONDUCTED_RHYTHMS, p=_RHYTHM_SHARES) if has_rv else "sinus"
         return conducted(anatomy, str(kind), variation=1.0, seed=int(random.integers(2**31)))
-    grid = anatomy.grid
-    healthy = scar.speed_share(grid) == 1 if scar else np.ones(grid.node_count, bool)
-    site_mm = random.choice(grid.positions_mm[healthy])
+    site_mm = random.choice(anatomy.grid.positions_mm[_pacing_sites(anatomy, recipe, scar)])
     speed = log_uniform(random, recipe.endocardial_m_per_s)
     return paced(anatomy, [site_mm], endocardial_m_per_s=speed)
 
@@ -78,13 +114,26 @@ def _draw_rhythm(
 def _draw_scar(anatomy: Anatomy, recipe: Recipe, random: np.random.Generator) -> Scar | None:
     if random.random() >= recipe.scar_share:
         return None
-    return Scar(draw_patch(anatomy, recipe, random), draw_scar_kind(recipe, random))
+    for _ in range(_SCAR_ATTEMPTS):
+        scar = Scar(draw_patch(anatomy, recipe, random), draw_scar_kind(recipe, random))
+        if recipe.origins is None or _pacing_sites(anatomy, recipe, scar).any():
+            return scar
+    raise InputError(f"In '{anatomy.name}', every scar drawn covers all the pacing sites.")
+
+
+def _pacing_sites(anatomy: Anatomy, recipe: Recipe, scar: Scar | None) -> Array:
+    allowed = _within(anatomy, recipe.origins)
+    return allowed & (scar.speed_share(anatomy.grid) == 1) if scar else allowed
+
+
+def _within(anatomy: Anatomy, region: Region | None) -> Array:
+    grid = anatomy.grid
+    return region.holds(grid.positions_mm) if region else np.ones(grid.node_count, bool)
 
 
 def draw_patch(anatomy: Anatomy, recipe: Recipe, random: np.random.Generator) -> Array:
-    volumes_ml = anatomy.grid.volumes_ml
-    scale = min(1.0, np.cbrt(volumes_ml.sum() / _ADULT_MUSCLE_ML))
+    volumes_ml = anatomy.grid.volumes_ml * _within(anatomy, recipe.scar_centres)
     centre_mm = random.choice(anatomy.grid.positions_mm, p=volumes_ml / volumes_ml.sum(dtype=float))
-    radius_mm = scale * random.uniform(*recipe.scar_radius_mm)
+    radius_mm = size_share(anatomy) * random.uniform(*recipe.scar_radius_mm)
     irregularity, seed = random.uniform(0, recipe.scar_irregularity), int(random.integers(2**31))
     return patch_nodes(anatomy, centre_mm, radius_mm, irregularity, seed)

@@ -18,6 +18,7 @@ from cardio_ib_app.signals.leads import default_lead_sets
 from cardio_ib_app.signals.recording import LeadSet, Recording
 from cardio_ib_app.workflows.anatomy import template_anatomy
 from cardio_ib_app.workflows.cases import make_case
+from cardio_ib_app.workflows.train import train_model
 
 _prepared: WeakKeyDictionary[Anatomy, dict[tuple[str, tuple[str, ...]], Any]] = WeakKeyDictionary()
 
@@ -65,18 +66,18 @@ def needs_training(case: Case, method: str) -> bool:
         return False
     if (method, case.beat.leads.names) in _prepared.get(case.anatomy, {}):
         return False
-    return find_model(method, Subject.of(case.anatomy, case.beat.leads), Training()) is None
+    return find_model(Subject.of(case.anatomy, case.beat.leads), Training(method)) is None
 
 
 def _prepare(case: Case, method: str, device: str, progress: Progress, warnings: list[str]) -> Any:
     anatomy, leads, chosen = case.anatomy, case.beat.leads, find_method(method)
-    settings = chosen.module.Settings()
     if not chosen.learned:
-        return chosen.module.prepare(anatomy, leads, settings, "cpu", progress)
-    model = find_model(method, Subject.of(anatomy, leads), settings)
+        device = choose_device(device) if chosen.simulates else "cpu"
+        return chosen.module.prepare(anatomy, leads, chosen.module.Settings(), device, progress)
+    settings = chosen.module.Settings(method)
+    model = find_model(Subject.of(anatomy, leads), settings)
     if model is None:
-        leads = _leads_to_train(anatomy, leads)
-        model = chosen.module.prepare(anatomy, leads, settings, choose_device(device), progress)
+        model = train_model(anatomy, _leads_to_train(anatomy, leads), settings, device, progress)
         try:
             keep_model(model)
         except InputError as error:

@@ -2,21 +2,40 @@ import math
 
 import pytest
 import torch
-from torch.distributions import Bernoulli, Normal
+from torch.distributions import Normal
 
-from cardio_ib_app.inverse.network import Decoded, Svs, bottleneck_loss
+from cardio_ib_app.inverse.network import Svs, bottleneck_loss
 from cardio_ib_app.inverse.optimiser import orthogonalised
+from cardio_ib_app.inverse.scar_heads import NodeHead, SignatureHead
 
 
 def test_the_loss_is_the_likelihood_plus_beta_times_the_divergence():
-    tmp = torch.ones(1, 5, 3)
-    certain = Bernoulli(logits=torch.full((1, 3), 50.0))
-    decoded = Decoded(certain, Normal(tmp - 0.1, 0.2))
+    tmp, living = torch.ones(1, 5, 4), torch.tensor([[1.0, 1, 1, 0]])
+    excited = Normal(tmp - torch.tensor([0.1, 0.1, 0.1, 9]), 0.2)
     latent = Normal(torch.full((1, 4), 2.0), torch.full((1, 4), 0.5))
-    misfit = 5 * (0.5 * (0.1 / 0.2) ** 2 + math.log(0.2 * math.sqrt(2 * math.pi)))
+    of_wave = 3 / 4 * (0.5 * (0.1 / 0.2) ** 2 + math.log(0.2 * math.sqrt(2 * math.pi)))
     divergence = 4 * (0.5 * (2**2 + 0.5**2 - 1) - math.log(0.5))
-    found = bottleneck_loss(tmp, torch.ones(1, 3), decoded, latent, beta=0.25)
-    assert found.item() == pytest.approx(misfit + 0.25 * divergence, abs=1e-4)
+    found = bottleneck_loss(tmp, living, excited, torch.tensor([-0.7]), latent, beta=0.25)
+    assert found.item() == pytest.approx(5 * (of_wave + 0.7) + 0.25 * divergence, abs=1e-4)
+
+
+def test_the_scar_terms_are_a_bernoulli_and_a_gaussian_likelihood():
+    by_node, by_signature, code = NodeHead(3, 2), SignatureHead(3, 2, 2), torch.ones(1, 3)
+    for layer in (by_node.living, by_signature.signature):
+        layer.weight.data.zero_()
+        layer.bias.data = torch.tensor([math.log(3), 0])
+    found = by_node.log_prob(code, torch.tensor([[0.0, 1]]))
+    assert found.item() == pytest.approx(6 * (math.log(1 / 4) + math.log(1 / 2)) / 2)
+    found = by_signature.log_prob(code, torch.tensor([[math.log(3), 2]]))
+    assert found.item() == pytest.approx(-0.3 * (0 + 2**2) / 2)
+
+
+@pytest.mark.parametrize("last_code", [False, True])
+def test_only_svs_l_ignores_the_earlier_hidden_codes(last_code):
+    squeeze = Svs(modes=4, frames=12, nodes=5, last_code=last_code).encoder.squeeze
+    codes = torch.randn(1, 4, 80 if last_code else 32, requires_grad=True)
+    squeeze(codes)[0, 0].backward()
+    assert codes.grad[0].any(dim=1).tolist() == [not last_code] * 3 + [True]
 
 
 def test_frames_that_were_not_recorded_have_no_say():

@@ -3,13 +3,13 @@ import pytest
 
 from cardio_ib_app import InputError, template_anatomy
 from cardio_ib_app.anatomy.segments import segment_centre_mm
+from cardio_ib_app.benchmarks.finitewave import Problem, finitewave_python, run_finitewave
 from cardio_ib_app.simulation.calibration import diffusivity, recovery_rate
 from cardio_ib_app.simulation.cpu_stepper import CpuStepper
 from cardio_ib_app.simulation.rhythms import conducted, paced
 from cardio_ib_app.simulation.simulator import BeatPlan, Simulator
 from cardio_ib_app.simulation.stepper import NEVER_MS, Medium, NodeValues
 from cardio_ib_app.simulation.tissue import Conduction, fibre_directions, make_medium
-from cardio_ib_app.studies.finitewave import Problem, finitewave_python, run_finitewave
 from tests.shapes import crossing_ms, slab
 
 X, Y, DIAGONAL = np.array([[1, 0, 0], [0, 1, 0], [0.5**0.5, 0.5**0.5, 0]])

@@ -6,10 +6,10 @@ import pytest
 
 from cardio_ib_app import InputError, reconstruct, simulate, summarise_case, template_anatomy, train
 from cardio_ib_app.anatomy.segments import segment_centre_mm
+from cardio_ib_app.benchmarks.accuracy import measure_accuracy
 from cardio_ib_app.core.progress import Cancelled
 from cardio_ib_app.inverse import svs
 from cardio_ib_app.inverse.model import Training
-from cardio_ib_app.studies.accuracy import measure_accuracy
 
 
 def never_train(update):

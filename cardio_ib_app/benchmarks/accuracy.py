@@ -1,5 +1,6 @@
 """Accuracy on fresh simulated beats, through the same steps as a user's recording."""
 
+import time
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -35,19 +36,24 @@ def measure_accuracy(
     model: Path | None = None,
     progress: Progress = silent,
 ) -> dict[str, float | None]:
-    """The mean of each error over `count` beats."""
+    """The mean of each error over `count` beats, and the median time to reconstruct one."""
     leads = named_lead_set(anatomy.electrodes, lead_name)
     rows: list[dict[str, float | None]] = []
-    for beats in stream_beats(anatomy, leads, recipe, count, _FRAMES_MS, _TEST_SEED):
+    seconds = []
+    # Simulated first, so that nothing runs beside the timing.
+    for beats in list(stream_beats(anatomy, leads, recipe, count, _FRAMES_MS, _TEST_SEED)):
         for tmp, ecg_mv in zip(beats.tmp, beats.ecg_mv[:, 0], strict=True):
             noisy_mv = with_noise(ecg_mv, _SNR_DB, seed=len(rows))
             recording = Recording("a test beat", leads.names, noisy_mv, _RATE_HZ, _FRAMES_MS[0])
-            case = reconstruct_case(make_case(recording, anatomy), method, model)
+            case = make_case(recording, anatomy)
+            started = time.perf_counter()
+            case = reconstruct_case(case, method, model)
+            seconds.append(time.perf_counter() - started)
             truth = Truth(_FRAMES_MS, tmp_fields(tmp / np.float32(255), _FRAMES_MS))
             rows.append(asdict(compare(anatomy.grid, case.reconstructions[-1], truth)))
             progress(Update("Scoring beats", len(rows) / count))
     columns = {name: [row[name] for row in rows if row[name] is not None] for name in rows[0]}
-    return {
+    return {"reconstruction_ms": 1000 * float(np.median(seconds))} | {
         name: float(np.mean(np.array(values))) if values else None
         for name, values in columns.items()
     }

@@ -1,0 +1,94 @@
+"""What the linear methods share: from the pattern that H can see to a result."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from cardio_ib_app.analysis.maps import from_earliest, in_mv, scar_probability, upstroke_ms
+from cardio_ib_app.analysis.results import Estimate, Reconstruction
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.core.arrays import Array, resampled
+from cardio_ib_app.core.progress import Progress, Update
+from cardio_ib_app.forward.torso_model import Transfer, torso_model
+from cardio_ib_app.inverse.frames import result_frames_ms
+from cardio_ib_app.inverse.regularisation import Tikhonov
+from cardio_ib_app.inverse.reprojection import ST_MS, reprojected_mv
+from cardio_ib_app.signals.recording import Beat, LeadSet
+
+_FITS_ANYTHING = (
+    "A linear method fits any ECG closely, so its ECG correlation is no sign of accuracy."
+)
+
+Invert = Callable[[Tikhonov, Array], Array]
+"""From leads × frames to the TMP's departure from its mean over the heart, in mV."""
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    method: str
+    transfer: Transfer
+    tikhonov: Tikhonov
+    invert: Invert
+
+    def pattern_mv(self, beat: Beat, time_ms: Array) -> Array:
+        ecg_mv = resampled(beat.leads.referenced(beat.signals_mv), beat.time_ms, time_ms)
+        return self.invert(self.tikhonov, ecg_mv).astype(np.float32)
+
+
+def factor(
+    method: str, anatomy: Anatomy, leads: LeadSet, order: int, invert: Invert, progress: Progress
+) -> Linear:
+    progress(Update("Modelling the torso", 0.0))
+    transfer = torso_model(anatomy).transfer(leads)
+    progress(Update("Factoring the transfer matrix", 0.7))
+    tikhonov = Tikhonov.factor(transfer.matrix(), transfer.links if order else None)
+    return Linear(method, transfer, tikhonov, invert)
+
+
+def solve(linear: Linear, anatomy: Anatomy, beat: Beat) -> Reconstruction:
+    time_ms = result_frames_ms(beat)
+    pattern = linear.pattern_mv(beat, time_ms)
+    ecg_mv = reprojected_mv(linear.transfer, beat, pattern, time_ms)
+    fields = _fields(pattern, time_ms, beat)
+    return Reconstruction(time_ms, fields, linear.method, ecg_mv, (_FITS_ANYTHING,))
+
+
+def estimate(linear: Linear, anatomy: Anatomy, beat: Beat, time_ms: Array) -> Estimate:
+    return Estimate(time_ms, _fields(linear.pattern_mv(beat, time_ms), time_ms, beat))
+
+
+def _fields(pattern: Array, time_ms: Array, beat: Beat) -> dict[str, Array]:
+    u = _with_offset(pattern, time_ms, beat)
+    qrs = (time_ms >= beat.qrs_onset_ms) & (time_ms <= beat.qrs_end_ms)
+    activation_ms = upstroke_ms(pattern[:, qrs], time_ms[qrs])
+    fields = {"tmp_mv": in_mv(np.clip(u, 0, 1))}
+    if time_ms[-1] >= beat.qrs_end_ms + ST_MS:
+        fields["scar_probability"] = scar_probability(u, time_ms)
+        activation_ms[fields["scar_probability"] >= 0.5] = np.nan
+    return fields | {"activation_ms": from_earliest(activation_ms)}
+
+
+def _with_offset(pattern: Array, time_ms: Array, beat: Beat) -> Array:
+    """u from the pattern, which lacks the offset that H cannot see and is shrunk by λ.
+
+    At its widest the pattern spans a whole action potential. Its lowest level is at rest before
+    the QRS and after the T wave, its highest is on the plateau in between, and it moves evenly
+    from one to the other across each wave.
+    """
+    low, high = np.sort(pattern, axis=0)[(np.array([0.03, 0.97]) * len(pattern)).astype(int)]
+    spread = (high - low) / max((high - low).max(), 1e-30)
+    after_st = np.flatnonzero(time_ms >= beat.qrs_end_ms + ST_MS)
+    corners_ms, levels = [beat.qrs_onset_ms, beat.qrs_end_ms], [0, 1]
+    if len(after_st) > 1:
+        # The T wave is where the pattern is still changing.
+        change = np.cumsum(np.abs(np.diff(spread[after_st])))
+        corners_ms += list(
+            np.interp(np.array([0.1, 0.9]) * change[-1], change, time_ms[after_st[1:]])
+        )
+        levels += [1, 0]
+    excited = np.interp(time_ms, corners_ms, levels).astype(np.float32)
+    scale = max((high - low).max(), 1e-30)
+    return np.asarray(
+        excited * (1 + (pattern - high) / scale) + (1 - excited) * (pattern - low) / scale
+    )

@@ -1,0 +1,61 @@
+"""Beats and networks that a study's tasks share, through the cache of the machine they run on."""
+
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+from numpy.typing import DTypeLike
+
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.progress import silent
+from cardio_ib_app.files.atomic import check_writable, replacing
+from cardio_ib_app.files.cache import cache_path
+from cardio_ib_app.files.checkpoint import CheckpointFile
+from cardio_ib_app.files.model_file import MODEL_SUFFIX, open_model, save_model
+from cardio_ib_app.inverse import svs
+from cardio_ib_app.inverse.model import Model, Training
+from cardio_ib_app.synthesis.library import Library, Order, simulate_library
+
+
+def stored_library(order: Order, device: str) -> Library:
+    """Simulated by the first task to ask. It is mapped from disk, so that all share one copy."""
+    folder = cache_path("study-beats", order)
+    check_writable(folder.with_suffix(".lock"))
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            with replacing(folder) as scratch:
+                scratch.mkdir()
+                simulate_library(order, device, silent, partial(_mapped, scratch))
+    return Library(*(np.load(folder / f"{name}.npy", "c") for name in ("tmp", "ecg_mv")))
+
+
+def forget_libraries(orders: Iterable[Order]) -> None:
+    for order in orders:
+        shutil.rmtree(cache_path("study-beats", order), ignore_errors=True)
+
+
+def stored_model(order: Order, settings: Training, device: str) -> Model:
+    path = cache_path("study-models", order, settings).with_suffix(MODEL_SUFFIX)
+    with suppress(InputError):
+        return open_model(path)
+    checkpoint, library = CheckpointFile(order, settings), stored_library(order, device)
+    model = svs.learn(order, library, settings, device, silent, checkpoint)
+    save_model(model, path)
+    checkpoint.remove()
+    return model
+
+
+def _mapped(folder: Path, name: str, shape: tuple[int, ...], kind: DTypeLike) -> Array:
+    # A mapped file that outgrows its disk kills the process without a word.
+    needed_gb = np.prod(shape) * np.dtype(kind).itemsize / 1e9
+    if shutil.disk_usage(folder).free / 1e9 < 1.5 * needed_gb:
+        raise InputError(
+            f"The study needs another {1.5 * needed_gb:.1f} GB for its beats in "
+            f"{folder.parents[1]}. Free some space, or set XDG_CACHE_HOME."
+        )
+    return np.lib.format.open_memmap(folder / f"{name}.npy", "w+", kind, shape)
