@@ -14,6 +14,7 @@ def main(arguments: list[str] | None = None) -> None:
     from cardio_ib_app.cli.bench import bench
     from cardio_ib_app.cli.console import tell
     from cardio_ib_app.cli.simulate import simulate
+    from cardio_ib_app.cli.study import study
 
     app = typer.Typer(
         help="CardioIB, a workstation for ECG imaging. For research, not diagnosis.",
@@ -28,6 +29,7 @@ def main(arguments: list[str] | None = None) -> None:
         simulate,
         commands.train,
         commands.export,
+        study,
         bench,
     )
     for command in named:

@@ -48,6 +48,13 @@ Model = Annotated[Path | None, Option("--model", metavar="FILE", help="A model f
 Leads = Annotated[
     str | None, Option("--leads", metavar="vest|12-lead", help="By default the vest, if any.")
 ]
+Scheduler = Annotated[
+    str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+]
+Workers = Annotated[
+    int | None,
+    Option("--workers", min=1, help="Processes on this machine; by default one a core, up to 8."),
+]
 Seed = Annotated[int, Option("--seed", min=0, help="Fixes all randomness.")]
 OutFolder = Annotated[Path, Option("--out", metavar="DIR", help="The folder to write into.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -10,10 +10,12 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.threads import core_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_MOST_WORKERS = 8
 _CONNECT_S = 10
 _FIRST_WORKER_S = 60
 # Tasks seed torch's one generator, so a worker with several threads still takes one at a time.
@@ -21,8 +23,9 @@ _one_task = threading.Lock()
 
 
 @contextmanager
-def open_executor(scheduler: str | None, workers: int) -> Iterator[Executor]:
+def open_executor(scheduler: str | None, workers: int | None) -> Iterator[Executor]:
     """The cluster at this address, or else this many processes."""
+    workers = workers or min(core_count(), _MOST_WORKERS)
     try:
         with _cluster(scheduler) if scheduler else _processes(workers) as executor:
             yield executor

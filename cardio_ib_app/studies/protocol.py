@@ -116,3 +116,11 @@ class Protocol:
         return replace(
             self.recipe, origins=region(origin, origin_high), scar_centres=region(scar, scar_high)
         )
+
+
+def level_of(test: Order) -> str:
+    return list(LEVELS)[test.seed - _FIRST_TEST_SEED]
+
+
+def level_label(level: str) -> str:
+    return level.replace("-origin", ", origin").replace("-", " ").capitalize()

@@ -35,8 +35,8 @@ def stored_library(order: Order, device: str) -> Library:
 
 
 def forget_libraries(orders: Iterable[Order]) -> None:
-    for order in orders:
-        shutil.rmtree(cache_path("study-beats", order), ignore_errors=True)
+    for folder in {cache_path("study-beats", order) for order in set(orders)}:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def stored_model(order: Order, settings: Training, device: str) -> Model:

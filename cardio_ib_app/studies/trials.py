@@ -3,12 +3,12 @@
 import json
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from cardio_ib_app.analysis.metrics import compare
@@ -63,12 +63,15 @@ class Runner:
     executor: Executor
     folder: Path
     device: str
+    orders: list[Order] = field(default_factory=list)
+    """Those that its trials have used."""
 
     def run(self, trials: Sequence[Trial], stage: str, progress: Progress) -> list[Marks]:
         paths = [self.folder / f"{digest(trial)}.json" for trial in trials]
         marks = [_saved_marks(path) for path in paths]
         due = [index for index, found in enumerate(marks) if found is None]
         done = len(trials) - len(due)
+        self.orders.extend(order for trial in trials for order in trial.orders)
         progress(Update(f"{stage}: {done} of {len(trials)} done", done / len(trials)))
         task = partial(run_trial, device=self.device)
         for number, found in run_tasks(self.executor, task, [trials[index] for index in due]):
@@ -112,6 +115,7 @@ def _prepared(trial: Trial, device: str) -> Callable[[Beat], Estimate]:
         time_ms = trial.exams[0].order.frames_ms
         mean = Estimate(time_ms, fields_at(time_ms, u, order.frames_ms))
         return lambda beat: mean
+    module: ModuleType
     prepared: Any
     if isinstance(settings, Training):
         module, prepared = svs, stored_model(order, settings, device)
@@ -124,10 +128,7 @@ def _prepared(trial: Trial, device: str) -> Callable[[Beat], Estimate]:
 
 
 def _maps(result: Estimate | Truth, prefix: str) -> dict[str, list[float]]:
-    return {
-        prefix + name: np.round(result.fields[name].astype(float), 2).tolist()
-        for name in ("activation_ms", "scar_probability")
-    }
+    return {f"{prefix}activation_ms": result.fields["activation_ms"].astype(float).round(1).tolist()}
 
 
 def _saved_marks(path: Path) -> Marks | None:

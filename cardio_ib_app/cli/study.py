@@ -1,0 +1,57 @@
+"""The `study` command."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cardio_ib_app.anatomy.model import TEMPLATES
+from cardio_ib_app.cli import options
+from cardio_ib_app.cli.console import shown_progress, tell
+from cardio_ib_app.core.device import check_device
+from cardio_ib_app.core.errors import InputError
+
+STUDIES = ("pathology", "geometry", "flatness")
+
+
+def study(
+    name: Annotated[str, Argument(metavar="|".join(STUDIES), help="Which study to run.")],
+    out: options.OutFolder,
+    template: options.Template = None,
+    heart: options.Heart = None,
+    torso: options.Torso = None,
+    electrodes: options.Electrodes = None,
+    lungs: options.Lungs = None,
+    mesh_unit: options.MeshUnit = None,
+    methods: Annotated[
+        list[str] | None, Option("--method", metavar="M", help="Only this one; may be repeated.")
+    ] = None,
+    leads: options.Leads = None,
+    scar_kind: Annotated[
+        str, Option(metavar="resting|healed", help="The paper's is resting.")
+    ] = "resting",
+    seeds: Annotated[
+        int, Option(min=1, max=100, help="Train this many times on the first anatomy.")
+    ] = 1,
+    quick: Annotated[bool, Option("--quick", help="A trial size, of a few minutes.")] = False,
+    scheduler: options.Scheduler = None,
+    workers: options.Workers = None,
+    device: options.Device = "auto",
+) -> None:
+    """Rerun one of the paper's studies. Run it again to go on from where it stopped."""
+    if name not in STUDIES:
+        raise InputError(f"There is no study '{name}'. Choose from {', '.join(STUDIES)}.")
+    if not scheduler:
+        check_device(device)
+    from cardio_ib_app.studies.plan import Plan
+    from cardio_ib_app.studies.protocol import FULL, QUICK
+    from cardio_ib_app.studies.run import run_study
+
+    every_template = name == "pathology" and not (template or heart or quick)
+    with shown_progress() as progress:
+        anatomies = tuple(
+            options.chosen_anatomy(each, heart, torso, electrodes, lungs, mesh_unit, progress)
+            for each in (TEMPLATES if every_template else (template,))
+        )
+        plan = Plan(anatomies, tuple(methods or ()), leads, scar_kind, seeds, QUICK if quick else FULL)
+        run_study(name, plan, out, scheduler, workers, device, progress)
+    tell(f"Written to {out / 'report.html'}")

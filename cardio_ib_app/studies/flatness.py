@@ -1,0 +1,88 @@
+"""Whether a stochastic latent space flattens the loss, and so narrows the generalisation gap."""
+
+import numpy as np
+import pandas as pd
+
+from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.studies import charts
+from cardio_ib_app.studies.exams import Exam
+from cardio_ib_app.studies.findings import (
+    Findings,
+    Picture,
+    Table,
+    by_method,
+    claims_table,
+    method_label,
+    verdicts,
+)
+from cardio_ib_app.studies.plan import Plan
+from cardio_ib_app.studies.protocol import FAMILIAR, LEVELS
+from cardio_ib_app.studies.trials import Marks, Runner, Trial
+from cardio_ib_app.studies.tuning import settings_for, tune
+
+_TWIN = "svs-deterministic"
+_METHODS = ("svs", "svs-noise-only", _TWIN)
+_DERIVATIVES = ("first_derivative", "mixed_second_derivative")
+
+
+def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
+    methods = plan.chosen(_METHODS)
+    choices, tuning = tune(plan.protocols()[0], methods, runner, progress)
+    trials = [
+        Trial(
+            {"anatomy": protocol.anatomy.name, "method": method, "seed": seed},
+            settings_for(protocol, method, choices[method], seed),
+            protocol.training(),
+            tuple(Exam(level, protocol.test(level, 2 * plan.size.few_tests)) for level in LEVELS),
+            with_derivatives=True,
+        )
+        for protocol, seed in plan.runs()
+        for method in methods
+    ]
+    marks = runner.run(trials, "Training and measuring", progress)
+    results = pd.DataFrame(
+        trial.labels | _figures(found) for trial, found in zip(trials, marks, strict=True)
+    )
+    claims = [
+        row
+        for method in _METHODS[:2]
+        for row in verdicts(
+            f"Lower for {method_label(method)} than for the deterministic twin",
+            results[results["method"] == method],
+            results[results["method"] == _TWIN],
+            (*_DERIVATIVES, "gap"),
+        )
+    ]
+    return Findings(
+        "Flatness",
+        "The derivatives are those of the squared error over w, standardised by its spread in "
+        "training, on fresh beats from the training range. The gap is the MSE at the three unseen "
+        "levels less the MSE on those beats. “Noise only” has fixed latent noise and no KL term.",
+        {"results": results},
+        [
+            Table(
+                "Derivatives and gap",
+                "Mean ± standard deviation over runs. Derivatives are the norms of the gradient, "
+                "and of the Hessian without its diagonal.",
+                by_method(results, (*_DERIVATIVES, "validation_mse", "unseen_mse", "gap")),
+            ),
+            claims_table(claims),
+            Picture(
+                "flatness",
+                "Gap against derivatives",
+                "A point for each run.",
+                charts.gap_against(results, _DERIVATIVES),
+            ),
+            tuning,
+        ],
+        trials,
+    )
+
+
+def _figures(marks: Marks) -> dict[str, float]:
+    familiar, unseen = (
+        float(np.mean([beat["mse"] for beat in marks.beats if (beat["exam"] == FAMILIAR) == wanted]))
+        for wanted in (True, False)
+    )
+    errors = {"validation_mse": familiar, "unseen_mse": unseen, "gap": unseen - familiar}
+    return marks.derivatives | errors

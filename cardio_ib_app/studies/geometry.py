@@ -1,0 +1,113 @@
+"""A patient whose heart, electrodes or torso are not where the model has them."""
+
+from dataclasses import replace
+from itertools import product
+
+import pandas as pd
+
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.inverse.model import VARIANTS
+from cardio_ib_app.studies import charts
+from cardio_ib_app.studies.exams import Change, Exam
+from cardio_ib_app.studies.findings import (
+    MEASURES,
+    Findings,
+    Picture,
+    Table,
+    claims_table,
+    method_label,
+    summed_up,
+    verdicts,
+)
+from cardio_ib_app.studies.plan import Plan
+from cardio_ib_app.studies.protocol import FAMILIAR
+from cardio_ib_app.studies.trials import Runner, Trial, beat_table
+from cardio_ib_app.studies.tuning import settings_for, tune
+
+_RANGES_DEG = (4.0, 10.0)
+_BETAS = (0.0003, 0.003, 0.03, 0.3)
+_ANGLES_DEG = range(-20, 21, 5)
+_CHANGES = {f"Turned {angle}°": Change(turn_deg=angle) for angle in _ANGLES_DEG} | {
+    "Vest 20 mm low": Change(electrodes_lower_mm=20),
+    "Electrodes ± 10 mm": Change(electrode_scatter_mm=10),
+    "Unseen torso": Change(torso_scale=(1.1, 1.2, 1.0)),
+}
+_FARTHEST = "Turned ±20°"
+_JUDGED = ("mse", "at_r_healthy", "dice")
+
+
+def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
+    if plan.scar_kind != "resting":
+        raise InputError("The geometry study uses resting scar. Leave --scar-kind out.")
+    networks = plan.chosen(("svs", "svs-l")) if plan.methods else ["svs"]
+    methods = [name + twin for name in networks for twin in ("", "-deterministic")]
+    choices, tuning = tune(plan.protocols()[0], methods, runner, progress)
+    trials = []
+    for (protocol, seed), range_deg, method in product(plan.runs(), _RANGES_DEG, methods):
+        turned = replace(protocol, recipe=replace(protocol.recipe, upright_turn_deg=range_deg))
+        order = protocol.test(FAMILIAR, plan.size.few_tests)
+        exams = tuple(Exam(name, order, change) for name, change in _CHANGES.items())
+        for beta in _BETAS if VARIANTS[method].stochastic else (None,):
+            choice = choices[method] | ({"beta": beta} if beta else {})
+            labels = {"anatomy": protocol.anatomy.name, "method": method, "beta": beta}
+            labels |= {"range_deg": range_deg, "seed": seed}
+            settings = settings_for(turned, method, choice, seed)
+            trials.append(Trial(labels, settings, turned.training(), exams))
+    marks = runner.run(trials, "Training and testing", progress)
+
+    beats = beat_table(trials, marks).rename(columns={"exam": "change"})
+    beats["turn_deg"] = [_CHANGES[name].turn_deg for name in beats["change"]]
+    keys = ["anatomy", "method", "beta", "range_deg", "seed", "change"]
+    results = summed_up(beats, [*keys, "turn_deg"])
+    named = results.assign(network=list(map(_name, results["method"], results["beta"])))
+    is_turn = named["change"].str.startswith("Turned")
+    farthest = named[named["turn_deg"].abs() == max(_ANGLES_DEG)].assign(change=_FARTHEST)
+    shown = pd.concat([named[named["change"] == "Turned 0°"], farthest, named[~is_turn]])
+    runs = summed_up(shown[["network", *keys, *_JUDGED]], ["network", *keys])
+    return Findings(
+        "Geometry",
+        "Networks are trained with the heart turned about the body's long axis, by up to "
+        f"{_RANGES_DEG[0]:g}° or {_RANGES_DEG[1]:g}° either way, and tested on fresh beats from "
+        "the training range in other geometries. The unseen torso is 10% wider and 20% deeper.",
+        {"results": results, "beats": beats},
+        [
+            Picture(
+                "rotation",
+                "Error against rotation",
+                "The shaded band is the training range. Lines are means over runs.",
+                charts.by_rotation(named[is_turn], _JUDGED),
+            ),
+            *(_table(runs, name) for name in _JUDGED),
+            _claims(runs[runs["change"] == _FARTHEST]),
+            tuning,
+        ],
+        trials,
+    )
+
+
+def _name(method: str, beta: float) -> str:
+    label = method_label(method)
+    return label.replace("stochastic", f"β = {beta:g}") if VARIANTS[method].stochastic else label
+
+
+def _table(runs: pd.DataFrame, name: str) -> Table:
+    rows = [
+        {"Network": str(network), "Trained to": f"±{range_deg:g}°"}
+        | {
+            str(change): MEASURES[name].written(values.mean(), values.std())
+            for change, values in own.groupby("change", sort=False)[name]
+        }
+        for (range_deg, network), own in runs.groupby(["range_deg", "network"], sort=False)
+    ]
+    return Table(MEASURES[name].label, "Mean ± standard deviation over runs.", rows)
+
+
+def _claims(runs: pd.DataFrame) -> Table:
+    rows = []
+    stochastic = runs.dropna(subset="beta").groupby(["range_deg", "network", "method"], sort=False)
+    for (range_deg, network, method), ours in stochastic:
+        twin = runs[(runs["method"] == f"{method}-deterministic") & (runs["range_deg"] == range_deg)]
+        claim = f"{network} beats its twin at ±20°, trained to ±{range_deg:g}°"
+        rows += verdicts(claim, ours, twin, _JUDGED)
+    return claims_table(rows)

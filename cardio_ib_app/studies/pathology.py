@@ -1,0 +1,131 @@
+"""Scars and origins that training never saw."""
+
+import pandas as pd
+
+from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.studies import charts
+from cardio_ib_app.studies.exams import Exam
+from cardio_ib_app.studies.findings import (
+    MEASURES,
+    Findings,
+    Picture,
+    Table,
+    by_method,
+    claims_table,
+    method_label,
+    summed_up,
+    verdicts,
+)
+from cardio_ib_app.studies.gallery import draw_gallery
+from cardio_ib_app.studies.plan import Plan
+from cardio_ib_app.studies.protocol import LEFT_OUT_MM, LEVELS, TESTED_MM, level_label
+from cardio_ib_app.studies.trials import MEAN_BEAT, Runner, Trial, beat_table
+from cardio_ib_app.studies.tuning import PLAIN, is_network, settings_for, tune
+
+_NETWORKS = ("svs", "svs-deterministic", "svs-l", "svs-l-deterministic")
+_BASELINES = ("nearest", "greensite", "tikhonov", MEAN_BEAT)
+_TABLED = ("mse", "tmp_r", "at_r", "at_r_healthy", "dice", "origin_error_mm")
+_JUDGED = ("mse", "tmp_r", "at_r_healthy", "dice")
+_CLAIMS = {
+    "Stochastic svs beats deterministic": ("svs", "svs-deterministic"),
+    "Stochastic svs-L beats deterministic": ("svs-l", "svs-l-deterministic"),
+    "svs beats svs-L": ("svs", "svs-l"),
+    "svs beats nearest simulation": ("svs", "nearest"),
+}
+_PAPER = {
+    "svs": ("0.037", "0.885", "0.885", "0.645"),
+    "svs-deterministic": ("0.075", "0.77", "0.12", "0.01"),
+    "svs-l": ("0.068", "0.838", "0.601", "0.28"),
+    "svs-l-deterministic": ("0.067", "0.84", "0.57", "0.165"),
+    "greensite": ("–", "–", "0.514", "0.138"),
+}
+
+
+def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
+    ablations = (PLAIN,) if plan.scar_kind == "resting" else ()
+    methods = plan.chosen((*_NETWORKS, *ablations, *_BASELINES))
+    choices, tuning = tune(plan.protocols()[0], methods, runner, progress)
+    trials = [
+        Trial(
+            {"anatomy": protocol.anatomy.name, "method": method, "seed": seed},
+            settings_for(protocol, method, choices[method], seed),
+            protocol.training(),
+            tuple(Exam(level, protocol.test(level)) for level in LEVELS),
+        )
+        for protocol, seed in plan.runs()
+        for method in methods
+        if seed == 0 or is_network(method)
+    ]
+    marks = runner.run(trials, "Training and testing", progress)
+    beats = beat_table(trials, marks).rename(columns={"exam": "level"})
+    first = beats[beats["seed"] == 0]
+    runs = summed_up(beats, ["anatomy", "method", "seed"])
+    levels = summed_up(first, ["method", "level"])
+    examples = dict(zip(methods, (found.first_maps for found in marks), strict=False))
+    name = plan.anatomies[0].name
+    parts: list[Table | Picture] = [
+        Table(
+            "All anatomies and levels",
+            "Mean ± standard deviation over test beats.",
+            by_method(first, _TABLED),
+        ),
+        _papers_table(),
+        _claims(runs),
+        Picture("levels", "By level", "Means over anatomies.", charts.by_level(levels)),
+        Picture(
+            "examples",
+            "Example reconstructions",
+            f"The first test beat of each level in {name}, seen from where its scar and origin "
+            "show best. Grey is scar.",
+            draw_gallery(plan.anatomies[0], examples),
+        ),
+        _by_level(levels),
+    ]
+    if plan.seeds > 1:
+        seeded = runs[(runs["anatomy"] == name) & runs["method"].map(is_network)]
+        note = f"Mean ± standard deviation over {plan.seeds} seeds, in {name}."
+        parts.append(Table("Spread over seeds", note, by_method(seeded, _TABLED)))
+    return Findings(
+        f"Pathology, with {plan.scar_kind} scar",
+        f"Training leaves out origins within {LEFT_OUT_MM:g} mm of one point, and scar centres "
+        f"within {LEFT_OUT_MM:g} mm of another. A “high” level tests within {TESTED_MM:g} mm of "
+        "that point, and a “low” one on fresh beats from the training range.",
+        {"results": summed_up(first, ["anatomy", "method", "level"]), "runs": runs, "beats": beats},
+        [*parts, tuning],
+        trials,
+    )
+
+
+def _papers_table() -> Table:
+    labels = [MEASURES[name].label for name in ("mse", "tmp_r", "at_r", "dice")]
+    return Table(
+        "The paper's Table 1",
+        "Ghimire et al., IPMI 2019. Its hearts are not public, so the tables are not a contest.",
+        [
+            {"Method": method_label(method)} | dict(zip(labels, figures, strict=True))
+            for method, figures in _PAPER.items()
+        ],
+    )
+
+
+def _claims(runs: pd.DataFrame) -> Table:
+    rows = []
+    for claim, (favourite, rival) in _CLAIMS.items():
+        ours = runs[runs["method"] == favourite]
+        keys = ["anatomy", "seed"] if is_network(rival) else ["anatomy"]
+        theirs = ours[keys].merge(runs[runs["method"] == rival], on=keys)
+        rows += verdicts(claim, ours, theirs, _JUDGED)
+    return claims_table(rows)
+
+
+def _by_level(levels: pd.DataFrame) -> Table:
+    names = (*_JUDGED, "origin_error_mm", "interval_coverage", "origin_in_region")
+    return Table(
+        "Each level",
+        "Means over anatomies. Intervals and regions are meant to hold 0.9 in the training range.",
+        [
+            {"Method": method_label(row["method"]), "Level": level_label(row["level"])}
+            | {MEASURES[name].label: MEASURES[name].written(row[name]) for name in names}
+            for row in levels.to_dict("records")
+        ],
+    )

@@ -1,0 +1,36 @@
+"""Running a study by name."""
+
+from pathlib import Path
+
+import matplotlib
+
+from cardio_ib_app.core.progress import Progress, Update, silent
+from cardio_ib_app.core.tasks import open_executor
+from cardio_ib_app.files.atomic import check_writable
+from cardio_ib_app.studies import flatness, geometry, pathology
+from cardio_ib_app.studies.plan import Plan
+from cardio_ib_app.studies.report import write_report
+from cardio_ib_app.studies.store import forget_libraries
+from cardio_ib_app.studies.trials import Runner
+
+_STUDIES = {"pathology": pathology.run, "geometry": geometry.run, "flatness": flatness.run}
+
+
+def run_study(
+    name: str,
+    plan: Plan,
+    out: Path,
+    scheduler: str | None = None,
+    workers: int | None = None,
+    device: str = "auto",
+    progress: Progress = silent,
+) -> None:
+    """Goes on from where an earlier run into the same folder stopped."""
+    check_writable(out / "results.csv")
+    with matplotlib.rc_context({"font.size": 8.5}):
+        with open_executor(scheduler, workers) as executor:
+            runner = Runner(executor, out / "trials", device)
+            findings = _STUDIES[name](plan, runner, progress)
+        progress(Update("Writing the report", 1.0))
+        write_report(findings, plan, out)
+    forget_libraries(runner.orders)

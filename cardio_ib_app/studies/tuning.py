@@ -1,0 +1,83 @@
+"""Choosing every method's settings by one rule, on validation beats from the training range."""
+
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import pandas as pd
+
+from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.inverse import greensite, nearest, tikhonov
+from cardio_ib_app.inverse.model import VARIANTS
+from cardio_ib_app.studies.exams import Exam
+from cardio_ib_app.studies.findings import Table, method_label
+from cardio_ib_app.studies.protocol import Protocol
+from cardio_ib_app.studies.trials import MEAN_BEAT, Runner, Trial
+
+PLAIN = "svs-plain"
+"""svs with weights for each node in its scar head, as in the paper, and no signature."""
+
+Choice = dict[str, Any]
+
+_NETWORK_GRID = {"learning_rate": (0.002, 0.004, 0.008)}
+_GRIDS: dict[str, dict[str, tuple[Any, ...]]] = {
+    "greensite": {"model_error": (0.0, 0.003, 0.02), "weakest_course": (0.001, 0.003, 0.01)},
+    "tikhonov": {"order": (0, 2), "rule": ("l-curve", "gcv"), "factor": (0.1, 1.0, 10.0)},
+    "nearest": {"neighbours": (1, 3, 8), "whitening": (0.0, 0.5, 1.0)},
+    MEAN_BEAT: {},
+}
+_CLASSICAL = {"greensite": greensite, "tikhonov": tikhonov, "nearest": nearest}
+_SHORTER = 4
+_SCORED = ["tmp_r", "at_r_healthy", "dice"]
+
+
+def is_network(method: str) -> bool:
+    return method in (*VARIANTS, PLAIN)
+
+
+def settings_for(protocol: Protocol, method: str, choice: Choice, seed: int = 0) -> Any:
+    if method == PLAIN:
+        return replace(protocol.settings("svs", seed), scar_by_signature=False, **choice)
+    if is_network(method):
+        return replace(protocol.settings(method, seed), **choice)
+    return _CLASSICAL[method].Settings(**choice) if method in _CLASSICAL else None
+
+
+def tune(
+    protocol: Protocol, methods: list[str], runner: Runner, progress: Progress
+) -> tuple[dict[str, Choice], Table]:
+    """Each method's best choice, and the table that says so."""
+    exams, trials = (Exam("validation", protocol.validation()),), []
+    candidates = [(method, choice) for method in methods for choice in _choices(method)]
+    for method, choice in candidates:
+        settings = settings_for(protocol, method, choice)
+        if is_network(method):
+            settings = replace(settings, steps=settings.steps // _SHORTER)
+        trials.append(Trial({"method": method}, settings, protocol.training(), exams))
+    marks = runner.run(trials, "Tuning", progress)
+    scores = pd.Series([pd.DataFrame(m.beats)[_SCORED].astype(float).mean().sum() for m in marks])
+
+    best, rows = {}, []
+    for method, tried in scores.groupby([method for method, _ in candidates], sort=False):
+        best[method] = candidates[tried.idxmax()][1]
+        if best[method]:
+            grid = _GRIDS.get(method, _NETWORK_GRID)
+            rows.append(
+                {
+                    "Method": method_label(method),
+                    "Tried": "; ".join(f"{k}: {', '.join(map(str, v))}" for k, v in grid.items()),
+                    "Chosen": ", ".join(map(str, best[method].values())),
+                    "Worst score": f"{tried.min():.3f}",
+                    "Best score": f"{tried.max():.3f}",
+                }
+            )
+    note = (
+        f"On {exams[0].order.count} validation beats of {protocol.anatomy.name}. The score is TMP r "
+        f"plus healthy AT r plus Dice. Networks are tuned at 1/{_SHORTER} of their steps."
+    )
+    return best, Table("Tuning", note, rows)
+
+
+def _choices(method: str) -> list[Choice]:
+    grid = _GRIDS.get(method, _NETWORK_GRID)
+    return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
