@@ -44,3 +44,11 @@ def real_anatomy(shared_data):
         return read_anatomy(folder / "heart.ply", folder / "torso.ply", folder / "electrodes.csv")
 
     return read
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    from tests.cluster import loopback_cluster
+
+    with loopback_cluster(tmp_path_factory.mktemp("workers")) as started:
+        yield started

@@ -56,14 +56,12 @@ def reconstruct(
     truth: Annotated[
         Path | None, Option(metavar="FILE", help="A case from `simulate`, to score against.")
     ] = None,
+    scheduler: options.Scheduler = None,
+    workers: options.Workers = None,
     device: options.Device = "auto",
 ) -> None:
     """Reconstruct the heart's activity from each ECG. A new anatomy is first trained for."""
-    from cardio_ib_app.case.case import Case
-    from cardio_ib_app.files.recordings import read_recording
-    from cardio_ib_app.workflows.batch import run_batch, with_truth
-    from cardio_ib_app.workflows.cases import make_case
-    from cardio_ib_app.workflows.reconstruct import reconstruct_case
+    from cardio_ib_app.workflows.batch import Job, run_batch
 
     find_method(method)
     check_device(device)
@@ -72,13 +70,8 @@ def reconstruct(
         anatomy = options.chosen_anatomy(
             template, heart, torso, electrodes, lungs, mesh_unit, progress
         )
-
-        def solve(ecg: Path) -> Case:
-            case = make_case(read_recording(ecg, rate, unit), anatomy, window)
-            case = with_truth(case, truth) if truth else case
-            return reconstruct_case(case, method, model, device, progress)
-
-        for outcome in run_batch(ecgs, solve, out):
+        job = Job(anatomy, method, model, rate, unit, window, truth, device)
+        for outcome in run_batch(ecgs, job, out, scheduler, workers, progress):
             if outcome.summary is None:
                 failures += 1
                 tell(f"Error: {outcome.error}", "red")

@@ -52,6 +52,8 @@ def study(
             options.chosen_anatomy(each, heart, torso, electrodes, lungs, mesh_unit, progress)
             for each in (TEMPLATES if every_template else (template,))
         )
-        plan = Plan(anatomies, tuple(methods or ()), leads, scar_kind, seeds, QUICK if quick else FULL)
+        plan = Plan(
+            anatomies, tuple(methods or ()), leads, scar_kind, seeds, QUICK if quick else FULL
+        )
         run_study(name, plan, out, scheduler, workers, device, progress)
     tell(f"Written to {out / 'report.html'}")

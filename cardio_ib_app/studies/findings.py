@@ -83,7 +83,9 @@ def method_label(method: str) -> str:
 def summed_up(beats: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     """The mean and standard deviation of each measure over the beats of each group."""
     names = [name for name in MEASURES if name in beats]
-    groups = beats.astype(dict.fromkeys(names, float)).groupby(keys, sort=False, dropna=False)[names]
+    groups = beats.astype(dict.fromkeys(names, float)).groupby(keys, sort=False, dropna=False)[
+        names
+    ]
     parts = groups.mean(), groups.std().add_suffix("_sd"), groups.size().rename("beats")
     return pd.concat(parts, axis=1).reset_index()
 
@@ -93,7 +95,9 @@ def by_method(rows: pd.DataFrame, names: Iterable[str]) -> list[dict[str, str]]:
     return [
         {"Method": method_label(str(method))}
         | {
-            MEASURES[name].label: MEASURES[name].written(*own[name].astype(float).agg(["mean", "std"]))
+            MEASURES[name].label: MEASURES[name].written(
+                *own[name].astype(float).agg(["mean", "std"])
+            )
             for name in names
         }
         for method, own in rows.groupby("method", sort=False)

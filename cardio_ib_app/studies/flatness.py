@@ -81,7 +81,9 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
 
 def _figures(marks: Marks) -> dict[str, float]:
     familiar, unseen = (
-        float(np.mean([beat["mse"] for beat in marks.beats if (beat["exam"] == FAMILIAR) == wanted]))
+        float(
+            np.mean([beat["mse"] for beat in marks.beats if (beat["exam"] == FAMILIAR) == wanted])
+        )
         for wanted in (True, False)
     )
     errors = {"validation_mse": familiar, "unseen_mse": unseen, "gap": unseen - familiar}

@@ -24,7 +24,9 @@ _VIEW_PX = (260, 260)
 _VIEW_IN = 1.1
 
 
-def draw_gallery(anatomy: Anatomy, examples: dict[str, dict[str, dict[str, list[float]]]]) -> Figure:
+def draw_gallery(
+    anatomy: Anatomy, examples: dict[str, dict[str, dict[str, list[float]]]]
+) -> Figure:
     """`examples` holds each method's maps at each level."""
     first = next(iter(examples.values()))
     true_ms = {level: np.array(maps["true_activation_ms"]) for level, maps in first.items()}

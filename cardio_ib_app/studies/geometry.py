@@ -107,7 +107,9 @@ def _claims(runs: pd.DataFrame) -> Table:
     rows = []
     stochastic = runs.dropna(subset="beta").groupby(["range_deg", "network", "method"], sort=False)
     for (range_deg, network, method), ours in stochastic:
-        twin = runs[(runs["method"] == f"{method}-deterministic") & (runs["range_deg"] == range_deg)]
+        twin = runs[
+            (runs["method"] == f"{method}-deterministic") & (runs["range_deg"] == range_deg)
+        ]
         claim = f"{network} beats its twin at ±20°, trained to ±{range_deg:g}°"
         rows += verdicts(claim, ours, twin, _JUDGED)
     return claims_table(rows)

@@ -56,10 +56,15 @@ def _beat_sets(trials: list[Trial]) -> Table:
         for trial in trials
         for use, order in [
             ("Training, with early stopping", trial.training),
-            *((f"Test: {level_label(level_of(exam.order)).lower()}", exam.order) for exam in trial.exams),
+            *(
+                (f"Test: {level_label(level_of(exam.order)).lower()}", exam.order)
+                for exam in trial.exams
+            ),
         ]
     }
-    return Table("Beats and their seeds", f"Test ECGs have {SNR_DB:g} dB of noise.", [*sets.values()])
+    return Table(
+        "Beats and their seeds", f"Test ECGs have {SNR_DB:g} dB of noise.", [*sets.values()]
+    )
 
 
 def _settings(trial: Trial) -> tuple[str, str]:

@@ -128,7 +128,9 @@ def _prepared(trial: Trial, device: str) -> Callable[[Beat], Estimate]:
 
 
 def _maps(result: Estimate | Truth, prefix: str) -> dict[str, list[float]]:
-    return {f"{prefix}activation_ms": result.fields["activation_ms"].astype(float).round(1).tolist()}
+    return {
+        f"{prefix}activation_ms": result.fields["activation_ms"].astype(float).round(1).tolist()
+    }
 
 
 def _saved_marks(path: Path) -> Marks | None:

@@ -1,21 +1,49 @@
 """Many recordings to a folder of results."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cardio_ib_app.analysis.summary import Summary
+from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.progress import Progress, Update, silent
+from cardio_ib_app.core.tasks import open_executor, run_tasks
 from cardio_ib_app.files.atomic import check_writable
+from cardio_ib_app.files.cache import digest
 from cardio_ib_app.files.case_file import open_case, save_case
+from cardio_ib_app.files.recordings import read_recording
 from cardio_ib_app.files.results import write_maps, write_summary, write_table
-from cardio_ib_app.workflows.cases import summarise_case
+from cardio_ib_app.workflows.cases import make_case, summarise_case
+from cardio_ib_app.workflows.reconstruct import Prepared, models_for, offer_models, reconstruct_case
 
 _FIGURES = ("method", "ecg_correlation", "total_activation_ms", "scar_fraction", "scar_found")
+_WORTH_WORKERS = 32
+"""Fewer ECGs than this are done sooner than worker processes would start."""
+
+_Task = tuple[Path, Path]
+"""An ECG, and the folder for its results."""
+
+_workers_anatomy: dict[str, Anatomy] = {}
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """What is done with each ECG."""
+
+    anatomy: Anatomy
+    method: str
+    model: Path | None
+    rate_hz: float | None
+    unit: str | None
+    window_ms: tuple[float, float] | None
+    truth: Path | None
+    device: str
 
 
 @dataclass(frozen=True)
@@ -36,18 +64,67 @@ def write_results(case: Case, folder: Path) -> Summary:
     return summary
 
 
-def run_batch(ecgs: Sequence[Path], solve: Callable[[Path], Case], out: Path) -> Iterator[Outcome]:
-    """Each ECG in turn. One that fails gets its row in summary.csv, and the rest go on."""
+def run_batch(
+    ecgs: Sequence[Path],
+    job: Job,
+    out: Path,
+    scheduler: str | None = None,
+    workers: int | None = None,
+    progress: Progress = silent,
+) -> Iterator[Outcome]:
+    """Outcomes as they finish. An ECG that fails gets its row in summary.csv; the rest go on."""
     check_writable(out / "summary.csv")
-    rows = []
-    for ecg, name in zip(ecgs, _folder_names(ecgs), strict=True):
-        try:
-            outcome = Outcome(ecg, out / name, summary=write_results(solve(ecg), out / name))
-        except InputError as error:
-            outcome = Outcome(ecg, out / name, error=str(error))
-        rows.append(_row(outcome))
-        write_table(rows, out / "summary.csv")
+    tasks = [(ecg, out / name) for ecg, name in zip(ecgs, _folder_names(ecgs), strict=True)]
+    rows = {}
+    for index, outcome in _outcomes(tasks, job, scheduler, workers, progress):
+        outcome = replace(outcome, ecg=tasks[index][0], folder=tasks[index][1])
+        rows[index] = _row(outcome)
+        write_table([rows[number] for number in sorted(rows)], out / "summary.csv")
         yield outcome
+
+
+def _outcomes(
+    tasks: list[_Task], job: Job, scheduler: str | None, workers: int | None, progress: Progress
+) -> Iterator[tuple[int, Outcome]]:
+    if not scheduler and (workers == 1 or (not workers and len(tasks) < _WORTH_WORKERS)):
+        yield from enumerate(_solve(job, task, progress) for task in tasks)
+        return
+    with open_executor(scheduler, workers) as executor:
+        # The first good ECG is solved here, so that its network is trained once, on every core.
+        done = 0
+        for done, task in enumerate(tasks, 1):
+            outcome = _solve(job, task, progress)
+            yield done - 1, outcome
+            if outcome.summary:
+                break
+        model, truth = (path and path.absolute() for path in (job.model, job.truth))
+        sent = replace(job, model=model, truth=truth)
+        solve = partial(_solve_on_worker, sent, digest(job.anatomy), models_for(job.anatomy))
+        rest = [(ecg.absolute(), folder.absolute()) for ecg, folder in tasks[done:]]
+        for count, (index, outcome) in enumerate(run_tasks(executor, solve, rest), done + 1):
+            progress(Update(f"{count} of {len(tasks)} ECGs done", count / len(tasks)))
+            yield done + index, outcome
+
+
+def _solve_on_worker(job: Job, anatomy_key: str, models: Prepared, task: _Task) -> Outcome:
+    # Every task brings a copy of the anatomy, but the torso model is kept with the first.
+    if anatomy_key not in _workers_anatomy:
+        _workers_anatomy.clear()
+        _workers_anatomy[anatomy_key] = job.anatomy
+    anatomy = _workers_anatomy[anatomy_key]
+    offer_models(anatomy, models)
+    return _solve(replace(job, anatomy=anatomy), task, silent)
+
+
+def _solve(job: Job, task: _Task, progress: Progress) -> Outcome:
+    ecg, folder = task
+    try:
+        case = make_case(read_recording(ecg, job.rate_hz, job.unit), job.anatomy, job.window_ms)
+        case = with_truth(case, job.truth) if job.truth else case
+        case = reconstruct_case(case, job.method, job.model, job.device, progress)
+        return Outcome(ecg, folder, summary=write_results(case, folder))
+    except InputError as error:
+        return Outcome(ecg, folder, error=str(error))
 
 
 def with_truth(case: Case, path: Path) -> Case:

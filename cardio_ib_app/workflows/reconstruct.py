@@ -20,7 +20,10 @@ from cardio_ib_app.workflows.anatomy import template_anatomy
 from cardio_ib_app.workflows.cases import make_case
 from cardio_ib_app.workflows.train import train_model
 
-_prepared: WeakKeyDictionary[Anatomy, dict[tuple[str, tuple[str, ...]], Any]] = WeakKeyDictionary()
+Prepared = dict[tuple[str, tuple[str, ...]], Any]
+"""What each method has prepared, by its name and the leads."""
+
+_prepared: WeakKeyDictionary[Anatomy, Prepared] = WeakKeyDictionary()
 
 
 def reconstruct(
@@ -67,6 +70,15 @@ def needs_training(case: Case, method: str) -> bool:
     if (method, case.beat.leads.names) in _prepared.get(case.anatomy, {}):
         return False
     return find_model(Subject.of(case.anatomy, case.beat.leads), Training(method)) is None
+
+
+def models_for(anatomy: Anatomy) -> Prepared:
+    return {key: it for key, it in _prepared.get(anatomy, {}).items() if isinstance(it, Model)}
+
+
+def offer_models(anatomy: Anatomy, models: Prepared) -> None:
+    """From another process, whose cache this one may not share."""
+    _prepared[anatomy] = models | _prepared.get(anatomy, {})
 
 
 def _prepare(case: Case, method: str, device: str, progress: Progress, warnings: list[str]) -> Any:

@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from cardio_ib_app.analysis.maps import origin_mm, scar_probability, tmp_fields, upstroke_ms
 from cardio_ib_app.analysis.metrics import compare, ecg_fit
-from cardio_ib_app.analysis.results import Truth
+from cardio_ib_app.analysis.results import Estimate
 from cardio_ib_app.signals.recording import Beat, LeadSet
 from tests.shapes import slab
 
@@ -18,7 +18,7 @@ def beat_from(origin, scar=False):
     """u for a wave at 1 m/s."""
     arrival_ms = 30 + np.linalg.norm(GRID.positions_mm - origin, axis=1, keepdims=True)
     u = expit((TIME_MS - arrival_ms) / 3) * expit((arrival_ms + 250 - TIME_MS) / 12)
-    return Truth(TIME_MS, tmp_fields(u * ~np.reshape(scar, (-1, 1)), TIME_MS))
+    return Estimate(TIME_MS, tmp_fields(u * ~np.reshape(scar, (-1, 1)), TIME_MS))
 
 
 @settings(derandomize=True, max_examples=30, deadline=None)

@@ -53,3 +53,28 @@ def test_it_finds_the_side_from_which_a_beat_is_paced(standard):
     simulated = simulate(standard, segment_centre_mm(standard, 12), snr_db=40)
     segments = summarise_case(reconstruct(simulated.recording, method="greensite")).segments
     assert segments["12"].activation_ms + 30 < segments["rv"].activation_ms
+
+
+def test_cross_validation_picks_the_least_of_its_directly_computed_score(problem):
+    matrix, _, _, ecg = problem
+    noisy = ecg + np.random.default_rng(1).normal(0, 0.3, ecg.shape)
+
+    def score(strength):
+        gram = matrix @ matrix.T
+        left = np.eye(12) - gram @ np.linalg.inv(gram + strength**2 * np.eye(12))
+        return np.sum((left @ noisy) ** 2) / np.trace(left) ** 2
+
+    best = min(np.geomspace(1e-3, 10, 400), key=score)
+    assert Tikhonov.factor(matrix, None).gcv_strength(noisy) == pytest.approx(best, rel=0.1)
+
+
+def test_the_l_curves_corner_is_near_the_best_strength():
+    random, gains = np.random.default_rng(0), np.geomspace(1, 1e-5, 40)
+    truth = gains[:, None] ** 0.5 * random.normal(size=(40, 20))
+    ecg = gains[:, None] * truth + random.normal(0, 1e-3, truth.shape)
+    tikhonov = Tikhonov.factor(np.diag(gains), None)
+
+    def error(strength):
+        return np.linalg.norm(tikhonov.solve(ecg, strength) - truth)
+
+    assert error(tikhonov.corner_strength(ecg)) < 4 * min(map(error, gains)) < error(1e-5) / 10

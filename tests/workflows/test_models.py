@@ -31,6 +31,7 @@ def test_the_shipped_network_is_accurate_on_unseen_paced_beats_with_scar(standar
     assert errors["tmp_r"] >= 0.95
     assert errors["at_r_healthy"] >= 0.93
     assert errors["dice"] >= 0.75
+    assert 0.85 <= errors["interval_coverage"] <= 0.95
 
 
 @pytest.mark.parametrize(
