@@ -44,7 +44,7 @@ def by_level(levels: pd.DataFrame) -> Figure:
             axes.axvspan(band - 0.5, band + 0.5, color=PAPER.rule, alpha=0.25, lw=0)
         axes.set(ylabel=MEASURES[name].label, xlim=(-0.5, len(LEVELS) - 0.5))
         if MEASURES[name].better < 0:
-            axes.set_ylim(bottom=0)
+            axes.set_ylim(0, 1.08 * axes.get_ylim()[1])
     return _with_legend(figure)
 
 

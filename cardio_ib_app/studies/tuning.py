@@ -72,8 +72,8 @@ def tune(
                 }
             )
     note = (
-        f"On {exams[0].order.count} validation beats of {protocol.anatomy.name}. The score is TMP r "
-        f"plus healthy AT r plus Dice. Networks are tuned at 1/{_SHORTER} of their steps."
+        f"On {exams[0].order.count} validation beats of {protocol.anatomy.name}. The score is "
+        f"TMP r plus healthy AT r plus Dice. Networks are tuned at 1/{_SHORTER} of their steps."
     )
     return best, Table("Tuning", note, rows)
 

@@ -1,5 +1,3 @@
-import os
-
 import pandas as pd
 import pytest
 
@@ -33,7 +31,7 @@ def test_pathology_resumes_and_a_cluster_that_loses_a_worker_agrees(standard, tm
         run_study("pathology", plan, local, workers=2, progress=stop)
     finished = {path: path.stat().st_mtime_ns for path in (local / "trials").iterdir()}
     run_study("pathology", plan, local, workers=1)
-    assert len(finished) == len(os.listdir(local / "trials")) - 1 == 6
+    assert len(finished) == len([*(local / "trials").iterdir()]) - 1 == 6
     assert finished == {path: path.stat().st_mtime_ns for path in finished}
 
     results = pd.read_csv(local / "results.csv")
