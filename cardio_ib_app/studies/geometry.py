@@ -65,11 +65,12 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
     farthest = named[named["turn_deg"].abs() == max(_ANGLES_DEG)].assign(change=_FARTHEST)
     shown = pd.concat([named[named["change"] == "Turned 0°"], farthest, named[~is_turn]])
     runs = summed_up(shown[["network", *keys, *_JUDGED]], ["network", *keys])
+    ranges = " or ".join(f"{range_deg:g}°" for range_deg in _RANGES_DEG)
     return Findings(
         "Geometry",
         "Networks are trained with the heart turned about the body's long axis, by up to "
-        f"{_RANGES_DEG[0]:g}° or {_RANGES_DEG[1]:g}° either way, and tested on fresh beats from "
-        "the training range in other geometries. The unseen torso is 10% wider and 20% deeper.",
+        f"{ranges} either way, and tested on fresh beats from the training range in other "
+        "geometries. The unseen torso is 10% wider and 20% deeper.",
         {"results": results, "beats": beats},
         [
             Picture(

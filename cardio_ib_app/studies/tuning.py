@@ -58,7 +58,8 @@ def tune(
     scores = pd.Series([pd.DataFrame(m.beats)[_SCORED].astype(float).mean().sum() for m in marks])
 
     best, rows = {}, []
-    for method, tried in scores.groupby([method for method, _ in candidates], sort=False):
+    owners = pd.Series([method for method, _ in candidates])
+    for method, tried in scores.groupby(owners, sort=False):
         best[method] = candidates[tried.idxmax()][1]
         if best[method]:
             grid = _GRIDS.get(method, _NETWORK_GRID)

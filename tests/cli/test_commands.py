@@ -155,7 +155,7 @@ def test_workers_and_a_cluster_give_the_same_table(simulated, tmp_path, cluster,
     for name, flags in ways.items():
         assert run("reconstruct", *ecgs, *flags, "--out", tmp_path / name) == 1
         tables.append(pd.read_csv(tmp_path / name / "summary.csv").drop(columns="message"))
-        assert summary_in(tmp_path / name / "ecg-3")["origin_segment"] == "12"
+        assert summary_in(tmp_path / name / "ecg-3")["origin_segment"].endswith("(12)")
     assert list(tables[0]["status"]) == ["failed", "ok", "ok", "failed", "ok"]
     for table in tables[1:]:
         pd.testing.assert_frame_equal(table, tables[0], atol=0.01)
