@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from distributed import Client, LocalCluster
 class Cluster:
     address: str
     workers: list
+    stop_scheduler: Callable
 
     def kill_a_worker(self):
         self.workers[0].kill()
@@ -34,7 +36,7 @@ def loopback_cluster(folder):
         try:
             with Client(address, set_as_default=False) as client:
                 client.wait_for_workers(2, 60)
-            yield Cluster(address, workers)
+            yield Cluster(address, workers, scheduler.close)
         finally:
             for worker in workers:
                 worker.kill()

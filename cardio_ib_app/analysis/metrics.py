@@ -47,8 +47,8 @@ def compare(grid: Grid, found: Estimate, truth: Truth) -> Errors:
     true_ms, found_ms = truth.fields["activation_ms"], found.fields["activation_ms"]
     healthy = np.isfinite(true_ms)
 
-    # Muscle wrongly called scar still gets its time, so that the mistake cannot help the score.
-    everywhere_ms = upstroke_ms(tmp_mv, time_ms)[healthy]
+    on_clock_ms = upstroke_ms(tmp_mv, time_ms)[healthy]
+    everywhere_ms = _with_gaps_filled(found_ms[healthy], on_clock_ms)
     miss_ms = everywhere_ms - true_ms[healthy]
     late_ms = np.ptp(time_ms)
     origins_mm = [mm for ms in (found_ms, true_ms) if (mm := origin_mm(grid, ms)) is not None]
@@ -57,7 +57,7 @@ def compare(grid: Grid, found: Estimate, truth: Truth) -> Errors:
     coverage = None
     if margin_ms is not None:
         # On the recording's clock: counted from the earliest node, all would share its error.
-        gaps_ms = np.abs(everywhere_ms - upstroke_ms(true_mv, time_ms)[healthy])
+        gaps_ms = np.abs(on_clock_ms - upstroke_ms(true_mv, time_ms)[healthy])
         coverage = float(np.mean(gaps_ms <= margin_ms[healthy]))
     return Errors(
         mse=float(np.mean(((tmp_mv - true_mv) / AMPLITUDE_MV) ** 2)),
@@ -70,6 +70,13 @@ def compare(grid: Grid, found: Estimate, truth: Truth) -> Errors:
         interval_coverage=coverage,
         origin_in_region=None if miss_mm is None or radius_mm is None else miss_mm <= radius_mm,
     )
+
+
+def _with_gaps_filled(map_ms: Array, upstrokes_ms: Array) -> Array:
+    """Muscle wrongly called scar still gets a time, so that the mistake cannot help the score."""
+    timed = np.isfinite(map_ms)
+    shift_ms = np.median((upstrokes_ms - map_ms)[timed]) if timed.any() else 0.0
+    return np.where(timed, map_ms, upstrokes_ms - shift_ms)
 
 
 def _dice(grid: Grid, found: Array | None, true: Array) -> float | None:

@@ -12,12 +12,14 @@ from cardio_ib_app.analysis.results import Truth
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.forward.noise import with_noise
+from cardio_ib_app.inverse.frames import result_frames_ms
+from cardio_ib_app.inverse.methods import find_method
 from cardio_ib_app.signals.leads import named_lead_set
 from cardio_ib_app.signals.recording import Recording
 from cardio_ib_app.synthesis.beat_sets import stream_beats
 from cardio_ib_app.synthesis.recipe import Recipe
 from cardio_ib_app.workflows.cases import make_case
-from cardio_ib_app.workflows.reconstruct import reconstruct_case
+from cardio_ib_app.workflows.reconstruct import prepared_for
 
 PACED_WITH_RESTING_SCAR = replace(Recipe(), paced_share=1, scar_share=1, resting_share=1)
 _RATE_HZ = 500.0
@@ -36,24 +38,31 @@ def measure_accuracy(
     model: Path | None = None,
     progress: Progress = silent,
 ) -> dict[str, float | None]:
-    """The mean of each error over `count` beats, and the median time to reconstruct one."""
+    """The mean of each error over `count` beats, and the median times for one.
+
+    Inference gives the maps and their uncertainty; reconstruction also re-projects the ECG.
+    """
     leads = named_lead_set(anatomy.electrodes, lead_name)
     rows: list[dict[str, float | None]] = []
-    seconds = []
+    seconds, solver = [], find_method(method).module
     # Simulated first, so that nothing runs beside the timing.
     for beats in list(stream_beats(anatomy, leads, recipe, count, _FRAMES_MS, _TEST_SEED)):
         for tmp, ecg_mv in zip(beats.tmp, beats.ecg_mv[:, 0], strict=True):
             noisy_mv = with_noise(ecg_mv, _SNR_DB, seed=len(rows))
             recording = Recording("a test beat", leads.names, noisy_mv, _RATE_HZ, _FRAMES_MS[0])
             case = make_case(recording, anatomy)
+            prepared, _ = prepared_for(case, method, model, "auto", silent)
             started = time.perf_counter()
-            case = reconstruct_case(case, method, model)
-            seconds.append(time.perf_counter() - started)
+            solver.estimate(prepared, anatomy, case.beat, result_frames_ms(case.beat))
+            inferred = time.perf_counter()
+            found = solver.solve(prepared, anatomy, case.beat)
+            seconds.append((inferred - started, time.perf_counter() - inferred))
             truth = Truth(_FRAMES_MS, tmp_fields(tmp / np.float32(255), _FRAMES_MS))
-            rows.append(asdict(compare(anatomy.grid, case.reconstructions[-1], truth)))
+            rows.append(asdict(compare(anatomy.grid, found, truth)))
             progress(Update("Scoring beats", len(rows) / count))
     columns = {name: [row[name] for row in rows if row[name] is not None] for name in rows[0]}
-    return {"reconstruction_ms": 1000 * float(np.median(seconds))} | {
+    inference_ms, reconstruction_ms = (1000 * np.median(seconds, axis=0)).tolist()
+    return {"inference_ms": inference_ms, "reconstruction_ms": reconstruction_ms} | {
         name: float(np.mean(np.array(values))) if values else None
         for name, values in columns.items()
     }

@@ -30,8 +30,11 @@ def study(
         str, Option(metavar="resting|healed", help="The paper's is resting.")
     ] = "resting",
     seeds: Annotated[
-        int, Option(min=1, max=100, help="Train this many times on the first anatomy.")
-    ] = 1,
+        int | None,
+        Option(
+            min=1, max=100, help="Trainings on the first anatomy; by default, three runs in all."
+        ),
+    ] = None,
     quick: Annotated[bool, Option("--quick", help="A trial size, of a few minutes.")] = False,
     scheduler: options.Scheduler = None,
     workers: options.Workers = None,
@@ -47,6 +50,8 @@ def study(
     from cardio_ib_app.studies.run import run_study
 
     every_template = name == "pathology" and not (template or heart or quick)
+    # A claim is judged over runs, and each anatomy is one.
+    seeds = seeds or (1 if every_template or quick else 3)
     with shown_progress() as progress:
         anatomies = tuple(
             options.chosen_anatomy(each, heart, torso, electrodes, lungs, mesh_unit, progress)

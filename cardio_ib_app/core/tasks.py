@@ -5,7 +5,13 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, as_completed
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    ProcessPoolExecutor,
+    as_completed,
+)
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -108,3 +114,8 @@ def _cluster(address: str) -> Iterator[Executor]:
             yield client.get_executor(pure=False)
         except KilledWorker as error:
             raise BrokenExecutor from error
+        except CancelledError as error:
+            raise InputError(
+                f"The scheduler at {address} was lost. What was finished is kept: start it again, "
+                "and run the same command."
+            ) from error

@@ -108,9 +108,8 @@ class Subject:
                 f"it was trained on {len(names)} leads ({names[0]} to {names[-1]}), and {shared} "
                 f"of the recording's {len(wanted)} are among them"
             )
-        moved_mm = np.linalg.norm(
-            self._lead_places_mm(wanted) - other._lead_places_mm(wanted), axis=1
-        )
+        shifts_mm = self._poles_mm(wanted) - other._poles_mm(wanted)
+        moved_mm = np.linalg.norm(shifts_mm, axis=2).max(axis=0)
         if moved_mm.max() > _ELECTRODE_TOLERANCE_MM:
             return f"lead {wanted[moved_mm.argmax()]} is {moved_mm.max():.0f} mm from where it was"
         return None
@@ -118,8 +117,10 @@ class Subject:
     def rows(self, names: tuple[str, ...]) -> list[int]:
         return [self.leads.names.index(name) for name in names]
 
-    def _lead_places_mm(self, names: tuple[str, ...]) -> Array:
-        return np.asarray(self.leads.weights[self.rows(names)] @ self.electrodes_mm)
+    def _poles_mm(self, names: tuple[str, ...]) -> Array:
+        """Each lead's positive and negative pole. Their difference would miss a common shift."""
+        weights = self.leads.weights[self.rows(names)]
+        return np.asarray(np.clip([weights, -weights], 0, None) @ self.electrodes_mm)
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,10 @@ _PATIENCE = 5
 _VALIDATION_NODES = 512
 
 
+class DivergedError(InputError):
+    """The loss is no longer a number."""
+
+
 def fit(
     training: Examples,
     validation: Examples,
@@ -96,7 +100,7 @@ def _loss(network: Svs, batch: Batch, nodes: Tensor, settings: Training, device:
 
 def _finite(value: Tensor, step: int) -> float:
     if not value.isfinite():
-        raise InputError(
+        raise DivergedError(
             f"Training diverged by step {step}: its loss is no longer a number. Try a smaller β, "
             "or another seed."
         )

@@ -11,6 +11,9 @@ from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.render.wording import ABSENT
 from cardio_ib_app.studies.trials import Trial
 
+PLAIN = "-plain"
+"""Ends the name of a network as the paper has it: with no signature head, and no bypass to it."""
+
 
 @dataclass(frozen=True)
 class Measure:
@@ -45,7 +48,6 @@ MEASURES = {
 _LABELS = {
     "svs": "svs, stochastic",
     "svs-l": "svs-L, stochastic",
-    "svs-plain": "svs, plain scar head",
     "svs-noise-only": "svs, noise only",
     "mean": "Mean training beat",
 }
@@ -77,6 +79,8 @@ class Findings:
 
 
 def method_label(method: str) -> str:
+    if method.endswith(PLAIN):
+        return f"Plain {method_label(method.removesuffix(PLAIN))}"
     return _LABELS.get(method) or METHODS[method].label
 
 

@@ -7,6 +7,7 @@ from cardio_ib_app.studies import charts
 from cardio_ib_app.studies.exams import Exam
 from cardio_ib_app.studies.findings import (
     MEASURES,
+    PLAIN,
     Findings,
     Picture,
     Table,
@@ -20,7 +21,7 @@ from cardio_ib_app.studies.gallery import draw_gallery
 from cardio_ib_app.studies.plan import Plan
 from cardio_ib_app.studies.protocol import LEFT_OUT_MM, LEVELS, TESTED_MM, level_label
 from cardio_ib_app.studies.trials import MEAN_BEAT, Runner, Trial, beat_table
-from cardio_ib_app.studies.tuning import PLAIN, is_network, settings_for, tune
+from cardio_ib_app.studies.tuning import is_network, settings_for, tune
 
 _NETWORKS = ("svs", "svs-deterministic", "svs-l", "svs-l-deterministic")
 _BASELINES = ("nearest", "greensite", "tikhonov", MEAN_BEAT)
@@ -32,6 +33,10 @@ _CLAIMS = {
     "svs beats svs-L": ("svs", "svs-l"),
     "svs beats nearest simulation": ("svs", "nearest"),
 }
+_SIGNATURE_NOTE = (
+    " “Plain” networks are the paper's. The others add a head that finds scar from its ST map, and "
+    "a linear path to that head past the LSTMs, so that it can find scar where training had none."
+)
 _PAPER = {
     "svs": ("0.037", "0.885", "0.885", "0.645"),
     "svs-deterministic": ("0.075", "0.77", "0.12", "0.01"),
@@ -42,7 +47,7 @@ _PAPER = {
 
 
 def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
-    ablations = (PLAIN,) if plan.scar_kind == "resting" else ()
+    ablations = [name + PLAIN for name in _NETWORKS] if plan.scar_kind == "resting" else []
     methods = plan.chosen((*_NETWORKS, *ablations, *_BASELINES))
     choices, tuning = tune(plan.protocols()[0], methods, runner, progress)
     trials = [
@@ -62,22 +67,28 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
     runs = summed_up(beats, ["anatomy", "method", "seed"])
     levels = summed_up(first, ["method", "level"])
     examples = dict(zip(methods, (found.first_maps for found in marks), strict=False))
+    pictured = [each for each in methods if each not in ablations[1:]] or methods
     name = plan.anatomies[0].name
     parts: list[Table | Picture] = [
         Table(
             "All anatomies and levels",
-            "Mean ± standard deviation over test beats.",
+            "Mean ± standard deviation over test beats." + _SIGNATURE_NOTE * bool(ablations),
             by_method(first, _TABLED),
         ),
         _papers_table(),
         _claims(runs),
-        Picture("levels", "By level", "Means over anatomies.", charts.by_level(levels)),
+        Picture(
+            "levels",
+            "By level",
+            "Means over anatomies.",
+            charts.by_level(levels[levels["method"].isin(pictured)]),
+        ),
         Picture(
             "examples",
             "Example reconstructions",
             f"The first test beat of each level in {name}, seen from where its scar and origin "
             "show best. Grey is scar.",
-            draw_gallery(plan.anatomies[0], examples),
+            draw_gallery(plan.anatomies[0], {each: examples[each] for each in pictured}),
         ),
         _by_level(levels),
     ]
@@ -89,7 +100,8 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
         f"Pathology, with {plan.scar_kind} scar",
         f"Training leaves out origins within {LEFT_OUT_MM:g} mm of one point, and scar centres "
         f"within {LEFT_OUT_MM:g} mm of another. A “high” level tests within {TESTED_MM:g} mm of "
-        "that point, and a “low” one on fresh beats from the training range.",
+        "that point, and a “low” one on fresh beats from the training range. These distances "
+        "shrink with a heart that is smaller than an adult's.",
         {"results": summed_up(first, ["anatomy", "method", "level"]), "runs": runs, "beats": beats},
         [*parts, tuning],
         trials,
@@ -110,7 +122,11 @@ def _papers_table() -> Table:
 
 def _claims(runs: pd.DataFrame) -> Table:
     rows = []
-    for claim, (favourite, rival) in _CLAIMS.items():
+    plain = {
+        f"{claim} (plain)": tuple(name + PLAIN * is_network(name) for name in pair)
+        for claim, pair in _CLAIMS.items()
+    }
+    for claim, (favourite, rival) in (_CLAIMS | plain).items():
         ours = runs[runs["method"] == favourite]
         keys = ["anatomy", "seed"] if is_network(rival) else ["anatomy"]
         theirs = ours[keys].merge(runs[runs["method"] == rival], on=keys)

@@ -14,6 +14,7 @@ import pandas as pd
 from cardio_ib_app.analysis.metrics import compare
 from cardio_ib_app.analysis.results import Estimate, Truth
 from cardio_ib_app.core.device import choose_device
+from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.core.tasks import run_tasks
 from cardio_ib_app.files.atomic import replacing
@@ -22,6 +23,7 @@ from cardio_ib_app.inverse import nearest, svs
 from cardio_ib_app.inverse.frames import fields_at
 from cardio_ib_app.inverse.methods import find_method
 from cardio_ib_app.inverse.model import Training
+from cardio_ib_app.inverse.training import DivergedError
 from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.studies.derivatives import latent_derivatives
 from cardio_ib_app.studies.exams import Exam
@@ -93,7 +95,14 @@ def beat_table(trials: Sequence[Trial], marks: Sequence[Marks]) -> pd.DataFrame:
 
 def run_trial(trial: Trial, device: str) -> Marks:
     device, grid = choose_device(device), trial.training.anatomy.grid
-    estimate = _prepared(trial, device)
+    try:
+        estimate = _prepared(trial, device)
+    except DivergedError as error:
+        named = ", ".join(f"{key} {value}" for key, value in trial.labels.items())
+        raise InputError(
+            f"Training diverged for {named}. What was finished is kept. To go on, choose the "
+            "other methods with --method."
+        ) from error
     beats, first_maps = [], {}
     for exam in trial.exams:
         for beat, truth in exam.beats(device):

@@ -10,12 +10,9 @@ from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.inverse import greensite, nearest, tikhonov
 from cardio_ib_app.inverse.model import VARIANTS
 from cardio_ib_app.studies.exams import Exam
-from cardio_ib_app.studies.findings import Table, method_label
+from cardio_ib_app.studies.findings import PLAIN, Table, method_label
 from cardio_ib_app.studies.protocol import Protocol
 from cardio_ib_app.studies.trials import MEAN_BEAT, Runner, Trial
-
-PLAIN = "svs-plain"
-"""svs with weights for each node in its scar head, as in the paper, and no signature."""
 
 Choice = dict[str, Any]
 
@@ -32,14 +29,13 @@ _SCORED = ["tmp_r", "at_r_healthy", "dice"]
 
 
 def is_network(method: str) -> bool:
-    return method in (*VARIANTS, PLAIN)
+    return method.removesuffix(PLAIN) in VARIANTS
 
 
 def settings_for(protocol: Protocol, method: str, choice: Choice, seed: int = 0) -> Any:
-    if method == PLAIN:
-        return replace(protocol.settings("svs", seed), scar_by_signature=False, **choice)
     if is_network(method):
-        return replace(protocol.settings(method, seed), **choice)
+        plain = {"scar_by_signature": False} if method.endswith(PLAIN) else {}
+        return replace(protocol.settings(method.removesuffix(PLAIN), seed), **choice, **plain)
     return _CLASSICAL[method].Settings(**choice) if method in _CLASSICAL else None
 
 

@@ -13,7 +13,7 @@ from cardio_ib_app.simulation.simulator import BeatPlan
 from cardio_ib_app.simulation.tissue import Repolarisation
 
 PHYSICS_VERSION = 1
-"""Raise this when the same recipe would give other beats, so that cached models are retrained."""
+"""Raise this when the same settings would give other beats, networks or marks. Caches key on it."""
 
 _ADULT_MUSCLE_ML = 185.0
 _RHYTHM_SHARES = (0.6, 0.2, 0.2)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from weakref import WeakKeyDictionary
 
 from cardio_ib_app.anatomy.model import Anatomy
@@ -50,26 +50,28 @@ def reconstruct_case(
 ) -> Case:
     solver = find_method(method).module
     check_device(device)
-    warnings: list[str] = []
-    if model is not None:
-        prepared = _given_model(model, case, method)
-    else:
-        known = _prepared.setdefault(case.anatomy, {})
-        key = method, case.beat.leads.names
-        if key not in known:
-            known[key] = _prepare(case, method, device, progress, warnings)
-        prepared = known[key]
+    prepared, warnings = prepared_for(case, method, model, device, progress)
     progress(Update("Reconstructing", 1.0))
     found = solver.solve(prepared, case.anatomy, case.beat)
     return case.with_reconstruction(replace(found, warnings=(*found.warnings, *warnings)))
 
 
+def prepared_for(
+    case: Case, method: str, model: Path | None, device: str, progress: Progress
+) -> tuple[Any, list[str]]:
+    """What the method solves this case with, and any warnings from making it."""
+    warnings: list[str] = []
+    if model is not None:
+        return _given_model(model, case, method), warnings
+    known = _prepared.setdefault(case.anatomy, {})
+    key = method, case.beat.leads.names
+    if key not in known:
+        known[key] = _prepare(case, method, device, progress, warnings)
+    return known[key], warnings
+
+
 def needs_training(case: Case, method: str) -> bool:
-    if not find_method(method).learned:
-        return False
-    if (method, case.beat.leads.names) in _prepared.get(case.anatomy, {}):
-        return False
-    return find_model(Subject.of(case.anatomy, case.beat.leads), Training(method)) is None
+    return find_method(method).learned and _trained(case, Training(method)) is None
 
 
 def models_for(anatomy: Anatomy) -> Prepared:
@@ -87,7 +89,7 @@ def _prepare(case: Case, method: str, device: str, progress: Progress, warnings:
         device = choose_device(device) if chosen.simulates else "cpu"
         return chosen.module.prepare(anatomy, leads, chosen.module.Settings(), device, progress)
     settings = chosen.module.Settings(method)
-    model = find_model(Subject.of(anatomy, leads), settings)
+    model = _trained(case, settings)
     if model is None:
         model = train_model(anatomy, _leads_to_train(anatomy, leads), settings, device, progress)
         try:
@@ -95,6 +97,15 @@ def _prepare(case: Case, method: str, device: str, progress: Progress, warnings:
         except InputError as error:
             warnings.append(f"The trained model could not be cached. {error}")
     return model
+
+
+def _trained(case: Case, settings: Training) -> Model | None:
+    """A model in memory serves other leads too, if only a few of its own are missing."""
+    wanted = Subject.of(case.anatomy, case.beat.leads)
+    for model in models_for(case.anatomy).values():
+        if model.method == settings.network and model.subject.mismatch(wanted) is None:
+            return cast(Model, model)
+    return find_model(wanted, settings)
 
 
 def _leads_to_train(anatomy: Anatomy, recorded: LeadSet) -> LeadSet:

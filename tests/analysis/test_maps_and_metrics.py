@@ -59,6 +59,15 @@ def test_a_shared_scar_does_not_flatter_the_healthy_correlation():
     assert errors.origin_error_mm == pytest.approx(60, abs=1)
 
 
+def test_the_map_that_is_shown_is_scored_and_false_scar_takes_its_time_from_the_tmp():
+    truth, other = beat_from([28, 8, 6]), beat_from([28, 68, 6])
+    shown = Estimate(TIME_MS, other.fields | {"activation_ms": truth.fields["activation_ms"]})
+    assert compare(GRID, shown, truth).at_error_ms == 0
+    with_gaps_ms = np.where(GRID.cells[:, 0] > 15, np.nan, truth.fields["activation_ms"])
+    gapped = Estimate(TIME_MS, truth.fields | {"activation_ms": with_gaps_ms})
+    assert compare(GRID, gapped, truth).at_error_ms == pytest.approx(0, abs=1e-4)
+
+
 def test_dice_is_the_overlap_by_volume():
     x = GRID.cells[:, 0]
     found, truth = beat_from([0, 0, 0], (x >= 12) & (x < 16)), beat_from([0, 0, 0], x >= 14)

@@ -1,14 +1,20 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
 
 from cardio_ib_app.anatomy.segments import segment_centre_mm
 from cardio_ib_app.core.progress import silent
+from cardio_ib_app.files.cache import digest
 from cardio_ib_app.inverse import svs
+from cardio_ib_app.studies import flatness, geometry, pathology
 from cardio_ib_app.studies.derivatives import derivative_sizes
 from cardio_ib_app.studies.plan import Plan
 from cardio_ib_app.studies.protocol import LEVELS, Size
 from cardio_ib_app.studies.store import stored_model
+from cardio_ib_app.studies.trials import Marks
 from cardio_ib_app.synthesis import recipe
 from cardio_ib_app.synthesis.library import simulate_library
 
@@ -73,6 +79,29 @@ def test_no_test_beat_and_no_scar_from_elsewhere_reaches_the_network(protocol, m
     for order in (protocol.validation(), *map(protocol.test, LEVELS)):
         sets.append(prints(simulate_library(order, "cpu", silent).tmp, order.frames_ms))
     assert len(set.union(*sets)) == sum(map(len, sets)) == 64 + 128 + 5 * 16
+
+
+@pytest.mark.parametrize("study", [pathology, geometry, flatness])
+def test_a_study_tunes_on_validation_beats_and_trains_outside_both_regions(standard, study):
+    plan, asked = Plan((standard,), size=SIZE, seeds=2), []
+
+    def run(trials, stage, progress):
+        asked.append(trials)
+        if stage != "Tuning":
+            raise StopIteration
+        return [Marks([{"tmp_r": 1, "at_r_healthy": 1, "dice": 1}], {}, {})] * len(trials)
+
+    with pytest.raises(StopIteration):
+        study.run(plan, SimpleNamespace(run=run), silent)
+    (protocol,), (tuned, tested) = plan.protocols(), asked
+    assert {digest(exam.order) for trial in tuned for exam in trial.exams} == {
+        digest(protocol.validation())
+    }
+    learnt_from = {order.seed for trial in tuned for order in trial.orders}
+    assert learnt_from.isdisjoint(exam.order.seed for trial in tested for exam in trial.exams)
+    for trial in tuned + tested:
+        upright = replace(trial.training.recipe, upright_turn_deg=0.0)
+        assert digest(replace(trial.training, recipe=upright)) == digest(protocol.training())
 
 
 def test_derivatives_are_those_of_a_known_function_in_standard_units():

@@ -1,14 +1,18 @@
+import time
+
 import pandas as pd
 import pytest
 
 from cardio_ib_app import InputError
 from cardio_ib_app.core.progress import Cancelled
-from cardio_ib_app.studies import geometry, tuning
+from cardio_ib_app.core.tasks import open_executor, run_tasks
+from cardio_ib_app.studies import flatness, geometry, tuning
 from cardio_ib_app.studies.exams import Change
 from cardio_ib_app.studies.findings import verdicts
 from cardio_ib_app.studies.plan import Plan
 from cardio_ib_app.studies.protocol import LEVELS, Size
 from cardio_ib_app.studies.run import run_study
+from cardio_ib_app.studies.trials import Marks, Trial, run_trial
 
 TINY = Size(beats=64, steps=40, tests=3, few_tests=2)
 METHODS = ("svs-deterministic", "nearest", "mean")
@@ -68,8 +72,32 @@ def test_geometry_tests_each_network_in_each_geometry(standard, tmp_path, monkey
 def test_flatness_gives_derivatives_and_a_gap(standard, tmp_path):
     run_study("flatness", Plan((standard,), ("svs-noise-only",), size=TINY), tmp_path, workers=1)
     (row,) = pd.read_csv(tmp_path / "results.csv").to_dict("records")
-    assert row["gap"] == pytest.approx(row["unseen_mse"] - row["validation_mse"], abs=2e-6)
     assert row["first_derivative"] > 0 < row["mixed_second_derivative"]
+    assert row["unseen_mse"] > 0 < row["validation_mse"]
+
+
+def test_the_gap_is_the_unseen_error_less_the_familiar_one():
+    beats = [{"exam": level, "mse": mse} for level, mse in zip(LEVELS, (1, 2, 4, 9), strict=True)]
+    figures = flatness._figures(Marks(beats, {}, {}))
+    assert figures == {"validation_mse": 1, "unseen_mse": 5, "gap": 4}
+
+
+def test_a_trial_that_diverges_is_named(standard):
+    (protocol,) = Plan((standard,), size=TINY).protocols()
+    settings = tuning.settings_for(protocol, "svs-l-plain", {"learning_rate": 1e30})
+    assert (settings.network, settings.scar_by_signature) == ("svs-l", False)
+    with pytest.raises(InputError, match="diverged for method svs-l-plain"):
+        run_trial(Trial({"method": "svs-l-plain"}, settings, protocol.training(), ()), "cpu")
+
+
+def test_a_lost_scheduler_is_reported(cluster):
+    def work():
+        with open_executor(cluster.address, None) as executor:
+            for _ in run_tasks(executor, time.sleep, [0, 0, 5, 5, 5]):
+                cluster.stop_scheduler()
+
+    with pytest.raises(InputError, match="was lost"):
+        work()
 
 
 def test_a_method_that_the_study_lacks_is_refused(standard, tmp_path):

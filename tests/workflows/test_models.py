@@ -9,7 +9,9 @@ from cardio_ib_app.anatomy.segments import segment_centre_mm
 from cardio_ib_app.benchmarks.accuracy import measure_accuracy
 from cardio_ib_app.core.progress import Cancelled
 from cardio_ib_app.inverse import svs
-from cardio_ib_app.inverse.model import Training
+from cardio_ib_app.inverse.model import Subject, Training
+from cardio_ib_app.signals.leads import named_lead_set
+from cardio_ib_app.workflows import reconstruct as workflow
 
 
 def never_train(update):
@@ -81,3 +83,21 @@ def test_a_model_serves_only_its_own_heart_and_leads(standard, paced, tmp_path):
     path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(InputError, match="damaged"):
         reconstruct(paced, standard, model=path)
+
+
+@pytest.mark.parametrize("leads", ["vest", "12-lead"])
+def test_a_model_notices_a_moved_or_another_torso(standard, leads):
+    subject = Subject.of(standard, named_lead_set(standard.electrodes, leads))
+    moved = replace(subject, electrodes_mm=subject.electrodes_mm + np.array([0, 30, 0]))
+    assert "30 mm from where it was" in subject.mismatch(moved)
+    assert "another torso" in subject.mismatch(replace(subject, skin_mm2=1.1 * subject.skin_mm2))
+    assert subject.mismatch(replace(subject, electrodes_mm=subject.electrodes_mm + 0.1)) is None
+
+
+def test_a_model_sent_to_a_worker_serves_an_ecg_that_lacks_a_lead(standard, paced, monkeypatch):
+    reconstruct(paced, standard)
+    copy = replace(standard)
+    workflow.offer_models(copy, workflow.models_for(standard))
+    monkeypatch.setattr(workflow, "find_model", lambda *_: None)
+    fewer = replace(paced, signals_mv=paced.signals_mv[1:], leads=paced.leads[1:])
+    assert np.abs(activation_ms(fewer, anatomy=copy) - activation_ms(paced)).mean() < 2.5
