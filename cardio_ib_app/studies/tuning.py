@@ -20,7 +20,7 @@ _NETWORK_GRID = {"learning_rate": (0.002, 0.004, 0.008)}
 _GRIDS: dict[str, dict[str, tuple[Any, ...]]] = {
     "greensite": {"model_error": (0.0, 0.003, 0.02), "weakest_course": (0.001, 0.003, 0.01)},
     "tikhonov": {"order": (0, 2), "rule": ("l-curve", "gcv"), "factor": (0.1, 1.0, 10.0)},
-    "nearest": {"neighbours": (1, 3, 8), "whitening": (0.0, 0.5, 1.0)},
+    "nearest": {"neighbours": (1, 3, 8, 20), "whitening": (0.0, 0.5, 1.0)},
     MEAN_BEAT: {},
 }
 _CLASSICAL = {"greensite": greensite, "tikhonov": tikhonov, "nearest": nearest}
@@ -34,7 +34,7 @@ def is_network(method: str) -> bool:
 
 def settings_for(protocol: Protocol, method: str, choice: Choice, seed: int = 0) -> Any:
     if is_network(method):
-        plain = {"scar_by_signature": False} if method.endswith(PLAIN) else {}
+        plain: Choice = {"scar_by_signature": False} if method.endswith(PLAIN) else {}
         return replace(protocol.settings(method.removesuffix(PLAIN), seed), **choice, **plain)
     return _CLASSICAL[method].Settings(**choice) if method in _CLASSICAL else None
 

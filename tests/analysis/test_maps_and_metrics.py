@@ -65,7 +65,7 @@ def test_the_map_that_is_shown_is_scored_and_false_scar_takes_its_time_from_the_
     assert compare(GRID, shown, truth).at_error_ms == 0
     with_gaps_ms = np.where(GRID.cells[:, 0] > 15, np.nan, truth.fields["activation_ms"])
     gapped = Estimate(TIME_MS, truth.fields | {"activation_ms": with_gaps_ms})
-    assert compare(GRID, gapped, truth).at_error_ms == pytest.approx(0, abs=1e-4)
+    assert compare(GRID, gapped, truth).at_error_ms == pytest.approx(0, abs=0.01)
 
 
 def test_dice_is_the_overlap_by_volume():

@@ -18,7 +18,7 @@ from cardio_ib_app.studies.trials import Marks
 from cardio_ib_app.synthesis import recipe
 from cardio_ib_app.synthesis.library import simulate_library
 
-SIZE = Size(beats=64, steps=10, tests=16, few_tests=16)
+SIZE = Size(beats=64, steps=40, tests=16, few_tests=16)
 
 
 @pytest.fixture(scope="module")
