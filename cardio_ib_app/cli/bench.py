@@ -36,6 +36,9 @@ def bench(
     """Measure speed, memory or accuracy on this machine."""
     if name not in BENCHMARKS:
         raise InputError(f"There is no benchmark '{name}'. Choose from {', '.join(BENCHMARKS)}.")
+    if name == "new-patient" and not (template or heart or torso or electrodes or lungs):
+        # The default template's network ships, so it is never new.
+        template = "slender"
     figures: Mapping[str, object]
     with shown_progress() as progress:
         anatomy = partial(
