@@ -25,7 +25,10 @@ def from_prior(method: str, found: Estimate, anatomy: Anatomy, beat: Beat) -> Re
     if time_ms[-1] < beat.qrs_end_ms + ST_MS:
         warnings.append("The recording ends with the QRS, so the scar map rests on the QRS alone.")
     if not beat.leads.unipolar:
-        warnings.append("Twelve leads say little of the heart: much of this result is the prior.")
+        warnings.append(
+            "Twelve leads say little of the heart: much of this result is the prior, and any "
+            "scar may be false."
+        )
     scar_nodes = fields["scar_probability"] >= 0.5
     ecg_mv = reprojected_mv(transfer, beat, fields["tmp_mv"], time_ms, scar_nodes)
     return Reconstruction(

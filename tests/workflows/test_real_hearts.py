@@ -1,5 +1,6 @@
 """Other people's recordings. `scripts/test -m full -s` trains at full length and prints figures."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -24,10 +25,12 @@ def test_pacing_sites_are_found_in_the_tank(shared_data, real_anatomy, monkeypat
     monkeypatch.setattr(svs, "Settings", partial(Training, **settings))
     folder = shared_data / "cases" / "tank-paced"
     true_ms = pd.read_csv(folder / "activation_ms.csv")
+    # A copy, as an anatomy in memory keeps the network that was first trained for it.
+    anatomy = replace(real_anatomy("tank-paced"))
     rows = []
     for beat, site_mm in pd.read_csv(folder / "pacing_sites.csv", index_col="beat").iterrows():
         recording = read_recording(folder / "beats" / f"{beat}.csv")
-        case = reconstruct(recording, real_anatomy("tank-paced"))
+        case = reconstruct(recording, anatomy)
         miss_mm = np.linalg.norm(summarise_case(case).origin_mm - site_mm.to_numpy())
         rows.append({"at_r": activation_r(case, true_ms[beat]), "miss_mm": miss_mm})
     scores = pd.DataFrame(rows)
@@ -45,6 +48,19 @@ def test_a_measured_sinus_beat_is_reconstructed(shared_data, real_anatomy, name,
     print(f"ECG r {summary.ecg_correlation:.2f}, scar {summary.scar_fraction:.1%}")
     assert 40 < summary.total_activation_ms < 140
     assert (summary.ecg_correlation < 0.7) == any("unreliable" in w for w in summary.warnings)
+
+
+@FULL
+def test_svs_beats_greensite_on_another_groups_simulated_beat(shared_data, real_anatomy):
+    folder, anatomy = shared_data / "cases" / "ecgsim-male", real_anatomy("ecgsim-male")
+    recording = read_recording(folder / "ecg_simulated.csv")
+    true_ms = pd.read_csv(folder / "ecg_simulated_activation.csv")["activation_ms"]
+    ours, classical = (
+        activation_r(reconstruct(recording, anatomy, method=method), true_ms)
+        for method in ("svs", "greensite")
+    )
+    print(f"AT r {ours:.2f} for svs, and {classical:.2f} for Greensite")
+    assert ours > max(classical, 0.6)
 
 
 def test_every_12_lead_record_is_reconstructed_and_bundle_branch_blocks_show(shared_data):
