@@ -33,6 +33,11 @@ _CLAIMS = {
     "svs beats svs-L": ("svs", "svs-l"),
     "svs beats nearest simulation": ("svs", "nearest"),
 }
+_PLAIN_NAMES = {name: name + PLAIN for name in _NETWORKS}
+_PLAIN_CLAIMS = {
+    f"{claim} (plain)": (_PLAIN_NAMES[favourite], _PLAIN_NAMES.get(rival, rival))
+    for claim, (favourite, rival) in _CLAIMS.items()
+}
 _SIGNATURE_NOTE = (
     " “Plain” networks are the paper's. The others add a head that finds scar from its ST map, and "
     "a linear path to that head past the LSTMs, so that it can find scar where training had none."
@@ -47,7 +52,7 @@ _PAPER = {
 
 
 def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
-    ablations = [name + PLAIN for name in _NETWORKS] if plan.scar_kind == "resting" else []
+    ablations = list(_PLAIN_NAMES.values()) if plan.scar_kind == "resting" else []
     methods = plan.chosen((*_NETWORKS, *ablations, *_BASELINES))
     choices, tuning = tune(plan.protocols()[0], methods, runner, progress)
     trials = [
@@ -67,12 +72,13 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
     runs = summed_up(beats, ["anatomy", "method", "seed"])
     levels = summed_up(first, ["method", "level"])
     examples = dict(zip(methods, (found.first_maps for found in marks), strict=False))
+    # One plain network is enough to show what the signature head adds.
     pictured = [each for each in methods if each not in ablations[1:]] or methods
     name = plan.anatomies[0].name
     parts: list[Table | Picture] = [
         Table(
             "All anatomies and levels",
-            "Mean ± standard deviation over test beats." + _SIGNATURE_NOTE * bool(ablations),
+            "Mean ± standard deviation over test beats." + (_SIGNATURE_NOTE if ablations else ""),
             by_method(first, _TABLED),
         ),
         _papers_table(),
@@ -122,11 +128,7 @@ def _papers_table() -> Table:
 
 def _claims(runs: pd.DataFrame) -> Table:
     rows = []
-    plain = {
-        f"{claim} (plain)": tuple(name + PLAIN * is_network(name) for name in pair)
-        for claim, pair in _CLAIMS.items()
-    }
-    for claim, (favourite, rival) in (_CLAIMS | plain).items():
+    for claim, (favourite, rival) in (_CLAIMS | _PLAIN_CLAIMS).items():
         ours = runs[runs["method"] == favourite]
         keys = ["anatomy", "seed"] if is_network(rival) else ["anatomy"]
         theirs = ours[keys].merge(runs[runs["method"] == rival], on=keys)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from cardio_ib_app.anatomy.model import Anatomy
@@ -74,7 +74,7 @@ def needs_training(case: Case, method: str) -> bool:
     return find_method(method).learned and _trained(case, Training(method)) is None
 
 
-def models_for(anatomy: Anatomy) -> Prepared:
+def models_for(anatomy: Anatomy) -> dict[tuple[str, tuple[str, ...]], Model]:
     return {key: it for key, it in _prepared.get(anatomy, {}).items() if isinstance(it, Model)}
 
 
@@ -104,7 +104,7 @@ def _trained(case: Case, settings: Training) -> Model | None:
     wanted = Subject.of(case.anatomy, case.beat.leads)
     for model in models_for(case.anatomy).values():
         if model.method == settings.network and model.subject.mismatch(wanted) is None:
-            return cast(Model, model)
+            return model
     return find_model(wanted, settings)
 
 
