@@ -4,6 +4,9 @@ from .files.case_file import save_case as save_case
 from .files.recordings import read_recording as read_recording
 from .workflows.anatomy import read_anatomy as read_anatomy
 from .workflows.anatomy import template_anatomy as template_anatomy
+from .workflows.assess import assess as assess
+from .workflows.assess import shuffle_difference as shuffle_difference
+from .workflows.assess import shuffle_distance as shuffle_distance
 from .workflows.cases import summarise_case as summarise_case
 from .workflows.export import export as export
 from .workflows.reconstruct import reconstruct as reconstruct

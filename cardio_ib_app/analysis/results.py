@@ -42,6 +42,8 @@ class Reconstruction(Estimate):
     reprojected_mv: Array
     """The result's own ECG, with the leads, times and reference of the case's beat."""
     warnings: tuple[str, ...] = ()
+    novelty_percentile: float | None = None
+    """The ECG's distance from the method's training ECGs, if it has any, among held-out ones."""
 
 
 @dataclass(frozen=True, eq=False)

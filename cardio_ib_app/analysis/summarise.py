@@ -6,18 +6,13 @@ from cardio_ib_app.analysis.maps import origin_mm
 from cardio_ib_app.analysis.metrics import compare, ecg_fit
 from cardio_ib_app.analysis.results import Reconstruction, Truth
 from cardio_ib_app.analysis.summary import SegmentSummary, Summary
+from cardio_ib_app.analysis.trust import judge
 from cardio_ib_app.anatomy.model import RV_SEGMENT, Anatomy
 from cardio_ib_app.anatomy.segments import SEGMENT_NAMES
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.signals.recording import Beat
 
 _SMALLEST_SCAR_SHARE = 0.02
-# Below this the result explains under half of the QRS's variance.
-_POOR_FIT_R = 0.7
-_POOR_FIT = (
-    "The result's own ECG explains less than half of the measured QRS, so its maps are unreliable. "
-    "The beat may be unlike those simulated, or the leads or the geometry may be wrong."
-)
 
 
 def summarise(
@@ -42,10 +37,12 @@ def summarise(
     found = result if isinstance(result, Reconstruction) else None
     ecg_r, ecg_error = ecg_fit(beat, found.reprojected_mv) if found else (None, None)
     warnings = [*beat.warnings, *(found.warnings if found else ()), *anatomy.notes]
-    if ecg_r is not None and ecg_r < _POOR_FIT_R:
-        warnings.insert(0, _POOR_FIT)
+    trust = judge(found.novelty_percentile, ecg_r) if found and ecg_r is not None else None
+    if trust and trust.verdict != "plausible":
+        warnings.insert(0, trust.reason)
     return Summary(
         method=found.method if found else "truth",
+        trust=trust,
         ecg_correlation=ecg_r,
         ecg_relative_error=ecg_error,
         origin_mm=None if origin is None else tuple(origin.tolist()),

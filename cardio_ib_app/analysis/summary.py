@@ -26,8 +26,20 @@ class Errors:
 
 
 @dataclass(frozen=True)
+class Trust:
+    verdict: str
+    """One of "plausible", "unreliable" and "unchecked"."""
+    flagged: bool
+    reason: str
+    percentile: float | None
+    """The share of held-out ECGs, in %, that are nearer to the training ones than this one is."""
+    ecg_correlation: float
+
+
+@dataclass(frozen=True)
 class Summary:
     method: str
+    trust: Trust | None
     ecg_correlation: float | None
     ecg_relative_error: float | None
     origin_mm: tuple[float, float, float] | None

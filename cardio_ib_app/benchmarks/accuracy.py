@@ -1,6 +1,7 @@
 """Accuracy on fresh simulated beats, through the same steps as a user's recording."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -10,12 +11,13 @@ from cardio_ib_app.analysis.maps import tmp_fields
 from cardio_ib_app.analysis.metrics import compare
 from cardio_ib_app.analysis.results import Truth
 from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.forward.noise import with_noise
 from cardio_ib_app.inverse.frames import result_frames_ms
 from cardio_ib_app.inverse.methods import find_method
 from cardio_ib_app.signals.leads import named_lead_set
-from cardio_ib_app.signals.recording import Recording
+from cardio_ib_app.signals.recording import LeadSet, Recording
 from cardio_ib_app.synthesis.beat_sets import stream_beats
 from cardio_ib_app.synthesis.recipe import Recipe
 from cardio_ib_app.workflows.cases import make_case
@@ -29,6 +31,17 @@ _SNR_DB = 40.0
 _TEST_SEED = 2**40
 
 
+def fresh_recordings(
+    anatomy: Anatomy, leads: LeadSet, recipe: Recipe, count: int
+) -> Iterator[tuple[Recording, Array]]:
+    """Beats that no training has seen, each with its TMP."""
+    batches = stream_beats(anatomy, leads, recipe, count, _FRAMES_MS, _TEST_SEED)
+    pairs = (pair for beats in batches for pair in zip(beats.ecg_mv[:, 0], beats.tmp, strict=True))
+    for index, (ecg_mv, tmp) in enumerate(pairs):
+        noisy_mv = with_noise(ecg_mv, _SNR_DB, seed=index)
+        yield Recording("a test beat", leads.names, noisy_mv, _RATE_HZ, _FRAMES_MS[0]), tmp
+
+
 def measure_accuracy(
     anatomy: Anatomy,
     lead_name: str | None,
@@ -40,26 +53,23 @@ def measure_accuracy(
 ) -> dict[str, float | None]:
     """The mean of each error over `count` beats, and the median times for one.
 
-    Inference gives the maps and their uncertainty; reconstruction also re-projects the ECG.
+    Inference gives the maps and their uncertainty; reconstruction adds the trust check.
     """
     leads = named_lead_set(anatomy.electrodes, lead_name)
     rows: list[dict[str, float | None]] = []
     seconds, solver = [], find_method(method).module
     # Simulated first, so that nothing runs beside the timing.
-    for beats in list(stream_beats(anatomy, leads, recipe, count, _FRAMES_MS, _TEST_SEED)):
-        for tmp, ecg_mv in zip(beats.tmp, beats.ecg_mv[:, 0], strict=True):
-            noisy_mv = with_noise(ecg_mv, _SNR_DB, seed=len(rows))
-            recording = Recording("a test beat", leads.names, noisy_mv, _RATE_HZ, _FRAMES_MS[0])
-            case = make_case(recording, anatomy)
-            prepared, _ = prepared_for(case, method, model, "auto", silent)
-            started = time.perf_counter()
-            solver.estimate(prepared, anatomy, case.beat, result_frames_ms(case.beat))
-            inferred = time.perf_counter()
-            found = solver.solve(prepared, anatomy, case.beat)
-            seconds.append((inferred - started, time.perf_counter() - inferred))
-            truth = Truth(_FRAMES_MS, tmp_fields(tmp / np.float32(255), _FRAMES_MS))
-            rows.append(asdict(compare(anatomy.grid, found, truth)))
-            progress(Update("Scoring beats", len(rows) / count))
+    for recording, tmp in list(fresh_recordings(anatomy, leads, recipe, count)):
+        case = make_case(recording, anatomy)
+        prepared, _ = prepared_for(case, method, model, "auto", silent)
+        started = time.perf_counter()
+        solver.estimate(prepared, anatomy, case.beat, result_frames_ms(case.beat))
+        inferred = time.perf_counter()
+        found = solver.solve(prepared, anatomy, case.beat)
+        seconds.append((inferred - started, time.perf_counter() - inferred))
+        truth = Truth(_FRAMES_MS, tmp_fields(tmp / np.float32(255), _FRAMES_MS))
+        rows.append(asdict(compare(anatomy.grid, found, truth)))
+        progress(Update("Scoring beats", len(rows) / count))
     columns = {name: [row[name] for row in rows if row[name] is not None] for name in rows[0]}
     inference_ms, reconstruction_ms = (1000 * np.median(seconds, axis=0)).tolist()
     return {"inference_ms": inference_ms, "reconstruction_ms": reconstruction_ms} | {

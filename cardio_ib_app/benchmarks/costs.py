@@ -38,7 +38,7 @@ def measure_synthesis(anatomy: Anatomy, device: str, progress: Progress) -> dict
         "transfer_s": transfer_s,
         "beats": done,
         "beats_s": time.perf_counter() - started,
-        "peak_gb": _peak_gb(),
+        "peak_gb": peak_gb(),
     }
 
 
@@ -62,11 +62,11 @@ def measure_new_patient(
         "nodes": anatomy.grid.node_count,
         "first_result_s": first_s,
         "next_beat_s": time.perf_counter() - started,
-        "peak_gb": _peak_gb(),
+        "peak_gb": peak_gb(),
     }
 
 
-def _peak_gb() -> float:
+def peak_gb() -> float:
     import resource
 
     bytes_per_unit = 1 if sys.platform == "darwin" else 1024

@@ -11,6 +11,7 @@ from cardio_ib_app.core.errors import InputError
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     from cardio_ib_app.cli import commands
+    from cardio_ib_app.cli.assess import assess
     from cardio_ib_app.cli.bench import bench
     from cardio_ib_app.cli.console import tell
     from cardio_ib_app.cli.simulate import simulate
@@ -29,6 +30,7 @@ def main(arguments: list[str] | None = None) -> None:
         simulate,
         commands.train,
         commands.export,
+        assess,
         study,
         bench,
     )

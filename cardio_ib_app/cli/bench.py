@@ -13,7 +13,7 @@ from cardio_ib_app.core.device import choose_device
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.inverse.methods import DEFAULT_METHOD
 
-BENCHMARKS = ("simulator", "synthesis", "new-patient", "accuracy", "window")
+BENCHMARKS = ("simulator", "synthesis", "new-patient", "accuracy", "trust", "shuffle", "window")
 
 
 def bench(
@@ -60,6 +60,14 @@ def bench(
             from cardio_ib_app.benchmarks.costs import measure_new_patient
 
             figures = measure_new_patient(anatomy, ecg, device, progress)
+        elif name == "shuffle":
+            from cardio_ib_app.benchmarks.shuffle_speed import measure_shuffle
+
+            figures = measure_shuffle(progress)
+        elif name == "trust":
+            from cardio_ib_app.benchmarks.trust import measure_trust
+
+            figures = measure_trust(anatomy(), leads, method, model=model, progress=progress)
         else:
             from cardio_ib_app.benchmarks.accuracy import measure_accuracy
 

@@ -81,6 +81,8 @@ def reconstruct(
                     f"{outcome.ecg.name}: origin {summary.origin_segment}, ECG correlation "
                     f"{summary.ecg_correlation:.2f}; written to {outcome.folder}"
                 )
+                if summary.trust and summary.trust.flagged:
+                    tell(f"{outcome.ecg.name} is unreliable. {summary.trust.reason}", "yellow")
     # With one ECG, its failure is plain bad input.
     raise typer.Exit(0 if not failures else 2 if len(ecgs) == 1 else 1)
 

@@ -1,5 +1,6 @@
 """The `study` command."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -10,7 +11,7 @@ from cardio_ib_app.cli.console import shown_progress, tell
 from cardio_ib_app.core.device import check_device
 from cardio_ib_app.core.errors import InputError
 
-STUDIES = ("pathology", "geometry", "flatness")
+STUDIES = ("pathology", "geometry", "flatness", "specificity", "realism")
 
 
 def study(
@@ -35,14 +36,21 @@ def study(
             min=1, max=100, help="Trainings on the first anatomy; by default, three runs in all."
         ),
     ] = None,
+    data: Annotated[
+        Path | None, Option(metavar="DIR", help="For realism: a folder of real ECGs.")
+    ] = None,
+    rate: options.Rate = None,
+    unit: options.Unit = None,
     quick: Annotated[bool, Option("--quick", help="A trial size, of a few minutes.")] = False,
     scheduler: options.Scheduler = None,
     workers: options.Workers = None,
     device: options.Device = "auto",
 ) -> None:
-    """Rerun one of the paper's studies. Run it again to go on from where it stopped."""
+    """Run a study, and write its report. Run it again to go on from where it stopped."""
     if name not in STUDIES:
         raise InputError(f"There is no study '{name}'. Choose from {', '.join(STUDIES)}.")
+    if data and name != "realism":
+        raise InputError(f"The {name} study uses no real ECGs. Leave --data out, or run realism.")
     if not scheduler:
         check_device(device)
     from cardio_ib_app.studies.plan import Plan
@@ -58,7 +66,15 @@ def study(
             for each in (TEMPLATES if every_template else (template,))
         )
         plan = Plan(
-            anatomies, tuple(methods or ()), leads, scar_kind, seeds, QUICK if quick else FULL
+            anatomies,
+            tuple(methods or ()),
+            leads,
+            scar_kind,
+            seeds,
+            QUICK if quick else FULL,
+            data,
+            rate,
+            unit,
         )
         run_study(name, plan, out, scheduler, workers, device, progress)
     tell(f"Written to {out / 'report.html'}")

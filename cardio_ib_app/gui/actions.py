@@ -36,6 +36,7 @@ class Actions:
         self.simulate = make("&Simulate a beat…", prompts.simulate)
         self.train = make("&Train a model into a file…", prompts.train)
         self.choose_model = make("Choose a &model file…", prompts.choose_model)
+        self.assess = make("Specificity and &generalisation…", prompts.assess)
         self.play = make("&Play or pause", playhead.toggle, "Space")
         self.step_back = make("Step &back", lambda: playhead.step(-STEP_MS), "Left")
         self.step_on = make("Step &forward", lambda: playhead.step(STEP_MS), "Right")
@@ -63,7 +64,10 @@ class Actions:
                 [self.export_figure, self.export_movie],
                 [self.quit],
             ],
-            "&Run": [[self.reconstruct, self.simulate], [self.train, self.choose_model]],
+            "&Run": [
+                [self.reconstruct, self.simulate],
+                [self.train, self.choose_model, self.assess],
+            ],
             "&View": [[self.play, self.step_back, self.step_on], [self.reset_views]],
         }
         for title, groups in menus.items():
@@ -116,5 +120,6 @@ class Actions:
             action.setEnabled(free and display is not None and display.result is not None)
         self.reconstruct.setEnabled(free and is_open)
         self.simulate.setEnabled(free)
-        self.train.setEnabled(free and is_open and learned)
+        for action in (self.train, self.assess):
+            action.setEnabled(free and is_open and learned)
         self.choose_model.setEnabled(is_open and learned)

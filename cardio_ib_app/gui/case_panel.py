@@ -105,6 +105,8 @@ class CasePanel(SidePanel):
             self._actions.choose_model.trigger()
         elif choice == "train":
             self._actions.train.trigger()
+        elif choice == "assess":
+            self._actions.assess.trigger()
 
     def _refresh(self) -> None:
         case = self._session.case
@@ -152,6 +154,7 @@ class CasePanel(SidePanel):
         self.model.addItem("Model: automatic", "automatic")
         self.model.addItem("Choose a model file…", "choose")
         self.model.addItem("Train into a file…", "train")
+        self.model.addItem("Assess this model…", "assess")
         self.model.setVisible(method.learned)
         self.model.setEnabled(session.opened is not None)
         untrained = session.opened is not None and session.method in session.opened.untrained

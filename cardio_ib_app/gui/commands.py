@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from psygnal import Signal
 
@@ -18,6 +18,9 @@ from cardio_ib_app.gui.requests import BeatRequest, CaseRequest
 from cardio_ib_app.gui.session import Message, Session
 from cardio_ib_app.gui.tasks import OpenCase
 from cardio_ib_app.inverse.methods import METHODS
+
+if TYPE_CHECKING:
+    from cardio_ib_app.workflows.assess_model import BeatComparison
 
 ASKABLE_OPTIONS = ("rate", "unit", "mesh-unit")
 
@@ -96,6 +99,14 @@ class Commands:
 
         work = self._on_device(partial(tasks.train, case, path, session.method))
         self._start(f"Training {path.name}", Lane.LONG, work, done)
+
+    def assess(self, then: Callable[["BeatComparison"], None]) -> None:
+        session = self._session
+        if session.case is not None:
+            work = self._on_device(
+                partial(tasks.assess, session.case, session.method, session.model)
+            )
+            self._start("Assessing the model", Lane.LONG, work, then, Tie.OPEN_CASE)
 
     def save(self, path: Path, then: Callable[[], Any] | None = None) -> None:
         case = self._session.case

@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QButtonGroup,
+    QFrame,
     QGridLayout,
     QHBoxLayout,
     QVBoxLayout,
@@ -10,6 +11,7 @@ from PySide6.QtWidgets import (
 )
 
 from cardio_ib_app.analysis.results import Reconstruction
+from cardio_ib_app.analysis.summary import Trust
 from cardio_ib_app.gui.bullseye import Bullseye
 from cardio_ib_app.gui.session import Session
 from cardio_ib_app.gui.widgets import (
@@ -23,7 +25,14 @@ from cardio_ib_app.gui.widgets import (
 )
 from cardio_ib_app.render.bullseye import BULLSEYES, leading_field, sectors
 from cardio_ib_app.render.display import Display, result_label
-from cardio_ib_app.render.wording import WALL_FROM_PRIOR, Reading, error_readings, readings
+from cardio_ib_app.render.wording import (
+    VERDICTS,
+    WALL_FROM_PRIOR,
+    Reading,
+    error_readings,
+    readings,
+    trust_reading,
+)
 
 WIDTH_PX = 284
 
@@ -59,12 +68,32 @@ class Table(QWidget):
                 self._grid.addWidget(text, row, 0, side)
 
 
+class Verdict(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.word, self.reason = label(role="heading"), label(role="small", wrap=True)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(8, 6, 8, 6)
+        column.setSpacing(2)
+        column.addWidget(self.word)
+        column.addWidget(self.reason)
+
+    def show_trust(self, trust: Trust | None) -> None:
+        self.setVisible(trust is not None)
+        if trust is not None:
+            self.word.setText(VERDICTS[trust.verdict])
+            self.reason.setText(trust.reason)
+            self.setProperty("role", trust.verdict)
+            self.style().polish(self)
+
+
 class MetricsPanel(SidePanel):
     def __init__(self, session: Session) -> None:
         super().__init__(WIDTH_PX)
         self._session = session
         self.results = narrow_combo()
         self.figures, self.errors, self.bullseye = Table(), Table(), Bullseye()
+        self.verdict = Verdict()
         self.warnings = label(role="warning", wrap=True)
         self.notes = label(role="note", wrap=True)
         self.fields = {field: tool_button(text) for field, text in BULLSEYES.items()}
@@ -85,7 +114,7 @@ class MetricsPanel(SidePanel):
         heading.addSpacing(6)
         heading.addWidget(self.results, stretch=1)
         self.column.addLayout(heading)
-        for part in (self.warnings, self.figures, self._against_truth):
+        for part in (self.verdict, self.warnings, self.figures, self._against_truth):
             self.column.addWidget(part)
         self.column.addWidget(self._segments)
         self.column.addWidget(_section(self.notes))
@@ -110,7 +139,10 @@ class MetricsPanel(SidePanel):
         self.results.setEnabled(display.result is not None)
         summary = display.summary
         errors = None if summary is None else summary.errors
-        self.figures.fill([] if summary is None else readings(summary))
+        trust = None if summary is None else summary.trust
+        self.verdict.show_trust(trust)
+        shown = [] if summary is None else readings(summary)
+        self.figures.fill(shown if trust is None else [*shown, trust_reading(trust)])
         self.errors.fill([] if errors is None else error_readings(errors))
         self._against_truth.setVisible(errors is not None)
         self._segments.setVisible(summary is not None)
@@ -130,7 +162,8 @@ class MetricsPanel(SidePanel):
         if display.summary is None:
             notes.insert(0, "Choose a method and press Run to reconstruct this beat.")
         else:
-            warnings += [text for text in display.summary.warnings if text not in notes]
+            said = [*notes, display.summary.trust and display.summary.trust.reason]
+            warnings += [text for text in display.summary.warnings if text not in said]
         if isinstance(display.result, Reconstruction):
             notes.append(WALL_FROM_PRIOR)
         elif display.result is not None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
@@ -20,7 +20,11 @@ from cardio_ib_app.gui.jobs import JobRunner, Lane, Tie
 from cardio_ib_app.gui.requests import CaseRequest
 from cardio_ib_app.gui.session import Session
 from cardio_ib_app.gui.simulate_dialog import SimulateDialog
+from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.workflows.export import EXPORT_FORMATS
+
+if TYPE_CHECKING:
+    from cardio_ib_app.workflows.assess_model import BeatComparison
 
 # Not imported from their formats' modules, which would slow the window's start.
 CASE_SUFFIX = ".cib"
@@ -90,6 +94,18 @@ class Prompts:
     def choose_model(self) -> None:
         models = file_filter("Models", (MODEL_SUFFIX,))
         self._files.existing(self._window, "Choose a model", models, self._session.choose_model)
+
+    def assess(self) -> None:
+        session = self._session
+        name = METHODS[session.method].label if session.model is None else session.model.name
+
+        def show(compared: "BeatComparison") -> None:
+            from cardio_ib_app.gui.assessment_dialog import AssessmentDialog
+
+            if session.display is not None:
+                AssessmentDialog(self._window, name, session.display, compared).show()
+
+        self.commands.assess(show)
 
     def save(self, then: Callable[[], Any] | None = None) -> None:
         if self._session.path is None:

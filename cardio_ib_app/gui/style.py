@@ -39,6 +39,10 @@ QFrame[role="view"] {{ background: {DARK.background}; }}
 QFrame[role="rule"] {{ background: {DARK.rule}; }}
 QFrame[role="error"] {{ background: #542428; }}
 QFrame[role="success"] {{ background: #1d3d34; }}
+QFrame[role="plausible"] {{ background: #1d3d34; border-radius: 4px; }}
+QFrame[role="unreliable"] {{ background: #542428; border-radius: 4px; }}
+QFrame[role="unchecked"] {{ background: {CONTROL}; border-radius: 4px; }}
+QLabel[role="small"] {{ font-size: {FONT_PX - 1}px; }}
 QScrollArea {{ border: none; }}
 QScrollBar:vertical {{ background: transparent; width: 8px; }}
 QScrollBar::handle:vertical {{ background: {HOVER}; border-radius: 4px; min-height: 30px; }}

@@ -16,6 +16,7 @@ from cardio_ib_app.inverse.methods import METHODS
 
 if TYPE_CHECKING:
     from cardio_ib_app.render.display import Display
+    from cardio_ib_app.workflows.assess_model import BeatComparison
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +125,14 @@ def train(case: Case, path: Path, method: str, device: str, progress: Progress) 
 
     leads = "vest" if case.beat.leads.unipolar else "12-lead"
     train(case.anatomy, path, method=method, leads=leads, device=device, progress=progress)
+
+
+def assess(
+    case: Case, method: str, model: Path | None, device: str, progress: Progress
+) -> "BeatComparison":
+    from cardio_ib_app.workflows.assess_model import assess_model
+
+    return assess_model(case, method, model, device, progress)
 
 
 def save(case: Case, path: Path, progress: Progress) -> None:

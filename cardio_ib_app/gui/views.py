@@ -77,6 +77,10 @@ class Pane(QFrame):
         self.overlay.update()
         self.plotter.update()
 
+    def release(self) -> None:
+        self.scene = None
+        self.plotter.close()
+
     def set_smooth_edges(self, smooth: bool) -> None:
         self.plotter.render_window.SetMultiSamples(SAMPLES if smooth else 0)
         self.plotter.update()
@@ -116,8 +120,7 @@ class Views(QFrame):
     def release(self) -> None:
         self._refit.stop()
         for pane in self.panes.values():
-            pane.scene = None
-            pane.plotter.close()
+            pane.release()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._refit.start()

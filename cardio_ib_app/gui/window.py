@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
-from PySide6.QtWidgets import QGridLayout, QMainWindow, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QGridLayout, QMainWindow, QVBoxLayout, QWidget
 
 from cardio_ib_app.gui.actions import Actions
 from cardio_ib_app.gui.case_panel import CasePanel
@@ -70,6 +70,8 @@ class MainWindow(QMainWindow):
         self.session.playhead.set_playing(False)
         self.hide()
         self.runner.shut_down()
+        for dialog in self.findChildren(QDialog):
+            dialog.close()
         if self.views is not None:
             self.views.release()
         event.accept()

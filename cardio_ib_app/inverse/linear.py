@@ -16,10 +16,6 @@ from cardio_ib_app.inverse.regularisation import Tikhonov
 from cardio_ib_app.inverse.reprojection import ST_MS, reprojected_mv
 from cardio_ib_app.signals.recording import Beat, LeadSet
 
-_FITS_ANYTHING = (
-    "A linear method fits any ECG closely, so its ECG correlation is no sign of accuracy."
-)
-
 Invert = Callable[[Tikhonov, Array], Array]
 """From leads × frames to the TMP's departure from its mean over the heart, in mV."""
 
@@ -51,7 +47,7 @@ def solve(linear: Linear, anatomy: Anatomy, beat: Beat) -> Reconstruction:
     pattern = linear.pattern_mv(beat, time_ms)
     ecg_mv = reprojected_mv(linear.transfer, beat, pattern, time_ms)
     fields = _fields(pattern, time_ms, beat)
-    return Reconstruction(time_ms, fields, linear.method, ecg_mv, (_FITS_ANYTHING,))
+    return Reconstruction(time_ms, fields, linear.method, ecg_mv)
 
 
 def estimate(linear: Linear, anatomy: Anatomy, beat: Beat, time_ms: Array) -> Estimate:

@@ -3,6 +3,7 @@
 Each method is a module with a `Settings` dataclass, a slow `prepare(anatomy, leads, settings,
 device, progress)` whose result is cached, and a quick `solve(prepared, anatomy, beat)`.
 `estimate(prepared, anatomy, beat, time_ms)` is `solve` without the re-projected ECG, for studies.
+One that learns from simulated beats also has `novelty(prepared, beat)`, for the trust check.
 """
 
 from dataclasses import dataclass

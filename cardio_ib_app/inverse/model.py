@@ -132,6 +132,16 @@ class Calibration:
 
 
 @dataclass(frozen=True, eq=False)
+class EcgSample:
+    """Outlines of ECGs for the trust check, as beats × frames × features, in bytes."""
+
+    frames_ms: Array
+    training: Array
+    held_out: Array
+    """With the noise of a recording."""
+
+
+@dataclass(frozen=True, eq=False)
 class Model:
     method: str
     subject: Subject
@@ -143,9 +153,10 @@ class Model:
     """Leads × modes: the principal maps of the training ECGs, in which the network reads one."""
     mode_sizes: Array
     weights: dict[str, Array]
-    training_ecgs: Array
-    held_out_ecgs: Array
-    """Small samples, as beats × frames × modes."""
+    code_mean: Array
+    code_covariance: Array
+    """Of w over the training beats."""
+    ecgs: EcgSample
     held_out_mse: float
     calibration: Calibration | None = None
     """Only a stochastic network has one."""

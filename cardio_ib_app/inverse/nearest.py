@@ -10,7 +10,10 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.inverse.frames import fields_at, result_frames_ms
-from cardio_ib_app.inverse.network_input import LeadModes, read_beat, scaled
+from cardio_ib_app.inverse.lead_modes import LeadModes
+from cardio_ib_app.inverse.model import EcgSample
+from cardio_ib_app.inverse.network_input import read_beat, scaled
+from cardio_ib_app.inverse.novelty import novelty_percentile, sample_ecgs
 from cardio_ib_app.inverse.reprojection import from_prior
 from cardio_ib_app.signals.recording import Beat, LeadSet
 from cardio_ib_app.synthesis.beat_sets import FRAMES_MS
@@ -37,6 +40,7 @@ class Prepared:
     powers: Array
     """Beats × frames: the sums of their squares."""
     tmp: Array
+    sample: EcgSample
 
 
 def prepare(
@@ -53,12 +57,17 @@ def learn(library: Library, settings: Settings) -> Prepared:
     scores = torch.from_numpy(modes.scores(training.ecg_mv[:, 0]))
     recorded = torch.ones(scores.shape[:2], dtype=torch.bool)
     ecgs = scaled(scores, recorded, torch.from_numpy(modes.sizes), settings.whitening).numpy()
-    return Prepared(settings, modes, ecgs, np.sum(ecgs**2, axis=2), training.tmp)
+    sample = sample_ecgs(library, modes, settings.recipe)
+    return Prepared(settings, modes, ecgs, np.sum(ecgs**2, axis=2), training.tmp, sample)
 
 
 def solve(prepared: Prepared, anatomy: Anatomy, beat: Beat) -> Reconstruction:
     found = estimate(prepared, anatomy, beat, result_frames_ms(beat))
-    return from_prior("nearest", found, anatomy, beat)
+    return from_prior("nearest", found, anatomy, beat, novelty(prepared, beat))
+
+
+def novelty(prepared: Prepared, beat: Beat) -> float:
+    return novelty_percentile(prepared.sample, prepared.modes, beat)
 
 
 def estimate(prepared: Prepared, anatomy: Anatomy, beat: Beat, time_ms: Array) -> Estimate:

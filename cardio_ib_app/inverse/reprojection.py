@@ -14,7 +14,9 @@ ST_MS = 60.0
 """The stretch after the QRS in which all living muscle is on its plateau."""
 
 
-def from_prior(method: str, found: Estimate, anatomy: Anatomy, beat: Beat) -> Reconstruction:
+def from_prior(
+    method: str, found: Estimate, anatomy: Anatomy, beat: Beat, novelty_percentile: float
+) -> Reconstruction:
     """The result of a method that draws on simulated beats, with its ECG and its warnings."""
     transfer, time_ms, fields = (
         torso_model(anatomy).transfer(beat.leads),
@@ -32,7 +34,13 @@ def from_prior(method: str, found: Estimate, anatomy: Anatomy, beat: Beat) -> Re
     scar_nodes = fields["scar_probability"] >= 0.5
     ecg_mv = reprojected_mv(transfer, beat, fields["tmp_mv"], time_ms, scar_nodes)
     return Reconstruction(
-        time_ms, fields, method, ecg_mv, tuple(warnings), origin_radius_mm=found.origin_radius_mm
+        time_ms,
+        fields,
+        method,
+        ecg_mv,
+        tuple(warnings),
+        novelty_percentile,
+        origin_radius_mm=found.origin_radius_mm,
     )
 
 

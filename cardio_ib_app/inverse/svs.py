@@ -15,9 +15,11 @@ from cardio_ib_app.core.progress import Progress, Update, portion
 from cardio_ib_app.forward.torso_model import torso_model
 from cardio_ib_app.inverse.examples import Examples, Overlays
 from cardio_ib_app.inverse.frames import fields_at, result_frames_ms
+from cardio_ib_app.inverse.lead_modes import LeadModes
 from cardio_ib_app.inverse.model import Model, Subject, Training
 from cardio_ib_app.inverse.network import Svs
-from cardio_ib_app.inverse.network_input import LeadModes, read_beat
+from cardio_ib_app.inverse.network_input import read_beat
+from cardio_ib_app.inverse.novelty import novelty_percentile, sample_ecgs
 from cardio_ib_app.inverse.reprojection import from_prior
 from cardio_ib_app.inverse.signatures import Signatures
 from cardio_ib_app.inverse.training import fit
@@ -31,7 +33,7 @@ from cardio_ib_app.synthesis.recipe import PHYSICS_VERSION, draw_patch
 
 Settings = Training
 
-_SAMPLE_BEATS = 64
+_CODED_BEATS = 1024
 _SIMULATION_SHARE = 0.3
 _CALIBRATION_MS = np.arange(FRAMES_MS[0], FRAMES_MS[-1], 4.0)
 
@@ -79,6 +81,8 @@ def learn(
         checkpoint,
     )
     stochastic = settings.variant.stochastic
+    with torch.no_grad():
+        codes = network.encoder(*training[:_CODED_BEATS].whole_input()).mean.double().numpy()
     return Model(
         method=settings.network,
         subject=Subject.of(order.anatomy, order.leads),
@@ -88,8 +92,9 @@ def learn(
         lead_modes=modes.maps,
         mode_sizes=modes.sizes,
         weights={name: value.half().numpy() for name, value in network.state_dict().items()},
-        training_ecgs=training[:_SAMPLE_BEATS].whole_input()[0].half().numpy(),
-        held_out_ecgs=validation[:_SAMPLE_BEATS].whole_input()[0].half().numpy(),
+        code_mean=codes.mean(axis=0),
+        code_covariance=np.cov(codes.T),
+        ecgs=sample_ecgs(library, modes, order.recipe),
         held_out_mse=error,
         calibration=calibrate(grid, _answers(network, grid, validation)) if stochastic else None,
     )
@@ -97,7 +102,11 @@ def learn(
 
 def solve(model: Model, anatomy: Anatomy, beat: Beat) -> Reconstruction:
     found = estimate(model, anatomy, beat, result_frames_ms(beat))
-    return from_prior(model.method, found, anatomy, beat)
+    return from_prior(model.method, found, anatomy, beat, novelty(model, beat))
+
+
+def novelty(model: Model, beat: Beat) -> float:
+    return novelty_percentile(model.ecgs, _modes_of(model, beat), beat)
 
 
 def estimate(model: Model, anatomy: Anatomy, beat: Beat, time_ms: Array) -> Estimate:
@@ -108,8 +117,11 @@ def estimate(model: Model, anatomy: Anatomy, beat: Beat, time_ms: Array) -> Esti
 
 @torch.no_grad()
 def encode(model: Model, network: Svs, beat: Beat) -> Normal:
-    modes = LeadModes(model.lead_modes[model.subject.rows(beat.leads.names)], model.mode_sizes)
-    return network.encoder(*read_beat(modes, model.frames_ms, beat))
+    return network.encoder(*read_beat(_modes_of(model, beat), model.frames_ms, beat))
+
+
+def _modes_of(model: Model, beat: Beat) -> LeadModes:
+    return LeadModes(model.lead_modes[model.subject.rows(beat.leads.names)], model.mode_sizes)
 
 
 @lru_cache(maxsize=2)

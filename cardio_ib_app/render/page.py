@@ -26,6 +26,7 @@ from cardio_ib_app.render.scenes import SCENES
 from cardio_ib_app.render.wording import (
     ABSENT,
     RESEARCH_ONLY,
+    VERDICTS,
     WALL_FROM_PRIOR,
     Reading,
     error_readings,
@@ -151,6 +152,13 @@ class Page:
         if isinstance(display.result, Reconstruction):
             notice += f" {WALL_FROM_PRIOR}"
         self._text(MARGIN_IN, sheet.height_in - 0.13, notice, color=sheet.palette.muted)
+        if display.summary is not None and display.summary.trust is not None:
+            trust, right_in = display.summary.trust, sheet.width_in - MARGIN_IN
+            stamp = self._text(
+                right_in, sheet.height_in - 0.13, f"Trust: {VERDICTS[trust.verdict].lower()}"
+            )
+            colour = sheet.palette.reprojected if trust.flagged else sheet.palette.muted
+            stamp.set(ha="right", color=colour, weight="bold")
         if display.summary is not None:
             lines = [_in_a_line(readings(display.summary))]
             if display.summary.errors is not None:

@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from cardio_ib_app.analysis.results import FIELDS
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.render.palette import TISSUE
+from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV
 
 SMOOTH_STEPS = 256
 ROUND_STEPS = [1, 2, 5, 10]
@@ -78,3 +79,9 @@ def scar_scale() -> Scale:
     colours = opacity * stain + (1 - opacity) * to_rgb(TISSUE)
     ticks = tuple((share / 100, str(share)) for share in range(0, 101, 25))
     return Scale("%", (0.0, 1.0), colours, ticks)
+
+
+def difference_scale() -> Scale:
+    """For the size of a difference between two TMPs."""
+    colours = _sampled("viridis", SMOOTH_STEPS, start=0.1)
+    return Scale("mV", (0.0, AMPLITUDE_MV), colours, _ticks(np.linspace(0, AMPLITUDE_MV, 5)))

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 
-from cardio_ib_app.analysis.summary import Errors, Summary
+from cardio_ib_app.analysis.specificity import Assessment
+from cardio_ib_app.analysis.summary import Errors, Summary, Trust
+from cardio_ib_app.analysis.trust import UNUSUAL_PERCENTILE
 
 RESEARCH_ONLY = "For research, not diagnosis"
 WALL_FROM_PRIOR = (
     "An ECG sees only the heart's surface: the inside of the wall comes from the prior."
 )
 ABSENT = "—"
+VERDICTS = {"plausible": "Plausible", "unreliable": "Unreliable", "unchecked": "Not checked"}
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,41 @@ def _uncertainty(summary: Summary) -> list[Reading]:
             "Times, 90 %",
             f"± {number(summary.activation_margin_ms, 0, 'ms')}",
             f"The mean over the heart. {meaning.format('activation times')}",
+        ),
+    ]
+
+
+def trust_reading(trust: Trust) -> Reading:
+    return Reading(
+        "ECG novelty",
+        ABSENT if trust.percentile is None else f"percentile {trust.percentile:.0f}",
+        "How far this ECG is from the method's training ECGs, among held-out simulated ones. "
+        f"Above {UNUSUAL_PERCENTILE:g} the result is flagged.",
+    )
+
+
+def assessment_readings(found: Assessment, radius_mm: float) -> list[Reading]:
+    def written(mean: float, error: float | None) -> str:
+        return f"{number(mean, 2)} ± {number(error, 2, 'mV')}"
+
+    beats, syntheses = found.distances.shape
+    return [
+        Reading(
+            "Specificity, S",
+            written(found.specificity, found.specificity_se),
+            "The mean distance from a synthesis to the nearest training beat, and its SE.",
+        ),
+        Reading(
+            "Generalisation, G",
+            written(found.generalisation, found.generalisation_se),
+            "The mean distance from a training beat to the nearest synthesis, and its SE.",
+        ),
+        Reading("Training beats", str(beats), "S falls as more are compared."),
+        Reading("Syntheses", str(syntheses), "G falls as more are compared."),
+        Reading(
+            "Shuffle radius",
+            number(radius_mm, 1, "mm"),
+            "Each node is compared with the most alike of the nodes this near to it.",
         ),
     ]
 

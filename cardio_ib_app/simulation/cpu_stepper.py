@@ -9,10 +9,10 @@ from numba import njit
 from scipy import sparse
 
 from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.lanes import WIDTH, aligned_zeros, gather, larger, load, store
 from cardio_ib_app.core.threads import core_count
 from cardio_ib_app.simulation import aliev_panfilov as cell
 from cardio_ib_app.simulation.aliev_panfilov import RESTING_U, TIME_UNIT_MS
-from cardio_ib_app.simulation.lanes import WIDTH, aligned_zeros, gather, larger, load, store
 from cardio_ib_app.simulation.stepper import NEVER_MS, Batch, Medium, NodeValues
 
 # Below this, handing a step to another thread takes longer than the step.

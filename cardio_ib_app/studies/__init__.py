@@ -1,1 +1,1 @@
-"""The generalisation studies of Ghimire et al., on any anatomy."""
+"""Studies of how the methods generalise, on any anatomy."""

@@ -15,7 +15,7 @@ from cardio_ib_app.studies.findings import MEASURES, method_label
 from cardio_ib_app.studies.protocol import LEVELS, level_label
 
 # Okabe and Ito's colours. Twins share one, and differ by their markers.
-_STYLES = {
+STYLES = {
     "svs": ("#0072b2", "o", "full"),
     "svs-deterministic": ("#0072b2", "o", "none"),
     "svs-l": ("#d55e00", "s", "full"),
@@ -30,11 +30,11 @@ _STYLES = {
     "tikhonov": ("#cc79a7", "v", "none"),
     "mean": (PAPER.muted, "x", "full"),
 }
-_WIDTH_IN = 9.0
+WIDTH_IN = 9.0
 
 
 def by_level(levels: pd.DataFrame) -> Figure:
-    figure, panels = _panels(2, 2, 6.0)
+    figure, panels = make_panels(2, 2, 6.0)
     methods = levels.groupby("method", sort=False)
     offsets = (np.arange(len(methods)) - (len(methods) - 1) / 2) * 0.085
     names = ("mse", "at_r_healthy", "dice", "origin_error_mm")
@@ -48,12 +48,12 @@ def by_level(levels: pd.DataFrame) -> Figure:
         axes.set(ylabel=MEASURES[name].label, xlim=(-0.5, len(LEVELS) - 0.5))
         if MEASURES[name].better < 0:
             axes.set_ylim(0, 1.08 * axes.get_ylim()[1])
-    return _with_legend(figure)
+    return with_legend(figure)
 
 
 def by_rotation(results: pd.DataFrame, names: Sequence[str]) -> Figure:
     ranges = results.groupby("range_deg")
-    figure, panels = _panels(len(ranges), len(names), 5.6, share="col")
+    figure, panels = make_panels(len(ranges), len(names), 5.6, share="col")
     for row, (range_deg, trained) in zip(panels, ranges, strict=True):
         for axes, name in zip(row, names, strict=True):
             shades = colormaps["viridis"](np.linspace(0.85, 0.1, trained["beta"].nunique()))
@@ -66,22 +66,24 @@ def by_rotation(results: pd.DataFrame, names: Sequence[str]) -> Figure:
             axes.axvspan(-range_deg, range_deg, color=PAPER.rule, alpha=0.35, lw=0)
             axes.set(xlabel="Rotation, °", ylabel=MEASURES[name].label)
         row[0].set_title(f"Trained to ±{range_deg:g}°", loc="left", weight="bold")
-    return _with_legend(figure)
+    return with_legend(figure)
 
 
 def gap_against(results: pd.DataFrame, names: Sequence[str]) -> Figure:
-    figure, panels = _panels(1, len(names), 3.6)
+    figure, panels = make_panels(1, len(names), 3.6)
     for axes, name in zip(panels.flat, names, strict=True):
         for method, own in results.groupby("method", sort=False):
             _points(axes, own[name], own["gap"], str(method))
         axes.set(xlabel=MEASURES[name].label, ylabel="Generalisation gap, MSE")
         axes.set(xlim=(0, 1.1 * results[name].max()))
         axes.axhline(0, color=PAPER.muted, lw=0.5)
-    return _with_legend(figure)
+    return with_legend(figure)
 
 
-def _panels(rows: int, columns: int, height_in: float, share: str = "none") -> tuple[Figure, Array]:
-    figure = Figure((_WIDTH_IN, height_in), layout="constrained")
+def make_panels(
+    rows: int, columns: int, height_in: float, share: str = "none"
+) -> tuple[Figure, Array]:
+    figure = Figure((WIDTH_IN, height_in), layout="constrained")
     panels = figure.subplots(rows, columns, squeeze=False, sharey=share)  # type: ignore[call-overload]
     for axes in panels.flat:
         axes.spines[["top", "right"]].set_visible(False)
@@ -90,11 +92,11 @@ def _panels(rows: int, columns: int, height_in: float, share: str = "none") -> t
 
 
 def _points(axes: Axes, across: Array, up: pd.Series, method: str) -> None:
-    colour, marker, fill = _STYLES[method]
+    colour, marker, fill = STYLES[method]
     axes.plot(across, up, marker, color=colour, fillstyle=fill, ms=6, label=method_label(method))
 
 
-def _with_legend(figure: Figure) -> Figure:
+def with_legend(figure: Figure, columns: int = 5) -> Figure:
     handles, labels = figure.axes[0].get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside lower center", ncols=5, frameon=False)
+    figure.legend(handles, labels, loc="outside lower center", ncols=columns, frameon=False)
     return figure

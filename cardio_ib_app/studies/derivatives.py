@@ -21,8 +21,7 @@ def latent_derivatives(model: Model, exam: Exam, device: str) -> dict[str, float
     """Means over the exam's beats, at each one's own code."""
     grid = exam.order.anatomy.grid
     network, nodes = svs.network_on(model, grid), slice(0, None, max(grid.node_count // _NODES, 1))
-    training = torch.tensor(model.training_ecgs, dtype=torch.float32)
-    spread = network.encoder(training, torch.ones(training.shape[:2])).mean.std(dim=0)
+    spread = torch.tensor(model.code_covariance.diagonal() ** 0.5, dtype=torch.float32)
     sizes = []
     for beat, truth in islice(exam.beats(device), _BEATS):
         true_mv = resampled(truth.fields["tmp_mv"][nodes], truth.time_ms, model.frames_ms)

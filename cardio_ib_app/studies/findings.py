@@ -44,6 +44,8 @@ MEASURES = {
     "gap": Measure("Gap", 4, better=-1),
     "first_derivative": Measure("First derivative", 4, better=-1),
     "mixed_second_derivative": Measure("Mixed second derivative", 4, better=-1),
+    "specificity": Measure("Specificity, mV", 2, better=-1),
+    "generalisation": Measure("Generalisation, mV", 2, better=-1),
 }
 _LABELS = {
     "svs": "svs, stochastic",

@@ -34,7 +34,7 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
             settings_for(protocol, method, choices[method], seed),
             protocol.training(),
             tuple(Exam(level, protocol.test(level, 2 * plan.size.few_tests)) for level in LEVELS),
-            with_derivatives=True,
+            probe="derivatives",
         )
         for protocol, seed in plan.runs()
         for method in methods
@@ -87,4 +87,4 @@ def _figures(marks: Marks) -> dict[str, float]:
         for wanted in (True, False)
     )
     errors = {"validation_mse": familiar, "unseen_mse": unseen, "gap": unseen - familiar}
-    return marks.derivatives | errors
+    return marks.figures | errors

@@ -1,6 +1,7 @@
 """What a user asks of a study."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.errors import InputError
@@ -19,6 +20,10 @@ class Plan:
     scar_kind: str = "resting"
     seeds: int = 1
     size: Size = FULL
+    data: Path | None = None
+    """A folder of real ECGs, to which the rate and the unit apply."""
+    rate_hz: float | None = None
+    unit: str | None = None
 
     def __post_init__(self) -> None:
         if self.scar_kind not in SCAR_KINDS:

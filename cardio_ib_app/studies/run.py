@@ -7,13 +7,19 @@ import matplotlib
 from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.core.tasks import open_executor
 from cardio_ib_app.files.atomic import check_writable
-from cardio_ib_app.studies import flatness, geometry, pathology
+from cardio_ib_app.studies import flatness, geometry, pathology, realism, specificity
 from cardio_ib_app.studies.plan import Plan
 from cardio_ib_app.studies.report import write_report
 from cardio_ib_app.studies.store import forget_libraries
 from cardio_ib_app.studies.trials import Runner
 
-_STUDIES = {"pathology": pathology.run, "geometry": geometry.run, "flatness": flatness.run}
+_STUDIES = {
+    "pathology": pathology.run,
+    "geometry": geometry.run,
+    "flatness": flatness.run,
+    "specificity": specificity.run,
+    "realism": realism.run,
+}
 
 
 def run_study(

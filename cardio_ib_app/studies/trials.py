@@ -11,8 +11,9 @@ from typing import Any
 
 import pandas as pd
 
-from cardio_ib_app.analysis.metrics import compare
-from cardio_ib_app.analysis.results import Estimate, Truth
+from cardio_ib_app.analysis.metrics import compare, ecg_fit
+from cardio_ib_app.analysis.results import Estimate, Reconstruction, Truth
+from cardio_ib_app.analysis.trust import judge
 from cardio_ib_app.core.device import choose_device
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, silent
@@ -25,8 +26,8 @@ from cardio_ib_app.inverse.methods import find_method
 from cardio_ib_app.inverse.model import Training
 from cardio_ib_app.inverse.training import DivergedError
 from cardio_ib_app.signals.recording import Beat
-from cardio_ib_app.studies.derivatives import latent_derivatives
 from cardio_ib_app.studies.exams import Exam
+from cardio_ib_app.studies.probes import probe
 from cardio_ib_app.studies.store import stored_library, stored_model
 from cardio_ib_app.synthesis.library import VALIDATION_BEATS, Order
 
@@ -41,8 +42,9 @@ class Trial:
     settings: Any
     training: Order
     exams: tuple[Exam, ...]
-    with_derivatives: bool = False
-    """On the first exam."""
+    probe: str | None = None
+    """What else is measured on the network: "derivatives" or "specificity"."""
+    with_trust: bool = False
 
     @property
     def orders(self) -> list[Order]:
@@ -55,7 +57,8 @@ class Marks:
     """The errors of each test beat, with its `exam`."""
     first_maps: dict[str, dict[str, list[float]]]
     """For each exam's first beat, the found and true maps."""
-    derivatives: dict[str, float]
+    figures: dict[str, Any]
+    """From the probe."""
 
 
 @dataclass(frozen=True)
@@ -108,13 +111,16 @@ def run_trial(trial: Trial, device: str) -> Marks:
         for beat, truth in exam.beats(device):
             found = estimate(beat)
             beats.append({"exam": exam.name} | asdict(compare(grid, found, truth)))
+            if isinstance(found, Reconstruction):
+                trust = judge(found.novelty_percentile, ecg_fit(beat, found.reprojected_mv)[0])
+                beats[-1] |= {"percentile": trust.percentile, "flagged": trust.flagged}
             if exam.name not in first_maps:
                 first_maps[exam.name] = _maps(found, "") | _maps(truth, "true_")
-    derivatives = {}
-    if trial.with_derivatives:
+    figures = {}
+    if trial.probe:
         model = stored_model(trial.training, trial.settings, device)
-        derivatives = latent_derivatives(model, trial.exams[0], device)
-    return Marks(beats, first_maps, derivatives)
+        figures = probe(trial.probe, model, trial.training, trial.exams[0], device)
+    return Marks(beats, first_maps, figures)
 
 
 def _prepared(trial: Trial, device: str) -> Callable[[Beat], Estimate]:
@@ -133,6 +139,8 @@ def _prepared(trial: Trial, device: str) -> Callable[[Beat], Estimate]:
     else:
         module = find_method(method).module
         prepared = module.prepare(order.anatomy, order.leads, settings, device, silent)
+    if trial.with_trust:
+        return lambda beat: module.solve(prepared, order.anatomy, beat)
     return lambda beat: module.estimate(prepared, order.anatomy, beat, beat.time_ms)
 
 

@@ -23,7 +23,7 @@ _GRIDS: dict[str, dict[str, tuple[Any, ...]]] = {
     "nearest": {"neighbours": (1, 3, 8, 20), "whitening": (0.0, 0.5, 1.0)},
     MEAN_BEAT: {},
 }
-_CLASSICAL = {"greensite": greensite, "tikhonov": tikhonov, "nearest": nearest}
+_CLASSICAL = {"greensite": greensite, "tikhonov": tikhonov}
 _SHORTER = 4
 _SCORED = ["tmp_r", "at_r_healthy", "dice"]
 
@@ -36,6 +36,8 @@ def settings_for(protocol: Protocol, method: str, choice: Choice, seed: int = 0)
     if is_network(method):
         plain: Choice = {"scar_by_signature": False} if method.endswith(PLAIN) else {}
         return replace(protocol.settings(method.removesuffix(PLAIN), seed), **choice, **plain)
+    if method == "nearest":
+        return nearest.Settings(**choice, recipe=protocol.recipe)
     return _CLASSICAL[method].Settings(**choice) if method in _CLASSICAL else None
 
 

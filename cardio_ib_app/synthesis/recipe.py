@@ -16,7 +16,6 @@ PHYSICS_VERSION = 1
 """Raise this when the same settings would give other beats, networks or marks. Caches key on it."""
 
 _ADULT_MUSCLE_ML = 185.0
-_RHYTHM_SHARES = (0.6, 0.2, 0.2)
 _SCAR_ATTEMPTS = 200
 
 
@@ -36,7 +35,9 @@ class Region:
 @dataclass(frozen=True)
 class Recipe:
     paced_share: float = 0.68
-    """The rest are sinus beats, some with a bundle branch block."""
+    """The rest are sinus beats."""
+    block_share: float = 0.4
+    """Of the sinus beats, those with a left or a right bundle branch block."""
     scar_share: float = 0.55
     resting_share: float = 0.5
     """Of the scars; the rest are healed infarcts."""
@@ -104,7 +105,8 @@ def _draw_rhythm(
 ) -> Rhythm:
     if random.random() >= recipe.paced_share:
         has_rv = (anatomy.coordinates.lining == 2).any()
-        kind = random.choice(CONDUCTED_RHYTHMS, p=_RHYTHM_SHARES) if has_rv else "sinus"
+        shares = 1 - recipe.block_share, recipe.block_share / 2, recipe.block_share / 2
+        kind = random.choice(CONDUCTED_RHYTHMS, p=shares) if has_rv else "sinus"
         return conducted(anatomy, str(kind), variation=1.0, seed=int(random.integers(2**31)))
     site_mm = random.choice(anatomy.grid.positions_mm[_pacing_sites(anatomy, recipe, scar)])
     speed = log_uniform(random, recipe.endocardial_m_per_s)

@@ -165,6 +165,7 @@ def _row(outcome: Outcome) -> dict[str, Any]:
         "ecg": str(outcome.ecg),
         "status": "ok" if summary else "failed",
         "folder": outcome.folder.name if summary else None,
+        "trust": summary.trust.verdict if summary and summary.trust else None,
         **{figure: getattr(summary, figure, None) for figure in _FIGURES},
         **{f"origin_{axis}_mm": value for axis, value in zip("xyz", origin_mm, strict=True)},
         "message": " ".join(summary.warnings) if summary else outcome.error,

@@ -44,6 +44,18 @@ def open_example() -> Case:
         return open_case(path)
 
 
+def recordings_in(folder: Path) -> list[Path]:
+    """Every file that may be an ECG, in subfolders too. A WFDB record counts once."""
+    if not folder.is_dir():
+        raise InputError(f"There is no folder {folder}. Check its name.")
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.suffix.lower() in RECORDING_SUFFIXES
+        and (path.suffix.lower() == ".hea" or not path.with_suffix(".hea").exists())
+    ]
+
+
 def find_case_files(folder: Path) -> CaseFiles:
     """What the names of a folder's files suggest, for the user to confirm."""
     files = sorted(folder.glob("*"))

@@ -1,11 +1,12 @@
 """A numba type of 16 floats with ordinary arithmetic, which compiles to the CPU's vector code.
 
 Left to itself the compiler keeps a sum over neighbours in memory; as `Lanes` it stays in a
-register. Each lane holds one beat, or one node of a single beat.
+register.
 """
 
 import operator
 from collections.abc import Callable
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from cardio_ib_app.core.arrays import Array
 WIDTH = 16
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _ALIGNMENT_BYTES = 4 * WIDTH
+_FAST = ("fast",)
 
 
 class _LanesType(types.Type):
@@ -63,6 +65,29 @@ def load(typing: Any, array: Any, row: Any) -> Any:
         return builder.load(_address(context, builder, array, *arguments), align=4, typ=_VECTOR)
 
     return _LANES(array, types.intp), emit
+
+
+@intrinsic
+def load_from(typing: Any, array: Any, start: Any) -> Any:
+    """Values `start` to `start + 15` of a flat float32 array."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        first = builder.bitcast(builder.gep(data, [arguments[1]]), _VECTOR.as_pointer())
+        return builder.load(first, align=4, typ=_VECTOR)
+
+    return _LANES(array, types.intp), emit
+
+
+@intrinsic
+def total(typing: Any, value: Any) -> Any:
+    """The sum of the lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = [builder.extract_element(arguments[0], ir.IntType(32)(n)) for n in range(WIDTH)]
+        return reduce(partial(builder.fadd, flags=_FAST), lanes)
+
+    return types.float32(_LANES), emit
 
 
 @intrinsic
@@ -127,9 +152,13 @@ def larger(left: Any, right: Any) -> Any:
     return max(left, right)
 
 
-_FAST = ("fast",)
+def smaller(left: Any, right: Any) -> Any:
+    return min(left, right)
+
+
 _define(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=_FAST))
 _define(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=_FAST))
 _define(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=_FAST))
 _define(operator.truediv, lambda builder, a, b: builder.fdiv(a, b, flags=_FAST))
 _define(larger, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+_define(smaller, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))

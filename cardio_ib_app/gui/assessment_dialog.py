@@ -1,0 +1,186 @@
+"""A model's specificity and generalisation, with the beats behind them."""
+
+from functools import partial
+
+import numpy as np
+import pyqtgraph as pg
+import pyvista as pv
+from pyqtgraph.GraphicsScene.mouseEvents import MouseClickEvent
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import (
+    QDialog,
+    QGridLayout,
+    QHBoxLayout,
+    QSlider,
+    QSpinBox,
+    QVBoxLayout,
+    QWidget,
+)
+
+from cardio_ib_app.analysis.maps import in_mv
+from cardio_ib_app.gui.metrics_panel import Table
+from cardio_ib_app.gui.views import Pane
+from cardio_ib_app.gui.widgets import label
+from cardio_ib_app.render.display import Display
+from cardio_ib_app.render.palette import DARK
+from cardio_ib_app.render.scales import difference_scale, tmp_scale
+from cardio_ib_app.render.sequence_scene import SequenceScene
+from cardio_ib_app.render.wording import assessment_readings, number
+from cardio_ib_app.synthesis.beat_sets import FRAMES_MS
+from cardio_ib_app.workflows.assess_model import BeatComparison
+
+SIZE_PX = (1100, 700)
+FIRST_MS = 60.0
+_SCALES = {
+    "Training beat": tmp_scale,
+    "Nearest synthesis": tmp_scale,
+    "Shuffle difference": difference_scale,
+}
+
+
+class DistanceMatrix(pg.GraphicsLayoutWidget):
+    """Items are numbered from 1. A dot marks each training beat's nearest synthesis."""
+
+    def __init__(self, distances_mv: np.ndarray) -> None:
+        super().__init__()
+        self.setBackground(DARK.background)
+        self.plot = self.addPlot(enableMenu=False)
+        self.plot.hideButtons()
+        self.plot.setMouseEnabled(False, False)
+        self.plot.invertY()
+        rows, columns = distances_mv.shape
+        image = pg.ImageItem(distances_mv, axisOrder="row-major", rect=(0.5, 0.5, columns, rows))
+        self.plot.addItem(image)
+        self.plot.setRange(xRange=(0.5, columns + 0.5), yRange=(0.5, rows + 0.5), padding=0)
+        bar = pg.ColorBarItem((0, distances_mv.max()), 12, "viridis", interactive=False)
+        bar.setImageItem(image, insert_in=self.plot)
+        axes = {
+            self.plot.getAxis("left"): "Training beat",
+            self.plot.getAxis("bottom"): "Synthesis",
+            bar.getAxis("right"): "Shuffle distance, mV",
+        }
+        for axis, text in axes.items():
+            axis.setPen(DARK.rule)
+            axis.setTextPen(DARK.muted)
+            axis.setLabel(text)
+        nearest = distances_mv.argmin(axis=1) + 1
+        dots = pg.ScatterPlotItem(nearest, np.arange(rows) + 1, size=3, pen=None, brush="w")
+        self.chosen = pg.ScatterPlotItem(
+            size=11, pen=pg.mkPen(DARK.reprojected, width=2), brush=None
+        )
+        for item in (dots, self.chosen):
+            self.plot.addItem(item)
+
+
+class AssessmentDialog(QDialog):
+    def __init__(
+        self, parent: QWidget, name: str, display: Display, compared: BeatComparison
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(f"Specificity and generalisation — {name}")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(*SIZE_PX)
+        self._compared, distances_mv = compared, compared.assessment.distances
+        self.figures, self.matrix = Table(), DistanceMatrix(distances_mv)
+        self.figures.fill(assessment_readings(compared.assessment, compared.radius_mm))
+        self.beat = QSpinBox(minimum=1, maximum=len(distances_mv))
+        self.match, self.clock = label(role="muted"), label(role="heading")
+        self.clock.setFixedWidth(60)
+        self.frame = QSlider(Qt.Orientation.Horizontal)
+        self.frame.setMaximum(len(FRAMES_MS) - 1)
+        self.frame.setValue(int(np.searchsorted(FRAMES_MS, FIRST_MS)))
+        self.panes = [
+            Pane(partial(SequenceScene, title=title, scale=scale()))
+            for title, scale in _SCALES.items()
+        ]
+        camera = pv.Camera()
+        for pane in self.panes:
+            pane.show_display(display)
+            pane.plotter.camera = camera
+            pane.turned.connect(self._follow_camera)
+        self._lay_out()
+
+        self._refit = QTimer(self, singleShot=True, interval=0)
+        self._refit.timeout.connect(self._place_camera)
+        self.matrix.scene().sigMouseClicked.connect(self._matrix_clicked)
+        self.beat.valueChanged.connect(self._show_beat)
+        self.frame.valueChanged.connect(self._show_frame)
+        self.finished.connect(self._release)
+        # A typical match, since the best or the worst would mislead.
+        self.beat.setValue(1 + int(np.argsort(distances_mv.min(axis=1))[len(distances_mv) // 2]))
+        self._show_beat()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._refit.start()
+
+    def _lay_out(self) -> None:
+        explanation = (
+            "A synthesis is a beat that the network makes up, from a random code and no ECG. A "
+            "good model makes only beats like its training beats (specificity), and can make each "
+            "of them (generalisation). Lower is better for both."
+        )
+        side = QVBoxLayout()
+        side.addWidget(self.figures)
+        side.addSpacing(8)
+        side.addWidget(label(explanation, "note", wrap=True))
+        side.addWidget(label("Click a row of the matrix to see that beat.", "note", wrap=True))
+        side.addStretch()
+        controls = QHBoxLayout()
+        for part in (label("Training beat"), self.beat, self.match):
+            controls.addWidget(part)
+        controls.addSpacing(24)
+        controls.addWidget(label("From the QRS onset"))
+        controls.addWidget(self.frame, stretch=1)
+        controls.addWidget(self.clock)
+        top = QHBoxLayout()
+        top.setSpacing(16)
+        top.addLayout(side, stretch=1)
+        top.addWidget(self.matrix, stretch=3)
+        grid = QGridLayout(self)
+        grid.addLayout(top, 0, 0, 1, len(self.panes))
+        grid.addLayout(controls, 2, 0, 1, len(self.panes))
+        for column, pane in enumerate(self.panes):
+            grid.addWidget(pane, 1, column)
+            grid.setColumnStretch(column, 1)
+        for row in (0, 1):
+            grid.setRowStretch(row, 1)
+        self.matrix.setMinimumHeight(200)
+
+    def _matrix_clicked(self, event: MouseClickEvent) -> None:
+        self.beat.setValue(round(self.matrix.plot.vb.mapSceneToView(event.scenePos()).y()))
+
+    def _show_beat(self) -> None:
+        compared, beat = self._compared, self.beat.value() - 1
+        nearest = compared.nearest_synthesis(beat)
+        self._sequences_mv = (
+            in_mv(compared.training[beat] / 255),
+            in_mv(compared.syntheses[nearest] / 255),
+            compared.difference_mv(beat, nearest),
+        )
+        distance = number(compared.assessment.distances[beat, nearest], 1, "mV")
+        self.match.setText(f"is {distance} from synthesis {nearest + 1}")
+        self.matrix.chosen.setData([nearest + 1], [beat + 1])
+        self._show_frame()
+
+    def _show_frame(self) -> None:
+        frame = self.frame.value()
+        self.clock.setText(number(FRAMES_MS[frame], 0, "ms"))
+        for pane, sequence_mv in zip(self.panes, self._sequences_mv, strict=True):
+            if isinstance(pane.scene, SequenceScene):
+                pane.scene.show_values(sequence_mv[:, frame])
+                pane.plotter.update()
+
+    def _place_camera(self) -> None:
+        if (scene := self.panes[0].scene) is not None:
+            scene.look_from(scene.direction, self.panes[0].aspect)
+            self._follow_camera()
+
+    def _follow_camera(self) -> None:
+        for pane in self.panes:
+            pane.follow_camera()
+
+    def _release(self) -> None:
+        self._refit.stop()
+        for pane in self.panes:
+            pane.release()

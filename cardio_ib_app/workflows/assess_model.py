@@ -1,0 +1,63 @@
+"""A network's specificity and generalisation, over the TMP of its training beats."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from cardio_ib_app.analysis.neighbourhoods import Neighbourhood
+from cardio_ib_app.analysis.shuffle import difference, distance_matrix
+from cardio_ib_app.analysis.specificity import Assessment
+from cardio_ib_app.anatomy.model import Grid
+from cardio_ib_app.case.case import Case
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.progress import Progress, portion, silent
+from cardio_ib_app.inverse.syntheses import synthesise
+from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV
+from cardio_ib_app.synthesis.library import VALIDATION_BEATS, Order, simulate_library
+from cardio_ib_app.workflows.reconstruct import prepared_for
+
+RADIUS_CELLS = 1.5
+"""Reaches a node's neighbours across the faces and edges of its cell."""
+
+_TRAINING_BEATS = 96
+_SYNTHESES = 192
+_MV_PER_BYTE = AMPLITUDE_MV / 255
+
+
+@dataclass(frozen=True, eq=False)
+class BeatComparison:
+    """Beats are nodes × frames, with u stored as 0 to 255. Distances are in mV."""
+
+    training: Array
+    syntheses: Array
+    radius_mm: float
+    near: Neighbourhood
+    assessment: Assessment
+
+    @classmethod
+    def of(
+        cls, grid: Grid, training: Array, syntheses: Array, progress: Progress = silent
+    ) -> "BeatComparison":
+        radius_mm = RADIUS_CELLS * grid.spacing_mm
+        near = Neighbourhood.on_mesh(training.shape[1:], grid.positions_mm, radius_mm)
+        distances_mv = _MV_PER_BYTE * distance_matrix(training, syntheses, near, progress=progress)
+        return cls(training, syntheses, radius_mm, near, Assessment.of(distances_mv))
+
+    def nearest_synthesis(self, beat: int) -> int:
+        return int(self.assessment.distances[beat].argmin())
+
+    def difference_mv(self, beat: int, synthesis: int) -> Array:
+        pair = self.training[beat], self.syntheses[synthesis]
+        return _MV_PER_BYTE * difference(*pair, self.near, symmetric=True)
+
+
+def assess_model(
+    case: Case, method: str, path: Path | None, device: str, progress: Progress
+) -> BeatComparison:
+    """Of the model that would reconstruct this case. Its first beats are simulated again."""
+    model, _ = prepared_for(case, method, path, device, portion(progress, 0, 0.1))
+    anatomy, settings = case.anatomy, model.settings
+    beats = min(_TRAINING_BEATS, settings.beats)
+    order = Order.for_training(anatomy, case.beat.leads, settings.recipe, beats, settings.seed)
+    training = simulate_library(order, device, portion(progress, 0.1, 0.4)).tmp[VALIDATION_BEATS:]
+    syntheses = synthesise(model, anatomy.grid, _SYNTHESES, progress=portion(progress, 0.4, 0.5))
+    return BeatComparison.of(anatomy.grid, training, syntheses, portion(progress, 0.5, 1))
