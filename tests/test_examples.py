@@ -19,3 +19,12 @@ def test_the_infarct_is_saved_and_drawn(tmp_path, monkeypatch):
     runpy.run_path(EXAMPLES / "export_an_infarct.py")
     assert open_case("infarct.cib").truth.fields["scar_probability"].max() == 1
     assert Path("infarct.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_right_generative_model_is_told_from_a_narrow_and_a_wide_one(capsys):
+    runpy.run_path(EXAMPLES / "score_a_generative_model.py")
+    narrow, right, wide = (
+        [*map(float, re.findall(r"0\.\d+", line))] for line in capsys.readouterr().out.splitlines()
+    )
+    assert right[0] < wide[0] / 2
+    assert right[1] < narrow[1] / 2

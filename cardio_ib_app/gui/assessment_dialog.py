@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QDialog,
     QGridLayout,
     QHBoxLayout,
+    QSizePolicy,
     QSlider,
     QSpinBox,
     QVBoxLayout,
@@ -145,7 +146,9 @@ class AssessmentDialog(QDialog):
             grid.setColumnStretch(column, 1)
         for row in (0, 1):
             grid.setRowStretch(row, 1)
+            grid.setRowMinimumHeight(row, 220)
         self.matrix.setMinimumHeight(200)
+        self.matrix.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
 
     def _matrix_clicked(self, event: MouseClickEvent) -> None:
         self.beat.setValue(round(self.matrix.plot.vb.mapSceneToView(event.scenePos()).y()))

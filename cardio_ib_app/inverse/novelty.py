@@ -1,6 +1,5 @@
 """How far an ECG is from those that a method learnt from."""
 
-
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array, normalised

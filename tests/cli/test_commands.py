@@ -14,7 +14,7 @@ from tests.patients import write_patient
 
 SUMMARY_KEYS = {
     *("method", "ecg_correlation", "origin_mm", "total_activation_ms", "muscle_ml"),
-    *("scar_fraction", "scar_found", "warnings", "segments"),
+    *("scar_fraction", "scar_found", "warnings", "segments", "trust"),
 }
 
 
@@ -159,3 +159,20 @@ def test_workers_and_a_cluster_give_the_same_table(simulated, tmp_path, cluster,
     assert list(tables[0]["status"]) == ["failed", "ok", "ok", "failed", "ok"]
     for table in tables[1:]:
         pd.testing.assert_frame_equal(table, tables[0], atol=0.01)
+
+
+def test_assess_scores_two_stacks(tmp_path, capsys):
+    training, made = tmp_path / "training.npy", tmp_path / "made.npy"
+    np.save(training, np.zeros((2, 6, 6, 6), np.uint8))
+    np.save(made, np.multiply.outer([1.0, 3.0], np.ones((4, 4, 4))))
+    assert run("assess", training, made, "--radius", 1) == 2
+    assert "shapes differ" in capsys.readouterr().err
+    assert run("assess", training, made, "--radius", 1, "--resize", "3x3x3", "--json") == 0
+    found = json.loads(capsys.readouterr().out)
+    assert (found["specificity"], found["generalisation"]) == pytest.approx((2, 1))
+    assert run("assess", training, made, "--radius", 1, "--crop", "0:4,1:3,0:4") == 0
+    np.save(made, np.array([{"pickled": 1}]))
+    for content in (made.read_bytes(), training.read_bytes()[:-9], b""):
+        made.write_bytes(content)
+        assert run("assess", training, made, "--radius", 1) == 2
+        assert "made.npy is damaged" in capsys.readouterr().err

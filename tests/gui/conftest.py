@@ -51,9 +51,10 @@ class User:
     def pixels(self, widget):
         """From the X server, so that nothing counts which was not really drawn."""
         self.qtbot.wait(400)
-        corner = widget.mapTo(self.window, widget.rect().topLeft())
-        picture = self.window.screen().grabWindow(
-            self.window.winId(), corner.x(), corner.y(), widget.width(), widget.height()
+        window = widget.window()
+        corner = widget.mapTo(window, widget.rect().topLeft())
+        picture = window.screen().grabWindow(
+            window.winId(), corner.x(), corner.y(), widget.width(), widget.height()
         )
         image = picture.toImage().convertToFormat(QImage.Format.Format_RGBX8888)
         shape = image.height(), image.width(), 4

@@ -9,10 +9,12 @@ from PySide6.QtWidgets import QMessageBox
 from cardio_ib_app import open_case
 from cardio_ib_app.anatomy.model import RV_SEGMENT
 from cardio_ib_app.files.ecg_text import write_ecg_csv
+from cardio_ib_app.gui.assessment_dialog import AssessmentDialog
 from cardio_ib_app.gui.case_dialog import CaseDialog
 from cardio_ib_app.gui.dialogs import OptionDialog
 from cardio_ib_app.gui.requests import CaseRequest
 from cardio_ib_app.gui.simulate_dialog import SimulateDialog
+from cardio_ib_app.workflows import assess_model
 from tests.patients import write_patient
 
 
@@ -146,3 +148,20 @@ def test_unsaved_results_are_not_lost_without_a_question(user, tmp_path):
         user.wait()
         assert user.window.isVisible()
         assert user.session.case is case
+
+
+def test_the_model_is_judged_and_a_click_shows_a_beat_beside_its_synthesis(user, monkeypatch):
+    monkeypatch.setattr(assess_model, "_TRAINING_BEATS", 16)
+    monkeypatch.setattr(assess_model, "_SYNTHESES", 16)
+    assert user.window.metrics.verdict.word.text() == "Plausible"
+    user.session.playhead.set_playing(False)
+    user.choose(user.window.case_panel.model, "assess")
+    dialog = user.dialog(AssessmentDialog)
+    assert 2 < float(dialog.figures.values["Generalisation, G"].split()[0]) < 20
+    before = [user.pixels(pane.plotter) for pane in dialog.panes]
+    row, matrix = dialog.beat.value() % 16 + 1, dialog.matrix
+    place = matrix.mapFromScene(matrix.plot.vb.mapViewToScene(QPoint(8, row)))
+    user.qtbot.mouseClick(matrix.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    assert dialog.beat.value() == row
+    for pane, pixels in zip(dialog.panes, before, strict=True):
+        assert changed_share(pixels, user.pixels(pane.plotter)) > 0.005

@@ -4,7 +4,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from cardio_ib_app import InputError, reconstruct, simulate, summarise_case, template_anatomy, train
+from cardio_ib_app import InputError, reconstruct, simulate, template_anatomy, train
 from cardio_ib_app.anatomy.segments import segment_centre_mm
 from cardio_ib_app.benchmarks.accuracy import measure_accuracy
 from cardio_ib_app.core.progress import Cancelled
@@ -49,13 +49,6 @@ def test_the_shipped_network_is_accurate_on_unseen_paced_beats_with_scar(standar
 )
 def test_how_a_beat_was_recorded_hardly_changes_the_result(paced, change):
     assert np.abs(activation_ms(change(paced)) - activation_ms(paced)).mean() < 2.5
-
-
-def test_only_a_result_that_fits_its_ecg_badly_is_called_unreliable(paced):
-    vest = replace(paced, signals_mv=paced.signals_mv[:120], leads=paced.leads[:120])
-    mixed_up = replace(vest, signals_mv=np.random.default_rng(0).permutation(vest.signals_mv))
-    assert "unreliable" in summarise_case(reconstruct(mixed_up)).warnings[0]
-    assert not summarise_case(reconstruct(vest)).warnings
 
 
 def test_twelve_leads_use_their_own_shipped_network(paced):

@@ -47,7 +47,7 @@ def test_a_measured_sinus_beat_is_reconstructed(shared_data, real_anatomy, name,
     summary = summarise_case(reconstruct(recording, real_anatomy(name)))
     print(f"ECG r {summary.ecg_correlation:.2f}, scar {summary.scar_fraction:.1%}")
     assert 40 < summary.total_activation_ms < 140
-    assert (summary.ecg_correlation < 0.7) == any("unreliable" in w for w in summary.warnings)
+    assert summary.ecg_correlation >= 0.7 or summary.trust.flagged
 
 
 @FULL

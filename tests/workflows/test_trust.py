@@ -1,0 +1,67 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from cardio_ib_app import reconstruct, simulate, summarise_case
+from cardio_ib_app.analysis.trust import judge
+from cardio_ib_app.benchmarks.trust import measure_trust
+from cardio_ib_app.inverse.syntheses import draw_codes
+from cardio_ib_app.workflows.reconstruct import prepared_for
+
+SPOILT = ("noise", "shuffled_leads", "sinus_inverted", "sinus_half_rate", "sinus_double_rate")
+
+
+@pytest.fixture(scope="module")
+def sinus(standard):
+    return simulate(standard, snr_db=40).recording
+
+
+@pytest.mark.parametrize("leads", ["vest", "12-lead"])
+def test_spoilt_recordings_are_flagged_and_sound_ones_are_not(standard, leads):
+    flagged = measure_trust(standard, leads, "svs", count=20)
+    assert flagged["held_out"] <= 0.1
+    assert np.mean([flagged[name] for name in SPOILT]) >= 0.95
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda r: replace(
+            r, signals_mv=5 * r.signals_mv[:120] - r.signals_mv[7], leads=r.leads[:120]
+        ),
+        lambda r: replace(r, signals_mv=r.signals_mv[10:], leads=r.leads[10:]),
+        lambda r: replace(r, signals_mv=r.signals_mv[120:-1], leads=r.leads[120:-1]),
+        lambda r: replace(r, signals_mv=r.signals_mv[:, :130]),
+    ],
+    ids=["gain and reference", "missing leads", "no V6", "QRS alone"],
+)
+def test_how_a_sound_beat_was_recorded_raises_no_flag(sinus, change):
+    assert summarise_case(reconstruct(change(sinus))).trust.verdict == "plausible"
+
+
+def test_a_flag_leads_the_warnings(sinus):
+    summary = summarise_case(reconstruct(replace(sinus, signals_mv=-sinus.signals_mv)))
+    assert summary.trust.verdict == "unreliable"
+    assert "unlike those" in summary.trust.reason == summary.warnings[0]
+
+
+def test_a_linear_methods_fit_never_raises_trust(sinus):
+    trust = summarise_case(reconstruct(sinus, method="tikhonov")).trust
+    assert (trust.verdict, trust.percentile) == ("unchecked", None)
+    assert trust.ecg_correlation > 0.95
+
+
+@pytest.mark.parametrize("percentile", [10, None])
+@pytest.mark.parametrize("correlation", [0.5, np.nan])
+def test_a_poor_fit_is_flagged_however_usual_the_ecg(percentile, correlation):
+    assert judge(percentile, correlation).flagged
+
+
+def test_codes_come_from_the_prior_or_else_from_the_training_codes(example_case):
+    model, _ = prepared_for(example_case, "svs", None, "cpu", None)
+    twin = replace(model, settings=replace(model.settings, network="svs-deterministic"))
+    prior, fitted = (draw_codes(each, 50_000, 0) for each in (model, twin))
+    np.testing.assert_allclose(np.cov(prior.T), np.eye(40), atol=0.03)
+    np.testing.assert_allclose(np.cov(fitted.T), model.code_covariance, atol=0.1)
+    np.testing.assert_allclose(fitted.mean(axis=0), model.code_mean, atol=0.05)
