@@ -46,17 +46,18 @@ make_environment() {
     "$python" -m venv "$folder" >&2
 }
 
-# install_project [EXTRA]: again only when the requirements have changed.
+# install_project EXTRA: again only when the requirements have changed.
 install_project() {
-    local extra=${1:-} wanted
-    local stamp="$venv/installed${extra:+-$extra}"
+    local extra=$1 wanted
+    local stamp="$venv/installed-$extra"
     wanted=$(cat "$root/pyproject.toml" "$root/scripts/constraints.txt" | cksum)
     [[ $(cat "$stamp" 2>/dev/null) == "$wanted" ]] && return 0
     echo "Installing CardioIB into $venv; the first time takes a few minutes." >&2
     make_environment "$venv"
     "$venv/bin/pip" install --quiet --constraint "$root/scripts/constraints.txt" \
-        --editable "$root${extra:+[$extra]}" >&2
-    echo "$wanted" | tee "$venv/installed" >"$stamp"
+        --editable "${root}[$extra]" >&2
+    # The dev extra includes the vendor one.
+    echo "$wanted" | tee "$venv/installed-vendor" >"$stamp"
 }
 
 # The reference simulator needs NumPy 1, so it gets an environment of its own.

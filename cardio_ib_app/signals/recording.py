@@ -16,6 +16,13 @@ class Recording:
     rate_hz: float
     start_ms: float = 0.0
     warnings: tuple[str, ...] = ()
+    bad_leads: tuple[str, ...] = ()
+    """Those that the file marks as bad."""
+    qrs_ms: tuple[float, float] | None = None
+    baseline_ms: tuple[float, float] | None = None
+    """The QRS and a flat stretch, where the file marks them, on the recording's clock."""
+    file_span_ms: tuple[float, float] | None = None
+    """The whole file's first and last times, where only a stretch of it was read."""
 
     @property
     def time_ms(self) -> Array:
