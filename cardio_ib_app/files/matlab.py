@@ -1,0 +1,56 @@
+"""MATLAB files of any version, as plain dicts."""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from cardio_ib_app.core.errors import InputError
+
+MAX_MATLAB_MB = 1000
+
+
+def read_matlab(path: str | Path) -> dict[str, Any]:
+    """Variables by name. Structs are dicts, cells are lists, and axes of length 1 are dropped.
+
+    An array of structs is one dict with a list in each field. Sparse matrices stay sparse.
+    """
+    from pymatreader import read_mat
+
+    path = Path(path)
+    if not path.is_file():
+        raise InputError(f"{path} does not exist. Check its name and folder.")
+    size = path.stat().st_size
+    if not size:
+        raise InputError(f"{path.name} is empty. Save it again.")
+    if size > MAX_MATLAB_MB * 1e6:
+        raise InputError(
+            f"{path.name} is {size / 1e6:,.0f} MB, and MATLAB files are read up to "
+            f"{MAX_MATLAB_MB:,} MB. Save only the variables that are needed."
+        )
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            found = read_mat(path)
+    except PermissionError as error:
+        raise InputError(f"{path} may not be read. Check its permissions.") from error
+    except Exception as error:
+        # SciPy and h5py raise many types, and name no file.
+        raise InputError(
+            f"{path.name} is cut short, damaged or not a MATLAB file. Copy it again, or save it "
+            "from MATLAB with -v7 or -v7.3."
+        ) from error
+    variables = {name: found[name] for name in sorted(found) if not name.startswith(("__", "#"))}
+    if not variables:
+        raise InputError(f"{path.name} holds no variables. Save it again.")
+    return variables
+
+
+def walk_variables(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Every variable, field and cell, structs included, named as in MATLAB: `ts{2}.potvals`."""
+    for name, value in variables.items():
+        yield prefix + name, value
+        if isinstance(value, dict):
+            yield from walk_variables(value, f"{prefix}{name}.")
+        elif isinstance(value, list):
+            cells = {f"{name}{{{number}}}": cell for number, cell in enumerate(value, 1)}
+            yield from walk_variables(cells, prefix)
