@@ -61,6 +61,7 @@ def open_saved(path: Path | None, progress: Progress) -> OpenCase:
 
 def open_new(request: CaseRequest, progress: Progress) -> OpenCase:
     from cardio_ib_app.files.recordings import read_recording
+    from cardio_ib_app.signals.preparation import Preparation
     from cardio_ib_app.workflows.cases import make_case
 
     # The ECG first: it is quick, and may need a question answered.
@@ -70,7 +71,7 @@ def open_new(request: CaseRequest, progress: Progress) -> OpenCase:
         recording = read_recording(recording, request.rate_hz, request.unit)
     anatomy = _anatomy(request.anatomy, request.mesh_unit, portion(progress, 0.1, 0.8))
     progress(Update("Finding the beat", 0.8))
-    return ready(make_case(recording, anatomy, request.window_ms), progress)
+    return ready(make_case(recording, anatomy, Preparation(request.window_ms)), progress)
 
 
 def _anatomy(

@@ -17,6 +17,7 @@ from cardio_ib_app.signals.filters import (
     without_wander,
 )
 from cardio_ib_app.signals.leads import match_leads
+from cardio_ib_app.signals.preparation import AUTOMATIC, Preparation
 from cardio_ib_app.signals.recording import Beat, LeadSet, Recording
 from cardio_ib_app.signals.waves import Qrs, delimit_qrs, t_wave_end
 
@@ -45,10 +46,10 @@ class _Found:
 
 
 def find_beat(
-    recording: Recording, electrodes: Electrodes, window_ms: tuple[float, float] | None = None
+    recording: Recording, electrodes: Electrodes, preparation: Preparation = AUTOMATIC
 ) -> Beat:
     """The median of the dominant beats, or the only one, within `window_ms` if that is given."""
-    recording, stretch_warnings = _stretch(recording, window_ms)
+    recording, stretch_warnings = _stretch(recording, preparation.window_ms)
     leads, signals_mv, lead_warnings = match_leads(recording, electrodes)
     rate_hz = recording.rate_hz
     signals_mv = without_spikes(signals_mv, rate_hz)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.signals.preparation import AUTOMATIC, Preparation
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,20 @@ class LeadSet:
         return rows - rows.mean(axis=0) if self.unipolar else rows
 
 
+@dataclass(frozen=True)
+class BeatGroup:
+    """The beats of one shape."""
+
+    number: int
+    """From 1: the dominant shape, then the others from the commonest."""
+    label: str
+    """Either "dominant" or "ectopic"."""
+    times_ms: tuple[float, ...]
+    """Each member's QRS onset, on the recording's clock."""
+    qrs_ms: float
+    """How long its QRS lasts."""
+
+
 @dataclass(frozen=True, eq=False)
 class Beat:
     """The one beat that is reconstructed, with its baseline at zero."""
@@ -57,3 +72,13 @@ class Beat:
     qrs_end_ms: float
     beats_combined: int
     warnings: tuple[str, ...] = ()
+    preparation: Preparation = AUTOMATIC
+    steps: tuple[str, ...] = ()
+    """What the preparation did, a sentence for each step that did anything."""
+    bad_leads: tuple[str, ...] = ()
+    """Recorded leads that were not used, whether found bad, marked in the file or switched off."""
+    groups: tuple[BeatGroup, ...] = ()
+    group: int = 1
+    """The number of the group that this beat stands for."""
+    baseline_ms: tuple[float, float] | None = None
+    """The stretch that was set to zero, if any. It may lie before `time_ms`."""

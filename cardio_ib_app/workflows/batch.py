@@ -19,6 +19,7 @@ from cardio_ib_app.files.cache import digest
 from cardio_ib_app.files.case_file import open_case, save_case
 from cardio_ib_app.files.recordings import read_recording
 from cardio_ib_app.files.results import write_maps, write_summary, write_table
+from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.workflows.cases import make_case, summarise_case
 from cardio_ib_app.workflows.reconstruct import Prepared, models_for, offer_models, reconstruct_case
 
@@ -119,7 +120,8 @@ def _solve_on_worker(job: Job, anatomy_key: str, models: Prepared, task: _Task) 
 def _solve(job: Job, task: _Task, progress: Progress) -> Outcome:
     ecg, folder = task
     try:
-        case = make_case(read_recording(ecg, job.rate_hz, job.unit), job.anatomy, job.window_ms)
+        recording = read_recording(ecg, job.rate_hz, job.unit)
+        case = make_case(recording, job.anatomy, Preparation(job.window_ms))
         case = with_truth(case, job.truth) if job.truth else case
         case = reconstruct_case(case, job.method, job.model, job.device, progress)
         return Outcome(ecg, folder, summary=write_results(case, folder))

@@ -12,6 +12,7 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.case_file import open_case
 from cardio_ib_app.files.meshes import MESH_SUFFIXES
 from cardio_ib_app.files.recordings import RECORDING_SUFFIXES
+from cardio_ib_app.signals.preparation import AUTOMATIC, Preparation
 from cardio_ib_app.signals.recording import Recording
 
 
@@ -23,13 +24,11 @@ class CaseFiles:
     recordings: tuple[Path, ...]
 
 
-def make_case(
-    recording: Recording, anatomy: Anatomy, window_ms: tuple[float, float] | None = None
-) -> Case:
+def make_case(recording: Recording, anatomy: Anatomy, preparation: Preparation = AUTOMATIC) -> Case:
     """Matches the leads to the electrodes and finds the beat."""
     from cardio_ib_app.signals.beats import find_beat
 
-    return Case(anatomy, recording, find_beat(recording, anatomy.electrodes, window_ms))
+    return Case(anatomy, recording, find_beat(recording, anatomy.electrodes, preparation))
 
 
 def summarise_case(case: Case) -> Summary:

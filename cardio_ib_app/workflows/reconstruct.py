@@ -15,6 +15,7 @@ from cardio_ib_app.files.model_file import open_model
 from cardio_ib_app.inverse.methods import DEFAULT_METHOD, find_method
 from cardio_ib_app.inverse.model import Model, Subject, Training
 from cardio_ib_app.signals.leads import default_lead_sets
+from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.signals.recording import LeadSet, Recording
 from cardio_ib_app.workflows.anatomy import template_anatomy
 from cardio_ib_app.workflows.cases import make_case
@@ -37,7 +38,7 @@ def reconstruct(
     progress: Progress = silent,
 ) -> Case:
     """The recording's beat, reconstructed on the anatomy (the `standard` one if none is given)."""
-    case = make_case(recording, anatomy or template_anatomy(), window_ms)
+    case = make_case(recording, anatomy or template_anatomy(), Preparation(window_ms))
     return reconstruct_case(case, method, Path(model) if model else None, device, progress)
 
 
