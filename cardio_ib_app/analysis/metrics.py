@@ -13,6 +13,7 @@ from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV
 
 _SHIFTS_MS = np.arange(-10.0, 10.5, 1.0)
+_STILL_LARGE = 0.6
 
 
 def correlation(first: Array, second: Array) -> Array:
@@ -23,6 +24,12 @@ def correlation(first: Array, second: Array) -> Array:
 
 def in_qrs(beat: Beat) -> Array:
     return (beat.time_ms >= beat.qrs_onset_ms) & (beat.time_ms <= beat.qrs_end_ms)
+
+
+def ends_within_qrs(beat: Beat) -> bool:
+    sizes_mv = np.linalg.norm(beat.leads.referenced(beat.signals_mv), axis=0)
+    ends_with_it = beat.time_ms[-1] <= beat.qrs_end_ms + _SHIFTS_MS[-1]
+    return bool(ends_with_it and sizes_mv[-1] > _STILL_LARGE * sizes_mv.max())
 
 
 def ecg_fit(beat: Beat, modelled_mv: Array) -> tuple[float, float]:

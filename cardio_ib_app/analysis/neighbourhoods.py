@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import chain
+from numbers import Real
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -68,8 +69,8 @@ class Neighbourhood:
 
 
 def _check_radius(radius: float) -> None:
-    if not radius >= 0:
-        raise InputError(f"The radius is {radius:g}. Give a radius of 0 or more.", "radius")
+    if not (isinstance(radius, Real) and radius >= 0):
+        raise InputError(f"The radius is {radius}. Give one number, of 0 or more.", "radius")
 
 
 def _check_count(count: float, radius: float) -> None:

@@ -39,7 +39,9 @@ def distance_matrix(
 ) -> Array:
     """The mean shuffle difference of every pair, with a row for each of `firsts`."""
     # The kernel works in float32, whose digits a large common offset would use up.
-    level, item_bytes = float(np.median(firsts[0])), 4 * near.flat_size
+    values = [each.items if isinstance(each, Stack) else each for each in (firsts, seconds)]
+    level = np.clip(0, min(float(v.min()) for v in values), max(float(v.max()) for v in values))
+    item_bytes = 4 * near.flat_size
     pair_steps = np.diff(near.offset_ranges).sum() * max(near.run_length, WIDTH)
     tasks_pairs = max(int(_STEPS_PER_TASK / pair_steps), 1)
     held_count = min(max(_HELD_BYTES // item_bytes, 1), tasks_pairs, len(firsts))

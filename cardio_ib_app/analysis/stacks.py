@@ -38,9 +38,7 @@ class Stack:
         """`ranks` are the numbers of axes that an item may have."""
         items = as_numbers(name, values)
         if items.size == 0:
-            raise InputError(
-                f"{name} is empty: its shape is {items.shape}. Give at least one item."
-            )
+            raise InputError(f"{name} is empty. Give at least one item, with values.")
         if items.ndim - 1 not in ranks:
             raise InputError(
                 f"{name} has items of shape {items.shape[1:]}, but each must have {ranks[0]} or "
@@ -48,7 +46,7 @@ class Stack:
             )
         if crop is not None:
             items = items[(slice(None), *_slices(name, crop, items.shape[1:]))]
-        shape = items.shape[1:] if resize is None else tuple(resize)
+        shape = items.shape[1:] if resize is None else tuple(np.ravel(resize).tolist())
         if len(shape) != items.ndim - 1 or not all(_is_whole(size) and size > 0 for size in shape):
             raise InputError(
                 f"{name} cannot be resized from {items.shape[1:]} to {shape}. Give a whole size of "
@@ -81,9 +79,11 @@ def as_numbers(name: str, values: ArrayLike) -> Array:
         array = np.asarray(values)
     except ValueError:
         raise InputError(f"{name} holds items of different shapes. Give them one shape.") from None
+    except (TypeError, RuntimeError) as error:
+        raise InputError(f"{name} is not a NumPy array, and cannot become one: {error}") from error
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name} holds values of type {array.dtype}. Give real numbers.")
-    if np.ma.is_masked(values):
+    if any(map(np.ma.is_masked, values if isinstance(values, list | tuple) else [values])):
         raise InputError(f"{name} has masked values. Fill them in, or crop them away.")
     return array
 
@@ -97,9 +97,9 @@ def _slices(name: str, crop: Crop, shape: tuple[int, ...]) -> list[slice]:
         is_pair = np.shape(ends) == (2,) and all(map(_is_whole, ends))
         return is_pair and 0 <= ends[0] < ends[1] <= size
 
-    if len(crop) != len(shape) or not all(map(fits, crop, shape)):
+    if not np.iterable(crop) or len(crop) != len(shape) or not all(map(fits, crop, shape)):
         raise InputError(
-            f"{name} has items of shape {shape}, which cannot be cropped to {list(crop)}. Give a "
+            f"{name} has items of shape {shape}, which cannot be cropped to {crop}. Give a "
             "start and a later stop, within the item, for each axis.",
             "crop",
         )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cardio_ib_app.analysis.maps import origin_mm
-from cardio_ib_app.analysis.metrics import compare, ecg_fit
+from cardio_ib_app.analysis.metrics import compare, ecg_fit, ends_within_qrs
 from cardio_ib_app.analysis.results import Reconstruction, Truth
 from cardio_ib_app.analysis.summary import SegmentSummary, Summary
 from cardio_ib_app.analysis.trust import judge
@@ -37,7 +37,9 @@ def summarise(
     found = result if isinstance(result, Reconstruction) else None
     ecg_r, ecg_error = ecg_fit(beat, found.reprojected_mv) if found else (None, None)
     warnings = [*beat.warnings, *(found.warnings if found else ()), *anatomy.notes]
-    trust = judge(found.novelty_percentile, ecg_r) if found and ecg_r is not None else None
+    trust = None
+    if found and ecg_r is not None:
+        trust = judge(found.novelty_percentile, ecg_r, ends_within_qrs(beat))
     if trust and trust.verdict != "plausible":
         warnings.insert(0, trust.reason)
     return Summary(

@@ -6,10 +6,13 @@ UNUSUAL_PERCENTILE = 95.0
 POOR_FIT_R = 0.7
 """Below this the result explains under half of the QRS's variance."""
 
-_CHECK = "Check the leads' names and signs, the sampling rate and the geometry."
+_CHECK = (
+    "The simulations may lack this kind of beat; or the leads, the rate or the geometry are wrong."
+)
+_CUT_SHORT = "The recording ends in the middle of the QRS, so most of the result is a guess."
 
 
-def judge(percentile: float | None, ecg_correlation: float) -> Trust:
+def judge(percentile: float | None, ecg_correlation: float, cut_short: bool = False) -> Trust:
     """`percentile` is None for a method that learns nothing, whose good fit counts for nothing."""
     faults = []
     if percentile is not None and percentile > UNUSUAL_PERCENTILE:
@@ -21,8 +24,8 @@ def judge(percentile: float | None, ecg_correlation: float) -> Trust:
     if not ecg_correlation >= POOR_FIT_R:
         faults.append("The result's own ECG explains less than half of the measured QRS.")
 
-    if faults:
-        verdict, reason = "unreliable", " ".join([*faults, _CHECK])
+    if faults or cut_short:
+        verdict, reason = "unreliable", _CUT_SHORT if cut_short else " ".join([*faults, _CHECK])
     elif percentile is None:
         verdict = "unchecked"
         reason = (
@@ -35,4 +38,4 @@ def judge(percentile: float | None, ecg_correlation: float) -> Trust:
             "This ECG is like those that the method learnt from, and the result explains its QRS. "
             "That does not prove the maps right."
         )
-    return Trust(verdict, bool(faults), reason, percentile, ecg_correlation)
+    return Trust(verdict, verdict == "unreliable", reason, percentile, ecg_correlation)

@@ -16,6 +16,6 @@ def read_stack(path: Path) -> Array:
         return np.lib.format.open_memmap(path, "r")
     except Exception as error:  # NumPy's header parser raises errors of many types.
         raise InputError(
-            f"{path.name} is damaged, or is not one array of numbers in NumPy's .npy format. "
+            f"{path.name} is not one whole array of numbers in NumPy's .npy format. "
             "Write it with numpy.save."
         ) from error

@@ -77,9 +77,7 @@ def assess(
     """
     given = {"The training set": training, "The set of syntheses": syntheses}
     named = [
-        (Path(each).name, read_stack(Path(each)))
-        if isinstance(each, str | PathLike)
-        else (name, each)
+        (str(each), read_stack(Path(each))) if isinstance(each, str | PathLike) else (name, each)
         for name, each in given.items()
     ]
     firsts, seconds, near = _matched(named, radius, nodes_mm, crop, resize)
@@ -110,9 +108,11 @@ def _matched(
     if nodes_mm is None:
         return firsts, seconds, Neighbourhood.in_image(firsts.shape, radius)
     nodes = as_numbers("nodes_mm", nodes_mm)
-    if nodes.shape != (firsts.shape[0], 3) or not np.isfinite(nodes).all():
+    if not np.isfinite(nodes).all():
+        raise InputError("nodes_mm holds NaN or infinity. Give each node a position.")
+    if nodes.shape != (firsts.shape[0], 3):
         raise InputError(
             f"The items have {firsts.shape[0]:,} nodes, and nodes_mm has shape {nodes.shape}. Give "
-            "a finite x, y and z for each node."
+            "x, y and z for each node."
         )
     return firsts, seconds, Neighbourhood.on_mesh(firsts.shape, nodes, radius)

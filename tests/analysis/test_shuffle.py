@@ -79,6 +79,8 @@ def test_a_large_common_offset_loses_no_digits():
     stack = np.random.default_rng(0).random((4, 8, 8))
     plain, lifted = (assess(s[:2], s[2:], 1).distances for s in (stack, stack + 1e9))
     np.testing.assert_allclose(lifted, plain, rtol=1e-5)
+    stack[0] = 1e9
+    np.testing.assert_allclose(assess(stack[:2], stack[2:], 1).distances[1], plain[1], rtol=1e-5)
 
 
 def test_blocks_change_nothing_and_keep_memory_flat(monkeypatch):
@@ -133,7 +135,8 @@ STACK = np.zeros((2, 4, 4))
         (STACK, {"radius": -1}, "radius is -1"),
         (STACK, {"radius": np.nan}, "radius is nan"),
         (STACK, {"crop": [(0, 9), (0, 2)]}, "cannot be cropped"),
-        (STACK, {"resize": (4,)}, "cannot be resized"),
+        (STACK, {"radius": None}, "radius is None"),
+        (STACK, {"resize": 4}, "cannot be resized"),
         (STACK, {"resize": (10**6, 10**6)}, "the most is"),
         (STACK, {"nodes_mm": np.zeros((3, 3))}, "have 4 nodes"),
         (STACK, {"nodes_mm": np.zeros((4, 3)), "resize": (2, 2)}, "Only images"),

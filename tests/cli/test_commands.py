@@ -175,4 +175,4 @@ def test_assess_scores_two_stacks(tmp_path, capsys):
     for content in (made.read_bytes(), training.read_bytes()[:-9], b""):
         made.write_bytes(content)
         assert run("assess", training, made, "--radius", 1) == 2
-        assert "made.npy is damaged" in capsys.readouterr().err
+        assert "made.npy is not one whole array" in capsys.readouterr().err

@@ -40,6 +40,11 @@ def test_how_a_sound_beat_was_recorded_raises_no_flag(sinus, change):
     assert summarise_case(reconstruct(change(sinus))).trust.verdict == "plausible"
 
 
+def test_a_recording_that_ends_within_its_qrs_is_flagged(sinus):
+    trust = summarise_case(reconstruct(replace(sinus, signals_mv=sinus.signals_mv[:, :45]))).trust
+    assert "middle of the QRS" in trust.reason
+
+
 def test_a_flag_leads_the_warnings(sinus):
     summary = summarise_case(reconstruct(replace(sinus, signals_mv=-sinus.signals_mv)))
     assert summary.trust.verdict == "unreliable"
