@@ -88,6 +88,7 @@ def make_panels(
     for axes in panels.flat:
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(axis="y", color=PAPER.rule, lw=0.5)
+        axes.set_axisbelow(True)
     return figure, panels
 
 

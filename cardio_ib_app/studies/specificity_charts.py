@@ -50,7 +50,7 @@ def by_warps(curves: pd.DataFrame, slopes: pd.DataFrame) -> Figure:
             )
         top.set(xlabel="Warps", ylabel=f"{name.capitalize()}, in u", ylim=(0, None))
         bottom.bar(slopes["distance"].str.replace(", ", ",\n"), slopes[name], 0.6, color=colours)
-        bottom.set(ylabel=f"Sensitivity of {name[0].upper()}, standard errors per warp")
+        bottom.set(ylabel=f"Sensitivity of {name[0].upper()}, SE per warp")
     return with_legend(figure, columns=6)
 
 
