@@ -1,136 +1,172 @@
 """From meshes to an `Anatomy`. Templates and patients take this same path."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-from scipy.spatial import ConvexHull, KDTree, QhullError
 
-from cardio_ib_app.anatomy.body_axes import find_body_axes
-from cardio_ib_app.anatomy.chambers import find_chambers
-from cardio_ib_app.anatomy.coordinates import find_coordinates, heart_axes
-from cardio_ib_app.anatomy.epicardium import assume_chambers
+from cardio_ib_app.anatomy.adjustment import Adjustment
+from cardio_ib_app.anatomy.bodies import standard_electrodes, template_body, trunk_of
+from cardio_ib_app.anatomy.chambers import Chambers
+from cardio_ib_app.anatomy.coordinates import find_coordinates
 from cardio_ib_app.anatomy.grid import cut_grid, interpolation_matrix
-from cardio_ib_app.anatomy.model import Anatomy, Electrodes, Surface
-from cardio_ib_app.anatomy.surfaces import closed, joined, principal_axes, remeshed
-from cardio_ib_app.anatomy.voxels import Lattice
-from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.anatomy.model import Anatomy, Body, Electrodes, GivenTransfer, Surface
+from cardio_ib_app.anatomy.placement import check_heart_inside, check_on_skin, on_skin, placed
+from cardio_ib_app.anatomy.sealing import sealed
+from cardio_ib_app.anatomy.surfaces import joined, remeshed
+from cardio_ib_app.anatomy.ventricles import Solid, Ventricles, find_ventricles, heart_solid
+from cardio_ib_app.anatomy.voxels import voxelised
+from cardio_ib_app.anatomy.winding import wound_outward
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, silent
 
 _COARSEST_SPACING_MM = 4.5
 _CELLS_ACROSS = 17.5
 _CELLS_ACROSS_LIMITS = (100, 12)
-_VOXELS_ACROSS = 64
 _BLOOD_EDGES_ACROSS = 13
-_LARGEST_TORSO_MM = 2500.0
-_ELECTRODE_GAP_MM = 30.0
 
 
 def build_anatomy(
     heart_pieces: Sequence[Surface],
-    torso: Surface,
-    electrodes: Electrodes,
+    torso: Surface | None = None,
+    electrodes: Electrodes | None = None,
     *,
     name: str,
     lungs: Sequence[Surface] = (),
+    given_transfer: GivenTransfer | None = None,
+    adjustment: Adjustment | None = None,
     spacing_mm: float | None = None,
     is_template: bool = False,
     notes: Sequence[str] = (),
     progress: Progress = silent,
 ) -> Anatomy:
-    heart = joined(heart_pieces)
-    notes = list(notes)
+    adjustment, repairs = adjustment or Adjustment(), list(notes)
     progress(Update("Checking the meshes", 0.0))
-    size_mm = _size_mm(heart)
-    finest_mm, coarsest_mm = (size_mm / cells for cells in _CELLS_ACROSS_LIMITS)
-    if spacing_mm is not None and not finest_mm <= spacing_mm <= coarsest_mm:
-        raise InputError(
-            f"A spacing of {spacing_mm:g} mm cannot be used for {heart.name}. Give "
-            f"{finest_mm + 0.05:.1f} to {coarsest_mm - 0.05:.1f} mm."
-        )
-    _check_placement(heart, torso, electrodes)
+    heart = joined(heart_pieces)
+    solid = heart_solid(heart)
+    spacing_mm = _checked_spacing_mm(spacing_mm, solid)
+    repairs += sealed(heart).notes
+    if not is_template:
+        heart, turned = wound_outward(heart, solid.lattice, solid.mask)
+        repairs += turned
+    if torso is not None:
+        check_heart_inside(heart, torso)
+        if electrodes is not None and electrodes.have_positions:
+            check_on_skin(electrodes, torso)
+        if not is_template:
+            torso = _cut_to_trunk(_repaired(torso, repairs), electrodes, solid, repairs)
+    lungs = tuple(_repaired(lung, repairs) for lung in lungs)
 
-    progress(Update("Finding the ventricles", 0.2))
-    sealed = joined([closed(piece) for piece in heart_pieces])
-    centre_mm, axes = principal_axes(sealed)
-    lattice = Lattice.around(sealed.vertices_mm, axes, size_mm / _VOXELS_ACROSS)
-    solid = lattice.inside(sealed)
-    if lattice.volume_ml(solid) < 0.1 * size_mm**3 / 1000:
-        raise InputError(
-            f"{heart.name} encloses only {lattice.volume_ml(solid):.0f} mL, too little for a heart "
-            "of its size. Give the whole wall, or the epicardium alone."
-        )
-    chambers = find_chambers(lattice, solid)
-    if chambers is None:
-        chambers, note = assume_chambers(sealed, torso, size_mm, lattice.spacing_mm)
-        notes.append(note)
-    if not chambers.rv_blood.any():
-        notes.append("Only one cavity was found; it is taken as the left ventricle.")
-    body_axes = find_body_axes(torso, centre_mm, -chambers.long_axis)
-    if np.linalg.det(body_axes) < 0:
-        notes.append("The meshes appear to be a mirror image; left is taken as the heart's side.")
-
-    progress(Update("Cutting the grid", 0.6))
-    axes = heart_axes(chambers, body_axes)
-    spacing_mm = spacing_mm or min(_COARSEST_SPACING_MM, round(size_mm / _CELLS_ACROSS, 1))
-    grid = cut_grid(chambers.lattice, chambers.wall, axes, spacing_mm)
-    blood = [
-        remeshed(
-            chambers.lattice.outline(cavity),
-            lambda points: np.full(len(points), size_mm / _BLOOD_EDGES_ACROSS),
-        )
-        for cavity in (chambers.lv_blood, chambers.rv_blood)
-        if cavity.any()
-    ]
-    return Anatomy(
+    progress(Update("Finding the ventricles", 0.4))
+    ventricles, body, assumptions = _layout(solid, torso, electrodes, adjustment)
+    progress(Update("Cutting the grid", 0.7))
+    chambers = ventricles.chambers
+    grid = cut_grid(chambers.lattice, chambers.wall, ventricles.grid_axes, spacing_mm)
+    found = Anatomy(
         name=name,
         heart=heart,
-        torso=torso,
-        electrodes=electrodes,
-        body_axes=body_axes,
+        torso=body.torso,
+        electrodes=body.electrodes,
+        body_axes=body.axes,
         grid=grid,
-        coordinates=find_coordinates(chambers, axes, grid),
-        blood=tuple(blood),
-        lungs=tuple(lungs),
+        coordinates=find_coordinates(chambers, ventricles.axes, grid),
+        blood=_blood(chambers, solid),
+        lungs=lungs,
         to_vertices=interpolation_matrix(grid, heart.vertices_mm),
         is_template=is_template,
-        notes=tuple(notes),
+        notes=(*repairs, *assumptions),
+        repairs=tuple(repairs),
+        torso_assumed=torso is None,
+        electrodes_assumed=electrodes is None,
+        given_transfer=given_transfer,
     )
+    return placed(found, adjustment)
 
 
-def voxelised(surface: Surface) -> tuple[Lattice, Array]:
-    """A torso or lung as a mask, with any open ends closed."""
-    voxel_mm = _size_mm(surface) / 75
-    lattice = Lattice.around(surface.vertices_mm, principal_axes(surface)[1], voxel_mm)
-    return lattice, lattice.inside(closed(surface))
+def adjusted(anatomy: Anatomy, adjustment: Adjustment) -> Anatomy:
+    """With this adjustment in place of the one that it had."""
+    if adjustment.of_ventricles == anatomy.adjustment.of_ventricles:
+        return placed(anatomy, adjustment)
+    solid, found = heart_solid(anatomy.heart), anatomy.body_as_found
+    ventricles, body, assumptions = _layout(
+        solid,
+        None if anatomy.torso_assumed else found.torso,
+        None if anatomy.electrodes_assumed else found.electrodes,
+        adjustment,
+    )
+    chambers, grid, to_vertices = ventricles.chambers, anatomy.grid, anatomy.to_vertices
+    if solid.chambers is None:
+        grid = cut_grid(chambers.lattice, chambers.wall, ventricles.grid_axes, grid.spacing_mm)
+        to_vertices = interpolation_matrix(grid, anatomy.heart.vertices_mm)
+    relabelled = replace(
+        anatomy,
+        grid=grid,
+        to_vertices=to_vertices,
+        coordinates=find_coordinates(chambers, ventricles.axes, grid),
+        blood=_blood(chambers, solid),
+        notes=(*anatomy.repairs, *assumptions),
+        unmoved=replace(body, lungs=found.lungs),
+    )
+    return placed(relabelled, adjustment)
 
 
-def _size_mm(surface: Surface) -> float:
-    """The side of a cube as large as the surface's convex hull."""
-    try:
-        return float(np.cbrt(ConvexHull(surface.vertices_mm).volume))
-    except QhullError as error:
-        raise InputError(f"{surface.name} is flat. Give a three-dimensional surface.") from error
-
-
-def _check_placement(heart: Surface, torso: Surface, electrodes: Electrodes) -> None:
-    advice = "Give both in the same frame and unit."
-    length_mm = np.ptp(torso.vertices_mm, axis=0).max()
-    if length_mm > _LARGEST_TORSO_MM:
-        raise InputError(
-            f"{torso.name} is {length_mm / 1000:.1f} m long beside {heart.name}. {advice}"
+def _layout(
+    solid: Solid, torso: Surface | None, electrodes: Electrodes | None, adjustment: Adjustment
+) -> tuple[Ventricles, Body, list[str]]:
+    """The ventricles and the body round them, with notes of what was assumed."""
+    trunk = torso and trunk_of(torso, solid.centre_mm)
+    ventricles = find_ventricles(solid, trunk, adjustment)
+    notes, body_axes = list(ventricles.notes), ventricles.body_axes
+    if torso is None or body_axes is None:
+        body, note = template_body(solid.surface.vertices_mm, solid.centre_mm, ventricles.axes)
+        if electrodes is None:
+            return ventricles, body, [*notes, note]
+        # With a ready-made matrix the template only gives the views an upright.
+        return ventricles, replace(body, electrodes=electrodes), notes
+    if np.linalg.det(body_axes) < 0:
+        notes.append("The meshes appear to be a mirror image; left is taken as the heart's side.")
+    if electrodes is None:
+        electrodes = standard_electrodes(torso, body_axes, solid.centre_mm)
+        notes.append(
+            "No electrodes are given, so the standard 12 leads' and a vest of 120 are set on the "
+            "torso, level with the heart."
         )
-    lattice, body = voxelised(torso)
-    outside = np.mean(lattice.sample(body, heart.vertices_mm) < 0.25)
-    if outside > 0.02:
+    return ventricles, Body(torso, electrodes, (), body_axes), notes
+
+
+def _checked_spacing_mm(spacing_mm: float | None, solid: Solid) -> float:
+    finest_mm, coarsest_mm = (solid.size_mm / cells for cells in _CELLS_ACROSS_LIMITS)
+    if spacing_mm is not None and not finest_mm <= spacing_mm <= coarsest_mm:
         raise InputError(
-            f"{outside:.0%} of the heart in {heart.name} lies outside the torso in {torso.name}. "
-            + advice
+            f"A spacing of {spacing_mm:g} mm cannot be used for {solid.surface.name}. Give "
+            f"{finest_mm + 0.05:.1f} to {coarsest_mm - 0.05:.1f} mm."
         )
-    gaps_mm = KDTree(lattice.outline(body).vertices_mm).query(electrodes.positions_mm)[0]
-    if gaps_mm.max() > _ELECTRODE_GAP_MM:
-        raise InputError(
-            f"{np.sum(gaps_mm > _ELECTRODE_GAP_MM)} of the {len(gaps_mm)} electrodes in "
-            f"{electrodes.name} are not on the torso in {torso.name}: "
-            f"{electrodes.names[gaps_mm.argmax()]} is {gaps_mm.max():.0f} mm from it. {advice}"
-        )
+    return spacing_mm or min(_COARSEST_SPACING_MM, round(solid.size_mm / _CELLS_ACROSS, 1))
+
+
+def _repaired(surface: Surface, repairs: list[str]) -> Surface:
+    outward, turned = wound_outward(surface, *voxelised(surface))
+    repairs += [*sealed(surface).notes, *turned]
+    return outward
+
+
+def _cut_to_trunk(
+    torso: Surface, electrodes: Electrodes | None, solid: Solid, repairs: list[str]
+) -> Surface:
+    """A body stays whole if it has electrodes on its limbs."""
+    trunk = trunk_of(torso, solid.centre_mm)
+    if trunk is torso:
+        return torso
+    if electrodes is not None and electrodes.have_positions and not on_skin(electrodes, trunk):
+        return torso
+    repairs.append(f"Cut {torso.name} to the trunk, at the neck, the arms and the hips.")
+    return trunk
+
+
+def _blood(chambers: Chambers, solid: Solid) -> tuple[Surface, ...]:
+    edge_mm = solid.size_mm / _BLOOD_EDGES_ACROSS
+    return tuple(
+        remeshed(chambers.lattice.outline(cavity), lambda points: np.full(len(points), edge_mm))
+        for cavity in (chambers.lv_blood, chambers.rv_blood)
+        if cavity.any()
+    )

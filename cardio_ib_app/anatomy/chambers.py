@@ -40,6 +40,13 @@ def find_chambers(lattice: Lattice, wall: Array) -> Chambers | None:
     return Chambers(lattice, wall, lv_blood, rv_blood, _long_axis(lattice, lv_blood, outside))
 
 
+def swapped(chambers: Chambers) -> Chambers:
+    """With the other cavity as the left ventricle, and that cavity's axis."""
+    lattice, lv_blood, rv_blood = chambers.lattice, chambers.rv_blood, chambers.lv_blood
+    axis = _long_axis(lattice, lv_blood, ~(chambers.wall | lv_blood | rv_blood))
+    return Chambers(lattice, chambers.wall, lv_blood, rv_blood, axis)
+
+
 def _enclosure(wall: Array) -> Array:
     """The share of 26 rays from each voxel that meet the wall."""
     hits = np.zeros(wall.shape, np.uint8)

@@ -18,25 +18,42 @@ _TYPICAL_RV_DIRECTION = np.array([-0.7, -0.7, 0.0])
 """To the right and forward."""
 
 
-def assume_chambers(
-    epicardium: Surface, torso: Surface, size_mm: float, voxel_mm: float
-) -> tuple[Chambers, str]:
-    """The chambers, and a note that says what was assumed."""
+def assume_axes(epicardium: Surface, torso: Surface | None, size_mm: float) -> Array:
+    """Rows towards the RV, the anterior wall (unless the frame is mirrored) and the base."""
     centre, axes = principal_axes(epicardium)
-    face_centres = face_centres_mm(epicardium)
+    face_centres, areas = face_centres_mm(epicardium), face_areas_mm2(epicardium)
     cap = _cap_faces(epicardium, centre, size_mm)
     if cap.any():
-        base = np.average(face_centres[cap], axis=0, weights=face_areas_mm2(epicardium)[cap])
+        base = np.average(face_centres[cap], axis=0, weights=areas[cap])
         long_axis = normalised(base - farthest_end_mm(face_centres, base))
+    elif torso is None:
+        # The principal axes point to the end that tapers.
+        long_axis = -axes[0]
     else:
         typical_apex = TYPICAL_APEX_DIRECTION @ find_body_axes(torso, centre, None)
         long_axis = -axes[0] * np.sign(axes[0] @ typical_apex)
-        height = face_centres @ long_axis
-        cap = height > height.max() - 0.15 * np.ptp(height)
 
-    to_rv = _TYPICAL_RV_DIRECTION @ find_body_axes(torso, centre, -long_axis)
+    if torso is None:
+        # The RV swells the basal half to one side of the line from the apex.
+        offsets = face_centres - centre
+        across = offsets - np.outer(offsets @ long_axis, long_axis)
+        reach = np.linalg.norm(across, axis=1)
+        to_rv = (areas * reach**4 * (offsets @ long_axis > 0)) @ across
+    else:
+        to_rv = _TYPICAL_RV_DIRECTION @ find_body_axes(torso, centre, -long_axis)
     anterior = normalised(np.cross(long_axis, to_rv))
-    heart_axes = np.array([np.cross(anterior, long_axis), anterior, long_axis])
+    return np.array([np.cross(anterior, long_axis), anterior, long_axis])
+
+
+def assume_chambers(
+    epicardium: Surface, heart_axes: Array, size_mm: float, voxel_mm: float
+) -> tuple[Chambers, str]:
+    """The chambers, and a note that says what was assumed."""
+    long_axis, centre = heart_axes[2], principal_axes(epicardium)[0]
+    height = (face_centres_mm(epicardium) - centre) @ long_axis
+    cap = _cap_faces(epicardium, centre, size_mm) & (height > 0)
+    if not cap.any():
+        cap = height > height.max() - 0.15 * np.ptp(height)
     lattice = Lattice.around(epicardium.vertices_mm, heart_axes, voxel_mm)
     solid = lattice.inside(epicardium)
 
@@ -54,7 +71,7 @@ def assume_chambers(
     rv_blood = solid & (depth_mm > rv_wall_mm) & (septal_depth_mm == 0)
     note = (
         f"Only the epicardium is given, so walls of {lv_wall_mm:.0f} mm (LV, septum) and "
-        f"{rv_wall_mm:.0f} mm (RV) are assumed, with the RV to the front and right."
+        f"{rv_wall_mm:.0f} mm (RV) are assumed."
     )
     wall = solid & ~lv_blood & ~rv_blood
     return Chambers(lattice, wall, lv_blood, rv_blood, long_axis), note

@@ -1,13 +1,15 @@
 """The values that describe a patient's anatomy. All lengths are mm, in the user's frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import sparse
 
+from cardio_ib_app.anatomy.adjustment import Adjustment
 from cardio_ib_app.core.arrays import Array
 
 TEMPLATES = ("standard", "slender", "dilated")
+TRANSFER_KINDS = ("tmp", "potentials")
 RV_SEGMENT = 18
 """The right ventricle's free wall, after the 17 AHA segments."""
 
@@ -24,7 +26,41 @@ class Surface:
 class Electrodes:
     names: tuple[str, ...]
     positions_mm: Array
+    """NaN for the leads of a ready-made transfer matrix that came without electrodes."""
     name: str = ""
+
+    @property
+    def have_positions(self) -> bool:
+        return bool(np.isfinite(self.positions_mm).all())
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """All that lies round the heart."""
+
+    torso: Surface
+    electrodes: Electrodes
+    lungs: tuple[Surface, ...]
+    axes: Array
+
+
+@dataclass(frozen=True, eq=False)
+class GivenTransfer:
+    """The user's own matrix. A lead set's matrix is `leads.referenced(leads.weights @ matrix)`."""
+
+    kind: str
+    """What it takes on the heart: "tmp" or "potentials"."""
+    matrix: Array
+    """Leads × the heart's vertices."""
+    leads: tuple[str, ...]
+    """On an anatomy, the names of its electrodes, in their order."""
+
+    @property
+    def sketch(self) -> tuple[float, ...]:
+        """A few numbers that change with any part of the matrix, to recognise it by."""
+        random = np.random.default_rng(0)
+        left, right = (random.standard_normal((count, 4)) for count in self.matrix.shape)
+        return tuple((left.T @ self.matrix @ right).ravel().tolist())
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,3 +140,15 @@ class Anatomy:
     is_template: bool
     notes: tuple[str, ...]
     """What was assumed or repaired."""
+    repairs: tuple[str, ...] = ()
+    """Those of the notes that are about the files."""
+    torso_assumed: bool = False
+    electrodes_assumed: bool = False
+    given_transfer: GivenTransfer | None = None
+    adjustment: Adjustment = field(default_factory=Adjustment)
+    unmoved: Body | None = None
+    """The body before the adjustment moved it. The heart itself stays in the user's frame."""
+
+    @property
+    def body_as_found(self) -> Body:
+        return self.unmoved or Body(self.torso, self.electrodes, self.lungs, self.body_axes)

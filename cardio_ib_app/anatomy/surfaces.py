@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
-from scipy.spatial import KDTree
+from scipy.spatial import ConvexHull, KDTree, QhullError
 
 from cardio_ib_app.anatomy.model import Surface
 from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.errors import InputError
 
 
 def area_vectors_mm2(surface: Surface) -> Array:
@@ -47,6 +48,8 @@ def principal_axes(surface: Surface) -> tuple[Array, Array]:
 
 
 def joined(pieces: Sequence[Surface]) -> Surface:
+    if len(pieces) == 1:
+        return pieces[0]
     starts = np.cumsum([0] + [len(piece.vertices_mm) for piece in pieces])
     return Surface(
         np.concatenate([piece.vertices_mm for piece in pieces]),
@@ -55,20 +58,62 @@ def joined(pieces: Sequence[Surface]) -> Surface:
     )
 
 
-def closed(surface: Surface) -> Surface:
-    """The surface with coincident vertices merged and a fan of triangles over each opening."""
-    vertices, merged = np.unique(surface.vertices_mm, axis=0, return_inverse=True)
-    faces = merged[surface.faces]
-    edges, uses = _edges(faces, len(vertices))
-    rim = edges[uses % 2 == 1]
-    if len(rim) == 0:
-        return Surface(vertices, faces, surface.name)
-    links = sparse.coo_array((np.ones(len(rim)), tuple(rim.T)), shape=(len(vertices),) * 2)
-    component = csgraph.connected_components(links, directed=False)[1]
-    _, opening = np.unique(component[rim[:, 0]], return_inverse=True)
-    centres = _group_means(vertices[rim].mean(axis=1), opening, np.ones(len(rim)))
-    fans = np.column_stack([rim, len(vertices) + opening])
-    return Surface(np.vstack([vertices, centres]), np.vstack([faces, fans]), surface.name)
+def merged_numbers(vertices_mm: Array) -> tuple[Array, Array]:
+    """The distinct positions, and which of them each vertex has."""
+    order = np.lexsort(vertices_mm.T[::-1])
+    is_new = np.append(True, np.diff(vertices_mm[order], axis=0).any(axis=1))
+    numbers = np.empty(len(order), int)
+    numbers[order] = np.cumsum(is_new) - 1
+    return vertices_mm[order[is_new]], numbers
+
+
+def compacted(surface: Surface) -> Surface:
+    """Without the vertices that no face uses. The others keep their order."""
+    used = np.bincount(surface.faces.ravel(), minlength=len(surface.vertices_mm)) > 0
+    return Surface(surface.vertices_mm[used], (np.cumsum(used) - 1)[surface.faces], surface.name)
+
+
+def welded(surface: Surface) -> Surface:
+    """With coincident vertices merged."""
+    vertices, numbers = merged_numbers(surface.vertices_mm)
+    faces = numbers[surface.faces]
+    return compacted(Surface(vertices, faces[_winding(faces) != 0], surface.name))
+
+
+def rim_edges(surface: Surface) -> Array:
+    edges, uses = _edges(surface.faces, len(surface.vertices_mm))
+    return np.asarray(edges[uses % 2 == 1])
+
+
+def size_mm(surface: Surface) -> float:
+    """The side of a cube as large as the surface's convex hull."""
+    vertices_mm = compacted(surface).vertices_mm
+    try:
+        return float(np.cbrt(ConvexHull(vertices_mm[:: 1 + len(vertices_mm) // 60_000]).volume))
+    except QhullError as error:
+        raise InputError(f"{surface.name} is flat. Give a three-dimensional surface.") from error
+
+
+def length_mm(points_mm: Array) -> float:
+    """Along the points' longest axis, whatever their pose."""
+    return float(np.ptp(points_mm @ np.linalg.eigh(np.cov(points_mm.T))[1][:, -1]))
+
+
+def reduced(surface: Surface, face_count: int) -> Surface:
+    """With about this many faces at most, in linear time. A closed surface stays closed."""
+    if len(surface.faces) <= face_count:
+        return surface
+    centre_mm, axes = principal_axes(surface)
+    cell_mm = np.sqrt(3 * face_areas_mm2(surface).sum() / face_count)
+    cells = np.floor((surface.vertices_mm - centre_mm) @ axes.T / cell_mm).astype(np.int64)
+    cells -= cells.min(axis=0)
+    keys = np.ravel_multi_index(tuple(cells.T), cells.max(axis=0) + 1)
+    group = np.unique(keys, return_inverse=True)[1]
+    faces = group[surface.faces]
+    faces = faces[_winding(faces) != 0]
+    _, first, copies = np.unique(np.sort(faces), axis=0, return_index=True, return_counts=True)
+    vertices_mm = _group_means(surface.vertices_mm, group, np.ones(len(group)))
+    return compacted(Surface(vertices_mm, faces[first[copies % 2 == 1]], surface.name))
 
 
 def remeshed(fine: Surface, edge_mm: Callable[[Array], Array]) -> Surface:
@@ -121,9 +166,14 @@ def _spread_seeds(vertices: Array, gaps_mm: Array) -> Array:
     return np.array(seeds)
 
 
+def _winding(faces: Array) -> Array:
+    """Whether each face's corners are an even (1) or odd (-1) ordering; 0 if two are the same."""
+    return np.asarray(np.prod(np.sign(faces[:, [1, 2, 2]] - faces[:, [0, 0, 1]]), axis=1))
+
+
 def _without_folds(faces: Array) -> Array:
     """Drops collapsed faces, and pairs that lie back to back."""
-    winding = np.prod(np.sign(faces[:, [1, 2, 2]] - faces[:, [0, 0, 1]]), axis=1)
+    winding = _winding(faces)
     corners, which = np.unique(np.sort(faces[winding != 0], axis=1), axis=0, return_inverse=True)
     net = np.bincount(which, winding[winding != 0])
     return np.asarray(np.where(net[:, None] > 0, corners, corners[:, ::-1])[net != 0])

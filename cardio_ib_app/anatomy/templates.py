@@ -7,6 +7,7 @@ V1 and V2. Shapes are fields that are positive inside and about the distance to 
 import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from importlib import resources
 
 import numpy as np
@@ -65,13 +66,17 @@ def template_meshes(name: str) -> tuple[Surface, Surface, Electrodes]:
     text = resources.files("cardio_ib_app.resources").joinpath("templates.toml").read_text("utf-8")
     parameters = _Parameters(**tomllib.loads(text)[name])
     scale = np.array(parameters.torso_scale)
-    torso = _mesh(_torso_field, [(-270, -130, -310), (270, 130, 260)], 5.0, 15.0)
-    names, positions_mm = _electrodes()
+    torso, (names, positions_mm) = usual_torso(), usual_electrodes()
     return (
         _heart(parameters, f"the {name} heart"),
         Surface(torso.vertices_mm * scale, torso.faces, f"the {name} torso"),
         Electrodes(names, positions_mm * scale, f"the {name} anatomy"),
     )
+
+
+@cache
+def usual_torso() -> Surface:
+    return _mesh(torso_field, [(-270, -130, -310), (270, 130, 260)], 5.0, 15.0)
 
 
 def _mesh(
@@ -126,7 +131,7 @@ def _wall_field(points: Array, shape: _Parameters) -> Array:
     return _intersection(muscle, base_mm - points[..., 2], 4)
 
 
-def _torso_field(points: Array) -> Array:
+def torso_field(points: Array) -> Array:
     sideways = np.concatenate([np.abs(points[..., :1]), points[..., 1:]], axis=-1)
     x, y, z = np.moveaxis(sideways, -1, 0)
     half_width, front, back = np.moveaxis(PchipInterpolator(_TRUNK[:, 0], _TRUNK[:, 1:])(z), -1, 0)
@@ -145,11 +150,12 @@ def _torso_field(points: Array) -> Array:
     return _intersection(body, np.minimum(z + 300, 250 - z), 12)
 
 
-def _electrodes() -> tuple[tuple[str, ...], Array]:
+@cache
+def usual_electrodes() -> tuple[tuple[str, ...], Array]:
     def on_skin(start_mm: tuple[float, float, float], angle_deg: float) -> Array:
         angle = np.radians(angle_deg)
         ray = start_mm + np.outer(np.arange(0, 220, 0.5), (np.sin(angle), -np.cos(angle), 0))
-        return np.asarray(ray[np.argmax(_torso_field(ray) < 0)])
+        return np.asarray(ray[np.argmax(torso_field(ray) < 0)])
 
     # Strips run from top to bottom, and start lower beneath the arms.
     vest = [

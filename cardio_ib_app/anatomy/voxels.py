@@ -1,6 +1,7 @@
 """Between surfaces and voxels. Voxels accept meshes too dirty for a tetrahedral mesher."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy import ndimage
@@ -11,7 +12,8 @@ from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D
 from vtkmodules.vtkImagingStencil import vtkImageStencilToImage, vtkPolyDataToImageStencil
 
 from cardio_ib_app.anatomy.model import Surface
-from cardio_ib_app.anatomy.surfaces import enclosed_volume_ml
+from cardio_ib_app.anatomy.sealing import sealed
+from cardio_ib_app.anatomy.surfaces import enclosed_volume_ml, principal_axes, size_mm
 from cardio_ib_app.core.arrays import Array
 
 
@@ -92,15 +94,26 @@ class Lattice:
         return padded.isosurface(np.pad(smooth, 1) - 0.5)
 
 
-def _stencil(vertices: Array, faces: Array, shape: Array) -> Array:
+@lru_cache(maxsize=1)
+def voxelised(surface: Surface) -> tuple[Lattice, Array]:
+    """A torso or lung as a mask, with any open ends closed."""
+    whole = sealed(surface).surface
+    lattice = Lattice.around(whole.vertices_mm, principal_axes(surface)[1], size_mm(surface) / 75)
+    return lattice, lattice.inside(whole)
+
+
+def poly_data(vertices: Array, faces: Array) -> vtkPolyData:
     points, triangles, mesh = vtkPoints(), vtkCellArray(), vtkPolyData()
     points.SetData(numpy_to_vtk(np.ascontiguousarray(vertices), deep=True))
     triangles.SetData(3, numpy_to_vtkIdTypeArray(faces.astype(np.int64).ravel(), deep=True))
     mesh.SetPoints(points)
     mesh.SetPolys(triangles)
+    return mesh
 
+
+def _stencil(vertices: Array, faces: Array, shape: Array) -> Array:
     stencil = vtkPolyDataToImageStencil()
-    stencil.SetInputData(mesh)
+    stencil.SetInputData(poly_data(vertices, faces))
     stencil.SetOutputWholeExtent(0, shape[0] - 1, 0, shape[1] - 1, 0, shape[2] - 1)
     image = vtkImageStencilToImage()
     image.SetInputConnection(stencil.GetOutputPort())

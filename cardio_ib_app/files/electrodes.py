@@ -1,16 +1,21 @@
-"""Electrode positions as a text table: a name and x, y and z in each row."""
+"""Electrodes, as coordinates or as the torso's vertex numbers."""
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from cardio_ib_app.anatomy.model import Electrodes
+from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.tables import Table, read_table, split_unit
+from cardio_ib_app.files.mesh_matlab import matlab_electrodes
+from cardio_ib_app.files.mesh_text import read_points
+from cardio_ib_app.files.tables import TABLE_SUFFIXES, Table, read_table, split_unit
 from cardio_ib_app.signals.lead_names import lead_key, listed
 
+ELECTRODE_SUFFIXES = (*TABLE_SUFFIXES, ".pts", ".mat")
 MAX_ELECTRODES = 1024
 
 _MM_PER_UNIT = {
@@ -21,17 +26,35 @@ _MM_PER_UNIT = {
 _AXIS_WORD = r"(?:pos(?:ition)?|coord(?:inate)?)?"
 _AXIS = re.compile(rf"{_AXIS_WORD}([xyz]){_AXIS_WORD}({'|'.join(_MM_PER_UNIT)})?")
 _NAME_HEADERS = ("name", "label", "electrode", "lead", "channel", "id", "number")
+_VERTEX_HEADER = re.compile(r"vert|node|point|ind(ex|ices)|idx", re.IGNORECASE)
 _TITLE_UNIT = re.compile(rf"(?:\b(?:units?|in)\W+|[(\[])({'|'.join(_MM_PER_UNIT)})\b")
 
 
-def read_electrodes(path: str | Path, mm_per_unit: float = 1.0) -> Electrodes:
-    """`mm_per_unit` applies only where the file states no unit."""
-    table = read_table(Path(path))
-    if len(table.lines) > MAX_ELECTRODES:
-        raise InputError(
-            f"{table.name} has {len(table.lines):,} rows, and at most {MAX_ELECTRODES:,} "
-            "electrodes are read. Check that it is the file of electrodes."
-        )
+def read_electrodes(
+    path: str | Path,
+    mm_per_unit: float = 1.0,
+    torso_mm: Array | None = None,
+    index_base: int | None = None,
+) -> Electrodes:
+    """`mm_per_unit` applies only where the file states no unit.
+
+    Vertex numbers refer to the points `torso_mm`, counting from `index_base` if it is given.
+    """
+    path = Path(path)
+    if path.suffix.lower() == ".pts":
+        return _numbered(read_points(path) * mm_per_unit, path.name)
+    if path.suffix.lower() == ".mat":
+        values, names = matlab_electrodes(path)
+        if values.ndim == 2:
+            return _numbered(values * mm_per_unit, path.name, names)
+        base = int(values.min() > 0) if index_base is None else index_base
+        return _numbered(_at_vertices(values, torso_mm, base, path.name), path.name, names)
+    table = read_table(path)
+    _check_count(len(table.lines), table.name)
+    if (column := _vertex_column(table)) is not None:
+        numbers = table.numbers([column])[:, 0]
+        positions_mm = _at_vertices(numbers, torso_mm, index_base, table.name)
+        return Electrodes(_names(table, [column]), positions_mm, table.name)
     columns, units = _axis_columns(table) if table.header else _unlabelled_axes(table)
     positions_mm = table.numbers(columns) * _scales(units, table, mm_per_unit)
     missing = ~np.isfinite(positions_mm).all(axis=1)
@@ -41,6 +64,63 @@ def read_electrodes(path: str | Path, mm_per_unit: float = 1.0) -> Electrodes:
             "x, y and z, or remove that electrode."
         )
     return Electrodes(_names(table, columns), positions_mm, table.name)
+
+
+def _check_count(count: int, name: str) -> None:
+    if count > MAX_ELECTRODES:
+        raise InputError(
+            f"{name} has {count:,} rows, and at most {MAX_ELECTRODES:,} electrodes are read. "
+            "Check that it is the file of electrodes."
+        )
+
+
+def _numbered(positions_mm: Array, name: str, names: Sequence[str] = ()) -> Electrodes:
+    _check_count(len(positions_mm), name)
+    missing = ~np.isfinite(positions_mm).all(axis=1)
+    if missing.any():
+        raise InputError(
+            f"Electrode {missing.argmax() + 1} of {name} lacks a coordinate. Give x, y and z, or "
+            "remove that electrode."
+        )
+    return Electrodes(_distinct(names or [""] * len(positions_mm), name), positions_mm, name)
+
+
+def _vertex_column(table: Table) -> int | None:
+    """The column of vertex numbers, in a table that has no room for x, y and z."""
+    words = table.text_columns()
+    numeric = [column for column in range(table.width) if column not in words]
+    headed = [c for c in numeric if table.header and _VERTEX_HEADER.search(table.header[c])]
+    if len(numeric) > 2:
+        return None
+    # Of two unheaded columns, the first names the electrodes.
+    return next(iter(headed or ([] if table.header and len(numeric) == 2 else numeric[-1:])), None)
+
+
+def _at_vertices(numbers: Array, torso_mm: Array | None, base: int | None, name: str) -> Array:
+    if not (np.isfinite(numbers).all() and (numbers == numbers.round()).all()):
+        raise InputError(
+            f"{name} holds neither x, y and z nor a whole vertex number for every electrode. "
+            "Give one or the other."
+        )
+    if torso_mm is None:
+        raise InputError(f"{name} lists vertex numbers. Give the torso that they refer to.")
+    low, high, count = int(numbers.min()), int(numbers.max()), len(torso_mm)
+    bases = [first for first in (0, 1) if base in (None, first) and first <= low]
+    bases = [first for first in bases if high < count + first]
+    if not bases:
+        counting = "" if base is None else f", counting from {base}"
+        raise InputError(
+            f"{name} lists vertices {low} to {high}, but the torso has {count}{counting}. Give "
+            "the torso that they refer to."
+        )
+    if len(bases) > 1:
+        raise InputError(
+            f"{name} lists the torso's vertices {low} to {high}, which may count from 0 (Python, "
+            "ParaView) or from 1 (MATLAB, map3d). Say which with --index-base.",
+            "index-base",
+            ("0", "1"),
+        )
+    return np.asarray(torso_mm[numbers.astype(int) - bases[0]])
 
 
 def _axis_columns(table: Table) -> tuple[list[int], list[str | None]]:
@@ -103,11 +183,15 @@ def _names(table: Table, axes: list[int]) -> tuple[str, ...]:
     ]
     candidates = headed or table.text_columns() or ([] if table.header else others)
     names = table.texts(candidates[0]) if candidates else [""] * len(table.lines)
-    names = [name or str(number) for number, name in enumerate(names, 1)]
+    return _distinct(names, table.name)
+
+
+def _distinct(given: Sequence[str], file_name: str) -> tuple[str, ...]:
+    names = [name or str(number) for number, name in enumerate(given, 1)]
     counts = Counter(map(lead_key, names))
     if repeated := sorted({name for name in names if counts[lead_key(name)] > 1}):
         raise InputError(
-            f"{table.name} has more than one electrode named {listed(repeated)}. Give each a "
+            f"{file_name} has more than one electrode named {listed(repeated)}. Give each a "
             "name of its own."
         )
     return tuple(names)

@@ -1,43 +1,104 @@
-"""Surface meshes."""
+"""Meshes in any of the formats, checked and as triangles."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from cardio_ib_app.anatomy.model import Surface
+from cardio_ib_app.anatomy.surfaces import compacted, rim_edges, welded
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files import mesh_libraries as libraries
 from cardio_ib_app.files.atomic import replacing
+from cardio_ib_app.files.mesh_cells import MOST_TRIANGLES, Cells, check_size, triangles
+from cardio_ib_app.files.mesh_matlab import matlab_meshes, read_matlab_mesh
+from cardio_ib_app.files.mesh_text import PAIRED_SUFFIXES, read_ecgsim, read_pair
 
-MESH_SUFFIXES = (".ply", ".stl", ".obj", ".vtp", ".vtk", ".vtu")
-MOST_TRIANGLES = 2_000_000
+_READERS: dict[str, Callable[[Path], Cells]] = {
+    ".ply": libraries.read_ply,
+    ".obj": libraries.read_obj,
+    **dict.fromkeys((".stl", ".vtp", ".vtk", ".vtu"), libraries.read_vtk),
+    ".msh": libraries.read_gmsh,
+    ".tri": read_ecgsim,
+    **dict.fromkeys(PAIRED_SUFFIXES, read_pair),
+}
+MESH_SUFFIXES = tuple(_READERS)
+"""Those that always mean a mesh. A .mat may hold one too: ask `is_mesh_file`."""
+_MAP_SUFFIXES = (".ply", ".vtp", ".vtk", ".vtu")
+_UNCOUNTED_SUFFIXES = (".obj", ".pts", ".fac")
+_FARTHEST = 1e12
+
+
+@dataclass(frozen=True, eq=False)
+class MeshFile:
+    whole: Surface
+    """With every vertex in the file, in its order and its unit."""
+    is_volume: bool
+    unit: str | None
+    """Where the format fixes one."""
+    notes: tuple[str, ...]
+
+    @property
+    def surface(self) -> Surface:
+        return compacted(self.whole) if self.is_volume else self.whole
+
+
+def is_mesh_file(path: Path) -> bool:
+    """By its suffix, or for a MATLAB file, which may be an ECG instead, by what it holds."""
+    suffix = path.suffix.lower()
+    if suffix != ".mat":
+        return suffix in MESH_SUFFIXES
+    try:
+        return bool(matlab_meshes(path))
+    except InputError:
+        return False
 
 
 def read_surface(path: Path) -> Surface:
     """Triangles, in the file's own unit. A volume mesh gives its boundary."""
-    with _reading(path) as is_ply:
-        vertices, faces = _ply_triangles(path) if is_ply else _vtk_triangles(path)
+    return read_mesh(path).surface
+
+
+def read_mesh(path: Path, words: Sequence[str] = ()) -> MeshFile:
+    """`words` pick one by name from a MATLAB file that holds several."""
+    suffix = path.suffix.lower()
+    with _reading(path, (*MESH_SUFFIXES, ".mat")):
+        cells = read_matlab_mesh(path, words) if suffix == ".mat" else _READERS[suffix](path)
+        points = np.array(cells.points, float).reshape(len(cells.points), 3)
+        if not (np.abs(points) < _FARTHEST).all():
+            raise InputError(f"{path.name} has coordinates that are not numbers. Export it again.")
+        first = _first_number(cells, path.name)
+        faces = triangles(points, [(kind, c.astype(int) - first) for kind, c in cells.blocks])
     if not 4 <= len(faces) <= MOST_TRIANGLES:
         raise InputError(
             f"{path.name} has {len(faces):,} triangles. Give a surface of 4 to {MOST_TRIANGLES:,}."
         )
-    if faces.min() < 0 or faces.max() >= len(vertices):
-        raise InputError(
-            f"{path.name} has {len(vertices)} vertices, but its faces use numbers from "
-            f"{faces.min()} to {faces.max()}. Export it again, counting from 0."
-        )
-    if not np.isfinite(vertices).all():
-        raise InputError(f"{path.name} has coordinates that are not numbers. Export it again.")
-    return Surface(vertices.astype(float), faces.astype(int), path.name)
+    whole = Surface(points, faces, path.name)
+    if suffix in _UNCOUNTED_SUFFIXES and cells.unit is None:
+        _check_not_cut_short(whole)
+    note = f"The faces of {path.name} count their vertices from {first}, and were read so."
+    return MeshFile(whole, cells.is_volume, cells.unit, (note,) * (first != cells.first))
+
+
+def distinct_meshes(paths: Sequence[Path]) -> list[Path]:
+    """Both files of a pair, such as heart.pts and heart.fac, name one mesh."""
+    cells = {path.with_suffix("") for path in paths if path.suffix.lower() in PAIRED_SUFFIXES[1:]}
+    return [
+        path
+        for path in dict.fromkeys(paths)
+        if path.suffix.lower() != ".pts" or path.with_suffix("") not in cells
+    ]
 
 
 def read_map(path: Path, name: str | None) -> tuple[Array, Array]:
     """Points or cell centres, and an array on them: that named, or the one named like scar."""
-    with _reading(path) as is_ply:
-        maps = _ply_maps(path) if is_ply else _vtk_maps(path)
+    with _reading(path, _MAP_SUFFIXES):
+        is_ply = path.suffix.lower() == ".ply"
+        maps = libraries.ply_maps(path) if is_ply else libraries.vtk_maps(path)
     maps = {key: pair for key, pair in maps.items() if pair[1].shape == (len(pair[0]),)}
     found = [
         key for key in maps if (key.lower() == name.lower() if name else "scar" in key.lower())
@@ -60,70 +121,48 @@ def write_surface(surface: Surface, point_arrays: dict[str, Array], path: Path) 
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[bool]:
-    """Yields whether the file is a PLY."""
-    if not path.is_file():
-        raise InputError(f"There is no file {path}. Check its name and folder.")
-    if path.suffix.lower() not in MESH_SUFFIXES:
+def _reading(path: Path, suffixes: Sequence[str]) -> Iterator[None]:
+    if path.is_file() and path.suffix.lower() not in suffixes:
         raise InputError(
-            f"{path.name} is not a mesh that can be read. Save it as {', '.join(MESH_SUFFIXES)}."
+            f"{path.name} is not a mesh that can be read. Save it as {', '.join(suffixes)}."
         )
     try:
-        yield path.suffix.lower() == ".ply"
+        check_size(path)
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except InputError:
+        raise
+    except PermissionError as error:
+        raise InputError(f"{error.filename} may not be read. Check its permissions.") from error
     except Exception as error:  # The readers have no error type of their own for a bad file.
         raise InputError(
-            f"{path.name} is damaged, or is not a {path.suffix} mesh. Export it again."
+            f"{path.name} is cut short, damaged or not a {path.suffix} mesh. Export it again."
         ) from error
 
 
-def _ply_maps(path: Path) -> dict[str, tuple[Array, Array]]:
-    import meshio
-
-    mesh = meshio.ply.read(path)
-    return {name: (mesh.points, values) for name, values in mesh.point_data.items()}
-
-
-def _vtk_maps(path: Path) -> dict[str, tuple[Array, Array]]:
-    mesh = _read_vtk(path)
-    return {
-        name: (np.array(places.points), np.array(values))
-        for places in (mesh.cell_centers(), mesh)
-        for name, values in places.point_data.items()
-        if values.dtype.kind in "biuf"
-    }
-
-
-def _ply_triangles(path: Path) -> tuple[Array, Array]:
-    # VTK's reader crashes the process on a truncated PLY.
-    import meshio
-
-    mesh = meshio.ply.read(path)
-    fans = [
-        block.data[:, [0, corner, corner + 1]]
-        for block in mesh.cells
-        for corner in range(1, block.data.shape[1] - 1)
-    ]
-    return mesh.points, np.concatenate([np.empty((0, 3), int), *fans])
+def _first_number(cells: Cells, name: str) -> int:
+    """The format's own, unless the numbers fit only the other."""
+    blocks, count = [block for _, block in cells.blocks if block.size], len(cells.points)
+    if not blocks:
+        return cells.first
+    if not all((block == np.round(block)).all() for block in blocks):
+        raise InputError(f"{name} has vertex numbers that are not whole. Export it again.")
+    low, high = min(block.min() for block in blocks), max(block.max() for block in blocks)
+    if cells.first <= low and high < count + cells.first:
+        return cells.first
+    if (low, high) == (1 - cells.first, count - cells.first):
+        return 1 - cells.first
+    raise InputError(
+        f"{name} has {count:,} vertices, but its faces use numbers from {low:.0f} to {high:.0f}. "
+        "It may have been cut short; export it again."
+    )
 
 
-def _read_vtk(path: Path) -> Any:
-    import pyvista
-
-    # VTK reports a damaged file and returns what it has read so far.
-    with pyvista.vtk_verbosity("off"), pyvista.VtkErrorCatcher(send_to_logging=False) as caught:
-        mesh = pyvista.read(path)
-    if caught.events:
-        raise ValueError(caught.events[0].alert)
-    return mesh
-
-
-def _vtk_triangles(path: Path) -> tuple[Array, Array]:
-    import pyvista
-
-    mesh = _read_vtk(path)
-    if not isinstance(mesh, pyvista.PolyData):
-        mesh = mesh.extract_surface(algorithm="dataset_surface")
-    if mesh.n_cells == 0:
-        return np.array(mesh.points), np.empty((0, 3), int)
-    triangles = mesh if mesh.is_all_triangles else mesh.triangulate()
-    return np.array(triangles.points), np.array(triangles.regular_faces)
+def _check_not_cut_short(surface: Surface) -> None:
+    """These formats state no count, but lost faces leave a ragged hole and spare vertices."""
+    spare = len(surface.vertices_mm) - len(compacted(surface).vertices_mm)
+    if spare and len(rim_edges(welded(surface))):
+        raise InputError(
+            f"{surface.name} is open, and {spare:,} of its {len(surface.vertices_mm):,} vertices "
+            "are in no triangle, so it seems cut short. Export it again, or remove those vertices."
+        )

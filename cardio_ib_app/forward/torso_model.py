@@ -7,13 +7,14 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from cardio_ib_app.anatomy.build import voxelised
 from cardio_ib_app.anatomy.links import isotropic_links
 from cardio_ib_app.anatomy.model import Anatomy, Surface
 from cardio_ib_app.anatomy.surfaces import remeshed
+from cardio_ib_app.anatomy.voxels import voxelised
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.forward.conductor import Boundary, Conductor, Pose
+from cardio_ib_app.forward.vertex_matrix import equivalent_lead_field, tmp_matrix
 from cardio_ib_app.signals.recording import LeadSet
 from cardio_ib_app.simulation.scar import Scar
 
@@ -65,6 +66,10 @@ class TorsoModel:
         self._links = isotropic_links(anatomy.grid) * np.float32(
             sigma.intracellular * anatomy.grid.spacing_mm
         )
+        self._conductor: Conductor | None = None
+        if anatomy.given_transfer is not None:
+            self._electrode_field = equivalent_lead_field(anatomy, tmp_matrix(anatomy), self._links)
+            return
         self._conductor = Conductor(
             fixed=[
                 Boundary(self._graded(anatomy.torso), sigma.torso),
@@ -80,7 +85,10 @@ class TorsoModel:
     def transfer(
         self, leads: LeadSet, pose: Pose | None = None, electrodes_mm: Array | None = None
     ) -> Transfer:
-        """For these leads, with the heart or the electrodes moved if asked."""
+        """For these leads, with the heart or the electrodes moved if asked.
+
+        A ready-made matrix cannot be moved, and ignores both.
+        """
         if pose is None and electrodes_mm is None:
             field = self._electrode_field
         else:
@@ -89,6 +97,8 @@ class TorsoModel:
         return Transfer(leads.referenced(leads.weights @ field).astype(np.float32), self._links)
 
     def _field(self, electrodes_mm: Array, pose: Pose | None) -> Array:
+        if self._conductor is None:
+            return self._electrode_field
         return self._conductor.lead_field(electrodes_mm, self._anatomy.grid.centres_mm, pose)
 
     def _graded(self, surface: Surface) -> Surface:

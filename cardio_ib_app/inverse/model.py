@@ -16,6 +16,7 @@ _LEAST_LEAD_SHARE = 0.85
 _NODE_TOLERANCE_MM = 0.5
 _ELECTRODE_TOLERANCE_MM = 1.0
 _SKIN_TOLERANCE = 0.01
+_MATRIX_TOLERANCE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,9 @@ class Subject:
     skin_mm2: float
     lung_count: int
     leads: LeadSet
+    ventricle_corrections: tuple[float, ...] = ()
+    matrix_sketch: tuple[float, ...] = ()
+    """A few random projections of a ready-made transfer matrix."""
 
     @classmethod
     def of(cls, anatomy: Anatomy, leads: LeadSet) -> "Subject":
@@ -88,6 +92,8 @@ class Subject:
             float(face_areas_mm2(anatomy.torso).sum()),
             len(anatomy.lungs),
             leads,
+            anatomy.adjustment.of_ventricles,
+            anatomy.given_transfer.sketch if anatomy.given_transfer else (),
         )
 
     def mismatch(self, other: "Subject") -> str | None:
@@ -98,6 +104,13 @@ class Subject:
         ]
         if max(gaps_mm) > _NODE_TOLERANCE_MM:
             return f"it was trained for another heart, that of '{self.name}'"
+        if self.ventricle_corrections != other.ventricle_corrections:
+            return "it was trained with another long axis, or other ventricles or segments"
+        sketch, other_sketch = np.array(self.matrix_sketch), np.array(other.matrix_sketch)
+        if len(sketch) != len(other_sketch) or (
+            np.linalg.norm(sketch - other_sketch) > _MATRIX_TOLERANCE * np.linalg.norm(sketch)
+        ):
+            return f"it was trained for another transfer matrix, that of '{self.name}'"
         other_skin = abs(other.skin_mm2 / self.skin_mm2 - 1) > _SKIN_TOLERANCE
         if other_skin or self.lung_count != other.lung_count:
             return f"it was trained for another torso, that of '{self.name}'"

@@ -1,24 +1,30 @@
-"""Getting an anatomy: a built-in one, or a patient's from files."""
+"""Getting an anatomy: a built-in one, or a patient's from files; and correcting it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from cardio_ib_app.anatomy.build import build_anatomy
-from cardio_ib_app.anatomy.model import Anatomy, Surface
-from cardio_ib_app.anatomy.surfaces import joined
+from cardio_ib_app.anatomy.adjustment import Adjustment
+from cardio_ib_app.anatomy.build import adjusted, build_anatomy
+from cardio_ib_app.anatomy.model import Anatomy, Electrodes, Surface
+from cardio_ib_app.anatomy.surfaces import compacted, joined
 from cardio_ib_app.anatomy.templates import template_meshes
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.progress import Progress, silent
+from cardio_ib_app.core.progress import Progress, Update, portion, silent
 from cardio_ib_app.files.electrodes import read_electrodes
-from cardio_ib_app.files.meshes import read_map, read_surface
+from cardio_ib_app.files.meshes import MeshFile, distinct_meshes, read_map, read_mesh
+from cardio_ib_app.files.transfer import read_transfer
+from cardio_ib_app.workflows.anatomy_transfer import in_mv_per_mv, with_electrodes
+from cardio_ib_app.workflows.anatomy_units import (
+    MM_PER_UNIT,
+    heart_unit,
+    named_unit,
+    neighbour_unit,
+)
 
-_MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0}
-# The ends are under a factor of ten apart, so at most one unit fits.
-_HEART_LENGTH_MM = (30.0, 250.0)
+HEART_WORDS = ("heart", "ventric", "myocard", "epi", "endo", "sock", "cage")
+TORSO_WORDS = ("torso", "thorax", "skin", "body", "tank")
 _templates: dict[tuple[str, float | None], Anatomy] = {}
 
 
@@ -42,50 +48,106 @@ def template_anatomy(
 
 def read_anatomy(
     heart: str | Path | Sequence[str | Path],
-    torso: str | Path,
-    electrodes: str | Path,
+    torso: str | Path | None = None,
+    electrodes: str | Path | None = None,
     mesh_unit: str | None = None,
     *,
     lungs: Sequence[str | Path] = (),
+    transfer: str | Path | None = None,
+    transfer_kind: str | None = None,
+    adjustment: Adjustment | None = None,
     spacing_mm: float | None = None,
+    index_base: int | None = None,
     progress: Progress = silent,
 ) -> Anatomy:
-    """A patient's anatomy. The heart is a closed wall, its pieces, or an epicardium alone."""
-    heart_paths = [Path(path) for path in ([heart] if isinstance(heart, str | Path) else heart)]
-    pieces = [read_surface(path) for path in heart_paths]
-    unit = _checked_unit(joined(pieces).name, joined(pieces).vertices_mm, mesh_unit)
+    """A patient's anatomy. The heart is a closed wall, its pieces, or an epicardium alone.
 
-    def in_mm(surface: Surface) -> Surface:
-        return replace(surface, vertices_mm=surface.vertices_mm * _MM_PER_UNIT[unit])
+    Without a torso it lies in the standard one, and without electrodes the standard ones are set.
+    `transfer` is a matrix to use in place of a torso, for a `transfer_kind` of "tmp" or
+    "potentials". `index_base` is 0 or 1, for electrodes given as the torso's vertex numbers.
+    """
+    paths = distinct_meshes([*map(Path, [heart] if isinstance(heart, str | Path) else heart)])
+    _check_parts(paths, torso, electrodes or next(iter(lungs), None), transfer, transfer_kind)
+    progress(Update("Reading the meshes", 0.0))
+    stated = named_unit(mesh_unit)
+    files = [read_mesh(path, HEART_WORDS) for path in paths]
+    given = joined([file.surface for file in files])
+    unit = heart_unit(given.name, compacted(given).vertices_mm, stated)
+    notes = [note for file in files for note in file.notes]
+    if stated is None and unit != (files[0].unit or "mm"):
+        notes.append(f"From the heart's size, the meshes are in {unit}.")
 
-    inferred = mesh_unit is None and unit != "mm"
+    def beside_heart(path: str | Path, words: Sequence[str]) -> tuple[MeshFile, str]:
+        file = read_mesh(Path(path), words)
+        own = stated or neighbour_unit(file.surface.vertices_mm, unit, is_lung="lung" in words)
+        notes.extend(file.notes)
+        if own not in (unit, file.unit):
+            notes.append(f"From its size, {file.whole.name} is in {own}.")
+        return replace(file, whole=_in_mm(file.whole, own)), own
+
+    skin, skin_unit = beside_heart(torso, TORSO_WORDS) if torso else (None, unit)
+    inner = [beside_heart(path, ["lung"])[0] for path in distinct_meshes([*map(Path, lungs)])]
+    placed: Electrodes | None = None
+    if electrodes:
+        numbered_mm = skin.whole.vertices_mm if skin else None
+        placed = read_electrodes(electrodes, MM_PER_UNIT[skin_unit], numbered_mm, index_base)
+
+    matrix = None
+    if transfer:
+        # A matrix may have a column for every node of a volume mesh.
+        whole, name = joined([file.whole for file in files]), Path(transfer).name
+        counts = len(given.vertices_mm), len(whole.vertices_mm)
+        matrix, is_named = read_transfer(Path(transfer), counts, transfer_kind)
+        given = given if matrix.matrix.shape[1] == counts[0] else whole
+        matrix, placed = with_electrodes(matrix, is_named, placed, name)
+        matrix, oddities = in_mv_per_mv(matrix, given.vertices_mm, name)
+        notes += oddities
     return build_anatomy(
-        [in_mm(piece) for piece in pieces],
-        in_mm(read_surface(Path(torso))),
-        read_electrodes(Path(electrodes), mm_per_unit=_MM_PER_UNIT[unit]),
-        name=heart_paths[0].absolute().parent.name,
-        lungs=[in_mm(read_surface(Path(path))) for path in lungs],
+        [_in_mm(given, unit)],
+        skin.surface if skin else None,
+        placed,
+        name=paths[0].absolute().parent.name,
+        lungs=[file.surface for file in inner],
+        given_transfer=matrix,
+        adjustment=adjustment,
         spacing_mm=spacing_mm,
-        notes=[f"From the heart's size, the meshes are in {unit}."] if inferred else [],
-        progress=progress,
+        notes=notes,
+        progress=portion(progress, 0.15, 1.0),
     )
+
+
+def adjust_anatomy(anatomy: Anatomy, adjustment: Adjustment) -> Anatomy:
+    """The anatomy with these corrections in place of any earlier ones.
+
+    The heart stays in its own frame, and the body moves round it. The nodes stay too, unless the
+    walls were assumed and the axis or the ventricles are corrected.
+    """
+    return anatomy if adjustment == anatomy.adjustment else adjusted(anatomy, adjustment)
 
 
 def read_heart_map(path: Path, name: str | None) -> tuple[Array, Array]:
     """Points in mm, and their values, from an array on a mesh of the heart."""
     points, values = read_map(path, name)
-    return points * _MM_PER_UNIT[_checked_unit(path.name, points, None)], values
+    return points * MM_PER_UNIT[heart_unit(path.name, points, None)], values
 
 
-def _checked_unit(name: str, points: Array, stated: str | None) -> str:
-    if stated is not None and stated not in _MM_PER_UNIT:
-        raise InputError(f"There is no mesh unit '{stated}'. Choose mm, cm or m.", "mesh-unit")
-    length = np.ptp(points, axis=0).max()
-    shortest_mm, longest_mm = _HEART_LENGTH_MM
-    for unit in [stated] if stated else _MM_PER_UNIT:
-        if shortest_mm <= length * _MM_PER_UNIT[unit] <= longest_mm:
-            return unit
-    raise InputError(
-        f"{name} is {length:.3g} {stated or 'units'} across, but a heart must be "
-        f"{shortest_mm:.0f} to {longest_mm:.0f} mm. Check that it is the heart, in mm, cm or m."
-    )
+def _in_mm(surface: Surface, unit: str) -> Surface:
+    return replace(surface, vertices_mm=surface.vertices_mm * MM_PER_UNIT[unit])
+
+
+def _check_parts(
+    heart: Sequence[Path],
+    torso: str | Path | None,
+    needs_torso: str | Path | None,
+    transfer: str | Path | None,
+    transfer_kind: str | None,
+) -> None:
+    if not heart:
+        raise InputError("No heart is given. Give its mesh, or choose a built-in anatomy.")
+    if transfer_kind and not transfer:
+        raise InputError("A transfer kind is given, but no matrix. Give it with --transfer.")
+    if needs_torso and not (torso or transfer):
+        raise InputError(
+            f"{Path(needs_torso).name} belongs to a torso, and none is given. Give the torso or a "
+            "transfer matrix, or leave that file out to use the standard torso."
+        )

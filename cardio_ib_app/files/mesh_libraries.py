@@ -1,0 +1,141 @@
+"""The meshes that VTK or meshio reads. Each format goes to a reader that reports damage."""
+
+import io
+import re
+from contextlib import redirect_stderr
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.files.mesh_cells import Cells
+
+# VTK's numbers for the cells, linear and quadratic.
+_VTK_CELLS = {
+    **dict.fromkeys((5, 22), "triangle"),
+    **dict.fromkeys((7, 9), "polygon"),
+    **dict.fromkeys((10, 24), "tetra"),
+    **dict.fromkeys((11, 12, 25), "hexahedron"),
+    13: "wedge",
+    14: "pyramid",
+    23: "quad",
+}
+_VTK_VOXEL = 11
+
+
+def read_ply(path: Path) -> Cells:
+    # VTK's reader crashes the process on a truncated PLY.
+    import meshio
+
+    mesh = meshio.ply.read(path)
+    with path.open("rb") as file:
+        stated = re.search(rb"element face\s+(\d+)", file.read(1 << 16))
+    if stated and int(stated[1]) != sum(map(len, mesh.cells)):
+        raise ValueError("fewer faces than the header states")
+    return _from_meshio(mesh)
+
+
+def read_obj(path: Path) -> Cells:
+    # VTK's reader repeats and reorders vertices that have several normals, and meshio refuses them.
+    import meshio
+
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    mesh = meshio.obj.read(io.StringIO(re.sub(r"(?m)^[ \t]*v[tn]\s.*$", "", text)))
+    # meshio has taken 1 from each number. Negative ones count back from the last vertex.
+    blocks = [
+        (block.type, block.data + 1 + (block.data < -1) * (len(mesh.points) + 1))
+        for block in mesh.cells
+    ]
+    return Cells(mesh.points[:, :3], blocks, first=1)
+
+
+def read_gmsh(path: Path) -> Cells:
+    import meshio
+
+    # meshio only prints a warning when the last section is cut short.
+    if not re.search(rb"\$EndElements\s*(\$|$)", path.read_bytes()):
+        raise ValueError("the elements have no end")
+    with redirect_stderr(io.StringIO()):
+        return _from_meshio(meshio.gmsh.read(path))
+
+
+def read_vtk(path: Path) -> Cells:
+    import pyvista
+
+    mesh = vtk_dataset(path)
+    if isinstance(mesh, pyvista.PolyData):
+        if mesh.n_strips:
+            _check_numbers(_listed(mesh.GetStrips())[1], mesh.n_points)
+            mesh = mesh.triangulate()
+        offsets, corners = _listed(mesh.GetPolys())
+        types = np.full(len(offsets) - 1, 7)
+    else:
+        mesh = mesh.cast_to_unstructured_grid()
+        (offsets, corners), types = _listed(mesh.GetCells()), mesh.celltypes
+    sizes, blocks = np.diff(offsets), []
+    for code, size in (
+        divmod(key, 1 << 32) for key in np.unique((types.astype(int) << 32) + sizes)
+    ):
+        cells = corners[offsets[:-1][(types == code) & (sizes == size), None] + np.arange(size)]
+        if code in _VTK_CELLS:
+            order = [0, 1, 3, 2, 4, 5, 7, 6] if code == _VTK_VOXEL else slice(None)
+            blocks.append((_VTK_CELLS[code], cells[:, order]))
+    return Cells(np.array(mesh.points), blocks)
+
+
+def vtk_dataset(path: Path) -> Any:
+    import pyvista
+
+    # VTK reports a damaged file and returns what it has read so far.
+    with pyvista.vtk_verbosity("off"), pyvista.VtkErrorCatcher(send_to_logging=False) as caught:
+        mesh = pyvista.read(path)
+    if caught.events:
+        raise ValueError(caught.events[0].alert)
+    if path.suffix.lower() == ".stl":
+        _check_stl_is_whole(path)
+    return mesh
+
+
+def ply_maps(path: Path) -> dict[str, tuple[Array, Array]]:
+    import meshio
+
+    mesh = meshio.ply.read(path)
+    return {name: (mesh.points, values) for name, values in mesh.point_data.items()}
+
+
+def vtk_maps(path: Path) -> dict[str, tuple[Array, Array]]:
+    mesh = vtk_dataset(path)
+    cells = mesh.GetPolys() if hasattr(mesh, "GetPolys") else None
+    _check_numbers(_listed(cells or mesh.cast_to_unstructured_grid().GetCells())[1], mesh.n_points)
+    return {
+        name: (np.array(places.points), np.array(values))
+        for places in (mesh.cell_centers(), mesh)
+        for name, values in places.point_data.items()
+        if values.dtype.kind in "biuf"
+    }
+
+
+def _from_meshio(mesh: Any) -> Cells:
+    return Cells(mesh.points, [(block.type, block.data) for block in mesh.cells])
+
+
+def _listed(cells: Any) -> tuple[Array, Array]:
+    from vtkmodules.util.numpy_support import vtk_to_numpy
+
+    return vtk_to_numpy(cells.GetOffsetsArray()), vtk_to_numpy(cells.GetConnectivityArray())
+
+
+def _check_numbers(corners: Array, point_count: int) -> None:
+    """Before any of VTK's filters, which would crash."""
+    if len(corners) and not 0 <= corners.min() <= corners.max() < point_count:
+        raise ValueError("a cell uses a vertex that is not there")
+
+
+def _check_stl_is_whole(path: Path) -> None:
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        count = int.from_bytes(file.read(84)[80:], "little")
+        file.seek(max(size - 1000, 0))
+        if size < 84 + 50 * count and b"endsolid" not in file.read().lower():
+            raise ValueError("cut short")

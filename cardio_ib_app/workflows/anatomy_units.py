@@ -1,0 +1,45 @@
+"""Settling the unit of length of a patient's meshes."""
+
+import numpy as np
+
+from cardio_ib_app.anatomy.surfaces import length_mm
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.errors import InputError
+
+MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "µm": 0.001}
+MESH_UNITS = ("mm", "cm", "m", "um")
+# The ends are under a factor of ten apart, so at most one unit fits.
+_HEART_LENGTH_MM = (30.0, 250.0)
+_BODY_LENGTH_MM = (150.0, 2500.0)
+_LUNG_LENGTH_MM = (50.0, 450.0)
+
+
+def named_unit(name: str | None) -> str | None:
+    unit = name and {"um": "µm", "μm": "µm"}.get(name.lower(), name.lower())
+    if unit is not None and unit not in MM_PER_UNIT:
+        raise InputError(
+            f"There is no mesh unit '{name}'. Choose mm, cm, m or um.", "mesh-unit", MESH_UNITS
+        )
+    return unit
+
+
+def heart_unit(name: str, points: Array, stated: str | None) -> str:
+    length = length_mm(points)
+    shortest_mm, longest_mm = _HEART_LENGTH_MM
+    for unit in [stated] if stated else MM_PER_UNIT:
+        if shortest_mm <= length * MM_PER_UNIT[unit] <= longest_mm:
+            return unit
+    raise InputError(
+        f"{name} is {length:.3g} {stated or 'units'} across, but a heart must be "
+        f"{shortest_mm:.0f} to {longest_mm:.0f} mm. Check that it is the heart, in mm, cm, m or µm."
+    )
+
+
+def neighbour_unit(points: Array, of_heart: str, is_lung: bool = False) -> str:
+    """The heart's unit, unless the mesh would then have an impossible size."""
+    shortest_mm, longest_mm = _LUNG_LENGTH_MM if is_lung else _BODY_LENGTH_MM
+    lengths_mm = {unit: length_mm(points) * scale for unit, scale in MM_PER_UNIT.items()}
+    fitting = [unit for unit, mm in lengths_mm.items() if shortest_mm <= mm <= longest_mm]
+    if of_heart in fitting or not fitting:
+        return of_heart
+    return min(fitting, key=lambda unit: abs(np.log(lengths_mm[unit] / 500)))
