@@ -1,9 +1,15 @@
 """What an ECG file states, before the user's options fill in the rest."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
 
 from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.signals.lead_names import listed
 
 MV_PER_UNIT = {
     "v": 1e3,
@@ -23,6 +29,10 @@ MV_PER_UNIT = {
 
 MIN_RATE_HZ = 50.0
 MAX_RATE_HZ = 40_000.0
+MAX_LEADS = 1024
+MIN_SAMPLES = 8
+MAX_VALUES = 50_000_000
+"""In one stretch."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +40,7 @@ class EcgSource:
     """`None` stands for what the file does not say."""
 
     name: str
+    format_name: str
     lead_count: int
     sample_count: int
     leads: tuple[str, ...] | None
@@ -41,3 +52,64 @@ class EcgSource:
     start_samples: float = 0.0
     """The first sample's place on the file's clock, in sampling intervals."""
     warnings: tuple[str, ...] = ()
+    bad_rows: tuple[int, ...] = ()
+    qrs_samples: tuple[float, float] | None = None
+    baseline_samples: tuple[float, float] | None = None
+    """Marks count from the file's first sample, which is 0."""
+
+
+def voltage_channels(
+    labels: Sequence[str], units: Sequence[str | None], name: str
+) -> tuple[list[int], Array | None, list[str]]:
+    """The channels to keep, their mV per unit, and a warning for the rest.
+
+    Where none is in volts, those with no unit are kept, or else all: the unit is then unknown.
+    """
+    scales = [MV_PER_UNIT.get((unit or "").strip().lower()) for unit in units]
+    kept = [channel for channel, scale in enumerate(scales) if scale]
+    mv_per_unit = np.array([scales[channel] for channel in kept]) if kept else None
+    kept = kept or [channel for channel, unit in enumerate(units) if not unit]
+    kept = kept or list(range(len(units)))
+    return kept, mv_per_unit, left_out(labels, kept, name, "not in volts")
+
+
+def left_out(labels: Sequence[str], kept: Sequence[int], name: str, reason: str) -> list[str]:
+    others = sorted(set(range(len(labels))) - set(kept))
+    names = listed([labels[channel] or f"channel {channel + 1}" for channel in others])
+    return [f"Left out of {name}, as {reason}: {names}."] if others else []
+
+
+def lead_names(labels: Sequence[str | None]) -> tuple[str, ...] | None:
+    """A blank takes its number. Labels that are all alike, such as "ECG", name nothing."""
+    if not any(labels) or (len(labels) > 1 and len(set(labels)) == 1):
+        return None
+    return tuple(label or str(number) for number, label in enumerate(labels, 1))
+
+
+def check_lead_count(lead_count: int, name: str, spare: int = 0) -> None:
+    """`spare` of them may yet turn out to be time."""
+    if lead_count > MAX_LEADS + spare:
+        raise InputError(
+            f"{name} has {lead_count:,} leads, and at most {MAX_LEADS:,} leads are read. Export "
+            "fewer. If those are samples, say how the table lies (--orientation)."
+        )
+
+
+def check_file_size(path: Path, limit_mb: float, format_name: str) -> None:
+    size_mb = path.stat().st_size / 1e6
+    if size_mb > limit_mb:
+        raise InputError(
+            f"{path.name} is {size_mb:,.0f} MB, and {format_name} files are read up to "
+            f"{limit_mb:,} MB. Export a shorter stretch, or convert it to EDF or WFDB."
+        )
+
+
+@contextmanager
+def explained(problem: str) -> Iterator[None]:
+    """The libraries' errors are of many types, name no file, and may quote a patient's details."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception:
+        raise InputError(f"{problem}. Copy or export it again.") from None

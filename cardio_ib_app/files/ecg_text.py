@@ -1,7 +1,7 @@
 """ECGs as text: a row per sample, a column per lead, and perhaps one for time."""
 
 import csv
-import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,33 +9,84 @@ import numpy as np
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.atomic import replacing
-from cardio_ib_app.files.ecg_source import MAX_RATE_HZ, MIN_RATE_HZ, MV_PER_UNIT, EcgSource
+from cardio_ib_app.files.ecg_clock import MS_PER_UNIT, clock_rank, is_clock, ms_per_unit, read_clock
+from cardio_ib_app.files.ecg_orientation import LEADS_IN_ROWS, settle_orientation
+from cardio_ib_app.files.ecg_privacy import Patient, is_personal, stated_identifiers
+from cardio_ib_app.files.ecg_source import (
+    MAX_LEADS,
+    MV_PER_UNIT,
+    EcgSource,
+    check_lead_count,
+    lead_names,
+)
 from cardio_ib_app.files.ecg_titles import stated_mv_per_unit, stated_rate_hz
 from cardio_ib_app.files.tables import Table, read_table, split_unit
 from cardio_ib_app.signals.recording import Recording
 
-_MS_PER_UNIT = {
-    **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1e3),
-    **dict.fromkeys(["ms", "msec", "millisecond", "milliseconds"], 1.0),
-    **dict.fromkeys(["us", "\N{MICRO SIGN}s", "\N{GREEK SMALL LETTER MU}s"], 1e-3),
-}
-_TIME = re.compile(rf"(?:t|(?:elapsed)?time(?:stamp)?s?)??({'|'.join(_MS_PER_UNIT)})?")
-_COUNTER = re.compile(r"(sample|frame|row|index|idx|n|no|unnamed0)?(s|no|number|index)?")
+_HEAD_VALUES = 500_000
+"""What each column holds is told from this many values. Later rows are parsed when asked for."""
 
 
-def open_ecg_text(path: Path) -> EcgSource:
-    table = read_table(path, numbered_header=True)
-    labels = [split_unit(label, [*MV_PER_UNIT, *_MS_PER_UNIT]) for label in table.header or ()]
+def open_ecg_text(path: Path, orientation: str | None = None) -> EcgSource:
+    table, personal, identifiers = _personal_details(read_table(path, numbered_header=True))
+    patient = Patient(path, identifiers)
+    table = replace(table, name=patient.file_name)
+    turned, warnings = _has_leads_in_rows(table, orientation)
+    if turned:
+        check_lead_count(len(table.lines), table.name, spare=1)
+        table, personal = table.transposed(), []
+    return patient.removed_from(_from_columns(table, personal, warnings))
+
+
+def _personal_details(table: Table) -> tuple[Table, list[int], list[str]]:
+    """The columns that repeat a patient's details in every row, and all such details."""
+    header = table.header or ()
+    columns = [column for column, label in enumerate(header) if is_personal(label)]
+    rows = [table.cells(row) for row in range(min(len(table.lines), 20))] if columns else []
+    cells = {column: {row[column] for row in rows} - {""} for column in columns}
+    constant = [column for column in columns if len(cells[column]) <= 1]
+    if columns and 0 not in (*constant, *table.text_columns()) and columns[0] == 0:
+        # "Name, Jane Doe" above two columns of signal is a title that only looks like a header.
+        table = replace(table, header=None, titles=(*table.titles, ",".join(header)))
+        constant = []
+    repeated = [cell for column in constant for cell in cells[column]]
+    return table, constant, [*stated_identifiers(table.titles), *repeated]
+
+
+def _has_leads_in_rows(table: Table, orientation: str | None) -> tuple[bool, list[str]]:
+    if orientation is not None:
+        return orientation == LEADS_IN_ROWS, []
+    words = table.text_columns()
+    is_wide = table.width > len(table.lines)
+    if table.header and not (is_wide and words == [0]):
+        return False, []
+    if len(table.lines) > MAX_LEADS + 1:
+        return False, []
+    values = table.numbers([column for column in range(table.width) if column not in words])
+    if values.shape[1] and is_clock("", None, values[:, 0]):
+        return False, []
+    found, warnings = settle_orientation(values, table.name)
+    return found == LEADS_IN_ROWS, warnings
+
+
+def _from_columns(table: Table, personal: list[int], warnings: list[str]) -> EcgSource:
+    labels = [split_unit(label, [*MV_PER_UNIT, *MS_PER_UNIT]) for label in table.header or ()]
     labels = labels or [("", None)] * table.width
-    words = [column for column in table.text_columns() if not _ms_per_unit(*labels[column])]
-    columns = [column for column in range(table.width) if column not in words]
-    values = dict(zip(columns, table.numbers(columns).T, strict=True))
-    warnings = [
+    words = [column for column in table.text_columns() if not ms_per_unit(*labels[column])]
+    columns = sorted(set(range(table.width)) - {*words, *personal})
+    warnings = warnings + [
         f"Column {labels[column][0] or column + 1} of {table.name} holds text and was left out."
         for column in words
+        if column not in personal
     ]
+    head = table.numbers(columns, 0, max(_HEAD_VALUES // table.width, 20))
+    values = dict(zip(columns, head.T, strict=True))
+    # A file that was cut short shows it in its last row.
+    table.numbers(columns, len(table.lines) - 1)
 
-    clocks = [column for column in columns if _is_clock(*labels[column], values[column])]
+    rising = [column for column in columns if is_clock(*labels[column], values[column])]
+    whole = dict(zip(rising, table.numbers(rising).T, strict=True)) if rising else {}
+    clocks = [column for column in rising if is_clock(*labels[column], whole[column])]
     leads = [
         column
         for column in columns
@@ -43,33 +94,34 @@ def open_ecg_text(path: Path) -> EcgSource:
     ]
     if not leads:
         raise InputError(f"{table.name} has no leads. Give each lead a column of numbers.")
+    check_lead_count(len(leads), table.name)
     signals = np.array([values[column] for column in leads])
     _refuse_thousands_marks(signals, table.name)
 
     rate_hz, start_samples = stated_rate_hz(table.titles), 0.0
-    if clocks and signals.shape[1] > 1:
-        clock = max(clocks, key=lambda column: _clock_rank(*labels[column]))
-        step = _even_step(values[clock], table)
-        start_samples = values[clock][0] / step
-        if ms_per_unit := _ms_per_unit(*labels[clock]):
-            rate_hz = _clock_rate_hz(values[clock] * ms_per_unit, rate_hz, table.name)
-        elif rate_hz is None and (rate_hz := _only_plausible_rate_hz(values[clock], step)):
-            warnings.append(
-                f"The time column of {table.name} has no unit. Its steps of {step:g} were read "
-                f"as {rate_hz:g} Hz."
-            )
-        if not _clock_rank(*labels[clock]) and step == 1:
-            start_samples = 0.0
+    if clocks and len(head) > 1:
+        clock = max(clocks, key=lambda column: clock_rank(*labels[column]))
+        rate_hz, start_samples, guesses = read_clock(
+            labels[clock],
+            whole[clock],
+            rate_hz,
+            table.name,
+            lambda row: f"line {table.lines[row][0]}",
+        )
+        warnings += guesses
 
-    names = tuple(labels[column][0] or str(number) for number, column in enumerate(leads, 1))
+    def read(first: int, last: int) -> Array:
+        return signals[:, first:last] if last <= len(head) else table.numbers(leads, first, last).T
+
     return EcgSource(
         name=table.name,
+        format_name="Text table",
         lead_count=len(leads),
-        sample_count=signals.shape[1],
-        leads=names if any(labels[column][0] for column in leads) else None,
+        sample_count=len(table.lines),
+        leads=lead_names([labels[column][0] for column in leads]),
         rate_hz=rate_hz,
         mv_per_unit=_mv_per_unit([labels[column][1] for column in leads], table),
-        read=lambda first, last: signals[:, first:last],
+        read=read,
         start_samples=start_samples,
         warnings=tuple(warnings),
     )
@@ -81,90 +133,6 @@ def write_ecg_csv(recording: Recording, path: str | Path) -> None:
     with replacing(Path(path)) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, lineterminator="\n").writerow(["time_ms", *recording.leads])
         np.savetxt(file, rows, fmt=["%.12g"] + ["%.7g"] * len(recording.leads), delimiter=",")
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
-
-
-def _names_time(name: str) -> bool:
-    return bool(_letters(name) and _TIME.fullmatch(_letters(name)))
-
-
-def _ms_per_unit(name: str, unit: str | None) -> float | None:
-    if unit is None and (found := _TIME.fullmatch(_letters(name))):
-        # The s of "times" is a plural.
-        unit = None if found[0] in ("times", "timestamps", "ts") else found[1]
-    return _MS_PER_UNIT.get((unit or "").lower())
-
-
-def _clock_rank(name: str, unit: str | None) -> int:
-    """A time with a unit is preferred to one without, and either to a count of rows."""
-    return 2 if _ms_per_unit(name, unit) else int(_names_time(name))
-
-
-def _is_clock(name: str, unit: str | None, values: Array) -> bool:
-    """Whether a column is time or a count of rows. No lead rises at every sample."""
-    if _clock_rank(name, unit):
-        return True
-    if not np.isfinite(values).all() or (unit or "").lower() in MV_PER_UNIT:
-        return False
-    enough = 2 if name and _COUNTER.fullmatch(_letters(name)) else 20
-    steps = np.diff(values)
-    if len(values) < enough or (steps <= 0).any():
-        return False
-    return bool(np.mean(np.abs(steps / np.median(steps) - 1) < 0.4) > 0.9)
-
-
-def _even_step(times: Array, table: Table) -> float:
-    """Rounded times wobble by under half a step; a lost or repeated row moves them a whole one."""
-    if not np.isfinite(times).all():
-        raise InputError(
-            f"Line {table.lines[np.isfinite(times).argmin()][0]} of {table.name} has no time. "
-            "Fill it in, or remove the time column and give the rate."
-        )
-    steps = np.diff(times)
-    usual = np.median(steps)
-    uneven = (steps <= 0) | (np.abs(steps - usual) > 0.51 * usual)
-    if not uneven.any():
-        step = (times[-1] - times[0]) / (len(times) - 1)
-        drift = np.abs(times - times[0] - step * np.arange(len(times)))[1:]
-        if drift.max() <= step:
-            return float(step)
-        uneven = drift == drift.max()
-    row = int(uneven.argmax()) + 1
-    raise InputError(
-        f"The times in {table.name} are not evenly spaced: {times[row - 1]:g} is followed by "
-        f"{times[row]:g} on line {table.lines[row][0]}. Restore the missing or misplaced rows, "
-        "or remove the time column and give the rate."
-    )
-
-
-def _fitted_rate_hz(time_ms: Array) -> float:
-    """A whole number where that fits the times as well as they were rounded."""
-    elapsed_ms, samples = time_ms - time_ms[0], np.arange(len(time_ms))
-    rate_hz = float(1000 / np.polyfit(samples, elapsed_ms, 1)[0])
-    rounding_ms = np.abs(elapsed_ms - samples * 1000 / rate_hz).max() + 1e-6
-    whole_hz = max(round(rate_hz), 1)
-    fits = abs(samples[-1] * 1000 / whole_hz - elapsed_ms[-1]) <= 2 * rounding_ms
-    return float(whole_hz) if fits else rate_hz
-
-
-def _clock_rate_hz(time_ms: Array, title_rate_hz: float | None, name: str) -> float:
-    rate_hz = _fitted_rate_hz(time_ms)
-    if title_rate_hz and abs(title_rate_hz / rate_hz - 1) > 0.01:
-        raise InputError(
-            f"{name} states a rate of {title_rate_hz:g} Hz, but its time column runs at "
-            f"{rate_hz:g} Hz. Correct or remove one of them."
-        )
-    return rate_hz
-
-
-def _only_plausible_rate_hz(times: Array, step: float) -> float | None:
-    """Seconds and ms cannot both give an ECG's rate. Steps of 1 may be ms or a count of rows."""
-    rates_hz = [_fitted_rate_hz(times * ms_per_unit) for ms_per_unit in (1.0, 1e3)]
-    plausible = [rate_hz for rate_hz in rates_hz if MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ]
-    return plausible[0] if plausible and step != 1 else None
 
 
 def _mv_per_unit(units: list[str | None], table: Table) -> Array | None:

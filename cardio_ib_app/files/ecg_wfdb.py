@@ -3,68 +3,98 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.ecg_source import MV_PER_UNIT, EcgSource
+from cardio_ib_app.files.ecg_formats import format_by_content
+from cardio_ib_app.files.ecg_privacy import Patient, stated_identifiers
+from cardio_ib_app.files.ecg_source import (
+    EcgSource,
+    check_file_size,
+    check_lead_count,
+    explained,
+    lead_names,
+    voltage_channels,
+)
+
+_MAX_HEADER_MB = 5
+_MAX_UNMEASURED_MB = 100
+"""wfdb reads a record whose header gives no length only as a whole."""
 
 
 def open_wfdb(header_path: Path) -> EcgSource:
     import wfdb
 
-    name = header_path.name
+    check_file_size(header_path, _MAX_HEADER_MB, "WFDB header")
     # An absolute path, so that wfdb cannot take it for a web address.
     record = str(header_path.absolute().with_suffix(""))
-    with _explained(f"{name} is not a WFDB header that can be read"):
+    with explained(f"{header_path.name} is not a WFDB header that can be read"):
         header = wfdb.rdheader(record)
-        listed = header.n_sig if isinstance(header, wfdb.MultiRecord) else len(header.fmt or ())
-    if not listed or listed != header.n_sig:
-        raise InputError(
-            f"{name} announces {header.n_sig} signals but describes {listed}. Copy it again."
-        )
+    patient = Patient(header_path, stated_identifiers(header.comments or ()))
+    name = patient.file_name
+    check_lead_count(header.n_sig, name)
+    if not isinstance(header, wfdb.MultiRecord):
+        _check_signal_files(header, header_path, name)
 
-    damaged = f"The signals of {name} are cut short, or are not as that header describes them"
-    with _explained(damaged):
+    with _reading_signals(name):
         # Records in segments, and those with no stated length, describe themselves once read.
         opening = wfdb.rdrecord(record, sampto=1 if header.sig_len else None)
-    sample_count = header.sig_len or opening.sig_len
-    scales = [MV_PER_UNIT.get((unit or "").lower()) for unit in opening.units]
-    leads = [lead or str(number) for number, lead in enumerate(opening.sig_name, 1)]
-    has_volts = any(scales)
-    kept = [channel for channel, scale in enumerate(scales) if scale or not has_volts]
+        if header.sig_len:
+            # A record that was cut short is refused even if only its start is wanted.
+            wfdb.rdrecord(record, header.sig_len - 1)
+    labels = [label or "" for label in opening.sig_name]
+    kept, mv_per_unit, warnings = voltage_channels(labels, opening.units, name)
 
     def read(first: int, last: int) -> Array:
-        with _explained(damaged):
-            stretch = wfdb.rdrecord(record, first, last if header.sig_len else None, kept)
-        return stretch.p_signal[: last - first].T
+        if not header.sig_len:
+            return opening.p_signal[first:last, kept].T
+        with _reading_signals(name):
+            return wfdb.rdrecord(record, first, last, kept).p_signal.T
 
-    return EcgSource(
+    source = EcgSource(
         name=name,
+        format_name="WFDB",
         lead_count=len(kept),
-        sample_count=sample_count,
-        leads=tuple(leads[channel] for channel in kept) if any(opening.sig_name) else None,
+        sample_count=header.sig_len or opening.sig_len,
+        leads=lead_names([labels[channel] for channel in kept]),
         rate_hz=float(header.fs),
-        mv_per_unit=np.array([scales[channel] for channel in kept]) if has_volts else None,
+        mv_per_unit=mv_per_unit,
         read=read,
-        warnings=tuple(
-            f"{lead} in {name} is in {unit}, not volts, and was left out."
-            for channel, (lead, unit) in enumerate(zip(leads, opening.units, strict=True))
-            if channel not in kept
-        ),
+        warnings=tuple(warnings),
     )
+    return patient.removed_from(source)
+
+
+def _check_signal_files(header: Any, header_path: Path, name: str) -> None:
+    described = len(header.fmt or ())
+    if not described or described != header.n_sig:
+        raise InputError(
+            f"{name} announces {header.n_sig} signals but describes {described}. Copy it again."
+        )
+    for file_name, offset in dict(zip(header.file_name, header.byte_offset, strict=True)).items():
+        path = header_path.parent / file_name
+        if not path.is_file():
+            continue
+        # A header may point past another format's own header to the samples in it.
+        if (found := format_by_content(path)) and (offset or 0) < 128:
+            raise InputError(
+                f"The signal file of {name} holds {found} data, not the samples that the header "
+                "describes. Copy the record again."
+            )
+        if not header.sig_len:
+            check_file_size(path, _MAX_UNMEASURED_MB, "with no length in their header, WFDB")
 
 
 @contextmanager
-def _explained(problem: str) -> Iterator[None]:
-    """wfdb's errors are of many types, plain `Exception` among them, and name no file."""
-    try:
-        yield
-    except FileNotFoundError as error:
-        raise InputError(
-            f"{Path(error.filename or 'A signal file').name} is missing. Keep a WFDB record's "
-            "header and signal files in one folder, under the names that the header gives."
-        ) from error
-    except Exception as error:
-        raise InputError(f"{problem}. Copy the record again.") from error
+def _reading_signals(name: str) -> Iterator[None]:
+    with explained(f"The record {name} is cut short, or is not as its header describes it"):
+        try:
+            yield
+        except FileNotFoundError as error:
+            missing = Path(error.filename or "")
+            shown = missing.name if missing.stem == Path(name).stem else f"A signal file of {name}"
+            raise InputError(
+                f"{shown} is missing. Keep a WFDB record's header and signal files in one "
+                "folder, under the names that the header gives."
+            ) from None

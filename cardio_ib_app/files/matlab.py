@@ -1,13 +1,15 @@
 """MATLAB files of any version, as plain dicts."""
 
+import math
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from cardio_ib_app.core.errors import InputError
 
 MAX_MATLAB_MB = 1000
+MAX_MATLAB_VALUES = 250_000_000
 
 
 def read_matlab(path: str | Path) -> dict[str, Any]:
@@ -18,6 +20,27 @@ def read_matlab(path: str | Path) -> dict[str, Any]:
     from pymatreader import read_mat
 
     path = Path(path)
+    count = sum(math.prod(shape) for shape in matlab_shapes(path).values())
+    if count > MAX_MATLAB_VALUES:
+        raise InputError(
+            f"{path.name} holds {count:,} values, and MATLAB files are read up to "
+            f"{MAX_MATLAB_VALUES:,}. Save only the variables that are needed."
+        )
+    found = _call(read_mat, path)
+    variables = {name: found[name] for name in sorted(found) if not name.startswith(("__", "#"))}
+    if not variables:
+        raise InputError(f"{path.name} holds no variables. Save it again.")
+    return variables
+
+
+def matlab_shapes(path: Path) -> dict[str, tuple[int, ...]]:
+    """Each variable's shape, without reading its values."""
+    from pymatreader import whosmat
+
+    return {name: tuple(map(int, shape)) for name, shape, _ in _call(whosmat, path)}
+
+
+def _call(reader: Callable[[Path], Any], path: Path) -> Any:
     if not path.is_file():
         raise InputError(f"{path} does not exist. Check its name and folder.")
     size = path.stat().st_size
@@ -30,7 +53,7 @@ def read_matlab(path: str | Path) -> dict[str, Any]:
         )
     try:
         with warnings.catch_warnings(action="ignore"):
-            found = read_mat(path)
+            return reader(path)
     except PermissionError as error:
         raise InputError(f"{path} may not be read. Check its permissions.") from error
     except Exception as error:
@@ -39,10 +62,6 @@ def read_matlab(path: str | Path) -> dict[str, Any]:
             f"{path.name} is cut short, damaged or not a MATLAB file. Copy it again, or save it "
             "from MATLAB with -v7 or -v7.3."
         ) from error
-    variables = {name: found[name] for name in sorted(found) if not name.startswith(("__", "#"))}
-    if not variables:
-        raise InputError(f"{path.name} holds no variables. Save it again.")
-    return variables
 
 
 def walk_variables(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -1,139 +1,149 @@
-"""Opening an ECG file, and joining what it states with the user's options."""
+"""Reading an ECG file of any format."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.ecg_source import MAX_RATE_HZ, MIN_RATE_HZ, MV_PER_UNIT, EcgSource
-from cardio_ib_app.files.ecg_text import open_ecg_text
-from cardio_ib_app.files.ecg_wfdb import open_wfdb
-from cardio_ib_app.files.tables import TABLE_SUFFIXES
-from cardio_ib_app.signals.lead_names import TWELVE_LEADS, listed
+from cardio_ib_app.files.ecg_formats import FORMAT_OF_SUFFIX
+from cardio_ib_app.files.ecg_opening import open_ecg
+from cardio_ib_app.files.ecg_options import (
+    clock_ms,
+    in_mv,
+    settle_names,
+    settle_rate,
+    settle_stretch,
+    settle_unit,
+)
+from cardio_ib_app.files.ecg_source import EcgSource
+from cardio_ib_app.signals.lead_names import listed
 from cardio_ib_app.signals.recording import Recording
 
-_WFDB_SIGNAL_SUFFIXES = (".dat", ".mat")
-RECORDING_SUFFIXES = (*TABLE_SUFFIXES, ".hea", *_WFDB_SIGNAL_SUFFIXES)
+RECORDING_SUFFIXES = tuple(FORMAT_OF_SUFFIX)
 
-MAX_LEADS = 1024
-MAX_VALUES = 50_000_000
-MIN_SAMPLES = 8
-PLAUSIBLE_SWING_MV = (0.02, 50.0)
-"""The span of a typical lead. The same ECG in V or µV lies outside it."""
+_JUDGED_MS = 5000
+"""The unit is judged on at least this much, since a short window may hold no beat."""
+_BLOCK_VALUES = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """A whole file, or a whole window of it, however long."""
+
+    format_name: str
+    leads: tuple[str, ...]
+    rate_hz: float
+    sample_count: int
+    min_mv: Array
+    max_mv: Array
+    """For each lead; NaN where it has no values."""
+    bad_leads: tuple[str, ...]
+    warnings: tuple[str, ...]
 
 
 def read_recording(
-    path: str | Path, rate_hz: float | None = None, unit: str | None = None
+    path: str | Path,
+    rate_hz: float | None = None,
+    unit: str | None = None,
+    *,
+    variable: str | None = None,
+    orientation: str | None = None,
+    leads: Sequence[str] | None = None,
+    window_ms: tuple[float, float] | None = None,
 ) -> Recording:
-    """`rate_hz` and `unit` (V, mV or uV) supply what the file does not say, or overrule it."""
-    return make_recording(open_ecg(Path(path)), rate_hz, unit)
+    """Read an ECG. The options supply what the file does not say, or overrule it.
 
+    `unit` is V, mV or uV. `variable` names a MATLAB or NumPy matrix, or a DICOM waveform.
+    `orientation` is "leads-in-rows" or "leads-in-columns". `leads` names every lead, in the
+    file's order. `window_ms` is the stretch to read, on the recording's clock, ends included;
+    without it, a long record gives its first 60 s.
+    """
+    source = open_ecg(Path(path), variable, orientation)
+    rate_hz, rate_warnings = settle_rate(source, rate_hz)
+    names, name_warnings = settle_names(source, leads)
+    first, last = settle_stretch(source, rate_hz, window_ms)
+    values, wanted = read_around(source, rate_hz, first, last)
+    mv_per_unit, unit_warnings = settle_unit(source, values, unit)
+    signals_mv = in_mv(values[:, wanted], mv_per_unit)
 
-def open_ecg(path: Path) -> EcgSource:
-    suffix = path.suffix.lower()
-    if suffix in TABLE_SUFFIXES:
-        return open_ecg_text(path)
-    is_wfdb = suffix in (".hea", *_WFDB_SIGNAL_SUFFIXES)
-    header_path = path.with_suffix(".hea") if is_wfdb else Path(f"{path}.hea")
-    if header_path.is_file():
-        return open_wfdb(header_path)
-    if not path.exists():
-        raise InputError(f"{path} does not exist. Check its name and folder.")
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Choose an ECG file in it.")
-    if is_wfdb:
-        raise InputError(
-            f"{path.name} has no WFDB header, {header_path.name}, beside it. Put the header in "
-            "the same folder, or export the ECG as CSV."
+    warnings = [*source.warnings, *rate_warnings, *unit_warnings, *name_warnings]
+    warnings += _gap_warnings(source, names, np.isnan(signals_mv).sum(axis=1) > 0)
+    is_whole = last - first == source.sample_count
+    if window_ms is None and not is_whole:
+        warnings.append(
+            f"{source.name} lasts {source.sample_count / rate_hz:,.0f} s, and its first "
+            f"{last / rate_hz:.0f} s were read. Choose another stretch with --window."
         )
-    raise InputError(
-        f"{path.name} is not in an ECG format that can be read. Give a text table "
-        f"({', '.join(TABLE_SUFFIXES)}) or a WFDB record (.hea)."
+
+    def times_ms(start: float, end: float) -> tuple[float, float]:
+        return clock_ms(source, rate_hz, start), clock_ms(source, rate_hz, end)
+
+    def marked_ms(marks: tuple[float, float] | None) -> tuple[float, float] | None:
+        return times_ms(*marks) if marks and first <= marks[0] < marks[1] <= last - 1 else None
+
+    return Recording(
+        name=source.name,
+        leads=names,
+        signals_mv=signals_mv,
+        rate_hz=rate_hz,
+        start_ms=clock_ms(source, rate_hz, first),
+        warnings=tuple(warnings),
+        bad_leads=tuple(names[row] for row in source.bad_rows),
+        qrs_ms=marked_ms(source.qrs_samples),
+        baseline_ms=marked_ms(source.baseline_samples),
+        file_span_ms=None if is_whole else times_ms(0, source.sample_count - 1),
     )
 
 
-def make_recording(source: EcgSource, rate_hz: float | None, unit: str | None) -> Recording:
-    _check_size(source)
-    rate_hz, rate_warnings = _settle_rate(source, rate_hz)
-    signals_mv, unit_warnings = _settle_unit(source, source.read(0, source.sample_count), unit)
-    leads, name_warnings = _settle_names(source)
+def survey_recording(
+    path: str | Path,
+    rate_hz: float | None = None,
+    unit: str | None = None,
+    *,
+    variable: str | None = None,
+    orientation: str | None = None,
+    leads: Sequence[str] | None = None,
+    window_ms: tuple[float, float] | None = None,
+) -> Survey:
+    """As `read_recording`, but it goes through the file in blocks and keeps only the extremes."""
+    source = open_ecg(Path(path), variable, orientation)
+    rate_hz, rate_warnings = settle_rate(source, rate_hz)
+    names, name_warnings = settle_names(source, leads)
+    first, last = settle_stretch(source, rate_hz, window_ms)
+    values, _ = read_around(source, rate_hz, first, last)
+    mv_per_unit, unit_warnings = settle_unit(source, values, unit)
+    last = source.sample_count if window_ms is None else last
+
+    min_mv, max_mv = np.full((2, source.lead_count), np.nan)
+    has_gaps = np.zeros(source.lead_count, dtype=bool)
+    step = _BLOCK_VALUES // source.lead_count
+    for start in range(first, last, step):
+        block_mv = in_mv(source.read(start, min(start + step, last)), mv_per_unit)
+        min_mv = np.fmin(min_mv, np.fmin.reduce(block_mv, axis=1))
+        max_mv = np.fmax(max_mv, np.fmax.reduce(block_mv, axis=1))
+        has_gaps |= np.isnan(block_mv).any(axis=1)
     warnings = [*source.warnings, *rate_warnings, *unit_warnings, *name_warnings]
-    gaps = [lead for lead, row in zip(leads, signals_mv, strict=True) if np.isnan(row).any()]
-    if gaps:
-        warnings.append(f"{source.name} has missing values in {listed(gaps)}.")
-    start_ms = round(float(source.start_samples) * 1000 / rate_hz, 6)
-    return Recording(source.name, leads, signals_mv, rate_hz, start_ms, tuple(warnings))
+    return Survey(
+        format_name=source.format_name,
+        leads=names,
+        rate_hz=rate_hz,
+        sample_count=last - first,
+        min_mv=min_mv,
+        max_mv=max_mv,
+        bad_leads=tuple(names[row] for row in source.bad_rows),
+        warnings=(*warnings, *_gap_warnings(source, names, has_gaps)),
+    )
 
 
-def _check_size(source: EcgSource) -> None:
-    found = f"{source.name} has {source.lead_count:,} leads of {source.sample_count:,} samples"
-    layout = "In a text file, give each lead a column and each sample a row."
-    if source.lead_count > MAX_LEADS:
-        raise InputError(f"{found}, and at most {MAX_LEADS:,} leads are read. {layout}")
-    if source.sample_count < MIN_SAMPLES:
-        raise InputError(f"{found}, too few to hold a beat. {layout}")
-    if source.lead_count * source.sample_count > MAX_VALUES:
-        raise InputError(
-            f"{found}, and at most {MAX_VALUES:,} values are read. Export a shorter stretch."
-        )
+def read_around(source: EcgSource, rate_hz: float, first: int, last: int) -> tuple[Array, slice]:
+    """Enough values to judge the unit by, and where the wanted samples lie in them."""
+    margin = max(0, round(_JUDGED_MS * rate_hz / 1000) - (last - first)) // 2
+    start, stop = max(first - margin, 0), min(last + margin, source.sample_count)
+    return source.read(start, stop), slice(first - start, last - start)
 
 
-def _settle_rate(source: EcgSource, given_hz: float | None) -> tuple[float, list[str]]:
-    rate_hz = source.rate_hz if given_hz is None else given_hz
-    if rate_hz is None:
-        raise InputError(
-            f"{source.name} does not state its sampling rate. Give the rate in Hz (--rate), or "
-            "add a column named time_ms or time_s.",
-            option="rate",
-        )
-    if not MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ:
-        raise InputError(
-            f"{source.name} would have a rate of {rate_hz:g} Hz, and ECGs are read from "
-            f"{MIN_RATE_HZ:g} to {MAX_RATE_HZ:g} Hz. Give the true rate in Hz (--rate).",
-            option="rate",
-        )
-    if source.rate_hz and not np.isclose(source.rate_hz, rate_hz, rtol=1e-3):
-        overruled = f"{source.name} states {source.rate_hz:g} Hz but was read at {rate_hz:g} Hz."
-        return float(rate_hz), [overruled]
-    return float(rate_hz), []
-
-
-def _settle_unit(source: EcgSource, values: Array, unit: str | None) -> tuple[Array, list[str]]:
-    warnings = []
-    stated = source.mv_per_unit
-    scale = np.ones(source.lead_count) if stated is None else stated
-    if unit is not None:
-        if unit.lower() not in MV_PER_UNIT:
-            raise InputError(f"There is no unit '{unit}'. Choose V, mV or uV.", option="unit")
-        scale = np.full(source.lead_count, MV_PER_UNIT[unit.lower()])
-        if stated is not None and not np.allclose(stated, scale):
-            warnings.append(f"{source.name} states another unit or gain but was read in {unit}.")
-
-    signals_mv = np.multiply(values, scale[:, None], order="C")
-    signals_mv[~np.isfinite(signals_mv)] = np.nan
-    if np.isnan(signals_mv).all():
-        raise InputError(f"Every value in {source.name} is missing. Export it again.")
-    swings_mv = np.fmax.reduce(signals_mv, axis=1) - np.fmin.reduce(signals_mv, axis=1)
-    # Flat leads say nothing about the unit, and are reported when the leads are matched.
-    swing_mv = np.median(swings_mv[swings_mv > 0]) if (swings_mv > 0).any() else 1.0
-    if not PLAUSIBLE_SWING_MV[0] <= swing_mv <= PLAUSIBLE_SWING_MV[1]:
-        size = "large" if swing_mv > 1 else "small"
-        finding = f"a typical lead spans {swing_mv:.4g} mV, which is too {size} for an ECG"
-        if unit is None:
-            reading = "states no unit. Read as mV" if stated is None else "states a unit. In it"
-            raise InputError(
-                f"{source.name} {reading}, {finding}. Give the true unit: V, mV or uV (--unit).",
-                option="unit",
-            )
-        warnings.append(f"With {source.name} read in {unit}, {finding}.")
-    return signals_mv, warnings
-
-
-def _settle_names(source: EcgSource) -> tuple[tuple[str, ...], list[str]]:
-    if source.leads is not None:
-        return source.leads, []
-    if source.lead_count == len(TWELVE_LEADS):
-        order = ", ".join(TWELVE_LEADS)
-        return TWELVE_LEADS, [f"{source.name} names no leads. Its 12 were taken to be {order}."]
-    return tuple(str(number + 1) for number in range(source.lead_count)), []
+def _gap_warnings(source: EcgSource, leads: tuple[str, ...], has_gaps: Array) -> list[str]:
+    gaps = [leads[row] for row in np.flatnonzero(has_gaps)]
+    return [f"{source.name} has missing values in {listed(gaps)}."] if gaps else []

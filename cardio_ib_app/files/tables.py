@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +13,14 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
-MAX_TABLE_MB = 200
+MAX_TABLE_MB = 400
 
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 _SAMPLED_LINES = 25
+_MOST_TITLES = 20_000
+_BLOCK_VALUES = 200_000
+_PLAIN_START = frozenset("-0123456789")
+"""Sorts most lines without a regular expression, which matters in a million of them."""
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 _CONTENT = re.compile(r"[^\s,;|\"]")
@@ -62,16 +66,45 @@ class Table:
             and any(row[column].lower() not in _MISSING for row in rows)
         ]
 
-    def numbers(self, columns: Sequence[int]) -> Array:
+    def numbers(self, columns: Sequence[int], first: int = 0, last: int | None = None) -> Array:
         """Rows × `columns`, with NaN where a value is missing."""
-        values = np.empty((len(self.lines), len(columns)))
-        for row, (line_number, _) in enumerate(self.lines):
-            cells = self.cells(row)
+        rows = range(len(self.lines))[first:last]
+        values = np.empty((len(rows), len(columns)))
+        step = max(1, _BLOCK_VALUES // self.width)
+        for start in range(0, len(rows), step):
+            block = rows[start : start + step]
             try:
-                values[row] = [float(cells[column]) for column in columns]
+                values[start : start + step] = self._plain_numbers(columns, block)
             except ValueError:
-                values[row] = [self._number(cells, column, line_number) for column in columns]
+                for place, row in enumerate(block, start):
+                    cells, line_number = self.cells(row), self.lines[row][0]
+                    values[place] = [self._number(cells, at, line_number) for at in columns]
         return values
+
+    def transposed(self) -> "Table":
+        """With its rows as columns, so that names down the first column become the header."""
+        rows = [self.cells(row)[: self.width] for row in range(len(self.lines))]
+        columns = zip(*([self.header] if self.header else []), *rows, strict=True)
+        lines = list(enumerate(map("\t".join, columns), 1))
+        table = _parse(lines, self.name, numbered_header=False)
+        return replace(table, titles=self.titles + table.titles)
+
+    def _plain_numbers(self, columns: Sequence[int], rows: range) -> Array:
+        """NumPy's parser, which is ten times quicker, or ValueError for anything irregular."""
+        mark, padding = self.separator, self.separator + " "
+        lines = [line for _, line in self.lines[rows.start : rows.stop]]
+        if mark == " ":
+            widths = {len(line.split()) for line in lines}
+        else:
+            widths = {line.rstrip(padding).count(mark) + 1 for line in lines}
+        if widths != {self.width} or not columns:
+            raise ValueError
+        if mark != ",":
+            lines = [line.replace(",", ".") for line in lines]
+        delimiter = None if mark == " " else mark
+        return np.loadtxt(
+            lines, delimiter=delimiter, usecols=columns, comments=None, quotechar='"', ndmin=2
+        )
 
     def _number(self, cells: list[str], column: int, line_number: int) -> float:
         if cells[column].lower() in _MISSING:
@@ -79,8 +112,11 @@ class Table:
         try:
             return float(cells[column].replace(",", "."))
         except ValueError:
+            # Words may be a patient's name, and so are not quoted.
+            cell = cells[column][:40]
+            found = "text" if re.search(r"^(?!#).*[^\W\d]{2}", cell) else f"'{cell}'"
             raise InputError(
-                f"Line {line_number} of {self.name} has '{cells[column][:40]}' in column "
+                f"Line {line_number} of {self.name} has {found} in column "
                 f"{column + 1}, where a number is needed. Write it as a plain number, such as "
                 "1234.5, or remove the line."
             ) from None
@@ -88,11 +124,16 @@ class Table:
 
 def read_table(path: Path, numbered_header: bool = False) -> Table:
     """With `numbered_header`, a first row that counts the columns is their names."""
-    lines = _read_lines(path)
-    plain = [line for _, line in lines if not _COMMENT.match(line)]
+    return _parse(_read_lines(path), path.name, numbered_header)
+
+
+def _parse(lines: list[tuple[int, str]], name: str, numbered_header: bool) -> Table:
+    plain = [
+        entry for entry in lines if entry[1][:1] in _PLAIN_START or not _COMMENT.match(entry[1])
+    ]
     # Titles come first, so the second half of a file shows what its rows look like.
     later = plain[len(plain) // 2 :]
-    sample = [later[row] for row in _spread(len(later))]
+    sample = [later[row][1] for row in _spread(len(later))]
     separator = max(_SEPARATORS, key=lambda mark: _share_of_numbers(sample, mark))
     rows = [_split(line, separator) for line in sample]
     usual_count = float(np.median([_count_numbers(row) for row in rows])) if rows else 0
@@ -101,10 +142,11 @@ def read_table(path: Path, numbered_header: bool = False) -> Table:
         count = _count_numbers(_split(line, separator))
         return not _COMMENT.match(line) and count > usual_count / 2
 
-    first = next((row for row, (_, line) in enumerate(lines) if holds_values(line)), None)
+    top = enumerate(lines[:_MOST_TITLES])
+    first = next((row for row, (_, line) in top if holds_values(line)), None)
     if first is None:
         raise InputError(
-            f"{path.name} holds no rows of numbers. Give a table whose columns are separated by "
+            f"{name} holds no rows of numbers. Give a table whose columns are separated by "
             "commas, semicolons, tabs or spaces."
         )
     rows = [row for row in rows if _count_numbers(row)] or [_split(lines[first][1], separator)]
@@ -112,18 +154,18 @@ def read_table(path: Path, numbered_header: bool = False) -> Table:
     if numbered_header and _counts_columns(_split(lines[first][1], separator)):
         first += 1
     above = [line for _, line in lines[:first]]
-    header, titles = _find_header(above, separator, width, max(map(_filled, rows)), path.name)
+    header, titles = _find_header(above, separator, width, max(map(_filled, rows)), name)
 
-    body = [entry for entry in lines[first:] if not _COMMENT.match(entry[1])]
+    body = plain[sum(not _COMMENT.match(line) for line in above) :]
     while body and _is_footnote(_split(body[-1][1], separator), width):
         body.pop()
     if not body:
-        raise InputError(f"{path.name} has a header but no values. Export it again.")
+        raise InputError(f"{name} has a header but no values. Export it again.")
     # Spreadsheets and some devices end every row with separators.
     used = max(_filled(header or []), *map(_filled, rows))
     width = min(width, used)
     names = None if header is None else tuple((header + [""] * width)[:width])
-    return Table(path.name, tuple(titles), names, width, separator, tuple(body))
+    return Table(name, tuple(titles), names, width, separator, tuple(body))
 
 
 def split_unit(label: str, units: Sequence[str]) -> tuple[str, str | None]:
@@ -152,7 +194,11 @@ def _read_lines(path: Path) -> list[tuple[int, str]]:
     if "\0" in text:
         raise InputError(f"{path.name} is not UTF-8 text. Save it as 'CSV UTF-8'.")
     text = text.replace("\N{MINUS SIGN}", "-").replace("\N{NO-BREAK SPACE}", " ")
-    lines = [entry for entry in enumerate(text.split("\n"), 1) if _CONTENT.search(entry[1])]
+    lines = [
+        entry
+        for entry in enumerate(text.split("\n"), 1)
+        if entry[1][:1] in _PLAIN_START or _CONTENT.search(entry[1])
+    ]
     if not lines:
         raise InputError(f"{path.name} is empty. Export it again.")
     return lines

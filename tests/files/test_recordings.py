@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pytest
 import wfdb
@@ -7,10 +5,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files import recordings, tables
+from cardio_ib_app.files import tables
 from cardio_ib_app.files.ecg_text import write_ecg_csv
 from cardio_ib_app.files.recordings import read_recording
-from cardio_ib_app.signals.leads import TWELVE_LEADS
+from cardio_ib_app.signals.lead_names import TWELVE_LEADS, lead_key
 from cardio_ib_app.signals.recording import Recording
 
 LEADS = ("I", "II", "V1", "V2")
@@ -154,7 +152,7 @@ REFUSED = {
     "separate thousands": table(signals=np.where(abs(SIGNALS_MV) < 1, 1e3, 1) * SIGNALS_MV),
     "Every value": table(scale=np.nan),
     "too few": "\n".join(CLEAN.splitlines()[:4]),
-    "at most 1,024 leads": table(None, None, signals=np.ones((1025, 10))),
+    "at most 1,024 leads": table(None, None, signals=np.ones((1025, 1100))),
     "UTF-8": CLEAN.encode("utf-16-le").decode(),
 }
 
@@ -166,21 +164,39 @@ def test_a_faulty_table_is_refused_by_name_and_cause(read, words):
     assert "ecg.csv" in str(caught.value)
 
 
-@pytest.mark.parametrize(
-    ("module", "limit", "words"),
-    [(tables, "MAX_TABLE_MB", "read up to"), (recordings, "MAX_VALUES", "values are read")],
-)
-def test_input_past_a_limit_is_refused(read, monkeypatch, module, limit, words):
-    monkeypatch.setattr(module, limit, 0)
-    with pytest.raises(InputError, match=words):
+def test_a_table_past_the_size_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(tables, "MAX_TABLE_MB", 0)
+    with pytest.raises(InputError, match="read up to"):
         read(CLEAN)
+
+
+def test_other_letter_case_and_column_order_give_the_same_leads(read):
+    recording = read(table("TIME_MS,v2,v1,ii,i", signals=SIGNALS_MV[::-1]))
+    assert list(map(lead_key, recording.leads[::-1])) == list(map(lead_key, LEADS))
+    np.testing.assert_allclose(recording.signals_mv[::-1], SIGNALS_MV)
+
+
+@pytest.mark.parametrize("text", [CLEAN, table("I,II,V1,V2", None)], ids=["timed", "untimed"])
+def test_a_table_with_a_row_for_each_lead_is_turned(read, text):
+    rows = zip(*(line.split(",") for line in text.splitlines()), strict=True)
+    recording = read("\n".join(map(",".join, rows)), rate_hz=500)
+    assert (recording.leads, recording.warnings) == (LEADS, ())
+    np.testing.assert_allclose(recording.signals_mv, SIGNALS_MV)
+
+
+def test_leads_can_be_named_and_renamed(read):
+    assert read(CLEAN, leads=["a", "b", "c", "d"]).leads == ("a", "b", "c", "d")
+    for text, leads in ((CLEAN, "abc"), (CLEAN, "abcA"), (table("time_ms,I,II,V1,v1"), None)):
+        with pytest.raises(InputError, match="--lead-names") as caught:
+            read(text, leads=leads)
+        assert caught.value.option == "lead-names"
 
 
 def test_missing_and_unsupported_files_are_told_apart(tmp_path):
     for name in ("ecg.csv", "ecg.hea", "ecg"):
         with pytest.raises(InputError, match="does not exist"):
             read_recording(tmp_path / name)
-    for name, words in (("ecg.pdf", "not in an ECG format"), ("ecg.mat", "no WFDB header")):
+    for name, words in (("ecg.pdf", "not in an ECG format"), ("ecg.dat", "no WFDB header")):
         (tmp_path / name).write_text("x")
         with pytest.raises(InputError, match=words):
             read_recording(tmp_path / name)
@@ -237,9 +253,10 @@ def test_a_wfdb_record_opens_by_any_of_its_names(record, suffix):
     assert "ABP" in recording.warnings[0]
 
 
-def test_a_wfdb_source_reads_a_stretch(record):
-    stretch = recordings.open_ecg(record).read(5, 9)
-    np.testing.assert_allclose(stretch[0], SIGNALS_MV[0, 5:9], atol=1e-4)
+def test_a_wfdb_header_with_no_length_is_read(record):
+    header = record.with_suffix(".hea")
+    header.write_text(header.read_text().replace("360 40", "360"))
+    np.testing.assert_allclose(read_recording(record).signals_mv, SIGNALS_MV, atol=1e-4)
 
 
 @pytest.mark.parametrize("suffix", [".hea", ".dat"])
@@ -256,24 +273,3 @@ def test_a_missing_signal_file_is_named(record):
     record.with_suffix(".dat").unlink()
     with pytest.raises(InputError, match=r"rec\.dat is missing"):
         read_recording(record)
-
-
-def test_published_files_match_their_reference_values(shared_data):
-    folder = shared_data / "formats"
-    expected = json.loads((folder / "expected.json").read_text())
-    names = [name for name in expected if name.startswith(("csv", "wfdb"))]
-    assert names
-    for name in names:
-        options = {"rate_hz": 500, "unit": "uV"} if name.endswith(".txt") else {}
-        recording = read_recording(folder / name, **options)
-        assert expected[name] == pytest.approx(
-            {
-                "lead_count": len(recording.leads),
-                "first_lead": recording.leads[0],
-                "rate_hz": recording.rate_hz,
-                "samples": recording.signals_mv.shape[1],
-                "first_lead_min_mv": recording.signals_mv[0].min(),
-                "first_lead_max_mv": recording.signals_mv[0].max(),
-            },
-            abs=1e-4,
-        )

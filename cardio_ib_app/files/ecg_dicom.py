@@ -1,0 +1,119 @@
+"""DICOM waveforms."""
+
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files.ecg_privacy import Patient
+from cardio_ib_app.files.ecg_source import (
+    EcgSource,
+    check_file_size,
+    explained,
+    lead_names,
+    voltage_channels,
+)
+from cardio_ib_app.signals.lead_names import listed
+
+MAX_DICOM_MB = 500
+
+_PERSONAL = ("PatientName", "PatientID", "OtherPatientIDs", "PatientBirthDate", "AccessionNumber")
+
+
+def open_dicom(path: Path, variable: str | None) -> EcgSource:
+    """`variable` names a multiplex group."""
+    import pydicom
+
+    check_file_size(path, MAX_DICOM_MB, "DICOM")
+    # pydicom's warnings quote the values that it finds fault with.
+    with warnings.catch_warnings(action="ignore"):
+        with explained(f"{path.name} is cut short, damaged or not a DICOM file"):
+            dataset = pydicom.dcmread(path)
+            patient = Patient(path, [dataset.get(keyword) for keyword in _PERSONAL])
+        with explained(f"The waveforms of {patient.file_name} are cut short or damaged"):
+            return patient.removed_from(_waveform(dataset, variable, patient.file_name))
+
+
+def _waveform(dataset: Any, variable: str | None, name: str) -> EcgSource:
+    from pydicom.waveforms import multiplex_array
+
+    groups = list(dataset.get("WaveformSequence") or ())
+    if not groups:
+        raise InputError(
+            f"{name} holds no waveform: it is an image or a report, or was cut short. Export the "
+            "ECG as a DICOM waveform."
+        )
+    # Decoding every group finds a file that was cut short in any of them.
+    decoded = [multiplex_array(dataset, index) for index in range(len(groups))]
+    index = _choose_group(groups, variable, name)
+    group, counts = groups[index], decoded[index]
+    channels = list(group.ChannelDefinitionSequence)
+    if len(channels) != counts.shape[1]:
+        raise ValueError
+    labels = [_label(channel) for channel in channels]
+    units = [_code(one, "ChannelSensitivityUnitsSequence", "CodeValue") for one in channels]
+    kept, mv_per_unit, dropped = voltage_channels(labels, units, name)
+
+    def column(keyword: str, default: float) -> Array:
+        return np.array([[float(channels[at].get(keyword) or default)] for at in kept])
+
+    gain = column("ChannelSensitivity", 1) * column("ChannelSensitivityCorrectionFactor", 1)
+    baseline = column("ChannelBaseline", 0)
+    padding = np.frombuffer(
+        (group.get("WaveformPaddingValue") or b"")[: counts.itemsize], counts.dtype
+    )
+
+    def read(first: int, last: int) -> Array:
+        stretch = counts[first:last, kept].T
+        return np.where(np.isin(stretch, padding[padding != 0]), np.nan, stretch * gain + baseline)
+
+    return EcgSource(
+        name=name,
+        format_name="DICOM waveform",
+        lead_count=len(kept),
+        sample_count=len(counts),
+        leads=lead_names([labels[channel] for channel in kept]),
+        rate_hz=float(group.SamplingFrequency) if group.get("SamplingFrequency") else None,
+        mv_per_unit=mv_per_unit,
+        read=read,
+        warnings=tuple(dropped),
+    )
+
+
+def _choose_group(groups: list[Any], variable: str | None, name: str) -> int:
+    """The largest original group, which is the rhythm where there is also a median beat."""
+    labels = [str(group.get("MultiplexGroupLabel") or "") for group in groups]
+    if not all(labels) or len(set(labels)) < len(labels):
+        labels = [f"{label} {number}".strip() for number, label in enumerate(labels, 1)]
+    if variable in labels:
+        return labels.index(variable)
+    ranks = [
+        (
+            group.get("WaveformOriginality") != "DERIVED",
+            group.NumberOfWaveformChannels * group.NumberOfWaveformSamples,
+        )
+        for group in groups
+    ]
+    if variable is None and ranks.count(max(ranks)) == 1:
+        return ranks.index(max(ranks))
+    raise InputError(
+        f"{name} holds the waveforms {listed(labels)}. Choose one of them (--variable).",
+        option="variable",
+        choices=tuple(labels),
+    )
+
+
+def _label(channel: Any) -> str:
+    """I, from "Lead I (Einthoven)"."""
+    meaning = _code(channel, "ChannelSourceSequence", "CodeMeaning")
+    found = re.match(r"Lead[ _]+([^\s,(]+)", meaning, re.IGNORECASE)
+    return found[1] if found else str(channel.get("ChannelLabel") or meaning)
+
+
+def _code(channel: Any, sequence: str, keyword: str) -> str:
+    items = channel.get(sequence)
+    return str(items[0].get(keyword) or "") if items else ""

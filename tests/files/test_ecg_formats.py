@@ -1,0 +1,177 @@
+"""What holds for every format."""
+
+import json
+import sys
+
+import numpy as np
+import pytest
+
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files import ecg_options, ecg_text, recordings
+from cardio_ib_app.files.ecg_preview import preview_recording
+from cardio_ib_app.files.recordings import RECORDING_SUFFIXES, read_recording
+from cardio_ib_app.workflows.describe import describe
+from tests.files.ecg_samples import LEADS, SIGNALS_MV, WRITERS, written
+
+every_format = pytest.mark.parametrize("suffix", WRITERS)
+
+
+@every_format
+def test_every_format_gives_the_same_recording(tmp_path, suffix):
+    recording = read_recording(written(tmp_path, suffix))
+    assert (recording.name, recording.leads, recording.rate_hz) == (f"rec{suffix}", LEADS, 500)
+    assert (recording.start_ms, recording.file_span_ms, recording.warnings) == (0, None, ())
+    np.testing.assert_allclose(recording.signals_mv, SIGNALS_MV, atol=1e-12)
+
+
+@every_format
+def test_a_window_gives_that_stretch_on_the_files_clock(tmp_path, monkeypatch, suffix):
+    monkeypatch.setattr(recordings, "_JUDGED_MS", 0)
+    monkeypatch.setattr(ecg_text, "_HEAD_VALUES", 100)
+    recording = read_recording(written(tmp_path, suffix), window_ms=(1901, 2300))
+    assert (recording.start_ms, recording.file_span_ms) == (1902, (0, 2998))
+    np.testing.assert_allclose(recording.signals_mv, SIGNALS_MV[:, 951:1151], atol=1e-12)
+
+
+@every_format
+def test_a_long_record_gives_its_first_stretch_but_is_described_whole(
+    tmp_path, monkeypatch, suffix
+):
+    monkeypatch.setattr(ecg_options, "WHOLE_VALUES", 1000)
+    monkeypatch.setattr(ecg_options, "FIRST_STRETCH_MS", 100)
+    monkeypatch.setattr(recordings, "_BLOCK_VALUES", 1300)
+    path = written(tmp_path, suffix)
+    recording = read_recording(path)
+    np.testing.assert_allclose(recording.signals_mv, SIGNALS_MV[:, :50], atol=1e-12)
+    assert recording.file_span_ms == (0, 2998)
+    assert "--window" in recording.warnings[0]
+    facts = describe(path)
+    assert (facts["samples"], facts["warnings"]) == (1500, ())
+    assert facts["min_mv"] == pytest.approx(SIGNALS_MV.min(axis=1))
+    assert facts["max_mv"] == pytest.approx(SIGNALS_MV.max(axis=1))
+
+
+@pytest.mark.parametrize("window_ms", [(4000, 5000), (900, 100), (np.nan, 100)])
+def test_a_window_that_misses_the_file_is_told_its_span(tmp_path, window_ms):
+    with pytest.raises(InputError, match="runs from 0 to 2,998 ms"):
+        read_recording(written(tmp_path, ".edf"), window_ms=window_ms)
+
+
+def test_a_window_of_too_many_values_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(ecg_options, "MAX_VALUES", 2000)
+    with pytest.raises(InputError, match="which is 1 s of"):
+        read_recording(written(tmp_path, ".edf"), window_ms=(0, np.inf))
+
+
+@every_format
+@pytest.mark.parametrize("share", [0, 0.001, 0.02, 0.5, 0.97])
+def test_a_truncated_file_is_refused_even_if_only_its_start_is_wanted(tmp_path, suffix, share):
+    path = written(tmp_path, suffix)
+    cut = path.with_suffix(".dat") if suffix == ".hea" else path
+    content = cut.read_bytes()[: int(share * cut.stat().st_size)]
+    # Text that ends with a whole row is only a shorter ECG.
+    cut.write_bytes(content.rpartition(b",")[0] if suffix == ".csv" else content)
+    with pytest.raises(InputError, match=rf"rec\{suffix}"):
+        read_recording(path, window_ms=(0, 30))
+
+
+@every_format
+def test_a_file_under_another_formats_suffix_is_refused(tmp_path, suffix):
+    content = written(tmp_path, suffix).read_bytes()
+    same = {".csv": (".tsv", ".txt"), ".npz": (".npy",), ".dcm": (".dicom",)}.get(suffix, ())
+    for other in set(RECORDING_SUFFIXES) - {suffix, *same}:
+        path = tmp_path / f"as{other[1:]}{other}"
+        path.write_bytes(content)
+        with pytest.raises(InputError, match=path.name) as caught:
+            read_recording(path, rate_hz=500)
+        assert suffix in (".csv", ".hea") or suffix in str(caught.value)
+
+
+def test_a_file_with_no_suffix_is_known_by_its_content(tmp_path):
+    assert read_recording(written(tmp_path, ".dcm").rename(tmp_path / "IM0001")).leads == LEADS
+
+
+@every_format
+def test_a_damaged_file_is_read_or_refused_without_a_traceback(tmp_path, suffix):
+    path = written(tmp_path, suffix)
+    original, random = path.read_bytes(), np.random.default_rng(1)
+    for _ in range(60):
+        content = bytearray(original)
+        for at in random.integers(0, min(len(content), 1800), random.integers(1, 4)):
+            content[at] = random.choice(list(b"\0\xff 0199-.,ex\n<"))
+        path.write_bytes(content)
+        try:
+            recording = read_recording(path)
+        except InputError:
+            continue
+        assert len(recording.signals_mv) == len(recording.leads)
+
+
+@pytest.mark.parametrize("root", ["RestingECG", "restingecgdata", "AnnotatedECG"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_xml_entities_are_refused(tmp_path, root, encoding):
+    (tmp_path / "other.txt").write_text("private")
+    nested = "".join(f'<!ENTITY e{n} "{f"&e{n + 1};" * 10}">' for n in range(9))
+    external = f'<!ENTITY e0 SYSTEM "{(tmp_path / "other.txt").as_uri()}">'
+    for entities in (f'{nested}<!ENTITY e9 "x">', external):
+        path = tmp_path / "ecg.xml"
+        path.write_text(f"<!DOCTYPE {root} [{entities}]><{root}>&e0;</{root}>", encoding)
+        with pytest.raises(InputError, match=r"ecg\.xml declares XML entities"):
+            read_recording(path)
+
+
+def test_a_vendor_file_names_the_extra_that_reads_it(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ecgdatakit", None)
+    with pytest.raises(InputError, match=r"GE MUSE.*cardio-ib\[vendor\]"):
+        read_recording(written(tmp_path, ".xml"))
+
+
+def test_another_dicom_waveform_can_be_chosen(tmp_path):
+    path = written(tmp_path, ".dcm")
+    assert read_recording(path, variable="MEDIAN").signals_mv.shape == (4, 300)
+    with pytest.raises(InputError, match="--variable") as caught:
+        read_recording(path, variable="other")
+    assert caught.value.choices == ("MEDIAN", "RHYTHM")
+
+
+def test_a_preview_shows_what_the_file_states(tmp_path):
+    preview = preview_recording(written(tmp_path, ".edf"), window_ms=(1000, 2000))
+    assert (preview.format_name, preview.leads, preview.unit) == ("EDF", LEADS, "uV")
+    assert (preview.rate_hz, preview.sample_count, preview.unsettled) == (500, 1500, ())
+    assert (preview.is_in_mv, preview.time_ms[0], preview.time_ms[-1]) == (True, 1000, 2000)
+    np.testing.assert_allclose(preview.values, SIGNALS_MV[:, 500:1001])
+
+
+def test_published_files_match_their_reference_values(shared_data):
+    folder = shared_data / "formats"
+    options = {
+        "csv/testing_ecg.txt": {"rate_hz": 500, "unit": "uV"},
+        "mat_v5/A1980.mat": {"rate_hz": 500},
+    }
+    for name, expected in json.loads((folder / "expected.json").read_text()).items():
+        facts = describe(folder / name, **options.get(name, {}))
+        assert expected == pytest.approx(
+            {
+                "lead_count": len(facts["leads"]),
+                "first_lead": facts["leads"][0],
+                "rate_hz": facts["rate_hz"],
+                "samples": facts["samples"],
+                "first_lead_min_mv": facts["min_mv"][0],
+                "first_lead_max_mv": facts["max_mv"][0],
+            },
+            abs=1e-4,
+        )
+
+
+def test_published_vendor_files_are_refused_when_cut_short(shared_data, tmp_path):
+    for name in ("scp_ecg/Example.scp", "philips_sierra/129DYPRG.XML", "dicom/Example.dcm"):
+        content = (shared_data / "formats" / name).read_bytes()
+        path = tmp_path / name.partition("/")[2]
+        path.write_bytes(content[: len(content) * 9 // 10])
+        with pytest.raises(InputError, match="cut short"):
+            read_recording(path)
+
+
+def test_the_challenges_mat_file_is_read_through_its_header(shared_data):
+    recording = read_recording(shared_data / "formats" / "wfdb_challenge_mat" / "E07509.mat")
+    assert (recording.rate_hz, recording.signals_mv[0].max()) == (500, pytest.approx(0.39))
