@@ -1,5 +1,7 @@
 """Smoothing, rates of change, pacing spikes and baseline wander. Signals are leads × samples."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import ndimage
 
@@ -36,8 +38,8 @@ def white_noise_mv(signals_mv: Array) -> float:
     return float(np.median(spatial_rms(np.diff(signals_mv, 3))) / np.sqrt(20))
 
 
-def without_spikes(signals_mv: Array, rate_hz: float) -> Array:
-    """Pacing spikes bridged, and their tails taken away. All else is left as it is."""
+def without_spikes(signals_mv: Array, rate_hz: float) -> tuple[Array, list[slice]]:
+    """Pacing spikes bridged and their tails taken away, and where. All else is untouched."""
     width = samples_in(_SPIKE_WINDOW_MS, rate_hz) | 1
     medians_mv = np.array([ndimage.median_filter(row, width, mode="mirror") for row in signals_mv])
     steps_mv = spatial_rms(np.diff(signals_mv, prepend=signals_mv[:, :1]))
@@ -51,7 +53,8 @@ def without_spikes(signals_mv: Array, rate_hz: float) -> Array:
     spikes = ndimage.binary_dilation(spikes, iterations=width // 2 or 1)
     bridged_mv = np.where(spikes, medians_mv, signals_mv)
     decay = np.exp(-np.arange(samples_in(6 * _TAIL_MS, rate_hz)) * 1000 / rate_hz / _TAIL_MS)
-    for (spike,) in ndimage.find_objects(ndimage.label(spikes)[0]):
+    found = [spike for (spike,) in ndimage.find_objects(ndimage.label(spikes)[0])]
+    for spike in found:
         before, length = spike.start - 1, spike.stop - spike.start + 1
         if before < length or spike.stop == len(spikes):
             continue
@@ -62,18 +65,21 @@ def without_spikes(signals_mv: Array, rate_hz: float) -> Array:
             bridged_mv[:, spike] = before_mv[:, None]
             tail_mv = bridged_mv[:, spike.stop : spike.stop + len(decay)]
             tail_mv -= step_mv[:, None] * decay[: tail_mv.shape[1]]
-    return bridged_mv
+    return bridged_mv, found
 
 
-def without_wander(signals_mv: Array, quiet: Array) -> Array:
-    """Subtracts a spline through the stretches `quiet`, a row of sample numbers for each beat.
+def without_wander(signals_mv: Array, quiet: Sequence[Array]) -> Array:
+    """Subtracts a spline through the stretches `quiet`, the sample numbers before each beat.
 
     A high-pass filter would shift the ST segment; this leaves it as it was recorded.
     """
     from scipy.interpolate import CubicSpline
 
-    knots = quiet.mean(axis=1)
-    spline = CubicSpline(knots, signals_mv[:, quiet].mean(axis=2), axis=1, bc_type="natural")
+    knots, order = np.unique([row.mean() for row in quiet], return_index=True)
+    levels_mv = np.column_stack([signals_mv[:, quiet[index]].mean(axis=1) for index in order])
+    if len(knots) == 1:
+        return signals_mv - levels_mv
+    spline = CubicSpline(knots, levels_mv, axis=1, bc_type="natural")
     samples = np.arange(signals_mv.shape[1])
     inside = np.clip(samples, knots[0], knots[-1])
     return signals_mv - spline(inside) - spline(inside, 1) * (samples - inside)

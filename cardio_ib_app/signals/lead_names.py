@@ -25,3 +25,8 @@ def listed(names: Sequence[str], most: int = 6) -> str:
     """Names for a message: "I, II and V1", or the first few and how many more."""
     shown = [*names[:most], f"{len(names) - most} more"] if len(names) > most + 1 else list(names)
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    """For a message: "1 beat" or "12 beats"."""
+    return f"{count} {noun}{'' if count == 1 else 's'}"

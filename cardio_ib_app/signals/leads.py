@@ -1,7 +1,8 @@
 """The leads that an anatomy's electrodes give, and which of them a recording holds."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,8 +23,6 @@ MIN_LEADS = 6
 
 _LIMB_FROM_I_AND_II = np.array([[1, 0], [0, 1], [-1, 1], [-0.5, -0.5], [1, -0.5], [-0.5, 1]])
 _INDEPENDENT_LEADS = ("I", "II", *CHEST_LEADS)
-_FLAT_SHARE = 1e-4
-"""A lead that spans less than this share of a typical lead is flat."""
 
 
 def standard_leads(electrodes: Electrodes) -> Array:
@@ -93,10 +92,53 @@ def _reference(electrodes: Electrodes, vest: LeadSet, reference: str) -> Array:
     return np.asarray(chosen / chosen.sum())
 
 
-def match_leads(
-    recording: Recording, electrodes: Electrodes
-) -> tuple[LeadSet, Array, tuple[str, ...]]:
-    """The part of one default lead set that was recorded, its signals in mV, and warnings."""
+@dataclass(frozen=True, eq=False)
+class Matched:
+    """Which of a recording's rows serve one of the default lead sets."""
+
+    name: str
+    lead_set: LeadSet
+    rows: dict[str, int]
+    """By the electrodes' or the standard leads' own spelling."""
+    warnings: tuple[str, ...]
+
+    def derived(self, signals_mv: Array, bad: Collection[str] = ()) -> dict[str, Array]:
+        """The leads that the sound ones give. `signals_mv` has a row for each of `rows`."""
+        sound = {
+            name: mv for name, mv in zip(self.rows, signals_mv, strict=True) if name not in bad
+        }
+        if self.lead_set.unipolar:
+            return sound
+        return _independent_leads(sound, self.name, "RA" in self.rows or "LA" in self.rows)
+
+    def sources(self, bad: Collection[str]) -> list[str]:
+        """The recorded leads that `derived` draws on."""
+        sound = [name for name in self.rows if name not in bad]
+        spare = [] if self.lead_set.unipolar else [name for name in LIMB_LEADS if name in sound][2:]
+        return [name for name in sound if name not in spare]
+
+    def usable(self, names: Collection[str], reasons: Sequence[str] = ()) -> LeadSet:
+        """The part of the lead set with these names. `reasons` say why the rest are missing."""
+        kept = [index for index, name in enumerate(self.lead_set.names) if name in names]
+        if len(kept) < MIN_LEADS:
+            finding = (
+                f"{self.name} has {len(kept)} usable independent leads, and a reconstruction "
+                f"needs at least {MIN_LEADS}."
+            )
+            advice = "Use a recording with more leads"
+            advice += ", or keep more of these (--leave-out, --skip bad-leads)." if reasons else "."
+            raise InputError(" ".join([finding, *reasons, advice]))
+        kept_names = tuple(self.lead_set.names[index] for index in kept)
+        return LeadSet(kept_names, self.lead_set.weights[kept], self.lead_set.unipolar)
+
+    def absent(self, leads: LeadSet) -> list[str]:
+        """A warning, if leads were neither recorded nor derived."""
+        known = {*self.rows, *leads.names}
+        absent = [name for name in self.lead_set.names if name not in known]
+        return [f"{self.name} has no lead for {listed(absent)}."] if absent else []
+
+
+def match_leads(recording: Recording, electrodes: Electrodes) -> Matched:
     lead_sets = default_lead_sets(electrodes)
     names, warnings = _names_or_order(recording, electrodes, lead_sets)
     keys = [lead_key(name) for name in names]
@@ -111,33 +153,10 @@ def match_leads(
             "the copies."
         )
     rows = {name: keys.index(lead_key(name)) for name in wanted if lead_key(name) in counts}
-    signals_mv, fault_warnings = _usable(recording, rows)
-    if kind == "12-lead":
-        signals_mv = _independent_leads(signals_mv, recording.name, "RA" in rows or "LA" in rows)
-    kept = [index for index, name in enumerate(lead_set.names) if name in signals_mv]
-    if len(kept) < MIN_LEADS:
-        raise InputError(
-            " ".join(
-                [
-                    f"{recording.name} has {len(kept)} usable independent leads, and a "
-                    f"reconstruction needs at least {MIN_LEADS}.",
-                    *fault_warnings,
-                    "Use a recording with more leads.",
-                ]
-            )
-        )
-
     known = {lead_key(name) for name in (*electrodes.names, *TWELVE_LEADS)}
     if extra := [name for name, key in zip(names, keys, strict=True) if key not in known]:
         warnings.append(f"Left out, with no electrode of that name: {listed(extra)}.")
-    if absent := [name for name in lead_set.names if name not in rows and name not in signals_mv]:
-        warnings.append(f"{recording.name} has no lead for {listed(absent)}.")
-    kept_names = tuple(lead_set.names[index] for index in kept)
-    return (
-        LeadSet(kept_names, lead_set.weights[kept], lead_set.unipolar),
-        np.array([signals_mv[name] for name in kept_names], dtype=float),
-        (*warnings, *fault_warnings),
-    )
+    return Matched(recording.name, lead_set, rows, tuple(warnings))
 
 
 def _label(electrodes: Electrodes) -> str:
@@ -210,20 +229,6 @@ def _choose_lead_set(
         f"({listed(electrodes.names, most=3)}) but {recording.name} has {len(keys)} leads "
         f"({listed(recording.leads, most=3)}), and their names do not match. Name the leads "
         "alike in both files, or remove the unused electrodes."
-    )
-
-
-def _usable(recording: Recording, rows: dict[str, int]) -> tuple[dict[str, Array], list[str]]:
-    signals_mv = {name: recording.signals_mv[row] for name, row in rows.items()}
-    swings_mv = {name: np.ptp(row) for name, row in signals_mv.items() if np.isfinite(row).all()}
-    least_mv = _FLAT_SHARE * np.median(list(swings_mv.values()) or [0])
-    faults = {
-        "with missing values": [name for name in rows if name not in swings_mv],
-        "as flat": [name for name, swing_mv in swings_mv.items() if swing_mv <= least_mv],
-    }
-    return (
-        {name: signals_mv[name] for name, swing_mv in swings_mv.items() if swing_mv > least_mv},
-        [f"Left out {fault}: {listed(names)}." for fault, names in faults.items() if names],
     )
 
 

@@ -48,8 +48,8 @@ class Qrs:
         return total_mv / max(len(self.quiet), 1)
 
 
-def delimit_qrs(signals_mv: Array, rate_hz: float, inside: int) -> Qrs:
-    """The complex that holds the sample `inside`."""
+def delimit_qrs(signals_mv: Array, rate_hz: float, inside: int, given: Array | None = None) -> Qrs:
+    """The complex that holds the sample `inside`. `given` samples replace the baseline found."""
     noise_mv = white_noise_mv(signals_mv)
     smooth_mv = smoothed(signals_mv, rate_hz, _SMOOTHING_MS)
     speed = _speed(signals_mv, noise_mv, rate_hz)
@@ -67,7 +67,11 @@ def delimit_qrs(signals_mv: Array, rate_hz: float, inside: int) -> Qrs:
     # Smoothing leaves this share of the noise's power, and a measured baseline adds its own.
     noise_share = min(1.0, 1000 / (2 * np.sqrt(np.pi) * _SMOOTHING_MS * rate_hz))
     if len(quiet):
-        start, baseline_mv = quiet[0], signals_mv[:, quiet].mean(axis=1, keepdims=True)
+        start = quiet[0]
+    if given is not None:
+        quiet, starts_late = given, False
+    if len(quiet):
+        baseline_mv = signals_mv[:, quiet].mean(axis=1, keepdims=True)
         noise_share += 1 / len(quiet)
     size_mv = spatial_rms(smooth_mv[:, start : end + 1] - baseline_mv)
     onset = start + _onset(size_mv, noise_mv * np.sqrt(noise_share), rate_hz)

@@ -7,6 +7,7 @@ from cardio_ib_app.signals.lead_names import CHEST_LEADS, STANDARD_ELECTRODES
 from cardio_ib_app.signals.recording import Recording
 
 LEADS = ("I", "II", *CHEST_LEADS)
+TEN_SECONDS_MS = np.arange(0, 10_000, 2.0)
 
 
 def electrodes(*names):
@@ -54,3 +55,16 @@ def onset_band_ms(**shape):
 
 def noise_mv(like, size_mv, seed=0):
     return np.random.default_rng(seed).normal(0, size_mv, like.shape)
+
+
+def assert_onset_in_band(beat, start_ms, **shape):
+    early_ms, late_ms = onset_band_ms(**shape)
+    assert early_ms - 1 <= beat.qrs_onset_ms - start_ms <= late_ms + 1
+
+
+def nearest(starts_ms, beat):
+    return starts_ms[np.abs(starts_ms - beat.qrs_onset_ms).argmin()]
+
+
+def error_mv(beat, start_ms, **shape):
+    return np.abs(beat.signals_mv - beat_mv(beat.time_ms - start_ms, **shape)).max()

@@ -6,32 +6,21 @@ from hypothesis import strategies as st
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.signals.beats import find_beat
 from cardio_ib_app.signals.filters import without_spikes
+from cardio_ib_app.signals.preparation import Preparation
 from tests.signals.synthetic import (
     LEADS,
     STANDARD,
+    TEN_SECONDS_MS,
+    assert_onset_in_band,
     beat_mv,
     electrodes,
+    error_mv,
     hump,
+    nearest,
     noise_mv,
-    onset_band_ms,
     recording,
     rhythm_mv,
 )
-
-TEN_SECONDS_MS = np.arange(0, 10_000, 2.0)
-
-
-def assert_onset_in_band(beat, start_ms, **shape):
-    early_ms, late_ms = onset_band_ms(**shape)
-    assert early_ms - 1 <= beat.qrs_onset_ms - start_ms <= late_ms + 1
-
-
-def nearest(starts_ms, beat):
-    return starts_ms[np.abs(starts_ms - beat.qrs_onset_ms).argmin()]
-
-
-def error_mv(beat, start_ms, **shape):
-    return np.abs(beat.signals_mv - beat_mv(beat.time_ms - start_ms, **shape)).max()
 
 
 @pytest.mark.parametrize("rate_hz", [250, 500, 2000])
@@ -135,7 +124,7 @@ def test_one_beat_loses_its_offsets(lead_in_ms):
 
 
 def test_a_window_that_opens_within_the_qrs_gets_a_warning():
-    beat = find_beat(recording(beat_mv(np.arange(500.0))), STANDARD, window_ms=(28, 400))
+    beat = find_beat(recording(beat_mv(np.arange(500.0))), STANDARD, Preparation((28, 400)))
     assert "no flat stretch" in beat.warnings[0]
 
 
@@ -153,14 +142,14 @@ def test_a_pacing_spike_and_its_tail_are_not_the_onset(tail_mv):
 @pytest.mark.parametrize("rate_hz", [200, 500, 1000])
 def test_a_narrow_qrs_is_not_mistaken_for_a_spike(rate_hz):
     signals_mv = beat_mv(np.arange(-200, 400, 1000 / rate_hz), qrs_ms=50)
-    np.testing.assert_array_equal(without_spikes(signals_mv, rate_hz), signals_mv)
+    np.testing.assert_array_equal(without_spikes(signals_mv, rate_hz)[0], signals_mv)
 
 
 def test_a_window_picks_one_beat_on_the_recordings_clock():
     signals_mv = rhythm_mv(TEN_SECONDS_MS, np.arange(500, 4000, 800))
     signals_mv += beat_mv(TEN_SECONDS_MS - 5000, seed=3, qrs_ms=150)
     signals_mv[0, :100] = np.nan
-    beat = find_beat(recording(signals_mv, 500, start_ms=1000), STANDARD, (5700, 6500))
+    beat = find_beat(recording(signals_mv, 500, start_ms=1000), STANDARD, Preparation((5700, 6500)))
     assert_onset_in_band(beat, 6000, seed=3, qrs_ms=150)
     assert beat.leads.names == LEADS
     assert beat.time_ms[-1] <= 6500
@@ -169,7 +158,7 @@ def test_a_window_picks_one_beat_on_the_recordings_clock():
 @pytest.mark.parametrize("window_ms", [(900, 1200), (300, 100), (10, 15), (np.nan, 5)])
 def test_a_window_without_enough_samples_names_the_recordings_span(window_ms):
     with pytest.raises(InputError, match="runs from 0 to 499 ms"):
-        find_beat(recording(beat_mv(np.arange(500.0))), STANDARD, window_ms)
+        find_beat(recording(beat_mv(np.arange(500.0))), STANDARD, Preparation(window_ms))
 
 
 def test_only_the_first_minute_of_a_long_recording_is_searched():

@@ -23,6 +23,13 @@ def recorded(names, labels=None):
     return recording(np.array([COLUMNS[name] for name in names]), leads=labels or names)
 
 
+def lead_signals(ecg, placed):
+    matched = match_leads(ecg, placed)
+    derived_mv = matched.derived(ecg.signals_mv[list(matched.rows.values())])
+    leads = matched.usable(derived_mv)
+    return leads, [derived_mv[name] for name in leads.names], matched.warnings
+
+
 def assert_matches(matched, names):
     leads, signals_mv, _ = matched
     assert leads.names == tuple(names)
@@ -59,61 +66,46 @@ def test_different_leads_have_different_keys(pair):
 
 def test_leads_come_back_in_the_electrodes_order_and_spelling():
     names = VEST[::-1]
-    matched = match_leads(recorded(names, [f"ECG e{name[1:]:0>3}" for name in names]), BOTH)
+    matched = lead_signals(recorded(names, [f"ECG e{name[1:]:0>3}" for name in names]), BOTH)
     assert_matches(matched, VEST)
     assert matched[2] == ()
 
 
 def test_the_vest_is_preferred_when_both_were_recorded():
-    matched = match_leads(recorded([*VEST, *TWELVE_LEADS]), BOTH)
+    matched = lead_signals(recorded([*VEST, *TWELVE_LEADS]), BOTH)
     assert_matches(matched, VEST)
     assert matched[2] == ()
 
 
 @pytest.mark.parametrize("limb", list(combinations(LIMB_LEADS, 2)))
 def test_any_two_limb_leads_give_i_and_ii(limb):
-    assert_matches(match_leads(recorded([*CHEST_LEADS, *limb]), BOTH), LEADS)
+    assert_matches(lead_signals(recorded([*CHEST_LEADS, *limb]), BOTH), LEADS)
 
 
 def test_the_nine_electrodes_own_potentials_give_the_standard_leads():
     signals_mv = POTENTIALS[len(VEST) :] + POTENTIALS[0]
-    assert_matches(match_leads(recording(signals_mv, leads=STANDARD_ELECTRODES), BOTH), LEADS)
+    assert_matches(lead_signals(recording(signals_mv, leads=STANDARD_ELECTRODES), BOTH), LEADS)
 
 
 def test_extra_leads_are_left_out_with_a_warning():
-    matched = match_leads(recorded([*TWELVE_LEADS, "E1"], [*TWELVE_LEADS, "vx"]), BOTH)
+    matched = lead_signals(recorded([*TWELVE_LEADS, "E1"], [*TWELVE_LEADS, "vx"]), BOTH)
     assert_matches(matched, LEADS)
     assert "vx" in matched[2][0]
 
 
 def test_a_vest_with_chest_names_is_unipolar_and_takes_no_standard_ecg():
     vest = electrodes(*VEST, *CHEST_LEADS)
-    leads, _, _ = match_leads(recorded(vest.names), vest)
+    leads, _, _ = lead_signals(recorded(vest.names), vest)
     assert (leads.names, leads.unipolar) == (vest.names, True)
     with pytest.raises(InputError, match="RA, LA and LL"):
-        match_leads(recorded(TWELVE_LEADS), vest)
+        lead_signals(recorded(TWELVE_LEADS), vest)
 
 
 @pytest.mark.parametrize("first", [0, 1])
 def test_numbered_leads_are_matched_in_order_with_a_warning(first):
-    matched = match_leads(recorded(VEST, [str(first + step) for step in range(20)]), BOTH)
+    matched = lead_signals(recorded(VEST, [str(first + step) for step in range(20)]), BOTH)
     assert_matches(matched, VEST)
     assert "in order" in matched[2][0]
-
-
-def test_flat_and_incomplete_leads_are_left_out_with_warnings():
-    damaged = recorded(VEST)
-    damaged.signals_mv[0] = 0.3
-    damaged.signals_mv[1, 7] = np.nan
-    matched = match_leads(damaged, BOTH)
-    assert_matches(matched, VEST[2:])
-    assert matched[2] == ("Left out with missing values: E2.", "Left out as flat: E1.")
-
-
-def test_a_flat_lead_i_is_derived_from_the_others():
-    damaged = recorded(TWELVE_LEADS)
-    damaged.signals_mv[0] = 0
-    assert_matches(match_leads(damaged, BOTH), LEADS)
 
 
 @pytest.mark.parametrize(
@@ -128,7 +120,7 @@ def test_a_flat_lead_i_is_derived_from_the_others():
 )
 def test_unusable_leads_are_refused(names, labels, words):
     with pytest.raises(InputError, match=words):
-        match_leads(recorded(names, labels), BOTH)
+        lead_signals(recorded(names, labels), BOTH)
 
 
 def test_leads_and_readers_import_no_heavy_library():

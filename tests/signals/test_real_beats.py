@@ -6,6 +6,7 @@ import pytest
 from cardio_ib_app.files.electrodes import read_electrodes
 from cardio_ib_app.files.recordings import read_recording
 from cardio_ib_app.signals.beats import find_beat
+from cardio_ib_app.signals.preparation import Preparation
 from tests.signals.synthetic import STANDARD
 
 
@@ -45,5 +46,21 @@ def test_qrs_widths_and_ectopic_beats_agree_with_the_cardiologists_labels(shared
         is_wide = row["label"] in ("lbbb", "rbbb", "paced")
         assert (beat.qrs_end_ms - beat.qrs_onset_ms > 112) == is_wide, row
         assert beat.beats_combined >= 8, row
+        assert beat.bad_leads == (), row
+        has_others = row["label"] in ("normal_with_pvc", "paced") or row["record"] == "00256_hr"
+        assert (len(beat.groups) > 1) == has_others, row
         if row["label"].startswith("normal"):
             assert len(beat.warnings) == (row["label"] == "normal_with_pvc"), row
+
+
+@pytest.mark.parametrize(
+    ("record", "samples"), [("00219", [4170]), ("00436", [1910]), ("00256", [1655, 2350, 3144])]
+)
+def test_a_patients_ectopic_beats_can_be_picked(shared_data, record, samples):
+    recording = read_recording(shared_data / "ptbxl" / f"{record}_hr")
+    beat = find_beat(recording, STANDARD, Preparation(beat="ectopic"))
+    _, ectopic = beat.groups
+    np.testing.assert_allclose(ectopic.times_ms, 2 * np.array(samples) - 60, atol=25)
+    assert (beat.group, beat.beats_combined) == (2, len(samples))
+    assert 115 < beat.qrs_end_ms - beat.qrs_onset_ms < 170
+    assert np.abs(beat.signals_mv[:, beat.time_ms < beat.qrs_onset_ms - 20]).max() < 0.1

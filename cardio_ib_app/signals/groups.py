@@ -1,0 +1,107 @@
+"""Which steep waves are heartbeats, and which of those share a shape."""
+
+import numpy as np
+
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.signals.complexes import Shape, dominant_shape, strength
+from cardio_ib_app.signals.filters import samples_in, slopes_per_ms
+
+_REFRACTORY_MS = 270.0
+"""No beat follows another sooner, so a wave this close before a QRS is a P wave or an artefact."""
+_T_WAVE_MS = 360.0
+_LATE_T_WAVE_MS = 560.0
+_SHARP = 0.45
+"""Of the dominant QRS's sharpness. T waves this sharp come early."""
+_HALF_MS = 80.0
+_SHIFT_MS = 60.0
+_WIDESPREAD = 0.2
+"""A beat moves most leads by this share of what the dominant one does. An artefact moves few."""
+_LIKE_DOMINANT = 0.85
+_LIKE_EACH_OTHER = 0.8
+"""Correlations of the slopes, in the median lead."""
+
+
+def group_beats(signals_mv: Array, rate_hz: float, shapes: list[Shape]) -> list[Array]:
+    """The samples of the dominant beats, then those of each ectopic shape from the commonest."""
+    dominant = dominant_shape(shapes)
+    if len(shapes) == 1:
+        return [dominant.samples]
+    half, shift = samples_in(_HALF_MS, rate_hz), samples_in(_SHIFT_MS, rate_hz)
+    slopes = slopes_per_ms(signals_mv, rate_hz, 6.0)
+    padded = np.pad(slopes, ((0, 0), (half + shift, half + shift)))
+
+    def around(sample: int, margin: int = 0) -> Array:
+        return padded[:, sample + shift - margin : sample + shift + 2 * half + margin + 1]
+
+    usual = np.median([around(sample) for sample in dominant.samples], axis=0)
+    groups: list[list[int]] = []
+    for sample in _timed_like_beats(strength(signals_mv, rate_hz), rate_hz, shapes, dominant):
+        # A complex that the file's edge cuts differs in shape for no other reason.
+        is_cut = not half + shift <= sample < slopes.shape[1] - half - shift
+        if is_cut or not _is_a_heartbeat(around(sample), usual):
+            continue
+        stretch = around(sample, shift)
+        if _likeness(stretch, usual)[0] > _LIKE_DOMINANT:
+            continue
+        fits = [_likeness(stretch, around(group[0])) for group in groups]
+        if fits and max(fits)[0] > _LIKE_EACH_OTHER:
+            groups[fits.index(max(fits))].append(sample + max(fits)[1] - shift)
+        else:
+            groups.append([sample])
+    return [dominant.samples, *map(np.array, sorted(groups, key=len, reverse=True))]
+
+
+def _timed_like_beats(
+    level: Array, rate_hz: float, shapes: list[Shape], dominant: Shape
+) -> list[int]:
+    """The waves of other shapes that are neither the P wave nor the T wave of a beat."""
+    waves = sorted(((int(at), shape) for shape in shapes for at in shape.samples), key=_sample)
+    beats: list[tuple[int, Shape]] = []
+    for sample, shape in waves:
+        last, last_shape = beats[-1] if beats else (0, None)
+        lag_ms = (sample - last) * 1000 / rate_hz
+        ahead_ms = (dominant.samples - sample) * 1000 / rate_hz
+        is_sharp = shape.sharpness > _SHARP * dominant.sharpness
+        if shape is dominant:
+            is_beat = True
+        elif ((ahead_ms > 0) & (ahead_ms < _REFRACTORY_MS)).any():
+            is_beat = False
+        elif lag_ms > _LATE_T_WAVE_MS or (is_sharp and (lag_ms > _T_WAVE_MS or not beats)):
+            is_beat = True
+        elif last_shape is dominant:
+            # A T wave follows every beat, and an ectopic beat only some.
+            alike = level.take(dominant.samples + sample - last, mode="clip")
+            is_beat = np.quantile(alike, 0.25) < 0.4 * level[sample] and len(alike) > 2
+        else:
+            is_beat = shape is last_shape
+        if is_beat:
+            beats.append((sample, shape))
+    kinds = [shape for _, shape in beats]
+    return [
+        sample
+        for sample, shape in beats
+        if shape is not dominant and kinds.count(shape) >= len(shape.samples) / 2
+    ]
+
+
+def _sample(wave: tuple[int, Shape]) -> int:
+    return wave[0]
+
+
+def _is_a_heartbeat(slopes: Array, usual: Array) -> bool:
+    """A loose electrode moves one lead, or all alike. A jolt leaves them where it put them."""
+
+    def spread(values: Array) -> float:
+        return float(np.median(np.linalg.norm(values - np.median(values, axis=0), axis=1)))
+
+    returns = np.abs(slopes.sum(axis=1)).sum() < 0.85 * np.abs(slopes).sum()
+    return bool(returns) and spread(slopes) > _WIDESPREAD * spread(usual)
+
+
+def _likeness(stretch: Array, template: Array) -> tuple[float, int]:
+    """The median lead's correlation where `template` fits `stretch` best, and where that is."""
+    parts = np.lib.stride_tricks.sliding_window_view(stretch, template.shape[1], axis=1)
+    products = np.einsum("lot,lt->lo", parts, template)
+    powers = np.einsum("lot,lot->lo", parts, parts) * np.square(template).sum(axis=1)[:, None]
+    correlations = np.median(products / np.sqrt(powers + 1e-30), axis=0)
+    return float(correlations.max()), int(correlations.argmax())

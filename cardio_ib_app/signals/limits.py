@@ -1,0 +1,120 @@
+"""A beat's baseline and QRS limits: the user's, or else the file's, or else those found."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.signals.cleaning import Cleaned
+from cardio_ib_app.signals.cuts import BEFORE_ONSET_MS, Cut
+from cardio_ib_app.signals.filters import samples_in
+from cardio_ib_app.signals.preparation import Preparation
+from cardio_ib_app.signals.recording import Recording
+from cardio_ib_app.signals.waves import delimit_qrs, t_wave_end
+
+_Span = tuple[float, float]
+
+_SHORTEST_QRS_MS = 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class Limited:
+    signals_mv: Array
+    time_ms: Array
+    qrs_ms: _Span
+    baseline_ms: _Span | None
+    used: Array
+    """The samples of the cleaned recording that it rests on."""
+    starts_late: bool
+    steps: tuple[str, ...]
+
+
+def set_limits(
+    cut: Cut, cleaned: Cleaned, start_ms: float, recording: Recording, preparation: Preparation
+) -> Limited:
+    """`start_ms` is the time of the cleaned recording's first sample."""
+    rate_hz, step_ms = cleaned.rate_hz, 1000 / cleaned.rate_hz
+    count = cut.signals_mv.shape[1]
+    clocks_ms = start_ms + step_ms * (cut.places[:, None] + np.arange(count))
+
+    def member(span_ms: _Span) -> int:
+        return int(np.abs(clocks_ms[:, cut.inside] - np.mean(span_ms)).argmin())
+
+    # Limits set on any member hold for the median, so they outlast a change of typical member.
+    given_ms = preparation.qrs_ms or preparation.baseline_ms
+    shown = member(given_ms) if given_ms else 0
+    time_ms = clocks_ms[shown]
+
+    def positions(asked_ms: _Span | None, marked_ms: _Span | None, option: str) -> Array | None:
+        if not (span_ms := asked_ms or marked_ms):
+            return None
+        at = (np.array(span_ms) - clocks_ms[member(span_ms), 0]) / step_ms
+        least = max(_SHORTEST_QRS_MS / step_ms, 1) if option == "qrs" else 0
+        if at[0] >= -1 and at[1] <= count and at[1] - at[0] >= least:
+            return np.asarray(np.clip(at, 0, count - 1))
+        if asked_ms:
+            raise _outside(recording.name, option, asked_ms, time_ms)
+        # The file marks another beat, or one outside the window.
+        return None
+
+    qrs, steps = cut.qrs, []
+    marked_ms = recording.baseline_ms if preparation.remove_baseline else None
+    flat = positions(preparation.baseline_ms, marked_ms, "baseline")
+    if flat is not None:
+        quiet = np.arange(round(flat[0]), round(flat[1]) + 1)
+        qrs = delimit_qrs(cleaned.leads.referenced(cut.signals_mv), rate_hz, cut.inside, quiet)
+    limits = positions(preparation.qrs_ms, recording.qrs_ms, "qrs")
+    if limits is not None:
+        qrs = replace(qrs, onset=float(limits[0]), end=round(limits[1]))
+    end_ms = time_ms[qrs.end] if limits is None else time_ms[0] + step_ms * limits[1]
+    qrs_ms = float(time_ms[0] + step_ms * qrs.onset), float(end_ms)
+
+    centred_mv = cut.signals_mv - qrs.baseline_mv(cut.signals_mv)
+    is_centred = len(qrs.quiet) > 0 and (preparation.remove_baseline or flat is not None)
+    baseline_ms = None
+    if is_centred:
+        baseline_ms = float(time_ms[qrs.quiet[0]]), float(time_ms[qrs.quiet[-1]])
+        source = "" if flat is None else _source(preparation.baseline_ms)
+        steps.append(f"Set the baseline to zero at {_words(baseline_ms)}{source}.")
+    if limits is not None:
+        steps.append(f"Took the QRS from {_words(qrs_ms)}{_source(preparation.qrs_ms)}.")
+
+    onset, before = int(qrs.onset), samples_in(BEFORE_ONSET_MS, rate_hz)
+    last = min(onset + cut.reach, count - 1)
+    if cut.in_rhythm:
+        first = max(onset - before, 0)
+        last = t_wave_end(cleaned.leads.referenced(centred_mv), rate_hz, qrs, last)
+    else:
+        first = onset - before if qrs.onset > 2 * before else 0
+    last = max(last, qrs.end if limits is None else int(np.ceil(limits[1])))
+    kept = np.arange(first, last + 1)
+    return Limited(
+        signals_mv=(centred_mv if is_centred else cut.signals_mv)[:, first : last + 1].copy(),
+        time_ms=time_ms[kept],
+        qrs_ms=qrs_ms,
+        baseline_ms=baseline_ms,
+        used=cut.places[shown] + np.union1d(kept, qrs.quiet),
+        starts_late=qrs.starts_late and is_centred,
+        steps=tuple(steps),
+    )
+
+
+def _words(span_ms: _Span) -> str:
+    return f"{span_ms[0]:.0f} to {span_ms[1]:.0f} ms"
+
+
+def _source(asked_ms: _Span | None) -> str:
+    return ", as asked" if asked_ms else ", as the file marks it"
+
+
+def _outside(name: str, option: str, asked_ms: _Span, time_ms: Array) -> InputError:
+    what, apart = (
+        ("QRS", f" by {_SHORTEST_QRS_MS:g} ms or more") if option == "qrs" else (option, "")
+    )
+    return InputError(
+        f"The {what} from {asked_ms[0]:g} to {asked_ms[1]:g} ms does not fit the chosen beat of "
+        f"{name}, which runs from {time_ms[0]:g} to {time_ms[-1]:g} ms. Give limits within that "
+        f"(--{option}), the start before the end{apart}.",
+        option=option,
+    )

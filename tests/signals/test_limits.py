@@ -1,0 +1,56 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files.archive import put_together, take_apart
+from cardio_ib_app.signals.beats import find_beat
+from cardio_ib_app.signals.preparation import Preparation
+from cardio_ib_app.signals.recording import Beat
+from tests.signals.synthetic import STANDARD, TEN_SECONDS_MS, beat_mv, recording, rhythm_mv
+
+RHYTHM = recording(rhythm_mv(TEN_SECONDS_MS, np.arange(500, 9500, 800), st_mv=0.2), 500)
+ONE_BEAT = recording(beat_mv(np.arange(-300, 500.0), st_mv=0.2) + 1, start_ms=1800)
+
+
+@pytest.mark.parametrize("ecg", [RHYTHM, ONE_BEAT])
+def test_given_limits_replace_those_found(ecg):
+    asked = Preparation(qrs_ms=(2095.5, 2201), baseline_ms=(2220, 2260))
+    beat = find_beat(ecg, STANDARD, asked)
+    assert (beat.qrs_onset_ms, beat.qrs_end_ms) == pytest.approx(asked.qrs_ms)
+    assert (beat.baseline_ms, beat.preparation) == (asked.baseline_ms, asked)
+    true_mv = beat_mv(beat.time_ms - 2100, st_mv=0.2) - beat_mv(np.array([140.0]), st_mv=0.2)
+    np.testing.assert_allclose(beat.signals_mv, true_mv, atol=1e-3)
+
+
+@pytest.mark.parametrize("ecg", [RHYTHM, ONE_BEAT])
+def test_limits_dragged_to_where_they_were_change_nothing(ecg):
+    found = find_beat(ecg, STANDARD)
+    same = Preparation(qrs_ms=(found.qrs_onset_ms, found.qrs_end_ms), baseline_ms=found.baseline_ms)
+    again = find_beat(ecg, STANDARD, same)
+    np.testing.assert_array_equal(again.time_ms, found.time_ms)
+    np.testing.assert_allclose(again.signals_mv, found.signals_mv)
+
+
+def test_the_files_marks_are_used_unless_overruled_or_elsewhere():
+    marked = replace(ONE_BEAT, qrs_ms=(2098, 2195), baseline_ms=(1810, 1850))
+    beat = find_beat(marked, STANDARD)
+    assert (beat.qrs_onset_ms, beat.qrs_end_ms, beat.baseline_ms) == (2098, 2195, (1810, 1850))
+    assert find_beat(marked, STANDARD, Preparation(qrs_ms=(2090, 2200))).qrs_onset_ms == 2090
+    assert find_beat(marked, STANDARD, Preparation((2000, 2500))).baseline_ms[0] > 2000
+
+
+@pytest.mark.parametrize("option", ["qrs", "baseline"])
+@pytest.mark.parametrize("span_ms", [(100, 200), (2200, 2100), (np.nan, 2100)])
+def test_limits_outside_the_beat_are_refused(option, span_ms):
+    with pytest.raises(InputError, match=f"runs from 1800 to 2599 ms.*--{option}") as refusal:
+        find_beat(ONE_BEAT, STANDARD, Preparation(**{f"{option}_ms": span_ms}))
+    assert refusal.value.option == option
+
+
+def test_the_record_of_the_preparation_survives_saving():
+    beat = find_beat(RHYTHM, STANDARD, Preparation((0, 6000), left_out=("V1",), remove_mains=False))
+    saved = put_together(Beat, *take_apart(beat))
+    for field in ("preparation", "steps", "bad_leads", "groups", "group", "baseline_ms"):
+        assert getattr(saved, field) == getattr(beat, field)
