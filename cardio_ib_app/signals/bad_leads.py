@@ -16,7 +16,8 @@ _NOISE_SHARE = 0.04
 _NEIGHBOURS = 6
 _LEAST_VEST = 24
 """Fewer electrodes lie too far apart to predict each other."""
-_UNLIKE = 2.5
+_UNLIKE = 3.0
+"""Sound leads mostly score under 1.3, but one right over a paced site can pass 2."""
 
 
 def flat_leads(signals_mv: Array, rate_hz: float, unipolar: bool) -> Array:

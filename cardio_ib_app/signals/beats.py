@@ -37,11 +37,10 @@ def find_beat(
     while True:
         cleaned = clean(recording, matched, preparation, faults)
         _require_waves(cleaned.leads.referenced(cleaned.signals_mv), recording)
-        start_ms = recording.start_ms + cleaned.first * 1000 / recording.rate_hz
-        cuts, groups, doubts = _cut_groups(cleaned, start_ms, preparation)
+        cuts, groups, doubts = _cut_groups(cleaned, preparation)
         group = _chosen(groups, preparation.beat, recording.name)
         cut = cuts[group.number - 1]
-        limited = set_limits(cut, cleaned, start_ms, recording, preparation)
+        limited = set_limits(cut, cleaned, recording, preparation)
         if not (found := _late_faults(cleaned, cut, limited, electrodes, preparation)):
             break
         faults |= found
@@ -49,6 +48,8 @@ def find_beat(
         raise _no_beat(recording)
 
     steps = [*cleaned.steps]
+    if preparation.window_ms or recording.file_span_ms:
+        steps.insert(0, f"Searched {recording.start_ms:.0f} to {recording.time_ms[-1]:.0f} ms.")
     if len(groups) > 1:
         steps.append(f"Found {len(groups)} beat shapes and chose {_described(group)}.")
     warnings += [*cleaned.warnings, *doubts]
@@ -76,7 +77,7 @@ def find_beat(
 
 
 def _cut_groups(
-    cleaned: Cleaned, start_ms: float, preparation: Preparation
+    cleaned: Cleaned, preparation: Preparation
 ) -> tuple[list[Cut], tuple[BeatGroup, ...], list[str]]:
     """A beat for each shape, its description, and any doubt about them."""
     rate_hz, signals_mv = cleaned.rate_hz, cleaned.leads.referenced(cleaned.signals_mv)
@@ -101,6 +102,8 @@ def _cut_groups(
                 "is a QRS, or choose a window around one beat."
             )
         dominant = cut_only_beat(cleaned, int(members[0][0]), [shape.samples for shape in shapes])
+        if len(members) == 1 and (other := _other_complex(cleaned, dominant, preparation)):
+            dominant, members, doubts = cut_only_beat(cleaned, other, []), [np.array([other])], []
     cuts = [dominant]
     cuts += [
         cut_ectopic(cleaned, members, at, dominant, preparation) for at in range(1, len(members))
@@ -111,12 +114,21 @@ def _cut_groups(
         BeatGroup(
             number=index + 1,
             label=ECTOPIC if index else DOMINANT,
-            times_ms=tuple((start_ms + step_ms * (samples - cut.inside + cut.qrs.onset)).tolist()),
+            times_ms=tuple(cleaned.time_ms(samples - cut.inside + cut.qrs.onset).tolist()),
             qrs_ms=float(step_ms * (cut.qrs.end - cut.qrs.onset)),
         )
         for index, (samples, cut) in enumerate(zip(members, cuts, strict=True))
     )
     return cuts, groups, doubts
+
+
+def _other_complex(cleaned: Cleaned, found: Cut, preparation: Preparation) -> int | None:
+    """The middle of the user's QRS, if that is not the wave found. It needs its own baseline."""
+    if preparation.qrs_ms is None:
+        return None
+    start, end = (np.array(preparation.qrs_ms) - cleaned.start_ms) * cleaned.rate_hz / 1000
+    is_apart = end < found.qrs.onset or start > found.qrs.end
+    return int(start + end) // 2 if is_apart and 0 <= start < end < len(cleaned.blank) else None
 
 
 def _chosen(groups: tuple[BeatGroup, ...], asked: str, name: str) -> BeatGroup:

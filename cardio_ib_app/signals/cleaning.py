@@ -39,8 +39,9 @@ class Cleaned:
     leads: LeadSet
     signals_mv: Array
     rate_hz: float
-    first: int
-    """Where its first sample lies in the recording."""
+    start_ms: float
+    blank: Array
+    """The samples at which no lead holds an ECG."""
     spoiled: Array
     """The samples at which some lead was bridged, and so cannot be trusted."""
     gaps: Mapping[str, tuple[str, Array]]
@@ -49,6 +50,9 @@ class Cleaned:
     """Why each recorded lead was left out."""
     steps: tuple[str, ...]
     warnings: tuple[str, ...]
+
+    def time_ms(self, samples: Array) -> Array:
+        return self.start_ms + samples * (1000 / self.rate_hz)
 
 
 def clean(
@@ -110,7 +114,16 @@ def clean(
     unasked = {name: fault for name, fault in faults.items() if fault != SWITCHED_OFF}
     warnings = (*matched.warnings, *matched.absent(leads), *_left_out(unasked))
     return Cleaned(
-        leads, signals_mv, rate_hz, span.start, spoiled, gaps, faults, tuple(steps), warnings
+        leads=leads,
+        signals_mv=signals_mv,
+        rate_hz=rate_hz,
+        start_ms=recording.start_ms + span.start * 1000 / rate_hz,
+        blank=blank & spoiled,
+        spoiled=spoiled,
+        gaps=gaps,
+        faults=faults,
+        steps=tuple(steps),
+        warnings=warnings,
     )
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.signals.cleaning import Cleaned
 from cardio_ib_app.signals.filters import samples_in, without_wander
-from cardio_ib_app.signals.lead_names import counted
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.signals.waves import Qrs, delimit_qrs
 
@@ -107,8 +106,12 @@ def _combined(
     if combined > 1:
         steps = [*steps, f"Took the median of {combined} beats."]
     elif len(spans) > 1:
-        beat_mv, order = beats_mv[:, order[0]], order[:1]
-        steps = [*steps, f"Took the most typical of {counted(len(spans), 'beat')}."]
+        taken, which = order[0], "the most typical"
+        if given_ms := preparation.qrs_ms or preparation.baseline_ms:
+            taken = np.abs(cleaned.time_ms(spans[:, inside]) - np.mean(given_ms)).argmin()
+            which = "one"
+        beat_mv, order = beats_mv[:, taken], np.array([taken])
+        steps = [*steps, f"Took {which} of {len(spans)} beats."]
     qrs = delimit_qrs(cleaned.leads.referenced(beat_mv), rate_hz, inside)
     # The next P wave begins 120 ms or more before its QRS; at fast rates it rides on the T wave.
     free = max(interval - samples_in(120, rate_hz), round(0.75 * interval))

@@ -31,12 +31,11 @@ class Limited:
 
 
 def set_limits(
-    cut: Cut, cleaned: Cleaned, start_ms: float, recording: Recording, preparation: Preparation
+    cut: Cut, cleaned: Cleaned, recording: Recording, preparation: Preparation
 ) -> Limited:
-    """`start_ms` is the time of the cleaned recording's first sample."""
     rate_hz, step_ms = cleaned.rate_hz, 1000 / cleaned.rate_hz
     count = cut.signals_mv.shape[1]
-    clocks_ms = start_ms + step_ms * (cut.places[:, None] + np.arange(count))
+    clocks_ms = cleaned.time_ms(cut.places[:, None] + np.arange(count))
 
     def member(span_ms: _Span) -> int:
         return int(np.abs(clocks_ms[:, cut.inside] - np.mean(span_ms)).argmin())
@@ -81,12 +80,14 @@ def set_limits(
         steps.append(f"Took the QRS from {_words(qrs_ms)}{_source(preparation.qrs_ms)}.")
 
     onset, before = int(qrs.onset), samples_in(BEFORE_ONSET_MS, rate_hz)
-    last = min(onset + cut.reach, count - 1)
+    blank = np.flatnonzero(cleaned.blank[cut.places[shown] :][:count])
+    last = int(min(onset + cut.reach, blank[blank > qrs.end].min(initial=count) - 1))
     if cut.in_rhythm:
         first = max(onset - before, 0)
         last = t_wave_end(cleaned.leads.referenced(centred_mv), rate_hz, qrs, last)
     else:
         first = onset - before if qrs.onset > 2 * before else 0
+    first = int(max(first, blank[blank < onset].max(initial=-1) + 1))
     last = max(last, qrs.end if limits is None else int(np.ceil(limits[1])))
     kept = np.arange(first, last + 1)
     return Limited(

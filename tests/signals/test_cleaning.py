@@ -102,6 +102,14 @@ def test_a_calibration_pulse_before_the_only_beat_is_taken_for_it_unless_ignored
     assert find(signals_mv, ignore_calibration=False).qrs_onset_ms < 320
 
 
+def test_the_only_beat_ends_where_a_calibration_pulse_begins():
+    time_ms = np.arange(0, 1000, 2.0)
+    signals_mv = beat_mv(time_ms - 200) + (np.abs(time_ms - 750) < 100)
+    beat = find(signals_mv + noise_mv(signals_mv, 0.002))
+    assert 560 < beat.time_ms[-1] < 650
+    assert error_mv(beat, 200) < 0.015
+
+
 def spoil(lead_mv, fault):
     return {
         "as flat": np.round(noise_mv(lead_mv, 0.002), 3),

@@ -8,7 +8,14 @@ from cardio_ib_app.files.archive import put_together, take_apart
 from cardio_ib_app.signals.beats import find_beat
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.signals.recording import Beat
-from tests.signals.synthetic import STANDARD, TEN_SECONDS_MS, beat_mv, recording, rhythm_mv
+from tests.signals.synthetic import (
+    STANDARD,
+    TEN_SECONDS_MS,
+    beat_mv,
+    error_mv,
+    recording,
+    rhythm_mv,
+)
 
 RHYTHM = recording(rhythm_mv(TEN_SECONDS_MS, np.arange(500, 9500, 800), st_mv=0.2), 500)
 ONE_BEAT = recording(beat_mv(np.arange(-300, 500.0), st_mv=0.2) + 1, start_ms=1800)
@@ -54,3 +61,16 @@ def test_the_record_of_the_preparation_survives_saving():
     saved = put_together(Beat, *take_apart(beat))
     for field in ("preparation", "steps", "bad_leads", "groups", "group", "baseline_ms"):
         assert getattr(saved, field) == getattr(beat, field)
+
+
+def test_limits_around_another_wave_bring_their_own_baseline():
+    time_ms = np.arange(1000.0)
+    signals_mv = beat_mv(time_ms - 50, p_mv=0, t_mv=0) + beat_mv(time_ms - 600, seed=3, p_mv=0)
+    signals_mv += np.clip(time_ms - 200, 0, 200) / 400
+    beat = find_beat(recording(signals_mv), STANDARD, Preparation(qrs_ms=(600, 690)))
+    assert error_mv(beat, 600, seed=3, p_mv=0) < 0.01
+
+
+def test_without_the_median_limits_pick_the_beat_they_are_on():
+    beat = find_beat(RHYTHM, STANDARD, Preparation(combine_beats=False, qrs_ms=(6900, 6990)))
+    assert error_mv(beat, 6900, st_mv=0.2) < 0.01
