@@ -6,11 +6,18 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from cardio_ib_app.anatomy.model import Surface
-from cardio_ib_app.anatomy.surfaces import face_areas_mm2, face_centres_mm, principal_axes
+from cardio_ib_app.anatomy.sealing import sealed
+from cardio_ib_app.anatomy.surfaces import (
+    area_vectors_mm2,
+    face_areas_mm2,
+    face_centres_mm,
+    principal_axes,
+)
 from cardio_ib_app.core.arrays import Array, normalised
 
 TYPICAL_APEX_DIRECTION = normalised(np.array([1.0, -1.0, -1.0]))
 """Left, forward and down."""
+_LEAST_END_SHARE = 0.07
 
 
 def find_body_axes(torso: Surface, heart_centre_mm: Array, apex_direction: Array | None) -> Array:
@@ -19,11 +26,19 @@ def find_body_axes(torso: Surface, heart_centre_mm: Array, apex_direction: Array
     The torso is thinnest from front to back and symmetric from left to right. Which end of each
     axis is which is put to a vote of several weak signs.
     """
+    torso = sealed(torso).surface
     centre, axes = principal_axes(torso)
     areas = face_areas_mm2(torso)
     offsets = face_centres_mm(torso) - centre
     sideways = _mirror_normal(offsets, axes[0], axes[1])
     unsigned = np.array([sideways, axes[2], np.cross(sideways, axes[2])])
+
+    # A chest scan may be shorter than it is deep. Its cut ends then show the way up.
+    cuts = _cut_directions(torso)
+    if len(cuts) and np.abs(cuts @ unsigned[2]).max() < np.cos(np.radians(20)):
+        level = offsets - np.outer(offsets @ cuts[0], cuts[0])
+        sideways = np.linalg.eigh((level.T * areas) @ level)[1][:, -1]
+        unsigned = np.array([sideways, np.cross(cuts[0], sideways), cuts[0]])
 
     def support(body_axes: Array) -> float:
         points = offsets @ body_axes.T
@@ -37,6 +52,21 @@ def find_body_axes(torso: Surface, heart_centre_mm: Array, apex_direction: Array
 
     flips = itertools.product((1, -1), repeat=3)
     return np.asarray(max((unsigned * np.array(flip)[:, None] for flip in flips), key=support))
+
+
+def _cut_directions(torso: Surface) -> Array:
+    """Normals of flat faces that close both ends of the torso, the largest first."""
+    vectors, areas = area_vectors_mm2(torso), face_areas_mm2(torso)
+    normals, shares = normalised(vectors), areas / areas.sum()
+    offsets = face_centres_mm(torso) - shares @ face_centres_mm(torso)
+    candidates = normals[np.searchsorted(np.cumsum(shares), np.linspace(0.005, 0.995, 100))]
+
+    def flat_share(normal: Array) -> float:
+        flat = np.abs(normals @ normal) > np.cos(np.radians(2))
+        return float(np.bincount(offsets[flat] @ normal > 0, shares[flat], minlength=2).min())
+
+    flatness = np.array([flat_share(normal) for normal in candidates])
+    return np.asarray(candidates[np.argsort(-flatness)[: np.sum(flatness > _LEAST_END_SHARE)]])
 
 
 def _mirror_normal(points: Array, first: Array, second: Array) -> Array:

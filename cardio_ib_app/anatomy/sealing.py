@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -26,7 +27,7 @@ class Sealed:
     notes: tuple[str, ...]
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def sealed(given: Surface) -> Sealed:
     surface = welded(given)
     if len(surface.faces) < 4:
@@ -124,5 +125,5 @@ def _band(vertices: Array, first: Array, second: Array) -> Array:
         steps = (end - start + count // 2) % count - count // 2
         stretch = second[(start + np.sign(steps) * np.arange(abs(steps) + 1)) % count]
         faces.append((first[index - 1], first[index], second[end]))
-        faces += [(first[index - 1], *edge) for edge in zip(stretch, stretch[1:], strict=False)]
+        faces += [(first[index - 1], *edge) for edge in pairwise(stretch)]
     return np.array(faces)

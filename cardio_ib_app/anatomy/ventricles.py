@@ -61,7 +61,9 @@ def find_ventricles(solid: Solid, torso: Surface | None, adjustment: Adjustment)
     if solid.chambers is None:
         return _assumed(solid, torso, adjustment)
     chambers, notes = solid.chambers, []
-    body_axes = torso and find_body_axes(torso, solid.centre_mm, -chambers.long_axis)
+    body_axes = (
+        None if torso is None else find_body_axes(torso, solid.centre_mm, -chambers.long_axis)
+    )
     frame = chambers.lattice.axes if body_axes is None else body_axes
     grid_axes = axes = heart_axes(chambers, frame)
     if not chambers.rv_blood.any():
@@ -80,7 +82,7 @@ def find_ventricles(solid: Solid, torso: Surface | None, adjustment: Adjustment)
 def _assumed(solid: Solid, torso: Surface | None, adjustment: Adjustment) -> Ventricles:
     """An epicardium's walls are a guess, so the corrections move the walls themselves."""
     axes = assume_axes(solid.surface, torso, solid.size_mm)
-    body_axes = torso and find_body_axes(torso, solid.centre_mm, -axes[2])
+    body_axes = None if torso is None else find_body_axes(torso, solid.centre_mm, -axes[2])
     handedness = 1 if body_axes is None else np.sign(np.linalg.det(body_axes))
     axes[1] *= handedness
     side = "where the base is widest" if torso is None else "to the front and right"

@@ -21,7 +21,7 @@ def wound_outward(surface: Surface, lattice: Lattice, solid: Array) -> tuple[Sur
     areas_mm2 = np.linalg.norm(vectors_mm2, axis=1)
     votes = np.bincount(patch, sense * areas_mm2 * (behind - ahead))
     # A patch too small for the voxels to judge keeps the sense that most of it has.
-    unsure = np.abs(votes) < 4 * lattice.spacing_mm**2
+    unsure = np.abs(votes) < 30 * lattice.spacing_mm**2
     votes[unsure] = np.bincount(patch, sense)[unsure]
     turned = sense * votes[patch] < 0
     if not turned.any():

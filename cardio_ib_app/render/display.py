@@ -16,11 +16,12 @@ from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.render.body_map import BodyMap, body_map
 from cardio_ib_app.render.cameras import telling_direction
 from cardio_ib_app.render.surfaces import (
-    TORSO_FACES,
+    HEART_FACES,
     HeartSurface,
     Shell,
+    full_heart_surface,
     heart_surface,
-    smooth_shell,
+    skin_shell,
 )
 from cardio_ib_app.render.traces import Traces, beat_traces
 from cardio_ib_app.signals.recording import LeadSet
@@ -38,7 +39,11 @@ class Display:
     true_origin_mm: Array | None
     """Only beside a reconstruction, to compare with."""
     heart: HeartSurface
-    body: BodyMap
+    """Light enough to animate."""
+    still_heart: HeartSurface
+    """A large mesh in full, for the views that do not change with time."""
+    body: BodyMap | None
+    """None without electrode positions."""
     traces: Traces
 
     def field(self, name: str) -> Array | None:
@@ -85,14 +90,18 @@ def result_label(result: Reconstruction | Truth) -> str:
 
 # The next ECG of a patient has the same anatomy and leads, and should appear at once.
 @lru_cache(maxsize=1)
-def _surfaces(anatomy: Anatomy) -> tuple[HeartSurface, Shell]:
-    return heart_surface(anatomy), smooth_shell(anatomy.torso, TORSO_FACES)
+def _surfaces(anatomy: Anatomy) -> tuple[HeartSurface, HeartSurface, Shell | None]:
+    light, is_large = heart_surface(anatomy), len(anatomy.heart.faces) > HEART_FACES[1]
+    return light, full_heart_surface(anatomy) if is_large else light, skin_shell(anatomy)
 
 
 @lru_cache(maxsize=1)
-def _body(anatomy: Anatomy, names: tuple[str, ...], weights: bytes, unipolar: bool) -> BodyMap:
+def _body(
+    anatomy: Anatomy, names: tuple[str, ...], weights: bytes, unipolar: bool
+) -> BodyMap | None:
     leads = LeadSet(names, np.frombuffer(weights).reshape(len(names), -1), unipolar)
-    return body_map(anatomy, _surfaces(anatomy)[1], leads)
+    skin = _surfaces(anatomy)[2]
+    return None if skin is None else body_map(anatomy, skin, leads)
 
 
 def make_display(case: Case, result: Reconstruction | Truth | None) -> Display:
@@ -107,6 +116,7 @@ def make_display(case: Case, result: Reconstruction | Truth | None) -> Display:
         summary=None if result is None else summarise(anatomy, beat, result, truth),
         true_origin_mm=true_origin_mm,
         heart=_surfaces(anatomy)[0],
+        still_heart=_surfaces(anatomy)[1],
         body=_body(anatomy, leads.names, leads.weights.astype(float).tobytes(), leads.unipolar),
         traces=beat_traces(beat, result),
     )

@@ -37,7 +37,8 @@ def _landmarks(anatomy: Anatomy) -> dict[str, Array]:
 class HeartScene(Scene):
     def __init__(self, plotter: pv.BasePlotter, display: Display, line_px: float) -> None:
         super().__init__(plotter, display, display.heart.shell, line_px)
-        self._mesh = self.shell.mesh()
+        self._heart = display.heart if self.moves else display.still_heart
+        self._mesh = self._heart.shell.mesh()
 
     def _draw_bare(self, quantity: str) -> None:
         result = self.display.result
@@ -65,7 +66,7 @@ class TmpScene(HeartScene):
     def show_time(self, time_ms: float) -> None:
         if self._tmp_mv is not None and self.display.result is not None:
             now_mv = resampled(self._tmp_mv, self.display.result.time_ms, np.array([time_ms]))
-            self._mesh["tmp_mv"][:] = self.display.heart.sample(now_mv[:, 0])
+            self._mesh["tmp_mv"][:] = self._heart.sample(now_mv[:, 0])
 
 
 class ActivationScene(HeartScene):
@@ -79,10 +80,10 @@ class ActivationScene(HeartScene):
             return
         scale = activation_scale(activation_ms)
         active = self._mesh
-        active["activation_ms"] = np.nan_to_num(display.heart.sample(activation_ms))
+        active["activation_ms"] = np.nan_to_num(self._heart.sample(activation_ms))
         self.keys = [Key("line", INK, f"every {scale.band_edges[1]:g} ms")]
         if np.isnan(activation_ms).any():
-            active["silent"] = display.heart.sample(np.isnan(activation_ms).astype(float))
+            active["silent"] = self._heart.sample(np.isnan(activation_ms).astype(float))
             active, silent = active.clip_scalar(scalars="silent", value=0.5, both=True)
             self._draw(silent, color=NO_VALUE)
             self.keys.append(Key("patch", NO_VALUE, "inactive"))
@@ -112,7 +113,7 @@ class ScarScene(HeartScene):
                     "and the recording ends too soon."
                 )
             return
-        self._mesh["scar"] = display.heart.sample(scar)
+        self._mesh["scar"] = self._heart.sample(scar)
         self._draw_map(self._mesh, "scar", scar_scale())
         self._outline(scar, SCAR_OUTLINE, f"{SCAR_THRESHOLD:.0%}".replace("%", " % outline"))
         if display.true_scar is not None:
@@ -126,7 +127,7 @@ class ScarScene(HeartScene):
 
     def _outline(self, scar: Array, colour: str, text: str) -> None:
         if np.nanmax(scar) > SCAR_THRESHOLD:
-            mesh = self.shell.mesh()
-            mesh["scar"] = self.display.heart.sample(scar)
+            mesh = self._heart.shell.mesh()
+            mesh["scar"] = self._heart.sample(scar)
             self._draw_lines(mesh.contour([SCAR_THRESHOLD], "scar"), colour, 2.0)
             self.keys.append(Key("line", colour, text))

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pyvista as pv
 from scipy import sparse
+from scipy.spatial import ConvexHull, QhullError
 
 from cardio_ib_app.anatomy.grid import interpolation_matrix
 from cardio_ib_app.anatomy.model import Anatomy, Surface
+from cardio_ib_app.anatomy.surfaces import area_vectors_mm2, reduced
 from cardio_ib_app.core.arrays import Array, normalised
 
 HEART_FACES = (6_000, 24_000)
@@ -65,6 +67,8 @@ def _with_normals(mesh: pv.PolyData) -> Shell:
 
 def smooth_shell(surface: Surface, face_range: tuple[int, int]) -> Shell:
     fewest, most = face_range
+    # VTK's decimation keeps the shape better, but is slow on millions of triangles.
+    surface = reduced(surface, 4 * most)
     mesh = pv.PolyData.from_regular_faces(surface.vertices_mm.astype(float), surface.faces).clean()
     if mesh.n_cells > most:
         mesh = mesh.decimate(1 - most / mesh.n_cells)
@@ -80,6 +84,29 @@ def heart_surface(anatomy: Anatomy) -> HeartSurface:
     """Values come straight from the nodes: a coarse mesh's vertices would miss most of them."""
     shell = smooth_shell(anatomy.heart, HEART_FACES)
     return HeartSurface(shell, interpolation_matrix(anatomy.grid, shell.points_mm))
+
+
+def full_heart_surface(anatomy: Anatomy) -> HeartSurface:
+    """Every triangle that the user gave, unsmoothed."""
+    heart = anatomy.heart
+    corners, vectors = heart.faces.ravel(), np.repeat(area_vectors_mm2(heart), 3, axis=0)
+    sums = [np.bincount(corners, part, len(heart.vertices_mm)) for part in vectors.T]
+    shell = Shell(heart.vertices_mm, heart.faces, normalised(np.column_stack(sums)))
+    return HeartSurface(shell, anatomy.to_vertices)
+
+
+def skin_shell(anatomy: Anatomy) -> Shell | None:
+    """What the body map is drawn on. A ready-made matrix may come with no torso, or no places."""
+    if not anatomy.electrodes.have_positions:
+        return None
+    if anatomy.given_transfer is None or not anatomy.torso_assumed:
+        return smooth_shell(anatomy.torso, TORSO_FACES)
+    positions_mm = anatomy.electrodes.positions_mm
+    try:
+        hull = Surface(positions_mm, ConvexHull(positions_mm).simplices)
+    except QhullError:
+        return None
+    return smooth_shell(hull, TORSO_FACES)
 
 
 def outward_from_centre(anatomy: Anatomy, points_mm: Array) -> Array:

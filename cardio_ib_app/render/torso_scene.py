@@ -33,11 +33,13 @@ class BodyMapScene(Scene):
     subject = "torso"
     moves = True
     title = "Measured ECG map"
-    scale: Scale
 
     def __init__(self, plotter: pv.BasePlotter, display: Display, line_px: float = 1.0) -> None:
-        super().__init__(plotter, display, display.body.shell, line_px)
         body = display.body
+        super().__init__(plotter, display, (body or display.heart).shell, line_px)
+        if body is None:
+            self.absence = "No body map: the transfer matrix came without electrode positions."
+            return
         self._electrodes_mv = body.from_leads @ display.case.beat.signals_mv
         self.scale = potential_scale(self._electrodes_mv)
         self._skin = body.shell.mesh()
@@ -70,6 +72,8 @@ class BodyMapScene(Scene):
         return direction_from(self.display.case.anatomy.body_axes, *TORSO_VIEW_DEG)
 
     def show_time(self, time_ms: float) -> None:
+        if self.display.body is None or self.scale is None:
+            return
         beat, spread = self.display.case.beat, self.display.body.spread
         now_mv = resampled(self._electrodes_mv, beat.time_ms, np.array([time_ms]))[:, 0]
         if spread is None:

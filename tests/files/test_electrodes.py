@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.io import savemat
 
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.electrodes import read_electrodes
@@ -63,3 +64,41 @@ def test_faulty_electrodes_are_refused_by_name_and_cause(read, text, words):
     with pytest.raises(InputError, match=words) as caught:
         read(text)
     assert "vest.csv" in str(caught.value)
+
+
+TORSO_MM = np.arange(30.0).reshape(10, 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "base", "names", "vertices"),
+    [
+        ("name,vertex\nRA,0\nLA,4\n", None, ("RA", "LA"), [0, 4]),
+        ("node;label\n10;RA\n4;LA\n", None, ("RA", "LA"), [9, 3]),
+        ("3\n5\n8\n", 1, ("1", "2", "3"), [2, 4, 7]),
+        ("vertex\n3\n5\n", 0, ("1", "2"), [3, 5]),
+        ("7 3\n8 5\n", 0, ("7", "8"), [3, 5]),
+    ],
+)
+def test_electrodes_may_be_vertex_numbers(read, text, base, names, vertices):
+    electrodes = read(text, torso_mm=TORSO_MM, index_base=base)
+    assert electrodes.names == names
+    np.testing.assert_array_equal(electrodes.positions_mm, TORSO_MM[vertices])
+
+
+def test_vertex_numbers_that_fit_either_base_or_neither_are_refused(read):
+    with pytest.raises(InputError, match="--index-base") as caught:
+        read("RA,3\nLA,5\n", torso_mm=TORSO_MM)
+    assert (caught.value.option, caught.value.choices) == ("index-base", ("0", "1"))
+    with pytest.raises(InputError, match="3 to 11, but the torso has 10"):
+        read("RA,3\nLA,11\n", torso_mm=TORSO_MM)
+
+
+def test_electrodes_come_from_map3d_and_matlab_files(tmp_path):
+    np.savetxt(tmp_path / "a.pts", TORSO_MM[:4])
+    labels = np.array(["RA", "LA", "LL", "V1"], object)
+    savemat(tmp_path / "b.mat", {"elec": {"pos": TORSO_MM[:4].T, "label": labels}})
+    savemat(tmp_path / "c.mat", {"leads": [1, 2, 3, 4]})
+    found = [read_electrodes(tmp_path / name, 1, TORSO_MM) for name in ("a.pts", "b.mat", "c.mat")]
+    for electrodes in found:
+        np.testing.assert_array_equal(electrodes.positions_mm, TORSO_MM[:4])
+    assert found[1].names == tuple(labels)

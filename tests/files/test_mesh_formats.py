@@ -1,0 +1,213 @@
+import time
+
+import meshio
+import numpy as np
+import pytest
+import pyvista
+from scipy.io import savemat
+
+from cardio_ib_app import InputError
+from cardio_ib_app.anatomy.surfaces import enclosed_volume_ml
+from cardio_ib_app.files.electrodes import read_electrodes
+from cardio_ib_app.files.meshes import distinct_meshes, is_mesh_file, read_mesh, read_surface
+from tests.shapes import sphere
+
+BALL = sphere(40.0, 1)
+POINTS, FACES = BALL.vertices_mm.round(3), BALL.faces
+BLOCK = pyvista.ImageData(dimensions=(4, 4, 4), spacing=(10, 10, 10)).triangulate()
+TETS = BLOCK.cells_dict[pyvista.CellType.TETRA]
+
+
+def rows(array, prefix=""):
+    return "".join(prefix + " ".join(map(str, row)) + "\n" for row in array.tolist())
+
+
+def numbered(array):
+    return f"{len(array)}\n" + "".join(f"{n} {rows(row[None])}" for n, row in enumerate(array, 1))
+
+
+TEXTS = {
+    "map3d": {"a.pts": rows(POINTS), "a.fac": rows(FACES + 1)},
+    "ecgsim": {"a.tri": numbered(POINTS) + numbered(FACES + 1)},
+    "carp": {
+        "a.pts": f"{len(POINTS)}\n{rows(POINTS)}",
+        "a.elem": f"{len(FACES)}\n" + rows(np.pad(FACES, ((0, 0), (0, 1))), "Tr "),
+    },
+    "obj": {
+        "a.obj": rows(POINTS, "v ")
+        + "vn 0 0 1\nvn 1 0 0\n"
+        + "".join(f"f {a}//1 {b}//2 {c}//1\n" for a, b, c in FACES + 1)
+    },
+}
+
+
+def written(folder, texts):
+    for name, text in texts.items():
+        (folder / name).write_bytes(text.encode())
+    return [folder / name for name in texts]
+
+
+@pytest.mark.parametrize("kind", TEXTS)
+@pytest.mark.parametrize("windows", [False, True])
+def test_a_text_mesh_keeps_its_vertices_in_order(kind, windows, tmp_path):
+    texts = {
+        name: "\ufeff# Exported\r\n" + text.replace("\n", "\r\n\r\n") if windows else text
+        for name, text in TEXTS[kind].items()
+    }
+    paths = written(tmp_path, texts)
+    assert len(distinct_meshes(paths)) == 1
+    for mesh in map(read_mesh, paths):
+        np.testing.assert_array_equal(mesh.surface.vertices_mm, POINTS)
+        np.testing.assert_array_equal(mesh.surface.faces, FACES)
+        assert mesh.notes == ()
+
+
+@pytest.mark.parametrize("name", ["a.vtu", "a.vtk", "a.msh", "a.elem", "a.mat"])
+def test_tetrahedra_give_their_boundary(name, tmp_path):
+    path, points = tmp_path / name, np.array(BLOCK.points, float)
+    if name == "a.elem":
+        elements = f"{len(TETS)}\n{rows(TETS, 'Tt ')}"
+        written(tmp_path, {"a.pts": f"64\n{rows(points)}", name: elements})
+    elif name == "a.mat":
+        savemat(path, {"scirunfield": {"node": points.T, "cell": TETS.T + 1.0}})
+    elif name == "a.msh":
+        mesh = meshio.Mesh(points, [("triangle", TETS[:3, :3]), ("tetra", TETS)])
+        meshio.gmsh.write(path, mesh, "2.2", binary=False)
+    else:
+        BLOCK.save(path)
+    surface = read_surface(path)
+    assert (len(surface.vertices_mm), len(surface.faces)) == (56, 108)
+    assert enclosed_volume_ml(surface) == pytest.approx(27)
+
+
+def test_the_other_index_base_is_put_right_and_reported(tmp_path):
+    meshio.ply.write(
+        tmp_path / "b.ply", meshio.Mesh(POINTS, [("triangle", FACES.astype("i4") + 1)])
+    )
+    fac, _ = written(tmp_path, {"a.fac": rows(FACES), "a.pts": rows(POINTS)})
+    for path, first in ((tmp_path / "b.ply", 1), (fac, 0)):
+        mesh = read_mesh(path)
+        np.testing.assert_array_equal(mesh.surface.faces, FACES)
+        assert f"from {first}" in mesh.notes[0]
+
+
+def test_a_matlab_file_is_a_mesh_by_what_it_holds(tmp_path):
+    heart, torso = ({"pts": scale * POINTS, "fac": FACES + 1} for scale in (1, 5))
+    savemat(tmp_path / "both.mat", {"geom": {"heart": heart, "torso": torso}})
+    savemat(tmp_path / "ecg.mat", {"ECG": POINTS})
+    assert is_mesh_file(tmp_path / "both.mat")
+    assert not is_mesh_file(tmp_path / "ecg.mat")
+    found = read_mesh(tmp_path / "both.mat", ["torso"]).surface
+    np.testing.assert_array_equal(found.vertices_mm, 5 * POINTS)
+    with pytest.raises(InputError, match=r"geom\.heart and geom\.torso"):
+        read_surface(tmp_path / "both.mat")
+    with pytest.raises(InputError, match="no mesh"):
+        read_surface(tmp_path / "ecg.mat")
+
+
+@pytest.mark.parametrize(
+    ("texts", "words"),
+    [
+        ({"a.pts": rows(POINTS)}, r"a\.fac or a\.elem"),
+        ({"a.fac": rows(FACES + 1), "a.pts": rows(POINTS[:-1])}, "41 vertices.* 1 to 42"),
+        ({"a.fac": rows(FACES[:40] + 1), "a.pts": rows(POINTS)}, "cut short"),
+        ({"a.fac": rows(FACES + 1), "a.pts": "nan 0 0\n" + rows(POINTS[1:])}, "not numbers"),
+        ({"a.fac": "1 2 3\n1 2.5 3\n1 2 4\n", "a.pts": rows(POINTS)}, "Line 2 .* whole"),
+        ({"a.tri": numbered(POINTS)}, "ends before its triangles"),
+        ({"a.tri": TEXTS["ecgsim"]["a.tri"][:-30]}, "announces 80 rows"),
+        ({"a.obj": rows(POINTS, "v ") + rows(FACES[:40] + 1, "f ")}, "cut short"),
+        *(({f"a{suffix}": ""}, "empty") for suffix in (".tri", ".msh", ".mat", ".vtu")),
+        *(
+            ({f"a{suffix}": "time,I,II\n0,1,2\n"}, "a")
+            for suffix in (".tri", ".msh", ".mat", ".vtu", ".vtk", ".ply", ".stl", ".obj")
+        ),
+    ],
+)
+def test_a_faulty_mesh_is_refused_by_name_and_cause(texts, words, tmp_path):
+    path = written(tmp_path, texts)[0]
+    with pytest.raises(InputError, match=words) as caught:
+        read_surface(path)
+    assert path.name in str(caught.value)
+
+
+def test_a_vtk_face_past_the_last_vertex_is_refused(tmp_path):
+    pyvista.PolyData.from_regular_faces(POINTS, 1000 * FACES).save(tmp_path / "a.vtp")
+    with pytest.raises(InputError, match=r"a\.vtp"):
+        read_surface(tmp_path / "a.vtp")
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        {"a.ply": "ply\nformat ascii 1.0\nelement vertex 9\nelement face 2000001\nend_header\n"},
+        {"a.vtp": '<VTKFile><PolyData><Piece NumberOfPolys="2000001">'},
+        {"a.msh": "$MeshFormat\n$Elements\n7 10000001 1 10000001\n"},
+        {"a.obj": "v 0 0 0\n" + "f 1 1 1\n" * 2_000_009},
+    ],
+    ids=lambda texts: next(iter(texts)),
+)
+def test_a_mesh_past_the_limit_is_refused_unread(texts, tmp_path):
+    path, start_s = written(tmp_path, texts)[0], time.perf_counter()
+    with pytest.raises(InputError, match="up to 2,000,000 triangles"):
+        read_surface(path)
+    assert time.perf_counter() - start_s < 2
+
+
+def mutated(data, random):
+    start = random.integers(len(data))
+    end = start + random.integers(1, 40)
+    junk = [b"", b"nan", b"-", b"1e999", b" ", b"\n", b"\0", b"99999999999999999999", b"\xff", b"."]
+    if random.random() < 0.25:
+        return data[:start]
+    return data[:start] + junk[random.integers(len(junk))] + data[random.choice([start, end]) :]
+
+
+@pytest.mark.parametrize("kind", [*TEXTS, "matlab"])
+def test_a_mutated_mesh_is_sound_or_refused(kind, tmp_path):
+    random = np.random.default_rng(0)
+    savemat(tmp_path / "a.mat", {"heart": {"node": POINTS, "face": FACES + 1.0}})
+    paths = [tmp_path / "a.mat"] if kind == "matlab" else written(tmp_path, TEXTS[kind])
+    for path in paths * (30 if kind == "matlab" else 150):
+        data = path.read_bytes()
+        path.write_bytes(mutated(data, random))
+        try:
+            surface = read_surface(path)
+        except InputError as error:
+            cause = error.__cause__
+            assert cause is None or kind in ("obj", "matlab"), "our parsers say what is wrong"
+        else:
+            assert np.isfinite(surface.vertices_mm[surface.faces]).all()
+            assert surface.faces.min() >= 0
+            if kind in ("ecgsim", "carp"):
+                assert (len(surface.vertices_mm), len(surface.faces)) == (42, 80)
+        path.write_bytes(data)
+
+
+@pytest.mark.parametrize(
+    "text", ["name,x,y,z\n" + rows(POINTS[:9]).replace(" ", ","), "name,vertex\nA,0\nB,5\nC,9\n"]
+)
+def test_mutated_electrodes_are_sound_or_refused(text, tmp_path):
+    random, path = np.random.default_rng(0), tmp_path / "vest.csv"
+    for _ in range(200):
+        path.write_bytes(mutated(text.encode(), random))
+        try:
+            electrodes = read_electrodes(path, torso_mm=POINTS)
+        except InputError:
+            continue
+        assert electrodes.have_positions
+
+
+@pytest.mark.parametrize(
+    ("published", "converted"),
+    [
+        ("dalhousie/original/dalepi.pts", "dalhousie/heart.ply"),
+        ("dalhousie/original/daltorso.fac", "dalhousie/torso.ply"),
+        ("ecgsim-male/original/ventricle.tri", "ecgsim-male/heart.ply"),
+        ("ecgsim-male/original/thorax.tri", "ecgsim-male/torso.ply"),
+        ("tank-sock/original/25feb97_sock.fac", "tank-sock/heart.ply"),
+    ],
+)
+def test_published_meshes_match_their_conversions(shared_data, published, converted):
+    first, second = (read_surface(shared_data / "cases" / name) for name in (published, converted))
+    np.testing.assert_allclose(first.vertices_mm, second.vertices_mm, atol=0.01)
+    assert {*map(frozenset, first.faces.tolist())} <= {*map(frozenset, second.faces.tolist())}
