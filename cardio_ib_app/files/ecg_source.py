@@ -91,7 +91,7 @@ def check_lead_count(lead_count: int, name: str, spare: int = 0) -> None:
     if lead_count > MAX_LEADS + spare:
         raise InputError(
             f"{name} has {lead_count:,} leads, and at most {MAX_LEADS:,} leads are read. Export "
-            "fewer. If those are samples, say how the table lies (--orientation)."
+            "fewer or, if those are a matrix's samples, say how it lies (--orientation)."
         )
 
 

@@ -1,5 +1,6 @@
 """WFDB records: a .hea header beside its signal files."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,7 @@ from cardio_ib_app.files.ecg_source import (
     voltage_channels,
 )
 
+_SIGNAL_COUNT = re.compile(rb"^[ \t]*[\w/-]+[ \t]+(\d{1,9})\b", re.MULTILINE)
 _MAX_HEADER_MB = 5
 _MAX_UNMEASURED_MB = 100
 """wfdb reads a record whose header gives no length only as a whole."""
@@ -27,13 +29,15 @@ def open_wfdb(header_path: Path) -> EcgSource:
     import wfdb
 
     check_file_size(header_path, _MAX_HEADER_MB, "WFDB header")
+    # wfdb takes seconds over a header of thousands of signals, so their count is looked at first.
+    if announced := _SIGNAL_COUNT.search(header_path.read_bytes()):
+        check_lead_count(int(announced[1]), header_path.name)
     # An absolute path, so that wfdb cannot take it for a web address.
     record = str(header_path.absolute().with_suffix(""))
     with explained(f"{header_path.name} is not a WFDB header that can be read"):
         header = wfdb.rdheader(record)
     patient = Patient(header_path, stated_identifiers(header.comments or ()))
     name = patient.file_name
-    check_lead_count(header.n_sig, name)
     if not isinstance(header, wfdb.MultiRecord):
         _check_signal_files(header, header_path, name)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files.matlab_check import check_matlab_v5
 
 MAX_MATLAB_MB = 1000
 MAX_MATLAB_VALUES = 250_000_000
@@ -26,6 +27,7 @@ def read_matlab(path: str | Path) -> dict[str, Any]:
             f"{path.name} holds {count:,} values, and MATLAB files are read up to "
             f"{MAX_MATLAB_VALUES:,}. Save only the variables that are needed."
         )
+    _call(check_matlab_v5, path)
     found = _call(read_mat, path)
     variables = {name: found[name] for name in sorted(found) if not name.startswith(("__", "#"))}
     if not variables:

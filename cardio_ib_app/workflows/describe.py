@@ -11,7 +11,7 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.case_file import CASE_SUFFIX, open_case
 from cardio_ib_app.files.meshes import MESH_SUFFIXES, read_surface
-from cardio_ib_app.files.recordings import RECORDING_SUFFIXES, survey_recording
+from cardio_ib_app.files.recordings import survey_recording
 from cardio_ib_app.signals.recording import Recording
 
 
@@ -27,7 +27,7 @@ def describe(
 ) -> dict[str, Any]:
     """The options are `read_recording`'s. Without a window, an ECG's facts cover its whole file."""
     suffix = path.suffix.lower()
-    if suffix in MESH_SUFFIXES and suffix not in RECORDING_SUFFIXES:
+    if suffix in MESH_SUFFIXES:
         return _mesh_facts(path)
     if suffix == CASE_SUFFIX:
         case = open_case(path)
@@ -63,7 +63,7 @@ def describe(
         )
     except InputError as error:
         # A MATLAB file may hold a mesh instead. If it holds neither, the ECG's fault is told.
-        if suffix in MESH_SUFFIXES and error.option is None:
+        if suffix == ".mat" and error.option is None:
             with suppress(InputError):
                 return _mesh_facts(path)
         raise

@@ -5,6 +5,7 @@ from scipy.io import savemat
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.ecg_preview import preview_recording
 from cardio_ib_app.files.recordings import read_recording
+from cardio_ib_app.workflows.describe import describe
 from tests.files.ecg_samples import LEADS, SIGNALS_MV, microvolts, write_matlab_v73
 
 DENSE_MV = microvolts(200, 90) / 1000
@@ -142,6 +143,19 @@ def test_odd_values_beside_the_ecg_are_ignored_or_refused_without_a_traceback(tm
         np.testing.assert_allclose(recording.signals_mv, SIGNALS_MV)
 
 
+def test_a_damaged_uncompressed_file_does_not_crash_scipy(tmp_path):
+    path = tmp_path / "ecg.mat"
+    savemat(path, {"ts": {"fs": 500, "unit": "mV", "potvals": SIGNALS_MV[:, :10]}, "x": 1})
+    original, refused = path.read_bytes(), 0
+    for at in range(124, 520):
+        path.write_bytes(original[:at] + bytes([original[at] ^ 0x28]) + original[at + 1 :])
+        try:
+            read_recording(path)
+        except InputError:
+            refused += 1
+    assert refused > 100
+
+
 @pytest.mark.parametrize(
     ("name", "shape", "largest_mv"),
     [
@@ -152,6 +166,11 @@ def test_odd_values_beside_the_ecg_are_ignored_or_refused_without_a_traceback(tm
 def test_published_cases_need_only_their_rate(shared_data, name, shape, largest_mv):
     signals_mv = read_recording(shared_data / "cases" / name, 1000).signals_mv
     assert (signals_mv.shape, signals_mv.max()) == (shape, pytest.approx(largest_mv))
+
+
+def test_info_describes_a_matlab_file_that_holds_only_a_mesh(shared_data):
+    facts = describe(shared_data / "cases" / "own-matrix" / "subject1_myocardium_registered.mat")
+    assert facts["vertices"] == 350
 
 
 def test_a_published_pfeifer_file_gives_its_marks(shared_data):
