@@ -65,6 +65,9 @@ def set_limits(
         qrs = delimit_qrs(cleaned.leads.referenced(cut.signals_mv), rate_hz, cut.inside, quiet)
     limits = positions(preparation.qrs_ms, recording.qrs_ms, "qrs")
     if limits is not None:
+        # People mark the first trace of the QRS, but the networks know beats by our onset.
+        if preparation.qrs_ms is None and limits[0] <= qrs.onset < limits[1]:
+            limits[0] = qrs.onset
         qrs = replace(qrs, onset=float(limits[0]), end=round(limits[1]))
     end_ms = time_ms[qrs.end] if limits is None else time_ms[0] + step_ms * limits[1]
     qrs_ms = float(time_ms[0] + step_ms * qrs.onset), float(end_ms)
@@ -74,10 +77,12 @@ def set_limits(
     baseline_ms = None
     if is_centred:
         baseline_ms = float(time_ms[qrs.quiet[0]]), float(time_ms[qrs.quiet[-1]])
-        source = "" if flat is None else _source(preparation.baseline_ms)
+        source = ", as asked" if preparation.baseline_ms else ", as the file marks it"
+        source = "" if flat is None else source
         steps.append(f"Set the baseline to zero at {_words(baseline_ms)}{source}.")
     if limits is not None:
-        steps.append(f"Took the QRS from {_words(qrs_ms)}{_source(preparation.qrs_ms)}.")
+        source = ", as asked" if preparation.qrs_ms else ", within the file's marks"
+        steps.append(f"Took the QRS from {_words(qrs_ms)}{source}.")
 
     onset, before = int(qrs.onset), samples_in(BEFORE_ONSET_MS, rate_hz)
     blank = np.flatnonzero(cleaned.blank[cut.places[shown] :][:count])
@@ -103,10 +108,6 @@ def set_limits(
 
 def _words(span_ms: _Span) -> str:
     return f"{span_ms[0]:.0f} to {span_ms[1]:.0f} ms"
-
-
-def _source(asked_ms: _Span | None) -> str:
-    return ", as asked" if asked_ms else ", as the file marks it"
 
 
 def _outside(name: str, option: str, asked_ms: _Span, time_ms: Array) -> InputError:

@@ -11,6 +11,7 @@ from cardio_ib_app.signals.recording import Beat
 from tests.signals.synthetic import (
     STANDARD,
     TEN_SECONDS_MS,
+    assert_onset_in_band,
     beat_mv,
     error_mv,
     recording,
@@ -43,7 +44,9 @@ def test_limits_dragged_to_where_they_were_change_nothing(ecg):
 def test_the_files_marks_are_used_unless_overruled_or_elsewhere():
     marked = replace(ONE_BEAT, qrs_ms=(2098, 2195), baseline_ms=(1810, 1850))
     beat = find_beat(marked, STANDARD)
-    assert (beat.qrs_onset_ms, beat.qrs_end_ms, beat.baseline_ms) == (2098, 2195, (1810, 1850))
+    assert (beat.qrs_end_ms, beat.baseline_ms) == (2195, (1810, 1850))
+    assert_onset_in_band(beat, 2100)
+    assert find_beat(replace(marked, qrs_ms=(2120, 2195)), STANDARD).qrs_onset_ms == 2120
     assert find_beat(marked, STANDARD, Preparation(qrs_ms=(2090, 2200))).qrs_onset_ms == 2090
     assert find_beat(marked, STANDARD, Preparation((2000, 2500))).baseline_ms[0] > 2000
 
