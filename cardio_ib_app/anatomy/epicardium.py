@@ -18,7 +18,9 @@ _TYPICAL_RV_DIRECTION = np.array([-0.7, -0.7, 0.0])
 """To the right and forward."""
 
 
-def assume_axes(epicardium: Surface, torso: Surface | None, size_mm: float) -> Array:
+def assume_axes(
+    epicardium: Surface, mouth_mm: Array | None, torso: Surface | None, size_mm: float
+) -> Array:
     """Rows towards the RV, the anterior wall (unless the frame is mirrored) and the base."""
     centre, axes = principal_axes(epicardium)
     face_centres, areas = face_centres_mm(epicardium), face_areas_mm2(epicardium)
@@ -26,6 +28,8 @@ def assume_axes(epicardium: Surface, torso: Surface | None, size_mm: float) -> A
     if cap.any():
         base = np.average(face_centres[cap], axis=0, weights=areas[cap])
         long_axis = normalised(base - farthest_end_mm(face_centres, base))
+    elif mouth_mm is not None:
+        long_axis = normalised(mouth_mm - farthest_end_mm(face_centres, mouth_mm))
     elif torso is None:
         # The principal axes point to the end that tapers.
         long_axis = -axes[0]

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from cardio_ib_app.anatomy.model import Surface
-from cardio_ib_app.anatomy.surfaces import reduced, rim_edges, welded
+from cardio_ib_app.anatomy.surfaces import face_areas_mm2, reduced, rim_edges, welded
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 
@@ -18,6 +18,7 @@ _MOST_OPENINGS = 5_000
 _WIDEST_GAP = 0.25
 """Of a rim's radius. Rims farther apart than this are separate openings."""
 _SEAM_MM = 0.01
+_LEAST_MOUTH_SHARE = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,8 @@ class Sealed:
     surface: Surface
     """Closed, in that a ray from inside crosses it an odd number of times. Any winding."""
     notes: tuple[str, ...]
+    mouth_mm: Array | None
+    """The middle of the openings, if they are more than small holes."""
 
 
 @lru_cache(maxsize=4)
@@ -65,7 +68,10 @@ def sealed(given: Surface) -> Sealed:
             f"Reduced {given.name} from {len(given.faces):,} to {len(solver.faces):,} triangles "
             "for the solver."
         )
-    return Sealed(solver, tuple(notes))
+    open_mm2 = [np.pi * _radius_mm(vertices[rim]) ** 2 for rim in openings]
+    is_open = sum(open_mm2) > _LEAST_MOUTH_SHARE * face_areas_mm2(solver).sum()
+    mouth_mm = np.average(centres, axis=0, weights=open_mm2) if is_open else None
+    return Sealed(solver, tuple(notes), mouth_mm)
 
 
 def _loops(edges: Array) -> list[Array]:

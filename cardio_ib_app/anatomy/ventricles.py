@@ -27,6 +27,7 @@ class Solid:
     surface: Surface
     size_mm: float
     centre_mm: Array
+    mouth_mm: Array | None
     lattice: Lattice
     mask: Array
     chambers: Chambers | None
@@ -54,7 +55,8 @@ def heart_solid(heart: Surface) -> Solid:
             f"{heart.name} encloses only {lattice.volume_ml(mask):.0f} mL, too little for a heart "
             "of its size. Give the whole wall, or the epicardium alone."
         )
-    return Solid(whole, across_mm, centre_mm, lattice, mask, find_chambers(lattice, mask))
+    chambers = find_chambers(lattice, mask)
+    return Solid(whole, across_mm, centre_mm, sealed(heart).mouth_mm, lattice, mask, chambers)
 
 
 def find_ventricles(solid: Solid, torso: Surface | None, adjustment: Adjustment) -> Ventricles:
@@ -81,7 +83,7 @@ def find_ventricles(solid: Solid, torso: Surface | None, adjustment: Adjustment)
 
 def _assumed(solid: Solid, torso: Surface | None, adjustment: Adjustment) -> Ventricles:
     """An epicardium's walls are a guess, so the corrections move the walls themselves."""
-    axes = assume_axes(solid.surface, torso, solid.size_mm)
+    axes = assume_axes(solid.surface, solid.mouth_mm, torso, solid.size_mm)
     body_axes = None if torso is None else find_body_axes(torso, solid.centre_mm, -axes[2])
     handedness = 1 if body_axes is None else np.sign(np.linalg.det(body_axes))
     axes[1] *= handedness

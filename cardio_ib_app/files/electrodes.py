@@ -92,6 +92,12 @@ def _vertex_column(table: Table) -> int | None:
     headed = [c for c in numeric if table.header and _VERTEX_HEADER.search(table.header[c])]
     if len(numeric) > 2:
         return None
+    # A first row that lacks its number looks like a header, and the header like a title.
+    if table.header and not headed and _VERTEX_HEADER.search(" ".join(table.titles[-1:])):
+        raise InputError(
+            f"The row '{' '.join(table.header)}' of {table.name} has no vertex number. Give it "
+            "one, or if it is the header, name the column vertex."
+        )
     # Of two unheaded columns, the first names the electrodes.
     return next(iter(headed or ([] if table.header and len(numeric) == 2 else numeric[-1:])), None)
 

@@ -53,6 +53,8 @@ class Cells:
     first: int = 0
     """The number that the format gives its first vertex."""
     unit: str | None = None
+    cells_path: Path | None = None
+    """Where the cells have a file of their own."""
 
     @property
     def is_volume(self) -> bool:

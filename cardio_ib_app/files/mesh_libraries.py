@@ -1,8 +1,10 @@
 """The meshes that VTK or meshio reads. Each format goes to a reader that reports damage."""
 
 import io
+import logging
 import re
-from contextlib import redirect_stderr
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from typing import Any
 
@@ -21,19 +23,11 @@ _VTK_CELLS = {
     14: "pyramid",
     23: "quad",
 }
-_VTK_VOXEL = 11
+_VTK_VERTEX, _VTK_VOXEL = 1, 11
 
 
 def read_ply(path: Path) -> Cells:
-    # VTK's reader crashes the process on a truncated PLY.
-    import meshio
-
-    mesh = meshio.ply.read(path)
-    with path.open("rb") as file:
-        stated = re.search(rb"element face\s+(\d+)", file.read(1 << 16))
-    if stated and int(stated[1]) != sum(map(len, mesh.cells)):
-        raise ValueError("fewer faces than the header states")
-    return _from_meshio(mesh)
+    return _from_meshio(_ply_mesh(path))
 
 
 def read_obj(path: Path) -> Cells:
@@ -71,13 +65,15 @@ def read_vtk(path: Path) -> Cells:
         offsets, corners = _listed(mesh.GetPolys())
         types = np.full(len(offsets) - 1, 7)
     else:
-        mesh = mesh.cast_to_unstructured_grid()
+        mesh = _unstructured(mesh)
         (offsets, corners), types = _listed(mesh.GetCells()), mesh.celltypes
     sizes, blocks = np.diff(offsets), []
     for code, size in (
         divmod(key, 1 << 32) for key in np.unique((types.astype(int) << 32) + sizes)
     ):
         cells = corners[offsets[:-1][(types == code) & (sizes == size), None] + np.arange(size)]
+        if code == _VTK_VERTEX and size > 1:
+            raise ValueError("the last cell's type has lost a digit")
         if code in _VTK_CELLS:
             order = [0, 1, 3, 2, 4, 5, 7, 6] if code == _VTK_VOXEL else slice(None)
             blocks.append((_VTK_CELLS[code], cells[:, order]))
@@ -88,26 +84,27 @@ def vtk_dataset(path: Path) -> Any:
     import pyvista
 
     # VTK reports a damaged file and returns what it has read so far.
-    with pyvista.vtk_verbosity("off"), pyvista.VtkErrorCatcher(send_to_logging=False) as caught:
+    catcher = pyvista.VtkErrorCatcher(send_to_logging=False)
+    with _pyvista_unlogged(), pyvista.vtk_verbosity("off"), catcher as caught:
         mesh = pyvista.read(path)
     if caught.events:
         raise ValueError(caught.events[0].alert)
+    if isinstance(mesh, pyvista.UnstructuredGrid) and mesh.n_cells == 0:
+        raise ValueError("cut short before its cells")
     if path.suffix.lower() == ".stl":
         _check_stl_is_whole(path)
     return mesh
 
 
 def ply_maps(path: Path) -> dict[str, tuple[Array, Array]]:
-    import meshio
-
-    mesh = meshio.ply.read(path)
+    mesh = _ply_mesh(path)
     return {name: (mesh.points, values) for name, values in mesh.point_data.items()}
 
 
 def vtk_maps(path: Path) -> dict[str, tuple[Array, Array]]:
     mesh = vtk_dataset(path)
     cells = mesh.GetPolys() if hasattr(mesh, "GetPolys") else None
-    _check_numbers(_listed(cells or mesh.cast_to_unstructured_grid().GetCells())[1], mesh.n_points)
+    _check_numbers(_listed(cells or _unstructured(mesh).GetCells())[1], mesh.n_points)
     return {
         name: (np.array(places.points), np.array(values))
         for places in (mesh.cell_centers(), mesh)
@@ -116,8 +113,41 @@ def vtk_maps(path: Path) -> dict[str, tuple[Array, Array]]:
     }
 
 
+@contextmanager
+def _pyvista_unlogged() -> Iterator[None]:
+    """Its readers log VTK's errors to the root logger, beside our own message."""
+
+    def is_not_pyvistas(record: logging.LogRecord) -> bool:
+        return "pyvista" not in record.pathname
+
+    logging.root.addFilter(is_not_pyvistas)
+    try:
+        yield
+    finally:
+        logging.root.removeFilter(is_not_pyvistas)
+
+
+def _ply_mesh(path: Path) -> Any:
+    # VTK's reader crashes the process on a truncated PLY, and meshio hangs on a truncated header.
+    import meshio
+
+    with path.open("rb") as file:
+        header, end, _ = file.read(1 << 20).partition(b"\nend_header")
+    if not end:
+        raise ValueError("the header has no end")
+    mesh, stated = meshio.ply.read(path), re.search(rb"element face\s+(\d+)", header)
+    if stated and int(stated[1]) != sum(map(len, mesh.cells)):
+        raise ValueError("fewer faces than the header states")
+    return mesh
+
+
 def _from_meshio(mesh: Any) -> Cells:
     return Cells(mesh.points, [(block.type, block.data) for block in mesh.cells])
+
+
+def _unstructured(mesh: Any) -> Any:
+    """The cast runs a filter, which unchecked cells would crash."""
+    return mesh if mesh.IsA("vtkUnstructuredGrid") else mesh.cast_to_unstructured_grid()
 
 
 def _listed(cells: Any) -> tuple[Array, Array]:

@@ -34,10 +34,10 @@ def read_pair(path: Path) -> Cells:
     check_size(cells_path)
     points = read_points(points_path)
     if cells_path.suffix.lower() == ".elem":
-        return Cells(points, _elements(cells_path), first=0, unit="µm")
+        return Cells(points, _elements(cells_path), first=0, unit="µm", cells_path=cells_path)
     # A fourth column is map3d's group number.
     faces = _numbers(_lines(cells_path), (3, 4), int, cells_path.name)[:, :3]
-    return Cells(points, [("triangle", faces)], first=1)
+    return Cells(points, [("triangle", faces)], first=1, cells_path=cells_path)
 
 
 def read_points(path: Path) -> Array:

@@ -1,5 +1,6 @@
 """Meshes in any of the formats, checked and as triangles."""
 
+import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -30,6 +31,7 @@ MESH_SUFFIXES = tuple(_READERS)
 """Those that always mean a mesh. A .mat may hold one too: ask `is_mesh_file`."""
 _MAP_SUFFIXES = (".ply", ".vtp", ".vtk", ".vtu")
 _UNCOUNTED_SUFFIXES = (".obj", ".pts", ".fac")
+_LINED_SUFFIXES = (".obj", ".ply", ".vtk", ".tri", *PAIRED_SUFFIXES)
 _FARTHEST = 1e12
 
 
@@ -80,6 +82,8 @@ def read_mesh(path: Path, words: Sequence[str] = ()) -> MeshFile:
     whole = Surface(points, faces, path.name)
     if suffix in _UNCOUNTED_SUFFIXES and cells.unit is None:
         _check_not_cut_short(whole)
+    if suffix in _LINED_SUFFIXES and not cells.is_volume:
+        _check_last_line(whole, cells.cells_path or path)
     note = f"The faces of {path.name} count their vertices from {first}, and were read so."
     return MeshFile(whole, cells.is_volume, cells.unit, (note,) * (first != cells.first))
 
@@ -165,4 +169,18 @@ def _check_not_cut_short(surface: Surface) -> None:
         raise InputError(
             f"{surface.name} is open, and {spare:,} of its {len(surface.vertices_mm):,} vertices "
             "are in no triangle, so it seems cut short. Export it again, or remove those vertices."
+        )
+
+
+def _check_last_line(surface: Surface, path: Path) -> None:
+    """A last number that lost its last digits is still a number, but tears the surface."""
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - 8, 0))
+        if not re.fullmatch(rb"[\w\s./-]*[\w/ ]", file.read()):
+            return
+    whole = welded(surface)
+    if np.isin(whole.faces[-1:], rim_edges(whole)).any():
+        raise InputError(
+            f"{path.name} stops within a line, at a hole in the surface, so it seems cut short. "
+            "Export it again, or if it is whole, end its last line."
         )

@@ -80,9 +80,10 @@ def _write_text(transfer: GivenTransfer, path: Path) -> None:
     with path.open("w", newline="", encoding="utf-8") as file:
         file.write(f"# {_KIND_KEY}: {transfer.kind}; {len(transfer.leads)} leads\n")
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["lead", *range(1, transfer.matrix.shape[1] + 1)])
+        writer.writerow(["lead", *(f"vertex_{n}" for n in range(transfer.matrix.shape[1]))])
         for name, row in zip(transfer.leads, transfer.matrix, strict=True):
-            writer.writerow([name, *(f"{value:.7g}" for value in row.tolist())])
+            # No exponents: a file cut within its last number would lose one unnoticed.
+            writer.writerow([name, *(f"{value:.13f}" for value in row.tolist())])
 
 
 def _read(path: Path) -> _Stated:

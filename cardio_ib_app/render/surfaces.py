@@ -106,7 +106,10 @@ def skin_shell(anatomy: Anatomy) -> Shell | None:
         hull = Surface(positions_mm, ConvexHull(positions_mm).simplices)
     except QhullError:
         return None
-    return smooth_shell(hull, TORSO_FACES)
+    outward = positions_mm[hull.faces[:, 0]] - positions_mm.mean(axis=0)
+    inward = np.vecdot(area_vectors_mm2(hull), outward) < 0
+    faces = np.where(inward[:, None], hull.faces[:, ::-1], hull.faces)
+    return smooth_shell(Surface(positions_mm, faces), TORSO_FACES)
 
 
 def outward_from_centre(anatomy: Anatomy, points_mm: Array) -> Array:

@@ -100,8 +100,8 @@ def read_anatomy(
         matrix, is_named = read_transfer(Path(transfer), counts, transfer_kind)
         given = given if matrix.matrix.shape[1] == counts[0] else whole
         matrix, placed = with_electrodes(matrix, is_named, placed, name)
-        matrix, oddities = in_mv_per_mv(matrix, given.vertices_mm, name)
-        notes += oddities
+        matrix, remarks = in_mv_per_mv(matrix, given.vertices_mm, name)
+        notes += remarks
     return build_anatomy(
         [_in_mm(given, unit)],
         skin.surface if skin else None,

@@ -65,10 +65,11 @@ def with_electrodes(
 def in_mv_per_mv(
     transfer: GivenTransfer, heart_mm: Array, name: str
 ) -> tuple[GivenTransfer, list[str]]:
-    """A matrix for TMP with a gain that a body can have, and notes on what was odd about it."""
+    """A matrix for TMP with a gain that a body can have, and notes on its use."""
     if transfer.kind != "tmp":
         return transfer, []
-    matrix, notes = transfer.matrix, []
+    matrix = transfer.matrix
+    notes = [f"{name} is used in place of a torso, so the ECG of healed scar is approximate."]
     if np.abs(matrix.sum(axis=1)).mean() > 0.05 * np.abs(matrix).sum(axis=1).mean():
         notes.append(
             f"The rows of {name} do not sum to zero, as those for TMP do, so their means are "

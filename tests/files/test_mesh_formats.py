@@ -80,6 +80,17 @@ def test_tetrahedra_give_their_boundary(name, tmp_path):
     assert enclosed_volume_ml(surface) == pytest.approx(27)
 
 
+@pytest.mark.parametrize("name", ["a.vtk", "a.vtu"])
+@pytest.mark.parametrize("binary", [False, True])
+def test_tetrahedra_that_were_cut_short_are_refused(name, binary, tmp_path):
+    BLOCK.save(tmp_path / name, binary=binary)
+    data = (tmp_path / name).read_bytes()
+    for share in np.linspace(0.02, 0.97, 12):
+        (tmp_path / name).write_bytes(data[: int(share * len(data))])
+        with pytest.raises(InputError, match=name):
+            read_surface(tmp_path / name)
+
+
 def test_the_other_index_base_is_put_right_and_reported(tmp_path):
     meshio.ply.write(
         tmp_path / "b.ply", meshio.Mesh(POINTS, [("triangle", FACES.astype("i4") + 1)])
@@ -113,6 +124,8 @@ def test_a_matlab_file_is_a_mesh_by_what_it_holds(tmp_path):
         ({"a.fac": rows(FACES[:40] + 1), "a.pts": rows(POINTS)}, "cut short"),
         ({"a.fac": rows(FACES + 1), "a.pts": "nan 0 0\n" + rows(POINTS[1:])}, "not numbers"),
         ({"a.fac": "1 2 3\n1 2.5 3\n1 2 4\n", "a.pts": rows(POINTS)}, "Line 2 .* whole"),
+        ({"a.tri": TEXTS["ecgsim"]["a.tri"][:-2]}, "stops within a line"),
+        ({"a.ply": "ply\nformat ascii 1.0\nelement vertex 42\n"}, "cut short"),
         ({"a.tri": numbered(POINTS)}, "ends before its triangles"),
         ({"a.tri": TEXTS["ecgsim"]["a.tri"][:-30]}, "announces 80 rows"),
         ({"a.obj": rows(POINTS, "v ") + rows(FACES[:40] + 1, "f ")}, "cut short"),

@@ -31,7 +31,7 @@ def test_our_matrix_read_back_gives_the_same_ecgs(example_case, lead_name, suffi
     write_surface(ours.heart, {}, tmp_path / "heart.vtp")
     write_transfer(ours, lead_name, tmp_path / f"H{suffix}")
     given = read_anatomy(tmp_path / "heart.vtp", transfer=tmp_path / f"H{suffix}")
-    assert given.notes == ()
+    assert ["healed scar is approximate" in note for note in given.notes] == [True]
     np.testing.assert_allclose(given.grid.positions_mm, ours.grid.positions_mm, atol=1e-3)
 
     leads, own_leads = (named_lead_set(it.electrodes, lead_name) for it in (given, ours))
