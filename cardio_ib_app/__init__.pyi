@@ -1,9 +1,13 @@
+from .anatomy.adjustment import Adjustment as Adjustment
 from .core.errors import InputError as InputError
 from .files.case_file import open_case as open_case
 from .files.case_file import save_case as save_case
 from .files.recordings import read_recording as read_recording
+from .signals.preparation import Preparation as Preparation
+from .workflows.anatomy import adjust_anatomy as adjust_anatomy
 from .workflows.anatomy import read_anatomy as read_anatomy
 from .workflows.anatomy import template_anatomy as template_anatomy
+from .workflows.anatomy_transfer import write_transfer as write_transfer
 from .workflows.assess import assess as assess
 from .workflows.assess import shuffle_difference as shuffle_difference
 from .workflows.assess import shuffle_distance as shuffle_distance

@@ -14,6 +14,7 @@ def main(arguments: list[str] | None = None) -> None:
     from cardio_ib_app.cli.assess import assess
     from cardio_ib_app.cli.bench import bench
     from cardio_ib_app.cli.console import tell
+    from cardio_ib_app.cli.groups import with_groups
     from cardio_ib_app.cli.simulate import simulate
     from cardio_ib_app.cli.study import study
 
@@ -29,13 +30,14 @@ def main(arguments: list[str] | None = None) -> None:
         commands.reconstruct,
         simulate,
         commands.train,
+        commands.transfer,
         commands.export,
         assess,
         study,
         bench,
     )
     for command in named:
-        app.command()(command)
+        app.command()(with_groups(command))
 
     if not arguments or _is_file_name(arguments[0], {command.__name__ for command in named}):
         arguments = ["window", *arguments]

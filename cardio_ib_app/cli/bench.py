@@ -9,21 +9,26 @@ from typer import Argument, Option
 
 from cardio_ib_app.cli import options
 from cardio_ib_app.cli.console import print_facts, shown_progress
+from cardio_ib_app.cli.groups import AnatomyFlags
 from cardio_ib_app.core.device import choose_device
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.inverse.methods import DEFAULT_METHOD
 
-BENCHMARKS = ("simulator", "synthesis", "new-patient", "accuracy", "trust", "shuffle", "window")
+BENCHMARKS = (
+    "simulator",
+    "synthesis",
+    "new-patient",
+    "accuracy",
+    "trust",
+    "shuffle",
+    "reading",
+    "window",
+)
 
 
 def bench(
-    name: Annotated[str, Argument(metavar="|".join(BENCHMARKS), help="What to measure.")],
-    template: options.Template = None,
-    heart: options.Heart = None,
-    torso: options.Torso = None,
-    electrodes: options.Electrodes = None,
-    lungs: options.Lungs = None,
-    mesh_unit: options.MeshUnit = None,
+    name: Annotated[str, Argument(help=f"One of {', '.join(BENCHMARKS)}.")],
+    body: AnatomyFlags,
     ecg: Annotated[
         Path | None, Option(metavar="FILE", help="For new-patient; by default a simulated beat.")
     ] = None,
@@ -36,14 +41,12 @@ def bench(
     """Measure speed, memory or accuracy on this machine."""
     if name not in BENCHMARKS:
         raise InputError(f"There is no benchmark '{name}'. Choose from {', '.join(BENCHMARKS)}.")
-    if name == "new-patient" and not (template or heart or torso or electrodes or lungs):
+    if name == "new-patient" and not (body.anatomy or body.names_files):
         # The default template's network ships, so it is never new.
-        template = "slender"
+        body = AnatomyFlags("slender")
     figures: Mapping[str, object]
     with shown_progress() as progress:
-        anatomy = partial(
-            options.chosen_anatomy, template, heart, torso, electrodes, lungs, mesh_unit, progress
-        )
+        anatomy = partial(body.read, progress)
         if name == "window":
             from cardio_ib_app.gui.bench import measure_window
 
@@ -64,6 +67,10 @@ def bench(
             from cardio_ib_app.benchmarks.shuffle_speed import measure_shuffle
 
             figures = measure_shuffle(progress)
+        elif name == "reading":
+            from cardio_ib_app.benchmarks.reading import measure_reading
+
+            figures = measure_reading(progress)
         elif name == "trust":
             from cardio_ib_app.benchmarks.trust import measure_trust
 

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from cardio_ib_app.cli import options
 from cardio_ib_app.cli.console import print_facts, shown_progress, tell
+from cardio_ib_app.cli.groups import AnatomyFlags, BeatFlags, ReadingFlags
 from cardio_ib_app.core.device import check_device
 from cardio_ib_app.inverse.methods import DEFAULT_METHOD, find_method
 
@@ -23,36 +24,26 @@ def window(
 
 def info(
     file: Annotated[Path, Argument(help="An ECG, a mesh, a case or a model.")],
-    rate: options.Rate = None,
-    unit: options.Unit = None,
+    reading: ReadingFlags,
     as_json: options.AsJson = False,
 ) -> None:
     """Say what a file holds."""
     from cardio_ib_app.workflows.describe import describe
 
-    facts = describe(file, rate, unit)
+    facts = describe(file, **reading.options())
     for warning in facts.get("warnings", ()):
         tell(f"Warning: {warning}", "yellow")
     print_facts(facts, as_json)
 
 
 def reconstruct(
-    ecgs: Annotated[list[Path], Argument(metavar="ECG...", help="CSV or WFDB recordings.")],
+    ecgs: Annotated[list[Path], Argument(metavar="ECG...", help="Recordings, in any format.")],
     out: options.OutFolder,
-    template: options.Template = None,
-    heart: options.Heart = None,
-    torso: options.Torso = None,
-    electrodes: options.Electrodes = None,
-    lungs: options.Lungs = None,
-    mesh_unit: options.MeshUnit = None,
+    body: AnatomyFlags,
+    reading: ReadingFlags,
+    beats: BeatFlags,
     method: options.Method = DEFAULT_METHOD,
     model: options.Model = None,
-    rate: options.Rate = None,
-    unit: options.Unit = None,
-    window: Annotated[
-        tuple[float, float] | None,
-        Option(metavar="START_MS END_MS", help="Use only this stretch of the recording."),
-    ] = None,
     truth: Annotated[
         Path | None, Option(metavar="FILE", help="A case from `simulate`, to score against.")
     ] = None,
@@ -65,12 +56,10 @@ def reconstruct(
 
     find_method(method)
     check_device(device)
-    failures = 0
+    failures, preparation = 0, beats.preparation(reading.window)
     with shown_progress() as progress:
-        anatomy = options.chosen_anatomy(
-            template, heart, torso, electrodes, lungs, mesh_unit, progress
-        )
-        job = Job(anatomy, method, model, rate, unit, window, truth, device)
+        anatomy = body.read(progress)
+        job = Job(anatomy, method, model, reading.options(), preparation, truth, device)
         for outcome in run_batch(ecgs, job, out, scheduler, workers, progress):
             if outcome.summary is None:
                 failures += 1
@@ -89,12 +78,7 @@ def reconstruct(
 
 def train(
     out: Annotated[Path, Option(metavar="FILE", help="The model to write, as safetensors.")],
-    template: options.Template = None,
-    heart: options.Heart = None,
-    torso: options.Torso = None,
-    electrodes: options.Electrodes = None,
-    lungs: options.Lungs = None,
-    mesh_unit: options.MeshUnit = None,
+    body: AnatomyFlags,
     method: options.Method = DEFAULT_METHOD,
     leads: options.Leads = None,
     beta: Annotated[float | None, Option(metavar="B", help="The bottleneck's weight.")] = None,
@@ -108,7 +92,7 @@ def train(
 
     with shown_progress() as progress:
         train(
-            options.chosen_anatomy(template, heart, torso, electrodes, lungs, mesh_unit, progress),
+            body.read(progress),
             out,
             method=method,
             leads=leads,
@@ -119,6 +103,19 @@ def train(
             device=device,
             progress=progress,
         )
+    tell(f"Written to {out}")
+
+
+def transfer(
+    out: Annotated[Path, Option(metavar="FILE", help="The .npz, .mat or .csv file to write.")],
+    body: AnatomyFlags,
+    leads: options.Leads = None,
+) -> None:
+    """Export an anatomy's transfer matrix: leads × the heart's vertices, for TMP."""
+    from cardio_ib_app.workflows.anatomy_transfer import write_transfer
+
+    with shown_progress() as progress:
+        write_transfer(body.read(progress), leads, out)
     tell(f"Written to {out}")
 
 

@@ -3,70 +3,66 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from cardio_ib_app.cli import options
 from cardio_ib_app.cli.console import shown_progress, tell
+from cardio_ib_app.cli.groups import AnatomyFlags
+from cardio_ib_app.cli.options import in_panel
 from cardio_ib_app.core.errors import InputError
-
-
-def _in(panel: str, metavar: str, text: str) -> object:
-    return Option(metavar=metavar, help=text, rich_help_panel=panel)
 
 
 def simulate(
     out: options.OutFolder,
-    template: options.Template = None,
-    heart: options.Heart = None,
-    torso: options.Torso = None,
-    electrodes: options.Electrodes = None,
-    lungs: options.Lungs = None,
-    mesh_unit: options.MeshUnit = None,
+    body: AnatomyFlags,
     origin: Annotated[
         tuple[float, float, float] | None,
-        _in("Beat", "X Y Z", "Pace here, in mm. Without it the beat is sinus."),
+        in_panel("Beat", "X Y Z", "Pace here, in mm. Without it the beat is sinus."),
     ] = None,
     also_pace: Annotated[
         list[str] | None,
-        _in("Beat", "X,Y,Z,DELAY", "Another site, and its delay in ms. May be repeated."),
+        in_panel("Beat", "X,Y,Z,DELAY", "Another site, and its delay in ms. May be repeated."),
     ] = None,
     rhythm: Annotated[
-        str | None, _in("Beat", "sinus|lbbb|rbbb", "For a beat that is not paced.")
+        str | None, in_panel("Beat", "sinus|lbbb|rbbb", "For a beat that is not paced.")
     ] = None,
     scar: Annotated[
         tuple[float, float, float, float] | None,
-        _in("Scar", "X Y Z RADIUS", "A ball of scar, in mm."),
+        in_panel("Scar", "X Y Z RADIUS", "A ball of scar, in mm."),
     ] = None,
     scar_segments: Annotated[
-        str | None, _in("Scar", "7,8,13", "AHA segments; 18 is the RV's free wall.")
+        str | None, in_panel("Scar", "7,8,13", "AHA segments; 18 is the RV's free wall.")
     ] = None,
     scar_map: Annotated[
-        Path | None, _in("Scar", "FILE", "A mesh of the heart with an array: scar from 0.5 up.")
+        Path | None,
+        in_panel("Scar", "FILE", "A mesh of the heart with an array: scar from 0.5 up."),
     ] = None,
     scar_array: Annotated[
-        str | None, _in("Scar", "NAME", "That array, in --scar-map or else in --heart.")
+        str | None, in_panel("Scar", "NAME", "That array, in --scar-map or else in --heart.")
     ] = None,
     scar_kind: Annotated[
-        str, _in("Scar", "healed|resting", "Without cells, or with cells that stay at rest.")
+        str, in_panel("Scar", "healed|resting", "Without cells, by default; or with cells at rest.")
     ] = "healed",
     scar_depth: Annotated[
-        float, _in("Scar", "SHARE", "Of the wall, from the endocardium; 1 is transmural.")
+        float, in_panel("Scar", "SHARE", "Of the wall, from the endocardium; by default all, 1.")
     ] = 1.0,
     scar_irregularity: Annotated[
-        float, _in("Scar", "SHARE", "How much the ball's radius varies, from 0 to 0.5.")
+        float, in_panel("Scar", "SHARE", "How much the ball's radius varies, from 0 to 0.5.")
     ] = 0.0,
     velocity: Annotated[
-        tuple[float, float] | None, _in("Physics", "ALONG ACROSS", "Against the fibres, in m/s.")
+        tuple[float, float] | None,
+        in_panel("Physics", "ALONG ACROSS", "Against the fibres, in m/s."),
     ] = None,
-    spacing: Annotated[float | None, _in("Physics", "MM", "Of the grid.")] = None,
-    step: Annotated[float | None, _in("Physics", "MS", "By default the longest stable.")] = None,
+    spacing: Annotated[float | None, in_panel("Physics", "MM", "Of the grid.")] = None,
+    step: Annotated[
+        float | None, in_panel("Physics", "MS", "By default the longest stable.")
+    ] = None,
     conductivity: Annotated[
-        tuple[float, float, float] | None, _in("Physics", "TORSO BLOOD LUNGS", "In S/m.")
+        tuple[float, float, float] | None, in_panel("Physics", "TORSO BLOOD LUNGS", "In S/m.")
     ] = None,
     reference: Annotated[
-        str, _in("Physics", "average|wilson|NAME", "What the vest's leads are measured against.")
+        str,
+        in_panel("Physics", "average|wilson|NAME", "What the vest's leads are measured against."),
     ] = "average",
-    snr: Annotated[float | None, _in("Physics", "DB", "Add noise at this ratio.")] = None,
+    snr: Annotated[float | None, in_panel("Physics", "DB", "Add noise at this ratio.")] = None,
     seed: options.Seed = 0,
     device: options.Device = "auto",
 ) -> None:
@@ -80,15 +76,13 @@ def simulate(
         raise InputError("--also-pace adds a site to that of --origin. Give --origin too.")
     sites = [[*origin, 0.0], *sites] if origin else []
     if scar_array and not scar_map:
-        if not heart or len(heart) > 1:
+        if not body.heart or len(body.heart) > 1:
             raise InputError("--scar-array needs the mesh that holds it. Give --scar-map FILE.")
-        scar_map = heart[0]
+        scar_map = body.heart[0]
     segments = _segments(scar_segments or "")
     with shown_progress() as progress:
         case = simulate(
-            options.chosen_anatomy(
-                template, heart, torso, electrodes, lungs, mesh_unit, progress, spacing
-            ),
+            body.read(progress, spacing),
             [site[:3] for site in sites] or None,
             scar,
             scar_kind,

@@ -8,6 +8,7 @@ from typer import Argument, Option
 from cardio_ib_app.anatomy.model import TEMPLATES
 from cardio_ib_app.cli import options
 from cardio_ib_app.cli.console import shown_progress, tell
+from cardio_ib_app.cli.groups import AnatomyFlags, ReadingFlags
 from cardio_ib_app.core.device import check_device
 from cardio_ib_app.core.errors import InputError
 
@@ -17,12 +18,8 @@ STUDIES = ("pathology", "geometry", "flatness", "specificity", "realism")
 def study(
     name: Annotated[str, Argument(metavar="|".join(STUDIES), help="Which study to run.")],
     out: options.OutFolder,
-    template: options.Template = None,
-    heart: options.Heart = None,
-    torso: options.Torso = None,
-    electrodes: options.Electrodes = None,
-    lungs: options.Lungs = None,
-    mesh_unit: options.MeshUnit = None,
+    body: AnatomyFlags,
+    reading: ReadingFlags,
     methods: Annotated[
         list[str] | None, Option("--method", metavar="M", help="Only this one; may be repeated.")
     ] = None,
@@ -39,8 +36,6 @@ def study(
     data: Annotated[
         Path | None, Option(metavar="DIR", help="For realism: a folder of real ECGs.")
     ] = None,
-    rate: options.Rate = None,
-    unit: options.Unit = None,
     quick: Annotated[bool, Option("--quick", help="A trial size, of a few minutes.")] = False,
     scheduler: options.Scheduler = None,
     workers: options.Workers = None,
@@ -57,13 +52,13 @@ def study(
     from cardio_ib_app.studies.protocol import FULL, QUICK
     from cardio_ib_app.studies.run import run_study
 
-    every_template = name == "pathology" and not (template or heart or quick)
+    every_template = name == "pathology" and not (body.anatomy or body.names_files or quick)
     # A claim is judged over runs, and each anatomy is one.
     seeds = seeds or (1 if every_template or quick else 3)
     with shown_progress() as progress:
         anatomies = tuple(
-            options.chosen_anatomy(each, heart, torso, electrodes, lungs, mesh_unit, progress)
-            for each in (TEMPLATES if every_template else (template,))
+            each.read(progress)
+            for each in (map(AnatomyFlags, TEMPLATES) if every_template else [body])
         )
         plan = Plan(
             anatomies,
@@ -73,8 +68,7 @@ def study(
             seeds,
             QUICK if quick else FULL,
             data,
-            rate,
-            unit,
+            reading.options(),
         )
         run_study(name, plan, out, scheduler, workers, device, progress)
     tell(f"Written to {out / 'report.html'}")

@@ -1,8 +1,8 @@
 """A case as one HDF5 file."""
 
+import io
 from pathlib import Path
 
-import cattrs
 import h5py
 
 from cardio_ib_app.case.case import Case
@@ -16,11 +16,15 @@ _VERSION = 1
 
 def save_case(case: Case, path: str | Path) -> None:
     text, arrays = take_apart(case)
-    with replacing(Path(path)) as scratch, h5py.File(scratch, "w") as file:
+    # In memory first: HDF5 that meets a full disk cannot close its file, and may crash at exit.
+    image = io.BytesIO()
+    with h5py.File(image, "w") as file:
         file.attrs["cardio_ib_case"] = _VERSION
         file["case"] = text
         for name, array in arrays.items():
             file.create_dataset(name, data=array, compression="gzip", shuffle=True)
+    with replacing(Path(path)) as scratch:
+        scratch.write_bytes(image.getbuffer())
 
 
 def open_case(path: str | Path) -> Case:
@@ -36,7 +40,9 @@ def open_case(path: str | Path) -> Case:
                     f"one reads up to {_VERSION}. Update CardioIB to open it."
                 )
             return put_together(Case, file["case"].asstr()[()], file)
-    except (OSError, KeyError, ValueError, cattrs.BaseValidationError) as error:
+    except InputError:
+        raise
+    except Exception as error:  # Damage to HDF5's own structures raises errors of many types.
         raise InputError(
             f"{path.name} is damaged, or is not a CardioIB case. Open a {CASE_SUFFIX} file that "
             "CardioIB saved."

@@ -12,7 +12,7 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.signals.recording import LeadSet
 from cardio_ib_app.synthesis.recipe import Recipe
 
-_LEAST_LEAD_SHARE = 0.85
+_LEAST_LEAD_SHARE = 0.7
 _NODE_TOLERANCE_MM = 0.5
 _ELECTRODE_TOLERANCE_MM = 1.0
 _SKIN_TOLERANCE = 0.01

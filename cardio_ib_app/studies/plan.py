@@ -1,7 +1,8 @@
 """What a user asks of a study."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.errors import InputError
@@ -21,9 +22,8 @@ class Plan:
     seeds: int = 1
     size: Size = FULL
     data: Path | None = None
-    """A folder of real ECGs, to which the rate and the unit apply."""
-    rate_hz: float | None = None
-    unit: str | None = None
+    reading: dict[str, Any] = field(default_factory=dict)
+    """A folder of real ECGs, and the options with which `read_recording` opens them."""
 
     def __post_init__(self) -> None:
         if self.scar_kind not in SCAR_KINDS:

@@ -80,7 +80,7 @@ def _read_beats(
         progress(Update("Reading the ECGs", done / len(paths)))
         name = str(path.relative_to(folder))
         try:
-            recording = read_recording(path, plan.rate_hz, plan.unit)
+            recording = read_recording(path, **plan.reading)
             beats[name] = find_beat(recording, anatomy.electrodes)
         except InputError as error:
             left_out[name] = str(error)

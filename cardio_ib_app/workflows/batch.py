@@ -1,5 +1,6 @@
 """Many recordings to a folder of results."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +13,7 @@ from cardio_ib_app.analysis.summary import Summary
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.progress import Progress, Update, silent
+from cardio_ib_app.core.progress import Cancelled, Progress, Update, silent
 from cardio_ib_app.core.tasks import open_executor, run_tasks
 from cardio_ib_app.files.atomic import check_writable
 from cardio_ib_app.files.cache import digest
@@ -40,9 +41,9 @@ class Job:
     anatomy: Anatomy
     method: str
     model: Path | None
-    rate_hz: float | None
-    unit: str | None
-    window_ms: tuple[float, float] | None
+    reading: dict[str, Any]
+    """The options of `read_recording`."""
+    preparation: Preparation
     truth: Path | None
     device: str
 
@@ -120,13 +121,20 @@ def _solve_on_worker(job: Job, anatomy_key: str, models: Prepared, task: _Task) 
 def _solve(job: Job, task: _Task, progress: Progress) -> Outcome:
     ecg, folder = task
     try:
-        recording = read_recording(ecg, job.rate_hz, job.unit)
-        case = make_case(recording, job.anatomy, Preparation(job.window_ms))
+        recording = read_recording(ecg, **job.reading)
+        case = make_case(recording, job.anatomy, job.preparation)
         case = with_truth(case, job.truth) if job.truth else case
         case = reconstruct_case(case, job.method, job.model, job.device, progress)
         return Outcome(ecg, folder, summary=write_results(case, folder))
     except InputError as error:
         return Outcome(ecg, folder, error=str(error))
+    except Cancelled:
+        raise
+    except Exception as error:
+        # One ECG that meets a fault of ours must not cost the others their results.
+        logging.getLogger(__name__).debug("An ECG failed", exc_info=error)
+        fault = f"{ecg.name} met a fault in CardioIB ({type(error).__name__}: {error})."
+        return Outcome(ecg, folder, error=fault)
 
 
 def with_truth(case: Case, path: Path) -> Case:

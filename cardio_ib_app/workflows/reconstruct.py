@@ -15,7 +15,7 @@ from cardio_ib_app.files.model_file import open_model
 from cardio_ib_app.inverse.methods import DEFAULT_METHOD, find_method
 from cardio_ib_app.inverse.model import Model, Subject, Training
 from cardio_ib_app.signals.leads import default_lead_sets
-from cardio_ib_app.signals.preparation import Preparation
+from cardio_ib_app.signals.preparation import AUTOMATIC, Preparation
 from cardio_ib_app.signals.recording import LeadSet, Recording
 from cardio_ib_app.workflows.anatomy import template_anatomy
 from cardio_ib_app.workflows.cases import make_case
@@ -33,12 +33,12 @@ def reconstruct(
     *,
     method: str = DEFAULT_METHOD,
     model: str | Path | None = None,
-    window_ms: tuple[float, float] | None = None,
+    preparation: Preparation = AUTOMATIC,
     device: str = "auto",
     progress: Progress = silent,
 ) -> Case:
     """The recording's beat, reconstructed on the anatomy (the `standard` one if none is given)."""
-    case = make_case(recording, anatomy or template_anatomy(), Preparation(window_ms))
+    case = make_case(recording, anatomy or template_anatomy(), preparation)
     return reconstruct_case(case, method, Path(model) if model else None, device, progress)
 
 

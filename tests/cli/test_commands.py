@@ -114,7 +114,7 @@ def test_a_patient_in_metres_gets_the_same_result_in_mm(simulated, tmp_path):
         ("--reference E999", "E999"),
         ("--device tpu", "no device"),
         ("--anatomy giant", "no anatomy"),
-        ("--heart heart.ply", "Add --torso and --electrodes"),
+        ("--torso torso.ply", "Add --heart"),
     ],
 )
 def test_a_beat_that_cannot_be_simulated_gets_one_message(flags, message, tmp_path, capsys):

@@ -1,0 +1,163 @@
+"""Flags that go together: an anatomy, how to read an ECG, and how to prepare its beat."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cardio_ib_app.anatomy.model import TEMPLATES
+from cardio_ib_app.cli.options import in_panel
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.signals.preparation import DOMINANT, STEP_SWITCHES, Preparation
+
+if TYPE_CHECKING:
+    from cardio_ib_app.anatomy.model import Anatomy
+
+_Span = tuple[float, float] | None
+_ANATOMY, _FILE, _BEAT = "Anatomy", "ECG files", "The beat"
+_SPAN = "START_MS END_MS"
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer has no groups, so each parameter that is a dataclass is spread into its fields."""
+    given = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        name: each.annotation for name, each in given.items() if is_dataclass(each.annotation)
+    }
+    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    @wraps(command)
+    def run(**values: Any) -> None:
+        built = {
+            name: group(**{field: values.pop(field) for field in fields[name]})
+            for name, group in groups.items()
+        }
+        command(**values, **built)
+
+    spread = [
+        each.replace(kind=each.KEYWORD_ONLY)
+        for name, own in given.items()
+        for each in (fields[name].values() if name in groups else [own])
+    ]
+    run.__signature__ = inspect.Signature(spread)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in spread}
+    return run
+
+
+@dataclass(frozen=True)
+class AnatomyFlags:
+    anatomy: Annotated[
+        str | None, in_panel(_ANATOMY, "|".join(TEMPLATES), "A built-in one; standard by default.")
+    ] = None
+    heart: Annotated[
+        list[Path] | None,
+        in_panel(_ANATOMY, "FILE", "A wall or an epicardium. Repeat it for pieces."),
+    ] = None
+    torso: Annotated[
+        Path | None, in_panel(_ANATOMY, "FILE", "The body's surface; by default the standard one.")
+    ] = None
+    electrodes: Annotated[
+        Path | None, in_panel(_ANATOMY, "FILE", "Their positions, or the torso's vertex numbers.")
+    ] = None
+    lung: Annotated[list[Path] | None, in_panel(_ANATOMY, "FILE", "May be repeated.")] = None
+    transfer: Annotated[
+        Path | None, in_panel(_ANATOMY, "FILE", "A ready-made matrix, in place of a torso.")
+    ] = None
+    transfer_kind: Annotated[
+        str | None, in_panel(_ANATOMY, "tmp|potentials", "What that matrix takes on the heart.")
+    ] = None
+    mesh_unit: Annotated[
+        str | None, in_panel(_ANATOMY, "mm|cm|m|um", "By default, from the heart's size.")
+    ] = None
+    index_base: Annotated[
+        int | None, in_panel(_ANATOMY, "0|1", "Of electrodes given as vertex numbers.")
+    ] = None
+
+    @property
+    def names_files(self) -> bool:
+        return any((self.heart, self.torso, self.electrodes, self.lung, self.transfer))
+
+    def read(self, progress: Progress, spacing_mm: float | None = None) -> "Anatomy":
+        from cardio_ib_app.workflows.anatomy import read_anatomy, template_anatomy
+
+        if not self.names_files:
+            name = (self.anatomy or TEMPLATES[0]).lower()
+            return template_anatomy(name, spacing_mm=spacing_mm, progress=progress)
+        if self.anatomy:
+            raise InputError(
+                "Both --anatomy and files of your own are given. Give one or the other."
+            )
+        if not self.heart:
+            raise InputError("An anatomy of your own needs a heart. Add --heart.")
+        return read_anatomy(
+            self.heart,
+            self.torso,
+            self.electrodes,
+            self.mesh_unit,
+            lungs=self.lung or (),
+            transfer=self.transfer,
+            transfer_kind=self.transfer_kind,
+            index_base=self.index_base,
+            spacing_mm=spacing_mm,
+            progress=progress,
+        )
+
+
+@dataclass(frozen=True)
+class ReadingFlags:
+    rate: Annotated[float | None, in_panel(_FILE, "HZ", "The sampling rate.")] = None
+    unit: Annotated[str | None, in_panel(_FILE, "V|mV|uV", "The signals' unit.")] = None
+    variable: Annotated[
+        str | None, in_panel(_FILE, "NAME", "Which of a file's matrices is the ECG.")
+    ] = None
+    orientation: Annotated[
+        str | None, in_panel(_FILE, "leads-in-rows|leads-in-columns", "Of that matrix.")
+    ] = None
+    lead_names: Annotated[
+        str | None, in_panel(_FILE, "I,II,V1", "A name for each of the file's leads, in order.")
+    ] = None
+    window: Annotated[_Span, in_panel(_FILE, _SPAN, "Use only this stretch.")] = None
+
+    def options(self) -> dict[str, Any]:
+        """For `read_recording`."""
+        names = self.lead_names and [name.strip() for name in self.lead_names.split(",")]
+        return {
+            "rate_hz": self.rate,
+            "unit": self.unit,
+            "variable": self.variable,
+            "orientation": self.orientation,
+            "leads": names,
+            "window_ms": self.window,
+        }
+
+
+@dataclass(frozen=True)
+class BeatFlags:
+    beat: Annotated[
+        str, in_panel(_BEAT, "dominant|ectopic|N", "Which shape of beat; dominant by default.")
+    ] = DOMINANT
+    skip: Annotated[
+        list[str] | None, in_panel(_BEAT, "STEP", f"Switch off {', '.join(STEP_SWITCHES)}.")
+    ] = None
+    leave_out: Annotated[list[str] | None, in_panel(_BEAT, "LEAD", "May be repeated.")] = None
+    qrs: Annotated[_Span, in_panel(_BEAT, _SPAN, "In place of the limits found.")] = None
+    baseline: Annotated[_Span, in_panel(_BEAT, _SPAN, "The stretch to take as zero.")] = None
+
+    def preparation(self, window_ms: _Span) -> Preparation:
+        steps = [step.lower() for step in self.skip or ()]
+        if unknown := [step for step in steps if step not in STEP_SWITCHES]:
+            raise InputError(
+                f"There is no step '{unknown[0]}' to skip. Choose from {', '.join(STEP_SWITCHES)}."
+            )
+        switches: dict[str, Any] = {STEP_SWITCHES[step]: False for step in steps}
+        return Preparation(
+            window_ms,
+            self.beat.lower(),
+            left_out=tuple(self.leave_out or ()),
+            qrs_ms=self.qrs,
+            baseline_ms=self.baseline,
+            **switches,
+        )

@@ -1,0 +1,93 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import pyvista
+from scipy.io import savemat
+
+from cardio_ib_app import open_case, simulate
+from cardio_ib_app.anatomy.segments import segment_centre_mm
+from cardio_ib_app.files.meshes import write_surface
+from cardio_ib_app.workflows import batch
+from tests.cli.test_commands import run, summary_in
+
+LINEAR = ("--method", "greensite")
+
+
+@pytest.fixture(scope="module")
+def paced(standard):
+    return simulate(standard, segment_centre_mm(standard, 11)).recording
+
+
+def activation_ms(folder):
+    return pyvista.read(folder / "maps.vtp")["activation_ms"]
+
+
+def test_one_recording_in_three_formats_gives_one_reconstruction(shared_data, tmp_path):
+    ecgs = [shared_data / "ptbxl" / "00180_hr.hea", *shared_data.glob("formats/?df/*00180.?df")]
+    assert run("reconstruct", *ecgs, "--out", tmp_path) == 0
+    first, *others = (tmp_path / name for name in pd.read_csv(tmp_path / "summary.csv")["folder"])
+    assert len(others) == 2
+    for other in others:
+        assert np.nanmean(np.abs(activation_ms(other) - activation_ms(first))) < 1
+
+
+def test_an_ectopic_beat_is_picked_and_the_case_records_how(shared_data, tmp_path, capsys):
+    ecg = shared_data / "ptbxl" / "00219_hr.hea"
+    flags = ["--beat", "Ectopic", "--skip", "mains", "--leave-out", "v3", "--leave-out", "V5"]
+    assert run("reconstruct", ecg, *flags, "--out", tmp_path) == 0
+    beat = open_case(tmp_path / "00219_hr" / "case.cib").beat
+    assert beat.qrs_onset_ms < 2 * 4170 < beat.qrs_end_ms
+    assert (beat.preparation.remove_mains, beat.bad_leads) == (False, ("V3", "V5"))
+    assert "Training" not in capsys.readouterr().err
+    assert run("reconstruct", ecg, "--beat", 5, "--out", tmp_path) == 2
+    assert "--beat" in capsys.readouterr().err
+
+
+def test_a_patients_name_reaches_no_result(shared_data, tmp_path):
+    (ecg,) = shared_data.glob("formats/philips_sierra/*DEMO*")
+    assert run("reconstruct", ecg, *LINEAR, "--out", tmp_path) == 0
+    for name in ("case.cib", "summary.json", "maps.vtp"):
+        written = (tmp_path / ecg.stem / name).read_bytes()
+        assert b"ZZDEMO" not in written
+        assert b"3191723" not in written
+
+
+def test_the_flags_settle_what_a_matlab_file_leaves_open(paced, tmp_path, capsys):
+    path, twelve_uv = tmp_path / "ecg.mat", 1000 * paced.signals_mv[120:]
+    savemat(path, {"first": twelve_uv, "second": twelve_uv[::-1]})
+    flags = ["--lead-names", ", ".join(paced.leads[120:][::-1]), "--json"]
+    for flag, value in (("--variable", "second"), ("--rate", 1000), ("--unit", "uV")):
+        assert run("info", path, *flags) == 2
+        assert flag in capsys.readouterr().err
+        flags += [flag, value]
+    assert run("info", path, *flags) == 0
+    facts = json.loads(capsys.readouterr().out)
+    assert (facts["leads"][0], facts["max_mv"][0]) == (
+        "V6",
+        pytest.approx(paced.signals_mv[-1].max()),
+    )
+
+
+def test_our_exported_matrix_serves_in_place_of_the_torso(standard, paced, tmp_path):
+    savemat(tmp_path / "ecg.mat", {"ecg": paced.signals_mv[:120], "fs": 1000.0})
+    write_surface(standard.heart, {}, tmp_path / "heart.vtp")
+    assert run("transfer", "--out", tmp_path / "h.npz") == 0
+    own = ["--heart", tmp_path / "heart.vtp", "--transfer", tmp_path / "h.npz"]
+    for name, flags in (("ours", []), ("given", own)):
+        assert (
+            run("reconstruct", tmp_path / "ecg.mat", *flags, *LINEAR, "--out", tmp_path / name) == 0
+        )
+    ours, given = (pd.Series(activation_ms(tmp_path / name / "ecg")) for name in ("ours", "given"))
+    assert ours.corr(given) > 0.9
+
+
+def test_a_fault_of_ours_costs_only_its_own_ecg(paced, tmp_path, monkeypatch):
+    def read(path, **options):
+        return paced if path.stem == "sound" else 1 / 0
+
+    monkeypatch.setattr(batch, "read_recording", read)
+    assert run("reconstruct", "odd.csv", "sound.csv", *LINEAR, "--out", tmp_path) == 1
+    assert "ZeroDivisionError" in pd.read_csv(tmp_path / "summary.csv")["message"][0]
+    assert summary_in(tmp_path / "sound")["method"] == "greensite"
