@@ -1,0 +1,73 @@
+"""How far a real heart and its electrodes may be from where an anatomy has them."""
+
+import numpy as np
+
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.core.arrays import Array, normalised
+from cardio_ib_app.forward.conductor import Pose
+from cardio_ib_app.forward.torso_model import Transfer, torso_model
+from cardio_ib_app.signals.recording import LeadSet
+
+# Standard deviations along each axis: a template is another person's heart.
+_TURN_DEG = {"own": 6.0, "template": 14.0}
+_SHIFT_MM = {"own": 5.0, "template": 10.0}
+_ALL_ELECTRODES_MM = {"own": 4.0, "template": 12.0}
+_EACH_ELECTRODE_MM = {"own": 4.0, "template": 10.0}
+_FEW_ELECTRODES = 12
+"""Up to this many may each be out of place. In a vest such errors average out."""
+_POSE_SIZE = 6
+_STEP = 0.3
+
+
+class Misplacement:
+    """A standard normal code turns and shifts the heart, and slides electrodes over the skin."""
+
+    def __init__(self, anatomy: Anatomy, leads: LeadSet, size: float = 1.0) -> None:
+        self._anatomy, self._leads, self._torso = anatomy, leads, torso_model(anatomy)
+        whose = "template" if anatomy.is_template else "own"
+        self._turn_deg, self._shift_mm = _TURN_DEG[whose], size * _SHIFT_MM[whose]
+        self._used = np.flatnonzero(np.any(leads.weights, axis=0))
+        each = len(self._used) <= _FEW_ELECTRODES
+        self._slides_mm = np.column_stack(
+            [
+                np.full(len(self._used), _ALL_ELECTRODES_MM[whose]),
+                _EACH_ELECTRODE_MM[whose] * np.eye(len(self._used))[:, : each * len(self._used)],
+            ]
+        )
+        """Electrodes × patterns, for each of two directions."""
+        up = anatomy.body_axes[2]
+        outward = anatomy.electrodes.positions_mm[self._used] - anatomy.torso.vertices_mm.mean(axis=0)
+        self._directions = np.broadcast_arrays(up, normalised(np.cross(up, outward)))
+        self.code_size = _POSE_SIZE + 2 * self._slides_mm.shape[1]
+
+    def pose(self, code: Array) -> Pose:
+        turn, shift = code[:_POSE_SIZE].reshape(2, 3) @ self._anatomy.body_axes
+        return Pose((*self._turn_deg * turn,), (*self._shift_mm * shift,))
+
+    def transfer(self, code: Array) -> Transfer:
+        return self._torso.transfer(self._leads, self.pose(code), self._electrodes_mm(code))
+
+    def linearised(self, code: Array) -> tuple[Transfer, Array]:
+        """The transfer at this code, and its lead field's derivatives, as code × leads × nodes."""
+        here = self.transfer(code)
+        steps = _STEP * np.eye(self.code_size)[:_POSE_SIZE]
+        changes = [(self.transfer(code + step).lead_field - here.lead_field) / _STEP for step in steps]
+        # An electrode's field depends on its own place alone, so all can be moved at once.
+        weights, placed_mm = self._leads.weights[:, self._used], self._electrodes_mm(code)
+        singly = LeadSet((), np.eye(len(placed_mm))[self._used], unipolar=False)
+
+        def fields(moved_mm: Array | float) -> Array:
+            electrodes_mm = placed_mm.copy()
+            electrodes_mm[self._used] += moved_mm
+            return self._torso.transfer(singly, self.pose(code), electrodes_mm).lead_field
+
+        for direction in self._directions:
+            per_mm = (fields(5 * direction) - fields(-5 * direction)) / 10
+            changes += [self._leads.referenced(weights * mm @ per_mm) for mm in self._slides_mm.T]
+        return here, np.array(changes, np.float32)
+
+    def _electrodes_mm(self, code: Array) -> Array:
+        placed_mm = self._anatomy.electrodes.positions_mm.copy()
+        for direction, part in zip(self._directions, np.split(code[_POSE_SIZE:], 2), strict=True):
+            placed_mm[self._used] += (self._slides_mm @ part)[:, None] * direction
+        return placed_mm

@@ -1,0 +1,38 @@
+"""The ECG of a sharp wave: each node's part of H is laid down at its time, and then smoothed."""
+
+import numpy as np
+from numba import njit
+
+from cardio_ib_app.core.arrays import Array
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def through_links(fields: Array, firsts: Array, seconds: Array, conductances: Array) -> Array:
+    """H from the lead fields, both as nodes × columns, for links with these conductances."""
+    matrix = np.zeros_like(fields)
+    for link in range(len(firsts)):
+        if conductances[link] != 0:
+            first, second = fields[firsts[link]], fields[seconds[link]]
+            into_first, into_second = matrix[firsts[link]], matrix[seconds[link]]
+            for column in range(len(first)):
+                current = conductances[link] * (second[column] - first[column])
+                into_first[column] += current
+                into_second[column] -= current
+    return matrix
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def binned(places: Array, bin_count: int, matrix: Array, weights: Array) -> Array:
+    """Bins × columns × weights: each node's products, shared between the bins round its place."""
+    sums = np.zeros((bin_count, matrix.shape[1], weights.shape[1]), np.float32)
+    for node in range(len(places)):
+        low = int(places[node])
+        share, own = np.float32(places[node] - low), weights[node]
+        for column in range(matrix.shape[1]):
+            upper = share * matrix[node, column]
+            lower = matrix[node, column] - upper
+            before, after = sums[low, column], sums[low + 1, column]
+            for index in range(len(own)):
+                before[index] += lower * own[index]
+                after[index] += upper * own[index]
+    return sums
