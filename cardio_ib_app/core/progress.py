@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 
 class Cancelled(Exception):  # noqa: N818 - the user's choice, not an error
@@ -14,6 +15,8 @@ class Update:
     fraction: float
     """Share of the whole job that is done, from 0 to 1."""
     loss: float | None = None
+    provisional: Any = None
+    """The job's result as it stands, where it has one before it ends."""
 
 
 Progress = Callable[[Update], None]

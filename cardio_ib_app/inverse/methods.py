@@ -62,6 +62,12 @@ METHODS = {
         "nearest",
         simulates=True,
     ),
+    "epicardial": Method(
+        "Epicardial potentials",
+        "Tikhonov's inverse for the potentials on the heart's surface, as clinical systems use. "
+        "It gives no TMP and no scar.",
+        "epicardial",
+    ),
 }
 DEFAULT_METHOD = "svs"
 

@@ -21,8 +21,8 @@ from cardio_ib_app.workflows.anatomy import template_anatomy
 from cardio_ib_app.workflows.cases import make_case
 from cardio_ib_app.workflows.train import train_model
 
-Prepared = dict[tuple[str, tuple[str, ...]], Any]
-"""What each method has prepared, by its name and the leads."""
+Prepared = dict[tuple[str, Any, tuple[str, ...]], Any]
+"""What each method has prepared, by its name, its settings and the leads."""
 
 _prepared: WeakKeyDictionary[Anatomy, Prepared] = WeakKeyDictionary()
 
@@ -34,12 +34,18 @@ def reconstruct(
     method: str = DEFAULT_METHOD,
     model: str | Path | None = None,
     preparation: Preparation = AUTOMATIC,
+    strength: float | None = None,
+    order: int | None = None,
     device: str = "auto",
     progress: Progress = silent,
 ) -> Case:
-    """The recording's beat, reconstructed on the anatomy (the `standard` one if none is given)."""
+    """The recording's beat, reconstructed on the anatomy (the `standard` one if none is given).
+
+    `strength` (λ) and `order` overrule the choices of a method that is regularised.
+    """
     case = make_case(recording, anatomy or template_anatomy(), preparation)
-    return reconstruct_case(case, method, Path(model) if model else None, device, progress)
+    path = Path(model) if model else None
+    return reconstruct_case(case, method, path, device, progress, strength=strength, order=order)
 
 
 def reconstruct_case(
@@ -48,34 +54,48 @@ def reconstruct_case(
     model: Path | None = None,
     device: str = "auto",
     progress: Progress = silent,
+    **choices: Any,
 ) -> Case:
+    """`choices` are fields of the method's settings; those that are None keep their defaults."""
     solver = find_method(method).module
     check_device(device)
-    prepared, warnings = prepared_for(case, method, model, device, progress)
+    prepared, warnings = prepared_for(case, method, model, device, progress, **choices)
     progress(Update("Reconstructing", 1.0))
     found = solver.solve(prepared, case.anatomy, case.beat)
     return case.with_reconstruction(replace(found, warnings=(*found.warnings, *warnings)))
 
 
 def prepared_for(
-    case: Case, method: str, model: Path | None, device: str, progress: Progress
+    case: Case, method: str, model: Path | None, device: str, progress: Progress, **choices: Any
 ) -> tuple[Any, list[str]]:
     """What the method solves this case with, and any warnings from making it."""
     warnings: list[str] = []
+    settings = settings_for(method, **choices)
     if model is not None:
         return _given_model(model, case, method), warnings
     known = _prepared.setdefault(case.anatomy, {})
-    key = method, case.beat.leads.names
+    key = method, settings, case.beat.leads.names
     if key not in known:
-        known[key] = _prepare(case, method, device, progress, warnings)
+        known[key] = _prepare(case, method, settings, device, progress, warnings)
     return known[key], warnings
+
+
+def settings_for(method: str, **choices: Any) -> Any:
+    chosen = find_method(method)
+    settings = chosen.module.Settings(method) if chosen.learned else chosen.module.Settings()
+    made = {name: value for name, value in choices.items() if value is not None}
+    if not set(made) <= set(vars(settings)):
+        raise InputError(
+            f"{method} has no λ or order to set. Leave them out, or choose epicardial or tikhonov."
+        )
+    return replace(settings, **made)
 
 
 def needs_training(case: Case, method: str) -> bool:
     return find_method(method).learned and _trained(case, Training(method)) is None
 
 
-def models_for(anatomy: Anatomy) -> dict[tuple[str, tuple[str, ...]], Model]:
+def models_for(anatomy: Anatomy) -> Prepared:
     return {key: it for key, it in _prepared.get(anatomy, {}).items() if isinstance(it, Model)}
 
 
@@ -84,12 +104,13 @@ def offer_models(anatomy: Anatomy, models: Prepared) -> None:
     _prepared[anatomy] = models | _prepared.get(anatomy, {})
 
 
-def _prepare(case: Case, method: str, device: str, progress: Progress, warnings: list[str]) -> Any:
+def _prepare(
+    case: Case, method: str, settings: Any, device: str, progress: Progress, warnings: list[str]
+) -> Any:
     anatomy, leads, chosen = case.anatomy, case.beat.leads, find_method(method)
     if not chosen.learned:
         device = choose_device(device) if chosen.simulates else "cpu"
-        return chosen.module.prepare(anatomy, leads, chosen.module.Settings(), device, progress)
-    settings = chosen.module.Settings(method)
+        return chosen.module.prepare(anatomy, leads, settings, device, progress)
     model = _trained(case, settings)
     if model is None:
         model = train_model(anatomy, _leads_to_train(anatomy, leads), settings, device, progress)
