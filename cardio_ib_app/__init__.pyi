@@ -16,3 +16,4 @@ from .workflows.export import export as export
 from .workflows.reconstruct import reconstruct as reconstruct
 from .workflows.simulate import simulate as simulate
 from .workflows.train import train as train
+from .workflows.truth import add_truth as add_truth

@@ -43,6 +43,12 @@ def upstroke_ms(tmp: Array, time_ms: Array) -> Array:
     slope = tmp @ ndimage.gaussian_filter1d(
         impulses, _SMOOTHING_MS / frame_ms, order=1, mode="nearest"
     )
+    return peak_ms(slope, time_ms)
+
+
+def peak_ms(slope: Array, time_ms: Array) -> Array:
+    """When each row is highest, between frames."""
+    frame_ms = time_ms[1] - time_ms[0]
     peak = np.clip(slope.argmax(axis=1), 1, len(time_ms) - 2)
     before, at, after = np.take_along_axis(slope, peak[:, None] + [-1, 0, 1], axis=1).T
     offset = (after - before) / np.maximum(2 * (2 * at - before - after), 1e-12)
@@ -64,13 +70,19 @@ def origin_mm(grid: Grid, activation_ms: Array) -> Array | None:
     """The centroid of the first 2% of the heart to activate, within the earliest patch."""
     if np.isnan(activation_ms).all():
         return None
-    volumes_ml, links = _volumes_and_links(grid)
+    return earliest_patch_mm(grid.positions_mm, *_volumes_and_links(grid), activation_ms)
+
+
+def earliest_patch_mm(
+    points_mm: Array, sizes: Array, links: sparse.csr_array, activation_ms: Array
+) -> Array:
+    """The origin's rule, for linked points that each stand for some volume or area."""
     order = np.argsort(activation_ms)
-    count = np.searchsorted(np.cumsum(volumes_ml[order]), _EARLIEST_SHARE * volumes_ml.sum()) + 1
+    count = np.searchsorted(np.cumsum(sizes[order]), _EARLIEST_SHARE * sizes.sum()) + 1
     first = order[:count]
     patch = csgraph.connected_components(links[first][:, first], directed=False)[1]
     earliest = first[patch == patch[0]]
-    return np.asarray(np.average(grid.positions_mm[earliest], axis=0, weights=volumes_ml[earliest]))
+    return np.asarray(np.average(points_mm[earliest], axis=0, weights=sizes[earliest]))
 
 
 @lru_cache(maxsize=2)
@@ -80,9 +92,11 @@ def _volumes_and_links(grid: Grid) -> tuple[Array, sparse.csr_array]:
 
 def on_vertices(anatomy: Anatomy, node_values: Array) -> Array:
     """Values at the heart's vertices; NaN where most of the nearby nodes are NaN."""
-    known = np.isfinite(node_values)
-    if known.all():
-        return np.asarray(anatomy.to_vertices @ node_values)
-    share = anatomy.to_vertices @ known.astype(np.float32)
-    total = anatomy.to_vertices @ np.where(known, node_values, 0)
+    return interpolated(anatomy.to_vertices, node_values)
+
+
+def interpolated(weights: sparse.csr_array, values: Array) -> Array:
+    """NaN where most of a row's weight is on NaN, and for a row with no weights."""
+    known = np.isfinite(values)
+    share, total = weights @ known.astype(np.float32), weights @ np.where(known, values, 0)
     return np.where(share >= 0.5, total / np.maximum(share, 0.5), np.nan)

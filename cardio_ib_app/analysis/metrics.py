@@ -55,7 +55,7 @@ def compare(grid: Grid, found: Estimate, truth: Truth) -> Errors:
     healthy = np.isfinite(true_ms)
 
     on_clock_ms = upstroke_ms(tmp_mv, time_ms)[healthy]
-    everywhere_ms = _with_gaps_filled(found_ms[healthy], on_clock_ms)
+    everywhere_ms = with_gaps_filled(found_ms[healthy], on_clock_ms)
     miss_ms = everywhere_ms - true_ms[healthy]
     late_ms = np.ptp(time_ms)
     origins_mm = [mm for ms in (found_ms, true_ms) if (mm := origin_mm(grid, ms)) is not None]
@@ -72,24 +72,26 @@ def compare(grid: Grid, found: Estimate, truth: Truth) -> Errors:
         at_r=float(correlation(*(np.nan_to_num(ms, nan=late_ms) for ms in (found_ms, true_ms)))),
         at_r_healthy=float(correlation(everywhere_ms, true_ms[healthy])),
         at_error_ms=float(np.abs(miss_ms - np.median(miss_ms)).mean()),
-        dice=_dice(grid, found.fields.get("scar_probability"), truth.fields["scar_probability"]),
+        dice=dice(
+            grid.volumes_ml, found.fields.get("scar_probability"), truth.fields["scar_probability"]
+        ),
         origin_error_mm=miss_mm,
         interval_coverage=coverage,
         origin_in_region=None if miss_mm is None or radius_mm is None else miss_mm <= radius_mm,
     )
 
 
-def _with_gaps_filled(map_ms: Array, upstrokes_ms: Array) -> Array:
+def with_gaps_filled(map_ms: Array, upstrokes_ms: Array) -> Array:
     """Muscle wrongly called scar still gets a time, so that the mistake cannot help the score."""
     timed = np.isfinite(map_ms)
     shift_ms = np.median((upstrokes_ms - map_ms)[timed]) if timed.any() else 0.0
     return np.where(timed, map_ms, upstrokes_ms - shift_ms)
 
 
-def _dice(grid: Grid, found: Array | None, true: Array) -> float | None:
+def dice(volumes_ml: Array, found: Array | None, true: Array) -> float | None:
     """By volume. None when the method gives no scar map, or neither map has scar."""
     if found is None:
         return None
-    found, true, volumes_ml = found >= 0.5, true >= 0.5, grid.volumes_ml
+    found, true = found >= 0.5, true >= 0.5
     both_ml = volumes_ml[found].sum() + volumes_ml[true].sum()
     return float(2 * volumes_ml[found & true].sum() / both_ml) if both_ml else None

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cardio_ib_app.analysis.maps import origin_mm
-from cardio_ib_app.analysis.metrics import compare, ecg_fit, ends_within_qrs
-from cardio_ib_app.analysis.results import Reconstruction, Truth
+from cardio_ib_app.analysis.metrics import ecg_fit, ends_within_qrs
+from cardio_ib_app.analysis.results import Measured, Reconstruction, Truth
+from cardio_ib_app.analysis.scoring import found_origin_mm, score
 from cardio_ib_app.analysis.summary import SegmentSummary, Summary
 from cardio_ib_app.analysis.trust import judge
 from cardio_ib_app.anatomy.model import RV_SEGMENT, Anatomy
@@ -16,7 +16,11 @@ _SMALLEST_SCAR_SHARE = 0.02
 
 
 def summarise(
-    anatomy: Anatomy, beat: Beat, result: Reconstruction | Truth, truth: Truth | None
+    anatomy: Anatomy,
+    beat: Beat,
+    result: Reconstruction | Truth,
+    truth: Truth | None,
+    measured: Measured | None = None,
 ) -> Summary:
     grid, segment = anatomy.grid, anatomy.coordinates.segment
     volumes_ml = grid.volumes_ml
@@ -28,7 +32,7 @@ def summarise(
             return None
         return float(np.average(values[known], weights=volumes_ml[known]))
 
-    origin = origin_mm(grid, activation_ms)
+    origin = found_origin_mm(anatomy, result)
     origin_segment = None
     if origin is not None:
         number = int(segment[np.linalg.norm(grid.positions_mm - origin, axis=1).argmin()])
@@ -37,6 +41,8 @@ def summarise(
     found = result if isinstance(result, Reconstruction) else None
     ecg_r, ecg_error = ecg_fit(beat, found.reprojected_mv) if found else (None, None)
     warnings = [*beat.warnings, *(found.warnings if found else ()), *anatomy.notes]
+    warnings += measured.notes if found and measured else ()
+    map_ms = found.epicardial.activation_ms if found and found.epicardial else activation_ms
     trust = None
     if found and ecg_r is not None:
         trust = judge(found.novelty_percentile, ecg_r, ends_within_qrs(beat))
@@ -51,7 +57,7 @@ def summarise(
         origin_segment=origin_segment,
         origin_radius_mm=found.origin_radius_mm if found else None,
         activation_margin_ms=mean(result.fields.get("activation_margin_ms")),
-        total_activation_ms=None if origin is None else float(np.nanmax(activation_ms)),
+        total_activation_ms=None if origin is None else float(np.nanmax(map_ms)),
         muscle_ml=float(volumes_ml.sum()),
         scar_fraction=mean(scar),
         scar_found=None if dense_share is None else dense_share >= _SMALLEST_SCAR_SHARE,
@@ -62,5 +68,6 @@ def summarise(
             )
             for number in SEGMENT_NAMES
         },
-        errors=compare(grid, found, truth) if found and truth else None,
+        errors=score(anatomy, beat, found, truth, measured) if found else None,
+        regularisation=found.regularisation if found else None,
     )

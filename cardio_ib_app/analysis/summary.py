@@ -23,6 +23,16 @@ class Errors:
     interval_coverage: float | None
     """The share of true activation times that lie within their intervals."""
     origin_in_region: bool | None
+    potential_r: float | None = None
+    """The median, over the QRS, of the spatial correlation with measured electrograms."""
+
+
+@dataclass(frozen=True)
+class Regularisation:
+    strength: float
+    """λ in |H x - y|² + λ² |L x|²."""
+    order: int
+    """L is the identity (0), the gradient (1) or the Laplacian (2)."""
 
 
 @dataclass(frozen=True)
@@ -56,3 +66,4 @@ class Summary:
     segments: dict[str, SegmentSummary]
     """Keyed "1" to "17" and "rv"."""
     errors: Errors | None
+    regularisation: Regularisation | None = None

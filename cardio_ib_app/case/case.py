@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from cardio_ib_app.analysis.results import Reconstruction, Truth
+from cardio_ib_app.analysis.results import Measured, Reconstruction, Truth
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.signals.recording import Beat, Recording
 
@@ -14,6 +14,9 @@ class Case:
     beat: Beat
     reconstructions: tuple[Reconstruction, ...] = ()
     truth: Truth | None = None
+    """Of a simulated beat, which can be shown as a result is."""
+    measured: Measured | None = None
+    """The truth from files, which can only be scored against."""
 
     @property
     def result(self) -> Reconstruction | Truth | None:

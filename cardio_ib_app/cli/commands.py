@@ -10,7 +10,8 @@ from cardio_ib_app.cli import options
 from cardio_ib_app.cli.console import print_facts, shown_progress, tell
 from cardio_ib_app.cli.groups import AnatomyFlags, BeatFlags, ReadingFlags
 from cardio_ib_app.core.device import check_device
-from cardio_ib_app.inverse.methods import DEFAULT_METHOD, find_method
+from cardio_ib_app.core.progress import Update
+from cardio_ib_app.inverse.methods import DEFAULT_METHOD
 
 
 def window(
@@ -45,22 +46,45 @@ def reconstruct(
     method: options.Method = DEFAULT_METHOD,
     model: options.Model = None,
     truth: Annotated[
-        Path | None, Option(metavar="FILE", help="A case from `simulate`, to score against.")
+        list[Path] | None,
+        Option(
+            metavar="FILE",
+            help="To score against: a pacing site, activation times, electrograms, a scar map, "
+            "infarcted segments, or a case from `simulate`. May be repeated.",
+        ),
+    ] = None,
+    strength: Annotated[
+        float | None,
+        Option("--lambda", metavar="λ", help="For epicardial and tikhonov, in place of their own."),
+    ] = None,
+    order: Annotated[
+        int | None,
+        Option(metavar="0|1|2", help="Keep small the solution, its gradient or its Laplacian."),
     ] = None,
     scheduler: options.Scheduler = None,
     workers: options.Workers = None,
     device: options.Device = "auto",
 ) -> None:
     """Reconstruct the heart's activity from each ECG. A new anatomy is first trained for."""
-    from cardio_ib_app.workflows.batch import Job, run_batch
+    from cardio_ib_app.workflows.batch import Job, Notice, run_batch
+    from cardio_ib_app.workflows.reconstruct import settings_for
 
-    find_method(method)
+    choices = {"strength": strength, "order": order}
+    settings_for(method, **choices)
     check_device(device)
     failures, preparation = 0, beats.preparation(reading.window)
     with shown_progress() as progress:
         anatomy = body.read(progress)
-        job = Job(anatomy, method, model, reading.options(), preparation, truth, device)
-        for outcome in run_batch(ecgs, job, out, scheduler, workers, progress):
+        known = tuple(truth or ())
+        job = Job(anatomy, method, model, reading.options(), preparation, known, device, choices)
+
+        def report(update: Update) -> None:
+            if isinstance(update, Notice):
+                tell(f"{update.stage}.")
+            else:
+                progress(update)
+
+        for outcome in run_batch(ecgs, job, out, scheduler, workers, report):
             if outcome.summary is None:
                 failures += 1
                 tell(f"Error: {outcome.error}", "red")

@@ -28,8 +28,11 @@ class Linear:
     invert: Invert
 
     def pattern_mv(self, beat: Beat, time_ms: Array) -> Array:
-        ecg_mv = resampled(beat.leads.referenced(beat.signals_mv), beat.time_ms, time_ms)
-        return self.invert(self.tikhonov, ecg_mv).astype(np.float32)
+        return self.invert(self.tikhonov, frames_mv(beat, time_ms)).astype(np.float32)
+
+
+def frames_mv(beat: Beat, time_ms: Array) -> Array:
+    return resampled(beat.leads.referenced(beat.signals_mv), beat.time_ms, time_ms)
 
 
 def factor(
@@ -38,7 +41,10 @@ def factor(
     progress(Update("Modelling the torso", 0.0))
     transfer = torso_model(anatomy).transfer(leads)
     progress(Update("Factoring the transfer matrix", 0.7))
-    tikhonov = Tikhonov.factor(transfer.matrix(), transfer.links if order else None)
+    if order == 1:
+        tikhonov = Tikhonov.of_gradient(transfer.matrix(), transfer.links)
+    else:
+        tikhonov = Tikhonov.factor(transfer.matrix(), transfer.links if order else None)
     return Linear(method, transfer, tikhonov, invert)
 
 

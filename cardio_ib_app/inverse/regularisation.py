@@ -8,14 +8,24 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.errors import InputError
 
 _STRENGTHS = np.geomspace(1e-6, 1.0, 121)
 """Candidates for λ, as shares of the largest singular value."""
 
 
+def check_choices(strength: float | None, order: int) -> None:
+    if order not in (0, 1, 2):
+        raise InputError(f"There is no order {order}. Choose 0, 1 or 2.", "order", ("0", "1", "2"))
+    if strength is not None and not 1e-12 <= strength <= 1e12:
+        raise InputError(
+            f"λ is {strength:g}. Give 1e-12 to 1e12, or leave it to be chosen.", "lambda"
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Tikhonov:
-    """Minimises |H x - y|² + λ² |L x|² over x of zero mean, through the SVD of H L⁺."""
+    """Minimises |H x - y|² + λ² |L x|², through the SVD of H L⁺."""
 
     lead_modes: Array
     gains: Array
@@ -30,6 +40,19 @@ class Tikhonov:
         )
         seen = gains > 1e-6 * gains[0]
         return cls(lead_modes[:, seen], gains[seen], pseudo_inverse(modes[seen].T))
+
+    @classmethod
+    def of_gradient(cls, matrix: Array, links: sparse.csr_array) -> "Tikhonov":
+        """L gives the difference across each link."""
+        return cls.from_spread(matrix, _inverse_laplacian(links)(matrix.T.astype(float)))
+
+    @classmethod
+    def from_spread(cls, matrix: Array, spread: Array) -> "Tikhonov":
+        """For any L, from (LᵀL)⁻¹ Hᵀ."""
+        powers, lead_modes = np.linalg.eigh(matrix @ spread)
+        seen = np.flatnonzero(powers > 1e-12 * powers[-1])[::-1]
+        gains = np.sqrt(powers[seen])
+        return cls(lead_modes[:, seen], gains, spread @ lead_modes[:, seen] / gains)
 
     def solve(self, columns: Array, strengths: Array | float) -> Array:
         """A solution for each column of leads, with one λ for all or one for each."""

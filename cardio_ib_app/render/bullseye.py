@@ -63,7 +63,8 @@ def leading_field(display: Display) -> str:
 
 def sectors(display: Display, field: str) -> list[Sector]:
     """Coloured on the same scale as the field's 3-D view."""
-    is_scar, values = field == "scar_probability", display.field(field)
+    is_scar = field == "scar_probability"
+    values = display.field(field) if is_scar else display.activation_ms
     scale = None if values is None else scar_scale() if is_scar else activation_scale(values)
     drawn = []
     for segment, (outline, centre) in segment_shapes().items():

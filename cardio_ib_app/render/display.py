@@ -6,7 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from cardio_ib_app.analysis.maps import origin_mm
-from cardio_ib_app.analysis.results import Reconstruction, Truth
+from cardio_ib_app.analysis.results import Epicardial, Reconstruction, Truth
+from cardio_ib_app.analysis.scoring import true_origin_mm, true_scar
 from cardio_ib_app.analysis.summarise import summarise
 from cardio_ib_app.analysis.summary import Summary
 from cardio_ib_app.anatomy.model import Anatomy
@@ -21,6 +22,7 @@ from cardio_ib_app.render.surfaces import (
     Shell,
     full_heart_surface,
     heart_surface,
+    over_envelope,
     skin_shell,
 )
 from cardio_ib_app.render.traces import Traces, beat_traces
@@ -37,7 +39,8 @@ class Display:
     result: Reconstruction | Truth | None
     summary: Summary | None
     true_origin_mm: Array | None
-    """Only beside a reconstruction, to compare with."""
+    true_scar: Array | None
+    """Both only beside a reconstruction, to compare with."""
     heart: HeartSurface
     """Light enough to animate."""
     still_heart: HeartSurface
@@ -45,22 +48,27 @@ class Display:
     body: BodyMap | None
     """None without electrode positions."""
     traces: Traces
+    epicardium: HeartSurface | None = None
+    """The light heart, for the maps of an epicardial result."""
+
+    @property
+    def epicardial(self) -> Epicardial | None:
+        return self.result.epicardial if isinstance(self.result, Reconstruction) else None
 
     def field(self, name: str) -> Array | None:
         values = None if self.result is None else self.result.fields.get(name)
         return values if values is not None and np.isfinite(values).any() else None
 
     @property
+    def activation_ms(self) -> Array | None:
+        """On the nodes, or for an epicardial result on its envelope."""
+        return self.epicardial.activation_ms if self.epicardial else self.field("activation_ms")
+
+    @property
     def origin_mm(self) -> Array | None:
         if self.summary is None or self.summary.origin_mm is None:
             return None
         return np.array(self.summary.origin_mm)
-
-    @property
-    def true_scar(self) -> Array | None:
-        if self.case.truth is None or not isinstance(self.result, Reconstruction):
-            return None
-        return self.case.truth.fields.get("scar_probability")
 
     @property
     def heart_direction(self) -> Array:
@@ -106,15 +114,22 @@ def _body(
 
 def make_display(case: Case, result: Reconstruction | Truth | None) -> Display:
     anatomy, beat, leads = case.anatomy, case.beat, case.beat.leads
-    truth = case.truth if isinstance(result, Reconstruction) else None
-    true_origin_mm = (
-        None if truth is None else origin_mm(anatomy.grid, truth.fields["activation_ms"])
-    )
+    found = result if isinstance(result, Reconstruction) else None
+    truth, measured = (case.truth, case.measured) if found else (None, None)
+    site_mm = None if measured is None else true_origin_mm(anatomy, beat, measured)
+    scar = None if measured is None else true_scar(anatomy, measured)
+    if truth is not None and site_mm is None:
+        site_mm = origin_mm(anatomy.grid, truth.fields["activation_ms"])
+    if truth is not None and scar is None:
+        scar = truth.fields.get("scar_probability")
+    maps = found.epicardial if found else None
     return Display(
         case=case,
         result=result,
-        summary=None if result is None else summarise(anatomy, beat, result, truth),
-        true_origin_mm=true_origin_mm,
+        summary=None if result is None else summarise(anatomy, beat, result, truth, measured),
+        true_origin_mm=site_mm,
+        true_scar=scar,
+        epicardium=over_envelope(anatomy, _surfaces(anatomy)[0], maps.envelope) if maps else None,
         heart=_surfaces(anatomy)[0],
         still_heart=_surfaces(anatomy)[1],
         body=_body(anatomy, leads.names, leads.weights.astype(float).tobytes(), leads.unipolar),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from string import ascii_lowercase
 from typing import Any
 
@@ -13,26 +13,17 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.render import plots
 from cardio_ib_app.render.bullseye import BULLSEYES, leading_field, sectors
 from cardio_ib_app.render.cameras import view_name
 from cardio_ib_app.render.display import Display, result_label
+from cardio_ib_app.render.footer import LINE_IN, SIZE_PT, footer_lines
 from cardio_ib_app.render.offscreen import offscreen_plotter, photograph
 from cardio_ib_app.render.palette import DARK, PAPER, Palette
 from cardio_ib_app.render.scene import Scene
 from cardio_ib_app.render.scenes import SCENES
-from cardio_ib_app.render.wording import (
-    ABSENT,
-    RESEARCH_ONLY,
-    VERDICTS,
-    WALL_FROM_PRIOR,
-    Reading,
-    error_readings,
-    number,
-    readings,
-)
+from cardio_ib_app.render.wording import VERDICTS, number
 
 
 @dataclass(frozen=True)
@@ -43,17 +34,19 @@ class Sheet:
     palette: Palette
     sides: tuple[int, ...]
     """A row of views for each: 1 from the telling side, -1 from the opposite one."""
+    grows: bool = False
+    """Whether a long footer makes the sheet taller, rather than the views smaller."""
 
 
-JOURNAL = Sheet(7.2, 6.2, 300, PAPER, sides=(1, -1))
+JOURNAL = Sheet(7.2, 6.2, 300, PAPER, sides=(1, -1), grows=True)
 """Two columns wide."""
 FULL_HD = Sheet(9.6, 5.4, 200, DARK, sides=(1,))
 
 MARGIN_IN = 0.16
 VIEWS_TOP_IN = 0.62
 VIEW_NAME_IN = 0.13
-BELOW_VIEWS_IN = 2.32
-"""For the colour bars, the traces and the footer."""
+BELOW_VIEWS_IN = 1.98
+"""For the colour bars and the traces."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,19 +77,19 @@ def _style(palette: Palette) -> dict[Any, Any]:
     }  # fmt: skip
 
 
-def _in_a_line(shown: list[Reading]) -> str:
-    return "  ·  ".join(f"{each.label}: {each.value}" for each in shown if each.value != ABSENT)
-
-
 class Page:
     """Lays itself out in inches from the top left. `frame` redraws only what moves."""
 
     def __init__(self, display: Display, sheet: Sheet, plotters: ExitStack) -> None:
+        self._footer = footer_lines(display, sheet.width_in - 2 * MARGIN_IN, sheet.palette)
+        footer_in = LINE_IN * (len(self._footer) + 1)
+        if sheet.grows:
+            sheet = replace(sheet, height_in=sheet.height_in + max(footer_in - 4 * LINE_IN, 0))
         self._display, self._sheet = display, sheet
         self.figure = Figure((sheet.width_in, sheet.height_in), sheet.dpi)
         self._canvas = FigureCanvasAgg(self.figure)
         self._column_in = (sheet.width_in - 2 * MARGIN_IN) / len(SCENES)
-        self._views_end_in = sheet.height_in - BELOW_VIEWS_IN
+        self._views_end_in = sheet.height_in - BELOW_VIEWS_IN - footer_in
         self._moving: list[MovingView] = []
         self._write_margins()
         self._clock = self._text(sheet.width_in - MARGIN_IN, 0.2, "", size=9, ha="right")
@@ -148,24 +141,14 @@ class Page:
             names.insert(0, result_label(display.result))
         title = "  ·  ".join(plots.shortened(name, 34) for name in names)
         self._text(MARGIN_IN, 0.2, title, size=8, weight="bold")
-        notice = f"{RESEARCH_ONLY}."
-        if isinstance(display.result, Reconstruction):
-            notice += f" {WALL_FROM_PRIOR}"
-        self._text(MARGIN_IN, sheet.height_in - 0.13, notice, color=sheet.palette.muted)
-        if display.summary is not None and display.summary.trust is not None:
-            trust, right_in = display.summary.trust, sheet.width_in - MARGIN_IN
-            stamp = self._text(
-                right_in, sheet.height_in - 0.13, f"Trust: {VERDICTS[trust.verdict].lower()}"
-            )
+        for row, (line, colour) in enumerate(reversed(self._footer)):
+            down_in = sheet.height_in - 0.13 - LINE_IN * row
+            self._text(MARGIN_IN, down_in, line, size=SIZE_PT, color=colour)
+        if display.summary is not None and (trust := display.summary.trust) is not None:
+            verdict = f"Trust: {VERDICTS[trust.verdict].lower()}"
+            stamp = self._text(sheet.width_in - MARGIN_IN, sheet.height_in - 0.13, verdict)
             colour = sheet.palette.reprojected if trust.flagged else sheet.palette.muted
             stamp.set(ha="right", color=colour, weight="bold")
-        if display.summary is not None:
-            lines = [_in_a_line(readings(display.summary))]
-            if display.summary.errors is not None:
-                errors = _in_a_line(error_readings(display.summary.errors))
-                lines.append(f"Against the truth  ·  {errors}")
-            for row, line in enumerate(reversed(lines)):
-                self._text(MARGIN_IN, sheet.height_in - 0.28 - 0.12 * row, line, size=5.2)
 
     def _draw_column(self, column: int, scene: Scene, size_px: tuple[int, int]) -> None:
         dpi, palette = self._sheet.dpi, self._sheet.palette

@@ -18,6 +18,8 @@ from cardio_ib_app.render.traces import Traces
 
 OVERLAY_WIDTH = 2.2
 """The plot of all leads, in widths of a single lead's."""
+DIGIT_PT = 3.2
+"""The width of a digit in a tick's label."""
 CHIP = {"boxstyle": "round,pad=0.2", "facecolor": INK, "edgecolor": "none", "alpha": 0.55}
 
 
@@ -104,6 +106,19 @@ def draw_scale(axes: Axes, scale: Scale) -> None:
     axes.text(1.04, 0.45, scale.unit, transform=axes.transAxes, va="center")
 
 
+def _legible(ticks_ms: tuple[float, ...], axes: Axes) -> list[float]:
+    """Those whose labels have room, however many digits the clock has."""
+    start_ms, end_ms = axes.get_xlim()
+    axes.ticklabel_format(axis="x", style="plain", useOffset=False)
+    ms_per_pt = (end_ms - start_ms) / (72 * axes.bbox.width / axes.figure.dpi)
+    kept: list[float] = []
+    for tick_ms in ticks_ms:
+        label_ms = (len(f"{tick_ms:.0f}") + 1) * DIGIT_PT * ms_per_pt
+        if tick_ms - (kept[-1] if kept else -np.inf) >= label_ms:
+            kept.append(tick_ms)
+    return kept
+
+
 def draw_traces(area: Axes, traces: Traces, palette: Palette) -> list[Line2D]:
     """All leads overlaid, then single leads. Returns the time cursors, which are not yet drawn."""
     area.set_axis_off()
@@ -120,13 +135,13 @@ def draw_traces(area: Axes, traces: Traces, palette: Palette) -> list[Line2D]:
         if lead is None:
             axes.plot(traces.time_ms, traces.measured_mv.T, palette.measured, lw=0.25, alpha=0.5)
             axes.set(xlabel="Time, ms", ylabel="mV", yticks=traces.ticks_mv)
-            axes.set_xticks(traces.ticks_ms(4))
+            axes.set_xticks(_legible(traces.ticks_ms(4), axes))
             name = f"All {len(traces.names)} leads"
         else:
             axes.plot(traces.time_ms, traces.measured_mv[lead], palette.measured, lw=0.9)
             if traces.reprojected_mv is not None:
                 axes.plot(traces.time_ms, traces.reprojected_mv[lead], palette.reprojected, lw=0.55)
-            axes.set_xticks(traces.ticks_ms(2))
+            axes.set_xticks(_legible(traces.ticks_ms(2), axes))
             axes.set_yticks([])
             axes.spines["left"].set_visible(False)
             name = shortened(traces.names[lead], 10)

@@ -16,6 +16,7 @@ from vtkmodules.vtkCommonDataModel import vtkStaticCellLocator
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.render.cameras import aim
 from cardio_ib_app.render.display import Display
+from cardio_ib_app.render.palette import NO_VALUE
 from cardio_ib_app.render.scales import Scale
 from cardio_ib_app.render.surfaces import Shell
 
@@ -114,7 +115,8 @@ class Scene:
     def _draw_map(self, mesh: pv.PolyData, scalars: str, scale: Scale) -> None:
         self.scale = scale
         colours = ListedColormap(scale.colours)
-        self._draw(mesh, scalars=scalars, cmap=colours, n_colors=colours.N, clim=scale.limits)
+        style = {"n_colors": colours.N, "clim": scale.limits, "nan_color": NO_VALUE}
+        self._draw(mesh, scalars=scalars, cmap=colours, **style)
 
     def _draw_lines(self, lines: pv.PolyData, colour: str, weight: float) -> None:
         if lines.n_cells == 0:

@@ -11,6 +11,7 @@ from cardio_ib_app.anatomy.grid import interpolation_matrix
 from cardio_ib_app.anatomy.model import Anatomy, Surface
 from cardio_ib_app.anatomy.surfaces import area_vectors_mm2, reduced
 from cardio_ib_app.core.arrays import Array, normalised
+from cardio_ib_app.forward.epicardial_surface import Envelope
 
 HEART_FACES = (6_000, 24_000)
 """The least that looks smooth, and the most that software OpenGL animates."""
@@ -93,6 +94,11 @@ def full_heart_surface(anatomy: Anatomy) -> HeartSurface:
     sums = [np.bincount(corners, part, len(heart.vertices_mm)) for part in vectors.T]
     shell = Shell(heart.vertices_mm, heart.faces, normalised(np.column_stack(sums)))
     return HeartSurface(shell, anatomy.to_vertices)
+
+
+def over_envelope(anatomy: Anatomy, heart: HeartSurface, envelope: Envelope) -> HeartSurface:
+    """The same shell, with its values from the envelope's vertices. The endocardium gets none."""
+    return HeartSurface(heart.shell, envelope.to_points(anatomy.heart, heart.shell.points_mm))
 
 
 def skin_shell(anatomy: Anatomy) -> Shell | None:

@@ -56,6 +56,14 @@ def _uncertainty(summary: Summary) -> list[Reading]:
     ]
 
 
+def _regularisation(summary: Summary) -> list[Reading]:
+    if (chosen := summary.regularisation) is None:
+        return []
+    kept = ("the solution", "its gradient", "its Laplacian")[chosen.order]
+    meaning = f"The weight on keeping {kept} small. A larger one gives smoother maps."
+    return [Reading("λ", f"{chosen.strength:.2g}, order {chosen.order}", meaning)]
+
+
 def trust_reading(trust: Trust) -> Reading:
     return Reading(
         "ECG novelty",
@@ -121,10 +129,16 @@ def readings(summary: Summary) -> list[Reading]:
             _percent(summary.ecg_relative_error),
             "What the re-projected ECG leaves unexplained, as a share of the measured one.",
         ),
+        *_regularisation(summary),
     ]
 
 
 def error_readings(errors: Errors) -> list[Reading]:
+    potentials = Reading(
+        "Potential r",
+        number(errors.potential_r, 2),
+        "Correlation with the measured electrograms over the heart: its median over the QRS.",
+    )
     return [
         Reading(
             "Origin error",
@@ -148,6 +162,7 @@ def error_readings(errors: Errors) -> list[Reading]:
             "Correlation with the true transmembrane potential over time, averaged over the "
             f"heart. The mean squared error, on a scale of 0 to 1, is {number(errors.mse, 3)}.",
         ),
+        *[potentials] * (errors.potential_r is not None),
         Reading(
             "Scar Dice",
             number(errors.dice, 2),

@@ -2,13 +2,13 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.analysis.summary import Summary
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
@@ -17,16 +17,18 @@ from cardio_ib_app.core.progress import Cancelled, Progress, Update, silent
 from cardio_ib_app.core.tasks import open_executor, run_tasks
 from cardio_ib_app.files.atomic import check_writable
 from cardio_ib_app.files.cache import digest
-from cardio_ib_app.files.case_file import open_case, save_case
+from cardio_ib_app.files.case_file import save_case
 from cardio_ib_app.files.recordings import read_recording
-from cardio_ib_app.files.results import write_maps, write_summary, write_table
+from cardio_ib_app.files.results import write_epicardial, write_maps, write_summary, write_table
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.workflows.cases import make_case, summarise_case
 from cardio_ib_app.workflows.reconstruct import Prepared, models_for, offer_models, reconstruct_case
+from cardio_ib_app.workflows.truth import add_truth
 
 _FIGURES = ("method", "ecg_correlation", "total_activation_ms", "scar_fraction", "scar_found")
 _WORTH_WORKERS = 32
 """Fewer ECGs than this are done sooner than worker processes would start."""
+_PROVISIONAL = "This is a first answer, written before the method had finished."
 
 _Task = tuple[Path, Path]
 """An ECG, and the folder for its results."""
@@ -44,8 +46,15 @@ class Job:
     reading: dict[str, Any]
     """The options of `read_recording`."""
     preparation: Preparation
-    truth: Path | None
+    truth: tuple[Path, ...]
     device: str
+    choices: dict[str, Any] = field(default_factory=dict)
+    """Fields of the method's settings."""
+
+
+@dataclass(frozen=True)
+class Notice(Update):
+    """An update whose stage the user must see, even if the next follows at once."""
 
 
 @dataclass(frozen=True)
@@ -57,11 +66,17 @@ class Outcome:
 
 
 def write_results(case: Case, folder: Path) -> Summary:
-    """Writes case.cib, maps.vtp and summary.json for the case's latest result."""
+    """Writes case.cib, maps.vtp, summary.json and any epicardial.csv for the latest result."""
     summary = summarise_case(case)
     assert case.result is not None
     save_case(case, folder / "case.cib")
     write_maps(case.anatomy, case.result, folder / "maps.vtp")
+    if isinstance(case.result, Reconstruction) and case.result.epicardial:
+        write_epicardial(case.result.epicardial, case.result.time_ms, folder / "epicardial.csv")
+    else:
+        # One from an earlier run would pass for this result's.
+        with suppress(OSError):
+            (folder / "epicardial.csv").unlink()
     write_summary(summary, folder / "summary.json")
     return summary
 
@@ -99,8 +114,8 @@ def _outcomes(
             yield done - 1, outcome
             if outcome.summary:
                 break
-        model, truth = (path and path.absolute() for path in (job.model, job.truth))
-        sent = replace(job, model=model, truth=truth)
+        truth = tuple(path.absolute() for path in job.truth)
+        sent = replace(job, model=job.model and job.model.absolute(), truth=truth)
         solve = partial(_solve_on_worker, sent, digest(job.anatomy), models_for(job.anatomy))
         rest = [(ecg.absolute(), folder.absolute()) for ecg, folder in tasks[done:]]
         for count, (index, outcome) in enumerate(run_tasks(executor, solve, rest), done + 1):
@@ -123,8 +138,8 @@ def _solve(job: Job, task: _Task, progress: Progress) -> Outcome:
     try:
         recording = read_recording(ecg, **job.reading)
         case = make_case(recording, job.anatomy, job.preparation)
-        case = with_truth(case, job.truth) if job.truth else case
-        case = reconstruct_case(case, job.method, job.model, job.device, progress)
+        case, progress = add_truth(case, *job.truth), _keeping_first(progress, folder)
+        case = reconstruct_case(case, job.method, job.model, job.device, progress, **job.choices)
         return Outcome(ecg, folder, summary=write_results(case, folder))
     except InputError as error:
         return Outcome(ecg, folder, error=str(error))
@@ -137,23 +152,27 @@ def _solve(job: Job, task: _Task, progress: Progress) -> Outcome:
         return Outcome(ecg, folder, error=fault)
 
 
-def with_truth(case: Case, path: Path) -> Case:
-    """The case with the truth of a simulated one on the same heart."""
-    known = open_case(path)
-    if known.truth is None:
-        raise InputError(f"{path.name} holds no truth. Give a case.cib that `simulate` wrote.")
-    ours, theirs = case.anatomy.grid.positions_mm, known.anatomy.grid.positions_mm
-    if ours.shape != theirs.shape or not np.allclose(ours, theirs, atol=0.5):
-        raise InputError(
-            f"{path.name} is of another heart, that of '{known.anatomy.name}'. Use that anatomy."
-        )
-    truth_ms = known.truth.time_ms
-    if case.beat.qrs_onset_ms < truth_ms[0] or case.beat.qrs_end_ms > truth_ms[-1]:
-        raise InputError(
-            f"{path.name} covers {truth_ms[0]:.0f} to {truth_ms[-1]:.0f} ms, but the QRS of "
-            f"{case.recording.name} starts at {case.beat.qrs_onset_ms:.0f} ms. Give its own truth."
-        )
-    return replace(case, truth=known.truth)
+def _keeping_first(progress: Progress, folder: Path) -> Progress:
+    """Writes the first provisional case at once. The later ones come too fast to be worth it."""
+    written = False
+
+    def report(update: Update) -> None:
+        nonlocal written
+        case = update.provisional
+        if not written and isinstance(case, Case) and case.reconstructions:
+            write_results(_marked(case), folder)
+            written = True
+            stage = f"A first answer is in {folder}; the final one will replace it"
+            progress(Notice(stage, update.fraction))
+        progress(update)
+
+    return report
+
+
+def _marked(case: Case) -> Case:
+    """If the run is stopped, the files that stay must not pass for its result."""
+    found = case.reconstructions[-1]
+    return case.with_reconstruction(replace(found, warnings=(_PROVISIONAL, *found.warnings)))
 
 
 def _folder_names(ecgs: Sequence[Path]) -> list[str]:

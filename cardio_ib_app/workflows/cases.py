@@ -35,7 +35,7 @@ def summarise_case(case: Case) -> Summary:
     """The figures of the latest reconstruction, or of the truth if there is none."""
     if case.result is None:
         raise InputError("The case has no result yet. Reconstruct it first.")
-    return summarise(case.anatomy, case.beat, case.result, case.truth)
+    return summarise(case.anatomy, case.beat, case.result, case.truth, case.measured)
 
 
 def open_example() -> Case:

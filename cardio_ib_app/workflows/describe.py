@@ -35,7 +35,7 @@ def describe(
             "anatomy": case.anatomy.name,
             "recording": case.recording.name,
             "methods": [found.method for found in case.reconstructions],
-            "has_truth": case.truth is not None,
+            "has_truth": case.truth is not None or case.measured is not None,
             **_recording_facts(case.recording),
         }
     if suffix == ".safetensors":

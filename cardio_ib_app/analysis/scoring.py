@@ -1,0 +1,165 @@
+"""A result against whatever is known of the truth, at the points where that is known."""
+
+import math
+from dataclasses import asdict, replace
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import KDTree
+
+from cardio_ib_app.analysis.electrograms import downslope_ms, qrs_frames, surface_origin_mm
+from cardio_ib_app.analysis.maps import interpolated, origin_mm, upstroke_ms
+from cardio_ib_app.analysis.metrics import compare, correlation, dice, with_gaps_filled
+from cardio_ib_app.analysis.results import Epicardial, Measured, Reconstruction, Samples, Truth
+from cardio_ib_app.analysis.summary import Errors
+from cardio_ib_app.anatomy.grid import interpolation_matrix
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.core.arrays import Array, resampled
+from cardio_ib_app.signals.recording import Beat
+
+LEAST_POINTS = 3
+_UNKNOWN = Errors(*[None] * 9)
+
+
+def score(
+    anatomy: Anatomy,
+    beat: Beat,
+    found: Reconstruction,
+    truth: Truth | None,
+    measured: Measured | None,
+) -> Errors | None:
+    """Where both can say, what was measured overrules what was simulated."""
+    errors = None
+    if truth is not None and found.epicardial is not None:
+        errors = _against(anatomy, beat, found, _on_surface(anatomy, found.epicardial, truth))
+    elif truth is not None:
+        errors = compare(anatomy.grid, found, truth)
+    if measured is None:
+        return errors
+    figures = asdict(_against(anatomy, beat, found, measured))
+    return replace(errors or _UNKNOWN, **{k: v for k, v in figures.items() if v is not None})
+
+
+def found_origin_mm(anatomy: Anatomy, result: Reconstruction | Truth) -> Array | None:
+    if isinstance(result, Reconstruction) and (maps := result.epicardial):
+        return surface_origin_mm(maps.envelope.surface, maps.activation_ms)
+    return origin_mm(anatomy.grid, result.fields["activation_ms"])
+
+
+def true_activation_ms(measured: Measured, beat: Beat) -> Samples | None:
+    """The times that were given, or else those of the electrograms."""
+    grams, time_ms = measured.electrograms_mv, measured.electrogram_time_ms
+    if measured.activation_ms is not None or grams is None or time_ms is None:
+        return measured.activation_ms
+    return Samples(grams.points_mm, downslope_ms(grams.values, time_ms, beat))
+
+
+def true_origin_mm(anatomy: Anatomy, beat: Beat, measured: Measured) -> Array | None:
+    """The pacing site, or else the origin of times that cover the heart's own vertices.
+
+    Scattered times cannot tell: the wave may have started where nothing was measured.
+    """
+    if measured.site_mm is not None:
+        return np.array(measured.site_mm)
+    times = true_activation_ms(measured, beat)
+    if times is None:
+        return None
+    timed = np.isfinite(times.values)
+    gaps_mm, nearest = KDTree(times.points_mm[timed]).query(anatomy.heart.vertices_mm)
+    if np.mean(gaps_mm < anatomy.grid.spacing_mm) < 0.8:
+        return None
+    return surface_origin_mm(anatomy.heart, times.values[timed][nearest])
+
+
+def true_scar(anatomy: Anatomy, measured: Measured) -> Array | None:
+    """On the nodes, for the views."""
+    if measured.scar is not None:
+        nearest = KDTree(measured.scar.points_mm).query(anatomy.grid.positions_mm)[1]
+        return np.asarray(measured.scar.values[nearest])
+    if measured.scar_segments is not None:
+        return np.isin(anatomy.coordinates.segment, measured.scar_segments).astype(np.float32)
+    return None
+
+
+def _on_surface(anatomy: Anatomy, maps: Epicardial, truth: Truth) -> Measured:
+    points_mm, true_ms = maps.envelope.surface.vertices_mm, truth.fields["activation_ms"]
+    origin = origin_mm(anatomy.grid, true_ms)
+    times_ms = interpolated(interpolation_matrix(anatomy.grid, points_mm), true_ms)
+    return Measured(None if origin is None else tuple(origin), Samples(points_mm, times_ms))
+
+
+def _against(anatomy: Anatomy, beat: Beat, found: Reconstruction, measured: Measured) -> Errors:
+    errors = replace(
+        _UNKNOWN,
+        dice=_scar_overlap(anatomy, found, measured),
+        potential_r=_potential_r(anatomy, beat, found, measured),
+    )
+    ours_mm, true_mm = found_origin_mm(anatomy, found), true_origin_mm(anatomy, beat, measured)
+    if ours_mm is not None and true_mm is not None:
+        miss_mm, radius_mm = math.dist(ours_mm, true_mm), found.origin_radius_mm
+        within = None if radius_mm is None else bool(miss_mm <= radius_mm)
+        errors = replace(errors, origin_error_mm=miss_mm, origin_in_region=within)
+    if (times := true_activation_ms(measured, beat)) is None:
+        return errors
+    weights = _sampling(anatomy, found, times.points_mm)
+    found_ms = interpolated(weights, _everywhere_ms(found))
+    both = np.isfinite(found_ms) & np.isfinite(times.values)
+    if both.sum() < LEAST_POINTS:
+        return errors
+    miss_ms = (found_ms - times.values)[both]
+    miss_ms = np.abs(miss_ms - np.median(miss_ms))
+    # A point with no time is one that was not measured, so the two correlations are the same.
+    at_r = float(correlation(found_ms[both], times.values[both]))
+    errors = replace(errors, at_r=at_r, at_r_healthy=at_r, at_error_ms=float(miss_ms.mean()))
+    if (margin_ms := found.fields.get("activation_margin_ms")) is not None:
+        covered = miss_ms <= interpolated(weights, margin_ms)[both]
+        errors = replace(errors, interval_coverage=float(covered.mean()))
+    return errors
+
+
+def _sampling(anatomy: Anatomy, found: Reconstruction, points_mm: Array) -> sparse.csr_array:
+    """From the result's maps to points. Those on the endocardium get no epicardial value."""
+    if found.epicardial is None:
+        return interpolation_matrix(anatomy.grid, points_mm)
+    return found.epicardial.envelope.to_points(anatomy.heart, points_mm)
+
+
+def _everywhere_ms(found: Reconstruction) -> Array:
+    if found.epicardial is not None:
+        return found.epicardial.activation_ms
+    map_ms = found.fields["activation_ms"]
+    if np.isfinite(map_ms).all() or "tmp_mv" not in found.fields:
+        return map_ms
+    return with_gaps_filled(map_ms, upstroke_ms(found.fields["tmp_mv"], found.time_ms))
+
+
+def _potential_r(
+    anatomy: Anatomy, beat: Beat, found: Reconstruction, measured: Measured
+) -> float | None:
+    grams, time_ms = measured.electrograms_mv, measured.electrogram_time_ms
+    if found.epicardial is None or grams is None or time_ms is None:
+        return None
+    qrs = qrs_frames(time_ms, beat)
+    weights = _sampling(anatomy, found, grams.points_mm)
+    seen = weights.sum(axis=1) > 0
+    if seen.sum() < LEAST_POINTS:
+        return None
+    found_mv = weights @ resampled(found.epicardial.potentials_mv, found.time_ms, time_ms[qrs])
+    return float(np.median(correlation(found_mv[seen].T, grams.values[seen][:, qrs].T)))
+
+
+def _scar_overlap(anatomy: Anatomy, found: Reconstruction, measured: Measured) -> float | None:
+    scar, grid = found.fields.get("scar_probability"), anatomy.grid
+    if scar is None or (true := true_scar(anatomy, measured)) is None:
+        return None
+    if measured.scar is None:
+        return dice(grid.volumes_ml, scar, true)
+    # Each point counts for the muscle nearest to it, so a finely meshed part counts no more.
+    points_mm = measured.scar.points_mm
+    nodes = KDTree(grid.positions_mm).query(points_mm)[1]
+    if len(points_mm) > grid.node_count:
+        volumes_ml = grid.volumes_ml[nodes] / np.bincount(nodes)[nodes]
+    else:
+        owners = KDTree(points_mm).query(grid.positions_mm)[1]
+        volumes_ml = np.bincount(owners, grid.volumes_ml, len(points_mm))
+    return dice(volumes_ml, interpolation_matrix(grid, points_mm) @ scar, measured.scar.values)

@@ -1,0 +1,72 @@
+"""What a file of truth states, and the names by which each kind is known."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.errors import InputError
+
+Kind = Literal["site", "activation", "electrograms", "scar", "segments"]
+
+_WORDS: dict[Kind, str] = {
+    "segments": r"\b(segments?|aha)\b",
+    "activation": r"\b(activation\w*|act|l?ats?|depol\w*)\b",
+    "scar": r"\b(scar\w*|infarct\w*|fibrosis)\b",
+    "electrograms": r"\b(potentials?|potvals|electrograms?|egms?)\b",
+    "site": r"\b(sites?|pacing|origin|stim\w*)\b",
+}
+_MS_PER_UNIT = {"s": 1000.0, "sec": 1000.0, "seconds": 1000.0, "ms": 1.0, "msec": 1.0}
+_MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "um": 0.001, "µm": 0.001}
+_MV_PER_UNIT = {"mv": 1.0, "v": 1000.0, "uv": 0.001, "µv": 0.001}
+
+
+@dataclass(frozen=True, eq=False)
+class Stated:
+    kind: Kind
+    values: Array
+    """A site in mm, segment numbers, or else a value or a row of samples for each point."""
+    points: Array | None = None
+    """None for the heart's own vertices."""
+    points_in_mm: bool = False
+    """Whether the file gave their unit."""
+    time_ms: Array | None = None
+
+
+def words(label: str) -> str:
+    """`activationTime_ms` as "activation time ms"."""
+    parted = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", label)
+    return " ".join(re.findall(r"[^\W_]+", parted.lower().replace("μ", "µ")))
+
+
+def kind_named(label: str) -> Kind | None:
+    """None if the label names no kind, or more than one."""
+    text = words(label)
+    kinds = [kind for kind, pattern in _WORDS.items() if re.search(pattern, text)]
+    if kinds == ["segments", "scar"]:
+        return "segments"
+    return kinds[0] if len(kinds) == 1 and "margin" not in text else None
+
+
+def is_time(label: str) -> bool:
+    return re.fullmatch(r"(t|times?)( in)?( (ms|msec|s|sec|seconds))?", words(label)) is not None
+
+
+def mm_per_unit(label: str) -> float | None:
+    return _MM_PER_UNIT.get(words(label).rpartition(" ")[2])
+
+
+def in_our_unit(kind: Kind | Literal["time"], label: str, values: Array) -> Array:
+    """By the label's last word; without a unit there, the values are in mm, ms or mV."""
+    units = {"site": _MM_PER_UNIT, "electrograms": _MV_PER_UNIT, "scar": {"percent": 0.01}}
+    unit = words(label.replace("%", " percent")).rpartition(" ")[2]
+    return np.asarray(values, float) * units.get(kind, _MS_PER_UNIT).get(unit, 1.0)
+
+
+def untold(name: str, found: str) -> InputError:
+    return InputError(
+        f"{name} holds {found}, which does not say what truth it is. Name the values "
+        "activation_ms, scar, segment or potentials_mv, or a site's x_mm, y_mm and z_mm."
+    )

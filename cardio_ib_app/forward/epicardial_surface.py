@@ -1,0 +1,90 @@
+"""The closed surface on which epicardial potentials are sought, for any heart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage, sparse
+from scipy.spatial import KDTree
+
+from cardio_ib_app.anatomy.model import Anatomy, Surface
+from cardio_ib_app.anatomy.surfaces import enclosed_volume_ml, face_areas_mm2, remeshed, welded
+from cardio_ib_app.anatomy.ventricles import heart_solid
+from cardio_ib_app.core.arrays import Array
+
+_OWN_VERTICES = (60, 2000)
+_REMESHED_VERTICES = 900
+_SKIN_DEEP_VOXELS = 1.7
+"""A vertex this near to the outside of the heart is on the epicardium."""
+_NEIGHBOURS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Envelope:
+    surface: Surface
+    to_vertices: sparse.csr_array
+    """To the heart's own vertices. The rows of those inside the envelope are empty."""
+    on_muscle: Array
+    """False where the surface only closes a cavity."""
+
+    def to_points(self, heart: Surface, points_mm: Array) -> sparse.csr_array:
+        """To points on the heart, with empty rows for those on its endocardium."""
+        nearest = KDTree(heart.vertices_mm).query(points_mm)[1]
+        outside = sparse.diags_array(1.0 * (self.to_vertices.sum(axis=1)[nearest] > 0))
+        return sparse.csr_array(outside @ between_points(self.surface.vertices_mm, points_mm))
+
+
+def as_given(heart: Surface) -> Envelope:
+    count = len(heart.vertices_mm)
+    return Envelope(heart, sparse.eye_array(count, format="csr"), np.ones(count, bool))
+
+
+def find_envelope(anatomy: Anatomy) -> Envelope:
+    """A small, closed epicardium itself; otherwise an even mesh round the wall and its cavities."""
+    heart, solid = anatomy.heart, heart_solid(anatomy.heart)
+    chambers = solid.chambers
+    if chambers is None and len(heart.faces) <= 2 * _OWN_VERTICES[1]:
+        own = welded(heart)
+        if len(own.vertices_mm) >= _OWN_VERTICES[0] and _is_closed_outward(own):
+            to_vertices = between_points(own.vertices_mm, heart.vertices_mm)
+            return Envelope(own, to_vertices, np.ones(len(own.vertices_mm), bool))
+
+    lattice, filled = solid.lattice, solid.mask
+    if chambers is not None:
+        lattice, filled = chambers.lattice, chambers.wall | chambers.lv_blood | chambers.rv_blood
+    parts = ndimage.label(ndimage.binary_fill_holes(ndimage.binary_closing(filled, iterations=2)))[
+        0
+    ]
+    fine = lattice.outline(parts == 1 + np.bincount(parts.ravel())[1:].argmax())
+    edge_mm = np.sqrt(face_areas_mm2(fine).sum() / _REMESHED_VERTICES)
+    surface = remeshed(fine, lambda points: np.full(len(points), edge_mm))
+    to_vertices = between_points(surface.vertices_mm, heart.vertices_mm)
+    if chambers is None:
+        return Envelope(surface, to_vertices, np.ones(len(surface.vertices_mm), bool))
+    reach_mm = _SKIN_DEEP_VOXELS * lattice.spacing_mm
+    gaps_mm = KDTree(fine.vertices_mm).query(heart.vertices_mm, distance_upper_bound=reach_mm)[0]
+    to_vertices = sparse.csr_array(sparse.diags_array(1.0 * np.isfinite(gaps_mm)) @ to_vertices)
+    on_muscle = lattice.sample(lattice.distance_mm(chambers.wall), surface.vertices_mm) < reach_mm
+    return Envelope(surface, to_vertices, on_muscle)
+
+
+def between_points(known_mm: Array, wanted_mm: Array) -> sparse.csr_array:
+    """Wanted × known: an interpolation that is continuous, and exact at the known points."""
+    count = min(_NEIGHBOURS, len(known_mm))
+    gaps_mm, nearest = KDTree(known_mm).query(wanted_mm, k=list(range(1, count + 1)))
+    gaps_mm = np.maximum(gaps_mm, 1e-9)
+    weights = 1 / gaps_mm - 1 / (1.001 * gaps_mm[:, -1:])
+    weights[weights < 1e-5 * weights[:, :1]] = 0
+    weights /= weights.sum(axis=1, keepdims=True)
+    rows = np.arange(0, nearest.size + 1, count)
+    matrix = sparse.csr_array(
+        (weights.ravel().astype(np.float32), nearest.ravel(), rows), (len(wanted_mm), len(known_mm))
+    )
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def _is_closed_outward(surface: Surface) -> bool:
+    """Whether every edge is run along once in each direction."""
+    starts, ends = surface.faces.ravel(), np.roll(surface.faces, -1, axis=1).ravel()
+    uses = sparse.csr_array((np.ones(len(starts)), (starts, ends)))
+    return bool(uses.max() == 1 and (uses != uses.T).nnz == 0 and enclosed_volume_ml(surface) > 0)

@@ -1,0 +1,231 @@
+"""Adding what is known of a heart to its case, once that is seen to fit the heart and the beat."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from cardio_ib_app.analysis.electrograms import qrs_frames, sound_electrograms
+from cardio_ib_app.analysis.results import Measured, Samples
+from cardio_ib_app.analysis.scoring import LEAST_POINTS
+from cardio_ib_app.anatomy.model import RV_SEGMENT, Anatomy
+from cardio_ib_app.anatomy.skin import Skin
+from cardio_ib_app.anatomy.surfaces import length_mm
+from cardio_ib_app.case.case import Case
+from cardio_ib_app.core.arrays import Array, resampled
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files.case_file import CASE_SUFFIX, open_case
+from cardio_ib_app.files.truth import read_truth
+from cardio_ib_app.files.truth_stated import Stated
+from cardio_ib_app.signals.lead_names import counted, listed
+from cardio_ib_app.workflows.anatomy_units import MM_PER_UNIT
+
+_FARTHEST_MM = 15.0
+_LEAST_SPREAD_MM = 20.0
+_ACTIVATION_SPAN_MS = (2.0, 1000.0)
+_SLACK_MS = 5.0
+_KINDS = {
+    "site": "a pacing site",
+    "activation": "activation times",
+    "electrograms": "electrograms",
+    "scar": "a scar",
+    "segments": "a scar",
+}
+
+
+def add_truth(case: Case, *paths: str | Path) -> Case:
+    """The case with the truth in these files, which replaces any that it had of the same kind."""
+    sources: dict[str, str] = {}
+    for path in map(Path, paths):
+        if path.suffix.lower() == CASE_SUFFIX:
+            case = _from_case(case, path)
+            continue
+        for stated in read_truth(path, case.recording.name, case.anatomy.heart.vertices_mm):
+            if (kind := _KINDS[stated.kind]) in sources:
+                raise InputError(f"{sources[kind]} and {path.name} both give {kind}. Give one.")
+            sources[kind] = path.name
+            known = case.measured or Measured()
+            notes = list(known.notes)
+            fields = _checked(stated, case, path.name, notes)
+            measured = replace(known, **fields, notes=tuple(dict.fromkeys(notes)))
+            case = replace(case, measured=measured)
+    return case
+
+
+def _from_case(case: Case, path: Path) -> Case:
+    known = open_case(path)
+    if known.truth is None and known.measured is None:
+        raise InputError(f"{path.name} holds no truth. Give a case.cib that `simulate` wrote.")
+    ours, theirs = case.anatomy.grid.positions_mm, known.anatomy.grid.positions_mm
+    if ours.shape != theirs.shape or not np.allclose(ours, theirs, atol=0.5):
+        raise InputError(
+            f"{path.name} is of another heart, that of '{known.anatomy.name}'. Use that anatomy."
+        )
+    if known.truth is None:
+        raise InputError(
+            f"The truth in {path.name} was read from other files, for {known.recording.name}. "
+            "Give those files."
+        )
+    _check_covers(known.truth.time_ms, case, path.name, 0.0)
+    return replace(case, truth=known.truth)
+
+
+def _check_covers(time_ms: Array, case: Case, name: str, slack_ms: float) -> None:
+    beat = case.beat
+    if beat.qrs_onset_ms < time_ms[0] - slack_ms or beat.qrs_end_ms > time_ms[-1] + slack_ms:
+        raise InputError(
+            f"{name} covers {time_ms[0]:.0f} to {time_ms[-1]:.0f} ms, but the QRS of "
+            f"{case.recording.name} starts at {beat.qrs_onset_ms:.0f} ms and ends at "
+            f"{beat.qrs_end_ms:.0f}. Give its own truth."
+        )
+
+
+def _checked(stated: Stated, case: Case, name: str, notes: list[str]) -> dict[str, Any]:
+    """The fields of `Measured` that this gives."""
+    values = stated.values
+    if stated.kind == "site":
+        return {"site_mm": _site_mm(values, case.anatomy, name)}
+    if stated.kind == "segments":
+        if len(wrong := values[~np.isin(values, range(1, RV_SEGMENT + 1))]):
+            raise InputError(f"{name} has the segment {wrong[0]:g}. Use 1 to 17, or rv.")
+        return {"scar_segments": tuple(np.unique(values).astype(int).tolist()), "scar": None}
+    if stated.kind == "electrograms":
+        return _electrograms(stated, case, name, notes)
+    if values.ndim != 1:
+        raise InputError(
+            f"{name} gives {_KINDS[stated.kind]} as {' × '.join(map(str, values.shape))} values. "
+            "Give one value for each point."
+        )
+    found = _placed(stated, values, case.anatomy, name, notes)
+    known = np.isfinite(found.values)
+    _check_enough(known, name)
+    low, high = found.values[known].min(), found.values[known].max()
+    if stated.kind == "activation":
+        if not _ACTIVATION_SPAN_MS[0] <= high - low <= _ACTIVATION_SPAN_MS[1]:
+            raise InputError(
+                f"The activation times of {name} run from {low:g} to {high:g}, which no beat does "
+                "in ms. Name them activation_s if they are seconds, and leave unknown ones empty."
+            )
+        return {"activation_ms": found}
+    if low < 0 or high > 1:
+        raise InputError(
+            f"The scar map of {name} runs from {low:g} to {high:g}. Give 0 for muscle and 1 for "
+            "scar, or a share between them."
+        )
+    scar = Samples(found.points_mm[known], found.values[known])
+    gap_mm = np.median(KDTree(scar.points_mm).query(case.anatomy.grid.positions_mm)[0])
+    if gap_mm > _FARTHEST_MM:
+        raise InputError(
+            f"Half of the muscle is over {gap_mm:.0f} mm from the scar map of {name}. Give a map "
+            "of the whole heart, with 0 for healthy muscle."
+        )
+    return {"scar": scar, "scar_segments": None}
+
+
+def _check_enough(usable: Array, name: str) -> None:
+    if usable.sum() < LEAST_POINTS:
+        raise InputError(
+            f"{name} has usable values at {counted(int(usable.sum()), 'point')}. Give at least "
+            f"{LEAST_POINTS}."
+        )
+
+
+def _gaps_mm(points_mm: Array, anatomy: Anatomy) -> Array:
+    """From the muscle, or from a cap that closes it."""
+    gaps_mm = KDTree(anatomy.grid.positions_mm).query(points_mm)[0]
+    # The surface is slower to search, and a cloud that is mostly far is refused anyway.
+    far = np.flatnonzero(gaps_mm > _FARTHEST_MM)[:2000]
+    if len(far):
+        nearest_mm = Skin(anatomy.heart).nearest(points_mm[far])[0]
+        gaps_mm[far] = np.fmin(gaps_mm[far], np.linalg.norm(nearest_mm - points_mm[far], axis=1))
+    return np.asarray(gaps_mm)
+
+
+def _site_mm(site_mm: Array, anatomy: Anatomy, name: str) -> tuple[float, ...]:
+    if site_mm.shape != (3,) or not (np.abs(site_mm) < 1e9).all():
+        raise InputError(f"The site in {name} is not three numbers. Give its x, y and z in mm.")
+    if (gap_mm := _gaps_mm(site_mm[None], anatomy)[0]) > _FARTHEST_MM:
+        raise InputError(
+            f"The site in {name} is {gap_mm:.0f} mm from the heart. Give it in mm, in the frame of "
+            f"{anatomy.heart.name}."
+        )
+    return tuple(site_mm.tolist())
+
+
+def _placed(
+    stated: Stated, values: Array, anatomy: Anatomy, name: str, notes: list[str]
+) -> Samples:
+    """The values at their points in mm, less any that are off the heart."""
+    heart, points = anatomy.heart, stated.points
+    if len(values) != len(heart.vertices_mm if points is None else points):
+        wanted = (
+            f"{heart.name} has {len(heart.vertices_mm):,} vertices"
+            if points is None
+            else f"it has {len(points):,} points"
+        )
+        raise InputError(
+            f"{name} has values for {len(values):,} points, but {wanted}. Give one for each, or "
+            "give each value its x_mm, y_mm and z_mm."
+        )
+    if points is None:
+        return Samples(heart.vertices_mm, values)
+    _check_enough(np.ones(len(points)), name)
+    if not (np.abs(points) < 1e12).all():
+        raise InputError(f"{name} has coordinates that are not numbers. Export it again.")
+    spread = length_mm(points)
+    units = [unit for unit, mm in MM_PER_UNIT.items() if _LEAST_SPREAD_MM <= spread * mm <= 300]
+    units = ["mm"] if stated.points_in_mm or not units else units
+    if "mm" not in units:
+        units.append("mm")
+    gaps = {unit: _gaps_mm(points * MM_PER_UNIT[unit], anatomy) for unit in units}
+    unit = min(gaps, key=lambda unit: float(np.median(gaps[unit])))
+    near = gaps[unit] <= _FARTHEST_MM
+    if near.mean() < 0.75:
+        raise InputError(
+            f"{np.sum(~near):,} of the {len(near):,} points of {name} are over {_FARTHEST_MM:g} mm "
+            f"from the heart. Give them in mm, in the frame of {heart.name}."
+        )
+    if unit != "mm":
+        notes.append(f"The points of {name} were taken to be in {unit}.")
+    if not near.all():
+        notes.append(
+            f"Left out {counted(int(np.sum(~near)), 'point')} of {name}, over {_FARTHEST_MM:g} mm "
+            "from the heart."
+        )
+    return Samples(points[near] * MM_PER_UNIT[unit], values[near])
+
+
+def _electrograms(stated: Stated, case: Case, name: str, notes: list[str]) -> dict[str, Any]:
+    values, beat, recording = stated.values, case.beat, case.recording
+    if values.ndim != 2:
+        raise InputError(f"The electrograms of {name} are not a table. Give points × samples.")
+    count = len(case.anatomy.heart.vertices_mm if stated.points is None else stated.points)
+    if len(values) != count and values.shape[1] == count:
+        values = values.T
+    found = _placed(stated, values, case.anatomy, name, notes)
+    time_ms, samples = stated.time_ms, values.shape[1]
+    if time_ms is None:
+        first_ms, last_ms = recording.file_span_ms or recording.time_ms[[0, -1]]
+        ours = round((last_ms - first_ms) * recording.rate_hz / 1000) + 1
+        if samples != ours:
+            raise InputError(
+                f"{name} has {samples:,} samples and no times, but {recording.name} has {ours:,}. "
+                "Give it time_ms, on the recording's clock."
+            )
+        time_ms = np.linspace(first_ms, last_ms, samples)
+    if len(time_ms) != samples or samples < 3 or not (np.diff(time_ms) > 0).all():
+        raise InputError(f"The times of {name} do not fit its samples. Give each a later time_ms.")
+    _check_covers(time_ms, case, name, _SLACK_MS)
+    step_ms = np.median(np.diff(time_ms))
+    start_ms, end_ms = np.clip(beat.time_ms[[0, -1]], time_ms[0], time_ms[-1])
+    even_ms = np.linspace(start_ms, end_ms, max(round((end_ms - start_ms) / step_ms) + 1, 3))
+    grams_mv = resampled(found.values, time_ms, even_ms)
+    sound = sound_electrograms(found.points_mm, grams_mv[:, qrs_frames(even_ms, beat)])
+    _check_enough(sound, name)
+    if not sound.all():
+        numbers = listed([str(number) for number in np.flatnonzero(~sound)])
+        notes.append(f"Left out flat or bad electrograms of {name}, counting from 0: {numbers}.")
+    kept = Samples(found.points_mm[sound], np.nan_to_num(grams_mv[sound]).astype(np.float32))
+    return {"electrograms_mv": kept, "electrogram_time_ms": even_ms}
