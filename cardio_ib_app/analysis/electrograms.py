@@ -37,7 +37,7 @@ def qrs_frames(time_ms: Array, beat: Beat) -> Array:
 
 def sound_electrograms(points_mm: Array, qrs_mv: Array) -> Array:
     """Those with no gap that are neither flat, nor far larger or rougher than the rest."""
-    whole = np.isfinite(qrs_mv).all(axis=1)
+    whole = np.asarray(np.isfinite(qrs_mv).all(axis=1))
     qrs_mv = np.where(whole[:, None], qrs_mv, 0)
     sizes_mv = np.ptp(qrs_mv, axis=1)
     sound = whole & (sizes_mv > 0)

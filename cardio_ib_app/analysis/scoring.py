@@ -102,7 +102,7 @@ def _against(anatomy: Anatomy, beat: Beat, found: Reconstruction, measured: Meas
     if (times := true_activation_ms(measured, beat)) is None:
         return errors
     weights = _sampling(anatomy, found, times.points_mm)
-    found_ms = interpolated(weights, _everywhere_ms(found))
+    found_ms = _times_ms(weights, found)
     both = np.isfinite(found_ms) & np.isfinite(times.values)
     if both.sum() < LEAST_POINTS:
         return errors
@@ -124,13 +124,16 @@ def _sampling(anatomy: Anatomy, found: Reconstruction, points_mm: Array) -> spar
     return found.epicardial.envelope.to_points(anatomy.heart, points_mm)
 
 
-def _everywhere_ms(found: Reconstruction) -> Array:
+def _times_ms(weights: sparse.csr_array, found: Reconstruction) -> Array:
+    """A point wrongly called scar still gets a time, so that the mistake cannot help the score."""
     if found.epicardial is not None:
-        return found.epicardial.activation_ms
+        return interpolated(weights, found.epicardial.activation_ms)
     map_ms = found.fields["activation_ms"]
-    if np.isfinite(map_ms).all() or "tmp_mv" not in found.fields:
-        return map_ms
-    return with_gaps_filled(map_ms, upstroke_ms(found.fields["tmp_mv"], found.time_ms))
+    times_ms = interpolated(weights, map_ms)
+    if np.isfinite(times_ms).all() or "tmp_mv" not in found.fields:
+        return times_ms
+    filled_ms = with_gaps_filled(map_ms, upstroke_ms(found.fields["tmp_mv"], found.time_ms))
+    return np.where(np.isfinite(times_ms), times_ms, weights @ filled_ms)
 
 
 def _potential_r(

@@ -46,7 +46,7 @@ def read_truth(path: Path, ecg_name: str, heart_mm: Array) -> list[Stated]:
     else:
         arrays = _arrays(path)
         if suffix == ".npy" and arrays:
-            return [unnamed_values(*arrays.values(), path.stem, len(heart_mm), path.name)]
+            return [unnamed_values(arrays[path.stem], path.stem, len(heart_mm), path.name)]
         found, names = _named(arrays, path.name), list(arrays)
     if not found:
         raise untold(path.name, f"the arrays {listed(names)}" if names else "no array of numbers")

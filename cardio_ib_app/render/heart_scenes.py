@@ -102,10 +102,12 @@ class ActivationScene(HeartScene):
         silence = np.nan_to_num(self._heart.sample(np.isnan(activation_ms).astype(float)), nan=1)
         if silence.any():
             active["silent"] = silence
-            active, silent = active.clip_scalar(scalars="silent", value=0.5, both=True)
+            # The endocardium has no times to blend with, so the cut stays clear of it.
+            edge = 0.01 if display.epicardium else 0.5
+            active, silent = active.clip_scalar(scalars="silent", value=edge, both=True)
             self._draw(silent, color=NO_VALUE)
-            reason = "endocardium" if display.epicardium else "inactive"
-            self.keys.append(Key("patch", NO_VALUE, reason))
+            if not display.epicardium:
+                self.keys.append(Key("patch", NO_VALUE, "inactive"))
         self._draw_map(active, "activation_ms", scale)
         if active.n_cells:
             self._draw_lines(active.contour(scale.band_edges[1:-1], "activation_ms"), INK, 1.0)
