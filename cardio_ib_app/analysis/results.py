@@ -57,6 +57,8 @@ class Reconstruction(Estimate):
     warnings: tuple[str, ...] = ()
     novelty_percentile: float | None = None
     """The ECG's distance from the method's training ECGs, if it has any, among held-out ones."""
+    provisional: bool = False
+    """Whether the work that gave it was still going on."""
     regularisation: Regularisation | None = field(default=None, kw_only=True)
     epicardial: Epicardial | None = field(default=None, kw_only=True)
 

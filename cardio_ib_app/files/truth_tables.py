@@ -9,7 +9,7 @@ import numpy as np
 from cardio_ib_app.anatomy.model import RV_SEGMENT
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.tables import Table, read_table
+from cardio_ib_app.files.tables import Table, _parse, _read_lines, _split
 from cardio_ib_app.files.truth_stated import (
     Kind,
     Stated,
@@ -22,7 +22,7 @@ from cardio_ib_app.files.truth_stated import (
 )
 from cardio_ib_app.signals.lead_names import listed
 
-_AXIS = r"(?:(?:site|pacing|origin|pos|position|points?) )?{}(?: in)?(?: (?:mm|cm|m|um|µm))?"
+_AXIS = r"(?:(?:site|pacing|origin|pos|position|points?) )?{}(?: in)?(?: (?:mm|cm|m|um|µm))*"
 _BEAT = r"(beat|ecg|record|recording|file)( name| id)?"
 _VERTEX = r"(vertex|node)( id| index| number)?"
 _SAMPLE = re.compile(r"(?:t[ _=]?)?(-?\d+(?:[.,]\d+)?)([ _]?ms)?", re.IGNORECASE)
@@ -30,11 +30,11 @@ _LEAST_SAMPLES = 10
 
 
 def read_truth_table(path: Path, ecg_name: str, heart_mm: Array) -> list[Stated]:
-    table = _with_numbered_header(read_table(path))
+    table = _with_numbered_header(_table(path, ecg_name))
     if table.header is None:
         return [_unheaded(table, path, len(heart_mm))]
     header, hint = table.header, kind_named(path.stem)
-    if is_time(header[0]) and table.width > 4:
+    if is_time(header[0]) and table.width > 4 and not _columns(table, _AXIS.format("x")):
         values = table.numbers(range(table.width))
         time_ms = in_our_unit("time", header[0], values[:, 0])
         electrograms_mv = in_our_unit("electrograms", header[1], values[:, 1:].T)
@@ -87,6 +87,40 @@ def read_truth_table(path: Path, ecg_name: str, heart_mm: Array) -> list[Stated]
             f"Name its activation times {Path(ecg_name).stem} or activation_ms, or a map scar."
         )
     raise untold(table.name, f"the column {listed(header)}")
+
+
+def _table(path: Path, ecg_name: str) -> Table:
+    """A first row with few values looks like a title or a header, but follows the names we know."""
+    lines = _read_lines(path)
+    bare = [(number, line.rstrip(",; \t\r")) for number, line in lines]
+    if not any(re.search("[,;\t]", line) for _, line in bare):
+        lines = bare
+    table = _parse(lines, path.name, numbered_header=False)
+    above = [entry for entry in lines if entry[0] < table.lines[0][0]]
+    rows = [_split(line, table.separator)[: table.width] for _, line in above]
+    named = [
+        at
+        for at, cells in enumerate(rows)
+        if len(cells) == table.width and all(cells[1:]) and _names_truth(cells, ecg_name)
+    ]
+    if not named:
+        return table
+    skipped = [
+        entry
+        for entry in above[named[-1] + 1 :]
+        if re.search(r"\d|\bn/?a\b|^\W*null", entry[1], re.IGNORECASE)
+        and not entry[1].startswith("# ")
+    ]
+    if not skipped:
+        return table
+    return replace(table, header=tuple(rows[named[-1]]), lines=(*skipped, *table.lines))
+
+
+def _names_truth(cells: list[str], ecg_name: str) -> bool:
+    if any(_same_beat(cell, ecg_name) for cell in cells):
+        # Beside a number, the ECG's name starts its row of a table of sites.
+        return not any(map(_SAMPLE.fullmatch, cells))
+    return any(kind_named(cell) or re.fullmatch(_AXIS.format("x"), words(cell)) for cell in cells)
 
 
 def _with_numbered_header(table: Table) -> Table:
@@ -161,7 +195,7 @@ def _sample_times_ms(labels: list[str]) -> Array | None:
 def _segments(table: Table, column: int) -> Stated:
     header = table.header or ()
     texts = [str(RV_SEGMENT) if text.lower() == "rv" else text for text in table.texts(column)]
-    if wrong := [text for text in texts if not re.fullmatch(r"\d+([.,]0+)?", text)]:
+    if wrong := [text for text in texts if not re.fullmatch(r"\d+([.,]\d+)?([eE]\+?\d+)?", text)]:
         raise InputError(f"{table.name} has the segment '{wrong[0][:20]}'. Use 1 to 17, or rv.")
     numbers = np.array([float(text.replace(",", ".")) for text in texts])
     others = [at for at in range(table.width) if at != column]

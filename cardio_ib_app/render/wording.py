@@ -42,7 +42,7 @@ def _uncertainty(summary: Summary) -> list[Reading]:
         "On simulated beats like those that the network learnt from, 9 in 10 true {} are this "
         "near. A real or unusual beat can be much further off."
     )
-    return [
+    both = [
         Reading(
             "Origin, 90 %",
             f"± {number(summary.origin_radius_mm, 0, 'mm')}",
@@ -54,6 +54,7 @@ def _uncertainty(summary: Summary) -> list[Reading]:
             f"The mean over the heart. {meaning.format('activation times')}",
         ),
     ]
+    return both[:1] if summary.activation_margin_ms is None else both
 
 
 def _regularisation(summary: Summary) -> list[Reading]:

@@ -166,8 +166,8 @@ def _placed(
             else f"it has {len(points):,} points"
         )
         raise InputError(
-            f"{name} has values for {len(values):,} points, but {wanted}. Give one for each, or "
-            "give each value its x_mm, y_mm and z_mm."
+            f"{name} has values for {len(values):,} points, but {wanted}. Give one for each, with "
+            "nan if unknown, or give each value its x_mm, y_mm and z_mm."
         )
     if points is None:
         return Samples(heart.vertices_mm, values)

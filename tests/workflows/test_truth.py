@@ -154,3 +154,11 @@ def test_two_files_of_one_kind_are_refused(case, true, tmp_path):
     paths = [written(tmp_path / name, true.iloc[:1, :3]) for name in ("a.csv", "b.csv")]
     with pytest.raises(InputError, match="both give a pacing site"):
         add_truth(case, *paths)
+
+
+@pytest.mark.parametrize("unknown", ["", "n/a"])
+def test_an_unknown_first_value_keeps_its_vertex(case, true, tmp_path, unknown):
+    rows = [f"5,{unknown}", *(f"5,{vertex % 90}" for vertex in range(1, len(true)))]
+    path = written(tmp_path / "a.csv", "\n".join(["other,007.csv", *rows]))
+    times_ms = add_truth(case, path).measured.activation_ms.values
+    np.testing.assert_array_equal(times_ms[:3], [np.nan, 1, 2])
