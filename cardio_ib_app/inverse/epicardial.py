@@ -20,7 +20,7 @@ from cardio_ib_app.forward.epicardial_surface import Envelope, between_points
 from cardio_ib_app.inverse.regularisation import Tikhonov, check_choices
 from cardio_ib_app.signals.recording import Beat, LeadSet
 
-_STRENGTH_RANGE = (0.002, 0.03)
+_STRENGTH_RANGE = (0.0019, 0.032)
 """As shares of the largest singular value. Below, λ would trust the torso model more than any
 deserves; a corner above lies among the strongest modes, which are all signal."""
 _SMOOTHING_SHARE = 0.002
@@ -36,7 +36,7 @@ class Settings:
     order: int = 1
     """Whether the potential (0), its gradient (1) or its Laplacian (2) is kept small."""
     strength: float | None = None
-    """λ. Without it, that at the corner of the QRS's L-curve."""
+    """λ. Without it, one is chosen from the QRS's L-curve."""
 
     def __post_init__(self) -> None:
         check_choices(self.strength, self.order)
@@ -83,8 +83,8 @@ def solve(prepared: Prepared, anatomy: Anatomy, beat: Beat) -> Reconstruction:
     ecg_mv = beat.leads.referenced(beat.signals_mv)
     strength = settings.strength
     if strength is None:
-        corner = tikhonov.corner_strength(ecg_mv[:, qrs_frames(beat.time_ms, beat)])
-        strength = float(np.clip(corner, *(tikhonov.gains[0] * np.array(_STRENGTH_RANGE))))
+        qrs_mv = ecg_mv[:, qrs_frames(beat.time_ms, beat)]
+        strength = tikhonov.balanced_strength(qrs_mv, _STRENGTH_RANGE)
     potentials_mv = tikhonov.solve(ecg_mv, strength)
     reprojected_mv = prepared.matrix @ potentials_mv + beat.signals_mv - ecg_mv
     potentials_mv -= prepared.common @ potentials_mv

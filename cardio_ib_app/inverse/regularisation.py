@@ -75,6 +75,15 @@ class Tikhonov:
         bends = (dx * np.gradient(dy) - dy * np.gradient(dx)) / (dx**2 + dy**2 + 1e-3) ** 1.5
         return float(strengths[bends.argmax()])
 
+    def balanced_strength(self, columns: Array, shares: tuple[float, float]) -> float:
+        """The λ with the least product of misfit and size (Regińska, 1996), between two shares
+        of the largest singular value. That is the L-curve's corner where it has one. Errors in
+        the model often leave it none, and this rule then errs towards smoothness.
+        """
+        strengths, misfits, sizes, _ = self._curve(columns)
+        allowed = (shares[0] <= _STRENGTHS) & (shares[1] >= _STRENGTHS)
+        return float(strengths[allowed][np.argmin((misfits * sizes)[allowed])])
+
     def gcv_strength(self, columns: Array) -> float:
         """The λ that would best predict leads left out: generalised cross-validation."""
         strengths, misfits, _, fitted = self._curve(columns)

@@ -114,3 +114,11 @@ def test_a_published_matrix_gives_the_textbook_solution(shared_data, tmp_path):
     maps = pyvista.read(out / "maps.vtp")
     np.testing.assert_array_equal(maps["activation_ms"], case.result.epicardial.activation_ms)
     assert np.isnan(maps["scar_probability"]).all()
+
+
+def test_an_l_curve_with_no_corner_gets_the_smoothest_choice():
+    gains = np.geomspace(1, 1e-5, 60)
+    tikhonov = Tikhonov.factor(np.diag(gains), None)
+    all_error, clean = gains[:, None] ** 0.3, gains[:, None] ** 2
+    assert tikhonov.balanced_strength(all_error, (0.0019, 0.032)) == pytest.approx(0.032, rel=0.1)
+    assert tikhonov.balanced_strength(clean, (0.0019, 0.032)) == pytest.approx(0.002, rel=0.1)
