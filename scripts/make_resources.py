@@ -1,6 +1,6 @@
 """Rebuilds the shipped models and the opening example.
 
-Usage: .venv/bin/python scripts/make_resources.py [vest] [12-lead] [example]
+Usage: .venv/bin/python scripts/make_resources.py [standard-vest] [dilated-12-lead] ... [example]
 """
 
 import sys
@@ -12,14 +12,23 @@ from cardio_ib_app.anatomy.segments import segment_centre_mm
 from cardio_ib_app.cli.console import shown_progress
 
 RESOURCES = Path(__file__).resolve().parents[1] / "resources"
-BEATS, STEPS = 12_000, 6_000
+BEATS_AND_STEPS = {
+    "standard": (14_000, 7_000),
+    "slender": (7_000, 2_500),
+    "dilated": (7_000, 2_500),
+}
+MODELS = [f"{template}-{leads}" for template in BEATS_AND_STEPS for leads in ("vest", "12-lead")]
 
 
-def make_model(leads: str) -> None:
-    path = RESOURCES / f"standard-{leads}-svs.safetensors"
+def make_model(name: str) -> None:
+    template, leads = name.split("-", 1)
+    beats, steps = BEATS_AND_STEPS[template]
+    path = RESOURCES / f"{name}-svs.safetensors"
     with shown_progress() as progress:
-        anatomy = cardio.template_anatomy()
-        cardio.train(anatomy, path, leads=leads, beats=BEATS, steps=STEPS, progress=progress)
+        anatomy = cardio.template_anatomy(template)
+        cardio.train(
+            anatomy, path, method="svs", leads=leads, beats=beats, steps=steps, progress=progress
+        )
 
 
 def make_example() -> None:
@@ -34,7 +43,7 @@ def make_example() -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("vest", "12-lead", "example"):
+    for part in sys.argv[1:] or (*MODELS, "example"):
         if part == "example":
             make_example()
         else:

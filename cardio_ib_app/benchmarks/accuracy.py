@@ -23,7 +23,9 @@ from cardio_ib_app.synthesis.recipe import Recipe
 from cardio_ib_app.workflows.cases import make_case
 from cardio_ib_app.workflows.reconstruct import prepared_for
 
-PACED_WITH_RESTING_SCAR = replace(Recipe(), paced_share=1, scar_share=1, resting_share=1)
+PACED_WITH_RESTING_SCAR = replace(
+    Recipe(), paced_share=1, scar_share=1, resting_share=1, sharp_share=0
+)
 _RATE_HZ = 500.0
 _FRAMES_MS = np.arange(-60, 520, 1000 / _RATE_HZ)
 _SNR_DB = 40.0

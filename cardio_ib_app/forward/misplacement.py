@@ -7,6 +7,7 @@ from cardio_ib_app.core.arrays import Array, normalised
 from cardio_ib_app.forward.conductor import Pose
 from cardio_ib_app.forward.torso_model import Transfer, torso_model
 from cardio_ib_app.signals.recording import LeadSet
+from cardio_ib_app.simulation.tissue import size_share
 
 # Standard deviations along each axis: a template is another person's heart.
 _TURN_DEG = {"own": 6.0, "template": 14.0}
@@ -22,10 +23,10 @@ _STEP = 0.3
 class Misplacement:
     """A standard normal code turns and shifts the heart, and slides electrodes over the skin."""
 
-    def __init__(self, anatomy: Anatomy, leads: LeadSet, size: float = 1.0) -> None:
+    def __init__(self, anatomy: Anatomy, leads: LeadSet) -> None:
         self._anatomy, self._leads, self._torso = anatomy, leads, torso_model(anatomy)
         whose = "template" if anatomy.is_template else "own"
-        self._turn_deg, self._shift_mm = _TURN_DEG[whose], size * _SHIFT_MM[whose]
+        self._turn_deg, self._shift_mm = _TURN_DEG[whose], size_share(anatomy) * _SHIFT_MM[whose]
         self._used = np.flatnonzero(np.any(leads.weights, axis=0))
         each = len(self._used) <= _FEW_ELECTRODES
         self._slides_mm = np.column_stack(
@@ -36,7 +37,9 @@ class Misplacement:
         )
         """Electrodes × patterns, for each of two directions."""
         up = anatomy.body_axes[2]
-        outward = anatomy.electrodes.positions_mm[self._used] - anatomy.torso.vertices_mm.mean(axis=0)
+        outward = anatomy.electrodes.positions_mm[self._used] - anatomy.torso.vertices_mm.mean(
+            axis=0
+        )
         self._directions = np.broadcast_arrays(up, normalised(np.cross(up, outward)))
         self.code_size = _POSE_SIZE + 2 * self._slides_mm.shape[1]
 
@@ -51,7 +54,9 @@ class Misplacement:
         """The transfer at this code, and its lead field's derivatives, as code × leads × nodes."""
         here = self.transfer(code)
         steps = _STEP * np.eye(self.code_size)[:_POSE_SIZE]
-        changes = [(self.transfer(code + step).lead_field - here.lead_field) / _STEP for step in steps]
+        changes = [
+            (self.transfer(code + step).lead_field - here.lead_field) / _STEP for step in steps
+        ]
         # An electrode's field depends on its own place alone, so all can be moved at once.
         weights, placed_mm = self._leads.weights[:, self._used], self._electrodes_mm(code)
         singly = LeadSet((), np.eye(len(placed_mm))[self._used], unipolar=False)

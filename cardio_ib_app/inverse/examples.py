@@ -53,9 +53,11 @@ class Examples:
     """Beats × nodes × frames, as bytes."""
     mode_sizes: Tensor
     recipe: Recipe
+    losses: Tensor | None = None
+    """Matrices that each give the scores as they are read without some leads."""
 
     def __getitem__(self, beats: slice) -> "Examples":
-        return Examples(self.scores[beats], self.tmp[beats], self.mode_sizes, self.recipe)
+        return replace(self, scores=self.scores[beats], tmp=self.tmp[beats])
 
     def whole_input(self) -> tuple[Tensor, Tensor]:
         """Each beat's first view, free of noise."""
@@ -98,6 +100,9 @@ class Examples:
             course = tmp @ (weights / weights.sum(dim=1, keepdim=True))[..., None]
             scores -= course * (shifts * signatures.unit_mv)[:, None]
             scar = (1 - living) @ signatures.of_nodes + shifts
+        if self.losses is not None and self.recipe.lead_loss_share:
+            rows = torch.nonzero(torch.rand(size) < self.recipe.lead_loss_share)[:, 0]
+            scores[rows] = scores[rows] @ self.losses[torch.randint(len(self.losses), rows.shape)]
         return Batch(*_as_recorded(scores, self.mode_sizes, self.recipe), tmp, living, scar)
 
     @cached_property
@@ -124,5 +129,7 @@ def _as_recorded(scores: Tensor, mode_sizes: Tensor, recipe: Recipe) -> tuple[Te
     recorded = (frames_ms >= start_ms) & (frames_ms <= end_ms)
     size = scores.square().mean(dim=(1, 2), keepdim=True).sqrt()
     noise = torch.randn_like(scores) + torch.randn_like(scores[:, :1])
+    if recipe.drifts:
+        noise += torch.randn_like(scores[:, :1]) * (frames_ms / frames_ms[-1]).float()[:, None]
     noisy = scores + noise * size * 10 ** (-uniform(*recipe.noise_db)[..., None] / 20)
     return scaled(noisy, recorded, mode_sizes), recorded

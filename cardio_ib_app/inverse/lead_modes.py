@@ -34,6 +34,17 @@ class LeadModes:
         """Frames × modes in place of leads × frames; beat by beat, to spare memory."""
         return np.array([ecg_mv.mT @ self.maps for ecg_mv in ecgs_mv])
 
+    def losses(self, leads: LeadSet, count: int) -> Array:
+        """Matrices that turn scores into those read when up to a quarter of the leads are lost."""
+        random, total = np.random.default_rng(0), len(leads.names)
+        matrices = []
+        for lost in random.integers(1, total // 4 + 1, count):
+            maps = self.maps[random.permutation(total)[lost:]]
+            matrices.append(
+                LeadModes(maps, self.sizes).likeliest_scores(leads, leads.referenced(maps))
+            )
+        return np.array(matrices, np.float32)
+
     def likeliest_scores(self, leads: LeadSet, ecg_mv: Array) -> Array:
         """For maps that keep only the rows of these leads; those that are missing are filled in."""
         maps = leads.referenced(self.maps)

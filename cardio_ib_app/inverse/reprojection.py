@@ -23,14 +23,6 @@ def from_prior(
         found.time_ms,
         found.fields,
     )
-    warnings = []
-    if time_ms[-1] < beat.qrs_end_ms + ST_MS:
-        warnings.append("The recording ends with the QRS, so the scar map rests on the QRS alone.")
-    if not beat.leads.unipolar:
-        warnings.append(
-            "Twelve leads say little of the heart: much of this result is the prior, and any "
-            "scar may be false."
-        )
     scar_nodes = fields["scar_probability"] >= 0.5
     ecg_mv = reprojected_mv(transfer, beat, fields["tmp_mv"], time_ms, scar_nodes)
     return Reconstruction(
@@ -38,7 +30,7 @@ def from_prior(
         fields,
         method,
         ecg_mv,
-        tuple(warnings),
+        prior_warnings(anatomy, beat),
         novelty_percentile,
         origin_radius_mm=found.origin_radius_mm,
     )
@@ -48,17 +40,31 @@ def reprojected_mv(
     transfer: Transfer, beat: Beat, tmp_mv: Array, time_ms: Array, scar_nodes: Array | None = None
 ) -> Array:
     """On the beat's own times, reference and gain, through whichever kind of scar fits better."""
-    measured_mv = beat.leads.referenced(beat.signals_mv)
-    qrs = in_qrs(beat)
-
-    def projected(scar: Scar | None) -> Array:
-        ecg_mv = resampled(transfer.ecg_mv(tmp_mv, scar), time_ms, beat.time_ms)
-        gain = np.sum(ecg_mv[:, qrs] * measured_mv[:, qrs]) / (np.sum(ecg_mv[:, qrs] ** 2) + 1e-30)
-        return np.asarray(abs(gain) * ecg_mv)
-
+    scars: list[Scar | None] = [None]
     if scar_nodes is not None and scar_nodes.any() and not scar_nodes.all():
-        candidates = [projected(Scar(scar_nodes, kind)) for kind in SCAR_KINDS]
-    else:
-        candidates = [projected(None)]
-    best_mv = min(candidates, key=lambda ecg_mv: float(np.sum((ecg_mv - measured_mv) ** 2)))
-    return np.asarray(best_mv + beat.signals_mv - measured_mv, np.float32)
+        scars = [Scar(scar_nodes, kind) for kind in SCAR_KINDS]
+    candidates = (
+        as_recorded(beat, resampled(transfer.ecg_mv(tmp_mv, scar), time_ms, beat.time_ms))
+        for scar in scars
+    )
+    return min(candidates, key=lambda ecg_mv: float(np.sum((ecg_mv - beat.signals_mv) ** 2)))
+
+
+def as_recorded(beat: Beat, ecg_mv: Array) -> Array:
+    """A modelled ECG on the beat's times, brought to the beat's gain and reference."""
+    measured_mv, qrs = beat.leads.referenced(beat.signals_mv), in_qrs(beat)
+    gain = np.sum(ecg_mv[:, qrs] * measured_mv[:, qrs]) / (np.sum(ecg_mv[:, qrs] ** 2) + 1e-30)
+    return np.asarray(abs(gain) * ecg_mv + beat.signals_mv - measured_mv, np.float32)
+
+
+def prior_warnings(anatomy: Anatomy, beat: Beat) -> tuple[str, ...]:
+    warnings = []
+    if beat.time_ms[-1] < beat.qrs_end_ms + ST_MS:
+        warnings.append("The recording ends with the QRS, so the scar map rests on the QRS alone.")
+    if not beat.leads.unipolar:
+        place = " on a template" if anatomy.is_template else ""
+        warnings.append(
+            f"Twelve leads say little of the heart. Any scar is inferred{place}, and is not "
+            "validated against imaging."
+        )
+    return tuple(warnings)

@@ -34,6 +34,7 @@ from cardio_ib_app.synthesis.recipe import PHYSICS_VERSION, draw_patch
 Settings = Training
 
 _CODED_BEATS = 1024
+_LEAD_LOSSES = 64
 _SIMULATION_SHARE = 0.3
 _CALIBRATION_MS = np.arange(FRAMES_MS[0], FRAMES_MS[-1], 4.0)
 
@@ -63,9 +64,14 @@ def learn(
     checkpoint: Checkpoint | None = None,
 ) -> Model:
     grid, modes = order.anatomy.grid, LeadModes.of(library.ecg_mv[VALIDATION_BEATS:])
-    arrays = modes.scores(library.ecg_mv), library.tmp, modes.sizes
-    scores, tmp, sizes = map(torch.from_numpy, arrays)
-    examples = Examples(scores, tmp, sizes, order.recipe)
+    arrays = (
+        modes.scores(library.ecg_mv),
+        library.tmp,
+        modes.sizes,
+        modes.losses(order.leads, _LEAD_LOSSES),
+    )
+    scores, tmp, sizes, losses = map(torch.from_numpy, arrays)
+    examples = Examples(scores, tmp, sizes, order.recipe, losses)
     validation, training = examples[:VALIDATION_BEATS], examples[VALIDATION_BEATS:]
     overlays = _overlays(order, modes)
     signatures = _signatures(order, modes, training) if settings.scar_by_signature else None

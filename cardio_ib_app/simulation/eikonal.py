@@ -24,7 +24,7 @@ class Velocities:
     across: float
     layers: tuple[float, float]
     """Of the left and the right cavity's lining."""
-    layers_open_ms: tuple[float, float] = (0.0, 0.0)
+    layers_open_ms: tuple[float, float] = (-NEVER_MS, -NEVER_MS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +85,11 @@ def _shortest_paths(
     layer_m_per_s, layer_open_ms = layers
     count = len(cavity)
     arrival_ms, order, reached = source_ms.copy(), np.empty(count, np.int64), 0
-    parents, links, in_layer = np.full(count, -1), np.zeros(count, np.int64), np.zeros(count, np.bool_)
+    parents, links, in_layer = (
+        np.full(count, -1),
+        np.zeros(count, np.int64),
+        np.zeros(count, np.bool_),
+    )
     front = [(source_ms[node], node) for node in range(count) if source_ms[node] < NEVER_MS]
     heapq.heapify(front)
     while front:

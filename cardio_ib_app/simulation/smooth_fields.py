@@ -17,7 +17,9 @@ def smooth_patterns(points_mm: Array, length_mm: float, count: int) -> Array:
         def likeness(some_mm: Array) -> Array:
             return np.exp(-cdist(some_mm, anchors_mm, "sqeuclidean") / (2 * length_mm**2))
 
-        powers, shapes = (part[..., ::-1][..., :count] for part in np.linalg.eigh(likeness(anchors_mm)))
+        powers, shapes = (
+            part[..., ::-1][..., :count] for part in np.linalg.eigh(likeness(anchors_mm))
+        )
         # An eigenvector's sign is arbitrary, and the same seed should give the same field.
         shapes = shapes * np.sign(np.sum(shapes**3, axis=0) + 1e-12)
         patterns[:, : len(powers)] = likeness(points_mm) @ shapes / np.sqrt(powers.clip(1e-6))

@@ -20,6 +20,7 @@ from cardio_ib_app.simulation.stepper import Medium, stable_step_ms
 
 FRAME_MS = 2.0
 """Steps divide this evenly, so that frames at its multiples are exact."""
+_ADULT_MUSCLE_ML = 185.0
 _FASTEST_M_PER_S = 3.0
 _SHORTEST_STEP_MS = 0.01
 
@@ -61,6 +62,11 @@ class Repolarisation:
             + self.apex_to_base_ms * (coordinates.height - 0.5)
             + self.rv_ms * coordinates.in_rv
         )
+
+
+def size_share(anatomy: Anatomy) -> float:
+    """The heart's length against an adult's, up to 1."""
+    return min(1.0, float(np.cbrt(anatomy.grid.volumes_ml.sum() / _ADULT_MUSCLE_ML)))
 
 
 def fibre_directions(anatomy: Anatomy, helix_deg: float) -> Array:

@@ -10,8 +10,9 @@ from cardio_ib_app.anatomy.segments import segment_centre_mm
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.inverse.model import Training
 from cardio_ib_app.signals.recording import LeadSet
+from cardio_ib_app.simulation.tissue import size_share
 from cardio_ib_app.synthesis.library import Order
-from cardio_ib_app.synthesis.recipe import Recipe, Region, size_share
+from cardio_ib_app.synthesis.recipe import Recipe, Region
 
 SNR_DB = 40.0
 LEFT_OUT_MM = 35.0
@@ -38,6 +39,9 @@ PAPER_RECIPE = Recipe(
     electrode_shift_mm=0.0,
     noise_db=(SNR_DB, SNR_DB),
     cut_off_share=0.0,
+    sharp_share=0.0,
+    lead_loss_share=0.0,
+    drifts=False,
 )
 
 _LEFT_OUT_SEGMENTS = {"standard": (12, 7), "slender": (9, 4), "dilated": (RV_SEGMENT, 11)}

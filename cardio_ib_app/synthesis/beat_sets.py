@@ -16,7 +16,15 @@ from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV
 from cardio_ib_app.simulation.scar import Scar
 from cardio_ib_app.simulation.simulator import BeatPlan, Simulator
 from cardio_ib_app.simulation.tissue import Conduction
-from cardio_ib_app.synthesis.recipe import Recipe, draw_plan, draw_scar_kind, log_uniform
+from cardio_ib_app.synthesis.recipe import (
+    ONSET_ERROR_MS,
+    Recipe,
+    draw_onset_ms,
+    draw_plan,
+    draw_scar_kind,
+    log_uniform,
+)
+from cardio_ib_app.synthesis.sharp_beats import SharpBeats
 
 FRAMES_MS = np.concatenate(
     [np.arange(-12, 120, 4), np.arange(120, 224, 8), np.arange(224, 530, 16)]
@@ -25,14 +33,12 @@ FRAMES_MS = np.concatenate(
 
 _SIMULATED_MS = np.concatenate([np.arange(0, 200, 4), np.arange(200, 561, 12)]).astype(float)
 _GEOMETRIES = 16
-# Beat detectors differ in the share of the QRS's peak that they call its onset.
-_ONSET_LEVEL = (0.03, 0.12)
-_ONSET_ERROR_MS = 2.5
 
 
 @dataclass(frozen=True, eq=False)
 class Beats:
-    plans: tuple[BeatPlan, ...]
+    plans: tuple[BeatPlan | None, ...]
+    """None for a beat from the eikonal engine."""
     tmp: Array
     """Beats × nodes × frames, with u from 0 to 1 stored as 0 to 255."""
     ecg_mv: Array
@@ -60,26 +66,34 @@ def stream_beats(
     ]
     transfers = varied_transfers(anatomy, leads, recipe, seed)
     stepper = simulators[0].stepper
+    sharp = SharpBeats(anatomy, leads, recipe) if recipe.sharp_share else None
+    # So that the beats which are not sharp still fill the stepper's batch.
+    block_size = int(stepper.batch_size / max(1 - recipe.sharp_share, 0.25))
 
     def make(start: int) -> Beats:
         random = np.random.default_rng([seed, 1, start])
-        size = min(stepper.batch_size, count - start)
-        plans = tuple(draw_plan(anatomy, recipe, random) for _ in range(size))
-        simulator = simulators[start // stepper.batch_size % len(simulators)]
+        size = min(block_size, count - start)
+        is_sharp = np.diff(np.floor(recipe.sharp_share * np.arange(size + 1))) > 0
+        plans = {index: draw_plan(anatomy, recipe, random) for index in np.flatnonzero(~is_sharp)}
+        simulator = simulators[start // block_size % len(simulators)]
         tmp = np.empty((size, anatomy.grid.node_count, len(frames_ms)), np.uint8)
         ecg_mv = np.empty((size, views, len(leads.names), len(frames_ms)), np.float32)
-        for index, u in enumerate(simulator.run(plans, _SIMULATED_MS)):
-            plan = plans[index]
+        simulated = simulator.run(list(plans.values()), _SIMULATED_MS) if plans else ()
+        for (index, plan), u in zip(plans.items(), simulated, strict=True):
             simulated_mv = _views_mv(u, plan.scar, transfers, recipe, views, random)
             played_ms = _played_ms(u, simulated_mv[0], plan, recipe, frames_ms, random)
             playback = resampled(np.eye(len(u), dtype=np.float32), _SIMULATED_MS, played_ms)
             tmp[index] = np.clip(u.T @ (255 * playback) + 0.5, 0, 255)
             ecg_mv[index] = simulated_mv @ playback
-        return Beats(plans, tmp, ecg_mv)
+        for index in np.flatnonzero(is_sharp) if sharp else ():
+            assert sharp is not None
+            u, ecg_mv[index] = sharp.draw(frames_ms, views, random)
+            tmp[index] = np.clip(255 * u + 0.5, 0, 255)
+        return Beats(tuple(map(plans.get, np.arange(size))), tmp, ecg_mv)
 
     # Each thread has its own batch, so BLAS's threads would only fight them for the cores.
     with threadpool_limits(1, "blas"):
-        starts = range(0, count, stepper.batch_size)
+        starts = range(0, count, block_size)
         yield from map_in_threads(make, starts, stepper.parallel_batches)
 
 
@@ -129,12 +143,10 @@ def _played_ms(
     """The simulation's time at each frame, with activation and recovery each at its own speed."""
     active = np.count_nonzero(u[:, ::4] > 0.5, axis=1)
     last = max(int(np.argmax(active >= 0.99 * active.max())), 2)
-    rms_mv = np.maximum.accumulate(np.linalg.norm(ecg_mv[:, : last + 1], axis=0))
-    level_mv = log_uniform(random, _ONSET_LEVEL) * rms_mv[-1]
-    onset_ms = np.interp(level_mv, rms_mv, _SIMULATED_MS[: last + 1])
+    onset_ms = draw_onset_ms(ecg_mv[:, : last + 1], _SIMULATED_MS[: last + 1], random)
 
     speed = log_uniform(random, recipe.paced_speed if plan.rhythm.paced else recipe.conducted_speed)
-    since_onset_ms = frames_ms + random.normal(0, _ONSET_ERROR_MS)
+    since_onset_ms = frames_ms + random.normal(0, ONSET_ERROR_MS)
     activating_ms = np.minimum(since_onset_ms, (_SIMULATED_MS[last] + 10 - onset_ms) / speed)
     recovering_ms = since_onset_ms - activating_ms
     return np.asarray(

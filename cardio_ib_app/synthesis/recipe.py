@@ -10,12 +10,15 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.simulation.rhythms import CONDUCTED_RHYTHMS, Rhythm, conducted, paced
 from cardio_ib_app.simulation.scar import Scar, patch_nodes
 from cardio_ib_app.simulation.simulator import BeatPlan
-from cardio_ib_app.simulation.tissue import Repolarisation
+from cardio_ib_app.simulation.tissue import Repolarisation, size_share
 
-PHYSICS_VERSION = 1
+PHYSICS_VERSION = 2
 """Raise this when the same settings would give other beats, networks or marks. Caches key on it."""
 
-_ADULT_MUSCLE_ML = 185.0
+ONSET_ERROR_MS = 2.5
+
+# Beat detectors differ in the share of the QRS's peak that they call its onset.
+_ONSET_LEVEL = (0.03, 0.12)
 _SCAR_ATTEMPTS = 200
 
 
@@ -65,6 +68,13 @@ class Recipe:
     noise_db: tuple[float, float] = (24.0, 50.0)
     cut_off_share: float = 0.3
     """Of the ECGs, those that end early; each may also start late."""
+    drifts: bool = True
+    """Whether the baseline also drifts, by as much as the noise."""
+    lead_loss_share: float = 0.2
+    """Of the ECGs, those that lack up to a quarter of their leads."""
+    sharp_share: float = 0.5
+    """Of the beats, those from the eikonal engine, which has its own ranges of velocity, duration
+    and geometry. The rest are from Aliev-Panfilov."""
 
     @property
     def varies_geometry(self) -> bool:
@@ -74,12 +84,14 @@ class Recipe:
     @property
     def varies_the_ecg(self) -> bool:
         """Whether one simulation can give several ECGs."""
-        return self.varies_geometry or 0 < self.resting_share < 1
+        return self.varies_geometry or self.sharp_share > 0 or 0 < self.resting_share < 1
 
 
-def size_share(anatomy: Anatomy) -> float:
-    """The heart's length against an adult's, up to 1."""
-    return min(1.0, float(np.cbrt(anatomy.grid.volumes_ml.sum() / _ADULT_MUSCLE_ML)))
+def draw_onset_ms(ecg_mv: Array, time_ms: Array, random: np.random.Generator) -> float:
+    """Where a beat detector might put the onset of this QRS."""
+    rms_mv = np.maximum.accumulate(np.linalg.norm(ecg_mv, axis=0))
+    level_mv = log_uniform(random, _ONSET_LEVEL) * rms_mv[-1]
+    return float(np.interp(level_mv, rms_mv, time_ms))
 
 
 def log_uniform(random: np.random.Generator, limits: tuple[float, float]) -> float:
@@ -133,9 +145,11 @@ def _within(anatomy: Anatomy, region: Region | None) -> Array:
     return region.holds(grid.positions_mm) if region else np.ones(grid.node_count, bool)
 
 
-def draw_patch(anatomy: Anatomy, recipe: Recipe, random: np.random.Generator) -> Array:
+def draw_patch(
+    anatomy: Anatomy, recipe: Recipe, random: np.random.Generator, growth: float = 1.0
+) -> Array:
     volumes_ml = anatomy.grid.volumes_ml * _within(anatomy, recipe.scar_centres)
     centre_mm = random.choice(anatomy.grid.positions_mm, p=volumes_ml / volumes_ml.sum(dtype=float))
-    radius_mm = size_share(anatomy) * random.uniform(*recipe.scar_radius_mm)
+    radius_mm = growth * size_share(anatomy) * random.uniform(*recipe.scar_radius_mm)
     irregularity, seed = random.uniform(0, recipe.scar_irregularity), int(random.integers(2**31))
     return patch_nodes(anatomy, centre_mm, radius_mm, irregularity, seed)
