@@ -24,7 +24,7 @@ from cardio_ib_app.gui.requests import AnatomyFiles, CaseRequest
 from cardio_ib_app.gui.widgets import label, narrow_combo, set_tip
 
 if TYPE_CHECKING:
-    from cardio_ib_app.workflows.cases import CaseFiles
+    from cardio_ib_app.workflows.case_folders import CaseFiles
 
 ECG_FILTER = file_filter("ECG recordings", RECORDING_SUFFIXES)
 MESH_FILTER = file_filter("Meshes", MESH_SUFFIXES)

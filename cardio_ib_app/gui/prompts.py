@@ -65,7 +65,7 @@ class Prompts:
         self._files.existing(self._window, title, ECG_FILTER, self._open_recordings, mode)
 
     def new_case(self, folder: Path | None = None) -> None:
-        from cardio_ib_app.workflows.cases import find_case_files
+        from cardio_ib_app.workflows.case_folders import find_case_files
 
         case = self._session.case
         dialog = CaseDialog(self._window, self._files, None if case is None else case.anatomy)

@@ -25,7 +25,7 @@ from cardio_ib_app.studies.specificity_charts import matched_ecgs
 from cardio_ib_app.studies.trials import Runner
 from cardio_ib_app.synthesis.beat_sets import stream_beats
 from cardio_ib_app.synthesis.recipe import Recipe
-from cardio_ib_app.workflows.cases import recordings_in
+from cardio_ib_app.workflows.case_folders import recordings_in
 
 _FRAMES_MS = np.arange(-12.0, 441.0, 4.0)
 _QRS_MS = 140.0

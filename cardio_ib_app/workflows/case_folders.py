@@ -1,0 +1,161 @@
+"""Telling a patient's files apart, by their names and kinds."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files.ecg_formats import format_by_content
+from cardio_ib_app.files.electrodes import ELECTRODE_SUFFIXES
+from cardio_ib_app.files.mesh_text import PAIRED_SUFFIXES
+from cardio_ib_app.files.meshes import MESH_SUFFIXES, distinct_meshes, is_mesh_file
+from cardio_ib_app.files.recordings import RECORDING_SUFFIXES
+from cardio_ib_app.files.transfer import TRANSFER_SUFFIXES
+
+_HEART = ("heart", "ventric", "myocard", "epi", "endo", "sock", "cage")
+_TORSO = ("torso", "thorax", "skin", "body", "tank", "chest")
+_OTHER_ORGANS = ("cavity", "blood", "atri", "aorta", "liver", "bone", "rib", "scar")
+_ECG = ("ecg", "ekg", "bsp", "beat", "qrs")
+_NOT_ECG = ("truth", "reference", "activation", "sites", "labels", "summary", "readme", "licen")
+_MOST_OPENED_MATLAB = 20
+_MOST_OPENED_BYTES = 20_000_000
+
+
+@dataclass(frozen=True)
+class CaseFiles:
+    heart: tuple[Path, ...] = ()
+    torso: Path | None = None
+    electrodes: Path | None = None
+    recordings: tuple[Path, ...] = ()
+    """The likeliest first."""
+    transfer: Path | None = None
+    lungs: tuple[Path, ...] = ()
+
+    @property
+    def has_anatomy(self) -> bool:
+        return bool(self.heart or self.torso or self.electrodes or self.transfer or self.lungs)
+
+
+def recordings_in(folder: Path) -> list[Path]:
+    """Every file that may be an ECG, in subfolders too. A WFDB record counts once."""
+    if not folder.is_dir():
+        raise InputError(f"There is no folder {folder}. Check its name.")
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.suffix.lower() in RECORDING_SUFFIXES
+        and (path.suffix.lower() == ".hea" or not path.with_suffix(".hea").exists())
+    ]
+
+
+def find_case_files(*paths: Path) -> CaseFiles:
+    """What these files, and those in these folders, seem to be, for the user to confirm.
+
+    A folder's subfolders are searched only for what it lacks itself: the ECGs or the heart.
+    """
+    folders = [path for path in paths if path.is_dir()]
+    given = [path for path in paths if path not in folders]
+    try:
+        files = [*given, *_files_in(folders)]
+        found = _sorted_out(files, given)
+        if found.heart and found.recordings:
+            return found
+        inner = [path for path in _entries(folders) if path.is_dir()]
+        below = {folder: _sorted_out(_files_in([folder]), ()) for folder in inner}
+    except OSError as error:
+        raise InputError(
+            f"{error.filename} could not be read: {error.strerror}. Check its permissions."
+        ) from error
+    with_heart = [folder for folder in inner if below[folder].heart]
+    if not found.heart and len(with_heart) > 1:
+        # Each is another patient's.
+        return found
+    if not found.recordings:
+        files += [path for each in below.values() for path in each.recordings]
+    if not found.heart and with_heart:
+        files += [p for p in _files_in(with_heart) if p not in below[with_heart[0]].recordings]
+    return _sorted_out(files, given)
+
+
+def _entries(folders: Iterable[Path]) -> list[Path]:
+    listed = (path for folder in folders for path in sorted(folder.glob("*")))
+    return [path for path in listed if not path.name.startswith(".")]
+
+
+def _files_in(folders: Iterable[Path]) -> list[Path]:
+    return [path for path in _entries(folders) if path.is_file()]
+
+
+def _named(paths: Iterable[Path], *words: str) -> list[Path]:
+    return [path for path in paths if any(word in path.stem.lower() for word in words)]
+
+
+def _ending(paths: Iterable[Path], suffixes: Sequence[str]) -> list[Path]:
+    return [path for path in paths if path.suffix.lower() in suffixes]
+
+
+def _without(paths: Iterable[Path], *others: Iterable[Path]) -> list[Path]:
+    taken = {path for group in others for path in group}
+    return [path for path in paths if path not in taken]
+
+
+def _sorted_out(files: Sequence[Path], given: Sequence[Path]) -> CaseFiles:
+    """Those that are `given` were picked by the user, so their names do not rule them out."""
+    files = list(dict.fromkeys(map(_record, files)))
+    like_ecg = _named(files, *_ECG)
+    points = [path for path in _ending(files, [".pts"]) if not _has_cells(path)]
+    meshes = _meshes(_without(files, points))
+    lungs = _named(meshes, "lung")
+    torsos = _named(_without(meshes, lungs), *_TORSO)
+    rest = _without(meshes, lungs, torsos, _without(_named(meshes, *_OTHER_ORGANS), given))
+    heart = _named(rest, *_HEART) or rest
+
+    tables = _ending(_without(files, _ending(meshes, [".mat"])), ELECTRODE_SUFFIXES)
+    electrodes = _named(tables, "electrode") + _without(_named(tables, "vest"), like_ecg)
+    electrodes += points + _named(_ending(tables, [".pts"]), "lead")
+    matrices = _ending(_without(files, meshes), TRANSFER_SUFFIXES)
+    transfers = _named(matrices, "transfer", "forward", "leadfield", "lead_field")
+    if heart and not torsos:
+        transfers += _without(_named(matrices, "matrix"), like_ecg)
+
+    unlikely = _without(_named(files, *_NOT_ECG), given)
+    left = filter(_may_be_ecg, _without(files, meshes, electrodes, transfers, unlikely))
+    return CaseFiles(
+        heart=tuple(heart),
+        torso=next(iter(torsos), None),
+        electrodes=next(iter(electrodes), None),
+        recordings=tuple(sorted(left, key=lambda path: not _named([path], *_ECG))),
+        transfer=None if torsos else next(iter(transfers), None),
+        lungs=tuple(lungs),
+    )
+
+
+def _record(path: Path) -> Path:
+    """A WFDB record's header stands for all its files."""
+    is_signal = path.suffix.lower() in (".dat", ".mat")
+    return path.with_suffix(".hea") if is_signal and path.with_suffix(".hea").is_file() else path
+
+
+def _has_cells(points: Path) -> bool:
+    return any(points.with_suffix(suffix).is_file() for suffix in PAIRED_SUFFIXES[1:])
+
+
+def _meshes(files: Sequence[Path]) -> list[Path]:
+    """One file for each. Only its content shows a MATLAB file to be one, so few are opened."""
+    matlab = [path for path in _ending(files, [".mat"]) if path.is_file()]
+    named = _named(matlab, *_HEART, *_TORSO, "lung", "mesh", "geom")
+    small = [path for path in matlab if path.stat().st_size < _MOST_OPENED_BYTES]
+    opened = list(dict.fromkeys(named + small))[:_MOST_OPENED_MATLAB]
+    meshes = [*distinct_meshes(_ending(files, MESH_SUFFIXES)), *filter(is_mesh_file, opened)]
+    by_stem: dict[Path, Path] = {}
+    for path in meshes:
+        by_stem.setdefault(path.with_suffix(""), path)
+    return list(by_stem.values())
+
+
+def _may_be_ecg(path: Path) -> bool:
+    if path.suffix.lower() in RECORDING_SUFFIXES:
+        return True
+    # DICOM files are often named by a number alone.
+    is_bare = not path.suffix.strip(".0123456789")
+    return is_bare and path.is_file() and format_by_content(path) == "DICOM"
