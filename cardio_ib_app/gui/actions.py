@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar
 
-from cardio_ib_app.gui.jobs import JobRunner, Lane
+from cardio_ib_app.gui.jobs import JobRunner, Lane, Tie
 from cardio_ib_app.gui.prompts import Prompts
 from cardio_ib_app.gui.session import Session
 from cardio_ib_app.gui.style import icon
@@ -25,6 +25,11 @@ class Actions:
         self.new_case = make("&New case from files…", prompts.new_case, "Ctrl+N")
         self.open_folder = make("Open patient &folder…", prompts.open_folder, "Ctrl+Shift+O")
         self.open_ecg = make("Open &ECG on this anatomy…", prompts.open_ecg, "Ctrl+E")
+        self.import_ecg = make("&Import an ECG with a preview…", prompts.import_ecg, "Ctrl+I")
+        self.read_again = make("&Read the ECG with other options…", prompts.read_again)
+        self.choose_beat = make("&Beats and leads…", prompts.choose_beat, "Ctrl+B")
+        self.correct_anatomy = make("Check and correct the &anatomy…", prompts.correct_anatomy)
+        self.export_transfer = make("Export &transfer matrix…", prompts.export_transfer)
         self.open_case = make("&Open saved case…", prompts.open_case, "Ctrl+O")
         self.open_example = make("Open the e&xample", prompts.open_example)
         self.save = make("&Save case", prompts.save, "Ctrl+S")
@@ -56,14 +61,16 @@ class Actions:
         return action
 
     def _fill_menus(self) -> None:
-        opening = [self.new_case, self.open_folder, self.open_ecg, self.open_case]
+        opening = [self.new_case, self.open_folder, self.open_ecg, self.import_ecg]
         menus = {
             "&File": [
-                [*opening, self.open_example],
+                opening,
+                [self.open_case, self.open_example],
                 [self.save, self.save_as],
-                [self.export_figure, self.export_movie],
+                [self.export_figure, self.export_movie, self.export_transfer],
                 [self.quit],
             ],
+            "&Edit": [[self.correct_anatomy, self.choose_beat], [self.read_again]],
             "&Run": [
                 [self.reconstruct, self.simulate],
                 [self.train, self.choose_model, self.assess],
@@ -87,6 +94,10 @@ class Actions:
                 (self.open_folder, "Patient folder", "folder-open-outline"),
                 (self.open_case, "Open case", "file-outline"),
                 (self.save, "Save", "content-save-outline"),
+            ],
+            [
+                (self.correct_anatomy, "Anatomy", "axis-arrow"),
+                (self.choose_beat, "Beats", "pulse"),
             ],
             [
                 (self.reconstruct, "Reconstruct", "heart-pulse"),
@@ -118,6 +129,15 @@ class Actions:
             action.setEnabled(is_open)
         for action in (self.export_figure, self.export_movie):
             action.setEnabled(free and display is not None and display.result is not None)
+        # A dialog must not revise a case that is about to be replaced.
+        stays = is_open and not any(
+            job.tie is Tie.LATEST_REQUEST and not job.cancelled.is_set()
+            for job in self._runner.jobs
+        )
+        for action in (self.choose_beat, self.correct_anatomy):
+            action.setEnabled(stays)
+        self.read_again.setEnabled(stays and self._session.source is not None)
+        self.export_transfer.setEnabled(free and is_open)
         self.reconstruct.setEnabled(free and is_open)
         self.simulate.setEnabled(free)
         for action in (self.train, self.assess):

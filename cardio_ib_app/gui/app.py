@@ -55,6 +55,7 @@ def open_window(path: Path | None = None) -> "MainWindow":
         window.prompts.open_example()
     else:
         window.prompts.open_path(path)
+    window.prompts.offer_recovery()
     return window
 
 

@@ -1,8 +1,10 @@
 """How soon the real window opens, how smoothly it plays, and how soon it shows a next beat."""
 
 import json
+import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -23,6 +25,9 @@ def measure_window() -> dict[str, float]:
 
 def _measure(launched_s: float) -> dict[str, float]:
     prepare_process()
+    # Or the user's own unsaved work would be offered, and the question would stop the run.
+    state = tempfile.TemporaryDirectory()
+    os.environ["XDG_STATE_HOME"] = state.name
     window = open_window()
     figures = {"window_s": time.time() - launched_s}
 
@@ -70,6 +75,7 @@ def _measure(launched_s: float) -> dict[str, float]:
         run_until(lambda: frames)
         figures["next_beat_s"] = frames[0] - started_s
     window.close_without_asking()
+    state.cleanup()
     return figures
 
 

@@ -16,21 +16,24 @@ from PySide6.QtWidgets import (
 )
 
 from cardio_ib_app.anatomy.model import TEMPLATES, Anatomy
+from cardio_ib_app.files.electrodes import ELECTRODE_SUFFIXES
 from cardio_ib_app.files.meshes import MESH_SUFFIXES
 from cardio_ib_app.files.recordings import RECORDING_SUFFIXES
-from cardio_ib_app.files.tables import TABLE_SUFFIXES
-from cardio_ib_app.gui.dialogs import FileChooser, Form, choices, file_filter
-from cardio_ib_app.gui.requests import AnatomyFiles, CaseRequest
-from cardio_ib_app.gui.widgets import label, narrow_combo, set_tip
+from cardio_ib_app.files.transfer import TRANSFER_SUFFIXES
+from cardio_ib_app.gui.dialogs import MESH_UNITS, FileChooser, Form, choices, file_filter
+from cardio_ib_app.gui.requests import AnatomyFiles, CaseRequest, EcgFile
+from cardio_ib_app.gui.style import icon
+from cardio_ib_app.gui.widgets import label, narrow_combo, rule, set_tip, tool_button
+from cardio_ib_app.signals.preparation import Preparation
 
 if TYPE_CHECKING:
     from cardio_ib_app.workflows.case_folders import CaseFiles
 
-ECG_FILTER = file_filter("ECG recordings", RECORDING_SUFFIXES)
-MESH_FILTER = file_filter("Meshes", MESH_SUFFIXES)
+ECG_FILTER = file_filter("ECG recordings", (*RECORDING_SUFFIXES, ".XML")) + ";;All files (*)"
+MESH_FILTER = file_filter("Meshes", (*MESH_SUFFIXES, ".mat"))
 OWN_FILES = "own files"
 OPEN_ANATOMY = "open anatomy"
-LONGEST_MS = 1e8
+LONGEST_MS = 1e9
 
 
 class FileRow(QWidget):
@@ -40,7 +43,10 @@ class FileRow(QWidget):
         super().__init__()
         self.paths: tuple[Path, ...] = ()
         self.names: QComboBox = narrow_combo()
-        self.names.setPlaceholderText("None chosen")
+        self.remove = tool_button(tip="Leave this out")
+        self.remove.setIcon(icon("close"))
+        self.remove.setEnabled(False)
+        self.remove.clicked.connect(lambda: self.set_paths())
         self.browse = QPushButton("Choose…", autoDefault=False)
         mode = QFileDialog.FileMode.ExistingFiles if many else QFileDialog.FileMode.ExistingFile
         self.browse.clicked.connect(
@@ -50,9 +56,15 @@ class FileRow(QWidget):
         row.setContentsMargins(0, 0, 0, 0)
         row.addWidget(self.names, stretch=1)
         row.addWidget(self.browse)
+        row.addWidget(self.remove)
+
+    @property
+    def chosen(self) -> Path | None:
+        return self.paths[max(self.names.currentIndex(), 0)] if self.paths else None
 
     def set_paths(self, *paths: Path) -> None:
         self.paths = paths
+        self.remove.setEnabled(bool(paths))
         self.names.clear()
         self.names.addItems(self._entries(paths))
         self.names.setCurrentIndex(0)
@@ -74,11 +86,11 @@ class CaseDialog(Form):
         self, parent: QWidget, chooser: FileChooser, open_anatomy: Anatomy | None = None
     ) -> None:
         introduction = (
-            "The heart may be a closed wall, its pieces, or an epicardium alone. "
+            "Only the heart is needed: a closed wall, its pieces, or an epicardium alone. "
             "The ECG's leads are matched to the electrodes by name."
         )
         super().__init__(parent, "New case", introduction, "Open")
-        self.setMinimumWidth(540)
+        self.setMinimumWidth(600)
         self._open_anatomy = open_anatomy
         sources = {"The patient's own files": OWN_FILES}
         if open_anatomy is not None and not open_anatomy.is_template:
@@ -86,8 +98,13 @@ class CaseDialog(Form):
         self.anatomy = choices(sources | {f"Template: {name}": name for name in TEMPLATES})
         self.heart = PiecesRow(chooser, "Choose the heart, or its pieces", MESH_FILTER, many=True)
         self.torso = FileRow(chooser, "Choose the torso", MESH_FILTER, many=False)
-        tables = file_filter("Electrode positions", TABLE_SUFFIXES)
+        tables = file_filter("Electrodes", ELECTRODE_SUFFIXES)
         self.electrodes = FileRow(chooser, "Choose the electrodes", tables, many=False)
+        self.lungs = PiecesRow(chooser, "Choose the lungs", MESH_FILTER, many=True)
+        matrices = file_filter("Matrices", TRANSFER_SUFFIXES)
+        self.transfer = FileRow(chooser, "Choose the transfer matrix", matrices, many=False)
+        self.mesh_unit = choices({"From the heart's size": None, **MESH_UNITS})
+        self.review = QCheckBox("Preview it first, to overrule what the file states")
         self.recordings = FileRow(chooser, "Choose one or more ECGs", ECG_FILTER, many=True)
         self.limited = QCheckBox("Only from")
         self.start, self.end = (
@@ -96,17 +113,22 @@ class CaseDialog(Form):
         )
         self.end.setValue(1000)
         stretch = QHBoxLayout()
+        stretch.setSpacing(8)
         for widget in (self.limited, self.start, label("to"), self.end):
             stretch.addWidget(widget)
         stretch.addStretch()
 
+        self._parts = (self.heart, self.torso, self.electrodes, self.lungs, self.transfer)
         self.rows.addRow("Anatomy", self.anatomy)
-        self.rows.addRow("Heart", self.heart)
-        self.rows.addRow("Torso", self.torso)
-        self.rows.addRow("Electrodes", self.electrodes)
+        titles = ("Heart", "Torso", "Electrodes", "Lungs", "Transfer matrix")
+        for title, row in zip(titles, self._parts, strict=True):
+            self.rows.addRow(title, row)
+        self.rows.addRow("Mesh unit", self.mesh_unit)
+        self.rows.addRow(rule())
         self.rows.addRow("ECG", self.recordings)
         self.rows.addRow("", stretch)
-        for row in (self.heart, self.torso, self.electrodes, self.recordings):
+        self.rows.addRow("", self.review)
+        for row in (*self._parts, self.recordings):
             row.names.currentIndexChanged.connect(self._refresh)
         self.anatomy.currentIndexChanged.connect(self._refresh)
         self.limited.toggled.connect(self._refresh)
@@ -116,29 +138,45 @@ class CaseDialog(Form):
         self.heart.set_paths(*files.heart)
         self.torso.set_paths(*filter(None, [files.torso]))
         self.electrodes.set_paths(*filter(None, [files.electrodes]))
+        self.lungs.set_paths(*files.lungs)
+        self.transfer.set_paths(*filter(None, [files.transfer]))
         self.recordings.set_paths(*files.recordings)
-        if files.recordings and not (files.heart or files.torso or files.electrodes):
+        if not files.has_anatomy:
             self.anatomy.setCurrentIndex(self.anatomy.findData(TEMPLATES[0]))
 
     def request(self) -> CaseRequest:
-        anatomy = self.anatomy.currentData()
+        anatomy, ecg = self.anatomy.currentData(), self.recordings.chosen
         if anatomy == OWN_FILES:
-            anatomy = AnatomyFiles(self.heart.paths, self.torso.paths[0], self.electrodes.paths[0])
+            anatomy = AnatomyFiles(
+                self.heart.paths,
+                self.torso.chosen,
+                self.electrodes.chosen,
+                self.lungs.paths,
+                self.transfer.chosen,
+                self.mesh_unit.currentData(),
+            )
         elif anatomy == OPEN_ANATOMY:
             anatomy = self._open_anatomy
-        return CaseRequest(
-            anatomy,
-            self.recordings.paths[self.recordings.names.currentIndex()],
-            others=self.recordings.paths,
-            window_ms=(self.start.value(), self.end.value()) if self.limited.isChecked() else None,
-        )
+        window_ms = (self.start.value(), self.end.value()) if self.limited.isChecked() else None
+        file = None if ecg is None else EcgFile(ecg)
+        return CaseRequest(anatomy, file, self.recordings.paths, Preparation(window_ms))
 
     def _refresh(self) -> None:
-        own = self.anatomy.currentData() == OWN_FILES
-        meshes = (self.heart, self.torso, self.electrodes)
-        for row in meshes:
-            row.setEnabled(own)
+        own, has_ecg = self.anatomy.currentData() == OWN_FILES, bool(self.recordings.paths)
+        for part in (*self._parts, self.mesh_unit):
+            part.setEnabled(own)
+        for box in (self.limited, self.review):
+            box.setEnabled(has_ecg)
         for field in (self.start, self.end):
-            field.setEnabled(self.limited.isChecked())
-        needed = (*meshes, self.recordings) if own else (self.recordings,)
-        self.confirm.setEnabled(all(row.paths for row in needed))
+            field.setEnabled(has_ecg and self.limited.isChecked())
+        has_matrix = bool(self.transfer.paths)
+        for row, without in (
+            (self.heart, "Choose the heart"),
+            (self.torso, "None needed" if has_matrix else "None: the standard torso"),
+            (self.electrodes, "None: no body map" if has_matrix else "None: 12 leads and a vest"),
+            (self.lungs, "None"),
+            (self.transfer, "None: computed from the torso"),
+            (self.recordings, "None: simulate a sinus beat"),
+        ):
+            row.names.setPlaceholderText(without)
+        self.confirm.setEnabled(bool(self.heart.paths) or not own)

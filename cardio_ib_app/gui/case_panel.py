@@ -3,13 +3,15 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
 
+from cardio_ib_app.anatomy.adjustment import Adjustment
 from cardio_ib_app.anatomy.model import TEMPLATES
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.gui.actions import Actions
 from cardio_ib_app.gui.prompts import Prompts
-from cardio_ib_app.gui.requests import CaseRequest
+from cardio_ib_app.gui.requests import CaseRequest, EcgFile
 from cardio_ib_app.gui.session import Session
 from cardio_ib_app.gui.widgets import SidePanel, button, label, narrow_combo, set_tip
 from cardio_ib_app.inverse.methods import METHODS
@@ -21,6 +23,8 @@ WIDTH_PX = 228
 def _recording_facts(case: Case) -> str:
     recording, beat = case.recording, case.beat
     which = f"Median of {beat.beats_combined} beats" if beat.beats_combined > 1 else "One beat"
+    if beat.group > 1:
+        which = which.replace("beat", "ectopic beat")
     return (
         f"{len(beat.leads.names)} of {counted(len(recording.leads), 'lead')}, "
         f"at {recording.rate_hz:g} Hz\n"
@@ -48,11 +52,11 @@ class CasePanel(SidePanel):
             tip = f"<p>{method.description}</p>"
             self.method.setItemData(self.method.count() - 1, tip, Qt.ItemDataRole.ToolTipRole)
 
-        self.add_section(label("1  Anatomy", "heading"))
+        self.correct = self._add_heading("1  Anatomy", actions.correct_anatomy, "Correct…")
         self.column.addWidget(self.anatomy)
         self.column.addWidget(self.anatomy_facts)
         self._add_row(button(actions.open_folder, "Folder…"), button(actions.new_case, "Files…"))
-        self.add_section(label("2  Recording", "heading"))
+        self.beats = self._add_heading("2  Recording", actions.choose_beat, "Beats…")
         self.column.addWidget(self.recording)
         self.column.addWidget(self.recording_facts)
         self.open_ecg = button(actions.open_ecg, "Open ECG…")
@@ -74,6 +78,15 @@ class CasePanel(SidePanel):
         session.details_changed.connect(self._refresh)
         self._refresh()
 
+    def _add_heading(self, title: str, action: QAction, text: str) -> QPushButton:
+        heading, link = QWidget(), button(action, text, "link")
+        row = QHBoxLayout(heading)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(label(title, "heading"), stretch=1)
+        row.addWidget(link)
+        self.add_section(heading)
+        return link
+
     def _add_row(self, *buttons: QWidget) -> None:
         row = QHBoxLayout()
         for each in buttons:
@@ -87,14 +100,15 @@ class CasePanel(SidePanel):
         self._refresh()
         if case is not None and template not in (None, self.anatomy.currentData()):
             others = self._session.other_recordings
-            self._prompts.open_new(CaseRequest(template, case.recording, others))
+            request = CaseRequest(template, case.recording, others, case.beat.preparation)
+            self._prompts.open_new(request)
 
     def _recording_chosen(self) -> None:
         path, case = self.recording.currentData(), self._session.case
         self._refresh()
         if case is not None and path not in (None, self.recording.currentData()):
             others = self._session.other_recordings
-            self._prompts.open_new(CaseRequest(case.anatomy, Path(path), others))
+            self._prompts.open_new(CaseRequest(case.anatomy, EcgFile(Path(path)), others))
 
     def _model_chosen(self) -> None:
         choice = self.model.currentData()
@@ -134,14 +148,20 @@ class CasePanel(SidePanel):
         self.anatomy_facts.setText(
             f"{counted(anatomy.grid.node_count, 'node')}, {anatomy.grid.spacing_mm:g} mm apart\n"
             f"{counted(len(anatomy.electrodes.names), 'electrode')}"
+            + ("" if anatomy.electrodes.have_positions else ", with no positions")
+            + ("" if anatomy.adjustment == Adjustment() else "; corrected")
         )
 
     def _show_recording(self, case: Case) -> None:
+        source = self._session.source
         for path in self._session.other_recordings:
             self.recording.addItem(path.name, str(path))
-        if self.recording.findText(case.recording.name) < 0:
-            self.recording.insertItem(0, case.recording.name)
-        self.recording.setCurrentIndex(self.recording.findText(case.recording.name))
+        index = -1 if source is None else self.recording.findData(str(source.path))
+        if index < 0:
+            self.recording.insertItem(index := 0, "")
+        # The file's own name may be the patient's.
+        self.recording.setItemText(index, case.recording.name)
+        self.recording.setCurrentIndex(index)
         set_tip(self.recording, case.recording.name)
         self.recording_facts.setText(_recording_facts(case))
 

@@ -1,6 +1,5 @@
 """What the user can ask for, as jobs whose outcome changes the session. No Qt."""
 
-import logging
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -9,20 +8,25 @@ from typing import TYPE_CHECKING, Any
 from psygnal import Signal
 
 from cardio_ib_app.anatomy.model import TEMPLATES, Anatomy
+from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.device import choose_device
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.gui import tasks
 from cardio_ib_app.gui.jobs import Job, JobRunner, Lane, Tie
-from cardio_ib_app.gui.requests import BeatRequest, CaseRequest
+from cardio_ib_app.gui.requests import BeatRequest, CaseRequest, EcgFile
 from cardio_ib_app.gui.session import Message, Session
 from cardio_ib_app.gui.tasks import OpenCase
+from cardio_ib_app.gui.wording import explain
 from cardio_ib_app.inverse.methods import METHODS
 
 if TYPE_CHECKING:
+    from cardio_ib_app.files.recovery import Copy
     from cardio_ib_app.workflows.assess_model import BeatComparison
+    from cardio_ib_app.workflows.case_folders import CaseFiles
 
-ASKABLE_OPTIONS = ("rate", "unit", "mesh-unit")
+ECG_OPTIONS = ("variable", "orientation", "rate", "unit", "lead-names")
+ANATOMY_OPTIONS = ("mesh-unit", "transfer-kind", "index-base")
 
 
 class Commands:
@@ -52,14 +56,35 @@ class Commands:
 
     def open_new(self, request: CaseRequest) -> None:
         def failed(error: Exception) -> None:
-            if isinstance(error, InputError) and error.option in ASKABLE_OPTIONS:
+            if isinstance(error, InputError) and error.option in ECG_OPTIONS + ANATOMY_OPTIONS:
                 self.option_missing.emit(request, error)
             else:
                 self._report(error)
 
-        title, work = f"Opening {request.recording.name}", partial(tasks.open_new, request)
-        done = partial(self._open, other_recordings=request.others)
+        source = request.recording if isinstance(request.recording, EcgFile) else None
+        title = "Opening the case" if source is None else f"Opening {source.path.name}"
+        done = partial(self._open, other_recordings=request.others, source=source)
+        work = partial(tasks.open_new, request)
         self._start(title, Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST, failed)
+
+    def sort_files(self, paths: tuple[Path, ...], then: Callable[["CaseFiles"], None]) -> None:
+        work = partial(tasks.sort_files, paths)
+        self._start("Looking at the files", Lane.INTERACTIVE, work, then)
+
+    def recover(self, copy: "Copy", adopt: Callable[[Case], None]) -> None:
+        def done(opened: OpenCase) -> None:
+            adopt(opened.case)
+            self._open(opened, unsaved=True)
+
+        work = partial(tasks.recover, copy)
+        self._start("Recovering the case", Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST)
+
+    def change_beat(self, revised: Case) -> None:
+        self._revise("Changing the beat", partial(tasks.ready, revised))
+
+    def change_anatomy(self, anatomy: Anatomy) -> None:
+        if (case := self._session.case) is not None:
+            self._revise("Correcting the anatomy", partial(tasks.on_anatomy, case, anatomy))
 
     def reconstruct(self) -> None:
         session = self._session
@@ -129,6 +154,20 @@ class Commands:
         exported = Message(f"Exported {path}.", is_error=False)
         self._start(f"Exporting {path.name}", Lane.LONG, work, lambda _: session.tell(exported))
 
+    def export_transfer(self, path: Path) -> None:
+        session = self._session
+        if session.case is None:
+            return
+        work = partial(tasks.export_transfer, session.case, path)
+        exported = Message(f"Exported {path}.", is_error=False)
+        self._start(f"Exporting {path.name}", Lane.LONG, work, lambda _: session.tell(exported))
+
+    def _revise(self, title: str, work: Callable[[Progress], OpenCase]) -> None:
+        """The new case has no file yet, so Save cannot overwrite the earlier one's results."""
+        others, source = self._session.other_recordings, self._session.source
+        done = partial(self._open, other_recordings=others, source=source, unsaved=True)
+        self._start(title, Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST)
+
     def _on_device(self, work: Callable[[str, Progress], Any]) -> Any:
         """Settles the device in the job, since that imports torch, and notes it for the status."""
         requested = self._session.device
@@ -159,11 +198,4 @@ class Commands:
         self._runner.submit(Job(title, lane, work, done, failed or self._report, tie))
 
     def _report(self, error: Exception) -> None:
-        text = str(error)
-        if not isinstance(error, InputError):
-            logging.getLogger(__name__).error("A job failed", exc_info=error)
-            text = (
-                f"That failed through a fault in CardioIB ({type(error).__name__}: {error}). "
-                "The open case is unchanged."
-            )
-        self._session.tell(Message(text, is_error=True))
+        self._session.tell(Message(explain(error), is_error=True))

@@ -1,5 +1,6 @@
 """The small forms and questions. Each opens without blocking and answers through a callback."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,6 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
     QDialogButtonBox,
-    QDoubleSpinBox,
     QFileDialog,
     QFormLayout,
     QMessageBox,
@@ -19,11 +19,19 @@ from PySide6.QtWidgets import (
 )
 
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.ecg_source import MAX_RATE_HZ, MIN_RATE_HZ
-from cardio_ib_app.gui.requests import CaseRequest
+from cardio_ib_app.gui.requests import AnatomyFiles
 from cardio_ib_app.gui.widgets import label
 
 Answer = QMessageBox.StandardButton
+MESH_UNITS = {"mm": "mm", "cm": "cm", "m": "m", "µm": "um"}
+_ANATOMY_QUESTIONS: dict[str | None, tuple[str, dict[str, Any]]] = {
+    "mesh-unit": ("The meshes are in", MESH_UNITS),
+    "transfer-kind": (
+        "The matrix takes",
+        {"Transmembrane potentials": "tmp", "Potentials on the epicardium": "potentials"},
+    ),
+    "index-base": ("They count from", {"0, as in Python": 0, "1, as in MATLAB": 1}),
+}
 
 
 def file_filter(name: str, suffixes: tuple[str, ...]) -> str:
@@ -50,10 +58,17 @@ class FileChooser:
         self._open(dialog, chosen)
 
     def new(
-        self, parent: QWidget, title: str, kind: str, name: str, chosen: Callable[[Path], Any]
+        self,
+        parent: QWidget,
+        title: str,
+        kind: str,
+        name: str,
+        chosen: Callable[[Path], Any],
+        other_suffixes: tuple[str, ...] = (),
     ) -> None:
         suffix = Path(name).suffix
-        dialog = QFileDialog(parent, title, str(self.folder), file_filter(kind, (suffix,)))
+        name_filter = file_filter(kind, (suffix, *other_suffixes))
+        dialog = QFileDialog(parent, title, str(self.folder), name_filter)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(suffix)
         dialog.selectFile(name)
@@ -71,13 +86,18 @@ class FileChooser:
 
 
 def ask(
-    parent: QWidget, question: str, detail: str, answers: dict[Answer, Callable[[], Any]]
+    parent: QWidget,
+    question: str,
+    detail: str,
+    answers: dict[Answer, Callable[[], Any]],
+    texts: dict[Answer, str] | None = None,
 ) -> None:
     """The first answer is the default, and Cancel is always offered."""
     box = QMessageBox(QMessageBox.Icon.NoIcon, "CardioIB", f"{question}\n\n{detail}", parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     for answer in (*answers, Answer.Cancel):
-        box.addButton(answer)
+        button = box.addButton(answer)
+        button.setText((texts or {}).get(answer, button.text()))
     box.setDefaultButton(next(iter(answers)))
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
@@ -97,6 +117,7 @@ class Form(QDialog):
         self.setMinimumWidth(440)
         self.rows = QFormLayout(horizontalSpacing=12, verticalSpacing=8)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
         self.confirm = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
         self.confirm.setDefault(True)
         buttons.accepted.connect(self.accept)
@@ -118,28 +139,20 @@ def choices(options: dict[str, Any]) -> QComboBox:
 
 
 class OptionDialog(Form):
-    """Asks for the one thing that a file leaves unsaid."""
+    """Asks for the one thing that an anatomy's files leave unsaid."""
 
-    def __init__(self, parent: QWidget, request: CaseRequest, error: InputError) -> None:
-        super().__init__(parent, "One thing is missing", str(error), "Open")
-        self._request, self._option = request, error.option
-        self.rate = QDoubleSpinBox(minimum=MIN_RATE_HZ, maximum=MAX_RATE_HZ, decimals=1)
-        self.rate.setValue(1000)
-        self.rate.setSuffix(" Hz")
-        if self._option == "mesh-unit":
-            self.unit = choices({"mm": "mm", "cm": "cm", "m": "m"})
-        else:
-            self.unit = choices({"µV": "uV", "mV": "mV", "V": "V"})
-        if self._option == "rate":
-            self.rows.addRow("Sampling rate", self.rate)
-            self.rate.setFocus()
-            self.rate.selectAll()
-        else:
-            self.rows.addRow("Unit", self.unit)
+    def __init__(self, parent: QWidget, files: AnatomyFiles, error: InputError) -> None:
+        cause = " ".join(part for part in re.split(r"(?<=\.) ", str(error)) if "--" not in part)
+        super().__init__(parent, "One thing is missing", cause, "Open")
+        self._files, self._field = files, str(error.option).replace("-", "_")
+        question, answers = _ANATOMY_QUESTIONS[error.option]
+        self.answer = choices(answers)
+        # No default, since a wrong answer would give a wrong result without a word.
+        self.answer.setPlaceholderText("Choose…")
+        self.answer.setCurrentIndex(-1)
+        self.confirm.setEnabled(False)
+        self.answer.currentIndexChanged.connect(lambda: self.confirm.setEnabled(True))
+        self.rows.addRow(question, self.answer)
 
-    def request(self) -> CaseRequest:
-        if self._option == "rate":
-            return replace(self._request, rate_hz=self.rate.value())
-        if self._option == "unit":
-            return replace(self._request, unit=self.unit.currentData())
-        return replace(self._request, mesh_unit=self.unit.currentData())
+    def files(self) -> AnatomyFiles:
+        return replace(self._files, **{self._field: self.answer.currentData()})

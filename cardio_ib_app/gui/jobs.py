@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import partial
 from threading import Event
 from typing import Any
 
@@ -20,6 +21,11 @@ class Lane(Enum):
 
     INTERACTIVE = auto()
     LONG = auto()
+    PREVIEW = auto()
+    RECOVERY = auto()
+
+
+_UNSEEN = (Lane.PREVIEW, Lane.RECOVERY)
 
 
 class Tie(Enum):
@@ -82,6 +88,11 @@ class JobRunner:
         future.add_done_callback(lambda _: self._post(lambda: self._finish(job, future)))
         self.changed.emit()
 
+    @property
+    def shown(self) -> list[Job]:
+        """The jobs that the user is told of."""
+        return [job for job in self.jobs if job.lane not in _UNSEEN]
+
     def wanted(self, lane: Lane) -> list[Job]:
         return [job for job in self.jobs if job.lane is lane and not job.cancelled.is_set()]
 
@@ -118,3 +129,40 @@ class JobRunner:
             job.failed(error)
         else:
             job.done(result)
+
+
+class LatestJob:
+    """For a preview: one job runs, and only the newest of those asked for meanwhile follows it."""
+
+    def __init__(self, runner: JobRunner, title: str, lane: Lane, shows_each: bool = False) -> None:
+        """With `shows_each`, an outcome is delivered even if newer work is waiting."""
+        self._runner, self._title, self._lane, self._shows_each = runner, title, lane, shows_each
+        self._running: Job | None = None
+        self._waiting: Job | None = None
+
+    def submit(
+        self,
+        work: Callable[[Progress], Any],
+        done: Callable[[Any], None],
+        failed: Callable[[Exception], None],
+    ) -> None:
+        if not self._shows_each:
+            self.cancel()
+        ends = partial(self._end, done), partial(self._end, failed)
+        self._waiting = Job(self._title, self._lane, work, *ends)
+        if self._running is None:
+            self._advance()
+
+    def cancel(self) -> None:
+        if self._running is not None:
+            self._runner.cancel(self._running)
+        self._running = self._waiting = None
+
+    def _advance(self) -> None:
+        self._running, self._waiting = self._waiting, None
+        if self._running is not None:
+            self._runner.submit(self._running)
+
+    def _end(self, deliver: Callable[[Any], None], outcome: Any) -> None:
+        self._advance()
+        deliver(outcome)

@@ -23,6 +23,7 @@ from cardio_ib_app.gui.widgets import (
     set_tip,
     tool_button,
 )
+from cardio_ib_app.gui.wording import without_flags
 from cardio_ib_app.render.bullseye import BULLSEYES, leading_field, sectors
 from cardio_ib_app.render.display import Display, result_label
 from cardio_ib_app.render.wording import (
@@ -170,6 +171,6 @@ class MetricsPanel(SidePanel):
             notes.append(
                 "These are the simulation's own values. Run a method to compare with them."
             )
-        self.warnings.setText("\n\n".join(dict.fromkeys(warnings)))
+        self.warnings.setText(without_flags("\n\n".join(dict.fromkeys(warnings))))
         self.warnings.setVisible(bool(warnings))
         self.notes.setText("\n\n".join(notes))

@@ -1,14 +1,16 @@
 """The questions that come between a click and its command."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.gui.case_dialog import ECG_FILTER, CaseDialog
-from cardio_ib_app.gui.commands import Commands
+from cardio_ib_app.gui.commands import ECG_OPTIONS, Commands
 from cardio_ib_app.gui.dialogs import (
     Answer,
     FileChooser,
@@ -17,14 +19,17 @@ from cardio_ib_app.gui.dialogs import (
     file_filter,
 )
 from cardio_ib_app.gui.jobs import JobRunner, Lane, Tie
-from cardio_ib_app.gui.requests import CaseRequest
-from cardio_ib_app.gui.session import Session
+from cardio_ib_app.gui.requests import AnatomyFiles, CaseRequest, EcgFile
+from cardio_ib_app.gui.safekeeping import Safekeeping
+from cardio_ib_app.gui.session import Message, Session
 from cardio_ib_app.gui.simulate_dialog import SimulateDialog
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.workflows.export import EXPORT_FORMATS
 
 if TYPE_CHECKING:
+    from cardio_ib_app.files.recovery import Copy
     from cardio_ib_app.workflows.assess_model import BeatComparison
+    from cardio_ib_app.workflows.case_folders import CaseFiles
 
 # Not imported from their formats' modules, which would slow the window's start.
 CASE_SUFFIX = ".cib"
@@ -38,16 +43,28 @@ class Prompts:
         self._runner = runner
         self._files = FileChooser()
         self.commands = Commands(session, runner)
+        self.safekeeping = Safekeeping(session, runner)
         self.commands.option_missing.connect(self._ask_for_option)
 
-    def open_path(self, path: Path) -> None:
-        """A saved case, a patient's folder, or an ECG for the open anatomy."""
-        if path.is_dir():
-            self.new_case(path)
-        elif path.suffix.lower() == CASE_SUFFIX:
-            self.before_leaving(lambda: self.commands.open_saved(path))
+    def open_path(self, *paths: Path) -> None:
+        """A saved case, ECGs for the open anatomy, or a patient's files or folder."""
+
+        def sorted_out(files: "CaseFiles") -> None:
+            has_folder = any(path.is_dir() for path in paths)
+            if files.has_anatomy or (has_folder and files.recordings):
+                self._files.folder = paths[0] if paths[0].is_dir() else paths[0].parent
+                self.new_case(files)
+            elif has_folder:
+                text = f"No meshes or ECGs were found in {paths[0]}. Choose one patient's folder."
+                self._session.tell(Message(text, is_error=True))
+            else:
+                # The reader says best what is wrong with a file of no known kind.
+                self._open_recordings(*(files.recordings or paths))
+
+        if saved := [path for path in paths if path.suffix.lower() == CASE_SUFFIX]:
+            self.before_leaving(lambda: self.commands.open_saved(saved[0]))
         else:
-            self._open_recordings(path)
+            self.commands.sort_files(paths, sorted_out)
 
     def open_example(self) -> None:
         self.before_leaving(lambda: self.commands.open_saved(None))
@@ -58,22 +75,76 @@ class Prompts:
 
     def open_folder(self) -> None:
         title, mode = "Open a patient's folder", QFileDialog.FileMode.Directory
-        self._files.existing(self._window, title, "", self.new_case, mode)
+        self._files.existing(self._window, title, "", self.open_path, mode)
 
     def open_ecg(self) -> None:
         title, mode = "Open ECGs on this anatomy", QFileDialog.FileMode.ExistingFiles
         self._files.existing(self._window, title, ECG_FILTER, self._open_recordings, mode)
 
-    def new_case(self, folder: Path | None = None) -> None:
-        from cardio_ib_app.workflows.case_folders import find_case_files
+    def import_ecg(self) -> None:
+        """With a preview first, whatever the file states."""
+
+        def chosen(path: Path) -> None:
+            self._import(CaseRequest(self.commands.anatomy, EcgFile(path), (path,)), overrule=True)
+
+        self._files.existing(self._window, "Import an ECG", ECG_FILTER, chosen)
+
+    def read_again(self) -> None:
+        session = self._session
+        request = CaseRequest(self.commands.anatomy, session.source, session.other_recordings)
+        self._import(request, overrule=True)
+
+    def new_case(self, files: "CaseFiles | None" = None) -> None:
+        def accepted() -> None:
+            request = dialog.request()
+            if dialog.review.isChecked() and request.recording is not None:
+                self._import(request, overrule=True)
+            else:
+                self.open_new(request)
 
         case = self._session.case
         dialog = CaseDialog(self._window, self._files, None if case is None else case.anatomy)
-        if folder is not None:
-            self._files.folder = folder
-            dialog.fill(find_case_files(folder))
-        dialog.accepted.connect(lambda: self.open_new(dialog.request()))
+        if files is not None:
+            dialog.fill(files)
+        dialog.accepted.connect(accepted)
         dialog.open()
+
+    def choose_beat(self) -> None:
+        from cardio_ib_app.gui.beats_dialog import BeatsDialog
+
+        if (case := self._session.case) is not None:
+            dialog = BeatsDialog(self._window, self._runner, case, self._session.source)
+            dialog.check = lambda go_on: self._before_revising(dialog, go_on)
+            dialog.accepted.connect(lambda: self.commands.change_beat(dialog.revised()))
+            self._open_large(dialog)
+
+    def correct_anatomy(self) -> None:
+        from cardio_ib_app.gui.anatomy_dialog import AnatomyDialog
+
+        if (display := self._session.display) is not None:
+            dialog = AnatomyDialog(self._window, self._runner, display)
+            dialog.check = lambda go_on: self._before_revising(dialog, go_on)
+            dialog.accepted.connect(lambda: self.commands.change_anatomy(dialog.anatomy()))
+            self._open_large(dialog)
+
+    def offer_recovery(self) -> None:
+        def offer(copy: "Copy", written: datetime) -> None:
+            def recover() -> None:
+                self.commands.recover(copy, lambda case: self.safekeeping.take_over(copy, case))
+
+            def discard() -> None:
+                self.safekeeping.discard(copy)
+                self.offer_recovery()
+
+            ask(
+                self._window,
+                "Recover the unsaved case?",
+                f"CardioIB stopped before it was saved. It is from {written:%d %B at %H:%M}.",
+                {Answer.Open: lambda: self.before_leaving(recover), Answer.Discard: discard},
+                {Answer.Open: "Recover", Answer.Discard: "Discard it", Answer.Cancel: "Not now"},
+            )
+
+        self.safekeeping.find_abandoned(offer)
 
     def open_new(self, request: CaseRequest) -> None:
         self.before_leaving(lambda: self.commands.open_new(request))
@@ -107,15 +178,15 @@ class Prompts:
 
         self.commands.assess(show)
 
-    def save(self, then: Callable[[], Any] | None = None) -> None:
+    def save(self, then: Callable[[], Any] | None = None, parent: QWidget | None = None) -> None:
         if self._session.path is None:
-            self.save_as(then)
+            self.save_as(then, parent)
         else:
             self.commands.save(self._session.path, then)
 
-    def save_as(self, then: Callable[[], Any] | None = None) -> None:
+    def save_as(self, then: Callable[[], Any] | None = None, parent: QWidget | None = None) -> None:
         self._files.new(
-            self._window,
+            parent or self._window,
             "Save the case",
             "CardioIB cases",
             self._name(CASE_SUFFIX),
@@ -128,19 +199,43 @@ class Prompts:
         kind = EXPORT_FORMATS[suffix]
         self._files.new(self._window, "Export", kind, self._name(suffix), self.commands.export)
 
+    def export_transfer(self) -> None:
+        title, chosen = "Export the transfer matrix", self.commands.export_transfer
+        self._files.new(self._window, title, "Matrices", "transfer.npz", chosen, (".mat", ".csv"))
+
     def before_leaving(self, then: Callable[[], Any], quitting: bool = False) -> None:
         """Goes on at once if nothing would be lost, and otherwise asks."""
+        self._settle(self._window, then, lambda: self._session.unsaved, quitting)
 
+    def _before_revising(self, dialog: QWidget, then: Callable[[], Any]) -> None:
+        """All but the reconstructions goes on into the revised case."""
+        session = self._session
+
+        def at_stake() -> bool:
+            return (
+                session.unsaved and session.case is not None and bool(session.case.reconstructions)
+            )
+
+        self._settle(dialog, then, at_stake)
+
+    def _settle(
+        self,
+        parent: QWidget,
+        then: Callable[[], Any],
+        at_stake: Callable[[], bool],
+        quitting: bool = False,
+    ) -> None:
         def settle_results() -> None:
-            if self._session.unsaved:
-                answers = {Answer.Save: lambda: self.save(then), Answer.Discard: then}
-                ask(self._window, "Save this case first?", "Its results are not saved.", answers)
+            if at_stake():
+                answers = {Answer.Save: lambda: self.save(then, parent), Answer.Discard: then}
+                detail = "It has results or corrections that are not saved."
+                ask(parent, "Save this case first?", detail, answers, {Answer.Discard: "Discard"})
             else:
                 then()
 
         if running := self.jobs_at_stake(quitting):
             detail = f"{running[0]} has not finished."
-            ask(self._window, "Stop the running job?", detail, {Answer.Yes: settle_results})
+            ask(parent, "Stop the running job?", detail, {Answer.Yes: settle_results})
         else:
             settle_results()
 
@@ -149,11 +244,32 @@ class Prompts:
         return [job.title for job in long_jobs if quitting or job.tie is not Tie.NONE]
 
     def _open_recordings(self, *paths: Path) -> None:
-        self.open_new(CaseRequest(self.commands.anatomy, paths[0], others=paths))
+        self.open_new(CaseRequest(self.commands.anatomy, EcgFile(paths[0]), others=paths))
+
+    def _import(self, request: CaseRequest, overrule: bool) -> None:
+        """Without `overrule`, an opening is under way, and leaving has been agreed to."""
+        from cardio_ib_app.gui.import_dialog import ImportDialog
+
+        if isinstance(request.recording, EcgFile):
+            dialog = ImportDialog(self._window, self._runner, request.recording, overrule)
+            go_on = self.open_new if overrule else self.commands.open_new
+            dialog.accepted.connect(lambda: go_on(replace(request, recording=dialog.file())))
+            self._open_large(dialog)
 
     def _ask_for_option(self, request: CaseRequest, error: InputError) -> None:
-        dialog = OptionDialog(self._window, request, error)
-        dialog.accepted.connect(lambda: self.commands.open_new(dialog.request()))
+        if error.option in ECG_OPTIONS:
+            self._import(request, overrule=False)
+        elif isinstance(request.anatomy, AnatomyFiles):
+            dialog, go_on = (
+                OptionDialog(self._window, request.anatomy, error),
+                self.commands.open_new,
+            )
+            dialog.accepted.connect(lambda: go_on(replace(request, anatomy=dialog.files())))
+            dialog.open()
+
+    def _open_large(self, dialog: QDialog) -> None:
+        # Playback behind it would only slow its previews.
+        self._session.playhead.set_playing(False)
         dialog.open()
 
     def _name(self, suffix: str) -> str:

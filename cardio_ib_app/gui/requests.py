@@ -4,27 +4,43 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.signals.preparation import AUTOMATIC, Preparation
 from cardio_ib_app.signals.recording import Recording
 
 
 @dataclass(frozen=True)
 class AnatomyFiles:
     heart: tuple[Path, ...]
-    torso: Path
-    electrodes: Path
+    torso: Path | None = None
+    electrodes: Path | None = None
+    lungs: tuple[Path, ...] = ()
+    transfer: Path | None = None
+    mesh_unit: str | None = None
+    transfer_kind: str | None = None
+    index_base: int | None = None
+
+
+@dataclass(frozen=True)
+class EcgFile:
+    """A file, and the answers that reading it takes."""
+
+    path: Path
+    rate_hz: float | None = None
+    unit: str | None = None
+    variable: str | None = None
+    orientation: str | None = None
+    leads: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
 class CaseRequest:
     anatomy: Anatomy | AnatomyFiles | str
     """One that is open, files to read, or a template's name."""
-    recording: Recording | Path
+    recording: Recording | EcgFile | None
+    """None for a simulated sinus beat."""
     others: tuple[Path, ...] = ()
     """The patient's recordings, to offer next."""
-    window_ms: tuple[float, float] | None = None
-    rate_hz: float | None = None
-    unit: str | None = None
-    mesh_unit: str | None = None
+    preparation: Preparation = AUTOMATIC
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from psygnal import Signal
 
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.gui.playhead import Playhead
+from cardio_ib_app.gui.requests import EcgFile
 from cardio_ib_app.gui.tasks import OpenCase
 from cardio_ib_app.inverse.methods import DEFAULT_METHOD, METHODS
 
@@ -35,6 +36,8 @@ class Session:
         self.display: Display | None = None
         self.path: Path | None = None
         self.unsaved = False
+        self.source: EcgFile | None = None
+        """Where the recording was read from. A case never holds it: a path may name the patient."""
         self.other_recordings: tuple[Path, ...] = ()
         self.method = DEFAULT_METHOD
         self.model: Path | None = None
@@ -53,7 +56,14 @@ class Session:
         path: Path | None = None,
         other_recordings: tuple[Path, ...] = (),
         unsaved: bool = False,
+        source: EcgFile | None = None,
     ) -> None:
+        if (
+            source is not None
+            or self.case is None
+            or self.case.recording is not opened.case.recording
+        ):
+            self.source = source
         if self.case is None or self.case.anatomy is not opened.case.anatomy:
             self.model = None
         if opened.case.reconstructions and opened.case.reconstructions[-1].method in METHODS:

@@ -70,7 +70,7 @@ class StatusBar(QStatusBar):
 
     def _shown(self) -> Job | None:
         """The latest job that is still wanted, else one that is stopping."""
-        jobs = self._runner.jobs[::-1]
+        jobs = self._runner.shown[::-1]
         return min(jobs, key=lambda job: job.cancelled.is_set(), default=None)
 
     def _cancel_shown(self) -> None:

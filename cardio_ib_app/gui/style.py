@@ -14,6 +14,7 @@ HOVER = "#363e4b"
 ACCENT = "#2f76c4"
 DISABLED = "#5f6875"
 WARNING = "#e8b64c"
+PROBLEM = "#ff8f87"
 FONT_PX = 12
 
 STYLE_SHEET = f"""
@@ -30,10 +31,19 @@ QPushButton:default, QPushButton[role="primary"] {{ background: {ACCENT}; color:
 QPushButton[role="primary"] {{ font-weight: bold; padding: 8px; }}
 QPushButton[role="primary"]:hover {{ background: #3d88db; }}
 QPushButton:disabled {{ background: {CONTROL}; color: {DISABLED}; }}
+QPushButton[role="link"] {{ background: none; border-color: transparent; padding: 0 2px;
+                            color: {DARK.cursor}; }}
+QPushButton[role="link"]:hover, QPushButton[role="link"]:focus {{ border-color: {HOVER}; }}
+QPushButton[role="link"]:disabled {{ color: {DISABLED}; }}
 QLabel[role="heading"] {{ font-weight: bold; }}
 QLabel[role="muted"] {{ color: {DARK.muted}; }}
 QLabel[role="note"] {{ color: {DARK.muted}; font-size: {FONT_PX - 1}px; }}
 QLabel[role="warning"] {{ color: {WARNING}; font-size: {FONT_PX - 1}px; }}
+QLabel[role="problem"] {{ color: {PROBLEM}; }}
+QListWidget {{ border: none; }}
+QCheckBox::indicator:unchecked, QListWidget::indicator:unchecked {{
+    width: 12px; height: 12px; border: 1px solid {DISABLED}; background: {DARK.background}; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QLabel[role="large"] {{ font-size: {FONT_PX + 8}px; }}
 QFrame[role="view"] {{ background: {DARK.background}; }}
 QFrame[role="rule"] {{ background: {DARK.rule}; }}

@@ -10,13 +10,19 @@ from typing import TYPE_CHECKING
 from cardio_ib_app.analysis.results import Reconstruction, Truth
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
+from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, portion
-from cardio_ib_app.gui.requests import AnatomyFiles, BeatRequest, CaseRequest
+from cardio_ib_app.gui.requests import AnatomyFiles, BeatRequest, CaseRequest, EcgFile
 from cardio_ib_app.inverse.methods import METHODS
+from cardio_ib_app.signals.preparation import Preparation
+from cardio_ib_app.signals.recording import Beat, Recording
 
 if TYPE_CHECKING:
+    from cardio_ib_app.files.ecg_preview import Preview
+    from cardio_ib_app.files.recovery import Copy
     from cardio_ib_app.render.display import Display
     from cardio_ib_app.workflows.assess_model import BeatComparison
+    from cardio_ib_app.workflows.case_folders import CaseFiles
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +34,15 @@ class OpenCase:
     """One for each result, the default first; or one of the recording alone."""
     untrained: frozenset[str]
     """The methods that would have to train first."""
+
+
+@dataclass(frozen=True, eq=False)
+class BeatTrial:
+    """A stretch of a recording with its beat, or else with the reason why it has none."""
+
+    recording: Recording
+    beat: Beat | None
+    problem: InputError | None = None
 
 
 def ready(case: Case, progress: Progress) -> OpenCase:
@@ -42,6 +57,9 @@ def ready(case: Case, progress: Progress) -> OpenCase:
 
 
 def _untrained(case: Case) -> frozenset[str]:
+    given = case.anatomy.given_transfer
+    if given is not None and given.kind != "tmp":
+        return frozenset()
     done = {reconstruction.method for reconstruction in case.reconstructions}
     doubtful = [name for name, method in METHODS.items() if method.learned and name not in done]
     if not doubtful:
@@ -59,31 +77,84 @@ def open_saved(path: Path | None, progress: Progress) -> OpenCase:
     return ready(open_example() if path is None else open_case(path), progress)
 
 
+def recover(copy: "Copy", progress: Progress) -> OpenCase:
+    return ready(copy.read(), progress)
+
+
+def sort_files(paths: tuple[Path, ...], progress: Progress) -> "CaseFiles":
+    from cardio_ib_app.workflows.case_folders import find_case_files
+
+    return find_case_files(*paths)
+
+
+def preview(file: EcgFile, progress: Progress) -> "Preview":
+    from cardio_ib_app.files.ecg_preview import preview_recording
+
+    return preview_recording(**vars(file))
+
+
 def open_new(request: CaseRequest, progress: Progress) -> OpenCase:
     from cardio_ib_app.files.recordings import read_recording
-    from cardio_ib_app.signals.preparation import Preparation
     from cardio_ib_app.workflows.cases import make_case
 
     # The ECG first: it is quick, and may need a question answered.
     recording = request.recording
-    if isinstance(recording, Path):
+    if isinstance(recording, EcgFile):
         progress(Update("Reading the ECG", 0.0))
-        recording = read_recording(recording, request.rate_hz, request.unit)
-    anatomy = _anatomy(request.anatomy, request.mesh_unit, portion(progress, 0.1, 0.8))
+        recording = read_recording(**vars(recording), window_ms=request.preparation.window_ms)
+    anatomy = _anatomy(request.anatomy, portion(progress, 0.1, 0.7))
+    if recording is None:
+        from cardio_ib_app.workflows.simulate import simulate
+
+        return ready(
+            simulate(anatomy, device="cpu", progress=portion(progress, 0.7, 0.95)), progress
+        )
     progress(Update("Finding the beat", 0.8))
-    return ready(make_case(recording, anatomy, Preparation(request.window_ms)), progress)
+    return ready(make_case(recording, anatomy, request.preparation), progress)
 
 
-def _anatomy(
-    source: Anatomy | AnatomyFiles | str, mesh_unit: str | None, progress: Progress
-) -> Anatomy:
+def span_ms(recording: Recording) -> tuple[float, float]:
+    return recording.start_ms, float(recording.time_ms[-1])
+
+
+def try_preparation(
+    recording: Recording,
+    source: EcgFile | None,
+    anatomy: Anatomy,
+    preparation: Preparation,
+    progress: Progress,
+) -> BeatTrial:
+    """The file is read again only for a stretch that `recording` does not hold."""
+    from cardio_ib_app.files.recordings import read_recording
+    from cardio_ib_app.workflows.cases import make_case
+
+    if source and recording.file_span_ms and (window_ms := preparation.window_ms):
+        (first_ms, last_ms), step_ms = span_ms(recording), 1000 / recording.rate_hz
+        if window_ms[0] <= first_ms - step_ms or window_ms[1] >= last_ms + step_ms:
+            recording = read_recording(**vars(source), window_ms=window_ms)
+    try:
+        return BeatTrial(recording, make_case(recording, anatomy, preparation).beat)
+    except InputError as problem:
+        return BeatTrial(recording, None, problem)
+
+
+def on_anatomy(case: Case, anatomy: Anatomy, progress: Progress) -> OpenCase:
+    """A simulated truth is on the nodes, so it stays for as long as they do."""
+    from cardio_ib_app.workflows.cases import make_case
+
+    moved = make_case(case.recording, anatomy, case.beat.preparation)
+    truth = case.truth if anatomy.grid is case.anatomy.grid else None
+    return ready(replace(moved, truth=truth), progress)
+
+
+def _anatomy(source: Anatomy | AnatomyFiles | str, progress: Progress) -> Anatomy:
     if isinstance(source, Anatomy):
         return source
     from cardio_ib_app.workflows.anatomy import read_anatomy, template_anatomy
 
     if isinstance(source, str):
         return template_anatomy(source, progress=progress)
-    return read_anatomy(source.heart, source.torso, source.electrodes, mesh_unit, progress=progress)
+    return read_anatomy(**vars(source), progress=progress)
 
 
 def reconstruct(
@@ -100,7 +171,7 @@ def simulate(
     from cardio_ib_app.anatomy.segments import segment_centre_mm
     from cardio_ib_app.workflows.simulate import simulate
 
-    anatomy = _anatomy(source, None, portion(progress, 0.0, 0.2))
+    anatomy = _anatomy(source, portion(progress, 0.0, 0.2))
     sites_mm = [segment_centre_mm(anatomy, segment).tolist() for segment in request.paced_segments]
     scar = None
     if request.scar_segment is not None:
@@ -140,6 +211,12 @@ def save(case: Case, path: Path, progress: Progress) -> None:
     from cardio_ib_app.files.case_file import save_case
 
     save_case(case, path)
+
+
+def export_transfer(case: Case, path: Path, progress: Progress) -> None:
+    from cardio_ib_app.workflows.anatomy_transfer import write_transfer
+
+    write_transfer(case.anatomy, case.beat.leads, path)
 
 
 def export(display: "Display", path: Path, time_ms: float, progress: Progress) -> None:

@@ -15,6 +15,7 @@ from cardio_ib_app.render.palette import DARK
 from cardio_ib_app.render.traces import Traces
 
 OVERLAY_STRETCH = 3
+TICK_INTERVALS = ((1e3, (6, 3)), (1e4, (3, 3)), (np.inf, (2, 2)))
 
 
 class TraceView(pg.GraphicsLayoutWidget):
@@ -28,6 +29,8 @@ class TraceView(pg.GraphicsLayoutWidget):
         self._dragged: pg.PlotItem | None = None
         self.setBackground(DARK.background)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        # Or it would swallow the files that are dropped on the window.
+        self.setAcceptDrops(False)
         self.viewport().setCursor(Qt.CursorShape.SizeHorCursor)
         self.ci.setContentsMargins(4, 4, 12, 0)
         self.ci.setSpacing(12)
@@ -94,7 +97,9 @@ class TraceView(pg.GraphicsLayoutWidget):
         else:
             plot.getAxis("left").setWidth(54)
             plot.getAxis("left").setTicks([_labelled(traces.ticks_mv, "mV")])
-        ticks_ms = traces.ticks_ms(6 if stretch > 1 else 3)
+        # Late in a recording the labels are longer, so fewer fit.
+        wide, narrow = next(n for end_ms, n in TICK_INTERVALS if traces.time_ms[-1] < end_ms)
+        ticks_ms = traces.ticks_ms(wide if stretch > 1 else narrow)
         plot.getAxis("bottom").setHeight(20)
         plot.getAxis("bottom").setTicks([_labelled(ticks_ms, "" if self.plots else "ms")])
         plot.addItem(pg.InfiniteLine(0, angle=0, pen=DARK.rule))
@@ -130,4 +135,4 @@ class TraceView(pg.GraphicsLayoutWidget):
 
 
 def _labelled(ticks: tuple[float, ...], unit: str) -> list[tuple[float, str]]:
-    return [(tick, f"{tick:zg} {unit}".strip().replace("-", "−")) for tick in ticks]
+    return [(tick, f"{tick:z.10g} {unit}".strip().replace("-", "−")) for tick in ticks]

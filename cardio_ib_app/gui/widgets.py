@@ -1,6 +1,7 @@
 """Small widgets that keep a user's text plain and inside its box."""
 
 import html
+from collections.abc import Sequence
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
@@ -30,6 +31,11 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
         # Or one long file name would widen its panel.
         made.setMinimumWidth(1)
     return made
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    widget.setProperty("role", role)
+    widget.style().polish(widget)
 
 
 def frame(role: str) -> QFrame:
@@ -99,14 +105,14 @@ class ElidedLabel(QLabel):
 class SidePanel(QScrollArea):
     """A column of fixed width, which scrolls on a short screen."""
 
-    def __init__(self, width_px: int) -> None:
+    def __init__(self, width_px: int, margin_px: int = 12) -> None:
         super().__init__(widgetResizable=True)
         self.setFixedWidth(width_px)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         content = QWidget()
         self.column = QVBoxLayout(content)
-        self.column.setContentsMargins(12, 10, 12, 10)
+        self.column.setContentsMargins(margin_px, min(margin_px, 10), 12, 10)
         self.column.setSpacing(6)
         self.setWidget(content)
 
@@ -115,3 +121,26 @@ class SidePanel(QScrollArea):
             self.column.addSpacing(2)
             self.column.addWidget(rule())
         self.column.addWidget(heading)
+
+
+class Sentences(QScrollArea):
+    """A list of plain sentences, then warnings, which scrolls if it is long."""
+
+    def __init__(self) -> None:
+        super().__init__(widgetResizable=True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.texts: list[str] = []
+        content = QWidget()
+        self._column = QVBoxLayout(content)
+        self._column.setContentsMargins(0, 0, 4, 0)
+        self._column.setSpacing(7)
+        self.setWidget(content)
+
+    def fill(self, sentences: Sequence[str], warnings: Sequence[str]) -> None:
+        empty(self._column)
+        self.texts = [*sentences, *warnings]
+        for texts, role in ((sentences, ""), (warnings, "warning")):
+            for text in texts:
+                self._column.addWidget(label(text, role, wrap=True))
+        self._column.addStretch()

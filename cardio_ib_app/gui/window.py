@@ -70,6 +70,7 @@ class MainWindow(QMainWindow):
         self.session.playhead.set_playing(False)
         self.hide()
         self.runner.shut_down()
+        self.prompts.safekeeping.close()
         for dialog in self.findChildren(QDialog):
             dialog.close()
         if self.views is not None:
@@ -82,10 +83,10 @@ class MainWindow(QMainWindow):
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         urls = event.mimeData().urls()
-        event.setAccepted(len(urls) == 1 and urls[0].isLocalFile())
+        event.setAccepted(bool(urls) and all(url.isLocalFile() for url in urls))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.prompts.open_path(Path(event.mimeData().urls()[0].toLocalFile()))
+        self.prompts.open_path(*(Path(url.toLocalFile()) for url in event.mimeData().urls()))
 
     def _call(self, function: Callable[[], None]) -> None:
         function()
@@ -98,6 +99,7 @@ class MainWindow(QMainWindow):
         starts.addWidget(button(self.do.open_folder, "Open a patient's folder…"))
         starts.addWidget(button(self.do.open_ecg, "Open an ECG on the standard heart…"))
         starts.addWidget(button(self.do.open_example, "Open the example"))
+        starts.addWidget(label("Or drop files or a folder here.", "note"), alignment=centred)
         column = QVBoxLayout(welcome)
         column.addStretch()
         for part in (label("CardioIB", "large"), self._advice, self._starts):
@@ -107,7 +109,7 @@ class MainWindow(QMainWindow):
         return welcome
 
     def _show_welcome(self) -> None:
-        jobs = self.runner.jobs
+        jobs = self.runner.shown
         idle = "The heart's electrical activity, from the ECG on the body's surface"
         self._advice.setText(f"{jobs[-1].title}…" if jobs else idle)
         self._starts.setVisible(not jobs)

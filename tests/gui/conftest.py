@@ -2,8 +2,9 @@ import os
 
 import numpy as np
 import pytest
-from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication, QDialog
+from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
+from PySide6.QtWidgets import QApplication, QDialog, QMessageBox
 
 PATIENCE_MS = 180_000
 
@@ -17,6 +18,14 @@ def qapp():
     return make_application()
 
 
+@pytest.fixture(autouse=True)
+def recovery_folder(tmp_path_factory, monkeypatch):
+    """So that no test is offered, or leaves, unsaved work of the person who runs it."""
+    state = tmp_path_factory.mktemp("state")
+    monkeypatch.setenv("XDG_STATE_HOME", str(state))
+    return state / "cardio-ib" / "recovery"
+
+
 class User:
     """Does to the real window what a person can, and sees what is on the screen."""
 
@@ -26,6 +35,32 @@ class User:
     def wait(self):
         self.qtbot.waitUntil(lambda: not self.window.runner.jobs, timeout=PATIENCE_MS)
         self.qtbot.wait(50)
+
+    def settle(self, dialog):
+        """Until a dialog's preview shows its present choices."""
+        self.qtbot.waitUntil(lambda: not dialog.is_trying, timeout=PATIENCE_MS)
+        return dialog
+
+    def click(self, widget):
+        """Near its left end, where a check box takes clicks too."""
+        self.qtbot.mouseClick(
+            widget, Qt.MouseButton.LeftButton, pos=QPoint(8, widget.height() // 2)
+        )
+
+    def answer(self, name):
+        self.click(self.dialog(QMessageBox).button(QMessageBox.StandardButton[name]))
+
+    def drop(self, *paths):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(path) for path in paths])
+        how = (
+            Qt.DropAction.CopyAction,
+            data,
+            Qt.MouseButton.LeftButton,
+            Qt.KeyboardModifier.NoModifier,
+        )
+        for kind in (QDragEnterEvent, QDropEvent):
+            QApplication.sendEvent(self.window.windowHandle(), kind(QPoint(600, 300), *how))
 
     def dialog(self, kind=QDialog):
         def shown():
@@ -62,13 +97,25 @@ class User:
 
 
 @pytest.fixture
-def user(qapp, qtbot):
-    """At a window that has opened its example."""
+def start(qapp, qtbot):
+    """Starts a window, as `cardio-ib [FILE]` does."""
     from cardio_ib_app.gui.app import open_window
 
-    user = User(open_window(), qtbot)
-    user.wait()
-    yield user
-    user.window.close_without_asking()
-    user.window.deleteLater()
+    users = []
+
+    def start(path=None):
+        users.append(User(open_window(path), qtbot))
+        users[-1].wait()
+        return users[-1]
+
+    yield start
+    for user in users:
+        user.window.close_without_asking()
+        user.window.deleteLater()
     qtbot.wait(50)
+
+
+@pytest.fixture
+def user(start):
+    """At a window that has opened its example."""
+    return start()

@@ -11,8 +11,6 @@ from cardio_ib_app.anatomy.model import RV_SEGMENT
 from cardio_ib_app.files.ecg_text import write_ecg_csv
 from cardio_ib_app.gui.assessment_dialog import AssessmentDialog
 from cardio_ib_app.gui.case_dialog import CaseDialog
-from cardio_ib_app.gui.dialogs import OptionDialog
-from cardio_ib_app.gui.requests import CaseRequest
 from cardio_ib_app.gui.simulate_dialog import SimulateDialog
 from cardio_ib_app.workflows import assess_model
 from tests.patients import write_patient
@@ -108,18 +106,6 @@ def test_bad_input_gets_one_message_and_leaves_the_case(user, tmp_path, fault, m
     assert user.session.case is case
 
 
-def test_a_file_without_a_rate_is_asked_for_one(user, tmp_path):
-    recording = user.session.case.recording
-    rows = recording.signals_mv.T
-    np.savetxt(tmp_path / "e.csv", rows, delimiter=",", header=",".join(recording.leads))
-    user.pick_file(user.window.do.open_ecg, tmp_path / "e.csv")
-    dialog = user.dialog(OptionDialog)
-    dialog.rate.setValue(800)
-    dialog.confirm.click()
-    user.wait()
-    assert user.session.case.recording.rate_hz == 800
-
-
 def test_training_runs_off_the_windows_thread_and_can_be_cancelled(user, tmp_path):
     window, case = user.window, user.session.case
     user.pick_file(window.do.train, tmp_path / "model.safetensors")
@@ -141,7 +127,7 @@ def test_unsaved_results_are_not_lost_without_a_question(user, tmp_path):
     write_ecg_csv(case.recording, tmp_path / "next.csv")
     for leave in (
         user.window.close,
-        lambda: user.window.prompts.open_new(CaseRequest(case.anatomy, tmp_path / "next.csv")),
+        lambda: user.drop(tmp_path / "next.csv"),
     ):
         leave()
         user.dialog(QMessageBox).button(QMessageBox.StandardButton.Cancel).click()

@@ -1,0 +1,147 @@
+"""A stretch of the recording with its beats, and the prepared beat with its limits."""
+
+import numpy as np
+import pyqtgraph as pg
+from pyqtgraph.GraphicsScene.mouseEvents import MouseClickEvent
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QGraphicsItem
+
+from cardio_ib_app.gui.plots import Plot, curves
+from cardio_ib_app.render.palette import DARK
+from cardio_ib_app.signals.lead_names import lead_key
+from cardio_ib_app.signals.recording import Beat, Recording
+
+GROUP_COLOURS = (DARK.cursor, DARK.reprojected, "#4fc9a0", "#d68fd0", "#e6dc6a")
+BASELINE_COLOUR = "#4fc9a0"
+ROOM_MS = 30.0
+AXIS_PX = 52
+
+Span = tuple[float, float]
+
+
+def group_colour(number: int) -> str:
+    return GROUP_COLOURS[(number - 1) % len(GROUP_COLOURS)]
+
+
+def _faded(colour: str, opacity: float) -> QColor:
+    faded = QColor(colour)
+    faded.setAlphaF(opacity)
+    return faded
+
+
+class RhythmStrip(Plot):
+    """One lead as recorded. Each beat has its group's number, and a click picks that group."""
+
+    picked = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._beats_s: list[tuple[float, int]] = []
+        self._span_s: Span | None = None
+        self.box.setMouseEnabled(True, False)
+        self.name_axis("bottom", "Time, s")
+        self.name_axis("left", "mV")
+        self.getAxis("left").setWidth(AXIS_PX)
+        self.scene().sigMouseClicked.connect(self._clicked)
+
+    def show_stretch(
+        self, recording: Recording, row: int, span_ms: Span, beat: Beat | None
+    ) -> None:
+        time_ms = recording.time_ms
+        inside = (time_ms >= span_ms[0]) & (time_ms <= span_ms[1])
+        lead_mv = recording.signals_mv[row, inside]
+        known_mv = lead_mv[np.isfinite(lead_mv)]
+        low_mv, high_mv = (known_mv.min(), known_mv.max()) if len(known_mv) else (0.0, 0.0)
+        room_mv = max(0.1 * (high_mv - low_mv), 0.01)
+        self.clear()
+        line = self.plot(time_ms[inside] / 1000, lead_mv, pen=DARK.measured, connect="finite")
+        line.setDownsampling(auto=True, method="peak")
+        self.box.setYRange(low_mv - room_mv, high_mv + 3 * room_mv, padding=0)
+        span_s = span_ms[0] / 1000, span_ms[1] / 1000
+        if span_s != self._span_s:
+            self._span_s = span_s
+            self.box.setLimits(xMin=span_s[0], xMax=span_s[1])
+            self.box.setXRange(*span_s, padding=0)
+        self._beats_s = []
+        for group in beat.groups if beat else ():
+            colour, is_chosen = group_colour(group.number), beat and beat.group == group.number
+            for onset_ms in group.times_ms:
+                middle_s = (onset_ms + group.qrs_ms / 2) / 1000
+                self._beats_s.append((middle_s, group.number))
+                number = pg.TextItem(str(group.number), colour, anchor=(0.5, 0))
+                number.setPos(middle_s, high_mv + 3 * room_mv)
+                qrs_s = onset_ms / 1000, (onset_ms + group.qrs_ms) / 1000
+                brush = _faded(colour, 0.35 if is_chosen else 0.1)
+                band = pg.LinearRegionItem(qrs_s, brush=brush, pen=pg.mkPen(None), movable=False)
+                band.setZValue(-1)
+                self.addItem(band)
+                self.addItem(number)
+
+    def _clicked(self, event: MouseClickEvent) -> None:
+        if self._beats_s:
+            at_s = self.box.mapSceneToView(event.scenePos()).x()
+            self.picked.emit(min(self._beats_s, key=lambda beat: abs(beat[0] - at_s))[1])
+
+
+class BeatPlot(Plot):
+    """All the leads of the beat, under two bands that can be dragged."""
+
+    dragged = Signal(str, float, float)
+    """The field of `Preparation`, and the band's ends in ms."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.name_axis("bottom", "Time, ms")
+        self.name_axis("left", "mV")
+        self.getAxis("left").setWidth(AXIS_PX)
+        self.bands: dict[str, pg.LinearRegionItem] = {}
+
+    def show_beat(self, beat: Beat, lead: str) -> None:
+        self.clear()
+        signals_mv, time_ms = beat.leads.referenced(beat.signals_mv), beat.time_ms
+        faint = _faded(DARK.measured, 0.5 if len(signals_mv) < 20 else 0.25)
+        overlay = curves(time_ms, signals_mv, pg.mkPen(faint))
+        # Drawn once, not at each step of a drag.
+        overlay.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+        self.addItem(overlay)
+        keys = [lead_key(name) for name in beat.leads.names]
+        if lead_key(lead) in keys:
+            row = keys.index(lead_key(lead))
+            self.addItem(curves(time_ms, signals_mv[[row]], pg.mkPen("white", width=2.2)))
+        # With no baseline taken, an empty band waits at the start for the user to set one.
+        baseline_ms = beat.baseline_ms or (time_ms[0], min(time_ms[0] + 10, time_ms[-1]))
+        shown_ms = min(time_ms[0], baseline_ms[0]) - ROOM_MS, max(time_ms[-1], baseline_ms[1]) + 5
+        low_mv, high_mv = float(signals_mv.min()), float(signals_mv.max())
+        room_mv = 0.06 * (high_mv - low_mv)
+        y_range = (low_mv - 2 * room_mv, high_mv + 2 * room_mv)
+        self.box.setRange(xRange=shown_ms, yRange=y_range, padding=0)
+        qrs_ms = beat.qrs_onset_ms, beat.qrs_end_ms
+        self._add_band("qrs_ms", "QRS", qrs_ms, group_colour(beat.group), 0.12, shown_ms)
+        name, opacity = ("Baseline", 0.25) if beat.baseline_ms else ("No baseline", 0.0)
+        self._add_band("baseline_ms", name, baseline_ms, BASELINE_COLOUR, opacity, shown_ms)
+
+    def _add_band(
+        self, field: str, name: str, span_ms: Span, colour: str, opacity: float, bounds_ms: Span
+    ) -> None:
+        band = pg.LinearRegionItem(
+            span_ms,
+            brush=_faded(colour, opacity),
+            pen=pg.mkPen(colour, width=2),
+            hoverBrush=_faded(colour, opacity + 0.1),
+            hoverPen=pg.mkPen(DARK.text, width=3),
+            bounds=bounds_ms,
+            swapMode="block",
+        )
+        height = 0.96 if field == "qrs_ms" else 0.04
+        line = band.lines[0 if field == "qrs_ms" else 1]
+        pg.InfLineLabel(
+            line, name, position=height, color=colour, fill=DARK.background, anchors=[(0, 0.5)] * 2
+        )
+        band.sigRegionChangeFinished.connect(
+            lambda moved: self.dragged.emit(field, *(round(ms, 1) for ms in moved.getRegion()))
+        )
+        # The narrow band lies on top, where it can always be caught.
+        band.setZValue(1 if field == "qrs_ms" else 2)
+        self.bands[field] = band
+        self.addItem(band)

@@ -1,0 +1,205 @@
+"""Choosing the beat, and how it is prepared."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QColor, QIcon, QPixmap
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialogButtonBox,
+    QGridLayout,
+    QHBoxLayout,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from cardio_ib_app.case.case import Case
+from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.gui import tasks
+from cardio_ib_app.gui.beat_controls import LeadList, StretchBar
+from cardio_ib_app.gui.beat_plots import BeatPlot, RhythmStrip, group_colour
+from cardio_ib_app.gui.jobs import JobRunner
+from cardio_ib_app.gui.preview_dialog import PreviewDialog
+from cardio_ib_app.gui.requests import EcgFile
+from cardio_ib_app.gui.tasks import BeatTrial
+from cardio_ib_app.gui.widgets import ElidedLabel, Sentences, label, narrow_combo, rule, set_tip
+from cardio_ib_app.gui.wording import explain, results_at_stake, without_flags
+from cardio_ib_app.render.wording import counted
+from cardio_ib_app.signals.beats import LONGEST_STRETCH_MS, SHORTEST_STRETCH_MS
+from cardio_ib_app.signals.preparation import AUTOMATIC, DOMINANT
+from cardio_ib_app.signals.recording import Beat
+
+SIZE_PX = (1180, 720)
+SIDE_PX = 236
+STEPS = {
+    "ignore_calibration": ("Ignore calibration pulses", "Square pulses are not taken for beats."),
+    "remove_mains": ("Remove mains hum", "Measured between the beats, and subtracted."),
+    "find_bad_leads": ("Leave out bad leads", "Flat, noisy, saturated or unlike their neighbours."),
+    "remove_spikes": ("Remove pacing spikes", "Pulses shorter than about 7 ms are bridged."),
+    "remove_baseline": ("Remove baseline wander", "The ST segment stays as recorded."),
+    "combine_beats": ("Take the median beat", "Otherwise the most typical beat is taken alone."),
+}
+FOUND_LIMITS: dict[str, Any] = {"qrs_ms": None, "baseline_ms": None}
+
+
+class BeatsDialog(PreviewDialog):
+    def __init__(
+        self, parent: QWidget, runner: JobRunner, case: Case, source: EcgFile | None
+    ) -> None:
+        super().__init__(parent, runner, "Beats and leads", "Apply", SIZE_PX)
+        recording = case.recording
+        self._case, self._source = case, source
+        self.preparation = case.beat.preparation
+        self.tried = BeatTrial(recording, case.beat)
+        self.shape = narrow_combo()
+        self.shape.setIconSize(QSize(10, 10))
+        self.steps = {field: QCheckBox(text) for field, (text, _) in STEPS.items()}
+        self.leads = LeadList(recording.leads)
+        self.strip, self.strip_title = RhythmStrip(), ElidedLabel("heading")
+        self._whole_ms = (source and recording.file_span_ms) or tasks.span_ms(recording)
+        self.stretch = StretchBar(self._whole_ms, LONGEST_STRETCH_MS, SHORTEST_STRETCH_MS)
+        self.plot, self.limits = BeatPlot(), ElidedLabel("muted")
+        self.find_limits = QPushButton("Automatic limits", autoDefault=False)
+        self.done_steps = Sentences()
+        self.reset = self.buttons.addButton("Reset", QDialogButtonBox.ButtonRole.ResetRole)
+        self.reset.setAutoDefault(False)
+        self._lay_out(can_move=source is not None or recording.file_span_ms is None)
+
+        self.shape.activated.connect(lambda: self._pick(self.shape.currentData()))
+        self.strip.picked.connect(self._pick)
+        for field, box in self.steps.items():
+            set_tip(box, STEPS[field][1])
+            box.clicked.connect(lambda on, field=field: self._change(**{field: on}))
+        self.leads.itemChanged.connect(lambda: self._change(left_out=self.leads.left_out))
+        self.leads.currentRowChanged.connect(self._draw)
+        self.stretch.moved.connect(self._move)
+        self.plot.dragged.connect(lambda field, *span_ms: self._change(**{field: span_ms}))
+        self.find_limits.clicked.connect(lambda: self._change(**FOUND_LIMITS))
+        self.reset.clicked.connect(self._reset)
+        self._show_choices()
+        self.show_trial(self.tried)
+
+    def revised(self) -> Case:
+        """Without the reconstructions, which were of another beat."""
+        assert self.tried.beat is not None
+        return Case(self._case.anatomy, self.tried.recording, self.tried.beat, (), self._case.truth)
+
+    def trial(self) -> Callable[[Progress], Any]:
+        recording, anatomy = self.tried.recording, self._case.anatomy
+        return partial(tasks.try_preparation, recording, self._source, anatomy, self.preparation)
+
+    def show_trial(self, outcome: BeatTrial) -> None:
+        self.tried, beat = outcome, outcome.beat
+        self._draw()
+        if beat is None:
+            assert outcome.problem is not None
+            self.done_steps.fill((), ())
+            self.limits.setText("No beat")
+            self.settle(False, explain(outcome.problem), is_problem=True)
+            return
+        self._show_groups(beat)
+        self.leads.show_leads(self.preparation.left_out, beat.bad_leads)
+        warnings = [without_flags(text) for text in beat.warnings if text not in beat.steps]
+        self.done_steps.fill(beat.steps or ["No step changed anything."], warnings)
+        length_ms = beat.qrs_end_ms - beat.qrs_onset_ms
+        self.limits.setText(f"QRS {length_ms:.0f} ms. Drag a band or its edges to correct it.")
+        is_changed = self.preparation != self._case.beat.preparation
+        self.settle(is_changed, results_at_stake(self._case) if is_changed else "")
+
+    def _span_ms(self) -> tuple[float, float]:
+        """The stretch that is searched."""
+        start_ms, end_ms = self.preparation.window_ms or tasks.span_ms(self.tried.recording)
+        start_ms = max(start_ms, self._whole_ms[0])
+        return start_ms, min(end_ms, self._whole_ms[1], start_ms + LONGEST_STRETCH_MS)
+
+    def _change(self, **fields: Any) -> None:
+        self.preparation = replace(self.preparation, **fields)
+        self._show_choices()
+        self.try_soon()
+
+    def _pick(self, group: int) -> None:
+        if self.tried.beat is None or group != self.tried.beat.group or self.is_trying:
+            self._change(beat=DOMINANT if group == 1 else str(group), **FOUND_LIMITS)
+
+    def _move(self, start_ms: float, end_ms: float) -> None:
+        # Another stretch has other beats, and numbers their shapes afresh.
+        self._change(window_ms=(start_ms, end_ms), beat=DOMINANT, **FOUND_LIMITS)
+
+    def _reset(self) -> None:
+        """A long record stays where it is."""
+        is_long = self.tried.recording.file_span_ms is not None
+        self.preparation = replace(AUTOMATIC, window_ms=self.preparation.window_ms)
+        self._change(**({} if is_long else {"window_ms": None}))
+
+    def _show_choices(self) -> None:
+        preparation, beat = self.preparation, self.tried.beat
+        for field, box in self.steps.items():
+            box.setChecked(getattr(preparation, field))
+        self.leads.show_leads(preparation.left_out, beat.bad_leads if beat else ())
+        self.stretch.show_span(self._span_ms())
+        self.find_limits.setEnabled(bool(preparation.qrs_ms or preparation.baseline_ms))
+
+    def _show_groups(self, beat: Beat) -> None:
+        self.shape.clear()
+        for group in beat.groups:
+            swatch = QPixmap(10, 10)
+            swatch.fill(QColor(group_colour(group.number)))
+            beats = counted(len(group.times_ms), "beat")
+            text = f"{group.number}  {group.label.capitalize()}, {beats}"
+            self.shape.addItem(QIcon(swatch), text, group.number)
+        self.shape.setCurrentIndex(self.shape.findData(beat.group))
+
+    def _draw(self) -> None:
+        recording, beat, row = self.tried.recording, self.tried.beat, self.leads.currentRow()
+        self.strip_title.setText(f"Lead {recording.leads[row]} of {recording.name}, as recorded")
+        self.strip.show_stretch(recording, row, self._span_ms(), beat)
+        if beat is None:
+            self.plot.clear()
+        else:
+            self.plot.show_beat(beat, recording.leads[row])
+
+    def _lay_out(self, can_move: bool) -> None:
+        side = QWidget()
+        side.setFixedWidth(SIDE_PX)
+        column = QVBoxLayout(side)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(6)
+        for part in (
+            *(label("Beat shape", "heading"), self.shape, rule()),
+            *(label("Steps", "heading"), *self.steps.values(), rule()),
+            *(label("Leads", "heading"), self.leads),
+            label("Select to see, untick to leave out.", "note", wrap=True),
+        ):
+            column.addWidget(part)
+        top = QHBoxLayout()
+        top.addWidget(self.strip_title, stretch=1)
+        top.addWidget(label("Click a beat to choose its shape. Scroll to zoom.", "muted"))
+        heading = QHBoxLayout()
+        heading.setSpacing(12)
+        heading.addWidget(label("Prepared beat", "heading"))
+        heading.addWidget(self.limits, stretch=1)
+        heading.addWidget(self.find_limits)
+        lower = QGridLayout()
+        lower.setHorizontalSpacing(14)
+        lower.addLayout(heading, 0, 0)
+        lower.addWidget(self.plot, 1, 0)
+        lower.addWidget(label("What was done", "heading"), 0, 1)
+        lower.addWidget(self.done_steps, 1, 1)
+        lower.setColumnStretch(0, 1)
+        self.done_steps.setFixedWidth(SIDE_PX)
+        views = QVBoxLayout()
+        views.setSpacing(6)
+        views.addLayout(top)
+        views.addWidget(self.strip, stretch=2)
+        views.addWidget(self.stretch)
+        if not can_move:
+            note = "The case holds only this stretch. Open the ECG file to reach the rest."
+            views.addWidget(label(note, "note"))
+        views.addWidget(rule())
+        views.addLayout(lower, stretch=4)
+        self.body.addWidget(side)
+        self.body.addLayout(views, stretch=1)

@@ -1,0 +1,107 @@
+"""What the dialogs share that show the effect of a choice before it is taken."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QHBoxLayout, QVBoxLayout, QWidget
+
+from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.gui.jobs import JobRunner, Lane, LatestJob
+from cardio_ib_app.gui.widgets import label, set_role
+from cardio_ib_app.gui.wording import explain
+
+PAUSE_MS = 200
+SCREEN_MARGIN_PX = QSize(40, 70)
+
+
+class PreviewDialog(QDialog):
+    """Tries each change in a job. Only choices that have been tried and work can be confirmed."""
+
+    enter_confirms = False
+    """Otherwise Enter only ends the typing of a number."""
+
+    def __init__(
+        self, parent: QWidget, runner: JobRunner, title: str, verb: str, size_px: tuple[int, int]
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(QSize(*size_px).boundedTo(parent.screen().availableSize() - SCREEN_MARGIN_PX))
+        self.is_trying = False
+        self.check: Callable[[Callable[[], None]], None] = lambda go_on: go_on()
+        """Comes between the click and the closing, and may ask a question first."""
+        self._is_confirmed = False
+        self._trials = LatestJob(runner, title, Lane.INTERACTIVE)
+        self._pause = QTimer(self, singleShot=True, interval=PAUSE_MS)
+        self._pause.timeout.connect(self._start_trial)
+        self.finished.connect(self._stop)
+
+        self.status = label(role="muted", wrap=True)
+        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        # Or it would become the default whenever the other is disabled.
+        self.buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
+        self.confirm = self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
+        self.confirm.setDefault(True)
+        self.buttons.accepted.connect(self._confirm)
+        self.buttons.rejected.connect(self.reject)
+        self.body = QHBoxLayout()
+        self.body.setSpacing(14)
+        footer = QHBoxLayout()
+        footer.setSpacing(14)
+        footer.addWidget(self.status, stretch=1)
+        footer.addWidget(self.buttons)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(14, 14, 14, 12)
+        column.setSpacing(10)
+        column.addLayout(self.body, stretch=1)
+        column.addLayout(footer)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.enter_confirms or event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            super().keyPressEvent(event)
+
+    def trial(self) -> Callable[[Progress], Any]:
+        """The work that tries the present choices."""
+        raise NotImplementedError
+
+    def show_trial(self, outcome: Any) -> None:
+        """Ends by calling `settle`."""
+        raise NotImplementedError
+
+    def try_soon(self) -> None:
+        self.is_trying, self._is_confirmed = True, False
+        self._trials.cancel()
+        self._pause.start()
+        self.confirm.setEnabled(True)
+        self._say("Working…", "muted")
+
+    def settle(self, can_confirm: bool, text: str = "", is_problem: bool = False) -> None:
+        self.is_trying = False
+        self.confirm.setEnabled(can_confirm)
+        self._say(text, "problem" if is_problem else "muted")
+        was_confirmed, self._is_confirmed = self._is_confirmed, False
+        if was_confirmed and can_confirm:
+            self.check(self.accept)
+
+    def show_failure(self, error: Exception) -> None:
+        self.settle(False, explain(error), is_problem=True)
+
+    def _say(self, text: str, role: str) -> None:
+        self.status.setText(text)
+        set_role(self.status, role)
+
+    def _start_trial(self) -> None:
+        self._trials.submit(self.trial(), self.show_trial, self.show_failure)
+
+    def _confirm(self) -> None:
+        """Enter, straight after typing, waits for the trial."""
+        if self.is_trying:
+            self._is_confirmed = True
+        else:
+            self.check(self.accept)
+
+    def _stop(self) -> None:
+        self._pause.stop()
+        self._trials.cancel()

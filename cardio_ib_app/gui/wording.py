@@ -1,0 +1,29 @@
+"""Messages as the window says them. No Qt."""
+
+import logging
+import re
+
+from cardio_ib_app.case.case import Case
+from cardio_ib_app.core.errors import InputError
+
+
+def without_flags(text: str) -> str:
+    """The window has controls where the commands have flags."""
+    text = text.replace("with --window", "under Beats and leads")
+    return re.sub(r" \(--[^)]*\)", "", text)
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return without_flags(str(error))
+    logging.getLogger(__name__).error("A job failed", exc_info=error)
+    return (
+        f"That failed through a fault in CardioIB ({type(error).__name__}: {error}). "
+        "The open case is unchanged."
+    )
+
+
+def results_at_stake(case: Case) -> str:
+    if not case.reconstructions:
+        return ""
+    return "Applying starts a new case, without the results so far. Run the method again after it."
