@@ -17,7 +17,6 @@ from cardio_ib_app.render.palette import DARK, INK, NO_VALUE
 from cardio_ib_app.render.scene import Key, Scene
 from cardio_ib_app.render.surfaces import TORSO_FACES, Shell, heart_surface, smooth_shell
 from cardio_ib_app.signals.lead_names import CHEST_LEADS
-from cardio_ib_app.workflows.anatomy import adjust_anatomy
 
 # A hue for each wall, darker towards the apex.
 _WALLS = ("#f0766b", "#f2b04e", "#d9d960", "#62c98d", "#5fb2ff", "#bb8ff0")
@@ -59,6 +58,8 @@ class Look:
 def make_look(
     base: Anatomy, adjustment: Adjustment, before: Look | None, progress: Progress
 ) -> tuple[Look, Pose]:
+    from cardio_ib_app.workflows.anatomy import adjust_anatomy
+
     # From the last anatomy, so that a move does not find the ventricles again.
     anatomy = adjust_anatomy(base if before is None else before.anatomy, adjustment)
     if before is not None and before.anatomy.coordinates is anatomy.coordinates:

@@ -70,7 +70,7 @@ def run(path: Path | None = None) -> int:
     collector = QTimer(window, interval=COLLECT_EVERY_MS)
     collector.timeout.connect(_collect_garbage)
     collector.start()
-    signal.signal(signal.SIGINT, lambda *_: window.close_without_asking())
+    signal.signal(signal.SIGINT, lambda *_: window.interrupt())
     return application.exec()
 
 

@@ -119,7 +119,6 @@ class Form(QDialog):
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
         self.confirm = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
-        self.confirm.setDefault(True)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         column = QVBoxLayout(self)
@@ -129,6 +128,7 @@ class Form(QDialog):
         column.addLayout(self.rows)
         column.addStretch()
         column.addWidget(buttons)
+        self.confirm.setDefault(True)
 
 
 def choices(options: dict[str, Any]) -> QComboBox:

@@ -43,7 +43,6 @@ class PreviewDialog(QDialog):
         # Or it would become the default whenever the other is disabled.
         self.buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
         self.confirm = self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
-        self.confirm.setDefault(True)
         self.buttons.accepted.connect(self._confirm)
         self.buttons.rejected.connect(self.reject)
         self.body = QHBoxLayout()
@@ -57,6 +56,8 @@ class PreviewDialog(QDialog):
         column.setSpacing(10)
         column.addLayout(self.body, stretch=1)
         column.addLayout(footer)
+        # Only now that it is in the dialog, which would otherwise forget it.
+        self.confirm.setDefault(True)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self.enter_confirms or event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):

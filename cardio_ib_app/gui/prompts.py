@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
+from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.gui.case_dialog import ECG_FILTER, CaseDialog
 from cardio_ib_app.gui.commands import ECG_OPTIONS, Commands
@@ -123,7 +124,7 @@ class Prompts:
 
         if (display := self._session.display) is not None:
             dialog = AnatomyDialog(self._window, self._runner, display)
-            dialog.check = lambda go_on: self._before_revising(dialog, go_on)
+            dialog.check = lambda go_on: self._before_revising(dialog, go_on, dialog.anatomy())
             dialog.accepted.connect(lambda: self.commands.change_anatomy(dialog.anatomy()))
             self._open_large(dialog)
 
@@ -207,14 +208,16 @@ class Prompts:
         """Goes on at once if nothing would be lost, and otherwise asks."""
         self._settle(self._window, then, lambda: self._session.unsaved, quitting)
 
-    def _before_revising(self, dialog: QWidget, then: Callable[[], Any]) -> None:
-        """All but the reconstructions goes on into the revised case."""
-        session = self._session
+    def _before_revising(
+        self, dialog: QWidget, then: Callable[[], Any], anatomy: Anatomy | None = None
+    ) -> None:
+        """The revised case lacks only the reconstructions, and a truth whose nodes have gone."""
 
         def at_stake() -> bool:
-            return (
-                session.unsaved and session.case is not None and bool(session.case.reconstructions)
-            )
+            if (case := self._session.case) is None or not self._session.unsaved:
+                return False
+            has_new_nodes = anatomy is not None and anatomy.grid is not case.anatomy.grid
+            return bool(case.reconstructions) or (has_new_nodes and case.truth is not None)
 
         self._settle(dialog, then, at_stake)
 

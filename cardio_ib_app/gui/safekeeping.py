@@ -49,9 +49,12 @@ class Safekeeping:
     def discard(self, copy: "Copy") -> None:
         self._submit(copy.discard)
 
-    def close(self) -> None:
-        """On a clean exit, once the runner has shut down."""
-        self._own.discard()
+    def close(self, keep: bool) -> None:
+        """Once the runner has shut down."""
+        if keep:
+            self._own.release()
+        else:
+            self._own.discard()
         if self._offered is not None:
             self._offered.release()
 

@@ -41,6 +41,8 @@ QLabel[role="note"] {{ color: {DARK.muted}; font-size: {FONT_PX - 1}px; }}
 QLabel[role="warning"] {{ color: {WARNING}; font-size: {FONT_PX - 1}px; }}
 QLabel[role="problem"] {{ color: {PROBLEM}; }}
 QListWidget {{ border: none; }}
+QListWidget::item {{ padding: 2px; }}
+QListWidget::item:selected {{ background: {ACCENT}; color: white; }}
 QCheckBox::indicator:unchecked, QListWidget::indicator:unchecked {{
     width: 12px; height: 12px; border: 1px solid {DISABLED}; background: {DARK.background}; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}

@@ -27,7 +27,7 @@ class Transport(QFrame):
         self.slider.setPageStep(20)
         self.slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.clock = label(role="heading")
-        self.clock.setFixedWidth(72)
+        self.clock.setMinimumWidth(72)
         self.clock.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         set_tip(self.clock, "On the recording's clock.")
         self.speed = choices({f"{n}× slower" if n > 1 else "Real time": n for n in SLOWDOWNS})

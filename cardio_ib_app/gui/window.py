@@ -37,7 +37,7 @@ class MainWindow(QMainWindow):
         self.banner = Banner(self.session)
         self.status = StatusBar(self.session, self.runner)
         self.views: Views | None = None
-        self._may_close = False
+        self._may_close = self._is_interrupted = False
 
         self._welcome = self._make_welcome()
         self._grid = QGridLayout()
@@ -70,7 +70,7 @@ class MainWindow(QMainWindow):
         self.session.playhead.set_playing(False)
         self.hide()
         self.runner.shut_down()
-        self.prompts.safekeeping.close()
+        self.prompts.safekeeping.close(keep=self._is_interrupted and self.session.unsaved)
         for dialog in self.findChildren(QDialog):
             dialog.close()
         if self.views is not None:
@@ -80,6 +80,11 @@ class MainWindow(QMainWindow):
     def close_without_asking(self) -> None:
         self._may_close = True
         self.close()
+
+    def interrupt(self) -> None:
+        """Ctrl+C in the terminal asks nothing, so unsaved work is left for the next start."""
+        self._is_interrupted = True
+        self.close_without_asking()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         urls = event.mimeData().urls()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
-from PySide6.QtWidgets import QApplication, QDialog, QMessageBox
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QMessageBox
 
 PATIENCE_MS = 180_000
 
@@ -76,9 +76,10 @@ class User:
         combo.activated.emit(combo.currentIndex())
 
     def pick_file(self, action, path):
-        from PySide6.QtWidgets import QFileDialog, QLineEdit
-
         action.trigger()
+        self.name_file(path)
+
+    def name_file(self, path):
         dialog = self.dialog(QFileDialog)
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
         dialog.accept()
