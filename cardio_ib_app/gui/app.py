@@ -55,6 +55,7 @@ def open_window(path: Path | None = None) -> "MainWindow":
         window.prompts.open_example()
     else:
         window.prompts.open_path(path)
+    window.prompts.offer_recovery()
     return window
 
 
@@ -69,7 +70,7 @@ def run(path: Path | None = None) -> int:
     collector = QTimer(window, interval=COLLECT_EVERY_MS)
     collector.timeout.connect(_collect_garbage)
     collector.start()
-    signal.signal(signal.SIGINT, lambda *_: window.close_without_asking())
+    signal.signal(signal.SIGINT, lambda *_: window.interrupt())
     return application.exec()
 
 
