@@ -38,7 +38,7 @@ def make_example() -> None:
     scar = (*segment_centre_mm(anatomy, 7), 24.0)
     beat = cardio.simulate(anatomy, origin_mm, scar, "resting", scar_irregularity=0.1, snr_db=40)
     recording = replace(beat.recording, name="Simulated infarct")
-    case = replace(cardio.reconstruct(recording, anatomy), truth=beat.truth)
+    case = replace(cardio.reconstruct(recording, anatomy, method="svs"), truth=beat.truth)
     cardio.save_case(case, RESOURCES / "example.cib")
 
 

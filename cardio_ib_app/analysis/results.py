@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from cardio_ib_app.analysis.summary import Regularisation
+from cardio_ib_app.analysis.summary import Fitted, Regularisation
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.forward.epicardial_surface import Envelope
 from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV, REST_MV
@@ -57,6 +57,7 @@ class Reconstruction(Estimate):
     warnings: tuple[str, ...] = ()
     novelty_percentile: float | None = None
     """The ECG's distance from the method's training ECGs, if it has any, among held-out ones."""
+    fitted: Fitted | None = None
     provisional: bool = False
     """Whether the work that gave it was still going on."""
     regularisation: Regularisation | None = field(default=None, kw_only=True)

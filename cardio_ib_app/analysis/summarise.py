@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cardio_ib_app.analysis.metrics import ecg_fit, ends_within_qrs
+from cardio_ib_app.analysis.metrics import ecg_fit
 from cardio_ib_app.analysis.results import Measured, Reconstruction, Truth
 from cardio_ib_app.analysis.scoring import found_origin_mm, score
 from cardio_ib_app.analysis.summary import SegmentSummary, Summary
@@ -43,9 +43,7 @@ def summarise(
     warnings = [*beat.warnings, *(found.warnings if found else ()), *anatomy.notes]
     warnings += measured.notes if found and measured else ()
     map_ms = found.epicardial.activation_ms if found and found.epicardial else activation_ms
-    trust = None
-    if found and ecg_r is not None:
-        trust = judge(found.novelty_percentile, ecg_r, ends_within_qrs(beat))
+    trust = judge(found, beat) if found else None
     if trust and trust.verdict != "plausible":
         warnings.insert(0, trust.reason)
     return Summary(
@@ -70,4 +68,5 @@ def summarise(
         },
         errors=score(anatomy, beat, found, truth, measured) if found else None,
         regularisation=found.regularisation if found else None,
+        fitted=found.fitted if found else None,
     )

@@ -47,6 +47,17 @@ class Trust:
 
 
 @dataclass(frozen=True)
+class Fitted:
+    """What `fit` had to change."""
+
+    heart_shift_mm: float
+    heart_turn_deg: float
+    scar_chance: float
+    """That there is any scar."""
+    scar_kind: str | None
+
+
+@dataclass(frozen=True)
 class Summary:
     method: str
     trust: Trust | None
@@ -67,3 +78,4 @@ class Summary:
     """Keyed "1" to "17" and "rv"."""
     errors: Errors | None
     regularisation: Regularisation | None = None
+    fitted: Fitted | None = None

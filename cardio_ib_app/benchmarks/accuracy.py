@@ -9,7 +9,7 @@ import numpy as np
 
 from cardio_ib_app.analysis.maps import tmp_fields
 from cardio_ib_app.analysis.metrics import compare
-from cardio_ib_app.analysis.results import Truth
+from cardio_ib_app.analysis.results import Estimate, Truth
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.progress import Progress, Update, silent
@@ -21,7 +21,7 @@ from cardio_ib_app.signals.recording import LeadSet, Recording
 from cardio_ib_app.synthesis.beat_sets import stream_beats
 from cardio_ib_app.synthesis.recipe import Recipe
 from cardio_ib_app.workflows.cases import make_case
-from cardio_ib_app.workflows.reconstruct import prepared_for
+from cardio_ib_app.workflows.reconstruct import prepared_for, reconstruct_case
 
 PACED_WITH_RESTING_SCAR = replace(
     Recipe(), paced_share=1, scar_share=1, resting_share=1, sharp_share=0
@@ -31,6 +31,8 @@ _FRAMES_MS = np.arange(-60, 520, 1000 / _RATE_HZ)
 _SNR_DB = 40.0
 # Training draws from seeds that users type, which are small.
 _TEST_SEED = 2**40
+_FIT_SLOWER = 15
+"""`fit` is scored on fewer beats, by this factor."""
 
 
 def fresh_recordings(
@@ -57,6 +59,8 @@ def measure_accuracy(
 
     Inference gives the maps and their uncertainty; reconstruction adds the trust check.
     """
+    if method == "fit":
+        return _fit_accuracy(anatomy, lead_name, recipe, count // _FIT_SLOWER, model, progress)
     leads = named_lead_set(anatomy.electrodes, lead_name)
     rows: list[dict[str, float | None]] = []
     seconds, solver = [], find_method(method).module
@@ -69,12 +73,37 @@ def measure_accuracy(
         inferred = time.perf_counter()
         found = solver.solve(prepared, anatomy, case.beat)
         seconds.append((inferred - started, time.perf_counter() - inferred))
-        truth = Truth(_FRAMES_MS, tmp_fields(tmp / np.float32(255), _FRAMES_MS))
-        rows.append(asdict(compare(anatomy.grid, found, truth)))
+        rows.append(_errors(anatomy, found, tmp))
         progress(Update("Scoring beats", len(rows) / count))
-    columns = {name: [row[name] for row in rows if row[name] is not None] for name in rows[0]}
     inference_ms, reconstruction_ms = (1000 * np.median(seconds, axis=0)).tolist()
-    return {"inference_ms": inference_ms, "reconstruction_ms": reconstruction_ms} | {
-        name: float(np.mean(np.array(values))) if values else None
-        for name, values in columns.items()
+    return {"inference_ms": inference_ms, "reconstruction_ms": reconstruction_ms} | _means(rows)
+
+
+def _fit_accuracy(
+    anatomy: Anatomy,
+    lead_name: str | None,
+    recipe: Recipe,
+    count: int,
+    model: Path | None,
+    progress: Progress,
+) -> dict[str, float | None]:
+    leads, rows, seconds = named_lead_set(anatomy.electrodes, lead_name), [], []
+    for recording, tmp in list(fresh_recordings(anatomy, leads, recipe, count)):
+        case, started = make_case(recording, anatomy), time.perf_counter()
+        found = reconstruct_case(case, "fit", model).reconstructions[-1]
+        seconds.append(time.perf_counter() - started)
+        rows.append(_errors(anatomy, found, tmp))
+        progress(Update("Scoring beats", len(rows) / count))
+    return {"beats": count, "reconstruction_ms": 1000 * float(np.median(seconds))} | _means(rows)
+
+
+def _errors(anatomy: Anatomy, found: Estimate, tmp: Array) -> dict[str, float | None]:
+    truth = Truth(_FRAMES_MS, tmp_fields(tmp / np.float32(255), _FRAMES_MS))
+    return asdict(compare(anatomy.grid, found, truth))
+
+
+def _means(rows: list[dict[str, float | None]]) -> dict[str, float | None]:
+    columns = {name: [row[name] for row in rows if row[name] is not None] for name in rows[0]}
+    return {
+        name: float(np.mean(np.array(each))) if each else None for name, each in columns.items()
     }

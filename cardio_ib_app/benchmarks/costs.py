@@ -43,7 +43,7 @@ def measure_synthesis(anatomy: Anatomy, device: str, progress: Progress) -> dict
 
 
 def measure_new_patient(
-    read: Callable[[], Anatomy], ecg: Path | None, device: str, progress: Progress
+    read: Callable[[], Anatomy], ecg: Path | None, method: str, device: str, progress: Progress
 ) -> dict[str, float]:
     """From files to a written result with an empty cache, then the same ECG as a next beat."""
     started = time.perf_counter()
@@ -54,12 +54,20 @@ def measure_new_patient(
     with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, XDG_CACHE_HOME=folder):
         anatomy = read()
         recording = read_recording(ecg) if ecg else simulate(anatomy, device=device).recording
-        case = reconstruct(recording, anatomy, device=device, progress=progress)
+        answered: list[float] = []
+
+        def note(update: Update) -> None:
+            if update.provisional:
+                answered.append(time.perf_counter() - started)
+            progress(update)
+
+        case = reconstruct(recording, anatomy, method=method, device=device, progress=note)
         write_results(case, Path(folder))
         first_s, started = time.perf_counter() - started, time.perf_counter()
-        reconstruct(recording, anatomy, device=device)
+        reconstruct(recording, anatomy, method=method, device=device)
     return {
         "nodes": anatomy.grid.node_count,
+        "first_answer_s": min(answered, default=first_s),
         "first_result_s": first_s,
         "next_beat_s": time.perf_counter() - started,
         "peak_gb": peak_gb(),

@@ -58,7 +58,8 @@ def measure_mismatch(
     progress: Progress = silent,
 ) -> dict[str, float]:
     """`read` gives the anatomy, at any `spacing_mm`."""
-    anatomy, misses_mm, inside = read(), [], []
+    misses_mm: list[float] = []
+    anatomy, inside = read(), []
     fine = read(spacing_mm=FINER * anatomy.grid.spacing_mm)
     for recording, true_mm in mismatched_beats(fine, lead_name, count, seed=2**40):
         progress(Update("Scoring beats", len(misses_mm) / count))

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
-from cardio_ib_app.analysis.metrics import ecg_fit
 from cardio_ib_app.analysis.trust import judge
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.benchmarks.accuracy import fresh_recordings
@@ -87,7 +86,7 @@ def measure_trust(
     """
     chosen = find_method(method)
     if not (chosen.learned or chosen.simulates):
-        raise InputError(f"{method} learns from no ECGs, so it has no trust check to measure.")
+        raise InputError(f"{method} has no training ECGs of its own. Choose a network or nearest.")
     leads = named_lead_set(anatomy.electrodes, lead_name)
     faults = _faults(leads)
     if not leads.unipolar:
@@ -108,7 +107,7 @@ def measure_trust(
             started = time.perf_counter()
             percentile = chosen.module.novelty(prepared, case.beat)
             result = from_prior(method, found, anatomy, case.beat, percentile)
-            flagged.append(judge(percentile, ecg_fit(case.beat, result.reprojected_mv)[0]).flagged)
+            flagged.append(judge(result, case.beat).flagged)
             seconds.append(time.perf_counter() - started)
             progress(Update("Checking recordings", len(seconds) / (count * len(faults))))
         figures[name] = float(np.mean(flagged))

@@ -11,7 +11,7 @@ from cardio_ib_app.cli.console import print_facts, shown_progress, tell
 from cardio_ib_app.cli.groups import AnatomyFlags, BeatFlags, ReadingFlags
 from cardio_ib_app.core.device import check_device
 from cardio_ib_app.core.progress import Update
-from cardio_ib_app.inverse.methods import DEFAULT_METHOD
+from cardio_ib_app.inverse.methods import DEFAULT_NETWORK
 
 
 def window(
@@ -43,7 +43,7 @@ def reconstruct(
     body: AnatomyFlags,
     reading: ReadingFlags,
     beats: BeatFlags,
-    method: options.Method = DEFAULT_METHOD,
+    method: options.Method = None,
     model: options.Model = None,
     truth: Annotated[
         list[Path] | None,
@@ -70,7 +70,8 @@ def reconstruct(
     from cardio_ib_app.workflows.reconstruct import settings_for
 
     choices = {"strength": strength, "order": order}
-    settings_for(method, **choices)
+    if method:
+        settings_for(method, **choices)
     check_device(device)
     failures, preparation = 0, beats.preparation(reading.window)
     with shown_progress() as progress:
@@ -103,7 +104,7 @@ def reconstruct(
 def train(
     out: Annotated[Path, Option(metavar="FILE", help="The model to write, as safetensors.")],
     body: AnatomyFlags,
-    method: options.Method = DEFAULT_METHOD,
+    method: options.Method = None,
     leads: options.Leads = None,
     beta: Annotated[float | None, Option(metavar="B", help="The bottleneck's weight.")] = None,
     beats: Annotated[int | None, Option(help="How many beats to simulate.")] = None,
@@ -118,7 +119,7 @@ def train(
         train(
             body.read(progress),
             out,
-            method=method,
+            method=method or DEFAULT_NETWORK,
             leads=leads,
             beta=beta,
             beats=beats,

@@ -12,7 +12,7 @@ from cardio_ib_app.cli.groups import AnatomyFlags, ReadingFlags
 from cardio_ib_app.core.device import check_device
 from cardio_ib_app.core.errors import InputError
 
-STUDIES = ("pathology", "geometry", "flatness", "specificity", "realism")
+STUDIES = ("pathology", "geometry", "flatness", "specificity", "realism", "real")
 
 
 def study(
@@ -34,7 +34,12 @@ def study(
         ),
     ] = None,
     data: Annotated[
-        Path | None, Option(metavar="DIR", help="For realism: a folder of real ECGs.")
+        Path | None,
+        Option(metavar="DIR", help="For realism, a folder of ECGs; for real, of cases."),
+    ] = None,
+    case_rates: Annotated[
+        list[str] | None,
+        Option("--case-rate", metavar="CASE=HZ", help="For a case whose files state no rate."),
     ] = None,
     quick: Annotated[bool, Option("--quick", help="A trial size, of a few minutes.")] = False,
     scheduler: options.Scheduler = None,
@@ -44,8 +49,8 @@ def study(
     """Run a study, and write its report. Run it again to go on from where it stopped."""
     if name not in STUDIES:
         raise InputError(f"There is no study '{name}'. Choose from {', '.join(STUDIES)}.")
-    if data and name != "realism":
-        raise InputError(f"The {name} study uses no real ECGs. Leave --data out, or run realism.")
+    if data and not name.startswith("real"):
+        raise InputError(f"The {name} study uses no real ECGs. Leave --data out, or run real.")
     if not scheduler:
         check_device(device)
     from cardio_ib_app.studies.plan import Plan
@@ -69,6 +74,15 @@ def study(
             QUICK if quick else FULL,
             data,
             reading.options(),
+            dict(map(_case_rate, case_rates or ())),
         )
         run_study(name, plan, out, scheduler, workers, device, progress)
     tell(f"Written to {out / 'report.html'}")
+
+
+def _case_rate(text: str) -> tuple[str, float]:
+    name, _, rate = text.rpartition("=")
+    try:
+        return name, float(rate)
+    except ValueError:
+        raise InputError(f"--case-rate is '{text}'. Write it as in patient7=1000.") from None

@@ -32,4 +32,4 @@ def portion(progress: Progress, start: float, end: float) -> Progress:
     def report(update: Update) -> None:
         progress(replace(update, fraction=start + (end - start) * update.fraction))
 
-    return report
+    return silent if progress is silent else report

@@ -29,7 +29,7 @@ _READERS: dict[str, Callable[[Path], Cells]] = {
 }
 MESH_SUFFIXES = tuple(_READERS)
 """Those that always mean a mesh. A .mat may hold one too: ask `is_mesh_file`."""
-_MAP_SUFFIXES = (".ply", ".vtp", ".vtk", ".vtu")
+MAP_SUFFIXES = (".ply", ".vtp", ".vtk", ".vtu")
 _UNCOUNTED_SUFFIXES = (".obj", ".pts", ".fac")
 _LINED_SUFFIXES = (".obj", ".ply", ".vtk", ".tri", *PAIRED_SUFFIXES)
 _FARTHEST = 1e12
@@ -68,7 +68,7 @@ def read_surface(path: Path) -> Surface:
 def read_mesh(path: Path, words: Sequence[str] = ()) -> MeshFile:
     """`words` pick one by name from a MATLAB file that holds several."""
     suffix = path.suffix.lower()
-    with _reading(path, (*MESH_SUFFIXES, ".mat")):
+    with reading_mesh(path, (*MESH_SUFFIXES, ".mat")):
         cells = read_matlab_mesh(path, words) if suffix == ".mat" else _READERS[suffix](path)
         points = np.array(cells.points, float).reshape(len(cells.points), 3)
         if not (np.abs(points) < _FARTHEST).all():
@@ -100,7 +100,7 @@ def distinct_meshes(paths: Sequence[Path]) -> list[Path]:
 
 def read_map(path: Path, name: str | None) -> tuple[Array, Array]:
     """Points or cell centres, and an array on them: that named, or the one named like scar."""
-    with _reading(path, _MAP_SUFFIXES):
+    with reading_mesh(path, MAP_SUFFIXES):
         is_ply = path.suffix.lower() == ".ply"
         maps = libraries.ply_maps(path) if is_ply else libraries.vtk_maps(path)
     maps = {key: pair for key, pair in maps.items() if pair[1].shape == (len(pair[0]),)}
@@ -132,7 +132,7 @@ def write_surface(surface: Surface, point_arrays: dict[str, Array], path: Path) 
 
 
 @contextmanager
-def _reading(path: Path, suffixes: Sequence[str]) -> Iterator[None]:
+def reading_mesh(path: Path, suffixes: Sequence[str]) -> Iterator[None]:
     if path.is_file() and path.suffix.lower() not in suffixes:
         raise InputError(
             f"{path.name} is not a mesh that can be read. Save it as {', '.join(suffixes)}."

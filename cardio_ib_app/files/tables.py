@@ -44,7 +44,7 @@ class Table:
 
     def cells(self, row: int) -> list[str]:
         line_number, line = self.lines[row]
-        cells = _split(line, self.separator)
+        cells = split_cells(line, self.separator)
         if len(cells) < self.width or any(cells[self.width :]):
             raise InputError(
                 f"Line {line_number} of {self.name} does not fit the table: it has {len(cells)} "
@@ -86,7 +86,7 @@ class Table:
         rows = [self.cells(row)[: self.width] for row in range(len(self.lines))]
         columns = zip(*([self.header] if self.header else []), *rows, strict=True)
         lines = list(enumerate(map("\t".join, columns), 1))
-        table = _parse(lines, self.name, numbered_header=False)
+        table = parse_table(lines, self.name, numbered_header=False)
         return replace(table, titles=self.titles + table.titles)
 
     def _plain_numbers(self, columns: Sequence[int], rows: range) -> Array:
@@ -124,10 +124,10 @@ class Table:
 
 def read_table(path: Path, numbered_header: bool = False) -> Table:
     """With `numbered_header`, a first row that counts the columns is their names."""
-    return _parse(_read_lines(path), path.name, numbered_header)
+    return parse_table(read_lines(path), path.name, numbered_header)
 
 
-def _parse(lines: list[tuple[int, str]], name: str, numbered_header: bool) -> Table:
+def parse_table(lines: list[tuple[int, str]], name: str, numbered_header: bool) -> Table:
     plain = [
         entry for entry in lines if entry[1][:1] in _PLAIN_START or not _COMMENT.match(entry[1])
     ]
@@ -135,11 +135,11 @@ def _parse(lines: list[tuple[int, str]], name: str, numbered_header: bool) -> Ta
     later = plain[len(plain) // 2 :]
     sample = [later[row][1] for row in _spread(len(later))]
     separator = max(_SEPARATORS, key=lambda mark: _share_of_numbers(sample, mark))
-    rows = [_split(line, separator) for line in sample]
+    rows = [split_cells(line, separator) for line in sample]
     usual_count = float(np.median([_count_numbers(row) for row in rows])) if rows else 0
 
     def holds_values(line: str) -> bool:
-        count = _count_numbers(_split(line, separator))
+        count = _count_numbers(split_cells(line, separator))
         return not _COMMENT.match(line) and count > usual_count / 2
 
     top = enumerate(lines[:_MOST_TITLES])
@@ -149,15 +149,15 @@ def _parse(lines: list[tuple[int, str]], name: str, numbered_header: bool) -> Ta
             f"{name} holds no rows of numbers. Give a table whose columns are separated by "
             "commas, semicolons, tabs or spaces."
         )
-    rows = [row for row in rows if _count_numbers(row)] or [_split(lines[first][1], separator)]
+    rows = [row for row in rows if _count_numbers(row)] or [split_cells(lines[first][1], separator)]
     width = Counter(map(len, rows)).most_common(1)[0][0]
-    if numbered_header and _counts_columns(_split(lines[first][1], separator)):
+    if numbered_header and _counts_columns(split_cells(lines[first][1], separator)):
         first += 1
     above = [line for _, line in lines[:first]]
     header, titles = _find_header(above, separator, width, max(map(_filled, rows)), name)
 
     body = plain[sum(not _COMMENT.match(line) for line in above) :]
-    while body and _is_footnote(_split(body[-1][1], separator), width):
+    while body and _is_footnote(split_cells(body[-1][1], separator), width):
         body.pop()
     if not body:
         raise InputError(f"{name} has a header but no values. Export it again.")
@@ -177,7 +177,7 @@ def split_unit(label: str, units: Sequence[str]) -> tuple[str, str | None]:
     return label, None
 
 
-def _read_lines(path: Path) -> list[tuple[int, str]]:
+def read_lines(path: Path) -> list[tuple[int, str]]:
     """The lines that hold anything, each after its number."""
     try:
         size_mb = path.stat().st_size / 1e6
@@ -204,7 +204,7 @@ def _read_lines(path: Path) -> list[tuple[int, str]]:
     return lines
 
 
-def _split(line: str, separator: str) -> list[str]:
+def split_cells(line: str, separator: str) -> list[str]:
     if separator == " ":
         line = _SPACED_UNIT.sub("", " ".join(line.split()))
     if '"' not in line or len(line) > csv.field_size_limit():
@@ -217,7 +217,7 @@ def _find_header(
     above: list[str], separator: str, width: int, filled: int, name: str
 ) -> tuple[list[str] | None, list[str]]:
     """The header among the lines `above` the values, and the other lines."""
-    rows = [_split(line.lstrip("#% "), separator) for line in above]
+    rows = [split_cells(line.lstrip("#% "), separator) for line in above]
     fitting = [
         index
         for index, row in enumerate(rows)
@@ -261,7 +261,7 @@ def _is_footnote(cells: list[str], width: int) -> bool:
 
 
 def _share_of_numbers(lines: list[str], separator: str) -> float:
-    rows = [_split(line, separator) for line in lines]
+    rows = [split_cells(line, separator) for line in lines]
     return sum(_count_numbers(row) / sum(map(bool, row)) for row in rows if _filled(row) > 1)
 
 

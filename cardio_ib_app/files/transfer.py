@@ -97,7 +97,7 @@ def _read(path: Path) -> _Stated:
         )
     if suffix in TABLE_SUFFIXES:
         return _read_text(path)
-    variables = dict(walk_variables(read_matlab(path))) if suffix == ".mat" else _read_numpy(path)
+    variables = dict(walk_variables(read_matlab(path))) if suffix == ".mat" else read_numpy(path)
     arrays = {
         name: value.toarray() if sparse.issparse(value) else value
         for name, value in variables.items()
@@ -111,7 +111,7 @@ def _read(path: Path) -> _Stated:
     )
 
 
-def _read_numpy(path: Path) -> dict[str, Any]:
+def read_numpy(path: Path) -> dict[str, Any]:
     size = path.stat().st_size
     try:
         with path.open("rb") as file:

@@ -10,9 +10,9 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files import mesh_libraries
 from cardio_ib_app.files.matlab import read_matlab, walk_variables
-from cardio_ib_app.files.meshes import _MAP_SUFFIXES, _reading
+from cardio_ib_app.files.meshes import MAP_SUFFIXES, reading_mesh
 from cardio_ib_app.files.tables import TABLE_SUFFIXES
-from cardio_ib_app.files.transfer import _read_numpy
+from cardio_ib_app.files.transfer import read_numpy
 from cardio_ib_app.files.truth_stated import (
     Stated,
     in_our_unit,
@@ -25,7 +25,7 @@ from cardio_ib_app.files.truth_stated import (
 from cardio_ib_app.files.truth_tables import read_truth_table, unnamed_values
 from cardio_ib_app.signals.lead_names import listed
 
-TRUTH_SUFFIXES = (*TABLE_SUFFIXES, ".npz", ".npy", ".mat", *_MAP_SUFFIXES)
+TRUTH_SUFFIXES = (*TABLE_SUFFIXES, ".npz", ".npy", ".mat", *MAP_SUFFIXES)
 _POINTS = r"(points|pts|positions|xyz|nodes?|vertices|electrodes)( \w?m)?"
 
 
@@ -41,7 +41,7 @@ def read_truth(path: Path, ecg_name: str, heart_mm: Array) -> list[Stated]:
         )
     if suffix in TABLE_SUFFIXES:
         return read_truth_table(path, ecg_name, heart_mm)
-    if suffix in _MAP_SUFFIXES:
+    if suffix in MAP_SUFFIXES:
         found, names = _on_mesh(path)
     else:
         arrays = _arrays(path)
@@ -58,7 +58,7 @@ def read_truth(path: Path, ecg_name: str, heart_mm: Array) -> list[Stated]:
 
 
 def _on_mesh(path: Path) -> tuple[list[Stated], list[str]]:
-    with _reading(path, _MAP_SUFFIXES):
+    with reading_mesh(path, MAP_SUFFIXES):
         is_ply = path.suffix.lower() == ".ply"
         maps = mesh_libraries.ply_maps(path) if is_ply else mesh_libraries.vtk_maps(path)
     found = []
@@ -75,7 +75,7 @@ def _arrays(path: Path) -> dict[str, Array]:
     if path.suffix.lower() == ".mat":
         variables = dict(walk_variables(read_matlab(path)))
     else:
-        variables = _read_numpy(path)
+        variables = read_numpy(path)
     return {
         name: np.atleast_1d(np.squeeze(value)).astype(float)
         for name, value in variables.items()

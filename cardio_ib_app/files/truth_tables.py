@@ -9,7 +9,7 @@ import numpy as np
 from cardio_ib_app.anatomy.model import RV_SEGMENT
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.tables import Table, _parse, _read_lines, _split
+from cardio_ib_app.files.tables import Table, parse_table, read_lines, split_cells
 from cardio_ib_app.files.truth_stated import (
     Kind,
     Stated,
@@ -91,13 +91,13 @@ def read_truth_table(path: Path, ecg_name: str, heart_mm: Array) -> list[Stated]
 
 def _table(path: Path, ecg_name: str) -> Table:
     """A first row with few values looks like a title or a header, but follows the names we know."""
-    lines = _read_lines(path)
+    lines = read_lines(path)
     bare = [(number, line.rstrip(",; \t\r")) for number, line in lines]
     if not any(re.search("[,;\t]", line) for _, line in bare):
         lines = bare
-    table = _parse(lines, path.name, numbered_header=False)
+    table = parse_table(lines, path.name, numbered_header=False)
     above = [entry for entry in lines if entry[0] < table.lines[0][0]]
-    rows = [_split(line, table.separator)[: table.width] for _, line in above]
+    rows = [split_cells(line, table.separator)[: table.width] for _, line in above]
     named = [
         at
         for at, cells in enumerate(rows)

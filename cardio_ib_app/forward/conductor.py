@@ -65,7 +65,7 @@ class Conductor:
         """
         pose = pose or Pose()
         centre_mm = sources_mm.mean(axis=0)
-        charges = _skin_interpolation(self._skin_mm, electrodes_mm) @ self._skin_response
+        charges = skin_interpolation(self._skin_mm, electrodes_mm) @ self._skin_response
         moved_sources_mm = pose.moved(sources_mm, centre_mm)
         field = _potentials(charges, self._fixed_mm, self._fixed_radii_mm, moved_sources_mm)
         if self._blood:
@@ -99,7 +99,7 @@ def _coupling(points_mm: Array, boundaries: Sequence[Boundary]) -> Array:
     return np.hstack([b.jump_s_per_m * solid_angles(points_mm, b.surface) for b in boundaries])
 
 
-def _skin_interpolation(vertices_mm: Array, points_mm: Array) -> Array:
+def skin_interpolation(vertices_mm: Array, points_mm: Array) -> Array:
     """Points × vertices: a quadratic fitted to the nearest vertices, in their own plane."""
     gaps_mm, nearest = KDTree(vertices_mm).query(points_mm, k=_NEAREST_VERTICES)
     patches = vertices_mm[nearest]

@@ -13,7 +13,7 @@ from cardio_ib_app.anatomy.voxels import voxelised
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.forward.boundary import solid_angles
-from cardio_ib_app.forward.conductor import _skin_interpolation
+from cardio_ib_app.forward.conductor import skin_interpolation
 from cardio_ib_app.forward.epicardial_surface import Envelope, as_given, find_envelope
 
 _FAR_EDGES = 4.0
@@ -38,7 +38,7 @@ def epicardial_transfer(anatomy: Anatomy) -> EpicardialTransfer:
         return EpicardialTransfer(as_given(anatomy.heart), given.matrix.astype(float))
     envelope = find_envelope(anatomy)
     skin = _graded(anatomy.torso, envelope.surface)
-    at_electrodes = _skin_interpolation(skin.vertices_mm, anatomy.electrodes.positions_mm)
+    at_electrodes = skin_interpolation(skin.vertices_mm, anatomy.electrodes.positions_mm)
     return EpicardialTransfer(envelope, at_electrodes @ potential_matrix(envelope.surface, skin))
 
 

@@ -29,6 +29,7 @@ class Actions:
         self.read_again = make("&Read the ECG with other options…", prompts.read_again)
         self.choose_beat = make("&Beats and leads…", prompts.choose_beat, "Ctrl+B")
         self.correct_anatomy = make("Check and correct the &anatomy…", prompts.correct_anatomy)
+        self.add_truth = make("Add &truth to score against…", prompts.add_truth)
         self.export_transfer = make("Export &transfer matrix…", prompts.export_transfer)
         self.open_case = make("&Open saved case…", prompts.open_case, "Ctrl+O")
         self.open_example = make("Open the e&xample", prompts.open_example)
@@ -70,7 +71,7 @@ class Actions:
                 [self.export_figure, self.export_movie, self.export_transfer],
                 [self.quit],
             ],
-            "&Edit": [[self.correct_anatomy, self.choose_beat], [self.read_again]],
+            "&Edit": [[self.correct_anatomy, self.choose_beat], [self.read_again, self.add_truth]],
             "&Run": [
                 [self.reconstruct, self.simulate],
                 [self.train, self.choose_model, self.assess],
@@ -123,7 +124,7 @@ class Actions:
 
     def _enable(self) -> None:
         display, free = self._session.display, not self._runner.wanted(Lane.LONG)
-        is_open, learned = display is not None, METHODS[self._session.method].learned
+        is_open, learned = display is not None, bool(METHODS[self._session.method].network)
         playback = (self.play, self.step_back, self.step_on, self.reset_views)
         for action in (self.save, self.save_as, *playback):
             action.setEnabled(is_open)
@@ -139,6 +140,7 @@ class Actions:
         self.read_again.setEnabled(stays and self._session.source is not None)
         self.export_transfer.setEnabled(free and is_open)
         self.reconstruct.setEnabled(free and is_open)
+        self.add_truth.setEnabled(free and stays)
         self.simulate.setEnabled(free)
         for action in (self.train, self.assess):
             action.setEnabled(free and is_open and learned)

@@ -11,6 +11,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from cardio_ib_app.gui.app import check_display, open_window, prepare_process
+from cardio_ib_app.inverse.methods import DEFAULT_NETWORK
 
 _PLAY_S = 5.0
 _PATIENCE_S = 120.0
@@ -69,6 +70,7 @@ def _measure(launched_s: float) -> dict[str, float]:
         started_s, case = time.time(), session.case
         commands.open_new(CaseRequest(case.anatomy, replace(case.recording)))
         run_until(lambda: not window.runner.jobs)
+        session.choose_method(DEFAULT_NETWORK)
         commands.reconstruct()
         run_until(lambda: session.unsaved)
         frames.clear()

@@ -42,7 +42,7 @@ class CasePanel(SidePanel):
         self.anatomy_facts, self.recording_facts = (label(role="note", wrap=True) for _ in range(2))
         self.training_notice = label(
             "The first run on this anatomy and these leads trains the network, which takes a few "
-            "minutes. Later ECGs reuse it.",
+            "minutes. A first answer comes sooner, and later ECGs reuse the network.",
             "warning",
             wrap=True,
         )
@@ -175,7 +175,7 @@ class CasePanel(SidePanel):
         self.model.addItem("Choose a model file…", "choose")
         self.model.addItem("Train into a file…", "train")
         self.model.addItem("Assess this model…", "assess")
-        self.model.setVisible(method.learned)
+        self.model.setVisible(method.network is not None)
         self.model.setEnabled(session.opened is not None)
         untrained = session.opened is not None and session.method in session.opened.untrained
         must_train = untrained and session.model is None

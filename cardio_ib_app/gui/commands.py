@@ -18,7 +18,7 @@ from cardio_ib_app.gui.requests import BeatRequest, CaseRequest, EcgFile
 from cardio_ib_app.gui.session import Message, Session
 from cardio_ib_app.gui.tasks import OpenCase
 from cardio_ib_app.gui.wording import explain
-from cardio_ib_app.inverse.methods import METHODS
+from cardio_ib_app.inverse.methods import DEFAULT_METHOD, METHODS
 
 if TYPE_CHECKING:
     from cardio_ib_app.files.recovery import Copy
@@ -49,6 +49,8 @@ class Commands:
         def done(opened: OpenCase) -> None:
             self._open(opened, path=path)
             self._session.playhead.set_playing(path is None)
+            if path is None:
+                self._session.choose_method(DEFAULT_METHOD)
 
         title = "Opening the example" if path is None else f"Opening {path.name}"
         work = partial(tasks.open_saved, path)
@@ -91,7 +93,7 @@ class Commands:
         if session.opened is None:
             return
         method, case = session.method, session.opened.case
-        model = session.model if METHODS[method].learned else None
+        model = session.model if METHODS[method].network else None
         work = partial(tasks.reconstruct, case, method, model)
         if model is None and method in session.opened.untrained:
             work = self._on_device(work)
@@ -102,7 +104,16 @@ class Commands:
             session.add_result(opened)
             session.playhead.set_playing(True)
 
-        self._start(METHODS[method].label, Lane.LONG, work, done, Tie.OPEN_CASE)
+        self._start(
+            METHODS[method].label, Lane.LONG, work, done, Tie.OPEN_CASE, improved=session.add_result
+        )
+
+    def add_truth(self, *paths: Path) -> None:
+        if (case := self._session.case) is not None:
+            work = partial(tasks.add_truth, case, paths)
+            self._start(
+                "Reading the truth", Lane.LONG, work, self._session.add_result, Tie.OPEN_CASE
+            )
 
     def simulate(self, request: BeatRequest) -> None:
         def done(opened: OpenCase) -> None:
@@ -193,9 +204,10 @@ class Commands:
         done: Callable[[Any], None],
         tie: Tie = Tie.NONE,
         failed: Callable[[Exception], None] | None = None,
+        improved: Callable[[Any], None] | None = None,
     ) -> None:
         self._session.tell(None)
-        self._runner.submit(Job(title, lane, work, done, failed or self._report, tie))
+        self._runner.submit(Job(title, lane, work, done, failed or self._report, tie, improved))
 
     def _report(self, error: Exception) -> None:
         self._session.tell(Message(explain(error), is_error=True))

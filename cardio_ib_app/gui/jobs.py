@@ -47,6 +47,8 @@ class Job:
     done: Callable[[Any], None]
     failed: Callable[[Exception], None]
     tie: Tie = Tie.NONE
+    improved: Callable[[Any], None] | None = None
+    """Gets each provisional result, in the window's thread."""
     cancelled: Event = field(default_factory=Event)
     update: Update | None = None
     _stage_start: tuple[float, float] = (0.0, 0.0)
@@ -112,11 +114,20 @@ class JobRunner:
         for pool in self._pools.values():
             pool.shutdown()
 
-    @staticmethod
-    def _run(job: Job) -> Any:
+    def _run(self, job: Job) -> Any:
         if job.cancelled.is_set():
             raise Cancelled
-        return job.work(job.report)
+
+        def show(provisional: Any) -> None:
+            if job.improved is not None and not job.cancelled.is_set():
+                job.improved(provisional)
+
+        def report(update: Update) -> None:
+            job.report(update)
+            if update.provisional is not None:
+                self._post(partial(show, update.provisional))
+
+        return job.work(report)
 
     def _finish(self, job: Job, future: Future[Any]) -> None:
         self.jobs.remove(job)

@@ -31,6 +31,7 @@ from cardio_ib_app.render.wording import (
     WALL_FROM_PRIOR,
     Reading,
     error_readings,
+    fitted_reading,
     readings,
     trust_reading,
 )
@@ -143,6 +144,8 @@ class MetricsPanel(SidePanel):
         trust = None if summary is None else summary.trust
         self.verdict.show_trust(trust)
         shown = [] if summary is None else readings(summary)
+        if summary is not None and summary.fitted is not None:
+            shown.append(fitted_reading(summary.fitted))
         self.figures.fill(shown if trust is None else [*shown, trust_reading(trust)])
         self.errors.fill([] if errors is None else error_readings(errors))
         self._against_truth.setVisible(errors is not None)

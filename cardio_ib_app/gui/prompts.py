@@ -160,16 +160,23 @@ class Prompts:
         dialog.open()
 
     def train(self) -> None:
-        name = f"{self._session.method}{MODEL_SUFFIX}"
+        name = f"{METHODS[self._session.method].network}{MODEL_SUFFIX}"
         self._files.new(self._window, "Train a model into", "Models", name, self.commands.train)
 
     def choose_model(self) -> None:
         models = file_filter("Models", (MODEL_SUFFIX,))
         self._files.existing(self._window, "Choose a model", models, self._session.choose_model)
 
+    def add_truth(self) -> None:
+        title, mode = (
+            "Choose sites, times, electrograms or scar",
+            QFileDialog.FileMode.ExistingFiles,
+        )
+        self._files.existing(self._window, title, "", self.commands.add_truth, mode)
+
     def assess(self) -> None:
         session = self._session
-        name = METHODS[session.method].label if session.model is None else session.model.name
+        name = str(METHODS[session.method].network) if session.model is None else session.model.name
 
         def show(compared: "BeatComparison") -> None:
             from cardio_ib_app.gui.assessment_dialog import AssessmentDialog

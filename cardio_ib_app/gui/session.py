@@ -10,7 +10,7 @@ from cardio_ib_app.case.case import Case
 from cardio_ib_app.gui.playhead import Playhead
 from cardio_ib_app.gui.requests import EcgFile
 from cardio_ib_app.gui.tasks import OpenCase
-from cardio_ib_app.inverse.methods import DEFAULT_METHOD, METHODS
+from cardio_ib_app.inverse.methods import DEFAULT_METHOD, METHODS, default_method
 
 if TYPE_CHECKING:
     from cardio_ib_app.render.display import Display
@@ -66,6 +66,8 @@ class Session:
             self.source = source
         if self.case is None or self.case.anatomy is not opened.case.anatomy:
             self.model = None
+        if default_method(opened.case.anatomy) != DEFAULT_METHOD:
+            self.method = default_method(opened.case.anatomy)
         if opened.case.reconstructions and opened.case.reconstructions[-1].method in METHODS:
             self.method = opened.case.reconstructions[-1].method
         self.path, self.other_recordings, self.unsaved = path, other_recordings, unsaved

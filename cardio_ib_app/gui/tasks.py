@@ -11,7 +11,7 @@ from cardio_ib_app.analysis.results import Reconstruction, Truth
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.progress import Progress, Update, portion
+from cardio_ib_app.core.progress import Progress, Update, portion, silent
 from cardio_ib_app.gui.requests import AnatomyFiles, BeatRequest, CaseRequest, EcgFile
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.signals.preparation import Preparation
@@ -60,8 +60,12 @@ def _untrained(case: Case) -> frozenset[str]:
     given = case.anatomy.given_transfer
     if given is not None and given.kind != "tmp":
         return frozenset()
-    done = {reconstruction.method for reconstruction in case.reconstructions}
-    doubtful = [name for name, method in METHODS.items() if method.learned and name not in done]
+    done = {
+        reconstruction.method
+        for reconstruction in case.reconstructions
+        if not reconstruction.provisional
+    }
+    doubtful = [name for name, method in METHODS.items() if method.network and name not in done]
     if not doubtful:
         return frozenset()
     from cardio_ib_app.workflows.reconstruct import needs_training
@@ -162,7 +166,18 @@ def reconstruct(
 ) -> OpenCase:
     from cardio_ib_app.workflows.reconstruct import reconstruct_case
 
-    return ready(reconstruct_case(case, method, model, device, progress=progress), progress)
+    def with_views(update: Update) -> None:
+        progress(
+            replace(update, provisional=update.provisional and ready(update.provisional, silent))
+        )
+
+    return ready(reconstruct_case(case, method, model, device, progress=with_views), progress)
+
+
+def add_truth(case: Case, paths: tuple[Path, ...], progress: Progress) -> OpenCase:
+    from cardio_ib_app.workflows.truth import add_truth
+
+    return ready(add_truth(case, *paths), progress)
 
 
 def simulate(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from cardio_ib_app.analysis.specificity import Assessment
-from cardio_ib_app.analysis.summary import Errors, Summary, Trust
+from cardio_ib_app.analysis.summary import Errors, Fitted, Summary, Trust
 from cardio_ib_app.analysis.trust import UNUSUAL_PERCENTILE
 
 RESEARCH_ONLY = "For research, not diagnosis"
@@ -35,6 +35,14 @@ def _percent(share: float | None) -> str:
     return number(None if share is None else 100 * share, 0, "%")
 
 
+def fitted_reading(fitted: Fitted) -> Reading:
+    return Reading(
+        "Heart moved",
+        f"{number(fitted.heart_shift_mm, 0, 'mm')}, {number(fitted.heart_turn_deg, 0)}°",
+        "How far the fit shifted and turned the heart in the chest. The maps show it unmoved.",
+    )
+
+
 def _uncertainty(summary: Summary) -> list[Reading]:
     if summary.origin_radius_mm is None:
         return []
@@ -42,6 +50,11 @@ def _uncertainty(summary: Summary) -> list[Reading]:
         "On simulated beats like those that the network learnt from, 9 in 10 true {} are this "
         "near. A real or unusual beat can be much further off."
     )
+    if summary.fitted:
+        meaning = (
+            "In 9 of 10 fits that are about as good, the {} are this near. Errors of the model "
+            "itself come on top."
+        )
     both = [
         Reading(
             "Origin, 90 %",

@@ -42,10 +42,16 @@ class Kind:
 KINDS = {
     "sinus": Kind("sinus", 0.3, (0.85, 0.47), (1.0, 1.0), TEXTBOOK, 0.35, recovery_follows=0.1),
     "atypical": Kind("sinus", 0.12, (1.0, 0.55), (1.0, 1.0), DURRER, recovery_follows=0.3),
-    "lbbb": Kind("left bundle branch block", 0.08, (0.7, 0.45), (0.65, 1.0), TEXTBOOK, 0.8, blocked=1),
-    "rbbb": Kind("right bundle branch block", 0.08, (0.62, 0.42), (1.0, 0.45), TEXTBOOK, 0.8, blocked=2),
-    "ectopic": Kind("paced or ectopic", 0.42, (0.75, 0.5), (0.75, 0.75), None, speed_sd=0.3, field_sd=0.18),
-}  # fmt: skip
+    "lbbb": Kind(
+        "left bundle branch block", 0.08, (0.7, 0.45), (0.65, 1.0), TEXTBOOK, 0.8, blocked=1
+    ),
+    "rbbb": Kind(
+        "right bundle branch block", 0.08, (0.62, 0.42), (1.0, 0.45), TEXTBOOK, 0.8, blocked=2
+    ),
+    "ectopic": Kind(
+        "paced or ectopic", 0.42, (0.75, 0.5), (0.75, 0.75), None, speed_sd=0.3, field_sd=0.18
+    ),
+}
 
 _ANISOTROPY_SD = 0.3
 _LAYER_SD = 0.3

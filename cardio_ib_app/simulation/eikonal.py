@@ -66,14 +66,14 @@ class Eikonal:
 
     def spread(self, source_ms: Array, velocities: Velocities, speed_share: Array) -> Wave:
         """`source_ms` is `NEVER_MS` off the sources. The layers survive over a scar."""
-        across = (1 - self._alignment) / velocities.across**2
-        squared = self._alignment / velocities.along**2 + across
+        across: Array = (1 - self._alignment) / velocities.across**2
+        squared: Array = self._alignment / velocities.along**2 + across
         layers = np.array([0.0, *velocities.layers]), np.array([0.0, *velocities.layers_open_ms])
         muscle_ms = self._links[2] * np.sqrt(squared)
-        *paths, links, in_layer = _shortest_paths(
+        arrival_ms, order, parents, links, in_layer = _shortest_paths(
             (*self._links, muscle_ms), speed_share, self.cavity, layers, source_ms.astype(float)
         )
-        return Wave(*paths, in_layer, across[links] / squared[links])
+        return Wave(arrival_ms, order, parents, in_layer, across[links] / squared[links])
 
 
 @njit(nogil=True, cache=True)
@@ -90,7 +90,9 @@ def _shortest_paths(
         np.zeros(count, np.int64),
         np.zeros(count, np.bool_),
     )
-    front = [(source_ms[node], node) for node in range(count) if source_ms[node] < NEVER_MS]
+    front = [
+        (source_ms[node], np.int64(node)) for node in range(count) if source_ms[node] < NEVER_MS
+    ]
     heapq.heapify(front)
     while front:
         time_ms, node = heapq.heappop(front)

@@ -52,6 +52,7 @@ _LABELS = {
     "svs-l": "svs-L, stochastic",
     "svs-noise-only": "svs, noise only",
     "mean": "Mean training beat",
+    "epicardial-distance": "Epicardial, with a distance map",
 }
 
 

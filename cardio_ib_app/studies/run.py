@@ -7,7 +7,7 @@ import matplotlib
 from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.core.tasks import open_executor
 from cardio_ib_app.files.atomic import check_writable
-from cardio_ib_app.studies import flatness, geometry, pathology, realism, specificity
+from cardio_ib_app.studies import flatness, geometry, pathology, real, realism, specificity
 from cardio_ib_app.studies.plan import Plan
 from cardio_ib_app.studies.report import write_report
 from cardio_ib_app.studies.store import forget_libraries
@@ -19,6 +19,7 @@ _STUDIES = {
     "flatness": flatness.run,
     "specificity": specificity.run,
     "realism": realism.run,
+    "real": real.run,
 }
 
 

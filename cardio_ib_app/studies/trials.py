@@ -7,11 +7,11 @@ from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
-from cardio_ib_app.analysis.metrics import compare, ecg_fit
+from cardio_ib_app.analysis.metrics import compare
 from cardio_ib_app.analysis.results import Estimate, Reconstruction, Truth
 from cardio_ib_app.analysis.trust import judge
 from cardio_ib_app.core.device import choose_device
@@ -30,6 +30,8 @@ from cardio_ib_app.studies.exams import Exam
 from cardio_ib_app.studies.probes import probe
 from cardio_ib_app.studies.store import stored_library, stored_model
 from cardio_ib_app.synthesis.library import VALIDATION_BEATS, Order
+
+Result = TypeVar("Result")
 
 MEAN_BEAT = "mean"
 """The baseline that ignores the ECG."""
@@ -72,13 +74,24 @@ class Runner:
     """Those that its trials have used."""
 
     def run(self, trials: Sequence[Trial], stage: str, progress: Progress) -> list[Marks]:
+        self.orders.extend(order for trial in trials for order in trial.orders)
+        return self.map(run_trial, Marks, trials, stage, progress)
+
+    def map(
+        self,
+        work: Callable[..., Result],
+        kind: type[Result],
+        trials: Sequence[Any],
+        stage: str,
+        progress: Progress,
+    ) -> list[Result]:
+        """`work` takes a trial and the device, and gives a dataclass of plain values."""
         paths = [self.folder / f"{digest(trial)}.json" for trial in trials]
-        marks = [_saved_marks(path) for path in paths]
+        marks = [_saved(kind, path) for path in paths]
         due = [index for index, found in enumerate(marks) if found is None]
         done = len(trials) - len(due)
-        self.orders.extend(order for trial in trials for order in trial.orders)
         progress(Update(f"{stage}: {done} of {len(trials)} done", done / len(trials)))
-        task = partial(run_trial, device=self.device)
+        task = partial(work, device=self.device)
         for number, found in run_tasks(self.executor, task, [trials[index] for index in due]):
             marks[due[number]], done = found, done + 1
             with replacing(paths[due[number]]) as scratch:
@@ -112,7 +125,7 @@ def run_trial(trial: Trial, device: str) -> Marks:
             found = estimate(beat)
             beats.append({"exam": exam.name} | asdict(compare(grid, found, truth)))
             if isinstance(found, Reconstruction):
-                trust = judge(found.novelty_percentile, ecg_fit(beat, found.reprojected_mv)[0])
+                trust = judge(found, beat)
                 beats[-1] |= {"percentile": trust.percentile, "flagged": trust.flagged}
             if exam.name not in first_maps:
                 first_maps[exam.name] = _maps(found, "") | _maps(truth, "true_")
@@ -150,8 +163,8 @@ def _maps(result: Estimate | Truth, prefix: str) -> dict[str, list[float]]:
     }
 
 
-def _saved_marks(path: Path) -> Marks | None:
+def _saved(kind: type[Result], path: Path) -> Result | None:
     try:
-        return Marks(**json.loads(path.read_bytes()))
+        return kind(**json.loads(path.read_bytes()))
     except (OSError, ValueError, TypeError):
         return None

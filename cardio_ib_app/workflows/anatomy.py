@@ -106,7 +106,8 @@ def read_anatomy(
         [_in_mm(given, unit)],
         skin.surface if skin else None,
         placed,
-        name=paths[0].absolute().parent.name,
+        # Not the folder's name, which is often the patient's.
+        name="own meshes",
         lungs=[file.surface for file in inner],
         given_transfer=matrix,
         adjustment=adjustment,

@@ -10,6 +10,7 @@ from cardio_ib_app.anatomy.model import Grid
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.progress import Progress, portion, silent
+from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.inverse.syntheses import synthesise
 from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV
 from cardio_ib_app.synthesis.library import VALIDATION_BEATS, Order, simulate_library
@@ -54,7 +55,9 @@ def assess_model(
     case: Case, method: str, path: Path | None, device: str, progress: Progress
 ) -> BeatComparison:
     """Of the model that would reconstruct this case. Its first beats are simulated again."""
-    model, _ = prepared_for(case, method, path, device, portion(progress, 0, 0.1))
+    model, _ = prepared_for(
+        case, METHODS[method].network or method, path, device, portion(progress, 0, 0.1)
+    )
     anatomy, settings = case.anatomy, model.settings
     beats = min(_TRAINING_BEATS, settings.beats)
     order = Order.for_training(anatomy, case.beat.leads, settings.recipe, beats, settings.seed)

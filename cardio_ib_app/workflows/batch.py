@@ -28,7 +28,6 @@ from cardio_ib_app.workflows.truth import add_truth
 _FIGURES = ("method", "ecg_correlation", "total_activation_ms", "scar_fraction", "scar_found")
 _WORTH_WORKERS = 32
 """Fewer ECGs than this are done sooner than worker processes would start."""
-_PROVISIONAL = "This is a first answer, written before the method had finished."
 
 _Task = tuple[Path, Path]
 """An ECG, and the folder for its results."""
@@ -41,7 +40,7 @@ class Job:
     """What is done with each ECG."""
 
     anatomy: Anatomy
-    method: str
+    method: str | None
     model: Path | None
     reading: dict[str, Any]
     """The options of `read_recording`."""
@@ -160,19 +159,13 @@ def _keeping_first(progress: Progress, folder: Path) -> Progress:
         nonlocal written
         case = update.provisional
         if not written and isinstance(case, Case) and case.reconstructions:
-            write_results(_marked(case), folder)
+            write_results(case, folder)
             written = True
             stage = f"A first answer is in {folder}; the final one will replace it"
             progress(Notice(stage, update.fraction))
         progress(update)
 
-    return report
-
-
-def _marked(case: Case) -> Case:
-    """If the run is stopped, the files that stay must not pass for its result."""
-    found = case.reconstructions[-1]
-    return case.with_reconstruction(replace(found, warnings=(_PROVISIONAL, *found.warnings)))
+    return silent if progress is silent else report
 
 
 def _folder_names(ecgs: Sequence[Path]) -> list[str]:

@@ -9,10 +9,10 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.device import check_device, choose_device
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.progress import Progress, Update, silent
+from cardio_ib_app.core.progress import Progress, Update, portion, silent
 from cardio_ib_app.files.model_cache import find_model, keep_model
 from cardio_ib_app.files.model_file import open_model
-from cardio_ib_app.inverse.methods import DEFAULT_METHOD, find_method
+from cardio_ib_app.inverse.methods import METHODS, default_method, find_method
 from cardio_ib_app.inverse.model import Model, Subject, Training
 from cardio_ib_app.signals.leads import default_lead_sets
 from cardio_ib_app.signals.preparation import AUTOMATIC, Preparation
@@ -31,7 +31,7 @@ def reconstruct(
     recording: Recording,
     anatomy: Anatomy | None = None,
     *,
-    method: str = DEFAULT_METHOD,
+    method: str | None = None,
     model: str | Path | None = None,
     preparation: Preparation = AUTOMATIC,
     strength: float | None = None,
@@ -41,7 +41,7 @@ def reconstruct(
 ) -> Case:
     """The recording's beat, reconstructed on the anatomy (the `standard` one if none is given).
 
-    `strength` (λ) and `order` overrule the choices of a method that is regularised.
+    The default method is "fit". `strength` (λ) and `order` overrule a regularised method's choices.
     """
     case = make_case(recording, anatomy or template_anatomy(), preparation)
     path = Path(model) if model else None
@@ -50,18 +50,40 @@ def reconstruct(
 
 def reconstruct_case(
     case: Case,
-    method: str = DEFAULT_METHOD,
+    method: str | None = None,
     model: Path | None = None,
     device: str = "auto",
     progress: Progress = silent,
     **choices: Any,
 ) -> Case:
     """`choices` are fields of the method's settings; those that are None keep their defaults."""
-    solver = find_method(method).module
+    method = method or default_method(case.anatomy)
+    chosen = find_method(method)
     check_device(device)
-    prepared, warnings = prepared_for(case, method, model, device, progress, **choices)
-    progress(Update("Reconstructing", 1.0))
-    found = solver.solve(prepared, case.anatomy, case.beat)
+    settings_for(method, **choices)
+
+    def with_cases(update: Update) -> None:
+        shown = update.provisional and case.with_reconstruction(
+            replace(update.provisional, method=method)
+        )
+        progress(replace(update, provisional=shown))
+
+    report = silent if progress is silent else with_cases
+    trains = model is None and needs_training(case, method)
+    if trains and report is not silent:
+        heart, _ = prepared_for(case, "fit", None, device, portion(report, 0, 0.02))
+        first = METHODS["fit"].module.first_answer(heart, case.beat, portion(report, 0.02, 0.06))
+        report(Update("Finding a first answer", 0.06, provisional=first))
+
+    solving, refines = chosen.network or method, chosen.network not in (None, method)
+    split = (0.9 if trains else 0.05) if refines else 1.0
+    preparing = portion(report, 0.06 * trains, split)
+    prepared, warnings = prepared_for(case, solving, model, device, preparing, **choices)
+    report(Update("Reconstructing", split))
+    found = METHODS[solving].module.solve(prepared, case.anatomy, case.beat)
+    if refines:
+        heart, _ = prepared_for(case, method, None, device, portion(report, split, split))
+        found = chosen.module.refine(heart, case.beat, found, portion(report, split, 1))
     return case.with_reconstruction(replace(found, warnings=(*found.warnings, *warnings)))
 
 
@@ -92,7 +114,8 @@ def settings_for(method: str, **choices: Any) -> Any:
 
 
 def needs_training(case: Case, method: str) -> bool:
-    return find_method(method).learned and _trained(case, Training(method)) is None
+    network = find_method(method).network
+    return network is not None and _trained(case, Training(network)) is None
 
 
 def models_for(anatomy: Anatomy) -> Prepared:

@@ -9,7 +9,7 @@ from cardio_ib_app.core.progress import Progress, silent
 from cardio_ib_app.files.atomic import check_writable
 from cardio_ib_app.files.checkpoint import CheckpointFile
 from cardio_ib_app.files.model_file import save_model
-from cardio_ib_app.inverse.methods import DEFAULT_METHOD, find_method
+from cardio_ib_app.inverse.methods import DEFAULT_NETWORK, find_method
 from cardio_ib_app.inverse.model import Model, Subject, Training
 from cardio_ib_app.signals.leads import named_lead_set
 from cardio_ib_app.signals.recording import LeadSet
@@ -19,7 +19,7 @@ def train(
     anatomy: Anatomy,
     out: str | Path,
     *,
-    method: str = DEFAULT_METHOD,
+    method: str = DEFAULT_NETWORK,
     leads: str | None = None,
     beta: float | None = None,
     beats: int | None = None,
@@ -29,13 +29,15 @@ def train(
     progress: Progress = silent,
 ) -> None:
     """Simulates beats and trains on them. `leads` is "vest" (the default) or "12-lead"."""
-    if not find_method(method).learned:
-        raise InputError(f"{method} needs no training. Use it directly, or train {DEFAULT_METHOD}.")
-    if beta is not None and not Training(method).variant.stochastic:
+    if (network := find_method(method).network) is None:
+        raise InputError(
+            f"{method} needs no training. Use it directly, or train {DEFAULT_NETWORK}."
+        )
+    if beta is not None and not Training(network).variant.stochastic:
         raise InputError(f"{method} has no bottleneck, and so no β. Leave β out.")
     lead_set = named_lead_set(anatomy.electrodes, leads)
     settings = Training(
-        network=method,
+        network=network,
         beats=Training.beats if beats is None else beats,
         steps=Training.steps if steps is None else steps,
         beta=Training.beta if beta is None else beta,

@@ -45,10 +45,10 @@ def refine(
 ) -> Reconstruction:
     """Starts from the network's answer. Each better fit goes to `progress` as it is found."""
     shown, recovery = None, np.zeros(heart.potentials.recovery_size)
-    progress(Update(_STAGE, 0.0, provisional=replace(answer, provisional=True)))
     for standing in _standings(heart, beat, answer):
         latest = None
-        if standing.leaders[0] is not shown and progress is not silent:
+        ready = len(standing.prices) == len(heart.prior.kinds)
+        if ready and standing.leaders[0] is not shown and progress is not silent:
             shown = standing.leaders[0]
             latest = replace(as_reconstruction(standing, beat, recovery), provisional=True)
         progress(Update(_STAGE, 0.95 * standing.fraction, provisional=latest))

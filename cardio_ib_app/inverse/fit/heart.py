@@ -46,7 +46,7 @@ class Heart:
         self.anatomy, self.leads = anatomy, leads
         self.prior = ActivationPrior(anatomy)
         self.potentials = ActionPotentials(self.prior)
-        self._misplacement = Misplacement(anatomy, leads)
+        self.misplacement = Misplacement(anatomy, leads)
         transfer = torso_model(anatomy).transfer(leads)
         links = sparse.triu(transfer.links).tocoo()
         self._ends, self.conductances = links.coords, links.data.astype(np.float32)
@@ -57,14 +57,14 @@ class Heart:
         gains = (sizes[:count] / sizes[0] + 0.01) ** -_WHITENING
         self.channels = (maps[:, :count] * gains).T.astype(np.float32)
         """Channels × leads: the maps that this heart can make, in which an ECG is compared."""
-        self.usual_view = self.view(np.zeros(self._misplacement.code_size))
+        self.usual_view = self.view(np.zeros(self.misplacement.code_size))
 
     def usual_guess(self, kind: Kind) -> Guess:
-        sizes = self.prior.code_size(kind), self.potentials.plateau_patterns.shape[1]
-        return Guess(kind, *map(np.zeros, sizes), self.usual_view.geometry)  # type: ignore[arg-type]
+        plateau = np.zeros(self.potentials.plateau_patterns.shape[1])
+        return Guess(kind, np.zeros(self.prior.code_size(kind)), plateau, self.usual_view.geometry)
 
     def view(self, geometry: Array) -> View:
-        transfer, changes = self._misplacement.linearised(geometry)
+        transfer, changes = self.misplacement.linearised(geometry)
         fields = np.ascontiguousarray((self.channels @ transfer.lead_field).T)
         changes = np.ascontiguousarray((self.channels @ changes).transpose(2, 1, 0))
         return View(geometry, fields, changes, self.through(changes, self.conductances))

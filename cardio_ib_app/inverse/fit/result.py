@@ -6,6 +6,7 @@ import numpy as np
 
 from cardio_ib_app.analysis.maps import from_earliest, in_mv, origin_mm
 from cardio_ib_app.analysis.results import COVERAGE, Reconstruction
+from cardio_ib_app.analysis.summary import Fitted
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.inverse.fit.descent import about_as_good
 from cardio_ib_app.inverse.fit.heart import Heart
@@ -23,9 +24,11 @@ _AS_GOOD = 3.0
 
 def as_reconstruction(standing: Standing, beat: Beat, recovery: Array) -> Reconstruction:
     heart, best, time_ms = standing.problem.heart, standing.leaders[0], result_frames_ms(beat)
-    scar = np.zeros_like(best.scar)
-    if standing.scarred:
-        scar = np.float32(logistic(np.array(standing.scar_log_odds))) * standing.scarred[0].scar
+    chance = float(logistic(np.array(standing.scar_log_odds)))
+    scar = chance * (standing.scarred or standing.plain)[0].scar
+    pose = heart.misplacement.pose(best.guess.geometry)
+    moves = (float(np.linalg.norm(part)) for part in (pose.shift_mm, pose.rotation_deg))
+    fitted = Fitted(next(moves), next(moves), chance, best.guess.scar_kind)
     u = _excitation(heart, best, recovery, time_ms - beat.qrs_onset_ms)
     u *= (heart.potentials.heights(best.guess.plateau) * (1 - best.scar))[:, None]
     fields = {
@@ -34,7 +37,9 @@ def as_reconstruction(standing: Standing, beat: Beat, recovery: Array) -> Recons
         "scar_probability": scar,
     }
     ecg_mv = as_recorded(beat, modelled_mv(heart, best, recovery, beat, beat.leads))
-    return Reconstruction(time_ms, fields, "fit", ecg_mv, prior_warnings(heart.anatomy, beat))
+    return Reconstruction(
+        time_ms, fields, "fit", ecg_mv, prior_warnings(heart.anatomy, beat), fitted=fitted
+    )
 
 
 def modelled_mv(heart: Heart, trial: Trial, recovery: Array, beat: Beat, leads: LeadSet) -> Array:

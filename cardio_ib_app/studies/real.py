@@ -1,0 +1,177 @@
+"""Every method on real recordings, against whatever is known of them."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.inverse.methods import METHODS
+from cardio_ib_app.render.palette import PAPER
+from cardio_ib_app.render.wording import ABSENT
+from cardio_ib_app.studies.charts import make_panels
+from cardio_ib_app.studies.findings import Findings, Measure, Picture, Table, method_label
+from cardio_ib_app.studies.plan import Plan
+from cardio_ib_app.studies.real_cases import LABELS_FILE, Outcome, Task, find_tasks, run_task
+from cardio_ib_app.studies.trials import Runner
+
+_MEASURES = {
+    "origin_error_mm": Measure("Origin error, mm", 1, better=-1),
+    "at_r_healthy": Measure("AT r", 3),
+    "at_error_ms": Measure("AT error, ms", 1, better=-1),
+    "potential_r": Measure("Potential r", 2),
+    "dice": Measure("Dice", 2),
+    "ecg_r": Measure("QRS r", 3),
+    "left_out_r": Measure("QRS r, leads left out", 3),
+}
+_AUC = Measure("AUC", 2)
+_RESAMPLES = 2000
+_FEWEST_FOR_AN_INTERVAL = 5
+
+
+def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
+    if plan.data is None:
+        raise InputError("The real study needs a folder of cases. Give it with --data.")
+    if not (template := plan.anatomies[0]).is_template:
+        raise InputError("Each case brings its own meshes. Leave yours out, or name a template.")
+    methods = tuple(plan.chosen(tuple(METHODS)))
+    tasks = find_tasks(plan.data, template.name, methods, plan.reading, plan.rates_hz)
+    labels = _labels(tasks)
+    outcomes = runner.map(run_task, Outcome, tasks, "Reconstructing the cases", progress)
+    left_out = [{"File": name, "Why": why} for each in outcomes for name, why in each.left_out]
+    if not (rows := [row for outcome in outcomes for row in outcome.rows]):
+        raise InputError(f"No recording in {plan.data} could be used. {left_out[0]['Why']}")
+    beats = pd.DataFrame(rows)
+    beats = beats.reindex(columns=[*dict.fromkeys([*beats, *_MEASURES])])
+    beats = beats.astype(dict.fromkeys([*_MEASURES, "scar_fraction"], float))
+    beats["label"] = [
+        labels.get(key) for key in zip(beats["case"], beats["recording"], strict=True)
+    ]
+
+    known = beats[list(_MEASURES)[:5]].notna().any(axis=1)
+    # A case's recordings with and without truth are not one sample.
+    mixed = known.groupby(beats["case"]).transform("nunique") > 1
+    beats["group"] = beats["case"].where(~mixed | known, beats["case"] + ", no truth")
+    groups = beats.groupby(["group", "method"], sort=False)
+    results = groups[list(_MEASURES)].median().join(groups.size().rename("recordings"))
+    parts: list[Table | Picture] = [
+        Table(
+            "Every case and method",
+            "Medians over a case's recordings, with a 95% bootstrap interval from five recordings "
+            "up, and the worst. Recordings of one heart are not independent, so an interval says "
+            "nothing of other hearts.",
+            [_case_row(str(case), str(method), own) for (case, method), own in groups],
+        ),
+        *_label_tables(beats.dropna(subset="label")),
+    ]
+    if len(sited := beats.dropna(subset=["origin_error_mm", "at_r_healthy"])):
+        note = "A point for each recording with a known origin, and a bar at the median."
+        parts.insert(1, Picture("origins", "Origins and activation", note, _strips(sited)))
+    return Findings(
+        "Real recordings",
+        "Every method has the same settings for all cases. A QRS correlation is weak evidence, and "
+        "none at all for a linear method. Labels are readings of the same ECG, not imaging.",
+        {
+            "results": results.reset_index().rename(columns={"group": "case"}),
+            "beats": beats.drop(columns="group"),
+        },
+        [*parts, Table("Left out", "", left_out)],
+        [],
+    )
+
+
+def auc(positives: Array, negatives: Array) -> float:
+    """The chance that a positive scores above a negative; a tie counts half."""
+    return float(np.mean(np.sign(positives[:, None] - negatives) + 1) / 2)
+
+
+def _labels(tasks: list[Task]) -> dict[tuple[str, str], str]:
+    labels = {}
+    for task in {task.case: task for task in tasks if task.template}.values():
+        path = Path(task.folder) / LABELS_FILE
+        try:
+            table = pd.read_csv(path, sep=None, engine="python", dtype=str, encoding="utf-8-sig")
+            table = table.rename(columns=lambda name: name.strip().lower())[["record", "label"]]
+        except Exception as error:  # pandas and the csv module raise errors of many types.
+            raise InputError(
+                f"{path} needs a first row with the columns record and label."
+            ) from error
+        for record, label in table.dropna().to_numpy():
+            labels[task.case, Path(record.strip()).stem] = label.strip().lower().replace(" ", "_")
+    return labels
+
+
+def _with_interval(measure: Measure, statistic: Callable[..., float], *samples: Array) -> str:
+    text = measure.written(statistic(*samples))
+    if min(map(len, samples)) < _FEWEST_FOR_AN_INTERVAL:
+        return text
+    random = np.random.default_rng(0)
+    draws = [statistic(*(random.choice(s, len(s)) for s in samples)) for _ in range(_RESAMPLES)]
+    low, high = map(measure.written, np.percentile(draws, [2.5, 97.5]))
+    return f"{text} ({low} to {high})"
+
+
+def _count(flags: pd.Series) -> str:
+    known = flags.dropna()
+    return f"{int(known.sum())} of {len(known)}" if len(known) else ABSENT
+
+
+def _case_row(case: str, method: str, own: pd.DataFrame) -> dict[str, str]:
+    row = {"Case": case, "Method": method_label(method), "n": str(len(own))}
+    for name, measure in _MEASURES.items():
+        values, row[measure.label] = own[name].dropna().to_numpy(), ABSENT
+        if len(values):
+            row[measure.label] = _with_interval(measure, np.median, values)
+        if len(values) > 1:
+            row[measure.label] += (
+                f"; worst {measure.written(min(values, key=lambda v: v * measure.better))}"
+            )
+    return row | {"Scar found": _count(own["scar_found"]), "Flagged": _count(own["flagged"])}
+
+
+def _label_tables(beats: pd.DataFrame) -> list[Table]:
+    rows = []
+    for (case, method), own in beats.groupby(["case", "method"], sort=False):
+        label, lag_ms, scar = own["label"], own["lv_after_rv_ms"], own["scar_fraction"]
+        normal, infarct = label == "normal", label.str.endswith("infarct")
+        walled = own[label.isin(["anterior_infarct", "inferior_infarct"]) & scar.notna()]
+        excess = walled["anterior_scar"] - walled["inferior_scar"]
+        samples = [scar[which].dropna().to_numpy() for which in (infarct, normal)]
+        rows.append(
+            {
+                "Case": str(case),
+                "Method": method_label(str(method)),
+                "LV later, in left block": _count(lag_ms[label == "lbbb"] > 0),
+                "RV later, in right block": _count(lag_ms[label == "rbbb"] < 0),
+                "AUC of scar fraction": _with_interval(_AUC, auc, *samples)
+                if all(map(len, samples))
+                else ABSENT,
+                "Normals with scar found": _count(own["scar_found"][normal]),
+                "Infarcts with scar found": _count(own["scar_found"][infarct]),
+                "More scar in the labelled wall": _count(
+                    excess.where(walled["label"] == "anterior_infarct", -excess) > 0
+                ),
+                "Normals flagged": _count(own["flagged"][normal]),
+            }
+        )
+    note = (
+        "The LV is its lateral wall. The AUC is of infarcts against normals. Scar from 12 leads is "
+        "inferred on a template, and is not validated against imaging."
+    )
+    return [Table("Against the labels", note, rows)]
+
+
+def _strips(beats: pd.DataFrame) -> Figure:
+    methods = beats.groupby("method", sort=False)
+    figure, panels = make_panels(1, 2, 1.0 + 0.35 * len(methods), share="row")
+    for axes, name in zip(panels.flat, ("origin_error_mm", "at_r_healthy"), strict=True):
+        for row, (_, own) in enumerate(methods):
+            axes.plot(own[name], np.full(len(own), row), "o", ms=4, alpha=0.6, color=PAPER.cursor)
+            axes.plot(own[name].median(), row, "|", ms=16, mew=2, color=PAPER.text)
+        axes.set_yticks(range(len(methods)), [method_label(str(method)) for method, _ in methods])
+        axes.set(xlabel=_MEASURES[name].label, ylim=(len(methods) - 0.5, -0.5))
+    return figure

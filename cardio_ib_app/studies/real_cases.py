@@ -1,0 +1,192 @@
+"""Finding the cases in a folder, and reconstructing their recordings by every method."""
+
+import time
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cardio_ib_app.analysis.metrics import correlation, in_qrs
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.case.case import Case
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.progress import silent
+from cardio_ib_app.files.recordings import read_recording
+from cardio_ib_app.files.truth import TRUTH_SUFFIXES
+from cardio_ib_app.inverse import fit
+from cardio_ib_app.inverse.epicardial_distance import with_distance_map
+from cardio_ib_app.inverse.methods import DEFAULT_NETWORK, METHODS
+from cardio_ib_app.signals.recording import LeadSet
+from cardio_ib_app.workflows.anatomy import read_anatomy, template_anatomy
+from cardio_ib_app.workflows.case_folders import find_case_files
+from cardio_ib_app.workflows.cases import make_case, summarise_case
+from cardio_ib_app.workflows.reconstruct import prepared_for, reconstruct_case
+from cardio_ib_app.workflows.truth import add_truth
+
+DISTANCE_MAP = "epicardial-distance"
+LABELS_FILE = "labels.csv"
+LEFT_OUT_EVERY = 5
+WALLS = {
+    "lateral": ("5", "6", "11", "12"),
+    "anterior": ("1", "2", "7", "8", "13", "14", "17"),
+    "inferior": ("3", "4", "5", "9", "10", "11", "15"),
+}
+
+_TRUTH_WORDS = ("truth", "activation", "pacing", "site", "scar")
+_RECORDS_PER_TASK = 5
+
+
+@dataclass(frozen=True)
+class Task:
+    """Paths are text, with the sizes and times of their files, so that it names its own result."""
+
+    case: str
+    folder: str
+    recordings: tuple[str, ...]
+    methods: tuple[str, ...]
+    reading: dict[str, Any]
+    template: str | None
+    """For a folder of labelled ECGs, which has no meshes."""
+    stamps: tuple[tuple[int, int], ...] = field(default=(), repr=False)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    rows: list[dict[str, Any]]
+    left_out: list[tuple[str, str]]
+
+
+def find_tasks(
+    data: Path,
+    template: str,
+    methods: tuple[str, ...],
+    reading: dict[str, Any],
+    rates_hz: dict[str, float],
+) -> list[Task]:
+    """A case is a folder with a heart, a torso and ECGs; or with ECGs and their labels."""
+    if not data.is_dir():
+        raise InputError(f"There is no folder {data}. Check its name.")
+    tasks: list[Task] = []
+    for folder in [data, *sorted(path for path in data.rglob("*") if path.is_dir())]:
+        folder = folder.absolute()
+        if any(Path(task.folder) in folder.parents for task in tasks):
+            continue
+        files, labelled = find_case_files(folder), (folder / LABELS_FILE).is_file()
+        own = bool(files.heart and files.torso and files.heart[0].parent == folder)
+        if not (own or labelled):
+            continue
+        options = reading | ({"rate_hz": rates_hz[folder.name]} if folder.name in rates_hz else {})
+        stats = [path.stat() for path in sorted(folder.rglob("*"))]
+        stamps = tuple((stat.st_size, stat.st_mtime_ns) for stat in stats)
+        # A case with its own anatomy trains once, so it stays together.
+        size = max(len(files.recordings), 1) if own else _RECORDS_PER_TASK
+        paths = tuple(map(str, files.recordings))
+        tasks += [
+            Task(
+                folder.name,
+                str(folder),
+                paths[start : start + size],
+                methods,
+                options,
+                None if own else template,
+                stamps,
+            )
+            for start in range(0, len(paths), size)
+        ]
+    if not tasks:
+        raise InputError(
+            f"{data} holds no case. Give each a folder with a heart, a torso and ECGs, or with "
+            f"ECGs and a {LABELS_FILE}."
+        )
+    return tasks
+
+
+def run_task(task: Task, device: str) -> Outcome:
+    outcome = Outcome([], [])
+    try:
+        anatomy = _anatomy(task)
+    except InputError as error:
+        return Outcome([], [(task.case, str(error))])
+    for path in map(Path, task.recordings):
+        try:
+            case = make_case(read_recording(path, **task.reading), anatomy)
+            case = add_truth(case, *_truth_files(task, path))
+        except InputError as error:
+            outcome.left_out.append((f"{task.case}/{path.name}", str(error)))
+            continue
+        for method in task.methods:
+            names = {"case": task.case, "recording": Path(case.recording.name).stem}
+            try:
+                outcome.rows.extend(names | row for row in _rows(case, method, device))
+            except InputError as error:
+                outcome.left_out.append((f"{task.case}/{path.name}, {method}", str(error)))
+    return outcome
+
+
+def left_out_correlation(case: Case, device: str) -> float:
+    """Of the fit to four fifths of a vest, with the QRS of the fifth that it never saw."""
+    beat, names = case.beat, np.array(case.beat.leads.names)
+    used = np.arange(len(names)) % LEFT_OUT_EVERY != LEFT_OUT_EVERY // 2
+    fewer = LeadSet(tuple(names[used].tolist()), beat.leads.weights[used], unipolar=True)
+    case = replace(case, beat=replace(beat, leads=fewer, signals_mv=beat.signals_mv[used]))
+    answer = reconstruct_case(case, DEFAULT_NETWORK, device=device).reconstructions[-1]
+    heart, _ = prepared_for(case, "fit", None, device, silent)
+    ecgs_mv = beat.signals_mv, fit.predict(heart, case.beat, answer, beat.leads)
+    measured, modelled = ((mv[~used] - mv[used].mean(axis=0))[:, in_qrs(beat)] for mv in ecgs_mv)
+    return float(correlation(measured.ravel(), modelled.ravel()))
+
+
+def _anatomy(task: Task) -> Anatomy:
+    if task.template:
+        return template_anatomy(task.template)
+    files = find_case_files(Path(task.folder))
+    return read_anatomy(files.heart, files.torso, files.electrodes, lungs=files.lungs)
+
+
+def _truth_files(task: Task, ecg: Path) -> list[Path]:
+    """One whose name begins with an ECG's belongs to the longest such ECG; the others to all."""
+    stems = [Path(each).stem for each in task.recordings]
+    found = []
+    for path in [] if task.template else sorted(Path(task.folder).glob("*")):
+        if path.suffix.lower() in TRUTH_SUFFIXES and any(
+            w in path.stem.lower() for w in _TRUTH_WORDS
+        ):
+            owners = [stem for stem in stems if path.stem.startswith(stem)]
+            if max(owners, key=len, default=ecg.stem) == ecg.stem:
+                found.append(path)
+    return found
+
+
+def _rows(case: Case, method: str, device: str) -> list[dict[str, Any]]:
+    prepared_for(case, METHODS[method].network or method, None, device, silent)
+    started = time.perf_counter()
+    case = reconstruct_case(case, method, device=device)
+    row = {"method": method, "seconds": time.perf_counter() - started} | _figures(case)
+    # Only where nothing better is known, as it costs a second fit.
+    if method == "fit" and case.beat.leads.unipolar and case.measured is None:
+        row["left_out_r"] = left_out_correlation(case, device)
+    if method != "epicardial" or case.measured is None:
+        return [row]
+    mapped = case.with_reconstruction(with_distance_map(case.anatomy, case.reconstructions[-1]))
+    return [row, {"method": DISTANCE_MAP} | _figures(mapped)]
+
+
+def _figures(case: Case) -> dict[str, Any]:
+    summary = summarise_case(case)
+
+    def mean(segments: tuple[str, ...], name: str) -> float:
+        known = [
+            value for n in segments if (value := getattr(summary.segments[n], name)) is not None
+        ]
+        return float(np.mean(known)) if known else np.nan
+
+    return {
+        "ecg_r": summary.ecg_correlation,
+        "flagged": summary.trust and summary.trust.flagged,
+        "scar_fraction": summary.scar_fraction,
+        "scar_found": summary.scar_found,
+        "lv_after_rv_ms": mean(WALLS["lateral"], "activation_ms") - mean(("rv",), "activation_ms"),
+        **{f"{wall}_scar": mean(WALLS[wall], "scar_fraction") for wall in ("anterior", "inferior")},
+        **(asdict(summary.errors) if summary.errors else {}),
+    }
