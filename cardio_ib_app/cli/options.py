@@ -12,7 +12,14 @@ def in_panel(panel: str, metavar: str, text: str) -> object:
     return Option(metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
 
 
-Method = Annotated[str, Option("--method", metavar="M", help=f"One of {', '.join(METHODS)}.")]
+Method = Annotated[
+    str | None,
+    Option(
+        "--method",
+        metavar="M",
+        help=f"One of {', '.join(METHODS)}. The default is fit, or its network.",
+    ),
+]
 Device = Annotated[
     str, Option("--device", metavar="auto|cpu|cuda", help="Where to simulate and train.")
 ]

@@ -66,7 +66,7 @@ class Eikonal:
 
     def spread(self, source_ms: Array, velocities: Velocities, speed_share: Array) -> Wave:
         """`source_ms` is `NEVER_MS` off the sources. The layers survive over a scar."""
-        across: Array = (1 - self._alignment) / velocities.across**2
+        across = np.asarray(1 - self._alignment) / velocities.across**2
         squared: Array = self._alignment / velocities.along**2 + across
         layers = np.array([0.0, *velocities.layers]), np.array([0.0, *velocities.layers_open_ms])
         muscle_ms = self._links[2] * np.sqrt(squared)

@@ -70,7 +70,7 @@ def test_reconstruct_scores_against_a_truth(simulated, tmp_path):
     truth = ["--truth", simulated / "case.cib"]
     assert run("reconstruct", simulated / "ecg.csv", *truth, "--out", tmp_path) == 0
     summary = summary_in(tmp_path / "ecg")
-    assert summary["method"] == "svs"
+    assert summary["method"] == "fit"
     assert summary["ecg_correlation"] > 0.9
     assert summary["errors"]["origin_error_mm"] < 12
     assert summary["errors"]["dice"] > 0.7
@@ -89,7 +89,9 @@ def test_a_batch_goes_on_past_a_bad_file_and_exits_with_1(simulated, tmp_path, m
 
 def test_a_patient_in_metres_gets_the_same_result_in_mm(simulated, tmp_path):
     flags = write_patient(open_case(simulated / "case.cib"), tmp_path, mm_per_unit=1000)
-    assert run("reconstruct", tmp_path / "ecg.csv", *flags, "--out", tmp_path) == 0
+    assert (
+        run("reconstruct", tmp_path / "ecg.csv", *flags, "--method", "svs", "--out", tmp_path) == 0
+    )
     found, true = summary_in(tmp_path / "ecg"), summary_in(simulated)
     assert np.linalg.norm(np.subtract(found["origin_mm"], true["origin_mm"])) < 12
     assert any("in m." in warning for warning in found["warnings"])
@@ -153,7 +155,7 @@ def test_workers_and_a_cluster_give_the_same_table(simulated, tmp_path, cluster,
     ways = {"here": [], "workers": ["--workers", 2], "dask": ["--scheduler", cluster.address]}
     tables = []
     for name, flags in ways.items():
-        assert run("reconstruct", *ecgs, *flags, "--out", tmp_path / name) == 1
+        assert run("reconstruct", *ecgs, *flags, "--method", "svs", "--out", tmp_path / name) == 1
         tables.append(pd.read_csv(tmp_path / name / "summary.csv").drop(columns="message"))
         assert summary_in(tmp_path / name / "ecg-3")["origin_segment"].endswith("(12)")
     assert list(tables[0]["status"]) == ["failed", "ok", "ok", "failed", "ok"]

@@ -36,7 +36,7 @@ def test_one_recording_in_three_formats_gives_one_reconstruction(shared_data, tm
 def test_an_ectopic_beat_is_picked_and_the_case_records_how(shared_data, tmp_path, capsys):
     ecg = shared_data / "ptbxl" / "00219_hr.hea"
     flags = ["--beat", "Ectopic", "--skip", "mains", "--leave-out", "v3", "--leave-out", "V5"]
-    assert run("reconstruct", ecg, *flags, "--out", tmp_path) == 0
+    assert run("reconstruct", ecg, *flags, "--method", "svs", "--out", tmp_path) == 0
     beat = open_case(tmp_path / "00219_hr" / "case.cib").beat
     assert beat.qrs_onset_ms < 2 * 4170 < beat.qrs_end_ms
     assert (beat.preparation.remove_mains, beat.bad_leads) == (False, ("V3", "V5"))

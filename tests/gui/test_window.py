@@ -121,6 +121,7 @@ def test_training_runs_off_the_windows_thread_and_can_be_cancelled(user, tmp_pat
 
 
 def test_unsaved_results_are_not_lost_without_a_question(user, tmp_path):
+    user.choose(user.window.case_panel.method, "svs")
     user.window.case_panel.run.click()
     user.wait()
     case = user.session.case
@@ -134,6 +135,23 @@ def test_unsaved_results_are_not_lost_without_a_question(user, tmp_path):
         user.wait()
         assert user.window.isVisible()
         assert user.session.case is case
+
+
+def test_a_fit_improves_on_screen_and_is_scored_against_a_loaded_site(user, tmp_path):
+    shown, metrics = [], user.window.metrics
+    user.session.playhead.set_playing(False)
+    user.session.display_changed.connect(lambda: shown.append(user.session.display.summary))
+    user.window.case_panel.run.click()
+    user.wait()
+    *early, final = shown
+    assert {summary.trust.verdict for summary in early} == {"unchecked"}
+    assert (final.method, metrics.verdict.word.text()) == ("fit", "Plausible")
+    assert final.errors.dice > 0.6
+    site_mm = np.add(final.origin_mm, [0, 0, 3])
+    (tmp_path / "site.csv").write_text("x_mm,y_mm,z_mm\n" + ",".join(map(str, site_mm)))
+    user.pick_file(user.window.do.add_truth, tmp_path / "site.csv")
+    user.wait()
+    assert metrics.errors.values["Origin error"] == "3.0 mm"
 
 
 def test_the_model_is_judged_and_a_click_shows_a_beat_beside_its_synthesis(user, monkeypatch):

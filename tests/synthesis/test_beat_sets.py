@@ -8,7 +8,7 @@ from cardio_ib_app.signals.leads import named_lead_set
 from cardio_ib_app.synthesis.beat_sets import FRAMES_MS, stream_beats
 from cardio_ib_app.synthesis.recipe import Recipe, draw_plan
 
-EXACT = replace(Recipe(), heart_shift_mm=0, heart_turn_deg=0, electrode_shift_mm=0)
+EXACT = replace(Recipe(), heart_shift_mm=0, heart_turn_deg=0, electrode_shift_mm=0, sharp_share=0)
 
 
 def stream(anatomy, count, seed=0):
@@ -33,6 +33,20 @@ def test_each_ecg_is_that_of_its_own_tmp_and_scar(standard):
             dead = plan.scar.nodes if plan.scar else np.zeros_like(excited)
             assert not excited[dead].any()
             assert excited[~dead].mean() > 0.95
+
+
+def test_sharp_sinus_beats_have_a_textbook_qrs_and_an_upright_t_wave(standard):
+    leads = named_lead_set(standard.electrodes, "12-lead")
+    normal = Recipe(paced_share=0, block_share=0, scar_share=0, sharp_share=1)
+    beats = next(stream_beats(standard, leads, normal, 48, FRAMES_MS, 0))
+    assert (beats.tmp.max(axis=2) > 220).all()
+    assert (beats.tmp[..., -1] < 12).all()
+    ecg_mv = dict(zip(leads.names, np.median(beats.ecg_mv[:, 0], axis=0), strict=True))
+    qrs, t_wave = FRAMES_MS < 100, (FRAMES_MS > 200) & (FRAMES_MS < 350)
+    for upright in ("I", "II", "V5", "V6"):
+        assert ecg_mv[upright][qrs].max() > -2 * ecg_mv[upright][qrs].min()
+        assert ecg_mv[upright][t_wave].mean() > 0.03
+    assert ecg_mv["V1"][qrs].min() < -2 * ecg_mv["V1"][qrs].max()
 
 
 def test_the_recipe_draws_its_stated_mixture(standard):

@@ -4,14 +4,18 @@ from functools import partial
 import numpy as np
 import pytest
 
-from cardio_ib_app import InputError, reconstruct, simulate, template_anatomy, train
+from cardio_ib_app import InputError, simulate, summarise_case, template_anatomy, train
+from cardio_ib_app.anatomy.model import TEMPLATES
 from cardio_ib_app.anatomy.segments import segment_centre_mm
 from cardio_ib_app.benchmarks.accuracy import measure_accuracy
 from cardio_ib_app.core.progress import Cancelled
 from cardio_ib_app.inverse import svs
 from cardio_ib_app.inverse.model import Subject, Training
 from cardio_ib_app.signals.leads import named_lead_set
+from cardio_ib_app.synthesis.recipe import PHYSICS_VERSION, Recipe
 from cardio_ib_app.workflows import reconstruct as workflow
+
+reconstruct = partial(workflow.reconstruct, method="svs")
 
 
 def never_train(update):
@@ -58,12 +62,26 @@ def test_twelve_leads_use_their_own_shipped_network(paced):
 
 def test_a_new_anatomy_is_trained_for_once_and_then_read_from_the_cache(monkeypatch):
     monkeypatch.setattr(svs, "Settings", partial(Training, beats=64, steps=20))
-    anatomy, stages = template_anatomy("slender"), set()
+    anatomy, updates = template_anatomy("slender", spacing_mm=5.5), []
     recording = simulate(anatomy).recording
-    first = reconstruct(recording, anatomy, progress=lambda update: stages.add(update.stage))
-    assert {"Simulating beats", "Training the network"} <= stages
+    first = reconstruct(recording, anatomy, progress=updates.append)
+    stages = [update.stage for update in updates]
+    (early,) = [update for update in updates if update.provisional]
+    assert updates.index(early) < stages.index("Simulating beats")
+    assert summarise_case(early.provisional).trust.verdict == "unchecked"
+    assert summarise_case(early.provisional).ecg_correlation > 0.9
+    assert {"Simulating beats", "Training the network"} <= set(stages)
     again = reconstruct(recording, replace(anatomy, name="read again"), progress=never_train)
     np.testing.assert_array_equal(again.result.fields["tmp_mv"], first.result.fields["tmp_mv"])
+
+
+@pytest.mark.parametrize("name", TEMPLATES)
+def test_every_template_ships_todays_networks(name):
+    anatomy = template_anatomy(name)
+    for leads in ("vest", "12-lead"):
+        subject = Subject.of(anatomy, named_lead_set(anatomy.electrodes, leads))
+        model = workflow.find_model(subject, Training())
+        assert (model.physics_version, model.settings.recipe) == (PHYSICS_VERSION, Recipe())
 
 
 def test_a_model_serves_only_its_own_heart_and_leads(standard, paced, tmp_path):

@@ -1,14 +1,17 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 
-from cardio_ib_app import reconstruct, simulate, summarise_case
+from cardio_ib_app import simulate, summarise_case
 from cardio_ib_app.analysis.trust import judge
 from cardio_ib_app.benchmarks.trust import measure_trust
 from cardio_ib_app.inverse.syntheses import draw_codes
 from cardio_ib_app.workflows.reconstruct import prepared_for
+from cardio_ib_app.workflows.reconstruct import reconstruct as by_any_method
 
+reconstruct = partial(by_any_method, method="svs")
 SPOILT = ("noise", "shuffled_leads", "sinus_inverted", "sinus_half_rate", "sinus_double_rate")
 
 
@@ -58,9 +61,13 @@ def test_a_linear_methods_fit_never_raises_trust(sinus):
 
 
 @pytest.mark.parametrize("percentile", [10, None])
-@pytest.mark.parametrize("correlation", [0.5, np.nan])
-def test_a_poor_fit_is_flagged_however_usual_the_ecg(percentile, correlation):
-    assert judge(percentile, correlation).flagged
+@pytest.mark.parametrize("factor", [-1, np.nan])
+def test_a_poor_fit_is_flagged_however_usual_the_ecg(example_case, percentile, factor):
+    found = example_case.result
+    poor = replace(
+        found, novelty_percentile=percentile, reprojected_mv=factor * found.reprojected_mv
+    )
+    assert judge(poor, example_case.beat).flagged
 
 
 def test_codes_come_from_the_prior_or_else_from_the_training_codes(example_case):

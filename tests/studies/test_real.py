@@ -1,0 +1,50 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cardio_ib_app import InputError, simulate, summarise_case
+from cardio_ib_app.anatomy.segments import segment_centre_mm
+from cardio_ib_app.files.ecg_text import write_ecg_csv
+from cardio_ib_app.studies.plan import Plan
+from cardio_ib_app.studies.real import auc
+from cardio_ib_app.studies.real_cases import left_out_correlation
+from cardio_ib_app.studies.run import run_study
+from tests.patients import write_patient
+
+
+def test_the_auc_counts_a_tie_as_half():
+    assert auc(np.array([3, 1]), np.array([1, 0])) == 0.875
+
+
+def test_cases_are_found_scored_and_reported(standard, tmp_path):
+    data, out = tmp_path / "data", tmp_path / "out"
+    paced = simulate(standard, segment_centre_mm(standard, 11))
+    write_patient(paced, data / "cases" / "<one>")
+    site = ",".join(map(str, summarise_case(paced).origin_mm))
+    (data / "cases" / "<one>" / "pacing_site.csv").write_text(f"x_mm,y_mm,z_mm\n{site}\n")
+    (data / "cases" / "<one>" / "ecg_broken.csv").write_text("nothing")
+    for rhythm in ("lbbb", "rbbb"):
+        whole = simulate(standard, rhythm=rhythm).recording
+        twelve = replace(whole, leads=whole.leads[120:], signals_mv=whole.signals_mv[120:])
+        write_ecg_csv(twelve, data / "ward" / f"{rhythm}.csv")
+    (data / "ward" / "labels.csv").write_text("Record;Label\nlbbb;LBBB\nrbbb.csv;rbbb\n")
+
+    run_study("real", Plan((standard,), ("svs", "greensite"), data=data), out, workers=1)
+    results = pd.read_csv(out / "results.csv").set_index(["case", "method"])
+    assert results["recordings"].tolist() == [1, 1, 2, 2]
+    assert results.loc[("<one>", "svs"), "origin_error_mm"] < 12
+    beats = pd.read_csv(out / "beats.csv").query("method == 'svs'").set_index("label")
+    assert beats.loc["lbbb", "lv_after_rv_ms"] > 0 > beats.loc["rbbb", "lv_after_rv_ms"]
+    page = (out / "report.html").read_text("utf-8")
+    assert "&lt;one&gt;/ecg_broken.csv" in page
+    with pytest.raises(InputError, match="holds no case"):
+        run_study("real", Plan((standard,), data=out), out)
+
+
+def test_leads_left_out_are_not_seen_by_the_fit(example_case):
+    signals_mv = example_case.beat.signals_mv.copy()
+    signals_mv[2::5] *= -1
+    spoilt = replace(example_case, beat=replace(example_case.beat, signals_mv=signals_mv))
+    assert left_out_correlation(spoilt, "cpu") < -0.95
