@@ -15,7 +15,7 @@ from cardio_ib_app.inverse.fit.search import Standing
 from cardio_ib_app.inverse.frames import result_frames_ms
 from cardio_ib_app.inverse.reprojection import as_recorded, prior_warnings
 from cardio_ib_app.signals.recording import Beat, LeadSet
-from cardio_ib_app.simulation.action_potential import logistic, risen
+from cardio_ib_app.simulation.action_potential import risen
 
 _DRAWS = 24
 _AS_GOOD = 3.0
@@ -24,17 +24,15 @@ _AS_GOOD = 3.0
 
 def as_reconstruction(standing: Standing, beat: Beat, recovery: Array) -> Reconstruction:
     heart, best, time_ms = standing.problem.heart, standing.leaders[0], result_frames_ms(beat)
-    chance = float(logistic(np.array(standing.scar_log_odds)))
-    scar = chance * (standing.scarred or standing.plain)[0].scar
     pose = heart.misplacement.pose(best.guess.geometry)
     moves = (float(np.linalg.norm(part)) for part in (pose.shift_mm, pose.rotation_deg))
-    fitted = Fitted(next(moves), next(moves), chance, best.guess.scar_kind)
+    fitted = Fitted(next(moves), next(moves), standing.scar_chance, best.guess.scar_kind)
     u = _excitation(heart, best, recovery, time_ms - beat.qrs_onset_ms)
     u *= (heart.potentials.heights(best.guess.plateau) * (1 - best.scar))[:, None]
     fields = {
         "tmp_mv": in_mv(u.clip(0, 1)),
         "activation_ms": from_earliest(_living_ms(best)),
-        "scar_probability": scar,
+        "scar_probability": standing.scar_map,
     }
     ecg_mv = as_recorded(beat, modelled_mv(heart, best, recovery, beat, beat.leads))
     return Reconstruction(
