@@ -73,6 +73,7 @@ def reconstruct(
     if method:
         settings_for(method, **choices)
     check_device(device)
+    told: set[str] = set()
     failures, preparation = 0, beats.preparation(reading.window)
     with shown_progress() as progress:
         anatomy = body.read(progress)
@@ -96,7 +97,12 @@ def reconstruct(
                     f"{summary.ecg_correlation:.2f}; written to {outcome.folder}"
                 )
                 if summary.trust and summary.trust.flagged:
-                    tell(f"{outcome.ecg.name} is unreliable. {summary.trust.reason}", "yellow")
+                    tell(f"{outcome.ecg.name} is unreliable. {summary.trust.reason}", "red")
+                    told.add(summary.trust.reason)
+                # Most are the anatomy's or the method's, and would repeat for every ECG.
+                for warning in [text for text in summary.warnings if text not in told]:
+                    tell(f"Warning: {warning}", "yellow")
+                    told.add(warning)
     # With one ECG, its failure is plain bad input.
     raise typer.Exit(0 if not failures else 2 if len(ecgs) == 1 else 1)
 

@@ -1,6 +1,7 @@
 """Flags that go together: an anatomy, how to read an ECG, and how to prepare its beat."""
 
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
 from functools import wraps
@@ -142,7 +143,10 @@ class BeatFlags:
     skip: Annotated[
         list[str] | None, in_panel(_BEAT, "STEP", f"Switch off {', '.join(STEP_SWITCHES)}.")
     ] = None
-    leave_out: Annotated[list[str] | None, in_panel(_BEAT, "LEAD", "May be repeated.")] = None
+    leave_out: Annotated[
+        list[str] | None,
+        in_panel(_BEAT, "LEAD", "A lead, or numbers such as 193-512. May be repeated."),
+    ] = None
     qrs: Annotated[_Span, in_panel(_BEAT, _SPAN, "In place of the limits found.")] = None
     baseline: Annotated[_Span, in_panel(_BEAT, _SPAN, "The stretch to take as zero.")] = None
 
@@ -156,8 +160,14 @@ class BeatFlags:
         return Preparation(
             window_ms,
             self.beat.lower(),
-            left_out=tuple(self.leave_out or ()),
+            left_out=tuple(name for text in self.leave_out or () for name in _spelt_out(text)),
             qrs_ms=self.qrs,
             baseline_ms=self.baseline,
             **switches,
         )
+
+
+def _spelt_out(text: str) -> list[str]:
+    ends = re.fullmatch(r"(\d{1,4})-(\d{1,4})", text)
+    numbers = range(int(ends[1]), int(ends[2]) + 1) if ends else ()
+    return [*map(str, numbers)] or [text]

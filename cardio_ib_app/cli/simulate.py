@@ -102,7 +102,8 @@ def simulate(
             device=device,
             progress=progress,
         )
-    write_results(case, out)
+    for warning in write_results(case, out).warnings:
+        tell(f"Warning: {warning}", "yellow")
     write_ecg_csv(case.recording, out / "ecg.csv")
     tell(f"Written to {out}")
 

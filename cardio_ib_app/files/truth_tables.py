@@ -95,6 +95,9 @@ def _table(path: Path, ecg_name: str) -> Table:
     bare = [(number, line.rstrip(",; \t\r")) for number, line in lines]
     if not any(re.search("[,;\t]", line) for _, line in bare):
         lines = bare
+    if re.fullmatch(r"[,;\t][^,;\t]+", lines[0][1].strip("\r")):
+        # pandas leaves its index unnamed, and the other name alone is too little for a header.
+        lines[0] = lines[0][0], f"row{lines[0][1]}"
     table = parse_table(lines, path.name, numbered_header=False)
     above = [entry for entry in lines if entry[0] < table.lines[0][0]]
     rows = [split_cells(line, table.separator)[: table.width] for _, line in above]

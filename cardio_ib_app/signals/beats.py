@@ -31,7 +31,7 @@ def find_beat(
 ) -> Beat:
     """The median of the beats of one shape, or the only beat, prepared as asked."""
     recording, warnings = _stretch(recording, preparation.window_ms)
-    matched = match_leads(recording, electrodes)
+    matched = match_leads(recording, electrodes, preparation.left_out)
     faults: dict[str, str] = {}
     # Some faults show only in the beat, which is then found again without those leads.
     while True:

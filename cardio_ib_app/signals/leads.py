@@ -138,11 +138,16 @@ class Matched:
         return [f"{self.name} has no lead for {listed(absent)}."] if absent else []
 
 
-def match_leads(recording: Recording, electrodes: Electrodes) -> Matched:
+def match_leads(
+    recording: Recording, electrodes: Electrodes, left_out: Sequence[str] = ()
+) -> Matched:
     lead_sets = default_lead_sets(electrodes)
     names, warnings = _names_or_order(recording, electrodes, lead_sets)
     keys = [lead_key(name) for name in names]
-    kind = _choose_lead_set(recording, electrodes, lead_sets, keys)
+    wanted_keys = [key for key in keys if key not in set(map(lead_key, left_out))]
+    # The channels that the user leaves out may be those that have no electrode.
+    settled = set(wanted_keys) == set(map(lead_key, electrodes.names))
+    kind = _choose_lead_set(recording, electrodes, lead_sets, wanted_keys if settled else keys)
     lead_set = lead_sets[kind]
 
     wanted = lead_set.names if kind == "vest" else (*TWELVE_LEADS, "RA", "LA", "LL")
@@ -224,6 +229,12 @@ def _choose_lead_set(
         )
     if in_vest and len(in_vest) == len(keys) and not miscounted:
         return "vest"
+    if miscounted and len(in_vest) == len(vest_names) > 0:
+        raise InputError(
+            f"{recording.name} has {len(keys)} numbered leads, but {_label(electrodes)} has "
+            f"{len(vest_names)} electrodes. If the last leads are not on the body, leave them out: "
+            f"--leave-out {len(vest_names) + 1}-{len(keys)}. Or else name the leads."
+        )
     raise InputError(
         f"{_label(electrodes)} has {len(electrodes.names)} electrodes "
         f"({listed(electrodes.names, most=3)}) but {recording.name} has {len(keys)} leads "

@@ -26,6 +26,7 @@ from cardio_ib_app.workflows.reconstruct import Prepared, models_for, offer_mode
 from cardio_ib_app.workflows.truth import add_truth
 
 _FIGURES = ("method", "ecg_correlation", "total_activation_ms", "scar_fraction", "scar_found")
+_ERRORS = ("origin_error_mm", "at_r_healthy", "at_error_ms", "dice")
 _WORTH_WORKERS = 32
 """Fewer ECGs than this are done sooner than worker processes would start."""
 
@@ -190,5 +191,6 @@ def _row(outcome: Outcome) -> dict[str, Any]:
         "trust": summary.trust.verdict if summary and summary.trust else None,
         **{figure: getattr(summary, figure, None) for figure in _FIGURES},
         **{f"origin_{axis}_mm": value for axis, value in zip("xyz", origin_mm, strict=True)},
+        **{name: getattr(summary and summary.errors, name, None) for name in _ERRORS},
         "message": " ".join(summary.warnings) if summary else outcome.error,
     }

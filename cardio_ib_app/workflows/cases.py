@@ -1,5 +1,6 @@
 """Starting a case, and summing it up."""
 
+from dataclasses import replace
 from importlib import resources
 
 from cardio_ib_app.analysis.summarise import summarise
@@ -23,7 +24,9 @@ def summarise_case(case: Case) -> Summary:
     """The figures of the latest reconstruction, or of the truth if there is none."""
     if case.result is None:
         raise InputError("The case has no result yet. Reconstruct it first.")
-    return summarise(case.anatomy, case.beat, case.result, case.truth, case.measured)
+    summary = summarise(case.anatomy, case.beat, case.result, case.truth, case.measured)
+    warnings = dict.fromkeys([*summary.warnings, *case.recording.warnings])
+    return replace(summary, warnings=tuple(warnings))
 
 
 def open_example() -> Case:

@@ -91,3 +91,29 @@ def test_a_fault_of_ours_costs_only_its_own_ecg(paced, tmp_path, monkeypatch):
     assert run("reconstruct", "odd.csv", "sound.csv", *LINEAR, "--out", tmp_path) == 1
     assert "ZeroDivisionError" in pd.read_csv(tmp_path / "summary.csv")["message"][0]
     assert summary_in(tmp_path / "sound")["method"] == "greensite"
+
+
+def test_a_readers_guess_is_told_and_spare_channels_can_be_left_out(
+    standard, paced, tmp_path, capsys
+):
+    savemat(tmp_path / "twelve.mat", {"ecg": paced.signals_mv[120:], "fs": 1000.0})
+    assert run("reconstruct", tmp_path / "twelve.mat", *LINEAR, "--out", tmp_path) == 0
+    assert "names no leads" in capsys.readouterr().err
+    assert any("names no leads" in text for text in summary_in(tmp_path / "twelve")["warnings"])
+
+    savemat(tmp_path / "all.mat", {"ecg": paced.signals_mv, "fs": 1000.0})
+    np.savetxt(tmp_path / "vest.pts", standard.electrodes.positions_mm[:120])
+    pd.Series(standard.heart.vertices_mm[:, 0], name="activation_ms").to_csv(tmp_path / "true.csv")
+    flags = [*LINEAR, "--electrodes", tmp_path / "vest.pts", "--truth", tmp_path / "true.csv"]
+    for name in ("heart", "torso"):
+        write_surface(getattr(standard, name), {}, tmp_path / f"{name}.vtp")
+        flags += [f"--{name}", tmp_path / f"{name}.vtp"]
+    assert run("reconstruct", tmp_path / "all.mat", *flags, "--out", tmp_path) == 2
+    assert "--leave-out 121-132" in capsys.readouterr().err
+    assert (
+        run(
+            "reconstruct", tmp_path / "all.mat", *flags, "--leave-out", "121-132", "--out", tmp_path
+        )
+        == 0
+    )
+    assert pd.read_csv(tmp_path / "summary.csv")["at_error_ms"][0] > 0
