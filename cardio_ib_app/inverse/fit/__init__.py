@@ -13,7 +13,8 @@ from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.inverse.fit.heart import Heart
 from cardio_ib_app.inverse.fit.recovery import fit_recovery
 from cardio_ib_app.inverse.fit.result import as_reconstruction, modelled_mv, with_spread
-from cardio_ib_app.inverse.fit.search import Standing, search
+from cardio_ib_app.inverse.fit.search import search
+from cardio_ib_app.inverse.fit.standing import Standing
 from cardio_ib_app.signals.recording import Beat, LeadSet
 
 _STAGE = "Fitting the beat"
@@ -60,7 +61,7 @@ def predict(heart: Heart, beat: Beat, answer: Estimate, leads: LeadSet) -> Array
     """The fitted beat's QRS in other leads of the same vest, at no particular gain."""
     *_, standing = _standings(heart, beat, answer)
     recovery = np.zeros(heart.potentials.recovery_size)
-    return modelled_mv(heart, standing.leaders[0], recovery, beat, leads)
+    return modelled_mv(heart, standing.consensus, recovery, beat, leads)
 
 
 def _standings(heart: Heart, beat: Beat, answer: Estimate | None) -> Iterator[Standing]:
@@ -70,5 +71,5 @@ def _standings(heart: Heart, beat: Beat, answer: Estimate | None) -> Iterator[St
 
 
 def _finished(standing: Standing, beat: Beat) -> Reconstruction:
-    recovery = fit_recovery(standing.problem.heart, standing.leaders[0], beat)
+    recovery = fit_recovery(standing.problem.heart, standing.consensus, beat)
     return as_reconstruction(standing, beat, recovery)

@@ -7,7 +7,7 @@ from cardio_ib_app.inverse.fit.problem import LEAST_ERROR, Problem, Trial
 
 _ATTEMPTS = 4
 _SETTLED = 0.03
-_AMPLE_OBSERVATIONS = 110
+_USUAL_OBSERVATIONS = 100
 
 
 def descend(problem: Problem, trial: Trial, steps: int) -> Trial:
@@ -30,8 +30,8 @@ def descend(problem: Problem, trial: Trial, steps: int) -> Trial:
 
 def flexibility(problem: Problem, trial: Trial) -> float:
     """What Laplace's method adds to the cost for all that this kind of beat could have fitted."""
-    # Few observations cannot pin down as many directions as the Jacobian has.
-    share = min(problem.observations / _AMPLE_OBSERVATIONS, 1)
+    # The more observations, the more a flexible kind gains by mending the model's errors.
+    share = problem.observations / _USUAL_OBSERVATIONS
     return float(share * np.linalg.slogdet(_quadratic(problem, trial)[0])[1] / 2)
 
 

@@ -11,7 +11,7 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.inverse.fit.descent import about_as_good
 from cardio_ib_app.inverse.fit.heart import Heart
 from cardio_ib_app.inverse.fit.problem import Trial
-from cardio_ib_app.inverse.fit.search import Standing
+from cardio_ib_app.inverse.fit.standing import Standing
 from cardio_ib_app.inverse.frames import result_frames_ms
 from cardio_ib_app.inverse.reprojection import as_recorded, prior_warnings
 from cardio_ib_app.signals.recording import Beat, LeadSet
@@ -23,7 +23,7 @@ _AS_GOOD = 3.0
 
 
 def as_reconstruction(standing: Standing, beat: Beat, recovery: Array) -> Reconstruction:
-    heart, best, time_ms = standing.problem.heart, standing.leaders[0], result_frames_ms(beat)
+    heart, best, time_ms = standing.problem.heart, standing.consensus, result_frames_ms(beat)
     pose = heart.misplacement.pose(best.guess.geometry)
     moves = (float(np.linalg.norm(part)) for part in (pose.shift_mm, pose.rotation_deg))
     fitted = Fitted(next(moves), next(moves), standing.scar_chance, best.guess.scar_kind)
@@ -49,8 +49,12 @@ def modelled_mv(heart: Heart, trial: Trial, recovery: Array, beat: Beat, leads: 
 
 
 def with_spread(result: Reconstruction, standing: Standing) -> Reconstruction:
-    grid, best = standing.problem.heart.anatomy.grid, standing.leaders[0]
-    rivals = [t for t in standing.leaders if standing.score(t) <= standing.score(best) + _AS_GOOD]
+    grid, best = standing.problem.heart.anatomy.grid, standing.consensus
+    rivals = [
+        t
+        for t in standing.leaders
+        if standing.score(t) <= standing.score(standing.leaders[0]) + _AS_GOOD
+    ]
     draws = [
         d for t in rivals for d in about_as_good(standing.problem, t, _DRAWS // len(rivals) + 1)
     ]
