@@ -81,7 +81,8 @@ def find_tasks(
         stamps = tuple((stat.st_size, stat.st_mtime_ns) for stat in stats)
         # A case with its own anatomy trains once, so it stays together.
         size = max(len(files.recordings), 1) if own else _RECORDS_PER_TASK
-        paths = tuple(map(str, files.recordings))
+        truths = _named_as_truth(folder) if own else []
+        paths = tuple(str(path) for path in files.recordings if path not in truths)
         tasks += [
             Task(
                 folder.name,
@@ -144,17 +145,23 @@ def _anatomy(task: Task) -> Anatomy:
     return read_anatomy(files.heart, files.torso, files.electrodes, lungs=files.lungs)
 
 
+def _named_as_truth(folder: Path) -> list[Path]:
+    return [
+        path
+        for path in sorted(folder.glob("*"))
+        if path.suffix.lower() in TRUTH_SUFFIXES
+        and any(word in path.stem.lower() for word in _TRUTH_WORDS)
+    ]
+
+
 def _truth_files(task: Task, ecg: Path) -> list[Path]:
     """One whose name begins with an ECG's belongs to the longest such ECG; the others to all."""
     stems = [Path(each).stem for each in task.recordings]
     found = []
-    for path in [] if task.template else sorted(Path(task.folder).glob("*")):
-        if path.suffix.lower() in TRUTH_SUFFIXES and any(
-            w in path.stem.lower() for w in _TRUTH_WORDS
-        ):
-            owners = [stem for stem in stems if path.stem.startswith(stem)]
-            if max(owners, key=len, default=ecg.stem) == ecg.stem:
-                found.append(path)
+    for path in [] if task.template else _named_as_truth(Path(task.folder)):
+        owners = [stem for stem in stems if path.stem.startswith(stem)]
+        if max(owners, key=len, default=ecg.stem) == ecg.stem:
+            found.append(path)
     return found
 
 

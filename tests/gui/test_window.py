@@ -82,7 +82,7 @@ def test_a_beat_is_simulated_reconstructed_saved_and_exported_by_clicking(user, 
     user.pick_file(window.do.save, tmp_path / "paced.cib")
     user.wait()
     assert window.windowTitle().startswith("paced.cib —")
-    assert open_case(tmp_path / "paced.cib").result.method == "svs"
+    assert open_case(tmp_path / "paced.cib").result.method == "fit"
     user.pick_file(window.do.export_figure, tmp_path / "figure.png")
     user.wait()
     assert imread(tmp_path / "figure.png").std() > 0.1

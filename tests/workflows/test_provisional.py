@@ -17,7 +17,8 @@ def test_only_the_first_provisional_case_is_written(example_case, tmp_path, monk
         return json.loads((tmp_path / "out" / "ecg" / "summary.json").read_text())
 
     def by(method):
-        return replace(example_case, reconstructions=(replace(example_case.result, method=method),))
+        result = replace(example_case.result, method=method, provisional=method != "final")
+        return replace(example_case, reconstructions=(result,))
 
     def slow_method(case, method, model, device, progress, **choices):
         for stage in ("first", "second"):
