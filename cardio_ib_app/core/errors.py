@@ -1,5 +1,7 @@
 """The one error that bad input raises."""
 
+from pathlib import Path
+
 
 class InputError(Exception):
     """Input that cannot be used. The message names it, what was found and what to do.
@@ -14,3 +16,8 @@ class InputError(Exception):
         super().__init__(message)
         self.option = option
         self.choices = choices
+
+
+def require_file(path: Path) -> None:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}. Check its name and folder.")

@@ -6,7 +6,7 @@ from pathlib import Path
 import h5py
 
 from cardio_ib_app.case.case import Case
-from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.errors import InputError, require_file
 from cardio_ib_app.files.archive import put_together, take_apart
 from cardio_ib_app.files.atomic import replacing
 
@@ -29,8 +29,7 @@ def save_case(case: Case, path: str | Path) -> None:
 
 def open_case(path: str | Path) -> Case:
     path = Path(path)
-    if not path.is_file():
-        raise InputError(f"There is no file {path}. Check its name and folder.")
+    require_file(path)
     try:
         with h5py.File(path, "r") as file:
             version = file.attrs["cardio_ib_case"]

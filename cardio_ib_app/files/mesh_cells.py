@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.errors import InputError, require_file
 
 MOST_TRIANGLES = 2_000_000
 MOST_CELLS = 10_000_000
@@ -63,8 +63,7 @@ class Cells:
 
 def check_size(path: Path) -> None:
     """Refuses a file that is missing, empty or too large, without parsing it."""
-    if not path.is_file():
-        raise InputError(f"There is no file {path}. Check its name and folder.")
+    require_file(path)
     size, suffix = path.stat().st_size, path.suffix.lower()
     if size == 0:
         raise InputError(f"{path.name} is empty. Export it again.")

@@ -30,6 +30,7 @@ _READERS: dict[str, Callable[[Path], Cells]] = {
 MESH_SUFFIXES = tuple(_READERS)
 """Those that always mean a mesh. A .mat may hold one too: ask `is_mesh_file`."""
 MAP_SUFFIXES = (".ply", ".vtp", ".vtk", ".vtu")
+HEART_WORDS = ("heart", "ventric", "myocard", "epi", "endo", "sock", "cage")
 _UNCOUNTED_SUFFIXES = (".obj", ".pts", ".fac")
 _LINED_SUFFIXES = (".obj", ".ply", ".vtk", ".tri", *PAIRED_SUFFIXES)
 _FARTHEST = 1e12
@@ -98,12 +99,16 @@ def distinct_meshes(paths: Sequence[Path]) -> list[Path]:
     ]
 
 
-def read_map(path: Path, name: str | None) -> tuple[Array, Array]:
-    """Points or cell centres, and an array on them: that named, or the one named like scar."""
+def read_maps(path: Path) -> dict[str, tuple[Array, Array]]:
+    """Every array on a mesh by its name, after the points or cell centres that it is on."""
     with reading_mesh(path, MAP_SUFFIXES):
         is_ply = path.suffix.lower() == ".ply"
-        maps = libraries.ply_maps(path) if is_ply else libraries.vtk_maps(path)
-    maps = {key: pair for key, pair in maps.items() if pair[1].shape == (len(pair[0]),)}
+        return libraries.ply_maps(path) if is_ply else libraries.vtk_maps(path)
+
+
+def read_map(path: Path, name: str | None) -> tuple[Array, Array]:
+    """Points or cell centres, and an array on them: that named, or the one named like scar."""
+    maps = {key: pair for key, pair in read_maps(path).items() if pair[1].shape == (len(pair[0]),)}
     found = [
         key for key in maps if (key.lower() == name.lower() if name else "scar" in key.lower())
     ]

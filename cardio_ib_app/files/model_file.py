@@ -8,7 +8,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.errors import InputError, require_file
 from cardio_ib_app.files.archive import put_together, take_apart
 from cardio_ib_app.files.atomic import replacing
 from cardio_ib_app.inverse.model import Model
@@ -25,8 +25,7 @@ def save_model(model: Model, path: Path) -> None:
 
 
 def open_model(path: Path) -> Model:
-    if not path.is_file():
-        raise InputError(f"There is no file {path}. Check its name and folder.")
+    require_file(path)
     try:
         with safe_open(path, "numpy") as file:
             metadata = file.metadata() or {}

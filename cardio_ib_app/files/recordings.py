@@ -61,14 +61,11 @@ def read_recording(
     without it, a long record gives its first 60 s.
     """
     source = open_ecg(Path(path), variable, orientation)
-    rate_hz, rate_warnings = settle_rate(source, rate_hz)
-    names, name_warnings = settle_names(source, leads)
-    first, last = settle_stretch(source, rate_hz, window_ms)
-    values, wanted = read_around(source, rate_hz, first, last)
-    mv_per_unit, unit_warnings = settle_unit(source, values, unit)
-    signals_mv = in_mv(values[:, wanted], mv_per_unit)
+    rate_hz, names, (first, last), mv_per_unit, values, warnings = _settle(
+        source, rate_hz, unit, leads, window_ms
+    )
+    signals_mv = in_mv(values, mv_per_unit)
 
-    warnings = [*source.warnings, *rate_warnings, *unit_warnings, *name_warnings]
     warnings += _gap_warnings(source, names, np.isnan(signals_mv).sum(axis=1) > 0)
     is_whole = last - first == source.sample_count
     if window_ms is None and not is_whole:
@@ -109,11 +106,9 @@ def survey_recording(
 ) -> Survey:
     """As `read_recording`, but it goes through the file in blocks and keeps only the extremes."""
     source = open_ecg(Path(path), variable, orientation)
-    rate_hz, rate_warnings = settle_rate(source, rate_hz)
-    names, name_warnings = settle_names(source, leads)
-    first, last = settle_stretch(source, rate_hz, window_ms)
-    values, _ = read_around(source, rate_hz, first, last)
-    mv_per_unit, unit_warnings = settle_unit(source, values, unit)
+    rate_hz, names, (first, last), mv_per_unit, _, warnings = _settle(
+        source, rate_hz, unit, leads, window_ms
+    )
     last = source.sample_count if window_ms is None else last
 
     min_mv, max_mv = np.full((2, source.lead_count), np.nan)
@@ -124,7 +119,6 @@ def survey_recording(
         min_mv = np.fmin(min_mv, np.fmin.reduce(block_mv, axis=1))
         max_mv = np.fmax(max_mv, np.fmax.reduce(block_mv, axis=1))
         has_gaps |= np.isnan(block_mv).any(axis=1)
-    warnings = [*source.warnings, *rate_warnings, *unit_warnings, *name_warnings]
     return Survey(
         format_name=source.format_name,
         leads=names,
@@ -142,6 +136,23 @@ def read_around(source: EcgSource, rate_hz: float, first: int, last: int) -> tup
     margin = max(0, round(_JUDGED_MS * rate_hz / 1000) - (last - first)) // 2
     start, stop = max(first - margin, 0), min(last + margin, source.sample_count)
     return source.read(start, stop), slice(first - start, last - start)
+
+
+def _settle(
+    source: EcgSource,
+    rate_hz: float | None,
+    unit: str | None,
+    leads: Sequence[str] | None,
+    window_ms: tuple[float, float] | None,
+) -> tuple[float, tuple[str, ...], tuple[int, int], Array, Array, list[str]]:
+    """The rate, names, stretch and mV per unit; then the stretch's own numbers, and warnings."""
+    rate_hz, rate_warnings = settle_rate(source, rate_hz)
+    names, name_warnings = settle_names(source, leads)
+    stretch = settle_stretch(source, rate_hz, window_ms)
+    values, wanted = read_around(source, rate_hz, *stretch)
+    mv_per_unit, unit_warnings = settle_unit(source, values, unit)
+    warnings = [*source.warnings, *rate_warnings, *unit_warnings, *name_warnings]
+    return rate_hz, names, stretch, mv_per_unit, values[:, wanted], warnings
 
 
 def _gap_warnings(source: EcgSource, leads: tuple[str, ...], has_gaps: Array) -> list[str]:

@@ -5,13 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.errors import InputError, require_file
 
 
 def read_stack(path: Path) -> Array:
     """Mapped, not read, so that a stack may be larger than the memory."""
-    if not path.is_file():
-        raise InputError(f"There is no file {path}. Check its name and folder.")
+    require_file(path)
     try:
         return np.lib.format.open_memmap(path, "r")
     except Exception as error:  # NumPy's header parser raises errors of many types.

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from cardio_ib_app.anatomy.model import TRANSFER_KINDS, GivenTransfer
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.errors import InputError, require_file
 from cardio_ib_app.files.atomic import replacing
 from cardio_ib_app.files.electrodes import MAX_ELECTRODES
 from cardio_ib_app.files.matlab import read_matlab, walk_variables
@@ -88,8 +88,7 @@ def _write_text(transfer: GivenTransfer, path: Path) -> None:
 
 def _read(path: Path) -> _Stated:
     suffix = path.suffix.lower()
-    if not path.is_file():
-        raise InputError(f"There is no file {path}. Check its name and folder.")
+    require_file(path)
     if suffix not in TRANSFER_SUFFIXES:
         raise InputError(
             f"{path.name} is not a transfer matrix that can be read. Save it as "

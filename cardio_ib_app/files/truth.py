@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files import mesh_libraries
+from cardio_ib_app.core.errors import InputError, require_file
 from cardio_ib_app.files.matlab import read_matlab, walk_variables
-from cardio_ib_app.files.meshes import MAP_SUFFIXES, reading_mesh
+from cardio_ib_app.files.meshes import MAP_SUFFIXES, read_maps
 from cardio_ib_app.files.tables import TABLE_SUFFIXES
 from cardio_ib_app.files.transfer import read_numpy
 from cardio_ib_app.files.truth_stated import (
@@ -32,8 +31,7 @@ _POINTS = r"(points|pts|positions|xyz|nodes?|vertices|electrodes)( \w?m)?"
 def read_truth(path: Path, ecg_name: str, heart_mm: Array) -> list[Stated]:
     """All that the file says of this ECG's beat, with at most one of each kind."""
     suffix = path.suffix.lower()
-    if not path.is_file():
-        raise InputError(f"There is no file {path}. Check its name and folder.")
+    require_file(path)
     if suffix not in TRUTH_SUFFIXES:
         raise InputError(
             f"{path.name} is in no format for truth. Save it as {', '.join(TRUTH_SUFFIXES)}, or "
@@ -58,9 +56,7 @@ def read_truth(path: Path, ecg_name: str, heart_mm: Array) -> list[Stated]:
 
 
 def _on_mesh(path: Path) -> tuple[list[Stated], list[str]]:
-    with reading_mesh(path, MAP_SUFFIXES):
-        is_ply = path.suffix.lower() == ".ply"
-        maps = mesh_libraries.ply_maps(path) if is_ply else mesh_libraries.vtk_maps(path)
+    maps = read_maps(path)
     found = []
     for name, (points, values) in maps.items():
         kind = kind_named(name)

@@ -20,6 +20,7 @@ from cardio_ib_app.gui.widgets import (
     label,
     narrow_combo,
     rule,
+    set_role,
     set_tip,
     tool_button,
 )
@@ -85,8 +86,7 @@ class Verdict(QFrame):
         if trust is not None:
             self.word.setText(VERDICTS[trust.verdict])
             self.reason.setText(trust.reason)
-            self.setProperty("role", trust.verdict)
-            self.style().polish(self)
+            set_role(self, trust.verdict)
 
 
 class MetricsPanel(SidePanel):

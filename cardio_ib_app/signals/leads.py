@@ -144,7 +144,8 @@ def match_leads(
     lead_sets = default_lead_sets(electrodes)
     names, warnings = _names_or_order(recording, electrodes, lead_sets)
     keys = [lead_key(name) for name in names]
-    wanted_keys = [key for key in keys if key not in set(map(lead_key, left_out))]
+    unwanted = set(map(lead_key, left_out))
+    wanted_keys = [key for key in keys if key not in unwanted]
     # The channels that the user leaves out may be those that have no electrode.
     settled = set(wanted_keys) == set(map(lead_key, electrodes.names))
     kind = _choose_lead_set(recording, electrodes, lead_sets, wanted_keys if settled else keys)

@@ -85,10 +85,10 @@ def stream_beats(
             playback = resampled(np.eye(len(u), dtype=np.float32), _SIMULATED_MS, played_ms)
             tmp[index] = np.clip(u.T @ (255 * playback) + 0.5, 0, 255)
             ecg_mv[index] = simulated_mv @ playback
-        for index in np.flatnonzero(is_sharp) if sharp else ():
-            assert sharp is not None
-            u, ecg_mv[index] = sharp.draw(frames_ms, views, random)
-            tmp[index] = np.clip(255 * u + 0.5, 0, 255)
+        if sharp is not None:
+            for index in np.flatnonzero(is_sharp):
+                u, ecg_mv[index] = sharp.draw(frames_ms, views, random)
+                tmp[index] = np.clip(255 * u + 0.5, 0, 255)
         return Beats(tuple(map(plans.get, np.arange(size))), tmp, ecg_mv)
 
     # Each thread has its own batch, so BLAS's threads would only fight them for the cores.

@@ -13,7 +13,7 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, portion, silent
 from cardio_ib_app.files.electrodes import read_electrodes
-from cardio_ib_app.files.meshes import MeshFile, distinct_meshes, read_map, read_mesh
+from cardio_ib_app.files.meshes import HEART_WORDS, MeshFile, distinct_meshes, read_map, read_mesh
 from cardio_ib_app.files.transfer import read_transfer
 from cardio_ib_app.workflows.anatomy_transfer import in_mv_per_mv, with_electrodes
 from cardio_ib_app.workflows.anatomy_units import (
@@ -23,7 +23,6 @@ from cardio_ib_app.workflows.anatomy_units import (
     neighbour_unit,
 )
 
-HEART_WORDS = ("heart", "ventric", "myocard", "epi", "endo", "sock", "cage")
 TORSO_WORDS = ("torso", "thorax", "skin", "body", "tank")
 _templates: dict[tuple[str, float | None], Anatomy] = {}
 

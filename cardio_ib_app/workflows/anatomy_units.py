@@ -38,7 +38,8 @@ def heart_unit(name: str, points: Array, stated: str | None) -> str:
 def neighbour_unit(points: Array, of_heart: str, is_lung: bool = False) -> str:
     """The heart's unit, unless the mesh would then have an impossible size."""
     shortest_mm, longest_mm = _LUNG_LENGTH_MM if is_lung else _BODY_LENGTH_MM
-    lengths_mm = {unit: length_mm(points) * scale for unit, scale in MM_PER_UNIT.items()}
+    length = length_mm(points)
+    lengths_mm = {unit: length * scale for unit, scale in MM_PER_UNIT.items()}
     fitting = [unit for unit, mm in lengths_mm.items() if shortest_mm <= mm <= longest_mm]
     if of_heart in fitting or not fitting:
         return of_heart

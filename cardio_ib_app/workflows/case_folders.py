@@ -8,11 +8,10 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.ecg_formats import format_by_content
 from cardio_ib_app.files.electrodes import ELECTRODE_SUFFIXES
 from cardio_ib_app.files.mesh_text import PAIRED_SUFFIXES
-from cardio_ib_app.files.meshes import MESH_SUFFIXES, distinct_meshes, is_mesh_file
+from cardio_ib_app.files.meshes import HEART_WORDS, MESH_SUFFIXES, distinct_meshes, is_mesh_file
 from cardio_ib_app.files.recordings import RECORDING_SUFFIXES
 from cardio_ib_app.files.transfer import TRANSFER_SUFFIXES
 
-_HEART = ("heart", "ventric", "myocard", "epi", "endo", "sock", "cage")
 _TORSO = ("torso", "thorax", "skin", "body", "tank", "chest")
 _OTHER_ORGANS = ("cavity", "blood", "atri", "aorta", "liver", "bone", "rib", "scar")
 _ECG = ("ecg", "ekg", "bsp", "beat", "qrs")
@@ -108,7 +107,7 @@ def _sorted_out(files: Sequence[Path], given: Sequence[Path]) -> CaseFiles:
     lungs = _named(meshes, "lung")
     torsos = _named(_without(meshes, lungs), *_TORSO)
     rest = _without(meshes, lungs, torsos, _without(_named(meshes, *_OTHER_ORGANS), given))
-    heart = _named(rest, *_HEART) or rest
+    heart = _named(rest, *HEART_WORDS) or rest
 
     tables = _ending(_without(files, _ending(meshes, [".mat"])), ELECTRODE_SUFFIXES)
     electrodes = _named(tables, "electrode") + _without(_named(tables, "vest"), like_ecg)
@@ -143,7 +142,7 @@ def _has_cells(points: Path) -> bool:
 def _meshes(files: Sequence[Path]) -> list[Path]:
     """One file for each. Only its content shows a MATLAB file to be one, so few are opened."""
     matlab = [path for path in _ending(files, [".mat"]) if path.is_file()]
-    named = _named(matlab, *_HEART, *_TORSO, "lung", "mesh", "geom")
+    named = _named(matlab, *HEART_WORDS, *_TORSO, "lung", "mesh", "geom")
     small = [path for path in matlab if path.stat().st_size < _MOST_OPENED_BYTES]
     opened = list(dict.fromkeys(named + small))[:_MOST_OPENED_MATLAB]
     meshes = [*distinct_meshes(_ending(files, MESH_SUFFIXES)), *filter(is_mesh_file, opened)]

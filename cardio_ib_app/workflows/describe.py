@@ -1,6 +1,5 @@
 """What a file holds."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,16 +14,7 @@ from cardio_ib_app.files.recordings import survey_recording
 from cardio_ib_app.signals.recording import Recording
 
 
-def describe(
-    path: Path,
-    rate_hz: float | None = None,
-    unit: str | None = None,
-    *,
-    variable: str | None = None,
-    orientation: str | None = None,
-    leads: Sequence[str] | None = None,
-    window_ms: tuple[float, float] | None = None,
-) -> dict[str, Any]:
+def describe(path: Path, **options: Any) -> dict[str, Any]:
     """The options are `read_recording`'s. Without a window, an ECG's facts cover its whole file."""
     suffix = path.suffix.lower()
     if suffix in MESH_SUFFIXES:
@@ -52,15 +42,7 @@ def describe(
             "held_out_mse": model.held_out_mse,
         }
     try:
-        survey = survey_recording(
-            path,
-            rate_hz,
-            unit,
-            variable=variable,
-            orientation=orientation,
-            leads=leads,
-            window_ms=window_ms,
-        )
+        survey = survey_recording(path, **options)
     except InputError as error:
         # A MATLAB file may hold a mesh instead. If it holds neither, the ECG's fault is told.
         if suffix == ".mat" and error.option is None:

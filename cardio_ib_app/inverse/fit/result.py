@@ -25,8 +25,8 @@ _AS_GOOD = 3.0
 def as_reconstruction(standing: Standing, beat: Beat, recovery: Array) -> Reconstruction:
     heart, best, time_ms = standing.problem.heart, standing.consensus, result_frames_ms(beat)
     pose = heart.misplacement.pose(best.guess.geometry)
-    moves = (float(np.linalg.norm(part)) for part in (pose.shift_mm, pose.rotation_deg))
-    fitted = Fitted(next(moves), next(moves), standing.scar_chance, best.guess.scar_kind)
+    shift_mm, turn_deg = (float(np.linalg.norm(of)) for of in (pose.shift_mm, pose.rotation_deg))
+    fitted = Fitted(shift_mm, turn_deg, standing.scar_chance, best.guess.scar_kind)
     u = _excitation(heart, best, recovery, time_ms - beat.qrs_onset_ms)
     u *= (heart.potentials.heights(best.guess.plateau) * (1 - best.scar))[:, None]
     fields = {
