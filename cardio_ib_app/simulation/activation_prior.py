@@ -121,8 +121,13 @@ class ActivationPrior:
         share = min(1.0, 0.6 * self.anatomy.grid.spacing_mm / max(gap_mm, 1e-9))
         return np.asarray(self._tree.data[node] + share * (point_mm - self._tree.data[node]))
 
-    def activate(self, kind: Kind, code: Array, origin_mm: Array, scar: Array) -> Activation:
-        """`scar` is each node's share of it. Only an ectopic beat uses `origin_mm`."""
+    def activate(
+        self, kind: Kind, code: Array, origin_mm: Array, scar: Array, passable: Array | float = 1.0
+    ) -> Activation:
+        """`scar` is each node's share of it. Only an ectopic beat uses `origin_mm`.
+
+        Scar only slows a wave. `passable` multiplies the muscle's velocity, and 0 blocks it.
+        """
         speed = float(np.exp(kind.speed_sd * code[SPEED]))
         along, across = speed * np.array(kind.muscle_m_per_s)
         left, right = speed * np.exp(_LAYER_SD * code[_LEFT_LAYER:][:2]) * kind.layers_m_per_s
@@ -140,7 +145,7 @@ class ActivationPrior:
         across *= np.exp(_ANISOTROPY_SD * code[_ANISOTROPY])
         speed_share = np.exp(kind.field_sd * self.patterns @ code[_FIELD] - _SCAR_SLOWING * scar)
         wave = self._eikonal.spread(
-            source_ms, Velocities(along, across, (left, right)), speed_share
+            source_ms, Velocities(along, across, (left, right)), passable * speed_share
         )
         return Activation(kind, wave, speed, slowness)
 

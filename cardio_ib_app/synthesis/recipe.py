@@ -19,6 +19,7 @@ ONSET_ERROR_MS = 2.5
 
 # Beat detectors differ in the share of the QRS's peak that they call its onset.
 _ONSET_LEVEL = (0.03, 0.12)
+_USUAL_ONSET_LEVEL = 0.06
 _SCAR_ATTEMPTS = 200
 
 
@@ -89,9 +90,13 @@ class Recipe:
 
 def draw_onset_ms(ecg_mv: Array, time_ms: Array, random: np.random.Generator) -> float:
     """Where a beat detector might put the onset of this QRS."""
+    return onset_ms(ecg_mv, time_ms, log_uniform(random, _ONSET_LEVEL))
+
+
+def onset_ms(ecg_mv: Array, time_ms: Array, level: float = _USUAL_ONSET_LEVEL) -> float:
+    """When this QRS first reaches the share `level` of its peak."""
     rms_mv = np.maximum.accumulate(np.linalg.norm(ecg_mv, axis=0))
-    level_mv = log_uniform(random, _ONSET_LEVEL) * rms_mv[-1]
-    return float(np.interp(level_mv, rms_mv, time_ms))
+    return float(np.interp(level * rms_mv[-1], rms_mv, time_ms))
 
 
 def log_uniform(random: np.random.Generator, limits: tuple[float, float]) -> float:

@@ -1,0 +1,161 @@
+"""A beat that follows edits: its ECG at once, and then its reconstruction."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from cardio_ib_app.analysis.maps import from_earliest, in_mv
+from cardio_ib_app.analysis.results import Truth
+from cardio_ib_app.anatomy.adjustment import Adjustment
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.anatomy.placement import placed
+from cardio_ib_app.case.case import Case
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.progress import Progress, Update, silent
+from cardio_ib_app.forward.conductor import Pose
+from cardio_ib_app.forward.noise import with_noise
+from cardio_ib_app.forward.torso_model import torso_model
+from cardio_ib_app.inverse.methods import DEFAULT_NETWORK, METHODS
+from cardio_ib_app.signals.lead_names import TWELVE_LEADS
+from cardio_ib_app.signals.leads import default_lead_sets, named_lead_set, written_leads
+from cardio_ib_app.signals.preparation import Preparation
+from cardio_ib_app.signals.recording import Recording
+from cardio_ib_app.simulation.action_potential import UPSTROKE_MS
+from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV
+from cardio_ib_app.simulation.quick_beats import PACED, QuickBeat, QuickBeats
+from cardio_ib_app.simulation.scar import Scar
+from cardio_ib_app.simulation.tissue import FRAME_MS
+from cardio_ib_app.synthesis.recipe import onset_ms
+from cardio_ib_app.workflows.cases import make_case
+from cardio_ib_app.workflows.reconstruct import needs_training
+from cardio_ib_app.workflows.sandbox_setup import Point, Setup
+
+_LONGEST_SWEEP_MM = 40.0
+"""A brush that jumps further has left the surface, and paints nothing on the way."""
+_NOISE_SEED = 0
+_QRS_SHARE = 0.995
+"""Of the muscle, activated by the end of the QRS. The last few nodes leave no trace."""
+
+
+@dataclass(frozen=True, eq=False)
+class Simulated:
+    setup: Setup
+    beat: QuickBeat
+    recording: Recording
+    """The vest and the 12 leads, or whichever the electrodes give."""
+    limits: Preparation
+    """From the noise-free beat, so that noise tests the inverse and not the beat detector."""
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return ("A pacing site in scar starts no wave.",) if self.beat.failed_sites else ()
+
+
+class Sandbox:
+    """Making one takes seconds. `simulate` is for one thread at a time."""
+
+    def __init__(self, anatomy: Anatomy, progress: Progress = silent) -> None:
+        given = anatomy.given_transfer
+        if given is not None and given.kind != "tmp":
+            raise InputError(
+                f"No beat can be simulated in {anatomy.name}: its ready-made transfer matrix takes "
+                "epicardial potentials, and a simulation gives transmembrane ones. Open the case "
+                "with a torso and no matrix, or open an example."
+            )
+        self.anatomy, self.can_turn = anatomy, given is None
+        self.lead_sets = tuple(default_lead_sets(anatomy.electrodes))
+        self._leads = written_leads(anatomy.electrodes)
+        progress(Update("Modelling the torso", 0.0))
+        self._torso = torso_model(anatomy)
+        self._unturned = self._turned = self._torso.transfer(self._leads)
+        self._turn_deg = Setup.turn_deg
+        progress(Update("Preparing the heart", 0.7))
+        self._beats = QuickBeats(anatomy)
+        self.rhythms = self._beats.rhythms
+        self.usual = Setup()
+        if self.usual.rhythm not in self.rhythms:
+            apex_mm = anatomy.grid.positions_mm[anatomy.coordinates.height.argmin()]
+            self.usual = Setup(PACED, (tuple(apex_mm.tolist()),))
+        self.plotted_rows = self._plotted_rows()
+        if self.can_turn:
+            # The first check of a turn voxelises the torso, which an edit must not wait for.
+            self._pose((0.0, 0.0, 1e-6))
+
+    def simulate(self, setup: Setup, progress: Progress = silent) -> Simulated:
+        scar = Scar(self.scar_map(setup.scar) > 0, setup.scar_kind) if setup.scar else None
+        turn_deg = setup.turn_deg
+        if any(turn_deg) and turn_deg != self._turn_deg:
+            self._turned = self._torso.transfer(self._leads, self._pose(turn_deg))
+            self._turn_deg = turn_deg
+        progress(Update("Simulating the beat", 0.5))
+        beat = self._beats.beat(setup.rhythm, setup.sites_mm, setup.delay_ms, scar, setup.speed)
+        transfer = self._turned if any(turn_deg) else self._unturned
+        ecg_mv = AMPLITUDE_MV * transfer.ecg_mv(beat.u, scar).astype(float)
+        limits = _limits(beat, ecg_mv)
+        if setup.snr_db is not None:
+            ecg_mv = with_noise(ecg_mv, setup.snr_db, _NOISE_SEED)
+        rate_hz, start_ms = 1000 / FRAME_MS, float(beat.frames_ms[0])
+        recording = Recording("sandbox beat", self._leads.names, ecg_mv, rate_hz, start_ms)
+        return Simulated(setup, beat, recording, limits)
+
+    def case(self, simulated: Simulated) -> Case:
+        """On the unturned anatomy, with the chosen leads and the truth."""
+        setup, beat, recording = simulated.setup, simulated.beat, simulated.recording
+        if not named_lead_set(self.anatomy.electrodes, setup.leads).unipolar:
+            standard_mv = recording.signals_mv[-len(TWELVE_LEADS) :]
+            recording = replace(recording, leads=TWELVE_LEADS, signals_mv=standard_mv)
+        fields = {
+            "tmp_mv": in_mv(beat.u),
+            "activation_ms": from_earliest(beat.activation_ms),
+            "scar_probability": self.scar_map(setup.scar),
+        }
+        case = make_case(recording, self.anatomy, simulated.limits)
+        return replace(case, truth=Truth(beat.frames_ms, fields))
+
+    def methods(self, case: Case) -> tuple[str, ...]:
+        """Those that answer within a second and need no training first. The default leads."""
+        trained = [n for n, m in METHODS.items() if m.learned and not needs_training(case, n)]
+        trained.sort(key=lambda name: name != DEFAULT_NETWORK)
+        return (*trained, "greensite", "tikhonov", *["epicardial"] * self.can_turn)
+
+    def scar_map(self, nodes: frozenset[int]) -> Array:
+        scar = np.zeros(self.anatomy.grid.node_count, np.float32)
+        scar[list(nodes)] = 1
+        return scar
+
+    def brushed(self, start_mm: Point, end_mm: Point, radius_mm: float) -> frozenset[int]:
+        """The nodes that a ball sweeps, and at least the nearest one."""
+        sweep_mm = np.subtract(start_mm, end_mm)
+        sweep_mm *= np.linalg.norm(sweep_mm) <= _LONGEST_SWEEP_MM
+        offsets_mm = self.anatomy.grid.positions_mm - end_mm
+        along = np.clip(offsets_mm @ sweep_mm / max(sweep_mm @ sweep_mm, 1e-9), 0, 1)
+        gaps_mm = np.linalg.norm(offsets_mm - along[:, None] * sweep_mm, axis=1)
+        return frozenset(np.flatnonzero(gaps_mm <= max(radius_mm, gaps_mm.min())).tolist())
+
+    def _pose(self, turn_deg: Point) -> Pose:
+        """`placed` refuses a turn that leaves the torso, or that a ready-made matrix forbids."""
+        anatomy = replace(self.anatomy, unmoved=None)
+        turned_axes = placed(anatomy, Adjustment(heart_turn_deg=turn_deg)).body_axes
+        turn = Rotation.from_matrix(anatomy.body_axes.T @ turned_axes)
+        return Pose(tuple(turn.as_rotvec(degrees=True)))
+
+    def _plotted_rows(self) -> list[int]:
+        """The 12 leads, or else as many of the vest's, evenly spread through it."""
+        count, shown = len(self._leads.names), len(TWELVE_LEADS)
+        if "12-lead" in self.lead_sets:
+            return list(range(count - shown, count))
+        return sorted(set(np.linspace(0, count - 1, shown).round().astype(int).tolist()))
+
+
+def _limits(beat: QuickBeat, ecg_mv: Array) -> Preparation:
+    end_ms = float(np.nanquantile(beat.activation_ms, _QRS_SHARE)) + 2 * UPSTROKE_MS
+    qrs = beat.frames_ms <= end_ms
+    return Preparation(
+        remove_mains=False,
+        remove_spikes=False,
+        find_bad_leads=False,
+        qrs_ms=(onset_ms(ecg_mv[:, qrs], beat.frames_ms[qrs]), end_ms),
+        baseline_ms=(float(beat.frames_ms[0]), -5 * UPSTROKE_MS),
+    )

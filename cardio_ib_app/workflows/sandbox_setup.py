@@ -1,0 +1,41 @@
+"""What the user of the sandbox has chosen. It imports nothing slow."""
+
+from dataclasses import dataclass
+
+from cardio_ib_app.core.errors import InputError
+
+Point = tuple[float, float, float]
+
+SPEEDS = (0.5, 2.0)
+LONGEST_DELAY_MS = 100
+LARGEST_TURN_DEG = 45
+
+
+@dataclass(frozen=True)
+class Setup:
+    rhythm: str = "sinus"
+    """"sinus", "lbbb", "rbbb", or "paced" for a beat that starts from its sites alone."""
+    sites_mm: tuple[Point, ...] = ()
+    delay_ms: float = 0.0
+    """Between one source and the next: the conducted rhythm, then each site."""
+    scar: frozenset[int] = frozenset()
+    """Node numbers."""
+    scar_kind: str = "healed"
+    speed: float = 1.0
+    """Multiplies every conduction velocity."""
+    snr_db: float | None = None
+    turn_deg: Point = (0.0, 0.0, 0.0)
+    """Of the true heart alone, about the axes of `Adjustment.heart_turn_deg`."""
+    leads: str | None = None
+    """"vest" or "12-lead"; by default the vest, if there is one."""
+    method: str | None = None
+    """By default the network, if one is trained."""
+
+    def __post_init__(self) -> None:
+        for name, value, low, high in (
+            ("speed", self.speed, *SPEEDS),
+            ("delay in ms", self.delay_ms, 0, LONGEST_DELAY_MS),
+            *(("turn in °", deg, -LARGEST_TURN_DEG, LARGEST_TURN_DEG) for deg in self.turn_deg),
+        ):
+            if not low <= value <= high:
+                raise InputError(f"The {name} is {value:g}. Give {low:g} to {high:g}.")
