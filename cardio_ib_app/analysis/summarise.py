@@ -43,7 +43,7 @@ def summarise(
     warnings = [*beat.warnings, *(found.warnings if found else ()), *anatomy.notes]
     warnings += measured.notes if found and measured else ()
     map_ms = found.epicardial.activation_ms if found and found.epicardial else activation_ms
-    trust = judge(found, beat) if found else None
+    trust = judge(found, beat, ecg_r) if found else None
     if trust and trust.verdict != "plausible":
         warnings.insert(0, trust.reason)
     return Summary(

@@ -30,7 +30,7 @@ class Errors:
 @dataclass(frozen=True)
 class Regularisation:
     strength: float
-    """λ in |H x - y|² + λ² |L x|²."""
+    """λ in |H x - y|² + λ² |L x|². Where each time course has its own, the strongest's."""
     order: int
     """L is the identity (0), the gradient (1) or the Laplacian (2)."""
 

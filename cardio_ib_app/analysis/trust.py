@@ -26,8 +26,11 @@ _PLAUSIBLE = (
 )
 
 
-def judge(result: Reconstruction, beat: Beat) -> Trust:
-    percentile, ecg_r = result.novelty_percentile, ecg_fit(beat, result.reprojected_mv)[0]
+def judge(result: Reconstruction, beat: Beat, ecg_r: float | None = None) -> Trust:
+    """`ecg_r` is the correlation from `ecg_fit`, if the caller has it already."""
+    percentile = result.novelty_percentile
+    if ecg_r is None:
+        ecg_r = ecg_fit(beat, result.reprojected_mv)[0]
     faults = []
     if percentile is not None and percentile > UNUSUAL_PERCENTILE:
         share = "all" if percentile == 100 else f"{percentile:.0f} %"

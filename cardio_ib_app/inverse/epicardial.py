@@ -17,7 +17,7 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.forward.epicardial import epicardial_transfer
 from cardio_ib_app.forward.epicardial_surface import Envelope, between_points
-from cardio_ib_app.inverse.regularisation import Tikhonov, check_choices
+from cardio_ib_app.inverse.regularisation import LCurve, Tikhonov, check_choices
 from cardio_ib_app.signals.recording import Beat, LeadSet
 
 _STRENGTH_RANGE = (0.0019, 0.032)
@@ -81,10 +81,7 @@ def prepare(
 def solve(prepared: Prepared, anatomy: Anatomy, beat: Beat) -> Reconstruction:
     tikhonov, settings = prepared.tikhonov, prepared.settings
     ecg_mv = beat.leads.referenced(beat.signals_mv)
-    strength = settings.strength
-    if strength is None:
-        qrs_mv = ecg_mv[:, qrs_frames(beat.time_ms, beat)]
-        strength = tikhonov.balanced_strength(qrs_mv, _STRENGTH_RANGE)
+    strength = settings.strength or l_curve(prepared, beat).automatic
     potentials_mv = tikhonov.solve(ecg_mv, strength)
     reprojected_mv = prepared.matrix @ potentials_mv + beat.signals_mv - ecg_mv
     potentials_mv -= prepared.common @ potentials_mv
@@ -109,6 +106,13 @@ def solve(prepared: Prepared, anatomy: Anatomy, beat: Beat) -> Reconstruction:
 
 def estimate(prepared: Prepared, anatomy: Anatomy, beat: Beat, time_ms: Array) -> Estimate:
     return Estimate(time_ms, solve(prepared, anatomy, beat).fields)
+
+
+def l_curve(prepared: Prepared, beat: Beat) -> LCurve:
+    """Of the QRS alone."""
+    qrs_mv = beat.leads.referenced(beat.signals_mv)[:, qrs_frames(beat.time_ms, beat)]
+    tikhonov = prepared.tikhonov
+    return tikhonov.l_curve(qrs_mv, tikhonov.balanced_strength(qrs_mv, _STRENGTH_RANGE))
 
 
 def on_nodes(anatomy: Anatomy, maps: Epicardial) -> Array:

@@ -1,12 +1,13 @@
 """What the linear methods share: from the pattern that H can see to a result."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from cardio_ib_app.analysis.maps import from_earliest, in_mv, scar_probability, upstroke_ms
-from cardio_ib_app.analysis.results import Estimate, Reconstruction
+from cardio_ib_app.analysis.results import Reconstruction
+from cardio_ib_app.analysis.summary import Regularisation
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array, resampled
 from cardio_ib_app.core.progress import Progress, Update
@@ -16,19 +17,14 @@ from cardio_ib_app.inverse.regularisation import Tikhonov
 from cardio_ib_app.inverse.reprojection import ST_MS, reprojected_mv
 from cardio_ib_app.signals.recording import Beat, LeadSet
 
-Invert = Callable[[Tikhonov, Array], Array]
-"""From leads × frames to the TMP's departure from its mean over the heart, in mV."""
+Settings = TypeVar("Settings")
 
 
 @dataclass(frozen=True, eq=False)
-class Linear:
-    method: str
+class Linear(Generic[Settings]):
+    settings: Settings
     transfer: Transfer
     tikhonov: Tikhonov
-    invert: Invert
-
-    def pattern_mv(self, beat: Beat, time_ms: Array) -> Array:
-        return self.invert(self.tikhonov, frames_mv(beat, time_ms)).astype(np.float32)
 
 
 def frames_mv(beat: Beat, time_ms: Array) -> Array:
@@ -36,8 +32,8 @@ def frames_mv(beat: Beat, time_ms: Array) -> Array:
 
 
 def factor(
-    method: str, anatomy: Anatomy, leads: LeadSet, order: int, invert: Invert, progress: Progress
-) -> Linear:
+    anatomy: Anatomy, leads: LeadSet, order: int, settings: Settings, progress: Progress
+) -> Linear[Settings]:
     progress(Update("Modelling the torso", 0.0))
     transfer = torso_model(anatomy).transfer(leads)
     progress(Update("Factoring the transfer matrix", 0.7))
@@ -45,30 +41,29 @@ def factor(
         tikhonov = Tikhonov.of_gradient(transfer.matrix(), transfer.links)
     else:
         tikhonov = Tikhonov.factor(transfer.matrix(), transfer.links if order else None)
-    return Linear(method, transfer, tikhonov, invert)
+    return Linear(settings, transfer, tikhonov)
 
 
-def solve(linear: Linear, anatomy: Anatomy, beat: Beat) -> Reconstruction:
-    time_ms = result_frames_ms(beat)
-    pattern = linear.pattern_mv(beat, time_ms)
-    ecg_mv = reprojected_mv(linear.transfer, beat, pattern, time_ms)
-    fields = _fields(pattern, time_ms, beat)
-    return Reconstruction(time_ms, fields, linear.method, ecg_mv)
+def result(
+    method: str, transfer: Transfer, beat: Beat, pattern_mv: Array, chosen: Regularisation
+) -> Reconstruction:
+    """From the TMP's departure from its mean over the heart, at the frames of a result."""
+    time_ms, pattern = result_frames_ms(beat), pattern_mv.astype(np.float32)
+    ecg_mv = reprojected_mv(transfer, beat, pattern, time_ms)
+    maps = fields(pattern, time_ms, beat)
+    return Reconstruction(time_ms, maps, method, ecg_mv, regularisation=chosen)
 
 
-def estimate(linear: Linear, anatomy: Anatomy, beat: Beat, time_ms: Array) -> Estimate:
-    return Estimate(time_ms, _fields(linear.pattern_mv(beat, time_ms), time_ms, beat))
-
-
-def _fields(pattern: Array, time_ms: Array, beat: Beat) -> dict[str, Array]:
+def fields(pattern_mv: Array, time_ms: Array, beat: Beat) -> dict[str, Array]:
+    pattern = pattern_mv.astype(np.float32, copy=False)
     u = _with_offset(pattern, time_ms, beat)
     qrs = (time_ms >= beat.qrs_onset_ms) & (time_ms <= beat.qrs_end_ms)
     activation_ms = upstroke_ms(pattern[:, qrs], time_ms[qrs])
-    fields = {"tmp_mv": in_mv(np.clip(u, 0, 1))}
+    maps = {"tmp_mv": in_mv(np.clip(u, 0, 1))}
     if time_ms[-1] >= beat.qrs_end_ms + ST_MS:
-        fields["scar_probability"] = scar_probability(u, time_ms)
-        activation_ms[fields["scar_probability"] >= 0.5] = np.nan
-    return fields | {"activation_ms": from_earliest(activation_ms)}
+        maps["scar_probability"] = scar_probability(u, time_ms)
+        activation_ms[maps["scar_probability"] >= 0.5] = np.nan
+    return maps | {"activation_ms": from_earliest(activation_ms)}
 
 
 def _with_offset(pattern: Array, time_ms: Array, beat: Beat) -> Array:

@@ -10,6 +10,9 @@ from scipy.sparse.linalg import splu
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 
+REGULARISED = ("greensite", "tikhonov", "epicardial")
+"""The methods that have an `l_curve(prepared, beat)`, and `settings` in what they prepare."""
+
 _STRENGTHS = np.geomspace(1e-6, 1.0, 121)
 """Candidates for λ, as shares of the largest singular value."""
 
@@ -21,6 +24,40 @@ def check_choices(strength: float | None, order: int) -> None:
         raise InputError(
             f"λ is {strength:g}. Give 1e-12 to 1e12, or leave it to be chosen.", "lambda"
         )
+
+
+def check_factor(factor: float) -> None:
+    if not 1e-12 <= factor <= 1e12:
+        raise InputError(f"The factor on λ is {factor:g}. Give 1e-12 to 1e12.", "factor")
+
+
+@dataclass(frozen=True, eq=False)
+class LCurve:
+    """What a method gives up in fit for what it gains in smoothness, as λ rises."""
+
+    strengths: Array
+    misfits: Array
+    """|H x - y| as a share of |y|."""
+    sizes_mv: Array
+    """|L x|, as the root mean square over the frames."""
+    automatic: float
+    """The λ that the method would choose."""
+
+    @classmethod
+    def of(
+        cls, ecg_mv: Array, strengths: Array, misfits: Array, sizes: Array, automatic: float
+    ) -> "LCurve":
+        """From the squared norms."""
+        shares = np.sqrt(misfits) / np.linalg.norm(ecg_mv)
+        return cls(strengths, shares, np.sqrt(sizes / ecg_mv.shape[1]), automatic)
+
+    def point(self, strength: float) -> tuple[float, float]:
+        """The misfit and the size at any λ."""
+        misfit, size = (
+            np.exp(np.interp(np.log(strength), np.log(self.strengths), np.log(norms)))
+            for norms in (self.misfits, self.sizes_mv)
+        )
+        return float(misfit), float(size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,17 +126,28 @@ class Tikhonov:
         strengths, misfits, _, fitted = self._curve(columns)
         return float(strengths[np.argmin(misfits / (len(columns) - fitted + 1e-9) ** 2)])
 
-    def _curve(self, columns: Array) -> tuple[Array, Array, Array, Array]:
-        """Each λ, with |H x - y|², |L x|² and the degrees of freedom that it uses."""
-        strengths = _STRENGTHS * self.gains[0]
-        kept = self.gains**2 / (self.gains**2 + strengths[:, None] ** 2)
+    def l_curve(self, columns: Array, automatic: float) -> LCurve:
+        strengths, misfits, sizes, _ = self._curve(columns)
+        return LCurve.of(columns, strengths, misfits, sizes, automatic)
+
+    def squared_norms(self, columns: Array, strengths: Array) -> tuple[Array, Array]:
+        """|H x - y|² and |L x|², for each of these λ."""
+        kept = self._kept(strengths)
         scores = self.lead_modes.T @ columns
         powers, unseen = (
             np.sum(scores**2, axis=1),
             np.sum((columns - self.lead_modes @ scores) ** 2),
         )
         misfits, sizes = (1 - kept) ** 2 @ powers + unseen, (kept / self.gains) ** 2 @ powers
-        return strengths, misfits + 1e-300, sizes + 1e-300, kept.sum(axis=1)
+        return misfits + 1e-300, sizes + 1e-300
+
+    def _curve(self, columns: Array) -> tuple[Array, Array, Array, Array]:
+        """Each λ, with |H x - y|², |L x|² and the degrees of freedom that it uses."""
+        strengths = _STRENGTHS * self.gains[0]
+        return strengths, *self.squared_norms(columns, strengths), self._kept(strengths).sum(axis=1)
+
+    def _kept(self, strengths: Array) -> Array:
+        return np.asarray(self.gains**2 / (self.gains**2 + strengths[:, None] ** 2))
 
 
 def _inverse_laplacian(links: sparse.csr_array) -> Callable[[Array], Array]:

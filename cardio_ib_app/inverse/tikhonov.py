@@ -1,7 +1,6 @@
 """Tikhonov's method: every frame is inverted with one λ."""
 
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from typing import Literal
 
 from cardio_ib_app.analysis.results import Estimate, Reconstruction
@@ -10,7 +9,8 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.inverse import linear
-from cardio_ib_app.inverse.regularisation import Tikhonov, check_choices
+from cardio_ib_app.inverse.frames import result_frames_ms
+from cardio_ib_app.inverse.regularisation import LCurve, check_choices, check_factor
 from cardio_ib_app.signals.recording import Beat, LeadSet
 
 
@@ -27,35 +27,40 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_choices(self.strength, self.order)
+        check_factor(self.factor)
 
 
-Prepared = tuple[linear.Linear, Settings]
+Prepared = linear.Linear[Settings]
 
 
 def prepare(
     anatomy: Anatomy, leads: LeadSet, settings: Settings, device: str, progress: Progress
 ) -> Prepared:
-    inverse = partial(invert, settings=settings)
-    return linear.factor("tikhonov", anatomy, leads, settings.order, inverse, progress), settings
+    return linear.factor(anatomy, leads, settings.order, settings, progress)
 
 
 def solve(prepared: Prepared, anatomy: Anatomy, beat: Beat) -> Reconstruction:
-    factored, settings = prepared
-    found = linear.solve(factored, anatomy, beat)
-    strength = _strength(factored.tikhonov, linear.frames_mv(beat, found.time_ms), settings)
-    return replace(found, regularisation=Regularisation(strength, settings.order))
+    pattern_mv, strength = _invert(prepared, linear.frames_mv(beat, result_frames_ms(beat)))
+    chosen = Regularisation(strength, prepared.settings.order)
+    return linear.result("tikhonov", prepared.transfer, beat, pattern_mv, chosen)
 
 
 def estimate(prepared: Prepared, anatomy: Anatomy, beat: Beat, time_ms: Array) -> Estimate:
-    return linear.estimate(prepared[0], anatomy, beat, time_ms)
+    pattern_mv, _ = _invert(prepared, linear.frames_mv(beat, time_ms))
+    return Estimate(time_ms, linear.fields(pattern_mv, time_ms, beat))
 
 
-def invert(tikhonov: Tikhonov, ecg_mv: Array, settings: Settings) -> Array:
-    return tikhonov.solve(ecg_mv, _strength(tikhonov, ecg_mv, settings))
+def l_curve(prepared: Prepared, beat: Beat) -> LCurve:
+    ecg_mv = linear.frames_mv(beat, result_frames_ms(beat))
+    return prepared.tikhonov.l_curve(ecg_mv, _by_rule(prepared, ecg_mv))
 
 
-def _strength(tikhonov: Tikhonov, ecg_mv: Array, settings: Settings) -> float:
-    if settings.strength is not None:
-        return settings.strength
+def _invert(prepared: Prepared, ecg_mv: Array) -> tuple[Array, float]:
+    strength = prepared.settings.strength or _by_rule(prepared, ecg_mv)
+    return prepared.tikhonov.solve(ecg_mv, strength), strength
+
+
+def _by_rule(prepared: Prepared, ecg_mv: Array) -> float:
+    tikhonov, settings = prepared.tikhonov, prepared.settings
     rule = tikhonov.gcv_strength if settings.rule == "gcv" else tikhonov.corner_strength
     return settings.factor * rule(ecg_mv)

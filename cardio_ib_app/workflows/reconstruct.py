@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from threading import Lock
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -14,6 +15,7 @@ from cardio_ib_app.files.model_cache import find_model, keep_model
 from cardio_ib_app.files.model_file import open_model
 from cardio_ib_app.inverse.methods import METHODS, default_method, find_method
 from cardio_ib_app.inverse.model import Model, Subject, Training
+from cardio_ib_app.inverse.regularisation import REGULARISED
 from cardio_ib_app.signals.leads import default_lead_sets
 from cardio_ib_app.signals.preparation import AUTOMATIC, Preparation
 from cardio_ib_app.signals.recording import LeadSet, Recording
@@ -24,7 +26,12 @@ from cardio_ib_app.workflows.train import train_model
 Prepared = dict[tuple[str, Any, tuple[str, ...]], Any]
 """What each method has prepared, by its name, its settings and the leads."""
 
+_MOST_FACTORED = 12
+"""For one anatomy. Each set of leads and each order has its own, of some 10 MB."""
+_MOST_ANATOMIES = 2
+
 _prepared: WeakKeyDictionary[Anatomy, Prepared] = WeakKeyDictionary()
+_reordering = Lock()
 
 
 def reconstruct(
@@ -95,7 +102,9 @@ def prepared_for(
     settings = settings_for(method, **choices)
     if model is not None:
         return _given_model(model, case, method), warnings
-    known = _prepared.setdefault(case.anatomy, {})
+    if method in REGULARISED:
+        return replace(_factored(case, method, settings, progress), settings=settings), warnings
+    known = _known(case.anatomy)
     key = method, settings, case.beat.leads.names
     if key not in known:
         known[key] = _prepare(case, method, settings, device, progress, warnings)
@@ -119,12 +128,37 @@ def needs_training(case: Case, method: str) -> bool:
 
 
 def models_for(anatomy: Anatomy) -> Prepared:
-    return {key: it for key, it in _prepared.get(anatomy, {}).items() if isinstance(it, Model)}
+    # A copy, since another thread may be adding to it.
+    known = _prepared.get(anatomy, {}).copy()
+    return {key: it for key, it in known.items() if isinstance(it, Model)}
 
 
 def offer_models(anatomy: Anatomy, models: Prepared) -> None:
     """From another process, whose cache this one may not share."""
     _prepared[anatomy] = models | _prepared.get(anatomy, {})
+
+
+def _known(anatomy: Anatomy) -> Prepared:
+    """What `fit` prepares refers to its anatomy, so a weak key alone would never let go of it."""
+    with _reordering:
+        known = _prepared[anatomy] = _prepared.pop(anatomy, {})
+        for earlier in list(_prepared)[:-_MOST_ANATOMIES]:
+            _prepared[earlier] = models_for(earlier)
+    return known
+
+
+def _factored(case: Case, method: str, settings: Any, progress: Progress) -> Any:
+    """Of the settings only the order changes the factors, so a new λ costs no new ones."""
+    anatomy, leads = case.anatomy, case.beat.leads
+    known = _known(anatomy)
+    key = method, getattr(settings, "order", None), leads.names
+    # Taken out and put back, so that the least recently used come first.
+    known[key] = factored = known.pop(key, None) or METHODS[method].module.prepare(
+        anatomy, leads, settings, "cpu", progress
+    )
+    for oldest in [key for key in list(known) if key[0] in REGULARISED][:-_MOST_FACTORED]:
+        known.pop(oldest, None)
+    return factored
 
 
 def _prepare(
