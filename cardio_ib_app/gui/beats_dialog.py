@@ -32,6 +32,7 @@ from cardio_ib_app.render.wording import counted
 from cardio_ib_app.signals.beats import LONGEST_STRETCH_MS, SHORTEST_STRETCH_MS
 from cardio_ib_app.signals.preparation import AUTOMATIC, DOMINANT
 from cardio_ib_app.signals.recording import Beat
+from cardio_ib_app.workflows.revise import dropped_truth, with_beat
 
 SIZE_PX = (1180, 720)
 SIDE_PX = 236
@@ -86,7 +87,7 @@ class BeatsDialog(PreviewDialog):
     def revised(self) -> Case:
         """Without the reconstructions, which were of another beat."""
         assert self.tried.beat is not None
-        return Case(self._case.anatomy, self.tried.recording, self.tried.beat, (), self._case.truth)
+        return with_beat(self._case, self.tried.recording, self.tried.beat)
 
     def trial(self) -> Callable[[Progress], Any]:
         recording, anatomy = self.tried.recording, self._case.anatomy
@@ -108,7 +109,8 @@ class BeatsDialog(PreviewDialog):
         length_ms = beat.qrs_end_ms - beat.qrs_onset_ms
         self.limits.setText(f"QRS {length_ms:.0f} ms. Drag a band or its edges to correct it.")
         is_changed = self.preparation != self._case.beat.preparation
-        self.settle(is_changed, results_at_stake(self._case) if is_changed else "")
+        losses = [results_at_stake(self._case), *dropped_truth(self.revised())]
+        self.settle(is_changed, " ".join(losses).strip() if is_changed else "")
 
     def _span_ms(self) -> tuple[float, float]:
         """The stretch that is searched."""

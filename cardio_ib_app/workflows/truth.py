@@ -20,12 +20,15 @@ from cardio_ib_app.files.case_file import CASE_SUFFIX, open_case
 from cardio_ib_app.files.truth import read_truth
 from cardio_ib_app.files.truth_stated import Stated
 from cardio_ib_app.signals.lead_names import counted, listed
+from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.workflows.anatomy_units import MM_PER_UNIT
+
+SLACK_MS = 5.0
+"""How much of a QRS may lie outside the electrograms."""
 
 _FARTHEST_MM = 15.0
 _LEAST_SPREAD_MM = 20.0
 _ACTIVATION_SPAN_MS = (2.0, 1000.0)
-_SLACK_MS = 5.0
 _KINDS = {
     "site": "a pacing site",
     "activation": "activation times",
@@ -72,9 +75,14 @@ def _from_case(case: Case, path: Path) -> Case:
     return replace(case, truth=known.truth)
 
 
+def covers_qrs(time_ms: Array, beat: Beat, slack_ms: float) -> bool:
+    first_ms, last_ms = time_ms[0] - slack_ms, time_ms[-1] + slack_ms
+    return bool(first_ms <= beat.qrs_onset_ms and beat.qrs_end_ms <= last_ms)
+
+
 def _check_covers(time_ms: Array, case: Case, name: str, slack_ms: float) -> None:
     beat = case.beat
-    if beat.qrs_onset_ms < time_ms[0] - slack_ms or beat.qrs_end_ms > time_ms[-1] + slack_ms:
+    if not covers_qrs(time_ms, beat, slack_ms):
         raise InputError(
             f"{name} covers {time_ms[0]:.0f} to {time_ms[-1]:.0f} ms, but the QRS of "
             f"{case.recording.name} starts at {beat.qrs_onset_ms:.0f} ms and ends at "
@@ -217,7 +225,7 @@ def _electrograms(stated: Stated, case: Case, name: str, notes: list[str]) -> di
         time_ms = np.linspace(first_ms, last_ms, samples)
     if len(time_ms) != samples or samples < 3 or not (np.diff(time_ms) > 0).all():
         raise InputError(f"The times of {name} do not fit its samples. Give each a later time_ms.")
-    _check_covers(time_ms, case, name, _SLACK_MS)
+    _check_covers(time_ms, case, name, SLACK_MS)
     step_ms = np.median(np.diff(time_ms))
     start_ms, end_ms = np.clip(beat.time_ms[[0, -1]], time_ms[0], time_ms[-1])
     even_ms = np.linspace(start_ms, end_ms, max(round((end_ms - start_ms) / step_ms) + 1, 3))

@@ -1,0 +1,83 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from cardio_ib_app import InputError
+from cardio_ib_app.analysis.results import Measured, Samples
+from cardio_ib_app.anatomy.adjustment import Adjustment
+from cardio_ib_app.anatomy.placement import placed
+from cardio_ib_app.signals.preparation import Preparation
+from cardio_ib_app.workflows.cases import make_case
+from cardio_ib_app.workflows.revise import (
+    dropped_truth,
+    with_anatomy,
+    with_beat,
+    with_lead,
+    with_shape,
+)
+from tests.signals import synthetic
+
+
+def measured_for(case):
+    points_mm, time_ms = case.anatomy.heart.vertices_mm[:5], case.beat.time_ms
+    grams = Samples(points_mm, np.ones((5, len(time_ms))))
+    times = Samples(points_mm, np.arange(5.0))
+    return Measured(tuple(points_mm[0]), times, grams, time_ms, scar_segments=(4,))
+
+
+@pytest.fixture(scope="module")
+def rhythm(example_case):
+    """Sinus beats and two ectopic ones, with every kind of truth for a beat of the first half."""
+    recording = synthetic.recording(
+        synthetic.rhythm_mv(synthetic.TEN_SECONDS_MS, [500, 1400, 3200, 4100, 5900, 6800, 8600])
+        + synthetic.rhythm_mv(synthetic.TEN_SECONDS_MS, [2100, 7500], seed=3, qrs_ms=150, p_mv=0),
+        rate_hz=500,
+    )
+    case = make_case(recording, example_case.anatomy, Preparation(window_ms=(0, 5000)))
+    return replace(case, measured=measured_for(case))
+
+
+def test_switching_a_lead_keeps_all_the_truth_and_can_be_undone(rhythm):
+    off = with_lead(rhythm, "V3", is_on=False)
+    assert off.beat.bad_leads == ("V3",)
+    assert off.measured is rhythm.measured
+    assert with_lead(off, "V3", is_on=True).beat.preparation == rhythm.beat.preparation
+
+
+def test_another_shape_keeps_only_the_scar_and_says_so(rhythm):
+    ectopic = with_shape(rhythm, 2)
+    assert ectopic.beat.qrs_onset_ms == pytest.approx(2100, abs=30)
+    assert vars(ectopic.measured) == vars(Measured(scar_segments=(4,)))
+    assert "the pacing site, the activation times and the electrograms" in dropped_truth(ectopic)[0]
+
+
+@pytest.mark.parametrize(("shape", "keeps_site"), [("dominant", True), ("ectopic", False)])
+def test_in_another_stretch_a_shape_is_known_by_its_likeness(rhythm, shape, keeps_site):
+    later = make_case(rhythm.recording, rhythm.anatomy, Preparation((5200, 9998), shape))
+    revised = with_beat(rhythm, later.recording, later.beat)
+    assert (revised.measured.site_mm is not None) == keeps_site
+    assert revised.measured.electrograms_mv is None
+    assert "electrograms" in dropped_truth(revised)[0]
+
+
+def test_a_corrected_anatomy_keeps_the_truth_unless_it_has_other_nodes(example_case):
+    case = replace(example_case, measured=measured_for(example_case))
+    moved = with_anatomy(case, placed(case.anatomy, Adjustment(electrodes_up_mm=10)))
+    assert (moved.measured, moved.truth, moved.reconstructions) == (case.measured, case.truth, ())
+    assert not dropped_truth(moved)
+    regridded = with_anatomy(case, replace(case.anatomy, grid=replace(case.anatomy.grid)))
+    assert (regridded.measured, regridded.truth) == (case.measured, None)
+    assert "the simulated beat" in dropped_truth(regridded)[0]
+
+
+def test_a_bad_lead_can_be_switched_on_alone_unless_it_has_no_values(example_case):
+    recording = example_case.recording
+    marked, other, empty = recording.leads[3:6]
+    signals_mv = recording.signals_mv.copy()
+    signals_mv[5] = np.nan
+    recording = replace(recording, signals_mv=signals_mv, bad_leads=(marked, other))
+    case = make_case(recording, example_case.anatomy)
+    assert with_lead(case, marked, is_on=True).beat.bad_leads == (other, empty)
+    with pytest.raises(InputError, match="lacks its values"):
+        with_lead(case, empty, is_on=True)
