@@ -13,9 +13,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from cardio_ib_app.gui.style import WARNING, icon
+from cardio_ib_app.gui.beat_plots import rhythm_lead
+from cardio_ib_app.gui.style import icon, look
 from cardio_ib_app.gui.widgets import label, tool_button
-from cardio_ib_app.render.palette import DARK
 from cardio_ib_app.signals.lead_names import lead_key
 
 Span = tuple[float, float]
@@ -29,8 +29,7 @@ class LeadList(QListWidget):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for name in names:
             QListWidgetItem(name, self).setCheckState(Check.Checked)
-        keys = [lead_key(name) for name in names]
-        self.setCurrentRow(keys.index("ii") if "ii" in keys else 0)
+        self.setCurrentRow(rhythm_lead(names))
 
     @property
     def left_out(self) -> tuple[str, ...]:
@@ -46,7 +45,7 @@ class LeadList(QListWidget):
                 is_bad = lead_key(name) in bad_keys and not is_off
                 item.setCheckState(Check.Unchecked if is_off else Check.Checked)
                 item.setText(f"{name}  ·  bad, not used" if is_bad else name)
-                item.setForeground(QColor(WARNING if is_bad else DARK.text))
+                item.setForeground(QColor(look.colours.warning if is_bad else look.colours.text))
         self.viewport().update()
 
 

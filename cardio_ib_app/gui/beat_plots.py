@@ -1,33 +1,44 @@
 """A stretch of the recording with its beats, and the prepared beat with its limits."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.GraphicsScene.mouseEvents import MouseClickEvent
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QGraphicsItem
 
 from cardio_ib_app.gui.plots import Plot, curves
-from cardio_ib_app.render.palette import DARK
+from cardio_ib_app.gui.style import look
 from cardio_ib_app.signals.lead_names import lead_key
-from cardio_ib_app.signals.recording import Beat, Recording
+from cardio_ib_app.signals.recording import Beat, BeatGroup, Recording
 
-GROUP_COLOURS = (DARK.cursor, DARK.reprojected, "#4fc9a0", "#d68fd0", "#e6dc6a")
-BASELINE_COLOUR = "#4fc9a0"
+LATER_GROUP_COLOURS = ("#bd6bc0", "#a89a1c")
+"""After the theme's own three. They show on both backgrounds."""
 ROOM_MS = 30.0
 AXIS_PX = 52
+NARROWEST_S = 0.02
 
 Span = tuple[float, float]
 
 
 def group_colour(number: int) -> str:
-    return GROUP_COLOURS[(number - 1) % len(GROUP_COLOURS)]
+    theme = look.colours
+    colours = (theme.cursor, theme.reprojected, theme.truth, *LATER_GROUP_COLOURS)
+    return colours[(number - 1) % len(colours)]
 
 
-def _faded(colour: str, opacity: float) -> QColor:
-    faded = QColor(colour)
-    faded.setAlphaF(opacity)
-    return faded
+def faded(colour: str, opacity: float) -> QColor:
+    thinned = QColor(colour)
+    thinned.setAlphaF(opacity)
+    return thinned
+
+
+def rhythm_lead(names: Sequence[str]) -> int:
+    keys = [lead_key(name) for name in names]
+    return keys.index("ii") if "ii" in keys else 0
 
 
 class RhythmStrip(Plot):
@@ -39,47 +50,72 @@ class RhythmStrip(Plot):
         super().__init__()
         self._beats_s: list[tuple[float, int]] = []
         self._span_s: Span | None = None
+        self._shown: tuple[Any, ...] = ()
         self.box.setMouseEnabled(True, False)
-        self.name_axis("bottom", "Time, s")
-        self.name_axis("left", "mV")
         self.getAxis("left").setWidth(AXIS_PX)
         self.scene().sigMouseClicked.connect(self._clicked)
+        look.changed.connect(self._draw_again)
+
+    def forget(self) -> None:
+        self.clear()
+        self._beats_s, self._shown = [], ()
 
     def show_stretch(
         self, recording: Recording, row: int, span_ms: Span, beat: Beat | None
     ) -> None:
+        self.forget()
+        self._shown = recording, row, span_ms, beat
+        self.name_axis("bottom", "Time, s")
+        self.name_axis("left", "mV")
         time_ms = recording.time_ms
         inside = (time_ms >= span_ms[0]) & (time_ms <= span_ms[1])
         lead_mv = recording.signals_mv[row, inside]
         known_mv = lead_mv[np.isfinite(lead_mv)]
         low_mv, high_mv = (known_mv.min(), known_mv.max()) if len(known_mv) else (0.0, 0.0)
         room_mv = max(0.1 * (high_mv - low_mv), 0.01)
-        self.clear()
-        line = self.plot(time_ms[inside] / 1000, lead_mv, pen=DARK.measured, connect="finite")
+        limits_mv = float(low_mv - room_mv), float(high_mv + 3 * room_mv)
+        pen = look.colours.measured
+        line = self.plot(time_ms[inside] / 1000, lead_mv, pen=pen, connect="finite", antialias=True)
         line.setDownsampling(auto=True, method="peak")
-        self.box.setYRange(low_mv - room_mv, high_mv + 3 * room_mv, padding=0)
+        # Or a close zoom would cache a picture many screens wide.
+        line.setClipToView(True)
+        line.curve.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+        self.box.setYRange(*limits_mv, padding=0)
         span_s = span_ms[0] / 1000, span_ms[1] / 1000
         if span_s != self._span_s:
             self._span_s = span_s
-            self.box.setLimits(xMin=span_s[0], xMax=span_s[1])
+            self.box.setLimits(xMin=span_s[0], xMax=span_s[1], minXRange=NARROWEST_S)
             self.box.setXRange(*span_s, padding=0)
-        self._beats_s = []
-        for group in beat.groups if beat else ():
-            colour, is_chosen = group_colour(group.number), beat and beat.group == group.number
-            for onset_ms in group.times_ms:
-                middle_s = (onset_ms + group.qrs_ms / 2) / 1000
-                self._beats_s.append((middle_s, group.number))
-                number = pg.TextItem(str(group.number), colour, anchor=(0.5, 0))
-                number.setPos(middle_s, high_mv + 3 * room_mv)
-                qrs_s = onset_ms / 1000, (onset_ms + group.qrs_ms) / 1000
-                brush = _faded(colour, 0.35 if is_chosen else 0.1)
-                band = pg.LinearRegionItem(qrs_s, brush=brush, pen=pg.mkPen(None), movable=False)
-                band.setZValue(-1)
-                self.addItem(band)
-                self.addItem(number)
+        if beat is not None:
+            for group in beat.groups:
+                self._mark(group, beat.group == group.number, limits_mv)
+
+    def _mark(self, group: BeatGroup, is_chosen: bool, limits_mv: Span) -> None:
+        colour = group_colour(group.number)
+        middles_s = (np.array(group.times_ms) + group.qrs_ms / 2) / 1000
+        bands = pg.BarGraphItem(
+            x=middles_s,
+            width=group.qrs_ms / 1000,
+            y0=limits_mv[0],
+            y1=limits_mv[1],
+            brush=faded(colour, 0.35 if is_chosen else 0.1),
+            pen=pg.mkPen(None),
+        )
+        bands.setZValue(-1)
+        self.addItem(bands)
+        for middle_s in middles_s:
+            self._beats_s.append((middle_s, group.number))
+            number = pg.TextItem(str(group.number), colour, anchor=(0.5, 0.15))
+            number.setPos(middle_s, limits_mv[1])
+            self.addItem(number)
+
+    def _draw_again(self) -> None:
+        if self._shown:
+            self.show_stretch(*self._shown)
 
     def _clicked(self, event: MouseClickEvent) -> None:
-        if self._beats_s:
+        is_inside = self.box.sceneBoundingRect().contains(event.scenePos())
+        if self._beats_s and is_inside and event.button() == Qt.MouseButton.LeftButton:
             at_s = self.box.mapSceneToView(event.scenePos()).x()
             self.picked.emit(min(self._beats_s, key=lambda beat: abs(beat[0] - at_s))[1])
 
@@ -100,7 +136,7 @@ class BeatPlot(Plot):
     def show_beat(self, beat: Beat, lead: str) -> None:
         self.clear()
         signals_mv, time_ms = beat.leads.referenced(beat.signals_mv), beat.time_ms
-        faint = _faded(DARK.measured, 0.5 if len(signals_mv) < 20 else 0.25)
+        faint = faded(look.colours.measured, 0.5 if len(signals_mv) < 20 else 0.25)
         overlay = curves(time_ms, signals_mv, pg.mkPen(faint))
         # Drawn once, not at each step of a drag.
         overlay.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
@@ -108,7 +144,7 @@ class BeatPlot(Plot):
         keys = [lead_key(name) for name in beat.leads.names]
         if lead_key(lead) in keys:
             row = keys.index(lead_key(lead))
-            self.addItem(curves(time_ms, signals_mv[[row]], pg.mkPen("white", width=2.2)))
+            self.addItem(curves(time_ms, signals_mv[[row]], pg.mkPen(look.colours.text, width=2.2)))
         # With no baseline taken, an empty band waits at the start for the user to set one.
         baseline_ms = beat.baseline_ms or (time_ms[0], min(time_ms[0] + 10, time_ms[-1]))
         shown_ms = min(time_ms[0], baseline_ms[0]) - ROOM_MS, max(time_ms[-1], baseline_ms[1]) + 5
@@ -119,24 +155,29 @@ class BeatPlot(Plot):
         qrs_ms = beat.qrs_onset_ms, beat.qrs_end_ms
         self._add_band("qrs_ms", "QRS", qrs_ms, group_colour(beat.group), 0.12, shown_ms)
         name, opacity = ("Baseline", 0.25) if beat.baseline_ms else ("No baseline", 0.0)
-        self._add_band("baseline_ms", name, baseline_ms, BASELINE_COLOUR, opacity, shown_ms)
+        self._add_band("baseline_ms", name, baseline_ms, look.colours.truth, opacity, shown_ms)
 
     def _add_band(
         self, field: str, name: str, span_ms: Span, colour: str, opacity: float, bounds_ms: Span
     ) -> None:
         band = pg.LinearRegionItem(
             span_ms,
-            brush=_faded(colour, opacity),
+            brush=faded(colour, opacity),
             pen=pg.mkPen(colour, width=2),
-            hoverBrush=_faded(colour, opacity + 0.1),
-            hoverPen=pg.mkPen(DARK.text, width=3),
+            hoverBrush=faded(colour, opacity + 0.1),
+            hoverPen=pg.mkPen(look.colours.text, width=3),
             bounds=bounds_ms,
             swapMode="block",
         )
         height = 0.96 if field == "qrs_ms" else 0.04
         line = band.lines[0 if field == "qrs_ms" else 1]
         pg.InfLineLabel(
-            line, name, position=height, color=colour, fill=DARK.background, anchors=[(0, 0.5)] * 2
+            line,
+            name,
+            position=height,
+            color=colour,
+            fill=look.colours.background,
+            anchors=[(0, 0.5)] * 2,
         )
         band.sigRegionChangeFinished.connect(
             lambda moved: self.dragged.emit(field, *(round(ms, 1) for ms in moved.getRegion()))

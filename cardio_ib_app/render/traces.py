@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from cardio_ib_app.analysis.results import Reconstruction, Truth
-from cardio_ib_app.core.arrays import Array, normalised
-from cardio_ib_app.signals.recording import Beat
+from cardio_ib_app.core.arrays import Array, normalised, resampled
+from cardio_ib_app.signals.recording import Beat, Recording
 
 ALL_SHOWN_UP_TO = 8
 """The independent leads of a 12-lead ECG."""
@@ -26,18 +26,27 @@ class Traces:
 
     @property
     def ticks_mv(self) -> tuple[float, ...]:
-        return _ticks_within(*self.limits_mv, intervals=5)
+        return ticks_within(*self.limits_mv, intervals=5)
 
     def ticks_ms(self, intervals: int) -> tuple[float, ...]:
-        """Clear of the ends, where the labels of neighbouring plots would meet."""
-        start_ms, end_ms = self.time_ms[[0, -1]]
-        room_ms = 0.35 * (end_ms - start_ms) / intervals
-        return _ticks_within(start_ms + room_ms, end_ms - room_ms, intervals)
+        return inner_ticks(self.time_ms[0], self.time_ms[-1], intervals)
 
 
-def _ticks_within(low: float, high: float, intervals: int) -> tuple[float, ...]:
+def ticks_within(low: float, high: float, intervals: int) -> tuple[float, ...]:
     ticks = MaxNLocator(intervals, steps=[1, 2, 5, 10], min_n_ticks=1).tick_values(low, high)
     return tuple(float(tick) for tick in ticks if low <= tick <= high)
+
+
+def inner_ticks(low: float, high: float, intervals: int) -> tuple[float, ...]:
+    """Clear of the ends, where the labels of neighbouring plots would meet."""
+    room = 0.35 * (high - low) / intervals
+    return ticks_within(low + room, high - room, intervals)
+
+
+def roomy_limits(signals_mv: Array) -> tuple[float, float]:
+    low_mv, high_mv = float(np.nanmin(signals_mv)), float(np.nanmax(signals_mv))
+    room_mv = max(0.06 * (high_mv - low_mv), 1e-6)
+    return low_mv - room_mv, high_mv + room_mv
 
 
 def _most_telling(signals_mv: Array) -> tuple[int, ...]:
@@ -61,13 +70,30 @@ def beat_traces(beat: Beat, result: Reconstruction | Truth | None) -> Traces:
     if isinstance(result, Reconstruction):
         reprojected_mv = beat.leads.referenced(result.reprojected_mv)
         shown_mv = np.vstack([measured_mv, reprojected_mv[list(singled_out)]])
-    low_mv, high_mv = float(np.nanmin(shown_mv)), float(np.nanmax(shown_mv))
-    room_mv = max(0.06 * (high_mv - low_mv), 1e-6)
     return Traces(
         names=beat.leads.names,
         time_ms=beat.time_ms,
         measured_mv=measured_mv,
         reprojected_mv=reprojected_mv,
         singled_out=singled_out,
-        limits_mv=(low_mv - room_mv, high_mv + room_mv),
+        limits_mv=roomy_limits(shown_mv),
     )
+
+
+def cut_like(beat: Beat, recording: Recording, signals_mv: Array) -> Array:
+    """Rows on the recording's clock that the beat does not hold, cut and averaged as it was.
+
+    They get its baseline, but none of its cleaning. A gap stays NaN.
+    """
+    clock_ms, shifts_ms = recording.time_ms, np.zeros(1)
+    if beat.beats_combined > 1:
+        onsets_ms = np.array(beat.groups[beat.group - 1].times_ms)
+        shifts_ms = onsets_ms - onsets_ms[np.abs(onsets_ms - beat.qrs_onset_ms).argmin()]
+        first_ms, last_ms = clock_ms[[0, -1]] - beat.time_ms[[0, -1]]
+        shifts_ms = shifts_ms[(shifts_ms == 0) | ((shifts_ms >= first_ms) & (shifts_ms <= last_ms))]
+    signals_mv = np.asarray(signals_mv, float)
+    beats_mv = resampled(signals_mv, clock_ms, shifts_ms[:, None] + beat.time_ms)
+    if beat.baseline_ms is not None:
+        flat_ms = shifts_ms[:, None] + np.linspace(*beat.baseline_ms, 32)
+        beats_mv -= resampled(signals_mv, clock_ms, flat_ms).mean(axis=2, keepdims=True)
+    return np.asarray(np.ma.median(np.ma.masked_invalid(beats_mv), axis=1).filled(np.nan))

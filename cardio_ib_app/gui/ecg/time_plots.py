@@ -1,0 +1,152 @@
+"""Plots against the beat's time, with the cursor. Their items are made once and refilled."""
+
+import html
+from collections.abc import Callable
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPen
+from PySide6.QtWidgets import QGraphicsItem
+
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.gui.playhead import Playhead
+from cardio_ib_app.gui.style import FONT_PX, look
+from cardio_ib_app.render.traces import inner_ticks, ticks_within
+from cardio_ib_app.render.wording import number
+
+Span = tuple[float, float]
+
+AXIS_PX = 54
+TICK_INTERVALS = ((1e3, (6, 3)), (1e4, (3, 3)), (np.inf, (2, 2)))
+
+
+class Curve(pg.PlotCurveItem):
+    """Any number of rows, drawn once and not each time that the cursor passes."""
+
+    def __init__(self) -> None:
+        super().__init__(connect="finite", antialias=True)
+        self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+
+    def fill(self, time_ms: Array, rows_mv: Array, pen: QPen) -> None:
+        rows_mv = np.atleast_2d(rows_mv)
+        gaps = np.full((len(rows_mv), 1), np.nan)
+        times_ms = np.tile(np.append(time_ms, time_ms[-1]), len(rows_mv))
+        self.setData(times_ms, np.hstack([rows_mv, gaps]).ravel(), connect="finite", pen=pen)
+        self.show()
+
+
+class TimePlot(pg.PlotItem):
+    def __init__(self, curves: int, is_first: bool) -> None:
+        """The first of a row has the scale, and the units."""
+        super().__init__(enableMenu=False)
+        self.read: Callable[[float, float], str] = lambda time_ms, value_mv: ""
+        """Says what is at a place."""
+        self._is_first, self._ranges = is_first, ((0.0, 0.0), (0.0, 0.0))
+        self.hideButtons()
+        self.setMouseEnabled(False, False)
+        self.disableAutoRange()
+        font = self.font()
+        font.setPixelSize(FONT_PX - 2)
+        for side in ("left", "bottom"):
+            self.getAxis(side).setStyle(tickFont=font, tickLength=3, tickTextOffset=3)
+        self.getAxis("left").setWidth(AXIS_PX)
+        self.getAxis("bottom").setHeight(20)
+        self.showAxis("left", is_first)
+        self._zero, self.cursor_line = pg.InfiniteLine(0, angle=0), pg.InfiniteLine()
+        self.lines = [Curve() for _ in range(curves)]
+        for item in (self._zero, *self.lines, self.cursor_line):
+            self.addItem(item)
+        self._name = pg.LabelItem("", parent=self.vb)
+        self._name.setZValue(1)
+        self._name.anchor((1, 0), (1, 0), (0, -4))
+
+    def dress(self, name: str = "") -> None:
+        """In the present theme."""
+        colours = look.colours
+        for side in ("left", "bottom"):
+            self.getAxis(side).setPen(colours.rule)
+            self.getAxis(side).setTextPen(colours.muted)
+        self._zero.setPen(colours.rule)
+        self.cursor_line.setPen(colours.cursor, width=2)
+        backed = f'<span style="background-color: {colours.background}">{html.escape(name)}</span>'
+        self._name.setText(backed, color=colours.text, size=f"{FONT_PX - 1}px")
+        self._name.anchor((1, 0), (1, 0), (0, -4))
+
+    def show_ranges(self, span_ms: Span, limits_mv: Span, is_wide: bool) -> None:
+        if (span_ms, limits_mv) == self._ranges:
+            return
+        self._ranges = span_ms, limits_mv
+        self.setRange(xRange=span_ms, yRange=limits_mv, padding=0)
+        # Late in a recording the labels are longer, so fewer fit.
+        wide, narrow = next(n for end_ms, n in TICK_INTERVALS if span_ms[1] < end_ms)
+        ticks_ms = inner_ticks(*span_ms, wide if is_wide else narrow)
+        self.getAxis("bottom").setTicks([_labelled(ticks_ms, "ms" if self._is_first else "")])
+        self.getAxis("left").setTicks([_labelled(ticks_within(*limits_mv, 4), "mV")])
+
+
+class TimePlots(pg.GraphicsLayoutWidget):
+    """A press or drag anywhere in a plot moves the cursor there."""
+
+    hovered = Signal(str)
+
+    def __init__(self, playhead: Playhead) -> None:
+        super().__init__()
+        self._playhead = playhead
+        self.plots: list[TimePlot] = []
+        self._dragged: TimePlot | None = None
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setMinimumSize(1, 60)
+        # Or it would swallow the files that are dropped on the window.
+        self.setAcceptDrops(False)
+        self.viewport().setCursor(Qt.CursorShape.SizeHorCursor)
+        self.ci.setContentsMargins(4, 4, 12, 0)
+        self.ci.setSpacing(12)
+
+    def show_time(self, time_ms: float) -> None:
+        for plot in self.plots:
+            plot.cursor_line.setValue(time_ms)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._dragged = self._plot_at(self.mapToScene(event.position().toPoint()))
+            self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        point = self.mapToScene(event.position().toPoint())
+        if (plot := self._dragged or self._plot_at(point)) is None:
+            self.hovered.emit("")
+            return
+        time_ms, value_mv = plot.vb.mapSceneToView(point).toTuple()
+        self.hovered.emit(plot.read(time_ms, value_mv))
+        if self._dragged is not None:
+            self._playhead.seek(time_ms)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._dragged = None
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.hovered.emit("")
+
+    def _plot_at(self, point: QPointF) -> TimePlot | None:
+        return next((plot for plot in self.plots if plot.sceneBoundingRect().contains(point)), None)
+
+
+def nearest_sample(time_ms: Array, at_ms: float) -> int:
+    return int(np.abs(time_ms - at_ms).argmin())
+
+
+def in_mv(value_mv: float) -> str:
+    return number(value_mv if np.isfinite(value_mv) else None, 2 if abs(value_mv) < 10 else 0, "mV")
+
+
+def lead_reading(
+    name: str, at_ms: float, time_ms: Array, measured_mv: Array, reprojected_mv: Array | None
+) -> str:
+    at = nearest_sample(time_ms, at_ms)
+    text = f"{name}, {number(time_ms[at], 0, 'ms')}: {in_mv(measured_mv[at])}"
+    return text if reprojected_mv is None else f"{text}, re-projected {in_mv(reprojected_mv[at])}"
+
+
+def _labelled(ticks: tuple[float, ...], unit: str) -> list[tuple[float, str]]:
+    return [(tick, f"{tick:z.10g} {unit}".strip().replace("-", "−")) for tick in ticks]

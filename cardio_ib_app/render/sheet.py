@@ -1,0 +1,38 @@
+"""The size, colours and parts of an exported page. It is quick to import."""
+
+from dataclasses import dataclass
+
+from cardio_ib_app.render.palette import Palette
+
+MM_PER_IN = 25.4
+A4_MM = (210.0, 297.0)
+PARTS = {
+    "title": "Title",
+    "opposite": "Opposite side",
+    "traces": "Traces",
+    "bullseye": "Bull's-eye",
+    "footer": "Figures and warnings",
+}
+"""What a page can have beside its views."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    width_in: float
+    height_in: float | None
+    """None for as tall as its content."""
+    dpi: float
+    palette: Palette
+    parts: frozenset[str]
+    columns: int | None = None
+    """None for as many as suit the width."""
+    is_report: bool = False
+
+    @property
+    def margin_in(self) -> float:
+        """A journal adds its own, but a printer and a screen do not."""
+        return 0.55 if self.is_report else 0.06 if self.height_in is None else 0.14
+
+    @property
+    def text_width_in(self) -> float:
+        return self.width_in - 2 * self.margin_in
