@@ -5,14 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from cardio_ib_app.anatomy.model import TEMPLATES
 from cardio_ib_app.cli import options
 from cardio_ib_app.cli.console import shown_progress, tell
 from cardio_ib_app.cli.groups import AnatomyFlags, ReadingFlags
-from cardio_ib_app.core.device import check_device
-from cardio_ib_app.core.errors import InputError
-
-STUDIES = ("pathology", "geometry", "flatness", "specificity", "realism", "real")
+from cardio_ib_app.studies.catalogue import STUDIES
 
 
 def study(
@@ -47,42 +43,23 @@ def study(
     device: options.Device = "auto",
 ) -> None:
     """Run a study, and write its report. Run it again to go on from where it stopped."""
-    if name not in STUDIES:
-        raise InputError(f"There is no study '{name}'. Choose from {', '.join(STUDIES)}.")
-    if data and not name.startswith("real"):
-        raise InputError(f"The {name} study uses no real ECGs. Leave --data out, or run real.")
-    if not scheduler:
-        check_device(device)
-    from cardio_ib_app.studies.plan import Plan
-    from cardio_ib_app.studies.protocol import FULL, QUICK
-    from cardio_ib_app.studies.run import run_study
+    from cardio_ib_app.studies.request import StudyRequest, run_request
 
-    every_template = name == "pathology" and not (body.anatomy or body.names_files or quick)
-    # A claim is judged over runs, and each anatomy is one.
-    seeds = seeds or (1 if every_template or quick else 3)
+    request = StudyRequest(
+        name,
+        out,
+        body.read if body.anatomy or body.names_files else None,
+        tuple(methods or ()),
+        leads,
+        scar_kind,
+        seeds,
+        quick,
+        data,
+        reading.options(),
+        tuple(case_rates or ()),
+        scheduler,
+        workers,
+    )
     with shown_progress() as progress:
-        anatomies = tuple(
-            each.read(progress)
-            for each in (map(AnatomyFlags, TEMPLATES) if every_template else [body])
-        )
-        plan = Plan(
-            anatomies,
-            tuple(methods or ()),
-            leads,
-            scar_kind,
-            seeds,
-            QUICK if quick else FULL,
-            data,
-            reading.options(),
-            dict(map(_case_rate, case_rates or ())),
-        )
-        run_study(name, plan, out, scheduler, workers, device, progress)
+        run_request(request, device, progress)
     tell(f"Written to {out / 'report.html'}")
-
-
-def _case_rate(text: str) -> tuple[str, float]:
-    name, _, rate = text.rpartition("=")
-    try:
-        return name, float(rate)
-    except ValueError:
-        raise InputError(f"--case-rate is '{text}'. Write it as in patient7=1000.") from None

@@ -52,7 +52,7 @@ def run_in_process(
         try:
             while isinstance(message := _receive(ours, latest, died), Update):
                 progress(message)
-                latest = replace(message, loss=None, provisional=None)
+                latest = replace(message, provisional=None)
             child.kill()
         finally:
             child.terminate()

@@ -9,8 +9,19 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.anatomy.surfaces import face_areas_mm2
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.inverse.curves import Curves
+from cardio_ib_app.inverse.variants import (
+    LEAST_BEATS,
+    LEAST_STEPS,
+    MOST_BEATS,
+    USUAL_BEATS,
+    USUAL_BETA,
+    USUAL_STEPS,
+    VARIANTS,
+    Variant,
+)
 from cardio_ib_app.signals.recording import LeadSet
-from cardio_ib_app.synthesis.recipe import Recipe
+from cardio_ib_app.synthesis.recipe import PHYSICS_VERSION, Recipe
 
 _LEAST_LEAD_SHARE = 0.7
 _NODE_TOLERANCE_MM = 0.5
@@ -20,34 +31,13 @@ _MATRIX_TOLERANCE = 1e-3
 
 
 @dataclass(frozen=True)
-class Variant:
-    last_code: bool = False
-    """Whether w comes from the last hidden code alone."""
-    fixed_noise: float | None = None
-    """The spread of w, in place of a learnt one. There is then no KL term."""
-
-    @property
-    def stochastic(self) -> bool:
-        return self.fixed_noise is None
-
-
-VARIANTS = {
-    "svs": Variant(),
-    "svs-deterministic": Variant(fixed_noise=0.0),
-    "svs-l": Variant(last_code=True),
-    "svs-l-deterministic": Variant(last_code=True, fixed_noise=0.0),
-    "svs-noise-only": Variant(fixed_noise=0.1),
-}
-
-
-@dataclass(frozen=True)
 class Training:
     network: str = "svs"
-    beats: int = 4000
-    steps: int = 1600
+    beats: int = USUAL_BEATS
+    steps: int = USUAL_STEPS
     batch_size: int = 64
     learning_rate: float = 0.004
-    beta: float = 0.003
+    beta: float = USUAL_BETA
     seed: int = 0
     recipe: Recipe = field(default_factory=Recipe)
     scar_by_signature: bool = False
@@ -62,10 +52,10 @@ class Training:
             raise InputError(f"There is no network '{self.network}'.")
         if not 0 <= self.beta < np.inf:
             raise InputError(f"β is {self.beta:g}. Give a number of 0 or more.")
-        if not (64 <= self.beats <= 50_000 and self.steps >= 10):
+        if not (LEAST_BEATS <= self.beats <= MOST_BEATS and self.steps >= LEAST_STEPS):
             raise InputError(
                 f"Training on {self.beats} beats for {self.steps} steps is not possible. "
-                "Give 64 to 50,000 beats, and 10 steps or more."
+                f"Give {LEAST_BEATS} to {MOST_BEATS:,} beats, and {LEAST_STEPS} steps or more."
             )
 
 
@@ -173,3 +163,24 @@ class Model:
     held_out_mse: float
     calibration: Calibration | None = None
     """Only a stochastic network has one."""
+    curves: Curves | None = None
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.physics_version != PHYSICS_VERSION
+
+    @property
+    def warnings(self) -> list[str]:
+        """What a result from it should say."""
+        found, settings = [], self.settings
+        if self.is_outdated:
+            found.append(
+                "The model was trained by another version of CardioIB, whose simulator differs "
+                "from this one's. Its uncertainty and trust check may be off: train it again."
+            )
+        if 2 * settings.beats < USUAL_BEATS or 2 * settings.steps < USUAL_STEPS:
+            found.append(
+                f"The network had only a short training, on {settings.beats} beats for "
+                f"{settings.steps} steps. The usual one is on {USUAL_BEATS} for {USUAL_STEPS}."
+            )
+        return found

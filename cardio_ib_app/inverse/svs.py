@@ -13,6 +13,7 @@ from cardio_ib_app.anatomy.model import Anatomy, Grid
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.progress import Progress, Update, portion
 from cardio_ib_app.forward.torso_model import torso_model
+from cardio_ib_app.inverse.curves import TrainingUpdate
 from cardio_ib_app.inverse.examples import Examples, Overlays
 from cardio_ib_app.inverse.frames import fields_at, result_frames_ms
 from cardio_ib_app.inverse.lead_modes import LeadModes
@@ -36,6 +37,8 @@ Settings = Training
 _CODED_BEATS = 1024
 _LEAD_LOSSES = 64
 _SIMULATION_SHARE = 0.3
+_FITTING_SHARE = 0.93
+_LEAST_CALIBRATION_BEATS = 8
 _CALIBRATION_MS = np.arange(FRAMES_MS[0], FRAMES_MS[-1], 4.0)
 
 
@@ -50,6 +53,7 @@ def prepare(
     progress(Update("Modelling the torso", 0.0))
     order = Order.for_training(anatomy, leads, settings.recipe, settings.beats, settings.seed)
     library = simulate_library(order, device, portion(progress, 0, _SIMULATION_SHARE))
+    progress(Update("Preparing the examples", _SIMULATION_SHARE))
     return learn(
         order, library, settings, device, portion(progress, _SIMULATION_SHARE, 1), checkpoint
     )
@@ -75,7 +79,7 @@ def learn(
     validation, training = examples[:VALIDATION_BEATS], examples[VALIDATION_BEATS:]
     overlays = _overlays(order, modes)
     signatures = _signatures(order, modes, training) if settings.scar_by_signature else None
-    network, error = fit(
+    network, error, curves = fit(
         training,
         validation,
         overlays,
@@ -83,10 +87,18 @@ def learn(
         grid.positions_mm,
         settings,
         device,
-        progress,
+        portion(progress, 0, _FITTING_SHARE),
         checkpoint,
     )
-    stochastic = settings.variant.stochastic
+
+    def answers() -> Iterator[tuple[Estimate, Truth]]:
+        # All the validation beats would take longer than a small training itself.
+        count = min(max(settings.beats // 16, _LEAST_CALIBRATION_BEATS), VALIDATION_BEATS)
+        report = portion(progress, _FITTING_SHARE, 1)
+        for done, answer in enumerate(_answers(network, grid, validation[:count])):
+            report(TrainingUpdate("Calibrating the uncertainty", done / count, curves=curves))
+            yield answer
+
     with torch.no_grad():
         codes = network.encoder(*training[:_CODED_BEATS].whole_input()).mean.double().numpy()
     return Model(
@@ -102,7 +114,8 @@ def learn(
         code_covariance=np.cov(codes.T),
         ecgs=sample_ecgs(library, modes, order.recipe),
         held_out_mse=error,
-        calibration=calibrate(grid, _answers(network, grid, validation)) if stochastic else None,
+        calibration=calibrate(grid, answers()) if settings.variant.stochastic else None,
+        curves=curves,
     )
 
 

@@ -8,7 +8,8 @@ from torch import Tensor
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.device import OutOfGpuMemory
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.progress import Progress, Update
+from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.inverse.curves import Curves, TrainingUpdate
 from cardio_ib_app.inverse.examples import Batch, Examples, Overlays
 from cardio_ib_app.inverse.model import Training
 from cardio_ib_app.inverse.network import Svs, bottleneck_loss
@@ -41,8 +42,8 @@ def fit(
     device: str,
     progress: Progress,
     checkpoint: Checkpoint | None = None,
-) -> tuple[Svs, float]:
-    """The network that did best on the validation beats, and its mean squared error there."""
+) -> tuple[Svs, float, Curves]:
+    """The network that did best on the validation beats, its error there, and how it learnt."""
     frame_count, mode_count = training.scores.shape[2:]
     torch.manual_seed(settings.seed)
     network = Svs(
@@ -69,17 +70,18 @@ def fit(
                 raise OutOfGpuMemory from error
             continue
         torch.nn.utils.clip_grad_norm_(network.parameters(), 10.0, foreach=True)
-        state.advance(settings.learning_rate * _pace(state.step, settings.steps))
+        latest = _finite(loss, state.step + 1)
+        state.advance(settings.learning_rate * _pace(state.step, settings.steps), latest)
 
         if (settings.steps - state.step) % max(settings.steps // _VALIDATIONS, 10) == 0:
             state.note_validation(_finite(validation_error(network), state.step))
             if checkpoint:
                 checkpoint.save(state.snapshot())
         if state.step % _STEPS_PER_REPORT == 1:
-            done = state.step / settings.steps
-            progress(Update("Training the network", done, _finite(loss, state.step)))
+            done, curves = state.step / settings.steps, state.curves(settings.steps)
+            progress(TrainingUpdate("Training the network", done, latest, curves=curves))
     network.load_state_dict(state.best_weights)
-    return network.cpu().eval(), state.best_error
+    return network.cpu().eval(), state.best_error, state.curves(settings.steps)
 
 
 def _loss(network: Svs, batch: Batch, nodes: Tensor, settings: Training, device: str) -> Tensor:

@@ -6,10 +6,12 @@ import numpy as np
 import torch
 
 from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.inverse.curves import Curves
 from cardio_ib_app.inverse.network import Svs
 from cardio_ib_app.inverse.optimiser import Muon
 
 _WEIGHT_DECAY = 0.1
+_CURVE_POINTS = 200
 
 
 class Checkpoint(Protocol):
@@ -26,18 +28,31 @@ class TrainingState:
         self.best_error = np.inf
         self.best_weights: dict[str, torch.Tensor] = {}
         self.validations_since_best = 0
+        self._losses: list[float] = []
+        self._held_out: list[tuple[int, float]] = []
 
-    def advance(self, rate: float) -> None:
+    def advance(self, rate: float, loss: float) -> None:
         for optimiser in self._optimisers:
             optimiser.param_groups[0]["lr"] = rate
             optimiser.step()
         self.step += 1
+        self._losses.append(loss)
 
     def note_validation(self, error: float) -> None:
+        self._held_out.append((self.step, error))
         self.validations_since_best += 1
         if error < self.best_error:
             self.best_error, self.validations_since_best = error, 0
             self.best_weights = {name: w.clone() for name, w in self._network.state_dict().items()}
+
+    def curves(self, steps: int) -> Curves:
+        """In a run of many `steps`, each point of the loss is the mean of several."""
+        stride = max(steps // _CURVE_POINTS, 1)
+        means = np.reshape(self._losses[: self.step - self.step % stride], (-1, stride)).mean(
+            axis=1
+        )
+        ends = range(stride, self.step + 1, stride)
+        return Curves(steps, tuple(zip(ends, means.tolist(), strict=True)), tuple(self._held_out))
 
     def snapshot(self) -> dict[str, Array]:
         tensors = {
@@ -52,9 +67,9 @@ class TrainingState:
             },
         }
         counters = np.array([self.step, self.validations_since_best, self.best_error])
-        return {"counters": counters} | {
-            name: t.cpu().numpy().copy() for name, t in tensors.items()
-        }
+        history = {"losses": np.array(self._losses), "held_out": np.array(self._held_out)}
+        arrays = {name: t.cpu().numpy().copy() for name, t in tensors.items()}
+        return {"counters": counters} | history | arrays
 
     def restore(self, arrays: dict[str, Array]) -> None:
         def part(prefix: str) -> dict[str, torch.Tensor]:
@@ -66,6 +81,8 @@ class TrainingState:
 
         step, since_best, self.best_error = arrays["counters"].tolist()
         self.step, self.validations_since_best = int(step), int(since_best)
+        self._losses = arrays["losses"].tolist()
+        self._held_out = [(int(step), error) for step, error in arrays["held_out"].tolist()]
         torch.set_rng_state(torch.tensor(arrays["random"]))
         self._network.load_state_dict(part("now/"))
         self.best_weights = part("best/")

@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.render.palette import PAPER
-from cardio_ib_app.studies.findings import MEASURES, method_label
+from cardio_ib_app.studies.catalogue import method_label
+from cardio_ib_app.studies.findings import MEASURES
 from cardio_ib_app.studies.protocol import LEVELS, level_label
 
 # Okabe and Ito's colours. Twins share one, and differ by their markers.

@@ -7,12 +7,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.render.wording import ABSENT
+from cardio_ib_app.studies.catalogue import method_label
+from cardio_ib_app.studies.folder import Table
 from cardio_ib_app.studies.trials import Trial
-
-PLAIN = "-plain"
-"""Ends the name of a network as the paper has it: with no signature head, and no bypass to it."""
 
 
 @dataclass(frozen=True)
@@ -47,20 +45,6 @@ MEASURES = {
     "specificity": Measure("Specificity, mV", 2, better=-1),
     "generalisation": Measure("Generalisation, mV", 2, better=-1),
 }
-_LABELS = {
-    "svs": "svs, stochastic",
-    "svs-l": "svs-L, stochastic",
-    "svs-noise-only": "svs, noise only",
-    "mean": "Mean training beat",
-    "epicardial-distance": "Epicardial, with a distance map",
-}
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    note: str
-    rows: list[dict[str, str]]
 
 
 @dataclass(frozen=True)
@@ -79,12 +63,6 @@ class Findings:
     """By the name of their CSV file."""
     parts: list[Table | Picture]
     trials: list[Trial]
-
-
-def method_label(method: str) -> str:
-    if method.endswith(PLAIN):
-        return f"Plain {method_label(method.removesuffix(PLAIN))}"
-    return _LABELS.get(method) or METHODS[method].label
 
 
 def summed_up(beats: pd.DataFrame, keys: list[str]) -> pd.DataFrame:

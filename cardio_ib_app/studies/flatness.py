@@ -3,30 +3,23 @@
 import numpy as np
 import pandas as pd
 
-from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.core.progress import Progress, portion
 from cardio_ib_app.studies import charts
+from cardio_ib_app.studies.catalogue import STUDIES, method_label
 from cardio_ib_app.studies.exams import Exam
-from cardio_ib_app.studies.findings import (
-    Findings,
-    Picture,
-    Table,
-    by_method,
-    claims_table,
-    method_label,
-    verdicts,
-)
+from cardio_ib_app.studies.findings import Findings, Picture, by_method, claims_table, verdicts
+from cardio_ib_app.studies.folder import Table
 from cardio_ib_app.studies.plan import Plan
 from cardio_ib_app.studies.protocol import FAMILIAR, LEVELS
 from cardio_ib_app.studies.trials import Marks, Runner, Trial
-from cardio_ib_app.studies.tuning import settings_for, tune
+from cardio_ib_app.studies.tuning import TUNING_SHARE, settings_for, tune
 
 _TWIN = "svs-deterministic"
-_METHODS = ("svs", "svs-noise-only", _TWIN)
 _DERIVATIVES = ("first_derivative", "mixed_second_derivative")
 
 
 def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
-    methods = plan.chosen(_METHODS)
+    methods = plan.chosen(STUDIES["flatness"].methods)
     choices, tuning = tune(plan.protocols()[0], methods, runner, progress)
     trials = [
         Trial(
@@ -39,13 +32,13 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
         for protocol, seed in plan.runs()
         for method in methods
     ]
-    marks = runner.run(trials, "Training and measuring", progress)
+    marks = runner.run(trials, "Training and measuring", portion(progress, TUNING_SHARE, 1))
     results = pd.DataFrame(
         trial.labels | _figures(found) for trial, found in zip(trials, marks, strict=True)
     )
     claims = [
         row
-        for method in _METHODS[:2]
+        for method in ("svs", "svs-noise-only")
         for row in verdicts(
             f"Lower for {method_label(method)} than for the deterministic twin",
             results[results["method"] == method],

@@ -6,25 +6,26 @@ from itertools import product
 import pandas as pd
 
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.core.progress import Progress, portion
 from cardio_ib_app.inverse.model import VARIANTS
 from cardio_ib_app.studies import charts
+from cardio_ib_app.studies.catalogue import STUDIES, method_label
 from cardio_ib_app.studies.exams import Change, Exam
 from cardio_ib_app.studies.findings import (
     MEASURES,
     Findings,
     Picture,
-    Table,
     claims_table,
-    method_label,
     summed_up,
     verdicts,
 )
+from cardio_ib_app.studies.folder import Table
 from cardio_ib_app.studies.plan import Plan
 from cardio_ib_app.studies.protocol import FAMILIAR
 from cardio_ib_app.studies.trials import Runner, Trial, beat_table
-from cardio_ib_app.studies.tuning import settings_for, tune
+from cardio_ib_app.studies.tuning import TUNING_SHARE, settings_for, tune
 
+_STUDY = STUDIES["geometry"]
 _RANGES_DEG = (4.0, 10.0)
 _BETAS = (0.0003, 0.003, 0.03, 0.3)
 _ANGLES_DEG = range(-20, 21, 5)
@@ -40,7 +41,7 @@ _JUDGED = ("mse", "at_r_healthy", "dice")
 def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
     if plan.scar_kind != "resting":
         raise InputError("The geometry study uses resting scar. Leave --scar-kind out.")
-    networks = plan.chosen(("svs", "svs-l")) if plan.methods else ["svs"]
+    networks = plan.chosen(_STUDY.methods) if plan.methods else _STUDY.usual
     methods = [name + twin for name in networks for twin in ("", "-deterministic")]
     choices, tuning = tune(plan.protocols()[0], methods, runner, progress)
     trials = []
@@ -54,7 +55,7 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
             labels |= {"range_deg": range_deg, "seed": seed}
             settings = settings_for(turned, method, choice, seed)
             trials.append(Trial(labels, settings, turned.training(), exams))
-    marks = runner.run(trials, "Training and testing", progress)
+    marks = runner.run(trials, "Training and testing", portion(progress, TUNING_SHARE, 1))
 
     beats = beat_table(trials, marks).rename(columns={"exam": "change"})
     beats["turn_deg"] = [_CHANGES[name].turn_deg for name in beats["change"]]

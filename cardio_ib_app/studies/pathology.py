@@ -2,29 +2,26 @@
 
 import pandas as pd
 
-from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.core.progress import Progress, portion
 from cardio_ib_app.studies import charts
+from cardio_ib_app.studies.catalogue import NETWORKS, PLAIN, STUDIES, method_label
 from cardio_ib_app.studies.exams import Exam
 from cardio_ib_app.studies.findings import (
     MEASURES,
-    PLAIN,
     Findings,
     Picture,
-    Table,
     by_method,
     claims_table,
-    method_label,
     summed_up,
     verdicts,
 )
+from cardio_ib_app.studies.folder import Table
 from cardio_ib_app.studies.gallery import draw_gallery
 from cardio_ib_app.studies.plan import Plan
 from cardio_ib_app.studies.protocol import LEFT_OUT_MM, LEVELS, TESTED_MM, level_label
-from cardio_ib_app.studies.trials import MEAN_BEAT, Runner, Trial, beat_table
-from cardio_ib_app.studies.tuning import is_network, settings_for, tune
+from cardio_ib_app.studies.trials import Runner, Trial, beat_table
+from cardio_ib_app.studies.tuning import TUNING_SHARE, is_network, settings_for, tune
 
-_NETWORKS = ("svs", "svs-deterministic", "svs-l", "svs-l-deterministic")
-_BASELINES = ("nearest", "greensite", "tikhonov", MEAN_BEAT)
 _TABLED = ("mse", "tmp_r", "at_r", "at_r_healthy", "dice", "origin_error_mm")
 _JUDGED = ("mse", "tmp_r", "at_r_healthy", "dice")
 _CLAIMS = {
@@ -33,7 +30,7 @@ _CLAIMS = {
     "svs beats svs-L": ("svs", "svs-l"),
     "svs beats nearest simulation": ("svs", "nearest"),
 }
-_PLAIN_NAMES = {name: name + PLAIN for name in _NETWORKS}
+_PLAIN_NAMES = {name: name + PLAIN for name in NETWORKS}
 _PLAIN_CLAIMS = {
     f"{claim} (plain)": (_PLAIN_NAMES[favourite], _PLAIN_NAMES.get(rival, rival))
     for claim, (favourite, rival) in _CLAIMS.items()
@@ -53,7 +50,7 @@ _PAPER = {
 
 def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
     ablations = list(_PLAIN_NAMES.values()) if plan.scar_kind == "resting" else []
-    methods = plan.chosen((*_NETWORKS, *ablations, *_BASELINES))
+    methods = plan.chosen(STUDIES["pathology"].methods_for(plan.scar_kind))
     choices, tuning = tune(plan.protocols()[0], methods, runner, progress)
     trials = [
         Trial(
@@ -66,7 +63,7 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
         for method in methods
         if seed == 0 or is_network(method)
     ]
-    marks = runner.run(trials, "Training and testing", progress)
+    marks = runner.run(trials, "Training and testing", portion(progress, TUNING_SHARE, 1))
     beats = beat_table(trials, marks).rename(columns={"exam": "level"})
     first = beats[beats["seed"] == 0]
     runs = summed_up(beats, ["anatomy", "method", "seed"])

@@ -10,11 +10,12 @@ from matplotlib.figure import Figure
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress
-from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.render.palette import PAPER
 from cardio_ib_app.render.wording import ABSENT
+from cardio_ib_app.studies.catalogue import STUDIES, method_label
 from cardio_ib_app.studies.charts import make_panels
-from cardio_ib_app.studies.findings import Findings, Measure, Picture, Table, method_label
+from cardio_ib_app.studies.findings import Findings, Measure, Picture
+from cardio_ib_app.studies.folder import Table
 from cardio_ib_app.studies.plan import Plan
 from cardio_ib_app.studies.real_cases import LABELS_FILE, Outcome, Task, find_tasks, run_task
 from cardio_ib_app.studies.trials import Runner
@@ -38,7 +39,7 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
         raise InputError("The real study needs a folder of cases. Give it with --data.")
     if not (template := plan.anatomies[0]).is_template:
         raise InputError("Each case brings its own meshes. Leave yours out, or name a template.")
-    methods = tuple(plan.chosen(tuple(METHODS)))
+    methods = tuple(plan.chosen(STUDIES["real"].methods))
     tasks = find_tasks(plan.data, template.name, methods, plan.reading, plan.rates_hz)
     labels = _labels(tasks)
     outcomes = runner.map(run_task, Outcome, tasks, "Reconstructing the cases", progress)

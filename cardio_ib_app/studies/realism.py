@@ -19,7 +19,8 @@ from cardio_ib_app.inverse.lead_modes import on_frames
 from cardio_ib_app.render.plots import shortened
 from cardio_ib_app.signals.beats import find_beat
 from cardio_ib_app.signals.recording import Beat, LeadSet
-from cardio_ib_app.studies.findings import MEASURES, Findings, Picture, Table
+from cardio_ib_app.studies.findings import MEASURES, Findings, Picture
+from cardio_ib_app.studies.folder import Table
 from cardio_ib_app.studies.plan import Plan
 from cardio_ib_app.studies.specificity_charts import matched_ecgs
 from cardio_ib_app.studies.trials import Runner

@@ -11,7 +11,9 @@ import jinja2
 from cardio_ib_app.files.atomic import replacing
 from cardio_ib_app.files.results import write_table
 from cardio_ib_app.render.wording import RESEARCH_ONLY
-from cardio_ib_app.studies.findings import Findings, Picture, Table, method_label
+from cardio_ib_app.studies.catalogue import method_label
+from cardio_ib_app.studies.findings import Findings, Picture
+from cardio_ib_app.studies.folder import Contents, Plate, Table, write_contents
 from cardio_ib_app.studies.plan import Plan
 from cardio_ib_app.studies.protocol import FULL, SNR_DB, level_label, level_of
 from cardio_ib_app.studies.trials import Trial
@@ -29,13 +31,22 @@ def write_report(findings: Findings, plan: Plan, out: Path) -> None:
             with replacing(out / f"{part.name}.png") as scratch:
                 part.figure.savefig(scratch, dpi=_DPI)
                 images[part.name] = base64.b64encode(scratch.read_bytes()).decode()
+    parts = [*findings.parts, _beat_sets(findings.trials)]
+    contents = Contents(
+        findings.title,
+        findings.question,
+        plan.size != FULL,
+        [Plate(f"{p.name}.png", p.title, p.note) for p in parts if isinstance(p, Picture)],
+        [part for part in parts if isinstance(part, Table) and part.rows],
+    )
+    write_contents(contents, out)
     template = (resources.files(__package__) / "report.html").read_text("utf-8")
     page = jinja2.Template(template, autoescape=True, undefined=jinja2.StrictUndefined).render(
         findings=findings,
-        parts=[*findings.parts, _beat_sets(findings.trials)],
+        parts=parts,
         images=images,
         settings=[_settings(trial) for trial in findings.trials if trial.settings],
-        quick=plan.size != FULL,
+        quick=contents.is_quick,
         notice=RESEARCH_ONLY,
         versions={name: metadata.version(name) for name in ("cardio-ib", "torch", "numpy")},
     )

@@ -5,21 +5,22 @@ import pandas as pd
 
 from cardio_ib_app.analysis.trust import UNUSUAL_PERCENTILE
 from cardio_ib_app.core.device import choose_device
-from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.core.progress import Progress, portion
 from cardio_ib_app.inverse.model import VARIANTS, Training
 from cardio_ib_app.studies import specificity_charts as charts
 from cardio_ib_app.studies import warps
+from cardio_ib_app.studies.catalogue import STUDIES, method_label
 from cardio_ib_app.studies.exams import Exam
-from cardio_ib_app.studies.findings import MEASURES, Findings, Picture, Table, method_label
+from cardio_ib_app.studies.findings import MEASURES, Findings, Picture
+from cardio_ib_app.studies.folder import Table
 from cardio_ib_app.studies.plan import Plan
 from cardio_ib_app.studies.probes import compared_beats
 from cardio_ib_app.studies.protocol import FAMILIAR, LEVELS, Protocol, level_label
 from cardio_ib_app.studies.store import stored_library
 from cardio_ib_app.studies.trials import Runner, Trial, beat_table
-from cardio_ib_app.studies.tuning import settings_for, tune
+from cardio_ib_app.studies.tuning import TUNING_SHARE, settings_for, tune
 from cardio_ib_app.synthesis.library import VALIDATION_BEATS
 
-_NETWORKS = ("svs", "svs-deterministic", "svs-l", "svs-l-deterministic")
 _BETAS = (0.0003, Training.beta, 0.03, 0.3, 3.0)
 _MEASURED = ("specificity", "generalisation")
 _IMAGES = 150
@@ -27,7 +28,7 @@ _IMAGED_MS = 200.0
 
 
 def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
-    methods, first = plan.chosen(_NETWORKS), plan.protocols()[0]
+    methods, first = plan.chosen(STUDIES["specificity"].methods), plan.protocols()[0]
     choices, tuning = tune(first, methods, runner, progress)
     trials = []
     for protocol, seed in plan.runs():
@@ -51,7 +52,7 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
                         with_trust=judged,
                     )
                 )
-    marks = runner.run(trials, "Training and sampling", progress)
+    marks = runner.run(trials, "Training and sampling", portion(progress, TUNING_SHARE, 0.95))
     beats = beat_table(trials, marks).rename(columns={"exam": "level"})
     results = pd.DataFrame(
         trial.labels
@@ -62,7 +63,7 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
     checked = beats.dropna(subset="percentile")
 
     images = _images(first, runner.device)
-    curves = warps.validate(images, 4 * len(images), progress)
+    curves = warps.validate(images, 4 * len(images), portion(progress, 0.95, 1))
     slopes = warps.sensitivities(curves)
     training, syntheses = compared_beats(first.training())
     return Findings(

@@ -11,8 +11,9 @@ from cardio_ib_app.analysis.trust import UNUSUAL_PERCENTILE
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.render.palette import PAPER
 from cardio_ib_app.render.plots import shortened
+from cardio_ib_app.studies.catalogue import method_label
 from cardio_ib_app.studies.charts import STYLES, WIDTH_IN, make_panels, with_legend
-from cardio_ib_app.studies.findings import MEASURES, method_label
+from cardio_ib_app.studies.findings import MEASURES
 from cardio_ib_app.studies.protocol import level_label
 
 _NAMES = ("specificity", "generalisation")

@@ -24,10 +24,13 @@ from cardio_ib_app.synthesis.library import Library, Order, simulate_library
 
 def stored_library(order: Order, device: str) -> Library:
     """Simulated by the first task to ask. It is mapped from disk, so that all share one copy."""
-    folder = cache_path("study-beats", order)
-    check_writable(folder.with_suffix(".lock"))
-    with FileLock(folder.with_suffix(".lock")):
+    home = cache_path("study-beats", order)
+    folder = home / "library"
+    check_writable(home.with_suffix(".lock"))
+    with FileLock(home.with_suffix(".lock")):
         if not folder.exists():
+            # A task that was stopped may have left gigabytes half written.
+            shutil.rmtree(home, ignore_errors=True)
             with replacing(folder) as scratch:
                 scratch.mkdir()
                 simulate_library(order, device, silent, partial(_mapped, scratch))
@@ -56,6 +59,6 @@ def _mapped(folder: Path, name: str, shape: tuple[int, ...], kind: DTypeLike) ->
     if shutil.disk_usage(folder).free / 1e9 < 1.5 * needed_gb:
         raise InputError(
             f"The study needs another {1.5 * needed_gb:.1f} GB for its beats in "
-            f"{folder.parents[1]}. Free some space, or set XDG_CACHE_HOME."
+            f"{folder.parents[2]}. Free some space, or set XDG_CACHE_HOME."
         )
     return np.lib.format.open_memmap(folder / f"{name}.npy", "w+", kind, shape)

@@ -26,15 +26,13 @@ from cardio_ib_app.inverse.methods import find_method
 from cardio_ib_app.inverse.model import Training
 from cardio_ib_app.inverse.training import DivergedError
 from cardio_ib_app.signals.recording import Beat
+from cardio_ib_app.studies.catalogue import MEAN_BEAT
 from cardio_ib_app.studies.exams import Exam
 from cardio_ib_app.studies.probes import probe
 from cardio_ib_app.studies.store import stored_library, stored_model
 from cardio_ib_app.synthesis.library import VALIDATION_BEATS, Order
 
 Result = TypeVar("Result")
-
-MEAN_BEAT = "mean"
-"""The baseline that ignores the ECG."""
 
 
 @dataclass(frozen=True, eq=False)

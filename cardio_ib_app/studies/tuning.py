@@ -6,15 +6,19 @@ from typing import Any
 
 import pandas as pd
 
-from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.core.progress import Progress, portion
 from cardio_ib_app.inverse import greensite, nearest, tikhonov
 from cardio_ib_app.inverse.model import VARIANTS
+from cardio_ib_app.studies.catalogue import MEAN_BEAT, PLAIN, method_label
 from cardio_ib_app.studies.exams import Exam
-from cardio_ib_app.studies.findings import PLAIN, Table, method_label
+from cardio_ib_app.studies.folder import Table
 from cardio_ib_app.studies.protocol import Protocol
-from cardio_ib_app.studies.trials import MEAN_BEAT, Runner, Trial
+from cardio_ib_app.studies.trials import Runner, Trial
 
 Choice = dict[str, Any]
+
+TUNING_SHARE = 0.35
+"""Roughly, of a study's time."""
 
 _NETWORK_GRID = {"learning_rate": (0.002, 0.004, 0.008)}
 _GRIDS: dict[str, dict[str, tuple[Any, ...]]] = {
@@ -52,7 +56,7 @@ def tune(
         if is_network(method):
             settings = replace(settings, steps=settings.steps // _SHORTER)
         trials.append(Trial({"method": method}, settings, protocol.training(), exams))
-    marks = runner.run(trials, "Tuning", progress)
+    marks = runner.run(trials, "Tuning", portion(progress, 0, TUNING_SHARE))
     scores = pd.Series([pd.DataFrame(m.beats)[_SCORED].astype(float).mean().sum() for m in marks])
 
     best, rows = {}, []

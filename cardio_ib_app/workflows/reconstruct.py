@@ -16,12 +16,11 @@ from cardio_ib_app.files.model_file import open_model
 from cardio_ib_app.inverse.methods import METHODS, default_method, find_method
 from cardio_ib_app.inverse.model import Model, Subject, Training
 from cardio_ib_app.inverse.regularisation import REGULARISED
-from cardio_ib_app.signals.leads import default_lead_sets
 from cardio_ib_app.signals.preparation import AUTOMATIC, Preparation
-from cardio_ib_app.signals.recording import LeadSet, Recording
+from cardio_ib_app.signals.recording import Recording
 from cardio_ib_app.workflows.anatomy import template_anatomy
 from cardio_ib_app.workflows.cases import make_case
-from cardio_ib_app.workflows.train import train_model
+from cardio_ib_app.workflows.train import leads_to_train, train_model
 
 Prepared = dict[tuple[str, Any, tuple[str, ...]], Any]
 """What each method has prepared, by its name, its settings and the leads."""
@@ -101,14 +100,16 @@ def prepared_for(
     warnings: list[str] = []
     settings = settings_for(method, **choices)
     if model is not None:
-        return _given_model(model, case, method), warnings
+        given = _given_model(model, case, method)
+        return given, given.warnings
     if method in REGULARISED:
         return replace(_factored(case, method, settings, progress), settings=settings), warnings
     known = _known(case.anatomy)
     key = method, settings, case.beat.leads.names
     if key not in known:
         known[key] = _prepare(case, method, settings, device, progress, warnings)
-    return known[key], warnings
+    prepared = known[key]
+    return prepared, warnings + (prepared.warnings if isinstance(prepared, Model) else [])
 
 
 def settings_for(method: str, **choices: Any) -> Any:
@@ -136,6 +137,15 @@ def models_for(anatomy: Anatomy) -> Prepared:
 def offer_models(anatomy: Anatomy, models: Prepared) -> None:
     """From another process, whose cache this one may not share."""
     _prepared[anatomy] = models | _prepared.get(anatomy, {})
+
+
+def forget_models() -> None:
+    """For when the cache has changed. Each is read again when it is next needed."""
+    with _reordering:
+        for anatomy, known in list(_prepared.items()):
+            # A new dictionary, since a running job may hold the old one.
+            kept = {key: it for key, it in known.copy().items() if not isinstance(it, Model)}
+            _prepared[anatomy] = kept
 
 
 def _known(anatomy: Anatomy) -> Prepared:
@@ -170,7 +180,7 @@ def _prepare(
         return chosen.module.prepare(anatomy, leads, settings, device, progress)
     model = _trained(case, settings)
     if model is None:
-        model = train_model(anatomy, _leads_to_train(anatomy, leads), settings, device, progress)
+        model = train_model(anatomy, leads_to_train(anatomy, leads), settings, device, progress)
         try:
             keep_model(model)
         except InputError as error:
@@ -185,15 +195,6 @@ def _trained(case: Case, settings: Training) -> Model | None:
         if model.method == settings.network and model.subject.mismatch(wanted) is None:
             return model
     return find_model(wanted, settings)
-
-
-def _leads_to_train(anatomy: Anatomy, recorded: LeadSet) -> LeadSet:
-    """The whole vest or all 12 leads if few are missing, so that the model serves again."""
-    wanted = Subject.of(anatomy, recorded)
-    for whole in default_lead_sets(anatomy.electrodes).values():
-        if Subject.of(anatomy, whole).mismatch(wanted) is None:
-            return whole
-    return recorded
 
 
 def _given_model(path: Path, case: Case, method: str) -> Model:

@@ -1,41 +1,102 @@
-"""Training a model into a file."""
+"""Training a model, into a file or the cache."""
 
+import threading
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.device import choose_device
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.progress import Progress, silent
+from cardio_ib_app.core.process import run_in_process
+from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.files.atomic import check_writable
 from cardio_ib_app.files.checkpoint import CheckpointFile
+from cardio_ib_app.files.model_cache import new_cached_path
 from cardio_ib_app.files.model_file import save_model
 from cardio_ib_app.inverse.methods import DEFAULT_NETWORK, find_method
 from cardio_ib_app.inverse.model import Model, Subject, Training
-from cardio_ib_app.signals.leads import named_lead_set
+from cardio_ib_app.signals.leads import default_lead_sets, named_lead_set
 from cardio_ib_app.signals.recording import LeadSet
+from cardio_ib_app.synthesis.recipe import Recipe
+
+STARTING = "Starting the training"
+DIED = (
+    "The training stopped, perhaps for lack of memory. Start it again to go on from its last "
+    "checkpoint, or train on fewer beats."
+)
+
+# Errors of geometry take seconds to model, and fewer beats than this cannot teach them.
+_LEAST_BEATS_FOR_GEOMETRY = 128
+_EXACT_GEOMETRY = Recipe(heart_shift_mm=0.0, heart_turn_deg=0.0, electrode_shift_mm=0.0)
 
 
 def train(
     anatomy: Anatomy,
-    out: str | Path,
+    out: str | Path | None,
     *,
     method: str = DEFAULT_NETWORK,
-    leads: str | None = None,
+    leads: str | LeadSet | None = None,
     beta: float | None = None,
     beats: int | None = None,
     steps: int | None = None,
     seed: int = 0,
     device: str = "auto",
     progress: Progress = silent,
-) -> None:
-    """Simulates beats and trains on them. `leads` is "vest" (the default) or "12-lead"."""
+) -> Path:
+    """Simulates beats and trains on them. `leads` is "vest" (the default) or "12-lead".
+
+    Returns the model's file. With no `out` that is in the cache, where later runs find it.
+    """
+    settings = _settings(method, beta, beats, steps, seed)
+    if isinstance(leads, LeadSet):
+        lead_set = leads_to_train(anatomy, leads)
+    else:
+        lead_set = named_lead_set(anatomy.electrodes, leads)
+    path = Path(out or new_cached_path(Subject.of(anatomy, lead_set), settings.network))
+    check_writable(path)
+    save_model(train_model(anatomy, lead_set, settings, device, progress), path)
+    return path
+
+
+def train_model(
+    anatomy: Anatomy, leads: LeadSet, settings: Training, device: str, progress: Progress
+) -> Model:
+    """Goes on from where the same training was cancelled or killed, if it was.
+
+    One that is watched from another thread gets a process of its own. Importing, compiling and
+    solving the torso each take seconds, in which a thread could not be cancelled.
+    """
+    if progress is not silent and threading.current_thread() is not threading.main_thread():
+        work = partial(train_model, anatomy, leads, settings, device)
+        return run_in_process(work, progress, STARTING, DIED)
+    progress(Update(STARTING, 0.0))
+    from cardio_ib_app.inverse import svs
+
+    checkpoint = CheckpointFile(Subject.of(anatomy, leads), settings)
+    model = svs.prepare(anatomy, leads, settings, choose_device(device), progress, checkpoint)
+    checkpoint.remove()
+    return model
+
+
+def leads_to_train(anatomy: Anatomy, recorded: LeadSet) -> LeadSet:
+    """The whole vest or all 12 leads if few are missing, so that the model serves again."""
+    wanted = Subject.of(anatomy, recorded)
+    for whole in default_lead_sets(anatomy.electrodes).values():
+        if Subject.of(anatomy, whole).mismatch(wanted) is None:
+            return whole
+    return recorded
+
+
+def _settings(
+    method: str, beta: float | None, beats: int | None, steps: int | None, seed: int
+) -> Training:
     if (network := find_method(method).network) is None:
         raise InputError(
             f"{method} needs no training. Use it directly, or train {DEFAULT_NETWORK}."
         )
     if beta is not None and not Training(network).variant.stochastic:
         raise InputError(f"{method} has no bottleneck, and so no β. Leave β out.")
-    lead_set = named_lead_set(anatomy.electrodes, leads)
     settings = Training(
         network=network,
         beats=Training.beats if beats is None else beats,
@@ -43,17 +104,5 @@ def train(
         beta=Training.beta if beta is None else beta,
         seed=seed,
     )
-    check_writable(Path(out))
-    save_model(train_model(anatomy, lead_set, settings, device, progress), Path(out))
-
-
-def train_model(
-    anatomy: Anatomy, leads: LeadSet, settings: Training, device: str, progress: Progress
-) -> Model:
-    """Goes on from where the same training was cancelled or killed, if it was."""
-    from cardio_ib_app.inverse import svs
-
-    checkpoint = CheckpointFile(Subject.of(anatomy, leads), settings)
-    model = svs.prepare(anatomy, leads, settings, choose_device(device), progress, checkpoint)
-    checkpoint.remove()
-    return model
+    is_tiny = settings.beats < _LEAST_BEATS_FOR_GEOMETRY
+    return replace(settings, recipe=_EXACT_GEOMETRY) if is_tiny else settings

@@ -1,0 +1,82 @@
+"""The table of studies and of their methods. It is light, for the forms and `--help`."""
+
+from dataclasses import dataclass
+
+from cardio_ib_app.inverse.methods import METHODS
+
+PLAIN = "-plain"
+"""Ends the name of a network as the paper has it: with no signature head, and no bypass to it."""
+MEAN_BEAT = "mean"
+"""The baseline that ignores the ECG."""
+NETWORKS = tuple(name for name, method in METHODS.items() if method.learned)
+
+_LABELS = {
+    "svs": "svs, stochastic",
+    "svs-l": "svs-L, stochastic",
+    "svs-noise-only": "svs, noise only",
+    MEAN_BEAT: "Mean training beat",
+    "epicardial-distance": "Epicardial, with a distance map",
+}
+
+
+@dataclass(frozen=True)
+class Study:
+    label: str
+    question: str
+    methods: tuple[str, ...] = ()
+    usual: tuple[str, ...] = ()
+    """Those that run unless others are chosen, if that is not all."""
+    data: str | None = None
+    """What its folder of real data holds. A study with none simulates all its beats."""
+    any_scar: bool = False
+    """Whether its scars may be healed ones."""
+
+    def methods_for(self, scar_kind: str) -> tuple[str, ...]:
+        """With healed scar no network has a signature head, so none has a plain twin."""
+        resting = scar_kind == "resting"
+        return tuple(name for name in self.methods if resting or not name.endswith(PLAIN))
+
+
+STUDIES = {
+    "pathology": Study(
+        "Pathology",
+        "How well does each method find scars and origins that training never saw?",
+        (
+            *NETWORKS,
+            *(name + PLAIN for name in NETWORKS),
+            *("nearest", "greensite", "tikhonov", MEAN_BEAT),
+        ),
+        any_scar=True,
+    ),
+    "geometry": Study(
+        "Geometry",
+        "Does the bottleneck help when the heart is turned, or the electrodes are misplaced?",
+        ("svs", "svs-l"),
+        usual=("svs",),
+    ),
+    "flatness": Study(
+        "Flatness",
+        "Is a stochastic latent space flatter, and does a flatter one generalise better?",
+        ("svs", "svs-noise-only", "svs-deterministic"),
+        any_scar=True,
+    ),
+    "specificity": Study(
+        "Specificity",
+        "Are a network's syntheses like its training beats, and do they cover them?",
+        NETWORKS,
+        any_scar=True,
+    ),
+    "realism": Study("Realism", "How like real ECGs are the simulated ones?", data="ECGs"),
+    "real": Study(
+        "Real hearts",
+        "How does each method do on real cases, against what was measured in them?",
+        tuple(METHODS),
+        data="cases",
+    ),
+}
+
+
+def method_label(method: str) -> str:
+    if method.endswith(PLAIN):
+        return f"Plain {method_label(method.removesuffix(PLAIN))}"
+    return _LABELS.get(method) or METHODS[method].label
