@@ -32,6 +32,13 @@ def label_segments(height: Array, angle_deg: Array, in_rv: Array, apex_height: f
     ).astype(np.int8)
 
 
+def segment_at(anatomy: Anatomy, point_mm: Array) -> str:
+    """In words, such as "mid anterior (7)"."""
+    node = np.linalg.norm(anatomy.grid.positions_mm - point_mm, axis=1).argmin()
+    number = int(anatomy.coordinates.segment[node])
+    return SEGMENT_NAMES[number] + ("" if number == RV_SEGMENT else f" ({number})")
+
+
 def segment_centre_mm(anatomy: Anatomy, segment: int) -> Array:
     """The node nearest to the middle of a segment."""
     positions_mm = anatomy.grid.positions_mm[anatomy.coordinates.segment == segment]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from cardio_ib_app.analysis.results import Measured, Reconstruction, Truth
 from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.case.view import View
 from cardio_ib_app.signals.recording import Beat, Recording
 
 
@@ -17,6 +18,8 @@ class Case:
     """Of a simulated beat, which can be shown as a result is."""
     measured: Measured | None = None
     """The truth from files, which can only be scored against."""
+    view: View | None = None
+    """What the window showed when it saved the case."""
 
     @property
     def result(self) -> Reconstruction | Truth | None:

@@ -1,147 +1,200 @@
-"""The actions, and the menus and toolbar that hold them."""
+"""The window's actions, and when each can be taken."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QUndoGroup
+from PySide6.QtWidgets import QMainWindow
 
+from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.gui.jobs import JobRunner, Lane, Tie
+from cardio_ib_app.gui.memory import Memory
+from cardio_ib_app.gui.page import Page
 from cardio_ib_app.gui.prompts import Prompts
-from cardio_ib_app.gui.session import Session
-from cardio_ib_app.gui.style import icon
+from cardio_ib_app.gui.session import Message, Session
+from cardio_ib_app.gui.style import THEMES, look
+from cardio_ib_app.gui.view_tools import ViewTools
+from cardio_ib_app.gui.widgets import make_action, menu_text, set_tip
 from cardio_ib_app.inverse.methods import METHODS
+from cardio_ib_app.workflows.examples import EXAMPLES
 
 STEP_MS = 2
+STRIDE_MS = 20
+PAGES = {
+    "explore": ("Explore", "view-grid-outline"),
+    "compare": ("Compare", "compare"),
+    "sandbox": ("Sandbox", "flask-outline"),
+    "training": ("Training", "chart-bell-curve-cumulative"),
+}
+EXPORTS = {
+    "figure": ("Export fi&gure…", "Ctrl+P"),
+    "movie": ("Export &movie…", "Ctrl+M"),
+    "report": ("Export re&port…", ""),
+    "data": ("Export &data…", ""),
+}
 
 
 class Actions:
     def __init__(
-        self, window: QMainWindow, session: Session, runner: JobRunner, prompts: Prompts
+        self,
+        window: QMainWindow,
+        session: Session,
+        runner: JobRunner,
+        prompts: Prompts,
+        memory: Memory,
+        page: Callable[[], Page],
     ) -> None:
+        """`page` gives the one that is shown."""
         self._window, self._session, self._runner = window, session, runner
-        make, playhead = self._make, session.playhead
+        self._prompts, self._memory, self._page = prompts, memory, page
+        self._make = partial(make_action, window)
+        self._recent: list[QAction] = []
+        self._add_files()
+        self._add_work()
+        self._add_views()
+        for signal in (
+            session.display_changed,
+            session.details_changed,
+            session.view_changed,
+            runner.changed,
+        ):
+            signal.connect(self.enable)
+
+    def recent_files(self) -> list[QAction]:
+        for action in self._recent:
+            action.deleteLater()
+        self._recent = []
+        for path in self._memory.recent_files():
+            action = self._make(menu_text(path.name), partial(self._prompts.open_path, path))
+            set_tip(action, str(path))
+            self._recent.append(action)
+        return self._recent
+
+    def _add_files(self) -> None:
+        make, prompts = self._make, self._prompts
         self.new_case = make("&New case from files…", prompts.new_case, "Ctrl+N")
         self.open_folder = make("Open patient &folder…", prompts.open_folder, "Ctrl+Shift+O")
-        self.open_ecg = make("Open &ECG on this anatomy…", prompts.open_ecg, "Ctrl+E")
+        self.open_ecg = make("Open &ECG…", prompts.open_ecg, "Ctrl+E")
+        set_tip(self.open_ecg, "On the open anatomy, or else on the standard heart.")
         self.import_ecg = make("&Import an ECG with a preview…", prompts.import_ecg, "Ctrl+I")
-        self.read_again = make("&Read the ECG with other options…", prompts.read_again)
+        self.open_case = make("&Open saved case…", prompts.open_case, "Ctrl+O")
+        self.examples = {}
+        for name, example in EXAMPLES.items():
+            self.examples[name] = make(example.title, partial(prompts.open_example, name))
+            set_tip(self.examples[name], example.description)
+        self.forget_recent = make("Clear this list", lambda: self._memory.keep("recent", []))
+        self.save = make("&Save case", prompts.save, "Ctrl+S", "content-save-outline")
+        self.save.setIconText("Save")
+        self.save_as = make("Save case &as…", prompts.save_as, "Ctrl+Shift+S")
+        self.close_case = make("&Close case", prompts.close_case, "Ctrl+W")
+        self.exports = {
+            kind: make(text, partial(self._export, kind), keys)
+            for kind, (text, keys) in EXPORTS.items()
+        }
+        self.export_transfer = make("Export &transfer matrix…", prompts.export_transfer)
+        self.quit = make("&Quit", self._window.close, "Ctrl+Q")
+
+    def _add_work(self) -> None:
+        make, prompts = self._make, self._prompts
+        self.undo_group = QUndoGroup(self._window)
+        self.undo = self.undo_group.createUndoAction(self._window, "&Undo")
+        self.redo = self.undo_group.createRedoAction(self._window, "&Redo")
+        self.undo.setShortcuts(QKeySequence.StandardKey.Undo)
+        self.redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
+        self.read_again = make("Read the &ECG with other options…", prompts.read_again)
         self.choose_beat = make("&Beats and leads…", prompts.choose_beat, "Ctrl+B")
         self.correct_anatomy = make("Check and correct the &anatomy…", prompts.correct_anatomy)
         self.add_truth = make("Add &truth to score against…", prompts.add_truth)
-        self.export_transfer = make("Export &transfer matrix…", prompts.export_transfer)
-        self.open_case = make("&Open saved case…", prompts.open_case, "Ctrl+O")
-        self.open_example = make("Open the e&xample", prompts.open_example)
-        self.save = make("&Save case", prompts.save, "Ctrl+S")
-        self.save_as = make("Save case &as…", prompts.save_as, "Ctrl+Shift+S")
-        self.export_figure = make("Export fi&gure (PNG)…", lambda: prompts.export(".png"))
-        self.export_movie = make("Export &movie (MP4)…", lambda: prompts.export(".mp4"))
-        self.quit = make("&Quit", window.close, "Ctrl+Q")
         self.reconstruct = make("&Reconstruct", prompts.commands.reconstruct, "Ctrl+R")
         self.simulate = make("&Simulate a beat…", prompts.simulate)
-        self.train = make("&Train a model into a file…", prompts.train)
+        self.train = make("&Train a model…", partial(prompts.show_page, "training"))
         self.choose_model = make("Choose a &model file…", prompts.choose_model)
-        self.assess = make("Specificity and &generalisation…", prompts.assess)
-        self.play = make("&Play or pause", playhead.toggle, "Space")
-        self.step_back = make("Step &back", lambda: playhead.step(-STEP_MS), "Left")
-        self.step_on = make("Step &forward", lambda: playhead.step(STEP_MS), "Right")
-        self.reset_views = make("&Reset the cameras", None, "Home")
-        self._fill_menus()
-        self.toolbar = self._fill_toolbar()
-        for signal in (session.display_changed, session.details_changed, runner.changed):
-            signal.connect(self._enable)
-        self._enable()
+        self.assess = make("Specificity and &generalisation of the model…", prompts.assess)
 
-    def _make(self, text: str, run: Callable[[], Any] | None, shortcut: str = "") -> QAction:
-        action = QAction(text, self._window)
-        action.setShortcut(shortcut)
-        if run is not None:
-            # Through a lambda, or Qt would pass `checked` as the first optional argument.
-            action.triggered.connect(lambda: run())
+    def _add_views(self) -> None:
+        make, session = self._make, self._session
+        self.pages, group = {}, QActionGroup(self._window)
+        for key, (name, (text, picture)) in enumerate(PAGES.items(), start=1):
+            run = partial(self._prompts.show_page, name)
+            self.pages[name] = group.addAction(make(text, run, f"Ctrl+{key}", picture))
+            self.pages[name].setCheckable(True)
+        self.play = make("&Play or pause", lambda: self._page().playhead.toggle(), "Space")
+        self.steps = [
+            make(text, partial(self._step, by_ms), keys)
+            for text, by_ms, keys in (
+                (f"&Back {STEP_MS} ms", -STEP_MS, "Left"),
+                (f"&Forward {STEP_MS} ms", STEP_MS, "Right"),
+                (f"Back {STRIDE_MS} ms", -STRIDE_MS, "Shift+Left"),
+                (f"Forward {STRIDE_MS} ms", STRIDE_MS, "Shift+Right"),
+            )
+        ]
+        self.tools = ViewTools(self._window, session, self._shown_anatomy)
+        self.link = self._switch("Turn the torso &with the heart", session.link_cameras)
+        self.colour_blind = self._switch(
+            "Times in a c&olour-blind-safe scale", lambda on: session.change_view(colour_blind=on)
+        )
+        self.show_case_panel = self._remembered("Case panel", "case_panel", "F9")
+        self.show_metrics = self._remembered("Result panel", "result_panel", "F10")
+        self.themes, group = {}, QActionGroup(self._window)
+        for name in THEMES:
+            self.themes[name] = action = make(f"{name.title()} theme", partial(self._dress, name))
+            group.addAction(action).setCheckable(True)
+            action.setChecked(name == look.name)
+
+    def _switch(self, text: str, turn: Callable[[bool], Any], keys: str = "") -> QAction:
+        action = self._make(text, lambda: turn(action.isChecked()), keys)
+        action.setCheckable(True)
         return action
 
-    def _fill_menus(self) -> None:
-        opening = [self.new_case, self.open_folder, self.open_ecg, self.import_ecg]
-        menus = {
-            "&File": [
-                opening,
-                [self.open_case, self.open_example],
-                [self.save, self.save_as],
-                [self.export_figure, self.export_movie, self.export_transfer],
-                [self.quit],
-            ],
-            "&Edit": [[self.correct_anatomy, self.choose_beat], [self.read_again, self.add_truth]],
-            "&Run": [
-                [self.reconstruct, self.simulate],
-                [self.train, self.choose_model, self.assess],
-            ],
-            "&View": [[self.play, self.step_back, self.step_on], [self.reset_views]],
-        }
-        for title, groups in menus.items():
-            menu = QMenu(title, self._window)
-            for group in groups:
-                menu.addSeparator()
-                menu.addActions(group)
-            self._window.menuBar().addMenu(menu)
+    def _remembered(self, text: str, key: str, keys: str) -> QAction:
+        action = self._switch(text, partial(self._memory.keep, key), keys)
+        action.setChecked(self._memory.flag(key, True))
+        return action
 
-    def _fill_toolbar(self) -> QToolBar:
-        toolbar = QToolBar("Toolbar", movable=False, iconSize=QSize(18, 18))
-        toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        toolbar.toggleViewAction().setVisible(False)
-        groups = [
-            [
-                (self.new_case, "New case", "file-plus-outline"),
-                (self.open_folder, "Patient folder", "folder-open-outline"),
-                (self.open_case, "Open case", "file-outline"),
-                (self.save, "Save", "content-save-outline"),
-            ],
-            [
-                (self.correct_anatomy, "Anatomy", "axis-arrow"),
-                (self.choose_beat, "Beats", "pulse"),
-            ],
-            [
-                (self.reconstruct, "Reconstruct", "heart-pulse"),
-                (self.simulate, "Simulate", "flash"),
-            ],
-            [
-                (self.export_figure, "Export figure", "image-outline"),
-                (self.export_movie, "Export movie", "movie-open-outline"),
-            ],
-            [(self.reset_views, "Reset cameras", "camera-retake-outline")],
-        ]
-        for group in groups:
-            if toolbar.actions():
-                toolbar.addSeparator()
-            for action, short_text, picture in group:
-                action.setToolTip(action.toolTip())
-                action.setIconText(short_text)
-                action.setIcon(icon(picture))
-                action.setIconVisibleInMenu(False)
-                toolbar.addAction(action)
-        self._window.addToolBar(toolbar)
-        return toolbar
+    def _dress(self, theme: str) -> None:
+        self._memory.keep("theme", theme)
+        look.choose(theme)
 
-    def _enable(self) -> None:
-        display, free = self._session.display, not self._runner.wanted(Lane.LONG)
-        is_open, learned = display is not None, bool(METHODS[self._session.method].network)
-        playback = (self.play, self.step_back, self.step_on, self.reset_views)
-        for action in (self.save, self.save_as, *playback):
+    def _step(self, by_ms: float) -> None:
+        self._page().playhead.step(by_ms)
+
+    def _shown_anatomy(self) -> Anatomy | None:
+        composition = self._page().composition()
+        return None if composition is None else composition.display.case.anatomy
+
+    def _export(self, kind: str) -> None:
+        page = self._page()
+        # The figure is of the instant on screen when it was asked for.
+        page.playhead.set_playing(False)
+        if (composition := page.composition()) is None:
+            self._session.tell(Message("This page shows nothing to export yet.", is_error=True))
+            return
+        from cardio_ib_app.gui.export.dialog import ExportDialog
+
+        parts = self._window, self._session, self._runner, self._prompts
+        ExportDialog(*parts, composition, kind).open()
+
+    def enable(self) -> None:
+        session, free = self._session, not self._runner.wanted(Lane.LONG)
+        is_open, learned = session.display is not None, bool(METHODS[session.method].network)
+        for action in (self.save, self.save_as, self.close_case, self.export_transfer):
             action.setEnabled(is_open)
-        for action in (self.export_figure, self.export_movie):
-            action.setEnabled(free and display is not None and display.result is not None)
-        # A dialog must not revise a case that is about to be replaced.
-        stays = is_open and not any(
-            job.tie is Tie.LATEST_REQUEST and not job.cancelled.is_set()
-            for job in self._runner.jobs
+        has_views = self.pages["sandbox"].isChecked() or (
+            is_open and not self.pages["training"].isChecked()
         )
+        for action in (self.play, *self.steps, *self.tools.actions, *self.exports.values()):
+            action.setEnabled(has_views)
+        # A dialog must not revise a case that is about to be replaced.
+        pending = {job.tie for job in self._runner.jobs if not job.cancelled.is_set()}
+        stays = is_open and Tie.LATEST_REQUEST not in pending
         for action in (self.choose_beat, self.correct_anatomy):
             action.setEnabled(stays)
-        self.read_again.setEnabled(stays and self._session.source is not None)
-        self.export_transfer.setEnabled(free and is_open)
+        self.read_again.setEnabled(stays and session.source is not None)
         self.reconstruct.setEnabled(free and is_open)
         self.add_truth.setEnabled(free and stays)
         self.simulate.setEnabled(free)
-        for action in (self.train, self.assess):
-            action.setEnabled(free and is_open and learned)
+        self.assess.setEnabled(free and is_open and learned)
         self.choose_model.setEnabled(is_open and learned)
+        self.link.setChecked(session.view.linked)
+        self.colour_blind.setChecked(session.view.colour_blind)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import pyvista as pv
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QCheckBox, QDialogButtonBox, QVBoxLayout, QWidget
@@ -22,12 +21,11 @@ from cardio_ib_app.gui.anatomy_scenes import (
     make_pose,
 )
 from cardio_ib_app.gui.jobs import JobRunner, Lane, LatestJob
+from cardio_ib_app.gui.pane import Pane
 from cardio_ib_app.gui.preview_dialog import PreviewDialog
-from cardio_ib_app.gui.views import Pane
 from cardio_ib_app.gui.widgets import Sentences, label, rule
 from cardio_ib_app.gui.wording import results_at_stake
 from cardio_ib_app.render.display import Display
-from cardio_ib_app.render.scene import Scene
 
 SIZE_PX = (1240, 700)
 SIDE_PX = 330
@@ -48,12 +46,12 @@ class AnatomyDialog(PreviewDialog):
         self.septum = QCheckBox("Hide the RV free wall, to see the septum")
         self.reset = self.buttons.addButton("Reset", QDialogButtonBox.ButtonRole.ResetRole)
         self.reset.setAutoDefault(False)
-        self.panes = {"heart": Pane(self._segment_scene)}
+        self.panes = {"heart": Pane()}
         # With a ready-made matrix, an assumed torso is nobody's.
         if self._base.given_transfer is None or (
             not self._base.torso_assumed and self._base.electrodes.have_positions
         ):
-            self.panes = {"torso": Pane(self._placement_scene), **self.panes}
+            self.panes = {"torso": Pane(), **self.panes}
         self._lay_out()
 
         self._refit = QTimer(self, singleShot=True, interval=0)
@@ -94,14 +92,6 @@ class AnatomyDialog(PreviewDialog):
             self._poses.submit(work, self._show_pose, lambda _: None)
         self.try_soon()
 
-    def _segment_scene(self, plotter: pv.BasePlotter, display: Display, line_px: float) -> Scene:
-        assert self._look is not None
-        return SegmentScene(plotter, display, line_px, self._look, not self.septum.isChecked())
-
-    def _placement_scene(self, plotter: pv.BasePlotter, display: Display, line_px: float) -> Scene:
-        assert self._look is not None
-        return PlacementScene(plotter, display, line_px, self._look)
-
     def _draw(self) -> None:
         if self._look is None:
             return
@@ -109,8 +99,10 @@ class AnatomyDialog(PreviewDialog):
         upright = replace(anatomy, body_axes=anatomy.body_as_found.axes)
         display = replace(self._display, case=replace(self._display.case, anatomy=upright))
         is_first = self.panes["heart"].scene is None
-        for pane in self.panes.values():
-            pane.show_display(display)
+        with_rv = not self.septum.isChecked()
+        scenes = {"heart": partial(SegmentScene, with_rv=with_rv), "torso": PlacementScene}
+        for subject, pane in self.panes.items():
+            pane.show_scene(scenes[subject](pane.plotter, display, pane.line_px, self._look))
             pane.follow_camera()
         self._show_pose(self.pose)
         # The cameras then stay, so that a correction is seen to move something.

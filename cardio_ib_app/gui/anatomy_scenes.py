@@ -11,10 +11,12 @@ from cardio_ib_app.anatomy.model import RV_SEGMENT, Anatomy, Surface
 from cardio_ib_app.anatomy.placement import preview_placement
 from cardio_ib_app.core.arrays import Array, normalised
 from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.gui import style
 from cardio_ib_app.render.cameras import TORSO_VIEW_DEG, direction_from
 from cardio_ib_app.render.display import Display
-from cardio_ib_app.render.palette import DARK, INK, NO_VALUE
-from cardio_ib_app.render.scene import Key, Scene
+from cardio_ib_app.render.keys import Key
+from cardio_ib_app.render.palette import INK, NO_VALUE
+from cardio_ib_app.render.scene import Scene
 from cardio_ib_app.render.surfaces import TORSO_FACES, Shell, heart_surface, smooth_shell
 from cardio_ib_app.signals.lead_names import CHEST_LEADS
 
@@ -23,7 +25,6 @@ _WALLS = ("#f0766b", "#f2b04e", "#d9d960", "#62c98d", "#5fb2ff", "#bb8ff0")
 _APICAL_WALLS = ("#f0766b", "#e6c557", "#62c98d", "#8da0f7")
 _SHADES = ((_WALLS, 1.0), (_WALLS, 0.76), (_APICAL_WALLS, 0.55), (("#e8e8e8", NO_VALUE), 1.0))
 _COLOURS = np.array([np.multiply(to_rgb(hue), shade) for hues, shade in _SHADES for hue in hues])
-_AXIS_COLOUR = "#ffffff"
 _APEX = 17
 _SEPTUM = ("2", "3", "8", "9", "14")
 _FRONT_WALL_DEG = (45, 35)
@@ -103,8 +104,10 @@ class _AnatomyScene(Scene):
     def _draw_heart(self, look: Look, shell: Shell) -> None:
         self._heart, self._axis = shell.mesh(), pv.Line(*look.axis_mm)
         self._heart["colour"] = look.colours
-        self._draw(self._heart, scalars="colour", rgb=True)
-        self._draw(self._axis, color=_AXIS_COLOUR, line_width=2.5 * self.line_px, lighting=False)
+        self._draw(self._heart).GetMapper().ScalarVisibilityOn()
+        self._draw(
+            self._axis, style.look.colours.text, line_width=2.5 * self.line_px, lighting=False
+        )
 
 
 class SegmentScene(_AnatomyScene):
@@ -131,7 +134,7 @@ class SegmentScene(_AnatomyScene):
         names |= dict(zip(("Apex", "Base"), look.axis_mm, strict=True))
         self._places = [(Key("name", INK, name), place_mm) for name, place_mm in names.items()]
         self.keys = [
-            Key("line", _AXIS_COLOUR, "long axis"),
+            Key("line", style.look.colours.text, "long axis"),
             Key("patch", _WALLS[0], "anterior"),
             Key("patch", _APICAL_WALLS[1], "septal"),
             Key("patch", _WALLS[3], "inferior"),
@@ -159,12 +162,18 @@ class PlacementScene(_AnatomyScene):
         super().__init__(plotter, display, look.torso, line_px)
         self._names = look.anatomy.electrodes.names
         self._draw_heart(look, look.heart)
-        self._draw(look.torso.mesh(), color=DARK.muted, opacity=0.3)
+        self._draw(look.torso.mesh(), style.look.colours.muted, opacity=0.3)
         self._electrodes = pv.PolyData(np.array(look.anatomy.electrodes.positions_mm, float))
         self._draw(
-            self._electrodes, color=DARK.text, point_size=7 * line_px, render_points_as_spheres=True
+            self._electrodes,
+            style.look.colours.text,
+            point_size=7 * line_px,
+            render_points_as_spheres=True,
         )
-        self.keys = [Key("dot", DARK.text, "electrodes"), Key("ring", DARK.reprojected, "chosen")]
+        self.keys = [
+            Key("dot", style.look.colours.text, "electrodes"),
+            Key("ring", style.look.colours.reprojected, "chosen"),
+        ]
 
     @property
     def direction(self) -> Array:
@@ -178,6 +187,6 @@ class PlacementScene(_AnatomyScene):
         self._places = []
         for name, place_mm in zip(self._names, pose.electrodes_mm, strict=True):
             if name == chosen:
-                self._places.append((Key("ring", DARK.reprojected, name), place_mm))
+                self._places.append((Key("ring", style.look.colours.reprojected, name), place_mm))
             if name == chosen or name in CHEST_LEADS:
-                self._places.append((Key("tag", DARK.text, name), place_mm))
+                self._places.append((Key("tag", style.look.colours.text, name), place_mm))

@@ -22,7 +22,7 @@ def make_application() -> "QApplication":
     from PySide6.QtGui import QSurfaceFormat
     from PySide6.QtWidgets import QApplication
 
-    from cardio_ib_app.gui.style import apply_style
+    from cardio_ib_app.gui.style import look
 
     # What VTK needs. pyvistaqt would set it too late, once the window is up.
     surface = QSurfaceFormat()
@@ -33,7 +33,7 @@ def make_application() -> "QApplication":
     application = QApplication.instance() or QApplication(sys.argv[:1])
     assert isinstance(application, QApplication)
     application.setApplicationName("CardioIB")
-    apply_style(application)
+    look.choose(look.name)
     return application
 
 
@@ -46,7 +46,8 @@ def open_window(path: Path | None = None) -> "MainWindow":
     window = MainWindow()
     window.setWindowIcon(icon("heart-pulse", "#e5534b"))
     window.resize(*PREFERRED_SIZE_PX)
-    if application.primaryScreen().availableGeometry().contains(window.rect()):
+    fits = application.primaryScreen().availableGeometry().contains(window.rect())
+    if window.memory.restore_geometry(window) or fits:
         window.show()
     else:
         window.showMaximized()

@@ -1,7 +1,5 @@
 """A model's specificity and generalisation, with the beats behind them."""
 
-from functools import partial
-
 import numpy as np
 import pyqtgraph as pg
 import pyvista as pv
@@ -21,12 +19,13 @@ from PySide6.QtWidgets import (
 
 from cardio_ib_app.analysis.maps import in_mv
 from cardio_ib_app.gui.metrics_panel import Table
-from cardio_ib_app.gui.views import Pane
+from cardio_ib_app.gui.pane import Pane
+from cardio_ib_app.gui.style import look
 from cardio_ib_app.gui.widgets import label
 from cardio_ib_app.render.display import Display
-from cardio_ib_app.render.palette import DARK
+from cardio_ib_app.render.heart_scene import HeartScene
+from cardio_ib_app.render.map import Map
 from cardio_ib_app.render.scales import difference_scale, tmp_scale
-from cardio_ib_app.render.sequence_scene import SequenceScene
 from cardio_ib_app.render.wording import assessment_readings, number
 from cardio_ib_app.synthesis.beat_sets import FRAMES_MS
 from cardio_ib_app.workflows.assess_model import BeatComparison
@@ -45,7 +44,7 @@ class DistanceMatrix(pg.GraphicsLayoutWidget):
 
     def __init__(self, distances_mv: np.ndarray) -> None:
         super().__init__()
-        self.setBackground(DARK.background)
+        self.setBackground(look.colours.background)
         self.plot = self.addPlot(enableMenu=False)
         self.plot.hideButtons()
         self.plot.setMouseEnabled(False, False)
@@ -62,13 +61,13 @@ class DistanceMatrix(pg.GraphicsLayoutWidget):
             bar.getAxis("right"): "Shuffle distance, mV",
         }
         for axis, text in axes.items():
-            axis.setPen(DARK.rule)
-            axis.setTextPen(DARK.muted)
+            axis.setPen(look.colours.rule)
+            axis.setTextPen(look.colours.muted)
             axis.setLabel(text)
         nearest = distances_mv.argmin(axis=1) + 1
         dots = pg.ScatterPlotItem(nearest, np.arange(rows) + 1, size=3, pen=None, brush="w")
         self.chosen = pg.ScatterPlotItem(
-            size=11, pen=pg.mkPen(DARK.reprojected, width=2), brush=None
+            size=11, pen=pg.mkPen(look.colours.reprojected, width=2), brush=None
         )
         for item in (dots, self.chosen):
             self.plot.addItem(item)
@@ -91,13 +90,11 @@ class AssessmentDialog(QDialog):
         self.frame = QSlider(Qt.Orientation.Horizontal)
         self.frame.setMaximum(len(FRAMES_MS) - 1)
         self.frame.setValue(int(np.searchsorted(FRAMES_MS, FIRST_MS)))
-        self.panes = [
-            Pane(partial(SequenceScene, title=title, scale=scale()))
-            for title, scale in _SCALES.items()
-        ]
-        camera = pv.Camera()
-        for pane in self.panes:
-            pane.show_display(display)
+        self.panes = [Pane() for _ in _SCALES]
+        camera, blank = pv.Camera(), np.zeros((display.case.anatomy.grid.node_count, 2))
+        for pane, (title, scale) in zip(self.panes, _SCALES.items(), strict=True):
+            shown = Map(title, "nodes", blank, FRAMES_MS[:2], scale())
+            pane.show_scene(HeartScene(pane.plotter, display, shown, None, pane.line_px))
             pane.plotter.camera = camera
             pane.turned.connect(self._follow_camera)
         self._lay_out()
@@ -170,7 +167,7 @@ class AssessmentDialog(QDialog):
         frame = self.frame.value()
         self.clock.setText(number(FRAMES_MS[frame], 0, "ms"))
         for pane, sequence_mv in zip(self.panes, self._sequences_mv, strict=True):
-            if isinstance(pane.scene, SequenceScene):
+            if isinstance(pane.scene, HeartScene):
                 pane.scene.show_values(sequence_mv[:, frame])
                 pane.plotter.update()
 

@@ -5,9 +5,8 @@ from PySide6.QtGui import QColor, QMouseEvent, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from cardio_ib_app.gui.legends import draw_centred, small_type
-from cardio_ib_app.gui.style import FONT_PX, PANEL
+from cardio_ib_app.gui.style import FONT_PX, look
 from cardio_ib_app.render.bullseye import COMPASS, EXTENT, Sector
-from cardio_ib_app.render.palette import DARK
 
 
 class Bullseye(QWidget):
@@ -33,14 +32,14 @@ class Bullseye(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with small_type(self, FONT_PX - 2) as painter:
-            painter.setPen(QPen(QColor(PANEL), 1.5))
+            painter.setPen(QPen(QColor(look.colours.panel), 1.5))
             for sector in self.sectors:
                 painter.setBrush(QColor(sector.colour))
                 painter.drawPolygon(self._shape(sector))
             for sector in self.sectors:
                 painter.setPen(QColor(sector.text_colour))
                 draw_centred(painter, self.place(*sector.centre), sector.text)
-            painter.setPen(QColor(DARK.muted))
+            painter.setPen(QColor(look.colours.muted))
             for name, (across, up) in COMPASS:
                 draw_centred(painter, self.place(across, up), name)
 

@@ -1,6 +1,7 @@
 """What the user can ask for, as jobs whose outcome changes the session. No Qt."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,7 @@ from cardio_ib_app.gui.jobs import Job, JobRunner, Lane, Tie
 from cardio_ib_app.gui.requests import BeatRequest, CaseRequest, EcgFile
 from cardio_ib_app.gui.session import Message, Session
 from cardio_ib_app.gui.tasks import OpenCase
+from cardio_ib_app.gui.tools import work as tool_work
 from cardio_ib_app.gui.wording import explain
 from cardio_ib_app.inverse.methods import DEFAULT_METHOD, METHODS
 
@@ -43,43 +45,43 @@ class Commands:
         case = self._session.case
         return TEMPLATES[0] if case is None else case.anatomy
 
-    def open_saved(self, path: Path | None) -> None:
-        """A case file, or else the example, which starts playing."""
+    def open_saved(self, path: Path) -> None:
+        work, done = partial(tasks.open_saved, path), partial(self.open_ready, path=path)
+        self.start(f"Opening {path.name}", Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST)
 
+    def open_example(self, name: str) -> None:
         def done(opened: OpenCase) -> None:
-            self._open(opened, path=path)
-            self._session.playhead.set_playing(path is None)
-            if path is None:
-                self._session.choose_method(DEFAULT_METHOD)
+            self.open_ready(opened)
+            self._session.choose_method(DEFAULT_METHOD)
+            self._session.playhead.set_playing(True)
 
-        title = "Opening the example" if path is None else f"Opening {path.name}"
-        work = partial(tasks.open_saved, path)
-        self._start(title, Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST)
+        work = partial(tasks.open_example, name)
+        self.start("Opening the example", Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST)
 
     def open_new(self, request: CaseRequest) -> None:
         def failed(error: Exception) -> None:
             if isinstance(error, InputError) and error.option in ECG_OPTIONS + ANATOMY_OPTIONS:
                 self.option_missing.emit(request, error)
             else:
-                self._report(error)
+                self.report(error)
 
         source = request.recording if isinstance(request.recording, EcgFile) else None
         title = "Opening the case" if source is None else f"Opening {source.path.name}"
-        done = partial(self._open, other_recordings=request.others, source=source)
+        done = partial(self.open_ready, other_recordings=request.others, source=source)
         work = partial(tasks.open_new, request)
-        self._start(title, Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST, failed)
+        self.start(title, Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST, failed)
 
     def sort_files(self, paths: tuple[Path, ...], then: Callable[["CaseFiles"], None]) -> None:
         work = partial(tasks.sort_files, paths)
-        self._start("Looking at the files", Lane.INTERACTIVE, work, then)
+        self.start("Looking at the files", Lane.INTERACTIVE, work, then)
 
     def recover(self, copy: "Copy", adopt: Callable[[Case], None]) -> None:
         def done(opened: OpenCase) -> None:
             adopt(opened.case)
-            self._open(opened, unsaved=True)
+            self.open_ready(opened, unsaved=True)
 
         work = partial(tasks.recover, copy)
-        self._start("Recovering the case", Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST)
+        self.start("Recovering the case", Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST)
 
     def change_beat(self, revised: Case) -> None:
         self._revise("Changing the beat", partial(tasks.ready, revised))
@@ -96,7 +98,7 @@ class Commands:
         model = session.model if METHODS[method].network else None
         work = partial(tasks.reconstruct, case, method, model)
         if model is None and method in session.opened.untrained:
-            work = self._on_device(work)
+            work = self.on_device(work)
         else:
             work = partial(work, session.device)
 
@@ -104,48 +106,35 @@ class Commands:
             session.add_result(opened)
             session.playhead.set_playing(True)
 
-        self._start(
+        self.start(
             METHODS[method].label, Lane.LONG, work, done, Tie.OPEN_CASE, improved=session.add_result
         )
 
     def add_truth(self, *paths: Path) -> None:
         if (case := self._session.case) is not None:
             work = partial(tasks.add_truth, case, paths)
-            self._start(
+            self.start(
                 "Reading the truth", Lane.LONG, work, self._session.add_result, Tie.OPEN_CASE
             )
 
     def simulate(self, request: BeatRequest) -> None:
         def done(opened: OpenCase) -> None:
-            self._open(opened, unsaved=True)
+            self.open_ready(opened, unsaved=True)
             self._session.playhead.set_playing(True)
 
-        work = self._on_device(partial(tasks.simulate, self.anatomy, request))
-        self._start("Simulation", Lane.LONG, work, done, Tie.LATEST_REQUEST)
-
-    def train(self, path: Path) -> None:
-        session, case = self._session, self._session.case
-        if case is None:
-            return
-
-        def done(_: None) -> None:
-            if session.case is not None and session.case.anatomy is case.anatomy:
-                session.choose_model(path)
-            session.tell(Message(f"The trained model is in {path}.", is_error=False))
-
-        work = self._on_device(partial(tasks.train, case, path, session.method))
-        self._start(f"Training {path.name}", Lane.LONG, work, done)
+        work = self.on_device(partial(tool_work.simulate, self.anatomy, request))
+        self.start("Simulation", Lane.LONG, work, done, Tie.LATEST_REQUEST)
 
     def assess(self, then: Callable[["BeatComparison"], None]) -> None:
         session = self._session
         if session.case is not None:
-            work = self._on_device(
+            work = self.on_device(
                 partial(tasks.assess, session.case, session.method, session.model)
             )
-            self._start("Assessing the model", Lane.LONG, work, then, Tie.OPEN_CASE)
+            self.start("Assessing the model", Lane.LONG, work, then, Tie.OPEN_CASE)
 
     def save(self, path: Path, then: Callable[[], Any] | None = None) -> None:
-        case = self._session.case
+        case, view = self._session.case, self._session.present_view
         if case is None:
             return
 
@@ -155,15 +144,20 @@ class Commands:
             if then is not None:
                 then()
 
-        self._start(f"Saving {path.name}", Lane.INTERACTIVE, partial(tasks.save, case, path), done)
+        work = partial(tasks.save, replace(case, view=view), path)
+        self.start(f"Saving {path.name}", Lane.INTERACTIVE, work, done)
 
-    def export(self, path: Path) -> None:
+    def close_case(self) -> None:
+        for tie in (Tie.OPEN_CASE, Tie.LATEST_REQUEST):
+            self._runner.cancel_tied(tie)
+        self._session.close()
+
+    def refresh_models(self) -> None:
+        """Finds out again which methods would have to train first."""
         session = self._session
-        if session.display is None:
-            return
-        work = partial(tasks.export, session.display, path, session.playhead.time_ms)
-        exported = Message(f"Exported {path}.", is_error=False)
-        self._start(f"Exporting {path.name}", Lane.LONG, work, lambda _: session.tell(exported))
+        if (case := session.case) is not None:
+            work, done = lambda _: tasks.untrained(case), partial(session.note_untrained, case)
+            self._runner.submit(Job("Finding models", Lane.PREVIEW, work, done, self.report))
 
     def export_transfer(self, path: Path) -> None:
         session = self._session
@@ -171,15 +165,15 @@ class Commands:
             return
         work = partial(tasks.export_transfer, session.case, path)
         exported = Message(f"Exported {path}.", is_error=False)
-        self._start(f"Exporting {path.name}", Lane.LONG, work, lambda _: session.tell(exported))
+        self.start(f"Exporting {path.name}", Lane.LONG, work, lambda _: session.tell(exported))
 
     def _revise(self, title: str, work: Callable[[Progress], OpenCase]) -> None:
         """The new case has no file yet, so Save cannot overwrite the earlier one's results."""
         others, source = self._session.other_recordings, self._session.source
-        done = partial(self._open, other_recordings=others, source=source, unsaved=True)
-        self._start(title, Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST)
+        done = partial(self.open_ready, other_recordings=others, source=source, unsaved=True)
+        self.start(title, Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST)
 
-    def _on_device(self, work: Callable[[str, Progress], Any]) -> Any:
+    def on_device(self, work: Callable[[str, Progress], Any]) -> Any:
         """Settles the device in the job, since that imports torch, and notes it for the status."""
         requested = self._session.device
 
@@ -191,12 +185,12 @@ class Commands:
 
         return run
 
-    def _open(self, opened: OpenCase, **details: Any) -> None:
+    def open_ready(self, opened: OpenCase, **details: Any) -> None:
         self._runner.cancel_tied(Tie.OPEN_CASE)
         self._session.playhead.set_playing(False)
         self._session.open(opened, **details)
 
-    def _start(
+    def start(
         self,
         title: str,
         lane: Lane,
@@ -205,9 +199,11 @@ class Commands:
         tie: Tie = Tie.NONE,
         failed: Callable[[Exception], None] | None = None,
         improved: Callable[[Any], None] | None = None,
-    ) -> None:
+    ) -> Job:
         self._session.tell(None)
-        self._runner.submit(Job(title, lane, work, done, failed or self._report, tie, improved))
+        job = Job(title, lane, work, done, failed or self.report, tie, improved)
+        self._runner.submit(job)
+        return job
 
-    def _report(self, error: Exception) -> None:
+    def report(self, error: Exception) -> None:
         self._session.tell(Message(explain(error), is_error=True))

@@ -3,17 +3,18 @@
 import math
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
-from cardio_ib_app.gui.style import CONTROL, FONT_PX
-from cardio_ib_app.render.palette import DARK, INK
+from cardio_ib_app.gui.style import FONT_PX, look
+from cardio_ib_app.render.keys import Key, Mark
+from cardio_ib_app.render.palette import INK, SCAR_OUTLINE
 from cardio_ib_app.render.scales import Scale
-from cardio_ib_app.render.scene import Key, Mark
 
 Align = Qt.AlignmentFlag
 HIDDEN_OPACITY = 0.45
 CHIP_ALPHA = 150
+COMPASS_PX = 17
 
 
 def small_type(widget: QWidget, size_px: int = FONT_PX - 1) -> QPainter:
@@ -42,13 +43,18 @@ def draw_symbol(painter: QPainter, key: Key, centre: QPointF, radius_px: float, 
         for pen in (QPen(QColor(INK), 3.6), QPen(colour, 2)):
             painter.setPen(pen)
             painter.drawEllipse(centre, 0.8 * radius_px, 0.8 * radius_px)
+    elif key.symbol == "cross":
+        for pen in (QPen(QColor("white"), 3.6), QPen(colour, 1.6)):
+            painter.setPen(pen)
+            for arm in (QPointF(3, 3), QPointF(3, -3)):
+                painter.drawLine(centre - arm, centre + arm)
     elif key.symbol == "dot":
         painter.drawEllipse(centre, 3, 3)
     elif key.symbol == "patch":
         painter.fillRect(QRectF(centre.x() - 5, centre.y() - 5, 10, 10), colour)
     elif key.symbol == "line":
-        # A dark line needs an edge to show on the dark window.
-        painter.setPen(QColor(edge) if key.colour == INK else colour)
+        # A black or white line needs an edge to show in both themes.
+        painter.setPen(QColor(edge) if key.colour in (INK, SCAR_OUTLINE) else colour)
         painter.drawRect(QRectF(centre.x() - 6, centre.y() - 1, 12, 2))
 
 
@@ -68,9 +74,9 @@ class ColourBar(QWidget):
             band = height / len(self.scale.colours)
             for index, rgb in enumerate(self.scale.colours[::-1]):
                 painter.fillRect(bar.adjusted(0, index * band, 0, 0), QColor.fromRgbF(*rgb))
-            painter.setPen(QColor(DARK.text))
+            painter.setPen(QColor(look.colours.text))
             painter.drawText(QPointF(bar.left(), bar.top() - 12), self.scale.unit)
-            painter.setPen(QColor(DARK.muted))
+            painter.setPen(QColor(look.colours.muted))
             for value, text in self.scale.ticks:
                 y = bar.bottom() - 1 - (height - 1) * float(self.scale.fraction(value))
                 painter.drawLine(QPointF(bar.right(), y), QPointF(bar.right() + 2, y))
@@ -82,17 +88,29 @@ class KeyStrip(QWidget):
         super().__init__()
         self.setFixedHeight(20)
         self.keys: list[Key] = []
+        self.reading = ""
+        """What is under the mouse, which takes the keys' place."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
         left, middle = 0.0, self.height() / 2
         with small_type(self) as painter:
+            metrics = painter.fontMetrics()
+            if self.reading:
+                text = metrics.elidedText(self.reading, Qt.TextElideMode.ElideRight, self.width())
+                painter.drawText(self.rect(), Align.AlignVCenter, text)
+                return
             for key in self.keys:
+                if (
+                    left + 18 * (key.symbol != "name") + metrics.horizontalAdvance(key.text)
+                    > self.width()
+                ):
+                    continue
                 if key.symbol != "name":
-                    draw_symbol(painter, key, QPointF(left + 7, middle), 6, DARK.muted)
+                    draw_symbol(painter, key, QPointF(left + 7, middle), 6, look.colours.muted)
                     left += 18
-                painter.setPen(QColor(DARK.muted))
+                painter.setPen(QColor(look.colours.muted))
                 painter.drawText(QRectF(left, 0, 1000, self.height()), Align.AlignVCenter, key.text)
-                left += painter.fontMetrics().horizontalAdvance(key.text) + 12
+                left += metrics.horizontalAdvance(key.text) + 12
 
 
 class Overlay(QWidget):
@@ -102,12 +120,14 @@ class Overlay(QWidget):
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.marks: list[Mark] = []
+        self.compass: list[tuple[str, float, float, float]] = []
         self.sentence: str | None = None
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with small_type(self) as painter:
             for mark in self.marks:
                 self._draw_mark(painter, mark)
+            self._draw_compass(painter)
             if self.sentence is not None:
                 self._draw_sentence(painter, self.sentence)
 
@@ -122,27 +142,46 @@ class Overlay(QWidget):
             chip.setAlpha(CHIP_ALPHA)
             painter.setBrush(chip)
             painter.drawRoundedRect(QRectF(centre.x() - width / 2, centre.y() - 8, width, 16), 4, 4)
-            painter.setPen(QColor(DARK.text))
+            painter.setPen(QColor("white"))
             draw_centred(painter, centre, mark.key.text)
         elif mark.key.symbol == "tag":
             font = painter.font()
             font.setPixelSize(min(max(self.height() // 30, 8), FONT_PX))
             painter.setFont(font)
-            below = QPointF(0, 0.025 * self.height() + 0.55 * font.pixelSize())
-            draw_centred(painter, centre + below, mark.key.text)
+            half_px = painter.fontMetrics().horizontalAdvance(mark.key.text) / 2
+            letters = QPainterPath()
+            below = QPointF(-half_px, 0.025 * self.height() + 0.9 * font.pixelSize())
+            letters.addText(centre + below, font, mark.key.text)
+            # With a halo, since it may lie on the body or beside it.
+            painter.strokePath(letters, QPen(QColor(0, 0, 0, CHIP_ALPHA), 2.5))
+            painter.fillPath(letters, QColor("white"))
         else:
             painter.setOpacity(HIDDEN_OPACITY if mark.hidden else 1)
             draw_symbol(painter, mark.key, centre, 9, INK)
         painter.restore()
 
+    def _draw_compass(self, painter: QPainter) -> None:
+        """An arrow that points away from the viewer is fainter."""
+        centre = QPointF(COMPASS_PX + 8, self.height() - COMPASS_PX - 10)
+        for letter, across, up, towards in self.compass:
+            arrow = QPointF(across, -up)
+            painter.setPen(QColor(look.colours.muted if towards > -0.3 else look.colours.disabled))
+            if math.hypot(across, up) > 0.3:
+                painter.drawLine(centre, centre + arrow * (COMPASS_PX - 3))
+                draw_centred(
+                    painter,
+                    centre + arrow * COMPASS_PX + arrow * (3 / math.hypot(across, up)),
+                    letter,
+                )
+
     def _draw_sentence(self, painter: QPainter, sentence: str) -> None:
         flags = Align.AlignCenter | Qt.TextFlag.TextWordWrap
-        side = max(20, (self.width() - 260) / 2)
+        side = max(16, (self.width() - 260) / 2)
         text = painter.boundingRect(
             QRectF(self.rect()).adjusted(side, 0, -side, 0), flags, sentence
         )
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(CONTROL))
+        painter.setBrush(QColor(look.colours.control))
         painter.drawRoundedRect(text.adjusted(-12, -8, 12, 8), 5, 5)
-        painter.setPen(QColor(DARK.text))
+        painter.setPen(QColor(look.colours.text))
         painter.drawText(text, flags, sentence)

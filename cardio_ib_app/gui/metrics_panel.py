@@ -125,6 +125,8 @@ class MetricsPanel(SidePanel):
         self.results.activated.connect(self._result_chosen)
         group.buttonClicked.connect(self._show_segments)
         session.display_changed.connect(self._refresh)
+        session.view_changed.connect(self._show_segments)
+        self._refresh()
 
     def _result_chosen(self, index: int) -> None:
         if self._session.opened is not None:
@@ -157,7 +159,7 @@ class MetricsPanel(SidePanel):
     def _show_segments(self) -> None:
         if (display := self._session.display) is not None:
             field = next(field for field, button in self.fields.items() if button.isChecked())
-            self.bullseye.sectors = sectors(display, field)
+            self.bullseye.sectors = sectors(display, field, self._session.view.colour_blind)
             self.bullseye.update()
 
     def _show_cautions(self, display: Display) -> None:

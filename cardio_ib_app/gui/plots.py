@@ -1,12 +1,11 @@
-"""The plots of the dialogs, in the window's look."""
+"""The plots in the window's look."""
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.gui.style import FONT_PX
-from cardio_ib_app.render.palette import DARK
+from cardio_ib_app.gui.style import FONT_PX, look
 
 
 class ClockAxis(pg.AxisItem):
@@ -19,7 +18,7 @@ class ClockAxis(pg.AxisItem):
 class Plot(pg.PlotWidget):
     def __init__(self) -> None:
         axes = {"bottom": ClockAxis("bottom")}
-        super().__init__(background=DARK.background, enableMenu=False, axisItems=axes)
+        super().__init__(enableMenu=False, axisItems=axes)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMinimumHeight(130)
         self.box: pg.ViewBox = self.plotItem.vb
@@ -30,13 +29,20 @@ class Plot(pg.PlotWidget):
         font.setPixelSize(FONT_PX - 1)
         for side in ("left", "bottom"):
             axis = self.getAxis(side)
-            axis.setPen(DARK.rule)
-            axis.setTextPen(DARK.muted)
             axis.setStyle(tickFont=font, tickLength=3, tickTextOffset=3, maxTextLevel=0)
             axis.enableAutoSIPrefix(False)
+        look.changed.connect(self._follow_theme)
+        self._follow_theme()
+
+    def _follow_theme(self) -> None:
+        self.setBackground(look.colours.background)
+        for side in ("left", "bottom"):
+            self.getAxis(side).setPen(look.colours.rule)
+            self.getAxis(side).setTextPen(look.colours.muted)
 
     def name_axis(self, side: str, text: str) -> None:
-        self.getAxis(side).setLabel(text, **{"font-size": f"{FONT_PX - 1}px", "color": DARK.muted})
+        style = {"font-size": f"{FONT_PX - 1}px", "color": look.colours.muted}
+        self.getAxis(side).setLabel(text, **style)
 
 
 def curves(times: Array, rows: Array, pen: object) -> pg.PlotCurveItem:

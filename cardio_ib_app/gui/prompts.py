@@ -25,7 +25,7 @@ from cardio_ib_app.gui.safekeeping import Safekeeping
 from cardio_ib_app.gui.session import Message, Session
 from cardio_ib_app.gui.simulate_dialog import SimulateDialog
 from cardio_ib_app.inverse.methods import METHODS
-from cardio_ib_app.workflows.export import EXPORT_FORMATS
+from cardio_ib_app.workflows.examples import EXAMPLES
 
 if TYPE_CHECKING:
     from cardio_ib_app.files.recovery import Copy
@@ -38,11 +38,14 @@ MODEL_SUFFIX = ".safetensors"
 
 
 class Prompts:
-    def __init__(self, window: QWidget, session: Session, runner: JobRunner) -> None:
+    def __init__(
+        self, window: QWidget, session: Session, runner: JobRunner, show_page: Callable[[str], Any]
+    ) -> None:
         self._window = window
+        self.show_page = show_page
         self._session = session
         self._runner = runner
-        self._files = FileChooser()
+        self.files = FileChooser()
         self.commands = Commands(session, runner)
         self.safekeeping = Safekeeping(session, runner)
         self.commands.option_missing.connect(self._ask_for_option)
@@ -53,7 +56,7 @@ class Prompts:
         def sorted_out(files: "CaseFiles") -> None:
             has_folder = any(path.is_dir() for path in paths)
             if files.has_anatomy or (has_folder and files.recordings):
-                self._files.folder = paths[0] if paths[0].is_dir() else paths[0].parent
+                self.files.folder = paths[0] if paths[0].is_dir() else paths[0].parent
                 self.new_case(files)
             elif has_folder:
                 text = f"No meshes or ECGs were found in {paths[0]}. Choose one patient's folder."
@@ -67,20 +70,20 @@ class Prompts:
         else:
             self.commands.sort_files(paths, sorted_out)
 
-    def open_example(self) -> None:
-        self.before_leaving(lambda: self.commands.open_saved(None))
+    def open_example(self, name: str = next(iter(EXAMPLES))) -> None:
+        self.before_leaving(lambda: self.commands.open_example(name))
 
     def open_case(self) -> None:
         cases = file_filter("CardioIB cases", (CASE_SUFFIX,))
-        self._files.existing(self._window, "Open a saved case", cases, self.open_path)
+        self.files.existing(self._window, "Open a saved case", cases, self.open_path)
 
     def open_folder(self) -> None:
         title, mode = "Open a patient's folder", QFileDialog.FileMode.Directory
-        self._files.existing(self._window, title, "", self.open_path, mode)
+        self.files.existing(self._window, title, "", self.open_path, mode)
 
     def open_ecg(self) -> None:
         title, mode = "Open ECGs on this anatomy", QFileDialog.FileMode.ExistingFiles
-        self._files.existing(self._window, title, ECG_FILTER, self._open_recordings, mode)
+        self.files.existing(self._window, title, ECG_FILTER, self._open_recordings, mode)
 
     def import_ecg(self) -> None:
         """With a preview first, whatever the file states."""
@@ -88,7 +91,7 @@ class Prompts:
         def chosen(path: Path) -> None:
             self._import(CaseRequest(self.commands.anatomy, EcgFile(path), (path,)), overrule=True)
 
-        self._files.existing(self._window, "Import an ECG", ECG_FILTER, chosen)
+        self.files.existing(self._window, "Import an ECG", ECG_FILTER, chosen)
 
     def read_again(self) -> None:
         session = self._session
@@ -104,7 +107,7 @@ class Prompts:
                 self.open_new(request)
 
         case = self._session.case
-        dialog = CaseDialog(self._window, self._files, None if case is None else case.anatomy)
+        dialog = CaseDialog(self._window, self.files, None if case is None else case.anatomy)
         if files is not None:
             dialog.fill(files)
         dialog.accepted.connect(accepted)
@@ -115,7 +118,7 @@ class Prompts:
 
         if (case := self._session.case) is not None:
             dialog = BeatsDialog(self._window, self._runner, case, self._session.source)
-            dialog.check = lambda go_on: self._before_revising(dialog, go_on)
+            dialog.check = lambda go_on: self.before_revising(dialog, go_on)
             dialog.accepted.connect(lambda: self.commands.change_beat(dialog.revised()))
             self._open_large(dialog)
 
@@ -124,7 +127,7 @@ class Prompts:
 
         if (display := self._session.display) is not None:
             dialog = AnatomyDialog(self._window, self._runner, display)
-            dialog.check = lambda go_on: self._before_revising(dialog, go_on, dialog.anatomy())
+            dialog.check = lambda go_on: self.before_revising(dialog, go_on, dialog.anatomy())
             dialog.accepted.connect(lambda: self.commands.change_anatomy(dialog.anatomy()))
             self._open_large(dialog)
 
@@ -159,20 +162,16 @@ class Prompts:
         dialog.accepted.connect(accepted)
         dialog.open()
 
-    def train(self) -> None:
-        name = f"{METHODS[self._session.method].network}{MODEL_SUFFIX}"
-        self._files.new(self._window, "Train a model into", "Models", name, self.commands.train)
-
     def choose_model(self) -> None:
         models = file_filter("Models", (MODEL_SUFFIX,))
-        self._files.existing(self._window, "Choose a model", models, self._session.choose_model)
+        self.files.existing(self._window, "Choose a model", models, self._session.choose_model)
 
     def add_truth(self) -> None:
         title, mode = (
             "Choose sites, times, electrograms or scar",
             QFileDialog.FileMode.ExistingFiles,
         )
-        self._files.existing(self._window, title, "", self.commands.add_truth, mode)
+        self.files.existing(self._window, title, "", self.commands.add_truth, mode)
 
     def assess(self) -> None:
         session = self._session
@@ -193,7 +192,7 @@ class Prompts:
             self.commands.save(self._session.path, then)
 
     def save_as(self, then: Callable[[], Any] | None = None, parent: QWidget | None = None) -> None:
-        self._files.new(
+        self.files.new(
             parent or self._window,
             "Save the case",
             "CardioIB cases",
@@ -201,21 +200,18 @@ class Prompts:
             lambda path: self.commands.save(path, then),
         )
 
-    def export(self, suffix: str) -> None:
-        # The figure is of the instant on screen when it was asked for.
-        self._session.playhead.set_playing(False)
-        kind = EXPORT_FORMATS[suffix]
-        self._files.new(self._window, "Export", kind, self._name(suffix), self.commands.export)
+    def close_case(self) -> None:
+        self.before_leaving(self.commands.close_case)
 
     def export_transfer(self) -> None:
         title, chosen = "Export the transfer matrix", self.commands.export_transfer
-        self._files.new(self._window, title, "Matrices", "transfer.npz", chosen, (".mat", ".csv"))
+        self.files.new(self._window, title, "Matrices", "transfer.npz", chosen, (".mat", ".csv"))
 
     def before_leaving(self, then: Callable[[], Any], quitting: bool = False) -> None:
         """Goes on at once if nothing would be lost, and otherwise asks."""
         self._settle(self._window, then, lambda: self._session.unsaved, quitting)
 
-    def _before_revising(
+    def before_revising(
         self, dialog: QWidget, then: Callable[[], Any], anatomy: Anatomy | None = None
     ) -> None:
         """The revised case lacks only the reconstructions, and a truth whose nodes have gone."""

@@ -1,98 +1,188 @@
-"""The window's look."""
+"""The window's look, light or dark."""
+
+from dataclasses import dataclass
 
 import qtawesome
+from psygnal import Signal
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
-from cardio_ib_app.render.palette import DARK
+from cardio_ib_app.render.palette import DARK, PAPER, Palette
 
-PANEL = "#1c2027"
-CONTROL = "#2a303a"
-BUTTON = "#1f242c"
-"""Fusion lightens this to about `CONTROL`."""
-HOVER = "#363e4b"
-ACCENT = "#2f76c4"
-DISABLED = "#5f6875"
-WARNING = "#e8b64c"
-PROBLEM = "#ff8f87"
 FONT_PX = 12
+WARNING = "#e8b64c"
+HOVER = "#363e4b"
 
-STYLE_SHEET = f"""
-QToolBar {{ border: none; border-bottom: 1px solid {DARK.rule}; padding: 3px 6px; spacing: 2px; }}
-QToolBar::separator {{ background: {DARK.rule}; width: 1px; margin: 5px 6px; }}
+
+@dataclass(frozen=True)
+class Theme(Palette):
+    panel: str
+    control: str
+    button: str
+    """Fusion lightens this to about `control`."""
+    hover: str
+    accent: str
+    disabled: str
+    warning: str
+    problem: str
+    good: str
+    bad: str
+    """Both are backgrounds."""
+
+
+THEMES = {
+    "light": Theme(
+        **vars(PAPER),
+        panel="#f3f4f6",
+        control="#e2e5ea",
+        button="#eceef1",
+        hover="#d2d7de",
+        accent="#1f6fc5",
+        disabled="#9ba2ad",
+        warning="#8a5a00",
+        problem="#b3261e",
+        good="#d7f0e4",
+        bad="#fbdedb",
+    ),
+    "dark": Theme(
+        **vars(DARK),
+        panel="#1c2027",
+        control="#2a303a",
+        button="#1f242c",
+        hover="#363e4b",
+        accent="#2f76c4",
+        disabled="#5f6875",
+        warning="#e8b64c",
+        problem="#ff8f87",
+        good="#1d3d34",
+        bad="#542428",
+    ),
+}
+
+
+def _style_sheet(it: Theme) -> str:
+    return f"""
+QToolBar {{ border: none; border-bottom: 1px solid {it.rule}; padding: 3px 6px; spacing: 2px; }}
+QToolBar::separator {{ background: {it.rule}; width: 1px; margin: 5px 6px; }}
 QToolButton {{ border: none; border-radius: 4px; padding: 4px 6px; }}
-QToolButton:hover {{ background: {CONTROL}; }}
-QToolButton:checked {{ background: {HOVER}; }}
-QPushButton {{ background: {CONTROL}; border: 1px solid {CONTROL}; border-radius: 4px;
+QToolButton:hover {{ background: {it.control}; }}
+QToolButton:checked {{ background: {it.hover}; }}
+QPushButton {{ background: {it.control}; border: 1px solid {it.control}; border-radius: 4px;
                padding: 5px 10px; }}
-QPushButton:hover {{ background: {HOVER}; }}
-QPushButton:focus {{ border-color: {DARK.cursor}; }}
-QPushButton:default, QPushButton[role="primary"] {{ background: {ACCENT}; color: white; }}
+QPushButton:hover {{ background: {it.hover}; }}
+QPushButton:focus {{ border-color: {it.cursor}; }}
+QPushButton:default, QPushButton[role="primary"] {{ background: {it.accent}; color: white; }}
 QPushButton[role="primary"] {{ font-weight: bold; padding: 8px; }}
 QPushButton[role="primary"]:hover {{ background: #3d88db; }}
-QPushButton:disabled {{ background: {CONTROL}; color: {DISABLED}; }}
+QPushButton:disabled {{ background: {it.control}; color: {it.disabled}; }}
 QPushButton[role="link"] {{ background: none; border-color: transparent; padding: 0 2px;
-                            color: {DARK.cursor}; }}
-QPushButton[role="link"]:hover, QPushButton[role="link"]:focus {{ border-color: {HOVER}; }}
-QPushButton[role="link"]:disabled {{ color: {DISABLED}; }}
+                            color: {it.cursor}; }}
+QPushButton[role="link"]:hover, QPushButton[role="link"]:focus {{ border-color: {it.hover}; }}
+QPushButton[role="link"]:disabled {{ color: {it.disabled}; }}
 QLabel[role="heading"] {{ font-weight: bold; }}
-QLabel[role="muted"] {{ color: {DARK.muted}; }}
-QLabel[role="note"] {{ color: {DARK.muted}; font-size: {FONT_PX - 1}px; }}
-QLabel[role="warning"] {{ color: {WARNING}; font-size: {FONT_PX - 1}px; }}
-QLabel[role="problem"] {{ color: {PROBLEM}; }}
+QLabel[role="muted"] {{ color: {it.muted}; }}
+QLabel[role="note"] {{ color: {it.muted}; font-size: {FONT_PX - 1}px; }}
+QLabel[role="warning"] {{ color: {it.warning}; font-size: {FONT_PX - 1}px; }}
+QLabel[role="problem"] {{ color: {it.problem}; }}
 QListWidget {{ border: none; }}
 QListWidget::item {{ padding: 2px; }}
-QListWidget::item:selected {{ background: {ACCENT}; color: white; }}
+QListWidget::item:selected {{ background: {it.accent}; color: white; }}
 QCheckBox::indicator:unchecked, QListWidget::indicator:unchecked {{
-    width: 12px; height: 12px; border: 1px solid {DISABLED}; background: {DARK.background}; }}
+    width: 12px; height: 12px; border: 1px solid {it.disabled}; background: {it.background}; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QLabel[role="large"] {{ font-size: {FONT_PX + 8}px; }}
-QFrame[role="view"] {{ background: {DARK.background}; }}
-QFrame[role="rule"] {{ background: {DARK.rule}; }}
-QFrame[role="error"] {{ background: #542428; }}
-QFrame[role="success"] {{ background: #1d3d34; }}
-QFrame[role="plausible"] {{ background: #1d3d34; border-radius: 4px; }}
-QFrame[role="unreliable"] {{ background: #542428; border-radius: 4px; }}
-QFrame[role="unchecked"] {{ background: {CONTROL}; border-radius: 4px; }}
+QFrame[role="view"] {{ background: {it.background}; }}
+QFrame[role="rule"] {{ background: {it.rule}; }}
+QFrame[role="error"] {{ background: {it.bad}; }}
+QFrame[role="success"] {{ background: {it.good}; }}
+QFrame[role="plausible"] {{ background: {it.good}; border-radius: 4px; }}
+QFrame[role="unreliable"] {{ background: {it.bad}; border-radius: 4px; }}
+QFrame[role="unchecked"] {{ background: {it.control}; border-radius: 4px; }}
 QLabel[role="small"] {{ font-size: {FONT_PX - 1}px; }}
 QScrollArea {{ border: none; }}
 QScrollBar:vertical {{ background: transparent; width: 8px; }}
-QScrollBar::handle:vertical {{ background: {HOVER}; border-radius: 4px; min-height: 30px; }}
+QScrollBar::handle:vertical {{ background: {it.hover}; border-radius: 4px; min-height: 30px; }}
 QScrollBar::add-line:vertical, QScrollBar::sub-line:vertical {{ height: 0; }}
 QScrollBar::add-page:vertical, QScrollBar::sub-page:vertical {{ background: none; }}
-QSlider::groove:horizontal {{ background: {HOVER}; height: 4px; border-radius: 2px; }}
-QSlider::handle:horizontal {{ background: {DARK.cursor}; width: 12px; margin: -4px 0;
+QSlider::groove:horizontal {{ background: {it.hover}; height: 4px; border-radius: 2px; }}
+QSlider::handle:horizontal {{ background: {it.cursor}; width: 12px; margin: -4px 0;
                               border-radius: 6px; }}
-QProgressBar {{ background: {CONTROL}; border: none; border-radius: 3px; max-height: 6px; }}
-QProgressBar::chunk {{ background: {DARK.cursor}; border-radius: 3px; }}
-QStatusBar {{ border-top: 1px solid {DARK.rule}; }}
+QProgressBar {{ background: {it.control}; border: none; border-radius: 3px; max-height: 6px; }}
+QProgressBar::chunk {{ background: {it.cursor}; border-radius: 3px; }}
+QStatusBar {{ border-top: 1px solid {it.rule}; }}
 QStatusBar::item {{ border: none; }}
-QToolTip {{ background: {CONTROL}; color: {DARK.text}; border: 1px solid {HOVER}; padding: 5px; }}
+QToolTip {{ background: {it.control}; color: {it.text}; border: 1px solid {it.hover}; padding: 5px; }}
+QToolButton[role="page"] {{ padding: 4px 10px; }}
+QToolButton[role="page"]:checked {{ background: {it.accent}; color: white; }}
+QToolButton[role="title"] {{ font-weight: bold; padding: 1px 2px; }}
+QToolButton::menu-indicator {{ image: none; }}
+QSplitter::handle {{ background: {it.rule}; }}
+QScrollBar:horizontal {{ background: transparent; height: 8px; }}
+QScrollBar::handle:horizontal {{ background: {it.hover}; border-radius: 4px; min-width: 30px; }}
+QScrollBar::add-line:horizontal, QScrollBar::sub-line:horizontal {{ width: 0; }}
+QScrollBar::add-page:horizontal, QScrollBar::sub-page:horizontal {{ background: none; }}
+QSlider::handle:horizontal:disabled {{ background: {it.disabled}; }}
+QHeaderView::section {{ background: {it.panel}; color: {it.muted}; border: none; padding: 4px 6px;
+                        border-bottom: 1px solid {it.rule}; }}
+QTableView, QTreeView {{ border: none; gridline-color: {it.rule}; }}
 """
 
 
-def apply_style(application: QApplication) -> None:
+class Look:
+    """One for the application, as Qt's own palette is."""
+
+    changed = Signal()
+
+    def __init__(self) -> None:
+        self.name = "dark"
+        # Icons read these when they are painted, so they follow a change.
+        self.icon_colours = {"color": QColor(), "color_disabled": QColor()}
+
+    @property
+    def colours(self) -> Theme:
+        return THEMES[self.name]
+
+    def choose(self, name: str) -> None:
+        application, sheet = QApplication.instance(), _style_sheet(THEMES[name])
+        assert isinstance(application, QApplication)
+        if application.styleSheet() == sheet:
+            return
+        self.name = name
+        self.icon_colours["color"].setRgba(QColor(self.colours.text).rgba())
+        self.icon_colours["color_disabled"].setRgba(QColor(self.colours.disabled).rgba())
+        if not application.styleSheet():
+            font = application.font()
+            font.setPixelSize(FONT_PX)
+            application.setStyle("Fusion")
+            application.setFont(font)
+        application.setPalette(_palette(self.colours))
+        application.setStyleSheet(sheet)
+        self.changed.emit()
+
+
+def _palette(theme: Theme) -> QPalette:
     role = QPalette.ColorRole
-    palette = QPalette(QColor(BUTTON), QColor(PANEL))
+    palette = QPalette(QColor(theme.button), QColor(theme.panel))
     for roles, colour in (
-        ((role.WindowText, role.Text, role.ButtonText), DARK.text),
-        ((role.Base,), DARK.background),
-        ((role.AlternateBase,), PANEL),
-        ((role.PlaceholderText,), DISABLED),
-        ((role.Highlight, role.Accent), ACCENT),
+        ((role.WindowText, role.Text, role.ButtonText), theme.text),
+        ((role.Base,), theme.background),
+        ((role.AlternateBase,), theme.panel),
+        ((role.PlaceholderText,), theme.disabled),
+        ((role.Highlight, role.Accent), theme.accent),
         ((role.HighlightedText,), "white"),
     ):
         for each in roles:
             palette.setColor(each, QColor(colour))
     for each in (role.WindowText, role.Text, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(DISABLED))
-    font = application.font()
-    font.setPixelSize(FONT_PX)
-    application.setStyle("Fusion")
-    application.setPalette(palette)
-    application.setFont(font)
-    application.setStyleSheet(STYLE_SHEET)
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.disabled))
+    return palette
 
 
-def icon(name: str, colour: str = DARK.text) -> QIcon:
-    return qtawesome.icon(f"mdi6.{name}", color=colour, color_disabled=DISABLED)
+look = Look()
+
+
+def icon(name: str, colour: str | None = None) -> QIcon:
+    """In the theme's text colour, unless one is given."""
+    return qtawesome.icon(
+        f"mdi6.{name}", **look.icon_colours | ({"color": colour} if colour else {})
+    )

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 from cardio_ib_app.analysis.results import Reconstruction, Truth
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
+from cardio_ib_app.case.view import View
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, portion, silent
-from cardio_ib_app.gui.requests import AnatomyFiles, BeatRequest, CaseRequest, EcgFile
+from cardio_ib_app.gui.requests import AnatomyFiles, CaseRequest, EcgFile
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.signals.recording import Beat, Recording
@@ -34,6 +35,8 @@ class OpenCase:
     """One for each result, the default first; or one of the recording alone."""
     untrained: frozenset[str]
     """The methods that would have to train first."""
+    view: View | None = None
+    """The one that the case was saved with."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,14 +52,15 @@ def ready(case: Case, progress: Progress) -> OpenCase:
     progress(Update("Preparing the views", 0.95))
     from cardio_ib_app.render.display import make_display
 
+    view, case = case.view, case if case.view is None else replace(case, view=None)
     results: list[Reconstruction | Truth] = [*reversed(case.reconstructions)]
     if case.truth is not None:
         results.append(case.truth)
     displays = [make_display(case, result) for result in results] or [make_display(case, None)]
-    return OpenCase(case, tuple(displays), _untrained(case))
+    return OpenCase(case, tuple(displays), untrained(case), view)
 
 
-def _untrained(case: Case) -> frozenset[str]:
+def untrained(case: Case) -> frozenset[str]:
     given = case.anatomy.given_transfer
     if given is not None and given.kind != "tmp":
         return frozenset()
@@ -73,12 +77,16 @@ def _untrained(case: Case) -> frozenset[str]:
     return frozenset(name for name in doubtful if needs_training(case, name))
 
 
-def open_saved(path: Path | None, progress: Progress) -> OpenCase:
-    """A case file, or else the example."""
+def open_saved(path: Path, progress: Progress) -> OpenCase:
     from cardio_ib_app.files.case_file import open_case
-    from cardio_ib_app.workflows.cases import open_example
 
-    return ready(open_example() if path is None else open_case(path), progress)
+    return ready(open_case(path), progress)
+
+
+def open_example(name: str, progress: Progress) -> OpenCase:
+    from cardio_ib_app.workflows.examples import make_example
+
+    return ready(make_example(name, portion(progress, 0, 0.95)), progress)
 
 
 def recover(copy: "Copy", progress: Progress) -> OpenCase:
@@ -143,12 +151,9 @@ def try_preparation(
 
 
 def on_anatomy(case: Case, anatomy: Anatomy, progress: Progress) -> OpenCase:
-    """A simulated truth is on the nodes, so it stays for as long as they do."""
-    from cardio_ib_app.workflows.cases import make_case
+    from cardio_ib_app.workflows.revise import with_anatomy
 
-    moved = make_case(case.recording, anatomy, case.beat.preparation)
-    truth = case.truth if anatomy.grid is case.anatomy.grid else None
-    return ready(replace(moved, truth=truth), progress)
+    return ready(with_anatomy(case, anatomy), progress)
 
 
 def _anatomy(source: Anatomy | AnatomyFiles | str, progress: Progress) -> Anatomy:
@@ -180,40 +185,6 @@ def add_truth(case: Case, paths: tuple[Path, ...], progress: Progress) -> OpenCa
     return ready(add_truth(case, *paths), progress)
 
 
-def simulate(
-    source: Anatomy | str, request: BeatRequest, device: str, progress: Progress
-) -> OpenCase:
-    from cardio_ib_app.anatomy.segments import segment_centre_mm
-    from cardio_ib_app.workflows.simulate import simulate
-
-    anatomy = _anatomy(source, portion(progress, 0.0, 0.2))
-    sites_mm = [segment_centre_mm(anatomy, segment).tolist() for segment in request.paced_segments]
-    scar = None
-    if request.scar_segment is not None:
-        scar = (*segment_centre_mm(anatomy, request.scar_segment), request.scar_radius_mm)
-    case = simulate(
-        anatomy,
-        sites_mm or None,
-        scar,
-        request.scar_kind,
-        rhythm=request.rhythm,
-        delays_ms=request.delays_ms or None,
-        scar_depth=request.scar_depth,
-        scar_irregularity=request.scar_irregularity,
-        snr_db=request.snr_db,
-        device=device,
-        progress=portion(progress, 0.2, 0.95),
-    )
-    return ready(case, progress)
-
-
-def train(case: Case, path: Path, method: str, device: str, progress: Progress) -> None:
-    from cardio_ib_app.workflows.train import train
-
-    leads = "vest" if case.beat.leads.unipolar else "12-lead"
-    train(case.anatomy, path, method=method, leads=leads, device=device, progress=progress)
-
-
 def assess(
     case: Case, method: str, model: Path | None, device: str, progress: Progress
 ) -> "BeatComparison":
@@ -232,10 +203,3 @@ def export_transfer(case: Case, path: Path, progress: Progress) -> None:
     from cardio_ib_app.workflows.anatomy_transfer import write_transfer
 
     write_transfer(case.anatomy, case.beat.leads, path)
-
-
-def export(display: "Display", path: Path, time_ms: float, progress: Progress) -> None:
-    from cardio_ib_app.workflows.export import export_in_process
-
-    shown = (display.result,) if isinstance(display.result, Reconstruction) else ()
-    export_in_process(replace(display.case, reconstructions=shown), path, time_ms, progress)

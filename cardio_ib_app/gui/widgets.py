@@ -1,7 +1,8 @@
 """Small widgets that keep a user's text plain and inside its box."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
@@ -18,8 +19,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from cardio_ib_app.gui.style import icon
 
-def set_tip(widget: QWidget, text: str) -> None:
+
+def set_tip(widget: QWidget | QAction, text: str) -> None:
     # Qt guesses whether a tooltip is markup, and wraps it only if it is.
     widget.setToolTip(f"<p>{html.escape(text)}</p>" if text else "")
 
@@ -48,6 +51,26 @@ def rule() -> QFrame:
     made = frame("rule")
     made.setFixedHeight(1)
     return made
+
+
+def menu_text(text: str) -> str:
+    """A menu or a button takes a single & for a shortcut."""
+    return text.replace("&", "&&")
+
+
+def make_action(
+    parent: QWidget, text: str, run: Callable[[], Any], keys: str = "", picture: str = ""
+) -> QAction:
+    action = QAction(text, parent)
+    action.setShortcut(keys)
+    if keys:
+        action.setToolTip(f"{action.toolTip()} ({keys})")
+    if picture:
+        action.setIcon(icon(picture))
+        action.setIconVisibleInMenu(False)
+    # Through a lambda, or Qt would pass `checked` as the first optional argument.
+    action.triggered.connect(lambda: run())
+    return action
 
 
 def button(action: QAction, text: str, role: str = "") -> QPushButton:

@@ -1,26 +1,30 @@
-"""The main window: its layout, and what happens when it closes."""
+"""The main window: its pages, and what happens when it closes."""
 
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
-from PySide6.QtWidgets import QDialog, QGridLayout, QMainWindow, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QMainWindow, QVBoxLayout, QWidget
 
+from cardio_ib_app.case.view import MAPS, MapChoice
 from cardio_ib_app.gui.actions import Actions
-from cardio_ib_app.gui.case_panel import CasePanel
-from cardio_ib_app.gui.jobs import JobRunner
+from cardio_ib_app.gui.dialogs import Answer, ask
+from cardio_ib_app.gui.explore.page import ExplorePage
+from cardio_ib_app.gui.jobs import JobRunner, Lane
+from cardio_ib_app.gui.memory import Memory
+from cardio_ib_app.gui.menus import add_menus
+from cardio_ib_app.gui.page import Page
 from cardio_ib_app.gui.prompts import Prompts
 from cardio_ib_app.gui.session import Session
 from cardio_ib_app.gui.status import Banner, StatusBar
-from cardio_ib_app.gui.widgets import button, frame, label
+from cardio_ib_app.gui.style import THEMES, look
 
-if TYPE_CHECKING:
-    from cardio_ib_app.gui.views import Views
 
-TRACES_PX = (118, 230)
+def _page_class(name: str) -> type[Page]:
+    return getattr(import_module(f"cardio_ib_app.gui.{name}.page"), f"{name.title()}Page")
 
 
 class MainWindow(QMainWindow):
@@ -28,53 +32,90 @@ class MainWindow(QMainWindow):
 
     def __init__(self) -> None:
         super().__init__()
-        self.session = Session()
+        self.memory, self.session = Memory(), Session()
         self.runner = JobRunner(self._posted.emit)
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
-        self.prompts = Prompts(self, self.session, self.runner)
-        self.do = Actions(self, self.session, self.runner, self.prompts)
-        self.case_panel = CasePanel(self.session, self.do, self.prompts)
+        self.prompts = Prompts(self, self.session, self.runner, self.turn_to)
+        self._recall()
+        parts = self.session, self.runner, self.prompts
+        self.do = Actions(self, *parts, self.memory, lambda: self.page)
+        self.explore = ExplorePage(*parts, self.do, self.memory)
+        self.page: Page = self.explore
+        self.pages: dict[str, Page] = {"explore": self.explore}
         self.banner = Banner(self.session)
         self.status = StatusBar(self.session, self.runner)
-        self.views: Views | None = None
         self._may_close = self._is_interrupted = False
+        self._wanted = "explore"
 
-        self._welcome = self._make_welcome()
-        self._grid = QGridLayout()
-        self._grid.addWidget(self.case_panel, 0, 0)
-        self._grid.addWidget(self._welcome, 0, 1)
-        self._grid.setColumnStretch(1, 1)
-        self._grid.setRowStretch(0, 9)
         centre = QWidget()
-        column = QVBoxLayout(centre)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        column.addWidget(self.banner)
-        column.addLayout(self._grid, stretch=1)
+        self._column = QVBoxLayout(centre)
+        self._column.setContentsMargins(0, 0, 0, 0)
+        self._column.setSpacing(0)
+        self._column.addWidget(self.banner)
+        self._column.addWidget(self.explore, stretch=1)
         # Qt would otherwise destroy and remake the native window when the first view arrives.
         QOpenGLWidget(centre).hide()
         self.setCentralWidget(centre)
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
+        add_menus(self, self.do)
 
-        self.session.display_coming.connect(self._add_views)
         self.session.details_changed.connect(self._show_title)
-        self.runner.changed.connect(self._show_welcome)
+        self.session.file_used.connect(self.memory.add_recent)
         self._show_title()
+        self.show_page("explore")
+
+    def turn_to(self, name: str) -> None:
+        """A page's code is loaded in a job, which could otherwise hold up the window."""
+        self._wanted = name
+        if name in self.pages:
+            self.show_page(name)
+        else:
+            self.prompts.commands.start(
+                "Loading the page",
+                Lane.INTERACTIVE,
+                lambda _: _page_class(name),
+                lambda _: self._wanted == name and self.show_page(name),  # type: ignore[arg-type]
+            )
+
+    def show_page(self, name: str) -> Page:
+        """Each is made when it is first shown, so that the window starts without it."""
+        if name not in self.pages:
+            kind = _page_class(name)
+            self.pages[name] = page = kind(self.session, self.runner, self.prompts)
+            self._column.addWidget(page, stretch=1)
+            if page.undo_stack is not None:
+                self.do.undo_group.addStack(page.undo_stack)
+        if self.page is not self.pages[name]:
+            self.page.playhead.set_playing(False)
+            self.page.hide()
+            self.page = self.pages[name]
+            self.page.show()
+        self.do.undo_group.setActiveStack(self.page.undo_stack)  # type: ignore[arg-type]
+        self.do.pages[name].setChecked(True)
+        self.do.enable()
+        return self.page
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self._may_close and (self.session.unsaved or self.prompts.jobs_at_stake(True)):
+        at_stake = " ".join(filter(None, (page.unsaved() for page in self.pages.values())))
+        is_safe = not (at_stake or self.session.unsaved or self.prompts.jobs_at_stake(True))
+        if not (self._may_close or is_safe):
             event.ignore()
-            self.prompts.before_leaving(self.close_without_asking, quitting=True)
+            if at_stake:
+                answers = {Answer.Discard: self._leave_case}
+                ask(self, "Quit without keeping this?", at_stake, answers, {Answer.Discard: "Quit"})
+            else:
+                self._leave_case()
             return
-        self.session.playhead.set_playing(False)
+        self.page.playhead.set_playing(False)
+        self._remember()
         self.hide()
-        self.runner.shut_down()
-        self.prompts.safekeeping.close(keep=self._is_interrupted and self.session.unsaved)
         for dialog in self.findChildren(QDialog):
             dialog.close()
-        if self.views is not None:
-            self.views.release()
+        self.runner.shut_down()
+        self.prompts.safekeeping.close(keep=self._is_interrupted and self.session.unsaved)
+        while self.pages:
+            self.pages.popitem()[1].release()
         event.accept()
 
     def close_without_asking(self) -> None:
@@ -93,56 +134,40 @@ class MainWindow(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         self.prompts.open_path(*(Path(url.toLocalFile()) for url in event.mimeData().urls()))
 
+    def _leave_case(self) -> None:
+        self.prompts.before_leaving(self.close_without_asking, quitting=True)
+
     def _call(self, function: Callable[[], None]) -> None:
         function()
 
-    def _make_welcome(self) -> QWidget:
-        welcome, centred = frame("view"), Qt.AlignmentFlag.AlignHCenter
-        self._advice = label(role="muted")
-        self._starts = QWidget()
-        starts = QVBoxLayout(self._starts)
-        starts.addWidget(button(self.do.open_folder, "Open a patient's folder…"))
-        starts.addWidget(button(self.do.open_ecg, "Open an ECG on the standard heart…"))
-        starts.addWidget(button(self.do.open_example, "Open the example"))
-        starts.addWidget(label("Or drop files or a folder here.", "note"), alignment=centred)
-        column = QVBoxLayout(welcome)
-        column.addStretch()
-        for part in (label("CardioIB", "large"), self._advice, self._starts):
-            column.addWidget(part, alignment=centred)
-        column.addStretch()
-        self._show_welcome()
-        return welcome
+    def _recall(self) -> None:
+        memory, view = self.memory, self.session.view
+        if (theme := memory.text("theme", "dark")) in THEMES:
+            look.choose(theme)
+        names = memory.texts("maps")
+        if len(names) == len(view.maps) and set(names) <= set(MAPS):
+            self.session.change_view(maps=tuple(MapChoice(name) for name in names))
+        self.session.change_view(
+            colour_blind=memory.flag("colour_blind", False), linked=memory.flag("linked", False)
+        )
+        self.prompts.files.folder = Path(memory.text("folder", str(Path.cwd())))
 
-    def _show_welcome(self) -> None:
-        jobs = self.runner.shown
-        idle = "The heart's electrical activity, from the ECG on the body's surface"
-        self._advice.setText(f"{jobs[-1].title}…" if jobs else idle)
-        self._starts.setVisible(not jobs)
-
-    def _add_views(self) -> None:
-        """With the first case, so that the empty window does not wait for VTK."""
-        from cardio_ib_app.gui.metrics_panel import MetricsPanel
-        from cardio_ib_app.gui.traces import TraceView
-        from cardio_ib_app.gui.transport import Transport
-        from cardio_ib_app.gui.views import Views
-
-        self.session.display_coming.disconnect(self._add_views)
-        self.views = Views(self.session)
-        self.metrics = MetricsPanel(self.session)
-        self.transport = Transport(self.session)
-        self.traces = TraceView(self.session)
-        self.traces.setMinimumHeight(TRACES_PX[0])
-        self.traces.setMaximumHeight(TRACES_PX[1])
-        self._welcome.hide()
-        self._grid.addWidget(self.views, 0, 1)
-        self._grid.addWidget(self.metrics, 0, 2, 3, 1)
-        self._grid.addWidget(self.transport, 1, 0, 1, 2)
-        self._grid.addWidget(self.traces, 2, 0, 1, 2)
-        self._grid.setRowStretch(2, 2)
-        self.do.reset_views.triggered.connect(self.views.reset_cameras)
+    def _remember(self) -> None:
+        view = self.session.view
+        for key, value in {
+            "geometry": self.saveGeometry(),
+            "maps": [choice.name for choice in view.maps],
+            "colour_blind": view.colour_blind,
+            "linked": view.linked,
+            "folder": str(self.prompts.files.folder),
+        }.items():
+            self.memory.keep(key, value)
+        self.memory.close()
 
     def _show_title(self) -> None:
         case, path = self.session.case, self.session.path
         name = path.name if path is not None else case.recording.name if case is not None else ""
         mark = " (unsaved)" if self.session.unsaved else ""
+        # Qt takes [*] for its own mark, unless it is doubled.
+        name = name.replace("[*]", "[*][*]")
         self.setWindowTitle(f"{name}{mark} — CardioIB" if name else "CardioIB")

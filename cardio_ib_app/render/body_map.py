@@ -8,6 +8,7 @@ from scipy.sparse.linalg import splu
 from scipy.spatial import KDTree
 
 from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.render.surfaces import Shell
 from cardio_ib_app.signals.recording import LeadSet
@@ -74,6 +75,19 @@ def _smoothest_through(shell: Shell, pins: sparse.csr_array) -> Array:
     # One at a time, since BLAS's threads crawl while a job holds the cores.
     columns = [factors.solve(PINNING * pin) for pin in pins.toarray()]
     return np.column_stack(columns).astype(np.float32)
+
+
+def switched_off(case: Case, body: BodyMap) -> dict[str, Array]:
+    """The places of the electrodes that were recorded but are not used."""
+    electrodes, beat = case.anatomy.electrodes, case.beat
+    bad = {name.casefold() for name in beat.bad_leads}
+    # Leads that were matched by their order have names of their own.
+    by_order = beat.leads.unipolar and len(case.recording.leads) == len(electrodes.names)
+    return {
+        name: place_mm
+        for name, place_mm in zip(electrodes.names, electrodes.positions_mm, strict=True)
+        if name not in body.names and (by_order or name.casefold() in bad)
+    }
 
 
 def body_map(anatomy: Anatomy, shell: Shell, leads: LeadSet) -> BodyMap:

@@ -61,11 +61,13 @@ def leading_field(display: Display) -> str:
     return "scar_probability" if found else "activation_ms"
 
 
-def sectors(display: Display, field: str) -> list[Sector]:
+def sectors(display: Display, field: str, colour_blind: bool = False) -> list[Sector]:
     """Coloured on the same scale as the field's 3-D view."""
     is_scar = field == "scar_probability"
     values = display.field(field) if is_scar else display.activation_ms
-    scale = None if values is None else scar_scale() if is_scar else activation_scale(values)
+    scale = None
+    if values is not None:
+        scale = scar_scale() if is_scar else activation_scale(values, colour_blind)
     drawn = []
     for segment, (outline, centre) in segment_shapes().items():
         value = None
@@ -74,8 +76,9 @@ def sectors(display: Display, field: str) -> list[Sector]:
             value = found.scar_fraction if is_scar else found.activation_ms
         colour, text, text_colour = NO_VALUE, ABSENT, INK
         if value is not None and scale is not None:
+            value *= 100 if is_scar else 1
             rgb = scale.colour(value)
-            colour, text = to_hex(tuple(rgb)), number(100 * value if is_scar else value, 0)
+            colour, text = to_hex(tuple(rgb)), number(value, 0)
             text_colour = INK if rgb @ [0.3, 0.59, 0.11] > 0.5 else "#ffffff"
         drawn.append(Sector(SEGMENT_NAMES[segment], outline, centre, colour, text, text_colour))
     return drawn

@@ -1,14 +1,20 @@
 """Where to look from. Directions point from the subject towards the viewer."""
 
+from dataclasses import replace
+
 import numpy as np
-import pyvista as pv
 from numpy.typing import ArrayLike
 
-from cardio_ib_app.anatomy.model import Anatomy
-from cardio_ib_app.core.arrays import Array, normalised
-from cardio_ib_app.render.surfaces import Shell, outward_from_centre
+# By its full name, which waits if another thread is importing it. `pyvista.Camera` would fail.
+from pyvista.plotting import Camera as VtkCamera
+from scipy.spatial.transform import Rotation
 
-MARGIN = 1.08
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.case.view import Camera, Vector
+from cardio_ib_app.core.arrays import Array, normalised
+from cardio_ib_app.render.surfaces import outward_from_centre
+
+MARGIN = 1.03
 HEART_VIEW_DEG = (30, 0)
 """Left anterior oblique: both ventricles and the apex."""
 TORSO_VIEW_DEG = (15, 0)
@@ -56,17 +62,68 @@ def telling_direction(anatomy: Anatomy, origin_mm: Array | None, scar: Array | N
     return candidates[np.argmax(score)]
 
 
-def aim(camera: pv.Camera, shell: Shell, direction: Array, head: Array, aspect: float) -> None:
-    """Fills a view of this width-to-height ratio with the shell, head up."""
-    right = normalised(np.cross(head, direction))
-    frame = np.array([right, np.cross(direction, right), direction])
-    seen_mm = shell.points_mm @ frame.T
-    width_mm, height_mm, _ = size_mm = np.ptp(seen_mm, axis=0)
-    centre_mm = (seen_mm.min(axis=0) + size_mm / 2) @ frame
-    reach_mm = np.linalg.norm(size_mm)
-    camera.parallel_projection = True
-    camera.position = centre_mm + 2 * reach_mm * direction
-    camera.focal_point = centre_mm
-    camera.up = frame[1]
-    camera.parallel_scale = MARGIN * max(height_mm, width_mm / aspect) / 2
-    camera.clipping_range = (reach_mm, 3 * reach_mm)
+def as_vector(values: ArrayLike) -> Vector:
+    x, y, z = np.asarray(values, float).tolist()
+    return x, y, z
+
+
+def facing(body_axes: Array, direction: Array) -> Camera:
+    """Head up; or, from straight above or below, with the patient's left on the right."""
+    left, _, head = body_axes
+    right = left if abs(head @ direction) > 0.999 else np.cross(head, direction)
+    return Camera(as_vector(direction), as_vector(normalised(np.cross(direction, right))))
+
+
+def opposite(camera: Camera) -> Camera:
+    return replace(camera, direction=as_vector(np.negative(camera.direction)))
+
+
+def turned(camera: Camera, head: Array, angle_deg: float) -> Camera:
+    """Carried round the body's long axis, towards the patient's left."""
+    rotation = Rotation.from_rotvec(angle_deg * np.asarray(head), degrees=True)
+    direction, up, pan_mm = rotation.apply([camera.direction, camera.up, camera.pan_mm])
+    return Camera(as_vector(direction), as_vector(up), camera.zoom, as_vector(pan_mm))
+
+
+def compass(body_axes: Array, camera: Camera) -> list[tuple[str, float, float, float]]:
+    """Left, anterior and superior as unit arrows: across, up, and towards the viewer."""
+    frame = np.array([np.cross(camera.up, camera.direction), camera.up, camera.direction])
+    arrows = body_axes * [[1], [-1], [1]] @ frame.T
+    return [(letter, *as_vector(arrow)) for letter, arrow in zip("LAS", arrows, strict=True)]
+
+
+class Framing:
+    """Fits a subject in a view, at a size that stays as it is turned."""
+
+    def __init__(self, points_mm: Array, upright: Array | None = None) -> None:
+        """A torso is mostly turned about its `upright` axis, and so can fill more of the view."""
+        self.centre_mm = (points_mm.min(axis=0) + points_mm.max(axis=0)) / 2
+        offsets_mm = points_mm - self.centre_mm
+        self._reach_mm = float(np.linalg.norm(offsets_mm, axis=1).max())
+        self._half_width_mm = self._half_height_mm = self._reach_mm
+        if upright is not None:
+            self._half_width_mm = np.linalg.norm(np.cross(offsets_mm, upright), axis=1).max()
+            self._half_height_mm = max(
+                1.04 * np.abs(offsets_mm @ upright).max(), self._half_width_mm
+            )
+
+    def aim(self, vtk_camera: VtkCamera, camera: Camera, aspect: float) -> None:
+        focus_mm = self.centre_mm + camera.pan_mm
+        distance_mm = 4 * self._reach_mm + np.linalg.norm(camera.pan_mm)
+        vtk_camera.parallel_projection = True
+        vtk_camera.position = focus_mm + distance_mm * np.array(camera.direction)
+        vtk_camera.focal_point = focus_mm
+        vtk_camera.up = camera.up
+        vtk_camera.parallel_scale = self._scale_mm(aspect) / camera.zoom
+        depth_mm = distance_mm + np.dot(camera.pan_mm, camera.direction)
+        vtk_camera.clipping_range = (depth_mm - 2 * self._reach_mm, depth_mm + 2 * self._reach_mm)
+
+    def read(self, vtk_camera: VtkCamera, aspect: float) -> Camera:
+        direction = np.array(vtk_camera.GetViewPlaneNormal())
+        up = normalised(np.cross(direction, np.cross(vtk_camera.up, direction)))
+        zoom = float(self._scale_mm(aspect) / vtk_camera.parallel_scale)
+        pan_mm = np.subtract(vtk_camera.focal_point, self.centre_mm)
+        return Camera(as_vector(direction), as_vector(up), zoom, as_vector(pan_mm))
+
+    def _scale_mm(self, aspect: float) -> float:
+        return MARGIN * max(self._half_height_mm, self._half_width_mm / aspect)

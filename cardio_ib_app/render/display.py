@@ -1,10 +1,12 @@
 """One result of a case, with all that is slow about drawing it already done."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
+from cardio_ib_app.analysis.derived import Derived, derive
+from cardio_ib_app.analysis.differences import activation_error_ms
 from cardio_ib_app.analysis.maps import origin_mm
 from cardio_ib_app.analysis.results import Epicardial, Reconstruction, Truth
 from cardio_ib_app.analysis.scoring import true_origin_mm, true_scar
@@ -12,7 +14,9 @@ from cardio_ib_app.analysis.summarise import summarise
 from cardio_ib_app.analysis.summary import Summary
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
+from cardio_ib_app.case.view import TRUTH
 from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.forward.epicardial_surface import Envelope
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.render.body_map import BodyMap, body_map
 from cardio_ib_app.render.cameras import telling_direction
@@ -20,9 +24,9 @@ from cardio_ib_app.render.surfaces import (
     HEART_FACES,
     HeartSurface,
     Shell,
+    epicardium_of,
     full_heart_surface,
     heart_surface,
-    over_envelope,
     skin_shell,
 )
 from cardio_ib_app.render.traces import Traces, beat_traces
@@ -48,8 +52,20 @@ class Display:
     body: BodyMap | None
     """None without electrode positions."""
     traces: Traces
-    epicardium: HeartSurface | None = None
-    """The light heart, for the maps of an epicardial result."""
+    epicardium: tuple[HeartSurface, Shell] | None = None
+    """For an epicardial result: the part of the light heart that has values, and the rest."""
+
+    @cached_property
+    def derived(self) -> Derived | None:
+        case = self.case
+        return None if self.result is None else derive(case.anatomy.grid, case.beat, self.result)
+
+    @cached_property
+    def activation_error_ms(self) -> Array | None:
+        case = self.case
+        if not isinstance(self.result, Reconstruction):
+            return None
+        return activation_error_ms(case.anatomy, case.beat, self.result, case.truth, case.measured)
 
     @property
     def epicardial(self) -> Epicardial | None:
@@ -70,7 +86,7 @@ class Display:
             return None
         return np.array(self.summary.origin_mm)
 
-    @property
+    @cached_property
     def heart_direction(self) -> Array:
         found = self.summary is not None and self.summary.scar_found
         scar = self.field("scar_probability") if found else self.true_scar
@@ -88,6 +104,10 @@ class Display:
     def mid_qrs_ms(self) -> float:
         beat = self.case.beat
         return float(np.clip(round((beat.qrs_onset_ms + beat.qrs_end_ms) / 2), *self.span_ms))
+
+
+def result_name(result: Reconstruction | Truth) -> str:
+    return TRUTH if isinstance(result, Truth) else result.method
 
 
 def result_label(result: Reconstruction | Truth) -> str:
@@ -112,6 +132,11 @@ def _body(
     return None if skin is None else body_map(anatomy, skin, leads)
 
 
+@lru_cache(maxsize=1)
+def _epicardium(anatomy: Anatomy, envelope: Envelope) -> tuple[HeartSurface, Shell]:
+    return epicardium_of(anatomy, _surfaces(anatomy)[0].shell, envelope)
+
+
 def make_display(case: Case, result: Reconstruction | Truth | None) -> Display:
     anatomy, beat, leads = case.anatomy, case.beat, case.beat.leads
     found = result if isinstance(result, Reconstruction) else None
@@ -129,7 +154,7 @@ def make_display(case: Case, result: Reconstruction | Truth | None) -> Display:
         summary=None if result is None else summarise(anatomy, beat, result, truth, measured),
         true_origin_mm=site_mm,
         true_scar=scar,
-        epicardium=over_envelope(anatomy, _surfaces(anatomy)[0], maps.envelope) if maps else None,
+        epicardium=_epicardium(anatomy, maps.envelope) if maps else None,
         heart=_surfaces(anatomy)[0],
         still_heart=_surfaces(anatomy)[1],
         body=_body(anatomy, leads.names, leads.weights.astype(float).tobytes(), leads.unipolar),

@@ -10,6 +10,7 @@ INK = "#15181d"
 """Lines and text on top of a map."""
 SCAR_OUTLINE = "#ffffff"
 TRUE_OUTLINE = "#00d0a0"
+PROBE = "#5fb2ff"
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Palette:
     measured: str
     reprojected: str
     cursor: str
+    truth: str
 
 
 DARK = Palette(
@@ -31,6 +33,7 @@ DARK = Palette(
     measured="#d5dae2",
     reprojected="#f5a04a",
     cursor="#5fb2ff",
+    truth=TRUE_OUTLINE,
 )
 PAPER = Palette(
     background="#ffffff",
@@ -40,4 +43,5 @@ PAPER = Palette(
     measured="#23272e",
     reprojected="#e06c00",
     cursor="#1673cf",
+    truth="#00916f",
 )

@@ -1,23 +1,19 @@
-"""The views of a result, in the order in which they are laid out."""
-
-from collections.abc import Callable
+"""From a panel to its scene, and the light that it is seen in."""
 
 import pyvista as pv
 
-from cardio_ib_app.render.display import Display
-from cardio_ib_app.render.heart_scenes import ActivationScene, ScarScene, TmpScene
+from cardio_ib_app.case.view import Cut
+from cardio_ib_app.render.composition import Panel
+from cardio_ib_app.render.heart_scene import HeartScene
 from cardio_ib_app.render.scene import Scene
-from cardio_ib_app.render.torso_scene import BodyMapScene
+from cardio_ib_app.render.torso_scene import TorsoScene
 
-SceneMaker = Callable[[pv.BasePlotter, Display, float], Scene]
-"""Takes the plotter, what to show, and the width of a thin line in pixels."""
 
-SCENES: dict[str, SceneMaker] = {
-    "ecg": BodyMapScene,
-    "tmp": TmpScene,
-    "activation": ActivationScene,
-    "scar": ScarScene,
-}
+def make_scene(plotter: pv.BasePlotter, panel: Panel, cut: Cut | None, line_px: float) -> Scene:
+    """`line_px` is the width of a thin line."""
+    if panel.map.subject == "torso":
+        return TorsoScene(plotter, panel.display, panel.map, line_px)
+    return HeartScene(plotter, panel.display, panel.map, cut, line_px)
 
 
 def light(plotter: pv.BasePlotter) -> None:

@@ -1,5 +1,6 @@
 """Meshes fit to look at, whatever the resolution of the user's own."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,15 +8,17 @@ import pyvista as pv
 from scipy import sparse
 from scipy.spatial import ConvexHull, QhullError
 
+from cardio_ib_app.analysis.electrograms import edge_lengths_mm
 from cardio_ib_app.anatomy.grid import interpolation_matrix
-from cardio_ib_app.anatomy.model import Anatomy, Surface
-from cardio_ib_app.anatomy.surfaces import area_vectors_mm2, reduced
+from cardio_ib_app.anatomy.model import Anatomy, Grid, Surface
+from cardio_ib_app.anatomy.surfaces import area_vectors_mm2, joined, reduced
 from cardio_ib_app.core.arrays import Array, normalised
-from cardio_ib_app.forward.epicardial_surface import Envelope
+from cardio_ib_app.forward.epicardial_surface import Envelope, between_points
 
 HEART_FACES = (6_000, 24_000)
 """The least that looks smooth, and the most that software OpenGL animates."""
 TORSO_FACES = (4_000, 16_000)
+_RIM_SMOOTHING_PASSES = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +29,26 @@ class Shell:
     faces: Array
     normals: Array
 
+    @classmethod
+    def of(cls, mesh: pv.PolyData) -> "Shell":
+        """From triangles with normals."""
+        if mesh.n_cells == 0:
+            return cls(np.empty((0, 3)), np.empty((0, 3), int), np.empty((0, 3)))
+        return cls(np.array(mesh.points), np.array(mesh.regular_faces), np.array(mesh["Normals"]))
+
+    def where(self, levels: Array) -> "Shell":
+        """The part in which these values of the points are positive, cut between them."""
+        if (levels > 0).all():
+            return self
+        if not (levels > 0).any():
+            return Shell.of(pv.PolyData())
+        mesh = self.mesh()
+        mesh["levels"] = levels
+        return Shell.of(mesh.clip_scalar(scalars="levels", invert=False))
+
     def mesh(self) -> pv.PolyData:
+        if not len(self.faces):
+            return pv.PolyData()
         mesh = pv.PolyData.from_regular_faces(self.points_mm, self.faces, deep=True)
         mesh.point_data.active_normals = self.normals
         return mesh
@@ -43,6 +65,19 @@ class HeartSurface:
         weight = self.from_nodes @ known.astype(np.float32)
         total = self.from_nodes @ np.where(known, node_values, 0)
         return np.where(weight > 0, total / np.maximum(weight, 1e-30), np.nan)
+
+    def parted(self, grid: Grid, known: Array) -> tuple["HeartSurface", Shell]:
+        """The part that lies on these nodes, and the rest."""
+        share = self.from_nodes @ known.astype(np.float32) - 0.5
+        kept, rest = self.shell.where(share), self.shell.where(-share)
+        if kept is self.shell:
+            return self, rest
+        return HeartSurface(kept, interpolation_matrix(grid, kept.points_mm)), rest
+
+
+def joined_shells(shells: Sequence[Shell]) -> Shell:
+    whole = joined([Surface(shell.points_mm, shell.faces) for shell in shells])
+    return Shell(whole.vertices_mm, whole.faces, np.vstack([shell.normals for shell in shells]))
 
 
 def _split_along_curves(points_mm: Array, faces: Array, normals: Array) -> tuple[Array, Array]:
@@ -62,8 +97,7 @@ def _split_along_curves(points_mm: Array, faces: Array, normals: Array) -> tuple
 
 
 def _with_normals(mesh: pv.PolyData) -> Shell:
-    mesh = mesh.compute_normals(cell_normals=False)
-    return Shell(np.array(mesh.points), np.array(mesh.regular_faces), np.array(mesh["Normals"]))
+    return Shell.of(mesh.compute_normals(cell_normals=False))
 
 
 def smooth_shell(surface: Surface, face_range: tuple[int, int]) -> Shell:
@@ -96,9 +130,18 @@ def full_heart_surface(anatomy: Anatomy) -> HeartSurface:
     return HeartSurface(shell, anatomy.to_vertices)
 
 
-def over_envelope(anatomy: Anatomy, heart: HeartSurface, envelope: Envelope) -> HeartSurface:
-    """The same shell, with its values from the envelope's vertices. The endocardium gets none."""
-    return HeartSurface(heart.shell, envelope.to_points(anatomy.heart, heart.shell.points_mm))
+def on_envelope(shell: Shell, envelope: Envelope) -> HeartSurface:
+    """With its values from the envelope's vertices, in place of the nodes."""
+    return HeartSurface(shell, between_points(envelope.surface.vertices_mm, shell.points_mm))
+
+
+def epicardium_of(anatomy: Anatomy, shell: Shell, envelope: Envelope) -> tuple[HeartSurface, Shell]:
+    """The part that the envelope covers, and the endocardium, along a smooth rim."""
+    covered = envelope.to_points(anatomy.heart, shell.points_mm) @ envelope.on_muscle.astype(float)
+    links = edge_lengths_mm(Surface(shell.points_mm, shell.faces))
+    for _ in range(_RIM_SMOOTHING_PASSES):
+        covered = links @ covered / np.maximum(links.sum(axis=1), 1e-30)
+    return on_envelope(shell.where(covered - 0.75), envelope), shell.where(0.75 - covered)
 
 
 def skin_shell(anatomy: Anatomy) -> Shell | None:

@@ -1,18 +1,28 @@
-"""The measured ECG on the torso."""
+"""Any map of the electrodes' values, on the torso."""
+
+from dataclasses import replace
 
 import numpy as np
 import pyvista as pv
 from matplotlib.colors import to_rgb
 
-from cardio_ib_app.core.arrays import Array, resampled
+from cardio_ib_app.case.view import Probe
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.render.body_map import BodyMap, switched_off
 from cardio_ib_app.render.cameras import TORSO_VIEW_DEG, direction_from
 from cardio_ib_app.render.display import Display
+from cardio_ib_app.render.keys import Key
+from cardio_ib_app.render.map import Map
 from cardio_ib_app.render.palette import INK, NO_VALUE
-from cardio_ib_app.render.scales import Scale, potential_scale
-from cardio_ib_app.render.scene import Key, Scene
-from cardio_ib_app.render.wording import counted
+from cardio_ib_app.render.scales import Scale
+from cardio_ib_app.render.scene import Pick, Scene
+from cardio_ib_app.render.surfaces import Shell, joined_shells
+from cardio_ib_app.render.wording import counted, isoline_text, measure
 
 FADE_STEPS = 32
+_OFF = Key("cross", INK, "left out")
+_REACH_SHARE = 0.05
+"""Of the torso's size: how near a click must be to an electrode."""
 
 
 def _fading_texture(scale: Scale) -> pv.Texture:
@@ -24,61 +34,103 @@ def _fading_texture(scale: Scale) -> pv.Texture:
     return texture
 
 
-def _beads(positions_mm: Array, radius_mm: float, facets: int) -> pv.PolyData:
-    bead = pv.Sphere(radius=radius_mm, theta_resolution=facets, phi_resolution=facets)
-    return pv.PolyData(positions_mm).glyph(geom=bead, scale=False, orient=False)
+def _beads(positions_mm: Array, radius_mm: float, facets: int) -> Shell:
+    bead = Shell.of(pv.Sphere(radius=radius_mm, theta_resolution=facets, phi_resolution=facets))
+    return joined_shells([replace(bead, points_mm=bead.points_mm + mm) for mm in positions_mm])
 
 
-class BodyMapScene(Scene):
+class TorsoScene(Scene):
     subject = "torso"
-    moves = True
-    title = "Measured ECG map"
 
-    def __init__(self, plotter: pv.BasePlotter, display: Display, line_px: float = 1.0) -> None:
+    def __init__(
+        self, plotter: pv.BasePlotter, display: Display, shown: Map, line_px: float
+    ) -> None:
         body = display.body
         super().__init__(plotter, display, (body or display.heart).shell, line_px)
+        self.title, self.moves, self.absence = shown.title, shown.moves, shown.absence
+        self._map, self._frame = shown, np.empty(0)
+        self._electrodes_mm: dict[str, Array] = {}
+        self._size_mm = float(np.linalg.norm(np.ptp(self.shell.points_mm, axis=0)))
         if body is None:
-            self.absence = "No body map: the transfer matrix came without electrode positions."
             return
-        self._electrodes_mv = body.from_leads @ display.case.beat.signals_mv
-        self.scale = potential_scale(self._electrodes_mv)
         self._skin = body.shell.mesh()
-        size_mm = self._skin.length
+        if shown.scale is None:
+            self._draw(self._skin, NO_VALUE)
+            return
+        off_mm = switched_off(display.case, body)
+        self._electrodes_mm = dict(zip(body.names, body.positions_mm, strict=True)) | off_mm
+        self.keys = [Key("name", INK, shown.note)] if shown.note else []
         if body.spread is None:
-            self._beads = _beads(body.positions_mm, 0.015 * size_mm, facets=16)
-            self._beads["potential_mv"] = np.zeros(self._beads.n_points)
-            self._draw(self._skin, color=NO_VALUE)
-            self._draw_map(self._beads, "potential_mv", self.scale)
-            self.keys = [
-                Key("name", INK, f"{counted(len(body.names), 'electrode')}: too few for a map")
-            ]
-            self._places = [
-                (Key("tag", INK, name), position_mm)
-                for name, position_mm in zip(body.names, body.positions_mm, strict=True)
-            ]
+            self._colour_electrodes(body)
         else:
-            self._skin.active_texture_coordinates = np.column_stack(
-                [np.zeros_like(body.support), body.support]
-            ).astype(np.float32)
-            self._draw(self._skin, texture=_fading_texture(self.scale), color="white")
-            radius_mm = min(0.005 * size_mm, 0.1 * body.spacing_mm)
-            self._draw(_beads(body.positions_mm, radius_mm, facets=6), color=INK, lighting=False)
-            self.keys = [Key("dot", INK, counted(len(body.names), "electrode"))]
-            if body.support.min() == 0:
-                self.keys.append(Key("patch", NO_VALUE, "none near"))
+            self._colour_skin(body, shown.scale)
+        self._places += [(_OFF, place_mm) for place_mm in off_mm.values()]
+        self.keys += [_OFF] * bool(off_mm)
+        self.show_time(-np.inf)
 
     @property
     def direction(self) -> Array:
         return direction_from(self.display.case.anatomy.body_axes, *TORSO_VIEW_DEG)
 
     def show_time(self, time_ms: float) -> None:
-        if self.display.body is None or self.scale is None:
+        body = self.display.body
+        if body is None or self._map.values is None:
             return
-        beat, spread = self.display.case.beat, self.display.body.spread
-        now_mv = resampled(self._electrodes_mv, beat.time_ms, np.array([time_ms]))[:, 0]
-        if spread is None:
-            self._beads["potential_mv"][:] = np.repeat(now_mv, self._beads.n_points // len(now_mv))
-        else:
-            # einsum, since BLAS would wake its threads beside a running job.
-            skin_mv = np.einsum("pe,e->p", spread, now_mv.astype(np.float32))
-            self._skin.active_texture_coordinates[:, 0] = self.scale.fraction(skin_mv)
+        self._frame = now = self._map.values_at(time_ms)
+        self._set_scale(scale := self._map.scale_for(now))
+        if body.spread is None:
+            self._beads["values"][:] = np.repeat(now, self._beads.n_points // len(now))
+            return
+        # einsum, since BLAS would wake its threads beside a running job.
+        on_skin = np.einsum("pe,e->p", body.spread, now.astype(np.float32))
+        self._skin.active_texture_coordinates[:, 0] = scale.fraction(on_skin)
+        if self._isolines is not None:
+            self._covered["values"][:] = on_skin
+
+    def show_probe(self, probe: Probe | None) -> None:
+        self._probe_mm = self._electrodes_mm.get((probe and probe.electrode) or "")
+
+    def _colour_electrodes(self, body: BodyMap) -> None:
+        beads = _beads(body.positions_mm, 0.015 * self._size_mm, facets=16)
+        self._solid = joined_shells([body.shell, beads])
+        self._beads = beads.mesh()
+        self._beads["values"] = np.zeros(self._beads.n_points)
+        self._draw(self._skin, NO_VALUE)
+        self._draw_map(self._beads)
+        few = f"{counted(len(body.names), 'electrode')}: too few for a map"
+        self.keys = self.keys or [Key("name", INK, few)]
+        self._places = [(Key("tag", INK, name), mm) for name, mm in self._electrodes_mm.items()]
+
+    def _colour_skin(self, body: BodyMap, scale: Scale) -> None:
+        self._skin.active_texture_coordinates = np.column_stack(
+            [np.zeros_like(body.support), body.support]
+        ).astype(np.float32)
+        self._draw(self._skin).SetTexture(_fading_texture(scale))
+        radius_mm = min(0.005 * self._size_mm, 0.1 * body.spacing_mm)
+        self._draw(_beads(body.positions_mm, radius_mm, facets=6).mesh(), INK, lighting=False)
+        self.keys = self.keys or [Key("dot", INK, counted(len(body.names), "electrode"))]
+        if self._map.isolines:
+            near = body.support[body.shell.faces].min(axis=1) > 0.5
+            self._covered = replace(body.shell, faces=body.shell.faces[near]).mesh()
+            self._covered["values"] = np.zeros(self._covered.n_points, np.float32)
+            self._isolines = self._draw_contours(self._covered, INK, 0.8)
+            self.keys.append(Key("line", INK, isoline_text(scale, self._map.per_frame)))
+        if body.support.min() == 0:
+            self.keys.append(Key("patch", NO_VALUE, "none near"))
+
+    def _describe(self, point_mm: Array) -> Pick:
+        body, scale = self.display.body, self.scale
+        if body is None or scale is None:
+            return Pick(point_mm, None, "")
+        names = list(self._electrodes_mm)
+        gaps_mm = np.linalg.norm(np.array([*self._electrodes_mm.values()]) - point_mm, axis=1)
+        nearest = int(gaps_mm.argmin())
+        if gaps_mm[nearest] < min(_REACH_SHARE * self._size_mm, body.spacing_mm / 2):
+            is_on = nearest < len(body.names)
+            value = measure(self._frame[nearest], scale) if is_on else _OFF.text
+            return Pick(point_mm, names[nearest], f"{value}  ·  electrode {names[nearest]}")
+        point = np.linalg.norm(body.shell.points_mm - point_mm, axis=1).argmin()
+        if body.spread is None or body.support[point] == 0:
+            return Pick(point_mm, None, "No electrode is near")
+        value = measure(body.spread[point] @ self._frame, scale)
+        return Pick(point_mm, None, f"{value}  ·  interpolated")

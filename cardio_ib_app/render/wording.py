@@ -1,10 +1,15 @@
 """What the window and the exports say about a result, so that they say the same."""
 
+import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from cardio_ib_app.analysis.specificity import Assessment
 from cardio_ib_app.analysis.summary import Errors, Fitted, Summary, Trust
 from cardio_ib_app.analysis.trust import UNUSUAL_PERCENTILE
+
+if TYPE_CHECKING:
+    from cardio_ib_app.render.scales import Scale
 
 RESEARCH_ONLY = "For research, not diagnosis"
 WALL_FROM_PRIOR = (
@@ -25,6 +30,16 @@ def number(value: float | None, decimals: int, unit: str = "") -> str:
     if value is None:
         return ABSENT
     return f"{value:z.{decimals}f} {unit}".strip().replace("-", "−")
+
+
+def measure(value: float, scale: "Scale") -> str:
+    """To about a hundredth of the scale."""
+    low, high = scale.limits
+    return number(float(value), max(0, math.ceil(1.7 - math.log10(high - low))), scale.unit)
+
+
+def isoline_text(scale: "Scale", per_frame: bool) -> str:
+    return "isolines" if per_frame else f"every {scale.step:.6g} {scale.unit}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QFrame, QLineEdit, QMessageBox
 
 PATIENCE_MS = 180_000
 
@@ -20,9 +20,10 @@ def qapp():
 
 @pytest.fixture(autouse=True)
 def recovery_folder(tmp_path_factory, monkeypatch):
-    """So that no test is offered, or leaves, unsaved work of the person who runs it."""
+    """So that no test is offered, or leaves, unsaved work or settings of the person who runs it."""
     state = tmp_path_factory.mktemp("state")
     monkeypatch.setenv("XDG_STATE_HOME", str(state))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(state / "config"))
     return state / "cardio-ib" / "recovery"
 
 
@@ -33,7 +34,13 @@ class User:
         self.window, self.qtbot, self.session = window, qtbot, window.session
 
     def wait(self):
-        self.qtbot.waitUntil(lambda: not self.window.runner.jobs, timeout=PATIENCE_MS)
+        def is_settled():
+            grids = [it for it in self.window.findChildren(QFrame) if hasattr(it, "show_panels")]
+            return not self.window.runner.jobs and all(
+                grid.is_settled for grid in grids if grid.isVisible()
+            )
+
+        self.qtbot.waitUntil(is_settled, timeout=PATIENCE_MS)
         self.qtbot.wait(50)
 
     def settle(self, dialog):

@@ -173,7 +173,7 @@ class CasePanel(SidePanel):
             self.model.addItem(f"Model: {session.model.name}")
         self.model.addItem("Model: automatic", "automatic")
         self.model.addItem("Choose a model file…", "choose")
-        self.model.addItem("Train into a file…", "train")
+        self.model.addItem("Train a model…", "train")
         self.model.addItem("Assess this model…", "assess")
         self.model.setVisible(method.network is not None)
         self.model.setEnabled(session.opened is not None)

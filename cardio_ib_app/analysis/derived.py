@@ -1,0 +1,111 @@
+"""Maps that follow from a result's own: recovery, duration and conduction velocity."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage, sparse
+
+from cardio_ib_app.analysis.electrograms import downslope_ms, edge_lengths_mm
+from cardio_ib_app.analysis.maps import peak_ms, upstroke_ms
+from cardio_ib_app.analysis.results import Epicardial, Reconstruction, Truth
+from cardio_ib_app.anatomy.links import ALL_STEPS, neighbours, symmetric_matrix
+from cardio_ib_app.anatomy.model import Grid
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.signals.recording import Beat
+
+_SMOOTHING_MS = 10.0
+_SHORTEST_MS = 80.0
+"""No action potential is shorter."""
+_T_WAVE_MS = 200.0
+"""An electrogram that ends sooner than this after the QRS may have no T wave."""
+_LEAST_RECOVERED = 0.5
+_THINNEST = 0.1
+"""Along a direction in which the neighbours spread less than this share, no slope is taken."""
+_FASTEST_M_S = 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class Derived:
+    """On the nodes, or for an epicardial result on its envelope. NaN where there is no value."""
+
+    repolarisation_ms: Array | None
+    """From the earliest activation. None if the recording ends too soon."""
+    duration_ms: Array | None
+    velocity_m_s: Array
+
+
+def derive(grid: Grid, beat: Beat, result: Reconstruction | Truth) -> Derived:
+    if isinstance(result, Reconstruction) and (maps := result.epicardial):
+        activation_ms, surface = maps.activation_ms, maps.envelope.surface
+        recovery_ms = _t_wave_upslope_ms(maps, result.time_ms, beat)
+        velocity = conduction_velocity_m_s(
+            surface.vertices_mm, edge_lengths_mm(surface), activation_ms
+        )
+    else:
+        activation_ms, tmp_mv = result.fields["activation_ms"], result.fields.get("tmp_mv")
+        recovery_ms = None
+        if tmp_mv is not None:
+            recovery_ms = repolarisation_ms(tmp_mv, result.time_ms, activation_ms)
+        links = symmetric_matrix(grid.node_count, [neighbours(grid, step) for step in ALL_STEPS])
+        velocity = conduction_velocity_m_s(grid.positions_mm, links, activation_ms)
+    duration_ms = None if recovery_ms is None else recovery_ms - activation_ms
+    return Derived(recovery_ms, duration_ms, velocity)
+
+
+def earliest_on_clock_ms(own_ms: Array, activation_ms: Array) -> float:
+    """When the map's zero is on the recording's clock, given each point's own time on it."""
+    return float(np.nanmedian(own_ms - activation_ms))
+
+
+def repolarisation_ms(tmp_mv: Array, time_ms: Array, activation_ms: Array) -> Array | None:
+    """Each node's steepest fall, if it is at least half way back to rest by the last frame."""
+    active = np.isfinite(activation_ms)
+    rest_mv, peak_mv = tmp_mv.min(axis=1), tmp_mv.max(axis=1)
+    recovered = active & (tmp_mv[:, -1] < (rest_mv + peak_mv) / 2)
+    if not active.any() or recovered.sum() < _LEAST_RECOVERED * active.sum():
+        return None
+    zero_ms = earliest_on_clock_ms(upstroke_ms(tmp_mv, time_ms), activation_ms)
+    late = time_ms > zero_ms + _SHORTEST_MS + activation_ms[:, None]
+    fall = np.where(late, -_slope(tmp_mv, time_ms), 0)
+    recovered &= fall.max(axis=1) > 0
+    return (
+        np.where(recovered, peak_ms(fall, time_ms) - zero_ms, np.nan) if recovered.any() else None
+    )
+
+
+def _t_wave_upslope_ms(maps: Epicardial, time_ms: Array, beat: Beat) -> Array | None:
+    """Wyatt's rule: an electrogram rises most steeply as the muscle beneath it recovers."""
+    if time_ms[-1] < beat.qrs_end_ms + _T_WAVE_MS:
+        return None
+    late = time_ms > beat.qrs_end_ms + _SHORTEST_MS / 2
+    recovery_ms = peak_ms(_slope(maps.potentials_mv, time_ms)[:, late], time_ms[late])
+    own_ms = downslope_ms(maps.potentials_mv, time_ms, beat)
+    recovery_ms = recovery_ms - earliest_on_clock_ms(own_ms, maps.activation_ms)
+    return np.where(np.isfinite(maps.activation_ms), recovery_ms, np.nan)
+
+
+def _slope(rows: Array, time_ms: Array) -> Array:
+    frames = max(_SMOOTHING_MS / (time_ms[1] - time_ms[0]), 0.5)
+    return np.asarray(ndimage.gaussian_filter1d(rows, frames, order=1, mode="nearest"))
+
+
+def conduction_velocity_m_s(points_mm: Array, links: sparse.csr_array, times_ms: Array) -> Array:
+    """One over the slope of a plane fitted to each point's linked neighbours.
+
+    The slope's size is then averaged over them, since it falls to nothing where waves meet.
+    """
+    count, timed = len(points_mm), np.isfinite(times_ms)
+    first, second = links.nonzero()
+    both = timed[first] & timed[second]
+    first, second = first[both], second[both]
+    steps_mm, steps_ms = points_mm[second] - points_mm[first], times_ms[second] - times_ms[first]
+    summing = sparse.csr_array(
+        (np.ones(len(first)), (first, np.arange(len(first)))), (count, len(first))
+    )
+    spread = summing @ (steps_mm[:, :, None] * steps_mm[:, None]).reshape(-1, 9)
+    inverse = np.linalg.pinv(spread.reshape(-1, 3, 3), _THINNEST, hermitian=True)
+    slopes = inverse @ (summing @ (steps_mm * steps_ms[:, None]))[..., None]
+    slowness = np.linalg.norm(slopes[..., 0], axis=1)
+    linked = summing.sum(axis=1)
+    slowness = (slowness + summing @ slowness[second]) / (1 + linked)
+    return np.where(linked > 0, 1 / np.maximum(slowness, 1 / _FASTEST_M_S), np.nan)

@@ -1,0 +1,1 @@
+"""The page that shows one result of the open case."""

@@ -1,0 +1,59 @@
+"""A grid of maps and how it is seen: what the window shows, and what an export draws."""
+
+from dataclasses import dataclass
+
+from cardio_ib_app.case.case import Case
+from cardio_ib_app.case.view import Camera, MapChoice, View
+from cardio_ib_app.render.cameras import TORSO_VIEW_DEG, direction_from, facing
+from cardio_ib_app.render.display import Display, make_display, result_name
+from cardio_ib_app.render.map import Map, Subject
+from cardio_ib_app.render.maps import read_map
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    display: Display
+    map: Map
+
+
+@dataclass(frozen=True, eq=False)
+class Composition:
+    display: Display
+    """The one that the traces and figures describe, and whose clock the time is on."""
+    panels: tuple[Panel, ...]
+    columns: int
+    view: View
+
+    def camera(self, subject: Subject) -> Camera:
+        """The same for all panels of a subject, so that they are compared from one side."""
+        axes = self.display.case.anatomy.body_axes
+        if subject == "torso":
+            return self.view.torso_camera or facing(axes, direction_from(axes, *TORSO_VIEW_DEG))
+        return self.view.heart_camera or facing(axes, self.display.heart_direction)
+
+
+def compose(display: Display, view: View) -> Composition:
+    panels = (Panel(display, pane_map(display, it, view.colour_blind)) for it in view.maps)
+    return Composition(display, tuple(panels), min(2, len(view.maps)), view)
+
+
+def pane_map(display: Display, choice: MapChoice, colour_blind: bool) -> Map:
+    return read_map(display, own_choice(display, choice), colour_blind)
+
+
+def own_choice(display: Display, choice: MapChoice) -> MapChoice:
+    """A result has the TMP or the epicardial potential, so either stands in for the other."""
+    own = "epicardial" if display.epicardial else "tmp"
+    if choice.name in ("tmp", "epicardial") and choice.name != own:
+        range_ = "frame" if choice.range == "frame" else "beat"
+        return MapChoice(own, range_, isolines=choice.isolines)
+    return choice
+
+
+def shown_display(case: Case) -> Display:
+    """Of the result that was on screen when the case was saved, else of the latest."""
+    wanted = case.view and case.view.result
+    results = [it for it in (*case.reconstructions, case.truth) if it is not None]
+    return make_display(
+        case, next((it for it in results if result_name(it) == wanted), case.result)
+    )

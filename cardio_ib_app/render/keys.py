@@ -1,0 +1,25 @@
+"""The symbols of a view's legend, and their places in it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Symbol = Literal["line", "patch", "dot", "star", "ring", "cross", "name", "tag"]
+"""A "name" is text centred on a place; a "tag" is text just below it."""
+
+
+@dataclass(frozen=True)
+class Key:
+    symbol: Symbol
+    colour: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A key's symbol, or its text, at a place in the view."""
+
+    key: Key
+    across: float
+    up: float
+    """Both from 0 to 1, from the lower left corner."""
+    hidden: bool
