@@ -1,0 +1,1 @@
+"""The page on which methods, beats and the truth are compared."""

@@ -1,0 +1,158 @@
+"""Which of the results are drawn, as which map, and against what. No Qt."""
+
+from psygnal import Signal
+
+from cardio_ib_app.case.view import TRUTH
+from cardio_ib_app.gui.compare.drawing import Order, Wanted
+from cardio_ib_app.gui.compare.state import ComparedBeat, Comparison, Entry
+from cardio_ib_app.render.comparison_truth import truth_label, truth_maps
+from cardio_ib_app.render.display import result_label
+
+MOST_COLUMNS = 4
+MODES = {"methods": "Methods", "beats": "Beats", "ticked": "Ticked rows"}
+NOTHING = "nothing"
+
+
+def method_label(entry: Entry) -> str:
+    result = entry.display.result
+    assert result is not None
+    return result_label(result)
+
+
+class Arrangement:
+    changed = Signal()
+
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison = comparison
+        self.map = "activation"
+        self.shows_truth = True
+        self._mode: str | None = None
+        self._against: Entry | str = TRUTH
+        self._ticked: list[Entry] = []
+        self._beat: ComparedBeat | None = None
+        self._method: str | None = None
+        comparison.changed.connect(self._forget_what_has_gone)
+
+    @property
+    def beat(self) -> ComparedBeat | None:
+        return self._beat or self._comparison.own
+
+    @property
+    def selected(self) -> Entry | None:
+        if self.beat is None or not (displays := self.beat.displays):
+            return None
+        methods = [name for name in displays if name != TRUTH] or [TRUTH]
+        return Entry(self.beat, self._method if self._method in displays else methods[0])
+
+    @property
+    def mode(self) -> str:
+        """Until the user says, methods, unless only the beats have anything to compare."""
+        results = self._results
+        has_one_method = len({entry.method for entry in results}) == 1
+        return self._mode or ("beats" if has_one_method and len(results) > 1 else "methods")
+
+    @property
+    def drawn(self) -> list[Entry]:
+        """The reconstructions that have a column."""
+        results, selected, mode = self._results, self.selected, self.mode
+        if mode == "ticked":
+            entries = [entry for entry in results if entry in self._ticked]
+        elif mode == "methods":
+            entries = [entry for entry in results if entry.beat is self.beat]
+        else:
+            methods = [entry.method for entry in results]
+            wishes = [self._method, selected and selected.method, *methods]
+            method = next((name for name in wishes if name in methods), None)
+            entries = [entry for entry in results if entry.method == method]
+        room = MOST_COLUMNS - (self._truth_beside(entries) is not None)
+        if mode == "ticked":
+            return [entry for entry in entries if entry in self._ticked[-room:]]
+        # A page at a time, so that a click on a row that is drawn changes nothing.
+        first = entries.index(selected) // room * room if selected in entries else 0
+        return entries[min(first, max(len(entries) - room, 0)) :][:room]
+
+    @property
+    def has_truth(self) -> bool:
+        """For this map, of any beat that is drawn."""
+        beats = [entry.beat for entry in self.drawn] or [self.beat]
+        return any(beat and self.map in truth_maps(beat.case) for beat in beats)
+
+    @property
+    def against(self) -> Entry | str:
+        """The reference that was asked for, or the nearest to it that there is."""
+        wanted, drawn = self._against, self.drawn
+        if wanted == NOTHING or (wanted == TRUTH and self.has_truth):
+            return wanted
+        if len(drawn) < 2:
+            return TRUTH if self.has_truth else NOTHING
+        if not isinstance(wanted, Entry):
+            return drawn[0]
+        return max(drawn, key=lambda it: (it.method == wanted.method) + (it.beat is wanted.beat))
+
+    def name(self, entry: Entry) -> str:
+        """With its beat's, if there are several."""
+        return self._named(method_label(entry), entry.beat)
+
+    def order(self, colour_blind: bool) -> Order | None:
+        """What to draw, as values that a job can be given."""
+        drawn, against = self.drawn, self.against
+        columns = [Wanted(self.name(it), it.display, it.beat.opened) for it in drawn]
+        reference = columns[drawn.index(against)] if isinstance(against, Entry) else None
+        if (beat := self._truth_beside(drawn)) is not None:
+            name = self._named(truth_label(beat.case, self.map), beat)
+            columns.insert(0, Wanted(name, None, beat.opened))
+        has_differences = bool(drawn) and against != NOTHING
+        return (
+            Order(columns, self.map, has_differences, reference, colour_blind) if columns else None
+        )
+
+    def choose(self, *, map_name: str = "", mode: str = "", against: Entry | str = "") -> None:
+        if mode == "ticked":
+            self._ticked = self.drawn
+        self.map, self._mode = map_name or self.map, mode or self._mode
+        self._against = against or self._against
+        self.changed.emit()
+
+    def show_truth(self, shows: bool) -> None:
+        self.shows_truth = shows
+        self.changed.emit()
+
+    def select(self, beat: ComparedBeat, method: str | None = None) -> None:
+        self._beat, self._method = beat, method or self._method
+        self.changed.emit()
+
+    def tick(self, entry: Entry, is_ticked: bool) -> None:
+        """One too many takes the place of that which was ticked first."""
+        drawn = self.drawn
+        if self.mode == "ticked":
+            drawn = [it for it in self._ticked if it in drawn]
+        self._ticked = [it for it in drawn if it != entry] + [entry] * is_ticked
+        self._mode = "ticked"
+        self.changed.emit()
+
+    @property
+    def _results(self) -> list[Entry]:
+        return [entry for entry in self._comparison.entries if entry.method != TRUTH]
+
+    def _named(self, label: str, beat: ComparedBeat) -> str:
+        return f"{label} · {beat.name}" if len(self._comparison.beats) > 1 else label
+
+    def _truth_beside(self, entries: list[Entry]) -> ComparedBeat | None:
+        """Several beats have several truths, which only the differences can show."""
+        beats = {entry.beat for entry in entries} or {self.beat}
+        beat = beats.pop()
+        is_wanted = self.shows_truth and not beats
+        return beat if is_wanted and beat and self.map in truth_maps(beat.case) else None
+
+    def _forget_what_has_gone(self) -> None:
+        beats, entries = self._comparison.beats, self._comparison.entries
+        self._ticked = [entry for entry in self._ticked if entry in entries]
+        if self._beat not in beats:
+            self._beat = None
+        if isinstance(self._against, Entry) and self._against not in entries:
+            self._against = TRUTH
+        if (self._mode == "ticked" and not self._ticked) or (
+            self._mode == "beats" and len(beats) < 2
+        ):
+            self._mode = None
+        self.changed.emit()

@@ -1,0 +1,177 @@
+"""A classical result's L-curve, with the slider for its λ."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import (
+    QFrame,
+    QHBoxLayout,
+    QPushButton,
+    QSlider,
+    QStackedLayout,
+    QVBoxLayout,
+    QWidget,
+)
+
+from cardio_ib_app.gui.compare.tuner import Tuner
+from cardio_ib_app.gui.dialogs import choices
+from cardio_ib_app.gui.plots import Plot
+from cardio_ib_app.gui.style import look
+from cardio_ib_app.gui.widgets import ElidedLabel, label, set_tip
+from cardio_ib_app.inverse.regularisation import LCurve
+
+STEPS_A_DECADE = 40
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_NONE = "Tikhonov, Greensite and Epicardial potentials have a λ. Run one, and its L-curve is here."
+
+
+def _log_ticks(logs: np.ndarray, most: int) -> list[tuple[float, str]]:
+    """At powers of ten, and at 2 and 5 times those if the range is short."""
+    decades = range(int(np.floor(logs.min())), int(np.ceil(logs.max())) + 1)
+    if np.ptp(logs) < 1.5:
+        values = [times * 10.0**decade for decade in decades for times in (1, 2, 5)]
+        return [(np.log10(value), f"{value:g}") for value in values]
+    step = int(np.ceil(np.ptp(logs) / most))
+    return [
+        (it, f"{10.0**it:g}" if abs(it) < 4 else f"10{str(it).translate(_SUPERSCRIPTS)}")
+        for it in decades
+        if it % step == 0
+    ]
+
+
+class LCurvePlot(Plot):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setMinimumHeight(110)
+        self.getAxis("left").setWidth(52)
+        self._curve: LCurve | None = None
+        self.line = pg.PlotCurveItem(antialias=True)
+        self.automatic, self.present = pg.ScatterPlotItem(size=13), pg.ScatterPlotItem(size=7)
+        legend = pg.LegendItem(offset=(-1, 1), verSpacing=-8, labelTextSize="8pt")
+        legend.setParentItem(self.box)
+        legend.setEnabled(False)
+        self._legend = legend
+        for item in (self.line, self.automatic, self.present):
+            self.addItem(item)
+        set_tip(
+            self,
+            "Each λ is a point. A small one fits the noise and gives a rough solution; a large "
+            "one is smooth and leaves the ECG unexplained. The corner lies between.",
+        )
+        look.changed.connect(self._recolour)
+        self._recolour()
+
+    def show_curve(self, curve: LCurve | None, strength: float | None) -> None:
+        for item in (self.line, self.automatic, self.present):
+            item.setVisible(curve is not None)
+        if curve is None or strength is None:
+            return
+        if curve is not self._curve:
+            self._curve = curve
+            across, up = np.log10(100 * curve.misfits), np.log10(curve.sizes_mv)
+            self.line.setData(across, up)
+            self.box.setRange(xRange=across[[0, -1]], yRange=up[[-1, 0]], padding=0.09)
+            self.getAxis("bottom").setTicks([_log_ticks(across, 5)])
+            self.getAxis("left").setTicks([_log_ticks(up, 4)])
+        for item, value in ((self.automatic, curve.automatic), (self.present, strength)):
+            misfit, size_mv = curve.point(value)
+            item.setData([np.log10(100 * misfit)], [np.log10(size_mv)])
+
+    def _recolour(self) -> None:
+        colours = look.colours
+        self.line.setPen(pg.mkPen(colours.muted, width=1.5))
+        for item, pen, brush in (
+            (self.automatic, pg.mkPen(colours.text, width=1.3), pg.mkBrush(None)),
+            (self.present, pg.mkPen(None), pg.mkBrush(colours.cursor)),
+        ):
+            item.setPen(pen)
+            item.setBrush(brush)
+        self._legend.clear()
+        self._legend.setLabelTextColor(colours.muted)
+        self._legend.addItem(self.present, "present λ")
+        self._legend.addItem(self.automatic, "automatic")
+        self.name_axis("bottom", "Misfit |Hx − y|, % of the ECG")
+        self.name_axis("left", "|Lx|, mV")
+
+
+class LCurvePanel(QFrame):
+    def __init__(self, tuner: Tuner) -> None:
+        super().__init__()
+        self.setProperty("role", "view")
+        self.setMinimumWidth(330)
+        self._tuner, self._is_allowed = tuner, True
+        self.title, self.value, self.plot = ElidedLabel("heading"), label(), LCurvePlot()
+        self.value.setMinimumWidth(self.fontMetrics().horizontalAdvance("λ 0.000123"))
+        self.order = choices({"Order 0": 0, "Order 1": 1, "Order 2": 2})
+        set_tip(self.order, "Keep small the solution (0), its gradient (1) or its Laplacian (2).")
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setAccessibleName("λ")
+        self.slider.setSingleStep(STEPS_A_DECADE // 10)
+        self.slider.setPageStep(STEPS_A_DECADE // 2)
+        self.automatic = QPushButton("Automatic")
+        set_tip(self.automatic, "Go back to the λ that the method chooses.")
+        self.hint = label(_NONE, "muted", wrap=True)
+        self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.hint.setContentsMargins(30, 0, 30, 0)
+
+        top, bottom, self._controls = QHBoxLayout(), QHBoxLayout(), QWidget()
+        top.addWidget(self.title, stretch=1)
+        top.addWidget(self.order)
+        bottom.setSpacing(8)
+        bottom.addWidget(self.value)
+        bottom.addWidget(self.slider, stretch=1)
+        bottom.addWidget(self.automatic)
+        column = QVBoxLayout(self._controls)
+        column.setContentsMargins(10, 5, 10, 6)
+        column.setSpacing(0)
+        column.addLayout(top)
+        column.addWidget(self.plot, stretch=1)
+        column.addLayout(bottom)
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(self.hint)
+        self._stack.addWidget(self._controls)
+
+        self.slider.valueChanged.connect(self._slid)
+        self.slider.sliderPressed.connect(lambda: tuner.hold(True))
+        self.slider.sliderReleased.connect(lambda: tuner.hold(False))
+        self.order.activated.connect(lambda: tuner.set_order(self.order.currentData()))
+        self.automatic.clicked.connect(self._go_automatic)
+        tuner.changed.connect(self.refresh)
+
+    def allow(self, is_allowed: bool) -> None:
+        if is_allowed != self._is_allowed:
+            self._is_allowed = is_allowed
+            self.refresh()
+
+    def refresh(self) -> None:
+        tuner = self._tuner
+        self._stack.setCurrentWidget(self.hint if tuner.entry is None else self._controls)
+        curve, strength = tuner.curve, tuner.strength
+        self.plot.show_curve(curve, strength)
+        self.order.setVisible(tuner.has_order)
+        self.order.setCurrentIndex(self.order.findData(tuner.order))
+        self.order.setEnabled(self._is_allowed)
+        self.slider.setEnabled(curve is not None and self._is_allowed)
+        self.value.setText("λ …" if curve is None or strength is None else f"λ {strength:.3g}")
+        if curve is None or strength is None:
+            self.automatic.setEnabled(False)
+            return
+        factor = strength / curve.automatic
+        self.automatic.setEnabled(self._is_allowed and not np.isclose(factor, 1))
+        whose = "" if tuner.has_order else " It is the strongest time course's; the rest follow."
+        for part in (self.value, self.slider):
+            set_tip(part, f"λ is {factor:.2g} times the automatic one.{whose}")
+        if not self.slider.isSliderDown():
+            # Counted from the automatic λ, so that the slider can return to it exactly.
+            ends = np.log10(np.array([*curve.strengths[[0, -1]], strength]) / curve.automatic)
+            steps = np.round(STEPS_A_DECADE * ends).astype(int).tolist()
+            with QSignalBlocker(self.slider):
+                self.slider.setRange(min(steps), max(steps))
+                self.slider.setValue(steps[-1])
+
+    def _slid(self, step: int) -> None:
+        if (curve := self._tuner.curve) is not None:
+            self._tuner.set_strength(curve.automatic * 10 ** (step / STEPS_A_DECADE))
+
+    def _go_automatic(self) -> None:
+        self._slid(0)
