@@ -13,13 +13,12 @@ from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import silent
 from cardio_ib_app.files.recordings import read_recording
-from cardio_ib_app.files.truth import TRUTH_SUFFIXES
 from cardio_ib_app.inverse import fit
 from cardio_ib_app.inverse.epicardial_distance import with_distance_map
 from cardio_ib_app.inverse.methods import DEFAULT_NETWORK, METHODS
 from cardio_ib_app.signals.recording import LeadSet
 from cardio_ib_app.workflows.anatomy import read_anatomy, template_anatomy
-from cardio_ib_app.workflows.case_folders import find_case_files
+from cardio_ib_app.workflows.case_folders import find_case_files, truth_of
 from cardio_ib_app.workflows.cases import make_case, summarise_case
 from cardio_ib_app.workflows.reconstruct import prepared_for, reconstruct_case
 from cardio_ib_app.workflows.truth import add_truth
@@ -33,7 +32,6 @@ WALLS = {
     "inferior": ("3", "4", "5", "9", "10", "11", "15"),
 }
 
-_TRUTH_WORDS = ("truth", "activation", "pacing", "site", "scar")
 _RECORDS_PER_TASK = 5
 
 
@@ -81,8 +79,7 @@ def find_tasks(
         stamps = tuple((stat.st_size, stat.st_mtime_ns) for stat in stats)
         # A case with its own anatomy trains once, so it stays together.
         size = max(len(files.recordings), 1) if own else _RECORDS_PER_TASK
-        truths = _named_as_truth(folder) if own else []
-        paths = tuple(str(path) for path in files.recordings if path not in truths)
+        paths = tuple(map(str, files.recordings))
         tasks += [
             Task(
                 folder.name,
@@ -109,10 +106,12 @@ def run_task(task: Task, device: str) -> Outcome:
         anatomy = _anatomy(task)
     except InputError as error:
         return Outcome([], [(task.case, str(error))])
-    for path in map(Path, task.recordings):
+    recordings = [*map(Path, task.recordings)]
+    truth = () if task.template else find_case_files(Path(task.folder)).truth
+    for path in recordings:
         try:
             case = make_case(read_recording(path, **task.reading), anatomy)
-            case = add_truth(case, *_truth_files(task, path))
+            case = add_truth(case, *truth_of(path, recordings, truth))
         except InputError as error:
             outcome.left_out.append((f"{task.case}/{path.name}", str(error)))
             continue
@@ -143,26 +142,6 @@ def _anatomy(task: Task) -> Anatomy:
         return template_anatomy(task.template)
     files = find_case_files(Path(task.folder))
     return read_anatomy(files.heart, files.torso, files.electrodes, lungs=files.lungs)
-
-
-def _named_as_truth(folder: Path) -> list[Path]:
-    return [
-        path
-        for path in sorted(folder.glob("*"))
-        if path.suffix.lower() in TRUTH_SUFFIXES
-        and any(word in path.stem.lower() for word in _TRUTH_WORDS)
-    ]
-
-
-def _truth_files(task: Task, ecg: Path) -> list[Path]:
-    """One whose name begins with an ECG's belongs to the longest such ECG; the others to all."""
-    stems = [Path(each).stem for each in task.recordings]
-    found = []
-    for path in [] if task.template else _named_as_truth(Path(task.folder)):
-        owners = [stem for stem in stems if path.stem.startswith(stem)]
-        if max(owners, key=len, default=ecg.stem) == ecg.stem:
-            found.append(path)
-    return found
 
 
 def _rows(case: Case, method: str, device: str) -> list[dict[str, Any]]:

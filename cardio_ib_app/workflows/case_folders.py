@@ -11,11 +11,17 @@ from cardio_ib_app.files.mesh_text import PAIRED_SUFFIXES
 from cardio_ib_app.files.meshes import HEART_WORDS, MESH_SUFFIXES, distinct_meshes, is_mesh_file
 from cardio_ib_app.files.recordings import RECORDING_SUFFIXES
 from cardio_ib_app.files.transfer import TRANSFER_SUFFIXES
+from cardio_ib_app.files.truth import TRUTH_SUFFIXES
 
+TRANSFER_WORDS = ("transfer", "forward", "leadfield", "lead_field")
 _TORSO = ("torso", "thorax", "skin", "body", "tank", "chest")
 _OTHER_ORGANS = ("cavity", "blood", "atri", "aorta", "liver", "bone", "rib", "scar")
 _ECG = ("ecg", "ekg", "bsp", "beat", "qrs")
 _NOT_ECG = ("truth", "reference", "activation", "sites", "labels", "summary", "readme", "licen")
+_TRUTH = ("truth", "activation", "scar")
+_SITES = ("pacing", "site")
+_MOST_SITES_BYTES = 10_000
+"""A paced beat is often named after its site too, but is larger than a table of sites."""
 _MOST_OPENED_MATLAB = 20
 _MOST_OPENED_BYTES = 20_000_000
 
@@ -29,6 +35,8 @@ class CaseFiles:
     """The likeliest first."""
     transfer: Path | None = None
     lungs: tuple[Path, ...] = ()
+    truth: tuple[Path, ...] = ()
+    """Of all the recordings; `truth_of` picks those of one."""
 
     @property
     def has_anatomy(self) -> bool:
@@ -45,6 +53,16 @@ def recordings_in(folder: Path) -> list[Path]:
         if path.suffix.lower() in RECORDING_SUFFIXES
         and (path.suffix.lower() == ".hea" or not path.with_suffix(".hea").exists())
     ]
+
+
+def truth_of(ecg: Path, recordings: Sequence[Path], truth: Sequence[Path]) -> tuple[Path, ...]:
+    """A file whose name begins with an ECG's belongs to the longest such ECG; the others to all."""
+
+    def owner(path: Path) -> str:
+        stems = [each.stem for each in recordings if path.stem.startswith(each.stem)]
+        return max(stems, key=len, default=ecg.stem)
+
+    return tuple(path for path in truth if owner(path) == ecg.stem)
 
 
 def find_case_files(*paths: Path) -> CaseFiles:
@@ -70,7 +88,7 @@ def find_case_files(*paths: Path) -> CaseFiles:
         # Each is another patient's.
         return found
     if not found.recordings:
-        files += [path for each in below.values() for path in each.recordings]
+        files += [path for each in below.values() for path in (*each.recordings, *each.truth)]
     if not found.heart and with_heart:
         files += [p for p in _files_in(with_heart) if p not in below[with_heart[0]].recordings]
     return _sorted_out(files, given)
@@ -99,7 +117,7 @@ def _without(paths: Iterable[Path], *others: Iterable[Path]) -> list[Path]:
 
 
 def _sorted_out(files: Sequence[Path], given: Sequence[Path]) -> CaseFiles:
-    """Those that are `given` were picked by the user, so their names do not rule them out."""
+    """Those that are `given` were picked by the user, so names alone do not leave them no ECG."""
     files = list(dict.fromkeys(map(_record, files)))
     like_ecg = _named(files, *_ECG)
     points = [path for path in _ending(files, [".pts"]) if not _has_cells(path)]
@@ -113,12 +131,16 @@ def _sorted_out(files: Sequence[Path], given: Sequence[Path]) -> CaseFiles:
     electrodes = _named(tables, "electrode") + _without(_named(tables, "vest"), like_ecg)
     electrodes += points + _named(_ending(tables, [".pts"]), "lead")
     matrices = _ending(_without(files, meshes), TRANSFER_SUFFIXES)
-    transfers = _named(matrices, "transfer", "forward", "leadfield", "lead_field")
+    transfers = _named(matrices, *TRANSFER_WORDS)
     if heart and not torsos:
         transfers += _without(_named(matrices, "matrix"), like_ecg)
 
+    others = _without(files, heart, torsos, lungs, electrodes, transfers)
+    sites = [path for path in _named(others, *_SITES) if _is_small(path)]
+    truth = _ending(sorted({*_named(others, *_TRUTH), *sites}), TRUTH_SUFFIXES)
     unlikely = _without(_named(files, *_NOT_ECG), given)
-    left = filter(_may_be_ecg, _without(files, meshes, electrodes, transfers, unlikely))
+    possible = list(filter(_may_be_ecg, _without(others, meshes, unlikely)))
+    left = _without(possible, truth) or [p for p in _without(possible, sites) if p in given]
     return CaseFiles(
         heart=tuple(heart),
         torso=next(iter(torsos), None),
@@ -126,7 +148,12 @@ def _sorted_out(files: Sequence[Path], given: Sequence[Path]) -> CaseFiles:
         recordings=tuple(sorted(left, key=lambda path: not _named([path], *_ECG))),
         transfer=None if torsos else next(iter(transfers), None),
         lungs=tuple(lungs),
+        truth=tuple(_without(truth, left)),
     )
+
+
+def _is_small(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size < _MOST_SITES_BYTES
 
 
 def _record(path: Path) -> Path:

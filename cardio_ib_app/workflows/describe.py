@@ -3,15 +3,22 @@
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.errors import InputError, require_file
 from cardio_ib_app.files.case_file import CASE_SUFFIX, open_case
+from cardio_ib_app.files.matlab import matlab_shapes, read_matlab, walk_variables
 from cardio_ib_app.files.meshes import MESH_SUFFIXES, read_surface
 from cardio_ib_app.files.recordings import survey_recording
+from cardio_ib_app.files.tables import TABLE_SUFFIXES, read_table
+from cardio_ib_app.files.transfer import TRANSFER_SUFFIXES, read_numpy, read_transfer
 from cardio_ib_app.signals.recording import Recording
+from cardio_ib_app.workflows.case_folders import TRANSFER_WORDS
+
+_HEAD_BYTES = 200
 
 
 def describe(path: Path, **options: Any) -> dict[str, Any]:
@@ -41,6 +48,10 @@ def describe(path: Path, **options: Any) -> dict[str, Any]:
             "beta": model.settings.beta,
             "held_out_mse": model.held_out_mse,
         }
+    # Whoever gives a rate or a variable knows that the file holds an ECG.
+    is_ecg = options.get("rate_hz") or options.get("variable")
+    if suffix in TRANSFER_SUFFIXES and _is_transfer(path, by_name=not is_ecg):
+        return _transfer_facts(path)
     try:
         survey = survey_recording(path, **options)
     except InputError as error:
@@ -58,6 +69,54 @@ def describe(path: Path, **options: Any) -> dict[str, Any]:
         "max_mv": _with_nulls(survey.max_mv),
         "bad_leads": survey.bad_leads,
         "warnings": survey.warnings,
+    }
+
+
+def _is_transfer(path: Path, by_name: bool) -> bool:
+    """By the mark in the files that we write, or by its own name or a variable's."""
+    require_file(path)
+    names: list[str] = []
+    # A damaged file is left to its reader, which says what is wrong.
+    with suppress(InputError, OSError, BadZipFile):
+        if path.suffix.lower() == ".mat":
+            names = list(matlab_shapes(path))
+        elif path.suffix.lower() == ".npz":
+            with ZipFile(path) as archive:
+                names = archive.namelist()
+        else:
+            with path.open("rb") as file:
+                names = [file.readline(_HEAD_BYTES).decode("latin-1").partition(":")[0]]
+    if any("transfer_kind" in name for name in names):
+        return True
+    names = [path.stem] if path.suffix.lower() in TABLE_SUFFIXES else [path.stem, *names]
+    return by_name and any(word in name.lower() for name in names for word in TRANSFER_WORDS)
+
+
+def _transfer_facts(path: Path) -> dict[str, Any]:
+    """With no heart to go by, its vertices are taken to outnumber the leads."""
+    counts: tuple[int, ...]
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        table = read_table(path, numbered_header=True)
+        rows = len(table.lines)
+        # The first column may hold the leads' names.
+        counts = (rows,) if rows > table.width else (table.width, table.width - 1)
+    else:
+        held = read_matlab(path) if path.suffix.lower() == ".mat" else read_numpy(path)
+        shapes = [getattr(value, "shape", ()) for _, value in walk_variables(held)]
+        counts = (max(max((it for it in shapes if len(it) == 2), key=np.prod, default=(0,))),)
+    kind: str | None = None
+    try:
+        transfer, _ = read_transfer(path, counts)
+        kind = transfer.kind
+    except InputError as error:
+        if error.option != "transfer-kind":
+            raise
+        transfer, _ = read_transfer(path, counts, error.choices[0])
+    return {
+        "format": "transfer matrix",
+        "kind": kind,
+        "leads": transfer.leads,
+        "vertices": transfer.matrix.shape[1],
     }
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from cardio_ib_app.workflows.case_folders import CaseFiles, find_case_files
+from cardio_ib_app.workflows.case_folders import CaseFiles, find_case_files, truth_of
 
 
 def names(files):
@@ -12,9 +12,10 @@ def names(files):
 
 USUAL = {"heart": "heart.ply", "torso": "torso.ply", "electrodes": "electrodes.csv"}
 EXPECTED = {
-    "cases/tank-sock": USUAL | {"recordings": "ecg.csv"},
+    "cases/tank-sock": USUAL | {"recordings": "ecg.csv", "truth": "truth.npz"},
     "cases/ecgsim-male": USUAL
-    | {"recordings": "ecg.csv ecg_simulated.csv", "lungs": "left_lung.ply right_lung.ply"},
+    | {"recordings": "ecg.csv ecg_simulated.csv", "lungs": "left_lung.ply right_lung.ply"}
+    | {"truth": "ecg_simulated_activation.csv"},
     "cases/own-matrix": {
         "heart": "subject1_myocardium_registered.mat",
         "transfer": "subject1_forward_matrix.mat",
@@ -53,3 +54,19 @@ def test_meshes_in_a_subfolder_and_dicom_without_a_suffix_are_found(tmp_path):
         "electrodes": "a.pts",
         "recordings": "IM0001",
     }
+
+
+def test_truth_is_told_from_ecgs_that_are_named_after_their_sites(tmp_path):
+    for name in ("heart.ply", "pacing_site.csv", "site1_activation.csv", "scar.vtp"):
+        (tmp_path / name).touch()
+    for name in ("site1.csv", "site10.csv"):
+        (tmp_path / name).write_text("0.1,0.2\n" * 2000)
+    files = find_case_files(tmp_path)
+    assert names(files) == {
+        "heart": "heart.ply",
+        "recordings": "site1.csv site10.csv",
+        "truth": "pacing_site.csv scar.vtp site1_activation.csv",
+    }
+    assert [len(truth_of(ecg, files.recordings, files.truth)) for ecg in files.recordings] == [3, 2]
+    dropped = find_case_files(tmp_path / "site1.csv", tmp_path / "pacing_site.csv")
+    assert names(dropped) == {"recordings": "site1.csv", "truth": "pacing_site.csv"}
