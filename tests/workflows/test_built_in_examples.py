@@ -1,0 +1,36 @@
+import subprocess
+import sys
+
+import pytest
+
+from cardio_ib_app import InputError, summarise_case
+from cardio_ib_app.workflows.examples import make_example
+
+
+def test_the_examples_are_listed_without_the_heavy_libraries():
+    script = (
+        "import sys; from cardio_ib_app.workflows.examples import EXAMPLES;"
+        "sys.exit(any(name in sys.modules for name in ('numba', 'torch', 'vtkmodules')))"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+    with pytest.raises(InputError, match="Choose from infarct"):
+        make_example("nothing")
+
+
+def test_the_premature_beat_is_found_among_sinus_beats_and_scored_on_its_own_clock():
+    case = make_example("premature-beats")
+    assert [len(group.times_ms) for group in case.beat.groups] == [9, 3]
+    summary = summarise_case(case)
+    assert summary.origin_segment == "RV free wall"
+    assert summary.errors.tmp_r > 0.95
+
+
+def test_the_paced_beat_has_four_methods_and_ends_with_the_network():
+    case = make_example("paced")
+    assert len(case.reconstructions) == 4
+    assert summarise_case(case).errors.origin_error_mm < 10
+
+
+def test_the_left_wall_is_late_in_the_bundle_branch_block():
+    segments = summarise_case(make_example("lbbb")).segments
+    assert segments["5"].activation_ms > segments["rv"].activation_ms + 40
