@@ -1,0 +1,99 @@
+"""The table of benchmarks, and running one by its name. Each is imported only when it runs."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.core.device import choose_device
+from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.inverse.methods import DEFAULT_METHOD, DEFAULT_NETWORK
+
+_NEW_SPACING_MM = 4.4
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    description: str
+    takes: tuple[str, ...] = ()
+    """Which of "anatomy" and the fields of `Choices` it uses."""
+    method: str = DEFAULT_METHOD
+
+
+@dataclass(frozen=True)
+class Choices:
+    ecg: Path | None = None
+    method: str | None = None
+    model: Path | None = None
+    leads: str | None = None
+    device: str = "auto"
+
+
+_SCORING = ("anatomy", "method", "model", "leads")
+BENCHMARKS = {
+    "simulator": Benchmark(
+        "The simulator's speed against finitewave's, which must be installed.", ("anatomy",)
+    ),
+    "synthesis": Benchmark("A new transfer matrix, then 2,500 training beats.", ("anatomy",)),
+    "new-patient": Benchmark(
+        "From an empty cache to a result, training included. It takes minutes.",
+        ("anatomy", "ecg", "method"),
+    ),
+    "accuracy": Benchmark("Errors and times on unseen simulated beats.", _SCORING, DEFAULT_NETWORK),
+    "mismatch": Benchmark("Origin errors on beats from a finer, different simulation.", _SCORING),
+    "trust": Benchmark(
+        "How often the trust check flags sound and faulty ECGs.", _SCORING, DEFAULT_NETWORK
+    ),
+    "shuffle": Benchmark("The shuffle distance's speed against NumPy's."),
+    "reading": Benchmark("Reading long ECG records. It needs 1 GB in the temporary folder."),
+    "window": Benchmark("How smoothly the window plays and responds. It opens one of its own."),
+}
+
+
+def measure(
+    name: str,
+    read: Callable[[float | None], Anatomy],
+    is_template: bool,
+    choices: Choices,
+    progress: Progress,
+) -> Mapping[str, object]:
+    """Any but "window", which is the window's own. `read` gives the anatomy at a spacing."""
+
+    def anatomy(spacing_mm: float | None = None) -> Anatomy:
+        return read(spacing_mm)
+
+    method, device = choices.method or BENCHMARKS[name].method, choices.device
+    leads, model = choices.leads, choices.model
+    if name == "simulator":
+        from cardio_ib_app.benchmarks.simulator_speed import measure_simulator
+
+        return measure_simulator(anatomy, choose_device(device), progress)
+    if name == "synthesis":
+        from cardio_ib_app.benchmarks.costs import measure_synthesis
+
+        return measure_synthesis(anatomy(), choose_device(device), progress)
+    if name == "new-patient":
+        from cardio_ib_app.benchmarks.costs import measure_new_patient
+
+        # A template's network ships, but not for a heart cut a little differently.
+        new_mm = _NEW_SPACING_MM if is_template else None
+        return measure_new_patient(lambda: read(new_mm), choices.ecg, method, device, progress)
+    if name == "shuffle":
+        from cardio_ib_app.benchmarks.shuffle_speed import measure_shuffle
+
+        return measure_shuffle(progress)
+    if name == "reading":
+        from cardio_ib_app.benchmarks.reading import measure_reading
+
+        return measure_reading(progress)
+    if name == "mismatch":
+        from cardio_ib_app.benchmarks.mismatch import measure_mismatch
+
+        return measure_mismatch(anatomy, leads, method, model=model, progress=progress)
+    if name == "trust":
+        from cardio_ib_app.benchmarks.trust import measure_trust
+
+        return measure_trust(anatomy(), leads, method, model=model, progress=progress)
+    from cardio_ib_app.benchmarks.accuracy import measure_accuracy
+
+    return measure_accuracy(anatomy(), leads, method, model=model, progress=progress)
