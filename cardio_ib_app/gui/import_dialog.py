@@ -13,7 +13,6 @@ from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QVBoxLayout, QWidget
 
 from cardio_ib_app.core.progress import Progress
-from cardio_ib_app.files.ecg_orientation import LEADS_IN_COLUMNS, LEADS_IN_ROWS
 from cardio_ib_app.gui import tasks
 from cardio_ib_app.gui.dialogs import choices
 from cardio_ib_app.gui.jobs import JobRunner
@@ -21,9 +20,10 @@ from cardio_ib_app.gui.metrics_panel import Table
 from cardio_ib_app.gui.plots import Plot, curves
 from cardio_ib_app.gui.preview_dialog import PreviewDialog
 from cardio_ib_app.gui.requests import EcgFile
+from cardio_ib_app.gui.style import look
+from cardio_ib_app.gui.tools.fields import FROM_FILE, ORIENTATIONS, UNITS, names_in
 from cardio_ib_app.gui.widgets import ElidedLabel, SidePanel, label, narrow_combo
 from cardio_ib_app.gui.wording import without_flags
-from cardio_ib_app.render.palette import DARK
 from cardio_ib_app.render.wording import Reading, counted
 
 if TYPE_CHECKING:
@@ -31,12 +31,19 @@ if TYPE_CHECKING:
 
 SIZE_PX = (1000, 640)
 MOST_SHOWN = 12
-AUTOMATIC = "From the file"
 UNSTATED = "not stated"
 
 
 class StackedLeads(Plot):
     """Up to twelve leads, spread through the file, one above another on one scale."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        look.changed.connect(self._colour_leads)
+
+    def _colour_leads(self) -> None:
+        for item in self.plotItem.items:
+            item.setPen(pg.mkPen(look.colours.measured))
 
     def show_preview(self, preview: "Preview") -> str:
         """Returns its caption."""
@@ -50,7 +57,8 @@ class StackedLeads(Plot):
         centred = (values - values.mean(axis=1, keepdims=True)).filled(np.nan)
         times = np.arange(samples) if preview.time_ms is None else preview.time_ms
         self.clear()
-        self.addItem(curves(times, centred / step + levels[:, None], pg.mkPen(DARK.measured)))
+        self.addItem(curves(times, centred / step + levels[:, None], None))
+        self._colour_leads()
         self.box.setRange(xRange=times[[0, -1]], yRange=(levels[-1] - 1, 1), padding=0)
         names = [preview.labels[row][:12] for row in rows]
         self.getAxis("left").setTicks([list(zip(levels, names, strict=True))])
@@ -105,14 +113,11 @@ class ImportDialog(PreviewDialog):
         self.variable = narrow_combo()
         self.variable.setEditable(True)
         self.variable.setEditText(file.variable or "")
-        self.orientation = choices(
-            {AUTOMATIC: None, "A row for each lead": LEADS_IN_ROWS}
-            | {"A column for each lead": LEADS_IN_COLUMNS}
-        )
+        self.orientation = choices(ORIENTATIONS)
         self.orientation.setCurrentIndex(self.orientation.findData(file.orientation))
         self.rate = QLineEdit(f"{file.rate_hz:g}" if file.rate_hz else "")
         self.rate.setValidator(QRegularExpressionValidator(QRegularExpression(r"\d+[.,]?\d*")))
-        self.unit = choices({AUTOMATIC: None, "µV": "uV", "mV": "mV", "V": "V"})
+        self.unit = choices(UNITS)
         self.unit.setCurrentIndex(self.unit.findData(file.unit))
         self.leads = QLineEdit(", ".join(file.leads or ()), maxLength=1_000_000)
         self.fields = {
@@ -141,15 +146,14 @@ class ImportDialog(PreviewDialog):
         self.try_soon()
 
     def file(self) -> EcgFile:
-        rate, names = self.rate.text().replace(",", "."), self.leads.text().strip()
-        leads = re.split(r"\s*[,;\t]\s*" if re.search("[,;\t]", names) else r"\s+", names)
+        rate = self.rate.text().replace(",", ".")
         return replace(
             self._file,
             rate_hz=float(rate) if rate else None,
             unit=self.unit.currentData(),
             variable=self.variable.currentText().strip() or None,
             orientation=self.orientation.currentData(),
-            leads=tuple(leads) if names else None,
+            leads=names_in(self.leads.text()) or None,
         )
 
     def trial(self) -> Callable[[Progress], Any]:
@@ -197,7 +201,7 @@ class ImportDialog(PreviewDialog):
                 self.leads.setText(", ".join(preview.leads or ()))
                 self.leads.setCursorPosition(0)
         if (edit := self.variable.lineEdit()) is not None:
-            edit.setPlaceholderText("Choose…" if self.variable.count() else AUTOMATIC)
+            edit.setPlaceholderText("Choose…" if self.variable.count() else FROM_FILE)
 
     def _show_fields(self) -> None:
         for field in self.fields.values():

@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.signals.preparation import AUTOMATIC, Preparation
 from cardio_ib_app.signals.recording import Recording
+
+Place = int | tuple[float, ...]
+"""The middle of a segment, by its number; or x, y and z in mm."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,7 @@ class AnatomyFiles:
     mesh_unit: str | None = None
     transfer_kind: str | None = None
     index_base: int | None = None
+    spacing_mm: float | None = None
 
 
 @dataclass(frozen=True)
@@ -41,17 +46,33 @@ class CaseRequest:
     others: tuple[Path, ...] = ()
     """The patient's recordings, to offer next."""
     preparation: Preparation = AUTOMATIC
+    truth: tuple[Path, ...] = ()
+    """Files to score the recording's results against."""
 
 
 @dataclass(frozen=True)
 class BeatRequest:
-    rhythm: str | None
-    """None for a paced beat."""
-    paced_segments: tuple[int, ...]
-    delays_ms: tuple[float, ...]
-    scar_segment: int | None
+    sites: tuple[Place, ...]
+    """Empty for a beat that is not paced."""
+    scar_centre: Place | None
     scar_radius_mm: float
-    scar_depth: float
-    scar_irregularity: float
-    scar_kind: str
-    snr_db: float | None
+    spacing_mm: float | None
+    options: dict[str, Any]
+    """The other options of `simulate`."""
+
+
+@dataclass(frozen=True)
+class BatchRequest:
+    ecgs: tuple[Path, ...]
+    folder: Path
+    method: str
+    model: Path | None
+    choices: dict[str, Any]
+    """Fields of the method's settings."""
+    truth: tuple[Path, ...]
+    reading: dict[str, Any]
+    """The options of `read_recording`."""
+    preparation: Preparation
+    device: str
+    workers: int | None
+    scheduler: str | None

@@ -1,10 +1,16 @@
 """The form that describes a beat to simulate."""
 
-from PySide6.QtWidgets import QSpinBox, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QSpinBox, QWidget
 
+from cardio_ib_app.anatomy.model import RV_SEGMENT
 from cardio_ib_app.anatomy.segments import SEGMENT_NAMES
-from cardio_ib_app.gui.dialogs import Form, choices
+from cardio_ib_app.files.meshes import MAP_SUFFIXES
+from cardio_ib_app.gui.dialogs import FileChooser, choices, file_filter
 from cardio_ib_app.gui.requests import BeatRequest
+from cardio_ib_app.gui.tools.fields import FileRow, NumberField, in_a_row, spin, text_field
+from cardio_ib_app.gui.tools.forms import FoldingForm
+from cardio_ib_app.gui.tools.places import PlaceField, SiteList
 
 RHYTHMS = {
     "Sinus": "sinus",
@@ -12,63 +18,116 @@ RHYTHMS = {
     "Right bundle branch block": "rbbb",
     "Paced or ectopic": None,
 }
-SEGMENTS = {name[0].upper() + name[1:]: number for number, name in SEGMENT_NAMES.items()}
 SCAR_KINDS = {"Healed infarct, with no cells": "healed", "Tissue that stays at rest": "resting"}
+# Not imported from the simulator and the torso model, which would load numba.
+VELOCITIES_M_PER_S = (0.7, 0.36)
+CONDUCTIVITIES_S_PER_M = (0.2, 0.6, 0.05)
 
 
-class SimulateDialog(Form):
-    def __init__(self, parent: QWidget) -> None:
+class SimulateDialog(FoldingForm):
+    def __init__(self, parent: QWidget, chooser: FileChooser | None = None) -> None:
         introduction = (
             "The beat is simulated on the open anatomy and becomes a new case. "
             "Reconstruct it to see a method's errors against the truth."
         )
         super().__init__(parent, "Simulate a beat", introduction, "Simulate")
-        self.rhythm = choices(RHYTHMS)
-        self.origin = choices(SEGMENTS)
-        self.second_site = choices({"None": None, **SEGMENTS})
-        self.delay = QSpinBox(maximum=200, singleStep=10, suffix=" ms")
-        self.scar = choices({"None": None, **SEGMENTS})
-        self.radius = QSpinBox(minimum=5, maximum=40, value=20, suffix=" mm")
-        self.wall_share = choices({"Transmural": 1.0, "Subendocardial: the inner half": 0.5})
-        self.outline = choices({"Round": 0.0, "Irregular": 0.25})
-        self.kind = choices(SCAR_KINDS)
-        self.noise = choices({"None": None} | {f"{db} dB": float(db) for db in (40, 30, 20, 10)})
-        for text, field in {
-            "Rhythm": self.rhythm,
-            "Site": self.origin,
-            "Second site": self.second_site,
-            "Its delay": self.delay,
-            "Scar": self.scar,
-            "Radius": self.radius,
-            "Depth": self.wall_share,
-            "Outline": self.outline,
-            "Kind": self.kind,
-            "Noise": self.noise,
-        }.items():
-            self.rows.addRow(text, field)
-        for combo in (self.rhythm, self.second_site, self.scar):
-            combo.currentIndexChanged.connect(self._enable)
-        self._enable()
-
-    def request(self) -> BeatRequest:
-        sites = [self.origin.currentData(), self.second_site.currentData()]
-        paced = tuple(site for site in sites if site and self.origin.isEnabled())
-        return BeatRequest(
-            rhythm=self.rhythm.currentData(),
-            paced_segments=paced,
-            delays_ms=(0.0, float(self.delay.value()))[: len(paced)],
-            scar_segment=self.scar.currentData(),
-            scar_radius_mm=self.radius.value(),
-            scar_depth=self.wall_share.currentData(),
-            scar_irregularity=self.outline.currentData(),
-            scar_kind=self.kind.currentData(),
-            snr_db=self.noise.currentData(),
+        self.rhythm, self.sites = choices(RHYTHMS), SiteList()
+        self.origin = self.sites.rows[0].place.segment
+        self.sites.changed.connect(self.follow)
+        self.scar = PlaceField(optional=True)
+        self.radius, self.irregularity = spin(1, 100, 20, 0, "mm"), spin(0, 50, 0, 0, "%")
+        self.depth, self.kind = spin(1, 100, 100, 0, "%"), choices(SCAR_KINDS)
+        self.depth.setToolTip("The share of the wall that is scar, from the endocardium outward")
+        self.noise = NumberField("None, or such as 30")
+        self._ball = in_a_row(self.radius, "varying by", self.irregularity)
+        self._wall = in_a_row(self.depth, "as", self.kind)
+        self.lay_out(
+            {
+                "Rhythm": self.rhythm,
+                "Sites": self.sites,
+                "Scar": self.scar,
+                "Its radius": self._ball,
+                "Its depth": self._wall,
+                "Noise": in_a_row(self.noise, "dB below the signal"),
+            },
+            {
+                "Scar": self._more_scar(chooser or FileChooser()),
+                "Physics": self._physics(),
+                "Recording": self._recording(),
+            },
+            width_px=720,
         )
 
-    def _enable(self) -> None:
-        paced = self.rhythm.currentData() is None
-        for site in (self.origin, self.second_site):
-            site.setEnabled(paced)
-        self.delay.setEnabled(paced and self.second_site.currentData() is not None)
-        for field in (self.radius, self.wall_share, self.outline, self.kind):
-            field.setEnabled(self.scar.currentData() is not None)
+    def request(self) -> BeatRequest:
+        is_paced = self.rhythm.currentData() is None
+        conductivities = tuple(field.value() for field in self.conductivities)
+        return BeatRequest(
+            sites=tuple(row.place.value for row in self.sites.rows if is_paced and row.place.value),
+            scar_centre=self.scar.value,
+            scar_radius_mm=self.radius.value(),
+            spacing_mm=self.spacing.value,
+            options={
+                "rhythm": self.rhythm.currentData(),
+                "delays_ms": [row.delay.value() for row in self.sites.rows] if is_paced else None,
+                "scar_kind": self.kind.currentData(),
+                "scar_segments": self._scar_segments(),
+                "scar_map": self.scar_map.chosen,
+                "scar_array": self.scar_array.text().strip() or None,
+                "scar_depth": self.depth.value() / 100,
+                "scar_irregularity": self.irregularity.value() / 100,
+                "velocities_m_per_s": tuple(field.value() for field in self.velocities),
+                "step_ms": self.step.value,
+                # None reuses the torso model that the anatomy already has.
+                "conductivities_s_per_m": (
+                    None if conductivities == CONDUCTIVITIES_S_PER_M else conductivities
+                ),
+                "reference": self.reference.currentText().strip() or "average",
+                "snr_db": self.noise.value,
+                "seed": self.seed.value(),
+            },
+        )
+
+    def refresh(self) -> bool:
+        has_ball, has_map = self.scar.value is not None, bool(self.scar_map.paths)
+        self.rows.setRowVisible(self.sites, self.rhythm.currentData() is None)
+        self.rows.setRowVisible(self._ball, has_ball)
+        self.rows.setRowVisible(self._wall, has_ball or has_map or bool(self._scar_segments()))
+        self.scar_array.setEnabled(has_map)
+        return True
+
+    def _scar_segments(self) -> list[int]:
+        return [number for number, box in self.segments.items() if box.isChecked()]
+
+    def _more_scar(self, chooser: FileChooser) -> dict[str, QWidget]:
+        boxes = QWidget()
+        grid = QGridLayout(boxes, verticalSpacing=4)
+        grid.setContentsMargins(0, 0, 0, 0)
+        self.segments: dict[int, QCheckBox] = {}
+        for number, name in SEGMENT_NAMES.items():
+            box = QCheckBox("RV" if number == RV_SEGMENT else str(number), toolTip=name)
+            box.toggled.connect(self.follow)
+            grid.addWidget(box, *divmod(number - 1, 6), Qt.AlignmentFlag.AlignLeft)
+            self.segments[number] = box
+        title, meshes = "Choose a mesh with a map of scar", file_filter("Meshes", MAP_SUFFIXES)
+        self.scar_map = FileRow(chooser, title, meshes, without="None")
+        self.scar_array = text_field("The one named like scar; from 0.5 up is scar")
+        return {"AHA segments": boxes, "Map on a mesh": self.scar_map, "Its array": self.scar_array}
+
+    def _physics(self) -> dict[str, QWidget]:
+        along, across = (spin(0.05, 3, value, 2, "m/s") for value in VELOCITIES_M_PER_S)
+        torso, blood, lungs = (spin(0.001, 5, value, 3, "S/m") for value in CONDUCTIVITIES_S_PER_M)
+        self.velocities, self.conductivities = (along, across), (torso, blood, lungs)
+        self.spacing, self.step = NumberField("The anatomy's"), NumberField("The longest stable")
+        return {
+            "Velocity": in_a_row("along fibres", along, "across", across),
+            "Conductivity": in_a_row("torso", torso, "blood", blood, "lungs", lungs),
+            "Grid spacing, mm": self.spacing,
+            "Time step, ms": self.step,
+        }
+
+    def _recording(self) -> dict[str, QWidget]:
+        self.reference = choices({"average": None, "Wilson": None})
+        self.reference.setEditable(True)
+        self.reference.setToolTip("The vest's average, Wilson's terminal, or an electrode's name")
+        self.seed = QSpinBox(maximum=2**31 - 1, toolTip="Fixes the noise and the scar's outline")
+        return {"The vest's reference": self.reference, "Seed": self.seed}

@@ -1,6 +1,8 @@
 """Many recordings to a folder of results."""
 
+import csv
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -8,16 +10,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cardio_ib_app.analysis.results import Reconstruction
+from cardio_ib_app.analysis.results import Reconstruction, Truth
 from cardio_ib_app.analysis.summary import Summary
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
-from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.progress import Cancelled, Progress, Update, silent
+from cardio_ib_app.core.errors import InputError, require_file
+from cardio_ib_app.core.progress import Cancelled, Progress, Update, portion, silent
 from cardio_ib_app.core.tasks import open_executor, run_tasks
 from cardio_ib_app.files.atomic import check_writable
 from cardio_ib_app.files.cache import digest
 from cardio_ib_app.files.case_file import save_case
+from cardio_ib_app.files.ecg_text import write_ecg_csv
 from cardio_ib_app.files.recordings import read_recording
 from cardio_ib_app.files.results import write_epicardial, write_maps, write_summary, write_table
 from cardio_ib_app.signals.preparation import Preparation
@@ -81,6 +84,33 @@ def write_results(case: Case, folder: Path) -> Summary:
     return summary
 
 
+def write_results_with_ecg(case: Case, result: Reconstruction | Truth, folder: Path) -> None:
+    """For any one of the case's results, and with ecg.csv as `simulate` writes it."""
+    if isinstance(result, Reconstruction):
+        write_results(case.with_reconstruction(result), folder)
+    else:
+        write_results(replace(case, reconstructions=()), folder)
+    write_ecg_csv(case.recording, folder / "ecg.csv")
+
+
+def read_summaries(folder: Path) -> list[dict[str, str]]:
+    """The rows of a batch's summary.csv, as they were before being guarded for spreadsheets."""
+    path = folder / "summary.csv"
+    require_file(path)
+    problem = f"{path} is not the summary of a batch. Choose a folder that a batch wrote."
+    try:
+        with path.open(newline="", encoding="utf-8-sig") as file:
+            rows = list(csv.DictReader(file, restval=""))
+    except (OSError, UnicodeError, csv.Error) as error:
+        raise InputError(problem) from error
+    if not rows or not {"ecg", "status", "folder"} <= rows[0].keys():
+        raise InputError(problem)
+    return [
+        {key: re.sub(r"^'(?=[=+\-@])", "", text) for key, text in row.items() if key}
+        for row in rows
+    ]
+
+
 def run_batch(
     ecgs: Sequence[Path],
     job: Job,
@@ -103,14 +133,18 @@ def run_batch(
 def _outcomes(
     tasks: list[_Task], job: Job, scheduler: str | None, workers: int | None, progress: Progress
 ) -> Iterator[tuple[int, Outcome]]:
+    def solve_here(index: int) -> Outcome:
+        share = portion(progress, index / len(tasks), (index + 1) / len(tasks))
+        return _solve(job, tasks[index], share)
+
     if not scheduler and (workers == 1 or (not workers and len(tasks) < _WORTH_WORKERS)):
-        yield from enumerate(_solve(job, task, progress) for task in tasks)
+        yield from enumerate(map(solve_here, range(len(tasks))))
         return
     with open_executor(scheduler, workers) as executor:
         # The first good ECG is solved here, so that its network is trained once, on every core.
         done = 0
-        for done, task in enumerate(tasks, 1):
-            outcome = _solve(job, task, progress)
+        for done in range(1, len(tasks) + 1):
+            outcome = solve_here(done - 1)
             yield done - 1, outcome
             if outcome.summary:
                 break

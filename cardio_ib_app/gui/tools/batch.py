@@ -1,0 +1,194 @@
+"""Many ECGs into a folder of results, and the table of that folder."""
+
+import re
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QGridLayout, QSpinBox, QWidget
+
+from cardio_ib_app.gui.case_dialog import ECG_FILTER
+from cardio_ib_app.gui.dialogs import Answer, FileChooser, ask, choices
+from cardio_ib_app.gui.jobs import JobRunner, Lane
+from cardio_ib_app.gui.requests import BatchRequest
+from cardio_ib_app.gui.session import Session
+from cardio_ib_app.gui.tools import work
+from cardio_ib_app.gui.tools.batch_table import BatchTable
+from cardio_ib_app.gui.tools.fields import (
+    METHOD_NAMES,
+    MODEL_FILTER,
+    FileRow,
+    NumberField,
+    PiecesRow,
+    ReadingFields,
+    SpanField,
+    names_in,
+    text_field,
+)
+from cardio_ib_app.gui.tools.forms import FoldingForm
+from cardio_ib_app.inverse.methods import METHODS
+from cardio_ib_app.signals.preparation import DOMINANT, ECTOPIC, STEP_SWITCHES, Preparation
+
+if TYPE_CHECKING:
+    from cardio_ib_app.gui.prompts import Prompts
+
+_REGULARISED = ("epicardial", "tikhonov")
+_ORDERS = {
+    "The method's own": None,
+    "0: the solution": 0,
+    "1: its gradient": 1,
+    "2: its Laplacian": 2,
+}
+_BEATS = {"The dominant shape": DOMINANT, "The commonest ectopic shape": ECTOPIC} | {
+    f"Shape {number}": str(number) for number in range(2, 10)
+}
+_STEPS = {
+    "baseline": "Remove baseline wander",
+    "mains": "Remove mains hum",
+    "spikes": "Remove pacing spikes",
+    "calibration": "Ignore calibration pulses",
+    "bad-leads": "Find bad leads",
+    "median": "Take the median beat",
+}
+
+
+def reconstruct_many(
+    window: QWidget, session: Session, runner: JobRunner, prompts: "Prompts"
+) -> None:
+    anatomy = prompts.commands.anatomy
+
+    def accepted() -> None:
+        request = dialog.request(session.device)
+        prompts.commands.start(
+            f"Batch into {request.folder.name}",
+            Lane.LONG,
+            partial(work.batch, anatomy, request),
+            partial(_show, window, prompts),
+        )
+
+    dialog = BatchDialog(
+        window, prompts.files, anatomy if isinstance(anatomy, str) else anatomy.name
+    )
+    dialog.ecgs.set_paths(*session.other_recordings)
+    dialog.model.set_paths(*filter(None, [session.model]))
+    dialog.method.setCurrentIndex(dialog.method.findData(session.method))
+    dialog.accepted.connect(accepted)
+    dialog.open()
+
+
+def open_batch(window: QWidget, session: Session, runner: JobRunner, prompts: "Prompts") -> None:
+    """The table of an earlier batch, or of one that was cancelled."""
+
+    def chosen(folder: Path) -> None:
+        read, show = partial(work.read_batch, folder), partial(_show, window, prompts)
+        prompts.commands.start("Reading the summary", Lane.INTERACTIVE, read, show)
+
+    title = "Open a batch's folder of results"
+    prompts.files.existing(window, title, "", chosen, QFileDialog.FileMode.Directory)
+
+
+def _show(window: QWidget, prompts: "Prompts", results: work.BatchResults) -> None:
+    BatchTable(window, results, prompts.open_path).show()
+
+
+class BatchDialog(FoldingForm):
+    def __init__(self, parent: QWidget, chooser: FileChooser, anatomy_name: str) -> None:
+        introduction = (
+            f"Each ECG is reconstructed on the open anatomy ({anatomy_name}), and gets a folder of "
+            "results. You can go on working meanwhile."
+        )
+        super().__init__(parent, "Reconstruct many ECGs", introduction, "Start")
+        self.ecgs = PiecesRow(chooser, "Choose the ECGs", ECG_FILTER, "Choose one or more")
+        self.folder = FileRow(
+            chooser, "Choose the results' folder", "", QFileDialog.FileMode.Directory, "Choose one"
+        )
+        self.method = choices(METHOD_NAMES)
+        self.model = FileRow(chooser, "Choose a model", MODEL_FILTER, without="Automatic")
+        self.strength, self.order = NumberField("From each ECG's L-curve"), choices(_ORDERS)
+        self.truth = PiecesRow(chooser, "Choose sites, times, electrograms or scar", "", "None")
+        self.reading, self.beat = ReadingFields(), choices(_BEATS)
+        self.steps = {step: QCheckBox(text, checked=True) for step, text in _STEPS.items()}
+        steps = QWidget()
+        grid = QGridLayout(steps, verticalSpacing=4)
+        grid.setContentsMargins(0, 0, 0, 0)
+        for number, box in enumerate(self.steps.values()):
+            grid.addWidget(box, *divmod(number, 2))
+        self.left_out = text_field("None, or such as V3, 193-512")
+        self.qrs, self.baseline = SpanField(), SpanField()
+        self.workers = QSpinBox(maximum=256, specialValueText="Automatic")
+        self.workers.setToolTip("Automatic takes one for each core, up to 8, from 32 ECGs on")
+        self.scheduler = text_field("None, or such as tcp://host:8786")
+        self.lay_out(
+            {
+                "ECGs": self.ecgs,
+                "Into the folder": self.folder,
+                "Method": self.method,
+                "Model": self.model,
+                "λ": self.strength,
+                "Order": self.order,
+                "Truth": self.truth,
+            },
+            {
+                "Reading": self.reading.rows,
+                "Beat": {
+                    "Beat": self.beat,
+                    "Steps": steps,
+                    "Leads to leave out": self.left_out,
+                    "QRS": self.qrs,
+                    "Baseline": self.baseline,
+                },
+                "Workers": {"Processes": self.workers, "Dask scheduler": self.scheduler},
+            },
+            width_px=600,
+        )
+
+    def accept(self) -> None:
+        if self.folder.chosen is not None and (self.folder.chosen / "summary.csv").exists():
+            detail = "Its summary is replaced, and so are the results of ECGs of the same names."
+            ask(self, "Write over the batch in this folder?", detail, {Answer.Yes: super().accept})
+        else:
+            super().accept()
+
+    def refresh(self) -> bool:
+        method = self.method.currentData()
+        self.rows.setRowVisible(self.model, METHODS[method].network is not None)
+        for field in (self.strength, self.order):
+            field.setEnabled(method in _REGULARISED)
+            self.rows.setRowVisible(field, method in _REGULARISED)
+        return bool(self.ecgs.paths and self.folder.paths)
+
+    def request(self, device: str) -> BatchRequest:
+        method, reading = self.method.currentData(), self.reading.options()
+        switches: dict[str, Any] = {
+            STEP_SWITCHES[step]: box.isChecked() for step, box in self.steps.items()
+        }
+        preparation = Preparation(
+            reading["window_ms"],
+            self.beat.currentData(),
+            left_out=_with_ranges(names_in(self.left_out.text())),
+            qrs_ms=self.qrs.span_ms,
+            baseline_ms=self.baseline.span_ms,
+            **switches,
+        )
+        chosen = {"strength": self.strength.value, "order": self.order.currentData()}
+        return BatchRequest(
+            ecgs=self.ecgs.paths,
+            folder=self.folder.paths[0],
+            method=method,
+            model=self.model.chosen if METHODS[method].network else None,
+            choices=chosen if method in _REGULARISED else {},
+            truth=self.truth.paths,
+            reading=reading,
+            preparation=preparation,
+            device=device,
+            workers=self.workers.value() or None,
+            scheduler=self.scheduler.text().strip() or None,
+        )
+
+
+def _with_ranges(names: tuple[str, ...]) -> tuple[str, ...]:
+    spelt: list[str] = []
+    for name in names:
+        ends = re.fullmatch(r"(\d{1,4})-(\d{1,4})", name)
+        spelt += [*map(str, range(int(ends[1]), int(ends[2]) + 1) if ends else ())] or [name]
+    return tuple(spelt)

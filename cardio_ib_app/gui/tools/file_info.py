@@ -1,0 +1,118 @@
+"""What a file holds, without opening it as a case."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QHeaderView, QWidget
+
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.gui.jobs import JobRunner, Lane, LatestJob
+from cardio_ib_app.gui.session import Session
+from cardio_ib_app.gui.tools import work
+from cardio_ib_app.gui.tools.fields import ReadingFields
+from cardio_ib_app.gui.tools.forms import More, unfinished, watch
+from cardio_ib_app.gui.tools.tables import ResultTable, TableDialog
+from cardio_ib_app.gui.widgets import set_role
+from cardio_ib_app.gui.wording import explain, without_flags
+
+if TYPE_CHECKING:
+    from cardio_ib_app.gui.prompts import Prompts
+
+_SIZE_PX = (560, 660)
+_PAUSE_MS = 300
+_NAMES = {
+    "rate_hz": "Sampling rate, Hz",
+    "extent": "Extent in x, y and z",
+    "held_out_mse": "Held-out MSE",
+    "beta": "β",
+    "beats": "Training beats",
+    "steps": "Training steps",
+    "kind": "Takes",
+}
+_KINDS = {"tmp": "transmembrane potentials", "potentials": "epicardial potentials"}
+_PER_LEAD = {"leads": "Lead", "min_mv": "Lowest, mV", "max_mv": "Highest, mV"}
+
+
+def file_information(
+    window: QWidget, session: Session, runner: JobRunner, prompts: "Prompts"
+) -> None:
+    title = "Choose an ECG, a mesh, a transfer matrix, a case or a model"
+    prompts.files.existing(window, title, "", lambda path: InfoDialog(window, runner, path).show())
+
+
+class InfoDialog(TableDialog):
+    def __init__(self, parent: QWidget, runner: JobRunner, path: Path) -> None:
+        super().__init__(parent, "File information", _SIZE_PX)
+        self._path, self._job = path, LatestJob(runner, f"Reading {path.name}", Lane.INTERACTIVE)
+        self.heading.setText(path.name)
+        self.leads, self.reading = ResultTable(sortable=True), ReadingFields()
+        self.leads.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.table.horizontalHeader().hide()
+        self.more = More({"Reading": self.reading.rows}, "Read it with other options")
+        self.column.setStretchFactor(self.table, 0)
+        self.column.insertWidget(self.column.indexOf(self.buttons), self.leads, stretch=100)
+        self.column.insertStretch(self.column.indexOf(self.buttons), 1)
+        self.column.insertWidget(self.column.indexOf(self.buttons), self.more)
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause.timeout.connect(self._read)
+        watch(self.more, self._read_soon)
+        self.finished.connect(self._stop)
+        self.more.hide()
+        self._show_facts({})
+        self._read()
+
+    def as_text(self) -> str:
+        shown = [table for table in (self.table, self.leads) if not table.isHidden()]
+        return "\n".join(table.as_text() for table in shown)
+
+    def _read_soon(self) -> None:
+        self._pause.start()
+
+    def _read(self) -> None:
+        self._job.cancel()
+        if problem := unfinished(self):
+            self._say(problem, "problem")
+            return
+        self._say("Reading…", "muted")
+        read = partial(work.describe, self._path, self.reading.options())
+        self._job.submit(read, self._show_facts, self._show_failure)
+
+    def _show_facts(self, facts: dict[str, Any]) -> None:
+        self._say(without_flags(" ".join(facts.get("warnings", ()))), "warning")
+        shown = {
+            key: it for key, it in facts.items() if key not in ("min_mv", "max_mv", "warnings")
+        }
+        if "leads" in facts:
+            shown["leads"] = len(facts["leads"])
+        if "kind" in facts:
+            shown["kind"] = _KINDS.get(facts["kind"], "not stated")
+        rows = [(_NAMES.get(key, key.replace("_", " ").capitalize()), shown[key]) for key in shown]
+        self.table.fill(("Fact", "Value"), rows)
+        self.table.setFixedHeight(
+            self.table.verticalHeader().length() + 2 * self.table.frameWidth()
+        )
+        self.table.setVisible(bool(rows))
+        self.copy.setEnabled(bool(rows))
+        columns = {heading: facts[key] for key, heading in _PER_LEAD.items() if key in facts}
+        self.leads.fill([*columns], list(zip(*columns.values(), strict=True)))
+        self.leads.setVisible(bool(columns))
+        if "format" in facts and "rate_hz" in facts:
+            self.more.show()
+
+    def _show_failure(self, error: Exception) -> None:
+        self._show_facts({})
+        self._say(explain(error), "problem")
+        self.more.show()
+        if isinstance(error, InputError) and error.option:
+            self.more.button.setChecked(True)
+
+    def _say(self, text: str, role: str) -> None:
+        self.note.setText(text)
+        self.note.setVisible(bool(text))
+        set_role(self.note, role)
+
+    def _stop(self) -> None:
+        self._pause.stop()
+        self._job.cancel()

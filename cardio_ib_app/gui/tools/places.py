@@ -1,0 +1,95 @@
+"""Fields for places on the heart: the middle of a segment, or a point."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
+
+from cardio_ib_app.anatomy.segments import SEGMENT_NAMES
+from cardio_ib_app.gui.dialogs import choices
+from cardio_ib_app.gui.requests import Place
+from cardio_ib_app.gui.style import icon
+from cardio_ib_app.gui.tools.fields import in_a_row, spin
+from cardio_ib_app.gui.widgets import tool_button
+
+POINT = "point"
+_SEGMENTS = {name[0].upper() + name[1:]: number for number, name in SEGMENT_NAMES.items()}
+_FARTHEST_MM = 9999
+_ROWS_IN_SIGHT = 3
+_GAP_PX = 4
+
+
+class PlaceField(QWidget):
+    def __init__(self, optional: bool = False) -> None:
+        super().__init__()
+        none = {"None": None} if optional else {}
+        self.segment = choices({**none, **_SEGMENTS, "A point, in mm": POINT})
+        self.axes = [spin(-_FARTHEST_MM, _FARTHEST_MM, 0, 1, "") for _ in "xyz"]
+        for name, field in zip("xyz", self.axes, strict=True):
+            field.setPrefix(f"{name}  ")
+            field.setToolTip(f"{name} in mm, in the frame of the heart's mesh")
+        in_a_row(self.segment, *self.axes, row=self)
+        self.segment.currentIndexChanged.connect(self._show_axes)
+        self._show_axes()
+
+    @property
+    def value(self) -> Place | None:
+        chosen = self.segment.currentData()
+        return tuple(field.value() for field in self.axes) if chosen == POINT else chosen
+
+    def _show_axes(self) -> None:
+        for field in self.axes:
+            field.setVisible(self.segment.currentData() == POINT)
+
+
+class SiteRow(QWidget):
+    """The first has the button that adds another, and no delay."""
+
+    def __init__(self, is_first: bool) -> None:
+        super().__init__()
+        self.place, self.delay = PlaceField(), spin(0, 200, 0, 0, "ms")
+        self.delay.setPrefix("after ")
+        self.delay.setToolTip("From the first site's stimulus")
+        self.button = tool_button(tip="Add a site" if is_first else "Remove this site")
+        self.button.setIcon(icon("plus" if is_first else "close"))
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(self.place, stretch=1)
+        row.addWidget(self.delay)
+        row.addWidget(self.button)
+        self.delay.setVisible(not is_first)
+
+
+class SiteList(QScrollArea):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__(widgetResizable=True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.rows: list[SiteRow] = []
+        content = QWidget()
+        self._column = QVBoxLayout(content, spacing=_GAP_PX)
+        self._column.setContentsMargins(0, 0, 0, 0)
+        self.setWidget(content)
+        self.verticalScrollBar().rangeChanged.connect(self._show_last)
+        self._add()
+
+    def _add(self) -> None:
+        row = SiteRow(is_first=not self.rows)
+        row.button.clicked.connect((lambda: self._remove(row)) if self.rows else self._add)
+        self.rows.append(row)
+        self._column.addWidget(row)
+        self._fit()
+
+    def _remove(self, row: SiteRow) -> None:
+        self.rows.remove(row)
+        row.hide()
+        row.deleteLater()
+        self._fit()
+
+    def _show_last(self) -> None:
+        self.verticalScrollBar().setValue(self.verticalScrollBar().maximum())
+
+    def _fit(self) -> None:
+        pitch_px = self.rows[-1].sizeHint().height() + _GAP_PX
+        self.setFixedHeight(min(len(self.rows), _ROWS_IN_SIGHT) * pitch_px - _GAP_PX)
+        self.changed.emit()

@@ -1,0 +1,174 @@
+import json
+import multiprocessing
+from dataclasses import astuple
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QApplication
+
+from cardio_ib_app import assess, summarise_case
+from cardio_ib_app.anatomy.model import GivenTransfer
+from cardio_ib_app.anatomy.segments import segment_centre_mm
+from cardio_ib_app.core.progress import silent
+from cardio_ib_app.files.ecg_text import write_ecg_csv
+from cardio_ib_app.files.transfer import save_transfer
+from cardio_ib_app.forward.torso_model import Conductivities
+from cardio_ib_app.gui import simulate_dialog
+from cardio_ib_app.gui.requests import CaseRequest, EcgFile
+from cardio_ib_app.gui.tools import work
+from cardio_ib_app.gui.tools.batch import BatchDialog, reconstruct_many
+from cardio_ib_app.gui.tools.batch_table import BatchTable
+from cardio_ib_app.gui.tools.file_info import InfoDialog, file_information
+from cardio_ib_app.gui.tools.measuring import (
+    AssessDialog,
+    BenchDialog,
+    assess_stacks,
+    run_benchmark,
+)
+from cardio_ib_app.gui.tools.places import POINT
+from cardio_ib_app.gui.tools.tables import TableDialog
+from cardio_ib_app.gui.tools.writing import write_results_folder
+from cardio_ib_app.simulation.tissue import Conduction
+from cardio_ib_app.workflows.describe import describe
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def use(user, tool):
+    window = user.window
+    tool(window, window.session, window.runner, window.prompts)
+
+
+def fill(user, row, path):
+    user.click(row.browse)
+    user.name_file(path)
+
+
+def copied(user, dialog):
+    user.click(dialog.copy)
+    return [line.split("\t") for line in QApplication.clipboard().text().splitlines()]
+
+
+def test_a_simulated_beat_is_written_out_and_comes_back_through_a_batch(user, tmp_path):
+    site_mm = segment_centre_mm(user.session.case.anatomy, 11)
+    user.window.prompts.simulate()
+    form = user.dialog(simulate_dialog.SimulateDialog)
+    user.choose(form.rhythm, None)
+    user.choose(form.origin, POINT)
+    for field, mm in zip(form.sites.rows[0].place.axes, site_mm, strict=True):
+        field.setValue(mm)
+    user.click(form.more.button)
+    user.click(form.segments[7])
+    user.click(form.confirm)
+    user.wait()
+    beat, out = tmp_path / "beat", tmp_path / "out"
+    beat.mkdir()
+    use(user, write_results_folder)
+    user.name_file(beat)
+    user.wait()
+    truth = json.loads((beat / "summary.json").read_text())
+    assert np.linalg.norm(truth["origin_mm"] - site_mm) < 8
+    assert truth["segments"]["7"]["scar_fraction"] > 0.9
+    (beat / "ecg.csv").rename(beat / "=<b>one.csv")
+    (beat / "broken.csv").write_text("nothing")
+
+    out.mkdir()
+    use(user, reconstruct_many)
+    form = user.dialog(BatchDialog)
+    form.ecgs.set_paths(beat / "broken.csv", beat / "=<b>one.csv")
+    fill(user, form.folder, out)
+    fill(user, form.truth, beat / "case.cib")
+    user.choose(form.method, "tikhonov")
+    user.qtbot.keyClicks(form.strength, "2e-")
+    assert not form.confirm.isEnabled()
+    user.qtbot.keyClicks(form.strength, "3")
+    form.left_out.setText(user.session.case.beat.leads.names[3])
+    user.click(form.confirm)
+    user.wait()
+
+    results = user.dialog(BatchTable)
+    table, header = results.table, results.table.horizontalHeader()
+    user.qtbot.mouseClick(header.viewport(), LEFT, pos=QPoint(20, 8))
+    assert [row[:2] for row in copied(user, results)[1:]] == [
+        ["'=<b>one.csv", "ok"],
+        ["broken.csv", "failed"],
+    ]
+    first = table.visualRect(table.model().index(0, 0)).center()
+    user.qtbot.mouseClick(table.viewport(), LEFT, pos=first)
+    user.qtbot.mouseDClick(table.viewport(), LEFT, pos=first)
+    user.answer("Discard")
+    user.wait()
+    assert user.session.path == out / "=<b>one" / "case.cib"
+    summary = summarise_case(user.session.case)
+    assert summary.regularisation.strength == 2e-3
+    assert summary.errors.at_r_healthy is not None
+    assert len(user.session.case.beat.leads.names) == 119
+
+
+def test_files_are_described_stacks_are_assessed_and_a_benchmark_is_cancelled(user, tmp_path):
+    case = user.session.case
+    np.savetxt(tmp_path / "bare.csv", case.recording.signals_mv[:5].T, delimiter=",")
+    use(user, file_information)
+    user.name_file(tmp_path / "bare.csv")
+    info = user.dialog(InfoDialog)
+    user.qtbot.waitUntil(info.reading.rate.isVisible)
+    user.qtbot.keyClicks(info.reading.rate, "1000")
+    user.choose(info.reading.unit, "mV")
+    user.qtbot.waitUntil(info.copy.isEnabled)
+    rows = copied(user, info)
+    assert ["Leads", "5"] in rows
+    assert float(rows[-1][2]) == pytest.approx(case.recording.signals_mv[4].max())
+    info.close()
+
+    stacks = np.random.default_rng(0).random((2, 6, 8, 8))
+    use(user, assess_stacks)
+    form = user.dialog(AssessDialog)
+    for row, name, stack in zip((form.training, form.syntheses), "ab", stacks, strict=True):
+        np.save(tmp_path / name, stack)
+        fill(user, row, tmp_path / f"{name}.npy")
+    user.qtbot.keyClicks(form.crop, "1:7, 0:6")
+    user.click(form.confirm)
+    user.wait()
+    figures = dict(copied(user, user.dialog(TableDialog)))
+    expected = assess(*stacks[:, :, 1:7, :6], 2).specificity
+    assert float(figures["Specificity, S"]) == pytest.approx(expected)
+
+    earlier = set(multiprocessing.active_children())
+    use(user, run_benchmark)
+    form = user.dialog(BenchDialog)
+    user.choose(form.name, "shuffle")
+    user.click(form.confirm)
+    user.qtbot.waitUntil(lambda: bool(set(multiprocessing.active_children()) - earlier))
+    user.window.runner.cancel(user.window.runner.shown[0])
+    user.wait()
+    assert set(multiprocessing.active_children()) <= earlier
+    assert user.session.message is None
+
+
+def test_a_new_case_takes_the_truth_that_fits_and_warns_of_the_rest(example_case, tmp_path):
+    site_mm = tuple(segment_centre_mm(example_case.anatomy, 5).tolist())
+    write_ecg_csv(example_case.recording, tmp_path / "ecg.csv")
+    (tmp_path / "site.csv").write_text("x,y,z\n{},{},{}\n".format(*site_mm))
+    (tmp_path / "scar.csv").write_text("nothing")
+    truth = tmp_path / "site.csv", tmp_path / "scar.csv"
+    request = CaseRequest(example_case.anatomy, EcgFile(tmp_path / "ecg.csv"), truth=truth)
+    case = work.open_new(request, silent).case
+    assert case.measured.site_mm == pytest.approx(site_mm)
+    assert "scar.csv was not taken" in case.recording.warnings[-1]
+
+
+def test_the_simulation_form_starts_from_the_simulators_own_physics():
+    assert astuple(Conduction())[:2] == simulate_dialog.VELOCITIES_M_PER_S
+    assert astuple(Conductivities())[:3] == simulate_dialog.CONDUCTIVITIES_S_PER_M
+
+
+@pytest.mark.parametrize("name", ["H.mat", "H.npz", "H.csv", "forward.npy"])
+def test_a_transfer_matrix_is_not_described_as_an_ecg(tmp_path, name):
+    matrix = np.random.default_rng(0).random((3, 40))
+    if name == "forward.npy":
+        np.save(tmp_path / name, matrix.T)
+    else:
+        save_transfer(GivenTransfer("tmp", matrix, ("a", "b", "c")), tmp_path / name)
+    facts = describe(tmp_path / name)
+    assert (facts["format"], len(facts["leads"]), facts["vertices"]) == ("transfer matrix", 3, 40)
