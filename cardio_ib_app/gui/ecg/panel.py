@@ -19,7 +19,7 @@ from cardio_ib_app.gui.session import Session
 from cardio_ib_app.gui.style import icon, look
 from cardio_ib_app.gui.transport import Transport
 from cardio_ib_app.gui.widgets import set_tip, tool_button
-from cardio_ib_app.render.sheet import has_rhythm
+from cardio_ib_app.render.ecg_sheet import has_rhythm
 
 MODES = {
     "beat": ("Beat", "All the leads overlaid, and single leads with their re-projection."),
@@ -27,6 +27,7 @@ MODES = {
     "recording": ("Recording", "The whole recording, with its beats to choose from."),
 }
 HEIGHTS_PX = {"beat": 170, "recording": 220}
+MOST_OF_WINDOW = 0.45
 KEYS_PX = 300
 PROBE_PX = (600, 900)
 
@@ -38,7 +39,7 @@ class TracePanel(QFrame):
         super().__init__()
         self.setProperty("role", "view")
         self._session, playhead = session, session.playhead
-        self._mode, self._probe, self._asked_px = "", session.view.probe, 0
+        self._mode, self._probe, self._asked = "", session.view.probe, ("", 0)
         self._reviser = Reviser(self, session, runner, prompts)
         self.transport, self.keys = Transport(playhead), KeyStrip()
         self.beat, self.probe = BeatView(playhead), ProbeView(playhead, runner)
@@ -115,15 +116,17 @@ class TracePanel(QFrame):
         self._zooms.setVisible(mode != "beat")
         self.zoom_in.setEnabled(mode != "sheet" or sheet.zoom < ZOOMS[-1])
         self.zoom_out.setEnabled(mode != "sheet" or sheet.zoom > ZOOMS[0])
-        height_px = HEIGHTS_PX.get(mode, 0)
-        if mode == "sheet" and sheet.sheet is not None:
+        self._ask_for_room()
+
+    def _ask_for_room(self) -> None:
+        """Only when the need changes, so that a height which the user has set stays."""
+        height_px, sheet = HEIGHTS_PX.get(self._mode), self.sheet
+        if sheet.sheet is not None:
             paper_px = round(sheet.sheet.size_mm[1] * sheet.px_per_mm / sheet.zoom)
             height_px = self.transport.sizeHint().height() + paper_px + 8
-        # Only on a change, so that a height which the user has set stays.
-        if height_px not in (0, self._asked_px):
-            is_first, self._asked_px = not self._asked_px, height_px
-            if not (is_first and mode == "beat"):
-                self.wants_height.emit(height_px)
+        if height_px is not None and self.isVisible() and (self._mode, height_px) != self._asked:
+            self._asked = self._mode, height_px
+            self.wants_height.emit(min(height_px, round(MOST_OF_WINDOW * self.window().height())))
 
     def _show_time(self, time_ms: float) -> None:
         if self.isVisible():

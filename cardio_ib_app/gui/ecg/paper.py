@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QPainter, QPen, QScreen
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.gui.beat_plots import faded
 from cardio_ib_app.gui.style import look
-from cardio_ib_app.render.sheet import BOX_MM, PULSE_MM, Cell, Sheet
+from cardio_ib_app.render.ecg_sheet import BOX_MM, PULSE_MM, Cell, EcgSheet
 
 GRID_COLOUR = "#e5534b"
 GRID_OPACITIES = ((1.0, 0.11), (BOX_MM, 0.3))
@@ -44,7 +44,7 @@ def draw_paper(painter: QPainter, shown: QRectF, px_per_mm: float) -> None:
 
 
 def draw_sheet(
-    painter: QPainter, shown: QRectF, px_per_mm: float, sheet: Sheet, notes: list[str]
+    painter: QPainter, shown: QRectF, px_per_mm: float, sheet: EcgSheet, notes: list[str]
 ) -> None:
     colours = look.colours
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)

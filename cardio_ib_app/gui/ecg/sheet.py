@@ -24,8 +24,8 @@ from cardio_ib_app.gui.playhead import Playhead
 from cardio_ib_app.gui.style import FONT_PX, look
 from cardio_ib_app.gui.wording import explain
 from cardio_ib_app.render.display import Display
+from cardio_ib_app.render.ecg_sheet import NO_LEADS, Cell, EcgSheet, beat_sheet, rhythm_sheet
 from cardio_ib_app.render.keys import Key
-from cardio_ib_app.render.sheet import NO_LEADS, Cell, Sheet, beat_sheet, rhythm_sheet
 
 ZOOMS = (1.0, 1.5, 2.0, 3.0, 4.0)
 CURSOR_OPACITY = 0.8
@@ -37,7 +37,7 @@ class _Request:
     is_rhythm: bool
     width_mm: float
 
-    def __call__(self, progress: Progress) -> Sheet | None:
+    def __call__(self, progress: Progress) -> EcgSheet | None:
         case, result = self.display.case, self.display.result
         if self.is_rhythm:
             return rhythm_sheet(case)
@@ -57,7 +57,7 @@ class SheetView(QAbstractScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.viewport().setMouseTracking(True)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.sheet: Sheet | None = None
+        self.sheet: EcgSheet | None = None
         self.sentence, self.zoom = "", ZOOMS[0]
         self._playhead, self._time_ms = playhead, playhead.time_ms
         self._job = LatestJob(runner, "Laying out the sheet", Lane.PREVIEW, shows_each=True)
@@ -178,7 +178,7 @@ class SheetView(QAbstractScrollArea):
         if self._request is not None:
             self.show_display(self._request.display, self._request.is_rhythm)
 
-    def _show(self, sheet: Sheet | None, sentence: str = NO_LEADS) -> None:
+    def _show(self, sheet: EcgSheet | None, sentence: str = NO_LEADS) -> None:
         self.sheet, self.sentence = sheet, "" if sheet else sentence
         self._fit_bars()
         self.viewport().update()
