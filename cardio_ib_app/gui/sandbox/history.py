@@ -1,0 +1,88 @@
+"""The sandbox's setup, with the steps that led to it."""
+
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from cardio_ib_app.workflows.sandbox_setup import Setup
+
+_STEP_NAMES = {
+    "sites_mm": "pacing",
+    "rhythm": "rhythm",
+    "delay_ms": "delay",
+    "scar": "scar",
+    "scar_kind": "kind of scar",
+    "speed": "velocity",
+    "snr_db": "noise",
+    "turn_deg": "rotation",
+    "leads": "leads",
+    "method": "method",
+}
+
+
+class _Step(QUndoCommand):
+    def __init__(self, history: "History", before: Setup, after: Setup, name: str) -> None:
+        super().__init__(name)
+        self._history, self._before, self._after = history, before, after
+
+    def undo(self) -> None:
+        self._history.show(self._before)
+
+    def redo(self) -> None:
+        self._history.show(self._after)
+
+
+class History(QObject):
+    changed = Signal()
+    """The setup, or a gesture has ended."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.stack = QUndoStack(self)
+        self.setup = Setup()
+        self._before_gesture: Setup | None = None
+
+    @property
+    def in_gesture(self) -> bool:
+        return self._before_gesture is not None
+
+    def start_over(self, setup: Setup) -> None:
+        self.stack.clear()
+        self.setup, self._before_gesture = setup, None
+
+    def edit(self, **fields: Any) -> None:
+        after = replace(self.setup, **fields)
+        if self.in_gesture:
+            self._set(after)
+        else:
+            self.step(after)
+
+    def step(self, after: Setup, name: str = "") -> None:
+        self._push(self.setup, after, name)
+
+    def begin_gesture(self) -> None:
+        """All edits until `end_gesture`, such as those of a stroke or a drag, make one step."""
+        self._before_gesture = self._before_gesture or self.setup
+
+    def end_gesture(self) -> None:
+        before, self._before_gesture = self._before_gesture, None
+        if before is not None:
+            self._push(before, self.setup)
+            self.changed.emit()
+
+    def show(self, setup: Setup) -> None:
+        # Undoing in the middle of a gesture abandons it.
+        self._before_gesture = None
+        self._set(setup)
+
+    def _push(self, before: Setup, after: Setup, name: str = "") -> None:
+        differing = [n for f, n in _STEP_NAMES.items() if getattr(before, f) != getattr(after, f)]
+        if differing:
+            self.stack.push(_Step(self, before, after, name or differing[0]))
+
+    def _set(self, setup: Setup) -> None:
+        if setup != self.setup:
+            self.setup = setup
+            self.changed.emit()

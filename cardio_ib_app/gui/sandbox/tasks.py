@@ -1,0 +1,58 @@
+"""The bodies of the sandbox's jobs, which run in worker threads."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.case.case import Case
+from cardio_ib_app.core.progress import Progress, Update
+from cardio_ib_app.render.display import Display, make_display
+
+if TYPE_CHECKING:
+    from cardio_ib_app.workflows.sandbox import Sandbox, Simulated
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    simulated: "Simulated"
+    truth: Display
+    found: Display | None = None
+    methods: tuple[str, ...] = ()
+    """Those on offer for these leads."""
+
+    @property
+    def case(self) -> Case:
+        return (self.found or self.truth).case
+
+
+def prepare(source: Anatomy | str, progress: Progress) -> "Sandbox":
+    from cardio_ib_app.workflows.anatomy import template_anatomy
+    from cardio_ib_app.workflows.sandbox import Sandbox
+
+    anatomy = template_anatomy(source, progress=progress) if isinstance(source, str) else source
+    return Sandbox(anatomy, progress)
+
+
+def truth_alone(sandbox: "Sandbox", simulated: "Simulated", progress: Progress) -> Answer:
+    case = sandbox.case(simulated)
+    progress(Update("Preparing the views", 0.5))
+    return Answer(simulated, _display(case))
+
+
+def reconstruct(sandbox: "Sandbox", simulated: "Simulated", progress: Progress) -> Answer:
+    """By the default method if the chosen one would have to train for these leads."""
+    from cardio_ib_app.workflows.reconstruct import reconstruct_case
+
+    answer = truth_alone(sandbox, simulated, progress)
+    methods, chosen = sandbox.methods(answer.case), simulated.setup.method
+    case = reconstruct_case(
+        answer.case, chosen if chosen in methods else methods[0], device="cpu", progress=progress
+    )
+    progress(Update("Preparing the views", 0.95))
+    return replace(answer, found=_display(case), methods=methods)
+
+
+def _display(case: Case) -> Display:
+    """On the light heart, as even still maps are drawn anew at each edit."""
+    display = make_display(case, case.result)
+    return replace(display, still_heart=display.heart)
