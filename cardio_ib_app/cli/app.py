@@ -14,6 +14,7 @@ def main(arguments: list[str] | None = None) -> None:
     from cardio_ib_app.cli.assess import assess
     from cardio_ib_app.cli.bench import bench
     from cardio_ib_app.cli.console import tell
+    from cardio_ib_app.cli.export import export
     from cardio_ib_app.cli.groups import with_groups
     from cardio_ib_app.cli.simulate import simulate
     from cardio_ib_app.cli.study import study
@@ -31,7 +32,7 @@ def main(arguments: list[str] | None = None) -> None:
         simulate,
         commands.train,
         commands.transfer,
-        commands.export,
+        export,
         assess,
         study,
         bench,

@@ -148,19 +148,3 @@ def transfer(
     with shown_progress() as progress:
         write_transfer(body.read(progress), leads, out)
     tell(f"Written to {out}")
-
-
-def export(
-    case: Annotated[Path, Argument(help="A saved case.")],
-    out: Annotated[Path, Option(metavar="FILE", help="A .png figure or an .mp4 movie.")],
-    time: Annotated[
-        float | None, Option(metavar="MS", help="The figure's moment, on the recording's clock.")
-    ] = None,
-) -> None:
-    """Export a case as a figure or a movie."""
-    from cardio_ib_app.files.case_file import open_case
-    from cardio_ib_app.workflows.export import export
-
-    with shown_progress() as progress:
-        export(open_case(case), out, time_ms=time, progress=progress)
-    tell(f"Written to {out}")

@@ -48,15 +48,13 @@ def write_summary(summary: Summary, path: Path) -> None:
         scratch.write_text(json.dumps(asdict(summary), indent=2, allow_nan=False) + "\n", "utf-8")
 
 
+def as_text(value: Any) -> Any:
+    """A CSV cell in which a user's text cannot become a spreadsheet's formula."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+
+
 def write_table(rows: list[dict[str, Any]], path: Path) -> None:
-    """CSV in which users' text cannot become a spreadsheet's formula."""
-
-    def as_text(value: Any) -> Any:
-        return (
-            f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
-        )
-
     with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(rows[0]))
-        writer.writeheader()
-        writer.writerows({key: as_text(value) for key, value in row.items()} for row in rows)
+        writer = csv.writer(file)
+        writer.writerow(map(as_text, rows[0]))
+        writer.writerows([as_text(row.get(key)) for key in rows[0]] for row in rows)

@@ -1,14 +1,28 @@
-"""The figures and warnings at the foot of a page, broken into lines that fit it."""
+"""The text round a figure's or a movie's views: its title, figures, warnings and notice."""
 
-from matplotlib.font_manager import FontProperties
-from matplotlib.textpath import text_to_path
+from string import ascii_lowercase
 
 from cardio_ib_app.analysis.results import Reconstruction
-from cardio_ib_app.render.display import Display
-from cardio_ib_app.render.palette import Palette
+from cardio_ib_app.render.composition import Composition
+from cardio_ib_app.render.display import Display, result_label
+from cardio_ib_app.render.paper import (
+    DOT,
+    SMALL_PT,
+    TITLE_PT,
+    Block,
+    Box,
+    Line,
+    Paper,
+    line_in,
+    text_block,
+    text_width_in,
+    wrapped,
+)
+from cardio_ib_app.render.sheet import Sheet
 from cardio_ib_app.render.wording import (
     ABSENT,
     RESEARCH_ONLY,
+    VERDICTS,
     WALL_FROM_PRIOR,
     Reading,
     counted,
@@ -16,62 +30,124 @@ from cardio_ib_app.render.wording import (
     readings,
 )
 
-SIZE_PT = 5.5
-LINE_IN = 0.11
-_DOT = "  ·  "
+_CLOCK_IN = 0.8
 _MOST_OTHER_LINES = 3
-_HINTING = 1.04
-"""Text that is fitted to the pixels comes out a little wider than its outline."""
+_COMPARED = ("Origin", "Total activation", "Scar", "ECG correlation")
 
 
-def footer_lines(display: Display, width_in: float, palette: Palette) -> list[tuple[str, str]]:
-    """Each line with its colour, from the top. The last leaves room for the verdict beside it."""
-    summary, result, notice = display.summary, display.result, f"{RESEARCH_ONLY}."
-    lines: list[tuple[str, str]] = []
-    if summary is not None:
-        figures = _wrapped(_pairs(readings(summary)), _DOT, width_in)
-        if summary.errors is not None and (errors := _pairs(error_readings(summary.errors))):
-            figures += _wrapped(["Against the truth", *errors], _DOT, width_in)
-        lines += [(line, palette.text) for line in figures]
-    if summary is not None and isinstance(result, Reconstruction):
-        notice += "" if result.epicardial else f" {WALL_FROM_PRIOR}"
-        own, trust = list(result.warnings), summary.trust
-        if trust is not None:
-            colour = palette.reprojected if trust.flagged else palette.muted
-            lines += [(line, colour) for line in _prose([trust.reason], width_in)]
-        lines += [(line, palette.reprojected) for line in _prose(own, width_in)]
-        others = [it for it in summary.warnings if it not in (*own, trust and trust.reason)]
-        lines += [(line, palette.muted) for line in _as_many_as_fit(others, width_in)]
-    return [*lines, (notice, palette.muted)]
+def letter(composition: Composition, index: int) -> str:
+    """A single view has none."""
+    return ascii_lowercase[index % 26] if len(composition.panels) > 1 else ""
+
+
+def results(composition: Composition) -> dict[str, Display]:
+    """Each result in the views, by a name that tells it from the others."""
+    found: dict[int, tuple[str, Display]] = {}
+    for index, panel in enumerate(composition.panels):
+        if (result := panel.display.result) is not None:
+            name = f"{result_label(result)} ({letter(composition, index)})"
+            found.setdefault(id(result), (name, panel.display))
+    return dict(found.values())
+
+
+def title(composition: Composition) -> str:
+    shown = list(results(composition).values()) or [composition.display]
+    names = [*{display.case.recording.name: None for display in shown}]
+    if len(shown) == 1 and shown[0].result is not None:
+        names.insert(0, result_label(shown[0].result))
+    return DOT.join([*names, f"anatomy: {composition.display.case.anatomy.name}"])
+
+
+def text_blocks(composition: Composition, sheet: Sheet) -> tuple[list[Block], list[Block]]:
+    """Those above the views, and those below everything else."""
+    above = []
+    if "title" in sheet.parts:
+        width_in = sheet.text_width_in - (0 if sheet.height_in is None else _CLOCK_IN)
+        lines = wrapped(title(composition), width_in, TITLE_PT, "bold", DOT, most_lines=3)
+        above = [text_block([Line(it, sheet.palette.text, TITLE_PT, "bold") for it in lines])]
+    notes: list[Line] = []
+    if "footer" in sheet.parts:
+        shown = list(results(composition).values()) or [composition.display]
+        notes = compared_lines(composition, sheet) if len(shown) > 1 else _lines(shown[0], sheet)
+    return above, [notice_block(composition, sheet, notes)]
+
+
+def notice_block(composition: Composition, sheet: Sheet, notes: list[Line]) -> Block:
+    """Every page ends with the research notice, and with what the trust check found."""
+    palette, notice = sheet.palette, f"{RESEARCH_ONLY}."
+    trusts = {
+        name: display.summary.trust
+        for name, display in results(composition).items()
+        if display.summary is not None and display.summary.trust is not None
+    }
+    flagged = [name for name, trust in trusts.items() if trust.flagged]
+    stamp = f"Unreliable: {', '.join(flagged)}" if flagged else ""
+    if len(results(composition)) == 1 and trusts:
+        stamp = f"Trust: {VERDICTS[next(iter(trusts.values())).verdict].lower()}"
+    colour = palette.reprojected if flagged else palette.muted
+    room_in = sheet.text_width_in - text_width_in(notice, SMALL_PT) - 0.1
+    if text_width_in(stamp, SMALL_PT, "bold") > room_in:
+        lines = wrapped(stamp, sheet.text_width_in, SMALL_PT, "bold")
+        notes, stamp = [*notes, *(Line(it, colour, weight="bold") for it in lines)], ""
+    text = text_block([*notes, Line(notice, palette.muted)])
+
+    def draw(paper: Paper, box: Box) -> None:
+        text.draw(paper, box)
+        down_in = box.bottom - line_in(SMALL_PT) / 2
+        paper.text(
+            box.right, down_in, stamp, size=SMALL_PT, ha="right", color=colour, weight="bold"
+        )
+
+    return Block(text.height_in, draw)
+
+
+def compared_lines(composition: Composition, sheet: Sheet, size_pt: float = SMALL_PT) -> list[Line]:
+    """The main figures of each of several results."""
+    lines = []
+    for name, display in results(composition).items():
+        if (summary := display.summary) is not None:
+            parts = [name, *_pairs([it for it in readings(summary) if it.label in _COMPARED])]
+            parts += _pairs(error_readings(summary.errors)[:2]) if summary.errors else []
+            parts += [f"Trust: {VERDICTS[summary.trust.verdict].lower()}"] if summary.trust else []
+            lines += wrapped(DOT.join(parts), sheet.text_width_in, size_pt, joint=DOT)
+    return [Line(line, sheet.palette.text, size_pt) for line in lines]
+
+
+def other_warnings(display: Display) -> list[str]:
+    """Those of the anatomy and the recording."""
+    summary, result = display.summary, display.result
+    if summary is None:
+        return []
+    own = result.warnings if isinstance(result, Reconstruction) else ()
+    told = (*own, summary.trust and summary.trust.reason)
+    return [warning for warning in summary.warnings if warning not in told]
+
+
+def _lines(display: Display, sheet: Sheet) -> list[Line]:
+    summary, result, palette = display.summary, display.result, sheet.palette
+
+    def broken(parts: list[str], colour: str, joint: str = " ") -> list[Line]:
+        texts = wrapped(joint.join(parts), sheet.text_width_in, SMALL_PT, joint=joint)
+        return [Line(text, colour) for text in texts]
+
+    if summary is None:
+        return []
+    lines = broken(_pairs(readings(summary)), palette.text, DOT)
+    if summary.errors is not None and (errors := _pairs(error_readings(summary.errors))):
+        lines += broken(["Against the truth", *errors], palette.text, DOT)
+    if not isinstance(result, Reconstruction):
+        return lines
+    if (trust := summary.trust) is not None:
+        lines += broken([trust.reason], palette.reprojected if trust.flagged else palette.muted)
+    lines += broken(list(result.warnings), palette.reprojected)
+    others = other_warnings(display)
+    count, notes = len(others), broken(others, palette.muted)
+    while len(notes) > _MOST_OTHER_LINES:
+        count -= 1
+        more = f"See the summary for {counted(len(others) - count, 'more note')}."
+        notes = broken([*others[:count], more], palette.muted)
+    return lines + notes + ([] if result.epicardial else broken([WALL_FROM_PRIOR], palette.muted))
 
 
 def _pairs(shown: list[Reading]) -> list[str]:
     return [f"{each.label}: {each.value}" for each in shown if each.value != ABSENT]
-
-
-def _as_many_as_fit(warnings: list[str], width_in: float) -> list[str]:
-    count, lines = len(warnings), _prose(warnings, width_in)
-    while len(lines) > _MOST_OTHER_LINES:
-        count -= 1
-        more = f"See the summary for {counted(len(warnings) - count, 'more note')}."
-        lines = _prose([*warnings[:count], more], width_in)
-    return lines
-
-
-def _prose(sentences: list[str], width_in: float) -> list[str]:
-    return _wrapped(" ".join(sentences).split(), " ", width_in)
-
-
-def _wrapped(parts: list[str], joint: str, width_in: float) -> list[str]:
-    lines: list[str] = []
-    for part in parts:
-        if lines and _width_in(lines[-1] + joint + part) <= width_in:
-            lines[-1] += joint + part
-        else:
-            lines.append(part)
-    return lines
-
-
-def _width_in(text: str) -> float:
-    font = FontProperties(size=SIZE_PT)
-    return _HINTING * text_to_path.get_text_width_height_descent(text, font, False)[0] / 72

@@ -1,202 +1,214 @@
-"""The exported page: the four views, the traces and the bull's-eye."""
+"""An exported page: a composition's views, and the traces, bull's-eye and text round them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
-from string import ascii_lowercase
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
 
 import matplotlib
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.render import plots
-from cardio_ib_app.render.bullseye import BULLSEYES, leading_field, sectors
-from cardio_ib_app.render.cameras import view_name
-from cardio_ib_app.render.display import Display, result_label
-from cardio_ib_app.render.footer import LINE_IN, SIZE_PT, footer_lines
-from cardio_ib_app.render.offscreen import offscreen_plotter, photograph
-from cardio_ib_app.render.palette import DARK, PAPER, Palette
-from cardio_ib_app.render.scene import Scene
-from cardio_ib_app.render.scenes import SCENES
-from cardio_ib_app.render.wording import VERDICTS, number
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.progress import Progress, Update, silent
+from cardio_ib_app.render import footer, report
+from cardio_ib_app.render.arrangement import LEAST_VIEW_IN, Arrangement, Cell, arrange
+from cardio_ib_app.render.composition import Composition
+from cardio_ib_app.render.footer import letter
+from cardio_ib_app.render.lower_row import lower_blocks
+from cardio_ib_app.render.offscreen import Studio, open_studio
+from cardio_ib_app.render.panels import Panels, Placer, Shot
+from cardio_ib_app.render.paper import Block, Box, Paper, paper_style
+from cardio_ib_app.render.sheet import MM_PER_IN, Sheet
+from cardio_ib_app.render.wording import RESEARCH_ONLY, number
 
-
-@dataclass(frozen=True)
-class Sheet:
-    width_in: float
-    height_in: float
-    dpi: int
-    palette: Palette
-    sides: tuple[int, ...]
-    """A row of views for each: 1 from the telling side, -1 from the opposite one."""
-    grows: bool = False
-    """Whether a long footer makes the sheet taller, rather than the views smaller."""
-
-
-JOURNAL = Sheet(7.2, 6.2, 300, PAPER, sides=(1, -1), grows=True)
-"""Two columns wide."""
-FULL_HD = Sheet(9.6, 5.4, 200, DARK, sides=(1,))
-
-MARGIN_IN = 0.16
-VIEWS_TOP_IN = 0.62
-VIEW_NAME_IN = 0.13
-BELOW_VIEWS_IN = 1.98
-"""For the colour bars and the traces."""
-
-
-@dataclass(frozen=True, eq=False)
-class MovingView:
-    scene: Scene
-    direction: Array
-    left_px: int
-    top_px: int
-    marks: list[Artist]
-
-
-def _style(palette: Palette) -> dict[Any, Any]:
-    return {
-        "font.size": 6,
-        "text.parse_math": False,
-        "text.color": palette.text,
-        "figure.facecolor": palette.background,
-        "axes.facecolor": "none",
-        "axes.edgecolor": palette.muted,
-        "axes.labelcolor": palette.muted,
-        "axes.labelpad": 1.5,
-        "axes.linewidth": 0.5,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        **{f"{axis}tick.color": palette.muted for axis in "xy"},
-        **{f"{axis}tick.major.{part}": size
-           for axis in "xy" for part, size in (("width", 0.5), ("size", 2), ("pad", 1.5))},
-    }  # fmt: skip
+TALLEST_IN = 240 / MM_PER_IN
+"""About the most that a journal's page takes."""
+_BETWEEN_IN = 0.1
+_SMALLEST_VIEW_IN = 0.3
+_MOST_FINE_PIXELS = 420_000
+"""Software OpenGL multisamples this many in about a tenth of a second."""
+DRAWING = "Drawing the figure"
 
 
 class Page:
-    """Lays itself out in inches from the top left. `frame` redraws only what moves."""
+    """Use it once: for a `picture`, to `save` it, or for `frames`."""
 
-    def __init__(self, display: Display, sheet: Sheet, plotters: ExitStack) -> None:
-        self._footer = footer_lines(display, sheet.width_in - 2 * MARGIN_IN, sheet.palette)
-        footer_in = LINE_IN * (len(self._footer) + 1)
-        if sheet.grows:
-            sheet = replace(sheet, height_in=sheet.height_in + max(footer_in - 4 * LINE_IN, 0))
-        self._display, self._sheet = display, sheet
-        self.figure = Figure((sheet.width_in, sheet.height_in), sheet.dpi)
-        self._canvas = FigureCanvasAgg(self.figure)
-        self._column_in = (sheet.width_in - 2 * MARGIN_IN) / len(SCENES)
-        self._views_end_in = sheet.height_in - BELOW_VIEWS_IN - footer_in
-        self._moving: list[MovingView] = []
-        self._write_margins()
-        self._clock = self._text(sheet.width_in - MARGIN_IN, 0.2, "", size=9, ha="right")
-        self._clock.set(color=sheet.palette.cursor, weight="bold", animated=True)
-        view_in = (self._views_end_in - VIEWS_TOP_IN) / len(sheet.sides) - VIEW_NAME_IN
-        size_px = round(0.96 * self._column_in * sheet.dpi), round(view_in * sheet.dpi)
-        for column, make_scene in enumerate(SCENES.values()):
-            plotter = plotters.enter_context(offscreen_plotter(size_px, sheet.palette.background))
-            self._draw_column(column, make_scene(plotter, display, sheet.dpi / 200), size_px)
-        self._cursors = self._draw_lower_row()
+    def __init__(self, composition: Composition, sheet: Sheet, studio: Studio) -> None:
+        studio.plotter.set_background(sheet.palette.background)
+        panels, cut = composition.panels, composition.view.cut
+        cells = [
+            Cell(
+                studio.add(panel, cut, max(sheet.dpi / 200, 0.6)),
+                letter(composition, index),
+                panel.map.per_frame,
+            )
+            for index, panel in enumerate(panels)
+        ]
+        self._traces: list[Axes] = []
+        sheet, above, layout, below = self._fit(composition, sheet, cells)
+        margin_in, blocks = sheet.margin_in, [*above, Block(layout.height_in), *below]
+        height_in = _stacked_in(blocks) - _BETWEEN_IN + 2 * margin_in
+        spare_in = 0.0 if sheet.height_in is None else sheet.height_in - height_in
+        self._sheet = sheet
+        size_in = sheet.width_in, round((height_in + spare_in) * sheet.dpi) / sheet.dpi
+        self.paper = Paper(*size_in, sheet.dpi, sheet.palette)
+        self._canvas = FigureCanvasAgg(self.paper.figure)
+        # A movie's spare height goes round its views, and a report's before its last line.
+        gaps = [len(blocks) - 1] if sheet.is_report else [len(above), len(above) + 1]
+        top_in = margin_in
+        for index, block in enumerate(blocks):
+            top_in += spare_in / len(gaps) * (index in gaps)
+            box = Box(margin_in, top_in, sheet.text_width_in, block.height_in)
+            block.draw(self.paper, box)
+            if index == len(above):
+                self._panels = Panels(self.paper, box, layout, composition, studio)
+            top_in += block.height_in + _BETWEEN_IN
+
+    @property
+    def size_in(self) -> tuple[float, float]:
+        width_in, height_in = self.paper.figure.get_size_inches()
+        return float(width_in), float(height_in)
+
+    def picture(self, time_ms: float, progress: Progress = silent) -> Array:
+        """Rows × columns × RGBA."""
         self._canvas.draw()
-        self._still = self._canvas.copy_from_bbox(self.figure.bbox)
+        with self._painting():
+            self._draw_instant(self._paste, time_ms, progress)
+        return self._pixels
 
-    def frame(self, time_ms: float) -> Array:
-        """The page at one instant, as rows × columns × RGB."""
-        self._canvas.restore_region(self._still)
-        pixels = np.asarray(self._canvas.buffer_rgba())
-        self._clock.set_text(number(time_ms, 0, "ms"))
-        for cursor in self._cursors:
-            cursor.set_xdata([time_ms, time_ms])
-        for view in self._moving:
-            view.scene.show_time(time_ms)
-            image = photograph(view.scene, view.direction)
-            rows, columns, _ = image.shape
-            pixels[view.top_px :, view.left_px :][:rows, :columns, :3] = image
-        marks = [mark for view in self._moving for mark in view.marks]
-        for artist in (self._clock, *self._cursors, *marks):
-            self.figure.draw_artist(artist)
-        return pixels[..., :3].copy()
+    def save(self, path: Path, time_ms: float, title: str, progress: Progress = silent) -> None:
+        """As SVG or PDF, in which only the 3-D views are images."""
+        self._draw_instant(self._embed, time_ms, progress)
+        kind = path.suffix.lower()[1:]
+        about = {"Title": title, "Creator": "CardioIB"}
+        about["Subject" if kind == "pdf" else "Description"] = RESEARCH_ONLY
+        self.paper.figure.savefig(path, format=kind, dpi=self._sheet.dpi, metadata=about)
 
-    def _text(self, left_in: float, down_in: float, text: str, **style: Any) -> Any:
-        place = left_in / self._sheet.width_in, 1 - down_in / self._sheet.height_in
-        return self.figure.text(*place, text, va="center", **style)
+    def frames(self, moments: Iterable[tuple[float, float]], turns: bool) -> Iterator[Array]:
+        """The page at each time and angle, in one buffer. Only what moves is drawn again."""
+        moving = [shot for shot in self._panels.shots if turns or shot.scene.moves]
+        moving_in2 = sum(shot.box.width * shot.box.height for shot in moving)
+        fine = moving_in2 * self._sheet.dpi**2 <= _MOST_FINE_PIXELS
+        self._canvas.draw()
+        with self._painting():
+            for shot in self._panels.shots:
+                if shot not in moving:
+                    self._panels.draw_shot(shot, self._paste, 0.0)
+        for scene in {shot.scene for shot in moving}:
+            self._panels.rehearse(scene, turns)
+        still = self._canvas.copy_from_bbox(self.paper.figure.bbox)
+        for time_ms, turn_deg in moments:
+            self._canvas.restore_region(still)
+            with self._painting():
+                for shot in moving:
+                    turn = turn_deg if turns else None
+                    self._panels.draw_shot(shot, self._paste, time_ms, turn, fine)
+                self._draw_time(time_ms)
+                self._draw_clock(time_ms)
+            yield self._pixels
 
-    def _axes(self, left_in: float, top_in: float, width_in: float, height_in: float) -> Axes:
-        across, down = self._sheet.width_in, self._sheet.height_in
-        return self.figure.add_axes(
-            (left_in / across, 1 - (top_in + height_in) / down, width_in / across, height_in / down)
+    def _fit(
+        self, composition: Composition, sheet: Sheet, cells: list[Cell]
+    ) -> tuple[Sheet, list[Block], Arrangement, list[Block]]:
+        """The sheet that has room, and what goes above the views and below them."""
+        width_in = sheet.text_width_in
+        above, below = (report if sheet.is_report else footer).text_blocks(composition, sheet)
+        lower = lower_blocks(composition, sheet, self._traces.extend)
+        below = [*lower, *below]
+        room_in = (sheet.height_in or TALLEST_IN) - 2 * sheet.margin_in - _stacked_in(above + below)
+        is_grid = len(footer.results(composition)) > 1
+        layout = arrange(
+            cells,
+            2 if "opposite" in sheet.parts else 1,
+            (width_in, room_in),
+            sheet.height_in is not None,
+            sheet.columns,
+            composition.columns if is_grid else None,
         )
+        if layout.view_in < LEAST_VIEW_IN and (roomier := _roomier(sheet)):
+            return self._fit(composition, roomier, cells)
+        if sheet.height_in is None:
+            least_in = min(LEAST_VIEW_IN, layout.side_in)
+            layout = replace(layout, view_height_in=max(layout.view_height_in, least_in))
+        if layout.view_in < _SMALLEST_VIEW_IN:
+            raise InputError(
+                f"The page has no room for {len(cells)} views in this layout. Choose other "
+                "columns, fewer parts or a wider page."
+            )
+        return sheet, above, layout, below
 
-    def _heading(self, index: int, left_in: float, down_in: float, title: str) -> None:
-        self._text(left_in, down_in, ascii_lowercase[index], size=8, weight="bold")
-        self._text(left_in + 0.13, down_in, title, size=7)
+    def _draw_instant(self, place: Placer, time_ms: float, progress: Progress) -> None:
+        shots: list[Shot] = self._panels.shots
+        for index, shot in enumerate(shots):
+            progress(Update(DRAWING, 0.3 + 0.6 * index / len(shots)))
+            self._panels.draw_shot(shot, place, time_ms)
+        if any(shot.scene.moves for shot in shots):
+            self._draw_time(time_ms)
 
-    def _write_margins(self) -> None:
-        display, sheet = self._display, self._sheet
-        names = [display.case.recording.name, f"anatomy: {display.case.anatomy.name}"]
-        if display.result is not None:
-            names.insert(0, result_label(display.result))
-        title = "  ·  ".join(plots.shortened(name, 34) for name in names)
-        self._text(MARGIN_IN, 0.2, title, size=8, weight="bold")
-        for row, (line, colour) in enumerate(reversed(self._footer)):
-            down_in = sheet.height_in - 0.13 - LINE_IN * row
-            self._text(MARGIN_IN, down_in, line, size=SIZE_PT, color=colour)
-        if display.summary is not None and (trust := display.summary.trust) is not None:
-            verdict = f"Trust: {VERDICTS[trust.verdict].lower()}"
-            stamp = self._text(sheet.width_in - MARGIN_IN, sheet.height_in - 0.13, verdict)
-            colour = sheet.palette.reprojected if trust.flagged else sheet.palette.muted
-            stamp.set(ha="right", color=colour, weight="bold")
+    def _draw_time(self, time_ms: float) -> None:
+        self._panels.draw_following_bars()
+        for axes in self._traces:
+            start_ms, end_ms = axes.get_xlim()
+            if start_ms <= time_ms <= end_ms:
+                cursor = Line2D([time_ms] * 2, [0, 1], color=self._sheet.palette.cursor, lw=0.55)
+                cursor.set_transform(axes.get_xaxis_transform())
+                self.paper.figure.add_artist(cursor)
 
-    def _draw_column(self, column: int, scene: Scene, size_px: tuple[int, int]) -> None:
-        dpi, palette = self._sheet.dpi, self._sheet.palette
-        left_in = MARGIN_IN + column * self._column_in
-        width_in, height_in = size_px[0] / dpi, size_px[1] / dpi
-        self._heading(column, left_in, VIEWS_TOP_IN - 0.14, scene.title)
-        if scene.absence is not None:
-            box = self._axes(left_in, VIEWS_TOP_IN, width_in, self._views_end_in - VIEWS_TOP_IN)
-            plots.draw_absence(box, scene.absence, palette)
-            return
-        for row, direction in enumerate(side * scene.direction for side in self._sheet.sides):
-            top_in = VIEWS_TOP_IN + row * (height_in + VIEW_NAME_IN)
-            axes = self._axes(left_in, top_in, width_in, height_in)
-            axes.imshow(photograph(scene, direction), extent=(0, 1, 0, 1), aspect="auto")
-            axes.set(xlim=(0, 1), ylim=(0, 1))
-            axes.set_axis_off()
-            marks = plots.draw_marks(axes, scene.marks(width_in / height_in))
-            name = view_name(self._display.case.anatomy.body_axes, direction)
-            middle_in, below_in = left_in + width_in / 2, top_in + height_in + 0.05
-            self._text(middle_in, below_in, name, ha="center", size=5.5, color=palette.muted)
-            if scene.moves:
-                corner_px = round(left_in * dpi), round(top_in * dpi)
-                self._moving.append(MovingView(scene, direction, *corner_px, marks))
-                axes.set_visible(False)
-        if scene.scale is not None:
-            bar = self._axes(left_in + 0.17, self._views_end_in + 0.06, width_in - 0.5, 0.07)
-            plots.draw_scale(bar, scene.scale)
-        keys = self._axes(left_in, self._views_end_in + 0.27, width_in, 0.24)
-        plots.draw_keys(keys, scene.keys, palette)
+    def _draw_clock(self, time_ms: float) -> None:
+        sheet = self._sheet
+        if "title" in sheet.parts:
+            place_in = sheet.width_in - sheet.margin_in, sheet.margin_in + 0.075
+            style = {"size": 9, "ha": "right", "weight": "bold", "color": sheet.palette.cursor}
+            self.paper.text(*place_in, number(time_ms, 0, "ms"), **style)
 
-    def _draw_lower_row(self) -> list[Any]:
-        display, palette = self._display, self._sheet.palette
-        heading_in = self._views_end_in + 0.62
-        top_in, height_in = heading_in + 0.12, 0.86
-        self._heading(len(SCENES), MARGIN_IN, heading_in, "ECG")
-        left_in = MARGIN_IN + 0.3
-        width_in = (len(SCENES) - 1) * self._column_in - 0.4
-        cursors = plots.draw_traces(
-            self._axes(left_in, top_in, width_in, height_in), display.traces, palette
-        )
-        field, left_in = leading_field(display), MARGIN_IN + (len(SCENES) - 1) * self._column_in
-        self._heading(len(SCENES) + 1, left_in, heading_in, f"Segments: {BULLSEYES[field].lower()}")
-        axes = self._axes(left_in, top_in - 0.04, 0.96 * self._column_in, height_in + 0.3)
-        plots.draw_bullseye(axes, sectors(display, field), palette)
-        return cursors
+    @property
+    def _pixels(self) -> Array:
+        return np.asarray(self._canvas.buffer_rgba())
+
+    @contextmanager
+    def _painting(self) -> Iterator[None]:
+        """What is added meanwhile goes onto the pixels, and does not stay in the figure."""
+        figure, count = self.paper.figure, len(self.paper.figure.artists)
+        yield
+        for artist in sorted(figure.artists[count:], key=lambda it: it.get_zorder()):
+            figure.draw_artist(artist)
+            artist.remove()
+
+    def _paste(self, box: Box, image: Array) -> None:
+        top_px, left_px = round(box.top * self._sheet.dpi), round(box.left * self._sheet.dpi)
+        self._pixels[top_px:, left_px:][: image.shape[0], : image.shape[1]] = image
+
+    def _embed(self, box: Box, image: Array) -> None:
+        axes = self.paper.axes(box)
+        axes.set_axis_off()
+        axes.imshow(image[..., :3], interpolation="none", aspect="auto", origin="upper")
+
+
+def _stacked_in(blocks: list[Block]) -> float:
+    return sum(block.height_in + _BETWEEN_IN for block in blocks)
+
+
+def _roomier(sheet: Sheet) -> Sheet | None:
+    """A report gives up a part, and a movie takes smaller type. A figure just grows taller."""
+    if sheet.is_report:
+        spare = [part for part in ("opposite", "bullseye", "traces") if part in sheet.parts]
+        return replace(sheet, parts=sheet.parts - {spare[0]}) if spare else None
+    if sheet.height_in is None or sheet.width_in > 20:
+        return None
+    size_in = {"width_in": 1.12 * sheet.width_in, "height_in": 1.12 * sheet.height_in}
+    return replace(sheet, dpi=sheet.dpi / 1.12, **size_in)
 
 
 @contextmanager
-def open_page(display: Display, sheet: Sheet) -> Iterator[Page]:
-    with matplotlib.rc_context(_style(sheet.palette)), ExitStack() as plotters:
-        yield Page(display, sheet, plotters)
+def open_page(
+    composition: Composition, sheet: Sheet, studio: Studio | None = None
+) -> Iterator[Page]:
+    """A `studio` that is kept open makes later pages quicker."""
+    with matplotlib.rc_context(paper_style(sheet.palette)), ExitStack() as stack:
+        studio = studio or stack.enter_context(open_studio())
+        stack.callback(studio.clear)
+        yield Page(composition, sheet, studio)

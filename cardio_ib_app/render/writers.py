@@ -1,55 +1,66 @@
-"""The page as a picture file or a movie."""
+"""A page as a picture, a vector drawing or a movie."""
 
+import io
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
-import imageio_ffmpeg
 import numpy as np
-from matplotlib.image import imsave
+from PIL import Image
 
+from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.progress import Progress, Update
-from cardio_ib_app.render.display import Display
-from cardio_ib_app.render.page import FULL_HD, JOURNAL, open_page
+from cardio_ib_app.render.composition import Composition
+from cardio_ib_app.render.encoder import encode_gif, encode_mp4
+from cardio_ib_app.render.footer import title
+from cardio_ib_app.render.page import DRAWING, open_page
+from cardio_ib_app.render.paper import printable
+from cardio_ib_app.render.sheet import Sheet
 
-FRAME_RATE_HZ = 30
-SLOWED_BY = 10
-DURATION_RANGE_S = (3.0, 10.0)
-# yuv420p with the index first is what browsers, phones and slides all play.
-H264_OPTIONS = ["-crf", "18", "-preset", "veryfast", "-movflags", "+faststart"]
-# Players take HD to be BT.709, and ffmpeg converts as BT.601 unless told.
-BT709_OPTIONS = [
-    *("-vf", "scale=out_color_matrix=bt709"),
-    *("-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "bt709"),
-]
+_GIF_SAMPLES = 10
 
 
-def write_figure(display: Display, path: Path, time_ms: float, progress: Progress) -> None:
-    progress(Update("Drawing the figure", 0.2))
-    with open_page(display, JOURNAL) as page:
-        progress(Update("Drawing the figure", 0.8))
-        imsave(path, page.frame(time_ms), format="png", dpi=JOURNAL.dpi)
+def write_figure(
+    composition: Composition, sheet: Sheet, time_ms: float, path: Path, progress: Progress
+) -> None:
+    progress(Update(DRAWING, 0.1))
+    suffix = path.suffix.lower()
+    with open_page(composition, sheet) as page:
+        if suffix in (".svg", ".pdf"):
+            page.save(path, time_ms, printable(title(composition)), progress)
+            return
+        picture = Image.fromarray(page.picture(time_ms, progress)).convert("RGB")
+    if suffix == ".png":
+        picture.save(path, "PNG", dpi=(sheet.dpi, sheet.dpi))
+        return
+    # Through memory, since libtiff prints its own complaints about a full disk.
+    image = io.BytesIO()
+    picture.save(image, "TIFF", dpi=(sheet.dpi, sheet.dpi), compression="tiff_lzw")
+    path.write_bytes(image.getbuffer())
 
 
-def write_movie(display: Display, path: Path, progress: Progress) -> None:
-    start_ms, end_ms = display.span_ms
-    duration_s = np.clip(SLOWED_BY * (end_ms - start_ms) / 1000, *DURATION_RANGE_S)
-    times_ms = np.linspace(start_ms, end_ms, round(duration_s * FRAME_RATE_HZ))
+def write_movie(
+    composition: Composition,
+    sheet: Sheet,
+    moments: Array,
+    rate_hz: int,
+    path: Path,
+    progress: Progress,
+) -> None:
+    """`moments` has a row for each frame: its time in ms, and its turn in degrees."""
+    is_gif = path.suffix.lower() == ".gif"
+    sampled = np.linspace(0, len(moments) - 1, _GIF_SAMPLES if is_gif else 0).astype(int)
+    drawn = np.vstack([moments[sampled], moments])
     progress(Update("Drawing the movie", 0.0))
-    with open_page(display, FULL_HD) as page:
-        encoder = imageio_ffmpeg.write_frames(
-            str(path.absolute()),
-            page.figure.canvas.get_width_height(),
-            fps=FRAME_RATE_HZ,
-            codec="libx264",
-            pix_fmt_out="yuv420p",
-            quality=None,
-            macro_block_size=2,
-            ffmpeg_log_level="error",
-            output_params=H264_OPTIONS + BT709_OPTIONS,
-        )
-        encoder.send(None)
-        try:
-            for done, time_ms in enumerate(times_ms, start=1):
-                encoder.send(page.frame(time_ms))
-                progress(Update("Drawing the movie", done / len(times_ms)))
-        finally:
-            encoder.close()
+    with open_page(composition, sheet) as page:
+
+        def reported() -> Iterator[Array]:
+            for done, frame in enumerate(page.frames(drawn, moments[:, 1].any()), start=1):
+                progress(Update("Drawing the movie", done / len(drawn)))
+                yield frame
+
+        frames, size_px = reported(), page.paper.figure.canvas.get_width_height()
+        if is_gif:
+            encode_gif(frames, islice(frames, len(sampled)), size_px, rate_hz, path)
+        else:
+            encode_mp4(frames, size_px, rate_hz, path)

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from cardio_ib_app.analysis.maps import origin_mm
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.render.cameras import aim, telling_direction
+from cardio_ib_app.render.cameras import Framing, facing, telling_direction
 from cardio_ib_app.render.offscreen import offscreen_plotter
 from cardio_ib_app.render.palette import NO_VALUE, PAPER
 from cardio_ib_app.render.scales import Scale, activation_scale
@@ -36,13 +36,13 @@ def draw_gallery(
     }
     heart, scale = heart_surface(anatomy), activation_scale(np.concatenate(list(true_ms.values())))
     size_in = _VIEW_IN * len(columns) + 1.4, _VIEW_IN * len(true_ms) + 0.5
-    figure = Figure(size_in, layout="constrained")
+    figure, framing = Figure(size_in, layout="constrained"), Framing(heart.shell.points_mm)
     panels = figure.subplots(len(true_ms), len(columns), squeeze=False)
     with offscreen_plotter(_VIEW_PX, PAPER.background) as plotter:
         for row, (level, times_ms) in zip(panels, true_ms.items(), strict=True):
             origin = origin_mm(anatomy.grid, times_ms)
             direction = telling_direction(anatomy, origin, np.isnan(times_ms))
-            aim(plotter.camera, heart.shell, direction, anatomy.body_axes[2], 1)
+            framing.aim(plotter.camera, facing(anatomy.body_axes, direction), 1)
             for axes, maps in zip(row, columns.values(), strict=True):
                 axes.imshow(_photograph(plotter, heart, maps[level], scale))
                 axes.set(xticks=[], yticks=[], frame_on=False)

@@ -1,101 +1,136 @@
-"""A case's result as a figure or a movie."""
+"""A case, or the views on screen, as a figure, a movie, a report or data.
 
-import multiprocessing
-from multiprocessing.connection import Connection
+VTK and matplotlib take seconds to import, so they are imported only once the request is checked.
+"""
+
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from cardio_ib_app.case.case import Case
+from cardio_ib_app.case.view import MapChoice, View
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.progress import Progress, Update, silent
-from cardio_ib_app.files.atomic import replacing
+from cardio_ib_app.core.process import run_in_process
+from cardio_ib_app.core.progress import Progress, silent
+from cardio_ib_app.files.atomic import check_writable, replacing
+from cardio_ib_app.workflows.export_options import RATES_HZ, Options
 
-EXPORT_FORMATS = {".png": "PNG figure", ".mp4": "MP4 movie"}
-POLL_S = 0.1
+if TYPE_CHECKING:
+    from cardio_ib_app.render.composition import Composition
+
+NO_OPENGL = (
+    "the process that draws it stopped. It needs OpenGL: on Debian or Ubuntu, install libosmesa6."
+)
 
 
 def export(
-    case: Case, path: str | Path, time_ms: float | None = None, progress: Progress = silent
+    case: Case,
+    path: str | Path,
+    time_ms: float | None = None,
+    progress: Progress = silent,
+    **options: Any,
 ) -> None:
-    """Writes `case.result` in the format that the suffix names. It needs no display.
+    """Writes the case in the format that the suffix names. It needs no display.
 
-    A figure shows `time_ms`, on the recording's clock, or else the middle of the QRS. A movie
-    shows the whole beat.
+    It shows what the window showed when the case was saved, or else the latest result in the
+    middle of the QRS. `time_ms` is on the recording's clock.
+
+    Options: `maps`, `panel`, `parts`, `columns` and `background` for any picture; `width_mm` and
+    `dpi` for a figure; `report` for a PDF; `size_px`, `speed` or `duration_s`, and `turn_deg` for
+    a movie; `data`, `volume` and `step_ms` for data.
     """
-    path = Path(path)
-    _check(case, path)
-    with replacing(path) as scratch:
-        _write(case, scratch, time_ms, progress)
+    path, chosen = Path(path), Options(**options)
+    if isinstance(chosen.maps, str):
+        chosen = replace(chosen, maps=(chosen.maps,))
+    chosen.kind(path)
+    if case.result is None and not chosen.maps and chosen.data != "ecg":
+        raise InputError(f"{case.recording.name} has no result to export. Reconstruct it first.")
+    check_writable(path)
+    composition = _compose(case, chosen, time_ms)
+    if chosen.panel is None:
+        chosen = replace(chosen, panel=composition.view.maximised)
+    with _replacing(path) as scratch:
+        _write(composition, scratch, chosen, progress)
 
 
 def export_in_process(
-    case: Case, path: Path, time_ms: float | None = None, progress: Progress = silent
+    composition: "Composition", path: Path, options: Options, progress: Progress = silent
 ) -> None:
-    """`export` for a program with OpenGL views of its own, which no other thread may render by."""
-    _check(case, path)
-    context = multiprocessing.get_context("spawn")
-    receiver, sender = context.Pipe(duplex=False)
-    latest = Update("Starting the export", 0.0)
-    progress(latest)
+    """For a program with OpenGL views of its own, beside which no other thread may render."""
+    options.kind(path)
+    check_writable(path)
     # The scratch file is this process's, so that stopping the child leaves nothing behind.
-    with replacing(path) as scratch, receiver:
-        child = context.Process(target=_serve, args=(sender, case, scratch, time_ms), daemon=True)
-        with sender:
-            child.start()
-        try:
-            while True:
-                message = _receive(receiver, path) if receiver.poll(POLL_S) else latest
-                if isinstance(message, Exception):
-                    raise message
-                if message is None:
-                    return
-                latest = message
-                progress(latest)
-        finally:
-            child.kill()
-            child.join()
+    with _replacing(path) as scratch:
+        work, died = (
+            partial(_write, composition, scratch, options),
+            f"{path.name} was not written: ",
+        )
+        run_in_process(work, progress, "Starting the export", died + NO_OPENGL)
 
 
-def _check(case: Case, path: Path) -> None:
-    if path.suffix.lower() not in EXPORT_FORMATS:
-        choices = " or ".join(f"{suffix} ({name})" for suffix, name in EXPORT_FORMATS.items())
-        raise InputError(f"{path.name} names no format for export. End the name in {choices}.")
-    if case.result is None:
-        raise InputError(f"{case.recording.name} has no result to export. Reconstruct it first.")
+def chosen_views(composition: "Composition", options: Options) -> "Composition":
+    if options.panel is None:
+        return composition
+    if not 0 <= options.panel < len(composition.panels):
+        last = len(composition.panels) - 1
+        raise InputError(f"There is no panel {options.panel}. Choose one from 0 to {last}.")
+    panel = composition.panels[options.panel]
+    # Another beat's traces would not be on the clock that the time is.
+    same_beat = panel.display.case.beat is composition.display.case.beat
+    display = panel.display if same_beat else composition.display
+    return replace(composition, display=display, panels=(panel,), columns=1)
 
 
-def _write(case: Case, path: Path, time_ms: float | None, progress: Progress) -> None:
-    # VTK and matplotlib take seconds to import.
-    from cardio_ib_app.render.display import make_display
-    from cardio_ib_app.render.writers import write_figure, write_movie
+def shown_ms(composition: "Composition") -> float:
+    time_ms = composition.view.time_ms
+    return composition.display.mid_qrs_ms if time_ms is None else time_ms
 
-    display = make_display(case, case.result)
+
+def _compose(case: Case, options: Options, time_ms: float | None) -> "Composition":
+    from cardio_ib_app.render.composition import compose, shown_display
+
+    display, view = shown_display(case), case.view or View()
     start_ms, end_ms = display.span_ms
     if time_ms is not None and not start_ms <= time_ms <= end_ms:
         raise InputError(
             f"The result for {case.recording.name} covers {start_ms:g} to {end_ms:g} ms, "
             f"but {time_ms:g} ms was asked for. Choose a time in that range."
         )
-    if path.suffix.lower() == ".mp4":
-        write_movie(display, path, progress)
+    if time_ms is None and view.time_ms is not None and start_ms <= view.time_ms <= end_ms:
+        time_ms = view.time_ms
+    if options.maps:
+        saved = {choice.name: choice for choice in view.maps}
+        maps = tuple(saved.get(name, MapChoice(name)) for name in options.maps)
+        view = replace(view, maps=maps, maximised=None)
+    composition = compose(display, replace(view, time_ms=time_ms))
+    if options.maps and (absent := [it for it in composition.panels if it.map.absence]):
+        raise InputError(f"{absent[0].map.absence} Choose another map.")
+    return composition
+
+
+def _replacing(path: Path) -> AbstractContextManager[Path]:
+    if path.suffix.lower() != ".pvd":
+        return replacing(path)
+    from cardio_ib_app.files.paraview import replacing_collection
+
+    return replacing_collection(path)
+
+
+def _write(composition: "Composition", path: Path, options: Options, progress: Progress) -> None:
+    kind, time_ms = options.kind(path), shown_ms(composition)
+    if kind == "data":
+        from cardio_ib_app.workflows.export_data import plan_data
+
+        plan_data(composition, path, options, time_ms).write(path, progress)
+        return
+    composition = chosen_views(composition, options)
+    sheet = options.sheet(path, len(composition.panels))
+    moments = options.moments(path, composition.display.span_ms) if kind == "movie" else None
+    from cardio_ib_app.render.writers import write_figure, write_movie
+
+    if moments is None:
+        write_figure(composition, sheet, time_ms, path, progress)
     else:
-        write_figure(display, path, display.mid_qrs_ms if time_ms is None else time_ms, progress)
-
-
-def _serve(sender: Connection, case: Case, path: Path, time_ms: float | None) -> None:
-    """Sends updates, then None or the error."""
-    try:
-        _write(case, path, time_ms, sender.send)
-    except Exception as error:
-        sender.send(error)
-    else:
-        sender.send(None)
-
-
-def _receive(receiver: Connection, path: Path) -> Update | Exception | None:
-    try:
-        return receiver.recv()
-    except EOFError:
-        raise InputError(
-            f"{path.name} was not written, because the process that draws it stopped. "
-            "It needs OpenGL: on Debian or Ubuntu, install libosmesa6."
-        ) from None
+        write_movie(composition, sheet, moments, RATES_HZ[path.suffix.lower()], path, progress)

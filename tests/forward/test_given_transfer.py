@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,16 +7,19 @@ from scipy.io import savemat
 
 from cardio_ib_app import InputError, read_anatomy, reconstruct
 from cardio_ib_app.anatomy.model import GivenTransfer
+from cardio_ib_app.case.view import View
 from cardio_ib_app.files.meshes import write_surface
 from cardio_ib_app.files.transfer import read_transfer, save_transfer
 from cardio_ib_app.forward.conductor import Pose
 from cardio_ib_app.forward.torso_model import torso_model
 from cardio_ib_app.inverse.model import Subject
+from cardio_ib_app.render.composition import compose
 from cardio_ib_app.render.display import make_display
-from cardio_ib_app.render.page import JOURNAL, open_page
+from cardio_ib_app.render.page import open_page
 from cardio_ib_app.signals.leads import named_lead_set
 from cardio_ib_app.simulation.scar import Scar
 from cardio_ib_app.workflows.anatomy_transfer import write_transfer
+from cardio_ib_app.workflows.export_options import Options
 
 MATRIX = np.random.default_rng(0).normal(size=(7, 20)).astype(np.float32)
 NAMES = tuple("ABCDEFG")
@@ -52,8 +56,8 @@ def test_our_matrix_read_back_gives_the_same_ecgs(example_case, lead_name, suffi
         case = reconstruct(example_case.recording, given, method="greensite")
         display = make_display(case, case.result)
         assert display.body is None
-        with open_page(display, replace(JOURNAL, dpi=60)) as page:
-            assert page.frame(display.mid_qrs_ms).std() > 0
+        with open_page(compose(display, View()), Options(dpi=72).sheet(Path("a.png"), 4)) as page:
+            assert page.picture(display.mid_qrs_ms)[..., :3].std() > 0
 
 
 def test_ecgsim_matrix_gives_its_own_ecg(shared_data):

@@ -1,56 +1,130 @@
+import re
 from dataclasses import replace
+from xml.etree import ElementTree
 
 import imageio_ffmpeg
 import numpy as np
 import pytest
-from matplotlib.image import imread
+from PIL import Image
+from pypdf import PdfReader
 
-from cardio_ib_app import InputError
+from cardio_ib_app import InputError, export, save_case
+from cardio_ib_app.case.view import Camera, MapChoice, View
+from cardio_ib_app.cli.app import main
 from cardio_ib_app.core.progress import Cancelled
+from cardio_ib_app.render.composition import compose, shown_display
 from cardio_ib_app.workflows.export import export_in_process
+from cardio_ib_app.workflows.export_options import Options
+
+ODD_NAME = r'=$\oops$ <b>"a" & b.csv'
 
 
-def qrs_only(case):
-    """A short case, for a short movie."""
-    beat, found = case.beat, case.result
-    kept = beat.time_ms <= beat.qrs_end_ms
-    beat = replace(beat, time_ms=beat.time_ms[kept], signals_mv=beat.signals_mv[:, kept])
-    found = replace(found, reprojected_mv=found.reprojected_mv[:, kept])
-    return replace(case, beat=beat, reconstructions=(found,))
+@pytest.fixture(scope="module")
+def case(example_case):
+    return replace(example_case, recording=replace(example_case.recording, name=ODD_NAME))
 
 
-def test_a_figure_shows_the_moment_asked_for_and_keeps_names_as_text(example_case, tmp_path):
-    case = replace(example_case, recording=replace(example_case.recording, name=r"$\oops$ <b>.csv"))
-    pictures = []
-    for time_ms in (case.beat.qrs_onset_ms + 10, case.beat.qrs_end_ms):
-        export_in_process(case, tmp_path / "figure.PNG", time_ms)
-        pictures.append(imread(tmp_path / "figure.PNG")[..., :3])
-    assert pictures[0].shape[1] >= 2000
-    assert 0.02 < np.mean(np.abs(pictures[0] - pictures[1]).max(axis=2) > 0.1) < 0.4
+def share_like(pixels, rgb):
+    return np.mean(np.abs(pixels[..., :3].astype(int) - rgb).max(axis=-1) < 45)
 
 
-def test_a_movie_plays_and_moves(example_case, tmp_path):
-    export_in_process(qrs_only(example_case), tmp_path / "-beat.mp4")
-    reader = imageio_ffmpeg.read_frames(str(tmp_path / "-beat.mp4"))
-    assert next(reader)["size"] == (1920, 1080)
-    frames = np.array([np.frombuffer(frame, np.uint8)[::97] for frame in reader], int)
-    assert len(frames) == 90
-    assert np.mean(np.abs(frames[0] - frames[-1]) > 25) > 0.02
+def test_a_picture_has_its_size_and_the_saved_view_at_the_moment_asked_for(case, tmp_path):
+    view = View(maps=(MapChoice("ecg"), MapChoice("tmp")), maximised=1, time_ms=0.0)
+    save_case(replace(case, view=view), tmp_path / "case.cib")
+    flags = ["--out", str(tmp_path / "rest.TIF"), "--width-mm", "127", "--dpi", "100"]
+    with pytest.raises(SystemExit, match="0"):
+        main(["export", str(tmp_path / "case.cib"), *flags])
+    export(case, tmp_path / "plateau.png", case.beat.qrs_end_ms, maps="tmp", width_mm=127, dpi=100)
+    rest, plateau = Image.open(tmp_path / "rest.TIF"), Image.open(tmp_path / "plateau.png")
+    for picture, kind in ((rest, "TIFF"), (plateau, "PNG")):
+        assert (picture.format, picture.width, picture.mode) == (kind, 500, "RGB")
+        assert picture.info["dpi"] == pytest.approx((100, 100), abs=0.1)
+    resting = (55, 15, 105)
+    assert share_like(np.array(rest), resting) > 0.15 > 2 * share_like(np.array(plateau), resting)
 
 
-def test_a_cancelled_movie_leaves_nothing(example_case, tmp_path):
+def test_vector_figures_keep_text_as_text_and_only_the_views_as_images(case, tmp_path):
+    behind = Camera(tuple(case.anatomy.body_axes[1]), tuple(case.anatomy.body_axes[2]))
+    view = View(maps=(MapChoice("activation", "manual", (0, 400)),), heart_camera=behind)
+    for name in ("a.svg", "a.pdf"):
+        export(replace(case, view=view), tmp_path / name, dpi=72, parts=["title", "opposite"])
+    root, page = ElementTree.parse(tmp_path / "a.svg"), PdfReader(tmp_path / "a.pdf").pages[0]
+    svg_text = " ".join(text.text for text in root.iterfind(".//{*}text") if text.text)
+    for text in (svg_text, page.extract_text()):
+        for words in (ODD_NAME, "Posterior", "Anterior", "400", "not diagnosis", "Trust"):
+            assert words in text
+    assert len(root.findall(".//{*}image")) == len(page.images) == 2
+    # Each view is a plain image, the right way up.
+    export(replace(case, view=view), tmp_path / "a.png", dpi=72, parts=["title", "opposite"])
+    whole, first = np.array(Image.open(tmp_path / "a.png")), np.array(page.images[0].image)
+    rows, columns, _ = first.shape
+    places = (whole[top : top + rows, left : left + columns] for top, left in np.ndindex(70, 12))
+    assert max(np.mean(place == first) for place in places) > 0.95
+    assert float(page.mediabox.width) == pytest.approx(89 / 25.4 * 72, abs=0.01)
+    fonts = [font.get_object() for font in page["/Resources"]["/Font"].values()]
+    assert {font["/DescendantFonts"][0]["/Subtype"] for font in fonts} == {"/CIDFontType2"}
+
+
+def test_the_report_is_one_a4_page_with_the_verdict_figures_and_warnings(case, tmp_path):
+    warned = replace(case.result, warnings=("Mind <this> $x$.",), novelty_percentile=100.0)
+    case = replace(case, reconstructions=(warned,))
+    export(case, tmp_path / "a.pdf", report=True, maps=["scar"], parts=["traces", "bullseye"])
+    (page,) = PdfReader(tmp_path / "a.pdf").pages
+    assert np.array(page.mediabox[2:], float) * 25.4 / 72 == pytest.approx([210, 297], abs=0.1)
+    text, summary = re.sub(r"\s+", " ", page.extract_text()), shown_display(case).summary
+    said = (ODD_NAME, "unreliable", summary.trust.reason, "Mind <this> $x$.", "re-projected")
+    for words in (*said, summary.origin_segment, f"{summary.errors.origin_error_mm:.1f} mm"):
+        assert words in text
+
+
+def test_a_movie_has_its_size_and_speed_and_a_still_map_moves_only_if_turned(case, tmp_path):
+    small = {"maps": ["activation"], "size_px": (480, 360), "parts": []}
+    export(case, tmp_path / "-50%d.mp4", duration_s=0.2, turn_deg=360, **small)
+    reader = imageio_ffmpeg.read_frames(str(tmp_path / "-50%d.mp4"))
+    about = next(reader)
+    frames = np.array([np.frombuffer(frame, np.uint8) for frame in reader], int)
+    assert (about["size"], about["fps"], len(frames)) == ((480, 360), 30, 6)
+    assert np.mean(np.abs(frames[0] - frames[3]) > 25) > 0.05
+
+    export(case, tmp_path / "-50%d.gif", speed=2, **small)
+    gif, beat_ms = Image.open(tmp_path / "-50%d.gif"), np.ptp(shown_display(case).span_ms)
+    assert gif.n_frames * gif.info["duration"] == pytest.approx(beat_ms / 2, abs=25)
+    first = np.array(gif.convert("RGB"))
+    gif.seek(3)
+    assert first.shape == (360, 480, 3)
+    assert first.std() > 20
+    np.testing.assert_array_equal(first, gif.convert("RGB"))
+
+
+def test_a_cancelled_movie_leaves_the_earlier_file_and_nothing_else(case, tmp_path):
     def cancel(update):
-        if update.fraction > 0:
+        if update.fraction > 0.005:
             raise Cancelled
 
+    path, composition = tmp_path / "a.mp4", compose(shown_display(case), View((MapChoice("tmp"),)))
+    path.write_text("earlier")
     with pytest.raises(Cancelled):
-        export_in_process(example_case, tmp_path / "beat.mp4", progress=cancel)
-    assert not list(tmp_path.iterdir())
+        export_in_process(composition, path, Options(size_px=(480, 360), parts=()), cancel)
+    assert [it.read_text() for it in tmp_path.iterdir()] == ["earlier"]
 
 
 @pytest.mark.parametrize(
-    ("name", "time_ms", "message"), [("a.bmp", None, "no format"), ("a.png", 9000, "9000 ms")]
+    ("name", "options", "message"),
+    [
+        ("a.bmp", {}, "no format"),
+        ("a.png", {"time_ms": 9000}, "9000 ms"),
+        ("a.png", {"maps": ["nothing"]}, "no map 'nothing'"),
+        ("a.png", {"report": True}, "is a PDF"),
+        ("a.png", {"width_mm": float("nan")}, "from 60 to 500 mm"),
+        ("a.tif", {"width_mm": 500, "dpi": 1200}, "smaller width or resolution"),
+        ("a.mp4", {"speed": 0.001}, "to 120 s"),
+        ("a.mp4", {"size_px": (641, 360)}, "even"),
+        ("a.gif", {"duration_s": 100}, "choose MP4"),
+        ("a.vtp", {"data": "ecg"}, r"\.csv or \.mat"),
+        ("a.csv", {"data": "series", "step_ms": 0.1}, "a frame every"),
+    ],
 )
-def test_an_impossible_export_is_refused(example_case, tmp_path, name, time_ms, message):
+def test_an_impossible_export_is_refused(case, tmp_path, name, options, message):
     with pytest.raises(InputError, match=message):
-        export_in_process(example_case, tmp_path / name, time_ms)
+        export(case, tmp_path / name, **options)
+    assert not list(tmp_path.iterdir())

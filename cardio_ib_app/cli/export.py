@@ -1,0 +1,84 @@
+"""`cardio-ib export`."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cardio_ib_app.cli.console import shown_progress, tell
+from cardio_ib_app.cli.options import in_panel
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.render.sheet import PARTS
+
+_PICTURE, _MOVIE, _DATA = "Figures, reports and movies", "Movies", "Data"
+_SUFFIXES = ".png, .tif, .svg, .pdf; .mp4, .gif; .vtp, .vtu, .pvd, .csv or .mat"
+
+
+def export(
+    case: Annotated[Path, Argument(help="A saved case.")],
+    out: Annotated[Path, Option(metavar="FILE", help=f"Its suffix picks the format: {_SUFFIXES}.")],
+    time: Annotated[
+        float | None, Option(metavar="MS", help="The moment shown, on the recording's clock.")
+    ] = None,
+    maps: Annotated[
+        list[str] | None,
+        Option("--map", metavar="NAME", help="Only this map, such as activation. May be repeated."),
+    ] = None,
+    parts: Annotated[
+        str | None, in_panel(_PICTURE, "A,B", f"Beside the views: {', '.join(PARTS)}; or none.")
+    ] = None,
+    columns: Annotated[int | None, in_panel(_PICTURE, "N", "Views in a row.")] = None,
+    background: Annotated[
+        str | None, in_panel(_PICTURE, "light|dark", "Light, or dark for a movie.")
+    ] = None,
+    width_mm: Annotated[
+        float | None, in_panel(_PICTURE, "MM", "A figure's width: 183, or 89 for one view.")
+    ] = None,
+    dpi: Annotated[int, in_panel(_PICTURE, "N", "A figure's resolution: 300.")] = 300,
+    report: Annotated[
+        bool, Option("--report", help="A one-page A4 report, as PDF.", rich_help_panel=_PICTURE)
+    ] = False,
+    size: Annotated[
+        str | None, in_panel(_MOVIE, "WxH", "In pixels: 1920x1080, or 960x540 for a GIF.")
+    ] = None,
+    speed: Annotated[float | None, in_panel(_MOVIE, "X", "Times life: about 0.1.")] = None,
+    duration: Annotated[float | None, in_panel(_MOVIE, "S", "In place of the speed.")] = None,
+    turn: Annotated[float, in_panel(_MOVIE, "DEG", "Turn the views by this, such as 360.")] = 0.0,
+    data: Annotated[
+        str | None, in_panel(_DATA, "maps|series|ecg", "CSV holds the maps, and MATLAB all three.")
+    ] = None,
+    volume: Annotated[
+        bool, Option("--volume", help="The wall's nodes, not the surface.", rich_help_panel=_DATA)
+    ] = False,
+    step_ms: Annotated[float | None, in_panel(_DATA, "MS", "Between a series' frames.")] = None,
+) -> None:
+    """Export a case as a figure, a movie, a report or data, as the window last showed it."""
+    from cardio_ib_app.files.case_file import open_case
+    from cardio_ib_app.workflows.export import export
+
+    options = {
+        "maps": tuple(maps or ()),
+        "parts": None if parts is None else set(re.findall(r"[^,\s]+", parts)) - {"none"},
+        "columns": columns,
+        "background": background,
+        "width_mm": width_mm,
+        "dpi": dpi,
+        "report": report,
+        "size_px": None if size is None else _size_px(size),
+        "speed": speed,
+        "duration_s": duration,
+        "turn_deg": turn,
+        "data": data,
+        "volume": volume,
+        "step_ms": step_ms,
+    }
+    with shown_progress() as progress:
+        export(open_case(case), out, time, progress, **options)
+    tell(f"Written to {out}")
+
+
+def _size_px(text: str) -> tuple[int, int]:
+    if not (sides := re.fullmatch(r"(\d{1,9})[x×](\d{1,9})", text.strip().lower())):
+        raise InputError(f"--size is '{text}'. Give a width and a height, such as 1280x720.")
+    return int(sides[1]), int(sides[2])

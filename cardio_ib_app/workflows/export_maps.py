@@ -1,0 +1,89 @@
+"""A composition's maps on the heart, named and carried to the user's own mesh."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from cardio_ib_app.analysis.maps import interpolated
+from cardio_ib_app.case.view import MapChoice
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.files.mesh_data import MeshData
+from cardio_ib_app.render.composition import Composition, Panel
+from cardio_ib_app.render.display import result_name
+from cardio_ib_app.render.footer import letter
+from cardio_ib_app.render.map import Map
+from cardio_ib_app.render.maps import MAPS, read_map
+from cardio_ib_app.render.wording import RESEARCH_ONLY
+
+_AS_IN_RESULTS = {
+    "scar": "scar_probability",
+    "uncertainty": "activation_margin_ms",
+    "error": "activation_error_ms",
+}
+_LONGEST_NAME = 48
+"""MATLAB takes 63 letters, and the unit comes on top."""
+
+
+def mesh_data(
+    composition: Composition, names: Sequence[str], is_volume: bool, step_ms: float | None
+) -> MeshData:
+    """The maps named, or else all that the result has and any others in the views."""
+    display, maps, series = composition.display, {}, {}
+    anatomy = display.case.anatomy
+    time_ms = np.empty(0)
+    for name, panel in _named_panels(composition, names).items():
+        shown, epicardial = panel.map, panel.display.epicardial
+        if shown.on == "envelope" and (is_volume or epicardial is None):
+            continue
+        weights = None if is_volume else panel.display.case.anatomy.to_vertices
+        if shown.on == "envelope" and epicardial is not None:
+            weights = epicardial.envelope.to_vertices
+        if shown.time_ms is None:
+            maps[name] = _carried(shown, weights, 0.0)
+        else:
+            series[name] = partial(_carried, shown, weights)
+            time_ms = time_ms if len(time_ms) else shown.time_ms
+    if step_ms is not None and len(time_ms):
+        time_ms = np.arange(time_ms[0], time_ms[-1] + 1e-6, step_ms)
+    if is_volume and (maps or series):
+        maps |= {"segment": anatomy.coordinates.segment, "muscle_share": anatomy.grid.node_fill}
+    about = {"recording": display.case.recording.name, "notice": f"{RESEARCH_ONLY}."}
+    if display.result is not None:
+        about["method"] = result_name(display.result)
+    if display.summary is not None and display.summary.trust is not None:
+        about["trust"] = display.summary.trust.verdict
+    return MeshData(anatomy, is_volume, maps, series, time_ms, about)
+
+
+def _carried(shown: Map, weights: sparse.csr_array | None, time_ms: float) -> Array:
+    values = shown.values_at(time_ms)
+    return np.asarray(values if weights is None else interpolated(weights, values), np.float32)
+
+
+def _named_panels(composition: Composition, names: Sequence[str]) -> dict[str, Panel]:
+    display, found, own = composition.display, {}, []
+    for name in names or MAPS:
+        if name in ("tmp", "epicardial"):
+            name = "epicardial" if display.epicardial else "tmp"
+        shown = read_map(display, MapChoice(name))
+        if shown.subject == "heart" and shown.values is not None:
+            own.append(shown.values)
+            label = _AS_IN_RESULTS.get(name) or _identifier(name, shown)
+            shown = replace(shown, values=shown.values / 100) if name == "scar" else shown
+            found[label] = Panel(display, shown)
+    for index, panel in enumerate(composition.panels):
+        if panel.map.subject != "heart" or (values := panel.map.values) is None:
+            continue
+        if not any(np.array_equal(values, known, equal_nan=True) for known in own):
+            title = f"{letter(composition, index) or 'view'} {panel.map.title}"
+            found[_identifier(title, panel.map)] = panel
+    return found
+
+
+def _identifier(title: str, shown: Map) -> str:
+    unit = "" if shown.scale is None else shown.scale.unit.replace("%", "percent")
+    return "_".join(re.findall("[a-z0-9]+", f"{title[:_LONGEST_NAME]} {unit}".lower()))

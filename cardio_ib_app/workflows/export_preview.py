@@ -1,0 +1,123 @@
+"""What an export will look like, drawn by the exporting code in a process that stays warm."""
+
+import threading
+from concurrent.futures import BrokenExecutor, Future, wait
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.progress import Cancelled, Progress, Update
+from cardio_ib_app.core.tasks import open_executor
+from cardio_ib_app.render.sheet import MM_PER_IN
+from cardio_ib_app.workflows.export import NO_OPENGL, chosen_views, shown_ms
+from cardio_ib_app.workflows.export_options import RATES_HZ, Options
+
+if TYPE_CHECKING:
+    from cardio_ib_app.render.composition import Composition
+    from cardio_ib_app.render.offscreen import Studio
+
+_POLL_S = 0.05
+_in_worker: dict[str, "Composition"] = {}
+_worker_lifetime = ExitStack()
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    summary: str
+    pixels: Array | None = None
+    """Rows × columns × RGBA."""
+    table: list[list[str]] = field(default_factory=list)
+    """For data: a heading, then rows."""
+
+
+class Previewer:
+    """The process also ends if this one does."""
+
+    def __init__(self, composition: "Composition") -> None:
+        self._composition = composition
+        self._open = ExitStack()
+        self._pool = self._open.enter_context(open_executor(None, 1))
+        self._drawing: Future[Preview] | None = None
+        self._is_closed = False
+
+    def preview(
+        self, path: Path, options: Options, room_px: tuple[int, int], at: float, progress: Progress
+    ) -> Preview:
+        """For one thread at a time. `at` is the place in a movie, from 0 to 1."""
+        try:
+            # One that was cancelled runs on, and no more should queue up behind it.
+            _wait(self._drawing, progress)
+            unsent = self._composition if self._drawing is None else None
+            self._drawing = self._pool.submit(_preview, unsent, path, options, room_px, at)
+            _wait(self._drawing, progress)
+            return self._drawing.result()
+        except BrokenExecutor:
+            raise InputError(f"There is no preview: {NO_OPENGL}") from None
+
+    def close(self) -> None:
+        """Returns at once, even in the middle of a preview."""
+
+        def stop() -> None:
+            with suppress(Cancelled), self._open:
+                raise Cancelled
+
+        if not self._is_closed:
+            self._is_closed = True
+            threading.Thread(target=stop, name="end-of-previews").start()
+
+
+def _wait(drawing: Future[Preview] | None, progress: Progress) -> None:
+    progress(Update("Drawing the preview", 0.0))
+    while drawing is not None and wait([drawing], _POLL_S).not_done:
+        progress(Update("Drawing the preview", 0.0))
+
+
+@cache
+def _studio() -> "Studio":
+    from cardio_ib_app.render.offscreen import open_studio
+
+    return _worker_lifetime.enter_context(open_studio())
+
+
+def _preview(
+    sent: "Composition | None", path: Path, options: Options, room_px: tuple[int, int], at: float
+) -> Preview:
+    from cardio_ib_app.render.page import open_page
+    from cardio_ib_app.workflows.export_data import plan_data
+
+    if sent is not None:
+        _in_worker["composition"] = sent
+    composition, kind = _in_worker["composition"], options.kind(path)
+    time_ms = shown_ms(composition)
+    if kind == "data":
+        plan = plan_data(composition, path, options, time_ms)
+        return Preview(plan.summary, table=plan.look())
+    composition = chosen_views(composition, options)
+    sheet = options.sheet(path, len(composition.panels))
+    moments = options.moments(path, composition.display.span_ms) if kind == "movie" else None
+    # The layout is in inches, so a lower dpi gives the same page.
+    fitting_dpi = min(
+        room_px[0] / sheet.width_in, room_px[1] / (sheet.height_in or 0.6 * sheet.width_in)
+    )
+    with open_page(composition, replace(sheet, dpi=max(fitting_dpi, 90)), _studio()) as page:
+        if moments is not None:
+            moment = moments[round(at * (len(moments) - 1))]
+            pixels = next(page.frames([moment], moments[:, 1].any()))
+        else:
+            pixels = page.picture(time_ms)
+        width_in, height_in = page.size_in
+    if moments is not None:
+        rate_hz, beat_ms = RATES_HZ[path.suffix.lower()], moments[-1, 0] - moments[0, 0]
+        duration_s = len(moments) / rate_hz
+        summary = (
+            f"{len(moments)} frames at {rate_hz} a second: {beat_ms:.0f} ms in {duration_s:.3g} s."
+        )
+        return Preview(summary, pixels)
+    size = f"{width_in * MM_PER_IN:.0f} × {height_in * MM_PER_IN:.0f} mm"
+    if path.suffix.lower() in (".svg", ".pdf"):
+        return Preview(f"{size}, with vector text and the 3-D views at {sheet.dpi:g} dpi.", pixels)
+    return Preview(f"{size}, {round(sheet.width_in * sheet.dpi):,} pixels across.", pixels)
