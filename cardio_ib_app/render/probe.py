@@ -7,7 +7,7 @@ from scipy import sparse
 
 from cardio_ib_app.analysis.maps import interpolated, upstroke_ms
 from cardio_ib_app.analysis.metrics import correlation, in_qrs
-from cardio_ib_app.analysis.results import Samples, Truth
+from cardio_ib_app.analysis.results import Reconstruction, Samples, Truth
 from cardio_ib_app.analysis.scoring import true_activation_ms
 from cardio_ib_app.anatomy.grid import interpolation_matrix
 from cardio_ib_app.anatomy.model import RV_SEGMENT
@@ -23,9 +23,10 @@ from cardio_ib_app.signals.leads import match_leads
 
 NEAR_MM = 10.0
 """A measurement that is farther from the place says too little of it."""
-INTERVAL = "90 % interval of its timing"
+INTERVAL = "90 % interval of the upstroke"
 
-_UPSTROKE_MS = 12.0
+_UPSTROKE_MS = 15.0
+_SHIFTED = "after the one shift of all the true times that best matches the result"
 _LIMB_LEADS = {"ra": "aVR", "la": "aVL", "ll": "aVF"}
 
 
@@ -76,8 +77,8 @@ def probe_heart(display: Display, point_mm: Array) -> Probed:
     readings, interval = [_activation(display, time_ms, margin_ms)], None
     if time_ms is not None and margin_ms is not None:
         interval = _moved_upstroke(lines[0], margin_ms)
-    if not is_truth:
-        true_lines, true_readings = _truth(case, on_nodes, place_mm, is_electrogram=bool(maps))
+    if isinstance(result, Reconstruction):
+        true_lines, true_readings = _truth(case, result, on_nodes, place_mm)
         lines, readings = [*true_lines, *lines], [*readings, *true_readings]
     if (scar := _value(on_nodes, display.field("scar_probability"))) is not None:
         readings.append(Reading("Scar", number(100 * scar, 0, "%"), "Its probability here."))
@@ -127,28 +128,36 @@ def _nearest(samples: Samples | None, place_mm: Array) -> tuple[int, float] | No
     return (int(gaps_mm.argmin()), float(gaps_mm.min())) if gaps_mm.min() <= NEAR_MM else None
 
 
+def _shift_ms(found_ms: Array, true_ms: Array) -> float:
+    """Each map counts from its own earliest time. The scores take out the same shift."""
+    gaps_ms = found_ms - true_ms
+    known = np.isfinite(gaps_ms)
+    return float(np.median(gaps_ms[known])) if known.any() else 0.0
+
+
 def _truth(
-    case: Case, on_nodes: sparse.csr_array, place_mm: Array, is_electrogram: bool
+    case: Case, found: Reconstruction, on_nodes: sparse.csr_array, place_mm: Array
 ) -> tuple[list[Line], list[Reading]]:
     """What was measured nearby overrules what was simulated, as in the scores."""
-    lines, readings = [], []
+    lines, readings, found_ms = [], [], found.fields["activation_ms"]
     if (truth := case.truth) is not None:
-        true_ms = _value(on_nodes, truth.fields["activation_ms"])
-        value = "none" if true_ms is None else number(true_ms, 0, "ms")
-        readings = [Reading("True", value, "The simulated activation, from its own earliest.")]
-        if not is_electrogram:
+        true_ms = truth.fields["activation_ms"]
+        here_ms = _value(on_nodes, true_ms + _shift_ms(found_ms, true_ms))
+        value = "none" if here_ms is None else number(here_ms, 0, "ms")
+        readings = [Reading("True", value, f"The simulated activation, {_SHIFTED}.")]
+        if found.epicardial is None:
             lines = [Line("truth", "truth", truth.time_ms, _at(on_nodes, truth.fields["tmp_mv"]))]
     if (measured := case.measured) is None:
         return lines, readings
     times = true_activation_ms(measured, case.beat)
     if times is not None and (near := _nearest(times, place_mm)):
-        true_ms = float(times.values[near[0]] - np.nanmin(times.values))
-        meaning = f"Measured {near[1]:.0f} mm away, and counted from the earliest measured time."
-        readings = [Reading("Measured", number(true_ms, 0, "ms"), meaning)]
+        there_ms = interpolated(interpolation_matrix(case.anatomy.grid, times.points_mm), found_ms)
+        value = number(times.values[near[0]] + _shift_ms(there_ms, times.values), 0, "ms")
+        readings = [Reading("Measured", value, f"The time {near[1]:.0f} mm away, {_SHIFTED}.")]
     elif times is not None and not readings:
         readings = [Reading("Measured", "not here", f"No time is known within {NEAR_MM:g} mm.")]
     grams, clock_ms = measured.electrograms_mv, measured.electrogram_time_ms
-    if is_electrogram and grams and clock_ms is not None and (near := _nearest(grams, place_mm)):
+    if found.epicardial and grams and clock_ms is not None and (near := _nearest(grams, place_mm)):
         lines = [Line(f"measured, {near[1]:.0f} mm away", "truth", clock_ms, grams.values[near[0]])]
     return lines, readings
 
@@ -167,7 +176,7 @@ def probe_electrode(display: Display, name: str) -> Probed:
     keys = {lead_key(lead): lead for lead in rows}
     if (lead := name if name in rows else keys.get(lead_key(name))) is None:
         return Probed(title, note="The beat has no lead from this electrode.")
-    quantity = "Against the mean" if beat.leads.unipolar else f"Lead {lead}"
+    quantity = "Against the vest's mean" if beat.leads.unipolar else f"Lead {lead}"
     if lead in traces.names:
         weights = 1.0 * (np.array(traces.names) == lead)
         return Probed(title, quantity, *_fit(display, weights), lead=lead)
@@ -177,7 +186,7 @@ def probe_electrode(display: Display, name: str) -> Probed:
     line = Line("as recorded", "measured", beat.time_ms, recorded_mv)
     off = {*map(lead_key, beat.preparation.left_out)}
     is_asked = off & {lead_key(lead), lead_key(case.recording.leads[rows[lead]])}
-    note = f"{'Switched off' if is_asked else 'Left out as bad'}, so not used or re-projected."
+    note = f"{'Switched off' if is_asked else 'Left out as bad'}: no method uses it."
     lines = (line,) if np.isfinite(recorded_mv).any() else ()
     return Probed(title, quantity, lines, note=note, lead=lead, is_on=False)
 

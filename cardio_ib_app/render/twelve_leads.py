@@ -59,7 +59,9 @@ def twelve_leads(case: Case) -> tuple[dict[str, StandardLead], str]:
     }
     if not (own := _own_leads(case, spare, {})):
         return derived, "derived from the vest's nearest electrodes"
-    return derived | _through_vest(own, beat, nearest), "recorded beside the vest"
+    return derived | _through_vest(
+        own, beat, nearest
+    ), "recorded beside the vest, and not given to the method"
 
 
 def lead_weights(
@@ -112,13 +114,14 @@ def _standard_places_mm(anatomy: Anatomy) -> Array | None:
     electrodes = anatomy.electrodes
     if not electrodes.have_positions:
         return None
-    keys = [lead_key(name) for name in electrodes.names]
-    if all(lead_key(name) in keys for name in STANDARD_ELECTRODES):
-        return electrodes.positions_mm[[keys.index(lead_key(name)) for name in STANDARD_ELECTRODES]]
-    if anatomy.torso_assumed:
-        return None
-    centre_mm = anatomy.grid.positions_mm.mean(axis=0)
-    return standard_electrodes(anatomy.torso, anatomy.body_axes, centre_mm).positions_mm
+    wanted = [*map(lead_key, STANDARD_ELECTRODES)]
+    if not set(wanted) <= set(map(lead_key, electrodes.names)):
+        if anatomy.torso_assumed:
+            return None
+        centre_mm = anatomy.grid.positions_mm.mean(axis=0)
+        electrodes = standard_electrodes(anatomy.torso, anatomy.body_axes, centre_mm)
+    keys = [*map(lead_key, electrodes.names)]
+    return electrodes.positions_mm[[keys.index(key) for key in wanted]]
 
 
 def _from_nearest(anatomy: Anatomy, used: Array) -> dict[str, Array]:

@@ -70,10 +70,10 @@ class BeatView(TimePlots):
             most_mv + room_mv if most_mv > high_mv + room_mv / 2 else high_mv,
         )
         span_ms = float(traces.time_ms[0]), float(traces.time_ms[-1])
-        self._overlay.show_ranges(span_ms, self._limits_mv, is_wide=True)
+        self._overlay.show_ranges(span_ms, self._limits_mv)
         pen = pg.mkPen(look.colours.reprojected, width=1.2)
         for plot, lead in zip(self._singles, traces.singled_out, strict=False):
-            plot.show_ranges(span_ms, self._limits_mv, is_wide=False)
+            plot.show_ranges(span_ms, self._limits_mv)
             if traces.reprojected_mv is None:
                 plot.lines[1].hide()
             else:

@@ -29,7 +29,6 @@ MODES = {
 HEIGHTS_PX = {"beat": 170, "recording": 220}
 MOST_OF_WINDOW = 0.45
 KEYS_PX = 300
-PROBE_PX = (600, 900)
 
 
 class TracePanel(QFrame):
@@ -160,8 +159,6 @@ class TracePanel(QFrame):
         zooms.addWidget(self.zoom_in)
         zooms.addWidget(self.zoom_out)
         zooms.addStretch()
-        self.probe.setMinimumWidth(PROBE_PX[0])
-        self.probe.setMaximumWidth(PROBE_PX[1])
         body = QHBoxLayout()
         body.setSpacing(0)
         for part, stretch in (

@@ -1,6 +1,7 @@
 """Drawing a sheet on ECG paper, at the size that it has in print."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 import pyqtgraph as pg
@@ -13,11 +14,12 @@ from cardio_ib_app.gui.style import look
 from cardio_ib_app.render.ecg_sheet import BOX_MM, PULSE_MM, Cell, EcgSheet
 
 GRID_COLOUR = "#e5534b"
-GRID_OPACITIES = ((1.0, 0.11), (BOX_MM, 0.3))
+GRID_OPACITIES = ((1.0, 0.09), (BOX_MM, 0.36))
 MM_PER_INCH = 25.4
 USUAL_PX_PER_MM = 96 / MM_PER_INCH
 PLAUSIBLE_DPI = (60.0, 240.0)
 """After the system's scaling. Projectors, remote desktops and many televisions state nonsense."""
+JOIN_MM = np.array([-4.0, 4.0])
 PIECE = 12
 """Qt's time for a wide line grows with the square of its length, so it is drawn in pieces."""
 
@@ -64,6 +66,10 @@ def draw_sheet(
         for signal_mv, pen in ((cell.measured_mv, measured), (cell.reprojected_mv, modelled)):
             if signal_mv is not None:
                 draw(cell.across_mm(cell.time_ms), cell.down_mm(signal_mv), pen)
+    for before, cell in pairwise(sheet.cells):
+        # Where one lead runs straight into the next.
+        if before.baseline_mm == cell.baseline_mm and before.time_ms[-1] < cell.time_ms[0]:
+            draw(np.full(2, cell.left_mm), cell.baseline_mm + JOIN_MM, QPen(QColor(colours.muted)))
     for cell in sheet.cells:
         _draw_name(painter, cell, px_per_mm)
     caption = "  ·  ".join([*sheet.caption, *notes])

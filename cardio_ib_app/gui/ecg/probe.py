@@ -33,6 +33,7 @@ from cardio_ib_app.render.traces import roomy_limits
 from cardio_ib_app.render.wording import number
 from cardio_ib_app.signals.recording import Beat
 
+WIDTHS_PX = (600, 900)
 SIDE_PX = 190
 MOST_READINGS = 3
 BAND_OPACITY = 0.4
@@ -105,12 +106,15 @@ class ProbeView(QFrame):
         self.switch.setVisible(probed.lead is not None)
         self.switch.setText("Switch off" if probed.is_on else "Switch on")
         set_tip(self.switch, _TIPS[probed.is_on])
+        least_px, most_px = (SIDE_PX + 8,) * 2 if probed.note and not probed.lines else WIDTHS_PX
+        self.setMinimumWidth(least_px)
+        self.setMaximumWidth(most_px)
         self._draw_lines(probed)
 
     def _draw_lines(self, probed: Probed) -> None:
         colours, lines = look.colours, probed.lines
         self.view.setBackground(colours.background)
-        self.plot.setVisible(bool(lines))
+        self.view.setVisible(bool(lines))
         self.keys.keys = [Key("name", colours.text, probed.quantity)] if lines else []
         self.keys.keys += [Key("line", getattr(colours, it.role), it.label) for it in lines]
         self.band.setVisible(probed.interval is not None)
@@ -131,7 +135,7 @@ class ProbeView(QFrame):
         span_ms = float(self._beat.time_ms[0]), float(self._beat.time_ms[-1])
         # With zero in it, a node that never fires looks flat, and not like magnified noise.
         limits_mv = roomy_limits(np.concatenate([[0.0], *(line.values_mv for line in lines)]))
-        self.plot.show_ranges(span_ms, limits_mv, is_wide=True)
+        self.plot.show_ranges(span_ms, limits_mv)
 
     def _read(self, time_ms: float, _: float) -> str:
         values = [
@@ -174,3 +178,4 @@ class ProbeView(QFrame):
         grid.addWidget(self.view, 1, 0)
         grid.addWidget(side, 0, 1, 2, 1)
         grid.setColumnStretch(0, 1)
+        grid.setRowStretch(1, 1)

@@ -47,14 +47,10 @@ class RecordingView(QFrame):
 
     @property
     def keys(self) -> list[Key]:
-        return [
-            Key(
-                "patch",
-                group_colour(it.number),
-                f"{it.number}: {counted(len(it.times_ms), 'beat')}",
-            )
-            for it in (self._shown[1].groups if self._shown else ())
-        ]
+        groups = self._shown[1].groups if self._shown else ()
+        word = "shape " if len(groups) < 3 else ""
+        texts = {it.number: counted(len(it.times_ms), "beat") for it in groups}
+        return [Key("patch", group_colour(n), f"{word}{n}: {text}") for n, text in texts.items()]
 
     def show_display(self, display: Display | None) -> None:
         self._cursor.setPen(look.colours.text)

@@ -28,7 +28,7 @@ from cardio_ib_app.render.ecg_sheet import NO_LEADS, Cell, EcgSheet, beat_sheet,
 from cardio_ib_app.render.keys import Key
 
 ZOOMS = (1.0, 1.5, 2.0, 3.0, 4.0)
-CURSOR_OPACITY = 0.8
+CURSOR_OPACITY = 0.45
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,9 @@ from cardio_ib_app.render.wording import number
 Span = tuple[float, float]
 
 AXIS_PX = 54
-TICK_INTERVALS = ((1e3, (6, 3)), (1e4, (3, 3)), (np.inf, (2, 2)))
+LETTER_PX = 6
+LINE_PX = 18
+MOST_INTERVALS = 8
 
 
 class Curve(pg.PlotCurveItem):
@@ -42,7 +44,7 @@ class TimePlot(pg.PlotItem):
         super().__init__(enableMenu=False)
         self.read: Callable[[float, float], str] = lambda time_ms, value_mv: ""
         """Says what is at a place."""
-        self._is_first, self._ranges = is_first, ((0.0, 0.0), (0.0, 0.0))
+        self._is_first, self._ranges = is_first, ((0.0, 1.0), (0.0, 1.0))
         self.hideButtons()
         self.setMouseEnabled(False, False)
         self.disableAutoRange()
@@ -59,7 +61,7 @@ class TimePlot(pg.PlotItem):
             self.addItem(item)
         self._name = pg.LabelItem("", parent=self.vb)
         self._name.setZValue(1)
-        self._name.anchor((1, 0), (1, 0), (0, -4))
+        self.vb.sigResized.connect(self._show_ticks)
 
     def dress(self, name: str = "") -> None:
         """In the present theme."""
@@ -73,16 +75,21 @@ class TimePlot(pg.PlotItem):
         self._name.setText(backed, color=colours.text, size=f"{FONT_PX - 1}px")
         self._name.anchor((1, 0), (1, 0), (0, -4))
 
-    def show_ranges(self, span_ms: Span, limits_mv: Span, is_wide: bool) -> None:
-        if (span_ms, limits_mv) == self._ranges:
-            return
-        self._ranges = span_ms, limits_mv
-        self.setRange(xRange=span_ms, yRange=limits_mv, padding=0)
-        # Late in a recording the labels are longer, so fewer fit.
-        wide, narrow = next(n for end_ms, n in TICK_INTERVALS if span_ms[1] < end_ms)
-        ticks_ms = inner_ticks(*span_ms, wide if is_wide else narrow)
-        self.getAxis("bottom").setTicks([_labelled(ticks_ms, "ms" if self._is_first else "")])
-        self.getAxis("left").setTicks([_labelled(ticks_within(*limits_mv, 4), "mV")])
+    def show_ranges(self, span_ms: Span, limits_mv: Span) -> None:
+        if (span_ms, limits_mv) != self._ranges:
+            self._ranges = span_ms, limits_mv
+            self.setRange(xRange=span_ms, yRange=limits_mv, padding=0)
+            self._show_ticks()
+
+    def _show_ticks(self) -> None:
+        """As many as fit. Late in a recording their labels are longer."""
+        (span_ms, limits_mv), unit = self._ranges, "ms" if self._is_first else ""
+        label_px = LETTER_PX * (len(f"{span_ms[1]:.0f}{unit}") + 3)
+        across, up = int(self.vb.width() // label_px), int(self.vb.height() // LINE_PX)
+        ticks_ms = inner_ticks(*span_ms, min(max(across, 2), MOST_INTERVALS))
+        ticks_mv = ticks_within(*limits_mv, min(max(up, 3), MOST_INTERVALS))
+        self.getAxis("bottom").setTicks([_labelled(ticks_ms, unit)])
+        self.getAxis("left").setTicks([_labelled(ticks_mv, "mV")])
 
 
 class TimePlots(pg.GraphicsLayoutWidget):
