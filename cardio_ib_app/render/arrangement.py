@@ -143,7 +143,14 @@ def _in_columns(
         # A symbol means the same in every view, but a remark may be true of only one.
         if len({tuple(key for key in keys if key.symbol == "name") for keys in each}) > 1:
             return Run(members, [key_rows(keys, cell_in) for keys in each])
-        shared = {key: None for keys in each for key in keys}
+        meanings: dict[object, list[Key]] = {}
+        for key in {key: None for keys in each for key in keys}:
+            look = key if key.symbol == "name" else (key.symbol, key.colour)
+            meanings.setdefault(look, []).append(key)
+        shared = [
+            replace(alike[0], text=" or ".join(key.text for key in alike))
+            for alike in meanings.values()
+        ]
         return Run(members, [key_rows(shared, len(members) * (cell_in + GUTTER_IN) - GUTTER_IN)])
 
     def title(cell: Cell) -> list[str]:

@@ -3,6 +3,7 @@
 from string import ascii_lowercase
 
 from cardio_ib_app.analysis.results import Reconstruction
+from cardio_ib_app.render.compared_block import compared_block
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.display import Display, result_label
 from cardio_ib_app.render.paper import (
@@ -32,7 +33,6 @@ from cardio_ib_app.render.wording import (
 
 _CLOCK_IN = 0.8
 _MOST_OTHER_LINES = 3
-_COMPARED = ("Origin", "Total activation", "Scar", "ECG correlation")
 
 
 def letter(composition: Composition, index: int) -> str:
@@ -45,9 +45,15 @@ def results(composition: Composition) -> dict[str, Display]:
     found: dict[int, tuple[str, Display]] = {}
     for index, panel in enumerate(composition.panels):
         if (result := panel.display.result) is not None:
-            name = f"{result_label(result)} ({letter(composition, index)})"
+            name = f"({letter(composition, index)}) {result_label(result)}"
             found.setdefault(id(result), (name, panel.display))
     return dict(found.values())
+
+
+def whose(composition: Composition) -> str:
+    """To follow the heading of what describes only one of several results."""
+    result = composition.display.result
+    return f"{DOT}{result_label(result)}" if result and len(results(composition)) > 1 else ""
 
 
 def title(composition: Composition) -> str:
@@ -65,11 +71,13 @@ def text_blocks(composition: Composition, sheet: Sheet) -> tuple[list[Block], li
         width_in = sheet.text_width_in - (0 if sheet.height_in is None else _CLOCK_IN)
         lines = wrapped(title(composition), width_in, TITLE_PT, "bold", DOT, most_lines=3)
         above = [text_block([Line(it, sheet.palette.text, TITLE_PT, "bold") for it in lines])]
-    notes: list[Line] = []
-    if "footer" in sheet.parts:
-        shown = list(results(composition).values()) or [composition.display]
-        notes = compared_lines(composition, sheet) if len(shown) > 1 else _lines(shown[0], sheet)
-    return above, [notice_block(composition, sheet, notes)]
+    if "footer" not in sheet.parts:
+        return above, [notice_block(composition, sheet, [])]
+    if len(shown := results(composition)) < 2:
+        return above, [notice_block(composition, sheet, _lines(composition.display, sheet))]
+    lines = wrapped(" ".join(own_warnings(composition)), sheet.text_width_in, SMALL_PT)
+    notes = [Line(line, sheet.palette.reprojected) for line in lines]
+    return above, [compared_block(shown, sheet, SMALL_PT), notice_block(composition, sheet, notes)]
 
 
 def notice_block(composition: Composition, sheet: Sheet, notes: list[Line]) -> Block:
@@ -101,16 +109,10 @@ def notice_block(composition: Composition, sheet: Sheet, notes: list[Line]) -> B
     return Block(text.height_in, draw)
 
 
-def compared_lines(composition: Composition, sheet: Sheet, size_pt: float = SMALL_PT) -> list[Line]:
-    """The main figures of each of several results."""
-    lines = []
-    for name, display in results(composition).items():
-        if (summary := display.summary) is not None:
-            parts = [name, *_pairs([it for it in readings(summary) if it.label in _COMPARED])]
-            parts += _pairs(error_readings(summary.errors)[:2]) if summary.errors else []
-            parts += [f"Trust: {VERDICTS[summary.trust.verdict].lower()}"] if summary.trust else []
-            lines += wrapped(DOT.join(parts), sheet.text_width_in, size_pt, joint=DOT)
-    return [Line(line, sheet.palette.text, size_pt) for line in lines]
+def own_warnings(composition: Composition) -> list[str]:
+    """Those of the methods in the views, each once."""
+    found = (display.result for display in [composition.display, *results(composition).values()])
+    return [*{text: None for it in found if isinstance(it, Reconstruction) for text in it.warnings}]
 
 
 def other_warnings(display: Display) -> list[str]:

@@ -7,8 +7,7 @@ from matplotlib.axes import Axes
 from cardio_ib_app.render import plots
 from cardio_ib_app.render.bullseye import BULLSEYES, leading_field, sectors
 from cardio_ib_app.render.composition import Composition
-from cardio_ib_app.render.display import result_label
-from cardio_ib_app.render.footer import letter, results
+from cardio_ib_app.render.footer import letter, whose
 from cardio_ib_app.render.paper import HEADING_PT, LETTER_IN, Block, Box, Paper, elided, line_in
 from cardio_ib_app.render.plots import BULLSEYE_IN
 from cardio_ib_app.render.sheet import Sheet
@@ -25,9 +24,7 @@ def lower_blocks(
     display, width_in = composition.display, sheet.text_width_in
     field, has_traces = leading_field(display), "traces" in sheet.parts
     has_bullseye = "bullseye" in sheet.parts and display.summary is not None
-    whose = ""
-    if len(results(composition)) > 1 and display.result is not None:
-        whose = f" ({result_label(display.result)})"
+    method = whose(composition)
 
     def headed(paper: Paper, box: Box, index: int, title: str) -> Box:
         own = letter(composition, len(composition.panels) + index)
@@ -35,10 +32,10 @@ def lower_blocks(
         return Box(box.left, box.top + _HEADING_IN, box.width, box.height - _HEADING_IN)
 
     def traces(paper: Paper, box: Box) -> None:
-        plotted(plots.draw_traces(paper, headed(paper, box, 0, f"ECG{whose}"), display.traces))
+        plotted(plots.draw_traces(paper, headed(paper, box, 0, f"ECG{method}"), display.traces))
 
     def bullseye(paper: Paper, box: Box) -> None:
-        title = BULLSEYES[field] + whose if whose else f"Segments: {BULLSEYES[field].lower()}"
+        title = BULLSEYES[field] + method if method else f"Segments: {BULLSEYES[field].lower()}"
         segments = sectors(display, field, composition.view.colour_blind)
         plots.draw_bullseye(paper, headed(paper, box, has_traces, title), segments)
 

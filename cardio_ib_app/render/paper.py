@@ -19,7 +19,7 @@ from cardio_ib_app.render.palette import Palette
 # Journals ask for type of 5 to 8 points at the printed size.
 SMALL_PT, TEXT_PT, HEADING_PT, TITLE_PT = 5.5, 6.0, 7.0, 8.0
 DOT = "  ·  "
-LETTER_IN = 0.13
+LETTER_IN = 0.15
 _LEADING = 1.35
 _HALF_CAPITAL = 0.36
 _ROUNDING_PX = 1e-4
@@ -126,7 +126,7 @@ def printable(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def text_width_in(text: str, size_pt: float, weight: str = "normal") -> float:
-    font = FontProperties(_fonts(), size=size_pt, weight=weight)
+    font = FontProperties(family=_fonts(), size=size_pt, weight=weight)
     return text_to_path.get_text_width_height_descent(printable(text), font, False)[0] / 72
 
 

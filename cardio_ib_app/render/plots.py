@@ -57,8 +57,11 @@ def draw_traces(paper: Paper, box: Box, traces: Traces) -> list[Axes]:
         axes.spines["left"].set_visible(not column)
         if lead is None:
             name = f"All {counted(len(traces.names), 'lead')}"
+            width_pt = 0.25 if len(traces.names) > 20 else 0.5
             lines = [np.column_stack([traces.time_ms, lead_mv]) for lead_mv in traces.measured_mv]
-            axes.add_collection(LineCollection(lines, colors=palette.measured, lw=0.25, alpha=0.5))
+            axes.add_collection(
+                LineCollection(lines, colors=palette.measured, lw=width_pt, alpha=0.5)
+            )
         else:
             name = traces.names[lead]
             axes.plot(traces.time_ms, traces.measured_mv[lead], palette.measured, lw=0.9)

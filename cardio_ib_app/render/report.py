@@ -5,9 +5,10 @@ from importlib.metadata import version
 
 from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.analysis.summary import Trust
+from cardio_ib_app.render.compared_block import compared_block
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.display import Display, result_label
-from cardio_ib_app.render.footer import compared_lines, notice_block, other_warnings, results
+from cardio_ib_app.render.footer import notice_block, other_warnings, own_warnings, results, whose
 from cardio_ib_app.render.paper import (
     Block,
     Box,
@@ -46,16 +47,16 @@ def text_blocks(composition: Composition, sheet: Sheet) -> tuple[list[Block], li
     if summary is not None:
         figures = readings(summary) + ([fitted_reading(summary.fitted)] if summary.fitted else [])
         if summary.trust is not None:
-            above.append(_verdict(summary.trust, sheet))
+            above.append(_verdict(summary.trust, whose(composition), sheet))
             figures.append(trust_reading(summary.trust))
         tables["Figures"] = _known(figures)
         if summary.errors is not None and (errors := _known(error_readings(summary.errors))):
             tables["Against the truth"] = errors
     above.append(_tables(tables, sheet))
     if len(results(composition)) > 1:
-        above.append(_section("Compared", compared_lines(composition, sheet, _NOTE_PT)))
-    notes = _warning_lines(display, sheet)
-    below = [_section("Warnings and notes", notes)] if notes else []
+        above.append(_section("Compared", compared_block(results(composition), sheet, _NOTE_PT)))
+    notes = _warning_lines(composition, sheet)
+    below = [_section("Warnings and notes", text_block(notes))] if notes else []
     return above, [*below, notice_block(composition, sheet, [])]
 
 
@@ -86,10 +87,12 @@ def _draw_title(paper: Paper, box: Box) -> None:
     paper.text(box.right, box.top + 0.135, made, **style)
 
 
-def _verdict(trust: Trust, sheet: Sheet) -> Block:
+def _verdict(trust: Trust, method: str, sheet: Sheet) -> Block:
     palette = sheet.palette
     colour = palette.reprojected if trust.flagged else palette.muted
-    heading = Line(f"Trust check: {VERDICTS[trust.verdict].lower()}", palette.text, 9, "bold")
+    heading = Line(
+        f"Trust check: {VERDICTS[trust.verdict].lower()}{method}", palette.text, 9, "bold"
+    )
     reason = wrapped(trust.reason, sheet.text_width_in - 0.3, _BODY_PT)
     text = text_block([heading, *(Line(line, palette.text, _BODY_PT) for line in reason)])
 
@@ -109,8 +112,7 @@ def _draw_section(paper: Paper, box: Box, heading: str) -> Box:
     return box._replace(top=box.top + _SECTION_IN)
 
 
-def _section(heading: str, lines: list[Line]) -> Block:
-    text = text_block(lines)
+def _section(heading: str, text: Block) -> Block:
     return Block(
         _SECTION_IN + text.height_in,
         lambda paper, box: text.draw(paper, _draw_section(paper, box, heading)),
@@ -142,13 +144,13 @@ def _tables(tables: dict[str, Facts], sheet: Sheet) -> Block:
     return Block(_SECTION_IN + rows * line_in(_BODY_PT) + 0.04, draw)
 
 
-def _warning_lines(display: Display, sheet: Sheet) -> list[Line]:
+def _warning_lines(composition: Composition, sheet: Sheet) -> list[Line]:
     """The method's own come first, so that they are never the ones left out."""
-    result, palette = display.result, sheet.palette
-    notes = [(warning, palette.text) for warning in other_warnings(display)]
-    if isinstance(result, Reconstruction):
-        notes = [(warning, palette.reprojected) for warning in result.warnings] + notes
-        notes += [] if result.epicardial else [(WALL_FROM_PRIOR, palette.text)]
+    display, palette = composition.display, sheet.palette
+    notes = [(warning, palette.reprojected) for warning in own_warnings(composition)]
+    notes += [(warning, palette.text) for warning in other_warnings(display)]
+    if isinstance(display.result, Reconstruction) and not display.epicardial:
+        notes.append((WALL_FROM_PRIOR, palette.text))
     lines: list[Line] = []
     for index, (note, colour) in enumerate(notes):
         broken = wrapped(f"• {note}", sheet.text_width_in, _NOTE_PT, most_lines=4)

@@ -77,10 +77,17 @@ def chosen_views(composition: "Composition", options: Options) -> "Composition":
         last = len(composition.panels) - 1
         raise InputError(f"There is no panel {options.panel}. Choose one from 0 to {last}.")
     panel = composition.panels[options.panel]
-    # Another beat's traces would not be on the clock that the time is.
-    same_beat = panel.display.case.beat is composition.display.case.beat
-    display = panel.display if same_beat else composition.display
-    return replace(composition, display=display, panels=(panel,), columns=1)
+    # Compared beats are drawn on the first one's clock. Alone, each goes back to its own.
+    shift_ms = panel.display.case.beat.qrs_onset_ms - composition.display.case.beat.qrs_onset_ms
+    if panel.map.time_ms is not None:
+        panel = replace(panel, map=replace(panel.map, time_ms=panel.map.time_ms + shift_ms))
+    view = replace(
+        composition.view,
+        time_ms=shown_ms(composition) + shift_ms,
+        heart_camera=composition.camera("heart"),
+        torso_camera=composition.camera("torso"),
+    )
+    return replace(composition, display=panel.display, panels=(panel,), columns=1, view=view)
 
 
 def shown_ms(composition: "Composition") -> float:
@@ -119,11 +126,11 @@ def _replacing(path: Path) -> AbstractContextManager[Path]:
 
 
 def _write(composition: "Composition", path: Path, options: Options, progress: Progress) -> None:
-    kind, time_ms = options.kind(path), shown_ms(composition)
+    kind = options.kind(path)
     if kind == "data":
         from cardio_ib_app.workflows.export_data import plan_data
 
-        plan_data(composition, path, options, time_ms).write(path, progress)
+        plan_data(composition, path, options, shown_ms(composition)).write(path, progress)
         return
     composition = chosen_views(composition, options)
     sheet = options.sheet(path, len(composition.panels))
@@ -131,6 +138,6 @@ def _write(composition: "Composition", path: Path, options: Options, progress: P
     from cardio_ib_app.render.writers import write_figure, write_movie
 
     if moments is None:
-        write_figure(composition, sheet, time_ms, path, progress)
+        write_figure(composition, sheet, shown_ms(composition), path, progress)
     else:
         write_movie(composition, sheet, moments, RATES_HZ[path.suffix.lower()], path, progress)

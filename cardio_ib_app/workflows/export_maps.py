@@ -79,7 +79,7 @@ def _named_panels(composition: Composition, names: Sequence[str]) -> dict[str, P
         if panel.map.subject != "heart" or (values := panel.map.values) is None:
             continue
         if not any(np.array_equal(values, known, equal_nan=True) for known in own):
-            title = f"{letter(composition, index) or 'view'} {panel.map.title}"
+            title = f"{letter(composition, index) or 'view'} {panel.map.title} {panel.map.note}"
             found[_identifier(title, panel.map)] = panel
     return found
 

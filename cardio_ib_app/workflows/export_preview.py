@@ -92,9 +92,8 @@ def _preview(
     if sent is not None:
         _in_worker["composition"] = sent
     composition, kind = _in_worker["composition"], options.kind(path)
-    time_ms = shown_ms(composition)
     if kind == "data":
-        plan = plan_data(composition, path, options, time_ms)
+        plan = plan_data(composition, path, options, shown_ms(composition))
         return Preview(plan.summary, table=plan.look())
     composition = chosen_views(composition, options)
     sheet = options.sheet(path, len(composition.panels))
@@ -108,7 +107,7 @@ def _preview(
             moment = moments[round(at * (len(moments) - 1))]
             pixels = next(page.frames([moment], moments[:, 1].any()))
         else:
-            pixels = page.picture(time_ms)
+            pixels = page.picture(shown_ms(composition))
         width_in, height_in = page.size_in
     if moments is not None:
         rate_hz, beat_ms = RATES_HZ[path.suffix.lower()], moments[-1, 0] - moments[0, 0]

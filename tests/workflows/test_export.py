@@ -58,7 +58,7 @@ def test_vector_figures_keep_text_as_text_and_only_the_views_as_images(case, tmp
     export(replace(case, view=view), tmp_path / "a.png", dpi=72, parts=["title", "opposite"])
     whole, first = np.array(Image.open(tmp_path / "a.png")), np.array(page.images[0].image)
     rows, columns, _ = first.shape
-    places = (whole[top : top + rows, left : left + columns] for top, left in np.ndindex(70, 12))
+    places = (whole[top : top + rows, left : left + columns] for top, left in np.ndindex(70, 6))
     assert max(np.mean(place == first) for place in places) > 0.95
     assert float(page.mediabox.width) == pytest.approx(89 / 25.4 * 72, abs=0.01)
     fonts = [font.get_object() for font in page["/Resources"]["/Font"].values()]

@@ -28,7 +28,7 @@ def legible_texts(composition, options, studio, path):
         page.save(path, composition.display.mid_qrs_ms, "")
         figure = page.paper.figure
         texts = [it for it in figure.artists if isinstance(it, Text)]
-        for axes in figure.axes:
+        for axes in (it for it in figure.axes if it.axison):
             texts += [*axes.get_xticklabels(), *axes.get_yticklabels(), axes.yaxis.label]
         boxes = {text: text.get_window_extent().padded(-0.8) for text in texts if text.get_text()}
     for text, box in boxes.items():
@@ -61,7 +61,9 @@ def test_compared_views_on_one_scale_share_its_bar(example_case, studio, tmp_pat
     choices = [MapChoice("activation", "manual", (0, 444)), MapChoice("scar")]
     panels = tuple(Panel(it, read_map(it, choice)) for choice in choices for it in displays * 2)
     composition = Composition(displays[0], panels, 4, View())
-    texts = legible_texts(composition, Options(dpi=72), studio, tmp_path / "a.svg")
+    texts = legible_texts(
+        composition, Options(dpi=72, parts=["footer"]), studio, tmp_path / "a.svg"
+    )
     assert (texts.count("400"), texts.count("%"), texts.count("Activation time")) == (1, 1, 4)
 
 

@@ -1,6 +1,7 @@
 """The choices for an export. It shows those that apply to the kind and the format."""
 
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -52,7 +53,10 @@ class ExportForm(QWidget):
         self._is_following = False
 
         self.format, self.views, self.contents = narrow_combo(), narrow_combo(), narrow_combo()
-        titles = {index: f"Only {it.map.title}" for index, it in enumerate(composition.panels)}
+        titles = {
+            index: f"Only {ascii_lowercase[index % 26]}: {panel.map.title}"
+            for index, panel in enumerate(composition.panels)
+        }
         _fill(self.views, {None: f"All {count}", **titles})
         if (maximised := composition.view.maximised) is not None and maximised < count:
             self.views.setCurrentIndex(1 + maximised)
