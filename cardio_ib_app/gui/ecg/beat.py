@@ -25,6 +25,8 @@ OVERLAY_STRETCH = 3
 NARROWEST_PX = 72
 """For a single lead, with the gap beside it. With less, the overlay is shown alone."""
 HEADROOM = 0.1
+MOST_POINTS, LEAST_SAMPLES = 100_000, 600
+"""A large vest at a high rate is thinned in the overlay, which would stall the window."""
 
 
 class BeatView(TimePlots):
@@ -89,7 +91,8 @@ class BeatView(TimePlots):
         self.setBackground(colours.background)
         self._overlay.dress(f"All {count} leads")
         faint = pg.mkPen(faded(colours.measured, 0.8 if count < 20 else 0.35))
-        self._overlay.lines[0].fill(traces.time_ms, traces.measured_mv, faint)
+        step = 1 + min(traces.measured_mv.size // MOST_POINTS, len(traces.time_ms) // LEAST_SAMPLES)
+        self._overlay.lines[0].fill(traces.time_ms[::step], traces.measured_mv[:, ::step], faint)
         self._qrs.setRegion((beat.qrs_onset_ms, beat.qrs_end_ms))
         self._qrs.setBrush(faded(colours.rule, 0.5))
         pen = pg.mkPen(colours.measured, width=2.2)

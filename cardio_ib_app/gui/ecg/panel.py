@@ -81,7 +81,8 @@ class TracePanel(QFrame):
         if (mode, view.probe) == (self._mode, self._probe):
             return
         is_picked = view.probe not in (None, self._probe)
-        is_restored = session.opened is not None and view is session.opened.view
+        saved = session.opened and session.opened.view
+        is_restored = saved is not None and (saved.probe, saved.traces) == (view.probe, mode)
         self._probe = view.probe
         if is_picked and not is_restored and mode != "beat":
             session.change_view(traces="beat")

@@ -98,8 +98,12 @@ class SheetView(QAbstractScrollArea):
         self.viewport().update(sum(map(QRegion, (*before, *self._cursors())), QRegion()))
 
     def step_zoom(self, steps: int) -> None:
-        self.zoom = ZOOMS[min(max(ZOOMS.index(self.zoom) + steps, 0), len(ZOOMS) - 1)]
+        """About the upper left corner."""
+        before, corner = self.zoom, self._corner
+        self.zoom = ZOOMS[min(max(ZOOMS.index(before) + steps, 0), len(ZOOMS) - 1)]
         self._show(self.sheet, self.sentence)
+        self.horizontalScrollBar().setValue(round(corner.x() * self.zoom / before))
+        self.verticalScrollBar().setValue(round(corner.y() * self.zoom / before))
         self._lay_out_again()
 
     def place(self, across_mm: float, down_mm: float) -> QPoint:

@@ -1,0 +1,149 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF, Qt
+
+from cardio_ib_app import save_case
+from cardio_ib_app.analysis.metrics import correlation
+from cardio_ib_app.analysis.results import Measured, Reconstruction, Samples
+from cardio_ib_app.anatomy.segments import segment_centre_mm
+from cardio_ib_app.case.view import Probe
+from cardio_ib_app.render.display import make_display
+from cardio_ib_app.render.ecg_sheet import beat_sheet, rhythm_sheet
+from cardio_ib_app.render.probe import probe_electrode, probe_heart
+from cardio_ib_app.signals.lead_names import CHEST_LEADS, TWELVE_LEADS
+from cardio_ib_app.workflows.cases import make_case
+from cardio_ib_app.workflows.revise import with_lead
+from tests.signals import synthetic
+
+LEFT = Qt.MouseButton.LeftButton
+SINUS_MS, ECTOPIC_MS = [500, 1400, 3200, 4100, 5900, 6800, 8600], [2100, 7500]
+
+
+@pytest.fixture(scope="module")
+def rhythm(example_case):
+    """Eight leads, on a level of 0.5 mV, with a result that is exactly right."""
+    time_ms = synthetic.TEN_SECONDS_MS
+    ectopic_mv = synthetic.rhythm_mv(time_ms, ECTOPIC_MS, seed=3, qrs_ms=150, p_mv=0)
+    signals_mv = 0.5 + 0.4 * (synthetic.rhythm_mv(time_ms, SINUS_MS) + ectopic_mv)
+    case = make_case(synthetic.recording(signals_mv, rate_hz=500), example_case.anatomy)
+    truth = example_case.truth
+    time_ms = truth.time_ms + case.beat.time_ms[0]
+    return case.with_reconstruction(
+        Reconstruction(time_ms, truth.fields, "tikhonov", case.beat.signals_mv)
+    )
+
+
+def cells_of(sheet):
+    return {cell.name: cell for cell in reversed(sheet.cells)}
+
+
+def test_the_other_limb_leads_are_derived_in_the_usual_columns(rhythm):
+    sheet = rhythm_sheet(rhythm)
+    assert [cell.name for cell in sheet.cells[4:8]] == ["II", "aVL", "V2", "V5"]
+    first, second = rhythm.recording.signals_mv[:2] - 0.5
+    cell = cells_of(sheet)["aVL"]
+    assert (cell.remark, cell.left_mm - sheet.cells[0].left_mm) == ("derived", 62.5)
+    np.testing.assert_allclose(cell.measured_mv, (first - second / 2)[1250:2500], atol=0.01)
+
+
+def test_a_lead_that_is_switched_off_still_shows_as_it_was_recorded(rhythm):
+    off, row = with_lead(rhythm, "V3", is_on=False), rhythm.beat.leads.names.index("V3")
+    cell = cells_of(beat_sheet(off, None, 300))["V3"]
+    probed = probe_electrode(make_display(off, None), "V3")
+    assert (cell.remark, probed.is_on) == ("not used", False)
+    true_mv = np.interp(off.beat.time_ms, rhythm.beat.time_ms, rhythm.beat.signals_mv[row])
+    for shown_mv in (cell.measured_mv, probed.lines[0].values_mv):
+        np.testing.assert_allclose(shown_mv, true_mv, atol=0.02)
+
+
+def test_a_limb_electrode_shows_its_augmented_lead_and_cannot_be_switched(rhythm):
+    probed = probe_electrode(make_display(rhythm, rhythm.result), "RA")
+    assert (probed.quantity, probed.lead, probed.readings[0].value) == ("Lead aVR", None, "1.00")
+    np.testing.assert_allclose(probed.lines[0].values_mv, -rhythm.beat.signals_mv[:2].mean(axis=0))
+
+
+def test_leads_derived_from_a_vest_resemble_the_true_ones_and_say_what_they_are(example_case):
+    case, recording = example_case, example_case.recording
+    perfect = replace(case.result, reprojected_mv=case.beat.signals_mv)
+    own = cells_of(beat_sheet(case, perfect, 300))
+    rows = [row for row, name in enumerate(recording.leads) if name not in TWELVE_LEADS]
+    names = tuple(recording.leads[row] for row in rows)
+    vest = replace(recording, leads=names, signals_mv=recording.signals_mv[rows])
+    derived = cells_of(beat_sheet(replace(case, recording=vest), perfect, 300))
+    for name in TWELVE_LEADS:
+        assert (own[name].remark, derived[name].remark) == ("", "derived")
+        np.testing.assert_allclose(own[name].reprojected_mv, own[name].measured_mv, atol=0.05)
+    for name in ("II", *CHEST_LEADS):
+        assert correlation(own[name].measured_mv, derived[name].measured_mv) > 0.9
+
+
+def test_a_place_on_the_heart_gives_its_time_its_interval_and_the_truth(example_case):
+    truth, anatomy = example_case.truth, example_case.anatomy
+    times_ms = truth.fields["activation_ms"]
+    fields = truth.fields | {"activation_margin_ms": np.full(len(times_ms), 7.0)}
+    found = Reconstruction(truth.time_ms, fields, "svs", example_case.beat.signals_mv)
+    # Counted from another zero, as a mapping system would.
+    measured = Measured(activation_ms=Samples(anatomy.grid.positions_mm, times_ms + 500))
+    display = make_display(replace(example_case, measured=measured), found)
+    place_mm = segment_centre_mm(anatomy, 8)
+    true_ms = times_ms[np.linalg.norm(anatomy.grid.positions_mm - place_mm, axis=1).argmin()]
+    probed = probe_heart(display, place_mm)
+    ours, theirs = (reading.value.split() for reading in probed.readings[:2])
+    assert probed.title == "Mid anteroseptal (8)"
+    assert [float(ours[0]), float(theirs[0])] == pytest.approx([true_ms] * 2, abs=3)
+    early_ms, late_ms = np.split(probed.interval[0], 2)
+    np.testing.assert_allclose(late_ms[::-1] - early_ms, 14)
+    np.testing.assert_allclose(*(line.values_mv for line in probed.lines))
+
+
+def place(view, box, x):
+    return view.mapFromScene(box.mapViewToScene(QPointF(x, np.mean(box.viewRange()[1]))))
+
+
+def test_the_sheet_is_to_scale_and_a_beat_or_an_electrode_is_changed_by_pointing(
+    start, rhythm, tmp_path
+):
+    save_case(replace(rhythm, measured=Measured(scar_segments=(4,))), tmp_path / "rhythm.cib")
+    user = start(tmp_path / "rhythm.cib")
+    session, panel = user.session, user.window.show_page("explore").traces
+    beat, sheet, strip = panel.beat, panel.sheet, panel.recording.strip
+    at_ms = rhythm.beat.qrs_onset_ms + 40
+    user.qtbot.mouseClick(beat.viewport(), LEFT, pos=place(beat, beat.plots[3].vb, at_ms))
+    assert session.playhead.time_ms == pytest.approx(at_ms, abs=6)
+    assert panel.keys.reading.startswith("V1, ")
+
+    user.click(panel.modes["sheet"])
+    user.wait()
+    px_per_mm = sheet.screen().physicalDotsPerInchX() / 25.4
+    pixels = user.pixels(sheet.viewport())
+    rows = slice(*(sheet.place(0, mm).y() for mm in sheet.sheet.cells[0].rows_mm))
+    margin = pixels[rows, : round(8 * px_per_mm), 1]
+    down, across = np.nonzero(np.abs(margin - np.median(margin)) > 100)
+    assert np.ptp(down) == pytest.approx(10 * px_per_mm, abs=2)
+    assert np.ptp(across[down < down.mean()]) == pytest.approx(0.2 * 25 * px_per_mm, abs=2)
+
+    session.change_view(probe=Probe(electrode="V3"))
+    user.wait()
+    assert beat.isVisible()
+    user.click(panel.probe.switch)
+    user.wait()
+    assert (session.case.beat.bad_leads, session.case.result.method) == (("V3",), "tikhonov")
+    assert panel.probe.switch.text() == "Switch on"
+    user.click(panel.probe.dismiss)
+    assert not panel.probe.isVisible()
+
+    case = session.case
+    other = case.with_reconstruction(replace(case.result, method="greensite"))
+    other = other.with_reconstruction(case.result)
+    session.add_result(replace(session.opened, case=other))
+    user.click(panel.modes["recording"])
+    user.wait()
+    for answer, group in (("Cancel", 1), ("Discard", 2)):
+        user.qtbot.mouseClick(strip.viewport(), LEFT, pos=place(strip, strip.box, 7.55))
+        user.answer(answer)
+        user.wait()
+        assert session.case.beat.group == group
+    assert [found.method for found in session.case.reconstructions] == ["tikhonov"]
+    assert (session.case.beat.bad_leads, session.case.measured.scar_segments) == (("V3",), (4,))
