@@ -26,19 +26,19 @@ from cardio_ib_app.workflows.sandbox_setup import LARGEST_TURN_DEG, LONGEST_DELA
 if TYPE_CHECKING:
     from cardio_ib_app.workflows.sandbox import Sandbox
 
-WIDTH_PX = 268
+WIDTH_PX = 272
 NOISELESS_DB = 50
 """The noise slider's left end, which stands for none."""
 TOOLS = {
     "pace": ("Pace", "flash", "Click a heart to pace it there alone."),
-    "add": ("Add site", "plus-circle-outline", "Click a heart to add a pacing site to this beat."),
+    "add": ("Add site", "plus-circle-outline", "Click a heart to add a pacing site."),
     "paint": ("Paint", "brush", "Drag over a heart to paint scar."),
     "erase": ("Erase", "eraser", "Drag over a heart to erase scar."),
 }
 RHYTHMS = {"sinus": "Sinus", "lbbb": "LBBB", "rbbb": "RBBB", "paced": "Paced"}
 SCAR_KINDS = {"healed": "Healed infarct", "resting": "Resting tissue"}
 LEADS = {"vest": "Vest", "12-lead": "12 leads"}
-AXES = {"Left axis": "right to left", "Back axis": "front to back", "Head axis": "feet to head"}
+AXES = {"Right–left": "right to left", "Front–back": "front to back", "Feet–head": "feet to head"}
 
 
 class Slider(QSlider):
@@ -101,7 +101,7 @@ class Controls(SidePanel):
         self.scar_kind = self._combo(
             "Kind", "A healed infarct has no cells. Resting tissue also shifts the ST segment."
         )
-        self._section("Turn the true heart")
+        self._section("Turn the true heart about")
         self.turns = [
             self._slider(
                 name,
@@ -194,7 +194,7 @@ class Controls(SidePanel):
         heading.setMinimumHeight(26)
         self.add_section(heading)
         self._rows = QGridLayout()
-        self._rows.setColumnMinimumWidth(0, 62)
+        self._rows.setColumnMinimumWidth(0, 68)
         self._rows.setColumnStretch(1, 1)
         self._rows.setVerticalSpacing(11)
         self.column.addLayout(self._rows)

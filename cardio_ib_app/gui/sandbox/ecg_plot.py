@@ -19,6 +19,8 @@ GAP_SHARE = 0.16
 """Of a trace's width: the room for its name."""
 PITCH_STEPS = (1, 1.5, 2, 3, 4, 6, 10)
 USUAL_PITCH_MV = 2.0
+REACH, MARGIN = 1.4, 0.9
+"""In pitches: how far a lead may swing, and the room over the first and under the last."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +30,12 @@ class Ecg:
     signals_mv: Array
 
 
-def _pitch_mv(peak_mv: float) -> float:
+def _pitch_mv(signals_mv: Array) -> float:
     """From one lead's baseline to the next. It stays put unless the ECG would not be legible."""
-    if USUAL_PITCH_MV / 4 < peak_mv < 1.4 * USUAL_PITCH_MV or not peak_mv > 0:
+    # Leads may cross each other, but those at the top and the foot must stay in the plot.
+    outer_mv = max(signals_mv[::ROWS].max(), -signals_mv[ROWS - 1 :: ROWS].min(initial=0))
+    peak_mv = max(np.abs(signals_mv).max() / REACH, outer_mv / MARGIN)
+    if USUAL_PITCH_MV / 5 < peak_mv < USUAL_PITCH_MV or not peak_mv > 0:
         return USUAL_PITCH_MV
     decade = 10 ** np.floor(np.log10(peak_mv))
     return float(next(step * decade for step in PITCH_STEPS if step * decade >= peak_mv))
@@ -68,9 +73,9 @@ class EcgPlot(Plot):
         self.plotItem.setVisible(bool(shown))
         if not shown:
             return
-        peak_mv = max(float(np.abs(each.signals_mv).max()) for each in shown)
+        pitch_mv = _pitch_mv(np.hstack([each.signals_mv for each in shown]))
         end_ms = 100 * np.ceil(max(each.time_ms[-1] for each in shown) / 100)
-        frame = shown[0].names, float(shown[0].time_ms[0]), float(end_ms), _pitch_mv(peak_mv)
+        frame = shown[0].names, float(shown[0].time_ms[0]), float(end_ms), pitch_mv
         if frame != self._frame:
             self._frame = frame
             self._lay_out(*frame)
@@ -124,9 +129,9 @@ class EcgPlot(Plot):
     ) -> None:
         self._start_ms, self._pitch_mv = start_ms - GAP_SHARE * (end_ms - start_ms), pitch_mv
         self._column_ms = column_ms = end_ms - self._start_ms
-        right_ms, lowest_mv = end_ms + (COLUMNS - 1) * column_ms, -(ROWS - 0.1) * pitch_mv
+        right_ms, lowest_mv = end_ms + (COLUMNS - 1) * column_ms, -(ROWS - 1 + MARGIN) * pitch_mv
         self.box.setRange(
-            xRange=(self._start_ms, right_ms + 8), yRange=(lowest_mv, 0.9 * pitch_mv), padding=0
+            xRange=(self._start_ms, right_ms + 8), yRange=(lowest_mv, MARGIN * pitch_mv), padding=0
         )
         self._draw(self._rules, np.array([start_ms, end_ms]), np.zeros((len(names), 2)))
         for text in self._names:

@@ -109,7 +109,7 @@ class Follower(QObject):
         if self.sandbox is None or (simulated := self.simulated) is None:
             return
         # A method's first use takes seconds, which the true maps need not wait for.
-        last, now = self.answer and self.answer.simulated.setup, simulated.setup
+        last, now = self.answer.simulated.setup if self.answer else None, simulated.setup
         is_ready = last is not None and (last.method, last.leads) == (now.method, now.leads)
         work = tasks.reconstruct if is_ready else tasks.truth_alone
         self._second.submit(partial(work, self.sandbox, simulated), self._take_answer, self._fail)

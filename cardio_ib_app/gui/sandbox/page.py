@@ -158,7 +158,7 @@ class SandboxPage(Page):
         self.hearts.set_painting(paints)
         self.strip.show_tool(self.controls.tool)
         if paints:
-            self.strip.lower["scar"].click()
+            self.strip.lower_row["scar"].click()
 
     def _reset(self) -> None:
         if (sandbox := self.follower.sandbox) is not None:
@@ -189,8 +189,7 @@ class SandboxPage(Page):
         if answer is not None:
             time_ms = self.playhead.time_ms if any(self.playhead.span_ms) else FIRST_TIME_MS
             self.playhead.set_span((answer.found or answer.truth).span_ms, time_ms)
-        if answer is None or answer.found is not None:
-            self.controls.show_methods(answer.methods if answer else ())
+        self.controls.show_methods(answer.methods if answer else ())
         self.hearts.show_answer()
         self.readout.show_errors()
         self._show_state()

@@ -37,7 +37,7 @@ def pair(answer: Answer, name: str, colour_blind: bool, absence: str) -> list[Pa
 
 
 def emptied(panel: Panel) -> Panel:
-    return Panel(panel.display, Map(panel.map.title, absence="No beat."))
+    return Panel(panel.display, Map(panel.map.title, absence="No result."))
 
 
 def painted(panel: Panel, scar: Array, sites_mm: tuple[Point, ...]) -> Panel:

@@ -58,6 +58,7 @@ class Readout(QFrame):
 
     def clear(self) -> None:
         self._kept = None
+        self.message.clear()
         self.plot.show_ecgs(None, None)
 
     def keep_as_ghost(self) -> None:
@@ -80,10 +81,14 @@ class Readout(QFrame):
 
     def show_state(self) -> None:
         follower = self._follower
-        warnings = () if follower.simulated is None else follower.simulated.warnings
-        self.message.setText(follower.problem or " ".join(warnings))
+        # The reason for having no ECG stays until there is one, or it would flicker in a stroke.
+        if follower.problem:
+            self.message.setText(follower.problem)
+        elif follower.simulated is not None:
+            self.message.setText(" ".join(follower.simulated.warnings))
         if self.message.text():
-            set_role(self.message, "problem" if follower.problem else "warning")
+            is_mild = follower.simulated is not None and not follower.problem
+            set_role(self.message, "warning" if is_mild else "problem")
         self.message.setVisible(bool(self.message.text()))
         self.state.setText("" if follower.is_settled else "Reconstructing…")
 

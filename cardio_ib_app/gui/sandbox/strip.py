@@ -28,7 +28,7 @@ class Strip(QWidget):
         self.reset = _button("Reset", "restore", "Back to a healthy beat. This too can be undone.")
         self.hint = ElidedLabel("muted")
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.lower = {
+        self.lower_row = {
             name: tool_button(text, f"Show the true and the reconstructed {text} in the lower row.")
             for name, text in LOWER_MAPS.items()
         }
@@ -39,12 +39,12 @@ class Strip(QWidget):
             row.addWidget(part)
         row.addWidget(self.hint, stretch=1)
         row.addWidget(label("Lower row ", "muted"))
-        for name, button in self.lower.items():
+        for name, button in self.lower_row.items():
             button.setCheckable(True)
             button.clicked.connect(lambda _=False, name=name: self.lower_chosen.emit(name))
             group.addButton(button)
             row.addWidget(button)
-        self.lower["tmp"].setChecked(True)
+        self.lower_row["tmp"].setChecked(True)
         for button, run, can_run in (
             (self.undo, stack.undo, stack.canUndoChanged),
             (self.redo, stack.redo, stack.canRedoChanged),

@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 class Answer:
     simulated: "Simulated"
     truth: Display
-    found: Display | None = None
-    methods: tuple[str, ...] = ()
+    methods: tuple[str, ...]
     """Those on offer for these leads."""
+    found: Display | None = None
 
     @property
     def case(self) -> Case:
@@ -36,7 +36,7 @@ def prepare(source: Anatomy | str, progress: Progress) -> "Sandbox":
 def truth_alone(sandbox: "Sandbox", simulated: "Simulated", progress: Progress) -> Answer:
     case = sandbox.case(simulated)
     progress(Update("Preparing the views", 0.5))
-    return Answer(simulated, _display(case))
+    return Answer(simulated, _display(case), sandbox.methods(case))
 
 
 def reconstruct(sandbox: "Sandbox", simulated: "Simulated", progress: Progress) -> Answer:
@@ -44,12 +44,12 @@ def reconstruct(sandbox: "Sandbox", simulated: "Simulated", progress: Progress) 
     from cardio_ib_app.workflows.reconstruct import reconstruct_case
 
     answer = truth_alone(sandbox, simulated, progress)
-    methods, chosen = sandbox.methods(answer.case), simulated.setup.method
+    methods, chosen = answer.methods, simulated.setup.method
     case = reconstruct_case(
         answer.case, chosen if chosen in methods else methods[0], device="cpu", progress=progress
     )
     progress(Update("Preparing the views", 0.95))
-    return replace(answer, found=_display(case), methods=methods)
+    return replace(answer, found=_display(case))
 
 
 def _display(case: Case) -> Display:

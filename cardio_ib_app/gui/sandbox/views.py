@@ -29,11 +29,12 @@ class Hearts(MapGrid):
     ) -> None:
         super().__init__(session, playhead)
         self._history, self._follower, self._controls = history, follower, controls
-        self.lower = "tmp"
+        self.lower_row = "tmp"
         """The map under the activation times."""
         self._answered: list[Panel] = []
         self._brush_mm: Point | None = None
         self._stroked: int | None = None
+        self._has_failed = False
         self._drawn: tuple[object, ...] = ()
         self._colour_blind = session.view.colour_blind
         self.picked.connect(self._pace)
@@ -46,32 +47,34 @@ class Hearts(MapGrid):
         return self._brush_mm is not None
 
     def show_lower(self, name: str) -> None:
-        if name != self.lower:
-            self.lower, upper = name, self._answered[:COLUMNS]
+        if name != self.lower_row:
+            self.lower_row, upper = name, self._answered[:COLUMNS]
             self._answered = upper and upper + self._pair(name)
             self._drawn = ()
             self.show_setup()
 
     def show_answer(self) -> None:
-        self._answered = self._pair("activation") + self._pair(self.lower)
+        follower, answer = self._follower, self._follower.answer
+        is_own = answer is not None and answer.simulated is follower.simulated
+        self._has_failed = bool(follower.problem) and not is_own
+        self._answered = self._pair("activation") + self._pair(self.lower_row)
         self._drawn = ()
         self.show_setup()
 
     def show_setup(self) -> None:
         """The scar and the sites go on the last answer's maps at once."""
         follower, setup, shown = self._follower, self._history.setup, list(self._answered)
-        has_no_beat = bool(follower.problem) and follower.simulated is None
-        state = setup.scar, setup.sites_mm, has_no_beat, self._stroked
+        state = setup.scar, setup.sites_mm, self._stroked
         if state == self._drawn:
             return
         self._drawn = state
-        if has_no_beat:
+        if self._has_failed:
             shown = [panels.emptied(panel) for panel in shown]
         if shown and follower.sandbox is not None:
             scar = follower.sandbox.scar_map(setup.scar)
             if self._stroked is not None:
                 shown[self._stroked] = panels.outlined(shown[self._stroked], scar)
-            if self.lower == "scar":
+            if self.lower_row == "scar":
                 true = self._answered[TRUE_SCAR_PANE]
                 shown[TRUE_SCAR_PANE] = panels.painted(true, scar, setup.sites_mm)
         self.show_panels(shown, COLUMNS)
