@@ -1,0 +1,1 @@
+"""The page for training networks and running studies."""

@@ -1,0 +1,116 @@
+"""The panel of jobs: running, waiting and lately ended."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QGridLayout, QProgressBar, QVBoxLayout, QWidget
+
+from cardio_ib_app.gui.jobs import Job, JobRunner
+from cardio_ib_app.gui.status import BAR_STEPS, REFRESH_MS, describe
+from cardio_ib_app.gui.style import icon
+from cardio_ib_app.gui.training.history import FAILED, Ending, History
+from cardio_ib_app.gui.widgets import ElidedLabel, SidePanel, empty, label, set_tip, tool_button
+
+QUEUE_PX = 270
+
+
+class JobCard(QWidget):
+    def __init__(self, job: Job, runner: JobRunner) -> None:
+        super().__init__()
+        self.job, self._runner = job, runner
+        self.state = label(role="note", wrap=True)
+        self.bar = QProgressBar(textVisible=False, maximum=BAR_STEPS)
+        self.cancel = tool_button(tip="Cancel this job")
+        self.cancel.setIcon(icon("close"))
+        self.cancel.clicked.connect(self._cancel)
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 4)
+        grid.setSpacing(2)
+        grid.addWidget(_title(job.title), 0, 0)
+        grid.addWidget(self.cancel, 0, 1)
+        grid.addWidget(self.bar, 1, 0, 1, 2)
+        grid.addWidget(self.state, 2, 0, 1, 2)
+        grid.setColumnStretch(0, 1)
+
+    def refresh(self, is_running: bool) -> None:
+        job = self.job
+        state = describe(job).removeprefix(job.title).strip(" ·") or "Starting"
+        self.state.setText(state[0].upper() + state[1:] if is_running else "Waiting")
+        self.bar.setVisible(is_running)
+        self.bar.setValue(round(BAR_STEPS * job.update.fraction) if job.update else 0)
+        self.cancel.setEnabled(not job.cancelled.is_set())
+
+    def _cancel(self) -> None:
+        self._runner.cancel(self.job)
+
+
+class JobQueue(SidePanel):
+    def __init__(self, runner: JobRunner) -> None:
+        super().__init__(QUEUE_PX)
+        self._runner = runner
+        self.history = History(runner)
+        self.cards: dict[Job, JobCard] = {}
+        self._endings: list[Ending] | None = None
+        self._idle = label(
+            "None is running. Trainings and studies wait their turn here.", "muted", True
+        )
+        self._jobs, self._recent = QVBoxLayout(), QVBoxLayout()
+        self._recent.setSpacing(8)
+        self.add_section(label("Jobs", "heading"))
+        self.column.addWidget(self._idle)
+        self.column.addLayout(self._jobs)
+        self.add_section(label("Recent", "heading"))
+        self.column.addLayout(self._recent)
+        self.column.addStretch()
+        # Polled, since a job may report thousands of times a second.
+        self._timer = QTimer(self, interval=REFRESH_MS)
+        self._timer.timeout.connect(self._refresh)
+        self.history.changed.connect(self._refresh)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._timer.stop()
+
+    def _refresh(self) -> None:
+        jobs = self.history.queue
+        # Even while hidden, since a job holds its case.
+        for job in [job for job in self.cards if job not in jobs]:
+            card = self.cards.pop(job)
+            card.hide()
+            card.deleteLater()
+        if not self.isVisible():
+            return
+        for job in jobs:
+            if job not in self.cards:
+                self.cards[job] = JobCard(job, self._runner)
+                self._jobs.addWidget(self.cards[job])
+            self.cards[job].refresh(self.history.is_running(job))
+        self._idle.setVisible(not jobs)
+        if (endings := [*self.history.endings]) != self._endings:
+            self._endings = endings
+            empty(self._recent)
+            for part in [*map(_ended, endings)] or [label("None has ended yet.", "muted")]:
+                self._recent.addWidget(part)
+        if jobs:
+            self._timer.start()
+        else:
+            self._timer.stop()
+
+
+def _title(text: str) -> ElidedLabel:
+    made = ElidedLabel()
+    made.setText(text)
+    set_tip(made, text)
+    return made
+
+
+def _ended(ending: Ending) -> QWidget:
+    made = QWidget()
+    column = QVBoxLayout(made)
+    column.setContentsMargins(0, 0, 0, 0)
+    column.setSpacing(1)
+    column.addWidget(_title(ending.title))
+    text = f"{ending.outcome} at {ending.time:%H:%M}. {ending.reason}".strip()
+    column.addWidget(label(text, "warning" if ending.outcome == FAILED else "note", wrap=True))
+    return made
