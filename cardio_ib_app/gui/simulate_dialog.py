@@ -1,14 +1,20 @@
 """The form that describes a beat to simulate."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 
 from cardio_ib_app.anatomy.model import RV_SEGMENT
 from cardio_ib_app.anatomy.segments import SEGMENT_NAMES
 from cardio_ib_app.files.meshes import MAP_SUFFIXES
 from cardio_ib_app.gui.dialogs import FileChooser, choices, file_filter
 from cardio_ib_app.gui.requests import BeatRequest
-from cardio_ib_app.gui.tools.fields import FileRow, NumberField, in_a_row, spin, text_field
+from cardio_ib_app.gui.tools.fields import (
+    FileRow,
+    NumberField,
+    in_a_grid,
+    in_a_row,
+    spin,
+    text_field,
+)
 from cardio_ib_app.gui.tools.forms import FoldingForm
 from cardio_ib_app.gui.tools.places import PlaceField, SiteList
 
@@ -36,11 +42,13 @@ class SimulateDialog(FoldingForm):
         self.sites.changed.connect(self.follow)
         self.scar = PlaceField(optional=True)
         self.radius, self.irregularity = spin(1, 100, 20, 0, "mm"), spin(0, 50, 0, 0, "%")
-        self.depth, self.kind = spin(1, 100, 100, 0, "%"), choices(SCAR_KINDS)
-        self.depth.setToolTip("The share of the wall that is scar, from the endocardium outward")
+        self.wall_share, self.kind = spin(1, 100, 100, 0, "%"), choices(SCAR_KINDS)
+        self.wall_share.setToolTip(
+            "The share of the wall that is scar, from the endocardium outward"
+        )
         self.noise = NumberField("None, or such as 30")
         self._ball = in_a_row(self.radius, "varying by", self.irregularity)
-        self._wall = in_a_row(self.depth, "as", self.kind)
+        self._wall = in_a_row(self.wall_share, "as", self.kind)
         self.lay_out(
             {
                 "Rhythm": self.rhythm,
@@ -73,7 +81,7 @@ class SimulateDialog(FoldingForm):
                 "scar_segments": self._scar_segments(),
                 "scar_map": self.scar_map.chosen,
                 "scar_array": self.scar_array.text().strip() or None,
-                "scar_depth": self.depth.value() / 100,
+                "scar_depth": self.wall_share.value() / 100,
                 "scar_irregularity": self.irregularity.value() / 100,
                 "velocities_m_per_s": tuple(field.value() for field in self.velocities),
                 "step_ms": self.step.value,
@@ -99,15 +107,13 @@ class SimulateDialog(FoldingForm):
         return [number for number, box in self.segments.items() if box.isChecked()]
 
     def _more_scar(self, chooser: FileChooser) -> dict[str, QWidget]:
-        boxes = QWidget()
-        grid = QGridLayout(boxes, verticalSpacing=4)
-        grid.setContentsMargins(0, 0, 0, 0)
         self.segments: dict[int, QCheckBox] = {}
         for number, name in SEGMENT_NAMES.items():
-            box = QCheckBox("RV" if number == RV_SEGMENT else str(number), toolTip=name)
+            box = QCheckBox("RV" if number == RV_SEGMENT else str(number))
+            box.setToolTip(name)
             box.toggled.connect(self.follow)
-            grid.addWidget(box, *divmod(number - 1, 6), Qt.AlignmentFlag.AlignLeft)
             self.segments[number] = box
+        boxes = in_a_grid(self.segments.values(), 6)
         title, meshes = "Choose a mesh with a map of scar", file_filter("Meshes", MAP_SUFFIXES)
         self.scar_map = FileRow(chooser, title, meshes, without="None")
         self.scar_array = text_field("The one named like scar; from 0.5 up is scar")
@@ -129,5 +135,6 @@ class SimulateDialog(FoldingForm):
         self.reference = choices({"average": None, "Wilson": None})
         self.reference.setEditable(True)
         self.reference.setToolTip("The vest's average, Wilson's terminal, or an electrode's name")
-        self.seed = QSpinBox(maximum=2**31 - 1, toolTip="Fixes the noise and the scar's outline")
+        self.seed = QSpinBox(maximum=2**31 - 1)
+        self.seed.setToolTip("Fixes the noise and the scar's outline")
         return {"The vest's reference": self.reference, "Seed": self.seed}

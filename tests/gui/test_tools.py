@@ -17,27 +17,24 @@ from cardio_ib_app.forward.torso_model import Conductivities
 from cardio_ib_app.gui import simulate_dialog
 from cardio_ib_app.gui.requests import CaseRequest, EcgFile
 from cardio_ib_app.gui.tools import work
-from cardio_ib_app.gui.tools.batch import BatchDialog, reconstruct_many
+from cardio_ib_app.gui.tools.batch import BatchDialog
 from cardio_ib_app.gui.tools.batch_table import BatchTable
-from cardio_ib_app.gui.tools.file_info import InfoDialog, file_information
+from cardio_ib_app.gui.tools.file_info import InfoDialog
 from cardio_ib_app.gui.tools.measuring import (
     AssessDialog,
     BenchDialog,
-    assess_stacks,
-    run_benchmark,
 )
 from cardio_ib_app.gui.tools.places import POINT
 from cardio_ib_app.gui.tools.tables import TableDialog
-from cardio_ib_app.gui.tools.writing import write_results_folder
 from cardio_ib_app.simulation.tissue import Conduction
 from cardio_ib_app.workflows.describe import describe
 
 LEFT = Qt.MouseButton.LeftButton
 
 
-def use(user, tool):
-    window = user.window
-    tool(window, window.session, window.runner, window.prompts)
+def use(user, action):
+    user.session.playhead.set_playing(False)
+    getattr(user.window.do, action).trigger()
 
 
 def fill(user, row, path):
@@ -52,7 +49,7 @@ def copied(user, dialog):
 
 def test_a_simulated_beat_is_written_out_and_comes_back_through_a_batch(user, tmp_path):
     site_mm = segment_centre_mm(user.session.case.anatomy, 11)
-    user.window.prompts.simulate()
+    use(user, "simulate")
     form = user.dialog(simulate_dialog.SimulateDialog)
     user.choose(form.rhythm, None)
     user.choose(form.origin, POINT)
@@ -64,7 +61,7 @@ def test_a_simulated_beat_is_written_out_and_comes_back_through_a_batch(user, tm
     user.wait()
     beat, out = tmp_path / "beat", tmp_path / "out"
     beat.mkdir()
-    use(user, write_results_folder)
+    use(user, "write_results")
     user.name_file(beat)
     user.wait()
     truth = json.loads((beat / "summary.json").read_text())
@@ -74,7 +71,7 @@ def test_a_simulated_beat_is_written_out_and_comes_back_through_a_batch(user, tm
     (beat / "broken.csv").write_text("nothing")
 
     out.mkdir()
-    use(user, reconstruct_many)
+    use(user, "batch")
     form = user.dialog(BatchDialog)
     form.ecgs.set_paths(beat / "broken.csv", beat / "=<b>one.csv")
     fill(user, form.folder, out)
@@ -109,7 +106,7 @@ def test_a_simulated_beat_is_written_out_and_comes_back_through_a_batch(user, tm
 def test_files_are_described_stacks_are_assessed_and_a_benchmark_is_cancelled(user, tmp_path):
     case = user.session.case
     np.savetxt(tmp_path / "bare.csv", case.recording.signals_mv[:5].T, delimiter=",")
-    use(user, file_information)
+    use(user, "file_information")
     user.name_file(tmp_path / "bare.csv")
     info = user.dialog(InfoDialog)
     user.qtbot.waitUntil(info.reading.rate.isVisible)
@@ -122,7 +119,7 @@ def test_files_are_described_stacks_are_assessed_and_a_benchmark_is_cancelled(us
     info.close()
 
     stacks = np.random.default_rng(0).random((2, 6, 8, 8))
-    use(user, assess_stacks)
+    use(user, "assess_stacks")
     form = user.dialog(AssessDialog)
     for row, name, stack in zip((form.training, form.syntheses), "ab", stacks, strict=True):
         np.save(tmp_path / name, stack)
@@ -135,7 +132,7 @@ def test_files_are_described_stacks_are_assessed_and_a_benchmark_is_cancelled(us
     assert float(figures["Specificity, S"]) == pytest.approx(expected)
 
     earlier = set(multiprocessing.active_children())
-    use(user, run_benchmark)
+    use(user, "benchmark")
     form = user.dialog(BenchDialog)
     user.choose(form.name, "shuffle")
     user.click(form.confirm)

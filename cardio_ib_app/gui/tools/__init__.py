@@ -1,2 +1,1 @@
-"""What the commands can do beyond one open case. Each entry point takes `(window, session,
-runner, prompts)`."""
+"""The forms and tables for what the commands can do beyond one open case."""

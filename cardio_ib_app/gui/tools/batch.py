@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QGridLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QSpinBox, QWidget
 
 from cardio_ib_app.gui.case_dialog import ECG_FILTER
 from cardio_ib_app.gui.dialogs import Answer, FileChooser, ask, choices
@@ -22,6 +22,7 @@ from cardio_ib_app.gui.tools.fields import (
     PiecesRow,
     ReadingFields,
     SpanField,
+    in_a_grid,
     names_in,
     text_field,
 )
@@ -107,15 +108,13 @@ class BatchDialog(FoldingForm):
         self.strength, self.order = NumberField("From each ECG's L-curve"), choices(_ORDERS)
         self.truth = PiecesRow(chooser, "Choose sites, times, electrograms or scar", "", "None")
         self.reading, self.beat = ReadingFields(), choices(_BEATS)
-        self.steps = {step: QCheckBox(text, checked=True) for step, text in _STEPS.items()}
-        steps = QWidget()
-        grid = QGridLayout(steps, verticalSpacing=4)
-        grid.setContentsMargins(0, 0, 0, 0)
-        for number, box in enumerate(self.steps.values()):
-            grid.addWidget(box, *divmod(number, 2))
+        self.steps = {step: QCheckBox(text) for step, text in _STEPS.items()}
+        for box in self.steps.values():
+            box.setChecked(True)
         self.left_out = text_field("None, or such as V3, 193-512")
         self.qrs, self.baseline = SpanField(), SpanField()
-        self.workers = QSpinBox(maximum=256, specialValueText="Automatic")
+        self.workers = QSpinBox(maximum=256)
+        self.workers.setSpecialValueText("Automatic")
         self.workers.setToolTip("Automatic takes one for each core, up to 8, from 32 ECGs on")
         self.scheduler = text_field("None, or such as tcp://host:8786")
         self.lay_out(
@@ -132,7 +131,7 @@ class BatchDialog(FoldingForm):
                 "Reading": self.reading.rows,
                 "Beat": {
                     "Beat": self.beat,
-                    "Steps": steps,
+                    "Steps": in_a_grid(self.steps.values(), 2),
                     "Leads to leave out": self.left_out,
                     "QRS": self.qrs,
                     "Baseline": self.baseline,

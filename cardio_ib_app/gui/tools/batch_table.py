@@ -12,7 +12,7 @@ from cardio_ib_app.gui.widgets import label, set_role
 from cardio_ib_app.gui.wording import without_flags
 from cardio_ib_app.signals.lead_names import counted
 
-_SIZE_PX = (1200, 520)
+_SIZE_PX = (1300, 520)
 _HEADINGS = {
     "ecg": "ECG",
     "status": "Status",

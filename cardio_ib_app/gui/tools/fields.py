@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
     QFileDialog,
+    QGridLayout,
     QHBoxLayout,
     QLineEdit,
     QPushButton,
@@ -49,6 +50,16 @@ def in_a_row(*parts: QWidget | str, row: QWidget | None = None) -> QWidget:
         else:
             layout.addWidget(part, stretch=1)
     return row
+
+
+def in_a_grid(parts: Iterable[QWidget], columns: int) -> QWidget:
+    made = QWidget()
+    grid = QGridLayout(made)
+    grid.setContentsMargins(0, 0, 0, 0)
+    grid.setVerticalSpacing(4)
+    for number, part in enumerate(parts):
+        grid.addWidget(part, *divmod(number, columns))
+    return made
 
 
 def spin(low: float, high: float, value: float, decimals: int, unit: str) -> QDoubleSpinBox:
@@ -152,7 +163,8 @@ class FileRow(QWidget):
         self.remove.setIcon(icon("close"))
         self.remove.setEnabled(False)
         self.remove.clicked.connect(lambda: self.set_paths())
-        self.browse = QPushButton("Choose…", autoDefault=False, toolTip=title)
+        self.browse = QPushButton("Choose…", autoDefault=False)
+        self.browse.setToolTip(title)
         self.browse.clicked.connect(
             lambda: chooser.existing(self, title, name_filter, self.set_paths, mode)
         )

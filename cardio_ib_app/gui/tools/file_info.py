@@ -12,7 +12,7 @@ from cardio_ib_app.gui.jobs import JobRunner, Lane, LatestJob
 from cardio_ib_app.gui.session import Session
 from cardio_ib_app.gui.tools import work
 from cardio_ib_app.gui.tools.fields import ReadingFields
-from cardio_ib_app.gui.tools.forms import More, unfinished, watch
+from cardio_ib_app.gui.tools.forms import More, fit_height, unfinished, watch
 from cardio_ib_app.gui.tools.tables import ResultTable, TableDialog
 from cardio_ib_app.gui.widgets import set_role
 from cardio_ib_app.gui.wording import explain, without_flags
@@ -20,7 +20,8 @@ from cardio_ib_app.gui.wording import explain, without_flags
 if TYPE_CHECKING:
     from cardio_ib_app.gui.prompts import Prompts
 
-_SIZE_PX = (560, 660)
+_SIZE_PX = (560, 560)
+_LEADS_PX = 170
 _PAUSE_MS = 300
 _NAMES = {
     "rate_hz": "Sampling rate, Hz",
@@ -49,6 +50,8 @@ class InfoDialog(TableDialog):
         self.heading.setText(path.name)
         self.leads, self.reading = ResultTable(sortable=True), ReadingFields()
         self.leads.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.leads.horizontalHeader().setStretchLastSection(False)
+        self.leads.setMinimumHeight(_LEADS_PX)
         self.table.horizontalHeader().hide()
         self.more = More({"Reading": self.reading.rows}, "Read it with other options")
         self.column.setStretchFactor(self.table, 0)
@@ -57,6 +60,9 @@ class InfoDialog(TableDialog):
         self.column.insertWidget(self.column.indexOf(self.buttons), self.more)
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._read)
+        self._refit = QTimer(self, singleShot=True, interval=0)
+        self._refit.timeout.connect(lambda: fit_height(self))
+        self.more.button.toggled.connect(lambda: self._refit.start())
         watch(self.more, self._read_soon)
         self.finished.connect(self._stop)
         self.more.hide()
@@ -112,6 +118,7 @@ class InfoDialog(TableDialog):
         self.note.setText(text)
         self.note.setVisible(bool(text))
         set_role(self.note, role)
+        self._refit.start()
 
     def _stop(self) -> None:
         self._pause.stop()

@@ -74,7 +74,8 @@ def fit_height(dialog: QDialog) -> None:
     layout, screen = dialog.layout(), dialog.screen().availableGeometry()
     assert layout is not None
     layout.activate()
-    dialog.resize(dialog.width(), layout.totalHeightForWidth(dialog.width()))
+    wrapped_px = layout.totalHeightForWidth(dialog.width()) if layout.hasHeightForWidth() else 0
+    dialog.resize(dialog.width(), wrapped_px or dialog.sizeHint().height())
     if dialog.isVisible() and (over_px := dialog.frameGeometry().bottom() - screen.bottom()) > 0:
         dialog.move(dialog.x(), max(dialog.y() - over_px, screen.top() + _TITLE_BAR_PX))
 

@@ -67,7 +67,8 @@ class SiteList(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.rows: list[SiteRow] = []
         content = QWidget()
-        self._column = QVBoxLayout(content, spacing=_GAP_PX)
+        self._column = QVBoxLayout(content)
+        self._column.setSpacing(_GAP_PX)
         self._column.setContentsMargins(0, 0, 0, 0)
         self.setWidget(content)
         self.verticalScrollBar().rangeChanged.connect(self._show_last)

@@ -3,6 +3,7 @@
 import csv
 import html
 import io
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -25,6 +26,8 @@ Role = Qt.ItemDataRole
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _WIDEST_PX = 260
+_MARK_PX = 14
+_MARKS = {Qt.SortOrder.AscendingOrder: " ▴", Qt.SortOrder.DescendingOrder: " ▾"}
 _SCREEN_MARGIN_PX = QSize(40, 70)
 
 
@@ -42,6 +45,12 @@ def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
+def _decimals(column: Sequence[Any]) -> int:
+    """One count for a column, so that its points line up."""
+    largest = max((abs(it) for it in column if _is_number(it) and math.isfinite(it)), default=0)
+    return 3 if largest < 2 else 2 if largest < 20 else 1 if largest < 1000 else 0
+
+
 def _copied(value: object) -> str:
     """Numbers in full, and text that a spreadsheet cannot take for a formula."""
     if value is None or _is_number(value):
@@ -56,6 +65,8 @@ class _Rows(QAbstractTableModel):
         self.rows: Sequence[Sequence[object]] = ()
         self.order: list[int] = []
         self.numeric: list[bool] = []
+        self.decimals: list[int] = []
+        self.marks: dict[int, str] = {}
 
     def rowCount(self, parent: Index = _ROOT) -> int:  # noqa: N802
         return len(self.rows)
@@ -68,7 +79,10 @@ class _Rows(QAbstractTableModel):
             return self._alignment(index.column())
         if role not in (Role.DisplayRole, Role.ToolTipRole):
             return None
-        text = written(self.rows[self.order[index.row()]][index.column()])
+        value = self.rows[self.order[index.row()]][index.column()]
+        text = written(value)
+        if self.decimals and isinstance(value, float):
+            text = f"{value:z,.{self.decimals[index.column()]}f}".replace("-", "−")
         return text if role == Role.DisplayRole else f"<p>{html.escape(text)}</p>"
 
     def headerData(  # noqa: N802
@@ -78,7 +92,9 @@ class _Rows(QAbstractTableModel):
             return None
         if role == Role.TextAlignmentRole:
             return self._alignment(section)
-        return self.headings[section] if role == Role.DisplayRole else None
+        # Qt's own mark of the sorted column would lie over a heading that is set to the right.
+        marked = self.headings[section] + self.marks.get(section, "")
+        return marked if role == Role.DisplayRole else None
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         """Empty cells come last either way."""
@@ -86,6 +102,7 @@ class _Rows(QAbstractTableModel):
             return
         cells: list[Any] = [row[column] for row in self.rows]
         self.beginResetModel()
+        self.marks = {column: _MARKS[order]}
         self.order = sorted(
             (row for row in self.order if cells[row] is not None),
             key=lambda row: cells[row] if self.numeric[column] else written(cells[row]).casefold(),
@@ -100,7 +117,9 @@ class _Rows(QAbstractTableModel):
 
 class ResultTable(QTableView):
     def __init__(self, sortable: bool = False) -> None:
-        super().__init__(showGrid=False, alternatingRowColors=True, wordWrap=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setAlternatingRowColors(True)
+        self.setStyleSheet("QTableView::item { padding: 0 4px; }")
         self._rows = _Rows(self)
         self.setModel(self._rows)
         self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
@@ -115,6 +134,7 @@ class ResultTable(QTableView):
         header.setResizeContentsPrecision(50)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.setSortingEnabled(sortable)
+        header.setSortIndicatorShown(False)
 
     def fill(self, headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
         model = self._rows
@@ -124,10 +144,15 @@ class ResultTable(QTableView):
             all(row[column] is None or _is_number(row[column]) for row in rows)
             for column in range(len(headings))
         ]
+        # Only a table that can be sorted has one quantity in each column.
+        columns = zip(*rows, strict=True) if self.isSortingEnabled() else ()
+        model.decimals, model.marks = [*map(_decimals, columns)], {}
         model.endResetModel()
-        self.resizeColumnsToContents()
-        for column in range(len(headings) - 1):
-            self.setColumnWidth(column, min(self.columnWidth(column) + 6, _WIDEST_PX))
+        header = self.horizontalHeader()
+        for column in range(len(headings)):
+            if header.sectionResizeMode(column) != header.ResizeMode.Stretch:
+                width_px = max(self.sizeHintForColumn(column), header.sectionSizeHint(column))
+                self.setColumnWidth(column, min(width_px + _MARK_PX, _WIDEST_PX))
 
     def given_row(self, index: QModelIndex) -> int:
         """Its number before any sorting."""
@@ -135,7 +160,8 @@ class ResultTable(QTableView):
 
     def as_text(self) -> str:
         text, model = io.StringIO(), self._rows
-        rows = [model.headings, *(model.rows[row] for row in model.order)]
+        headings = [heading.replace("\n", " ") for heading in model.headings]
+        rows = [headings, *(model.rows[row] for row in model.order)]
         csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
             map(_copied, row) for row in rows
         )
@@ -165,7 +191,7 @@ class TableDialog(QDialog):
         self.copy = self.buttons.addButton("Copy", QDialogButtonBox.ButtonRole.ActionRole)
         self.copy.setToolTip("Copy the table, to paste into a spreadsheet")
         self.copy.clicked.connect(lambda: QApplication.clipboard().setText(self.as_text()))
-        for button in self.findChildren(QPushButton):
+        for button in self.buttons.findChildren(QPushButton):
             button.setAutoDefault(False)
         self.column = QVBoxLayout(self)
         self.column.setContentsMargins(16, 16, 16, 16)
