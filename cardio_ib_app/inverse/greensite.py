@@ -15,7 +15,7 @@ from cardio_ib_app.inverse.regularisation import LCurve, Tikhonov, check_factor
 from cardio_ib_app.signals.recording import Beat, LeadSet
 
 _ORDER = 2
-_FACTORS = np.geomspace(1e-3, 1e3, 121)
+_FACTORS = np.geomspace(1e-2, 1e2, 81)
 
 
 @dataclass(frozen=True)

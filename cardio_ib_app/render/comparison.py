@@ -15,7 +15,7 @@ from cardio_ib_app.signals.recording import Beat
 
 _FROM_EARLIEST = ("activation", "repolarisation")
 """Their zero is one noisy node's time, so a shift that is common to all is no difference."""
-_SHOWN_PERCENTILE = 98
+_SHOWN_PERCENTILE = 95
 _EXTREMES = (np.fmin.reduce, np.fmax.reduce)
 
 
@@ -28,15 +28,31 @@ class Column:
 
 
 def comparison_panels(
-    columns: Sequence[Column], map_name: str, reference_name: str | None, clock: Beat
+    columns: Sequence[Column],
+    map_name: str,
+    reference_name: str | None,
+    clock: Beat,
+    shared_name: str = "",
 ) -> list[Panel]:
-    """Row by row. Every beat's QRS starts when that of `clock` does."""
-    maps = [_titled(column.panel, column.name, clock) for column in columns]
-    panels = _on_one_scale(maps)
-    if reference_name is None:
+    """Row by row. Every beat's QRS starts when that of `clock` does.
+
+    `shared_name` is the beat or the method that all have in common, which their names leave out.
+    """
+    maps = [_titled(column, shared_name, clock) for column in columns]
+    panels = on_scale(maps, _shared_scale(maps, map_name))
+    if reference_name is None or not (own := next(iter(_scales(panels)), None)):
         return panels
     differences = [_difference(column, map_name, reference_name, clock) for column in columns]
-    return panels + _on_one_scale(differences)
+    return panels + on_scale(differences, _difference_scale(differences, own))
+
+
+def on_scale(panels: Sequence[Panel], scale: Scale | None) -> list[Panel]:
+    ends = [extreme(values, axis=None) for values in _values(panels) for extreme in _EXTREMES]
+    scale = scale and scale.clipping(np.array(ends))
+    return [
+        it if it.map.values is None else Panel(it.display, replace(it.map, scale=scale))
+        for it in panels
+    ]
 
 
 def looks_the_same(first: Panel, second: Panel) -> bool:
@@ -53,9 +69,11 @@ def looks_the_same(first: Panel, second: Panel) -> bool:
     return ours is None or theirs is None or np.array_equal(ours, theirs, equal_nan=True)
 
 
-def _titled(panel: Panel, name: str, clock: Beat) -> Panel:
+def _titled(column: Column, shared_name: str, clock: Beat) -> Panel:
     """The pane's title names the result, so its note must name the quantity."""
-    shown = replace(panel.map, title=name, note=panel.map.title, time_ms=_time_ms(panel, clock))
+    panel = column.panel
+    note = f"{panel.map.title}, {shared_name}" if shared_name else panel.map.title
+    shown = replace(panel.map, title=column.name, note=note, time_ms=_time_ms(panel, clock))
     return Panel(panel.display, shown)
 
 
@@ -64,32 +82,35 @@ def _time_ms(panel: Panel, clock: Beat) -> Array | None:
     return None if panel.map.time_ms is None else panel.map.time_ms + shift_ms
 
 
-def _on_one_scale(panels: list[Panel]) -> list[Panel]:
-    drawn = [(it.map.scale, it.map.values) for it in panels if it.map.values is not None]
-    limits = np.array([scale.limits for scale, _ in drawn if scale is not None])
-    if not drawn or (first := drawn[0][0]) is None:
-        return panels
-    shared: Scale = first.between(limits.min(), limits.max())
-    if shared.bands is None:
-        shared = shared.between(*time_scale(*shared.limits).limits)
-    ends = [extreme(values, axis=None) for _, values in drawn for extreme in _EXTREMES]
-    shared = shared.clipping(np.array(ends))
-    return [
-        it if it.map.values is None else Panel(it.display, replace(it.map, scale=shared))
-        for it in panels
-    ]
+def _values(panels: Sequence[Panel]) -> list[Array]:
+    return [it.map.values for it in panels if it.map.values is not None]
+
+
+def _scales(panels: Sequence[Panel]) -> list[Scale]:
+    return [it.map.scale for it in panels if it.map.scale is not None]
+
+
+def _shared_scale(panels: Sequence[Panel], map_name: str) -> Scale | None:
+    if not (scales := _scales(panels)):
+        return None
+    if map_name == "velocity":
+        # A smooth map's apparent speed has no bound, and would leave all the others one colour.
+        return min(scales, key=lambda scale: scale.limits[1])
+    limits = np.array([scale.limits for scale in scales])
+    shared = scales[0].between(limits.min(), limits.max())
+    return shared if shared.bands else shared.between(*time_scale(*shared.limits).limits)
 
 
 def _difference(column: Column, map_name: str, reference_name: str, clock: Beat) -> Panel:
     panel, reference = column.panel, column.reference
-    title = f"Minus {reference_name}"
+    title = f"{column.name} − {reference_name}"
 
     def absent(why: str, title: str = title) -> Panel:
         return Panel(panel.display, Map(title, panel.map.on, absence=why))
 
     if reference is panel:
-        return absent("The others in this row are differences from it.", "Reference")
-    if panel.map.values is None or panel.map.scale is None:
+        return absent("This row shows the differences from the map above.", "Reference")
+    if panel.map.values is None:
         return absent("There is no map to subtract from.")
     if reference is None or reference.map.values is None:
         return absent("The reference has no such map for this beat.")
@@ -108,8 +129,7 @@ def _difference(column: Column, map_name: str, reference_name: str, clock: Beat)
         values, note = values - np.median(values[known]), "After a common shift"
     elif map_name == "epicardial":
         values, note = values - values[known].mean(axis=0), "Against its own mean"
-    scale = _difference_scale(values[known], panel.map.scale)
-    return Panel(host.display, Map(title, host.map.on, values, time_ms, scale, note=note))
+    return Panel(host.display, Map(title, host.map.on, values, time_ms, note=note))
 
 
 def _electrodes(panel: Panel) -> tuple[str, ...]:
@@ -126,9 +146,13 @@ def _values_on(host: Panel, panel: Panel) -> Array:
     return interpolated(weights, panel.map.values)
 
 
-def _difference_scale(values: Array, own: Scale) -> Scale:
-    """A scar or a wavefront is small, and its differences must not saturate for that."""
-    sizes = np.abs(values).reshape(len(values), -1).max(axis=1)
-    least = 0.01 * (own.limits[1] - own.limits[0])
-    largest = sizes.max() if own.unit == "%" else np.percentile(sizes, _SHOWN_PERCENTILE)
-    return diverging_scale(max(float(largest), least), own.unit)
+def _difference_scale(panels: Sequence[Panel], own: Scale) -> Scale | None:
+    """Each point counts by its largest difference, or a wavefront's would always saturate."""
+    if not (each := _values(panels)):
+        return None
+    sizes = np.hstack([np.fmax.reduce(np.abs(it).reshape(len(it), -1), axis=1) for it in each])
+    span = own.limits[1] - own.limits[0]
+    # A scar is too small a part of the heart for a percentile to find.
+    usual = span if own.unit == "%" else np.nanpercentile(sizes, _SHOWN_PERCENTILE)
+    scale = diverging_scale(max(float(usual), span / 100), own.unit)
+    return scale if scale.limits[1] <= span else scale.between(-span, span)

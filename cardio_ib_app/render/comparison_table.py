@@ -39,17 +39,17 @@ def _error(name: str) -> Callable[[Summary], float | None]:
 
 
 _FIGURES = (
-    Figure("ECG r", "ECG correlation", lambda it: it.ecg_correlation, 2),
     Figure("Origin", "Origin", lambda it: it.origin_segment),
-    Figure("Total activation\n(ms)", "Total activation", lambda it: it.total_activation_ms, 0),
-    Figure("Scar\n(%)", "Scar", lambda it: it.scar_fraction and 100 * it.scar_fraction, 0),
-    Figure("λ", "λ", lambda it: it.regularisation and it.regularisation.strength),
-    Figure("Origin error\n(mm)", "Origin error", _error("origin_error_mm"), 1),
+    Figure("ECG\nr", "ECG correlation", lambda it: it.ecg_correlation, 2),
+    Figure("Origin\nerror (mm)", "Origin error", _error("origin_error_mm"), 1),
     Figure("Activation\nr", "Activation r", _error("at_r_healthy"), 2),
     Figure("Activation\nerror (ms)", "Activation error", _error("at_error_ms"), 1),
     Figure("TMP\nr", "TMP r", _error("tmp_r"), 2),
     Figure("Potential\nr", "Potential r", _error("potential_r"), 2),
     Figure("Scar\nDice", "Scar Dice", _error("dice"), 2),
+    Figure("Total act.\n(ms)", "Total activation", lambda it: it.total_activation_ms, 0),
+    Figure("Scar\n(%)", "Scar", lambda it: it.scar_fraction and 100 * it.scar_fraction, 0),
+    Figure("λ", "λ", lambda it: it.regularisation and it.regularisation.strength),
 )
 HEADINGS = ("Result", "Beat", "Verdict", *(figure.heading for figure in _FIGURES))
 _NAMING = (

@@ -6,7 +6,7 @@ from cardio_ib_app.case.view import TRUTH
 from cardio_ib_app.gui.compare.drawing import Order, Wanted
 from cardio_ib_app.gui.compare.state import ComparedBeat, Comparison, Entry
 from cardio_ib_app.render.comparison_truth import truth_label, truth_maps
-from cardio_ib_app.render.display import result_label
+from cardio_ib_app.render.display import Display, result_label
 
 MOST_COLUMNS = 4
 MODES = {"methods": "Methods", "beats": "Beats", "ticked": "Ticked rows"}
@@ -91,20 +91,34 @@ class Arrangement:
 
     def name(self, entry: Entry) -> str:
         """With its beat's, if there are several."""
-        return self._named(method_label(entry), entry.beat)
+        label = method_label(entry)
+        return f"{label} · {entry.beat.name}" if len(self._comparison.beats) > 1 else label
 
-    def order(self, colour_blind: bool) -> Order | None:
-        """What to draw, as values that a job can be given."""
+    def order(self) -> Order | None:
+        """What to draw. The titles give only what differs between the columns."""
         drawn, against = self.drawn, self.against
-        columns = [Wanted(self.name(it), it.display, it.beat.opened) for it in drawn]
-        reference = columns[drawn.index(against)] if isinstance(against, Entry) else None
-        if (beat := self._truth_beside(drawn)) is not None:
-            name = self._named(truth_label(beat.case, self.map), beat)
-            columns.insert(0, Wanted(name, None, beat.opened))
-        has_differences = bool(drawn) and against != NOTHING
-        return (
-            Order(columns, self.map, has_differences, reference, colour_blind) if columns else None
+        columns: list[tuple[str, ComparedBeat, Display | None]]
+        columns = [(method_label(entry), entry.beat, entry.display) for entry in drawn]
+        if (truth := self._truth_beside(drawn)) is not None:
+            columns.insert(0, (truth_label(truth.case, self.map), truth, None))
+        if not columns:
+            return None
+        labels, beats = ([column[part] for column in columns] for part in range(2))
+        if len(set(beats)) == 1:
+            names = [label for label, _, _ in columns]
+            shared = columns[0][1].name if len(self._comparison.beats) > 1 else ""
+        elif len(set(labels)) == 1:
+            names, shared = [beat.name for _, beat, _ in columns], columns[0][0]
+        else:
+            names, shared = [self.name(entry) for entry in drawn], ""
+        wanted = [
+            Wanted(name, display, beat.opened)
+            for name, (_, beat, display) in zip(names, columns, strict=True)
+        ]
+        reference = (
+            wanted[drawn.index(against) - len(drawn)] if isinstance(against, Entry) else None
         )
+        return Order(wanted, self.map, bool(drawn) and against != NOTHING, reference, shared)
 
     def choose(self, *, map_name: str = "", mode: str = "", against: Entry | str = "") -> None:
         if mode == "ticked":
@@ -133,9 +147,6 @@ class Arrangement:
     @property
     def _results(self) -> list[Entry]:
         return [entry for entry in self._comparison.entries if entry.method != TRUTH]
-
-    def _named(self, label: str, beat: ComparedBeat) -> str:
-        return f"{label} · {beat.name}" if len(self._comparison.beats) > 1 else label
 
     def _truth_beside(self, entries: list[Entry]) -> ComparedBeat | None:
         """Several beats have several truths, which only the differences can show."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from cardio_ib_app.case.view import MapChoice
 from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.gui.tasks import OpenCase
-from cardio_ib_app.render.comparison import Column, comparison_panels, looks_the_same
+from cardio_ib_app.render.comparison import Column, comparison_panels, looks_the_same, on_scale
 from cardio_ib_app.render.comparison_truth import truth_maps, truth_panel
 from cardio_ib_app.render.composition import Panel
 from cardio_ib_app.render.display import Display
@@ -27,7 +27,10 @@ class Order:
     has_differences: bool
     reference: Wanted | None
     """None for each beat's own truth."""
-    colour_blind: bool
+    shared_name: str
+    colour_blind: bool = False
+    holds_scales: bool = False
+    """While λ moves, so that a colour keeps its meaning and the other panes stay as they are."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,13 +61,19 @@ def draw(order: Order, before: list[Panel], progress: Progress) -> Drawing:
         return Column(wanted.name, panels[wanted], reference)
 
     lead = panels[next((it for it in panels if it.display is not None), order.columns[0])].display
-    against = order.reference.name if order.reference else "the truth"
+    against = order.reference.name if order.reference else "truth"
     made = comparison_panels(
         [column(wanted) for wanted in panels],
         name,
         against if order.has_differences else None,
         lead.case.beat,
+        order.shared_name,
     )
+    if order.holds_scales and [it.map.title for it in before] == [it.map.title for it in made]:
+        for start in range(0, len(made), len(panels)):
+            row = slice(start, start + len(panels))
+            if scales := [it.map.scale for it in before[row] if it.map.scale is not None]:
+                made[row] = on_scale(made[row], scales[0])
     for index, (old, new) in enumerate(zip(before, made, strict=False)):
         made[index] = old if looks_the_same(old, new) else new
     return Drawing(made, len(panels), lead)

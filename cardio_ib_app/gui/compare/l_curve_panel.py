@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 from cardio_ib_app.gui.compare.tuner import Tuner
 from cardio_ib_app.gui.dialogs import choices
 from cardio_ib_app.gui.plots import Plot
-from cardio_ib_app.gui.style import look
+from cardio_ib_app.gui.style import icon, look
 from cardio_ib_app.gui.widgets import ElidedLabel, label, set_tip
 from cardio_ib_app.inverse.regularisation import LCurve
 
@@ -47,16 +47,13 @@ class LCurvePlot(Plot):
         self._curve: LCurve | None = None
         self.line = pg.PlotCurveItem(antialias=True)
         self.automatic, self.present = pg.ScatterPlotItem(size=13), pg.ScatterPlotItem(size=7)
-        legend = pg.LegendItem(offset=(-1, 1), verSpacing=-8, labelTextSize="8pt")
-        legend.setParentItem(self.box)
-        legend.setEnabled(False)
-        self._legend = legend
         for item in (self.line, self.automatic, self.present):
             self.addItem(item)
         set_tip(
             self,
             "Each λ is a point. A small one fits the noise and gives a rough solution; a large "
-            "one is smooth and leaves the ECG unexplained. The corner lies between.",
+            "one is smooth and leaves the ECG unexplained. The dot is the present λ, and the ring "
+            "the automatic one.",
         )
         look.changed.connect(self._recolour)
         self._recolour()
@@ -86,10 +83,6 @@ class LCurvePlot(Plot):
         ):
             item.setPen(pen)
             item.setBrush(brush)
-        self._legend.clear()
-        self._legend.setLabelTextColor(colours.muted)
-        self._legend.addItem(self.present, "present λ")
-        self._legend.addItem(self.automatic, "automatic")
         self.name_axis("bottom", "Misfit |Hx − y|, % of the ECG")
         self.name_axis("left", "|Lx|, mV")
 
@@ -102,13 +95,14 @@ class LCurvePanel(QFrame):
         self._tuner, self._is_allowed = tuner, True
         self.title, self.value, self.plot = ElidedLabel("heading"), label(), LCurvePlot()
         self.value.setMinimumWidth(self.fontMetrics().horizontalAdvance("λ 0.000123"))
+        self._dot = label()
         self.order = choices({"Order 0": 0, "Order 1": 1, "Order 2": 2})
         set_tip(self.order, "Keep small the solution (0), its gradient (1) or its Laplacian (2).")
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setAccessibleName("λ")
         self.slider.setSingleStep(STEPS_A_DECADE // 10)
         self.slider.setPageStep(STEPS_A_DECADE // 2)
-        self.automatic = QPushButton("Automatic")
+        self.automatic = QPushButton(icon("circle-outline"), "Automatic")
         set_tip(self.automatic, "Go back to the λ that the method chooses.")
         self.hint = label(_NONE, "muted", wrap=True)
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -117,7 +111,8 @@ class LCurvePanel(QFrame):
         top, bottom, self._controls = QHBoxLayout(), QHBoxLayout(), QWidget()
         top.addWidget(self.title, stretch=1)
         top.addWidget(self.order)
-        bottom.setSpacing(8)
+        bottom.setSpacing(6)
+        bottom.addWidget(self._dot)
         bottom.addWidget(self.value)
         bottom.addWidget(self.slider, stretch=1)
         bottom.addWidget(self.automatic)
@@ -137,6 +132,8 @@ class LCurvePanel(QFrame):
         self.order.activated.connect(lambda: tuner.set_order(self.order.currentData()))
         self.automatic.clicked.connect(self._go_automatic)
         tuner.changed.connect(self.refresh)
+        look.changed.connect(self._recolour)
+        self._recolour()
 
     def allow(self, is_allowed: bool) -> None:
         if is_allowed != self._is_allowed:
@@ -152,13 +149,14 @@ class LCurvePanel(QFrame):
         self.order.setCurrentIndex(self.order.findData(tuner.order))
         self.order.setEnabled(self._is_allowed)
         self.slider.setEnabled(curve is not None and self._is_allowed)
-        self.value.setText("λ …" if curve is None or strength is None else f"λ {strength:.3g}")
         if curve is None or strength is None:
+            self.value.setText("λ …")
             self.automatic.setEnabled(False)
             return
         factor = strength / curve.automatic
+        self.value.setText(f"λ {strength:.3g}" if tuner.has_order else f"λ × {factor:.3g}")
         self.automatic.setEnabled(self._is_allowed and not np.isclose(factor, 1))
-        whose = "" if tuner.has_order else " It is the strongest time course's; the rest follow."
+        whose = "" if tuner.has_order else " Each time course has its own, and all move alike."
         for part in (self.value, self.slider):
             set_tip(part, f"λ is {factor:.2g} times the automatic one.{whose}")
         if not self.slider.isSliderDown():
@@ -168,6 +166,9 @@ class LCurvePanel(QFrame):
             with QSignalBlocker(self.slider):
                 self.slider.setRange(min(steps), max(steps))
                 self.slider.setValue(steps[-1])
+
+    def _recolour(self) -> None:
+        self._dot.setPixmap(icon("circle", look.colours.cursor).pixmap(9))
 
     def _slid(self, step: int) -> None:
         if (curve := self._tuner.curve) is not None:

@@ -1,5 +1,6 @@
 """The choices on the left, the maps beside them, and the table and the L-curve beneath."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -17,6 +18,7 @@ from cardio_ib_app.gui.compare.tuner import Tuner
 from cardio_ib_app.gui.compare.view_bar import ViewBar
 from cardio_ib_app.gui.jobs import JobRunner, Lane, LatestJob
 from cardio_ib_app.gui.map_grid import MapGrid
+from cardio_ib_app.gui.map_pane import MapPane
 from cardio_ib_app.gui.page import Page
 from cardio_ib_app.gui.playhead import Playhead
 from cardio_ib_app.gui.prompts import Prompts
@@ -30,7 +32,7 @@ from cardio_ib_app.render.wording import counted
 
 _ACROSS, _DOWN = QBoxLayout.Direction.LeftToRight, QBoxLayout.Direction.TopToBottom
 _PURPOSE = "Methods, beats and the truth, side by side. Open a case to begin."
-_NO_RESULT = "Nothing to draw yet. Tick some methods on the left, and run them."
+_NO_RESULT = "Nothing to draw yet. Tick some methods and run them, or tick a result in the table."
 
 
 def _box(direction: QBoxLayout.Direction, *parts: QWidget, stretched: tuple[int, ...]) -> QWidget:
@@ -55,11 +57,21 @@ def _splitter(way: Qt.Orientation, first: QWidget, second: QWidget, share: float
 def _message(*parts: QWidget) -> QWidget:
     made = frame("view")
     column = QBoxLayout(_DOWN, made)
+    column.setSpacing(10)
     column.addStretch()
     for part in parts:
         column.addWidget(part, alignment=Qt.AlignmentFlag.AlignHCenter)
     column.addStretch()
     return made
+
+
+class _Grid(MapGrid):
+    def _make_pane(self, index: int) -> MapPane:
+        """All are seen from one side, so the first names it and the titles get the room."""
+        pane = MapPane()
+        if index:
+            pane.view.hide()
+        return pane
 
 
 class ComparePage(Page):
@@ -77,12 +89,14 @@ class ComparePage(Page):
         self._colour_blind = session.view.colour_blind
 
         self.choices = ChoicesPanel(session, runner, prompts, comparison, arrangement, commands)
-        self.bar, self.grid = ViewBar(comparison, arrangement), MapGrid(session, self.playhead)
+        self.bar, self.grid = ViewBar(comparison, arrangement), _Grid(session, self.playhead)
         self.transport, self.table = Transport(self.playhead), ResultTable(comparison, arrangement)
         self.l_curve, self.medians = LCurvePanel(self.tuner), ElidedLabel("muted")
         self.export = link("Export the table…", "As CSV, with every figure in full precision.")
         self.open_folder = QPushButton("Open a patient's folder…")
         self.open_example = QPushButton("Open the example")
+        for button in (self.open_folder, self.open_example):
+            button.setMinimumWidth(self.open_folder.sizeHint().width())
         self.no_result = _message(label(_NO_RESULT, "muted"))
         self.no_case = _message(
             label("Compare", "large"), label(_PURPOSE, "muted"), self.open_folder, self.open_example
@@ -92,6 +106,7 @@ class ComparePage(Page):
         self.export.clicked.connect(self._export_table)
         self.open_folder.clicked.connect(lambda: prompts.open_folder())
         self.open_example.clicked.connect(lambda: prompts.open_example())
+        self.l_curve.slider.sliderReleased.connect(self._draw)
         arrangement.changed.connect(self._refresh)
         runner.changed.connect(self._show_readiness)
         session.view_changed.connect(self._follow_view)
@@ -127,8 +142,8 @@ class ComparePage(Page):
         footer = _box(_ACROSS, self.medians, self.export, stretched=(0,))
         footer.setContentsMargins(8, 3, 8, 3)
         figures = _box(_DOWN, self.table, rule(), footer, stretched=(0,))
-        self._lower = _splitter(Qt.Orientation.Horizontal, figures, self.l_curve, 0.76)
-        self._whole = _splitter(Qt.Orientation.Vertical, upper, self._lower, 0.74)
+        self._lower = _splitter(Qt.Orientation.Horizontal, figures, self.l_curve, 0.74)
+        self._whole = _splitter(Qt.Orientation.Vertical, upper, self._lower, 0.71)
         layout = QBoxLayout(_DOWN, self)
         layout.setContentsMargins(0, 0, 0, 0)
         for part in (self.no_case, self._whole):
@@ -147,7 +162,7 @@ class ComparePage(Page):
         self._lower.setVisible(bool(comparison.entries))
         for part in (self.choices, self.bar, self.table):
             part.refresh()
-        self.medians.setText(medians := over_beats(self.table.rows))
+        self.medians.setText(medians := over_beats(self.table.rows) or self.bar.hint())
         set_tip(self.medians, medians)
         wishes = [it for it in (arrangement.selected, *arrangement.drawn) if it is not None]
         self.tuner.follow(next((it for it in wishes if it.method in REGULARISED), None))
@@ -158,12 +173,14 @@ class ComparePage(Page):
         self._draw()
 
     def _draw(self) -> None:
-        order, report = self.arrangement.order(self._colour_blind), self.prompts.commands.report
+        order, report = self.arrangement.order(), self.prompts.commands.report
         self.no_result.setVisible(order is None)
         self.grid.setVisible(order is not None)
         if order is None:
             self._clear_maps()
             return
+        is_held = self.l_curve.slider.isSliderDown()
+        order = replace(order, colour_blind=self._colour_blind, holds_scales=is_held)
         before = self._drawing.panels if self._drawing else []
         self._drawings.submit(partial(drawing.draw, order, before), self._show, report)
         # One result of each method stands for the rest, and a new λ changes nothing.
@@ -182,6 +199,7 @@ class ComparePage(Page):
             self._set_clock(made, self._since_onset_ms(playhead))
         self._drawing = made
         self.grid.show_panels(made.panels, made.columns)
+        self.bar.show_marks(made.panels)
         moves = any(panel.map.moves for panel in made.panels)
         self.transport.setVisible(moves)
         self.playhead.set_playing(self.playhead.playing and moves)
@@ -207,6 +225,7 @@ class ComparePage(Page):
         self._drawings.cancel()
         self._drawing = None
         self.grid.show_panels([], 1)
+        self.bar.show_marks([])
         self.transport.hide()
 
     def _show_readiness(self) -> None:

@@ -4,7 +4,7 @@ import html
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QTableView
 
 from cardio_ib_app.case.view import TRUTH
@@ -15,8 +15,11 @@ from cardio_ib_app.render.comparison_table import HEADINGS, Cell, Row, cells, ex
 
 Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
 Index = QModelIndex | QPersistentModelIndex
-RESULT, BEAT, VERDICT = range(3)
-_WIDEST_PX = 190
+RESULT, BEAT, VERDICT, ORIGIN = range(4)
+_WIDEST_PX, _ROOM_PX, _TICK_PX = 190, 14, 20
+_MOST_SPARE_PX = 50
+_EMPTY_TICK = """QTableView::indicator:unchecked { width: 12px; height: 12px;
+    border: 1px solid palette(placeholder-text); background: palette(base); }"""
 
 
 def _tip(text: str) -> str | None:
@@ -59,6 +62,7 @@ class Figures(QAbstractTableModel):
             known = [entry for entry in entries if values[entry] is not None]
             known.sort(key=values.__getitem__, reverse=order == Qt.SortOrder.DescendingOrder)
             entries = known + [entry for entry in entries if values[entry] is None]
+        self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, len(HEADINGS) - 1)
         if entries != self.entries:
             self.beginResetModel()
             self.entries = entries
@@ -109,20 +113,22 @@ class Figures(QAbstractTableModel):
             return _tip(explain_heading(section, self.column(section)))
         if role == Role.TextAlignmentRole:
             return self._alignment(section)
-        return HEADINGS[section] if role == Role.DisplayRole else None
+        column, order = self._sorting
+        arrow = " ▾" if order == Qt.SortOrder.DescendingOrder else " ▴"
+        return HEADINGS[section] + arrow * (section == column) if role == Role.DisplayRole else None
 
     def _has_tick(self, index: Index) -> bool:
         return index.column() == RESULT and self.entries[index.row()].method != TRUTH
 
     def _alignment(self, column: int) -> Qt.AlignmentFlag:
-        is_text = column <= VERDICT or HEADINGS[column] == "Origin"
-        return Align.AlignVCenter | (Align.AlignLeft if is_text else Align.AlignRight)
+        return Align.AlignVCenter | (Align.AlignLeft if column <= ORIGIN else Align.AlignRight)
 
 
 class ResultTable(QTableView):
     def __init__(self, comparison: Comparison, arrangement: Arrangement) -> None:
         super().__init__()
         self._comparison, self._arrangement = comparison, arrangement
+        self._widths_px: dict[int, int] = {}
         self.figures = Figures(arrangement)
         self.setModel(self.figures)
         self.setAccessibleName("The figures of each result")
@@ -132,16 +138,19 @@ class ResultTable(QTableView):
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setTabKeyNavigation(False)
         self.setAutoScroll(False)
+        self.setStyleSheet(_EMPTY_TICK)
         self.setShowGrid(False)
         self.setWordWrap(False)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         header = self.horizontalHeader()
         header.setHighlightSections(False)
         header.setSortIndicatorClearable(True)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        header.setResizeContentsPrecision(30)
         self.setSortingEnabled(True)
+        # Qt's own arrow would take room in every column, and cover a heading that is set right.
+        header.setSortIndicatorShown(False)
         self._is_marking = False
         self._sized_for: object = None
         self.selectionModel().currentRowChanged.connect(self._row_chosen)
@@ -155,19 +164,41 @@ class ResultTable(QTableView):
     def refresh(self) -> None:
         """A column with nothing in it is hidden."""
         self.figures.fill(self._comparison.entries)
-        filled = [
-            any(cell.value is not None for cell in self.figures.column(index))
+        texts = [
+            {cell.text for cell in self.figures.column(index) if cell.value is not None}
             for index in range(len(HEADINGS))
         ]
-        filled[BEAT] = len(self._comparison.beats) > 1
-        if self._sized_for != (sized_for := (filled, len(self.figures.entries))):
+        if len(self._comparison.beats) < 2:
+            texts[BEAT].clear()
+        # Not for each new λ, or the columns would jump about.
+        if self._sized_for != (sized_for := ([*map(bool, texts)], len(self.figures.entries))):
             self._sized_for = sized_for
-            for index, is_filled in enumerate(filled):
-                self.setColumnHidden(index, not is_filled)
-                if is_filled:
-                    self.resizeColumnToContents(index)
-                    self.setColumnWidth(index, min(self.columnWidth(index) + 6, _WIDEST_PX))
+            self._widths_px = {}
+            for index, own in enumerate(texts):
+                self.setColumnHidden(index, not own)
+                lines = [*own, *f"{HEADINGS[index]} ▴".splitlines()]
+                width_px = max(map(self.fontMetrics().horizontalAdvance, lines))
+                room_px = _ROOM_PX + _TICK_PX * (index == RESULT)
+                self._widths_px[index] = min(width_px + room_px, _WIDEST_PX) if own else 0
+            self._share_width()
         self._mark_selected()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._share_width()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """A press on a tick must not select its row, which would change what is ticked."""
+        across_px = event.position().x() - self.columnViewportPosition(RESULT)
+        self._is_marking = across_px < _TICK_PX
+        super().mousePressEvent(event)
+        self._mark_selected()
+
+    def _share_width(self) -> None:
+        shown = {index: px for index, px in self._widths_px.items() if px}
+        spare_px = (self.viewport().width() - sum(shown.values())) // max(len(shown), 1)
+        for index, width_px in shown.items():
+            self.setColumnWidth(index, width_px + min(max(spare_px, 0), _MOST_SPARE_PX))
 
     def _mark_selected(self) -> None:
         selected, entries = self._arrangement.selected, self.figures.entries

@@ -1,13 +1,15 @@
 """The bar above the maps: which map, of what, against what."""
 
 from PySide6.QtGui import QStandardItemModel
-from PySide6.QtWidgets import QCheckBox, QFrame, QHBoxLayout
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QHBoxLayout
 
 from cardio_ib_app.case.view import MAPS, TRUTH
 from cardio_ib_app.gui.compare.arrangement import MODES, NOTHING, Arrangement
 from cardio_ib_app.gui.compare.state import Comparison, Entry
 from cardio_ib_app.gui.dialogs import choices
-from cardio_ib_app.gui.widgets import ElidedLabel, label, narrow_combo, set_tip
+from cardio_ib_app.gui.legends import KeyStrip
+from cardio_ib_app.gui.widgets import label, set_tip
+from cardio_ib_app.render.composition import Panel
 
 
 class ViewBar(QFrame):
@@ -17,9 +19,10 @@ class ViewBar(QFrame):
         self._references: list[Entry | str] = []
         self.map = choices({text: name for name, text in MAPS.items()})
         self.mode = choices({text: mode for mode, text in MODES.items()})
-        self.against, self.truth = narrow_combo(), QCheckBox("Truth")
-        self.against.setMinimumContentsLength(20)
-        self.hint = ElidedLabel("note")
+        self.against, self.truth = QComboBox(), QCheckBox("Truth")
+        self.against.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.against.setMaximumWidth(290)
+        self.keys = KeyStrip()
         set_tip(self.map, "Drawn for each result, on one scale.")
         set_tip(
             self.mode,
@@ -38,7 +41,7 @@ class ViewBar(QFrame):
             for part in (label(text, "muted"), *parts):
                 row.addWidget(part)
             row.addSpacing(10)
-        row.addWidget(self.hint, stretch=1)
+        row.addWidget(self.keys, stretch=1)
 
         self.map.activated.connect(lambda: arrangement.choose(map_name=self.map.currentData()))
         self.mode.activated.connect(lambda: arrangement.choose(mode=self.mode.currentData()))
@@ -70,10 +73,15 @@ class ViewBar(QFrame):
             self.against.addItems(texts)
         self.against.setCurrentIndex(self._references.index(it.against))
         self.against.setEnabled(len(references) > 1)
-        self.hint.setText(hint := self._hint(drawn))
-        set_tip(self.hint, hint)
 
-    def _hint(self, drawn: list[Entry]) -> str:
+    def show_marks(self, panels: list[Panel]) -> None:
+        """Once for all the panes, which are too narrow to explain their marks themselves."""
+        keys = (key for it in panels for key, _ in (*it.map.places, *it.map.outlines))
+        self.keys.keys = [key for key in dict.fromkeys(keys) if key.symbol != "name"]
+        self.keys.update()
+
+    def hint(self) -> str:
+        drawn = self._arrangement.drawn
         results = [entry for entry in self._comparison.entries if entry.method != TRUTH]
         if len(results) < 2:
             return "To compare, run another method or add a beat."

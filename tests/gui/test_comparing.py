@@ -1,0 +1,126 @@
+import csv
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+
+from cardio_ib_app import open_case, save_case
+from cardio_ib_app.files.ecg_text import write_ecg_csv
+
+LEFT = Qt.MouseButton.LeftButton
+NAME = "=<b>late & $2$"
+
+
+def titles(page):
+    return [panel.map.title for panel in page.composition().panels]
+
+
+def column(page, heading):
+    model = page.table.figures
+    headings = [
+        model.headerData(at, Qt.Orientation.Horizontal) for at in range(model.columnCount())
+    ]
+    return next(at for at, text in enumerate(headings) if text.startswith(heading))
+
+
+def click_heading(user, page, heading):
+    header, at = page.table.horizontalHeader(), column(page, heading)
+    page.table.scrollTo(page.table.figures.index(0, at))
+    place = QPoint(header.sectionViewportPosition(at) + 20, 10)
+    user.qtbot.mouseClick(header.viewport(), LEFT, pos=place)
+    return [cell.value for cell in page.table.figures.column(at)]
+
+
+def test_methods_and_beats_are_compared_tuned_and_exported(start, example_case, tmp_path):
+    save_case(example_case, tmp_path / "case.cib")
+    user = start(tmp_path / "case.cib")
+    page, session, qtbot = user.window.show_page("compare"), user.session, user.qtbot
+    user.click(page.choices.methods["tikhonov"])
+    user.click(page.choices.run)
+    user.wait()
+    assert titles(page)[:3] == ["Simulated truth", "Network (svs)", "Tikhonov"]
+    assert titles(page)[-1] == "Tikhonov − truth"
+    assert [found.method for found in session.case.reconstructions] == ["svs", "tikhonov"]
+
+    page.bar.against.activated.emit(page.bar.against.findText("Nothing"))
+    user.wait()
+
+    # While the slider is held the maps follow it, and the case learns of it on release.
+    slider, automatic = page.l_curve.slider, session.case.result.regularisation.strength
+    before = user.pixels(page.grid.panes[2].plotter)
+    share = -slider.minimum() / (slider.maximum() - slider.minimum())
+    handle = QPoint(round(6 + share * (slider.width() - 12)), slider.height() // 2)
+    qtbot.mousePress(slider, LEFT, pos=handle)
+    qtbot.mouseMove(slider, handle + QPoint(slider.width() // 4, 0))
+    user.wait()
+    assert np.abs(user.pixels(page.grid.panes[2].plotter) - before).mean() > 1
+    assert page.table.figures.column(column(page, "λ"))[-1].value > 10 * automatic
+    assert session.case.result.regularisation.strength == automatic
+    qtbot.mouseRelease(slider, LEFT)
+    user.window.prompts.save()
+    user.wait()
+    assert open_case(tmp_path / "case.cib").result.regularisation.strength > 10 * automatic
+    user.click(page.l_curve.automatic)
+    user.wait()
+    assert session.case.result.regularisation.strength == pytest.approx(automatic)
+
+    ecg = tmp_path / f"{NAME}.csv"
+    write_ecg_csv(replace(example_case.recording, start_ms=3000.0), ecg)
+    user.click(page.choices.add)
+    page.choices.add_menu.close()
+    user.pick_file(page.choices.add_menu.actions()[-1], ecg)
+    user.wait()
+    user.click(page.choices.methods["svs"])
+    user.click(page.choices.run)
+    user.wait()
+    site = ",".join(map(str, session.opened.displays[-1].origin_mm))
+    (tmp_path / "sites.csv").write_text(f"beat,x,y,z\nSimulated infarct,{site}\n{NAME},{site}\n")
+    user.click(page.choices.add_truth)
+    user.name_file(tmp_path / "sites.csv")
+    user.wait()
+    assert session.message is None
+
+    rising, falling = (click_heading(user, page, "Origin\nerror") for _ in range(2))
+    assert rising == [*sorted(rising[:3]), None]
+    assert falling == [*rising[2::-1], None]
+    assert "not saved" in page.unsaved()
+    user.click(page.export)
+    user.name_file(tmp_path / "table.csv")
+    user.wait()
+    with (tmp_path / "table.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    assert [float(row["origin_error_mm"]) for row in rows[:3]] == falling[:3]
+    assert {row["beat"] for row in rows} == {"Simulated infarct", f"'{NAME}"}
+    assert not page.unsaved()
+
+    user.choose(page.bar.mode, "beats")
+    row = [entry.beat.name for entry in page.table.figures.entries].index(NAME)
+    cell = page.table.visualRect(page.table.figures.index(row, column(page, "Origin\nerror")))
+    qtbot.mouseClick(page.table.viewport(), LEFT, pos=cell.center())
+    user.choose(page.bar.map, "tmp")
+    user.wait()
+    assert titles(page) == ["Simulated infarct", NAME]
+    first, second = (panel.map for panel in page.composition().panels)
+    assert first.time_ms[0] == pytest.approx(second.time_ms[0], abs=3)
+
+    entries = page.table.figures.entries
+    row = [entry.method for entry in entries].index("svs")
+    cell = page.table.visualRect(page.table.figures.index(row, 0))
+    page.table.scrollTo(page.table.figures.index(row, 0))
+    qtbot.mouseClick(page.table.viewport(), LEFT, pos=QPoint(10, cell.center().y()))
+    user.wait()
+    assert titles(page) == [
+        "Network (svs) · Simulated infarct",
+        "Tikhonov · Simulated infarct",
+        f"Tikhonov · {NAME}",
+    ]
+
+    user.click(page.choices.open)
+    user.answer("Discard")
+    user.wait()
+    assert session.case.recording.name == ecg.name
+    assert [beat.name for beat in page.comparison.beats] == ["Simulated infarct", NAME]
+    user.window.prompts.commands.close_case()
+    assert (page.comparison.beats, page.composition()) == ([], None)
+    assert page.no_case.isVisible()
