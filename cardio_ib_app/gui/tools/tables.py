@@ -152,7 +152,9 @@ class ResultTable(QTableView):
         for column in range(len(headings)):
             if header.sectionResizeMode(column) != header.ResizeMode.Stretch:
                 width_px = max(self.sizeHintForColumn(column), header.sectionSizeHint(column))
-                self.setColumnWidth(column, min(width_px + _MARK_PX, _WIDEST_PX))
+                # The last takes whatever room is left.
+                most_px = _WIDEST_PX if column < len(headings) - 1 else _WIDEST_PX // 2
+                self.setColumnWidth(column, min(width_px + _MARK_PX, most_px))
 
     def given_row(self, index: QModelIndex) -> int:
         """Its number before any sorting."""
