@@ -1,6 +1,6 @@
 """Maps and time series on the heart, as they are handed to other programs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +18,7 @@ class MeshData:
     is_volume: bool
     """Whether the values are at the nodes in the wall, rather than the surface's vertices."""
     maps: dict[str, Array]
-    series: dict[str, Callable[[float], Array]]
+    series: Mapping[str, Callable[[float], Array]]
     """Each gives the values at a time, so that a large mesh never needs all of them at once."""
     time_ms: Array
     about: dict[str, Any]

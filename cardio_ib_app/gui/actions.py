@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
+from pkgutil import resolve_name
 from typing import Any
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QUndoGroup
 from PySide6.QtWidgets import QMainWindow
 
 from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.gui.help import show_about, show_gestures
 from cardio_ib_app.gui.jobs import JobRunner, Lane, Tie
 from cardio_ib_app.gui.memory import Memory
 from cardio_ib_app.gui.page import Page
@@ -92,7 +94,9 @@ class Actions:
             kind: make(text, partial(self._export, kind), keys)
             for kind, (text, keys) in EXPORTS.items()
         }
-        self.export_transfer = make("Export &transfer matrix…", prompts.export_transfer)
+        self.export_transfer = self._tool("Export &transfer matrix…", "writing.export_transfer")
+        self.write_results = self._tool("&Write a results folder…", "writing.write_results_folder")
+        self.file_information = self._tool("Fi&le information…", "file_info.file_information")
         self.quit = make("&Quit", self._window.close, "Ctrl+Q")
 
     def _add_work(self) -> None:
@@ -111,6 +115,12 @@ class Actions:
         self.train = make("&Train a model…", partial(prompts.show_page, "training"))
         self.choose_model = make("Choose a &model file…", prompts.choose_model)
         self.assess = make("Specificity and &generalisation of the model…", prompts.assess)
+        self.batch = self._tool("Reconstruct many &ECGs…", "batch.reconstruct_many")
+        self.open_batch = self._tool("&Open a batch's results…", "batch.open_batch")
+        self.assess_stacks = self._tool("&Assess two stacks of images…", "measuring.assess_stacks")
+        self.benchmark = self._tool("&Benchmarks…", "measuring.run_benchmark")
+        self.gestures = make("&Mouse and keys", partial(show_gestures, self._window), "F1")
+        self.about = make("&About CardioIB", partial(show_about, self._window))
 
     def _add_views(self) -> None:
         make, session = self._make, self._session
@@ -141,6 +151,15 @@ class Actions:
             self.themes[name] = action = make(f"{name.title()} theme", partial(self._dress, name))
             group.addAction(action).setCheckable(True)
             action.setChecked(name == look.name)
+
+    def _tool(self, text: str, entry: str) -> QAction:
+        """Imported when it is first used, so that the window starts without it."""
+
+        def run() -> None:
+            tool = resolve_name(f"cardio_ib_app.gui.tools.{entry}")
+            tool(self._window, self._session, self._runner, self._prompts)
+
+        return self._make(text, run)
 
     def _switch(self, text: str, turn: Callable[[bool], Any], keys: str = "") -> QAction:
         action = self._make(text, lambda: turn(action.isChecked()), keys)
@@ -180,6 +199,7 @@ class Actions:
         is_open, learned = session.display is not None, bool(METHODS[session.method].network)
         for action in (self.save, self.save_as, self.close_case, self.export_transfer):
             action.setEnabled(is_open)
+        self.write_results.setEnabled(session.case is not None and session.case.result is not None)
         has_views = self.pages["sandbox"].isChecked() or (
             is_open and not self.pages["training"].isChecked()
         )

@@ -40,6 +40,8 @@ def make_application() -> "QApplication":
 def open_window(path: Path | None = None) -> "MainWindow":
     """Shows the window, and starts opening `path`, or else the example."""
     application = make_application()
+    from PySide6.QtCore import QTimer
+
     from cardio_ib_app.gui.style import icon
     from cardio_ib_app.gui.window import MainWindow
 
@@ -51,6 +53,10 @@ def open_window(path: Path | None = None) -> "MainWindow":
         window.show()
     else:
         window.showMaximized()
+    if not gc.isenabled():
+        collector = QTimer(window, interval=COLLECT_EVERY_MS)
+        collector.timeout.connect(_collect_garbage)
+        collector.start()
     application.processEvents()
     if path is None:
         window.prompts.open_example()
@@ -64,13 +70,8 @@ def run(path: Path | None = None) -> int:
     """`path` is a saved case, an ECG file or a patient's folder."""
     check_display()
     prepare_process()
-    from PySide6.QtCore import QTimer
-
     application = make_application()
     window = open_window(path)
-    collector = QTimer(window, interval=COLLECT_EVERY_MS)
-    collector.timeout.connect(_collect_garbage)
-    collector.start()
     signal.signal(signal.SIGINT, lambda *_: window.interrupt())
     return application.exec()
 

@@ -12,7 +12,7 @@ from cardio_ib_app.render.bullseye import COMPASS, EXTENT, Sector
 class Bullseye(QWidget):
     def __init__(self) -> None:
         super().__init__(mouseTracking=True)
-        self.setMinimumHeight(190)
+        self.setMinimumHeight(176)
         self.setMaximumHeight(250)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
         self.sectors: list[Sector] = []

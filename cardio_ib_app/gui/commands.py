@@ -159,14 +159,6 @@ class Commands:
             work, done = lambda _: tasks.untrained(case), partial(session.note_untrained, case)
             self._runner.submit(Job("Finding models", Lane.PREVIEW, work, done, self.report))
 
-    def export_transfer(self, path: Path) -> None:
-        session = self._session
-        if session.case is None:
-            return
-        work = partial(tasks.export_transfer, session.case, path)
-        exported = Message(f"Exported {path}.", is_error=False)
-        self.start(f"Exporting {path.name}", Lane.LONG, work, lambda _: session.tell(exported))
-
     def _revise(self, title: str, work: Callable[[Progress], OpenCase]) -> None:
         """The new case has no file yet, so Save cannot overwrite the earlier one's results."""
         others, source = self._session.other_recordings, self._session.source

@@ -51,8 +51,6 @@ class Job:
     """Gets each provisional result, in the window's thread."""
     cancelled: Event = field(default_factory=Event)
     update: Update | None = None
-    losses: list[tuple[float, float]] = field(default_factory=list)
-    """Each that was reported, after the fraction done by then."""
     _stage_start: tuple[float, float] = (0.0, 0.0)
     _reported_s: float = 0.0
 
@@ -62,8 +60,6 @@ class Job:
         self._reported_s = time.monotonic()
         if self.update is None or update.stage != self.update.stage:
             self._stage_start = self._reported_s, update.fraction
-        if update.loss is not None:
-            self.losses.append((update.fraction, update.loss))
         # Without the provisional result, which would outlive its case.
         self.update = replace(update, provisional=None)
 

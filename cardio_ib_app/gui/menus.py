@@ -22,11 +22,11 @@ def add_menus(window: QMainWindow, do: Actions) -> None:
             _menu(window, "E&xamples", [*do.examples.values()]).menuAction(),
         ],
     ]
-    exporting = [*do.exports.values(), do.export_transfer]
+    exporting = [*do.exports.values(), do.write_results, do.export_transfer]
     saving = [do.save, do.save_as, do.close_case]
     cameras = _menu(window, "&Look from", [*do.tools.presets.values()]).menuAction()
     for menu in (
-        _menu(window, "&File", *opening, saving, exporting, [do.quit]),
+        _menu(window, "&File", *opening, saving, exporting, [do.file_information], [do.quit]),
         _menu(
             window,
             "&Edit",
@@ -35,7 +35,7 @@ def add_menus(window: QMainWindow, do: Actions) -> None:
             [do.read_again, do.add_truth],
         ),
         _menu(
-            window, "&Run", [do.reconstruct, do.simulate], [do.train, do.choose_model, do.assess]
+            window, "&Run", [do.reconstruct, do.simulate], [do.batch, do.open_batch], [do.train, do.choose_model, do.assess], [do.assess_stacks, do.benchmark]
         ),
         _menu(
             window,
@@ -47,6 +47,7 @@ def add_menus(window: QMainWindow, do: Actions) -> None:
             [*do.themes.values()],
             [do.colour_blind],
         ),
+        _menu(window, "&Help", [do.gestures, do.about]),
     ):
         window.menuBar().addMenu(menu)
     _add_toolbar(window, do, _menu(window, "Open", *opening), _menu(window, "Export", exporting))

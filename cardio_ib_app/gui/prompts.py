@@ -203,10 +203,6 @@ class Prompts:
     def close_case(self) -> None:
         self.before_leaving(self.commands.close_case)
 
-    def export_transfer(self) -> None:
-        title, chosen = "Export the transfer matrix", self.commands.export_transfer
-        self.files.new(self._window, title, "Matrices", "transfer.npz", chosen, (".mat", ".csv"))
-
     def before_leaving(self, then: Callable[[], Any], quitting: bool = False) -> None:
         """Goes on at once if nothing would be lost, and otherwise asks."""
         self._settle(self._window, then, lambda: self._session.unsaved, quitting)

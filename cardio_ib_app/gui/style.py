@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import qtawesome
-from psygnal import Signal
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -111,8 +111,10 @@ QProgressBar {{ background: {it.control}; border: none; border-radius: 3px; max-
 QProgressBar::chunk {{ background: {it.cursor}; border-radius: 3px; }}
 QStatusBar {{ border-top: 1px solid {it.rule}; }}
 QStatusBar::item {{ border: none; }}
-QToolTip {{ background: {it.control}; color: {it.text}; border: 1px solid {it.hover}; padding: 5px; }}
-QToolButton[role="page"] {{ padding: 4px 10px; }}
+QToolTip {{ background: {it.control}; color: {it.text}; border: 1px solid {it.hover};
+            padding: 5px; }}
+QToolButton[role="page"] {{ padding: 4px 3px 4px 8px; }}
+QToolBar QToolButton {{ padding: 4px 3px; }}
 QToolButton[role="page"]:checked {{ background: {it.accent}; color: white; }}
 QToolButton[role="title"] {{ font-weight: bold; padding: 1px 2px; }}
 QToolButton::menu-indicator {{ image: none; }}
@@ -128,12 +130,13 @@ QTableView, QTreeView {{ border: none; gridline-color: {it.rule}; }}
 """
 
 
-class Look:
+class Look(QObject):
     """One for the application, as Qt's own palette is."""
 
     changed = Signal()
 
     def __init__(self) -> None:
+        super().__init__()
         self.name = "dark"
         # Icons read these when they are painted, so they follow a change.
         self.icon_colours = {"color": QColor(), "color_disabled": QColor()}

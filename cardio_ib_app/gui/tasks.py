@@ -197,9 +197,3 @@ def save(case: Case, path: Path, progress: Progress) -> None:
     from cardio_ib_app.files.case_file import save_case
 
     save_case(case, path)
-
-
-def export_transfer(case: Case, path: Path, progress: Progress) -> None:
-    from cardio_ib_app.workflows.anatomy_transfer import write_transfer
-
-    write_transfer(case.anatomy, case.beat.leads, path)

@@ -1,8 +1,8 @@
 """The main window: its pages, and what happens when it closes."""
 
 from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
@@ -24,7 +24,7 @@ from cardio_ib_app.gui.style import THEMES, look
 
 
 def _page_class(name: str) -> type[Page]:
-    return getattr(import_module(f"cardio_ib_app.gui.{name}.page"), f"{name.title()}Page")
+    return resolve_name(f"cardio_ib_app.gui.{name}.page:{name.title()}Page")
 
 
 class MainWindow(QMainWindow):

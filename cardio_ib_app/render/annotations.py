@@ -127,14 +127,16 @@ def draw_scale(paper: Paper, box: Box, scale: Scale) -> None:
     paper.add(PolyCollection(bands, facecolors=scale.colours, linewidths=0))
     paper.rectangle(bar, fill=False, edgecolor=paper.palette.muted, linewidth=0.5)
     paper.text(bar.right + 0.04, bar.top + _BAR_IN / 2, scale.unit, size=SMALL_PT)
-    ticks = [(bar.left + scale.fraction(value) * width_in, text) for value, text in scale.ticks]
+    ticks = [
+        (bar.left + float(scale.fraction(value)) * width_in, text) for value, text in scale.ticks
+    ]
     lines = [[(x_in, bar.bottom), (x_in, bar.bottom + _TICK_IN)] for x_in, _ in ticks]
     paper.add(LineCollection(lines, colors=paper.palette.muted, linewidths=0.5))
     for x_in, text in _with_room(ticks):
         paper.text(x_in, bar.bottom + _TICK_IN + 0.055, text, ha="center", size=SMALL_PT)
 
 
-def _with_room(ticks: list[tuple[Any, str]]) -> list[tuple[Any, str]]:
+def _with_room(ticks: list[tuple[float, str]]) -> list[tuple[float, str]]:
     """Every label, or every second or third, and so on."""
     for step in range(1, len(ticks)):
         places_in = np.array([x_in for x_in, _ in ticks[::step]])
@@ -145,14 +147,22 @@ def _with_room(ticks: list[tuple[Any, str]]) -> list[tuple[Any, str]]:
 
 
 def draw_compass(
-    paper: Paper, box: Box, corner: tuple[int, int], arms: Sequence[tuple[str, float, float, float]]
+    paper: Paper,
+    box: Box,
+    corner: tuple[int, int],
+    arms: Sequence[tuple[str, float, float, float]],
+    backed: bool,
 ) -> None:
     """The body's axes as they point in the view. One that points at the viewer is left out."""
     palette = paper.palette
     x_in = box.right - COMPASS_IN if corner[0] else box.left + COMPASS_IN
     y_in = box.bottom - COMPASS_IN if corner[1] else box.top + COMPASS_IN
-    paper.add(Circle((x_in, y_in), COMPASS_IN, color=palette.background, alpha=0.8, linewidth=0))
-    lines, taken = [], []
+    if backed:
+        paper.add(
+            Circle((x_in, y_in), COMPASS_IN, color=palette.background, alpha=0.8, linewidth=0)
+        )
+    lines = []
+    taken: list[Box] = []
     for letter, across, up, _ in sorted(arms, key=lambda arm: -np.hypot(arm[1], arm[2])):
         length = float(np.hypot(across, up))
         if length < 0.3:

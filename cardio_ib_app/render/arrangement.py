@@ -115,7 +115,7 @@ def arrange(
 
     def merit(option: tuple[int, int]) -> tuple[float, float]:
         found, (count, _) = options[option], option
-        view_in = found.view_in if fills or len(cells) == 1 else min(found.view_in, _GOOD_VIEW_IN)
+        view_in = found.view_in if fills else min(found.view_in, _GOOD_VIEW_IN)
         gaps = len(found.rows) * count - len(cells)
         weight = _SCREEN_BONUS if count == screen_columns else 1 - 0.3 * gaps / count
         is_kept = count == screen_columns and not fills and view_in >= LEAST_VIEW_IN

@@ -14,7 +14,7 @@ from cardio_ib_app.case.view import Camera, Vector
 from cardio_ib_app.core.arrays import Array, normalised
 from cardio_ib_app.render.surfaces import outward_from_centre
 
-MARGIN = 1.03
+MARGIN = 1.01
 HEART_VIEW_DEG = (30, 0)
 """Left anterior oblique: both ventricles and the apex."""
 TORSO_VIEW_DEG = (15, 0)
@@ -92,12 +92,23 @@ def compass(body_axes: Array, camera: Camera) -> list[tuple[str, float, float, f
     return [(letter, *as_vector(arrow)) for letter, arrow in zip("LAS", arrows, strict=True)]
 
 
+def _middle_of_least_ball(points_mm: Array) -> Array:
+    """Bădoiu and Clarkson's ever shorter steps towards the furthest point."""
+    centre_mm = points_mm[0]
+    for step in range(2, 80):
+        offsets_mm = points_mm - centre_mm
+        centre_mm = centre_mm + offsets_mm[np.vecdot(offsets_mm, offsets_mm).argmax()] / step
+    return np.asarray(centre_mm)
+
+
 class Framing:
     """Fits a subject in a view, at a size that stays as it is turned."""
 
     def __init__(self, points_mm: Array, upright: Array | None = None) -> None:
         """A torso is mostly turned about its `upright` axis, and so can fill more of the view."""
         self.centre_mm = (points_mm.min(axis=0) + points_mm.max(axis=0)) / 2
+        if upright is None:
+            self.centre_mm = _middle_of_least_ball(points_mm[:: len(points_mm) // 500 + 1])
         offsets_mm = points_mm - self.centre_mm
         self._reach_mm = float(np.linalg.norm(offsets_mm, axis=1).max())
         self._half_width_mm = self._half_height_mm = self._reach_mm

@@ -49,7 +49,7 @@ _FIGURES = (
     Figure("Scar\nDice", "Scar Dice", _error("dice"), 2),
     Figure("Total act.\n(ms)", "Total activation", lambda it: it.total_activation_ms, 0),
     Figure("Scar\n(%)", "Scar", lambda it: it.scar_fraction and 100 * it.scar_fraction, 0),
-    Figure("λ", "λ", lambda it: it.regularisation and it.regularisation.strength),
+    Figure("λ", "λ", lambda it: getattr(it.regularisation, "strength", None)),
 )
 HEADINGS = ("Result", "Beat", "Verdict", *(figure.heading for figure in _FIGURES))
 _NAMING = (
@@ -65,7 +65,7 @@ def cells(row: Row) -> list[Cell]:
     told = [*readings(summary), *(error_readings(summary.errors) if summary.errors else ())]
     meanings = {reading.label: reading.explanation for reading in told}
     made = [Cell(name.casefold(), name, name) for name in (row.result, row.beat)]
-    verdict = trust and VERDICTS[trust.verdict]
+    verdict = VERDICTS[trust.verdict] if trust else None
     made.append(Cell(verdict, verdict or ABSENT, trust.reason if trust else ""))
     for figure in _FIGURES:
         value = figure.value(summary)

@@ -82,7 +82,14 @@ def _section(anatomy: Anatomy, normal: Array, reach_mm: float) -> Shell:
     centre_mm = (grid.positions_mm.min(axis=0) + grid.positions_mm.max(axis=0)) / 2
     size_mm = 2 * (np.linalg.norm(grid.positions_mm - centre_mm, axis=1).max() + grid.spacing_mm)
     centre_mm = centre_mm + normal * (reach_mm - centre_mm @ normal)
-    plane = pv.Plane(centre_mm, normal, size_mm, size_mm, _SECTION_STEPS, _SECTION_STEPS)
+    plane = pv.Plane(
+        center=centre_mm,
+        direction=normal,
+        i_size=size_mm,
+        j_size=size_mm,
+        i_resolution=_SECTION_STEPS,
+        j_resolution=_SECTION_STEPS,
+    )
     points_mm = np.array(plane.points)
     half_cells = (points_mm - grid.origin_mm) @ grid.axes.T * (2 / grid.spacing_mm)
     fill = ndimage.map_coordinates(grid.fill, half_cells.T, output=float, order=1)

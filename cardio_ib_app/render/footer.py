@@ -110,9 +110,18 @@ def notice_block(composition: Composition, sheet: Sheet, notes: list[Line]) -> B
 
 
 def own_warnings(composition: Composition) -> list[str]:
-    """Those of the methods in the views, each once."""
-    found = (display.result for display in [composition.display, *results(composition).values()])
-    return [*{text: None for it in found if isinstance(it, Reconstruction) for text in it.warnings}]
+    """Those of the methods in the views. One that not all of them share says whose it is."""
+    found = {
+        name: display.result.warnings
+        for name, display in results(composition).items()
+        if isinstance(display.result, Reconstruction)
+    }
+    said = (
+        text if all(text in others for others in found.values()) else f"{name}: {text}"
+        for name, warnings in found.items()
+        for text in warnings
+    )
+    return list(dict.fromkeys(said))
 
 
 def other_warnings(display: Display) -> list[str]:

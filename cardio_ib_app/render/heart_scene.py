@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyvista as pv
+from vtkmodules.vtkFiltersCore import vtkFeatureEdges
 
 from cardio_ib_app.analysis.maps import interpolated
 from cardio_ib_app.anatomy.segments import segment_at
@@ -28,6 +29,7 @@ class HeartScene(Scene):
         if cut is not None:
             self._whole = cut_heart(display.case.anatomy, self.shell, cut)
             self._solid = self._whole.shell
+            self._outline_section(cut)
         if shown.values is None:
             self._draw(self._whole.shell.mesh(), NO_VALUE)
             return
@@ -59,6 +61,14 @@ class HeartScene(Scene):
     def show_probe(self, probe: Probe | None) -> None:
         point_mm = None if probe is None or probe.point_mm is None else np.array(probe.point_mm)
         self._probe_mm = point_mm if point_mm is not None and self._is_left(point_mm) else None
+
+    def _outline_section(self, cut: Cut) -> None:
+        """Or the wall could not be told from the endocardium behind it."""
+        rim = vtkFeatureEdges()
+        rim.ExtractAllEdgeTypesOff()
+        rim.BoundaryEdgesOn()
+        rim.SetInputData(cut_inside(self.display.case.anatomy, self.shell, cut)[-1].mesh())
+        self._draw_lines(rim, INK, 1.0)
 
     def _split(self) -> tuple[HeartSurface, Shell]:
         """The part that has values, and the rest, along a smooth edge."""

@@ -28,6 +28,7 @@ from cardio_ib_app.render.wording import RESEARCH_ONLY, number
 TALLEST_IN = 240 / MM_PER_IN
 """About the most that a journal's page takes."""
 _BETWEEN_IN = 0.1
+_SHRINK = 1.12
 _SMALLEST_VIEW_IN = 0.3
 _MOST_FINE_PIXELS = 420_000
 """Software OpenGL multisamples this many in about a tenth of a second."""
@@ -162,8 +163,8 @@ class Page:
         sheet = self._sheet
         if "title" in sheet.parts:
             place_in = sheet.width_in - sheet.margin_in, sheet.margin_in + 0.075
-            style = {"size": 9, "ha": "right", "weight": "bold", "color": sheet.palette.cursor}
-            self.paper.text(*place_in, number(time_ms, 0, "ms"), **style)
+            text, colour = number(time_ms, 0, "ms"), sheet.palette.cursor
+            self.paper.text(*place_in, text, size=9, ha="right", weight="bold", color=colour)
 
     @property
     def _pixels(self) -> Array:
@@ -199,8 +200,8 @@ def _roomier(sheet: Sheet) -> Sheet | None:
         return replace(sheet, parts=sheet.parts - {spare[0]}) if spare else None
     if sheet.height_in is None or sheet.width_in > 20:
         return None
-    size_in = {"width_in": 1.12 * sheet.width_in, "height_in": 1.12 * sheet.height_in}
-    return replace(sheet, dpi=sheet.dpi / 1.12, **size_in)
+    width_in, height_in = _SHRINK * sheet.width_in, _SHRINK * sheet.height_in
+    return replace(sheet, width_in=width_in, height_in=height_in, dpi=sheet.dpi / _SHRINK)
 
 
 @contextmanager

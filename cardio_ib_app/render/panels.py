@@ -1,5 +1,6 @@
 """The 3-D views of an exported page, with their headings, captions and colour bars."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -86,6 +87,7 @@ class Panels:
         camera = (
             shot.snug if turn_deg is None else turned(shot.camera, self._body_axes[2], turn_deg)
         )
+        is_framed = shot.snug is shot.camera
         size_px = round(box.width * paper.figure.dpi), round(box.height * paper.figure.dpi)
         self._studio.call(scene)
         if scene.moves:
@@ -95,8 +97,13 @@ class Panels:
         middle_in = box.left + box.width / 2
         if shot.has_compass:
             corner = (0, 1) if turn_deg is not None else self._freest_corner(image)
-            annotations.draw_compass(paper, box, corner, compass(self._body_axes, camera))
-        caption = view_name(self._body_axes, camera.direction)
+            # Only a view that the user has zoomed or moved can fill its corners.
+            arms = compass(self._body_axes, camera)
+            annotations.draw_compass(paper, box, corner, arms, backed=is_framed)
+        # An angle stays on one line with its name.
+        caption = re.sub(
+            r" (?=\d)", "\N{NO-BREAK SPACE}", view_name(self._body_axes, camera.direction)
+        )
         caption += f"{DOT}{number(time_ms, 0, 'ms')}" if scene.moves else ""
         most_lines = layout.caption_lines
         lines = wrapped(caption, layout.side_in, SMALL_PT, joint=DOT, most_lines=most_lines)

@@ -12,7 +12,7 @@ from matplotlib.font_manager import FontProperties, get_font_names
 from matplotlib.patches import Rectangle
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
-from matplotlib.transforms import Affine2D, ScaledTranslation
+from matplotlib.transforms import Affine2D
 
 from cardio_ib_app.render.palette import Palette
 
@@ -58,8 +58,7 @@ class Paper:
         self.palette = palette
         size_in = width_in + _ROUNDING_PX / dpi, height_in + _ROUNDING_PX / dpi
         self.figure = Figure(size_in, dpi, facecolor=palette.background)
-        top_left = ScaledTranslation(0, 1, self.figure.transFigure)
-        self.inches = Affine2D().scale(1, -1) + self.figure.dpi_scale_trans + top_left
+        self.inches = Affine2D().scale(1, -1).translate(0, size_in[1]) + self.figure.dpi_scale_trans
 
     def text(self, left_in: float, down_in: float, text: str, **style: Any) -> None:
         """`down_in` is the middle of the line."""

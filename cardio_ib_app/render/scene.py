@@ -13,6 +13,7 @@ import pyvista as pv
 from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonCore import reference, vtkLookupTable
 from vtkmodules.vtkCommonDataModel import vtkStaticCellLocator
+from vtkmodules.vtkCommonExecutionModel import vtkAlgorithm
 from vtkmodules.vtkFiltersCore import vtkContourFilter
 from vtkmodules.vtkRenderingCore import vtkActor, vtkPolyDataMapper
 
@@ -159,13 +160,16 @@ class Scene:
         """They follow the mesh's scalars, at the levels that the filter is given."""
         contours = vtkContourFilter(compute_normals=False, compute_scalars=False)
         contours.SetInputData(mesh)
+        self._draw_lines(contours, colour, weight)
+        return contours
+
+    def _draw_lines(self, source: vtkAlgorithm, colour: str, weight: float) -> None:
         actor = self._draw(None, colour, line_width=weight * self.line_px, lighting=False)
         mapper = actor.GetMapper()
-        mapper.SetInputConnection(contours.GetOutputPort())
+        mapper.SetInputConnection(source.GetOutputPort())
         # Lifted a little, or the surface that they lie on would break them up.
         mapper.SetResolveCoincidentTopologyToPolygonOffset()
         mapper.SetRelativeCoincidentTopologyLineOffsetParameters(0, -60)
-        return contours
 
     def _set_scale(self, scale: Scale) -> None:
         if scale is self.scale:

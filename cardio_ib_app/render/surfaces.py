@@ -44,7 +44,7 @@ class Shell:
             return Shell.of(pv.PolyData())
         mesh = self.mesh()
         mesh["levels"] = levels
-        return Shell.of(mesh.clip_scalar(scalars="levels", invert=False))
+        return Shell.of(mesh.clip_scalar(scalars="levels", invert=False).triangulate())
 
     def mesh(self) -> pv.PolyData:
         if not len(self.faces):

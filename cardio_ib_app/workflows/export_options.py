@@ -108,7 +108,7 @@ class Options:
         parts = frozenset(self.usual_parts(path, views) if self.parts is None else self.parts)
         if kind == "report":
             width_in, height_in = (mm / MM_PER_IN for mm in A4_MM)
-            return Sheet(width_in, height_in, 300, PAPER, parts, self.columns, is_report=True)
+            return Sheet(width_in, height_in, self.dpi, PAPER, parts, self.columns, is_report=True)
         if kind == "movie":
             width_px, height_px = self._size_px(path)
             dpi = max(math.sqrt(width_px * height_px / _MOVIE_AREA_IN2), _LEAST_MOVIE_DPI)

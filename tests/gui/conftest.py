@@ -1,12 +1,21 @@
+import gc
 import os
 
 import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QFrame, QLineEdit, QMessageBox
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QFileDialog,
+    QFrame,
+    QLineEdit,
+    QMessageBox,
+    QToolBar,
+)
 
-PATIENCE_MS = 180_000
+PATIENCE_MS = 60_000
 
 
 @pytest.fixture(scope="session")
@@ -25,6 +34,15 @@ def recovery_folder(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(state))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(state / "config"))
     return state / "cardio-ib" / "recovery"
+
+
+@pytest.fixture(autouse=True)
+def _collect_in_the_windows_thread():
+    """As the command does: a worker's collection would destroy Qt objects in the wrong thread."""
+    gc.disable()
+    yield
+    gc.collect()
+    gc.enable()
 
 
 class User:
@@ -53,6 +71,40 @@ class User:
         self.qtbot.mouseClick(
             widget, Qt.MouseButton.LeftButton, pos=QPoint(8, widget.height() // 2)
         )
+
+    def press(self, action):
+        """Its button on the toolbar."""
+        self.click(self.window.findChild(QToolBar).widgetForAction(action))
+
+    def take(self, *texts):
+        """Clicks through the menu bar, to the item whose text starts with the last of these."""
+        holder = self.window.menuBar()
+        for text in texts:
+            holder = self.take_from(holder, text)
+
+    def take_from(self, menu, text):
+        action = next(it for it in menu.actions() if it.text().replace("&", "").startswith(text))
+        assert action.isEnabled(), text
+        submenu, middle = action.menu(), menu.actionGeometry(action).center()
+        self.qtbot.mouseClick(menu, Qt.MouseButton.LeftButton, pos=middle)
+        return submenu
+
+    def point(self, pane, point_mm):
+        """Where a place in the body is in a pane, by VTK's own projection."""
+        renderer, plotter = pane.plotter.renderer, pane.plotter
+        renderer.SetWorldPoint(*point_mm, 1)
+        renderer.WorldToView()
+        across, up, _ = renderer.GetViewPoint()
+        return QPoint(
+            round((1 + across) / 2 * plotter.width()), round((1 - up) / 2 * plotter.height())
+        )
+
+    def drag(self, widget, by_px):
+        start, button = widget.rect().center(), Qt.MouseButton.LeftButton
+        self.qtbot.mousePress(widget, button, pos=start)
+        for share in (0.5, 1):
+            self.qtbot.mouseMove(widget, start + QPoint(*by_px) * share)
+        self.qtbot.mouseRelease(widget, button, pos=start + QPoint(*by_px))
 
     def answer(self, name):
         self.click(self.dialog(QMessageBox).button(QMessageBox.StandardButton[name]))
@@ -93,7 +145,8 @@ class User:
 
     def pixels(self, widget):
         """From the X server, so that nothing counts which was not really drawn."""
-        self.qtbot.wait(400)
+        for _ in range(4):
+            self.qtbot.wait(40)
         window = widget.window()
         corner = widget.mapTo(window, widget.rect().topLeft())
         picture = window.screen().grabWindow(

@@ -23,7 +23,8 @@ def test_the_preview_follows_the_choices_and_is_what_the_file_holds(user, tmp_pa
 
     user.choose(form.format, ".gif")
     form.speed.selectAll()
-    qtbot.keyClicks(form.speed, "0.01\t")
+    qtbot.keyClicks(form.speed, "0.01")
+    qtbot.keyClick(form.speed, Qt.Key.Key_Return)
     assert "choose MP4" in user.settle(dialog).status.text()
     assert not dialog.confirm.isEnabled()
 

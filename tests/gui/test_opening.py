@@ -46,7 +46,7 @@ def test_only_what_a_file_leaves_open_is_asked_and_a_patients_name_stays_out(
     user.wait()
     window, name = user.window, user.session.case.recording.name
     assert name.startswith("ecg-")
-    assert window.case_panel.recording.currentText() == name
+    assert window.explore.case_panel.recording.currentText() == name
     assert window.windowTitle() == f"{name} — CardioIB"
     window.do.save.trigger()
     chooser = user.dialog(QFileDialog)
@@ -78,5 +78,5 @@ def test_dropped_files_with_a_matrix_and_no_electrodes_open_to_their_traces(star
     user.wait()
     assert user.session.case.anatomy.given_transfer.kind == "potentials"
     assert len(user.session.display.traces.names) == 114
-    assert "No body map" in user.window.views.panes["ecg"].overlay.sentence
-    assert np.mean(user.pixels(user.window.traces).min(axis=2) > 100) > 0.02
+    assert "No body map" in user.window.explore.views.panes[0].overlay.sentence
+    assert np.mean(user.pixels(user.window.explore.traces).min(axis=2) > 100) > 0.02

@@ -28,7 +28,7 @@ def drag(user, plot, start, end):
 
 
 def open_beats(user):
-    user.click(user.window.case_panel.beats)
+    user.click(user.window.explore.case_panel.beats)
     dialog = user.dialog(BeatsDialog)
     user.qtbot.waitExposed(dialog)
     user.qtbot.wait(100)
@@ -83,7 +83,7 @@ def test_a_long_record_is_read_again_at_another_stretch(start, shared_data, tmp_
 def test_the_anatomy_is_corrected_in_a_live_view_and_its_matrix_exported(user, tmp_path):
     user.session.playhead.set_playing(False)
     before = user.session.case
-    user.click(user.window.case_panel.correct)
+    user.click(user.window.explore.case_panel.correct)
     dialog = user.settle(user.dialog(AnatomyDialog))
     controls, torso, pose = dialog.controls, dialog.panes["torso"].plotter, dialog.pose
     picture, (left, _, head) = user.pixels(torso), before.anatomy.body_axes

@@ -1,8 +1,5 @@
-import threading
-
 import numpy as np
 import pytest
-from matplotlib.image import imread
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMessageBox
 
@@ -13,20 +10,17 @@ from cardio_ib_app.gui.assessment_dialog import AssessmentDialog
 from cardio_ib_app.gui.case_dialog import CaseDialog
 from cardio_ib_app.gui.simulate_dialog import SimulateDialog
 from cardio_ib_app.workflows import assess_model
+from tests.gui.screen import changed_share
 from tests.patients import write_patient
 
 
 def click_time(user, time_ms):
-    traces = user.window.traces
+    traces = user.window.explore.traces.beat
     scene_point = traces.plots[0].vb.mapViewToScene(QPoint(round(time_ms), 0))
     user.qtbot.mouseClick(
         traces.viewport(), Qt.MouseButton.LeftButton, pos=traces.mapFromScene(scene_point)
     )
     assert user.session.playhead.time_ms == pytest.approx(time_ms, abs=3)
-
-
-def changed_share(before, after):
-    return np.mean(np.abs(before - after).max(axis=2) > 20)
 
 
 def open_folder(user, folder):
@@ -39,15 +33,15 @@ def test_the_window_starts_by_playing_an_infarct_with_its_errors(user):
     assert user.session.playhead.playing
     assert user.session.case.result.method == "svs"
     assert user.session.display.summary.scar_found
-    assert float(user.window.metrics.errors.values["Scar Dice"]) > 0.6
-    tmp = user.window.views.panes["tmp"].plotter
+    assert float(user.window.explore.metrics.errors.values["Scar Dice"]) > 0.6
+    tmp = user.window.explore.views.panes[1].plotter
     assert max(changed_share(user.pixels(tmp), user.pixels(tmp)) for _ in range(4)) > 0.02
 
 
 def test_a_real_case_is_drawn_in_four_views_and_two_follow_the_cursor(user, shared_data):
     open_folder(user, shared_data / "cases" / "ecgsim-male")
-    user.choose(user.window.case_panel.method, "greensite")
-    user.window.case_panel.run.click()
+    user.choose(user.window.explore.case_panel.method, "greensite")
+    user.window.explore.case_panel.run.click()
     user.wait()
     case = user.session.case
     assert (case.recording.name, case.result.method) == ("ecg.csv", "greensite")
@@ -55,7 +49,8 @@ def test_a_real_case_is_drawn_in_four_views_and_two_follow_the_cursor(user, shar
     views = []
     for time_ms in (case.beat.qrs_onset_ms + 20, case.beat.qrs_end_ms - 30):
         click_time(user, time_ms)
-        views.append({name: user.pixels(p.plotter) for name, p in user.window.views.panes.items()})
+        panes = zip(user.session.view.maps, user.window.explore.views.panes, strict=True)
+        views.append({choice.name: user.pixels(pane.plotter) for choice, pane in panes})
     for name, first in views[0].items():
         drawn = np.abs(first - first[0, 0]).max(axis=2) > 20
         assert 0.08 < drawn.mean() < 0.8, name
@@ -64,7 +59,7 @@ def test_a_real_case_is_drawn_in_four_views_and_two_follow_the_cursor(user, shar
         assert moved > 0.02 if name in ("ecg", "tmp") else moved == 0, name
 
 
-def test_a_beat_is_simulated_reconstructed_saved_and_exported_by_clicking(user, tmp_path):
+def test_a_beat_is_simulated_reconstructed_and_saved_by_clicking(user, tmp_path):
     window = user.window
     window.do.simulate.trigger()
     dialog = user.dialog(SimulateDialog)
@@ -72,20 +67,18 @@ def test_a_beat_is_simulated_reconstructed_saved_and_exported_by_clicking(user, 
     user.choose(dialog.origin, RV_SEGMENT)
     dialog.confirm.click()
     user.wait()
-    assert window.metrics.figures.values["Origin"] == "RV free wall"
+    assert window.explore.metrics.figures.values["Origin"] == "RV free wall"
 
-    window.case_panel.run.click()
+    user.choose(window.explore.case_panel.method, "svs")
+    window.explore.case_panel.run.click()
     user.wait()
-    assert float(window.metrics.errors.values["Activation r"]) > 0.9
+    assert float(window.explore.metrics.errors.values["Activation r"]) > 0.9
     assert "unsaved" in window.windowTitle()
 
     user.pick_file(window.do.save, tmp_path / "paced.cib")
     user.wait()
     assert window.windowTitle().startswith("paced.cib —")
-    assert open_case(tmp_path / "paced.cib").result.method == "fit"
-    user.pick_file(window.do.export_figure, tmp_path / "figure.png")
-    user.wait()
-    assert imread(tmp_path / "figure.png").std() > 0.1
+    assert open_case(tmp_path / "paced.cib").result.method == "svs"
 
 
 @pytest.mark.parametrize(
@@ -106,23 +99,9 @@ def test_bad_input_gets_one_message_and_leaves_the_case(user, tmp_path, fault, m
     assert user.session.case is case
 
 
-def test_training_runs_off_the_windows_thread_and_can_be_cancelled(user, tmp_path):
-    window, case = user.window, user.session.case
-    user.pick_file(window.do.train, tmp_path / "model.safetensors")
-    job = window.runner.jobs[0]
-    user.qtbot.waitUntil(lambda: "Simulating beats" in window.status.job.text(), timeout=120_000)
-    user.qtbot.waitUntil(lambda: job.update.fraction > 0, timeout=120_000)
-    assert any(thread.name.startswith("long-job") for thread in threading.enumerate())
-    window.status.cancel.click()
-    user.wait()
-    assert not (tmp_path / "model.safetensors").exists()
-    assert user.session.case is case
-    assert user.session.message is None
-
-
 def test_unsaved_results_are_not_lost_without_a_question(user, tmp_path):
-    user.choose(user.window.case_panel.method, "svs")
-    user.window.case_panel.run.click()
+    user.choose(user.window.explore.case_panel.method, "svs")
+    user.window.explore.case_panel.run.click()
     user.wait()
     case = user.session.case
     write_ecg_csv(case.recording, tmp_path / "next.csv")
@@ -138,10 +117,10 @@ def test_unsaved_results_are_not_lost_without_a_question(user, tmp_path):
 
 
 def test_a_fit_improves_on_screen_and_is_scored_against_a_loaded_site(user, tmp_path):
-    shown, metrics = [], user.window.metrics
+    shown, metrics = [], user.window.explore.metrics
     user.session.playhead.set_playing(False)
     user.session.display_changed.connect(lambda: shown.append(user.session.display.summary))
-    user.window.case_panel.run.click()
+    user.window.explore.case_panel.run.click()
     user.wait()
     *early, final = shown
     assert {summary.trust.verdict for summary in early} == {"unchecked"}
@@ -157,9 +136,9 @@ def test_a_fit_improves_on_screen_and_is_scored_against_a_loaded_site(user, tmp_
 def test_the_model_is_judged_and_a_click_shows_a_beat_beside_its_synthesis(user, monkeypatch):
     monkeypatch.setattr(assess_model, "_TRAINING_BEATS", 16)
     monkeypatch.setattr(assess_model, "_SYNTHESES", 16)
-    assert user.window.metrics.verdict.word.text() == "Plausible"
+    assert user.window.explore.metrics.verdict.word.text() == "Plausible"
     user.session.playhead.set_playing(False)
-    user.choose(user.window.case_panel.model, "assess")
+    user.choose(user.window.explore.case_panel.model, "assess")
     dialog = user.dialog(AssessmentDialog)
     assert 2 < float(dialog.figures.values["Generalisation, G"].split()[0]) < 20
     before = [user.pixels(pane.plotter) for pane in dialog.panes]

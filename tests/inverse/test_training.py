@@ -66,6 +66,8 @@ def test_a_stopped_run_goes_on_to_the_same_weights(learn, model):
     updates = []
     assert same_weights(learn(updates.append, CheckpointFile("a run")), model)
     assert updates[0].fraction > 0.6
+    assert updates[0].curves.loss == model.curves.loss[:21]
+    assert min(error for _, error in model.curves.held_out_mse) == model.held_out_mse
 
 
 def test_no_weight_is_learnt_from_the_validation_beats(learn, library):

@@ -9,6 +9,7 @@ from cardio_ib_app.core.tasks import open_executor, run_tasks
 from cardio_ib_app.studies import flatness, geometry, tuning
 from cardio_ib_app.studies.exams import Change
 from cardio_ib_app.studies.findings import verdicts
+from cardio_ib_app.studies.folder import read_study
 from cardio_ib_app.studies.plan import Plan
 from cardio_ib_app.studies.protocol import LEVELS, Size
 from cardio_ib_app.studies.run import run_study
@@ -47,6 +48,8 @@ def test_pathology_resumes_and_a_cluster_that_loses_a_worker_agrees(standard, tm
     page = (local / "report.html").read_text()
     assert page.count('src="data:image/png') == page.count("src=") == 2
     assert f"{means.loc['nearest', 'mse']:.4f} ±" in page
+    contents = read_study(local)
+    assert (len(contents.plates), len(contents.tables[-1].rows)) == (2, len(results))
 
     def kill_one(update):
         if update.stage.startswith("Tuning: 1"):

@@ -46,7 +46,7 @@ def test_a_picture_has_its_size_and_the_saved_view_at_the_moment_asked_for(case,
 def test_vector_figures_keep_text_as_text_and_only_the_views_as_images(case, tmp_path):
     behind = Camera(tuple(case.anatomy.body_axes[1]), tuple(case.anatomy.body_axes[2]))
     view = View(maps=(MapChoice("activation", "manual", (0, 400)),), heart_camera=behind)
-    for name in ("a.svg", "a.pdf"):
+    for name in ("a.svg", "a.pdf", "a.png"):
         export(replace(case, view=view), tmp_path / name, dpi=72, parts=["title", "opposite"])
     root, page = ElementTree.parse(tmp_path / "a.svg"), PdfReader(tmp_path / "a.pdf").pages[0]
     svg_text = " ".join(text.text for text in root.iterfind(".//{*}text") if text.text)
@@ -54,21 +54,27 @@ def test_vector_figures_keep_text_as_text_and_only_the_views_as_images(case, tmp
         for words in (ODD_NAME, "Posterior", "Anterior", "400", "not diagnosis", "Trust"):
             assert words in text
     assert len(root.findall(".//{*}image")) == len(page.images) == 2
-    # Each view is a plain image, the right way up.
-    export(replace(case, view=view), tmp_path / "a.png", dpi=72, parts=["title", "opposite"])
-    whole, first = np.array(Image.open(tmp_path / "a.png")), np.array(page.images[0].image)
-    rows, columns, _ = first.shape
-    places = (whole[top : top + rows, left : left + columns] for top, left in np.ndindex(70, 6))
-    assert max(np.mean(place == first) for place in places) > 0.95
     assert float(page.mediabox.width) == pytest.approx(89 / 25.4 * 72, abs=0.01)
     fonts = [font.get_object() for font in page["/Resources"]["/Font"].values()]
     assert {font["/DescendantFonts"][0]["/Subtype"] for font in fonts} == {"/CIDFontType2"}
+
+    # At 72 dpi a point is a pixel, so each image must lie just as it does in the PNG.
+    placed = {}
+    page.extract_text(visitor_operand_before=lambda _, at, cm, __: placed.update({str(at): cm}))
+    whole = np.array(Image.open(tmp_path / "a.png"), int)
+    for name in page.images.keys():  # noqa: SIM118 - iterating gives the images
+        width, _, _, height, left, bottom = np.round(placed[str([name])]).astype(int)
+        image = np.array(page.images[name].image)[:: np.sign(height)]
+        top = len(whole) - max(bottom, bottom + height)
+        assert np.abs(whole[top : top + abs(height), left : left + width] - image).mean() < 8
 
 
 def test_the_report_is_one_a4_page_with_the_verdict_figures_and_warnings(case, tmp_path):
     warned = replace(case.result, warnings=("Mind <this> $x$.",), novelty_percentile=100.0)
     case = replace(case, reconstructions=(warned,))
-    export(case, tmp_path / "a.pdf", report=True, maps=["scar"], parts=["traces", "bullseye"])
+    export(
+        case, tmp_path / "a.pdf", report=True, maps=["scar"], dpi=72, parts=["traces", "bullseye"]
+    )
     (page,) = PdfReader(tmp_path / "a.pdf").pages
     assert np.array(page.mediabox[2:], float) * 25.4 / 72 == pytest.approx([210, 297], abs=0.1)
     text, summary = re.sub(r"\s+", " ", page.extract_text()), shown_display(case).summary

@@ -9,11 +9,14 @@ from cardio_ib_app.anatomy.model import TEMPLATES
 from cardio_ib_app.anatomy.segments import segment_centre_mm
 from cardio_ib_app.benchmarks.accuracy import measure_accuracy
 from cardio_ib_app.core.progress import Cancelled
+from cardio_ib_app.files.model_cache import keep_model
+from cardio_ib_app.files.model_file import save_model
 from cardio_ib_app.inverse import svs
 from cardio_ib_app.inverse.model import Subject, Training
 from cardio_ib_app.signals.leads import named_lead_set
 from cardio_ib_app.synthesis.recipe import PHYSICS_VERSION, Recipe
 from cardio_ib_app.workflows import reconstruct as workflow
+from cardio_ib_app.workflows.models import delete_model, list_models
 
 reconstruct = partial(workflow.reconstruct, method="svs")
 
@@ -94,6 +97,36 @@ def test_a_model_serves_only_its_own_heart_and_leads(standard, paced, tmp_path):
     path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(InputError, match="damaged"):
         reconstruct(paced, standard, model=path)
+
+
+def shipped_for(case):
+    return workflow.find_model(Subject.of(case.anatomy, case.beat.leads), Training())
+
+
+def test_a_cached_model_of_any_size_serves_until_it_is_deleted(example_case):
+    case = replace(example_case, anatomy=replace(example_case.anatomy))
+    shipped = shipped_for(case)
+    path = keep_model(replace(shipped, settings=Training(beats=64, steps=10)))
+    assert [it.path for it in list_models(case) if it.is_default] == [path]
+    _, (warning,) = workflow.prepared_for(case, "svs", None, "cpu", never_train)
+    assert "short training, on 64 beats for 10 steps" in warning
+
+    delete_model(path)
+    model, warnings = workflow.prepared_for(case, "svs", None, "cpu", never_train)
+    assert (model.settings, warnings) == (shipped.settings, [])
+    (default,) = [it for it in list_models(case) if it.is_default]
+    with pytest.raises(InputError, match="only cached models"):
+        delete_model(default.path)
+
+    path.write_bytes(b"half a model")
+    assert list_models(case)[0].facts is None
+
+
+def test_a_result_says_if_its_model_is_from_another_simulator(example_case, tmp_path):
+    path = tmp_path / "old.safetensors"
+    save_model(replace(shipped_for(example_case), physics_version=PHYSICS_VERSION - 1), path)
+    found = workflow.reconstruct_case(example_case, "svs", path).reconstructions[-1]
+    assert "another version of CardioIB" in found.warnings[-1]
 
 
 @pytest.mark.parametrize("leads", ["vest", "12-lead"])

@@ -74,8 +74,7 @@ class Arrangement:
     @property
     def has_truth(self) -> bool:
         """For this map, of any beat that is drawn."""
-        beats = [entry.beat for entry in self.drawn] or [self.beat]
-        return any(beat and self.map in truth_maps(beat.case) for beat in beats)
+        return any(self.map in truth_maps(beat.case) for beat in self._beats_of(self.drawn))
 
     @property
     def against(self) -> Entry | str:
@@ -150,10 +149,15 @@ class Arrangement:
 
     def _truth_beside(self, entries: list[Entry]) -> ComparedBeat | None:
         """Several beats have several truths, which only the differences can show."""
-        beats = {entry.beat for entry in entries} or {self.beat}
-        beat = beats.pop()
-        is_wanted = self.shows_truth and not beats
-        return beat if is_wanted and beat and self.map in truth_maps(beat.case) else None
+        beats = self._beats_of(entries)
+        if self.shows_truth and len(beats) == 1 and self.map in truth_maps(beats[0].case):
+            return beats[0]
+        return None
+
+    def _beats_of(self, entries: list[Entry]) -> list[ComparedBeat]:
+        """With no results, the selected beat may still have a truth."""
+        beats = list({entry.beat for entry in entries})
+        return beats if beats or self.beat is None else [self.beat]
 
     def _forget_what_has_gone(self) -> None:
         beats, entries = self._comparison.beats, self._comparison.entries

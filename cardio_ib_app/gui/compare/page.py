@@ -112,7 +112,7 @@ class ComparePage(Page):
         session.view_changed.connect(self._follow_view)
 
     def composition(self) -> Composition | None:
-        return self._drawing and self.grid.composition(self._drawing.display)
+        return None if self._drawing is None else self.grid.composition(self._drawing.display)
 
     def unsaved(self) -> str:
         comparison = self.comparison

@@ -36,8 +36,9 @@ class Tuner:
         """The latest that was asked for, which the result may not have reached yet."""
         if self._asked is not None:
             return self._asked[0]
-        chosen = self._chosen
-        return chosen.strength if chosen else self.curve and self.curve.automatic
+        if self._chosen is not None:
+            return self._chosen.strength
+        return None if self.curve is None else self.curve.automatic
 
     def follow(self, entry: Entry | None) -> None:
         """Also when its result has changed, since another run may have given it another order."""

@@ -1,12 +1,14 @@
 """What the window shows while no case is open."""
 
+import re
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QVBoxLayout, QWidget
 
 from cardio_ib_app.gui.actions import Actions
 from cardio_ib_app.gui.jobs import JobRunner, Tie
-from cardio_ib_app.gui.widgets import button, empty, label
+from cardio_ib_app.gui.widgets import button, empty, label, menu_text
 
 CENTRED = Qt.AlignmentFlag.AlignHCenter
 _MOST_RECENT = 5
@@ -42,7 +44,7 @@ class Welcome(QFrame):
         for column, (title, actions) in enumerate(it for it in lists.items() if it[1]):
             self._lists.addWidget(label(title, "heading"), 0, column)
             for row, action in enumerate(actions, start=1):
-                link = button(action, action.text(), "link")
+                link = button(action, menu_text(re.sub("&(.)", r"\1", action.text())), "link")
                 self._lists.addWidget(link, row, column, Qt.AlignmentFlag.AlignLeft)
         hint = label("You can also drop files, or a patient's folder, on this window.", "note")
         hint.setContentsMargins(0, 20, 0, 0)

@@ -26,6 +26,10 @@ if TYPE_CHECKING:
 KINDS = tuple(FORMATS)
 _FORM_PX = 310
 _SLIDER_STEPS = 200
+_TAB_STYLE = """
+QTabBar::tab { padding: 7px 0; border: none; border-bottom: 2px solid palette(mid); }
+QTabBar::tab:selected { border-bottom-color: palette(highlight); font-weight: bold; }
+"""
 
 
 class ExportDialog(PreviewDialog):
@@ -52,10 +56,12 @@ class ExportDialog(PreviewDialog):
         self.check = self._ask_for_name
 
         self.tabs = QTabBar(drawBase=False, expanding=True)
+        self.tabs.setStyleSheet(_TAB_STYLE)
         for name in KINDS:
             self.tabs.addTab(name.capitalize())
         self.form, self.preview = ExportForm(composition), PreviewPane()
-        self.position = QSlider(Qt.Orientation.Horizontal, maximum=_SLIDER_STEPS)
+        self.position = QSlider(Qt.Orientation.Horizontal)
+        self.position.setMaximum(_SLIDER_STEPS)
         start_ms, end_ms = composition.display.span_ms
         share = (shown_ms(composition) - start_ms) / (end_ms - start_ms)
         self.position.setValue(round(_SLIDER_STEPS * share))

@@ -26,7 +26,8 @@ _CONTENTS = {"all": "Maps, time series and ECG", **DATA}
 
 
 def _number(limits: tuple[float, float], decimals: int, unit: str, step: float) -> QDoubleSpinBox:
-    made = QDoubleSpinBox(decimals=decimals, suffix=unit, singleStep=step, keyboardTracking=False)
+    made = QDoubleSpinBox(decimals=decimals, suffix=unit, singleStep=step)
+    made.setKeyboardTracking(False)
     made.setRange(*limits)
     return made
 
@@ -95,7 +96,7 @@ class ExportForm(QWidget):
             columns=given(self.columns, self.columns.currentData()),
             background=given(self.background, self.background.currentData()),
             width_mm=given(self.width_mm, self.width_mm.value()),
-            dpi=round(self.dpi.value()),
+            dpi=given(self.dpi, round(self.dpi.value()), Options.dpi),
             report=self.kind == "report",
             size_px=given(self.frame, _SIZES_PX[self.frame.currentIndex()]),
             duration_s=given(self.duration, self.duration.value()),

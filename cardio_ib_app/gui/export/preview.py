@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
 
 from cardio_ib_app.workflows.export_preview import Preview
 
-_BORDER_PX = 10
+_BORDERS_PX = QSize(20, 20)
 
 
 class Picture(QWidget):
@@ -24,7 +24,7 @@ class Picture(QWidget):
     @property
     def room_px(self) -> QSize:
         """In the screen's own pixels."""
-        return (self.size() - 2 * QSize(_BORDER_PX, _BORDER_PX)) * self.devicePixelRatioF()
+        return (self.size() - _BORDERS_PX) * self.devicePixelRatioF()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -46,7 +46,10 @@ class PreviewPane(QStackedWidget):
     def __init__(self) -> None:
         super().__init__()
         self.picture = Picture()
-        self.table = QTableWidget(alternatingRowColors=True, showGrid=False, wordWrap=False)
+        self.table = QTableWidget()
+        self.table.setAlternatingRowColors(True)
+        self.table.setShowGrid(False)
+        self.table.setWordWrap(False)
         self.table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
         self.table.verticalHeader().hide()

@@ -5,11 +5,11 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QHBoxLayout, QLineEdit, QWidget
 
 from cardio_ib_app.files.ecg_orientation import LEADS_IN_COLUMNS, LEADS_IN_ROWS
-from cardio_ib_app.gui.case_dialog import LONGEST_MS
 from cardio_ib_app.gui.dialogs import Form, choices
 from cardio_ib_app.gui.widgets import label
 
 _STATED = "As each file states"
+_LONGEST_MS = 1e9
 
 
 class ReadingDialog(Form):
@@ -33,7 +33,7 @@ class ReadingDialog(Form):
         self.limited = QCheckBox("Only from")
         self.limited.setChecked(bool(options.get("window_ms")))
         self.ends = [
-            QDoubleSpinBox(minimum=-LONGEST_MS, maximum=LONGEST_MS, decimals=0, suffix=" ms")
+            QDoubleSpinBox(minimum=-_LONGEST_MS, maximum=_LONGEST_MS, decimals=0, suffix=" ms")
             for _ in range(2)
         ]
         for end, time_ms in zip(self.ends, options.get("window_ms") or (0, 1000), strict=True):

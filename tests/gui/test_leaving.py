@@ -1,0 +1,56 @@
+import gc
+import multiprocessing
+import threading
+import weakref
+
+from PySide6.QtWidgets import QApplication
+
+from cardio_ib_app import save_case
+from cardio_ib_app.gui.jobs import Lane
+
+
+def test_cases_that_have_been_closed_are_let_go(user, tmp_path):
+    window, commands = user.window, user.window.prompts.commands
+    save_case(user.session.case, tmp_path / "case.cib")
+    anatomies, counts = [], []
+    for page in ("compare", "sandbox", "training", *["explore"] * 4):
+        window.show_page(page)
+        commands.open_saved(tmp_path / "case.cib")
+        user.wait()
+        anatomies.append(weakref.ref(user.session.case.anatomy))
+        actors = [pane.plotter.renderer.GetActors() for pane in window.explore.views.panes]
+        counts.append((len(QApplication.allWidgets()), sum(it.GetNumberOfItems() for it in actors)))
+        user.take("File", "Close case")
+        user.wait()
+    gc.collect()
+    # The last one's surfaces and torso model are cached for its next ECG.
+    assert [it() is None for it in anatomies[3:-1]] == [True] * 3
+    assert counts[-1] == counts[-3]
+    assert window.explore.welcome.isVisible()
+
+
+def test_a_result_never_lands_in_another_case_and_quitting_stops_its_job(user, tmp_path, qtbot):
+    window, session = user.window, user.session
+    save_case(session.case, tmp_path / "other.cib")
+
+    def run_until_first_answer():
+        session.choose_method("fit")
+        user.click(window.explore.case_panel.run)
+        qtbot.waitUntil(lambda: session.unsaved, timeout=180_000)
+        assert window.runner.wanted(Lane.LONG)
+
+    run_until_first_answer()
+    user.drop(tmp_path / "other.cib")
+    for answer in ("Yes", "Discard"):
+        user.answer(answer)
+    user.wait()
+    assert [it.method for it in session.case.reconstructions] == ["svs"]
+    assert all(pane.scene.display is session.display for pane in window.explore.views.panes)
+
+    run_until_first_answer()
+    user.take("File", "Quit")
+    for answer in ("Yes", "Discard"):
+        user.answer(answer)
+    assert not window.isVisible()
+    assert not any(thread.name.startswith("long-job") for thread in threading.enumerate())
+    assert not multiprocessing.active_children()

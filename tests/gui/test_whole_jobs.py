@@ -1,0 +1,142 @@
+"""What people open the window for, from start to finish, by clicking."""
+
+from dataclasses import replace
+
+import imageio_ffmpeg
+import numpy as np
+import pandas as pd
+from pypdf import PdfReader
+from PySide6.QtCore import Qt
+
+from cardio_ib_app import simulate
+from cardio_ib_app.anatomy.model import RV_SEGMENT
+from cardio_ib_app.anatomy.segments import segment_centre_mm
+from cardio_ib_app.files.ecg_text import write_ecg_csv
+from cardio_ib_app.gui.case_dialog import CaseDialog
+from cardio_ib_app.gui.export.dialog import ExportDialog
+from cardio_ib_app.gui.style import look
+from cardio_ib_app.signals.lead_names import TWELVE_LEADS
+from tests.gui.screen import changed_share, drawn_share
+from tests.patients import write_patient
+
+AWKWARD = "=2+3 \"<b>it's&amp;$x^2$"
+
+
+def export(user, item, suffix, path, **numbers):
+    user.take("File", item)
+    dialog = user.dialog(ExportDialog)
+    user.choose(dialog.form.format, suffix)
+    for name, value in numbers.items():
+        getattr(dialog.form, name).setValue(value)
+    user.click(user.settle(dialog).confirm)
+    user.name_file(path)
+    user.wait()
+
+
+def test_a_12_lead_file_becomes_a_movie(user, standard, tmp_path):
+    recording = simulate(standard, segment_centre_mm(standard, RV_SEGMENT)).recording
+    rows = [recording.leads.index(name) for name in TWELVE_LEADS]
+    twelve = replace(recording, leads=TWELVE_LEADS, signals_mv=recording.signals_mv[rows])
+    write_ecg_csv(twelve, tmp_path / "pvc.csv")
+    explore = user.window.explore
+
+    user.take("File", "Open ECG")
+    user.name_file(tmp_path / "pvc.csv")
+    user.wait()
+    bare = user.pixels(explore.views.panes[2].plotter)
+    user.choose(explore.case_panel.method, "svs")
+    user.click(explore.case_panel.run)
+    user.wait()
+    assert explore.metrics.figures.values["Origin"] == "RV free wall"
+    assert changed_share(bare, user.pixels(explore.views.panes[2].plotter)) > 0.1
+
+    export(user, "Export movie", ".mp4", tmp_path / "pvc.mp4", duration=0.5)
+    reader = imageio_ffmpeg.read_frames(str(tmp_path / "pvc.mp4"))
+    stated = next(reader)
+    frames = [np.frombuffer(it, np.uint8).reshape(1080, 1920, 3)[::4, ::4] for it in reader]
+    assert (stated["fps"], len(frames)) == (30, 15)
+    at_rest, on_plateau = frames[0].astype(int), frames[5].astype(int)
+    assert drawn_share(at_rest) > 0.1
+    assert changed_share(at_rest, on_plateau) > 0.02
+
+
+def test_own_meshes_and_vest_become_a_model_a_comparison_and_a_pdf(user, example_case, tmp_path):
+    window, session = user.window, user.session
+    # A little larger, so that no shipped model fits.
+    write_patient(example_case, tmp_path, mm_per_unit=1 / 1.06)
+    (tmp_path / "ecg.csv").rename(tmp_path / f"{AWKWARD}.csv")
+    user.take("File", "Open patient folder")
+    user.name_file(tmp_path)
+    user.click(user.dialog(CaseDialog).confirm)
+    user.wait()
+    assert "svs" in session.opened.untrained
+    assert window.windowTitle().startswith(AWKWARD)
+    assert window.explore.case_panel.recording.currentText().startswith(AWKWARD)
+
+    user.press(window.do.pages["training"])
+    user.wait()
+    user.choose(window.page.networks.form.preset, "trial")
+    user.click(window.page.networks.form.start)
+    user.wait()
+    assert "svs" not in session.opened.untrained
+    assert drawn_share(user.pixels(window.page.networks.curves)) > 0.01
+
+    user.press(window.do.pages["compare"])
+    user.wait()
+    page = window.page
+    for method in ("svs", "tikhonov", "epicardial"):
+        user.click(page.choices.methods[method])
+    user.click(page.choices.run)
+    user.wait()
+    assert {it.method for it in session.case.reconstructions} == {"svs", "tikhonov", "epicardial"}
+    maps = [user.pixels(pane.plotter) for pane in page.grid.panes[:3]]
+    assert all(drawn_share(pixels) > 0.1 for pixels in maps)
+    assert len({pane.bar.scale.limits for pane in page.grid.panes[:3]}) == 1
+
+    user.click(page.export)
+    user.name_file(tmp_path / "table.csv")
+    user.wait()
+    table = pd.read_csv(tmp_path / "table.csv")
+    assert len(table) == 3
+    assert table.iloc[0].astype(str).str.contains(f"'{AWKWARD}", regex=False).any()
+
+    export(user, "Export figure", ".pdf", tmp_path / "figure.pdf")
+    (sheet,) = PdfReader(tmp_path / "figure.pdf").pages
+    for words in ("Network (svs)", "Tikhonov", "Epicardial potentials", AWKWARD, "not diagnosis"):
+        assert words in sheet.extract_text()
+    assert len(sheet.images) >= 3
+
+
+def test_a_saved_case_reopens_to_the_same_picture(start, qtbot, tmp_path):
+    user = start()
+    window, views = user.window, user.window.explore.views
+    user.choose(window.explore.case_panel.method, "greensite")
+    user.click(window.explore.case_panel.run)
+    user.wait()
+    window.explore.metrics.results.activated.emit(1)
+    user.session.playhead.seek(80)
+    user.take("View", "Light theme")
+    user.take("View", "Case panel")
+    user.press(window.do.tools.cut)
+    user.session.change_view(
+        maps=(*user.session.view.maps[:3], replace(user.session.view.maps[3], name="velocity"))
+    )
+    user.wait()
+    user.drag(views.panes[1].plotter, (30, 10))
+    qtbot.mouseClick(views.panes[1].plotter, Qt.MouseButton.LeftButton)
+    user.drag(window.explore.splitter.handle(1), (0, -60))
+    qtbot.mouseMove(window.status)
+    before = user.pixels(window.explore)
+    assert before.mean() > 200
+
+    user.take("File", "Quit")
+    user.answer("Save")
+    user.name_file(tmp_path / "kept & seen.cib")
+    qtbot.waitUntil(lambda: not window.isVisible())
+    look.choose("dark")
+
+    user = start()
+    user.take("File", "Open recent", "kept  seen.cib")
+    user.wait()
+    assert user.session.display.result.method == "svs"
+    assert changed_share(before, user.pixels(user.window.explore)) < 1e-4
