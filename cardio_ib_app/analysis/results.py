@@ -5,27 +5,9 @@ from dataclasses import dataclass, field
 from cardio_ib_app.analysis.summary import Fitted, Regularisation
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.forward.epicardial_surface import Envelope
-from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV, REST_MV
 
 COVERAGE = 0.9
 """The share of true values that an interval or a region is meant to hold."""
-
-
-@dataclass(frozen=True)
-class Field:
-    label: str
-    unit: str
-    colour_map: str
-    limits: tuple[float, float] | None = None
-    """Fixed ends of the colour scale, where the quantity has natural ones."""
-
-
-FIELDS = {
-    "tmp_mv": Field("Transmembrane potential", "mV", "magma", (REST_MV, REST_MV + AMPLITUDE_MV)),
-    "activation_ms": Field("Activation time", "ms", "RdYlBu"),
-    "activation_margin_ms": Field("Activation uncertainty", "ms", "viridis"),
-    "scar_probability": Field("Scar probability", "", "Purples", (0.0, 1.0)),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +15,8 @@ class Estimate:
     time_ms: Array
     """Evenly spaced frames on the recording's clock, covering only the recorded time."""
     fields: dict[str, Array]
-    """Those of `FIELDS` that the method can give, as nodes or nodes × frames."""
+    """Any of `tmp_mv`, as nodes × frames, and `activation_ms`, `activation_margin_ms` and
+    `scar_probability`, one a node."""
     origin_radius_mm: float | None = field(default=None, kw_only=True)
     """Of the ball round the origin that should hold the true one."""
 

@@ -162,7 +162,7 @@ class Actions:
         return self._make(text, run)
 
     def _switch(self, text: str, turn: Callable[[bool], Any], keys: str = "") -> QAction:
-        action = self._make(text, lambda: turn(action.isChecked()), keys)
+        action: QAction = self._make(text, lambda: turn(action.isChecked()), keys)
         action.setCheckable(True)
         return action
 

@@ -79,7 +79,8 @@ class Trial:
 
     def _next_beat(self) -> dict[str, float]:
         """From asking for another ECG on this anatomy to the network's first frame."""
-        assert (case := self._session.case) is not None
+        case = self._session.case
+        assert case is not None
         for _ in range(2):
             self._until(self._is_idle)
             started_s = time.time()
@@ -90,7 +91,8 @@ class Trial:
 
     def _sandbox(self) -> dict[str, float]:
         """The slowest of each kind of edit, made twice, from the edit to the ECG's painting."""
-        assert (case := self._session.case) is not None
+        case = self._session.case
+        assert case is not None
         page: Any = self._window.show_page("sandbox")
         self._until(lambda: page.is_settled)
         shown, slowest_s = list[bool](), 0.0
@@ -135,7 +137,10 @@ class Trial:
         self._until(self._is_idle)
         held_mb = []
         for _ in range(_WARM_UP_CASES + _CASES):
-            for step in (partial(self._commands.open_saved, folder / "case.cib"), self._commands.close_case):
+            for step in (
+                partial(self._commands.open_saved, folder / "case.cib"),
+                self._commands.close_case,
+            ):
                 step()
                 self._until(self._is_idle)
             held_mb.append(psutil.Process().memory_info().rss / 1e6)

@@ -68,7 +68,7 @@ class Commands:
         source = request.recording if isinstance(request.recording, EcgFile) else None
         title = "Opening the case" if source is None else f"Opening {source.path.name}"
         done = partial(self.open_ready, other_recordings=request.others, source=source)
-        work = partial(tasks.open_new, request)
+        work = partial(tool_work.open_new, request)
         self.start(title, Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST, failed)
 
     def sort_files(self, paths: tuple[Path, ...], then: Callable[["CaseFiles"], None]) -> None:

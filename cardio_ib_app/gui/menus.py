@@ -35,7 +35,12 @@ def add_menus(window: QMainWindow, do: Actions) -> None:
             [do.read_again, do.add_truth],
         ),
         _menu(
-            window, "&Run", [do.reconstruct, do.simulate], [do.batch, do.open_batch], [do.train, do.choose_model, do.assess], [do.assess_stacks, do.benchmark]
+            window,
+            "&Run",
+            [do.reconstruct, do.simulate],
+            [do.batch, do.open_batch],
+            [do.train, do.choose_model, do.assess],
+            [do.assess_stacks, do.benchmark],
         ),
         _menu(
             window,

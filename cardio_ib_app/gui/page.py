@@ -26,7 +26,7 @@ class Page(QWidget):
         return None
 
     def unsaved(self) -> str:
-        """A sentence, if quitting would lose work that is not in the case."""
+        """A sentence, if leaving this anatomy would lose work that is not in the case."""
         return ""
 
     def release(self) -> None:

@@ -39,9 +39,15 @@ MODEL_SUFFIX = ".safetensors"
 
 class Prompts:
     def __init__(
-        self, window: QWidget, session: Session, runner: JobRunner, show_page: Callable[[str], Any]
+        self,
+        window: QWidget,
+        session: Session,
+        runner: JobRunner,
+        show_page: Callable[[str], Any],
+        work_on_pages: Callable[[], str],
     ) -> None:
-        self._window = window
+        """`work_on_pages` says what would go with the anatomy, if anything."""
+        self._window, self._work_on_pages = window, work_on_pages
         self.show_page = show_page
         self._session = session
         self._runner = runner
@@ -66,12 +72,12 @@ class Prompts:
                 self._open_recordings(*(files.recordings or paths))
 
         if saved := [path for path in paths if path.suffix.lower() == CASE_SUFFIX]:
-            self.before_leaving(lambda: self.commands.open_saved(saved[0]))
+            self.before_leaving_anatomy(lambda: self.commands.open_saved(saved[0]))
         else:
             self.commands.sort_files(paths, sorted_out)
 
     def open_example(self, name: str = next(iter(EXAMPLES))) -> None:
-        self.before_leaving(lambda: self.commands.open_example(name))
+        self.before_leaving_anatomy(lambda: self.commands.open_example(name))
 
     def open_case(self) -> None:
         cases = file_filter("CardioIB cases", (CASE_SUFFIX,))
@@ -144,21 +150,26 @@ class Prompts:
                 self._window,
                 "Recover the unsaved case?",
                 f"CardioIB stopped before it was saved. It is from {written:%d %B at %H:%M}.",
-                {Answer.Open: lambda: self.before_leaving(recover), Answer.Discard: discard},
+                {
+                    Answer.Open: lambda: self.before_leaving_anatomy(recover),
+                    Answer.Discard: discard,
+                },
                 {Answer.Open: "Recover", Answer.Discard: "Discard it", Answer.Cancel: "Not now"},
             )
 
         self.safekeeping.find_abandoned(offer)
 
     def open_new(self, request: CaseRequest) -> None:
-        self.before_leaving(lambda: self.commands.open_new(request))
+        stays = request.anatomy is self.commands.anatomy
+        before = self.before_leaving if stays else self.before_leaving_anatomy
+        before(lambda: self.commands.open_new(request))
 
     def simulate(self) -> None:
         def accepted() -> None:
             request = dialog.request()
             self.before_leaving(lambda: self.commands.simulate(request))
 
-        dialog = SimulateDialog(self._window)
+        dialog = SimulateDialog(self._window, self.files)
         dialog.accepted.connect(accepted)
         dialog.open()
 
@@ -201,11 +212,18 @@ class Prompts:
         )
 
     def close_case(self) -> None:
-        self.before_leaving(self.commands.close_case)
+        self.before_leaving_anatomy(self.commands.close_case)
 
     def before_leaving(self, then: Callable[[], Any], quitting: bool = False) -> None:
         """Goes on at once if nothing would be lost, and otherwise asks."""
         self._settle(self._window, then, lambda: self._session.unsaved, quitting)
+
+    def before_leaving_anatomy(self, then: Callable[[], Any], quitting: bool = False) -> None:
+        self._settle_pages(self._window, lambda: self.before_leaving(then, quitting))
+
+    def has_work_at_stake(self) -> bool:
+        """In quitting."""
+        return bool(self._work_on_pages() or self._session.unsaved or self._jobs_at_stake(True))
 
     def before_revising(
         self, dialog: QWidget, then: Callable[[], Any], anatomy: Anatomy | None = None
@@ -218,7 +236,17 @@ class Prompts:
             has_new_nodes = anatomy is not None and anatomy.grid is not case.anatomy.grid
             return bool(case.reconstructions) or (has_new_nodes and case.truth is not None)
 
-        self._settle(dialog, then, at_stake)
+        if anatomy is None:
+            self._settle(dialog, then, at_stake)
+        else:
+            self._settle_pages(dialog, lambda: self._settle(dialog, then, at_stake))
+
+    def _settle_pages(self, parent: QWidget, then: Callable[[], Any]) -> None:
+        if work := self._work_on_pages():
+            texts = {Answer.Discard: "Discard"}
+            ask(parent, "Go on without keeping this?", work, {Answer.Discard: then}, texts)
+        else:
+            then()
 
     def _settle(
         self,
@@ -235,13 +263,13 @@ class Prompts:
             else:
                 then()
 
-        if running := self.jobs_at_stake(quitting):
+        if running := self._jobs_at_stake(quitting):
             detail = f"{running[0]} has not finished."
             ask(parent, "Stop the running job?", detail, {Answer.Yes: settle_results})
         else:
             settle_results()
 
-    def jobs_at_stake(self, quitting: bool) -> list[str]:
+    def _jobs_at_stake(self, quitting: bool) -> list[str]:
         long_jobs = self._runner.wanted(Lane.LONG)
         return [job.title for job in long_jobs if quitting or job.tie is not Tie.NONE]
 

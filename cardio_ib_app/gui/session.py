@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from psygnal import Signal
 
 from cardio_ib_app.case.case import Case
-from cardio_ib_app.case.view import TRUTH, Camera, View
+from cardio_ib_app.case.view import Camera, View
 from cardio_ib_app.gui.playhead import Playhead
 from cardio_ib_app.gui.requests import EcgFile
 from cardio_ib_app.gui.tasks import OpenCase
@@ -16,7 +16,7 @@ from cardio_ib_app.inverse.methods import DEFAULT_METHOD, METHODS, default_metho
 if TYPE_CHECKING:
     from cardio_ib_app.render.display import Display
 
-_CAMERAS = {"heart_camera": None, "torso_camera": None}
+_CAMERAS: dict[str, Any] = {"heart_camera": None, "torso_camera": None}
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,7 @@ class Session:
     @property
     def present_view(self) -> View:
         """With the result and the instant that are on screen."""
-        result = self.display and self.display.result
-        name = None if result is None else getattr(result, "method", TRUTH)
+        name = None if self.display is None else self.display.name
         return replace(self.view, result=name, time_ms=float(self.playhead.time_ms))
 
     def change_view(self, **fields: Any) -> None:
@@ -119,10 +118,7 @@ class Session:
         if opened.view is not None:
             self.view, self._is_aimed = opened.view, True
         saved = opened.view or View()
-        shown = next(
-            (it for it in opened.displays if getattr(it.result, "method", TRUTH) == saved.result),
-            opened.displays[0],
-        )
+        shown = next((it for it in opened.displays if it.name == saved.result), opened.displays[0])
         self._replace(opened, shown, shown.mid_qrs_ms if saved.time_ms is None else saved.time_ms)
         self.view_changed.emit()
         if used := path or (source and source.path):

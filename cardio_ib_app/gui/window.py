@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QDialog, QMainWindow, QVBoxLayout, QWidget
 
 from cardio_ib_app.case.view import MAPS, MapChoice
 from cardio_ib_app.gui.actions import Actions
-from cardio_ib_app.gui.dialogs import Answer, ask
 from cardio_ib_app.gui.explore.page import ExplorePage
 from cardio_ib_app.gui.jobs import JobRunner, Lane
 from cardio_ib_app.gui.memory import Memory
@@ -35,7 +34,7 @@ class MainWindow(QMainWindow):
         self.memory, self.session = Memory(), Session()
         self.runner = JobRunner(self._posted.emit)
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
-        self.prompts = Prompts(self, self.session, self.runner, self.turn_to)
+        self.prompts = Prompts(self, self.session, self.runner, self.turn_to, self._work_on_pages)
         self._recall()
         parts = self.session, self.runner, self.prompts
         self.do = Actions(self, *parts, self.memory, lambda: self.page)
@@ -97,15 +96,9 @@ class MainWindow(QMainWindow):
         return self.page
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        at_stake = " ".join(filter(None, (page.unsaved() for page in self.pages.values())))
-        is_safe = not (at_stake or self.session.unsaved or self.prompts.jobs_at_stake(True))
-        if not (self._may_close or is_safe):
+        if not self._may_close and self.prompts.has_work_at_stake():
             event.ignore()
-            if at_stake:
-                answers = {Answer.Discard: self._leave_case}
-                ask(self, "Quit without keeping this?", at_stake, answers, {Answer.Discard: "Quit"})
-            else:
-                self._leave_case()
+            self.prompts.before_leaving_anatomy(self.close_without_asking, quitting=True)
             return
         self.page.playhead.set_playing(False)
         self._remember()
@@ -134,8 +127,8 @@ class MainWindow(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         self.prompts.open_path(*(Path(url.toLocalFile()) for url in event.mimeData().urls()))
 
-    def _leave_case(self) -> None:
-        self.prompts.before_leaving(self.close_without_asking, quitting=True)
+    def _work_on_pages(self) -> str:
+        return " ".join(filter(None, (page.unsaved() for page in self.pages.values())))
 
     def _call(self, function: Callable[[], None]) -> None:
         function()

@@ -55,6 +55,10 @@ class Display:
     epicardium: tuple[HeartSurface, Shell] | None = None
     """For an epicardial result: the part of the light heart that has values, and the rest."""
 
+    @property
+    def name(self) -> str | None:
+        return None if self.result is None else result_name(self.result)
+
     @cached_property
     def derived(self) -> Derived | None:
         case = self.case

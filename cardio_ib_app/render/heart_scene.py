@@ -94,7 +94,8 @@ class HeartScene(Scene):
             keys.append(Key("line", INK, isoline_text(shown.scale, shown.per_frame)))
         if has_blanks:
             keys.append(Key("patch", NO_VALUE, shown.blank))
-        return keys + [key for key, _ in (*shown.outlines, *shown.places) if key.symbol != "name"]
+        marked = (key for key, _ in (*shown.outlines, *shown.places) if key.symbol != "name")
+        return keys + list(dict.fromkeys(marked))
 
     def _is_left(self, place_mm: Array) -> bool:
         """Whether the cut leaves it, or it is near enough to be shown on the section."""

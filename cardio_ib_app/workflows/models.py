@@ -69,7 +69,7 @@ def list_models(
     """These `files`, then the cached models from the newest, then the shipped ones."""
     known = dict.fromkeys(cached_models(), "cache") | dict.fromkeys(shipped_models(), "shipped")
     places = dict.fromkeys(files, "file") | known
-    subject = case and Subject.of(case.anatomy, case.beat.leads)
+    subject = None if case is None else Subject.of(case.anatomy, case.beat.leads)
     facts = {}
     for done, path in enumerate(places):
         progress(Update("Reading the models", done / len(places)))
@@ -131,5 +131,5 @@ def _read_facts(path: Path, subject: Subject | None) -> ModelFacts | None:
         model.held_out_mse,
         model.curves,
         tuple(model.warnings),
-        subject and own.mismatch(subject),
+        None if subject is None else own.mismatch(subject),
     )

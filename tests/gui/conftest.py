@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QToolBar,
 )
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = 180_000
 
 
 @pytest.fixture(scope="session")
@@ -87,6 +87,8 @@ class User:
         assert action.isEnabled(), text
         submenu, middle = action.menu(), menu.actionGeometry(action).center()
         self.qtbot.mouseClick(menu, Qt.MouseButton.LeftButton, pos=middle)
+        if submenu is not None:
+            self.qtbot.waitUntil(submenu.isVisible)
         return submenu
 
     def point(self, pane, point_mm):

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QMessageBox
 
 from cardio_ib_app.anatomy.model import GivenTransfer
 from cardio_ib_app.gui.tasks import OpenCase
@@ -48,7 +49,9 @@ def test_edits_by_pointing_move_the_ecg_and_the_maps_and_can_be_undone(user, qtb
     assert np.linalg.norm(found.display.origin_mm - site_mm) < 15
     assert found.map.scale.limits == true.map.scale.limits
     assert float(page.readout.errors["Activation r"]) > 0.9
-    assert "sandbox" in page.unsaved()
+    user.take("File", "Close case")
+    assert "The sandbox has edits" in user.dialog(QMessageBox).text()
+    user.answer("Cancel")
 
     user.click(controls.tools["paint"])
     settle(user, page)

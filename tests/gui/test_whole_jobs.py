@@ -65,11 +65,14 @@ def test_own_meshes_and_vest_become_a_model_a_comparison_and_a_pdf(user, example
     # A little larger, so that no shipped model fits.
     write_patient(example_case, tmp_path, mm_per_unit=1 / 1.06)
     (tmp_path / "ecg.csv").rename(tmp_path / f"{AWKWARD}.csv")
+    site_mm = segment_centre_mm(example_case.anatomy, 5)
+    (tmp_path / "truth.csv").write_text("x,y,z\n{},{},{}\n".format(*site_mm))
     user.take("File", "Open patient folder")
     user.name_file(tmp_path)
     user.click(user.dialog(CaseDialog).confirm)
     user.wait()
     assert "svs" in session.opened.untrained
+    np.testing.assert_allclose(session.case.measured.site_mm, site_mm)
     assert window.windowTitle().startswith(AWKWARD)
     assert window.explore.case_panel.recording.currentText().startswith(AWKWARD)
 
