@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import linalg
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
@@ -52,7 +51,8 @@ class Conductor:
         system = np.diag(coupling.sum(axis=1)) - coupling
         # Potentials are known only up to a constant; this picks the skin's mean.
         system[:skin_count, :skin_count] += fixed[0].jump_s_per_m / skin_count
-        self._skin_response = linalg.inv(system)[:skin_count, :fixed_count].copy()
+        # NumPy's, unlike SciPy's, lets go of the GIL, so the window does not freeze.
+        self._skin_response = np.linalg.inv(system)[:skin_count, :fixed_count].copy()
         self._blood_response = np.linalg.inv(system[fixed_count:, fixed_count:])
 
     def lead_field(

@@ -16,9 +16,11 @@ if TYPE_CHECKING:
 
 PREFERRED_SIZE_PX = (1500, 900)
 COLLECT_EVERY_MS = 1000
+SWITCH_INTERVAL_S = 0.0005
 
 
 def make_application() -> "QApplication":
+    from PySide6.QtCore import Qt
     from PySide6.QtGui import QSurfaceFormat
     from PySide6.QtWidgets import QApplication
 
@@ -30,6 +32,7 @@ def make_application() -> "QApplication":
     surface.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
     surface.setVersion(3, 2)
     QSurfaceFormat.setDefaultFormat(surface)
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings)
     application = QApplication.instance() or QApplication(sys.argv[:1])
     assert isinstance(application, QApplication)
     application.setApplicationName("CardioIB")
@@ -55,7 +58,7 @@ def open_window(path: Path | None = None) -> "MainWindow":
         window.showMaximized()
     if not gc.isenabled():
         collector = QTimer(window, interval=COLLECT_EVERY_MS)
-        collector.timeout.connect(_collect_garbage)
+        collector.timeout.connect(lambda: _collect_garbage(fully=not window.runner.jobs))
         collector.start()
     application.processEvents()
     if path is None:
@@ -81,14 +84,16 @@ def prepare_process() -> None:
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     # A collection set off by a worker would destroy Qt and VTK objects in the wrong thread.
     gc.disable()
+    # A frame enters Python hundreds of times, and each time waits this long for a busy worker.
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
 
 
-def _collect_garbage() -> None:
-    """The oldest generation that is due, as Python itself would."""
+def _collect_garbage(fully: bool) -> None:
+    """The oldest generation that is due. A full collection takes a fifth of a second."""
     counts = zip(gc.get_count(), gc.get_threshold(), strict=True)
     due = [generation for generation, (count, limit) in enumerate(counts) if count > limit]
     if due:
-        gc.collect(due[-1])
+        gc.collect(due[-1] if fully else min(due[-1], 1))
 
 
 def check_display() -> None:

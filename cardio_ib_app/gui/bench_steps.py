@@ -65,7 +65,7 @@ class Trial:
         self._session.choose_method(_UNTRAINED)
         self._commands.reconstruct()
         job = self._runner.wanted(Lane.LONG)[0]
-        stall_s = max(stall_s, self._until(lambda: getattr(job.update, "curves", None)))
+        stall_s = max(stall_s, self._until(lambda: _steps(job.update)))
         for name, playing in (("beside_playback", True), ("alone", False)):
             self._session.playhead.set_playing(playing)
             started_s, before = time.time(), _steps(job.update)
@@ -190,4 +190,5 @@ def _has_passed(moment_s: float) -> bool:
 
 
 def _steps(update: Any) -> int:
-    return int(update.curves.loss[-1][0])
+    curves = getattr(update, "curves", None)
+    return int(curves.loss[-1][0]) if curves and curves.loss else 0

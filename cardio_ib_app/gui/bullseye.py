@@ -1,7 +1,8 @@
 """The bull's-eye, with each segment's name on hover."""
 
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPaintEvent, QPen, QPolygonF
+from pyqtgraph import arrayToQPath
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QColor, QMouseEvent, QPainterPath, QPaintEvent, QPen, QTransform
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from cardio_ib_app.gui.legends import draw_centred, small_type
@@ -18,16 +19,10 @@ class Bullseye(QWidget):
         self.sectors: list[Sector] = []
 
     def place(self, across: float, up: float) -> QPointF:
-        left, right, bottom, top = EXTENT
-        radius_px = min(self.width() / (right - left), self.height() / (top - bottom))
-        offset = QPointF(across - (left + right) / 2, (bottom + top) / 2 - up)
-        return QPointF(self.width() / 2, self.height() / 2) + offset * radius_px
+        return self._to_pixels().map(QPointF(across, up))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        point, inside = event.position(), Qt.FillRule.OddEvenFill
-        under = (
-            each.name for each in self.sectors if self._shape(each).containsPoint(point, inside)
-        )
+        under = (it.name for it in self.sectors if self._shape(it).contains(event.position()))
         self.setToolTip(next(under, ""))
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -35,7 +30,7 @@ class Bullseye(QWidget):
             painter.setPen(QPen(QColor(look.colours.panel), 1.5))
             for sector in self.sectors:
                 painter.setBrush(QColor(sector.colour))
-                painter.drawPolygon(self._shape(sector))
+                painter.drawPath(self._shape(sector))
             for sector in self.sectors:
                 painter.setPen(QColor(sector.text_colour))
                 draw_centred(painter, self.place(*sector.centre), sector.text)
@@ -43,5 +38,15 @@ class Bullseye(QWidget):
             for name, (across, up) in COMPASS:
                 draw_centred(painter, self.place(across, up), name)
 
-    def _shape(self, sector: Sector) -> QPolygonF:
-        return QPolygonF([self.place(*corner) for corner in sector.outline])
+    def _shape(self, sector: Sector) -> QPainterPath:
+        outline = arrayToQPath(*sector.outline.T)
+        outline.closeSubpath()
+        return self._to_pixels().map(outline)
+
+    def _to_pixels(self) -> QTransform:
+        left, right, bottom, top = EXTENT
+        radius_px = min(self.width() / (right - left), self.height() / (top - bottom))
+        centred = QTransform.fromTranslate(self.width() / 2, self.height() / 2)
+        return centred.scale(radius_px, -radius_px).translate(
+            -(left + right) / 2, -(bottom + top) / 2
+        )

@@ -1,5 +1,7 @@
 """Work off the window's thread, with progress and cancelling. No Qt."""
 
+import os
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -26,6 +28,8 @@ class Lane(Enum):
 
 
 _UNSEEN = (Lane.PREVIEW, Lane.RECOVERY)
+_BACKGROUND = (Lane.LONG, Lane.RECOVERY)
+_BACKGROUND_NICENESS = 8
 
 
 class Tie(Enum):
@@ -73,6 +77,12 @@ class Job:
         return elapsed_s * (1 - self.update.fraction) / (self.update.fraction - start)
 
 
+def _set_priority(lane: Lane) -> None:
+    """Only on Linux is niceness a thread's own, and handed on to those that it starts."""
+    if sys.platform == "linux" and lane in _BACKGROUND:
+        os.nice(_BACKGROUND_NICENESS)
+
+
 class JobRunner:
     changed = Signal()
     """A job has been added, cancelled or has ended."""
@@ -80,7 +90,10 @@ class JobRunner:
     def __init__(self, post: Callable[[Callable[[], None]], None]) -> None:
         """`post` takes a function from any thread, and calls it later in the window's."""
         self._post = post
-        self._pools = {lane: ThreadPoolExecutor(1, f"{lane.name.lower()}-job") for lane in Lane}
+        self._pools = {
+            lane: ThreadPoolExecutor(1, f"{lane.name.lower()}-job", partial(_set_priority, lane))
+            for lane in Lane
+        }
         self.jobs: list[Job] = []
 
     def submit(self, job: Job) -> None:

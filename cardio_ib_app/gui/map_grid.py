@@ -37,12 +37,14 @@ class MapGrid(QFrame):
         self._cut: Cut | None = session.view.cut
         self._probe: Probe | None = None
         self._stale: list[int] = []
+        self._behind: list[MapPane] = []
+        """Those that have yet to show the cursor's time."""
         self._arranged: tuple[int, int, int | None] | None = None
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(1, 0, 1, 0)
         self._grid.setSpacing(1)
         self._worker = QTimer(self, singleShot=True, interval=0)
-        self._worker.timeout.connect(self._redraw_next)
+        self._worker.timeout.connect(self._work)
         session.view_changed.connect(self._follow_view)
         session.camera_moved.connect(self._place_cameras)
         playhead.moved.connect(self._show_time)
@@ -50,7 +52,7 @@ class MapGrid(QFrame):
 
     @property
     def is_settled(self) -> bool:
-        return not self._stale
+        return not self._stale and (self._playhead.playing or not self._behind)
 
     def show_panels(self, panels: Sequence[Panel], columns: int) -> None:
         before, self._panels, self._columns = self._panels, tuple(panels), max(columns, 1)
@@ -96,7 +98,7 @@ class MapGrid(QFrame):
 
     def release(self) -> None:
         self._worker.stop()
-        self._panels, self._stale = (), []
+        self._panels, self._stale, self._behind = (), [], []
         while self.panes:
             self.panes.pop().release()
 
@@ -143,10 +145,17 @@ class MapGrid(QFrame):
         self._stale += [index for index in indices if index not in self._stale]
         self._worker.start()
 
+    def _work(self) -> None:
+        if not self.isVisible():
+            self._behind.clear()
+        elif self._stale:
+            self._worker.start()
+            self._redraw_next()
+        elif self._behind:
+            self._worker.start()
+            self._behind.pop(0).show_time(self._playhead.time_ms)
+
     def _redraw_next(self) -> None:
-        if not self._stale or not self.isVisible():
-            return
-        self._worker.start()
         if len(self.panes) < len(self._panels):
             self._add_pane()
             return
@@ -190,11 +199,13 @@ class MapGrid(QFrame):
             self._session.turn(pane.scene.subject, camera)
 
     def _show_time(self, time_ms: float) -> None:
-        for pane in self.panes:
-            if pane.isVisible():
-                pane.show_time(time_ms)
+        moving = (it for it in self.panes if it.isVisible() and it.scene and it.scene.moves)
+        self._behind += [pane for pane in moving if pane not in self._behind]
+        self._worker.start()
 
     def _choose_quality(self) -> None:
         """Multisampling halves the frame rate of software OpenGL."""
         for pane in self.panes:
-            pane.set_smooth_edges(not (self._playhead.playing and pane.scene and pane.scene.moves))
+            if (scene := pane.scene) is not None:
+                is_passing = getattr(scene.display.result, "provisional", False)
+                pane.set_smooth_edges(not (is_passing or (self._playhead.playing and scene.moves)))

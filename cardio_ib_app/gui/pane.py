@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout
 from pyvistaqt import QtInteractor
 
 from cardio_ib_app.gui.legends import ColourBar, KeyStrip, Overlay
+from cardio_ib_app.gui.platform import panes_are_native
 from cardio_ib_app.gui.style import look
 from cardio_ib_app.gui.widgets import ElidedLabel, label, set_tip
 from cardio_ib_app.render.cameras import compass, view_name
@@ -49,6 +50,10 @@ class Pane(QFrame):
         grid.addWidget(self.bar, 1, 1)
         grid.addWidget(self.keys, 2, 0, 1, 2)
         grid.setRowStretch(1, 1)
+        if panes_are_native():
+            # Only once it holds its view, or Qt would give it a surface without OpenGL.
+            self.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
+            self.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
         look.changed.connect(self._follow_theme)
         self._follow_theme()
 

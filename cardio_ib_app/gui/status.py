@@ -65,8 +65,14 @@ class StatusBar(QStatusBar):
         self._timer.timeout.connect(self._refresh)
         self.cancel.clicked.connect(self._cancel_shown)
         self.device.activated.connect(lambda: session.choose_device(self.device.currentData()))
-        runner.changed.connect(self._refresh)
+        # In a turn of its own, as the bar paints at once, and with it all else that is waiting to.
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._refresh)
+        runner.changed.connect(self._refresh_soon)
         self._refresh()
+
+    def _refresh_soon(self) -> None:
+        self._soon.start()
 
     def _shown(self) -> Job | None:
         """The latest job that is still wanted, else one that is stopping."""

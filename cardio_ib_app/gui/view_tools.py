@@ -47,7 +47,8 @@ class ViewTools:
             window, "Keep the other half", self._flip, picture="flip-horizontal"
         )
         self.plane = choices({text: plane for plane, text in PLANES.items()})
-        self.position = QSlider(Qt.Orientation.Horizontal, minimum=3, maximum=SLIDER_STEPS - 3)
+        self.position = QSlider(Qt.Orientation.Horizontal)
+        self.position.setRange(3, SLIDER_STEPS - 3)
         self.position.setFixedWidth(110)
         self.position.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         set_tip(self.plane, "The cutting plane, in the heart's own axes.")

@@ -16,6 +16,7 @@ from cardio_ib_app.gui.jobs import JobRunner, Lane
 from cardio_ib_app.gui.memory import Memory
 from cardio_ib_app.gui.menus import add_menus
 from cardio_ib_app.gui.page import Page
+from cardio_ib_app.gui.platform import panes_are_native
 from cardio_ib_app.gui.prompts import Prompts
 from cardio_ib_app.gui.session import Session
 from cardio_ib_app.gui.status import Banner, StatusBar
@@ -52,8 +53,9 @@ class MainWindow(QMainWindow):
         self._column.setSpacing(0)
         self._column.addWidget(self.banner)
         self._column.addWidget(self.explore, stretch=1)
-        # Qt would otherwise destroy and remake the native window when the first view arrives.
-        QOpenGLWidget(centre).hide()
+        if not panes_are_native():
+            # Qt would otherwise destroy and remake the native window when the first view arrives.
+            QOpenGLWidget(centre).hide()
         self.setCentralWidget(centre)
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)

@@ -1,6 +1,6 @@
 """One result of a case, with all that is slow about drawing it already done."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -54,6 +54,16 @@ class Display:
     traces: Traces
     epicardium: tuple[HeartSurface, Shell] | None = None
     """For an epicardial result: the part of the light heart that has values, and the rest."""
+    _parted: dict[tuple[HeartSurface, bytes], tuple[HeartSurface, Shell]] = field(
+        default_factory=dict, repr=False
+    )
+
+    def parted(self, heart: HeartSurface, values: Array) -> tuple[HeartSurface, Shell]:
+        """The part of one of its hearts where these values are known, and the rest."""
+        known = np.isfinite(values)
+        if (key := (heart, known.tobytes())) not in self._parted:
+            self._parted[key] = heart.parted(self.case.anatomy.grid, known)
+        return self._parted[key]
 
     @property
     def name(self) -> str | None:
@@ -152,7 +162,7 @@ def make_display(case: Case, result: Reconstruction | Truth | None) -> Display:
     if truth is not None and scar is None:
         scar = truth.fields.get("scar_probability")
     maps = found.epicardial if found else None
-    return Display(
+    display = Display(
         case=case,
         result=result,
         summary=None if result is None else summarise(anatomy, beat, result, truth, measured),
@@ -164,3 +174,7 @@ def make_display(case: Case, result: Reconstruction | Truth | None) -> Display:
         body=_body(anatomy, leads.names, leads.weights.astype(float).tobytes(), leads.unipolar),
         traces=beat_traces(beat, result),
     )
+    # Now, so that the window's thread finds it done.
+    if (activation_ms := display.field("activation_ms")) is not None:
+        display.parted(display.still_heart, activation_ms)
+    return display

@@ -64,14 +64,15 @@ def activation(display: Display, colour_blind: bool) -> Map:
 
 
 def repolarisation(display: Display, colour_blind: bool) -> Map:
-    times_ms = display.derived and display.derived.repolarisation_ms
+    times_ms = display.derived.repolarisation_ms if display.derived else None
     shown = _recovery(display, "Repolarisation time", times_ms, colour_blind)
     return replace(shown, note="From the earliest activation")
 
 
 def duration(display: Display, colour_blind: bool) -> Map:
     title = "Activation–recovery interval" if display.epicardial else "Action potential duration"
-    return _recovery(display, title, display.derived and display.derived.duration_ms, colour_blind)
+    times_ms = display.derived.duration_ms if display.derived else None
+    return _recovery(display, title, times_ms, colour_blind)
 
 
 def velocity(display: Display, colour_blind: bool) -> Map:

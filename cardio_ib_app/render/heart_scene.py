@@ -83,8 +83,10 @@ class HeartScene(Scene):
             parts = cut_shell(anatomy, bare, cut), *cut_inside(anatomy, self.shell, cut)
             kept = cut_shell(anatomy, outside.shell, cut)
             return on_envelope(kept, display.epicardial.envelope), joined_shells(parts)
-        known = np.isfinite(self._map.values_at(-np.inf))
-        return whole.parted(display.case.anatomy.grid, known)
+        values = self._map.values_at(-np.inf)
+        if cut is None:
+            return display.parted(whole, values)
+        return whole.parted(display.case.anatomy.grid, np.isfinite(values))
 
     def _legend(self, has_blanks: bool) -> list[Key]:
         shown, keys = self._map, []

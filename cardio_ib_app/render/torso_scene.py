@@ -34,8 +34,8 @@ def _fading_texture(scale: Scale) -> pv.Texture:
     return texture
 
 
-def _beads(positions_mm: Array, radius_mm: float, facets: int) -> Shell:
-    bead = Shell.of(pv.Sphere(radius=radius_mm, theta_resolution=facets, phi_resolution=facets))
+def _beads(positions_mm: Array, radius_mm: float, subdivisions: int) -> Shell:
+    bead = Shell.of(pv.Icosphere(radius_mm, nsub=subdivisions).compute_normals(cell_normals=False))
     return joined_shells([replace(bead, points_mm=bead.points_mm + mm) for mm in positions_mm])
 
 
@@ -91,7 +91,7 @@ class TorsoScene(Scene):
         self._probe_mm = self._electrodes_mm.get((probe and probe.electrode) or "")
 
     def _colour_electrodes(self, body: BodyMap) -> None:
-        beads = _beads(body.positions_mm, 0.015 * self._size_mm, facets=16)
+        beads = _beads(body.positions_mm, 0.015 * self._size_mm, subdivisions=2)
         self._solid = joined_shells([body.shell, beads])
         self._beads = beads.mesh()
         self._beads["values"] = np.zeros(self._beads.n_points)
@@ -107,7 +107,7 @@ class TorsoScene(Scene):
         ).astype(np.float32)
         self._draw(self._skin).SetTexture(_fading_texture(scale))
         radius_mm = min(0.005 * self._size_mm, 0.1 * body.spacing_mm)
-        self._draw(_beads(body.positions_mm, radius_mm, facets=6).mesh(), INK, lighting=False)
+        self._draw(_beads(body.positions_mm, radius_mm, subdivisions=0).mesh(), INK, lighting=False)
         self.keys = self.keys or [Key("dot", INK, counted(len(body.names), "electrode"))]
         if self._map.isolines:
             near = body.support[body.shell.faces].min(axis=1) > 0.5

@@ -4,6 +4,7 @@ What is dropped is told among the new beat's warnings.
 """
 
 from dataclasses import fields, replace
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +33,7 @@ _OF_A_SHAPE = {
 
 def with_beat(case: Case, recording: Recording, beat: Beat) -> Case:
     """`recording` is the case's own, or another stretch of the same file."""
-    measured, truth, notes = case.measured, case.truth, []
+    measured, truth, notes = case.measured, case.truth, list[str]()
     if measured is not None:
         measured, notes = _still_true(measured, case.beat, beat)
     if truth is not None and not covers_qrs(truth.time_ms, beat, SLACK_MS):
@@ -113,7 +114,8 @@ def _still_true(measured: Measured, before: Beat, beat: Beat) -> tuple[Measured 
         reason = "which do not cover this QRS"
     if not lost:
         return measured, []
-    kept = replace(measured, **dict.fromkeys([*lost, "electrogram_time_ms"]))
+    cleared: dict[str, Any] = dict.fromkeys([*lost, "electrogram_time_ms"])
+    kept = replace(measured, **cleared)
     is_empty = all(getattr(kept, it.name) is None for it in fields(kept) if it.name != "notes")
     names = listed([_OF_A_SHAPE[field] for field in lost])
     return None if is_empty else kept, [f"{_DROPPED}: {names}, {reason}. Add this beat's own."]
