@@ -16,8 +16,7 @@ from PySide6.QtWidgets import (
 
 from cardio_ib_app.anatomy.adjustment import Adjustment, ElectrodeShift
 from cardio_ib_app.anatomy.model import Anatomy
-from cardio_ib_app.gui.dialogs import choices
-from cardio_ib_app.gui.widgets import label
+from cardio_ib_app.gui.widgets import choices, label
 
 FIXED = "A ready-made transfer matrix fixes where the heart and the electrodes are."
 

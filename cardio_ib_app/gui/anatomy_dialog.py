@@ -13,7 +13,6 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.gui.anatomy_controls import AdjustmentControls
 from cardio_ib_app.gui.anatomy_scenes import (
-    Look,
     PlacementScene,
     Pose,
     SegmentScene,
@@ -23,6 +22,7 @@ from cardio_ib_app.gui.anatomy_scenes import (
 from cardio_ib_app.gui.jobs import JobRunner, Lane, LatestJob
 from cardio_ib_app.gui.pane import Pane
 from cardio_ib_app.gui.preview_dialog import PreviewDialog
+from cardio_ib_app.gui.style import Look
 from cardio_ib_app.gui.widgets import Sentences, label, rule
 from cardio_ib_app.gui.wording import results_at_stake
 from cardio_ib_app.render.display import Display

@@ -6,7 +6,6 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
     QDoubleSpinBox,
-    QHBoxLayout,
     QListWidget,
     QListWidgetItem,
     QSlider,
@@ -14,11 +13,12 @@ from PySide6.QtWidgets import (
 )
 
 from cardio_ib_app.gui.beat_plots import rhythm_lead
-from cardio_ib_app.gui.style import icon, look
+from cardio_ib_app.gui.layouts import Grow, across
+from cardio_ib_app.gui.plots import Span
+from cardio_ib_app.gui.style import look
 from cardio_ib_app.gui.widgets import label, tool_button
 from cardio_ib_app.signals.lead_names import lead_key
 
-Span = tuple[float, float]
 Check = Qt.CheckState
 
 
@@ -70,20 +70,16 @@ class StretchBar(QWidget):
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setTracking(False)
         self.slider.setSingleStep(1000)
-        self.earlier = tool_button(tip="The stretch before")
-        self.later = tool_button(tip="The stretch after")
-        for button, side, sign in ((self.earlier, "left", -1), (self.later, "right", 1)):
-            button.setIcon(icon(f"chevron-{side}"))
-            button.clicked.connect(lambda _=False, sign=sign: self._step(sign))
+        self.earlier = tool_button(tip="The stretch before", picture="chevron-left")
+        self.later = tool_button(tip="The stretch after", picture="chevron-right")
+        self.earlier.clicked.connect(lambda: self._step(-1))
+        self.later.clicked.connect(lambda: self._step(1))
         self.slider.valueChanged.connect(lambda ms: self._move_to(whole_ms[0] + ms))
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(6)
-        for part in (label("Search"), self.length, label("from"), self.start, self.earlier):
-            row.addWidget(part)
-        row.addWidget(self.slider, stretch=1)
-        row.addWidget(self.later)
-        row.addWidget(label(f"of {_duration(last_s - first_s)}", "muted"))
+        numbers = label("Search"), self.length, label("from"), self.start
+        whole = label(f"of {_duration(last_s - first_s)}", "muted")
+        self.setLayout(
+            across(*numbers, self.earlier, Grow(self.slider), self.later, whole, spacing_px=6)
+        )
 
     def show_span(self, span_ms: Span) -> None:
         (first_ms, last_ms), length_ms = self._whole_ms, span_ms[1] - span_ms[0]

@@ -7,11 +7,10 @@ import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.GraphicsScene.mouseEvents import MouseClickEvent
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QGraphicsItem
 
-from cardio_ib_app.gui.plots import Plot, curves
-from cardio_ib_app.gui.style import look
+from cardio_ib_app.gui.plots import Plot, Span, curves
+from cardio_ib_app.gui.style import faded, look
 from cardio_ib_app.signals.lead_names import lead_key
 from cardio_ib_app.signals.recording import Beat, BeatGroup, Recording
 
@@ -21,19 +20,11 @@ ROOM_MS = 30.0
 AXIS_PX = 52
 NARROWEST_S = 0.02
 
-Span = tuple[float, float]
-
 
 def group_colour(number: int) -> str:
     theme = look.colours
     colours = (theme.cursor, theme.reprojected, theme.truth, *LATER_GROUP_COLOURS)
     return colours[(number - 1) % len(colours)]
-
-
-def faded(colour: str, opacity: float) -> QColor:
-    thinned = QColor(colour)
-    thinned.setAlphaF(opacity)
-    return thinned
 
 
 def rhythm_lead(names: Sequence[str]) -> int:

@@ -8,12 +8,8 @@ from typing import Any
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QColor, QIcon, QPixmap
 from PySide6.QtWidgets import (
-    QCheckBox,
-    QDialogButtonBox,
     QGridLayout,
-    QHBoxLayout,
     QPushButton,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -22,11 +18,20 @@ from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.gui import tasks
 from cardio_ib_app.gui.beat_controls import LeadList, StretchBar
 from cardio_ib_app.gui.beat_plots import BeatPlot, RhythmStrip, group_colour
+from cardio_ib_app.gui.fields import step_boxes
 from cardio_ib_app.gui.jobs import JobRunner
+from cardio_ib_app.gui.layouts import Grow, across, boxed, down
 from cardio_ib_app.gui.preview_dialog import PreviewDialog
 from cardio_ib_app.gui.requests import EcgFile
 from cardio_ib_app.gui.tasks import BeatTrial
-from cardio_ib_app.gui.widgets import ElidedLabel, Sentences, label, narrow_combo, rule, set_tip
+from cardio_ib_app.gui.widgets import (
+    ElidedLabel,
+    Sentences,
+    label,
+    narrow_combo,
+    rule,
+    select,
+)
 from cardio_ib_app.gui.wording import explain, results_at_stake, without_flags
 from cardio_ib_app.render.wording import counted
 from cardio_ib_app.signals.beats import LONGEST_STRETCH_MS, SHORTEST_STRETCH_MS
@@ -36,14 +41,6 @@ from cardio_ib_app.workflows.revise import dropped_truth, with_beat
 
 SIZE_PX = (1180, 720)
 SIDE_PX = 236
-STEPS = {
-    "ignore_calibration": ("Ignore calibration pulses", "Square pulses are not taken for beats."),
-    "remove_mains": ("Remove mains hum", "Measured between the beats, and subtracted."),
-    "find_bad_leads": ("Leave out bad leads", "Flat, noisy, saturated or unlike their neighbours."),
-    "remove_spikes": ("Remove pacing spikes", "Pulses shorter than about 7 ms are bridged."),
-    "remove_baseline": ("Remove baseline wander", "The ST segment stays as recorded."),
-    "combine_beats": ("Take the median beat", "Otherwise the most typical beat is taken alone."),
-}
 FOUND_LIMITS: dict[str, Any] = {"qrs_ms": None, "baseline_ms": None}
 
 
@@ -58,7 +55,7 @@ class BeatsDialog(PreviewDialog):
         self.tried = BeatTrial(recording, case.beat)
         self.shape = narrow_combo()
         self.shape.setIconSize(QSize(10, 10))
-        self.steps = {field: QCheckBox(text) for field, (text, _) in STEPS.items()}
+        self.steps = step_boxes()
         self.leads = LeadList(recording.leads)
         self.strip, self.strip_title = RhythmStrip(), ElidedLabel("heading")
         self._whole_ms = (source and recording.file_span_ms) or tasks.span_ms(recording)
@@ -66,14 +63,12 @@ class BeatsDialog(PreviewDialog):
         self.plot, self.limits = BeatPlot(), ElidedLabel("muted")
         self.find_limits = QPushButton("Automatic limits", autoDefault=False)
         self.done_steps = Sentences()
-        self.reset = self.buttons.addButton("Reset", QDialogButtonBox.ButtonRole.ResetRole)
-        self.reset.setAutoDefault(False)
+        self.reset = self.add_reset_button()
         self._lay_out(can_move=source is not None or recording.file_span_ms is None)
 
         self.shape.activated.connect(lambda: self._pick(self.shape.currentData()))
         self.strip.picked.connect(self._pick)
         for field, box in self.steps.items():
-            set_tip(box, STEPS[field][1])
             box.clicked.connect(lambda on, field=field: self._change(**{field: on}))
         self.leads.itemChanged.connect(lambda: self._change(left_out=self.leads.left_out))
         self.leads.currentRowChanged.connect(self._draw)
@@ -153,7 +148,7 @@ class BeatsDialog(PreviewDialog):
             beats = counted(len(group.times_ms), "beat")
             text = f"{group.number}  {group.label.capitalize()}, {beats}"
             self.shape.addItem(QIcon(swatch), text, group.number)
-        self.shape.setCurrentIndex(self.shape.findData(beat.group))
+        select(self.shape, beat.group)
 
     def _draw(self) -> None:
         recording, beat, row = self.tried.recording, self.tried.beat, self.leads.currentRow()
@@ -165,26 +160,16 @@ class BeatsDialog(PreviewDialog):
             self.plot.show_beat(beat, recording.leads[row])
 
     def _lay_out(self, can_move: bool) -> None:
-        side = QWidget()
-        side.setFixedWidth(SIDE_PX)
-        column = QVBoxLayout(side)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(6)
-        for part in (
+        side = down(
             *(label("Beat shape", "heading"), self.shape, rule()),
             *(label("Steps", "heading"), *self.steps.values(), rule()),
             *(label("Leads", "heading"), self.leads),
             label("Select to see, untick to leave out.", "note", wrap=True),
-        ):
-            column.addWidget(part)
-        top = QHBoxLayout()
-        top.addWidget(self.strip_title, stretch=1)
-        top.addWidget(label("Click a beat to choose its shape. Scroll to zoom.", "muted"))
-        heading = QHBoxLayout()
-        heading.setSpacing(12)
-        heading.addWidget(label("Prepared beat", "heading"))
-        heading.addWidget(self.limits, stretch=1)
-        heading.addWidget(self.find_limits)
+            spacing_px=6,
+        )
+        hint = label("Click a beat to choose its shape. Scroll to zoom.", "muted")
+        title = label("Prepared beat", "heading")
+        heading = across(title, Grow(self.limits), self.find_limits, spacing_px=12)
         lower = QGridLayout()
         lower.setHorizontalSpacing(14)
         lower.addLayout(heading, 0, 0)
@@ -193,15 +178,12 @@ class BeatsDialog(PreviewDialog):
         lower.addWidget(self.done_steps, 1, 1)
         lower.setColumnStretch(0, 1)
         self.done_steps.setFixedWidth(SIDE_PX)
-        views = QVBoxLayout()
-        views.setSpacing(6)
-        views.addLayout(top)
-        views.addWidget(self.strip, stretch=2)
-        views.addWidget(self.stretch)
+        top = across(Grow(self.strip_title), hint)
+        views = down(top, Grow(self.strip, 2), self.stretch, spacing_px=6)
         if not can_move:
             note = "The case holds only this stretch. Open the ECG file to reach the rest."
             views.addWidget(label(note, "note"))
         views.addWidget(rule())
         views.addLayout(lower, stretch=4)
-        self.body.addWidget(side)
+        self.body.addWidget(boxed(side, SIDE_PX))
         self.body.addLayout(views, stretch=1)

@@ -7,26 +7,25 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QWidget
 from cardio_ib_app.anatomy.model import TEMPLATES, Anatomy
 from cardio_ib_app.files.electrodes import ELECTRODE_SUFFIXES
 from cardio_ib_app.files.meshes import MESH_SUFFIXES
-from cardio_ib_app.files.recordings import RECORDING_SUFFIXES
 from cardio_ib_app.files.transfer import TRANSFER_SUFFIXES
-from cardio_ib_app.gui.dialogs import MESH_UNITS, FileChooser, choices, file_filter
+from cardio_ib_app.gui.dialogs import (
+    INDEX_BASES,
+    MESH_UNITS,
+    TRANSFER_KINDS,
+    FileChooser,
+    file_filter,
+)
+from cardio_ib_app.gui.fields import TEMPLATE_NAMES, NumberField, SpanField
+from cardio_ib_app.gui.file_fields import ECG_FILTER, FileRow, PiecesRow
+from cardio_ib_app.gui.forms import FoldingForm
 from cardio_ib_app.gui.requests import AnatomyFiles, CaseRequest, EcgFile
-from cardio_ib_app.gui.tools.fields import FileRow, NumberField, PiecesRow, SpanField
-from cardio_ib_app.gui.tools.forms import FoldingForm
-from cardio_ib_app.gui.widgets import rule
+from cardio_ib_app.gui.widgets import choices, rule, select
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.workflows.case_folders import CaseFiles, truth_of
 
-ECG_FILTER = file_filter("ECG recordings", (*RECORDING_SUFFIXES, ".XML")) + ";;All files (*)"
 MESH_FILTER = file_filter("Meshes", (*MESH_SUFFIXES, ".mat"))
 OWN_FILES = "own files"
 OPEN_ANATOMY = "open anatomy"
-_TRANSFER_KINDS = {
-    "What its file states": None,
-    "Transmembrane potentials": "tmp",
-    "Potentials on the epicardium": "potentials",
-}
-_INDEX_BASES = {"What their file shows": None, "0, as in Python": 0, "1, as in MATLAB": 1}
 
 
 class CaseDialog(FoldingForm):
@@ -42,7 +41,7 @@ class CaseDialog(FoldingForm):
         sources = {"The patient's own files": OWN_FILES}
         if open_anatomy is not None and not open_anatomy.is_template:
             sources["The anatomy that is open"] = OPEN_ANATOMY
-        self.anatomy = choices(sources | {f"Template: {name}": name for name in TEMPLATES})
+        self.anatomy = choices(sources | TEMPLATE_NAMES)
         self.heart = PiecesRow(chooser, "Choose the heart, or its pieces", MESH_FILTER)
         self.torso = FileRow(chooser, "Choose the torso", MESH_FILTER)
         tables = file_filter("Electrodes", ELECTRODE_SUFFIXES)
@@ -56,7 +55,8 @@ class CaseDialog(FoldingForm):
         self.review = QCheckBox("Preview it first, to overrule what the file states")
         self.stretch = SpanField()
         self.mesh_unit = choices({"From the heart's size": None, **MESH_UNITS})
-        self.transfer_kind, self.index_base = choices(_TRANSFER_KINDS), choices(_INDEX_BASES)
+        self.transfer_kind = choices({"What its file states": None, **TRANSFER_KINDS})
+        self.index_base = choices({"What their file shows": None, **INDEX_BASES})
         self.index_base.setToolTip("For electrodes that are given as the torso's vertex numbers")
         self.spacing = NumberField("From the heart's size")
         self._found_truth: tuple[Path, ...] = ()
@@ -89,14 +89,14 @@ class CaseDialog(FoldingForm):
 
     def fill(self, files: CaseFiles) -> None:
         self.heart.set_paths(*files.heart)
-        self.torso.set_paths(*filter(None, [files.torso]))
-        self.electrodes.set_paths(*filter(None, [files.electrodes]))
+        self.torso.set_paths(files.torso)
+        self.electrodes.set_paths(files.electrodes)
         self.lungs.set_paths(*files.lungs)
-        self.transfer.set_paths(*filter(None, [files.transfer]))
+        self.transfer.set_paths(files.transfer)
         self._found_truth = files.truth
         self.recordings.set_paths(*files.recordings)
         if not files.has_anatomy:
-            self.anatomy.setCurrentIndex(self.anatomy.findData(TEMPLATES[0]))
+            select(self.anatomy, TEMPLATES[0])
 
     def request(self) -> CaseRequest:
         anatomy, ecg = self.anatomy.currentData(), self.recordings.chosen

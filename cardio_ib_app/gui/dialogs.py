@@ -6,32 +6,32 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import (
-    QComboBox,
     QDialog,
     QDialogButtonBox,
     QFileDialog,
     QFormLayout,
     QMessageBox,
-    QVBoxLayout,
+    QPushButton,
     QWidget,
 )
 
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.gui.layouts import Grow, down
 from cardio_ib_app.gui.requests import AnatomyFiles
-from cardio_ib_app.gui.widgets import label
+from cardio_ib_app.gui.widgets import choices, label
 
 Answer = QMessageBox.StandardButton
 MESH_UNITS = {"mm": "mm", "cm": "cm", "m": "m", "µm": "um"}
+TRANSFER_KINDS = {"Transmembrane potentials": "tmp", "Potentials on the epicardium": "potentials"}
+INDEX_BASES = {"0, as in Python": 0, "1, as in MATLAB": 1}
 _ANATOMY_QUESTIONS: dict[str | None, tuple[str, dict[str, Any]]] = {
     "mesh-unit": ("The meshes are in", MESH_UNITS),
-    "transfer-kind": (
-        "The matrix takes",
-        {"Transmembrane potentials": "tmp", "Potentials on the epicardium": "potentials"},
-    ),
-    "index-base": ("They count from", {"0, as in Python": 0, "1, as in MATLAB": 1}),
+    "transfer-kind": ("The matrix takes", TRANSFER_KINDS),
+    "index-base": ("They count from", INDEX_BASES),
 }
+_SCREEN_MARGIN_PX = QSize(40, 70)
 
 
 def file_filter(name: str, suffixes: tuple[str, ...]) -> str:
@@ -109,33 +109,37 @@ def ask(
     box.open()
 
 
-class Form(QDialog):
-    def __init__(self, parent: QWidget, title: str, introduction: str, verb: str) -> None:
+class Dialog(QDialog):
+    """It fits the screen, and is deleted when it closes."""
+
+    def __init__(self, parent: QWidget, title: str, size_px: tuple[int, int] | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if size_px is not None:
+            room = parent.screen().availableSize() - _SCREEN_MARGIN_PX
+            self.resize(QSize(*size_px).boundedTo(room))
+
+
+def cancel_or(verb: str, dialog: QDialog) -> tuple[QDialogButtonBox, QPushButton]:
+    """The dialog's buttons, and the one that confirms it."""
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+    # Or it would become the default whenever the other is disabled.
+    buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
+    buttons.rejected.connect(dialog.reject)
+    return buttons, buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
+
+
+class Form(Dialog):
+    def __init__(self, parent: QWidget, title: str, introduction: str, verb: str) -> None:
+        super().__init__(parent, title)
         self.setMinimumWidth(440)
         self.rows = QFormLayout(horizontalSpacing=12, verticalSpacing=8)
-        self.buttons = buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
-        self.confirm = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(16, 16, 16, 16)
-        column.setSpacing(14)
-        column.addWidget(label(introduction, "muted", wrap=True))
-        column.addLayout(self.rows)
-        column.addStretch()
-        column.addWidget(buttons)
+        self.buttons, self.confirm = cancel_or(verb, self)
+        self.buttons.accepted.connect(self.accept)
+        parts = label(introduction, "muted", wrap=True), self.rows, Grow(), self.buttons
+        self.setLayout(down(*parts, spacing_px=14, margins_px=(16, 16, 16, 16)))
         self.confirm.setDefault(True)
-
-
-def choices(options: dict[str, Any]) -> QComboBox:
-    combo = QComboBox(maxVisibleItems=20)
-    for text, value in options.items():
-        combo.addItem(text, value)
-    return combo
 
 
 class OptionDialog(Form):

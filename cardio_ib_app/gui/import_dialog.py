@@ -8,21 +8,35 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRegularExpression, QSignalBlocker
-from PySide6.QtGui import QRegularExpressionValidator
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.gui import tasks
-from cardio_ib_app.gui.dialogs import choices
+from cardio_ib_app.gui.fields import (
+    FROM_FILE,
+    ORIENTATIONS,
+    UNITS,
+    NumberField,
+    TextField,
+    names_in,
+)
 from cardio_ib_app.gui.jobs import JobRunner
+from cardio_ib_app.gui.layouts import Grow, down
 from cardio_ib_app.gui.metrics_panel import Table
 from cardio_ib_app.gui.plots import Plot, curves
 from cardio_ib_app.gui.preview_dialog import PreviewDialog
 from cardio_ib_app.gui.requests import EcgFile
 from cardio_ib_app.gui.style import look
-from cardio_ib_app.gui.tools.fields import FROM_FILE, ORIENTATIONS, UNITS, names_in
-from cardio_ib_app.gui.widgets import ElidedLabel, SidePanel, label, narrow_combo
+from cardio_ib_app.gui.widgets import (
+    ElidedLabel,
+    SidePanel,
+    choices,
+    label,
+    narrow_combo,
+    say,
+    select,
+)
 from cardio_ib_app.gui.wording import without_flags
 from cardio_ib_app.render.wording import Reading, counted
 
@@ -76,11 +90,9 @@ class Field(QWidget):
         super().__init__()
         self.was_asked = False
         self.reason = label(role="warning", wrap=True)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 2, 0, 2)
-        column.setSpacing(3)
-        for part in (label(title), editor, self.reason):
-            column.addWidget(part)
+        self.setLayout(
+            down(label(title), editor, self.reason, spacing_px=3, margins_px=(0, 2, 0, 2))
+        )
         self.setFocusProxy(editor)
 
     def ask(self, reason: str | None) -> None:
@@ -114,12 +126,13 @@ class ImportDialog(PreviewDialog):
         self.variable.setEditable(True)
         self.variable.setEditText(file.variable or "")
         self.orientation = choices(ORIENTATIONS)
-        self.orientation.setCurrentIndex(self.orientation.findData(file.orientation))
-        self.rate = QLineEdit(f"{file.rate_hz:g}" if file.rate_hz else "")
-        self.rate.setValidator(QRegularExpressionValidator(QRegularExpression(r"\d+[.,]?\d*")))
+        select(self.orientation, file.orientation)
+        self.rate = NumberField("", pattern=r"\d+[.,]?\d*")
+        self.rate.set_value(file.rate_hz)
         self.unit = choices(UNITS)
-        self.unit.setCurrentIndex(self.unit.findData(file.unit))
-        self.leads = QLineEdit(", ".join(file.leads or ()), maxLength=1_000_000)
+        select(self.unit, file.unit)
+        self.leads = TextField("")
+        self.leads.setText(", ".join(file.leads or ()))
         self.fields = {
             "variable": Field("Variable", self.variable),
             "orientation": Field("Orientation", self.orientation),
@@ -134,9 +147,12 @@ class ImportDialog(PreviewDialog):
         self.warnings = label(role="warning", wrap=True)
         self._lay_out()
 
-        for changed in (self.variable.editTextChanged, self.rate.textChanged):
+        for changed in (
+            self.variable.editTextChanged,
+            self.rate.textChanged,
+            self.leads.textChanged,
+        ):
             changed.connect(self.try_soon)
-        self.leads.textChanged.connect(self.try_soon)
         for combo in (self.orientation, self.unit):
             combo.currentIndexChanged.connect(self.try_soon)
         self.overrule.toggled.connect(self._show_fields)
@@ -146,10 +162,9 @@ class ImportDialog(PreviewDialog):
         self.try_soon()
 
     def file(self) -> EcgFile:
-        rate = self.rate.text().replace(",", ".")
         return replace(
             self._file,
-            rate_hz=float(rate) if rate else None,
+            rate_hz=self.rate.value,
             unit=self.unit.currentData(),
             variable=self.variable.currentText().strip() or None,
             orientation=self.orientation.currentData(),
@@ -163,8 +178,7 @@ class ImportDialog(PreviewDialog):
         self.name.setText(outcome.name)
         self.stated.fill(_statements(outcome))
         self.caption.setText(self.plot.show_preview(outcome))
-        self.warnings.setText(without_flags("\n".join(outcome.warnings)))
-        self.warnings.setVisible(bool(outcome.warnings))
+        say(self.warnings, without_flags("\n".join(outcome.warnings)))
         self.rate.setPlaceholderText(f"{outcome.rate_hz:g}" if outcome.rate_hz else "Such as 500")
         self.leads.setPlaceholderText(", ".join(outcome.labels))
         asked = {question.option: question for question in outcome.unsettled}
@@ -215,11 +229,6 @@ class ImportDialog(PreviewDialog):
         for part in (*self.fields.values(), self.overrule):
             side.column.addWidget(part)
         side.column.addStretch()
-        view = QVBoxLayout()
-        view.setSpacing(6)
-        view.addWidget(self.name)
-        view.addWidget(self.caption)
-        view.addWidget(self.plot, stretch=1)
-        view.addWidget(self.warnings)
+        view = down(self.name, self.caption, Grow(self.plot), self.warnings, spacing_px=6)
         self.body.addWidget(side)
         self.body.addLayout(view, stretch=1)

@@ -7,6 +7,8 @@ from PySide6.QtCore import Qt
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.gui.style import FONT_PX, look
 
+Span = tuple[float, float]
+
 
 class ClockAxis(pg.AxisItem):
     """Writes late times in full, where pyqtgraph would round them to 3.6e+06."""

@@ -3,20 +3,25 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QDialogButtonBox,
+    QPushButton,
+    QWidget,
+)
 
 from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.gui.dialogs import Dialog, cancel_or
 from cardio_ib_app.gui.jobs import JobRunner, Lane, LatestJob
-from cardio_ib_app.gui.widgets import label, set_role
+from cardio_ib_app.gui.layouts import Grow, across, down
+from cardio_ib_app.gui.widgets import label, set_role, single_shot
 from cardio_ib_app.gui.wording import explain
 
 PAUSE_MS = 200
-SCREEN_MARGIN_PX = QSize(40, 70)
 
 
-class PreviewDialog(QDialog):
+class PreviewDialog(Dialog):
     """Tries each change in a job. Only choices that have been tried and work can be confirmed."""
 
     enter_confirms = False
@@ -25,37 +30,21 @@ class PreviewDialog(QDialog):
     def __init__(
         self, parent: QWidget, runner: JobRunner, title: str, verb: str, size_px: tuple[int, int]
     ) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(title)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(QSize(*size_px).boundedTo(parent.screen().availableSize() - SCREEN_MARGIN_PX))
+        super().__init__(parent, title, size_px)
         self.is_trying = False
         self.check: Callable[[Callable[[], None]], None] = lambda go_on: go_on()
         """Comes between the click and the closing, and may ask a question first."""
         self._is_confirmed = False
         self._trials = LatestJob(runner, title, Lane.INTERACTIVE)
-        self._pause = QTimer(self, singleShot=True, interval=PAUSE_MS)
-        self._pause.timeout.connect(self._start_trial)
+        self._pause = single_shot(self, self._start_trial, PAUSE_MS)
         self.finished.connect(self._stop)
 
         self.status = label(role="muted", wrap=True)
-        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        # Or it would become the default whenever the other is disabled.
-        self.buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
-        self.confirm = self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
+        self.buttons, self.confirm = cancel_or(verb, self)
         self.buttons.accepted.connect(self._confirm)
-        self.buttons.rejected.connect(self.reject)
-        self.body = QHBoxLayout()
-        self.body.setSpacing(14)
-        footer = QHBoxLayout()
-        footer.setSpacing(14)
-        footer.addWidget(self.status, stretch=1)
-        footer.addWidget(self.buttons)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(14, 14, 14, 12)
-        column.setSpacing(10)
-        column.addLayout(self.body, stretch=1)
-        column.addLayout(footer)
+        self.body = across(spacing_px=14)
+        footer = across(Grow(self.status), self.buttons, spacing_px=14)
+        self.setLayout(down(Grow(self.body), footer, spacing_px=10, margins_px=(14, 14, 14, 12)))
         # Only now that it is in the dialog, which would otherwise forget it.
         self.confirm.setDefault(True)
 
@@ -70,6 +59,11 @@ class PreviewDialog(QDialog):
     def show_trial(self, outcome: Any) -> None:
         """Ends by calling `settle`."""
         raise NotImplementedError
+
+    def add_reset_button(self) -> QPushButton:
+        reset = self.buttons.addButton("Reset", QDialogButtonBox.ButtonRole.ResetRole)
+        reset.setAutoDefault(False)
+        return reset
 
     def try_soon(self) -> None:
         self.is_trying, self._is_confirmed = True, False

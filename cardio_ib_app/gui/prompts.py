@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.gui.case_dialog import ECG_FILTER, CaseDialog
+from cardio_ib_app.gui.case_dialog import CaseDialog
 from cardio_ib_app.gui.commands import ECG_OPTIONS, Commands
 from cardio_ib_app.gui.dialogs import (
     Answer,
@@ -19,6 +19,7 @@ from cardio_ib_app.gui.dialogs import (
     ask,
     file_filter,
 )
+from cardio_ib_app.gui.file_fields import ECG_FILTER
 from cardio_ib_app.gui.jobs import JobRunner, Lane, Tie
 from cardio_ib_app.gui.requests import AnatomyFiles, CaseRequest, EcgFile
 from cardio_ib_app.gui.safekeeping import Safekeeping

@@ -5,18 +5,13 @@ from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 from cardio_ib_app.anatomy.model import RV_SEGMENT
 from cardio_ib_app.anatomy.segments import SEGMENT_NAMES
 from cardio_ib_app.files.meshes import MAP_SUFFIXES
-from cardio_ib_app.gui.dialogs import FileChooser, choices, file_filter
+from cardio_ib_app.gui.dialogs import FileChooser, file_filter
+from cardio_ib_app.gui.fields import NumberField, TextField, in_a_grid, in_a_row, spin
+from cardio_ib_app.gui.file_fields import FileRow
+from cardio_ib_app.gui.forms import FoldingForm
+from cardio_ib_app.gui.place_fields import PlaceField, SiteList
 from cardio_ib_app.gui.requests import BeatRequest
-from cardio_ib_app.gui.tools.fields import (
-    FileRow,
-    NumberField,
-    in_a_grid,
-    in_a_row,
-    spin,
-    text_field,
-)
-from cardio_ib_app.gui.tools.forms import FoldingForm
-from cardio_ib_app.gui.tools.places import PlaceField, SiteList
+from cardio_ib_app.gui.widgets import choices
 
 RHYTHMS = {
     "Sinus": "sinus",
@@ -41,8 +36,8 @@ class SimulateDialog(FoldingForm):
         self.origin = self.sites.rows[0].place.segment
         self.sites.changed.connect(self.follow)
         self.scar = PlaceField(optional=True)
-        self.radius, self.irregularity = spin(1, 100, 20, 0, "mm"), spin(0, 50, 0, 0, "%")
-        self.wall_share, self.kind = spin(1, 100, 100, 0, "%"), choices(SCAR_KINDS)
+        self.radius, self.irregularity = spin((1, 100), " mm", 20), spin((0, 50), " %")
+        self.wall_share, self.kind = spin((1, 100), " %", 100), choices(SCAR_KINDS)
         self.wall_share.setToolTip(
             "The share of the wall that is scar, from the endocardium outward"
         )
@@ -80,7 +75,7 @@ class SimulateDialog(FoldingForm):
                 "scar_kind": self.kind.currentData(),
                 "scar_segments": self._scar_segments(),
                 "scar_map": self.scar_map.chosen,
-                "scar_array": self.scar_array.text().strip() or None,
+                "scar_array": self.scar_array.typed,
                 "scar_depth": self.wall_share.value() / 100,
                 "scar_irregularity": self.irregularity.value() / 100,
                 "velocities_m_per_s": tuple(field.value() for field in self.velocities),
@@ -116,12 +111,12 @@ class SimulateDialog(FoldingForm):
         boxes = in_a_grid(self.segments.values(), 6)
         title, meshes = "Choose a mesh with a map of scar", file_filter("Meshes", MAP_SUFFIXES)
         self.scar_map = FileRow(chooser, title, meshes, without="None")
-        self.scar_array = text_field("The one named like scar; from 0.5 up is scar")
+        self.scar_array = TextField("The one named like scar; from 0.5 up is scar")
         return {"AHA segments": boxes, "Map on a mesh": self.scar_map, "Its array": self.scar_array}
 
     def _physics(self) -> dict[str, QWidget]:
-        along, across = (spin(0.05, 3, value, 2, "m/s") for value in VELOCITIES_M_PER_S)
-        torso, blood, lungs = (spin(0.001, 5, value, 3, "S/m") for value in CONDUCTIVITIES_S_PER_M)
+        along, across = (spin((0.05, 3), " m/s", value, 2) for value in VELOCITIES_M_PER_S)
+        torso, blood, lungs = (spin((0.001, 5), " S/m", it, 3) for it in CONDUCTIVITIES_S_PER_M)
         self.velocities, self.conductivities = (along, across), (torso, blood, lungs)
         self.spacing, self.step = NumberField("The anatomy's"), NumberField("The longest stable")
         return {

@@ -5,11 +5,10 @@ import math
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QStatusBar, QWidget
 
-from cardio_ib_app.gui.dialogs import choices
 from cardio_ib_app.gui.jobs import Job, JobRunner
 from cardio_ib_app.gui.session import Session
 from cardio_ib_app.gui.style import icon
-from cardio_ib_app.gui.widgets import ElidedLabel, label, set_tip, tool_button
+from cardio_ib_app.gui.widgets import ElidedLabel, choices, label, set_tip, tool_button
 from cardio_ib_app.render.wording import RESEARCH_ONLY, number
 
 DEVICE_NAMES = {"auto": "Automatic", "cpu": "CPU", "cuda": "GPU"}

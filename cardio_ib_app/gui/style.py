@@ -10,8 +10,6 @@ from PySide6.QtWidgets import QApplication
 from cardio_ib_app.render.palette import DARK, PAPER, Palette
 
 FONT_PX = 12
-WARNING = "#e8b64c"
-HOVER = "#363e4b"
 
 
 @dataclass(frozen=True)
@@ -182,6 +180,12 @@ def _palette(theme: Theme) -> QPalette:
 
 
 look = Look()
+
+
+def faded(colour: str, opacity: float) -> QColor:
+    thinned = QColor(colour)
+    thinned.setAlphaF(opacity)
+    return thinned
 
 
 def icon(name: str, colour: str | None = None) -> QIcon:

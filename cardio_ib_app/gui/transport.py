@@ -4,10 +4,9 @@ from PySide6.QtCore import QElapsedTimer, QSize, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QSlider, QWidget
 
-from cardio_ib_app.gui.dialogs import choices
 from cardio_ib_app.gui.playhead import SLOWDOWNS, Playhead
 from cardio_ib_app.gui.style import icon
-from cardio_ib_app.gui.widgets import label, set_tip, tool_button
+from cardio_ib_app.gui.widgets import choices, label, set_tip, tool_button
 from cardio_ib_app.render.wording import number
 
 FRAME_MS = 33

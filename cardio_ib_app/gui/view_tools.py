@@ -10,10 +10,9 @@ from PySide6.QtWidgets import QSlider, QToolBar, QWidget
 
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.view import PLANES, Cut
-from cardio_ib_app.gui.dialogs import choices
 from cardio_ib_app.gui.session import Session
 from cardio_ib_app.gui.style import icon
-from cardio_ib_app.gui.widgets import make_action, set_tip
+from cardio_ib_app.gui.widgets import choices, make_action, set_tip
 
 PRESETS = {
     "AP": ("Anterior", 0, 0),

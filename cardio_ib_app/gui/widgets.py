@@ -1,10 +1,10 @@
 """Small widgets that keep a user's text plain and inside its box."""
 
 import html
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QComboBox,
@@ -22,9 +22,14 @@ from PySide6.QtWidgets import (
 from cardio_ib_app.gui.style import icon
 
 
-def set_tip(widget: QWidget | QAction, text: str) -> None:
+def as_tip(text: str) -> str:
     # Qt guesses whether a tooltip is markup, and wraps it only if it is.
-    widget.setToolTip(f"<p>{html.escape(text)}</p>" if text else "")
+    lines = html.escape(text).splitlines()
+    return f"<p>{'<br>'.join(lines)}</p>" if text else ""
+
+
+def set_tip(widget: QWidget | QAction, text: str) -> None:
+    widget.setToolTip(as_tip(text))
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -39,6 +44,12 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
 def set_role(widget: QWidget, role: str) -> None:
     widget.setProperty("role", role)
     widget.style().polish(widget)
+
+
+def say(where: QLabel, text: str) -> None:
+    """With nothing to say, the label takes no room."""
+    where.setText(text)
+    where.setVisible(bool(text))
 
 
 def frame(role: str) -> QFrame:
@@ -75,8 +86,7 @@ def make_action(
 
 def button(action: QAction, text: str, role: str = "") -> QPushButton:
     """A push button that follows an action."""
-    made = QPushButton(text)
-    made.setProperty("role", role)
+    made = push_button(text, role=role)
     made.setToolTip(action.toolTip())
     made.setEnabled(action.isEnabled())
     action.enabledChanged.connect(made.setEnabled)
@@ -84,26 +94,74 @@ def button(action: QAction, text: str, role: str = "") -> QPushButton:
     return made
 
 
-def tool_button(text: str = "", tip: str = "") -> QToolButton:
-    made = QToolButton()
-    made.setText(text)
-    made.setToolTip(tip)
+def push_button(text: str, tip: str = "", role: str = "") -> QPushButton:
+    made = QPushButton(text)
+    made.setProperty("role", role)
+    set_tip(made, tip)
     return made
 
 
-def narrow_combo() -> QComboBox:
+def tool_button(text: str = "", tip: str = "", picture: str = "") -> QToolButton:
+    made = QToolButton()
+    made.setText(text)
+    made.setToolTip(tip)
+    if picture:
+        made.setIcon(icon(picture))
+    return made
+
+
+def choices(options: Mapping[str, Any]) -> QComboBox:
+    """`options` gives the value for each text."""
+    made = QComboBox(maxVisibleItems=20)
+    fill_combo(made, options)
+    return made
+
+
+def narrow_combo(options: Mapping[str, Any] | None = None) -> QComboBox:
     """As wide as its place allows, whatever it lists."""
-    made = QComboBox()
+    made = choices(options or {})
     made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     made.setMinimumContentsLength(8)
     return made
 
 
+def fill_combo(combo: QComboBox, options: Mapping[str, Any]) -> None:
+    """Takes the first, and emits nothing."""
+    with QSignalBlocker(combo):
+        combo.clear()
+        for text, value in options.items():
+            combo.addItem(text, value)
+
+
+def refill_combo(combo: QComboBox, options: Mapping[str, Any]) -> None:
+    """Keeps the choice if it is still offered, and emits nothing."""
+    if [*options] != [combo.itemText(row) for row in range(combo.count())]:
+        chosen = combo.currentData()
+        fill_combo(combo, options)
+        with QSignalBlocker(combo):
+            combo.setCurrentIndex(max(combo.findData(chosen), 0))
+
+
+def select(combo: QComboBox, value: Any) -> None:
+    combo.setCurrentIndex(combo.findData(value))
+
+
+def single_shot(parent: QWidget, run: Callable[[], Any], after_ms: int = 0) -> QTimer:
+    """However often it is started meanwhile, it runs once."""
+    timer = QTimer(parent, singleShot=True, interval=after_ms)
+    timer.timeout.connect(run)
+    return timer
+
+
+def discard(widget: QWidget) -> None:
+    widget.hide()
+    widget.deleteLater()
+
+
 def empty(layout: QLayout) -> None:
     while (item := layout.takeAt(0)) is not None:
         if (widget := item.widget()) is not None:
-            widget.hide()
-            widget.deleteLater()
+            discard(widget)
 
 
 class ElidedLabel(QLabel):

@@ -31,7 +31,7 @@ def test_the_preview_follows_the_choices_and_is_what_the_file_holds(user, tmp_pa
     turn_to("data")
     user.choose(form.format, ".csv")
     user.choose(form.contents, "ecg")
-    assert user.settle(dialog).preview.table.horizontalHeaderItem(0).text() == "time_ms"
+    assert user.settle(dialog).preview.table.as_text().startswith("time_ms\t")
 
     turn_to("figure")
     user.choose(form.views, 2)

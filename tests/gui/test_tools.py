@@ -15,6 +15,7 @@ from cardio_ib_app.files.ecg_text import write_ecg_csv
 from cardio_ib_app.files.transfer import save_transfer
 from cardio_ib_app.forward.torso_model import Conductivities
 from cardio_ib_app.gui import simulate_dialog
+from cardio_ib_app.gui.place_fields import POINT
 from cardio_ib_app.gui.requests import CaseRequest, EcgFile
 from cardio_ib_app.gui.tools import work
 from cardio_ib_app.gui.tools.batch import BatchDialog
@@ -24,8 +25,7 @@ from cardio_ib_app.gui.tools.measuring import (
     AssessDialog,
     BenchDialog,
 )
-from cardio_ib_app.gui.tools.places import POINT
-from cardio_ib_app.gui.tools.tables import TableDialog
+from cardio_ib_app.gui.tools.table_dialog import TableDialog
 from cardio_ib_app.simulation.tissue import Conduction
 from cardio_ib_app.workflows.describe import describe
 

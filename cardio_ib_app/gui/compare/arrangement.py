@@ -47,14 +47,14 @@ class Arrangement:
     @property
     def mode(self) -> str:
         """Until the user says, methods, unless only the beats have anything to compare."""
-        results = self._results
+        results = self.results
         has_one_method = len({entry.method for entry in results}) == 1
         return self._mode or ("beats" if has_one_method and len(results) > 1 else "methods")
 
     @property
     def drawn(self) -> list[Entry]:
         """The reconstructions that have a column."""
-        results, selected, mode = self._results, self.selected, self.mode
+        results, selected, mode = self.results, self.selected, self.mode
         if mode == "ticked":
             entries = [entry for entry in results if entry in self._ticked]
         elif mode == "methods":
@@ -102,12 +102,12 @@ class Arrangement:
             columns.insert(0, (truth_label(truth.case, self.map), truth, None))
         if not columns:
             return None
-        labels, beats = ([column[part] for column in columns] for part in range(2))
+        labels, beats, _ = zip(*columns, strict=True)
         if len(set(beats)) == 1:
-            names = [label for label, _, _ in columns]
-            shared = columns[0][1].name if len(self._comparison.beats) > 1 else ""
+            names = list(labels)
+            shared = beats[0].name if len(self._comparison.beats) > 1 else ""
         elif len(set(labels)) == 1:
-            names, shared = [beat.name for _, beat, _ in columns], columns[0][0]
+            names, shared = [beat.name for beat in beats], labels[0]
         else:
             names, shared = [self.name(entry) for entry in drawn], ""
         wanted = [
@@ -144,7 +144,7 @@ class Arrangement:
         self.changed.emit()
 
     @property
-    def _results(self) -> list[Entry]:
+    def results(self) -> list[Entry]:
         return [entry for entry in self._comparison.entries if entry.method != TRUTH]
 
     def _truth_beside(self, entries: list[Entry]) -> ComparedBeat | None:

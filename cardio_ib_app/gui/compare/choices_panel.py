@@ -8,40 +8,26 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QCheckBox,
     QFileDialog,
-    QHBoxLayout,
     QListWidget,
-    QListWidgetItem,
     QMenu,
-    QPushButton,
     QSizePolicy,
-    QWidget,
 )
 
-from cardio_ib_app.gui.case_dialog import ECG_FILTER
 from cardio_ib_app.gui.compare.arrangement import Arrangement
 from cardio_ib_app.gui.compare.commands import CompareCommands
 from cardio_ib_app.gui.compare.state import Comparison
+from cardio_ib_app.gui.file_fields import ECG_FILTER
 from cardio_ib_app.gui.jobs import JobRunner
+from cardio_ib_app.gui.layouts import Grow, across, boxed
 from cardio_ib_app.gui.prompts import Prompts
 from cardio_ib_app.gui.requests import EcgFile
 from cardio_ib_app.gui.session import Session
-from cardio_ib_app.gui.widgets import SidePanel, label, set_tip
+from cardio_ib_app.gui.widgets import SidePanel, label, menu_text, push_button, set_tip
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.render.wording import counted
 
 WIDTH_PX = 228
 _FILES = QFileDialog.FileMode.ExistingFiles
-
-
-def link(text: str, tip: str) -> QPushButton:
-    made = QPushButton(text)
-    made.setProperty("role", "link")
-    set_tip(made, tip)
-    return made
-
-
-def _in_menu(text: str) -> str:
-    return text.replace("&", "&&")
 
 
 class ChoicesPanel(SidePanel):
@@ -59,15 +45,16 @@ class ChoicesPanel(SidePanel):
         self._comparison, self._arrangement, self._commands = comparison, arrangement, commands
         self.methods = {name: QCheckBox(method.label) for name, method in METHODS.items()}
         self.notice = label(role="warning", wrap=True)
-        self.run = QPushButton()
-        self.run.setProperty("role", "primary")
-        set_tip(self.run, "Each ticked method, on each beat that has no result from it yet.")
+        self.run = push_button(
+            "", "Each ticked method, on each beat that has no result from it yet.", "primary"
+        )
         self.beats = QListWidget()
         self.beats.setAccessibleName("The beats that are compared")
         self.beats.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.beats.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.beats.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.beats.setMinimumHeight(44)
+        link = partial(push_button, role="link")
         self.add = link("Add…", "Another shape of beat, another of the patient's ECGs, or files.")
         self.add_menu = QMenu(self)
         self.add_truth = link(
@@ -88,9 +75,9 @@ class ChoicesPanel(SidePanel):
         self.column.addSpacing(2)
         self.column.addWidget(self.run)
         self.column.addSpacing(4)
-        self.add_section(self._row(label("Beats", "heading"), self.add))
+        self.add_section(boxed(across(label("Beats", "heading"), Grow(), self.add)))
         self.column.addWidget(self.beats, stretch=1)
-        self.column.addWidget(self._row(self.add_truth, self.open, self.remove))
+        self.column.addWidget(boxed(across(self.add_truth, Grow(), self.open, self.remove)))
 
         self.run.clicked.connect(lambda: commands.run(self.ticked))
         self.add.clicked.connect(self._offer_beats)
@@ -118,8 +105,7 @@ class ChoicesPanel(SidePanel):
         with QSignalBlocker(self.beats):
             if texts != [self.beats.item(row).text() for row in range(self.beats.count())]:
                 self.beats.clear()
-                for text in texts:
-                    QListWidgetItem(text, self.beats)
+                self.beats.addItems(texts)
             if (beat := self._arrangement.beat) is not None:
                 self.beats.setCurrentRow(comparison.beats.index(beat))
         self.show_readiness()
@@ -136,16 +122,6 @@ class ChoicesPanel(SidePanel):
         self.add_truth.setEnabled(is_free)
         for button in (self.open, self.remove):
             button.setEnabled(self._arrangement.beat is not self._comparison.own)
-
-    def _row(self, first: QWidget, *rest: QWidget) -> QWidget:
-        made = QWidget()
-        row = QHBoxLayout(made)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.addWidget(first)
-        row.addStretch()
-        for widget in rest:
-            row.addWidget(widget)
-        return made
 
     def _offer_beats(self) -> None:
         comparison, beat, menu = self._comparison, self._arrangement.beat, self.add_menu
@@ -164,7 +140,7 @@ class ChoicesPanel(SidePanel):
             menu.addAction(f"All {len(others)} other ECGs", partial(self._add_files, *others))
         listing = menu.addMenu("One other ECG") if len(others) > 8 else menu
         for path in others:
-            listing.addAction(_in_menu(path.name), partial(self._add_files, path))
+            listing.addAction(menu_text(path.name), partial(self._add_files, path))
         menu.addSeparator()
         menu.addAction("ECG files…", self._choose_files)
         menu.popup(self.add.mapToGlobal(self.add.rect().bottomLeft()))

@@ -5,19 +5,17 @@ import pyqtgraph as pg
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QFrame,
-    QHBoxLayout,
     QPushButton,
     QSlider,
     QStackedLayout,
-    QVBoxLayout,
-    QWidget,
 )
 
+from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.gui.compare.tuner import Tuner
-from cardio_ib_app.gui.dialogs import choices
+from cardio_ib_app.gui.layouts import Grow, across, boxed, down
 from cardio_ib_app.gui.plots import Plot
 from cardio_ib_app.gui.style import icon, look
-from cardio_ib_app.gui.widgets import ElidedLabel, label, set_tip
+from cardio_ib_app.gui.widgets import ElidedLabel, choices, label, select, set_tip
 from cardio_ib_app.inverse.regularisation import LCurve
 
 STEPS_A_DECADE = 40
@@ -25,7 +23,7 @@ _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _NONE = "Tikhonov, Greensite and Epicardial potentials have a λ. Run one, and its L-curve is here."
 
 
-def _log_ticks(logs: np.ndarray, most: int) -> list[tuple[float, str]]:
+def _log_ticks(logs: Array, most: int) -> list[tuple[float, str]]:
     """At powers of ten, and at 2 and 5 times those if the range is short."""
     decades = range(int(np.floor(logs.min())), int(np.ceil(logs.max())) + 1)
     if np.ptp(logs) < 1.5:
@@ -65,11 +63,11 @@ class LCurvePlot(Plot):
             return
         if curve is not self._curve:
             self._curve = curve
-            across, up = np.log10(100 * curve.misfits), np.log10(curve.sizes_mv)
-            self.line.setData(across, up)
-            self.box.setRange(xRange=across[[0, -1]], yRange=up[[-1, 0]], padding=0.09)
-            self.getAxis("bottom").setTicks([_log_ticks(across, 5)])
-            self.getAxis("left").setTicks([_log_ticks(up, 4)])
+            misfits, sizes = np.log10(100 * curve.misfits), np.log10(curve.sizes_mv)
+            self.line.setData(misfits, sizes)
+            self.box.setRange(xRange=misfits[[0, -1]], yRange=sizes[[-1, 0]], padding=0.09)
+            self.getAxis("bottom").setTicks([_log_ticks(misfits, 5)])
+            self.getAxis("left").setTicks([_log_ticks(sizes, 4)])
         for item, value in ((self.automatic, curve.automatic), (self.present, strength)):
             misfit, size_mv = curve.point(value)
             item.setData([np.log10(100 * misfit)], [np.log10(size_mv)])
@@ -108,20 +106,10 @@ class LCurvePanel(QFrame):
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.hint.setContentsMargins(30, 0, 30, 0)
 
-        top, bottom, self._controls = QHBoxLayout(), QHBoxLayout(), QWidget()
-        top.addWidget(self.title, stretch=1)
-        top.addWidget(self.order)
-        bottom.setSpacing(6)
-        bottom.addWidget(self._dot)
-        bottom.addWidget(self.value)
-        bottom.addWidget(self.slider, stretch=1)
-        bottom.addWidget(self.automatic)
-        column = QVBoxLayout(self._controls)
-        column.setContentsMargins(10, 5, 10, 6)
-        column.setSpacing(0)
-        column.addLayout(top)
-        column.addWidget(self.plot, stretch=1)
-        column.addLayout(bottom)
+        top = across(Grow(self.title), self.order)
+        bottom = across(self._dot, self.value, Grow(self.slider), self.automatic, spacing_px=6)
+        column = down(top, Grow(self.plot), bottom, spacing_px=0, margins_px=(10, 5, 10, 6))
+        self._controls = boxed(column)
         self._stack = QStackedLayout(self)
         self._stack.addWidget(self.hint)
         self._stack.addWidget(self._controls)
@@ -130,7 +118,7 @@ class LCurvePanel(QFrame):
         self.slider.sliderPressed.connect(lambda: tuner.hold(True))
         self.slider.sliderReleased.connect(lambda: tuner.hold(False))
         self.order.activated.connect(lambda: tuner.set_order(self.order.currentData()))
-        self.automatic.clicked.connect(self._go_automatic)
+        self.automatic.clicked.connect(lambda: self._slid(0))
         tuner.changed.connect(self.refresh)
         look.changed.connect(self._recolour)
         self._recolour()
@@ -146,7 +134,7 @@ class LCurvePanel(QFrame):
         curve, strength = tuner.curve, tuner.strength
         self.plot.show_curve(curve, strength)
         self.order.setVisible(tuner.has_order)
-        self.order.setCurrentIndex(self.order.findData(tuner.order))
+        select(self.order, tuner.order)
         self.order.setEnabled(self._is_allowed)
         self.slider.setEnabled(curve is not None and self._is_allowed)
         if curve is None or strength is None:
@@ -173,6 +161,3 @@ class LCurvePanel(QFrame):
     def _slid(self, step: int) -> None:
         if (curve := self._tuner.curve) is not None:
             self._tuner.set_strength(curve.automatic * 10 ** (step / STEPS_A_DECADE))
-
-    def _go_automatic(self) -> None:
-        self._slid(0)

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QBoxLayout, QPushButton, QSplitter, QWidget
+from PySide6.QtWidgets import QPushButton, QSplitter, QVBoxLayout, QWidget
 
 from cardio_ib_app.gui.compare import drawing
 from cardio_ib_app.gui.compare.arrangement import Arrangement
-from cardio_ib_app.gui.compare.choices_panel import ChoicesPanel, link
+from cardio_ib_app.gui.compare.choices_panel import ChoicesPanel
 from cardio_ib_app.gui.compare.commands import CompareCommands
 from cardio_ib_app.gui.compare.l_curve_panel import LCurvePanel
 from cardio_ib_app.gui.compare.state import Comparison
@@ -17,6 +18,7 @@ from cardio_ib_app.gui.compare.table import ResultTable
 from cardio_ib_app.gui.compare.tuner import Tuner
 from cardio_ib_app.gui.compare.view_bar import ViewBar
 from cardio_ib_app.gui.jobs import JobRunner, Lane, LatestJob
+from cardio_ib_app.gui.layouts import Grow, across, boxed, down
 from cardio_ib_app.gui.map_grid import MapGrid
 from cardio_ib_app.gui.map_pane import MapPane
 from cardio_ib_app.gui.page import Page
@@ -24,25 +26,14 @@ from cardio_ib_app.gui.playhead import Playhead
 from cardio_ib_app.gui.prompts import Prompts
 from cardio_ib_app.gui.session import Session
 from cardio_ib_app.gui.transport import Transport
-from cardio_ib_app.gui.widgets import ElidedLabel, frame, label, rule, set_tip
+from cardio_ib_app.gui.widgets import ElidedLabel, frame, label, push_button, rule, set_tip
 from cardio_ib_app.inverse.regularisation import REGULARISED
 from cardio_ib_app.render.comparison_table import over_beats
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.wording import counted
 
-_ACROSS, _DOWN = QBoxLayout.Direction.LeftToRight, QBoxLayout.Direction.TopToBottom
 _PURPOSE = "Methods, beats and the truth, side by side. Open a case to begin."
 _NO_RESULT = "Nothing to draw yet. Tick some methods and run them, or tick a result in the table."
-
-
-def _box(direction: QBoxLayout.Direction, *parts: QWidget, stretched: tuple[int, ...]) -> QWidget:
-    made = QWidget()
-    layout = QBoxLayout(direction, made)
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(0)
-    for index, part in enumerate(parts):
-        layout.addWidget(part, stretch=index in stretched)
-    return made
 
 
 def _splitter(way: Qt.Orientation, first: QWidget, second: QWidget, share: float) -> QSplitter:
@@ -56,7 +47,7 @@ def _splitter(way: Qt.Orientation, first: QWidget, second: QWidget, share: float
 
 def _message(*parts: QWidget) -> QWidget:
     made = frame("view")
-    column = QBoxLayout(_DOWN, made)
+    column = QVBoxLayout(made)
     column.setSpacing(10)
     column.addStretch()
     for part in parts:
@@ -89,10 +80,12 @@ class ComparePage(Page):
         self._colour_blind = session.view.colour_blind
 
         self.choices = ChoicesPanel(session, runner, prompts, comparison, arrangement, commands)
-        self.bar, self.grid = ViewBar(comparison, arrangement), _Grid(session, self.playhead)
+        self.bar, self.grid = ViewBar(arrangement), _Grid(session, self.playhead)
         self.transport, self.table = Transport(self.playhead), ResultTable(comparison, arrangement)
         self.l_curve, self.medians = LCurvePanel(self.tuner), ElidedLabel("muted")
-        self.export = link("Export the table…", "As CSV, with every figure in full precision.")
+        self.export = push_button(
+            "Export the table…", "As CSV, with every figure in full precision.", "link"
+        )
         self.open_folder = QPushButton("Open a patient's folder…")
         self.open_example = QPushButton("Open the example")
         for button in (self.open_folder, self.open_example):
@@ -137,23 +130,17 @@ class ComparePage(Page):
             self.session.playhead.seek(case.beat.qrs_onset_ms + since_ms)
 
     def _lay_out(self) -> None:
-        parts = self.bar, rule(), self.grid, self.no_result, self.transport
-        upper = _box(_ACROSS, self.choices, _box(_DOWN, *parts, stretched=(2, 3)), stretched=(1,))
-        footer = _box(_ACROSS, self.medians, self.export, stretched=(0,))
-        footer.setContentsMargins(8, 3, 8, 3)
-        figures = _box(_DOWN, self.table, rule(), footer, stretched=(0,))
+        maps = self.bar, rule(), Grow(self.grid), Grow(self.no_result), self.transport
+        upper = boxed(across(self.choices, Grow(down(*maps)), spacing_px=0))
+        footer = across(Grow(self.medians), self.export, margins_px=(8, 3, 8, 3))
+        figures = boxed(down(Grow(self.table), rule(), footer, spacing_px=0))
         self._lower = _splitter(Qt.Orientation.Horizontal, figures, self.l_curve, 0.74)
         self._whole = _splitter(Qt.Orientation.Vertical, upper, self._lower, 0.71)
-        layout = QBoxLayout(_DOWN, self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        for part in (self.no_case, self._whole):
-            layout.addWidget(part)
+        self.setLayout(down(self.no_case, self._whole))
 
     def _refresh(self) -> None:
         comparison, arrangement = self.comparison, self.arrangement
-        beats = [beat.case.beat for beat in comparison.beats]
-        panels = self._drawing.panels if self._drawing else []
-        if not self.isVisible() or any(it.display.case.beat not in beats for it in panels):
+        if not self.isVisible() or (self._drawing and self._is_stale(self._drawing)):
             self._clear()
         if not self.isVisible():
             return
@@ -191,8 +178,7 @@ class ComparePage(Page):
             self._offers.submit(partial(drawing.offered_maps, displays), self.bar.offer, report)
 
     def _show(self, made: drawing.Drawing) -> None:
-        beats = [beat.case.beat for beat in self.comparison.beats]
-        if any(panel.display.case.beat not in beats for panel in made.panels):
+        if self._is_stale(made):
             return
         if self._drawing is None or self._drawing.display.case.beat is not made.display.case.beat:
             playhead = self.playhead if self._drawing else self.session.playhead
@@ -204,9 +190,13 @@ class ComparePage(Page):
         self.transport.setVisible(moves)
         self.playhead.set_playing(self.playhead.playing and moves)
 
+    def _is_stale(self, made: drawing.Drawing) -> bool:
+        beats = [beat.case.beat for beat in self.comparison.beats]
+        return any(panel.display.case.beat not in beats for panel in made.panels)
+
     def _since_onset_ms(self, playhead: Playhead) -> float:
-        is_own = playhead is self.playhead and self._drawing is not None
-        case = self._drawing.display.case if is_own and self._drawing else self.session.case
+        drawn = self._drawing if playhead is self.playhead else None
+        case = drawn.display.case if drawn else self.session.case
         return playhead.time_ms - (0.0 if case is None else case.beat.qrs_onset_ms)
 
     def _set_clock(self, made: drawing.Drawing, since_onset_ms: float) -> None:
@@ -239,7 +229,10 @@ class ComparePage(Page):
             self._refresh()
 
     def _export_table(self) -> None:
-        chosen = partial(self._commands.export_table, self.table.rows)
+        def chosen(path: Path) -> None:
+            # Read only now: results may arrive while the name is being typed.
+            self._commands.export_table(self.table.rows, path)
+
         self.prompts.files.new(
             self.window(), "Export the table", "Tables", "comparison.csv", chosen
         )

@@ -1,20 +1,19 @@
 """The sortable table, with a row for each result."""
 
-import html
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QResizeEvent
-from PySide6.QtWidgets import QFrame, QTableView
+from PySide6.QtWidgets import QFrame
 
 from cardio_ib_app.case.view import TRUTH
 from cardio_ib_app.gui.compare.arrangement import Arrangement, method_label
 from cardio_ib_app.gui.compare.state import Comparison, Entry
 from cardio_ib_app.gui.style import look
+from cardio_ib_app.gui.tables import Index, Role, RowsView, SortedRows
+from cardio_ib_app.gui.widgets import as_tip
 from cardio_ib_app.render.comparison_table import HEADINGS, Cell, Row, cells, explain_heading
 
-Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
-Index = QModelIndex | QPersistentModelIndex
 RESULT, BEAT, VERDICT, ORIGIN = range(4)
 _WIDEST_PX, _ROOM_PX, _TICK_PX = 190, 14, 20
 _MOST_SPARE_PX = 50
@@ -22,19 +21,18 @@ _EMPTY_TICK = """QTableView::indicator:unchecked { width: 12px; height: 12px;
     border: 1px solid palette(placeholder-text); background: palette(base); }"""
 
 
-def _tip(text: str) -> str | None:
-    return f"<p>{html.escape(text)}</p>" if text else None
-
-
-class Figures(QAbstractTableModel):
+class Figures(SortedRows):
     def __init__(self, arrangement: Arrangement) -> None:
         super().__init__()
         self._arrangement = arrangement
-        self.entries: list[Entry] = []
         self.rows: dict[Entry, Row] = {}
         self._cells: dict[Entry, list[Cell]] = {}
         self._drawn: list[Entry] = []
-        self._sorting = -1, Qt.SortOrder.AscendingOrder
+        self.show_rows(HEADINGS, [])
+
+    @property
+    def entries(self) -> list[Entry]:
+        return self.keys
 
     def fill(self, entries: list[Entry]) -> None:
         rows = {
@@ -47,34 +45,16 @@ class Figures(QAbstractTableModel):
             for entry, row in rows.items()
         }
         self.rows, self._drawn = rows, self._arrangement.drawn
-        self.sort(*self._sorting)
+        self.show_rows(HEADINGS, list(rows))
 
     def column(self, index: int) -> list[Cell]:
         return [self._cells[entry][index] for entry in self.entries]
 
-    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
-        """Rows with no value come last, whichever the direction."""
-        self._sorting, entries = (column, order), list(self.rows)
-        if column >= 0:
-            values: dict[Entry, Any] = {
-                entry: self._cells[entry][column].value for entry in entries
-            }
-            known = [entry for entry in entries if values[entry] is not None]
-            known.sort(key=values.__getitem__, reverse=order == Qt.SortOrder.DescendingOrder)
-            entries = known + [entry for entry in entries if values[entry] is None]
-        self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, len(HEADINGS) - 1)
-        if entries != self.entries:
-            self.beginResetModel()
-            self.entries = entries
-            self.endResetModel()
-        elif entries:
-            self.dataChanged.emit(self.index(0, 0), self.index(len(entries) - 1, len(HEADINGS) - 1))
+    def cell(self, key: Entry, column: int) -> Cell:
+        return self._cells[key][column]
 
-    def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008, N802
-        return 0 if parent.isValid() else len(self.entries)
-
-    def columnCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008, N802
-        return len(HEADINGS)
+    def is_numeric(self, column: int) -> bool:
+        return column > ORIGIN
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         flags = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
@@ -82,21 +62,12 @@ class Figures(QAbstractTableModel):
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         entry = self.entries[index.row()]
-        if entry not in self._cells:
-            return None
-        cell = self._cells[entry][index.column()]
-        if role == Role.DisplayRole:
-            return cell.text
-        if role == Role.ToolTipRole:
-            return _tip(cell.explanation)
-        if role == Role.TextAlignmentRole:
-            return self._alignment(index.column())
         if role == Role.CheckStateRole and self._has_tick(index):
             return Qt.CheckState.Checked if entry in self._drawn else Qt.CheckState.Unchecked
         if role == Role.ForegroundRole and index.column() == VERDICT:
             trust = self.rows[entry].summary.trust
             return QColor(look.colours.problem) if trust and trust.flagged else None
-        return None
+        return super().data(index, role)
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:  # noqa: N802
         if role == Role.CheckStateRole:
@@ -107,50 +78,27 @@ class Figures(QAbstractTableModel):
     def headerData(  # noqa: N802
         self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole
     ) -> Any:
-        if orientation == Qt.Orientation.Vertical:
-            return None
-        if role == Role.ToolTipRole:
-            return _tip(explain_heading(section, self.column(section)))
-        if role == Role.TextAlignmentRole:
-            return self._alignment(section)
-        column, order = self._sorting
-        arrow = " ▾" if order == Qt.SortOrder.DescendingOrder else " ▴"
-        return HEADINGS[section] + arrow * (section == column) if role == Role.DisplayRole else None
+        if role == Role.ToolTipRole and orientation == Qt.Orientation.Horizontal:
+            return as_tip(explain_heading(section, self.column(section)))
+        return super().headerData(section, orientation, role)
 
     def _has_tick(self, index: Index) -> bool:
         return index.column() == RESULT and self.entries[index.row()].method != TRUTH
 
-    def _alignment(self, column: int) -> Qt.AlignmentFlag:
-        return Align.AlignVCenter | (Align.AlignLeft if column <= ORIGIN else Align.AlignRight)
 
-
-class ResultTable(QTableView):
+class ResultTable(RowsView):
     def __init__(self, comparison: Comparison, arrangement: Arrangement) -> None:
-        super().__init__()
-        self._comparison, self._arrangement = comparison, arrangement
+        figures = Figures(arrangement)
+        super().__init__(figures, sortable=True)
+        self.figures, self._comparison, self._arrangement = figures, comparison, arrangement
         self._widths_px: dict[int, int] = {}
-        self.figures = Figures(arrangement)
-        self.setModel(self.figures)
         self.setAccessibleName("The figures of each result")
         self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.setTabKeyNavigation(False)
         self.setAutoScroll(False)
         self.setStyleSheet(_EMPTY_TICK)
-        self.setShowGrid(False)
-        self.setWordWrap(False)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
-        header = self.horizontalHeader()
-        header.setHighlightSections(False)
-        header.setSortIndicatorClearable(True)
-        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        self.setSortingEnabled(True)
-        # Qt's own arrow would take room in every column, and cover a heading that is set right.
-        header.setSortIndicatorShown(False)
+        self.horizontalHeader().setSortIndicatorClearable(True)
         self._is_marking = False
         self._sized_for: object = None
         self.selectionModel().currentRowChanged.connect(self._row_chosen)
@@ -176,8 +124,7 @@ class ResultTable(QTableView):
             self._widths_px = {}
             for index, own in enumerate(texts):
                 self.setColumnHidden(index, not own)
-                lines = [*own, *f"{HEADINGS[index]} ▴".splitlines()]
-                width_px = max(map(self.fontMetrics().horizontalAdvance, lines))
+                width_px = self.text_width_px(HEADINGS[index], own)
                 room_px = _ROOM_PX + _TICK_PX * (index == RESULT)
                 self._widths_px[index] = min(width_px + room_px, _WIDEST_PX) if own else 0
             self._share_width()

@@ -24,7 +24,7 @@ class Tuner:
         self.entry: Entry | None = None
         self.curve: LCurve | None = None
         self.order: int | None = None
-        self._asked: tuple[float] | None = None
+        self._asked: float | None = None
         self._is_held = False
 
     @property
@@ -35,7 +35,7 @@ class Tuner:
     def strength(self) -> float | None:
         """The latest that was asked for, which the result may not have reached yet."""
         if self._asked is not None:
-            return self._asked[0]
+            return self._asked
         if self._chosen is not None:
             return self._chosen.strength
         return None if self.curve is None else self.curve.automatic
@@ -59,10 +59,10 @@ class Tuner:
     def set_strength(self, strength: float) -> None:
         if (entry := self.entry) is None:
             return
-        self._asked = asked = (strength,)
+        self._asked = strength
 
         def done(display: Display) -> None:
-            if self._asked is asked:
+            if self._asked == strength:
                 self._asked = None
             self._comparison.put_result(entry.beat, display)
             self.hold(self._is_held)

@@ -1,21 +1,21 @@
 """The bar above the maps: which map, of what, against what."""
 
 from PySide6.QtGui import QStandardItemModel
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QHBoxLayout
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame
 
 from cardio_ib_app.case.view import MAPS, TRUTH
 from cardio_ib_app.gui.compare.arrangement import MODES, NOTHING, Arrangement
-from cardio_ib_app.gui.compare.state import Comparison, Entry
-from cardio_ib_app.gui.dialogs import choices
+from cardio_ib_app.gui.compare.state import Entry
+from cardio_ib_app.gui.layouts import Gap, Grow, across
 from cardio_ib_app.gui.legends import KeyStrip
-from cardio_ib_app.gui.widgets import label, set_tip
+from cardio_ib_app.gui.widgets import choices, label, select, set_tip
 from cardio_ib_app.render.composition import Panel
 
 
 class ViewBar(QFrame):
-    def __init__(self, comparison: Comparison, arrangement: Arrangement) -> None:
+    def __init__(self, arrangement: Arrangement) -> None:
         super().__init__()
-        self._comparison, self._arrangement = comparison, arrangement
+        self._arrangement = arrangement
         self._references: list[Entry | str] = []
         self.map = choices({text: name for name, text in MAPS.items()})
         self.mode = choices({text: mode for mode, text in MODES.items()})
@@ -30,18 +30,16 @@ class ViewBar(QFrame):
             "you tick in the table. Up to four are drawn.",
         )
         set_tip(self.against, "What is subtracted from each result in the lower row.")
-        row = QHBoxLayout(self)
-        row.setContentsMargins(10, 5, 10, 5)
-        row.setSpacing(6)
-        for text, parts in (
-            ("Map", [self.map]),
-            ("Side by side", [self.mode, self.truth]),
-            ("Differences from", [self.against]),
-        ):
-            for part in (label(text, "muted"), *parts):
-                row.addWidget(part)
-            row.addSpacing(10)
-        row.addWidget(self.keys, stretch=1)
+        set_tip(self.truth, "The truth as a column, where there is one beat and it has this map.")
+        row = across(
+            *(label("Map", "muted"), self.map, Gap(10)),
+            *(label("Side by side", "muted"), self.mode, self.truth, Gap(10)),
+            *(label("Differences from", "muted"), self.against, Gap(10)),
+            Grow(self.keys),
+            spacing_px=6,
+            margins_px=(10, 5, 10, 5),
+        )
+        self.setLayout(row)
 
         self.map.activated.connect(lambda: arrangement.choose(map_name=self.map.currentData()))
         self.mode.activated.connect(lambda: arrangement.choose(mode=self.mode.currentData()))
@@ -55,23 +53,22 @@ class ViewBar(QFrame):
             model.item(row).setEnabled(name in names)
 
     def refresh(self) -> None:
-        it = self._arrangement
-        drawn, has_truth = it.drawn, it.has_truth
-        self.map.setCurrentIndex(self.map.findData(it.map))
-        self.mode.setCurrentIndex(self.mode.findData(it.mode))
+        arrangement = self._arrangement
+        drawn, has_truth = arrangement.drawn, arrangement.has_truth
+        select(self.map, arrangement.map)
+        select(self.mode, arrangement.mode)
         can_show = has_truth and len({entry.beat for entry in drawn}) < 2
         self.truth.setEnabled(can_show)
-        self.truth.setChecked(can_show and it.shows_truth)
-        set_tip(self.truth, "The truth as a column, where there is one beat and it has this map.")
+        self.truth.setChecked(can_show and arrangement.shows_truth)
 
         references: dict[Entry | str, str] = {TRUTH: "The truth"} if has_truth else {}
-        references |= {entry: it.name(entry) for entry in drawn if len(drawn) > 1}
+        references |= {entry: arrangement.name(entry) for entry in drawn if len(drawn) > 1}
         references[NOTHING] = "Nothing"
         self._references, texts = list(references), list(references.values())
         if texts != [self.against.itemText(row) for row in range(self.against.count())]:
             self.against.clear()
             self.against.addItems(texts)
-        self.against.setCurrentIndex(self._references.index(it.against))
+        self.against.setCurrentIndex(self._references.index(arrangement.against))
         self.against.setEnabled(len(references) > 1)
 
     def show_marks(self, panels: list[Panel]) -> None:
@@ -81,8 +78,7 @@ class ViewBar(QFrame):
         self.keys.update()
 
     def hint(self) -> str:
-        drawn = self._arrangement.drawn
-        results = [entry for entry in self._comparison.entries if entry.method != TRUTH]
+        drawn, results = self._arrangement.drawn, self._arrangement.results
         if len(results) < 2:
             return "To compare, run another method or add a beat."
         if len({entry.beat for entry in drawn}) > 1:

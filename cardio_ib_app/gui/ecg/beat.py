@@ -6,7 +6,6 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtGui import QResizeEvent
 
-from cardio_ib_app.gui.beat_plots import faded
 from cardio_ib_app.gui.ecg.time_plots import (
     AXIS_PX,
     TimePlot,
@@ -15,7 +14,7 @@ from cardio_ib_app.gui.ecg.time_plots import (
     nearest_sample,
 )
 from cardio_ib_app.gui.playhead import Playhead
-from cardio_ib_app.gui.style import look
+from cardio_ib_app.gui.style import faded, look
 from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.keys import Key
 from cardio_ib_app.render.traces import Traces

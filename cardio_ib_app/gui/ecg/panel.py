@@ -6,7 +6,6 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QFrame, QHBoxLayout, QVBoxLayout, QWidget
 
-from cardio_ib_app.gui.dialogs import choices
 from cardio_ib_app.gui.ecg.beat import BeatView
 from cardio_ib_app.gui.ecg.probe import ProbeView
 from cardio_ib_app.gui.ecg.recording import RecordingView
@@ -18,7 +17,7 @@ from cardio_ib_app.gui.prompts import Prompts
 from cardio_ib_app.gui.session import Session
 from cardio_ib_app.gui.style import icon, look
 from cardio_ib_app.gui.transport import Transport
-from cardio_ib_app.gui.widgets import set_tip, tool_button
+from cardio_ib_app.gui.widgets import choices, set_tip, tool_button
 from cardio_ib_app.render.ecg_sheet import has_rhythm
 
 MODES = {

@@ -9,8 +9,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QPen, QScreen
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.gui.beat_plots import faded
-from cardio_ib_app.gui.style import look
+from cardio_ib_app.gui.style import faded, look
 from cardio_ib_app.render.ecg_sheet import BOX_MM, PULSE_MM, Cell, EcgSheet
 
 GRID_COLOUR = "#e5534b"

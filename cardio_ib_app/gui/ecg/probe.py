@@ -18,12 +18,11 @@ from PySide6.QtWidgets import (
 
 from cardio_ib_app.case.view import Probe
 from cardio_ib_app.core.progress import Progress
-from cardio_ib_app.gui.beat_plots import faded
 from cardio_ib_app.gui.ecg.time_plots import TimePlot, TimePlots, in_mv, nearest_sample
 from cardio_ib_app.gui.jobs import JobRunner, Lane, LatestJob
 from cardio_ib_app.gui.legends import KeyStrip
 from cardio_ib_app.gui.playhead import Playhead
-from cardio_ib_app.gui.style import icon, look
+from cardio_ib_app.gui.style import faded, icon, look
 from cardio_ib_app.gui.widgets import ElidedLabel, label, set_tip, tool_button
 from cardio_ib_app.gui.wording import explain
 from cardio_ib_app.render.display import Display

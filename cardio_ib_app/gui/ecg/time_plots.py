@@ -11,11 +11,10 @@ from PySide6.QtWidgets import QGraphicsItem
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.gui.playhead import Playhead
+from cardio_ib_app.gui.plots import Span
 from cardio_ib_app.gui.style import FONT_PX, look
 from cardio_ib_app.render.traces import inner_ticks, ticks_within
 from cardio_ib_app.render.wording import number
-
-Span = tuple[float, float]
 
 AXIS_PX = 54
 LETTER_PX = 6

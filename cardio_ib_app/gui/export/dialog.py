@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QCoreApplication, Qt
-from PySide6.QtWidgets import QHBoxLayout, QSlider, QTabBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSlider, QTabBar, QWidget
 
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.gui.export.form import ExportForm
 from cardio_ib_app.gui.export.preview import PreviewPane
 from cardio_ib_app.gui.jobs import JobRunner, Lane
+from cardio_ib_app.gui.layouts import Grow, across, boxed, down
 from cardio_ib_app.gui.preview_dialog import PreviewDialog
 from cardio_ib_app.gui.session import Message, Session
 from cardio_ib_app.gui.widgets import label, set_tip
@@ -88,25 +89,11 @@ class ExportDialog(PreviewDialog):
         super().show_failure(error)
 
     def _lay_out(self) -> None:
-        side = QWidget()
-        side.setFixedWidth(_FORM_PX)
-        column = QVBoxLayout(side)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(14)
-        column.addWidget(self.tabs)
-        column.addWidget(self.form)
-        column.addStretch()
-        self._scrubber = QWidget()
-        row = QHBoxLayout(self._scrubber)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.addWidget(label("Frame", "muted"))
-        row.addWidget(self.position)
+        side = down(self.tabs, self.form, Grow(), spacing_px=14)
+        self._scrubber = boxed(across(label("Frame", "muted"), self.position))
         set_tip(self.position, "Which frame of the movie the preview shows.")
-        shown = QVBoxLayout()
-        shown.addWidget(self.preview, stretch=1)
-        shown.addWidget(self._scrubber)
-        self.body.addWidget(side)
-        self.body.addLayout(shown, stretch=1)
+        self.body.addWidget(boxed(side, _FORM_PX))
+        self.body.addLayout(down(Grow(self.preview), self._scrubber), stretch=1)
 
     def _take_kind(self) -> None:
         kind = KINDS[self.tabs.currentIndex()]

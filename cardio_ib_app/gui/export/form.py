@@ -7,15 +7,13 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QCheckBox,
-    QComboBox,
-    QDoubleSpinBox,
     QFormLayout,
-    QVBoxLayout,
     QWidget,
 )
 
-from cardio_ib_app.gui.dialogs import choices
-from cardio_ib_app.gui.widgets import narrow_combo, set_tip
+from cardio_ib_app.gui.fields import spin
+from cardio_ib_app.gui.layouts import boxed, down
+from cardio_ib_app.gui.widgets import choices, fill_combo, narrow_combo, select, set_tip
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.sheet import PARTS
 from cardio_ib_app.workflows import export_options as known
@@ -23,21 +21,6 @@ from cardio_ib_app.workflows.export_options import DATA, FORMATS, HELD, WIDTHS_M
 
 _SIZES_PX = ((640, 360), (960, 540), (1280, 720), (1080, 1080), (1920, 1080), (3840, 2160))
 _CONTENTS = {"all": "Maps, time series and ECG", **DATA}
-
-
-def _number(limits: tuple[float, float], decimals: int, unit: str, step: float) -> QDoubleSpinBox:
-    made = QDoubleSpinBox(decimals=decimals, suffix=unit, singleStep=step)
-    made.setKeyboardTracking(False)
-    made.setRange(*limits)
-    return made
-
-
-def _fill(combo: QComboBox, texts: dict[Any, str]) -> None:
-    combo.blockSignals(True)
-    combo.clear()
-    for value, text in texts.items():
-        combo.addItem(text, value)
-    combo.blockSignals(False)
 
 
 class ExportForm(QWidget):
@@ -53,30 +36,31 @@ class ExportForm(QWidget):
         self._has_own_width = False
         self._is_following = False
 
-        self.format, self.views, self.contents = narrow_combo(), narrow_combo(), narrow_combo()
+        self.format, self.contents = narrow_combo(), narrow_combo()
         titles = {
-            index: f"Only {ascii_lowercase[index % 26]}: {panel.map.title}"
+            f"Only {ascii_lowercase[index % 26]}: {panel.map.title}": index
             for index, panel in enumerate(composition.panels)
         }
-        _fill(self.views, {None: f"All {count}", **titles})
+        self.views = narrow_combo({f"All {count}": None, **titles})
         if (maximised := composition.view.maximised) is not None and maximised < count:
             self.views.setCurrentIndex(1 + maximised)
         self.columns = choices({"Automatic": None} | {str(n): n for n in range(1, count + 1)})
         self.preset = choices(WIDTHS_MM | {"Other": None})
-        self.width_mm = _number(known.WIDTH_RANGE_MM, 0, " mm", 5)
-        self.dpi = _number(known.DPI_RANGE, 0, " dpi", 50)
-        self.dpi.setValue(Options.dpi)
-        self.frame = choices({f"{across} × {down} pixels": None for across, down in _SIZES_PX})
-        self.duration = _number(known.DURATION_RANGE_S, 2, " s", 0.5)
-        self.duration.setValue(known.usual_duration_s((start_ms, end_ms)))
+        self.width_mm = spin(known.WIDTH_RANGE_MM, " mm", step=5)
+        self.dpi = spin(known.DPI_RANGE, " dpi", Options.dpi, step=50)
+        self.frame = choices({f"{wide} × {high} pixels": None for wide, high in _SIZES_PX})
+        usual_s = known.usual_duration_s((start_ms, end_ms))
+        self.duration = spin(known.DURATION_RANGE_S, " s", usual_s, decimals=2, step=0.5)
         shortest_s, longest_s = known.DURATION_RANGE_S
         speeds = self._beat_s / longest_s, self._beat_s / shortest_s
-        self.speed = _number(speeds, 3, " × life", 0.01)
-        self.turn = _number(known.TURN_RANGE_DEG, 0, "°", 90)
+        self.speed = spin(speeds, " × life", decimals=3)
+        self.turn = spin(known.TURN_RANGE_DEG, "°", step=90)
         self.background = choices({name.capitalize(): name for name in known.BACKGROUNDS})
         self.place = choices({"The surface's vertices": False, "The nodes in the wall": True})
-        self.step = _number((0, 1000), 0, " ms", 1)
+        self.step = spin((0, 1000), " ms")
         self.step.setSpecialValueText("As in the result")
+        for number in (self.width_mm, self.dpi, self.duration, self.speed, self.turn, self.step):
+            number.setKeyboardTracking(False)
         self.parts = {part: QCheckBox(text) for part, text in PARTS.items()}
         self._lay_out()
         self._connect()
@@ -92,7 +76,7 @@ class ExportForm(QWidget):
         contents = given(self.contents, self.contents.currentData())
         return Options(
             panel=given(self.views, self.views.currentData()),
-            parts={part for part, box in self.parts.items() if box.isChecked()},
+            parts=self._ticked_parts(),
             columns=given(self.columns, self.columns.currentData()),
             background=given(self.background, self.background.currentData()),
             width_mm=given(self.width_mm, self.width_mm.value()),
@@ -110,17 +94,12 @@ class ExportForm(QWidget):
         self.kind = kind
         # One suffix for each format's name.
         suffixes = {name: suffix for suffix, name in FORMATS[kind].items() if suffix != ".tiff"}
-        _fill(self.format, {suffix: f"{name} ({suffix})" for name, suffix in suffixes.items()})
-        self.background.setCurrentIndex(self.background.findData(known.usual_background(kind)))
+        fill_combo(self.format, {f"{name} ({suffix})": suffix for name, suffix in suffixes.items()})
+        select(self.background, known.usual_background(kind))
         self._take_format()
 
     def _lay_out(self) -> None:
-        self._included = QWidget()
-        column = QVBoxLayout(self._included)
-        column.setContentsMargins(0, 4, 0, 0)
-        column.setSpacing(6)
-        for box in self.parts.values():
-            column.addWidget(box)
+        self._included = boxed(down(*self.parts.values(), spacing_px=6, margins_px=(0, 4, 0, 0)))
         self._rows = QFormLayout(self, horizontalSpacing=12, verticalSpacing=8)
         self._rows.setContentsMargins(0, 0, 0, 0)
         self._rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
@@ -158,7 +137,7 @@ class ExportForm(QWidget):
             box.clicked.connect(self._take_parts)
 
     def _take_format(self) -> None:
-        _fill(self.contents, {name: _CONTENTS[name] for name in HELD.get(self.suffix, ())})
+        fill_combo(self.contents, {_CONTENTS[name]: name for name in HELD.get(self.suffix, ())})
         if self.suffix in known.SIZES_PX:
             self.frame.setCurrentIndex(_SIZES_PX.index(known.SIZES_PX[self.suffix]))
         self._follow()
@@ -175,8 +154,11 @@ class ExportForm(QWidget):
         if not self._is_following:
             self.duration.setValue(self._beat_s / self.speed.value())
 
+    def _ticked_parts(self) -> set[str]:
+        return {part for part, box in self.parts.items() if box.isChecked()}
+
     def _take_parts(self) -> None:
-        self._own_parts[self.kind] = {part for part, box in self.parts.items() if box.isChecked()}
+        self._own_parts[self.kind] = self._ticked_parts()
         self._follow()
 
     def _follow(self) -> None:

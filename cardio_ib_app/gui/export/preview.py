@@ -3,13 +3,11 @@
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import (
-    QAbstractItemView,
     QStackedWidget,
-    QTableWidget,
-    QTableWidgetItem,
     QWidget,
 )
 
+from cardio_ib_app.gui.tables import ValueTable
 from cardio_ib_app.workflows.export_preview import Preview
 
 _BORDERS_PX = QSize(20, 20)
@@ -46,22 +44,15 @@ class PreviewPane(QStackedWidget):
     def __init__(self) -> None:
         super().__init__()
         self.picture = Picture()
-        self.table = QTableWidget()
-        self.table.setAlternatingRowColors(True)
-        self.table.setShowGrid(False)
-        self.table.setWordWrap(False)
-        self.table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-        self.table.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
-        self.table.verticalHeader().hide()
-        self.table.verticalHeader().setDefaultSectionSize(24)
-        self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        self.table.horizontalHeader().setStretchLastSection(True)
+        self.table = ValueTable()
+        self.table.setSelectionMode(ValueTable.SelectionMode.NoSelection)
         self.addWidget(self.picture)
         self.addWidget(self.table)
 
     def show_preview(self, preview: Preview) -> None:
         if preview.pixels is None:
-            self._show_table(*preview.table)
+            self.table.fill(preview.table[0], preview.table[1:])
+            self.setCurrentWidget(self.table)
             return
         rows, columns, _ = preview.pixels.shape
         image = QImage(preview.pixels.data, columns, rows, QImage.Format.Format_RGBX8888)
@@ -75,16 +66,3 @@ class PreviewPane(QStackedWidget):
         self.picture.image = image
         self.picture.update()
         self.setCurrentWidget(self.picture)
-
-    def _show_table(self, heading: list[str], *rows: list[str]) -> None:
-        table = self.table
-        table.setRowCount(len(rows))
-        table.setColumnCount(len(heading))
-        table.setHorizontalHeaderLabels(heading)
-        for row, cells in enumerate(rows):
-            for column, text in enumerate(cells):
-                table.setItem(row, column, QTableWidgetItem(text))
-        metrics = table.fontMetrics()
-        for column, texts in enumerate(zip(heading, *rows, strict=True)):
-            table.setColumnWidth(column, metrics.horizontalAdvance(max(texts, key=len)) + 28)
-        self.setCurrentWidget(table)

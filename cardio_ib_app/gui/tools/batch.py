@@ -5,35 +5,34 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QSpinBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QSpinBox, QWidget
 
-from cardio_ib_app.gui.case_dialog import ECG_FILTER
-from cardio_ib_app.gui.dialogs import Answer, FileChooser, ask, choices
+from cardio_ib_app.gui.dialogs import Answer, FileChooser, ask
+from cardio_ib_app.gui.fields import (
+    METHOD_NAMES,
+    NumberField,
+    ReadingFields,
+    SpanField,
+    TextField,
+    in_a_grid,
+    names_in,
+    step_boxes,
+)
+from cardio_ib_app.gui.file_fields import ECG_FILTER, MODEL_FILTER, FileRow, PiecesRow
+from cardio_ib_app.gui.forms import FoldingForm
 from cardio_ib_app.gui.jobs import JobRunner, Lane
 from cardio_ib_app.gui.requests import BatchRequest
 from cardio_ib_app.gui.session import Session
 from cardio_ib_app.gui.tools import work
 from cardio_ib_app.gui.tools.batch_table import BatchTable
-from cardio_ib_app.gui.tools.fields import (
-    METHOD_NAMES,
-    MODEL_FILTER,
-    FileRow,
-    NumberField,
-    PiecesRow,
-    ReadingFields,
-    SpanField,
-    in_a_grid,
-    names_in,
-    text_field,
-)
-from cardio_ib_app.gui.tools.forms import FoldingForm
+from cardio_ib_app.gui.widgets import choices, select
 from cardio_ib_app.inverse.methods import METHODS
-from cardio_ib_app.signals.preparation import DOMINANT, ECTOPIC, STEP_SWITCHES, Preparation
+from cardio_ib_app.signals.preparation import DOMINANT, ECTOPIC, Preparation
 
 if TYPE_CHECKING:
     from cardio_ib_app.gui.prompts import Prompts
 
-_REGULARISED = ("epicardial", "tikhonov")
+_WITH_ONE_STRENGTH = ("epicardial", "tikhonov")
 _ORDERS = {
     "The method's own": None,
     "0: the solution": 0,
@@ -42,14 +41,6 @@ _ORDERS = {
 }
 _BEATS = {"The dominant shape": DOMINANT, "The commonest ectopic shape": ECTOPIC} | {
     f"Shape {number}": str(number) for number in range(2, 10)
-}
-_STEPS = {
-    "baseline": "Remove baseline wander",
-    "mains": "Remove mains hum",
-    "spikes": "Remove pacing spikes",
-    "calibration": "Ignore calibration pulses",
-    "bad-leads": "Find bad leads",
-    "median": "Take the median beat",
 }
 
 
@@ -71,8 +62,8 @@ def reconstruct_many(
         window, prompts.files, anatomy if isinstance(anatomy, str) else anatomy.name
     )
     dialog.ecgs.set_paths(*session.other_recordings)
-    dialog.model.set_paths(*filter(None, [session.model]))
-    dialog.method.setCurrentIndex(dialog.method.findData(session.method))
+    dialog.model.set_paths(session.model)
+    select(dialog.method, session.method)
     dialog.accepted.connect(accepted)
     dialog.open()
 
@@ -108,15 +99,13 @@ class BatchDialog(FoldingForm):
         self.strength, self.order = NumberField("From each ECG's L-curve"), choices(_ORDERS)
         self.truth = PiecesRow(chooser, "Choose sites, times, electrograms or scar", "", "None")
         self.reading, self.beat = ReadingFields(), choices(_BEATS)
-        self.steps = {step: QCheckBox(text) for step, text in _STEPS.items()}
-        for box in self.steps.values():
-            box.setChecked(True)
-        self.left_out = text_field("None, or such as V3, 193-512")
+        self.steps = step_boxes()
+        self.left_out = TextField("None, or such as V3, 193-512")
         self.qrs, self.baseline = SpanField(), SpanField()
         self.workers = QSpinBox(maximum=256)
         self.workers.setSpecialValueText("Automatic")
         self.workers.setToolTip("Automatic takes one for each core, up to 8, from 32 ECGs on")
-        self.scheduler = text_field("None, or such as tcp://host:8786")
+        self.scheduler = TextField("None, or such as tcp://host:8786")
         self.lay_out(
             {
                 "ECGs": self.ecgs,
@@ -152,15 +141,13 @@ class BatchDialog(FoldingForm):
         method = self.method.currentData()
         self.rows.setRowVisible(self.model, METHODS[method].network is not None)
         for field in (self.strength, self.order):
-            field.setEnabled(method in _REGULARISED)
-            self.rows.setRowVisible(field, method in _REGULARISED)
+            field.setEnabled(method in _WITH_ONE_STRENGTH)
+            self.rows.setRowVisible(field, method in _WITH_ONE_STRENGTH)
         return bool(self.ecgs.paths and self.folder.paths)
 
     def request(self, device: str) -> BatchRequest:
         method, reading = self.method.currentData(), self.reading.options()
-        switches: dict[str, Any] = {
-            STEP_SWITCHES[step]: box.isChecked() for step, box in self.steps.items()
-        }
+        switches: dict[str, Any] = {field: box.isChecked() for field, box in self.steps.items()}
         preparation = Preparation(
             reading["window_ms"],
             self.beat.currentData(),
@@ -175,13 +162,13 @@ class BatchDialog(FoldingForm):
             folder=self.folder.paths[0],
             method=method,
             model=self.model.chosen if METHODS[method].network else None,
-            choices=chosen if method in _REGULARISED else {},
+            choices=chosen if method in _WITH_ONE_STRENGTH else {},
             truth=self.truth.paths,
             reading=reading,
             preparation=preparation,
             device=device,
             workers=self.workers.value() or None,
-            scheduler=self.scheduler.text().strip() or None,
+            scheduler=self.scheduler.typed,
         )
 
 
@@ -189,5 +176,6 @@ def _with_ranges(names: tuple[str, ...]) -> tuple[str, ...]:
     spelt: list[str] = []
     for name in names:
         ends = re.fullmatch(r"(\d{1,4})-(\d{1,4})", name)
-        spelt += [*map(str, range(int(ends[1]), int(ends[2]) + 1) if ends else ())] or [name]
+        numbers = range(int(ends[1]), int(ends[2]) + 1) if ends else ()
+        spelt += map(str, numbers) if numbers else [name]
     return tuple(spelt)

@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
-from cardio_ib_app.gui.tools.tables import TableDialog
+from cardio_ib_app.gui.tools.table_dialog import TableDialog
 from cardio_ib_app.gui.tools.work import BatchResults
-from cardio_ib_app.gui.widgets import label, set_role
+from cardio_ib_app.gui.widgets import label, say, set_role
 from cardio_ib_app.gui.wording import without_flags
 from cardio_ib_app.signals.lead_names import counted
 
@@ -75,9 +75,8 @@ class BatchTable(TableDialog):
 
     def _show_row(self) -> None:
         row = self._row(self.table.currentIndex())
-        self.message.setText(without_flags(row.get("message", "")))
+        say(self.message, without_flags(row.get("message", "")))
         set_role(self.message, "warning" if row.get("folder") else "problem")
-        self.message.setVisible(bool(row.get("message")))
         self.open_row.setEnabled(bool(row.get("folder")))
 
     def _open(self, index: QModelIndex) -> None:

@@ -4,17 +4,17 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QHeaderView, QWidget
 
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.gui.fields import ReadingFields
+from cardio_ib_app.gui.forms import More, fit_height, unfinished, watch
 from cardio_ib_app.gui.jobs import JobRunner, Lane, LatestJob
 from cardio_ib_app.gui.session import Session
+from cardio_ib_app.gui.tables import ValueTable
 from cardio_ib_app.gui.tools import work
-from cardio_ib_app.gui.tools.fields import ReadingFields
-from cardio_ib_app.gui.tools.forms import More, fit_height, unfinished, watch
-from cardio_ib_app.gui.tools.tables import ResultTable, TableDialog
-from cardio_ib_app.gui.widgets import set_role
+from cardio_ib_app.gui.tools.table_dialog import TableDialog
+from cardio_ib_app.gui.widgets import say, set_role, single_shot
 from cardio_ib_app.gui.wording import explain, without_flags
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class InfoDialog(TableDialog):
         super().__init__(parent, "File information", _SIZE_PX)
         self._path, self._job = path, LatestJob(runner, f"Reading {path.name}", Lane.INTERACTIVE)
         self.heading.setText(path.name)
-        self.leads, self.reading = ResultTable(sortable=True), ReadingFields()
+        self.leads, self.reading = ValueTable(sortable=True), ReadingFields()
         self.leads.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.leads.horizontalHeader().setStretchLastSection(False)
         self.leads.setMinimumHeight(_LEADS_PX)
@@ -58,10 +58,8 @@ class InfoDialog(TableDialog):
         self.column.insertWidget(self.column.indexOf(self.buttons), self.leads, stretch=100)
         self.column.insertStretch(self.column.indexOf(self.buttons), 1)
         self.column.insertWidget(self.column.indexOf(self.buttons), self.more)
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
-        self._pause.timeout.connect(self._read)
-        self._refit = QTimer(self, singleShot=True, interval=0)
-        self._refit.timeout.connect(lambda: fit_height(self))
+        self._pause = single_shot(self, self._read, _PAUSE_MS)
+        self._refit = single_shot(self, lambda: fit_height(self))
         self.more.button.toggled.connect(lambda: self._refit.start())
         watch(self.more, self._read_soon)
         self.finished.connect(self._stop)
@@ -74,10 +72,10 @@ class InfoDialog(TableDialog):
         return "\n".join(table.as_text() for table in shown)
 
     def _read_soon(self) -> None:
+        self._job.cancel()
         self._pause.start()
 
     def _read(self) -> None:
-        self._job.cancel()
         if problem := unfinished(self):
             self._say(problem, "problem")
             return
@@ -115,8 +113,7 @@ class InfoDialog(TableDialog):
             self.more.button.setChecked(True)
 
     def _say(self, text: str, role: str) -> None:
-        self.note.setText(text)
-        self.note.setVisible(bool(text))
+        say(self.note, text)
         set_role(self.note, role)
         self._refit.start()
 

@@ -1,29 +1,22 @@
 """Scoring a generative model on two stacks of images, and the benchmarks."""
 
+import re
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
-from cardio_ib_app.anatomy.model import TEMPLATES, Anatomy
+from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.benchmarks.run import BENCHMARKS, Choices
-from cardio_ib_app.gui.case_dialog import ECG_FILTER
-from cardio_ib_app.gui.dialogs import FileChooser, choices, file_filter
+from cardio_ib_app.gui.dialogs import FileChooser, file_filter
+from cardio_ib_app.gui.fields import LEAD_SETS, METHOD_NAMES, TEMPLATE_NAMES, TextField, spin
+from cardio_ib_app.gui.file_fields import ECG_FILTER, MODEL_FILTER, FileRow
+from cardio_ib_app.gui.forms import FoldingForm
 from cardio_ib_app.gui.jobs import JobRunner, Lane
 from cardio_ib_app.gui.session import Session
 from cardio_ib_app.gui.tools import work
-from cardio_ib_app.gui.tools.fields import (
-    LEAD_SETS,
-    METHOD_NAMES,
-    MODEL_FILTER,
-    FileRow,
-    spin,
-    text_field,
-    whole_numbers,
-)
-from cardio_ib_app.gui.tools.forms import FoldingForm
-from cardio_ib_app.gui.tools.tables import show_figures
-from cardio_ib_app.gui.widgets import label
+from cardio_ib_app.gui.tools.table_dialog import show_figures
+from cardio_ib_app.gui.widgets import choices, label
 from cardio_ib_app.inverse.methods import METHODS
 
 if TYPE_CHECKING:
@@ -65,6 +58,10 @@ def run_benchmark(window: QWidget, session: Session, runner: JobRunner, prompts:
     dialog.open()
 
 
+def _whole_numbers(field: QLineEdit) -> list[int]:
+    return [int(word) for word in re.findall(r"\d+", field.text())]
+
+
 class AssessDialog(FoldingForm):
     def __init__(self, parent: QWidget, chooser: FileChooser) -> None:
         introduction = (
@@ -76,9 +73,9 @@ class AssessDialog(FoldingForm):
             FileRow(chooser, f"Choose the {name}", _STACKS, without="Choose a .npy file")
             for name in ("training images", "syntheses")
         )
-        self.radius = spin(0, 50, 2, 1, "pixels")
-        self.crop = text_field("None, or such as 8:56, 0:64", r"\d+:\d+([ ,;]+\d+:\d+)*")
-        self.sizes = text_field("None, or such as 32x32", r"\d+([ ,;xX×]+\d+)*")
+        self.radius = spin((0, 50), " pixels", 2, decimals=1)
+        self.crop = TextField("None, or such as 8:56, 0:64", r"\d+:\d+([ ,;]+\d+:\d+)*")
+        self.sizes = TextField("None, or such as 32x32", r"\d+([ ,;xX×]+\d+)*")
         self.lay_out(
             {"Training": self.training, "Syntheses": self.syntheses, "Shuffle radius": self.radius},
             {"Images": {"Crop each axis to": self.crop, "Then resize to": self.sizes}},
@@ -88,13 +85,13 @@ class AssessDialog(FoldingForm):
         return bool(self.training.paths and self.syntheses.paths)
 
     def options(self) -> dict[str, Any]:
-        ends = whole_numbers(self.crop)
+        ends = _whole_numbers(self.crop)
         return {
             "training": self.training.chosen,
             "syntheses": self.syntheses.chosen,
             "radius": self.radius.value(),
             "crop": list(zip(ends[::2], ends[1::2], strict=True)) or None,
-            "resize": whole_numbers(self.sizes) or None,
+            "resize": _whole_numbers(self.sizes) or None,
         }
 
 
@@ -107,10 +104,8 @@ class BenchDialog(FoldingForm):
         super().__init__(parent, "Run a benchmark", introduction, "Run")
         self.name = choices({name.replace("-", " ").capitalize(): name for name in BENCHMARKS})
         self.description = label(role="muted", wrap=True)
-        sources: dict[str, str | None] = {f"Template: {name}": name for name in TEMPLATES}
-        self.anatomy = choices(
-            sources | ({"The anatomy that is open": None} if has_anatomy else {})
-        )
+        opened = {"The anatomy that is open": None} if has_anatomy else {}
+        self.anatomy = choices({**TEMPLATE_NAMES, **opened})
         self.method = choices({"The benchmark's own": None, **METHOD_NAMES})
         self.model = FileRow(chooser, "Choose a model", MODEL_FILTER, without="Automatic")
         self.leads = choices({"The vest, if there is one": None, **LEAD_SETS})

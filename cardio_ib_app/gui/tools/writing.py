@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from cardio_ib_app.gui.dialogs import Answer, Form, ask, choices
+from cardio_ib_app.gui.dialogs import Answer, Form, ask
+from cardio_ib_app.gui.fields import LEAD_SETS
 from cardio_ib_app.gui.jobs import JobRunner, Lane
 from cardio_ib_app.gui.session import Message, Session
 from cardio_ib_app.gui.tools import work
-from cardio_ib_app.gui.tools.fields import LEAD_SETS
+from cardio_ib_app.gui.widgets import choices
 from cardio_ib_app.signals.lead_names import listed
 
 if TYPE_CHECKING:

@@ -2,8 +2,9 @@
 
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QStackedLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QStackedLayout, QWidget
 
+from cardio_ib_app.gui.layouts import Grow, across, boxed, down
 from cardio_ib_app.gui.plots import Plot
 from cardio_ib_app.gui.style import look
 from cardio_ib_app.gui.widgets import ElidedLabel, label, set_tip
@@ -22,12 +23,8 @@ class CurvePlot(QWidget):
         self.line = pg.PlotDataItem(antialias=True)
         self.plot.addItem(self.line)
         set_tip(self, tip)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
         self.title.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        column.addWidget(self.title)
-        column.addWidget(self.plot, stretch=1)
+        self.setLayout(down(self.title, Grow(self.plot), spacing_px=0))
         look.changed.connect(self._follow_theme)
         self._follow_theme()
 
@@ -64,18 +61,10 @@ class CurvesView(QFrame):
             "On beats that are never learnt from. The network with the least is the one kept.",
             dot_px=6,
         )
-        plots = QWidget()
-        row = QHBoxLayout(plots)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.addWidget(self.loss, stretch=1)
-        row.addWidget(self.held_out, stretch=1)
         self._faces = QStackedLayout()
         self._faces.addWidget(self.absence)
-        self._faces.addWidget(plots)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(12, 10, 12, 8)
-        column.addWidget(self.heading)
-        column.addLayout(self._faces, stretch=1)
+        self._faces.addWidget(boxed(across(Grow(self.loss), Grow(self.held_out))))
+        self.setLayout(down(self.heading, Grow(self._faces), margins_px=(12, 10, 12, 8)))
 
     def draw(self, heading: str, curves: Curves | None, absence: str) -> None:
         self.heading.setText(heading)

@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
+from cardio_ib_app.gui.layouts import Grow, across, down
 from cardio_ib_app.gui.session import Session
-from cardio_ib_app.gui.training.table import TextTable
-from cardio_ib_app.gui.widgets import label, set_role, set_tip
+from cardio_ib_app.gui.tables import ValueTable
+from cardio_ib_app.gui.widgets import label, push_button, say, set_role, set_tip
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.render.wording import ABSENT
 
@@ -16,7 +17,17 @@ if TYPE_CHECKING:
     from cardio_ib_app.workflows.models import ListedModel
 
 _PLACES = {"cache": "Cache", "shipped": "Shipped", "file": "File"}
-_HEADINGS = ("Network", "Anatomy", "Leads", "Beats", "Steps", "Kept in", "Date", "Size")
+_HEADINGS = (
+    "Network",
+    "Anatomy",
+    "Leads",
+    "Beats",
+    "Steps",
+    "Kept in",
+    "Date",
+    "Size",
+    "Open case",
+)
 _NAME_PX = 160
 
 
@@ -35,28 +46,18 @@ class ModelList(QWidget):
         self._session = session
         self.models: list[ListedModel] = []
         self.is_current = False
-        self.table = TextTable()
+        self.table = ValueTable(widest_px=_NAME_PX)
         self.details = label(role="muted", wrap=True)
         self.caution = label(role="warning", wrap=True)
-        self.use, self.export = QPushButton("Use"), QPushButton("Export…")
-        self.delete, self.add = QPushButton("Delete…"), QPushButton("Add a file…")
-        bar = QHBoxLayout()
-        bar.addWidget(label("Models", "heading"), stretch=1)
-        for button, tip in {
-            self.use: "Have Run take this model for the open case.",
-            self.export: "Copy this model to a file, to keep or to hand on.",
-            self.delete: "Remove this model from the cache. Shipped ones and your files stay.",
-            self.add: "List a model that is in a file of yours.",
-        }.items():
-            set_tip(button, tip)
-            bar.addWidget(button)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(12, 8, 12, 10)
-        column.setSpacing(6)
-        column.addLayout(bar)
-        column.addWidget(self.table, stretch=1)
-        column.addWidget(self.details)
-        column.addWidget(self.caution)
+        self.use = push_button("Use", "Have Run take this model for the open case.")
+        self.export = push_button("Export…", "Copy this model to a file, to keep or to hand on.")
+        self.delete = push_button(
+            "Delete…", "Remove this model from the cache. Shipped ones and your files stay."
+        )
+        self.add = push_button("Add a file…", "List a model that is in a file of yours.")
+        bar = across(Grow(label("Models", "heading")), self.use, self.export, self.delete, self.add)
+        parts = bar, Grow(self.table), self.details, self.caution
+        self.setLayout(down(*parts, spacing_px=6, margins_px=(12, 8, 12, 10)))
         self.table.selectionModel().selectionChanged.connect(self._describe)
         self.table.doubleClicked.connect(self.use.click)
         self._describe()
@@ -66,13 +67,13 @@ class ModelList(QWidget):
         rows = self.table.selectionModel().selectedRows()
         return self.models[rows[0].row()] if rows else None
 
-    def fill(self, models: list["ListedModel"], select: Path | None = None) -> None:
+    def fill(self, models: list["ListedModel"], selected_path: Path | None = None) -> None:
         """Keeps the selection, unless another is given."""
-        select = select or (self.selected.path if self.selected else None)
+        selected_path = selected_path or (self.selected.path if self.selected else None)
         self.models, self.is_current = models, True
-        self.table.fill([self._row(model) for model in models], _NAME_PX)
+        self.table.fill(_HEADINGS, [self._row(model) for model in models])
         for row, model in enumerate(models):
-            if model.path == select:
+            if model.path == selected_path:
                 self.table.selectRow(row)
         self._describe()
 
@@ -87,22 +88,17 @@ class ModelList(QWidget):
             return False
         return model.path == session.model if session.model else model.is_default
 
-    def _row(self, model: "ListedModel") -> dict[str, str]:
+    def _row(self, model: "ListedModel") -> list[str]:
         facts, about = model.facts, ["Damaged", *[ABSENT] * 4]
         if facts:
             settings = facts.settings
             leads = f"Vest, {facts.lead_count}" if facts.is_vest else "12-lead"
-            about = [
-                settings.network,
-                facts.anatomy,
-                leads,
-                f"{settings.beats}",
-                f"{settings.steps}",
-            ]
+            about = [settings.network, facts.anatomy, leads]
+            about += [str(settings.beats), str(settings.steps)]
         # A shipped file's date is that of the installation.
         date = ABSENT if model.place == "shipped" else f"{model.written:%Y-%m-%d %H:%M}"
-        about += [_PLACES[model.place], date, f"{model.size_bytes / 1e6:.1f} MB"]
-        return dict(zip(_HEADINGS, about, strict=True)) | {"Open case": self._fit(model)}
+        size = f"{model.size_bytes / 1e6:.1f} MB"
+        return [*about, _PLACES[model.place], date, size, self._fit(model)]
 
     def _fit(self, model: "ListedModel") -> str:
         if self._session.case is None or model.facts is None:
@@ -132,6 +128,5 @@ class ModelList(QWidget):
         self.details.setText(" ".join(details))
         set_role(self.details, "problem" if model and not facts else "muted")
         set_tip(self.details, str(model.path) if model else "")
-        self.caution.setText(" ".join(cautions))
-        self.caution.setVisible(bool(cautions))
+        say(self.caution, " ".join(cautions))
         self.selection_changed.emit()

@@ -10,7 +10,8 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from cardio_ib_app.gui.dialogs import Answer, ask, file_filter
+from cardio_ib_app.gui.dialogs import Answer, ask
+from cardio_ib_app.gui.file_fields import MODEL_FILTER
 from cardio_ib_app.gui.jobs import Job, JobRunner, Lane, LatestJob
 from cardio_ib_app.gui.prompts import MODEL_SUFFIX, Prompts
 from cardio_ib_app.gui.session import Message, Session
@@ -86,8 +87,7 @@ class ModelsTab(QWidget):
         self._draw_curves()
 
     def _add_file(self) -> None:
-        models = file_filter("Models", (MODEL_SUFFIX,))
-        self._prompts.files.existing(self, "Add a model to the list", models, self._take)
+        self._prompts.files.existing(self, "Add a model to the list", MODEL_FILTER, self._take)
 
     def _take(self, path: Path) -> None:
         self._files.insert(0, path)

@@ -1,8 +1,9 @@
 """Training and studies, beside the queue of jobs."""
 
-from PySide6.QtWidgets import QHBoxLayout, QTabWidget
+from PySide6.QtWidgets import QTabWidget
 
 from cardio_ib_app.gui.jobs import JobRunner
+from cardio_ib_app.gui.layouts import Grow, across
 from cardio_ib_app.gui.page import Page
 from cardio_ib_app.gui.prompts import Prompts
 from cardio_ib_app.gui.session import Session
@@ -20,8 +21,4 @@ class TrainingPage(Page):
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.addTab(self.networks, "Networks")
         self.tabs.addTab(self.studies, "Studies")
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(0)
-        row.addWidget(self.tabs, stretch=1)
-        row.addWidget(self.queue)
+        self.setLayout(across(Grow(self.tabs), self.queue, spacing_px=0))

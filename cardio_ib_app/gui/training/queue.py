@@ -2,13 +2,21 @@
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QGridLayout, QProgressBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QProgressBar, QWidget
 
 from cardio_ib_app.gui.jobs import Job, JobRunner
+from cardio_ib_app.gui.layouts import boxed, down
 from cardio_ib_app.gui.status import BAR_STEPS, REFRESH_MS, describe
-from cardio_ib_app.gui.style import icon
 from cardio_ib_app.gui.training.history import FAILED, Ending, History
-from cardio_ib_app.gui.widgets import ElidedLabel, SidePanel, empty, label, set_tip, tool_button
+from cardio_ib_app.gui.widgets import (
+    ElidedLabel,
+    SidePanel,
+    discard,
+    empty,
+    label,
+    set_tip,
+    tool_button,
+)
 
 QUEUE_PX = 270
 
@@ -19,8 +27,7 @@ class JobCard(QWidget):
         self.job, self._runner = job, runner
         self.state = label(role="note", wrap=True)
         self.bar = QProgressBar(textVisible=False, maximum=BAR_STEPS)
-        self.cancel = tool_button(tip="Cancel this job")
-        self.cancel.setIcon(icon("close"))
+        self.cancel = tool_button(tip="Cancel this job", picture="close")
         self.cancel.clicked.connect(self._cancel)
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 4)
@@ -53,8 +60,7 @@ class JobQueue(SidePanel):
         self._idle = label(
             "None is running. Trainings and studies wait their turn here.", "muted", True
         )
-        self._jobs, self._recent = QVBoxLayout(), QVBoxLayout()
-        self._recent.setSpacing(8)
+        self._jobs, self._recent = down(), down(spacing_px=8)
         self.add_section(label("Jobs", "heading"))
         self.column.addWidget(self._idle)
         self.column.addLayout(self._jobs)
@@ -76,9 +82,7 @@ class JobQueue(SidePanel):
         jobs = self.history.queue
         # Even while hidden, since a job holds its case.
         for job in [job for job in self.cards if job not in jobs]:
-            card = self.cards.pop(job)
-            card.hide()
-            card.deleteLater()
+            discard(self.cards.pop(job))
         if not self.isVisible():
             return
         for job in jobs:
@@ -106,11 +110,6 @@ def _title(text: str) -> ElidedLabel:
 
 
 def _ended(ending: Ending) -> QWidget:
-    made = QWidget()
-    column = QVBoxLayout(made)
-    column.setContentsMargins(0, 0, 0, 0)
-    column.setSpacing(1)
-    column.addWidget(_title(ending.title))
     text = f"{ending.outcome} at {ending.time:%H:%M}. {ending.reason}".strip()
-    column.addWidget(label(text, "warning" if ending.outcome == FAILED else "note", wrap=True))
-    return made
+    outcome = label(text, "warning" if ending.outcome == FAILED else "note", wrap=True)
+    return boxed(down(_title(ending.title), outcome, spacing_px=1))

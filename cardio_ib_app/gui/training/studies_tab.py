@@ -3,10 +3,11 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QWidget
+from PySide6.QtWidgets import QFileDialog, QWidget
 
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.gui.jobs import JobRunner, Lane, LatestJob
+from cardio_ib_app.gui.layouts import Grow, across
 from cardio_ib_app.gui.prompts import Prompts
 from cardio_ib_app.gui.session import Message, Session
 from cardio_ib_app.gui.training import tasks
@@ -22,11 +23,7 @@ class StudiesTab(QWidget):
         self._session, self._prompts = session, prompts
         self._opening = LatestJob(runner, "Opening the study", Lane.PREVIEW)
         self.form, self.view = StudyForm(session, prompts.files), StudyView()
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(0)
-        row.addWidget(self.form)
-        row.addWidget(self.view, stretch=1)
+        self.setLayout(across(self.form, Grow(self.view), spacing_px=0))
         self.form.start.clicked.connect(self._run)
         self.view.open.clicked.connect(self._ask_for_folder)
 

@@ -3,20 +3,21 @@
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QPushButton, QSpinBox
+from PySide6.QtWidgets import (
+    QListWidget,
+    QListWidgetItem,
+    QPushButton,
+    QSpinBox,
+    QWidget,
+)
 
 from cardio_ib_app.gui.dialogs import FileChooser
+from cardio_ib_app.gui.fields import LEAD_SETS, ReadingFields, TextField
+from cardio_ib_app.gui.file_fields import FolderField
+from cardio_ib_app.gui.forms import FoldingForm
 from cardio_ib_app.gui.session import Session
-from cardio_ib_app.gui.training.fields import (
-    LEAD_SETS,
-    FolderField,
-    JobForm,
-    anatomies,
-    chosen_anatomy,
-    combo,
-    refill,
-)
-from cardio_ib_app.gui.training.reading_dialog import ReadingDialog, listed
+from cardio_ib_app.gui.training.job_form import JobForm, anatomies, chosen_anatomy
+from cardio_ib_app.gui.widgets import narrow_combo, refill_combo
 from cardio_ib_app.render.wording import counted
 from cardio_ib_app.studies.catalogue import STUDIES, method_label
 from cardio_ib_app.studies.request import StudyRequest
@@ -26,27 +27,36 @@ _METHODS_SHOWN = 6
 _GOES_ON = "A study that was stopped goes on from there, if it is run into the same folder."
 
 
+class ReadingDialog(FoldingForm):
+    def __init__(self, parent: QWidget, options: dict[str, Any]) -> None:
+        introduction = "These apply to every ECG in the folder, and overrule what its file states."
+        super().__init__(parent, "Reading the ECGs", introduction, "Apply")
+        self.reading = ReadingFields()
+        self.reading.fill(options)
+        self.lay_out(self.reading.rows, {}, width_px=440)
+
+
 class StudyForm(JobForm):
     def __init__(self, session: Session, files: FileChooser) -> None:
         super().__init__("Run a study", "Run the study")
         self._session = session
         self._home, self._suggested = files.folder, ""
         self._reading: dict[str, Any] = {}
-        self.study = combo({study.label: name for name, study in STUDIES.items()})
+        self.study = narrow_combo({study.label: name for name, study in STUDIES.items()})
         self.column.insertWidget(1, self.study)
-        self.quick = combo({"Quick: minutes": True, "Full: up to hours": False})
-        self.anatomy = combo({})
-        self.leads = combo({"The vest, if there is one": None, **LEAD_SETS})
-        self.scar = combo({"Resting, as in the paper": "resting", "Healed": "healed"})
+        self.quick = narrow_combo({"Quick: minutes": True, "Full: up to hours": False})
+        self.anatomy = narrow_combo()
+        self.leads = narrow_combo({"The vest, if there is one": None, **LEAD_SETS})
+        self.scar = narrow_combo({"Resting, as in the paper": "resting", "Healed": "healed"})
         self.methods = QListWidget(uniformItemSizes=True)
         self.methods.setSelectionMode(QListWidget.SelectionMode.NoSelection)
         self.methods.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.seeds = QSpinBox(maximum=100, specialValueText="Automatic")
         self.data = FolderField(files, "Choose the folder of real data")
         self.reading = QPushButton()
-        self.case_rates = QLineEdit(placeholderText="As in patient7=1000")
+        self.case_rates = TextField("As in patient7=1000")
         self.workers = QSpinBox(maximum=1024, specialValueText="One a core, up to 8")
-        self.scheduler = QLineEdit(placeholderText="None: on this machine")
+        self.scheduler = TextField("None: on this machine")
         self.out = FolderField(files, "Choose the folder to write into")
         self.add("Size", self.quick, "A quick run shows that the study works, but means little.")
         self.add("Anatomy", self.anatomy, "For meshes of your own, first open a case with them.")
@@ -75,20 +85,21 @@ class StudyForm(JobForm):
         name, out = self.study.currentData(), self.out.path
         study = STUDIES[name]
         assert out is not None
+        rates = filter(None, map(str.strip, self.case_rates.text().split(",")))
         return StudyRequest(
             name,
             out,
-            chosen_anatomy(self.anatomy, self._session),
-            self._ticked(),
-            None if study.data else self.leads.currentData(),
-            self._scar_kind(),
-            self.seeds.value() or None,
-            name != "real" and self.quick.currentData(),
-            self.data.path if study.data else None,
-            self._reading if study.data else {},
-            tuple(listed(self.case_rates)) if name == "real" else (),
-            self.scheduler.text().strip() or None,
-            self.workers.value() or None,
+            anatomy=chosen_anatomy(self.anatomy, self._session),
+            methods=self._ticked(),
+            leads=None if study.data else self.leads.currentData(),
+            scar_kind=self._scar_kind(),
+            seeds=None if study.data else self.seeds.value() or None,
+            quick=name != "real" and self.quick.currentData(),
+            data=self.data.path if study.data else None,
+            reading=self._reading if study.data else {},
+            case_rates=tuple(rates) if name == "real" else (),
+            scheduler=self.scheduler.typed,
+            workers=self.workers.value() or None,
         )
 
     def _scar_kind(self) -> str:
@@ -119,7 +130,7 @@ class StudyForm(JobForm):
         is_quick = self.quick.currentData() and not is_real
         self.introduction.setText(study.question)
         usual = "Every template" if name == "pathology" and not is_quick else "The usual: standard"
-        refill(self.anatomy, {usual: None, **anatomies(self._session, own_files=not is_real)})
+        refill_combo(self.anatomy, {usual: None, **anatomies(self._session, own_files=not is_real)})
         self.data.text.setPlaceholderText(f"A folder of {study.data}")
         given = sum(value is not None for value in self._reading.values())
         self.reading.setText(f"With {counted(given, 'option')}…" if given else "As they state…")
@@ -149,11 +160,11 @@ class StudyForm(JobForm):
             lack = "Choose the folder to write into."
         self.start.setEnabled(lack is None)
         self.note.setText(lack or _GOES_ON)
-        self.workers.setEnabled(not self.scheduler.text().strip())
+        self.workers.setEnabled(self.scheduler.typed is None)
 
     def _ask_how_to_read(self) -> None:
         def accepted() -> None:
-            self._reading = dialog.options()
+            self._reading = dialog.reading.options()
             self._refresh()
 
         dialog = ReadingDialog(self, self._reading)

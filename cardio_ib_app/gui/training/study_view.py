@@ -4,18 +4,23 @@ from PySide6.QtCore import QRect, QSize, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QFrame,
-    QHBoxLayout,
-    QPushButton,
     QSizePolicy,
     QStackedLayout,
-    QVBoxLayout,
     QWidget,
 )
 
-from cardio_ib_app.gui.style import icon
-from cardio_ib_app.gui.training.table import TextTable
+from cardio_ib_app.gui.layouts import Grow, across, down
+from cardio_ib_app.gui.tables import ValueTable
 from cardio_ib_app.gui.training.tasks import OpenStudy
-from cardio_ib_app.gui.widgets import ElidedLabel, label, narrow_combo, set_tip, tool_button
+from cardio_ib_app.gui.widgets import (
+    ElidedLabel,
+    label,
+    narrow_combo,
+    push_button,
+    say,
+    set_tip,
+    tool_button,
+)
 from cardio_ib_app.studies.folder import REPORT
 
 _QUICK = "This is a quick run. It is too small to mean much: do not quote its figures."
@@ -56,40 +61,28 @@ class StudyView(QFrame):
         self.study: OpenStudy | None = None
         self.title = ElidedLabel("heading")
         self.title.setText("Results")
-        self.open, self.report = QPushButton("Open a study…"), QPushButton("Open the report")
-        set_tip(self.open, "Show the folder that an earlier study wrote.")
-        set_tip(self.report, f"Show {REPORT}, with all of the study, in your browser.")
+        self.open = push_button("Open a study…", "Show the folder that an earlier study wrote.")
+        self.report = push_button(
+            "Open the report", f"Show {REPORT}, with all of the study, in your browser."
+        )
         self.report.setEnabled(False)
         self.caution = label(_QUICK, "warning", wrap=True)
         self.part = narrow_combo()
-        self.part.setMaxVisibleItems(20)
         set_tip(self.part, "The plot or table to show.")
-        self.earlier, self.later = tool_button(tip="The previous"), tool_button(tip="The next")
-        self.earlier.setIcon(icon("chevron-left"))
-        self.later.setIcon(icon("chevron-right"))
+        self.earlier = tool_button(tip="The previous", picture="chevron-left")
+        self.later = tool_button(tip="The next", picture="chevron-right")
         self.note = label(role="muted", wrap=True)
-        self.picture, self.table = Picture(), TextTable()
+        self.picture, self.table = Picture(), ValueTable()
         self._absence = label("A study's plots and tables appear here when it ends.", "muted", True)
         self._absence.setAlignment(Qt.AlignmentFlag.AlignCenter)
 
-        bar, chooser = QHBoxLayout(), QHBoxLayout()
-        bar.addWidget(self.title, stretch=1)
-        bar.addWidget(self.report)
-        bar.addWidget(self.open)
-        chooser.addWidget(self.part, stretch=1)
-        chooser.addWidget(self.earlier)
-        chooser.addWidget(self.later)
+        bar = across(Grow(self.title), self.report, self.open)
+        chooser = across(Grow(self.part), self.earlier, self.later)
         self._faces = QStackedLayout()
         for face in (self._absence, self.picture, self.table):
             self._faces.addWidget(face)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(12, 8, 12, 10)
-        column.setSpacing(6)
-        column.addLayout(bar)
-        column.addWidget(self.caution)
-        column.addLayout(chooser)
-        column.addWidget(self.note)
-        column.addLayout(self._faces, stretch=1)
+        parts = bar, self.caution, chooser, self.note, Grow(self._faces)
+        self.setLayout(down(*parts, spacing_px=6, margins_px=(12, 8, 12, 10)))
         for widget in (self.caution, self.part, self.earlier, self.later, self.note):
             widget.hide()
 
@@ -126,7 +119,9 @@ class StudyView(QFrame):
             plates, tables = self.study.contents.plates, self.study.contents.tables
             note = [*(it.note for it in plates), *(it.note for it in tables)][index]
             if index >= len(plates):
-                self.table.fill(tables[index - len(plates)].rows)
+                rows = tables[index - len(plates)].rows
+                headings = [*rows[0]] if rows else []
+                self.table.fill(headings, [[row.get(it, "") for it in headings] for row in rows])
                 face = self.table
             elif self.study.images[index].isNull():
                 self._absence.setText(f"{plates[index].file} is damaged. Run the study again.")
@@ -134,8 +129,7 @@ class StudyView(QFrame):
                 self.picture.set_image(self.study.images[index])
                 face = self.picture
         self._faces.setCurrentWidget(face or self._absence)
-        self.note.setText(note)
-        self.note.setVisible(bool(note))
+        say(self.note, note)
 
     def _open_report(self) -> None:
         if self.study is not None:

@@ -1,18 +1,13 @@
 """The form that describes a training."""
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QDoubleSpinBox, QSpinBox
 
+from cardio_ib_app.gui.fields import LEAD_SETS
 from cardio_ib_app.gui.session import Session
-from cardio_ib_app.gui.training.fields import (
-    LEAD_SETS,
-    OPEN,
-    JobForm,
-    anatomies,
-    chosen_anatomy,
-    combo,
-    refill,
-)
+from cardio_ib_app.gui.training.job_form import OPEN, JobForm, anatomies, chosen_anatomy
 from cardio_ib_app.gui.training.tasks import TrainingRequest
+from cardio_ib_app.gui.widgets import narrow_combo, refill_combo, select
 from cardio_ib_app.inverse import variants
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.signals.leads import default_lead_sets
@@ -46,9 +41,9 @@ class TrainingForm(JobForm):
         self.introduction.setText(
             "Beats are simulated in the anatomy, and a network learns to find them from their ECGs."
         )
-        self.anatomy, self.leads = combo({}), combo({})
-        self.method = combo({it.label: name for name, it in METHODS.items() if it.learned})
-        self.preset = combo({name.capitalize(): name for name in (*SIZES, CUSTOM)})
+        self.anatomy, self.leads = narrow_combo(), narrow_combo()
+        self.method = narrow_combo({it.label: name for name, it in METHODS.items() if it.learned})
+        self.preset = narrow_combo({name.capitalize(): name for name in (*SIZES, CUSTOM)})
         self.beats = QSpinBox(
             minimum=variants.LEAST_BEATS, maximum=variants.MOST_BEATS, singleStep=500
         )
@@ -56,7 +51,7 @@ class TrainingForm(JobForm):
         self.beta = QDoubleSpinBox(decimals=5, maximum=1000, singleStep=0.001)
         self.beta.setValue(variants.USUAL_BETA)
         self.seed = QSpinBox(maximum=2**31 - 1)
-        self.place = combo({"In the cache": CACHE, "In a file…": FILE})
+        self.place = narrow_combo({"In the cache": CACHE, "In a file…": FILE})
         self.add("Anatomy", self.anatomy, "For meshes of your own, first open a case with them.")
         self.add("Leads", self.leads, "A network serves recordings that lack a few of its leads.")
         self.add("Network", self.method, "The fitted simulation starts from svs.")
@@ -89,7 +84,7 @@ class TrainingForm(JobForm):
         )
 
     def _follow_case(self) -> None:
-        refill(self.anatomy, anatomies(self._session))
+        refill_combo(self.anatomy, anatomies(self._session))
         has_case = self._session.case is not None
         if has_case and not self._had_case:
             self.anatomy.setCurrentIndex(0)
@@ -104,7 +99,7 @@ class TrainingForm(JobForm):
             possible = default_lead_sets(case.anatomy.electrodes)
             offered = {"As in the open recording": RECORDED}
             offered |= {text: name for text, name in LEAD_SETS.items() if name in possible}
-        refill(self.leads, offered)
+        refill_combo(self.leads, offered)
         self.beta.setEnabled(variants.VARIANTS[self.method.currentData()].stochastic)
         notes = _SIZE_NOTES.get(self.preset.currentData()), _PLACE_NOTES[self.place.currentData()]
         self.note.setText(" ".join(filter(None, notes)))
@@ -112,10 +107,9 @@ class TrainingForm(JobForm):
     def _apply_preset(self) -> None:
         if size := SIZES.get(self.preset.currentData()):
             for box, value in zip((self.beats, self.steps), size, strict=True):
-                box.blockSignals(True)
-                box.setValue(value)
-                box.blockSignals(False)
+                with QSignalBlocker(box):
+                    box.setValue(value)
 
     def _name_preset(self) -> None:
         # Never back to a preset, which would rewrite a number that is still being typed.
-        self.preset.setCurrentIndex(self.preset.findData(CUSTOM))
+        select(self.preset, CUSTOM)

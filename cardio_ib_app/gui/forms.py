@@ -2,21 +2,21 @@
 
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
     QFormLayout,
     QLineEdit,
     QTabWidget,
-    QVBoxLayout,
     QWidget,
 )
 
 from cardio_ib_app.gui.dialogs import Form
+from cardio_ib_app.gui.fields import SpanField
+from cardio_ib_app.gui.layouts import Grow, across, down
 from cardio_ib_app.gui.style import icon
-from cardio_ib_app.gui.tools.fields import SpanField
-from cardio_ib_app.gui.widgets import label, tool_button
+from cardio_ib_app.gui.widgets import label, single_shot, tool_button
 
 Rows = Mapping[str, QWidget]
 _TITLE_BAR_PX = 30
@@ -40,10 +40,7 @@ class More(QWidget):
             for text, field in rows.items():
                 form.addRow(text, field)
             self.tabs.addTab(page, name)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addWidget(self.button, alignment=Qt.AlignmentFlag.AlignLeft)
-        column.addWidget(self.tabs)
+        self.setLayout(down(across(self.button, Grow()), self.tabs))
         self.button.toggled.connect(self._unfold)
         self._unfold(False)
 
@@ -91,8 +88,7 @@ class FoldingForm(Form):
         self.rows.addRow(self.more)
         self.rows.addRow(self.problem)
         self.rows.setRowVisible(self.more, bool(more))
-        self._refit = QTimer(self, singleShot=True, interval=0)
-        self._refit.timeout.connect(lambda: fit_height(self))
+        self._refit = single_shot(self, lambda: fit_height(self))
         self.more.button.toggled.connect(self.follow)
         watch(self, self.follow)
         self.follow()

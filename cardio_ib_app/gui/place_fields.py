@@ -1,14 +1,13 @@
 """Fields for places on the heart: the middle of a segment, or a point."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QScrollArea, QWidget
 
 from cardio_ib_app.anatomy.segments import SEGMENT_NAMES
-from cardio_ib_app.gui.dialogs import choices
+from cardio_ib_app.gui.fields import field_row, spin
+from cardio_ib_app.gui.layouts import Grow, across, boxed, down
 from cardio_ib_app.gui.requests import Place
-from cardio_ib_app.gui.style import icon
-from cardio_ib_app.gui.tools.fields import in_a_row, spin
-from cardio_ib_app.gui.widgets import tool_button
+from cardio_ib_app.gui.widgets import choices, discard, tool_button
 
 POINT = "point"
 _SEGMENTS = {name[0].upper() + name[1:]: number for number, name in SEGMENT_NAMES.items()}
@@ -22,11 +21,11 @@ class PlaceField(QWidget):
         super().__init__()
         none = {"None": None} if optional else {}
         self.segment = choices({**none, **_SEGMENTS, "A point, in mm": POINT})
-        self.axes = [spin(-_FARTHEST_MM, _FARTHEST_MM, 0, 1, "") for _ in "xyz"]
+        self.axes = [spin((-_FARTHEST_MM, _FARTHEST_MM), decimals=1) for _ in "xyz"]
         for name, field in zip("xyz", self.axes, strict=True):
             field.setPrefix(f"{name}  ")
             field.setToolTip(f"{name} in mm, in the frame of the heart's mesh")
-        in_a_row(self.segment, *self.axes, row=self)
+        self.setLayout(field_row(self.segment, *self.axes))
         self.segment.currentIndexChanged.connect(self._show_axes)
         self._show_axes()
 
@@ -45,16 +44,12 @@ class SiteRow(QWidget):
 
     def __init__(self, is_first: bool) -> None:
         super().__init__()
-        self.place, self.delay = PlaceField(), spin(0, 200, 0, 0, "ms")
+        self.place, self.delay = PlaceField(), spin((0, 200), " ms")
         self.delay.setPrefix("after ")
         self.delay.setToolTip("From the first site's stimulus")
-        self.button = tool_button(tip="Add a site" if is_first else "Remove this site")
-        self.button.setIcon(icon("plus" if is_first else "close"))
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.addWidget(self.place, stretch=1)
-        row.addWidget(self.delay)
-        row.addWidget(self.button)
+        tip, picture = ("Add a site", "plus") if is_first else ("Remove this site", "close")
+        self.button = tool_button(tip=tip, picture=picture)
+        self.setLayout(across(Grow(self.place), self.delay, self.button))
         self.delay.setVisible(not is_first)
 
 
@@ -66,11 +61,8 @@ class SiteList(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.rows: list[SiteRow] = []
-        content = QWidget()
-        self._column = QVBoxLayout(content)
-        self._column.setSpacing(_GAP_PX)
-        self._column.setContentsMargins(0, 0, 0, 0)
-        self.setWidget(content)
+        self._column = down(spacing_px=_GAP_PX)
+        self.setWidget(boxed(self._column))
         self.verticalScrollBar().rangeChanged.connect(self._show_last)
         self._add()
 
@@ -83,8 +75,7 @@ class SiteList(QScrollArea):
 
     def _remove(self, row: SiteRow) -> None:
         self.rows.remove(row)
-        row.hide()
-        row.deleteLater()
+        discard(row)
         self._fit()
 
     def _show_last(self) -> None:
