@@ -9,7 +9,7 @@ from pyqtgraph.GraphicsScene.mouseEvents import MouseClickEvent
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGraphicsItem
 
-from cardio_ib_app.gui.plots import Plot, Span, curves
+from cardio_ib_app.gui.plots import Plot, Span
 from cardio_ib_app.gui.style import faded, look
 from cardio_ib_app.signals.lead_names import lead_key
 from cardio_ib_app.signals.recording import Beat, BeatGroup, Recording
@@ -128,14 +128,11 @@ class BeatPlot(Plot):
         self.clear()
         signals_mv, time_ms = beat.leads.referenced(beat.signals_mv), beat.time_ms
         faint = faded(look.colours.measured, 0.5 if len(signals_mv) < 20 else 0.25)
-        overlay = curves(time_ms, signals_mv, pg.mkPen(faint))
-        # Drawn once, not at each step of a drag.
-        overlay.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
-        self.addItem(overlay)
+        self.add_curve(time_ms, signals_mv, pg.mkPen(faint))
         keys = [lead_key(name) for name in beat.leads.names]
         if lead_key(lead) in keys:
             row = keys.index(lead_key(lead))
-            self.addItem(curves(time_ms, signals_mv[[row]], pg.mkPen(look.colours.text, width=2.2)))
+            self.add_curve(time_ms, signals_mv[row], pg.mkPen(look.colours.text, width=2.2))
         # With no baseline taken, an empty band waits at the start for the user to set one.
         baseline_ms = beat.baseline_ms or (time_ms[0], min(time_ms[0] + 10, time_ms[-1]))
         shown_ms = min(time_ms[0], baseline_ms[0]) - ROOM_MS, max(time_ms[-1], baseline_ms[1]) + 5

@@ -24,7 +24,7 @@ from cardio_ib_app.gui.fields import (
 from cardio_ib_app.gui.jobs import JobRunner
 from cardio_ib_app.gui.layouts import Grow, down
 from cardio_ib_app.gui.metrics_panel import Table
-from cardio_ib_app.gui.plots import Plot, curves
+from cardio_ib_app.gui.plots import Plot
 from cardio_ib_app.gui.preview_dialog import PreviewDialog
 from cardio_ib_app.gui.requests import EcgFile
 from cardio_ib_app.gui.style import look
@@ -71,8 +71,7 @@ class StackedLeads(Plot):
         centred = (values - values.mean(axis=1, keepdims=True)).filled(np.nan)
         times = np.arange(samples) if preview.time_ms is None else preview.time_ms
         self.clear()
-        self.addItem(curves(times, centred / step + levels[:, None], None))
-        self._colour_leads()
+        self.add_curve(times, centred / step + levels[:, None], pg.mkPen(look.colours.measured))
         self.box.setRange(xRange=times[[0, -1]], yRange=(levels[-1] - 1, 1), padding=0)
         names = [preview.labels[row][:12] for row in rows]
         self.getAxis("left").setTicks([list(zip(levels, names, strict=True))])

@@ -3,6 +3,8 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QPen
+from PySide6.QtWidgets import QGraphicsItem
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.gui.style import FONT_PX, look
@@ -38,22 +40,34 @@ class Plot(pg.PlotWidget):
 
     def _follow_theme(self) -> None:
         self.setBackground(look.colours.background)
-        for side in ("left", "bottom"):
-            self.getAxis(side).setPen(look.colours.rule)
-            self.getAxis(side).setTextPen(look.colours.muted)
+        colour_axes(self.getAxis("left"), self.getAxis("bottom"))
 
     def name_axis(self, side: str, text: str) -> None:
         style = {"font-size": f"{FONT_PX - 1}px", "color": look.colours.muted}
         self.getAxis(side).setLabel(text, **style)
 
+    def add_curve(self, times: Array, rows: Array, pen: QPen) -> None:
+        curve = Curve()
+        curve.fill(times, rows, pen)
+        self.addItem(curve)
 
-def curves(times: Array, rows: Array, pen: object) -> pg.PlotCurveItem:
-    """One item for all the rows, which draws far faster than one for each."""
-    gaps = np.full((len(rows), 1), np.nan)
-    return pg.PlotCurveItem(
-        np.tile(np.append(times, times[-1]), len(rows)),
-        np.hstack([rows, gaps]).ravel(),
-        connect="finite",
-        pen=pen,
-        antialias=True,
-    )
+
+class Curve(pg.PlotCurveItem):
+    """One item for any number of rows, drawn once and not each time that a cursor passes."""
+
+    def __init__(self) -> None:
+        super().__init__(connect="finite", antialias=True)
+        self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+
+    def fill(self, times: Array, rows: Array, pen: QPen) -> None:
+        rows = np.atleast_2d(rows)
+        gaps = np.full((len(rows), 1), np.nan)
+        times = np.tile(np.append(times, times[-1]), len(rows))
+        self.setData(times, np.hstack([rows, gaps]).ravel(), connect="finite", pen=pen)
+        self.show()
+
+
+def colour_axes(*axes: pg.AxisItem) -> None:
+    for axis in axes:
+        axis.setPen(look.colours.rule)
+        axis.setTextPen(look.colours.muted)

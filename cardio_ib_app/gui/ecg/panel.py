@@ -1,10 +1,8 @@
 """The transport, and under it whichever traces the view names."""
 
-from functools import partial
-
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QButtonGroup, QFrame, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QButtonGroup, QFrame
 
 from cardio_ib_app.gui.ecg.beat import BeatView
 from cardio_ib_app.gui.ecg.probe import ProbeView
@@ -12,10 +10,11 @@ from cardio_ib_app.gui.ecg.recording import RecordingView
 from cardio_ib_app.gui.ecg.reviser import Reviser
 from cardio_ib_app.gui.ecg.sheet import ZOOMS, SheetView
 from cardio_ib_app.gui.jobs import JobRunner
+from cardio_ib_app.gui.layouts import Grow, across, boxed, down
 from cardio_ib_app.gui.legends import KeyStrip
 from cardio_ib_app.gui.prompts import Prompts
 from cardio_ib_app.gui.session import Session
-from cardio_ib_app.gui.style import icon, look
+from cardio_ib_app.gui.style import look
 from cardio_ib_app.gui.transport import Transport
 from cardio_ib_app.gui.widgets import choices, set_tip, tool_button
 from cardio_ib_app.render.ecg_sheet import has_rhythm
@@ -50,16 +49,17 @@ class TracePanel(QFrame):
         set_tip(
             self.layouts, "The recording with a rhythm strip, or the beat and its re-projection."
         )
-        self.zoom_in, self.zoom_out = tool_button(tip="Zoom in"), tool_button(tip="Zoom out")
-        self._zooms = QWidget()
+        self.zoom_in = tool_button(tip="Zoom in", picture="magnify-plus-outline")
+        self.zoom_out = tool_button(tip="Zoom out", picture="magnify-minus-outline")
+        zooms = down(self.zoom_in, self.zoom_out, Grow(), spacing_px=2, margins_px=(2, 0, 4, 0))
+        self._zooms = boxed(zooms)
         self._lay_out()
 
         for mode, button in self.modes.items():
             button.clicked.connect(lambda _=False, mode=mode: session.change_view(traces=mode))
             self._views[mode].hovered.connect(self._show_reading)
-        for button, name, steps in ((self.zoom_in, "plus", 1), (self.zoom_out, "minus", -1)):
-            button.setIcon(icon(f"magnify-{name}-outline"))
-            button.clicked.connect(partial(self._zoom, steps))
+        self.zoom_in.clicked.connect(lambda: self._zoom(1))
+        self.zoom_out.clicked.connect(lambda: self._zoom(-1))
         self.layouts.activated.connect(self._refresh)
         self.sheet.changed.connect(self._show_tools)
         self.probe.dismiss.clicked.connect(lambda: session.change_view(probe=None))
@@ -137,40 +137,19 @@ class TracePanel(QFrame):
         self.keys.reading = text
         self.keys.update()
 
-    def _zoom(self, steps: int, *_: object) -> None:
+    def _zoom(self, steps: int) -> None:
         (self.sheet if self._mode == "sheet" else self.recording).step_zoom(steps)
 
     def _lay_out(self) -> None:
         self.keys.setFixedWidth(KEYS_PX)
         self.recording.lead.setFixedWidth(104)
-        switch = QWidget()
-        row, group = QHBoxLayout(switch), QButtonGroup(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(2)
+        group = QButtonGroup(self)
         for button in self.modes.values():
             button.setCheckable(True)
             group.addButton(button)
-            row.addWidget(button)
+        switch = boxed(across(*self.modes.values(), spacing_px=2))
         for part in (self.keys, self.layouts, self.recording.lead, switch):
             self.transport.add(part)
-        zooms = QVBoxLayout(self._zooms)
-        zooms.setContentsMargins(2, 0, 4, 0)
-        zooms.setSpacing(2)
-        zooms.addWidget(self.zoom_in)
-        zooms.addWidget(self.zoom_out)
-        zooms.addStretch()
-        body = QHBoxLayout()
-        body.setSpacing(0)
-        for part, stretch in (
-            (self.beat, 3),
-            (self.probe, 2),
-            (self.sheet, 1),
-            (self.recording, 1),
-        ):
-            body.addWidget(part, stretch)
-        body.addWidget(self._zooms)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(2)
-        column.addWidget(self.transport)
-        column.addLayout(body, stretch=1)
+        views = Grow(self.beat, 3), Grow(self.probe, 2), Grow(self.sheet), Grow(self.recording)
+        body = across(*views, self._zooms, spacing_px=0)
+        self.setLayout(down(self.transport, Grow(body), spacing_px=2))

@@ -10,20 +10,18 @@ from PySide6.QtWidgets import (
     QFrame,
     QGraphicsPolygonItem,
     QGridLayout,
-    QHBoxLayout,
     QPushButton,
-    QVBoxLayout,
-    QWidget,
 )
 
 from cardio_ib_app.case.view import Probe
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.gui.ecg.time_plots import TimePlot, TimePlots, in_mv, nearest_sample
 from cardio_ib_app.gui.jobs import JobRunner, Lane, LatestJob
+from cardio_ib_app.gui.layouts import Grow, across, boxed, down
 from cardio_ib_app.gui.legends import KeyStrip
 from cardio_ib_app.gui.playhead import Playhead
-from cardio_ib_app.gui.style import faded, icon, look
-from cardio_ib_app.gui.widgets import ElidedLabel, label, set_tip, tool_button
+from cardio_ib_app.gui.style import faded, look
+from cardio_ib_app.gui.widgets import ElidedLabel, label, say, set_tip, tool_button
 from cardio_ib_app.gui.wording import explain
 from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.keys import Key
@@ -71,8 +69,7 @@ class ProbeView(QFrame):
         self.readings = [(label(role="muted"), label()) for _ in range(MOST_READINGS)]
         self.switch = QPushButton()
         self.switch.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.dismiss = tool_button(tip="Close the probe")
-        self.dismiss.setIcon(icon("close"))
+        self.dismiss = tool_button(tip="Close the probe", picture="close")
         self._lay_out()
         self.view.hovered.connect(self._show_reading)
         self.switch.clicked.connect(self._switch)
@@ -93,8 +90,7 @@ class ProbeView(QFrame):
         self.probed = probed
         self.title.setText(probed.title)
         set_tip(self.title, probed.title)
-        self.note.setText(probed.note)
-        self.note.setVisible(bool(probed.note))
+        say(self.note, probed.note)
         for index, (name, value) in enumerate(self.readings):
             reading = probed.readings[index] if index < len(probed.readings) else None
             for part in (name, value):
@@ -152,24 +148,14 @@ class ProbeView(QFrame):
         self.switched.emit(self.probed.lead, not self.probed.is_on)
 
     def _lay_out(self) -> None:
-        heading = QHBoxLayout()
-        heading.addWidget(self.title, stretch=1)
-        heading.addWidget(self.dismiss)
         figures = QGridLayout()
         figures.setVerticalSpacing(2)
         for index, (name, value) in enumerate(self.readings):
             figures.addWidget(name, index, 0)
             figures.addWidget(value, index, 1, Qt.AlignmentFlag.AlignRight)
-        side = QWidget()
-        side.setFixedWidth(SIDE_PX)
-        column = QVBoxLayout(side)
-        column.setContentsMargins(0, 0, 10, 4)
-        column.setSpacing(3)
-        column.addLayout(heading)
-        column.addLayout(figures)
-        column.addWidget(self.note)
-        column.addWidget(self.switch, alignment=Qt.AlignmentFlag.AlignLeft)
-        column.addStretch()
+        heading = across(Grow(self.title), self.dismiss)
+        parts = heading, figures, self.note, across(self.switch, Grow()), Grow()
+        side = boxed(down(*parts, spacing_px=3, margins_px=(0, 0, 10, 4)), SIDE_PX)
         grid = QGridLayout(self)
         grid.setContentsMargins(8, 2, 0, 0)
         grid.setSpacing(0)

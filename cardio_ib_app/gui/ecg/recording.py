@@ -2,11 +2,12 @@
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QVBoxLayout
+from PySide6.QtWidgets import QFrame
 
 from cardio_ib_app.gui import tasks
 from cardio_ib_app.gui.beat_plots import RhythmStrip, group_colour, rhythm_lead
 from cardio_ib_app.gui.ecg.time_plots import lead_reading
+from cardio_ib_app.gui.layouts import Grow, across, down
 from cardio_ib_app.gui.style import look
 from cardio_ib_app.gui.widgets import ElidedLabel, label, narrow_combo, set_tip
 from cardio_ib_app.render.display import Display
@@ -33,15 +34,8 @@ class RecordingView(QFrame):
         self.title, self.hint = ElidedLabel("note"), label(role="note")
         self._cursor = pg.InfiniteLine()
         self.strip.box.addItem(self._cursor, ignoreBounds=True)
-        heading = QHBoxLayout()
-        heading.setContentsMargins(12, 2, 12, 0)
-        heading.addWidget(self.title, stretch=1)
-        heading.addWidget(self.hint)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        column.addLayout(heading)
-        column.addWidget(self.strip, stretch=1)
+        heading = across(Grow(self.title), self.hint, margins_px=(12, 2, 12, 0))
+        self.setLayout(down(heading, Grow(self.strip), spacing_px=0))
         self.lead.activated.connect(self._draw)
         self.strip.scene().sigMouseMoved.connect(self._hover)
 

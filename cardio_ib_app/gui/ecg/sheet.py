@@ -1,11 +1,11 @@
 """The 12-lead sheet, which scrolls and never stretches."""
 
 from dataclasses import dataclass
+from functools import partial
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
-    QMouseEvent,
     QPainter,
     QPaintEvent,
     QPixmap,
@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.gui.ecg import paper
+from cardio_ib_app.gui.ecg.scrubbing import Reader, Scrubbing
 from cardio_ib_app.gui.ecg.time_plots import lead_reading
 from cardio_ib_app.gui.jobs import JobRunner, Lane, LatestJob
 from cardio_ib_app.gui.playhead import Playhead
@@ -46,8 +47,7 @@ class _Request:
         )
 
 
-class SheetView(QAbstractScrollArea):
-    hovered = Signal(str)
+class SheetView(Scrubbing, QAbstractScrollArea):
     changed = Signal()
     """The sheet or its zoom."""
 
@@ -62,7 +62,6 @@ class SheetView(QAbstractScrollArea):
         self._playhead, self._time_ms = playhead, playhead.time_ms
         self._job = LatestJob(runner, "Laying out the sheet", Lane.PREVIEW, shows_each=True)
         self._request: _Request | None = None
-        self._dragged: Cell | None = None
         self._picture, self._pictured = QPixmap(), tuple[object, ...]()
 
     @property
@@ -135,38 +134,27 @@ class SheetView(QAbstractScrollArea):
         else:
             super().wheelEvent(event)
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and self.sheet is not None:
-            (start_ms, end_ms), at_mm = self._playhead.span_ms, self._in_mm(event)
-            cell = self.sheet.cell_at(*at_mm)
-            self._dragged = (
-                cell if cell and start_ms <= cell.time_at_ms(at_mm[0]) <= end_ms else None
-            )
-            self.mouseMoveEvent(event)
+    def _reader_at(self, point: QPointF) -> Reader | None:
+        cell = None if self.sheet is None else self.sheet.cell_at(*self._in_mm(point))
+        return None if cell is None else partial(self._read_cell, cell)
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        at_mm = self._in_mm(event)
-        if (cell := self._dragged or (self.sheet and self.sheet.cell_at(*at_mm))) is None:
-            self.hovered.emit("")
-            return
-        time_ms, signals = cell.time_at_ms(at_mm[0]), (cell.measured_mv, cell.reprojected_mv)
-        self.hovered.emit(lead_reading(cell.name, time_ms, cell.time_ms, *signals))
-        if self._dragged is not None:
-            self._playhead.seek(time_ms)
+    def _read_cell(self, cell: Cell, point: QPointF) -> tuple[float, str]:
+        time_ms = cell.time_at_ms(self._in_mm(point)[0])
+        signals_mv = cell.measured_mv, cell.reprojected_mv
+        return time_ms, lead_reading(cell.name, time_ms, cell.time_ms, *signals_mv)
 
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self._dragged = None
-
-    def leaveEvent(self, event: QEvent) -> None:
-        self.hovered.emit("")
+    def _can_drag_from(self, time_ms: float) -> bool:
+        """The rhythm has other beats than the one that is played."""
+        start_ms, end_ms = self._playhead.span_ms
+        return start_ms <= time_ms <= end_ms
 
     @property
     def _corner(self) -> QPoint:
         return QPoint(self.horizontalScrollBar().value(), self.verticalScrollBar().value())
 
-    def _in_mm(self, event: QMouseEvent) -> tuple[float, float]:
-        point = (event.position() + QPointF(self._corner)) / self.px_per_mm
-        return point.x(), point.y()
+    def _in_mm(self, point: QPointF) -> tuple[float, float]:
+        on_paper = (point + QPointF(self._corner)) / self.px_per_mm
+        return on_paper.x(), on_paper.y()
 
     def _cursors(self) -> list[QRect]:
         cursors = []

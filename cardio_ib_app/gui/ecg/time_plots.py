@@ -2,16 +2,16 @@
 
 import html
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPen
-from PySide6.QtWidgets import QGraphicsItem
+from PySide6.QtCore import QPointF, Qt
 
 from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.gui.ecg.scrubbing import Reader, Scrubbing
 from cardio_ib_app.gui.playhead import Playhead
-from cardio_ib_app.gui.plots import Span
+from cardio_ib_app.gui.plots import Curve, Span, colour_axes
 from cardio_ib_app.gui.style import FONT_PX, look
 from cardio_ib_app.render.traces import inner_ticks, ticks_within
 from cardio_ib_app.render.wording import number
@@ -20,21 +20,6 @@ AXIS_PX = 54
 LETTER_PX = 6
 LINE_PX = 18
 MOST_INTERVALS = 8
-
-
-class Curve(pg.PlotCurveItem):
-    """Any number of rows, drawn once and not each time that the cursor passes."""
-
-    def __init__(self) -> None:
-        super().__init__(connect="finite", antialias=True)
-        self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
-
-    def fill(self, time_ms: Array, rows_mv: Array, pen: QPen) -> None:
-        rows_mv = np.atleast_2d(rows_mv)
-        gaps = np.full((len(rows_mv), 1), np.nan)
-        times_ms = np.tile(np.append(time_ms, time_ms[-1]), len(rows_mv))
-        self.setData(times_ms, np.hstack([rows_mv, gaps]).ravel(), connect="finite", pen=pen)
-        self.show()
 
 
 class TimePlot(pg.PlotItem):
@@ -65,9 +50,7 @@ class TimePlot(pg.PlotItem):
     def dress(self, name: str = "") -> None:
         """In the present theme."""
         colours = look.colours
-        for side in ("left", "bottom"):
-            self.getAxis(side).setPen(colours.rule)
-            self.getAxis(side).setTextPen(colours.muted)
+        colour_axes(self.getAxis("left"), self.getAxis("bottom"))
         self._zero.setPen(colours.rule)
         self.cursor_line.setPen(colours.cursor, width=2)
         backed = f'<span style="background-color: {colours.background}">{html.escape(name)}</span>'
@@ -91,16 +74,13 @@ class TimePlot(pg.PlotItem):
         self.getAxis("left").setTicks([_labelled(ticks_mv, "mV")])
 
 
-class TimePlots(pg.GraphicsLayoutWidget):
+class TimePlots(Scrubbing, pg.GraphicsLayoutWidget):
     """A press or drag anywhere in a plot moves the cursor there."""
-
-    hovered = Signal(str)
 
     def __init__(self, playhead: Playhead) -> None:
         super().__init__()
         self._playhead = playhead
         self.plots: list[TimePlot] = []
-        self._dragged: TimePlot | None = None
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMinimumSize(1, 60)
         # Or it would swallow the files that are dropped on the window.
@@ -113,29 +93,14 @@ class TimePlots(pg.GraphicsLayoutWidget):
         for plot in self.plots:
             plot.cursor_line.setValue(time_ms)
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton:
-            self._dragged = self._plot_at(self.mapToScene(event.position().toPoint()))
-            self.mouseMoveEvent(event)
+    def _reader_at(self, point: QPointF) -> Reader | None:
+        in_scene = self.mapToScene(point.toPoint())
+        plot = next((it for it in self.plots if it.sceneBoundingRect().contains(in_scene)), None)
+        return None if plot is None else partial(self._read_plot, plot)
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        point = self.mapToScene(event.position().toPoint())
-        if (plot := self._dragged or self._plot_at(point)) is None:
-            self.hovered.emit("")
-            return
-        time_ms, value_mv = plot.vb.mapSceneToView(point).toTuple()
-        self.hovered.emit(plot.read(time_ms, value_mv))
-        if self._dragged is not None:
-            self._playhead.seek(time_ms)
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self._dragged = None
-
-    def leaveEvent(self, event: QEvent) -> None:
-        self.hovered.emit("")
-
-    def _plot_at(self, point: QPointF) -> TimePlot | None:
-        return next((plot for plot in self.plots if plot.sceneBoundingRect().contains(point)), None)
+    def _read_plot(self, plot: TimePlot, point: QPointF) -> tuple[float, str]:
+        time_ms, value_mv = plot.vb.mapSceneToView(self.mapToScene(point.toPoint())).toTuple()
+        return time_ms, plot.read(time_ms, value_mv)
 
 
 def nearest_sample(time_ms: Array, at_ms: float) -> int:
