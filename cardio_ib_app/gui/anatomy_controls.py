@@ -42,7 +42,7 @@ class Amount:
                 part.setValue(round(value))
 
 
-class Page(QWidget):
+class Tab(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.grid = QGridLayout(self)
@@ -76,7 +76,7 @@ class AdjustmentControls(QTabWidget):
         self.round = Amount(100, " mm", lambda mm: self._shift_electrodes(round_mm=mm))
         self.up = Amount(100, " mm", lambda mm: self._shift_electrodes(up_mm=mm))
 
-        heart, electrodes, ventricles = Page(), Page(), Page()
+        heart, electrodes, ventricles = Tab(), Tab(), Tab()
         heart.add(label("Move towards the patient's", "muted"))
         for index, text in enumerate(("Left", "Back", "Head")):
             self._add(heart, text, "heart_shift_mm", index, 60)
@@ -98,8 +98,8 @@ class AdjustmentControls(QTabWidget):
         self._add(ventricles, "Segments", "segment_turn_deg", None, 180)
         ventricles.add(self.flip)
         ventricles.add(self.swap)
-        for title, page in (("Heart", heart), ("Electrodes", electrodes)):
-            self.setTabEnabled(index := self.addTab(page, title), anatomy.given_transfer is None)
+        for title, tab in (("Heart", heart), ("Electrodes", electrodes)):
+            self.setTabEnabled(index := self.addTab(tab, title), anatomy.given_transfer is None)
             self.setTabToolTip(index, "" if anatomy.given_transfer is None else FIXED)
         self.addTab(ventricles, "Axis and segments")
         if anatomy.given_transfer is not None:
@@ -115,7 +115,7 @@ class AdjustmentControls(QTabWidget):
         self.adjustment = Adjustment()
         self._change()
 
-    def _add(self, page: Page, text: str, field: str, index: int | None, limit: int) -> None:
+    def _add(self, tab: Tab, text: str, field: str, index: int | None, limit: int) -> None:
         def moved(value: int) -> None:
             if index is None:
                 self._change(**{field: float(value)})
@@ -125,7 +125,7 @@ class AdjustmentControls(QTabWidget):
                 self._change(**{field: tuple(values)})
 
         self.amounts[field, index] = Amount(limit, " mm" if field.endswith("mm") else "°", moved)
-        page.add_amount(text, self.amounts[field, index])
+        tab.add_amount(text, self.amounts[field, index])
 
     def _chosen_shift(self) -> ElectrodeShift:
         name, adjustment = self.electrode.currentData(), self.adjustment

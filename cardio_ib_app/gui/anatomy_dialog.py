@@ -5,25 +5,20 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QCheckBox, QDialogButtonBox, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.gui.anatomy_controls import AdjustmentControls
-from cardio_ib_app.gui.anatomy_scenes import (
-    PlacementScene,
-    Pose,
-    SegmentScene,
-    make_look,
-    make_pose,
-)
+from cardio_ib_app.gui.anatomy_scenes import PlacementScene, SegmentScene
+from cardio_ib_app.gui.anatomy_shapes import Pose, make_pose, make_shapes
 from cardio_ib_app.gui.jobs import JobRunner, Lane, LatestJob
+from cardio_ib_app.gui.layouts import Grow, boxed, down
 from cardio_ib_app.gui.pane import Pane
 from cardio_ib_app.gui.preview_dialog import PreviewDialog
-from cardio_ib_app.gui.style import Look
-from cardio_ib_app.gui.widgets import Sentences, label, rule
+from cardio_ib_app.gui.style import Shapes
+from cardio_ib_app.gui.widgets import Sentences, label, rule, single_shot
 from cardio_ib_app.gui.wording import results_at_stake
 from cardio_ib_app.render.display import Display
 
@@ -38,14 +33,13 @@ class AnatomyDialog(PreviewDialog):
     def __init__(self, parent: QWidget, runner: JobRunner, display: Display) -> None:
         super().__init__(parent, runner, "Check and correct the anatomy", "Apply", SIZE_PX)
         self._display, self._base = display, display.case.anatomy
-        self._look: Look | None = None
+        self._shapes: Shapes | None = None
         self.pose: Pose | None = None
         self._poses = LatestJob(runner, "Moving the heart", Lane.PREVIEW, shows_each=True)
         self._turned: set[Pane] = set()
         self.controls, self.notes = AdjustmentControls(self._base), Sentences()
         self.septum = QCheckBox("Hide the RV free wall, to see the septum")
-        self.reset = self.buttons.addButton("Reset", QDialogButtonBox.ButtonRole.ResetRole)
-        self.reset.setAutoDefault(False)
+        self.reset = self.add_reset_button()
         self.panes = {"heart": Pane()}
         # With a ready-made matrix, an assumed torso is nobody's.
         if self._base.given_transfer is None or (
@@ -54,8 +48,7 @@ class AnatomyDialog(PreviewDialog):
             self.panes = {"torso": Pane(), **self.panes}
         self._lay_out()
 
-        self._refit = QTimer(self, singleShot=True, interval=0)
-        self._refit.timeout.connect(self._place_cameras)
+        self._refit = single_shot(self, self._place_cameras)
         self.controls.changed.connect(self._changed)
         self.controls.electrode.currentIndexChanged.connect(lambda: self._show_pose(self.pose))
         self.septum.toggled.connect(self._draw)
@@ -64,17 +57,17 @@ class AnatomyDialog(PreviewDialog):
         self.try_soon()
 
     def anatomy(self) -> Anatomy:
-        assert self._look is not None
-        return self._look.anatomy
+        assert self._shapes is not None
+        return self._shapes.anatomy
 
     def trial(self) -> Callable[[Progress], Any]:
-        return partial(make_look, self._base, self.controls.adjustment, self._look)
+        return partial(make_shapes, self._base, self.controls.adjustment, self._shapes)
 
-    def show_trial(self, outcome: tuple[Look, Pose]) -> None:
-        before, (self._look, self.pose) = self._look, outcome
-        anatomy = self._look.anatomy
+    def show_trial(self, outcome: tuple[Shapes, Pose]) -> None:
+        before, (self._shapes, self.pose) = self._shapes, outcome
+        anatomy = self._shapes.anatomy
         self._poses.cancel()
-        if before is None or before.heart is not self._look.heart:
+        if before is None or before.heart is not self._shapes.heart:
             self._draw()
         self._show_pose(self.pose)
         self.notes.fill(anatomy.notes or ["None: the meshes were used as they are."], ())
@@ -86,23 +79,23 @@ class AnatomyDialog(PreviewDialog):
         self._refit.start()
 
     def _changed(self) -> None:
-        if self._look is not None and "torso" in self.panes:
-            work = partial(make_pose, self._look, self.controls.adjustment)
+        if self._shapes is not None and "torso" in self.panes:
+            work = partial(make_pose, self._shapes, self.controls.adjustment)
             # The trial that follows reports any fault.
             self._poses.submit(work, self._show_pose, lambda _: None)
         self.try_soon()
 
     def _draw(self) -> None:
-        if self._look is None:
+        if self._shapes is None:
             return
-        anatomy = self._look.anatomy
+        anatomy = self._shapes.anatomy
         upright = replace(anatomy, body_axes=anatomy.body_as_found.axes)
         display = replace(self._display, case=replace(self._display.case, anatomy=upright))
         is_first = self.panes["heart"].scene is None
         with_rv = not self.septum.isChecked()
         scenes = {"heart": partial(SegmentScene, with_rv=with_rv), "torso": PlacementScene}
         for subject, pane in self.panes.items():
-            pane.show_scene(scenes[subject](pane.plotter, display, pane.line_px, self._look))
+            pane.show_scene(scenes[subject](pane.plotter, display, pane.line_px, self._shapes))
             pane.follow_camera()
         self._show_pose(self.pose)
         # The cameras then stay, so that a correction is seen to move something.
@@ -128,16 +121,9 @@ class AnatomyDialog(PreviewDialog):
         pane.follow_camera()
 
     def _lay_out(self) -> None:
-        side = QWidget()
-        side.setFixedWidth(SIDE_PX)
-        column = QVBoxLayout(side)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(8)
-        for part in (self.controls, self.septum, rule()):
-            column.addWidget(part)
-        column.addWidget(label("Repairs and assumptions", "heading"))
-        column.addWidget(self.notes, stretch=1)
-        self.body.addWidget(side)
+        heading = label("Repairs and assumptions", "heading")
+        side = down(self.controls, self.septum, rule(), heading, Grow(self.notes), spacing_px=8)
+        self.body.addWidget(boxed(side, SIDE_PX))
         for pane in self.panes.values():
             pane.bar.setFixedWidth(10)
             pane.overlay.sentence = "Preparing the view…"

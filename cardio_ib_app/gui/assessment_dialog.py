@@ -4,24 +4,25 @@ import numpy as np
 import pyqtgraph as pg
 import pyvista as pv
 from pyqtgraph.GraphicsScene.mouseEvents import MouseClickEvent
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
-    QDialog,
     QGridLayout,
-    QHBoxLayout,
     QSizePolicy,
     QSlider,
     QSpinBox,
-    QVBoxLayout,
     QWidget,
 )
 
 from cardio_ib_app.analysis.maps import in_mv
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.gui.dialogs import Dialog
+from cardio_ib_app.gui.layouts import Gap, Grow, across, down
 from cardio_ib_app.gui.metrics_panel import Table
 from cardio_ib_app.gui.pane import Pane
+from cardio_ib_app.gui.plots import colour_axes
 from cardio_ib_app.gui.style import look
-from cardio_ib_app.gui.widgets import label
+from cardio_ib_app.gui.widgets import label, single_shot
 from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.heart_scene import HeartScene
 from cardio_ib_app.render.map import Map
@@ -42,9 +43,8 @@ _SCALES = {
 class DistanceMatrix(pg.GraphicsLayoutWidget):
     """Items are numbered from 1. A dot marks each training beat's nearest synthesis."""
 
-    def __init__(self, distances_mv: np.ndarray) -> None:
+    def __init__(self, distances_mv: Array) -> None:
         super().__init__()
-        self.setBackground(look.colours.background)
         self.plot = self.addPlot(enableMenu=False)
         self.plot.hideButtons()
         self.plot.setMouseEnabled(False, False)
@@ -61,26 +61,27 @@ class DistanceMatrix(pg.GraphicsLayoutWidget):
             bar.getAxis("right"): "Shuffle distance, mV",
         }
         for axis, text in axes.items():
-            axis.setPen(look.colours.rule)
-            axis.setTextPen(look.colours.muted)
             axis.setLabel(text)
+        self._axes = list(axes)
         nearest = distances_mv.argmin(axis=1) + 1
         dots = pg.ScatterPlotItem(nearest, np.arange(rows) + 1, size=3, pen=None, brush="w")
-        self.chosen = pg.ScatterPlotItem(
-            size=11, pen=pg.mkPen(look.colours.reprojected, width=2), brush=None
-        )
+        self.chosen = pg.ScatterPlotItem(size=11, brush=None)
         for item in (dots, self.chosen):
             self.plot.addItem(item)
+        look.changed.connect(self._follow_theme)
+        self._follow_theme()
+
+    def _follow_theme(self) -> None:
+        self.setBackground(look.colours.background)
+        colour_axes(*self._axes)
+        self.chosen.setPen(look.colours.reprojected, width=2)
 
 
-class AssessmentDialog(QDialog):
+class AssessmentDialog(Dialog):
     def __init__(
         self, parent: QWidget, name: str, display: Display, compared: BeatComparison
     ) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(f"Specificity and generalisation — {name}")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(*SIZE_PX)
+        super().__init__(parent, f"Specificity and generalisation — {name}", SIZE_PX)
         self._compared, distances_mv = compared, compared.assessment.distances
         self.figures, self.matrix = Table(), DistanceMatrix(distances_mv)
         self.figures.fill(assessment_readings(compared.assessment, compared.radius_mm))
@@ -99,8 +100,7 @@ class AssessmentDialog(QDialog):
             pane.turned.connect(self._follow_camera)
         self._lay_out()
 
-        self._refit = QTimer(self, singleShot=True, interval=0)
-        self._refit.timeout.connect(self._place_camera)
+        self._refit = single_shot(self, self._place_camera)
         self.matrix.scene().sigMouseClicked.connect(self._matrix_clicked)
         self.beat.valueChanged.connect(self._show_beat)
         self.frame.valueChanged.connect(self._show_frame)
@@ -118,23 +118,14 @@ class AssessmentDialog(QDialog):
             "good model makes only beats like its training beats (specificity), and can make each "
             "of them (generalisation). Lower is better for both."
         )
-        side = QVBoxLayout()
-        side.addWidget(self.figures)
-        side.addSpacing(8)
-        side.addWidget(label(explanation, "note", wrap=True))
-        side.addWidget(label("Click a row of the matrix to see that beat.", "note", wrap=True))
-        side.addStretch()
-        controls = QHBoxLayout()
-        for part in (label("Training beat"), self.beat, self.match):
-            controls.addWidget(part)
-        controls.addSpacing(24)
-        controls.addWidget(label("From the QRS onset"))
-        controls.addWidget(self.frame, stretch=1)
-        controls.addWidget(self.clock)
-        top = QHBoxLayout()
-        top.setSpacing(16)
-        top.addLayout(side, stretch=1)
-        top.addWidget(self.matrix, stretch=3)
+        hint = "Click a row of the matrix to see that beat."
+        notes = (label(text, "note", wrap=True) for text in (explanation, hint))
+        side = down(self.figures, Gap(8), *notes, Grow())
+        controls = across(
+            *(label("Training beat"), self.beat, self.match, Gap(24)),
+            *(label("From the QRS onset"), Grow(self.frame), self.clock),
+        )
+        top = across(Grow(side), Grow(self.matrix, 3), spacing_px=16)
         grid = QGridLayout(self)
         grid.addLayout(top, 0, 0, 1, len(self.panes))
         grid.addLayout(controls, 2, 0, 1, len(self.panes))
