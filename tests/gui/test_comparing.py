@@ -86,11 +86,13 @@ def test_methods_and_beats_are_compared_tuned_and_exported(start, example_case, 
     assert falling == [*rising[2::-1], None]
     assert "not saved" in page.unsaved()
     user.click(page.export)
+    # The file holds the table as it is once the name has been given.
+    page.table.sortByColumn(column(page, "Origin\nerror"), Qt.SortOrder.AscendingOrder)
     user.name_file(tmp_path / "table.csv")
     user.wait()
     with (tmp_path / "table.csv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
-    assert [float(row["origin_error_mm"]) for row in rows[:3]] == falling[:3]
+    assert [float(row["origin_error_mm"]) for row in rows[:3]] == rising[:3]
     assert {row["beat"] for row in rows} == {"Simulated infarct", f"'{NAME}"}
     assert not page.unsaved()
 

@@ -15,6 +15,8 @@ from cardio_ib_app.files.ecg_text import write_ecg_csv
 from cardio_ib_app.files.transfer import save_transfer
 from cardio_ib_app.forward.torso_model import Conductivities
 from cardio_ib_app.gui import simulate_dialog
+from cardio_ib_app.gui.fields import names_in
+from cardio_ib_app.gui.import_dialog import ImportDialog
 from cardio_ib_app.gui.place_fields import POINT
 from cardio_ib_app.gui.requests import CaseRequest, EcgFile
 from cardio_ib_app.gui.tools import work
@@ -74,6 +76,7 @@ def test_a_simulated_beat_is_written_out_and_comes_back_through_a_batch(user, tm
     use(user, "batch")
     form = user.dialog(BatchDialog)
     form.ecgs.set_paths(beat / "broken.csv", beat / "=<b>one.csv")
+    assert form.ecgs.names.toolTip().endswith(f"<br>{beat}/=&lt;b&gt;one.csv</p>")
     fill(user, form.folder, out)
     fill(user, form.truth, beat / "case.cib")
     user.choose(form.method, "tikhonov")
@@ -153,6 +156,21 @@ def test_a_new_case_takes_the_truth_that_fits_and_warns_of_the_rest(example_case
     case = work.open_new(request, silent).case
     assert case.measured.site_mm == pytest.approx(site_mm)
     assert "scar.csv was not taken" in case.recording.warnings[-1]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [(" I II ", ("I", "II")), ("V3, left arm,", ("V3", "left arm")), ("", ())],
+)
+def test_typed_names_may_hold_spaces_and_end_in_a_comma(text, names):
+    assert names_in(text) == names
+
+
+def test_reading_a_file_again_keeps_every_digit_of_its_rate(user, tmp_path):
+    file = EcgFile(tmp_path / "ecg.csv", rate_hz=1017.2526)
+    dialog = ImportDialog(user.window, user.window.runner, file, overrule=True)
+    assert dialog.file() == file
+    dialog.reject()
 
 
 def test_the_simulation_form_starts_from_the_simulators_own_physics():

@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QDesktopServices, QImage
 from cardio_ib_app.files.model_cache import cached_models, keep_model, shipped_models
 from cardio_ib_app.files.model_file import open_model
 from cardio_ib_app.gui.jobs import Lane
+from cardio_ib_app.gui.training.study_form import ReadingDialog
 from cardio_ib_app.inverse.curves import Curves, TrainingUpdate
 from cardio_ib_app.studies.folder import Contents, Plate, Table, write_contents
 
@@ -50,7 +51,8 @@ def test_models_are_listed_used_exported_and_deleted(user, tmp_path):
 
     assert select(user, models, Anatomy="dilated")["Open case"] == "No fit"
     assert "another heart" in models.details.text()
-    assert not (models.use.isEnabled() or models.delete.isEnabled())
+    assert not models.use.isEnabled()
+    assert not models.delete.isEnabled()
     assert select(user, models, Anatomy="standard", Leads="Vest, 120")["Open case"] == "In use"
 
     assert select(user, models, Anatomy=NAME)["Open case"] == "Fits"
@@ -76,6 +78,24 @@ def test_models_are_listed_used_exported_and_deleted(user, tmp_path):
     user.name_file(tmp_path / "kept.safetensors")
     user.wait()
     assert session.model == tmp_path / "kept.safetensors"
+
+
+def test_a_study_keeps_its_reading_options_and_drops_the_choices_that_it_hides(user):
+    page = user.window.show_page("training")
+    page.tabs.setCurrentWidget(page.studies)
+    form = page.studies.form
+    form.seeds.setValue(5)
+    user.choose(form.study, "real")
+    user.click(form.reading)
+    dialog = user.dialog(ReadingDialog)
+    user.qtbot.keyClicks(dialog.reading.rate, "500")
+    user.choose(dialog.reading.unit, "uV")
+    user.click(dialog.confirm)
+    user.click(form.reading)
+    user.click(user.dialog(ReadingDialog).confirm)
+    request = form.request()
+    given = {name: value for name, value in request.reading.items() if value is not None}
+    assert (given, request.seeds) == ({"rate_hz": 500, "unit": "uV"}, None)
 
 
 def test_jobs_queue_and_cancel_and_a_studys_folder_is_shown(user, qtbot, tmp_path):

@@ -12,7 +12,7 @@ Reader = Callable[[QPointF], tuple[float, str]]
 
 
 class Scrubbing:
-    """For a scroll area, before it among the bases. A drag stays with the trace that it began on."""
+    """A mixin for a scroll area. A drag stays with the trace that it began on."""
 
     hovered = Signal(str)
     _playhead: Playhead
