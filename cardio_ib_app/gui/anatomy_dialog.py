@@ -12,12 +12,11 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.gui.anatomy_controls import AdjustmentControls
 from cardio_ib_app.gui.anatomy_scenes import PlacementScene, SegmentScene
-from cardio_ib_app.gui.anatomy_shapes import Pose, make_pose, make_shapes
+from cardio_ib_app.gui.anatomy_shapes import Pose, Shapes, make_pose, make_shapes
 from cardio_ib_app.gui.jobs import JobRunner, Lane, LatestJob
 from cardio_ib_app.gui.layouts import Grow, boxed, down
 from cardio_ib_app.gui.pane import Pane
 from cardio_ib_app.gui.preview_dialog import PreviewDialog
-from cardio_ib_app.gui.style import Shapes
 from cardio_ib_app.gui.widgets import Sentences, label, rule, single_shot
 from cardio_ib_app.gui.wording import results_at_stake
 from cardio_ib_app.render.display import Display
@@ -93,9 +92,11 @@ class AnatomyDialog(PreviewDialog):
         display = replace(self._display, case=replace(self._display.case, anatomy=upright))
         is_first = self.panes["heart"].scene is None
         with_rv = not self.septum.isChecked()
-        scenes = {"heart": partial(SegmentScene, with_rv=with_rv), "torso": PlacementScene}
         for subject, pane in self.panes.items():
-            pane.show_scene(scenes[subject](pane.plotter, display, pane.line_px, self._shapes))
+            given = pane.plotter, display, pane.line_px, self._shapes
+            pane.show_scene(
+                SegmentScene(*given, with_rv) if subject == "heart" else PlacementScene(*given)
+            )
             pane.follow_camera()
         self._show_pose(self.pose)
         # The cameras then stay, so that a correction is seen to move something.

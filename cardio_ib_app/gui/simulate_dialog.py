@@ -26,7 +26,7 @@ CONDUCTIVITIES_S_PER_M = (0.2, 0.6, 0.05)
 
 
 class SimulateDialog(FoldingForm):
-    def __init__(self, parent: QWidget, chooser: FileChooser | None = None) -> None:
+    def __init__(self, parent: QWidget, chooser: FileChooser) -> None:
         introduction = (
             "The beat is simulated on the open anatomy and becomes a new case. "
             "Reconstruct it to see a method's errors against the truth."
@@ -54,7 +54,7 @@ class SimulateDialog(FoldingForm):
                 "Noise": in_a_row(self.noise, "dB below the signal"),
             },
             {
-                "Scar": self._more_scar(chooser or FileChooser()),
+                "Scar": self._more_scar(chooser),
                 "Physics": self._physics(),
                 "Recording": self._recording(),
             },

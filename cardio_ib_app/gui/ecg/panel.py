@@ -80,7 +80,7 @@ class TracePanel(QFrame):
         if (mode, view.probe) == (self._mode, self._probe):
             return
         is_picked = view.probe not in (None, self._probe)
-        saved = session.opened and session.opened.view
+        saved = session.opened.view if session.opened else None
         is_restored = saved is not None and (saved.probe, saved.traces) == (view.probe, mode)
         self._probe = view.probe
         if is_picked and not is_restored and mode != "beat":

@@ -72,11 +72,11 @@ def draw_sheet(
     for cell in sheet.cells:
         _draw_name(painter, cell, px_per_mm)
     caption = "  ·  ".join([*sheet.caption, *notes])
-    _write(painter, px_per_mm * QPointF(1.5, 0.5), caption, colours.text)
+    _write(painter, QPointF(1.5, 0.5) * px_per_mm, caption, colours.text)
 
 
 def _draw_name(painter: QPainter, cell: Cell, px_per_mm: float) -> None:
-    corner = px_per_mm * QPointF(cell.left_mm, cell.rows_mm[0] + 0.5)
+    corner = QPointF(cell.left_mm, cell.rows_mm[0] + 0.5) * px_per_mm
     painter.save()
     font = painter.font()
     font.setBold(True)

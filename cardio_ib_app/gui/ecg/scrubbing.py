@@ -1,6 +1,7 @@
 """Reading a trace under the mouse, and dragging the time cursor along it."""
 
 from collections.abc import Callable
+from typing import Any
 
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent
@@ -14,7 +15,8 @@ Reader = Callable[[QPointF], tuple[float, str]]
 class Scrubbing:
     """A mixin for a scroll area. A drag stays with the trace that it began on."""
 
-    hovered = Signal(str)
+    # The stubs allow a Signal only in a QObject, which each user of this is.
+    hovered: Any = Signal(str)
     _playhead: Playhead
     _dragged: Reader | None = None
 

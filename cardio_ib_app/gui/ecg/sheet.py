@@ -107,7 +107,7 @@ class SheetView(Scrubbing, QAbstractScrollArea):
 
     def place(self, across_mm: float, down_mm: float) -> QPoint:
         """Of a point of the paper, in the viewport."""
-        return (self.px_per_mm * QPointF(across_mm, down_mm)).toPoint() - self._corner
+        return (QPointF(across_mm, down_mm) * self.px_per_mm).toPoint() - self._corner
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_bars()
