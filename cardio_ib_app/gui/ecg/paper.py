@@ -9,8 +9,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QPen, QScreen
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.gui.beat_plots import faded
-from cardio_ib_app.gui.style import look
+from cardio_ib_app.gui.style import faded, look
 from cardio_ib_app.render.ecg_sheet import BOX_MM, PULSE_MM, Cell, EcgSheet
 
 GRID_COLOUR = "#e5534b"
@@ -73,11 +72,11 @@ def draw_sheet(
     for cell in sheet.cells:
         _draw_name(painter, cell, px_per_mm)
     caption = "  ·  ".join([*sheet.caption, *notes])
-    _write(painter, px_per_mm * QPointF(1.5, 0.5), caption, colours.text)
+    _write(painter, QPointF(1.5, 0.5) * px_per_mm, caption, colours.text)
 
 
 def _draw_name(painter: QPainter, cell: Cell, px_per_mm: float) -> None:
-    corner = px_per_mm * QPointF(cell.left_mm, cell.rows_mm[0] + 0.5)
+    corner = QPointF(cell.left_mm, cell.rows_mm[0] + 0.5) * px_per_mm
     painter.save()
     font = painter.font()
     font.setBold(True)
