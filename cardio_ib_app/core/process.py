@@ -8,9 +8,10 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
 from cardio_ib_app.core.errors import InputError
@@ -20,6 +21,8 @@ Result = TypeVar("Result")
 
 _POLL_S = 0.1
 _GRACE_S = 0.5
+_NICENESS = 10
+"""So that the window has first call on the cores."""
 
 
 @dataclass(frozen=True)
@@ -28,41 +31,66 @@ class _Outcome:
     error: Exception | None = None
 
 
+class StandingProcess:
+    """Spawned for its first work and kept for the next, with all that it has imported."""
+
+    def __init__(self, daemon: bool) -> None:
+        """A daemon ends with the program though it is never closed, but can have no workers."""
+        self._daemon = daemon
+        self._child: tuple[BaseProcess, Connection] | None = None
+
+    def run(
+        self, work: Callable[[Progress], Result], progress: Progress, starting: str, died: str
+    ) -> Result:
+        """`work(progress)`. Cancelling it ends the process.
+
+        `work` must pickle, as a `partial` of a top-level function does. `progress` is called at
+        least ten times a second, so it can cancel work that reports seldom. `starting` is the stage
+        until the work reports one, and `died` the error's message if the process crashes.
+        """
+        latest = Update(starting, 0.0)
+        try:
+            progress(latest)
+            pickled, connection = pickle.dumps(work), self._connect()
+            # Sending waits for the child to start, and cancelling must not.
+            threading.Thread(target=_send, args=(connection, pickled), daemon=True).start()
+            while isinstance(message := _receive(connection, latest, died), Update):
+                progress(message)
+                latest = replace(message, provisional=None)
+        except BaseException:
+            self.close(_GRACE_S)
+            raise
+        if message.error is not None:
+            raise message.error
+        return message.result
+
+    def close(self, grace_s: float = 0.0) -> None:
+        if self._child is not None:
+            (process, connection), self._child = self._child, None
+            process.terminate()
+            process.join(grace_s)
+            process.kill()
+            process.join()
+            connection.close()
+
+    def _connect(self) -> Connection:
+        if self._child is None or not self._child[0].is_alive():
+            self.close()
+            context = multiprocessing.get_context("spawn")
+            ours, theirs = context.Pipe()
+            process = context.Process(target=_serve, args=(theirs,), daemon=self._daemon)
+            with theirs:
+                process.start()
+            self._child = process, ours
+        return self._child[1]
+
+
 def run_in_process(
     work: Callable[[Progress], Result], progress: Progress, starting: str, died: str
 ) -> Result:
-    """`work(progress)` in a spawned process, which has ended when this returns or raises.
-
-    `work` must pickle, as a `partial` of a top-level function does. `progress` is called at least
-    ten times a second, so it can cancel work that reports seldom. `starting` is the stage until the
-    work reports one, and `died` the error's message if the process crashes.
-    """
-    latest = Update(starting, 0.0)
-    progress(latest)
-    context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe()
-    # Not a daemon, which could have no workers of its own.
-    child = context.Process(target=_serve, args=(theirs,))
-    # Sending waits for the child to start, and cancelling must not.
-    sender = threading.Thread(target=_send, args=(ours, pickle.dumps(work)))
-    with ours:
-        with theirs:
-            child.start()
-        sender.start()
-        try:
-            while isinstance(message := _receive(ours, latest, died), Update):
-                progress(message)
-                latest = replace(message, provisional=None)
-            child.kill()
-        finally:
-            child.terminate()
-            child.join(_GRACE_S)
-            child.kill()
-            child.join()
-            sender.join()
-    if message.error is not None:
-        raise message.error
-    return message.result
+    """As `StandingProcess.run`, in one that has ended when this returns or raises."""
+    with closing(StandingProcess(daemon=False)) as process:
+        return process.run(work, progress, starting, died)
 
 
 def _send(connection: Connection, pickled: bytes) -> None:
@@ -82,13 +110,20 @@ def _serve(connection: Connection) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
+    with suppress(EOFError):
+        while True:
+            connection.send(_outcome(connection.recv_bytes(), connection.send))
+
+
+def _outcome(pickled: bytes, progress: Progress) -> _Outcome:
     try:
-        outcome = _Outcome(connection.recv()(connection.send))
+        return _Outcome(pickle.loads(pickled)(progress))
     except Exception as error:
         if not isinstance(error, InputError):
             error.add_note(traceback.format_exc())
-        outcome = _Outcome(error=error)
-    connection.send(outcome)
+        return _Outcome(error=error)
 
 
 def _end_with_parent() -> None:

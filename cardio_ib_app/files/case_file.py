@@ -22,7 +22,13 @@ def save_case(case: Case, path: str | Path) -> None:
         file.attrs["cardio_ib_case"] = _VERSION
         file["case"] = text
         for name, array in arrays.items():
-            file.create_dataset(name, data=array, compression="gzip", shuffle=True)
+            kept = file.create_dataset(
+                name, array.shape, array.dtype, compression="gzip", shuffle=True
+            )
+            # A chunk at a time, as h5py holds the GIL meanwhile and the window would wait.
+            for part in kept.iter_chunks() if array.size else ():
+                kept[part] = array[part]
+                kept.flush()
     with replacing(Path(path)) as scratch:
         scratch.write_bytes(image.getbuffer())
 

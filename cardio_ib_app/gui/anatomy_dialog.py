@@ -12,13 +12,13 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.gui.anatomy_controls import AdjustmentControls
 from cardio_ib_app.gui.anatomy_scenes import PlacementScene, SegmentScene
-from cardio_ib_app.gui.anatomy_shapes import Pose, Shapes, make_pose, make_shapes
 from cardio_ib_app.gui.jobs import JobRunner, Lane, LatestJob
 from cardio_ib_app.gui.layouts import Grow, boxed, down
 from cardio_ib_app.gui.pane import Pane
 from cardio_ib_app.gui.preview_dialog import PreviewDialog
 from cardio_ib_app.gui.widgets import Sentences, label, rule, single_shot
 from cardio_ib_app.gui.wording import results_at_stake
+from cardio_ib_app.render.anatomy_shapes import Pose, Shapes, make_pose, make_shapes
 from cardio_ib_app.render.display import Display
 
 SIZE_PX = (1240, 700)

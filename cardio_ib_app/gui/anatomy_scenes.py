@@ -7,8 +7,8 @@ import pyvista as pv
 
 from cardio_ib_app.anatomy.model import RV_SEGMENT
 from cardio_ib_app.core.arrays import Array, normalised
-from cardio_ib_app.gui.anatomy_shapes import APICAL_COLOURS, WALL_COLOURS, Pose, Shapes
 from cardio_ib_app.gui.style import look
+from cardio_ib_app.render.anatomy_shapes import APICAL_COLOURS, WALL_COLOURS, Pose, Shapes
 from cardio_ib_app.render.cameras import TORSO_VIEW_DEG, direction_from
 from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.keys import Key

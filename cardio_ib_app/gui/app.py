@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 PREFERRED_SIZE_PX = (1500, 900)
 COLLECT_EVERY_MS = 1000
-SWITCH_INTERVAL_S = 0.0005
+SWITCH_INTERVAL_S = 0.001
 
 
 def make_application() -> "QApplication":

@@ -14,7 +14,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from cardio_ib_app.analysis.maps import in_mv
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.gui.dialogs import Dialog
 from cardio_ib_app.gui.layouts import Gap, Grow, across, down
@@ -145,8 +144,7 @@ class AssessmentDialog(Dialog):
         compared, beat = self._compared, self.beat.value() - 1
         nearest = compared.nearest_synthesis(beat)
         self._sequences_mv = (
-            in_mv(compared.training[beat] / 255),
-            in_mv(compared.syntheses[nearest] / 255),
+            *compared.pair_mv(beat, nearest),
             compared.difference_mv(beat, nearest),
         )
         distance = number(compared.assessment.distances[beat, nearest], 1, "mV")

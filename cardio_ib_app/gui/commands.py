@@ -10,7 +10,6 @@ from psygnal import Signal
 
 from cardio_ib_app.anatomy.model import TEMPLATES, Anatomy
 from cardio_ib_app.case.case import Case
-from cardio_ib_app.core.device import choose_device
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.gui import tasks
@@ -18,9 +17,9 @@ from cardio_ib_app.gui.jobs import Job, JobRunner, Lane, Tie
 from cardio_ib_app.gui.requests import BeatRequest, CaseRequest, EcgFile
 from cardio_ib_app.gui.session import Message, Session
 from cardio_ib_app.gui.tasks import OpenCase
-from cardio_ib_app.gui.tools import work as tool_work
 from cardio_ib_app.gui.wording import explain
 from cardio_ib_app.inverse.methods import DEFAULT_METHOD, METHODS
+from cardio_ib_app.workflows.aside import Aside
 
 if TYPE_CHECKING:
     from cardio_ib_app.files.recovery import Copy
@@ -38,6 +37,8 @@ class Commands:
     def __init__(self, session: Session, runner: JobRunner) -> None:
         self._session = session
         self._runner = runner
+        self.aside = Aside()
+        """Only for jobs in the long lane."""
 
     @property
     def anatomy(self) -> Anatomy | str:
@@ -68,7 +69,7 @@ class Commands:
         source = request.recording if isinstance(request.recording, EcgFile) else None
         title = "Opening the case" if source is None else f"Opening {source.path.name}"
         done = partial(self.open_ready, other_recordings=request.others, source=source)
-        work = partial(tool_work.open_new, request)
+        work = partial(tasks.open_new, request)
         self.start(title, Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST, failed)
 
     def sort_files(self, paths: tuple[Path, ...], then: Callable[["CaseFiles"], None]) -> None:
@@ -96,7 +97,7 @@ class Commands:
             return
         method, case = session.method, session.opened.case
         model = session.model if METHODS[method].network else None
-        work = partial(tasks.reconstruct, case, method, model)
+        work = partial(tasks.reconstruct, self.aside, case, method, model)
         if model is None and method in session.opened.untrained:
             work = self.on_device(work)
         else:
@@ -122,7 +123,7 @@ class Commands:
             self.open_ready(opened, unsaved=True)
             self._session.playhead.set_playing(True)
 
-        work = self.on_device(partial(tool_work.simulate, self.anatomy, request))
+        work = self.on_device(partial(tasks.simulate, self.anatomy, request))
         self.start("Simulation", Lane.LONG, work, done, Tie.LATEST_REQUEST)
 
     def assess(self, then: Callable[["BeatComparison"], None]) -> None:
@@ -170,7 +171,9 @@ class Commands:
         requested = self._session.device
 
         def run(progress: Progress) -> Any:
-            device = choose_device(requested)
+            device = (
+                requested if requested == "cpu" else self.aside.choose_device(requested, progress)
+            )
             if requested == "auto":
                 self._session.device_found = device
             return work(device, progress)

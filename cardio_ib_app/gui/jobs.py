@@ -1,7 +1,5 @@
 """Work off the window's thread, with progress and cancelling. No Qt."""
 
-import os
-import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -28,8 +26,6 @@ class Lane(Enum):
 
 
 _UNSEEN = (Lane.PREVIEW, Lane.RECOVERY)
-_BACKGROUND = (Lane.LONG, Lane.RECOVERY)
-_BACKGROUND_NICENESS = 8
 
 
 class Tie(Enum):
@@ -68,6 +64,11 @@ class Job:
         self.update = replace(update, provisional=None)
 
     @property
+    def is_shown(self) -> bool:
+        """Whether the user is told of it."""
+        return self.lane not in _UNSEEN
+
+    @property
     def time_left_s(self) -> float | None:
         """At the present stage's pace, once that is known."""
         started_s, start = self._stage_start
@@ -77,23 +78,16 @@ class Job:
         return elapsed_s * (1 - self.update.fraction) / (self.update.fraction - start)
 
 
-def _set_priority(lane: Lane) -> None:
-    """Only on Linux is niceness a thread's own, and handed on to those that it starts."""
-    if sys.platform == "linux" and lane in _BACKGROUND:
-        os.nice(_BACKGROUND_NICENESS)
-
-
 class JobRunner:
     changed = Signal()
     """A job has been added, cancelled or has ended."""
+    ended = Signal(Job, object)
+    """With its error or None, unless it was cancelled."""
 
     def __init__(self, post: Callable[[Callable[[], None]], None]) -> None:
         """`post` takes a function from any thread, and calls it later in the window's."""
         self._post = post
-        self._pools = {
-            lane: ThreadPoolExecutor(1, f"{lane.name.lower()}-job", partial(_set_priority, lane))
-            for lane in Lane
-        }
+        self._pools = {lane: ThreadPoolExecutor(1, f"{lane.name.lower()}-job") for lane in Lane}
         self.jobs: list[Job] = []
 
     def submit(self, job: Job) -> None:
@@ -106,8 +100,7 @@ class JobRunner:
 
     @property
     def shown(self) -> list[Job]:
-        """The jobs that the user is told of."""
-        return [job for job in self.jobs if job.lane not in _UNSEEN]
+        return [job for job in self.jobs if job.is_shown]
 
     def wanted(self, lane: Lane) -> list[Job]:
         return [job for job in self.jobs if job.lane is lane and not job.cancelled.is_set()]
@@ -148,6 +141,7 @@ class JobRunner:
         self.changed.emit()
         if job.cancelled.is_set():
             return
+        self.ended.emit(job, future.exception())
         try:
             result = future.result()
         except Exception as error:

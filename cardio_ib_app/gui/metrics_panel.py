@@ -1,11 +1,14 @@
 """The right panel: which result is shown, its warnings, figures and bull's-eye."""
 
+from itertools import zip_longest
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QButtonGroup,
     QFrame,
     QGridLayout,
     QHBoxLayout,
+    QLabel,
     QVBoxLayout,
     QWidget,
 )
@@ -16,10 +19,10 @@ from cardio_ib_app.gui.bullseye import Bullseye
 from cardio_ib_app.gui.session import Session
 from cardio_ib_app.gui.widgets import (
     SidePanel,
-    empty,
     label,
     narrow_combo,
     rule,
+    say,
     set_role,
     set_tip,
     tool_button,
@@ -53,22 +56,25 @@ class Table(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.values: dict[str, str] = {}
+        self._rows: list[tuple[QLabel, QLabel]] = []
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setVerticalSpacing(4)
 
     def fill(self, shown: list[Reading]) -> None:
-        empty(self._grid)
+        """The labels are used again, since styling new ones would stall playback."""
         self.values = {reading.label: reading.value for reading in shown}
-        for row, reading in enumerate(shown):
+        for row in range(len(self._rows), len(shown)):
+            name, value = label(role="muted"), label()
             # In one cell, since a short name goes with a long value.
-            name, value = label(reading.label, "muted"), label(reading.value)
-            for text, side in (
-                (name, Qt.AlignmentFlag.AlignLeft),
-                (value, Qt.AlignmentFlag.AlignRight),
-            ):
+            self._grid.addWidget(name, row, 0, Qt.AlignmentFlag.AlignLeft)
+            self._grid.addWidget(value, row, 0, Qt.AlignmentFlag.AlignRight)
+            self._rows.append((name, value))
+        for (name, value), reading in zip_longest(self._rows, shown):
+            say(name, reading.label if reading else "")
+            say(value, reading.value if reading else "")
+            for text in (name, value) if reading else ():
                 set_tip(text, reading.explanation)
-                self._grid.addWidget(text, row, 0, side)
 
 
 class Verdict(QFrame):

@@ -8,13 +8,15 @@ SLOWDOWNS = (40, 20, 10, 4, 1)
 class Playhead:
     moved = Signal(float)
     changed = Signal()
-    """Its span, or whether it plays."""
+    """Its span, or whether and how it plays."""
 
     def __init__(self) -> None:
         self.span_ms = (0.0, 0.0)
         self.time_ms = 0.0
         self.playing = False
         self.slowdown = 10
+        self.sparing = False
+        """Whether to draw fewer frames, and leave the cores to a job."""
 
     def set_span(self, span_ms: tuple[float, float], time_ms: float) -> None:
         self.span_ms = span_ms
@@ -24,6 +26,11 @@ class Playhead:
     def set_playing(self, playing: bool) -> None:
         if playing != self.playing:
             self.playing = playing
+            self.changed.emit()
+
+    def set_sparing(self, sparing: bool) -> None:
+        if sparing != self.sparing:
+            self.sparing = sparing
             self.changed.emit()
 
     def toggle(self) -> None:

@@ -4,6 +4,7 @@ Each imports its workflow itself, so that the window opens without numba, torch 
 """
 
 from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,10 +14,11 @@ from cardio_ib_app.case.case import Case
 from cardio_ib_app.case.view import View
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, portion, silent
-from cardio_ib_app.gui.requests import AnatomyFiles, CaseRequest, EcgFile
+from cardio_ib_app.gui.requests import AnatomyFiles, BeatRequest, CaseRequest, EcgFile, Place
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.signals.recording import Beat, Recording
+from cardio_ib_app.workflows.aside import Aside
 
 if TYPE_CHECKING:
     from cardio_ib_app.files.ecg_preview import Preview
@@ -114,15 +116,49 @@ def open_new(request: CaseRequest, progress: Progress) -> OpenCase:
     if isinstance(recording, EcgFile):
         progress(Update("Reading the ECG", 0.0))
         recording = read_recording(**vars(recording), window_ms=request.preparation.window_ms)
-    anatomy = _anatomy(request.anatomy, portion(progress, 0.1, 0.7))
+    anatomy = anatomy_of(request.anatomy, None, portion(progress, 0.1, 0.7))
     if recording is None:
         from cardio_ib_app.workflows.simulate import simulate
 
-        return ready(
-            simulate(anatomy, device="cpu", progress=portion(progress, 0.7, 0.95)), progress
-        )
-    progress(Update("Finding the beat", 0.8))
-    return ready(make_case(recording, anatomy, request.preparation), progress)
+        case = simulate(anatomy, device="cpu", progress=portion(progress, 0.7, 0.95))
+    else:
+        progress(Update("Finding the beat", 0.8))
+        case = make_case(recording, anatomy, request.preparation)
+    return ready(reduce(_with_any_truth, request.truth, case), progress)
+
+
+def _with_any_truth(case: Case, path: Path) -> Case:
+    """The file may have been suggested by its name alone, so one that fails only warns."""
+    from cardio_ib_app.workflows.truth import add_truth
+
+    try:
+        return add_truth(case, path)
+    except InputError as error:
+        warnings = (*case.recording.warnings, f"{path.name} was not taken as the truth. {error}")
+        return replace(case, recording=replace(case.recording, warnings=warnings))
+
+
+def simulate(
+    source: Anatomy | str, request: BeatRequest, device: str, progress: Progress
+) -> OpenCase:
+    from cardio_ib_app.anatomy.segments import segment_centre_mm
+    from cardio_ib_app.workflows.simulate import simulate
+
+    anatomy = anatomy_of(source, request.spacing_mm, portion(progress, 0.0, 0.2))
+
+    def point_mm(place: Place) -> list[float]:
+        return segment_centre_mm(anatomy, place).tolist() if isinstance(place, int) else [*place]
+
+    centre = request.scar_centre
+    case = simulate(
+        anatomy,
+        [*map(point_mm, request.sites)] or None,
+        None if centre is None else (*point_mm(centre), request.scar_radius_mm),
+        **request.options,
+        device=device,
+        progress=portion(progress, 0.2, 0.95),
+    )
+    return ready(case, progress)
 
 
 def span_ms(recording: Recording) -> tuple[float, float]:
@@ -156,27 +192,30 @@ def on_anatomy(case: Case, anatomy: Anatomy, progress: Progress) -> OpenCase:
     return ready(with_anatomy(case, anatomy), progress)
 
 
-def _anatomy(source: Anatomy | AnatomyFiles | str, progress: Progress) -> Anatomy:
-    if isinstance(source, Anatomy):
+def anatomy_of(
+    source: Anatomy | AnatomyFiles | str, spacing_mm: float | None, progress: Progress
+) -> Anatomy:
+    if isinstance(source, Anatomy) and spacing_mm in (None, source.grid.spacing_mm):
         return source
     from cardio_ib_app.workflows.anatomy import read_anatomy, template_anatomy
+    from cardio_ib_app.workflows.regrid import regridded
 
+    if isinstance(source, Anatomy):
+        return regridded(source, spacing_mm, progress)
     if isinstance(source, str):
-        return template_anatomy(source, progress=progress)
+        return template_anatomy(source, spacing_mm=spacing_mm, progress=progress)
     return read_anatomy(**vars(source), progress=progress)
 
 
 def reconstruct(
-    case: Case, method: str, model: Path | None, device: str, progress: Progress
+    aside: Aside, case: Case, method: str, model: Path | None, device: str, progress: Progress
 ) -> OpenCase:
-    from cardio_ib_app.workflows.reconstruct import reconstruct_case
-
     def with_views(update: Update) -> None:
         progress(
             replace(update, provisional=update.provisional and ready(update.provisional, silent))
         )
 
-    return ready(reconstruct_case(case, method, model, device, progress=with_views), progress)
+    return ready(aside.reconstruct(case, method, model, device, with_views), progress)
 
 
 def add_truth(case: Case, paths: tuple[Path, ...], progress: Progress) -> OpenCase:

@@ -9,7 +9,7 @@ from cardio_ib_app.gui.style import icon
 from cardio_ib_app.gui.widgets import choices, label, set_tip, tool_button
 from cardio_ib_app.render.wording import number
 
-FRAME_MS = 33
+FRAME_MS, SPARING_FRAME_MS = 33, 100
 
 
 class Transport(QFrame):
@@ -38,7 +38,7 @@ class Transport(QFrame):
         row.addWidget(self.speed)
 
         self._elapsed = QElapsedTimer()
-        self._timer = QTimer(self, interval=FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(lambda: self._playhead.advance(self._elapsed.restart()))
         self.play.clicked.connect(lambda: self._playhead.toggle())
         self.slider.sliderPressed.connect(lambda: self._playhead.set_playing(False))
@@ -75,6 +75,6 @@ class Transport(QFrame):
         self.play.setIcon(icon("pause" if self._playhead.playing else "play"))
         if self._playhead.playing and self.isVisible():
             self._elapsed.start()
-            self._timer.start()
+            self._timer.start(SPARING_FRAME_MS if self._playhead.sparing else FRAME_MS)
         else:
             self._timer.stop()

@@ -10,6 +10,7 @@ from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QDialog, QMainWindow, QVBoxLayout, QWidget
 
 from cardio_ib_app.case.view import MAPS, MapChoice
+from cardio_ib_app.core.threads import core_count
 from cardio_ib_app.gui.actions import Actions
 from cardio_ib_app.gui.explore.page import ExplorePage
 from cardio_ib_app.gui.jobs import JobRunner, Lane
@@ -21,6 +22,8 @@ from cardio_ib_app.gui.prompts import Prompts
 from cardio_ib_app.gui.session import Session
 from cardio_ib_app.gui.status import Banner, StatusBar
 from cardio_ib_app.gui.style import THEMES, look
+
+FEW_CORES = 4
 
 
 def _page_class(name: str) -> type[Page]:
@@ -63,6 +66,7 @@ class MainWindow(QMainWindow):
 
         self.session.details_changed.connect(self._show_title)
         self.session.file_used.connect(self.memory.add_recent)
+        self.runner.changed.connect(self._spare_the_cores)
         self._show_title()
         self.show_page("explore")
 
@@ -108,6 +112,7 @@ class MainWindow(QMainWindow):
         for dialog in self.findChildren(QDialog):
             dialog.close()
         self.runner.shut_down()
+        self.prompts.commands.aside.close()
         self.prompts.safekeeping.close(keep=self._is_interrupted and self.session.unsaved)
         while self.pages:
             self.pages.popitem()[1].release()
@@ -131,6 +136,10 @@ class MainWindow(QMainWindow):
 
     def _work_on_pages(self) -> str:
         return " ".join(filter(None, (page.unsaved() for page in self.pages.values())))
+
+    def _spare_the_cores(self) -> None:
+        is_busy = bool(self.runner.wanted(Lane.LONG)) and core_count() <= FEW_CORES
+        self.session.playhead.set_sparing(is_busy)
 
     def _call(self, function: Callable[[], None]) -> None:
         function()

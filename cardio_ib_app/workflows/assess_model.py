@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from cardio_ib_app.analysis.maps import in_mv
 from cardio_ib_app.analysis.neighbourhoods import Neighbourhood
 from cardio_ib_app.analysis.shuffle import difference, distance_matrix
 from cardio_ib_app.analysis.specificity import Assessment
@@ -45,6 +46,9 @@ class BeatComparison:
 
     def nearest_synthesis(self, beat: int) -> int:
         return int(self.assessment.distances[beat].argmin())
+
+    def pair_mv(self, beat: int, synthesis: int) -> tuple[Array, Array]:
+        return in_mv(self.training[beat] / 255), in_mv(self.syntheses[synthesis] / 255)
 
     def difference_mv(self, beat: int, synthesis: int) -> Array:
         pair = self.training[beat], self.syntheses[synthesis]

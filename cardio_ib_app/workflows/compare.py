@@ -9,6 +9,7 @@ from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.files.case_file import CASE_SUFFIX
 from cardio_ib_app.files.truth import read_truth
 from cardio_ib_app.inverse.methods import METHODS
+from cardio_ib_app.workflows.aside import Aside
 from cardio_ib_app.workflows.truth import add_truth
 
 _NO_ECG = "/"
@@ -16,14 +17,17 @@ _NO_ECG = "/"
 
 
 def reconstruct_each(
-    wanted: Sequence[tuple[Case, str]], model: Path | None, device: str, progress: Progress
+    aside: Aside,
+    wanted: Sequence[tuple[Case, str]],
+    model: Path | None,
+    device: str,
+    progress: Progress,
 ) -> Iterator[Case | InputError]:
     """Each case by its method, in turn. One that a method refuses does not stop the rest.
 
     `model` serves the methods that use its kind of network.
     """
     from cardio_ib_app.files.model_file import open_model
-    from cardio_ib_app.workflows.reconstruct import reconstruct_case
 
     network = None if model is None else open_model(model).method
     for index, (case, method) in enumerate(wanted):
@@ -34,7 +38,7 @@ def reconstruct_each(
 
         own_model = model if METHODS[method].network == network else None
         try:
-            yield reconstruct_case(case, method, own_model, device, report)
+            yield aside.reconstruct(case, method, own_model, device, report)
         except InputError as error:
             yield error
 

@@ -21,7 +21,7 @@ PATIENCE_MS = 180_000
 @pytest.fixture(scope="session")
 def qapp():
     if not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
-        pytest.skip("there is no display; scripts/test starts Xvfb")
+        pytest.skip("there is no display, and no Xvfb to make one")
     from cardio_ib_app.gui.app import make_application
 
     return make_application()

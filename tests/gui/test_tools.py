@@ -14,12 +14,11 @@ from cardio_ib_app.core.progress import silent
 from cardio_ib_app.files.ecg_text import write_ecg_csv
 from cardio_ib_app.files.transfer import save_transfer
 from cardio_ib_app.forward.torso_model import Conductivities
-from cardio_ib_app.gui import simulate_dialog
+from cardio_ib_app.gui import simulate_dialog, tasks
 from cardio_ib_app.gui.fields import names_in
 from cardio_ib_app.gui.import_dialog import ImportDialog
 from cardio_ib_app.gui.place_fields import POINT
 from cardio_ib_app.gui.requests import CaseRequest, EcgFile
-from cardio_ib_app.gui.tools import work
 from cardio_ib_app.gui.tools.batch import BatchDialog
 from cardio_ib_app.gui.tools.batch_table import BatchTable
 from cardio_ib_app.gui.tools.file_info import InfoDialog
@@ -153,7 +152,7 @@ def test_a_new_case_takes_the_truth_that_fits_and_warns_of_the_rest(example_case
     (tmp_path / "scar.csv").write_text("nothing")
     truth = tmp_path / "site.csv", tmp_path / "scar.csv"
     request = CaseRequest(example_case.anatomy, EcgFile(tmp_path / "ecg.csv"), truth=truth)
-    case = work.open_new(request, silent).case
+    case = tasks.open_new(request, silent).case
     assert case.measured.site_mm == pytest.approx(site_mm)
     assert "scar.csv was not taken" in case.recording.warnings[-1]
 

@@ -19,6 +19,7 @@ from cardio_ib_app.render.composition import Panel
 from cardio_ib_app.render.display import make_display
 from cardio_ib_app.render.maps import read_map
 from cardio_ib_app.workflows import reconstruct
+from cardio_ib_app.workflows.aside import Aside
 from cardio_ib_app.workflows.compare import add_truth_to_each, reconstruct_each
 from cardio_ib_app.workflows.l_curve import l_curve, with_strength
 
@@ -135,6 +136,6 @@ def test_a_method_that_refuses_a_beat_does_not_stop_the_rest(example_case, monke
 
     monkeypatch.setattr("cardio_ib_app.inverse.greensite.solve", refuse)
     wanted = [(example_case, "greensite"), (example_case, "tikhonov")]
-    refused, solved = reconstruct_each(wanted, None, "cpu", silent)
+    refused, solved = reconstruct_each(Aside(), wanted, None, "cpu", silent)
     assert isinstance(refused, InputError)
     assert solved.result.method == "tikhonov"

@@ -63,7 +63,7 @@ class CompareCommands:
             self._tell([f"{names[index]}: {explain(error)}" for index, error in failures.items()])
 
         wanted = [(entry.beat.case, entry.method) for entry in entries]
-        run = partial(tasks.run_methods, wanted, session.model)
+        run = partial(tasks.run_methods, self._commands.aside, wanted, session.model)
         work = self._commands.on_device(run) if slow else partial(run, session.device)
         self._running = self._commands.start(
             "Comparison", Lane.LONG, work, done, Tie.OPEN_CASE, improved=arrived

@@ -16,6 +16,7 @@ from cardio_ib_app.gui.requests import EcgFile
 from cardio_ib_app.gui.tasks import OpenCase, ready
 from cardio_ib_app.inverse.regularisation import LCurve
 from cardio_ib_app.render.display import Display, make_display
+from cardio_ib_app.workflows.aside import Aside
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +27,17 @@ class AddedTruth:
 
 
 def run_methods(
-    wanted: Sequence[tuple[Case, str]], model: Path | None, device: str, progress: Progress
+    aside: Aside,
+    wanted: Sequence[tuple[Case, str]],
+    model: Path | None,
+    device: str,
+    progress: Progress,
 ) -> dict[int, InputError]:
     """Each result is reported as it comes, as (index, display). Returns the failures."""
     from cardio_ib_app.workflows.compare import reconstruct_each
 
     failures = {}
-    for index, outcome in enumerate(reconstruct_each(wanted, model, device, progress)):
+    for index, outcome in enumerate(reconstruct_each(aside, wanted, model, device, progress)):
         if isinstance(outcome, InputError):
             failures[index] = outcome
         else:

@@ -10,57 +10,16 @@ from cardio_ib_app.analysis.results import Reconstruction, Truth
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.benchmarks.run import Choices, measure
 from cardio_ib_app.case.case import Case
-from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.process import run_in_process
 from cardio_ib_app.core.progress import Progress, Update, portion, silent
-from cardio_ib_app.gui import tasks
-from cardio_ib_app.gui.requests import BatchRequest, BeatRequest, CaseRequest, Place
-from cardio_ib_app.gui.tasks import OpenCase, ready
+from cardio_ib_app.gui.requests import BatchRequest
+from cardio_ib_app.gui.tasks import anatomy_of
 
 
 @dataclass(frozen=True)
 class BatchResults:
     folder: Path
     rows: list[dict[str, str]]
-
-
-def open_new(request: CaseRequest, progress: Progress) -> OpenCase:
-    """A truth file may have been suggested by its name alone, so one that fails only warns."""
-    opened = tasks.open_new(request, progress)
-    if not request.truth:
-        return opened
-    from cardio_ib_app.workflows.truth import add_truth
-
-    case, warnings = opened.case, opened.case.recording.warnings
-    for path in request.truth:
-        try:
-            case = add_truth(case, path)
-        except InputError as error:
-            warnings += (f"{path.name} was not taken as the truth. {error}",)
-    return ready(replace(case, recording=replace(case.recording, warnings=warnings)), progress)
-
-
-def simulate(
-    source: Anatomy | str, request: BeatRequest, device: str, progress: Progress
-) -> OpenCase:
-    from cardio_ib_app.anatomy.segments import segment_centre_mm
-    from cardio_ib_app.workflows.simulate import simulate
-
-    anatomy = _anatomy(source, request.spacing_mm, portion(progress, 0.0, 0.2))
-
-    def point_mm(place: Place) -> list[float]:
-        return segment_centre_mm(anatomy, place).tolist() if isinstance(place, int) else [*place]
-
-    centre = request.scar_centre
-    case = simulate(
-        anatomy,
-        [*map(point_mm, request.sites)] or None,
-        None if centre is None else (*point_mm(centre), request.scar_radius_mm),
-        **request.options,
-        device=device,
-        progress=portion(progress, 0.2, 0.95),
-    )
-    return ready(case, progress)
 
 
 def batch(source: Anatomy | str, request: BatchRequest, progress: Progress) -> BatchResults:
@@ -123,16 +82,6 @@ def benchmark(
     return run_in_process(work, progress, "Starting the benchmark", died)
 
 
-def _anatomy(source: Anatomy | str, spacing_mm: float | None, progress: Progress) -> Anatomy:
-    from cardio_ib_app.workflows.anatomy import template_anatomy
-    from cardio_ib_app.workflows.regrid import regridded
-
-    if isinstance(source, str):
-        return template_anatomy(source, spacing_mm=spacing_mm, progress=progress)
-    keeps_grid = spacing_mm in (None, source.grid.spacing_mm)
-    return source if keeps_grid else regridded(source, spacing_mm, progress)
-
-
 def _run_batch(source: Anatomy | str, request: BatchRequest, progress: Progress) -> None:
     from cardio_ib_app.core.device import check_device
     from cardio_ib_app.workflows.batch import Job, run_batch
@@ -141,7 +90,7 @@ def _run_batch(source: Anatomy | str, request: BatchRequest, progress: Progress)
     settings_for(request.method, **request.choices)
     check_device(request.device)
     job = Job(
-        _anatomy(source, None, portion(progress, 0.0, 0.0)),
+        anatomy_of(source, None, portion(progress, 0.0, 0.0)),
         request.method,
         request.model,
         request.reading,
@@ -172,7 +121,7 @@ def _measure(
 
         return measure_window()
     if isinstance(source, str):
-        return measure(name, partial(_anatomy, source, progress=silent), True, choices, progress)
+        return measure(name, partial(anatomy_of, source, progress=silent), True, choices, progress)
     from cardio_ib_app.workflows.regrid import regridded
 
     return measure(name, partial(regridded, source), source.is_template, choices, progress)

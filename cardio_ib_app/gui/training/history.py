@@ -1,11 +1,8 @@
 """Which jobs run and which wait, and how the recent ones ended. No Qt."""
 
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
-from typing import Any
 from weakref import WeakSet
 
 from psygnal import Signal
@@ -31,11 +28,11 @@ class History:
 
     def __init__(self, runner: JobRunner) -> None:
         self._runner = runner
-        self._watched: WeakSet[Job] = WeakSet()
         self._ended: WeakSet[Job] = WeakSet()
         self.endings: deque[Ending] = deque(maxlen=_KEPT)
         """The latest first."""
         runner.changed.connect(self._follow)
+        runner.ended.connect(self._end)
         self._follow()
 
     @property
@@ -49,27 +46,18 @@ class History:
 
     def _follow(self) -> None:
         for job in self._runner.shown:
-            if job not in self._watched:
-                self._watched.add(job)
-                # Not by the job itself: a cycle would keep its case until the next collection.
-                about = job.title, job.lane
-                job.done = partial(self._finish, *about, job.done)
-                job.failed = partial(self._fail, job.title, job.failed)
             if job.cancelled.is_set() and job.lane is Lane.LONG and job not in self._ended:
                 self._ended.add(job)
                 self._note(job.title, CANCELLED)
         self.changed.emit()
 
-    def _finish(self, title: str, lane: Lane, done: Callable[[Any], None], result: Any) -> None:
+    def _end(self, job: Job, error: Exception | None) -> None:
+        if error is not None and job.is_shown:
+            reason = without_flags(str(error)) if isinstance(error, InputError) else repr(error)
+            self._note(job.title, FAILED, reason)
         # Each opening and saving would soon push the trainings out.
-        if lane is Lane.LONG:
-            self._note(title, FINISHED)
-        done(result)
-
-    def _fail(self, title: str, failed: Callable[[Exception], None], error: Exception) -> None:
-        reason = without_flags(str(error)) if isinstance(error, InputError) else repr(error)
-        self._note(title, FAILED, reason)
-        failed(error)
+        elif job.lane is Lane.LONG:
+            self._note(job.title, FINISHED)
 
     def _note(self, title: str, outcome: str, reason: str = "") -> None:
         self.endings.appendleft(Ending(title, outcome, datetime.now(), reason))
