@@ -1,32 +1,67 @@
 """Draws the manual's pictures. It needs a display of at least 1500 × 900."""
 
+import os
+import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+from PySide6.QtTest import QTest
 
 import cardio_ib_app as cardio
-from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.anatomy.model import RV_SEGMENT, Anatomy
+from cardio_ib_app.anatomy.segments import segment_centre_mm
 from cardio_ib_app.gui.app import open_window, prepare_process
+from cardio_ib_app.gui.window import MainWindow
 from cardio_ib_app.signals.lead_names import TWELVE_LEADS
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 ROW_MV = 4.0
 
 
-def draw_window() -> None:
-    from PySide6.QtTest import QTest
+def settle(window: MainWindow, is_ready: Callable[[], bool] = lambda: True) -> None:
+    quiet_waits = 0
+    while quiet_waits < 15:
+        QTest.qWait(100)
+        quiet_waits = quiet_waits + 1 if is_ready() and not window.runner.jobs else 0
 
+
+def photograph(window: MainWindow, name: str) -> None:
+    window.screen().grabWindow(window.winId()).save(str(IMAGES / f"{name}.png"))
+
+
+def draw_pages() -> None:
     prepare_process()
     window = open_window()
-    while not window.session.playhead.playing:
-        QTest.qWait(100)
-    window.session.playhead.set_playing(False)
-    window.session.playhead.seek(window.session.display.mid_qrs_ms)
-    # Many short waits, since one slow first paint would use up a long one.
-    for _ in range(20):
-        QTest.qWait(100)
-    window.screen().grabWindow(window.winId()).save(str(IMAGES / "window.png"))
+    session = window.session
+    settle(window)
+    session.playhead.seek(session.display.mid_qrs_ms)
+    settle(window)
+    photograph(window, "window")
+    cardio.export(session.case, IMAGES / "figure.png", dpi=170)
+
+    sandbox = window.show_page("sandbox")
+    settle(window, lambda: sandbox.is_settled)
+    anatomy = session.case.anatomy
+    scar = np.flatnonzero(np.isin(anatomy.coordinates.segment, (7, 13)))
+    site_mm = segment_centre_mm(anatomy, RV_SEGMENT)
+    sandbox.edit(rhythm="paced", sites_mm=(tuple(site_mm),), scar=frozenset(scar.tolist()))
+    settle(window, lambda: sandbox.is_settled)
+    photograph(window, "sandbox")
+
+    networks = window.show_page("training").networks
+    networks.form.preset.setCurrentIndex(networks.form.preset.findData("trial"))
+    networks.form.preset.activated.emit(networks.form.preset.currentIndex())
+    networks.form.start.click()
+    settle(window)
+    photograph(window, "training")
+
+    window.prompts.commands.open_example("paced")
+    settle(window)
+    window.show_page("compare")
+    settle(window)
+    photograph(window, "compare")
     window.close_without_asking()
 
 
@@ -59,5 +94,8 @@ def draw_ecgs(anatomy: Anatomy) -> None:
 
 
 if __name__ == "__main__":
-    draw_window()
-    draw_ecgs(cardio.template_anatomy())
+    with tempfile.TemporaryDirectory() as folder:
+        # Or the user's own layout and models would be in the pictures.
+        os.environ.update({f"XDG_{kind}_HOME": folder for kind in ("STATE", "CONFIG", "CACHE")})
+        draw_pages()
+        draw_ecgs(cardio.template_anatomy())
