@@ -59,7 +59,14 @@ def open_window(path: Path | None = None) -> "MainWindow":
     if not gc.isenabled():
         collector = QTimer(window, interval=COLLECT_EVERY_MS)
         collector.timeout.connect(lambda: _collect_garbage(fully=not window.runner.jobs))
-        collector.start()
+
+        def begin_collecting() -> None:
+            # The first jobs import the libraries, and no collection need ever walk through those.
+            if not (window.runner.jobs or collector.isActive()):
+                gc.freeze()
+                collector.start()
+
+        window.runner.changed.connect(begin_collecting)
     application.processEvents()
     if path is None:
         window.prompts.open_example()
@@ -89,7 +96,7 @@ def prepare_process() -> None:
 
 
 def _collect_garbage(fully: bool) -> None:
-    """The oldest generation that is due. A full collection takes a fifth of a second."""
+    """The oldest generation that is due. A full collection would stall the window during a job."""
     counts = zip(gc.get_count(), gc.get_threshold(), strict=True)
     due = [generation for generation, (count, limit) in enumerate(counts) if count > limit]
     if due:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime
 from functools import cached_property
+from threading import Event
 from typing import TYPE_CHECKING, Any
 
 from cardio_ib_app.case.case import Case
@@ -13,6 +14,10 @@ if TYPE_CHECKING:
     from cardio_ib_app.files.recovery import Copy
 
 
+_SETTLE_S = 0.7
+"""Writing holds the interpreter's lock, so it lets the window draw the new result first."""
+
+
 class Safekeeping:
     """Its jobs share one lane, so a removal never overtakes a write."""
 
@@ -20,6 +25,7 @@ class Safekeeping:
         self._session, self._runner = session, runner
         self._kept: Case | None = None
         self._offered: Copy | None = None
+        self._superseded = Event()
         session.details_changed.connect(self._follow)
 
     @cached_property
@@ -63,11 +69,13 @@ class Safekeeping:
         if case is self._kept:
             return
         self._kept = case
+        self._superseded.set()
+        superseded = self._superseded = Event()
 
         def write() -> None:
             if case is None:
                 self._own.discard()
-            elif case is self._kept:
+            elif not superseded.wait(_SETTLE_S):
                 self._own.keep(case)
 
         self._submit(write)

@@ -4,6 +4,7 @@ It is seen from the apex: anterior at the top, the septum on the left.
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from matplotlib.colors import to_hex
@@ -39,6 +40,7 @@ def _arc(radius: Array | float, start_deg: float, end_deg: float) -> Array:
     return np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])
 
 
+@cache
 def segment_shapes() -> dict[int, tuple[Array, Array]]:
     """Each segment's outline and the place for its text."""
     shapes = {}
