@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
+from cardio_ib_app.anatomy.coordinates import heart_frame
 from cardio_ib_app.anatomy.model import Body, Electrodes, Surface
 from cardio_ib_app.anatomy.sealing import sealed
 from cardio_ib_app.anatomy.skin import Skin
@@ -29,9 +30,7 @@ _ADULT_MM = 1750.0
 
 def template_body(heart_mm: Array, centre_mm: Array, heart_axes: Array) -> tuple[Body, str]:
     """The standard torso and electrodes, moved to lie round this heart as round their own."""
-    anterior = normalised(np.cross(_TO_BASE, _TO_SEPTUM))
-    to_base = normalised(_TO_BASE)
-    axes = np.array([np.cross(anterior, to_base), anterior, to_base]).T @ heart_axes
+    axes = heart_frame(normalised(_TO_BASE), _TO_SEPTUM).T @ heart_axes
     offsets_mm = (heart_mm - centre_mm) @ axes.T
     # A large heart is moved in from the chest wall, and the chest grows.
     for step in range(100):
@@ -115,4 +114,4 @@ def trunk_of(body: Surface, heart_centre_mm: Array) -> Surface:
     parts = ndimage.label(lattice.inside(whole))[0]
     trunk = parts == parts[tuple(np.rint(lattice.indices(heart_centre_mm)).astype(int))]
     fine = lattice.outline(ndimage.binary_fill_holes(trunk))
-    return replace(remeshed(fine, lambda points: np.full(len(points), 9.0)), name=body.name)
+    return replace(remeshed(fine, edge_mm=9.0), name=body.name)

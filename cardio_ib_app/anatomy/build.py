@@ -166,7 +166,7 @@ def _cut_to_trunk(
 def _blood(chambers: Chambers, solid: Solid) -> tuple[Surface, ...]:
     edge_mm = solid.size_mm / _BLOOD_EDGES_ACROSS
     return tuple(
-        remeshed(chambers.lattice.outline(cavity), lambda points: np.full(len(points), edge_mm))
+        remeshed(chambers.lattice.outline(cavity), edge_mm)
         for cavity in (chambers.lv_blood, chambers.rv_blood)
         if cavity.any()
     )

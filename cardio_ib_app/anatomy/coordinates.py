@@ -11,20 +11,24 @@ from cardio_ib_app.core.arrays import Array, normalised
 _LEAST_APEX_HEIGHT = 0.1
 
 
+def heart_frame(long_axis: Array, to_rv: Array, handedness: float = 1.0) -> Array:
+    """Unit rows towards the RV, the anterior wall and the base. A mirror image's hand is -1."""
+    anterior = normalised(np.cross(long_axis, to_rv))
+    return np.array([np.cross(anterior, long_axis), handedness * anterior, long_axis])
+
+
 def heart_axes(chambers: Chambers, body_axes: Array) -> Array:
     """Rows towards the middle of the septum, the anterior wall and the base."""
     lattice, long_axis = chambers.lattice, chambers.long_axis
     lv_mm = lattice.positions_mm(np.argwhere(chambers.lv_blood))
     rv_mm = lattice.positions_mm(np.argwhere(chambers.rv_blood))
-    # The outflow tract leans forward, so judge by the RV below the LV's upper quarter.
+    # The outflow tract leans forward, so judge by the RV below the LV's basal third.
     rv_mm = rv_mm[rv_mm @ long_axis < np.percentile(lv_mm @ long_axis, 65)]
     if len(rv_mm):
         to_septum = normalised(rv_mm - lv_mm.mean(axis=0)).mean(axis=0)
     else:
         to_septum = -body_axes[0] - body_axes[1]
-    anterior = normalised(np.cross(long_axis, to_septum))
-    handedness = np.sign(np.linalg.det(body_axes))
-    return np.array([np.cross(anterior, long_axis), handedness * anterior, long_axis])
+    return heart_frame(long_axis, to_septum, np.sign(np.linalg.det(body_axes)))
 
 
 def find_coordinates(chambers: Chambers, axes: Array, grid: Grid) -> Coordinates:

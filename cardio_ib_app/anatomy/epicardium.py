@@ -5,8 +5,14 @@ from scipy import ndimage
 
 from cardio_ib_app.anatomy.body_axes import TYPICAL_APEX_DIRECTION, find_body_axes
 from cardio_ib_app.anatomy.chambers import Chambers, farthest_end_mm
+from cardio_ib_app.anatomy.coordinates import heart_frame
 from cardio_ib_app.anatomy.model import Surface
-from cardio_ib_app.anatomy.surfaces import face_areas_mm2, face_centres_mm, principal_axes
+from cardio_ib_app.anatomy.surfaces import (
+    face_areas_mm2,
+    face_centres_mm,
+    longest_edges_mm,
+    principal_axes,
+)
 from cardio_ib_app.anatomy.voxels import Lattice
 from cardio_ib_app.core.arrays import Array, normalised
 
@@ -45,8 +51,7 @@ def assume_axes(
         to_rv = (areas * reach**4 * (offsets @ long_axis > 0)) @ across
     else:
         to_rv = _TYPICAL_RV_DIRECTION @ find_body_axes(torso, centre, -long_axis)
-    anterior = normalised(np.cross(long_axis, to_rv))
-    return np.array([np.cross(anterior, long_axis), anterior, long_axis])
+    return heart_frame(long_axis, to_rv)
 
 
 def assume_chambers(
@@ -83,8 +88,7 @@ def assume_chambers(
 
 def _cap_faces(surface: Surface, centre_mm: Array, size_mm: float) -> Array:
     """The long triangles that close the base, if they form one patch of some size."""
-    corners = surface.vertices_mm[surface.faces]
-    longest_mm = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
+    longest_mm = longest_edges_mm(surface)
     long = longest_mm > max(2 * np.median(longest_mm), 0.25 * size_mm)
     areas = face_areas_mm2(surface)
     directions = normalised(face_centres_mm(surface) - centre_mm)

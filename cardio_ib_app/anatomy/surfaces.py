@@ -1,6 +1,6 @@
 """Operations on triangle surfaces."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
@@ -24,6 +24,11 @@ def face_areas_mm2(surface: Surface) -> Array:
 
 def face_centres_mm(surface: Surface) -> Array:
     return np.asarray(surface.vertices_mm[surface.faces].mean(axis=1))
+
+
+def longest_edges_mm(surface: Surface) -> Array:
+    corners = surface.vertices_mm[surface.faces]
+    return np.asarray(np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1))
 
 
 def vertex_areas_mm2(surface: Surface) -> Array:
@@ -116,13 +121,13 @@ def reduced(surface: Surface, face_count: int) -> Surface:
     return compacted(Surface(vertices_mm, faces[first[copies % 2 == 1]], surface.name))
 
 
-def remeshed(fine: Surface, edge_mm: Callable[[Array], Array]) -> Surface:
-    """Even triangles of about the size that `edge_mm` gives for each position.
+def remeshed(fine: Surface, edge_mm: float | Array) -> Surface:
+    """Even triangles of about one size, or of the size given at each vertex.
 
     Vertices of the fine surface are merged in patches, so a closed surface stays closed.
     """
     vertices = fine.vertices_mm
-    sizes_mm = edge_mm(vertices)
+    sizes_mm = np.broadcast_to(edge_mm, len(vertices))
     edges = _edges(fine.faces, len(vertices))[0]
     lengths = np.linalg.norm(np.subtract(*vertices[edges.T]), axis=1) / sizes_mm[edges[:, 0]]
     graph = sparse.csr_array((lengths + 1e-9, tuple(edges.T)), shape=(len(vertices),) * 2)

@@ -13,6 +13,7 @@ from importlib import resources
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
+from cardio_ib_app.anatomy.coordinates import heart_frame
 from cardio_ib_app.anatomy.model import TEMPLATES, Electrodes, Surface
 from cardio_ib_app.anatomy.surfaces import remeshed
 from cardio_ib_app.anatomy.voxels import Lattice
@@ -87,13 +88,11 @@ def _mesh(
 ) -> Surface:
     lattice = Lattice.around(np.array(corners_mm), np.eye(3), voxel_mm)
     fine = lattice.isosurface(field(lattice.all_positions_mm().astype(np.float32)))
-    return remeshed(fine, lambda points: np.full(len(points), edge_mm))
+    return remeshed(fine, edge_mm)
 
 
 def _heart(shape: _Parameters, name: str) -> Surface:
-    long_axis = -normalised(np.array(shape.apex_direction))
-    anterior = normalised(np.cross(long_axis, shape.rv_direction))
-    axes = np.array([np.cross(anterior, long_axis), anterior, long_axis])
+    axes = heart_frame(-normalised(np.array(shape.apex_direction)), np.array(shape.rv_direction))
     reach_mm = shape.lv_radius_mm + shape.lv_wall_mm + 4
     corners_mm: list[tuple[float, ...]] = [
         (-reach_mm, -reach_mm - 6, -shape.lv_length_mm - shape.lv_wall_mm),

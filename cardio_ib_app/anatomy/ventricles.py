@@ -8,7 +8,7 @@ import numpy as np
 from cardio_ib_app.anatomy.adjustment import Adjustment
 from cardio_ib_app.anatomy.body_axes import find_body_axes
 from cardio_ib_app.anatomy.chambers import Chambers, find_chambers, swapped
-from cardio_ib_app.anatomy.coordinates import heart_axes
+from cardio_ib_app.anatomy.coordinates import heart_axes, heart_frame
 from cardio_ib_app.anatomy.epicardium import assume_axes, assume_chambers
 from cardio_ib_app.anatomy.model import Surface
 from cardio_ib_app.anatomy.sealing import sealed
@@ -90,8 +90,7 @@ def _assumed(solid: Solid, torso: Surface | None, adjustment: Adjustment) -> Ven
     side = "where the base is widest" if torso is None else "to the front and right"
     if adjustment.of_ventricles:
         long_axis = _corrected_axis(axes, solid.centre_mm, solid, adjustment)
-        anterior = normalised(np.cross(long_axis, axes[0]))
-        axes = np.array([np.cross(anterior, long_axis), handedness * anterior, long_axis])
+        axes = heart_frame(long_axis, axes[0], handedness)
         axes = _turned(axes, adjustment.segment_turn_deg + 180 * adjustment.swap_ventricles)
         side = "where the corrections put it"
     chambers, note = assume_chambers(solid.surface, axes, solid.size_mm, solid.lattice.spacing_mm)

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from cardio_ib_app.anatomy.model import Surface
-from cardio_ib_app.anatomy.surfaces import area_vectors_mm2
+from cardio_ib_app.anatomy.surfaces import area_vectors_mm2, longest_edges_mm
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.threads import map_in_threads
 
@@ -21,13 +21,12 @@ def solid_angles(points_mm: Array, surface: Surface) -> Array:
     A row sums to 1 for a point inside the surface, and to 0 for one outside.
     """
     corners = surface.vertices_mm[surface.faces]
-    longest_mm = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
     triangles = (
         np.ascontiguousarray(surface.faces, np.int64),
         corners,
         corners.mean(axis=1),
         area_vectors_mm2(surface),
-        (_FAR_EDGES * longest_mm) ** 2,
+        (_FAR_EDGES * longest_edges_mm(surface)) ** 2,
     )
     points_mm = np.ascontiguousarray(points_mm)
     angles = np.zeros((len(points_mm), len(surface.vertices_mm)))
@@ -119,3 +118,58 @@ def _linear_solid_angle(point: Array, corners: Array, area_vector: Array) -> Any
         )
 
     return part(1, 2), part(2, 0), part(0, 1)
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def single_layer(points_mm: Array, vertices_mm: Array, faces: Array) -> Array:
+    """Points × vertices: the integral of each vertex's hat function over 4π × the distance."""
+    integrals = np.zeros((len(vertices_mm), len(points_mm)))
+    for face in faces:
+        corners = vertices_mm[face]
+        edges = vertices_mm[np.roll(face, -1)] - corners
+        lengths = np.sqrt((edges**2).sum(axis=1))
+        normal = np.cross(edges[0], edges[1])
+        area = np.sqrt((normal**2).sum()) / 2
+        if area < 1e-9:
+            continue
+        normal /= 2 * area
+        along = edges / lengths.reshape(3, 1)
+        outward = np.cross(along, normal)
+        # A hat function's centroid lies half way from its corner to the opposite edge.
+        centroids = (corners + corners.sum(axis=0)) / 4
+        for row in range(len(points_mm)):
+            point = points_mm[row]
+            if _distance(point, corners[0]) > _FAR_EDGES * lengths.max():
+                for corner in range(3):
+                    integrals[face[corner], row] += area / 3 / _distance(point, centroids[corner])
+                continue
+            whole, moment, gaps = _near_integrals(corners - point, along, outward, normal)
+            for edge in range(3):
+                hat = whole * gaps[edge] - (moment * outward[edge]).sum()
+                integrals[face[(edge + 2) % 3], row] += hat * lengths[edge] / (2 * area)
+    return integrals.T / (4 * np.pi)
+
+
+@njit(inline="always")
+def _distance(a: Array, b: Array) -> float:
+    return float(np.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2))
+
+
+@njit(cache=True, error_model="numpy")
+def _near_integrals(
+    corners: Array, along: Array, outward: Array, normal: Array
+) -> tuple[float, Array, Array]:
+    """Of 1/r and of the in-plane offset over r, exactly (Wilton et al., 1984); each edge's gap."""
+    height = abs((corners[0] * normal).sum())
+    whole, moment, gaps = 0.0, np.zeros(3), (corners * outward).sum(axis=1)
+    for edge in range(3):
+        gap = gaps[edge]
+        squared = gap**2 + height**2 + 1e-18
+        for end in range(2):
+            sign = 2 * end - 1
+            place = (corners[(edge + end) % 3] * along[edge]).sum()
+            distance, line = np.sqrt(place**2 + squared), np.arcsinh(place / np.sqrt(squared))
+            angle = np.arctan2(gap * place, squared + height * distance)
+            whole += sign * (gap * line - height * angle)
+            moment += sign * (squared * line + place * distance) / 2 * outward[edge]
+    return whole, moment, gaps

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from cardio_ib_app.anatomy.model import Surface
 from cardio_ib_app.anatomy.surfaces import vertex_areas_mm2
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.forward.boundary import point_potentials, solid_angles
+from cardio_ib_app.forward.boundary_meshes import skin_interpolation
 
-_NEAREST_VERTICES = 12
 _SOURCES_PER_BLOCK = 4096
 
 
@@ -97,18 +96,3 @@ def _patches(boundaries: Sequence[Boundary]) -> tuple[Array, Array]:
 
 def _coupling(points_mm: Array, boundaries: Sequence[Boundary]) -> Array:
     return np.hstack([b.jump_s_per_m * solid_angles(points_mm, b.surface) for b in boundaries])
-
-
-def skin_interpolation(vertices_mm: Array, points_mm: Array) -> Array:
-    """Points × vertices: a quadratic fitted to the nearest vertices, in their own plane."""
-    gaps_mm, nearest = KDTree(vertices_mm).query(points_mm, k=_NEAREST_VERTICES)
-    patches = vertices_mm[nearest]
-    plane = np.linalg.svd(patches - patches.mean(axis=1, keepdims=True))[2][:, :2]
-    scale_mm = gaps_mm[:, -1, None, None]
-    x, y = np.moveaxis((patches - points_mm[:, None]) @ plane.mT / scale_mm, -1, 0)
-    closeness = np.exp(-2 * (x**2 + y**2))
-    terms = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=-1) * closeness[..., None]
-    weights = np.linalg.pinv(terms, rcond=1e-2)[:, 0] * closeness
-    matrix = np.zeros((len(points_mm), len(vertices_mm)))
-    np.put_along_axis(matrix, nearest, weights / weights.sum(axis=1, keepdims=True), axis=1)
-    return matrix

@@ -51,12 +51,11 @@ def find_envelope(anatomy: Anatomy) -> Envelope:
     lattice, filled = solid.lattice, solid.mask
     if chambers is not None:
         lattice, filled = chambers.lattice, chambers.wall | chambers.lv_blood | chambers.rv_blood
-    parts = ndimage.label(ndimage.binary_fill_holes(ndimage.binary_closing(filled, iterations=2)))[
-        0
-    ]
+    filled = ndimage.binary_fill_holes(ndimage.binary_closing(filled, iterations=2))
+    parts = ndimage.label(filled)[0]
     fine = lattice.outline(parts == 1 + np.bincount(parts.ravel())[1:].argmax())
     edge_mm = np.sqrt(face_areas_mm2(fine).sum() / _REMESHED_VERTICES)
-    surface = remeshed(fine, lambda points: np.full(len(points), edge_mm))
+    surface = remeshed(fine, edge_mm)
     to_vertices = between_points(surface.vertices_mm, heart.vertices_mm)
     if chambers is None:
         return Envelope(surface, to_vertices, np.ones(len(surface.vertices_mm), bool))

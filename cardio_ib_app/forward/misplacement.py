@@ -36,10 +36,8 @@ class Misplacement:
             ]
         )
         """Electrodes × patterns, for each of two directions."""
-        up = anatomy.body_axes[2]
-        outward = anatomy.electrodes.positions_mm[self._used] - anatomy.torso.vertices_mm.mean(
-            axis=0
-        )
+        up, middle_mm = anatomy.body_axes[2], anatomy.torso.vertices_mm.mean(axis=0)
+        outward = anatomy.electrodes.positions_mm[self._used] - middle_mm
         self._directions = np.broadcast_arrays(up, normalised(np.cross(up, outward)))
         self.code_size = _POSE_SIZE + 2 * self._slides_mm.shape[1]
 

@@ -5,14 +5,12 @@ from functools import lru_cache
 
 import numpy as np
 from scipy import sparse
-from scipy.spatial import KDTree
 
 from cardio_ib_app.anatomy.links import isotropic_links
-from cardio_ib_app.anatomy.model import Anatomy, Surface
-from cardio_ib_app.anatomy.surfaces import remeshed
-from cardio_ib_app.anatomy.voxels import voxelised
+from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.forward.boundary_meshes import graded
 from cardio_ib_app.forward.conductor import Boundary, Conductor, Pose
 from cardio_ib_app.forward.vertex_matrix import equivalent_lead_field, tmp_matrix
 from cardio_ib_app.signals.recording import LeadSet
@@ -70,11 +68,12 @@ class TorsoModel:
         if anatomy.given_transfer is not None:
             self._electrode_field = equivalent_lead_field(anatomy, tmp_matrix(anatomy), self._links)
             return
+        heart_mm = anatomy.grid.positions_mm[::8]
         self._conductor = Conductor(
             fixed=[
-                Boundary(self._graded(anatomy.torso), sigma.torso),
+                Boundary(graded(anatomy.torso, heart_mm), sigma.torso),
                 *(
-                    Boundary(self._graded(lung), sigma.lungs - sigma.torso)
+                    Boundary(graded(lung, heart_mm), sigma.lungs - sigma.torso)
                     for lung in anatomy.lungs
                 ),
             ],
@@ -100,16 +99,6 @@ class TorsoModel:
         if self._conductor is None:
             return self._electrode_field
         return self._conductor.lead_field(electrodes_mm, self._anatomy.grid.centres_mm, pose)
-
-    def _graded(self, surface: Surface) -> Surface:
-        """Any mesh as a closed one, finest where the heart's field changes fastest."""
-        heart = KDTree(self._anatomy.grid.positions_mm[::8])
-        lattice, mask = voxelised(surface)
-        coarsest_mm = max(30.0, 7 * lattice.spacing_mm)
-        return remeshed(
-            lattice.outline(mask),
-            lambda points: np.clip(5 + 0.16 * heart.query(points)[0], 10, coarsest_mm),
-        )
 
 
 @lru_cache(maxsize=2)
