@@ -18,7 +18,6 @@ from cardio_ib_app.core.arrays import Array, resampled
 from cardio_ib_app.signals.recording import Beat
 
 LEAST_POINTS = 3
-_UNKNOWN = Errors(*[None] * 9)
 
 
 def score(
@@ -37,7 +36,7 @@ def score(
     if measured is None:
         return errors
     figures = asdict(_against(anatomy, beat, found, measured))
-    return replace(errors or _UNKNOWN, **{k: v for k, v in figures.items() if v is not None})
+    return replace(errors or Errors(), **{k: v for k, v in figures.items() if v is not None})
 
 
 def found_origin_mm(anatomy: Anatomy, result: Reconstruction | Truth) -> Array | None:
@@ -89,8 +88,7 @@ def _on_surface(anatomy: Anatomy, maps: Epicardial, truth: Truth) -> Measured:
 
 
 def _against(anatomy: Anatomy, beat: Beat, found: Reconstruction, measured: Measured) -> Errors:
-    errors = replace(
-        _UNKNOWN,
+    errors = Errors(
         dice=_scar_overlap(anatomy, found, measured),
         potential_r=_potential_r(anatomy, beat, found, measured),
     )

@@ -8,7 +8,7 @@ from cardio_ib_app.analysis.scoring import found_origin_mm, score
 from cardio_ib_app.analysis.summary import SegmentSummary, Summary
 from cardio_ib_app.analysis.trust import judge
 from cardio_ib_app.anatomy.model import RV_SEGMENT, Anatomy
-from cardio_ib_app.anatomy.segments import SEGMENT_NAMES
+from cardio_ib_app.anatomy.segments import SEGMENT_NAMES, segment_at
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.signals.recording import Beat
 
@@ -22,8 +22,7 @@ def summarise(
     truth: Truth | None,
     measured: Measured | None = None,
 ) -> Summary:
-    grid, segment = anatomy.grid, anatomy.coordinates.segment
-    volumes_ml = grid.volumes_ml
+    volumes_ml, segment = anatomy.grid.volumes_ml, anatomy.coordinates.segment
     activation_ms = result.fields["activation_ms"]
     scar = result.fields.get("scar_probability")
 
@@ -33,10 +32,6 @@ def summarise(
         return float(np.average(values[known], weights=volumes_ml[known]))
 
     origin = found_origin_mm(anatomy, result)
-    origin_segment = None
-    if origin is not None:
-        number = int(segment[np.linalg.norm(grid.positions_mm - origin, axis=1).argmin()])
-        origin_segment = SEGMENT_NAMES[number] + ("" if number == RV_SEGMENT else f" ({number})")
     dense_share = None if scar is None else mean(scar >= 0.5)
     found = result if isinstance(result, Reconstruction) else None
     ecg_r, ecg_error = ecg_fit(beat, found.reprojected_mv) if found else (None, None)
@@ -52,7 +47,7 @@ def summarise(
         ecg_correlation=ecg_r,
         ecg_relative_error=ecg_error,
         origin_mm=None if origin is None else tuple(origin.tolist()),
-        origin_segment=origin_segment,
+        origin_segment=None if origin is None else segment_at(anatomy, origin),
         origin_radius_mm=found.origin_radius_mm if found else None,
         activation_margin_ms=mean(result.fields.get("activation_margin_ms")),
         total_activation_ms=None if origin is None else float(np.nanmax(map_ms)),

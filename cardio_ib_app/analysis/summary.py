@@ -13,16 +13,16 @@ class SegmentSummary:
 class Errors:
     """A reconstruction against the truth."""
 
-    mse: float | None
-    tmp_r: float | None
-    at_r: float | None
-    at_r_healthy: float | None
-    at_error_ms: float | None
-    dice: float | None
-    origin_error_mm: float | None
-    interval_coverage: float | None
+    mse: float | None = None
+    tmp_r: float | None = None
+    at_r: float | None = None
+    at_r_healthy: float | None = None
+    at_error_ms: float | None = None
+    dice: float | None = None
+    origin_error_mm: float | None = None
+    interval_coverage: float | None = None
     """The share of true activation times that lie within their intervals."""
-    origin_in_region: bool | None
+    origin_in_region: bool | None = None
     potential_r: float | None = None
     """The median, over the QRS, of the spatial correlation with measured electrograms."""
 

@@ -55,9 +55,9 @@ def _timed_like_beats(
     level: Array, rate_hz: float, shapes: list[Shape], dominant: Shape
 ) -> list[int]:
     """The waves of other shapes that are neither the P wave nor the T wave of a beat."""
-    waves = sorted(((int(at), shape) for shape in shapes for at in shape.samples), key=_sample)
+    waves = [(int(at), shape) for shape in shapes for at in shape.samples]
     beats: list[tuple[int, Shape]] = []
-    for sample, shape in waves:
+    for sample, shape in sorted(waves, key=lambda wave: wave[0]):
         last, last_shape = beats[-1] if beats else (0, None)
         lag_ms = (sample - last) * 1000 / rate_hz
         ahead_ms = (dominant.samples - sample) * 1000 / rate_hz
@@ -82,10 +82,6 @@ def _timed_like_beats(
         for sample, shape in beats
         if shape is not dominant and kinds.count(shape) >= len(shape.samples) / 2
     ]
-
-
-def _sample(wave: tuple[int, Shape]) -> int:
-    return wave[0]
 
 
 def _is_a_heartbeat(slopes: Array, usual: Array) -> bool:

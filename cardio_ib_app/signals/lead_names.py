@@ -29,4 +29,4 @@ def listed(names: Sequence[str], most: int = 6) -> str:
 
 def counted(count: int, noun: str) -> str:
     """For a message: "1 beat" or "12 beats"."""
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
