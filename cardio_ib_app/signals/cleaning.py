@@ -95,7 +95,7 @@ def clean(
         faults |= dict.fromkeys(names[sound][noisy], NOISY)
     faults = {name: faults[name] for name in matched.rows if name in faults}
 
-    leads, signals_mv, notes = _independent(matched, raw_mv, signals_mv, faults)
+    leads, signals_mv, notes = _independent(matched, raw_mv, signals_mv, faults, preparation)
     steps += notes
     if preparation.remove_spikes:
         signals_mv, notes = _despiked(signals_mv, rate_hz)
@@ -177,10 +177,21 @@ def _named_faults(
 
 
 def _independent(
-    matched: Matched, raw_mv: Array, signals_mv: Array, faults: Mapping[str, str]
+    matched: Matched,
+    raw_mv: Array,
+    signals_mv: Array,
+    faults: Mapping[str, str],
+    preparation: Preparation,
 ) -> tuple[LeadSet, Array, list[str]]:
     """The leads that remain, with a bad I or II rebuilt where the other limb leads allow."""
-    lost, notes = [], _left_out(faults)
+    derived_mv, unwanted = (
+        matched.derived(signals_mv, faults),
+        {*map(lead_key, preparation.left_out)},
+    )
+    # The user may switch off I or II where they are only computed from other leads.
+    lost = [name for name in derived_mv if name not in matched.rows and lead_key(name) in unwanted]
+    reasons = _left_out({**faults, **dict.fromkeys(lost, SWITCHED_OFF)})
+    notes = [*reasons]
     if bad := [name for name in ("I", "II") if name in faults]:
         rebuilt_mv = matched.derived(raw_mv, faults)
         for name in (name for name in bad if name in rebuilt_mv):
@@ -190,8 +201,7 @@ def _independent(
                 lost.append(name)
             else:
                 notes.append(f"Rebuilt {name} from the other limb leads.")
-    derived_mv = matched.derived(signals_mv, faults)
-    leads = matched.usable([name for name in derived_mv if name not in lost], _left_out(faults))
+    leads = matched.usable([name for name in derived_mv if name not in lost], reasons)
     return leads, np.array([derived_mv[name] for name in leads.names]), notes
 
 

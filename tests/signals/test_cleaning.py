@@ -170,6 +170,12 @@ def test_leads_that_the_file_marks_or_the_user_names_are_left_out():
         find_beat(marked, STANDARD, Preparation(left_out=("V9",)))
 
 
+def test_a_lead_that_is_only_computed_can_be_left_out():
+    beat = find(twelve(RHYTHM_MV)[1:], TWELVE_LEADS[1:], left_out=("I",))
+    assert beat.leads.names == LEADS[1:]
+    assert "Left out as asked: I." in beat.steps
+
+
 @pytest.mark.parametrize("gain", [1, -1, 5])
 @pytest.mark.parametrize("placed", [True, False])
 def test_a_vests_lead_unlike_its_neighbours_is_left_out(gain, placed):
