@@ -8,6 +8,8 @@ PLAIN = "-plain"
 """Ends the name of a network as the paper has it: with no signature head, and no bypass to it."""
 MEAN_BEAT = "mean"
 """The baseline that ignores the ECG."""
+DISTANCE_MAP = "epicardial-distance"
+"""`epicardial`, with a distance map fitted to its times."""
 NETWORKS = tuple(name for name, method in METHODS.items() if method.learned)
 
 _LABELS = {
@@ -15,7 +17,7 @@ _LABELS = {
     "svs-l": "svs-L, stochastic",
     "svs-noise-only": "svs, noise only",
     MEAN_BEAT: "Mean training beat",
-    "epicardial-distance": "Epicardial, with a distance map",
+    DISTANCE_MAP: "Epicardial, with a distance map",
 }
 
 

@@ -68,9 +68,8 @@ class Findings:
 def summed_up(beats: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     """The mean and standard deviation of each measure over the beats of each group."""
     names = [name for name in MEASURES if name in beats]
-    groups = beats.astype(dict.fromkeys(names, float)).groupby(keys, sort=False, dropna=False)[
-        names
-    ]
+    numbers = beats.astype(dict.fromkeys(names, float))
+    groups = numbers.groupby(keys, sort=False, dropna=False)[names]
     parts = groups.mean(), groups.std().add_suffix("_sd"), groups.size().rename("beats")
     return pd.concat(parts, axis=1).reset_index()
 

@@ -12,6 +12,7 @@ from cardio_ib_app.files.atomic import replacing
 
 REPORT = "report.html"
 RESULTS = "results.csv"
+TRIALS = "trials"
 _CONTENTS = "contents.json"
 
 
@@ -46,7 +47,7 @@ def write_contents(contents: Contents, folder: Path) -> None:
 def read_study(folder: Path) -> Contents:
     """Its results come last among the tables. Without its list of contents, files stand in."""
     if not (folder / RESULTS).is_file():
-        if (folder / "trials").is_dir():
+        if (folder / TRIALS).is_dir():
             raise InputError(
                 f"The study in {folder} has not finished. Run it again into the same folder, and "
                 "it goes on from where it stopped."

@@ -17,7 +17,7 @@ from cardio_ib_app.render.palette import NO_VALUE, PAPER
 from cardio_ib_app.render.scales import Scale, activation_scale
 from cardio_ib_app.render.scene import MATTE
 from cardio_ib_app.render.surfaces import HeartSurface, heart_surface
-from cardio_ib_app.studies.findings import method_label
+from cardio_ib_app.studies.catalogue import method_label
 from cardio_ib_app.studies.protocol import level_label
 
 _VIEW_PX = (260, 260)

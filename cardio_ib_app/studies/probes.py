@@ -26,10 +26,9 @@ def probe(
     beats = stored_library(training, device).tmp[VALIDATION_BEATS:]
     # Other training beats are as independent of the first ones as fresh beats would be.
     sets = {"": synthesise(model, grid, made), "fresh_": beats[count : count + made]}
+    compared = {prefix: BeatComparison.of(grid, beats[:count], tmp) for prefix, tmp in sets.items()}
     return {
-        prefix + name: value
-        for prefix, syntheses in sets.items()
-        for name, value in BeatComparison.of(grid, beats[:count], syntheses)
-        .assessment.figures()
-        .items()
+        prefix + key: value
+        for prefix, comparison in compared.items()
+        for key, value in comparison.assessment.figures().items()
     }

@@ -17,13 +17,13 @@ from cardio_ib_app.inverse import fit
 from cardio_ib_app.inverse.epicardial_distance import with_distance_map
 from cardio_ib_app.inverse.methods import DEFAULT_NETWORK, METHODS
 from cardio_ib_app.signals.recording import LeadSet
+from cardio_ib_app.studies.catalogue import DISTANCE_MAP
 from cardio_ib_app.workflows.anatomy import read_anatomy, template_anatomy
 from cardio_ib_app.workflows.case_folders import find_case_files, truth_of
 from cardio_ib_app.workflows.cases import make_case, summarise_case
 from cardio_ib_app.workflows.reconstruct import prepared_for, reconstruct_case
 from cardio_ib_app.workflows.truth import add_truth
 
-DISTANCE_MAP = "epicardial-distance"
 LABELS_FILE = "labels.csv"
 LEFT_OUT_EVERY = 5
 WALLS = {

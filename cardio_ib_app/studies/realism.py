@@ -19,7 +19,7 @@ from cardio_ib_app.inverse.lead_modes import on_frames
 from cardio_ib_app.render.plots import shortened
 from cardio_ib_app.signals.beats import find_beat
 from cardio_ib_app.signals.recording import Beat, LeadSet
-from cardio_ib_app.studies.findings import MEASURES, Findings, Picture
+from cardio_ib_app.studies.findings import Findings, Measure, Picture
 from cardio_ib_app.studies.folder import Table
 from cardio_ib_app.studies.plan import Plan
 from cardio_ib_app.studies.specificity_charts import matched_ecgs
@@ -124,7 +124,7 @@ def _compare(real_mv: Array, simulated_mv: Array, last_ms: float) -> Assessment:
 
 def _table(rows: list[dict]) -> Table:
     def written(row: dict, name: str) -> str:
-        return MEASURES["dice"].written(row[name], row[f"{name}_se"] or np.nan)
+        return Measure(name).written(row[name], row[f"{name}_se"] or np.nan)
 
     columns = {"G": "generalisation", "Its floor": "floor_generalisation"}
     columns |= {"S": "specificity", "The floor of S": "floor_specificity"}

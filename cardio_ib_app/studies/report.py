@@ -13,7 +13,7 @@ from cardio_ib_app.files.results import write_table
 from cardio_ib_app.render.wording import RESEARCH_ONLY
 from cardio_ib_app.studies.catalogue import method_label
 from cardio_ib_app.studies.findings import Findings, Picture
-from cardio_ib_app.studies.folder import Contents, Plate, Table, write_contents
+from cardio_ib_app.studies.folder import REPORT, Contents, Plate, Table, write_contents
 from cardio_ib_app.studies.plan import Plan
 from cardio_ib_app.studies.protocol import FULL, SNR_DB, level_label, level_of
 from cardio_ib_app.studies.trials import Trial
@@ -50,7 +50,7 @@ def write_report(findings: Findings, plan: Plan, out: Path) -> None:
         notice=RESEARCH_ONLY,
         versions={name: metadata.version(name) for name in ("cardio-ib", "torch", "numpy")},
     )
-    with replacing(out / "report.html") as scratch:
+    with replacing(out / REPORT) as scratch:
         scratch.write_text(page, "utf-8")
 
 

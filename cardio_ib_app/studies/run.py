@@ -8,6 +8,7 @@ from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.core.tasks import open_executor
 from cardio_ib_app.files.atomic import check_writable
 from cardio_ib_app.studies import flatness, geometry, pathology, real, realism, specificity
+from cardio_ib_app.studies.folder import RESULTS, TRIALS
 from cardio_ib_app.studies.plan import Plan
 from cardio_ib_app.studies.report import write_report
 from cardio_ib_app.studies.store import forget_libraries
@@ -33,10 +34,10 @@ def run_study(
     progress: Progress = silent,
 ) -> None:
     """Goes on from where an earlier run into the same folder stopped."""
-    check_writable(out / "results.csv")
+    check_writable(out / RESULTS)
     with matplotlib.rc_context({"font.size": 8.5}):
         with open_executor(scheduler, workers) as executor:
-            runner = Runner(executor, out / "trials", device)
+            runner = Runner(executor, out / TRIALS, device)
             findings = _STUDIES[name](plan, runner, progress)
         progress(Update("Writing the report", 1.0))
         write_report(findings, plan, out)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from cardio_ib_app.analysis.trust import UNUSUAL_PERCENTILE
+from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.device import choose_device
 from cardio_ib_app.core.progress import Progress, portion
 from cardio_ib_app.inverse.model import VARIANTS, Training
@@ -11,7 +12,7 @@ from cardio_ib_app.studies import specificity_charts as charts
 from cardio_ib_app.studies import warps
 from cardio_ib_app.studies.catalogue import STUDIES, method_label
 from cardio_ib_app.studies.exams import Exam
-from cardio_ib_app.studies.findings import MEASURES, Findings, Picture
+from cardio_ib_app.studies.findings import MEASURES, Findings, Measure, Picture
 from cardio_ib_app.studies.folder import Table
 from cardio_ib_app.studies.plan import Plan
 from cardio_ib_app.studies.probes import compared_beats
@@ -100,7 +101,7 @@ def _exams(protocol: Protocol, every_level: bool) -> tuple[Exam, ...]:
     return (Exam(FAMILIAR, protocol.test(FAMILIAR)),)
 
 
-def _images(protocol: Protocol, device: str) -> np.ndarray:
+def _images(protocol: Protocol, device: str) -> Array:
     order = protocol.training()
     tmp = stored_library(order, choose_device(device)).tmp[VALIDATION_BEATS:][:_IMAGES]
     excited = tmp[..., order.frames_ms < _IMAGED_MS].mean(axis=2) / 255
@@ -128,9 +129,7 @@ def _networks(results: pd.DataFrame) -> list[dict[str, str]]:
     return [*rows, {"Model": "The simulator", "β": ""} | cells(results, "fresh_") | {mse.label: ""}]
 
 
-def _validation(
-    images: np.ndarray, curves: pd.DataFrame, slopes: pd.DataFrame
-) -> list[Picture | Table]:
+def _validation(images: Array, curves: pd.DataFrame, slopes: pd.DataFrame) -> list[Picture | Table]:
     counts = warps.WARP_COUNTS[::3]
     return [
         Picture(
@@ -165,7 +164,7 @@ def _validation(
 
 
 def _trust_table(beats: pd.DataFrame) -> Table:
-    mse, share = MEASURES["mse"], MEASURES["dice"]
+    mse, rank_r = MEASURES["mse"], Measure("Rank correlation with MSE")
     levels = {level_label(str(level)): own for level, own in beats.groupby("level", sort=False)}
     rows = []
     for name, own in (levels | {"All": beats}).items():
@@ -177,9 +176,7 @@ def _trust_table(beats: pd.DataFrame) -> Table:
                 "Median percentile": f"{own['percentile'].median():.0f}",
                 "MSE if passed": mse.written(own["mse"][~flagged].mean()),
                 "MSE if flagged": mse.written(own["mse"][flagged].mean()),
-                "Rank correlation with MSE": share.written(
-                    own["percentile"].rank().corr(own["mse"].rank())
-                ),
+                rank_r.label: rank_r.written(own["percentile"].rank().corr(own["mse"].rank())),
             }
         )
     method = method_label(beats["method"].iloc[0])
