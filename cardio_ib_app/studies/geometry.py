@@ -41,6 +41,11 @@ _JUDGED = ("mse", "at_r_healthy", "dice")
 def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
     if plan.scar_kind != "resting":
         raise InputError("The geometry study uses resting scar. Leave --scar-kind out.")
+    if any(anatomy.given_transfer for anatomy in plan.anatomies):
+        raise InputError(
+            "The geometry study moves the heart and the electrodes, which a ready-made transfer "
+            "matrix fixes. Give a torso and leave the matrix out."
+        )
     networks = plan.chosen(_STUDY.methods) if plan.methods else _STUDY.usual
     methods = [name + twin for name in networks for twin in ("", "-deterministic")]
     choices, tuning = tune(plan.protocols()[0], methods, runner, progress)

@@ -1,9 +1,12 @@
 import time
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from cardio_ib_app import InputError
+from cardio_ib_app.anatomy.model import GivenTransfer
 from cardio_ib_app.core.progress import Cancelled
 from cardio_ib_app.core.tasks import open_executor, run_tasks
 from cardio_ib_app.studies import flatness, geometry, tuning
@@ -70,6 +73,12 @@ def test_geometry_tests_each_network_in_each_geometry(standard, tmp_path, monkey
     assert list(results["beta"].fillna(0)) == [0.03] * 3 + [0] * 3
     assert results["at_error_ms"].nunique() == 6
     assert "β = 0.03 beats its twin" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_geometry_refuses_a_matrix_that_cannot_be_moved(standard, tmp_path):
+    fixed = replace(standard, given_transfer=GivenTransfer("tmp", np.eye(1), ("A",)))
+    with pytest.raises(InputError, match="leave the matrix out"):
+        run_study("geometry", Plan((fixed,)), tmp_path)
 
 
 def test_flatness_gives_derivatives_and_a_gap(standard, tmp_path):
