@@ -25,7 +25,7 @@ class Plan:
     reading: dict[str, Any] = field(default_factory=dict)
     """A folder of real ECGs, and the options with which `read_recording` opens them."""
     rates_hz: dict[str, float] = field(default_factory=dict)
-    """For cases whose files state no rate, by their folders' names."""
+    """For cases whose files state no rate, by their names."""
 
     def __post_init__(self) -> None:
         if self.scar_kind not in SCAR_KINDS:

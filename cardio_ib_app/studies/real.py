@@ -12,20 +12,24 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.render.palette import PAPER
 from cardio_ib_app.render.wording import ABSENT
+from cardio_ib_app.signals.lead_names import listed
 from cardio_ib_app.studies.catalogue import STUDIES, method_label
 from cardio_ib_app.studies.charts import make_panels
 from cardio_ib_app.studies.findings import Findings, Measure, Picture
 from cardio_ib_app.studies.folder import Table
+from cardio_ib_app.studies.labels import LABELS_FILE, read_labels
 from cardio_ib_app.studies.plan import Plan
-from cardio_ib_app.studies.real_cases import LABELS_FILE, Outcome, Task, find_tasks, run_task
+from cardio_ib_app.studies.real_cases import Outcome, Task, find_tasks, run_task
 from cardio_ib_app.studies.trials import Runner
 
-_MEASURES = {
+_AGAINST_TRUTH = {
     "origin_error_mm": Measure("Origin error, mm", 1, better=-1),
     "at_r_healthy": Measure("AT r", 3),
     "at_error_ms": Measure("AT error, ms", 1, better=-1),
     "potential_r": Measure("Potential r", 2),
     "dice": Measure("Dice", 2),
+}
+_MEASURES = _AGAINST_TRUTH | {
     "ecg_r": Measure("QRS r", 3),
     "left_out_r": Measure("QRS r, leads left out", 3),
 }
@@ -41,7 +45,7 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
         raise InputError("Each case brings its own meshes. Leave yours out, or name a template.")
     methods = tuple(plan.chosen(STUDIES["real"].methods))
     tasks = find_tasks(plan.data, template.name, methods, plan.reading, plan.rates_hz)
-    labels = _labels(tasks)
+    labels, unmatched = _labels(tasks)
     outcomes = runner.map(run_task, Outcome, tasks, "Reconstructing the cases", progress)
     left_out = [{"File": name, "Why": why} for each in outcomes for name, why in each.left_out]
     if not (rows := [row for outcome in outcomes for row in outcome.rows]):
@@ -53,7 +57,7 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
         labels.get(key) for key in zip(beats["case"], beats["recording"], strict=True)
     ]
 
-    known = beats[list(_MEASURES)[:5]].notna().any(axis=1)
+    known = beats[list(_AGAINST_TRUTH)].notna().any(axis=1)
     # A case's recordings with and without truth are not one sample.
     mixed = known.groupby(beats["case"]).transform("nunique") > 1
     beats["group"] = beats["case"].where(~mixed | known, beats["case"] + ", no truth")
@@ -80,7 +84,7 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
             "results": results.reset_index().rename(columns={"group": "case"}),
             "beats": beats.drop(columns="group"),
         },
-        [*parts, Table("Left out", "", left_out)],
+        [*parts, Table("Left out", "", left_out + unmatched)],
         [],
     )
 
@@ -90,20 +94,17 @@ def auc(positives: Array, negatives: Array) -> float:
     return float(np.mean(np.sign(positives[:, None] - negatives) + 1) / 2)
 
 
-def _labels(tasks: list[Task]) -> dict[tuple[str, str], str]:
-    labels = {}
-    for task in {task.case: task for task in tasks if task.template}.values():
-        path = Path(task.folder) / LABELS_FILE
-        try:
-            table = pd.read_csv(path, sep=None, engine="python", dtype=str, encoding="utf-8-sig")
-            table = table.rename(columns=lambda name: name.strip().lower())[["record", "label"]]
-        except Exception as error:  # pandas and the csv module raise errors of many types.
-            raise InputError(
-                f"{path} needs a first row with the columns record and label."
-            ) from error
-        for record, label in table.dropna().to_numpy():
-            labels[task.case, Path(record.strip()).stem] = label.strip().lower().replace(" ", "_")
-    return labels
+def _labels(tasks: list[Task]) -> tuple[dict[tuple[str, str], str], list[dict[str, str]]]:
+    """Each label by case and recording, and rows for the report on those that name no ECG."""
+    labels, unmatched = {}, []
+    for case, folder in {task.case: task.folder for task in tasks if task.template}.items():
+        stems = {Path(path).stem for task in tasks if task.case == case for path in task.recordings}
+        own = read_labels(Path(folder), stems)
+        labels |= {(case, stem): label for stem, label in own.items()}
+        if unknown := [stem for stem in own if stem not in stems]:
+            why = f"No ECG is named {listed(unknown)}."
+            unmatched.append({"File": f"{case}/{LABELS_FILE}", "Why": why})
+    return labels, unmatched
 
 
 def _with_interval(measure: Measure, statistic: Callable[..., float], *samples: Array) -> str:

@@ -1,6 +1,7 @@
 """Finding the cases in a folder, and reconstructing their recordings by every method."""
 
 import time
+from collections import Counter
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -16,15 +17,16 @@ from cardio_ib_app.files.recordings import read_recording
 from cardio_ib_app.inverse import fit
 from cardio_ib_app.inverse.epicardial_distance import with_distance_map
 from cardio_ib_app.inverse.methods import DEFAULT_NETWORK, METHODS
+from cardio_ib_app.signals.lead_names import listed
 from cardio_ib_app.signals.recording import LeadSet
 from cardio_ib_app.studies.catalogue import DISTANCE_MAP
+from cardio_ib_app.studies.labels import LABELS_FILE
 from cardio_ib_app.workflows.anatomy import read_anatomy, template_anatomy
-from cardio_ib_app.workflows.case_folders import find_case_files, truth_of
+from cardio_ib_app.workflows.case_folders import CaseFiles, find_case_files, truth_of
 from cardio_ib_app.workflows.cases import make_case, summarise_case
 from cardio_ib_app.workflows.reconstruct import prepared_for, reconstruct_case
 from cardio_ib_app.workflows.truth import add_truth
 
-LABELS_FILE = "labels.csv"
 LEFT_OUT_EVERY = 5
 WALLS = {
     "lateral": ("5", "6", "11", "12"),
@@ -62,27 +64,30 @@ def find_tasks(
     reading: dict[str, Any],
     rates_hz: dict[str, float],
 ) -> list[Task]:
-    """A case is a folder with a heart, a torso and ECGs; or with ECGs and their labels."""
-    if not data.is_dir():
-        raise InputError(f"There is no folder {data}. Check its name.")
-    tasks: list[Task] = []
-    for folder in [data, *sorted(path for path in data.rglob("*") if path.is_dir())]:
-        folder = folder.absolute()
-        if any(Path(task.folder) in folder.parents for task in tasks):
-            continue
-        files, labelled = find_case_files(folder), (folder / LABELS_FILE).is_file()
-        own = bool(files.heart and files.torso and files.heart[0].parent == folder)
-        if not (own or labelled):
-            continue
-        options = reading | ({"rate_hz": rates_hz[folder.name]} if folder.name in rates_hz else {})
-        stats = [path.stat() for path in sorted(folder.rglob("*"))]
+    data = data.absolute()
+    cases = _find_cases(data)
+    # Results are grouped by name, so cases whose folders share one are named by their paths.
+    uses = Counter(folder.name for folder in cases)
+    folders = {
+        folder.name if uses[folder.name] == 1 else folder.relative_to(data).as_posix(): folder
+        for folder in cases
+    }
+    if unknown := [name for name in rates_hz if name not in folders]:
+        raise InputError(
+            f"{data} has no case '{unknown[0]}' to give a rate to (--case-rate). Its cases are "
+            f"{listed([*folders], most=12)}."
+        )
+    tasks = []
+    for name, folder in folders.items():
+        options = reading | ({"rate_hz": rates_hz[name]} if name in rates_hz else {})
+        stats = [path.stat() for path in sorted(folder.rglob("*")) if path.exists()]
         stamps = tuple((stat.st_size, stat.st_mtime_ns) for stat in stats)
+        paths, own = tuple(map(str, cases[folder].recordings)), _has_meshes(folder, cases[folder])
         # A case with its own anatomy trains once, so it stays together.
-        size = max(len(files.recordings), 1) if own else _RECORDS_PER_TASK
-        paths = tuple(map(str, files.recordings))
+        size = len(paths) if own else _RECORDS_PER_TASK
         tasks += [
             Task(
-                folder.name,
+                name,
                 str(folder),
                 paths[start : start + size],
                 methods,
@@ -92,12 +97,30 @@ def find_tasks(
             )
             for start in range(0, len(paths), size)
         ]
-    if not tasks:
+    return tasks
+
+
+def _find_cases(data: Path) -> dict[Path, CaseFiles]:
+    """A case is a folder with a heart, a torso and ECGs; or with ECGs and their labels."""
+    if not data.is_dir():
+        raise InputError(f"There is no folder {data}. Check its name.")
+    cases: dict[Path, CaseFiles] = {}
+    for folder in [data, *sorted(path for path in data.rglob("*") if path.is_dir())]:
+        if any(parent in cases for parent in folder.parents):
+            continue
+        files = find_case_files(folder)
+        if files.recordings and (_has_meshes(folder, files) or (folder / LABELS_FILE).is_file()):
+            cases[folder] = files
+    if not cases:
         raise InputError(
             f"{data} holds no case. Give each a folder with a heart, a torso and ECGs, or with "
             f"ECGs and a {LABELS_FILE}."
         )
-    return tasks
+    return cases
+
+
+def _has_meshes(folder: Path, files: CaseFiles) -> bool:
+    return bool(files.heart and files.torso and files.heart[0].parent == folder)
 
 
 def run_task(task: Task, device: str) -> Outcome:

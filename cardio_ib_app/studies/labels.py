@@ -1,0 +1,30 @@
+"""The table that says which diagnosis each ECG of a folder has."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files.tables import read_lines, split_cells
+
+LABELS_FILE = "labels.csv"
+
+
+def read_labels(folder: Path, stems: Collection[str]) -> dict[str, str]:
+    """By the ECG's stem. The table may name its file with or without the suffix."""
+    labels = {}
+    for row in _rows(folder / LABELS_FILE):
+        if row.get("record") and row.get("label"):
+            record = Path(row["record"])
+            stem = record.name if record.name in stems else record.stem
+            labels[stem] = row["label"].lower().replace(" ", "_")
+    return labels
+
+
+def _rows(path: Path) -> list[dict[str, str]]:
+    """`read_table` finds its separator and header from numbers, and this table has none."""
+    header, *lines = (line for _, line in read_lines(path))
+    for separator in "\t;,| ":
+        names = split_cells(header.lower(), separator)
+        if {"record", "label"} <= set(names):
+            return [dict(zip(names, split_cells(line, separator), strict=False)) for line in lines]
+    raise InputError(f"{path} needs a first row with the columns record and label.")
