@@ -184,10 +184,8 @@ def _independent(
     preparation: Preparation,
 ) -> tuple[LeadSet, Array, list[str]]:
     """The leads that remain, with a bad I or II rebuilt where the other limb leads allow."""
-    derived_mv, unwanted = (
-        matched.derived(signals_mv, faults),
-        {*map(lead_key, preparation.left_out)},
-    )
+    derived_mv = matched.derived(signals_mv, faults)
+    unwanted = set(map(lead_key, preparation.left_out))
     # The user may switch off I or II where they are only computed from other leads.
     lost = [name for name in derived_mv if name not in matched.rows and lead_key(name) in unwanted]
     reasons = _left_out({**faults, **dict.fromkeys(lost, SWITCHED_OFF)})

@@ -96,7 +96,8 @@ def auc(positives: Array, negatives: Array) -> float:
 
 def _labels(tasks: list[Task]) -> tuple[dict[tuple[str, str], str], list[dict[str, str]]]:
     """Each label by case and recording, and rows for the report on those that name no ECG."""
-    labels, unmatched = {}, []
+    labels: dict[tuple[str, str], str] = {}
+    unmatched = []
     for case, folder in {task.case: task.folder for task in tasks if task.template}.items():
         stems = {Path(path).stem for task in tasks if task.case == case for path in task.recordings}
         own = read_labels(Path(folder), stems)
