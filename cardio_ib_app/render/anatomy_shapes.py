@@ -55,10 +55,11 @@ class Shapes:
 def make_shapes(
     base: Anatomy, adjustment: Adjustment, before: Shapes | None, progress: Progress
 ) -> tuple[Shapes, Pose]:
-    from cardio_ib_app.workflows.anatomy import adjust_anatomy
+    from cardio_ib_app.anatomy.build import adjusted
 
     # From the last anatomy, so that a move does not find the ventricles again.
-    anatomy = adjust_anatomy(base if before is None else before.anatomy, adjustment)
+    last = base if before is None else before.anatomy
+    anatomy = last if adjustment == last.adjustment else adjusted(last, adjustment)
     if before is not None and before.anatomy.coordinates is anatomy.coordinates:
         shapes = replace(before, anatomy=anatomy)
         return shapes, make_pose(shapes, adjustment, progress)
