@@ -26,10 +26,10 @@ from cardio_ib_app.render.wording import (
     VERDICTS,
     WALL_FROM_PRIOR,
     Reading,
-    counted,
     error_readings,
     readings,
 )
+from cardio_ib_app.signals.lead_names import counted
 
 _CLOCK_IN = 0.8
 _MOST_OTHER_LINES = 3
@@ -131,7 +131,9 @@ def other_warnings(display: Display) -> list[str]:
         return []
     own = result.warnings if isinstance(result, Reconstruction) else ()
     told = (*own, summary.trust and summary.trust.reason)
-    return [warning for warning in summary.warnings if warning not in told]
+    # The reader's come first: a guess at the leads or the unit bears on all the rest.
+    warnings = dict.fromkeys([*display.case.recording.warnings, *summary.warnings])
+    return [warning for warning in warnings if warning not in told]
 
 
 def _lines(display: Display, sheet: Sheet) -> list[Line]:

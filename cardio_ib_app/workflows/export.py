@@ -44,6 +44,8 @@ def export(
     path, chosen = Path(path), Options(**options)
     if isinstance(chosen.maps, str):
         chosen = replace(chosen, maps=(chosen.maps,))
+    if isinstance(chosen.parts, str):
+        chosen = replace(chosen, parts=(chosen.parts,))
     chosen.kind(path)
     if case.result is None and not chosen.maps and chosen.data != "ecg":
         raise InputError(f"{case.recording.name} has no result to export. Reconstruct it first.")
@@ -63,11 +65,9 @@ def export_in_process(
     check_writable(path)
     # The scratch file is this process's, so that stopping the child leaves nothing behind.
     with _replacing(path) as scratch:
-        work, died = (
-            partial(_write, composition, scratch, options),
-            f"{path.name} was not written: ",
-        )
-        run_in_process(work, progress, "Starting the export", died + NO_OPENGL)
+        work = partial(_write, composition, scratch, options)
+        died = f"{path.name} was not written: {NO_OPENGL}"
+        run_in_process(work, progress, "Starting the export", died)
 
 
 def chosen_views(composition: "Composition", options: Options) -> "Composition":

@@ -71,7 +71,8 @@ def test_vector_figures_keep_text_as_text_and_only_the_views_as_images(case, tmp
 
 def test_the_report_is_one_a4_page_with_the_verdict_figures_and_warnings(case, tmp_path):
     warned = replace(case.result, warnings=("Mind <this> $x$.",), novelty_percentile=100.0)
-    case = replace(case, reconstructions=(warned,))
+    guessed = replace(case.recording, warnings=("The unit was guessed.",))
+    case = replace(case, recording=guessed, reconstructions=(warned,))
     export(
         case, tmp_path / "a.pdf", report=True, maps=["scar"], dpi=72, parts=["traces", "bullseye"]
     )
@@ -79,6 +80,7 @@ def test_the_report_is_one_a4_page_with_the_verdict_figures_and_warnings(case, t
     assert np.array(page.mediabox[2:], float) * 25.4 / 72 == pytest.approx([210, 297], abs=0.1)
     text, summary = re.sub(r"\s+", " ", page.extract_text()), shown_display(case).summary
     said = (ODD_NAME, "unreliable", summary.trust.reason, "Mind <this> $x$.", "re-projected")
+    said += guessed.warnings
     for words in (*said, summary.origin_segment, f"{summary.errors.origin_error_mm:.1f} mm"):
         assert words in text
 
@@ -120,6 +122,7 @@ def test_a_cancelled_movie_leaves_the_earlier_file_and_nothing_else(case, tmp_pa
         ("a.bmp", {}, "no format"),
         ("a.png", {"time_ms": 9000}, "9000 ms"),
         ("a.png", {"maps": ["nothing"]}, "no map 'nothing'"),
+        ("a.png", {"parts": "legend"}, "no part 'legend'"),
         ("a.png", {"report": True}, "is a PDF"),
         ("a.png", {"width_mm": float("nan")}, "from 60 to 500 mm"),
         ("a.tif", {"width_mm": 500, "dpi": 1200}, "smaller width or resolution"),
