@@ -12,8 +12,8 @@ from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.workflows.aside import Aside
 from cardio_ib_app.workflows.truth import add_truth
 
-_NO_ECG = "/"
-"""A name that no file has."""
+_NO_ECG = "\0"
+"""A name that no file has, and whose stem no column has, not even an unnamed one."""
 
 
 def reconstruct_each(

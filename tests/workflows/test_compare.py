@@ -20,7 +20,7 @@ from cardio_ib_app.render.display import make_display
 from cardio_ib_app.render.maps import read_map
 from cardio_ib_app.workflows import reconstruct
 from cardio_ib_app.workflows.aside import Aside
-from cardio_ib_app.workflows.compare import add_truth_to_each, reconstruct_each
+from cardio_ib_app.workflows.compare import add_truth_to_each, names_its_ecgs, reconstruct_each
 from cardio_ib_app.workflows.l_curve import l_curve, with_strength
 
 
@@ -128,6 +128,12 @@ def test_only_a_file_that_names_its_ecgs_is_the_truth_of_several(example_case, t
     a, b, c = add_truth_to_each(cases, [tmp_path / "sites.csv"], silent)
     assert a.measured.site_mm == one[0].measured.site_mm != b.measured.site_mm
     assert "no row for c.csv" in str(c)
+
+
+def test_a_column_for_each_ecg_serves_several_beside_an_unnamed_index(example_case, tmp_path):
+    rows = "".join(f"{row},{row + 1},{row + 2}\n" for row in range(20))
+    (tmp_path / "times.csv").write_text(f",first,second\n{rows}")
+    assert names_its_ecgs(tmp_path / "times.csv", example_case)
 
 
 def test_a_method_that_refuses_a_beat_does_not_stop_the_rest(example_case, monkeypatch):
