@@ -55,9 +55,8 @@ class Row:
 
     @property
     def legend_in(self) -> float:
-        return SCALE_IN + max(len(rows) for run in self.runs for rows in run.keys) * line_in(
-            SMALL_PT
-        )
+        key_lines = max(len(rows) for run in self.runs for rows in run.keys)
+        return SCALE_IN + key_lines * line_in(SMALL_PT)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from statistics import median
 from typing import Any
 
 from cardio_ib_app.analysis.summary import Errors, Summary
-from cardio_ib_app.render.wording import ABSENT, VERDICTS, counted, error_readings, number, readings
+from cardio_ib_app.render.wording import ABSENT, VERDICTS, error_readings, number, readings
+from cardio_ib_app.signals.lead_names import counted
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from matplotlib.patches import Polygon
 from cardio_ib_app.render.bullseye import COMPASS, EXTENT, Sector
 from cardio_ib_app.render.paper import SMALL_PT, Box, Paper, elided, text_width_in
 from cardio_ib_app.render.traces import Traces, ticks_within
-from cardio_ib_app.render.wording import counted
+from cardio_ib_app.signals.lead_names import counted
 
 BULLSEYE_IN = 1.45
 """The height at which its numbers fit their segments."""

@@ -10,8 +10,7 @@ from cardio_ib_app.analysis.metrics import correlation, in_qrs
 from cardio_ib_app.analysis.results import Reconstruction, Samples, Truth
 from cardio_ib_app.analysis.scoring import true_activation_ms
 from cardio_ib_app.anatomy.grid import interpolation_matrix
-from cardio_ib_app.anatomy.model import RV_SEGMENT
-from cardio_ib_app.anatomy.segments import SEGMENT_NAMES
+from cardio_ib_app.anatomy.segments import segment_at
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.arrays import Array, resampled
 from cardio_ib_app.render.display import Display
@@ -56,8 +55,7 @@ class Probed:
 def probe_heart(display: Display, point_mm: Array) -> Probed:
     case, result, maps = display.case, display.result, display.epicardial
     anatomy, grid, place_mm = case.anatomy, case.anatomy.grid, np.reshape(point_mm, (1, 3))
-    segment = anatomy.coordinates.segment[_gaps_mm(grid.positions_mm, place_mm).argmin()]
-    name = SEGMENT_NAMES[segment] + ("" if segment == RV_SEGMENT else f" ({segment})")
+    name = segment_at(anatomy, place_mm)
     title = name[0].upper() + name[1:]
     if result is None:
         return Probed(title, note="Run a method to see the potential here.")
@@ -84,10 +82,6 @@ def probe_heart(display: Display, point_mm: Array) -> Probed:
         readings.append(Reading("Scar", number(100 * scar, 0, "%"), "Its probability here."))
     quantity = "Electrogram" if maps else "TMP"
     return Probed(title, quantity, tuple(lines), tuple(readings), interval=interval)
-
-
-def _gaps_mm(points_mm: Array, place_mm: Array) -> Array:
-    return np.asarray(np.linalg.norm(points_mm - place_mm, axis=1))
 
 
 def _at(weights: sparse.csr_array, values: Array) -> Array:
@@ -124,7 +118,7 @@ def _nearest(samples: Samples | None, place_mm: Array) -> tuple[int, float] | No
     if samples is None:
         return None
     is_known = np.isfinite(samples.values.reshape(len(samples.values), -1)[:, 0])
-    gaps_mm = np.where(is_known, _gaps_mm(samples.points_mm, place_mm), np.inf)
+    gaps_mm = np.where(is_known, np.linalg.norm(samples.points_mm - place_mm, axis=1), np.inf)
     return (int(gaps_mm.argmin()), float(gaps_mm.min())) if gaps_mm.min() <= NEAR_MM else None
 
 

@@ -25,13 +25,13 @@ from cardio_ib_app.render.wording import (
     VERDICTS,
     WALL_FROM_PRIOR,
     Reading,
-    counted,
     error_readings,
     fitted_reading,
     number,
     readings,
     trust_reading,
 )
+from cardio_ib_app.signals.lead_names import counted
 
 _BODY_PT, _SECTION_PT, _NOTE_PT = 7.0, 8.0, 6.5
 _GUTTER_IN, _SECTION_IN = 0.25, 0.2

@@ -68,10 +68,6 @@ class Scale:
             shares = np.linspace(0, 1, round(bands) if is_whole else SMOOTH_STEPS)
         return np.asarray(self.ramp[np.round(shares * (len(self.ramp) - 1)).astype(int)])
 
-    @property
-    def band_edges(self) -> Array:
-        return np.linspace(*self.limits, len(self.colours) + 1)
-
     @cached_property
     def step(self) -> float:
         """Between isolines."""

@@ -24,10 +24,6 @@ class Traces:
     """The leads that get a plot of their own."""
     limits_mv: tuple[float, float]
 
-    @property
-    def ticks_mv(self) -> tuple[float, ...]:
-        return ticks_within(*self.limits_mv, intervals=5)
-
     def ticks_ms(self, intervals: int) -> tuple[float, ...]:
         return inner_ticks(self.time_ms[0], self.time_ms[-1], intervals)
 

@@ -59,9 +59,8 @@ def twelve_leads(case: Case) -> tuple[dict[str, StandardLead], str]:
     }
     if not (own := _own_leads(case, spare, {})):
         return derived, "derived from the vest's nearest electrodes"
-    return derived | _through_vest(
-        own, beat, nearest
-    ), "recorded beside the vest, and not given to the method"
+    source = "recorded beside the vest, and not given to the method"
+    return derived | _through_vest(own, beat, nearest), source
 
 
 def lead_weights(

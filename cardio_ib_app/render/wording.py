@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from cardio_ib_app.analysis.specificity import Assessment
 from cardio_ib_app.analysis.summary import Errors, Fitted, Summary, Trust
 from cardio_ib_app.analysis.trust import UNUSUAL_PERCENTILE
+from cardio_ib_app.signals.lead_names import counted as counted
 
 if TYPE_CHECKING:
     from cardio_ib_app.render.scales import Scale
@@ -40,10 +41,6 @@ def measure(value: float, scale: "Scale") -> str:
 
 def isoline_text(scale: "Scale", per_frame: bool) -> str:
     return "isolines" if per_frame else f"every {scale.step:.6g} {scale.unit}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _percent(share: float | None) -> str:

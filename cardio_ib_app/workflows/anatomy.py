@@ -22,8 +22,8 @@ from cardio_ib_app.workflows.anatomy_units import (
     named_unit,
     neighbour_unit,
 )
+from cardio_ib_app.workflows.case_folders import TORSO_WORDS
 
-TORSO_WORDS = ("torso", "thorax", "skin", "body", "tank")
 _templates: dict[tuple[str, float | None], Anatomy] = {}
 
 
@@ -51,7 +51,7 @@ def read_anatomy(
     electrodes: str | Path | None = None,
     mesh_unit: str | None = None,
     *,
-    lungs: Sequence[str | Path] = (),
+    lungs: str | Path | Sequence[str | Path] = (),
     transfer: str | Path | None = None,
     transfer_kind: str | None = None,
     adjustment: Adjustment | None = None,
@@ -65,8 +65,8 @@ def read_anatomy(
     `transfer` is a matrix to use in place of a torso, for a `transfer_kind` of "tmp" or
     "potentials". `index_base` is 0 or 1, for electrodes given as the torso's vertex numbers.
     """
-    paths = distinct_meshes([*map(Path, [heart] if isinstance(heart, str | Path) else heart)])
-    _check_parts(paths, torso, electrodes or next(iter(lungs), None), transfer, transfer_kind)
+    paths, lung_paths = _mesh_paths(heart), _mesh_paths(lungs)
+    _check_parts(paths, torso, electrodes or next(iter(lung_paths), None), transfer, transfer_kind)
     progress(Update("Reading the meshes", 0.0))
     stated = named_unit(mesh_unit)
     files = [read_mesh(path, HEART_WORDS) for path in paths]
@@ -85,7 +85,7 @@ def read_anatomy(
         return replace(file, whole=_in_mm(file.whole, own)), own
 
     skin, skin_unit = beside_heart(torso, TORSO_WORDS) if torso else (None, unit)
-    inner = [beside_heart(path, ["lung"])[0] for path in distinct_meshes([*map(Path, lungs)])]
+    inner = [beside_heart(path, ["lung"])[0] for path in lung_paths]
     placed: Electrodes | None = None
     if electrodes:
         numbered_mm = skin.whole.vertices_mm if skin else None
@@ -129,6 +129,10 @@ def read_heart_map(path: Path, name: str | None) -> tuple[Array, Array]:
     """Points in mm, and their values, from an array on a mesh of the heart."""
     points, values = read_map(path, name)
     return points * MM_PER_UNIT[heart_unit(path.name, points, None)], values
+
+
+def _mesh_paths(given: str | Path | Sequence[str | Path]) -> list[Path]:
+    return distinct_meshes([*map(Path, [given] if isinstance(given, str | Path) else given)])
 
 
 def _in_mm(surface: Surface, unit: str) -> Surface:

@@ -14,7 +14,7 @@ from cardio_ib_app.files.transfer import TRANSFER_SUFFIXES
 from cardio_ib_app.files.truth import TRUTH_SUFFIXES
 
 TRANSFER_WORDS = ("transfer", "forward", "leadfield", "lead_field")
-_TORSO = ("torso", "thorax", "skin", "body", "tank", "chest")
+TORSO_WORDS = ("torso", "thorax", "skin", "body", "tank", "chest")
 _OTHER_ORGANS = ("cavity", "blood", "atri", "aorta", "liver", "bone", "rib", "scar")
 _ECG = ("ecg", "ekg", "bsp", "beat", "qrs")
 _NOT_ECG = ("truth", "reference", "activation", "sites", "labels", "summary", "readme", "licen")
@@ -123,7 +123,7 @@ def _sorted_out(files: Sequence[Path], given: Sequence[Path]) -> CaseFiles:
     points = [path for path in _ending(files, [".pts"]) if not _has_cells(path)]
     meshes = _meshes(_without(files, points))
     lungs = _named(meshes, "lung")
-    torsos = _named(_without(meshes, lungs), *_TORSO)
+    torsos = _named(_without(meshes, lungs), *TORSO_WORDS)
     rest = _without(meshes, lungs, torsos, _without(_named(meshes, *_OTHER_ORGANS), given))
     heart = _named(rest, *HEART_WORDS) or rest
 
@@ -169,7 +169,7 @@ def _has_cells(points: Path) -> bool:
 def _meshes(files: Sequence[Path]) -> list[Path]:
     """One file for each. Only its content shows a MATLAB file to be one, so few are opened."""
     matlab = [path for path in _ending(files, [".mat"]) if path.is_file()]
-    named = _named(matlab, *HEART_WORDS, *_TORSO, "lung", "mesh", "geom")
+    named = _named(matlab, *HEART_WORDS, *TORSO_WORDS, "lung", "mesh", "geom")
     small = [path for path in matlab if path.stat().st_size < _MOST_OPENED_BYTES]
     opened = list(dict.fromkeys(named + small))[:_MOST_OPENED_MATLAB]
     meshes = [*distinct_meshes(_ending(files, MESH_SUFFIXES)), *filter(is_mesh_file, opened)]

@@ -16,7 +16,7 @@ from cardio_ib_app.files.data_tables import Ecg, Table
 from cardio_ib_app.files.mesh_data import MeshData
 from cardio_ib_app.files.results import as_text
 from cardio_ib_app.render.composition import Composition
-from cardio_ib_app.render.wording import counted
+from cardio_ib_app.signals.lead_names import counted
 from cardio_ib_app.workflows.export_maps import mesh_data
 from cardio_ib_app.workflows.export_options import DATA, HELD, Options
 

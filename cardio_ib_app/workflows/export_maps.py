@@ -9,14 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from cardio_ib_app.analysis.maps import interpolated
-from cardio_ib_app.case.view import MapChoice
+from cardio_ib_app.case.view import MAPS, MapChoice
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.files.mesh_data import MeshData
-from cardio_ib_app.render.composition import Composition, Panel
+from cardio_ib_app.render.composition import Composition, Panel, own_choice
 from cardio_ib_app.render.display import result_name
 from cardio_ib_app.render.footer import letter
 from cardio_ib_app.render.map import Map
-from cardio_ib_app.render.maps import MAPS, read_map
+from cardio_ib_app.render.maps import read_map
 from cardio_ib_app.render.wording import RESEARCH_ONLY
 
 _AS_IN_RESULTS = {
@@ -37,10 +37,10 @@ def mesh_data(
     time_ms = np.empty(0)
     for name, panel in _named_panels(composition, names).items():
         shown, epicardial = panel.map, panel.display.epicardial
-        if shown.on == "envelope" and (is_volume or epicardial is None):
-            continue
         weights = None if is_volume else panel.display.case.anatomy.to_vertices
-        if shown.on == "envelope" and epicardial is not None:
+        if shown.on == "envelope":
+            if is_volume or epicardial is None:
+                continue
             weights = epicardial.envelope.to_vertices
         if shown.time_ms is None:
             maps[name] = _carried(shown, weights, 0.0)
@@ -66,10 +66,9 @@ def _carried(shown: Map, weights: sparse.csr_array | None, time_ms: float) -> Ar
 
 def _named_panels(composition: Composition, names: Sequence[str]) -> dict[str, Panel]:
     display, found, own = composition.display, {}, []
-    for name in names or MAPS:
-        if name in ("tmp", "epicardial"):
-            name = "epicardial" if display.epicardial else "tmp"
-        shown = read_map(display, MapChoice(name))
+    for wanted in names or MAPS:
+        choice = own_choice(display, MapChoice(wanted))
+        name, shown = choice.name, read_map(display, choice)
         if shown.subject == "heart" and shown.values is not None:
             own.append(shown.values)
             label = _AS_IN_RESULTS.get(name) or _identifier(name, shown)

@@ -14,7 +14,7 @@ LARGEST_TURN_DEG = 45
 @dataclass(frozen=True)
 class Setup:
     rhythm: str = "sinus"
-    """"sinus", "lbbb", "rbbb", or "paced" for a beat that starts from its sites alone."""
+    """One of "sinus", "lbbb", "rbbb", or "paced" for a beat that starts from its sites alone."""
     sites_mm: tuple[Point, ...] = ()
     delay_ms: float = 0.0
     """Between one source and the next: the conducted rhythm, then each site."""
@@ -27,7 +27,7 @@ class Setup:
     turn_deg: Point = (0.0, 0.0, 0.0)
     """Of the true heart alone, about the axes of `Adjustment.heart_turn_deg`."""
     leads: str | None = None
-    """"vest" or "12-lead"; by default the vest, if there is one."""
+    """Either "vest" or "12-lead"; by default the vest, if there is one."""
     method: str | None = None
     """By default the network, if one is trained."""
 

@@ -63,6 +63,10 @@ def simulate(
     Velocities are along and across fibres. Conductivities are the torso's, blood's and lungs'.
     The vest's `reference` is "average", "wilson" or an electrode's name.
     """
+    if scar is not None and len(scar) != 4:
+        raise InputError(f"The scar is {len(scar)} numbers. Give its x, y, z and radius, in mm.")
+    if scar_array and not isinstance(scar_map, str | Path):
+        raise InputError(f"The scar array '{scar_array}' has no mesh. Give its file as scar_map.")
     regions = []
     if scar is not None:
         regions.append(patch_nodes(anatomy, np.array(scar[:3]), scar[3], scar_irregularity, seed))

@@ -6,7 +6,7 @@ import pytest
 import pyvista
 from scipy.io import savemat
 
-from cardio_ib_app import open_case, simulate
+from cardio_ib_app import InputError, open_case, read_anatomy, simulate
 from cardio_ib_app.anatomy.segments import segment_centre_mm
 from cardio_ib_app.files.meshes import write_surface
 from cardio_ib_app.workflows import batch
@@ -81,6 +81,11 @@ def test_our_exported_matrix_serves_in_place_of_the_torso(standard, paced, tmp_p
         )
     ours, given = (pd.Series(activation_ms(tmp_path / name / "ecg")) for name in ("ours", "given"))
     assert ours.corr(given) > 0.9
+
+
+def test_one_lung_is_a_file_and_not_the_letters_of_its_name():
+    with pytest.raises(InputError, match=r"^lung\.ply belongs to a torso"):
+        read_anatomy("heart.ply", lungs="lung.ply")
 
 
 def test_a_fault_of_ours_costs_only_its_own_ecg(paced, tmp_path, monkeypatch):

@@ -63,9 +63,17 @@ def test_scar_from_an_array_on_the_mesh_matches_the_same_ball(standard, tmp_path
     assert 2 * np.sum(found & wanted) / (found.sum() + wanted.sum()) > 0.93
 
 
-def test_a_scar_array_of_the_wrong_length_is_refused(standard):
-    with pytest.raises(InputError, match="one value per vertex"):
-        simulate(standard, scar_map=np.ones(10))
+@pytest.mark.parametrize(
+    ("scar", "cause"),
+    [
+        ({"scar_map": np.ones(10)}, "one value per vertex"),
+        ({"scar": (50, -31, -43)}, "and radius"),
+        ({"scar_array": "LGE"}, "has no mesh"),
+    ],
+)
+def test_a_scar_that_is_not_fully_given_is_refused(example_case, scar, cause):
+    with pytest.raises(InputError, match=cause):
+        simulate(example_case.anatomy, **scar)
 
 
 def test_an_irregular_scar_is_no_ball_but_of_about_its_size(standard):
