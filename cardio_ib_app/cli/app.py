@@ -7,6 +7,14 @@ import typer
 
 from cardio_ib_app.core.errors import InputError
 
+_FIRST_STEPS = """To try it without data of your own:
+
+cardio-ib simulate --rhythm lbbb --out beat
+
+cardio-ib reconstruct beat/ecg.csv --truth beat/case.cib --out results
+
+cardio-ib export results/ecg/case.cib --out figure.png"""
+
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
@@ -20,7 +28,9 @@ def main(arguments: list[str] | None = None) -> None:
     from cardio_ib_app.cli.study import study
 
     app = typer.Typer(
-        help="CardioIB, a workstation for ECG imaging. For research, not diagnosis.",
+        help="CardioIB, a workstation for ECG imaging. For research, not diagnosis.\n\n"
+        "With no command it opens the window. Each command has a --help of its own.",
+        epilog=_FIRST_STEPS,
         add_completion=False,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},

@@ -12,16 +12,26 @@ from cardio_ib_app.core.errors import InputError
 
 
 def assess(
-    training: Annotated[Path, Argument(help="A .npy stack of 2-D or 3-D images.")],
-    syntheses: Annotated[Path, Argument(help="A stack that the model made.")],
-    radius: Annotated[float, Option(metavar="R", help="Of the shuffle, in pixels.")],
+    training: Annotated[
+        Path, Argument(help="The training set: a .npy stack of 2-D or 3-D images.")
+    ],
+    syntheses: Annotated[Path, Argument(help="A stack of images that the model made.")],
+    radius: Annotated[float, Option(metavar="R", help="The shuffle distance's radius, in pixels.")],
     crop: Annotated[
-        str | None, Option(metavar="8:56,0:64", help="For each axis, a start and a stop.")
+        str | None,
+        Option(metavar="8:56,0:64", help="Crop the images: a start and a stop for each axis."),
     ] = None,
-    resize: Annotated[str | None, Option(metavar="32x32", help="Done after any crop.")] = None,
+    resize: Annotated[
+        str | None, Option(metavar="32x32", help="Resize the images, after any crop.")
+    ] = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Score a generative model: its specificity and generalisation. Lower is better for both."""
+    """Score a generative model of images by its specificity and generalisation.
+
+    Specificity is the mean distance from a synthesis to the nearest training image.
+
+    Generalisation is the reverse. Lower is better for both.
+    """
     from cardio_ib_app.workflows.assess import assess
 
     ends = _whole_numbers("--crop", crop, r"\d+:\d+([ ,;]+\d+:\d+)*", "8:56,0:64")

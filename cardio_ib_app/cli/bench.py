@@ -13,14 +13,19 @@ from cardio_ib_app.cli.console import print_facts, shown_progress
 from cardio_ib_app.cli.groups import AnatomyFlags
 from cardio_ib_app.core.errors import InputError
 
+_EACH = "\n\n".join(f"{name}: {each.description}" for name, each in BENCHMARKS.items())
+
 
 def bench(
-    name: Annotated[str, Argument(help=f"One of {', '.join(BENCHMARKS)}.")],
+    name: Annotated[str, Argument(metavar="NAME", help=_EACH)],
     body: AnatomyFlags,
     ecg: Annotated[
-        Path | None, Option(metavar="FILE", help="For new-patient; by default a simulated beat.")
+        Path | None,
+        Option(metavar="FILE", help="The ECG for new-patient; by default a simulated one."),
     ] = None,
-    method: options.Method = None,
+    method: Annotated[
+        str | None, Option(metavar="M", help="The method to measure, as in `reconstruct`.")
+    ] = None,
     model: options.Model = None,
     leads: options.Leads = None,
     device: options.Device = "auto",

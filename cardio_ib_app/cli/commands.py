@@ -11,7 +11,9 @@ from cardio_ib_app.cli.console import print_facts, shown_progress, tell
 from cardio_ib_app.cli.groups import AnatomyFlags, BeatFlags, ReadingFlags
 from cardio_ib_app.core.device import check_device
 from cardio_ib_app.core.progress import Update
-from cardio_ib_app.inverse.methods import DEFAULT_NETWORK
+from cardio_ib_app.inverse.methods import DEFAULT_METHOD, DEFAULT_NETWORK, METHODS
+
+_NETWORKS = [name for name, method in METHODS.items() if method.learned]
 
 
 def window(
@@ -24,11 +26,11 @@ def window(
 
 
 def info(
-    file: Annotated[Path, Argument(help="An ECG, a mesh, a case or a model.")],
+    file: Annotated[Path, Argument(help="An ECG, mesh, case, model or transfer matrix.")],
     reading: ReadingFlags,
     as_json: options.AsJson = False,
 ) -> None:
-    """Say what a file holds."""
+    """Say what a file holds, such as an ECG's leads, rate and ranges."""
     from cardio_ib_app.workflows.describe import describe
 
     facts = describe(file, **reading.options())
@@ -38,34 +40,56 @@ def info(
 
 
 def reconstruct(
-    ecgs: Annotated[list[Path], Argument(metavar="ECG...", help="Recordings, in any format.")],
+    ecgs: Annotated[
+        list[Path],
+        Argument(
+            metavar="ECG", help="One or more recordings: CSV, MATLAB, WFDB, EDF, DICOM and more."
+        ),
+    ],
     out: options.OutFolder,
     body: AnatomyFlags,
     reading: ReadingFlags,
     beats: BeatFlags,
-    method: options.Method = None,
+    method: Annotated[
+        str | None,
+        Option(metavar="M", help=f"One of {', '.join(METHODS)}; {DEFAULT_METHOD} by default."),
+    ] = None,
     model: options.Model = None,
     truth: Annotated[
         list[Path] | None,
         Option(
             metavar="FILE",
-            help="To score against: a pacing site, activation times, electrograms, a scar map, "
-            "infarcted segments, or a case from `simulate`. May be repeated.",
+            help="Score the result against a pacing site, activation times, electrograms, a scar "
+            "map, infarcted segments or a case from `simulate`. May be repeated.",
         ),
     ] = None,
     strength: Annotated[
         float | None,
-        Option("--lambda", metavar="λ", help="For epicardial and tikhonov, in place of their own."),
+        Option(
+            "--lambda",
+            metavar="λ",
+            help="For epicardial and tikhonov: the strength of the regularisation, in place of "
+            "the automatic one.",
+        ),
     ] = None,
     order: Annotated[
         int | None,
-        Option(metavar="0|1|2", help="Keep small the solution, its gradient or its Laplacian."),
+        Option(
+            metavar="0|1|2",
+            help="For epicardial and tikhonov: whether λ penalises the solution, its gradient or "
+            "its Laplacian.",
+        ),
     ] = None,
     scheduler: options.Scheduler = None,
     workers: options.Workers = None,
     device: options.Device = "auto",
 ) -> None:
-    """Reconstruct the heart's activity from each ECG. A new anatomy is first trained for."""
+    """Reconstruct the heart's activity from each ECG.
+
+    Writes DIR/summary.csv, and for each ECG a folder with case.cib, maps.vtp and summary.json.
+
+    For a new anatomy the default method first trains a network, which takes a few minutes.
+    """
     from cardio_ib_app.workflows.batch import Job, Notice, run_batch
     from cardio_ib_app.workflows.reconstruct import settings_for
 
@@ -93,8 +117,8 @@ def reconstruct(
             else:
                 summary = outcome.summary
                 tell(
-                    f"{outcome.ecg.name}: origin {summary.origin_segment}, ECG correlation "
-                    f"{summary.ecg_correlation:.2f}; written to {outcome.folder}"
+                    f"{outcome.ecg.name}: origin {summary.origin_segment or 'not found'}, "
+                    f"ECG correlation {summary.ecg_correlation:.2f}; written to {outcome.folder}"
                 )
                 if summary.trust and summary.trust.flagged:
                     tell(f"{outcome.ecg.name} is unreliable. {summary.trust.reason}", "red")
@@ -110,15 +134,23 @@ def reconstruct(
 def train(
     out: Annotated[Path, Option(metavar="FILE", help="The model to write, as safetensors.")],
     body: AnatomyFlags,
-    method: options.Method = None,
+    method: Annotated[
+        str | None,
+        Option(metavar="M", help=f"One of {', '.join(_NETWORKS)}; {DEFAULT_NETWORK} by default."),
+    ] = None,
     leads: options.Leads = None,
-    beta: Annotated[float | None, Option(metavar="B", help="The bottleneck's weight.")] = None,
-    beats: Annotated[int | None, Option(help="How many beats to simulate.")] = None,
-    steps: Annotated[int | None, Option(help="How many batches to learn from.")] = None,
+    beta: Annotated[
+        float | None, Option(metavar="B", help="β, the weight of the information bottleneck.")
+    ] = None,
+    beats: Annotated[int | None, Option(metavar="N", help="How many beats to simulate.")] = None,
+    steps: Annotated[int | None, Option(metavar="N", help="How many batches to train on.")] = None,
     seed: options.Seed = 0,
     device: options.Device = "auto",
 ) -> None:
-    """Train a network on beats simulated in an anatomy."""
+    """Train a network on beats simulated in an anatomy.
+
+    `reconstruct` trains by itself when it must. Use this to change the settings or share a model.
+    """
     from cardio_ib_app.workflows.train import train
 
     with shown_progress() as progress:
@@ -142,7 +174,10 @@ def transfer(
     body: AnatomyFlags,
     leads: options.Leads = None,
 ) -> None:
-    """Export an anatomy's transfer matrix: leads × the heart's vertices, for TMP."""
+    """Export an anatomy's transfer matrix.
+
+    It is leads × the heart's vertices, and gives the ECG from the transmembrane potential (TMP).
+    """
     from cardio_ib_app.workflows.anatomy_transfer import write_transfer
 
     with shown_progress() as progress:

@@ -19,7 +19,8 @@ def tell(message: str, style: str = "") -> None:
 @contextmanager
 def shown_progress() -> Iterator[Progress]:
     """A bar on a terminal; elsewhere, a line for each new stage."""
-    columns = bars.TextColumn("{task.description}"), bars.BarColumn(), bars.TimeElapsedColumn()
+    stage = bars.TextColumn("{task.description}", markup=False)
+    columns = stage, bars.BarColumn(), bars.TimeElapsedColumn()
     announced: set[str] = set()
     with bars.Progress(
         *columns, console=_console, transient=True, disable=not _console.is_terminal

@@ -1,4 +1,4 @@
-"""`cardio-ib export`."""
+"""The `export` command."""
 
 import re
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from cardio_ib_app.case.view import MAPS
 from cardio_ib_app.cli.console import shown_progress, tell
 from cardio_ib_app.cli.options import in_panel
 from cardio_ib_app.core.errors import InputError
@@ -16,44 +17,73 @@ _SUFFIXES = ".png, .tif, .svg, .pdf; .mp4, .gif; .vtp, .vtu, .pvd, .csv or .mat"
 
 
 def export(
-    case: Annotated[Path, Argument(help="A saved case.")],
+    case: Annotated[
+        Path, Argument(help="A .cib file, from `reconstruct`, `simulate` or the window.")
+    ],
     out: Annotated[Path, Option(metavar="FILE", help=f"Its suffix picks the format: {_SUFFIXES}.")],
     time: Annotated[
         float | None, Option(metavar="MS", help="The moment shown, on the recording's clock.")
     ] = None,
     maps: Annotated[
         list[str] | None,
-        Option("--map", metavar="NAME", help="Only this map, such as activation. May be repeated."),
+        Option("--map", metavar="NAME", help=f"One of {', '.join(MAPS)}. May be repeated."),
     ] = None,
     parts: Annotated[
-        str | None, in_panel(_PICTURE, "A,B", f"Beside the views: {', '.join(PARTS)}; or none.")
+        str | None,
+        in_panel(_PICTURE, "A,B", f"What goes beside the views: {', '.join(PARTS)}; or none."),
     ] = None,
-    columns: Annotated[int | None, in_panel(_PICTURE, "N", "Views in a row.")] = None,
+    columns: Annotated[
+        int | None, in_panel(_PICTURE, "N", "How many views stand in a row.")
+    ] = None,
     background: Annotated[
-        str | None, in_panel(_PICTURE, "light|dark", "Light, or dark for a movie.")
+        str | None, in_panel(_PICTURE, "light|dark", "By default light, or dark for a movie.")
     ] = None,
     width_mm: Annotated[
-        float | None, in_panel(_PICTURE, "MM", "A figure's width: 183, or 89 for one view.")
+        float | None,
+        in_panel(_PICTURE, "MM", "A figure's width; by default 183, or 89 for one view."),
     ] = None,
-    dpi: Annotated[int, in_panel(_PICTURE, "N", "A figure's resolution: 300.")] = 300,
+    dpi: Annotated[int, in_panel(_PICTURE, "N", "A figure's resolution; 300 by default.")] = 300,
     report: Annotated[
         bool, Option("--report", help="A one-page A4 report, as PDF.", rich_help_panel=_PICTURE)
     ] = False,
     size: Annotated[
-        str | None, in_panel(_MOVIE, "WxH", "In pixels: 1920x1080, or 960x540 for a GIF.")
+        str | None,
+        in_panel(_MOVIE, "WxH", "In pixels; by default 1920x1080, or 960x540 for a GIF."),
     ] = None,
-    speed: Annotated[float | None, in_panel(_MOVIE, "X", "Times life: about 0.1.")] = None,
-    duration: Annotated[float | None, in_panel(_MOVIE, "S", "In place of the speed.")] = None,
-    turn: Annotated[float, in_panel(_MOVIE, "DEG", "Turn the views by this, such as 360.")] = 0.0,
+    speed: Annotated[
+        float | None,
+        in_panel(_MOVIE, "X", "Playback speed, where 1 is real time; about 0.1 by default."),
+    ] = None,
+    duration: Annotated[
+        float | None, in_panel(_MOVIE, "S", "The length in seconds, in place of --speed.")
+    ] = None,
+    turn: Annotated[
+        float, in_panel(_MOVIE, "DEG", "Turn the views by this angle, such as 360.")
+    ] = 0.0,
     data: Annotated[
-        str | None, in_panel(_DATA, "maps|series|ecg", "CSV holds the maps, and MATLAB all three.")
+        str | None,
+        in_panel(
+            _DATA,
+            "maps|series|ecg",
+            "What to write; by default maps in CSV, and all three in MATLAB.",
+        ),
     ] = None,
     volume: Annotated[
-        bool, Option("--volume", help="The wall's nodes, not the surface.", rich_help_panel=_DATA)
+        bool,
+        Option(
+            "--volume",
+            help="Values at the nodes in the wall, not on the surface.",
+            rich_help_panel=_DATA,
+        ),
     ] = False,
-    step_ms: Annotated[float | None, in_panel(_DATA, "MS", "Between a series' frames.")] = None,
+    step_ms: Annotated[
+        float | None, in_panel(_DATA, "MS", "The time between a series' frames.")
+    ] = None,
 ) -> None:
-    """Export a case as a figure, a movie, a report or data, as the window last showed it."""
+    """Export a case as a figure, a movie, a report or data.
+
+    It shows what the window showed when the case was saved, or else the latest result in mid-QRS.
+    """
     from cardio_ib_app.files.case_file import open_case
     from cardio_ib_app.workflows.export import export
 

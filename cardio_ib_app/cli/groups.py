@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from cardio_ib_app.anatomy.model import Anatomy
 
 _Span = tuple[float, float] | None
-_ANATOMY, _FILE, _BEAT = "Anatomy", "ECG files", "The beat"
+_ANATOMY = "Anatomy: a built-in one, or your own meshes"
+_FILE = "ECG files: for what a file does not state, or states wrongly"
+_BEAT = "The beat: found and cleaned automatically, unless you choose"
 _SPAN = "START_MS END_MS"
 
 
@@ -55,26 +57,42 @@ class AnatomyFlags:
     ] = None
     heart: Annotated[
         list[Path] | None,
-        in_panel(_ANATOMY, "FILE", "A wall or an epicardium. Repeat it for pieces."),
+        in_panel(
+            _ANATOMY, "FILE", "A mesh of the ventricles' walls or epicardium. Repeat it for pieces."
+        ),
     ] = None
     torso: Annotated[
-        Path | None, in_panel(_ANATOMY, "FILE", "The body's surface; by default the standard one.")
+        Path | None,
+        in_panel(_ANATOMY, "FILE", "A mesh of the skin; by default the standard torso."),
     ] = None
     electrodes: Annotated[
-        Path | None, in_panel(_ANATOMY, "FILE", "Their positions, or the torso's vertex numbers.")
+        Path | None,
+        in_panel(
+            _ANATOMY, "FILE", "The electrodes' x, y and z, or their vertex numbers on the torso."
+        ),
     ] = None
-    lung: Annotated[list[Path] | None, in_panel(_ANATOMY, "FILE", "May be repeated.")] = None
+    lung: Annotated[
+        list[Path] | None, in_panel(_ANATOMY, "FILE", "A mesh of a lung. May be repeated.")
+    ] = None
     transfer: Annotated[
-        Path | None, in_panel(_ANATOMY, "FILE", "A ready-made matrix, in place of a torso.")
+        Path | None,
+        in_panel(_ANATOMY, "FILE", "A ready-made transfer matrix, in place of a torso."),
     ] = None
     transfer_kind: Annotated[
-        str | None, in_panel(_ANATOMY, "tmp|potentials", "What that matrix takes on the heart.")
+        str | None,
+        in_panel(
+            _ANATOMY,
+            "tmp|potentials",
+            "Whether that matrix takes transmembrane or epicardial potentials.",
+        ),
     ] = None
     mesh_unit: Annotated[
-        str | None, in_panel(_ANATOMY, "mm|cm|m|um", "By default, from the heart's size.")
+        str | None,
+        in_panel(_ANATOMY, "mm|cm|m|um", "The meshes' unit; by default from the heart's size."),
     ] = None
     index_base: Annotated[
-        int | None, in_panel(_ANATOMY, "0|1", "Of electrodes given as vertex numbers.")
+        int | None,
+        in_panel(_ANATOMY, "0|1", "Whether the electrodes' vertex numbers count from 0 or 1."),
     ] = None
 
     @property
@@ -115,12 +133,14 @@ class ReadingFlags:
         str | None, in_panel(_FILE, "NAME", "Which of a file's matrices is the ECG.")
     ] = None
     orientation: Annotated[
-        str | None, in_panel(_FILE, "leads-in-rows|leads-in-columns", "Of that matrix.")
+        str | None, in_panel(_FILE, "LAYOUT", "Of that matrix: leads-in-rows or leads-in-columns.")
     ] = None
     lead_names: Annotated[
         str | None, in_panel(_FILE, "I,II,V1", "A name for each of the file's leads, in order.")
     ] = None
-    window: Annotated[_Span, in_panel(_FILE, _SPAN, "Use only this stretch.")] = None
+    window: Annotated[_Span, in_panel(_FILE, _SPAN, "Use only this stretch of the recording.")] = (
+        None
+    )
 
     def options(self) -> dict[str, Any]:
         """For `read_recording`."""
@@ -138,16 +158,20 @@ class ReadingFlags:
 @dataclass(frozen=True)
 class BeatFlags:
     beat: Annotated[
-        str, in_panel(_BEAT, "dominant|ectopic|N", "Which shape of beat; dominant by default.")
+        str,
+        in_panel(
+            _BEAT, "dominant|ectopic|N", "Which shape of beat to take; by default the dominant one."
+        ),
     ] = DOMINANT
     skip: Annotated[
-        list[str] | None, in_panel(_BEAT, "STEP", f"Switch off {', '.join(STEP_SWITCHES)}.")
+        list[str] | None,
+        in_panel(_BEAT, "STEP", f"Skip a step: {', '.join(STEP_SWITCHES)}. May be repeated."),
     ] = None
     leave_out: Annotated[
         list[str] | None,
-        in_panel(_BEAT, "LEAD", "A lead, or numbers such as 193-512. May be repeated."),
+        in_panel(_BEAT, "LEAD", "Ignore a lead, or a range such as 193-512. May be repeated."),
     ] = None
-    qrs: Annotated[_Span, in_panel(_BEAT, _SPAN, "In place of the limits found.")] = None
+    qrs: Annotated[_Span, in_panel(_BEAT, _SPAN, "The QRS's onset and end.")] = None
     baseline: Annotated[_Span, in_panel(_BEAT, _SPAN, "The stretch to take as zero.")] = None
 
     def preparation(self, window_ms: _Span) -> Preparation:

@@ -5,35 +5,43 @@ from typing import Annotated
 
 from typer import Option
 
-from cardio_ib_app.inverse.methods import METHODS
-
 
 def in_panel(panel: str, metavar: str, text: str) -> object:
     return Option(metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
 
 
-Method = Annotated[
-    str | None,
+Device = Annotated[
+    str,
     Option(
-        "--method",
-        metavar="M",
-        help=f"One of {', '.join(METHODS)}. The default is fit, or its network.",
+        "--device",
+        metavar="auto|cpu|cuda",
+        help="Where to simulate and train; auto takes a GPU if there is one.",
     ),
 ]
-Device = Annotated[
-    str, Option("--device", metavar="auto|cpu|cuda", help="Where to simulate and train.")
+Model = Annotated[
+    Path | None,
+    Option("--model", metavar="FILE", help="A network from `train`, in place of the usual one."),
 ]
-Model = Annotated[Path | None, Option("--model", metavar="FILE", help="A model from `train`.")]
 Leads = Annotated[
-    str | None, Option("--leads", metavar="vest|12-lead", help="By default the vest, if any.")
+    str | None,
+    Option(
+        "--leads",
+        metavar="vest|12-lead",
+        help="Which leads to use; by default the vest, if there is one.",
+    ),
 ]
 Scheduler = Annotated[
     str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 ]
 Workers = Annotated[
     int | None,
-    Option("--workers", min=1, help="Processes on this machine; by default one a core, up to 8."),
+    Option(
+        "--workers",
+        metavar="N",
+        min=1,
+        help="How many processes to run; by default one a core, up to 8.",
+    ),
 ]
-Seed = Annotated[int, Option("--seed", min=0, help="Fixes all randomness.")]
+Seed = Annotated[int, Option("--seed", metavar="N", min=0, help="The random seed.")]
 OutFolder = Annotated[Path, Option("--out", metavar="DIR", help="The folder to write into.")]
-AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+AsJson = Annotated[bool, Option("--json", help="Print the results as JSON.")]

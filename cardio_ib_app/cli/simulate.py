@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
+from cardio_ib_app.anatomy.model import RV_SEGMENT
 from cardio_ib_app.cli import options
 from cardio_ib_app.cli.console import shown_progress, tell
 from cardio_ib_app.cli.groups import AnatomyFlags
@@ -15,58 +16,83 @@ def simulate(
     body: AnatomyFlags,
     origin: Annotated[
         tuple[float, float, float] | None,
-        in_panel("Beat", "X Y Z", "Pace here, in mm. Without it the beat is sinus."),
+        in_panel("Beat", "X Y Z", "Pace at this point, in mm in the meshes' frame."),
     ] = None,
     also_pace: Annotated[
         list[str] | None,
-        in_panel("Beat", "X,Y,Z,DELAY", "Another site, and its delay in ms. May be repeated."),
+        in_panel(
+            "Beat", "X,Y,Z,DELAY", "Another pacing site, and its delay in ms. May be repeated."
+        ),
     ] = None,
     rhythm: Annotated[
-        str | None, in_panel("Beat", "sinus|lbbb|rbbb", "For a beat that is not paced.")
+        str | None,
+        in_panel(
+            "Beat",
+            "sinus|lbbb|rbbb",
+            "Without --origin: sinus, by default, or a bundle branch block.",
+        ),
     ] = None,
     scar: Annotated[
         tuple[float, float, float, float] | None,
-        in_panel("Scar", "X Y Z RADIUS", "A ball of scar, in mm."),
+        in_panel("Scar", "X Y Z RADIUS", "A ball of scar: its centre and radius, in mm."),
     ] = None,
     scar_segments: Annotated[
-        str | None, in_panel("Scar", "7,8,13", "AHA segments; 18 is the RV's free wall.")
+        str | None,
+        in_panel("Scar", "7,8,13", "Scar in these AHA segments; rv or 18 is the RV's free wall."),
     ] = None,
     scar_map: Annotated[
         Path | None,
-        in_panel("Scar", "FILE", "A mesh of the heart with an array: scar from 0.5 up."),
+        in_panel("Scar", "FILE", "A mesh of the heart, with scar where its array is 0.5 or more."),
     ] = None,
     scar_array: Annotated[
-        str | None, in_panel("Scar", "NAME", "That array, in --scar-map or else in --heart.")
+        str | None, in_panel("Scar", "NAME", "That array's name, in --scar-map or else in --heart.")
     ] = None,
     scar_kind: Annotated[
-        str, in_panel("Scar", "healed|resting", "Without cells, by default; or with cells at rest.")
+        str,
+        in_panel(
+            "Scar",
+            "healed|resting",
+            "Healed scar, the default, has no cells; resting scar's never fire.",
+        ),
     ] = "healed",
     scar_depth: Annotated[
-        float, in_panel("Scar", "SHARE", "Of the wall, from the endocardium; by default all, 1.")
+        float,
+        in_panel("Scar", "SHARE", "The share of the wall, from the endocardium; 1 by default."),
     ] = 1.0,
     scar_irregularity: Annotated[
         float, in_panel("Scar", "SHARE", "How much the ball's radius varies, from 0 to 0.5.")
     ] = 0.0,
     velocity: Annotated[
         tuple[float, float] | None,
-        in_panel("Physics", "ALONG ACROSS", "Against the fibres, in m/s."),
+        in_panel(
+            "Physics", "ALONG ACROSS", "Conduction velocity along and across the fibres, in m/s."
+        ),
     ] = None,
-    spacing: Annotated[float | None, in_panel("Physics", "MM", "Of the grid.")] = None,
+    spacing: Annotated[
+        float | None, in_panel("Physics", "MM", "The spacing of the heart's grid.")
+    ] = None,
     step: Annotated[
-        float | None, in_panel("Physics", "MS", "By default the longest stable.")
+        float | None,
+        in_panel("Physics", "MS", "The time step; by default the longest that is stable."),
     ] = None,
     conductivity: Annotated[
-        tuple[float, float, float] | None, in_panel("Physics", "TORSO BLOOD LUNGS", "In S/m.")
+        tuple[float, float, float] | None,
+        in_panel("Physics", "TORSO BLOOD LUNGS", "The three conductivities, in S/m."),
     ] = None,
     reference: Annotated[
         str,
-        in_panel("Physics", "average|wilson|NAME", "What the vest's leads are measured against."),
+        in_panel("Recording", "average|wilson|NAME", "The vest's reference; NAME is an electrode."),
     ] = "average",
-    snr: Annotated[float | None, in_panel("Physics", "DB", "Add noise at this ratio.")] = None,
+    snr: Annotated[
+        float | None, in_panel("Recording", "DB", "Add white noise at this signal-to-noise ratio.")
+    ] = None,
     seed: options.Seed = 0,
     device: options.Device = "auto",
 ) -> None:
-    """Simulate one beat, and write its ECG with the true maps."""
+    """Simulate one beat, and write its ECG with the true maps.
+
+    Writes ecg.csv, case.cib, maps.vtp and summary.json into DIR.
+    """
     from cardio_ib_app.files.ecg_text import write_ecg_csv
     from cardio_ib_app.workflows.batch import write_results
     from cardio_ib_app.workflows.simulate import simulate
@@ -119,7 +145,8 @@ def _site(text: str) -> list[float]:
 
 
 def _segments(text: str) -> list[int]:
+    words = text.lower().replace(",", " ").split()
     try:
-        return [int(word) for word in text.replace(",", " ").split()]
+        return [RV_SEGMENT if word == "rv" else int(word) for word in words]
     except ValueError:
         raise InputError(f"--scar-segments is '{text}'. Give numbers, as in 7,8,13.") from None

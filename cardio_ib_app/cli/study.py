@@ -10,55 +10,71 @@ from cardio_ib_app.cli.console import shown_progress, tell
 from cardio_ib_app.cli.groups import AnatomyFlags, ReadingFlags
 from cardio_ib_app.studies.catalogue import STUDIES
 
+_EACH = "\n\n".join(f"{name}: {each.question}" for name, each in STUDIES.items())
+
 
 def study(
-    name: Annotated[str, Argument(metavar="|".join(STUDIES), help="Which study to run.")],
+    name: Annotated[str, Argument(metavar="NAME", help=_EACH)],
     out: options.OutFolder,
     body: AnatomyFlags,
     reading: ReadingFlags,
     methods: Annotated[
-        list[str] | None, Option("--method", metavar="M", help="Only this one; may be repeated.")
+        list[str] | None,
+        Option("--method", metavar="M", help="Study only this method. May be repeated."),
     ] = None,
     leads: options.Leads = None,
     scar_kind: Annotated[
-        str, Option(metavar="resting|healed", help="The paper's is resting.")
+        str,
+        Option(
+            metavar="resting|healed", help="The kind of simulated scar; the paper's is resting."
+        ),
     ] = "resting",
     seeds: Annotated[
         int | None,
         Option(
-            min=1, max=100, help="Trainings on the first anatomy; by default, three runs in all."
+            metavar="N",
+            min=1,
+            max=100,
+            help="How often to train on the first anatomy; by default 3 if it is the only one.",
         ),
     ] = None,
     data: Annotated[
         Path | None,
-        Option(metavar="DIR", help="For realism, a folder of ECGs; for real, of cases."),
+        Option(metavar="DIR", help="For realism, a folder of ECGs; for real, a folder of cases."),
     ] = None,
     case_rates: Annotated[
         list[str] | None,
-        Option("--case-rate", metavar="CASE=HZ", help="For a case whose files state no rate."),
+        Option(
+            "--case-rate",
+            metavar="CASE=HZ",
+            help="For real: the sampling rate of a case whose files state none.",
+        ),
     ] = None,
-    quick: Annotated[bool, Option("--quick", help="A trial size, of a few minutes.")] = False,
+    quick: Annotated[bool, Option("--quick", help="A small trial run, of a few minutes.")] = False,
     scheduler: options.Scheduler = None,
     workers: options.Workers = None,
     device: options.Device = "auto",
 ) -> None:
-    """Run a study, and write its report. Run it again to go on from where it stopped."""
+    """Run one of the studies, and write its report.
+
+    Writes report.html, results.csv and figures into DIR. Run it again to go on where it stopped.
+    """
     from cardio_ib_app.studies.request import StudyRequest, run_request
 
     request = StudyRequest(
         name,
         out,
-        body.read if body.anatomy or body.names_files else None,
-        tuple(methods or ()),
-        leads,
-        scar_kind,
-        seeds,
-        quick,
-        data,
-        reading.options(),
-        tuple(case_rates or ()),
-        scheduler,
-        workers,
+        anatomy=body.read if body.anatomy or body.names_files else None,
+        methods=tuple(methods or ()),
+        leads=leads,
+        scar_kind=scar_kind,
+        seeds=seeds,
+        quick=quick,
+        data=data,
+        reading=reading.options(),
+        case_rates=tuple(case_rates or ()),
+        scheduler=scheduler,
+        workers=workers,
     )
     with shown_progress() as progress:
         run_request(request, device, progress)

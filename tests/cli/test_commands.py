@@ -106,7 +106,7 @@ def test_a_patient_in_metres_gets_the_same_result_in_mm(simulated, tmp_path):
         ("--scar 500 0 0 10", "touches no muscle"),
         ("--scar 0 0 0 900", "whole heart"),
         ("--scar-segments 7,19", "no segment 19"),
-        ("--scar-segments 7 --scar-depth 0", "depth is 0"),
+        ("--scar-segments 7,RV --scar-depth 0", "depth is 0"),
         ("--scar-segments 7 --scar-kind fresh", "no scar kind"),
         ("--origin 50 -31 -43 --rhythm lbbb", "Give one of them"),
         ("--also-pace 1,2,3,4", "Give --origin too"),
