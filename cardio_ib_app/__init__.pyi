@@ -1,4 +1,6 @@
 from .anatomy.adjustment import Adjustment as Adjustment
+from .anatomy.adjustment import ElectrodeShift as ElectrodeShift
+from .anatomy.segments import segment_centre_mm as segment_centre_mm
 from .core.errors import InputError as InputError
 from .files.case_file import open_case as open_case
 from .files.case_file import save_case as save_case
@@ -11,6 +13,7 @@ from .workflows.anatomy_transfer import write_transfer as write_transfer
 from .workflows.assess import assess as assess
 from .workflows.assess import shuffle_difference as shuffle_difference
 from .workflows.assess import shuffle_distance as shuffle_distance
+from .workflows.batch import write_results as write_results
 from .workflows.cases import summarise_case as summarise_case
 from .workflows.export import export as export
 from .workflows.reconstruct import reconstruct as reconstruct
