@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from PySide6.QtTest import QTest
 
-import cardio_ib_app as cardio
+import cardio_ib_app as cib
 from cardio_ib_app.anatomy.model import RV_SEGMENT, Anatomy
 from cardio_ib_app.anatomy.segments import segment_centre_mm
 from cardio_ib_app.gui.app import open_window, prepare_process
@@ -39,7 +39,7 @@ def draw_pages() -> None:
     session.playhead.seek(session.display.mid_qrs_ms)
     settle(window)
     photograph(window, "window")
-    cardio.export(session.case, IMAGES / "figure.png", dpi=170)
+    cib.export(session.case, IMAGES / "figure.png", dpi=170)
 
     sandbox = window.show_page("sandbox")
     settle(window, lambda: sandbox.is_settled)
@@ -69,12 +69,12 @@ def draw_ecgs(anatomy: Anatomy) -> None:
     in_rv = anatomy.coordinates.lining == 2
     rv_apex_mm = anatomy.grid.positions_mm[in_rv][anatomy.coordinates.height[in_rv].argmin()]
     beats = {
-        "Sinus": cardio.simulate(anatomy),
-        "LBBB": cardio.simulate(anatomy, rhythm="lbbb"),
-        "RBBB": cardio.simulate(anatomy, rhythm="rbbb"),
-        "RV apex pacing": cardio.simulate(anatomy, rv_apex_mm),
-        "Anterior infarct": cardio.simulate(anatomy, scar_segments=(7, 8, 13, 14, 17)),
-        "Inferior infarct": cardio.simulate(anatomy, scar_segments=(4, 10, 15)),
+        "Sinus": cib.simulate(anatomy),
+        "LBBB": cib.simulate(anatomy, rhythm="lbbb"),
+        "RBBB": cib.simulate(anatomy, rhythm="rbbb"),
+        "RV apex pacing": cib.simulate(anatomy, rv_apex_mm),
+        "Anterior infarct": cib.simulate(anatomy, scar_segments=(7, 8, 13, 14, 17)),
+        "Inferior infarct": cib.simulate(anatomy, scar_segments=(4, 10, 15)),
     }
     figure = Figure(figsize=(13, 6), layout="constrained")
     columns = figure.subplots(1, len(TWELVE_LEADS), sharex=True, sharey=True)
@@ -98,4 +98,4 @@ if __name__ == "__main__":
         # Or the user's own layout and models would be in the pictures.
         os.environ.update({f"XDG_{kind}_HOME": folder for kind in ("STATE", "CONFIG", "CACHE")})
         draw_pages()
-        draw_ecgs(cardio.template_anatomy())
+        draw_ecgs(cib.template_anatomy())

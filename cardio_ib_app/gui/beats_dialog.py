@@ -33,8 +33,8 @@ from cardio_ib_app.gui.widgets import (
     select,
 )
 from cardio_ib_app.gui.wording import explain, results_at_stake, without_flags
-from cardio_ib_app.render.wording import counted
 from cardio_ib_app.signals.beats import LONGEST_STRETCH_MS, SHORTEST_STRETCH_MS
+from cardio_ib_app.signals.lead_names import counted
 from cardio_ib_app.signals.preparation import AUTOMATIC, DOMINANT
 from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.workflows.revise import dropped_truth, with_beat

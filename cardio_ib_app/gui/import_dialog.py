@@ -38,7 +38,8 @@ from cardio_ib_app.gui.widgets import (
     select,
 )
 from cardio_ib_app.gui.wording import without_flags
-from cardio_ib_app.render.wording import Reading, counted
+from cardio_ib_app.render.wording import Reading
+from cardio_ib_app.signals.lead_names import counted
 
 if TYPE_CHECKING:
     from cardio_ib_app.files.ecg_preview import Preview

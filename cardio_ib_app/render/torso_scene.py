@@ -17,7 +17,8 @@ from cardio_ib_app.render.palette import INK, NO_VALUE
 from cardio_ib_app.render.scales import Scale
 from cardio_ib_app.render.scene import Pick, Scene
 from cardio_ib_app.render.surfaces import Shell, joined_shells
-from cardio_ib_app.render.wording import counted, isoline_text, measure
+from cardio_ib_app.render.wording import isoline_text, measure
+from cardio_ib_app.signals.lead_names import counted
 
 FADE_STEPS = 32
 _OFF = Key("cross", INK, "left out")

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from cardio_ib_app.analysis.specificity import Assessment
 from cardio_ib_app.analysis.summary import Errors, Fitted, Summary, Trust
 from cardio_ib_app.analysis.trust import UNUSUAL_PERCENTILE
-from cardio_ib_app.signals.lead_names import counted as counted
 
 if TYPE_CHECKING:
     from cardio_ib_app.render.scales import Scale

@@ -129,7 +129,7 @@ class User:
                 w for w in QApplication.topLevelWidgets() if isinstance(w, kind) and w.isVisible()
             ]
 
-        self.qtbot.waitUntil(lambda: bool(shown()), timeout=PATIENCE_MS)
+        self.qtbot.waitUntil(lambda: bool(shown()), timeout=PATIENCE_MS // 4)
         return shown()[-1]
 
     def choose(self, combo, value):

@@ -124,7 +124,9 @@ def test_the_anatomy_is_corrected_in_a_live_view_and_its_matrix_exported(user, t
         segment_turn_deg=60,
     )
     assert case.reconstructions == ()
-    user.pick_file(user.window.do.export_transfer, tmp_path / "ours.npz")
+    user.take("File", "Export transfer matrix")
+    user.dialog().accept()
+    user.name_file(tmp_path / "ours.npz")
     user.wait()
     with np.load(tmp_path / "ours.npz") as file:
         shapes = [file[name].shape for name in file]

@@ -24,7 +24,7 @@ from cardio_ib_app.gui.requests import EcgFile
 from cardio_ib_app.gui.session import Session
 from cardio_ib_app.gui.widgets import SidePanel, label, menu_text, push_button, set_tip
 from cardio_ib_app.inverse.methods import METHODS
-from cardio_ib_app.render.wording import counted
+from cardio_ib_app.signals.lead_names import counted
 
 WIDTH_PX = 228
 _FILES = QFileDialog.FileMode.ExistingFiles

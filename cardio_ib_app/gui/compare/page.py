@@ -30,7 +30,7 @@ from cardio_ib_app.gui.widgets import ElidedLabel, frame, label, push_button, ru
 from cardio_ib_app.inverse.regularisation import REGULARISED
 from cardio_ib_app.render.comparison_table import over_beats
 from cardio_ib_app.render.composition import Composition
-from cardio_ib_app.render.wording import counted
+from cardio_ib_app.signals.lead_names import counted
 
 _PURPOSE = "Methods, beats and the truth, side by side. Open a case to begin."
 _NO_RESULT = "Nothing to draw yet. Tick some methods and run them, or tick a result in the table."

@@ -15,7 +15,8 @@ from cardio_ib_app.gui.requests import CaseRequest, EcgFile
 from cardio_ib_app.gui.session import Session
 from cardio_ib_app.gui.widgets import SidePanel, button, label, narrow_combo, set_tip
 from cardio_ib_app.inverse.methods import METHODS
-from cardio_ib_app.render.wording import counted, number
+from cardio_ib_app.render.wording import number
+from cardio_ib_app.signals.lead_names import counted
 
 WIDTH_PX = 228
 

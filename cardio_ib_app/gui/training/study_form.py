@@ -18,7 +18,7 @@ from cardio_ib_app.gui.forms import FoldingForm
 from cardio_ib_app.gui.session import Session
 from cardio_ib_app.gui.training.job_form import JobForm, anatomies, chosen_anatomy
 from cardio_ib_app.gui.widgets import narrow_combo, refill_combo
-from cardio_ib_app.render.wording import counted
+from cardio_ib_app.signals.lead_names import counted
 from cardio_ib_app.studies.catalogue import STUDIES, method_label
 from cardio_ib_app.studies.request import StudyRequest
 
