@@ -7,13 +7,9 @@ import numpy as np
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.ecg_source import MAX_RATE_HZ, MIN_RATE_HZ, MV_PER_UNIT
+from cardio_ib_app.files.ecg_source import MAX_RATE_HZ, MIN_RATE_HZ
+from cardio_ib_app.files.units import MS_PER_UNIT, MV_PER_UNIT
 
-MS_PER_UNIT = {
-    **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1e3),
-    **dict.fromkeys(["ms", "msec", "millisecond", "milliseconds"], 1.0),
-    **dict.fromkeys(["us", "\N{MICRO SIGN}s", "\N{GREEK SMALL LETTER MU}s"], 1e-3),
-}
 _TIME = re.compile(rf"(?:t|(?:elapsed)?time(?:stamp)?s?)??({'|'.join(MS_PER_UNIT)})?")
 _COUNTER = re.compile(r"(sample|frame|row|index|idx|n|no|unnamed0)?(s|no|number|index)?")
 

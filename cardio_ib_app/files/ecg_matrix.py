@@ -21,7 +21,6 @@ from cardio_ib_app.files.ecg_privacy import Patient, is_personal
 from cardio_ib_app.files.ecg_source import (
     MAX_LEADS,
     MIN_SAMPLES,
-    MV_PER_UNIT,
     EcgSource,
     check_lead_count,
     explained,
@@ -29,6 +28,7 @@ from cardio_ib_app.files.ecg_source import (
 )
 from cardio_ib_app.files.ecg_variables import Variable, choose_variable, texts
 from cardio_ib_app.files.matlab import matlab_shapes, read_matlab, walk_variables
+from cardio_ib_app.files.units import MV_PER_UNIT
 
 MAX_NPZ_MB = 1000
 """Once unpacked."""

@@ -12,9 +12,9 @@ from cardio_ib_app.files.ecg_source import (
     MAX_VALUES,
     MIN_RATE_HZ,
     MIN_SAMPLES,
-    MV_PER_UNIT,
     EcgSource,
 )
+from cardio_ib_app.files.units import MV_PER_UNIT
 from cardio_ib_app.signals.lead_names import TWELVE_LEADS, lead_key, listed
 
 UNITS = ("V", "mV", "uV")

@@ -19,8 +19,9 @@ from cardio_ib_app.files.ecg_options import (
     settle_stretch,
     settle_unit,
 )
-from cardio_ib_app.files.ecg_source import MV_PER_UNIT, EcgSource
+from cardio_ib_app.files.ecg_source import EcgSource
 from cardio_ib_app.files.recordings import read_around
+from cardio_ib_app.files.units import MV_PER_UNIT
 
 PREVIEW_MS = 5000.0
 

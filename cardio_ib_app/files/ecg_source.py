@@ -9,23 +9,8 @@ import numpy as np
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files.units import MV_PER_UNIT
 from cardio_ib_app.signals.lead_names import listed
-
-MV_PER_UNIT = {
-    "v": 1e3,
-    "volt": 1e3,
-    "volts": 1e3,
-    "mv": 1.0,
-    "millivolt": 1.0,
-    "millivolts": 1.0,
-    "uv": 1e-3,
-    "\N{MICRO SIGN}v": 1e-3,
-    "\N{GREEK SMALL LETTER MU}v": 1e-3,
-    "microvolt": 1e-3,
-    "microvolts": 1e-3,
-    "nv": 1e-6,
-}
-"""Keyed in lower case."""
 
 MIN_RATE_HZ = 50.0
 MAX_RATE_HZ = 40_000.0

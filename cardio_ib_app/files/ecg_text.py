@@ -9,18 +9,18 @@ import numpy as np
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.atomic import replacing
-from cardio_ib_app.files.ecg_clock import MS_PER_UNIT, clock_rank, is_clock, ms_per_unit, read_clock
+from cardio_ib_app.files.ecg_clock import clock_rank, is_clock, ms_per_unit, read_clock
 from cardio_ib_app.files.ecg_orientation import LEADS_IN_ROWS, settle_orientation
 from cardio_ib_app.files.ecg_privacy import Patient, is_personal, stated_identifiers
 from cardio_ib_app.files.ecg_source import (
     MAX_LEADS,
-    MV_PER_UNIT,
     EcgSource,
     check_lead_count,
     lead_names,
 )
 from cardio_ib_app.files.ecg_titles import stated_mv_per_unit, stated_rate_hz
 from cardio_ib_app.files.tables import Table, read_table, split_unit
+from cardio_ib_app.files.units import MS_PER_UNIT, MV_PER_UNIT
 from cardio_ib_app.signals.recording import Recording
 
 _HEAD_VALUES = 500_000

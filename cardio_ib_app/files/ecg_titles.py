@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.ecg_source import MV_PER_UNIT
+from cardio_ib_app.files.units import MV_PER_UNIT
 
 _NUMBER = r"(?P<number>\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)"
 _UNIT = rf"(?P<unit>{'|'.join(MV_PER_UNIT)})"

@@ -13,21 +13,17 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.mesh_matlab import matlab_electrodes
 from cardio_ib_app.files.mesh_text import read_points
 from cardio_ib_app.files.tables import TABLE_SUFFIXES, Table, read_table, split_unit
+from cardio_ib_app.files.units import MM_PER_UNIT
 from cardio_ib_app.signals.lead_names import lead_key, listed
 
 ELECTRODE_SUFFIXES = (*TABLE_SUFFIXES, ".pts", ".mat")
 MAX_ELECTRODES = 1024
 
-_MM_PER_UNIT = {
-    **dict.fromkeys(["mm", "millimetres", "millimeters"], 1.0),
-    **dict.fromkeys(["cm", "centimetres", "centimeters"], 10.0),
-    **dict.fromkeys(["m", "metres", "meters"], 1000.0),
-}
 _AXIS_WORD = r"(?:pos(?:ition)?|coord(?:inate)?)?"
-_AXIS = re.compile(rf"{_AXIS_WORD}([xyz]){_AXIS_WORD}({'|'.join(_MM_PER_UNIT)})?")
+_AXIS = re.compile(rf"{_AXIS_WORD}([xyz]){_AXIS_WORD}({'|'.join(MM_PER_UNIT)})?")
 _NAME_HEADERS = ("name", "label", "electrode", "lead", "channel", "id", "number")
 _VERTEX_HEADER = re.compile(r"vert|node|point|ind(ex|ices)|idx", re.IGNORECASE)
-_TITLE_UNIT = re.compile(rf"(?:\b(?:units?|in)\W+|[(\[])({'|'.join(_MM_PER_UNIT)})\b")
+_TITLE_UNIT = re.compile(rf"(?:\b(?:units?|in)\W+|[(\[])({'|'.join(MM_PER_UNIT)})\b")
 
 
 def read_electrodes(
@@ -132,7 +128,7 @@ def _at_vertices(numbers: Array, torso_mm: Array | None, base: int | None, name:
 def _axis_columns(table: Table) -> tuple[list[int], list[str | None]]:
     axes: list[tuple[str, int, str | None]] = []
     for column, label in enumerate(table.header or ()):
-        name, unit = split_unit(label.lower(), list(_MM_PER_UNIT))
+        name, unit = split_unit(label.lower(), list(MM_PER_UNIT))
         if found := _AXIS.fullmatch(re.sub(r"[\W_]", "", name)):
             axes.append((found[1], column, unit or found[2]))
     axes.sort()
@@ -165,17 +161,17 @@ def _unlabelled_axes(table: Table) -> tuple[list[int], list[str | None]]:
 
 def _scales(units: list[str | None], table: Table, mm_per_unit: float) -> list[float]:
     """An axis with no unit takes the one that the rest of the file states."""
-    if unknown := [unit for unit in units if unit and unit not in _MM_PER_UNIT]:
-        raise InputError(f"{table.name} gives positions in '{unknown[0]}'. Use mm, cm or m.")
+    if unknown := [unit for unit in units if unit and unit not in MM_PER_UNIT]:
+        raise InputError(f"{table.name} gives positions in '{unknown[0]}'. Use mm, cm, m or um.")
     stated = [unit for unit in units if unit] or _TITLE_UNIT.findall(" ".join(table.titles).lower())
-    scales = {_MM_PER_UNIT[unit] for unit in stated}
+    scales = {MM_PER_UNIT[unit] for unit in stated}
     if len(scales) > 1 and None in units:
         raise InputError(
             f"{table.name} mentions both {listed(sorted(set(stated)))}. Give each axis its unit, "
             "as in x_mm."
         )
     default = scales.pop() if scales else mm_per_unit
-    return [_MM_PER_UNIT[unit] if unit else default for unit in units]
+    return [MM_PER_UNIT[unit] if unit else default for unit in units]
 
 
 def _names(table: Table, axes: list[int]) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files.units import MM_PER_UNIT, MS_PER_UNIT, MV_PER_UNIT
 
 Kind = Literal["site", "activation", "electrograms", "scar", "segments"]
 
@@ -18,9 +19,7 @@ _WORDS: dict[Kind, str] = {
     "electrograms": r"\b(potentials?|potvals|electrograms?|egms?)\b",
     "site": r"\b(sites?|pacing|origin|stim\w*)\b",
 }
-_MS_PER_UNIT = {"s": 1000.0, "sec": 1000.0, "seconds": 1000.0, "ms": 1.0, "msec": 1.0}
-_MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "um": 0.001, "µm": 0.001}
-_MV_PER_UNIT = {"mv": 1.0, "v": 1000.0, "uv": 0.001, "µv": 0.001}
+_TIME = rf"(t|times?)( in)?( ({'|'.join(MS_PER_UNIT)}))?"
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +37,7 @@ class Stated:
 def words(label: str) -> str:
     """`activationTime_ms` as "activation time ms"."""
     parted = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", label)
-    return " ".join(re.findall(r"[^\W_]+", parted.lower().replace("μ", "µ")))
+    return " ".join(re.findall(r"[^\W_]+", parted.lower()))
 
 
 def kind_named(label: str) -> Kind | None:
@@ -51,18 +50,18 @@ def kind_named(label: str) -> Kind | None:
 
 
 def is_time(label: str) -> bool:
-    return re.fullmatch(r"(t|times?)( in)?( (ms|msec|s|sec|seconds))?", words(label)) is not None
+    return re.fullmatch(_TIME, words(label)) is not None
 
 
 def mm_per_unit(label: str) -> float | None:
-    return _MM_PER_UNIT.get(words(label).rpartition(" ")[2])
+    return MM_PER_UNIT.get(words(label).rpartition(" ")[2])
 
 
 def in_our_unit(kind: Kind | Literal["time"], label: str, values: Array) -> Array:
     """By the label's last word; without a unit there, the values are in mm, ms or mV."""
-    units = {"site": _MM_PER_UNIT, "electrograms": _MV_PER_UNIT, "scar": {"percent": 0.01}}
+    units = {"site": MM_PER_UNIT, "electrograms": MV_PER_UNIT, "scar": {"percent": 0.01}}
     unit = words(label.replace("%", " percent")).rpartition(" ")[2]
-    return np.asarray(values, float) * units.get(kind, _MS_PER_UNIT).get(unit, 1.0)
+    return np.asarray(values, float) * units.get(kind, MS_PER_UNIT).get(unit, 1.0)
 
 
 def untold(name: str, found: str) -> InputError:

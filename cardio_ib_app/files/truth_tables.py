@@ -20,9 +20,11 @@ from cardio_ib_app.files.truth_stated import (
     untold,
     words,
 )
+from cardio_ib_app.files.units import MM_PER_UNIT
 from cardio_ib_app.signals.lead_names import listed
 
-_AXIS = r"(?:(?:site|pacing|origin|pos|position|points?) )?{}(?: in)?(?: (?:mm|cm|m|um|µm))*"
+_LENGTH_UNIT = "|".join(MM_PER_UNIT)
+_AXIS = rf"(?:(?:site|pacing|origin|pos|position|points?) )?{{}}(?: in)?(?: (?:{_LENGTH_UNIT}))*"
 _BEAT = r"(beat|ecg|record|recording|file)( name| id)?"
 _VERTEX = r"(vertex|node)( id| index| number)?"
 _SAMPLE = re.compile(r"(?:t[ _=]?)?(-?\d+(?:[.,]\d+)?)([ _]?ms)?", re.IGNORECASE)
@@ -71,8 +73,10 @@ def read_truth_table(path: Path, ecg_name: str, heart_mm: Array) -> list[Stated]
     if len(table.lines) == 1 and points is not None:
         return [Stated("site", points[0])]
     if kinds:
+        # The end of an ECG's name, as in paced_second, is no unit.
+        labels = {at: header[at][len(Path(ecg_name).stem) if own else 0 :] for at in kinds}
         return [
-            Stated(kind, in_our_unit(kind, header[at], table.numbers([at])[:, 0]), points, in_mm)
+            Stated(kind, in_our_unit(kind, labels[at], table.numbers([at])[:, 0]), points, in_mm)
             for at, kind in kinds.items()
             if kind
         ]

@@ -12,6 +12,7 @@ NAMED = {
     "no header": "RA,15,-20,300\nV 1,-45,50,60\n",
     "cm": "name;x_cm;y_cm;z_cm\r\nRA;1,5;-2;30\r\nV 1;-4,5;5;6\r\n",
     "m": 'name x (m) y (m) z (m)\nRA .015 -.02 .3\n"V 1" -.045 .05 .06\n',
+    "um": "name,x_um,y_um,z_um\nRA,15e3,-2e4,3e5\nV 1,-45e3,5e4,6e4\n",
     "unit in a title": "Positions in cm\n\nname,x,y,z\nRA,1.5,-2,30\nV 1,-4.5,5,6\n",
     "a row of units": "name,x,y,z\n,cm,cm,cm\nRA,1.5,-2,30\nV 1,-4.5,5,6\n",
     "other columns": "id,side,name,x,y,z\n7,back,RA,15,-20,300\n8,front,V 1,-45,50,60\n",
