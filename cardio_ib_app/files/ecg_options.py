@@ -1,7 +1,9 @@
 """Joining what a file states with the user's options, or asking for the one that is needed."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -24,8 +26,52 @@ WHOLE_VALUES = 5_000_000
 """A record of more values than this is read by window."""
 FIRST_STRETCH_MS = 60_000.0
 
+_JUDGED_MS = 5000
+"""The unit is judged on at least this much, since a short window may hold no beat."""
+_STAND_IN_RATE_HZ = 1000.0
 
-def settle_rate(source: EcgSource, given_hz: float | None) -> tuple[float, list[str]]:
+
+@dataclass(frozen=True, eq=False)
+class Settled:
+    rate_hz: float
+    leads: tuple[str, ...]
+    mv_per_unit: Array
+    first: int
+    last: int
+    """The stretch's first sample, and the one after its last."""
+    values: Array
+    """Of the stretch, in the file's own numbers."""
+    warnings: tuple[str, ...]
+
+
+def settle(
+    source: EcgSource,
+    rate_hz: float | None,
+    unit: str | None,
+    leads: Sequence[str] | None,
+    window_ms: tuple[float, float] | None,
+    asking: Callable[[], AbstractContextManager[None]] = nullcontext,
+) -> Settled:
+    """Where `asking` takes in the error for an option, a stand-in lets the others be settled."""
+    warnings = list(source.warnings)
+    settled_hz, settled_window_ms = _STAND_IN_RATE_HZ, None
+    with asking():
+        settled_hz, settled_window_ms = _rate_hz(source, rate_hz, warnings), window_ms
+    first, last = _stretch(source, settled_hz, settled_window_ms)
+    margin = max(0, round(_JUDGED_MS * settled_hz / 1000) - (last - first)) // 2
+    start = max(first - margin, 0)
+    around = source.read(start, min(last + margin, source.sample_count))
+    mv_per_unit: Array = np.ones(source.lead_count)
+    with asking():
+        mv_per_unit = _mv_per_unit(source, around, unit, warnings)
+    names = _numbered(source)
+    with asking():
+        names = _names(source, leads, warnings)
+    values = around[:, first - start : last - start]
+    return Settled(settled_hz, names, mv_per_unit, first, last, values, tuple(warnings))
+
+
+def _rate_hz(source: EcgSource, given_hz: float | None, warnings: list[str]) -> float:
     rate_hz = source.rate_hz if given_hz is None else given_hz
     if rate_hz is None:
         raise InputError(
@@ -40,14 +86,14 @@ def settle_rate(source: EcgSource, given_hz: float | None) -> tuple[float, list[
             option="rate",
         )
     if source.rate_hz and not np.isclose(source.rate_hz, rate_hz, rtol=1e-3):
-        overruled = f"{source.name} states {source.rate_hz:g} Hz but was read at {rate_hz:g} Hz."
-        return float(rate_hz), [overruled]
-    return float(rate_hz), []
+        warnings.append(
+            f"{source.name} states {source.rate_hz:g} Hz but was read at {rate_hz:g} Hz."
+        )
+    return float(rate_hz)
 
 
-def settle_unit(source: EcgSource, values: Array, unit: str | None) -> tuple[Array, list[str]]:
+def _mv_per_unit(source: EcgSource, values: Array, unit: str | None, warnings: list[str]) -> Array:
     """Each lead's mV per unit, held against the size of `values`."""
-    warnings = []
     stated = source.mv_per_unit
     scale = np.ones(source.lead_count) if stated is None else stated
     if unit is not None:
@@ -79,7 +125,7 @@ def settle_unit(source: EcgSource, values: Array, unit: str | None) -> tuple[Arr
                 choices=UNITS,
             )
         warnings.append(f"With {source.name} read in {unit}, {finding}.")
-    return scale, warnings
+    return scale
 
 
 def in_mv(values: Array, mv_per_unit: Array) -> Array:
@@ -90,15 +136,18 @@ def in_mv(values: Array, mv_per_unit: Array) -> Array:
     return signals_mv
 
 
-def settle_names(
-    source: EcgSource, given: Sequence[str] | None
-) -> tuple[tuple[str, ...], list[str]]:
+def _numbered(source: EcgSource) -> tuple[str, ...]:
+    return tuple(str(number + 1) for number in range(source.lead_count))
+
+
+def _names(source: EcgSource, given: Sequence[str] | None, warnings: list[str]) -> tuple[str, ...]:
     names = source.leads if given is None else tuple(name.strip() for name in given)
     if names is None:
         if source.lead_count != len(TWELVE_LEADS):
-            return tuple(str(number + 1) for number in range(source.lead_count)), []
+            return _numbered(source)
         order = ", ".join(TWELVE_LEADS)
-        return TWELVE_LEADS, [f"{source.name} names no leads. Its 12 were taken to be {order}."]
+        warnings.append(f"{source.name} names no leads. Its 12 were taken to be {order}.")
+        return TWELVE_LEADS
     counts = Counter(map(lead_key, names))
     if len(names) != source.lead_count or not all(names):
         problem = f"has {source.lead_count} leads, but {sum(map(bool, names))} names were given"
@@ -106,7 +155,7 @@ def settle_names(
         verb = "has" if given is None else "would have"
         problem = f"{verb} more than one lead named {listed(repeated)}"
     else:
-        return names, []
+        return names
     raise InputError(
         f"{source.name} {problem}. Give each lead a name of its own, in the file's order "
         "(--lead-names).",
@@ -114,10 +163,9 @@ def settle_names(
     )
 
 
-def settle_stretch(
+def _stretch(
     source: EcgSource, rate_hz: float, window_ms: tuple[float, float] | None
 ) -> tuple[int, int]:
-    """The first sample to read, and the one after the last."""
     most = MAX_VALUES // source.lead_count
     if window_ms is None:
         if source.lead_count * source.sample_count <= WHOLE_VALUES:

@@ -10,23 +10,11 @@ import numpy as np
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.ecg_opening import open_ecg
-from cardio_ib_app.files.ecg_options import (
-    UNITS,
-    clock_ms,
-    in_mv,
-    settle_names,
-    settle_rate,
-    settle_stretch,
-    settle_unit,
-)
+from cardio_ib_app.files.ecg_options import UNITS, clock_ms, in_mv, settle
 from cardio_ib_app.files.ecg_source import EcgSource
-from cardio_ib_app.files.recordings import read_around
 from cardio_ib_app.files.units import MV_PER_UNIT
 
 PREVIEW_MS = 5000.0
-
-_USUAL_RATE_HZ = 1000.0
-"""Decides how many samples are shown while the rate is unknown."""
 
 
 @dataclass(frozen=True)
@@ -74,26 +62,12 @@ def preview_recording(
     """Takes `read_recording`'s options. Only a fault that no option settles raises InputError."""
     questions: list[Question] = []
     source = _open_anyway(Path(path), {"variable": variable, "orientation": orientation}, questions)
-    warnings = list(source.warnings)
+    settled = settle(source, rate_hz, unit, leads, window_ms, lambda: _asking(questions))
+    asked = {question.option for question in questions}
 
-    settled_hz = None
-    with _asking(questions):
-        settled_hz, found = settle_rate(source, rate_hz)
-        warnings += found
-    shown_hz = settled_hz or _USUAL_RATE_HZ
-    first, last = settle_stretch(source, shown_hz, window_ms if settled_hz else None)
-    values, wanted = read_around(source, shown_hz, first, last)
-    mv_per_unit = None
-    with _asking(questions):
-        mv_per_unit, found = settle_unit(source, values, unit)
-        warnings += found
-    labels = tuple(str(number + 1) for number in range(source.lead_count))
-    with _asking(questions):
-        labels, found = settle_names(source, leads)
-        warnings += found
-
-    shown = values[:, wanted][:, : round(PREVIEW_MS * shown_hz / 1000)]
-    time_ms = clock_ms(source, shown_hz, first) + np.arange(shown.shape[1]) * (1000 / shown_hz)
+    shown = settled.values[:, : round(PREVIEW_MS * settled.rate_hz / 1000)]
+    elapsed_ms = np.arange(shown.shape[1]) * (1000 / settled.rate_hz)
+    time_ms = clock_ms(source, settled.rate_hz, settled.first) + elapsed_ms
     return Preview(
         name=source.name,
         format_name=source.format_name,
@@ -102,11 +76,11 @@ def preview_recording(
         unit=_stated_unit(source),
         sample_count=source.sample_count,
         unsettled=tuple(questions),
-        values=in_mv(shown, np.ones(source.lead_count) if mv_per_unit is None else mv_per_unit),
-        is_in_mv=mv_per_unit is not None,
-        time_ms=time_ms if settled_hz else None,
-        labels=labels,
-        warnings=tuple(warnings),
+        values=in_mv(shown, settled.mv_per_unit),
+        is_in_mv="unit" not in asked,
+        time_ms=None if "rate" in asked else time_ms,
+        labels=settled.leads,
+        warnings=settled.warnings,
     )
 
 

@@ -9,22 +9,13 @@ import numpy as np
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.files.ecg_formats import FORMAT_OF_SUFFIX
 from cardio_ib_app.files.ecg_opening import open_ecg
-from cardio_ib_app.files.ecg_options import (
-    clock_ms,
-    in_mv,
-    settle_names,
-    settle_rate,
-    settle_stretch,
-    settle_unit,
-)
+from cardio_ib_app.files.ecg_options import clock_ms, in_mv, settle
 from cardio_ib_app.files.ecg_source import EcgSource
 from cardio_ib_app.signals.lead_names import listed
 from cardio_ib_app.signals.recording import Recording
 
 RECORDING_SUFFIXES = tuple(FORMAT_OF_SUFFIX)
 
-_JUDGED_MS = 5000
-"""The unit is judged on at least this much, since a short window may hold no beat."""
 _BLOCK_VALUES = 2_000_000
 
 
@@ -61,12 +52,11 @@ def read_recording(
     without it, a long record gives its first 60 s.
     """
     source = open_ecg(Path(path), variable, orientation)
-    rate_hz, names, (first, last), mv_per_unit, values, warnings = _settle(
-        source, rate_hz, unit, leads, window_ms
-    )
-    signals_mv = in_mv(values, mv_per_unit)
+    settled = settle(source, rate_hz, unit, leads, window_ms)
+    rate_hz, names, first, last = settled.rate_hz, settled.leads, settled.first, settled.last
+    signals_mv = in_mv(settled.values, settled.mv_per_unit)
 
-    warnings += _gap_warnings(source, names, np.isnan(signals_mv).sum(axis=1) > 0)
+    warnings = [*settled.warnings, *_gap_warnings(source, names, np.isnan(signals_mv).any(axis=1))]
     is_whole = last - first == source.sample_count
     if window_ms is None and not is_whole:
         warnings.append(
@@ -75,7 +65,7 @@ def read_recording(
         )
 
     def times_ms(start: float, end: float) -> tuple[float, float]:
-        return clock_ms(source, rate_hz, start), clock_ms(source, rate_hz, end)
+        return clock_ms(source, settled.rate_hz, start), clock_ms(source, settled.rate_hz, end)
 
     def marked_ms(marks: tuple[float, float] | None) -> tuple[float, float] | None:
         return times_ms(*marks) if marks and first <= marks[0] < marks[1] <= last - 1 else None
@@ -106,53 +96,28 @@ def survey_recording(
 ) -> Survey:
     """As `read_recording`, but it goes through the file in blocks and keeps only the extremes."""
     source = open_ecg(Path(path), variable, orientation)
-    rate_hz, names, (first, last), mv_per_unit, _, warnings = _settle(
-        source, rate_hz, unit, leads, window_ms
-    )
-    last = source.sample_count if window_ms is None else last
+    settled = settle(source, rate_hz, unit, leads, window_ms)
+    names, first = settled.leads, settled.first
+    last = source.sample_count if window_ms is None else settled.last
 
     min_mv, max_mv = np.full((2, source.lead_count), np.nan)
     has_gaps = np.zeros(source.lead_count, dtype=bool)
     step = _BLOCK_VALUES // source.lead_count
     for start in range(first, last, step):
-        block_mv = in_mv(source.read(start, min(start + step, last)), mv_per_unit)
+        block_mv = in_mv(source.read(start, min(start + step, last)), settled.mv_per_unit)
         min_mv = np.fmin(min_mv, np.fmin.reduce(block_mv, axis=1))
         max_mv = np.fmax(max_mv, np.fmax.reduce(block_mv, axis=1))
         has_gaps |= np.isnan(block_mv).any(axis=1)
     return Survey(
         format_name=source.format_name,
         leads=names,
-        rate_hz=rate_hz,
+        rate_hz=settled.rate_hz,
         sample_count=last - first,
         min_mv=min_mv,
         max_mv=max_mv,
         bad_leads=tuple(names[row] for row in source.bad_rows),
-        warnings=(*warnings, *_gap_warnings(source, names, has_gaps)),
+        warnings=(*settled.warnings, *_gap_warnings(source, names, has_gaps)),
     )
-
-
-def read_around(source: EcgSource, rate_hz: float, first: int, last: int) -> tuple[Array, slice]:
-    """Enough values to judge the unit by, and where the wanted samples lie in them."""
-    margin = max(0, round(_JUDGED_MS * rate_hz / 1000) - (last - first)) // 2
-    start, stop = max(first - margin, 0), min(last + margin, source.sample_count)
-    return source.read(start, stop), slice(first - start, last - start)
-
-
-def _settle(
-    source: EcgSource,
-    rate_hz: float | None,
-    unit: str | None,
-    leads: Sequence[str] | None,
-    window_ms: tuple[float, float] | None,
-) -> tuple[float, tuple[str, ...], tuple[int, int], Array, Array, list[str]]:
-    """The rate, names, stretch and mV per unit; then the stretch's own numbers, and warnings."""
-    rate_hz, rate_warnings = settle_rate(source, rate_hz)
-    names, name_warnings = settle_names(source, leads)
-    stretch = settle_stretch(source, rate_hz, window_ms)
-    values, wanted = read_around(source, rate_hz, *stretch)
-    mv_per_unit, unit_warnings = settle_unit(source, values, unit)
-    warnings = [*source.warnings, *rate_warnings, *unit_warnings, *name_warnings]
-    return rate_hz, names, stretch, mv_per_unit, values[:, wanted], warnings
 
 
 def _gap_warnings(source: EcgSource, leads: tuple[str, ...], has_gaps: Array) -> list[str]:

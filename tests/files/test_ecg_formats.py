@@ -26,7 +26,7 @@ def test_every_format_gives_the_same_recording(tmp_path, suffix):
 
 @every_format
 def test_a_window_gives_that_stretch_on_the_files_clock(tmp_path, monkeypatch, suffix):
-    monkeypatch.setattr(recordings, "_JUDGED_MS", 0)
+    monkeypatch.setattr(ecg_options, "_JUDGED_MS", 0)
     monkeypatch.setattr(ecg_text, "_HEAD_VALUES", 100)
     recording = read_recording(written(tmp_path, suffix), window_ms=(1901, 2300))
     assert (recording.start_ms, recording.file_span_ms) == (1902, (0, 2998))
