@@ -1,6 +1,5 @@
 """ECGs as matrices: MATLAB, with the Utah and EDGAR `potvals` struct, and NumPy."""
 
-import zipfile
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.ecg_clock import clock_rank, is_clock, read_clock
 from cardio_ib_app.files.ecg_orientation import (
     LEADS_IN_COLUMNS,
@@ -23,15 +21,12 @@ from cardio_ib_app.files.ecg_source import (
     MIN_SAMPLES,
     EcgSource,
     check_lead_count,
-    explained,
     lead_names,
 )
 from cardio_ib_app.files.ecg_variables import Variable, choose_variable, texts
 from cardio_ib_app.files.matlab import matlab_shapes, read_matlab, walk_variables
+from cardio_ib_app.files.numpy_files import read_numpy
 from cardio_ib_app.files.units import MV_PER_UNIT
-
-MAX_NPZ_MB = 1000
-"""Once unpacked."""
 
 _RATE = r"(fs|sfreq|srate|sr|rate|sampl(e|ing)(rate|freq|frequency))(hz)?"
 _NAMES = r"(lead|channel|chan|ch|sig|signal|electrode)(s|names?|labels?)|labels|names"
@@ -53,29 +48,11 @@ def open_matlab(path: Path, variable: str | None, orientation: str | None) -> Ec
 
 
 def open_numpy(path: Path, variable: str | None, orientation: str | None) -> EcgSource:
-    damaged = f"{path.name} is cut short, damaged, or holds Python objects, which are not read"
-    with explained(damaged):
-        loaded = np.load(path, mmap_mode="r", allow_pickle=False)
-        if isinstance(loaded, np.ndarray):
-            variables, variable = {"array": loaded}, None
-        else:
-            with loaded:
-                variables = _unpack(loaded.zip, path.name)
+    variables = read_numpy(path, mapped=True)
+    if isinstance(variables.get(path.stem), np.memmap):
+        # A file's name says nothing of its one array, and may be the patient's.
+        variables, variable = {"array": variables[path.stem]}, None
     return _open(path, "NumPy", variables, variable, orientation)
-
-
-def _unpack(archive: zipfile.ZipFile, name: str) -> dict[str, Array]:
-    size_mb = sum(member.file_size for member in archive.infolist()) / 1e6
-    if size_mb > MAX_NPZ_MB:
-        raise InputError(
-            f"{name} unpacks to {size_mb:,.0f} MB, and .npz files are read up to {MAX_NPZ_MB:,} "
-            "MB. Save the ECG as .npy, which is read by window."
-        )
-    variables = {}
-    for member in archive.namelist():
-        with archive.open(member) as file:
-            variables[member.removesuffix(".npy")] = np.lib.format.read_array(file)
-    return variables
 
 
 def _open(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.errors import InputError, require_file
 from cardio_ib_app.files.matlab_check import check_matlab_v5
 
 MAX_MATLAB_MB = 1000
@@ -43,8 +43,7 @@ def matlab_shapes(path: Path) -> dict[str, tuple[int, ...]]:
 
 
 def _call(reader: Callable[[Path], Any], path: Path) -> Any:
-    if not path.is_file():
-        raise InputError(f"{path} does not exist. Check its name and folder.")
+    require_file(path)
     size = path.stat().st_size
     if not size:
         raise InputError(f"{path.name} is empty. Save it again.")

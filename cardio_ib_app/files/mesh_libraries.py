@@ -96,6 +96,18 @@ def vtk_dataset(path: Path) -> Any:
     return mesh
 
 
+def vtk_xml(mesh: Any) -> str:
+    """A .vtp or .vtu as a string, since VTK's own writing crashes the process on a full disk."""
+    from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter, vtkXMLUnstructuredGridWriter
+
+    writer = vtkXMLPolyDataWriter() if mesh.IsA("vtkPolyData") else vtkXMLUnstructuredGridWriter()
+    writer.SetInputData(mesh)
+    writer.SetCompressionLevel(1)
+    writer.WriteToOutputStringOn()
+    writer.Write()
+    return str(writer.GetOutputString())
+
+
 def ply_maps(path: Path) -> dict[str, tuple[Array, Array]]:
     mesh = _ply_mesh(path)
     return {name: (mesh.points, values) for name, values in mesh.point_data.items()}

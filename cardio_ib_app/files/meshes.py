@@ -123,17 +123,11 @@ def read_map(path: Path, name: str | None) -> tuple[Array, Array]:
 def write_surface(surface: Surface, point_arrays: dict[str, Array], path: Path) -> None:
     """As VTP."""
     import pyvista
-    from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
 
     mesh = pyvista.PolyData.from_regular_faces(surface.vertices_mm, surface.faces)
     mesh.point_data.update(point_arrays)
-    # To a string first, as VTK's own writing crashes the process on a full disk.
-    writer = vtkXMLPolyDataWriter()
-    writer.SetInputData(mesh)
-    writer.WriteToOutputStringOn()
-    writer.Write()
     with replacing(path) as scratch:
-        scratch.write_text(writer.GetOutputString(), "utf-8")
+        scratch.write_text(libraries.vtk_xml(mesh), "utf-8")
 
 
 @contextmanager

@@ -9,13 +9,13 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pyvista as pv
-from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter, vtkXMLUnstructuredGridWriter
 
 from cardio_ib_app.anatomy.model import Grid
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.files.atomic import replacing
 from cardio_ib_app.files.mesh_data import MeshData
+from cardio_ib_app.files.mesh_libraries import vtk_xml
 
 _FRAME_NAME = re.compile(r"frame-\d+\.vt[pu]")
 _CORNERS = np.array([[x, y, z] for z in (0, 1) for x, y in ((0, 0), (1, 0), (1, 1), (0, 1))])
@@ -90,12 +90,6 @@ def _cubes(grid: Grid) -> pv.UnstructuredGrid:
 
 
 def _xml(mesh: pv.DataSet, data: MeshData, time_ms: float) -> str:
-    """As a string, since VTK's own writing crashes the process on a full disk."""
     (mesh.cell_data if data.is_volume else mesh.point_data).update(data.at(time_ms))
     mesh.field_data["time_ms"] = [time_ms]
-    writer = vtkXMLUnstructuredGridWriter() if data.is_volume else vtkXMLPolyDataWriter()
-    writer.SetInputData(mesh)
-    writer.SetCompressionLevel(1)
-    writer.WriteToOutputStringOn()
-    writer.Write()
-    return str(writer.GetOutputString())
+    return vtk_xml(mesh)

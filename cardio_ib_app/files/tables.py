@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.errors import InputError, require_file
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 MAX_TABLE_MB = 400
@@ -179,6 +179,7 @@ def split_unit(label: str, units: Sequence[str]) -> tuple[str, str | None]:
 
 def read_lines(path: Path) -> list[tuple[int, str]]:
     """The lines that hold anything, each after its number."""
+    require_file(path)
     try:
         size_mb = path.stat().st_size / 1e6
         if size_mb > MAX_TABLE_MB:
@@ -187,8 +188,6 @@ def read_lines(path: Path) -> list[tuple[int, str]]:
                 "MB. Export a shorter stretch."
             )
         text = path.read_text(encoding="utf-8-sig", errors="replace")
-    except FileNotFoundError:
-        raise InputError(f"{path} does not exist. Check its name and folder.") from None
     except OSError as error:
         raise InputError(f"{path} could not be read: {error.strerror}. Choose a file.") from error
     if "\0" in text:

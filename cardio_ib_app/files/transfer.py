@@ -15,12 +15,12 @@ from cardio_ib_app.core.errors import InputError, require_file
 from cardio_ib_app.files.atomic import replacing
 from cardio_ib_app.files.electrodes import MAX_ELECTRODES
 from cardio_ib_app.files.matlab import read_matlab, walk_variables
+from cardio_ib_app.files.numpy_files import read_numpy
 from cardio_ib_app.files.tables import TABLE_SUFFIXES, read_table
 from cardio_ib_app.signals.lead_names import lead_key, listed
 
 TRANSFER_SUFFIXES = (".mat", ".npy", ".npz", *TABLE_SUFFIXES)
 WRITTEN_SUFFIXES = (".npz", ".mat", ".csv")
-MOST_TRANSFER_MB = 1000
 
 _KIND_KEY = "cardio_ib_transfer_kind"
 _MATRIX_NAME = re.compile(r"transfer|forward|lead_?field|(^|\.)[ah]$", re.IGNORECASE)
@@ -107,27 +107,6 @@ def _read(path: Path) -> _Stated:
         {name: it for name, it in arrays.items() if it.ndim == 2 and it.dtype.kind in "iuf"},
         [str(name).strip() for name in np.ravel(np.array(names[0], object))] if names else [],
         str(variables[_KIND_KEY]) if _KIND_KEY in variables else None,
-    )
-
-
-def read_numpy(path: Path) -> dict[str, Any]:
-    size = path.stat().st_size
-    try:
-        with path.open("rb") as file:
-            if size <= MOST_TRANSFER_MB * 1e6:
-                loaded = np.load(file, allow_pickle=False)
-                if isinstance(loaded, np.ndarray):
-                    return {path.stem: loaded}
-                size = sum(member.file_size for member in loaded.zip.infolist())
-            if size <= MOST_TRANSFER_MB * 1e6:
-                return dict(loaded)
-    except Exception as error:  # NumPy and zipfile raise many types, and name no file.
-        raise InputError(
-            f"{path.name} is cut short, damaged or not a NumPy file of numbers. Save it again."
-        ) from error
-    raise InputError(
-        f"{path.name} holds {size / 1e6:,.0f} MB, and matrices are read up to "
-        f"{MOST_TRANSFER_MB:,} MB. Save the matrix alone, in single precision."
     )
 
 

@@ -10,8 +10,8 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError, require_file
 from cardio_ib_app.files.matlab import read_matlab, walk_variables
 from cardio_ib_app.files.meshes import MAP_SUFFIXES, read_maps
+from cardio_ib_app.files.numpy_files import read_numpy
 from cardio_ib_app.files.tables import TABLE_SUFFIXES
-from cardio_ib_app.files.transfer import read_numpy
 from cardio_ib_app.files.truth_stated import (
     Stated,
     in_our_unit,
