@@ -22,6 +22,7 @@ from cardio_ib_app.signals.lead_names import listed
 MAX_DICOM_MB = 500
 
 _PERSONAL = ("PatientName", "PatientID", "OtherPatientIDs", "PatientBirthDate", "AccessionNumber")
+_BAD_STATUS = re.compile("DISCONNECTED|INVALID")
 
 
 def open_dicom(path: Path, variable: str | None) -> EcgSource:
@@ -51,6 +52,9 @@ def _waveform(dataset: Any, variable: str | None, name: str) -> EcgSource:
     decoded = [multiplex_array(dataset, index) for index in range(len(groups))]
     index = _choose_group(groups, variable, name)
     group, counts = groups[index], decoded[index]
+    if dataset.original_encoding[1] is False:
+        # pydicom takes a big-endian file's samples in this machine's order.
+        counts = counts.view(counts.dtype.newbyteorder(">"))
     channels = list(group.ChannelDefinitionSequence)
     if len(channels) != counts.shape[1]:
         raise ValueError
@@ -66,6 +70,7 @@ def _waveform(dataset: Any, variable: str | None, name: str) -> EcgSource:
     padding = np.frombuffer(
         (group.get("WaveformPaddingValue") or b"")[: counts.itemsize], counts.dtype
     )
+    statuses = [str(channels[channel].get("ChannelStatus")) for channel in kept]
 
     def read(first: int, last: int) -> Array:
         stretch = counts[first:last, kept].T
@@ -81,6 +86,7 @@ def _waveform(dataset: Any, variable: str | None, name: str) -> EcgSource:
         mv_per_unit=mv_per_unit,
         read=read,
         warnings=tuple(dropped),
+        bad_rows=tuple(row for row, status in enumerate(statuses) if _BAD_STATUS.search(status)),
     )
 
 
@@ -108,9 +114,9 @@ def _choose_group(groups: list[Any], variable: str | None, name: str) -> int:
 
 
 def _label(channel: Any) -> str:
-    """I, from "Lead I (Einthoven)"."""
+    """I from "Lead I (Einthoven)", and aVR from "aVR, augmented voltage, right"."""
     meaning = _code(channel, "ChannelSourceSequence", "CodeMeaning")
-    found = re.match(r"Lead[ _]+([^\s,(]+)", meaning, re.IGNORECASE)
+    found = re.match(r"(?:Lead[ _]+|(?=aV[RLF],))([^\s,(]+)", meaning, re.IGNORECASE)
     return found[1] if found else str(channel.get("ChannelLabel") or meaning)
 
 

@@ -15,11 +15,13 @@ from cardio_ib_app.files.ecg_source import (
     EcgSource,
     check_lead_count,
     explained,
+    interpolation_warnings,
     lead_names,
     left_out,
+    stretched,
     voltage_channels,
 )
-from cardio_ib_app.signals.lead_names import TWELVE_LEADS, lead_key, listed
+from cardio_ib_app.signals.lead_names import TWELVE_LEADS, lead_key
 
 _PATIENT, _RECORDING = slice(8, 88), slice(88, 168)
 _HEADER_BYTES, _VARIANT, _RECORD_COUNT = slice(184, 192), slice(192, 197), slice(236, 244)
@@ -66,8 +68,8 @@ def open_edf(path: Path, format_name: str) -> EcgSource:
     signals = [edf.signals[channel] for channel in kept]
     each = max(signal.samples_per_data_record for signal in signals)
     rate_hz = round(each / edf.data_record_duration, 9)
-    if slower := [signal.label for signal in signals if signal.samples_per_data_record < each]:
-        warnings.append(f"In {name}, {listed(slower)} had to be interpolated to {rate_hz:g} Hz.")
+    slower = [signal.label for signal in signals if signal.samples_per_data_record < each]
+    warnings += interpolation_warnings(slower, name, rate_hz)
 
     def read(first: int, last: int) -> Array:
         # One record more lets a slower lead be interpolated up to the last sample.
@@ -76,7 +78,7 @@ def open_edf(path: Path, format_name: str) -> EcgSource:
         with explained(f"The signals of {name} are cut short or damaged"):
             stretch = records.parsed(start, stop).signals
             size = (stop - start) * each
-            return np.array([_stretched(stretch[channel].data, size)[wanted] for channel in kept])
+            return np.array([stretched(stretch[channel].data, size)[wanted] for channel in kept])
 
     source = EcgSource(
         name=name,
@@ -186,9 +188,3 @@ def _is_calibrated(signal: Any) -> bool:
 
 def _names_ecg(label: str) -> bool:
     return lead_key(label) in _STANDARD_KEYS or bool(re.search("e[ck]g", label.lower()))
-
-
-def _stretched(values: Array, size: int) -> Array:
-    if len(values) == size:
-        return values
-    return np.interp(np.arange(size) * (len(values) / size), np.arange(len(values)), values)

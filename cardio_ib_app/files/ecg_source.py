@@ -71,6 +71,19 @@ def lead_names(labels: Sequence[str | None]) -> tuple[str, ...] | None:
     return tuple(label or str(number) for number, label in enumerate(labels, 1))
 
 
+def stretched(values: Array, size: int) -> Array:
+    """A slower lead, interpolated to as many samples as the fastest has in the same time."""
+    if len(values) == size:
+        return values
+    return np.interp(np.arange(size) * (len(values) / size), np.arange(len(values)), values)
+
+
+def interpolation_warnings(slower: Sequence[str], name: str, rate_hz: float) -> list[str]:
+    return (
+        [f"In {name}, {listed(slower)} had to be interpolated to {rate_hz:g} Hz."] if slower else []
+    )
+
+
 def check_lead_count(lead_count: int, name: str, spare: int = 0) -> None:
     """`spare` of them may yet turn out to be time."""
     if lead_count > MAX_LEADS + spare:

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.ecg_formats import format_by_content
@@ -15,7 +17,9 @@ from cardio_ib_app.files.ecg_source import (
     check_file_size,
     check_lead_count,
     explained,
+    interpolation_warnings,
     lead_names,
+    stretched,
     voltage_channels,
 )
 
@@ -43,26 +47,42 @@ def open_wfdb(header_path: Path) -> EcgSource:
 
     with _reading_signals(name):
         # Records in segments, and those with no stated length, describe themselves once read.
-        opening = wfdb.rdrecord(record, sampto=1 if header.sig_len else None)
+        # Smoothing would average a signal's several samples in a frame into one.
+        opening = wfdb.rdrecord(record, sampto=1 if header.sig_len else None, smooth_frames=False)
+        units = opening.units
+        if isinstance(header, wfdb.MultiRecord) and header.layout == "variable":
+            # Only the layout knows of the signals that start later.
+            layout = wfdb.rdheader(str(Path(record).with_name(header.seg_name[0])))
+            units = [own or listed for own, listed in zip(units, layout.units, strict=True)]
         if header.sig_len:
             # A record that was cut short is refused even if only its start is wanted.
-            wfdb.rdrecord(record, header.sig_len - 1)
+            wfdb.rdrecord(record, header.sig_len - 1, smooth_frames=False)
     labels = [label or "" for label in opening.sig_name]
-    kept, mv_per_unit, warnings = voltage_channels(labels, opening.units, name)
+    kept, mv_per_unit, warnings = voltage_channels(labels, units, name)
+    frames = header.sig_len or opening.sig_len
+    each = max(opening.samps_per_frame[channel] for channel in kept)
+    rate_hz = round(float(header.fs) * each, 9)
+    slower = [labels[channel] for channel in kept if opening.samps_per_frame[channel] < each]
+    warnings += interpolation_warnings(slower, name, rate_hz)
 
     def read(first: int, last: int) -> Array:
-        if not header.sig_len:
-            return opening.p_signal[first:last, kept].T
         with _reading_signals(name):
-            return wfdb.rdrecord(record, first, last, kept).p_signal.T
+            if header.sig_len:
+                # One frame more lets a slower lead be interpolated up to the last sample.
+                start, stop = first // each, min(-(-last // each) + bool(slower), frames)
+                signals = wfdb.rdrecord(record, start, stop, kept, smooth_frames=False).e_p_signal
+            else:
+                start, stop, signals = 0, frames, [opening.e_p_signal[channel] for channel in kept]
+            wanted = slice(first - start * each, last - start * each)
+            return np.array([stretched(one, (stop - start) * each)[wanted] for one in signals])
 
     source = EcgSource(
         name=name,
         format_name="WFDB",
         lead_count=len(kept),
-        sample_count=header.sig_len or opening.sig_len,
+        sample_count=frames * each,
         leads=lead_names([labels[channel] for channel in kept]),
-        rate_hz=float(header.fs),
+        rate_hz=rate_hz,
         mv_per_unit=mv_per_unit,
         read=read,
         warnings=tuple(warnings),

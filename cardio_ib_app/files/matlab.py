@@ -29,17 +29,29 @@ def read_matlab(path: str | Path) -> dict[str, Any]:
         )
     _call(check_matlab_v5, path)
     found = _call(read_mat, path)
-    variables = {name: found[name] for name in sorted(found) if not name.startswith(("__", "#"))}
-    if not variables:
-        raise InputError(f"{path.name} holds no variables. Save it again.")
-    return variables
+    # SciPy calls every object "None".
+    names = [name for name in sorted(found) if not name.startswith(("__", "#")) and name != "None"]
+    if not names:
+        raise InputError(
+            f"{path.name} holds no variables that can be read. Save matrices, structs or cells; "
+            "a table, a string or another object is passed over."
+        )
+    return {name: found[name] for name in names}
 
 
 def matlab_shapes(path: Path) -> dict[str, tuple[int, ...]]:
-    """Each variable's shape, without reading its values."""
+    """Each variable's shape, without reading its values, or none if they cannot be listed."""
+    return {name: tuple(map(int, shape)) for name, shape, _ in _call(_listed, path)}
+
+
+def _listed(path: Path) -> list[Any]:
     from pymatreader import whosmat
 
-    return {name: tuple(map(int, shape)) for name, shape, _ in _call(whosmat, path)}
+    try:
+        return whosmat(path)
+    except TypeError:
+        # SciPy reads a file with a string, a date or another object in it, but cannot list it.
+        return []
 
 
 def _call(reader: Callable[[Path], Any], path: Path) -> Any:

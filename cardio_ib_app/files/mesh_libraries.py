@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.mesh_cells import Cells
 
 # VTK's numbers for the cells, linear and quadratic.
@@ -18,12 +19,20 @@ _VTK_CELLS = {
     **dict.fromkeys((5, 22), "triangle"),
     **dict.fromkeys((7, 9), "polygon"),
     **dict.fromkeys((10, 24), "tetra"),
-    **dict.fromkeys((11, 12, 25), "hexahedron"),
-    13: "wedge",
-    14: "pyramid",
+    **dict.fromkeys((11, 12, 25, 29), "hexahedron"),
+    **dict.fromkeys((13, 26), "wedge"),
+    **dict.fromkeys((14, 27), "pyramid"),
     23: "quad",
 }
 _VTK_VERTEX, _VTK_VOXEL = 1, 11
+# PLY's words that meshio lacks or, as uchar in a binary file, takes for a signed number.
+_PLY_SYNONYMS = {
+    b"vertex_index": b"vertex_indices",
+    b"char": b"int8",
+    b"uchar": b"uint8",
+    b"ushort": b"uint16",
+    b"float64": b"double",
+}
 
 
 def read_ply(path: Path) -> Cells:
@@ -35,13 +44,25 @@ def read_obj(path: Path) -> Cells:
     import meshio
 
     text = path.read_text(encoding="utf-8-sig", errors="replace")
-    mesh = meshio.obj.read(io.StringIO(re.sub(r"(?m)^[ \t]*v[tn]\s.*$", "", text)))
-    # meshio has taken 1 from each number. Negative ones count back from the last vertex.
-    blocks = [
-        (block.type, block.data + 1 + (block.data < -1) * (len(mesh.points) + 1))
-        for block in mesh.cells
-    ]
-    return Cells(mesh.points[:, :3], blocks, first=1)
+    text = re.sub(r"(?m)^[ \t]*v[tn]\s.*$", "", text)
+    if re.search(r"(?m)^[ \t]*f[ \t].*-", text):
+        text = "\n".join(_counted_from_the_start(text.split("\n")))
+    mesh = meshio.obj.read(io.StringIO(text))
+    # meshio has taken 1 from each number.
+    return Cells(mesh.points[:, :3], [(it.type, it.data + 1) for it in mesh.cells], first=1)
+
+
+def _counted_from_the_start(obj_lines: list[str]) -> Iterator[str]:
+    """A negative number counts back from the last vertex above its face."""
+    count = 0
+    for line in obj_lines:
+        kind, *corners = line.split() or [""]
+        count += kind == "v"
+        if kind == "f":
+            numbers = (int(corner.partition("/")[0]) for corner in corners)
+            yield " ".join(["f", *(str(n + count + 1 if n < 0 else n) for n in numbers)])
+        else:
+            yield line
 
 
 def read_gmsh(path: Path) -> Cells:
@@ -143,11 +164,22 @@ def _ply_mesh(path: Path) -> Any:
     # VTK's reader crashes the process on a truncated PLY, and meshio hangs on a truncated header.
     import meshio
 
-    with path.open("rb") as file:
-        header, end, _ = file.read(1 << 20).partition(b"\nend_header")
+    header, end, body = path.read_bytes().partition(b"\nend_header")
     if not end:
         raise ValueError("the header has no end")
-    mesh, stated = meshio.ply.read(path), re.search(rb"element face\s+(\d+)", header)
+    # A comment may be in any encoding.
+    header = re.sub(rb"\n(comment|obj_info).*", b"", header)
+    header = re.sub(rb"\w+", lambda word: _PLY_SYNONYMS.get(word[0], word[0]), header)
+    has_face_values = header.partition(b"element face")[2].count(b"property") > 1
+    if re.search(rb"element (?!vertex|face)", header) or (
+        b"format binary" in header and has_face_values
+    ):
+        raise InputError(
+            f"{path.name} holds edges, materials or values on its faces, which cannot be read "
+            "from PLY. Export only its vertices and faces, or save it as .vtp or .obj."
+        )
+    mesh = meshio.ply.read(io.BytesIO(header + end + body))
+    stated = re.search(rb"element face\s+(\d+)", header)
     if stated and int(stated[1]) != sum(map(len, mesh.cells)):
         raise ValueError("fewer faces than the header states")
     return mesh

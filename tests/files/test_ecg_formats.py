@@ -4,6 +4,7 @@ import json
 import sys
 
 import numpy as np
+import pydicom
 import pytest
 
 from cardio_ib_app.core.errors import InputError
@@ -132,6 +133,26 @@ def test_another_dicom_waveform_can_be_chosen(tmp_path):
     with pytest.raises(InputError, match="--variable") as caught:
         read_recording(path, variable="other")
     assert caught.value.choices == ("MEDIAN", "RHYTHM")
+
+
+def test_dicom_gives_the_standards_augmented_leads_and_a_channels_status(tmp_path):
+    dataset = pydicom.dcmread(path := written(tmp_path, ".dcm"))
+    channels = dataset.WaveformSequence[1].ChannelDefinitionSequence
+    channels[1].ChannelSourceSequence[0].CodeMeaning = "aVR, augmented voltage, right"
+    channels[0].ChannelStatus, channels[2].ChannelStatus = "OK", ["UNZEROED", "DISCONNECTED"]
+    dataset.save_as(path)
+    recording = read_recording(path)
+    assert (recording.leads, recording.bad_leads) == (("I", "aVR", "V1", "V2"), ("V1",))
+
+
+def test_a_big_endian_dicom_file_gives_the_same_signals(tmp_path):
+    dataset = pydicom.dcmread(path := written(tmp_path, ".dcm"))
+    for group in dataset.WaveformSequence:
+        group.WaveformData = np.frombuffer(group.WaveformData, "<i2").astype(">i2").tobytes()
+    dataset.walk(lambda *_: None)
+    dataset.file_meta.TransferSyntaxUID = pydicom.uid.ExplicitVRBigEndian
+    pydicom.dcmwrite(path, dataset, implicit_vr=False, little_endian=False, force_encoding=True)
+    np.testing.assert_allclose(read_recording(path).signals_mv, SIGNALS_MV, atol=1e-12)
 
 
 def test_a_preview_shows_what_the_file_states(tmp_path):

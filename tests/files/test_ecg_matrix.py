@@ -1,3 +1,5 @@
+import struct
+
 import numpy as np
 import pytest
 from scipy.io import savemat
@@ -39,6 +41,22 @@ def test_the_ecg_is_found_however_the_variables_are_laid_out(read, variables):
     recording = read(variables)
     assert recording.rate_hz == 500
     np.testing.assert_allclose(recording.signals_mv, SIGNALS_MV)
+
+
+@pytest.mark.parametrize("kind", [b"string", b"datetime"])
+def test_a_matlab_object_beside_the_ecg_is_passed_over(tmp_path, kind):
+    def element(tag, content):
+        return struct.pack("<II", tag, len(content)) + content + bytes(-len(content) % 8)
+
+    def matrix(array_class, *parts):
+        return element(14, element(6, struct.pack("<II", array_class, 0)) + b"".join(parts))
+
+    shape, numbers = struct.pack("<2i", 6, 1), struct.pack("<6I", 0xDD000000, 2, 1, 1, 1, 1)
+    handle = matrix(13, element(5, shape), element(1, b""), element(6, numbers))
+    savemat(path := tmp_path / "ecg.mat", {"x": SIGNALS_MV, "fs": 500})
+    with path.open("ab") as file:
+        file.write(matrix(17, *(element(1, text) for text in (b"note", b"MCOS", kind)), handle))
+    np.testing.assert_allclose(read_recording(path).signals_mv, SIGNALS_MV)
 
 
 def test_version_7_3_reads_as_version_5(tmp_path):

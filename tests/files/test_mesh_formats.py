@@ -9,7 +9,13 @@ from scipy.io import savemat
 from cardio_ib_app import InputError
 from cardio_ib_app.anatomy.surfaces import enclosed_volume_ml
 from cardio_ib_app.files.electrodes import read_electrodes
-from cardio_ib_app.files.meshes import distinct_meshes, is_mesh_file, read_mesh, read_surface
+from cardio_ib_app.files.meshes import (
+    distinct_meshes,
+    is_mesh_file,
+    read_maps,
+    read_mesh,
+    read_surface,
+)
 from tests.shapes import sphere
 
 BALL = sphere(40.0, 1)
@@ -89,6 +95,28 @@ def test_tetrahedra_that_were_cut_short_are_refused(name, binary, tmp_path):
         (tmp_path / name).write_bytes(data[: int(share * len(data))])
         with pytest.raises(InputError, match=name):
             read_surface(tmp_path / name)
+
+
+def test_an_objs_negative_numbers_count_back_from_their_own_face(tmp_path):
+    pieces = [rows(POINTS + shift, "v ") + rows(FACES - len(POINTS), "f ") for shift in (0, 100)]
+    faces = read_surface(*written(tmp_path, {"a.obj": "".join(pieces)})).faces
+    np.testing.assert_array_equal(faces, np.vstack([FACES, FACES + len(POINTS)]))
+
+
+def test_a_binary_ply_may_use_any_of_the_formats_words(tmp_path):
+    header = (
+        b"ply\nformat binary_little_endian 1.0\ncomment c\xe6ur\nelement vertex 42\n"
+        b"property float64 x\nproperty float64 y\nproperty float64 z\nproperty uchar lat\n"
+        b"element face 80\nproperty list uchar ushort vertex_index\n%send_header\n"
+    )
+    vertices = b"".join(point.astype("<f8").tobytes() + bytes([200]) for point in POINTS)
+    faces = [b"\3" + face.astype("<u2").tobytes() for face in FACES]
+    (path := tmp_path / "a.ply").write_bytes(header % b"" + vertices + b"".join(faces))
+    np.testing.assert_array_equal(read_surface(path).faces, FACES)
+    np.testing.assert_array_equal(read_maps(path)["lat"][1], 200)
+    path.write_bytes(header % b"property uchar red\n" + vertices + b"\0".join(faces) + b"\0")
+    with pytest.raises(InputError, match="values on its faces"):
+        read_surface(path)
 
 
 def test_the_other_index_base_is_put_right_and_reported(tmp_path):

@@ -273,3 +273,30 @@ def test_a_missing_signal_file_is_named(record):
     record.with_suffix(".dat").unlink()
     with pytest.raises(InputError, match=r"rec\.dat is missing"):
         read_recording(record)
+
+
+def write_record(folder, name, signals_mv, names, samples_per_frame):
+    count = len(names)
+    wfdb.wrsamp(
+        name, 125, ["mV"] * count, names, e_p_signal=signals_mv, samps_per_frame=samples_per_frame,
+        fmt=["16"] * count, adc_gain=[1000] * count, baseline=[0] * count, write_dir=str(folder),
+    )  # fmt: skip
+
+
+def test_wfdb_signals_with_several_samples_a_frame_keep_them_all(tmp_path):
+    write_record(tmp_path, "rec", [SIGNALS_MV[0], np.arange(20) / 10], ["II", "V1"], [4, 2])
+    recording = read_recording(tmp_path / "rec.hea", window_ms=(6, 60))
+    assert (recording.rate_hz, recording.file_span_ms) == (500, (0, 78))
+    np.testing.assert_allclose(recording.signals_mv, [SIGNALS_MV[0, 3:31], np.arange(3, 31) / 20])
+    assert recording.warnings == ("In rec.hea, V1 had to be interpolated to 500 Hz.",)
+
+
+def test_a_lead_that_starts_in_a_later_wfdb_segment_is_kept(tmp_path):
+    write_record(tmp_path, "one", [SIGNALS_MV[0]], ["II"], [1])
+    write_record(tmp_path, "two", list(SIGNALS_MV[1:3]), ["II", "V1"], [1, 1])
+    signals = "".join(f"~ 0 1000/mV 16 0 0 0 0 {lead}\n" for lead in ("II", "V1"))
+    (tmp_path / "layout.hea").write_text(f"layout 2 125 0\n{signals}")
+    (tmp_path / "rec.hea").write_text("rec/3 2 125 80\nlayout 0\none 40\ntwo 40\n")
+    recording = read_recording(tmp_path / "rec.hea")
+    assert recording.leads == ("II", "V1")
+    np.testing.assert_allclose(recording.signals_mv[:, 40:], SIGNALS_MV[1:3])
