@@ -96,7 +96,6 @@ def _from_columns(table: Table, personal: list[int], warnings: list[str]) -> Ecg
         raise InputError(f"{table.name} has no leads. Give each lead a column of numbers.")
     check_lead_count(len(leads), table.name)
     signals = np.array([values[column] for column in leads])
-    _refuse_thousands_marks(signals, table.name)
 
     rate_hz, start_samples = stated_rate_hz(table.titles), 0.0
     if clocks and len(head) > 1:
@@ -144,15 +143,3 @@ def _mv_per_unit(units: list[str | None], table: Table) -> Array | None:
         default = stated.pop()
     filled = [scale or default for scale in scales]
     return None if None in filled else np.array(filled)
-
-
-def _refuse_thousands_marks(signals: Array, name: str) -> None:
-    """Whole numbers up to 999 beside 1.234 or 1,234, and no fraction below 1, are thousands."""
-    sizes = np.abs(signals[np.isfinite(signals)])
-    fractions = sizes[sizes % 1 != 0]
-    if fractions.size and 1 < fractions.min() <= fractions.max() < 100 <= sizes.max() < 1000:
-        raise InputError(
-            f"{name} has whole numbers up to {sizes.max():g} beside values such as "
-            f"{fractions[0]:.3f}, whose mark may separate thousands. Save it without thousands "
-            "separators."
-        )

@@ -17,7 +17,12 @@ _RATES = (
     rf"{_RATE_LABEL}[\s_(\[]*(?:in )?(?:k?hz)?{_GAP}{_NUMBER}{_GAP}(?:k?hz)?",
     rf"{_NUMBER}\s*(?:sps\b|samples{_PER}s)",
 )
-_BARE_RATE = r"(?<![\d.])(?P<number>[2-9]\d\d|\d{4,5})\s*hz"
+# No ECG runs at 1 to 40 Hz, so the mark in 1,000 Hz separates thousands.
+_THOUSANDS = (
+    rf"((?:^\W*|\bat\s+|[,;:]\s+|\(|{_RATE_LABEL}[\s_(\[]*(?:in )?(?:hz)?{_GAP})[1-9]\d?)"
+    r"[,.' ](\d{3})(?!\d)"
+)
+_BARE_RATE = r"(?<![\d.])(?<!\d,)(?P<number>[2-9]\d\d|\d{4,5})\s*hz"
 _FILTER = r"filter|pass|band|cut|notch|\b[lh]pf?\b|\d\s*(-|–|to)\s*\d+\s*hz"
 
 _COUNTS_PER_UNIT = (
@@ -37,11 +42,13 @@ _UNITS = (
 
 
 def stated_rate_hz(titles: Sequence[str]) -> float | None:
+    titles = [title.lower() for title in titles]
+    titles = [title if "khz" in title else re.sub(_THOUSANDS, r"\1\2", title) for title in titles]
     rates_hz = {
         _value(found) * (1000 if "khz" in found[0] else 1) for found in _search(_RATES, titles)
     }
     if not rates_hz:
-        unfiltered = [title for title in titles if not re.search(_FILTER, title.lower())]
+        unfiltered = [title for title in titles if not re.search(_FILTER, title)]
         rates_hz = {_value(found) for found in _search([_BARE_RATE], unfiltered)}
     return rates_hz.pop() if len(rates_hz) == 1 else None
 

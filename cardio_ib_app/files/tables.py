@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -23,9 +24,12 @@ _PLAIN_START = frozenset("-0123456789")
 """Sorts most lines without a regular expression, which matters in a million of them."""
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
+_GROUPED = re.compile(r"[-+]?\d{1,3}([.,]\d{3})?")
 _CONTENT = re.compile(r"[^\s,;|\"]")
 # A spreadsheet's #N/A or #DIV/0! at the start of a row is a value, not a comment.
 _COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")
+_OPEN_CELL = re.compile(r'(^|[,;\t])"[^"]*$')
+_CELL_END = re.compile(r'[^"]*"([,;\t]|$)')
 _SPACED_UNIT = re.compile(r" +(?=[(\[])")
 _UNIT_CELL = re.compile(r"[(\[]?(\w?[smv]|.v|secs?|seconds|(milli|micro)?volts?|-)?[)\]]?", re.I)
 
@@ -79,6 +83,7 @@ class Table:
                 for place, row in enumerate(block, start):
                     cells, line_number = self.cells(row), self.lines[row][0]
                     values[place] = [self._number(cells, at, line_number) for at in columns]
+        self._refuse_thousands_marks(values, columns, rows)
         return values
 
     def transposed(self) -> "Table":
@@ -105,6 +110,22 @@ class Table:
         return np.loadtxt(
             lines, delimiter=delimiter, usecols=columns, comments=None, quotechar='"', ndmin=2
         )
+
+    def _refuse_thousands_marks(self, values: Array, columns: Sequence[int], rows: range) -> None:
+        """A column that goes from 998 to 1,002 or 1.002 would seem to fall to 1."""
+        largest = np.fmax.reduce(np.abs(values), axis=0, initial=0)
+        for place in np.flatnonzero((largest >= 500) & (largest < 1000)):
+            sizes, column = np.abs(values[:, place]), columns[place]
+            marked = np.flatnonzero(sizes % 1 > 0)
+            if not len(marked) or not 1 < sizes[marked].min() <= sizes[marked].max() < 100:
+                continue
+            cells = [self.cells(row)[column] for row in rows]
+            if all(_GROUPED.fullmatch(cell) or cell.lower() in _MISSING for cell in cells):
+                raise InputError(
+                    f"Line {self.lines[rows[marked[0]]][0]} of {self.name} has "
+                    f"'{cells[marked[0]]}' among whole numbers up to {largest[place]:g}, so its "
+                    "mark may separate thousands. Save the file without thousands separators."
+                )
 
     def _number(self, cells: list[str], column: int, line_number: int) -> float:
         if cells[column].lower() in _MISSING:
@@ -154,7 +175,12 @@ def parse_table(lines: list[tuple[int, str]], name: str, numbered_header: bool) 
     if numbered_header and _counts_columns(split_cells(lines[first][1], separator)):
         first += 1
     above = [line for _, line in lines[:first]]
+    while len(above) > 1 and _lacks_values(split_cells(above[-1], separator), width):
+        above.pop()
     header, titles = _find_header(above, separator, width, max(map(_filled, rows)), name)
+    if header is None:
+        # With no header above them, such rows are titles.
+        titles = above = [line for _, line in lines[:first]]
 
     body = plain[sum(not _COMMENT.match(line) for line in above) :]
     while body and _is_footnote(split_cells(body[-1][1], separator), width):
@@ -171,7 +197,8 @@ def parse_table(lines: list[tuple[int, str]], name: str, numbered_header: bool) 
 def split_unit(label: str, units: Sequence[str]) -> tuple[str, str | None]:
     """A column's name and unit: anything in brackets, or one of `units` as its last word."""
     known = "|".join(map(re.escape, units))
-    for pattern in (r"(.*?)[\s_]*[(\[](?:in )?(.*)[)\]]", rf"(.+?)(?:\s+in)?[\s_/,]+({known})"):
+    bracketed = r"(.*?)[\s_]*[(\[\uff08](?:in )?(.*)[)\]\uff09]"
+    for pattern in (bracketed, rf"(.+?)(?:\s+in)?[\s_/,]+({known})"):
         if found := re.fullmatch(pattern, label, re.IGNORECASE):
             return found[1], found[2].strip()
     return label, None
@@ -193,6 +220,7 @@ def read_lines(path: Path) -> list[tuple[int, str]]:
     if "\0" in text:
         raise InputError(f"{path.name} is not UTF-8 text. Save it as 'CSV UTF-8'.")
     text = text.replace("\N{MINUS SIGN}", "-").replace("\N{NO-BREAK SPACE}", " ")
+    text = unicodedata.normalize("NFC", text)
     lines = [
         entry
         for entry in enumerate(text.split("\n"), 1)
@@ -200,7 +228,19 @@ def read_lines(path: Path) -> list[tuple[int, str]]:
     ]
     if not lines:
         raise InputError(f"{path.name} is empty. Export it again.")
-    return lines
+    return _rejoined(lines) if '"' in text else lines
+
+
+def _rejoined(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    """A spreadsheet keeps a line break within a cell, as between a name and its unit."""
+    rows = lines[:1]
+    for number, line in lines[1:]:
+        start, earlier = rows[-1]
+        if earlier.count('"') % 2 and _OPEN_CELL.search(earlier) and _CELL_END.match(line):
+            rows[-1] = start, f"{earlier} {line}"
+        else:
+            rows.append((number, line))
+    return rows
 
 
 def split_cells(line: str, separator: str) -> list[str]:
@@ -237,9 +277,21 @@ def _find_header(
     header, used = rows[last], {last}
     if last - 1 in fitting and all(map(_UNIT_CELL.fullmatch, header)):
         units = [unit.strip("()[]-") for unit in header] + [""] * len(rows[last - 1])
-        header = [f"{a} ({b})" if b else a for a, b in zip(rows[last - 1], units, strict=False)]
+        header = list(map(_with_unit, rows[last - 1], units))
         used.add(last - 1)
     return header, [line for index, line in enumerate(above) if index not in used]
+
+
+def _with_unit(label: str, unit: str) -> str:
+    is_stated = not unit or (split_unit(label, [unit])[1] or "").lower() == unit.lower()
+    return label if is_stated else f"{label} ({unit})"
+
+
+def _lacks_values(cells: list[str], width: int) -> bool:
+    """Whether a row holds only its name or its time, as "RA,,," does."""
+    is_label = re.fullmatch(r"[\w.-]+", cells[0]) and not _UNIT_CELL.fullmatch(cells[0])
+    is_blank = all(cell.lower() in _MISSING for cell in cells[1:])
+    return bool(is_label and is_blank and 1 < width <= len(cells))
 
 
 def _counts_columns(cells: list[str]) -> bool:

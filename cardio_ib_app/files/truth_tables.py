@@ -1,6 +1,7 @@
 """Truth in a text table, told by its header, or without one by the file's name."""
 
 import re
+import unicodedata
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,12 +33,15 @@ _LEAST_SAMPLES = 10
 
 
 def read_truth_table(path: Path, ecg_name: str, heart_mm: Array) -> list[Stated]:
+    # macOS spells the accents in a file's name as letters of their own.
+    ecg_name = unicodedata.normalize("NFC", ecg_name)
     table = _with_numbered_header(_table(path, ecg_name))
     if table.header is None:
         return [_unheaded(table, path, len(heart_mm))]
     header, hint = table.header, kind_named(path.stem)
     if is_time(header[0]) and table.width > 4 and not _columns(table, _AXIS.format("x")):
-        values = table.numbers(range(table.width))
+        remarks = set(table.text_columns()) - {0}
+        values = table.numbers([at for at in range(table.width) if at not in remarks])
         time_ms = in_our_unit("time", header[0], values[:, 0])
         electrograms_mv = in_our_unit("electrograms", header[1], values[:, 1:].T)
         return [Stated("electrograms", electrograms_mv, time_ms=time_ms)]
@@ -88,7 +92,8 @@ def read_truth_table(path: Path, ecg_name: str, heart_mm: Array) -> list[Stated]
     if len(rest) > 1:
         raise InputError(
             f"{table.name} has the columns {listed(header, most=4)}, but none for {ecg_name}. "
-            f"Name its activation times {Path(ecg_name).stem} or activation_ms, or a map scar."
+            f"Name its activation times {Path(ecg_name).stem} or activation_ms, or a map scar. "
+            "Electrograms need time_ms as their first column."
         )
     raise untold(table.name, f"the column {listed(header)}")
 

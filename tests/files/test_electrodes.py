@@ -54,12 +54,21 @@ def test_the_given_unit_applies_only_where_the_file_states_none(read):
     [
         ("name,x,y\nA,1,2\nB,3,4", "x, y and z"),
         ("name,x,y,z\nA,1,2,3\nB,4,,6", "Line 3 .* lacks a coordinate"),
+        ("name,x,y,z\nA,,,\nB,4,5,6\nC,7,8,9", "Line 2 .* lacks a coordinate"),
         ("name,x,y,z\nA,1,2,3\na,4,5,6", "more than one electrode named A and a"),
         ("name,x (ft),y (ft),z (ft)\nA,1,2,3", "'ft'"),
         ("1.5,2.5,3.5,4.5\n5.5,6.5,7.5,8.5", "Add a header"),
         ("x,y,z\n" + "1,2,3\n" * 1025, "at most 1,024"),
     ],
-    ids=["no z", "gap", "repeated name", "unknown unit", "four numbers", "too many"],
+    ids=[
+        "no z",
+        "gap",
+        "first row blank",
+        "repeated name",
+        "unknown unit",
+        "four numbers",
+        "too many",
+    ],
 )
 def test_faulty_electrodes_are_refused_by_name_and_cause(read, text, words):
     with pytest.raises(InputError, match=words) as caught:

@@ -60,6 +60,9 @@ SAME_ECG = {
     "row numbers": table(",time_ms,I,II,V1,V2", np.arange(40), 1, np.vstack([TIME_MS, SIGNALS_MV])),
     "units in headers": table("t [ms],I (µV),II [uV],V1_uV,V2 uV", scale=1000),
     "a row of units": table("Time,I,II,V1,V2\ns,V,V,V,V", TIME_MS / 1000, 1e-3),
+    "units in headers and a row": table("t (s),I,II,V1,V2\ns,-,-,-,-", TIME_MS / 1000),
+    "line breaks in the header": table('t_ms,"I\n(uV)","II\n(uV)",V1,V2', scale=1000),
+    "full-width brackets": table("t_ms,I\uff08uV\uff09,II,V1,V2", scale=1000),
     "unit in a title": "Units: microvolts\n" + table(scale=1000),
     "gain in a title": "Gain (digit/millivolt): 200\n" + table(scale=200),
     "resolution in a title": "Resolution: 2.5 uV/LSB\n" + table(scale=400),
@@ -80,6 +83,19 @@ def test_a_table_reads_the_same_however_it_was_saved(read, text):
 )
 def test_a_title_gives_the_rate(read, title):
     assert read(f"{title}\n" + table("I,II,V1,V2", None)).rate_hz == 500
+
+
+@pytest.mark.parametrize(
+    "title",
+    ["2,500 Hz", '"2,500 Hz"', "ECG at 2.500 Hz", "Sampling rate (Hz): 2 500", "fs=2.500 kHz"],
+)
+def test_a_titles_rate_may_have_a_thousands_mark(read, title):
+    assert read(f"{title}\n" + table("I,II,V1,V2", None)).rate_hz == 2500
+
+
+def test_a_comma_that_may_part_cells_or_thousands_gives_no_rate(read):
+    with pytest.raises(InputError, match="--rate"):
+        read("Run 2,500 Hz\n" + table("I,II,V1,V2", None))
 
 
 def test_rounded_times_give_the_exact_rate(read):
@@ -149,7 +165,8 @@ REFUSED = {
     "88 is followed by 92 on line 42": CLEAN + "92,1,1,1,1",
     "4 names, but its rows have 5": table("time_ms,I,II,V1"),
     "250 Hz, but its time column": "Sampling rate: 250 Hz\n" + CLEAN,
-    "separate thousands": table(signals=np.where(abs(SIGNALS_MV) < 1, 1e3, 1) * SIGNALS_MV),
+    "Line 13 .* '1,002' .* separate thousands": "t_ms;I\n"
+    + "".join(f"{ms:,};0.{ms % 7}\n" for ms in range(980, 1060, 2)),
     "Every value": table(scale=np.nan),
     "too few": "\n".join(CLEAN.splitlines()[:4]),
     "at most 1,024 leads": table(None, None, signals=np.ones((1025, 1100))),
