@@ -19,8 +19,8 @@ _RATES = (
 )
 # No ECG runs at 1 to 40 Hz, so the mark in 1,000 Hz separates thousands.
 _THOUSANDS = (
-    rf"((?:^\W*|\bat\s+|[,;:]\s+|\(|{_RATE_LABEL}[\s_(\[]*(?:in )?(?:hz)?{_GAP})[1-9]\d?)"
-    r"[,.' ](\d{3})(?!\d)"
+    rf"((?:^\W*|\bat\s+|[,;]\s+|\(|{_RATE_LABEL}[\s_(\[]*(?:in )?(?:hz)?{_GAP})[1-9]\d?)"
+    r"[,.' ](\d{3})(?![\de])"
 )
 _BARE_RATE = r"(?<![\d.])(?<!\d,)(?P<number>[2-9]\d\d|\d{4,5})\s*hz"
 _FILTER = r"filter|pass|band|cut|notch|\b[lh]pf?\b|\d\s*(-|–|to)\s*\d+\s*hz"

@@ -87,7 +87,14 @@ def test_a_title_gives_the_rate(read, title):
 
 @pytest.mark.parametrize(
     "title",
-    ["2,500 Hz", '"2,500 Hz"', "ECG at 2.500 Hz", "Sampling rate (Hz): 2 500", "fs=2.500 kHz"],
+    [
+        "2,500 Hz",
+        '"2,500 Hz"',
+        "ECG at 2.500 Hz",
+        "Sampling rate (Hz): 2 500",
+        "fs=2.500 kHz",
+        "fs=2.500e3",
+    ],
 )
 def test_a_titles_rate_may_have_a_thousands_mark(read, title):
     assert read(f"{title}\n" + table("I,II,V1,V2", None)).rate_hz == 2500
