@@ -1,5 +1,6 @@
 """Files that earlier versions saved. Never write them again: add one for each new format."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 
 from cardio_ib_app import InputError, open_case, reconstruct, summarise_case
+from cardio_ib_app.files.model_file import open_model
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
 
@@ -34,6 +36,18 @@ def test_a_model_of_format_1_gives_what_it_gave():
     )
     then, now = (found.fields["tmp_mv"] for found in (case.reconstructions[0], again.result))
     np.testing.assert_allclose(now, then, atol=0.5)
+
+
+def test_the_manuals_examples_read_both_files_without_cardioib(tmp_path, monkeypatch):
+    shutil.copy(FIXTURES / "case-v1.cib", tmp_path / "case.cib")
+    shutil.copy(FIXTURES / "model-v1.safetensors", tmp_path / "model.safetensors")
+    manual, found = (FIXTURES.parents[1] / "docs" / "formats.md").read_text("utf-8"), {}
+    monkeypatch.chdir(tmp_path)
+    exec("".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), found)
+    case = open_case("case.cib")
+    on_surface_mv = case.anatomy.to_vertices @ case.result.fields["tmp_mv"]
+    np.testing.assert_array_equal(found["surface_tmp_mv"], on_surface_mv)
+    np.testing.assert_equal(found["weights"], open_model(Path("model.safetensors")).weights)
 
 
 def test_a_case_from_a_newer_version_is_refused_by_name(tmp_path):
