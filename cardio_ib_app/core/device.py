@@ -13,6 +13,10 @@ class OutOfGpuMemory(InputError):  # noqa: N818
             option="device",
         )
 
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        """It may come from another process, and pickle would pass it its own message."""
+        return type(self), ()
+
 
 def choose_device(requested: str = "auto") -> str:
     """Either "cpu" or "cuda". Unless the CPU is asked for, this imports torch."""

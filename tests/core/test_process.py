@@ -1,7 +1,10 @@
+import pickle
+
 import psutil
 import pytest
 
 from cardio_ib_app import InputError
+from cardio_ib_app.core.device import OutOfGpuMemory
 from cardio_ib_app.core.process import run_in_process
 from cardio_ib_app.core.progress import Cancelled, silent
 from tests import workers
@@ -28,6 +31,11 @@ def test_cancelling_work_that_has_gone_quiet_ends_its_process_and_its_workers():
     child, worker = map(int, seen[-1].stage.split())
     assert not psutil.pid_exists(child)
     assert has_ended(worker)
+
+
+def test_a_lack_of_gpu_memory_can_be_sent_between_processes():
+    error = pickle.loads(pickle.dumps(OutOfGpuMemory()))
+    assert (str(error), error.option) == (str(OutOfGpuMemory()), "device")
 
 
 def test_an_error_or_a_crash_in_the_process_is_raised_here():
