@@ -54,7 +54,8 @@ def settle(
 ) -> Settled:
     """Where `asking` takes in the error for an option, a stand-in lets the others be settled."""
     warnings = list(source.warnings)
-    settled_hz, settled_window_ms = _STAND_IN_RATE_HZ, None
+    settled_hz = _STAND_IN_RATE_HZ
+    settled_window_ms: tuple[float, float] | None = None
     with asking():
         settled_hz, settled_window_ms = _rate_hz(source, rate_hz, warnings), window_ms
     first, last = _stretch(source, settled_hz, settled_window_ms)
