@@ -9,23 +9,8 @@ import numpy as np
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files.units import MV_PER_UNIT
 from cardio_ib_app.signals.lead_names import listed
-
-MV_PER_UNIT = {
-    "v": 1e3,
-    "volt": 1e3,
-    "volts": 1e3,
-    "mv": 1.0,
-    "millivolt": 1.0,
-    "millivolts": 1.0,
-    "uv": 1e-3,
-    "\N{MICRO SIGN}v": 1e-3,
-    "\N{GREEK SMALL LETTER MU}v": 1e-3,
-    "microvolt": 1e-3,
-    "microvolts": 1e-3,
-    "nv": 1e-6,
-}
-"""Keyed in lower case."""
 
 MIN_RATE_HZ = 50.0
 MAX_RATE_HZ = 40_000.0
@@ -84,6 +69,19 @@ def lead_names(labels: Sequence[str | None]) -> tuple[str, ...] | None:
     if not any(labels) or (len(labels) > 1 and len(set(labels)) == 1):
         return None
     return tuple(label or str(number) for number, label in enumerate(labels, 1))
+
+
+def stretched(values: Array, size: int) -> Array:
+    """A slower lead, interpolated to as many samples as the fastest has in the same time."""
+    if len(values) == size:
+        return values
+    return np.interp(np.arange(size) * (len(values) / size), np.arange(len(values)), values)
+
+
+def interpolation_warnings(slower: Sequence[str], name: str, rate_hz: float) -> list[str]:
+    return (
+        [f"In {name}, {listed(slower)} had to be interpolated to {rate_hz:g} Hz."] if slower else []
+    )
 
 
 def check_lead_count(lead_count: int, name: str, spare: int = 0) -> None:

@@ -9,18 +9,18 @@ import numpy as np
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.atomic import replacing
-from cardio_ib_app.files.ecg_clock import MS_PER_UNIT, clock_rank, is_clock, ms_per_unit, read_clock
+from cardio_ib_app.files.ecg_clock import clock_rank, is_clock, ms_per_unit, read_clock
 from cardio_ib_app.files.ecg_orientation import LEADS_IN_ROWS, settle_orientation
 from cardio_ib_app.files.ecg_privacy import Patient, is_personal, stated_identifiers
 from cardio_ib_app.files.ecg_source import (
     MAX_LEADS,
-    MV_PER_UNIT,
     EcgSource,
     check_lead_count,
     lead_names,
 )
 from cardio_ib_app.files.ecg_titles import stated_mv_per_unit, stated_rate_hz
 from cardio_ib_app.files.tables import Table, read_table, split_unit
+from cardio_ib_app.files.units import MS_PER_UNIT, MV_PER_UNIT
 from cardio_ib_app.signals.recording import Recording
 
 _HEAD_VALUES = 500_000
@@ -96,7 +96,6 @@ def _from_columns(table: Table, personal: list[int], warnings: list[str]) -> Ecg
         raise InputError(f"{table.name} has no leads. Give each lead a column of numbers.")
     check_lead_count(len(leads), table.name)
     signals = np.array([values[column] for column in leads])
-    _refuse_thousands_marks(signals, table.name)
 
     rate_hz, start_samples = stated_rate_hz(table.titles), 0.0
     if clocks and len(head) > 1:
@@ -144,15 +143,3 @@ def _mv_per_unit(units: list[str | None], table: Table) -> Array | None:
         default = stated.pop()
     filled = [scale or default for scale in scales]
     return None if None in filled else np.array(filled)
-
-
-def _refuse_thousands_marks(signals: Array, name: str) -> None:
-    """Whole numbers up to 999 beside 1.234 or 1,234, and no fraction below 1, are thousands."""
-    sizes = np.abs(signals[np.isfinite(signals)])
-    fractions = sizes[sizes % 1 != 0]
-    if fractions.size and 1 < fractions.min() <= fractions.max() < 100 <= sizes.max() < 1000:
-        raise InputError(
-            f"{name} has whole numbers up to {sizes.max():g} beside values such as "
-            f"{fractions[0]:.3f}, whose mark may separate thousands. Save it without thousands "
-            "separators."
-        )

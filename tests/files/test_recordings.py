@@ -60,6 +60,9 @@ SAME_ECG = {
     "row numbers": table(",time_ms,I,II,V1,V2", np.arange(40), 1, np.vstack([TIME_MS, SIGNALS_MV])),
     "units in headers": table("t [ms],I (µV),II [uV],V1_uV,V2 uV", scale=1000),
     "a row of units": table("Time,I,II,V1,V2\ns,V,V,V,V", TIME_MS / 1000, 1e-3),
+    "units in headers and a row": table("t (s),I,II,V1,V2\ns,-,-,-,-", TIME_MS / 1000),
+    "line breaks in the header": table('t_ms,"I\n(uV)","II\n(uV)",V1,V2', scale=1000),
+    "full-width brackets": table("t_ms,I\uff08uV\uff09,II,V1,V2", scale=1000),
     "unit in a title": "Units: microvolts\n" + table(scale=1000),
     "gain in a title": "Gain (digit/millivolt): 200\n" + table(scale=200),
     "resolution in a title": "Resolution: 2.5 uV/LSB\n" + table(scale=400),
@@ -80,6 +83,26 @@ def test_a_table_reads_the_same_however_it_was_saved(read, text):
 )
 def test_a_title_gives_the_rate(read, title):
     assert read(f"{title}\n" + table("I,II,V1,V2", None)).rate_hz == 500
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "2,500 Hz",
+        '"2,500 Hz"',
+        "ECG at 2.500 Hz",
+        "Sampling rate (Hz): 2 500",
+        "fs=2.500 kHz",
+        "fs=2.500e3",
+    ],
+)
+def test_a_titles_rate_may_have_a_thousands_mark(read, title):
+    assert read(f"{title}\n" + table("I,II,V1,V2", None)).rate_hz == 2500
+
+
+def test_a_comma_that_may_part_cells_or_thousands_gives_no_rate(read):
+    with pytest.raises(InputError, match="--rate"):
+        read("Run 2,500 Hz\n" + table("I,II,V1,V2", None))
 
 
 def test_rounded_times_give_the_exact_rate(read):
@@ -149,7 +172,8 @@ REFUSED = {
     "88 is followed by 92 on line 42": CLEAN + "92,1,1,1,1",
     "4 names, but its rows have 5": table("time_ms,I,II,V1"),
     "250 Hz, but its time column": "Sampling rate: 250 Hz\n" + CLEAN,
-    "separate thousands": table(signals=np.where(abs(SIGNALS_MV) < 1, 1e3, 1) * SIGNALS_MV),
+    "Line 13 .* '1,002' .* separate thousands": "t_ms;I\n"
+    + "".join(f"{ms:,};0.{ms % 7}\n" for ms in range(980, 1060, 2)),
     "Every value": table(scale=np.nan),
     "too few": "\n".join(CLEAN.splitlines()[:4]),
     "at most 1,024 leads": table(None, None, signals=np.ones((1025, 1100))),
@@ -273,3 +297,30 @@ def test_a_missing_signal_file_is_named(record):
     record.with_suffix(".dat").unlink()
     with pytest.raises(InputError, match=r"rec\.dat is missing"):
         read_recording(record)
+
+
+def write_record(folder, name, signals_mv, names, samples_per_frame):
+    count = len(names)
+    wfdb.wrsamp(
+        name, 125, ["mV"] * count, names, e_p_signal=signals_mv, samps_per_frame=samples_per_frame,
+        fmt=["16"] * count, adc_gain=[1000] * count, baseline=[0] * count, write_dir=str(folder),
+    )  # fmt: skip
+
+
+def test_wfdb_signals_with_several_samples_a_frame_keep_them_all(tmp_path):
+    write_record(tmp_path, "rec", [SIGNALS_MV[0], np.arange(20) / 10], ["II", "V1"], [4, 2])
+    recording = read_recording(tmp_path / "rec.hea", window_ms=(6, 60))
+    assert (recording.rate_hz, recording.file_span_ms) == (500, (0, 78))
+    np.testing.assert_allclose(recording.signals_mv, [SIGNALS_MV[0, 3:31], np.arange(3, 31) / 20])
+    assert recording.warnings == ("In rec.hea, V1 had to be interpolated to 500 Hz.",)
+
+
+def test_a_lead_that_starts_in_a_later_wfdb_segment_is_kept(tmp_path):
+    write_record(tmp_path, "one", [SIGNALS_MV[0]], ["II"], [1])
+    write_record(tmp_path, "two", list(SIGNALS_MV[1:3]), ["II", "V1"], [1, 1])
+    signals = "".join(f"~ 0 1000/mV 16 0 0 0 0 {lead}\n" for lead in ("II", "V1"))
+    (tmp_path / "layout.hea").write_text(f"layout 2 125 0\n{signals}")
+    (tmp_path / "rec.hea").write_text("rec/3 2 125 80\nlayout 0\none 40\ntwo 40\n")
+    recording = read_recording(tmp_path / "rec.hea")
+    assert recording.leads == ("II", "V1")
+    np.testing.assert_allclose(recording.signals_mv[:, 40:], SIGNALS_MV[1:3])
