@@ -83,14 +83,17 @@ class Examples:
         if overlaid:
             beats[:overlaid] = self._unscarred[torch.randint(len(self._unscarred), (overlaid,))]
         scores = self.scores[beats, torch.randint(self.scores.shape[1], (size,))]
-        living = self.living[beats].float()
+        # `index_select` copies whole rows, where an index in brackets copies number by number.
+        living = self.living.index_select(0, beats).float()
         for row, beat in enumerate(beats[:overlaid].tolist()):
             assert overlays is not None
             patch = overlays.patches[torch.randint(len(overlays.patches), ())]
             transfer = overlays.transfers[torch.randint(len(overlays.transfers), ())]
-            scores[row] -= (self.tmp[beat, patch].T / 255) @ transfer[patch]
+            lost = self.tmp[beat].index_select(0, patch).float()
+            scores[row].addmm_(lost.T, transfer.index_select(0, patch), alpha=-1 / 255)
             living[row, patch] = 0
-        tmp = self.tmp[beats[:, None], nodes].mT.contiguous() / 255
+        courses = torch.stack([self.tmp[beat].index_select(0, nodes) for beat in beats.tolist()])
+        tmp = courses.mT.contiguous().float().div_(255)
         scar = living
         if signatures:
             # Random ST maps, of no place in the heart, teach it to pass on any that it meets.

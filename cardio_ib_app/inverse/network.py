@@ -1,5 +1,8 @@
 """The sequence-to-vector-to-sequence networks, and their loss."""
 
+import math
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.distributions import Normal, kl_divergence
@@ -104,8 +107,10 @@ class Decoder(nn.Module):
 
 def _read_out(layer: nn.Linear, features: Tensor, nodes: Tensor | slice) -> Tensor:
     """Beats × frames × nodes, from 0 to 1."""
-    frames = features.reshape(len(features), -1, layer.in_features)
-    return nn.functional.linear(frames, layer.weight[nodes], layer.bias[nodes]).sigmoid_().float()
+    # On flat rows: autograd makes several copies of a view that is changed in place.
+    rows = features.reshape(-1, layer.in_features)
+    shares = nn.functional.linear(rows, layer.weight[nodes], layer.bias[nodes]).sigmoid_()
+    return shares.float().unflatten(0, (len(features), -1))
 
 
 class Svs(nn.Module):
@@ -125,6 +130,24 @@ class Svs(nn.Module):
         return not _READ_OUTS.isdisjoint(weight.split("."))
 
 
+class _GaussianMisfit(torch.autograd.Function):
+    """-`Normal.log_prob`, summed over frames. Autograd would take four times the passes."""
+
+    @staticmethod
+    def forward(context: Any, tmp: Tensor, mean: Tensor, spread: Tensor) -> Tensor:
+        error = (tmp - mean).div_(spread)
+        context.save_for_backward(error, spread)
+        misfit = spread.log().addcmul_(error, error, value=0.5).sum(dim=1)
+        return misfit + tmp.shape[1] * math.log(2 * math.pi) / 2
+
+    @staticmethod
+    def backward(context: Any, *by_misfit: Tensor) -> tuple[None, Tensor, Tensor]:
+        error, spread = context.saved_tensors
+        weight = by_misfit[0][:, None] / spread
+        by_mean = (weight * error).neg_()
+        return None, by_mean, weight.addcmul_(by_mean, error)
+
+
 def bottleneck_loss(
     tmp: Tensor, living: Tensor, excited: Normal, scar_log_prob: Tensor, latent: Normal, beta: float
 ) -> Tensor:
@@ -133,8 +156,8 @@ def bottleneck_loss(
     The likelihood is summed over frames and averaged over nodes, so that β means the same on any
     grid. The wave counts only where a node lives, and the scar counts once for each frame.
     """
-    wave_log_prob = (excited.log_prob(tmp) @ living[..., None])[..., 0] / tmp.shape[2]
-    misfit = -(wave_log_prob + scar_log_prob[:, None]).sum(dim=1)
+    of_wave = (_GaussianMisfit.apply(tmp, excited.loc, excited.scale) * living).mean(dim=1)
+    misfit = of_wave - tmp.shape[1] * scar_log_prob
     prior = Normal(torch.zeros_like(latent.loc), torch.ones_like(latent.scale), validate_args=False)
     information = kl_divergence(latent, prior).sum(dim=1)
     return (misfit + beta * information).mean()

@@ -44,9 +44,12 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     blocks = matrix.reshape(-1, rows if rows % _BLOCK_ROWS else _BLOCK_ROWS, columns)
     gram = blocks @ blocks.mT
     size = gram.norm(dim=(1, 2), keepdim=True) + 1e-20
-    blocks, gram = blocks / size.sqrt(), gram / size
-    for iteration in range(_ITERATIONS):
-        gram = blocks @ blocks.mT if iteration else gram
-        polynomial = torch.baddbmm(gram, gram, gram, beta=cubic, alpha=quintic)
-        blocks = torch.baddbmm(blocks, polynomial, blocks, beta=linear)
-    return blocks.view(rows, columns)
+    # Each iteration mixes the rows, so it needs only small square matrices until the end.
+    identity = torch.eye(gram.shape[1], device=gram.device)
+    gram, mixing = gram / size, identity * size.rsqrt()
+    for iteration in range(1, _ITERATIONS + 1):
+        factor = torch.baddbmm(gram, gram, gram, beta=cubic, alpha=quintic) + linear * identity
+        mixing = factor @ mixing
+        if iteration < _ITERATIONS:
+            gram = factor @ gram @ factor
+    return (mixing @ blocks).view(rows, columns)

@@ -19,6 +19,17 @@ def test_the_loss_is_the_likelihood_plus_beta_times_the_divergence():
     assert found.item() == pytest.approx(5 * (of_wave + 0.7) + 0.25 * divergence, abs=1e-4)
 
 
+def test_the_loss_has_the_gradients_of_torchs_own_likelihood():
+    torch.manual_seed(0)
+    tmp, living = torch.rand(2, 5, 4), torch.tensor([[1.0, 1, 1, 0], [0, 1, 0, 1]])
+    mean, spread = ((0.15 + torch.rand(2, 5, 4)).requires_grad_() for _ in range(2))
+    excited, latent = Normal(mean, spread), Normal(torch.zeros(2, 3), 1.0)
+    found = bottleneck_loss(tmp, living, excited, torch.zeros(2), latent, beta=0)
+    wanted = -(excited.log_prob(tmp).sum(dim=1) * living).mean()
+    torch.testing.assert_close(found, wanted)
+    torch.testing.assert_close(*(torch.autograd.grad(it, (mean, spread)) for it in (found, wanted)))
+
+
 def test_the_scar_terms_are_a_bernoulli_and_a_gaussian_likelihood():
     by_node, by_signature, code = NodeHead(3, 2), SignatureHead(3, 2, 2), torch.ones(1, 3)
     for layer in (by_node.living, by_signature.signature):
@@ -55,3 +66,14 @@ def test_a_step_keeps_the_gradients_directions_and_evens_their_sizes(shape):
     sizes = left.T @ orthogonalised(left * torch.logspace(0, -1, 8) @ right) @ right.T
     torch.testing.assert_close(sizes, sizes.diag().diag(), atol=1e-4, rtol=0)
     assert 0.6 < sizes.diag().min() <= sizes.diag().max() < 1.25
+
+
+def test_a_step_is_three_newton_schulz_iterations_on_each_block_of_rows():
+    torch.manual_seed(0)
+    gradient = torch.randn(128, 8) @ torch.randn(8, 200) + 0.1 * torch.randn(128, 200)
+    left, sizes, right = torch.linalg.svd(gradient.view(2, 64, 200), full_matrices=False)
+    sizes = sizes / sizes.norm(p=4, dim=1, keepdim=True)
+    for _ in range(3):
+        sizes = 3.4445 * sizes - 4.775 * sizes**3 + 2.0315 * sizes**5
+    wanted = (left * sizes[:, None] @ right).view(128, 200)
+    torch.testing.assert_close(orthogonalised(gradient), wanted, atol=1e-4, rtol=0)
