@@ -27,7 +27,8 @@ class SharpBeats:
         self._prior = ActivationPrior(anatomy)
         self._potentials = ActionPotentials(self._prior)
         misplacement = Misplacement(anatomy, leads)
-        self._transfer, self._changes = misplacement.linearised(np.zeros(misplacement.code_size))
+        self._transfer, changes = misplacement.linearised(np.zeros(misplacement.code_size))
+        self._field_and_changes = np.concatenate([self._transfer.lead_field[None], changes])
 
     def draw(
         self, frames_ms: Array, views: int, random: np.random.Generator
@@ -40,16 +41,21 @@ class SharpBeats:
         code[SPEED] /= _NARROWING
         origin_mm = random.choice(grid.positions_mm[~dead])
         times_ms = self._prior.activate(kind, code, origin_mm, dead).times_ms
-        fields, upstroke = [self._draw_field(random) for _ in range(views)], random.normal()
+        fields, gains = self._draw_fields(views, random)
+        upstroke = random.normal()
+
+        def recorded(view: int, sources_ua: Array) -> Array:
+            return self._leads.referenced(gains[view] * (fields[view] @ sources_ua))
 
         early_ms = times_ms.min() + _EARLY_FRAMES_MS
-        early = fields[0] @ self._transfer.sources_ua(risen(times_ms, upstroke, early_ms), scar)
+        early = recorded(0, self._transfer.sources_ua(risen(times_ms, upstroke, early_ms), scar))
         times_ms = times_ms - random.normal(draw_onset_ms(early, early_ms, random), ONSET_ERROR_MS)
         heights = potentials.heights(random.normal(size=potentials.plateau_patterns.shape[1]))
         recovery = random.normal(size=potentials.recovery_size)
         u = (heights * ~dead)[:, None] * risen(times_ms, upstroke, frames_ms)
         u *= potentials.remaining(kind, times_ms, recovery, frames_ms)
-        return u, AMPLITUDE_MV * np.array(fields) @ self._transfer.sources_ua(u, scar)
+        sources_ua = self._transfer.sources_ua(u, scar)
+        return u, AMPLITUDE_MV * np.array([recorded(view, sources_ua) for view in range(views)])
 
     def _draw_kind(self, random: np.random.Generator) -> Kind:
         """In the prior's own shares, scaled by how the recipe's differ from the usual."""
@@ -72,9 +78,11 @@ class SharpBeats:
         nodes &= ~self._anatomy.coordinates.in_rv
         return Scar(nodes) if nodes.any() else None
 
-    def _draw_field(self, random: np.random.Generator) -> Array:
-        code = _NARROWING * random.standard_normal(len(self._changes), np.float32)
-        field = self._transfer.lead_field + np.tensordot(code, self._changes, 1)
+    def _draw_fields(self, views: int, random: np.random.Generator) -> tuple[Array, Array]:
+        """Each view's lead field, and its leads' gains as a column."""
+        terms, lead_count, _ = self._field_and_changes.shape
+        draws = random.standard_normal((views, terms - 1 + lead_count, 1), np.float32)
+        weights = np.insert(_NARROWING * draws[:, : terms - 1, 0], 0, 1, axis=1)
         spread = _GAIN_SD["vest" if self._leads.unipolar else "12-lead"]
-        gains = np.exp(spread * random.standard_normal((len(field), 1), np.float32))
-        return self._leads.referenced(gains * field)
+        gains = np.exp(spread * draws[:, terms - 1 :])
+        return np.tensordot(weights, self._field_and_changes, 1), gains
