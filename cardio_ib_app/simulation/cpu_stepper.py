@@ -21,7 +21,7 @@ _NODES_PER_THREAD = 25_000
 _FEW_BEATS = 3
 _SORTED_NODES = 128
 _STEPS_PER_SWEEP = 8
-_ROWS_PER_STRIDE = 8
+_ROWS_PER_STRIDE = 32
 # Unsigned indices spare numba's check for negative ones.
 _1, _2, _3 = np.arange(1, 4, dtype=np.uint64)
 
@@ -158,8 +158,13 @@ def _step_rows(
             second = second + weights[at + _1] * load(u, others[at + _1])
             third = third + weights[at + _2] * load(u, others[at + _2])
             fourth = fourth + weights[at + _3] * load(u, others[at + _3])
-        for offset, inflow in enumerate((first, second, third, fourth)):
-            _update(node + offset, inflow, nodes, u, u_next, v, clock)
+        store(u_next, node, first)
+        store(u_next, node + 1, second)
+        store(u_next, node + 2, third)
+        store(u_next, node + 3, fourth)
+    # The inflows wait in `u_next`: one loop for both would run out of registers.
+    for node in range(WIDTH * first_row, WIDTH * end_row):
+        _update(node, load(u_next, node), nodes, u, u_next, v, clock)
 
 
 @njit(nogil=True, cache=True, fastmath=True, _nrt=False)
