@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -23,9 +23,7 @@ from cardio_ib_app.synthesis.recipe import Recipe
 from cardio_ib_app.workflows.cases import make_case
 from cardio_ib_app.workflows.reconstruct import prepared_for, reconstruct_case
 
-PACED_WITH_RESTING_SCAR = replace(
-    Recipe(), paced_share=1, scar_share=1, resting_share=1, sharp_share=0
-)
+_PACED_WITH_RESTING_SCAR = Recipe(paced_share=1, scar_share=1, resting_share=1, sharp_share=0)
 _RATE_HZ = 500.0
 _FRAMES_MS = np.arange(-60, 520, 1000 / _RATE_HZ)
 _SNR_DB = 40.0
@@ -51,21 +49,22 @@ def measure_accuracy(
     lead_name: str | None,
     method: str,
     count: int = 300,
-    recipe: Recipe = PACED_WITH_RESTING_SCAR,
     model: Path | None = None,
     progress: Progress = silent,
 ) -> dict[str, float | None]:
     """The mean of each error over `count` beats, and the median times for one.
 
-    Inference gives the maps and their uncertainty; reconstruction adds the trust check.
+    Inference gives the maps and their uncertainty; reconstruction adds the re-projected ECG.
     """
-    if method == "fit":
-        return _fit_accuracy(anatomy, lead_name, recipe, count // _FIT_SLOWER, model, progress)
     leads = named_lead_set(anatomy.electrodes, lead_name)
+    count = count // _FIT_SLOWER if method == "fit" else count
+    # Simulated first, so that nothing runs beside the timing.
+    beats = list(fresh_recordings(anatomy, leads, _PACED_WITH_RESTING_SCAR, count))
+    if method == "fit":
+        return _fit_accuracy(anatomy, beats, model, progress)
     rows: list[dict[str, float | None]] = []
     seconds, solver = [], find_method(method).module
-    # Simulated first, so that nothing runs beside the timing.
-    for recording, tmp in list(fresh_recordings(anatomy, leads, recipe, count)):
+    for recording, tmp in beats:
         case = make_case(recording, anatomy)
         prepared, _ = prepared_for(case, method, model, "auto", silent)
         started = time.perf_counter()
@@ -80,15 +79,10 @@ def measure_accuracy(
 
 
 def _fit_accuracy(
-    anatomy: Anatomy,
-    lead_name: str | None,
-    recipe: Recipe,
-    count: int,
-    model: Path | None,
-    progress: Progress,
+    anatomy: Anatomy, beats: list[tuple[Recording, Array]], model: Path | None, progress: Progress
 ) -> dict[str, float | None]:
-    leads, rows, seconds = named_lead_set(anatomy.electrodes, lead_name), [], []
-    for recording, tmp in list(fresh_recordings(anatomy, leads, recipe, count)):
+    count, rows, seconds = len(beats), [], []
+    for recording, tmp in beats:
         case, started = make_case(recording, anatomy), time.perf_counter()
         found = reconstruct_case(case, "fit", model).reconstructions[-1]
         seconds.append(time.perf_counter() - started)

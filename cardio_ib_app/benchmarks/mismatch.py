@@ -21,7 +21,9 @@ from cardio_ib_app.simulation.tissue import Conduction
 from cardio_ib_app.workflows.cases import make_case, summarise_case
 from cardio_ib_app.workflows.reconstruct import reconstruct_case
 
-FINER = 0.65
+_BEATS = 24
+_SEED = 2**40
+_FINER = 0.65
 _CONDUCTION = Conduction(0.8, 0.33, helix_deg=40.0)
 _CONDUCTIVITIES = Conductivities(torso=0.24, blood=0.5)
 _SHIFT_MM = 10.0
@@ -31,38 +33,35 @@ _FRAMES_MS = np.arange(0, 600, 2.0)
 _LEAD_IN_FRAMES = 30
 
 
-def mismatched_beats(
-    fine: Anatomy, lead_name: str | None, count: int, seed: int
-) -> Iterator[tuple[Recording, Array]]:
+def _mismatched_beats(fine: Anatomy, lead_name: str | None) -> Iterator[tuple[Recording, Array]]:
     """Each with its true origin, in the heart as it lay before it was moved."""
-    random, leads = np.random.default_rng(seed), named_lead_set(fine.electrodes, lead_name)
+    random, leads = np.random.default_rng(_SEED), named_lead_set(fine.electrodes, lead_name)
     simulator, torso = Simulator(fine, _CONDUCTION), TorsoModel(fine, _CONDUCTIVITIES)
-    for index in range(count):
+    for index in range(_BEATS):
         site_mm = random.choice(fine.grid.positions_mm)
         u = simulator.run([BeatPlan(paced(fine, [site_mm]))], _FRAMES_MS)[0].T
         axis, direction = normalised(random.normal(size=(2, 3)))
         pose = Pose((*_TURN_DEG * axis,), (*_SHIFT_MM * direction,))
         ecg_mv = torso.transfer(leads, pose).ecg_mv(AMPLITUDE_MV * u)
-        ecg_mv = with_noise(np.pad(ecg_mv, ((0, 0), (_LEAD_IN_FRAMES, 0))), _SNR_DB, seed + index)
+        ecg_mv = with_noise(np.pad(ecg_mv, ((0, 0), (_LEAD_IN_FRAMES, 0))), _SNR_DB, _SEED + index)
         true_mm = origin_mm(fine.grid, tmp_fields(u, _FRAMES_MS)["activation_ms"])
         if true_mm is not None:
             yield Recording("a mismatched beat", leads.names, ecg_mv, 500.0), true_mm
 
 
 def measure_mismatch(
-    read: Callable[..., Anatomy],
+    read: Callable[[float | None], Anatomy],
     lead_name: str | None,
     method: str,
-    count: int = 24,
     model: Path | None = None,
     progress: Progress = silent,
 ) -> dict[str, float]:
-    """`read` gives the anatomy, at any `spacing_mm`."""
+    """`read` gives the anatomy, at its own spacing or at one in mm."""
     misses_mm: list[float] = []
-    anatomy, inside = read(), []
-    fine = read(spacing_mm=FINER * anatomy.grid.spacing_mm)
-    for recording, true_mm in mismatched_beats(fine, lead_name, count, seed=2**40):
-        progress(Update("Scoring beats", len(misses_mm) / count))
+    anatomy, inside = read(None), []
+    fine = read(_FINER * anatomy.grid.spacing_mm)
+    for recording, true_mm in _mismatched_beats(fine, lead_name):
+        progress(Update("Scoring beats", len(misses_mm) / _BEATS))
         summary = summarise_case(reconstruct_case(make_case(recording, anatomy), method, model))
         misses_mm.append(float(np.linalg.norm(true_mm - (summary.origin_mm or np.inf))))
         inside.append(misses_mm[-1] <= (summary.origin_radius_mm or 0))

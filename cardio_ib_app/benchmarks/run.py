@@ -58,20 +58,16 @@ def measure(
     progress: Progress,
 ) -> Mapping[str, object]:
     """Any but "window", which is the window's own. `read` gives the anatomy at a spacing."""
-
-    def anatomy(spacing_mm: float | None = None) -> Anatomy:
-        return read(spacing_mm)
-
     method, device = choices.method or BENCHMARKS[name].method, choices.device
     leads, model = choices.leads, choices.model
     if name == "simulator":
         from cardio_ib_app.benchmarks.simulator_speed import measure_simulator
 
-        return measure_simulator(anatomy, choose_device(device), progress)
+        return measure_simulator(read, choose_device(device), progress)
     if name == "synthesis":
         from cardio_ib_app.benchmarks.costs import measure_synthesis
 
-        return measure_synthesis(anatomy(), choose_device(device), progress)
+        return measure_synthesis(read(None), choose_device(device), progress)
     if name == "new-patient":
         from cardio_ib_app.benchmarks.costs import measure_new_patient
 
@@ -89,11 +85,11 @@ def measure(
     if name == "mismatch":
         from cardio_ib_app.benchmarks.mismatch import measure_mismatch
 
-        return measure_mismatch(anatomy, leads, method, model=model, progress=progress)
+        return measure_mismatch(read, leads, method, model=model, progress=progress)
     if name == "trust":
         from cardio_ib_app.benchmarks.trust import measure_trust
 
-        return measure_trust(anatomy(), leads, method, model=model, progress=progress)
+        return measure_trust(read(None), leads, method, model=model, progress=progress)
     from cardio_ib_app.benchmarks.accuracy import measure_accuracy
 
-    return measure_accuracy(anatomy(), leads, method, model=model, progress=progress)
+    return measure_accuracy(read(None), leads, method, model=model, progress=progress)

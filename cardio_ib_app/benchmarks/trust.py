@@ -25,7 +25,7 @@ from cardio_ib_app.synthesis.recipe import Recipe
 from cardio_ib_app.workflows.cases import make_case
 from cardio_ib_app.workflows.reconstruct import prepared_for
 
-_SINUS = replace(Recipe(), paced_share=0, block_share=0)
+_SINUS = Recipe(paced_share=0, block_share=0)
 _STRIP_LEADS = 8
 """As on the templates' vest."""
 
