@@ -74,7 +74,8 @@ def _with_offset(pattern: Array, time_ms: Array, beat: Beat) -> Array:
     from one to the other across each wave.
     """
     low, high = np.sort(pattern, axis=0)[(np.array([0.03, 0.97]) * len(pattern)).astype(int)]
-    spread = (high - low) / max((high - low).max(), 1e-30)
+    scale = max((high - low).max(), 1e-30)
+    spread = (high - low) / scale
     after_st = np.flatnonzero(time_ms >= beat.qrs_end_ms + ST_MS)
     corners_ms, levels = [beat.qrs_onset_ms, beat.qrs_end_ms], [0, 1]
     if len(after_st) > 1:
@@ -85,7 +86,6 @@ def _with_offset(pattern: Array, time_ms: Array, beat: Beat) -> Array:
         )
         levels += [1, 0]
     excited = np.interp(time_ms, corners_ms, levels).astype(np.float32)
-    scale = max((high - low).max(), 1e-30)
     return np.asarray(
         excited * (1 + (pattern - high) / scale) + (1 - excited) * (pattern - low) / scale
     )

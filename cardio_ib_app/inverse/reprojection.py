@@ -18,11 +18,8 @@ def from_prior(
     method: str, found: Estimate, anatomy: Anatomy, beat: Beat, novelty_percentile: float
 ) -> Reconstruction:
     """The result of a method that draws on simulated beats, with its ECG and its warnings."""
-    transfer, time_ms, fields = (
-        torso_model(anatomy).transfer(beat.leads),
-        found.time_ms,
-        found.fields,
-    )
+    transfer = torso_model(anatomy).transfer(beat.leads)
+    time_ms, fields = found.time_ms, found.fields
     scar_nodes = fields["scar_probability"] >= 0.5
     ecg_mv = reprojected_mv(transfer, beat, fields["tmp_mv"], time_ms, scar_nodes)
     return Reconstruction(

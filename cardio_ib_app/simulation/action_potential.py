@@ -4,6 +4,7 @@ import numpy as np
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.simulation.activation_prior import ActivationPrior, Kind
+from cardio_ib_app.simulation.tissue import inwardness
 
 UPSTROKE_MS = 2.2
 """The logistic time constant of a node's upstroke, which has to cross a whole cell of the grid."""
@@ -28,8 +29,7 @@ _FALL_SD = 0.2
 class ActionPotentials:
     def __init__(self, prior: ActivationPrior) -> None:
         where = prior.anatomy.coordinates
-        # Both faces of the septum are endocardium.
-        inward = 0.5 - np.where(where.lining > 0, 0, where.depth)
+        inward = inwardness(where)
         self._usual_heights = (_PLATEAU + _EPICARDIAL_NOTCH * inward).astype(np.float32)
         smooth = prior.patterns[:, 1 : 1 + _PLATEAU_PATTERNS]
         self.plateau_patterns = _PLATEAU_SD * np.column_stack([smooth, 2 * inward]).astype("f4")

@@ -136,12 +136,13 @@ class ActivationPrior:
             gaps_mm, nodes = self._tree.query(origin_mm, _ORIGIN_NODES)
             source_ms[nodes] = gaps_mm / (mean := np.sqrt(along * across))
             slowness[nodes] = normalised(origin_mm - self._tree.data[nodes]) / mean
-        for side, nodes in self._linings.items() if kind.network else ():
-            assert kind.network is not None
-            late_ms, slowing = (_BLOCK_MS[side], _BLOCK_SLOWING) if side == kind.blocked else (0, 1)
-            varied_ms = kind.onset_variation * self._onset_patterns_ms[side] @ code[_ONSETS[side]]
-            onsets_ms = self._usual_ms[kind.network][nodes] + varied_ms
-            source_ms[nodes] = (self.size * late_ms + slowing * onsets_ms) / speed
+        else:
+            for side, nodes in self._linings.items():
+                blocked = side == kind.blocked
+                late_ms, slowing = (_BLOCK_MS[side], _BLOCK_SLOWING) if blocked else (0, 1)
+                patterns_ms = kind.onset_variation * self._onset_patterns_ms[side]
+                onsets_ms = self._usual_ms[kind.network][nodes] + patterns_ms @ code[_ONSETS[side]]
+                source_ms[nodes] = (self.size * late_ms + slowing * onsets_ms) / speed
         across *= np.exp(_ANISOTROPY_SD * code[_ANISOTROPY])
         speed_share = np.exp(kind.field_sd * self.patterns @ code[_FIELD] - _SCAR_SLOWING * scar)
         wave = self._eikonal.spread(

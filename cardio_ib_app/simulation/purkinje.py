@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.anatomy.model import Anatomy, Coordinates
 from cardio_ib_app.core.arrays import Array
 
 
@@ -43,6 +43,14 @@ TEXTBOOK = Purkinje(
 
 _PATCH_WIDTH = 0.1
 _MERGING_MS = 2.0
+_RADIUS_SHARE = 0.35
+"""A ventricle's radius against its length."""
+
+
+def gaps_along_wall(where: Coordinates, height: float, angle_deg: float) -> Array:
+    """From each node to this place, as a share of the heart's length."""
+    turn = np.radians((where.angle_deg - angle_deg + 180) % 360 - 180)
+    return np.asarray(np.hypot(where.height - height, _RADIUS_SHARE * turn))
 
 
 def usual_onsets_ms(network: Purkinje, anatomy: Anatomy, cavity: Array, size: float) -> Array:
@@ -54,8 +62,7 @@ def usual_onsets_ms(network: Purkinje, anatomy: Anatomy, cavity: Array, size: fl
         wall = lining & (where.in_rv == in_rv)
         if not (wall := wall if wall.any() else lining).any():
             continue
-        turn = np.radians((where.angle_deg[wall] - angle_deg + 180) % 360 - 180)
-        misses = np.hypot(where.height[wall] - height, 0.35 * turn) ** 2
+        misses = gaps_along_wall(where, height, angle_deg)[wall] ** 2
         weights = np.exp((misses.min() - misses) / (2 * _PATCH_WIDTH**2))
         gaps_mm = np.linalg.norm(nodes_mm[lining] - np.average(nodes_mm[wall], 0, weights), axis=1)
         pulls[lining] += np.exp(

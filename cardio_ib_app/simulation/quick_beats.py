@@ -13,13 +13,11 @@ from cardio_ib_app.simulation.activation_prior import ActivationPrior, Kind
 from cardio_ib_app.simulation.rhythms import CONDUCTED_RHYTHMS, paced
 from cardio_ib_app.simulation.scar import Scar
 from cardio_ib_app.simulation.stepper import NEVER_MS
-from cardio_ib_app.simulation.tissue import FRAME_MS
+from cardio_ib_app.simulation.tissue import FRAME_MS, beat_length_ms
 
 PACED = "paced"
 
 _BASELINE_MS = 40.0
-_LENGTH_MS = 560.0
-_RECOVERY_MS = 380.0
 _LEAST_EXCITED = 0.01
 
 
@@ -83,7 +81,7 @@ class QuickBeats:
                 "No wave starts: the pacing site is in scar, or walled in by it. Pace somewhere "
                 "else, or erase some scar."
             )
-        length_ms = max(_LENGTH_MS, 20 * np.ceil((times_ms[excited].max() + _RECOVERY_MS) / 20))
+        length_ms = beat_length_ms(times_ms[excited].max())
         frames_ms = np.arange(-_BASELINE_MS, length_ms + 1, FRAME_MS)
         u = self._action_potentials(kind, times_ms, frames_ms)
         return QuickBeat(np.where(excited, times_ms, np.nan), frames_ms, u, sources.count(None))

@@ -8,9 +8,10 @@ import numpy as np
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.simulation.purkinje import gaps_along_wall
 
 CONDUCTED_RHYTHMS = ("sinus", "lbbb", "rbbb")
-UNAIDED_M_PER_S = 0.8
+_UNAIDED_M_PER_S = 0.8
 """Along the endocardium, for a wave that did not come down the bundle branches."""
 _FURTHEST_FROM_MUSCLE_MM = 10.0
 
@@ -50,7 +51,7 @@ def paced(
     anatomy: Anatomy,
     sites_mm: Sequence[Sequence[float]] | Array,
     delays_ms: Sequence[float] | None = None,
-    endocardial_m_per_s: float = UNAIDED_M_PER_S,
+    endocardial_m_per_s: float = _UNAIDED_M_PER_S,
 ) -> Rhythm:
     """An ectopic or paced beat from one site, or from several with delays."""
     if np.shape(sites_mm)[1:] != (3,) or not np.isfinite(sites_mm).all():
@@ -89,8 +90,7 @@ def conducted(
     nodes, delays_ms = [], []
     for cavity, in_rv, height, angle_deg, delay_ms in _BRANCH_ENDS:
         shift = variation * random.normal(0, (0.13, 25, 6))
-        turn = np.radians((coordinates.angle_deg - angle_deg - shift[1] + 180) % 360 - 180)
-        miss = np.hypot(coordinates.height - height - shift[0], 0.35 * turn)
+        miss = gaps_along_wall(coordinates, height + shift[0], angle_deg + shift[1])
         candidates = np.flatnonzero((coordinates.lining == cavity) & (coordinates.in_rv == in_rv))
         if cavity != blocked and len(candidates):
             nodes.append(int(candidates[miss[candidates].argmin()]))

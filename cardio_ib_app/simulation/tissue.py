@@ -23,6 +23,8 @@ FRAME_MS = 2.0
 _ADULT_MUSCLE_ML = 185.0
 _FASTEST_M_PER_S = 3.0
 _SHORTEST_STEP_MS = 0.01
+_SHORTEST_BEAT_MS = 560.0
+_RECOVERY_MS = 380.0
 
 
 @dataclass(frozen=True)
@@ -54,14 +56,22 @@ class Repolarisation:
     """How much longer the RV's free wall is."""
 
     def durations_ms(self, coordinates: Coordinates) -> Array:
-        # Both faces of the septum are endocardium.
-        depth = np.where(coordinates.lining > 0, 0, coordinates.depth)
         return np.asarray(
             self.duration_ms
-            + self.transmural_ms * (0.5 - depth)
+            + self.transmural_ms * inwardness(coordinates)
             + self.apex_to_base_ms * (coordinates.height - 0.5)
             + self.rv_ms * coordinates.in_rv
         )
+
+
+def inwardness(coordinates: Coordinates) -> Array:
+    """From -0.5 at the epicardium to 0.5 at the endocardium, as both faces of the septum are."""
+    return np.asarray(0.5 - np.where(coordinates.lining > 0, 0, coordinates.depth))
+
+
+def beat_length_ms(last_arrival_ms: float) -> float:
+    """Long enough for the last muscle to recover."""
+    return float(max(_SHORTEST_BEAT_MS, 20 * np.ceil((last_arrival_ms + _RECOVERY_MS) / 20)))
 
 
 def size_share(anatomy: Anatomy) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.signals.waves import ONSET_SHARE
 from cardio_ib_app.simulation.rhythms import CONDUCTED_RHYTHMS, Rhythm, conducted, paced
 from cardio_ib_app.simulation.scar import Scar, patch_nodes
 from cardio_ib_app.simulation.simulator import BeatPlan
@@ -19,7 +20,6 @@ ONSET_ERROR_MS = 2.5
 
 # Beat detectors differ in the share of the QRS's peak that they call its onset.
 _ONSET_LEVEL = (0.03, 0.12)
-_USUAL_ONSET_LEVEL = 0.06
 _SCAR_ATTEMPTS = 200
 
 
@@ -93,7 +93,7 @@ def draw_onset_ms(ecg_mv: Array, time_ms: Array, random: np.random.Generator) ->
     return onset_ms(ecg_mv, time_ms, log_uniform(random, _ONSET_LEVEL))
 
 
-def onset_ms(ecg_mv: Array, time_ms: Array, level: float = _USUAL_ONSET_LEVEL) -> float:
+def onset_ms(ecg_mv: Array, time_ms: Array, level: float = ONSET_SHARE) -> float:
     """When this QRS first reaches the share `level` of its peak."""
     rms_mv = np.maximum.accumulate(np.linalg.norm(ecg_mv, axis=0))
     return float(np.interp(level * rms_mv[-1], rms_mv, time_ms))

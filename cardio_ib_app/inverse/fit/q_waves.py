@@ -15,12 +15,10 @@ from cardio_ib_app.core.threads import map_in_threads
 from cardio_ib_app.inverse.fit.heart import Heart
 from cardio_ib_app.inverse.lead_modes import on_frames
 from cardio_ib_app.signals.recording import Beat
-from cardio_ib_app.signals.waves import ONSET_SHARE
 from cardio_ib_app.simulation.action_potential import risen
-from cardio_ib_app.synthesis.recipe import ONSET_ERROR_MS
+from cardio_ib_app.synthesis.recipe import ONSET_ERROR_MS, onset_ms
 
-WIDEST_QRS_MS = 120.0
-
+_WIDEST_QRS_MS = 120.0
 _TERRITORIES = ((7, 8, 13, 14, 17), (4, 9, 10, 15), (5, 11, 12, 16))
 """The segments at the centre of an infarct of each coronary artery."""
 _BEATS = 2400
@@ -84,34 +82,25 @@ class QWaves:
         return np.column_stack([np.ones(len(outlines)), centred, bent])
 
     def _outline(self, ecg_mv: Array, error_ms: float) -> Array:
-        sizes_mv = np.maximum.accumulate(np.linalg.norm(ecg_mv, axis=0))
-        peak_mv = sizes_mv[-1]
-        onset_ms = error_ms + np.interp(ONSET_SHARE * peak_mv, sizes_mv, _FRAMES_MS)
+        peak_mv = np.linalg.norm(ecg_mv, axis=0).max()
+        early_ms = error_ms + onset_ms(ecg_mv, _FRAMES_MS) + _EARLY_MS
         if self._has_limbs:
             # III and aVF, in which an inferior Q wave shows.
             ecg_mv = np.vstack([ecg_mv, ecg_mv[1] - ecg_mv[0], ecg_mv[1] - ecg_mv[0] / 2])
-        early = resampled(ecg_mv, _FRAMES_MS, onset_ms + _EARLY_MS).ravel() / peak_mv
+        early = resampled(ecg_mv, _FRAMES_MS, early_ms).ravel() / peak_mv
         return np.asarray(np.arcsinh(_COMPRESSION * early) / np.arcsinh(_COMPRESSION / 2))
 
     def _simulate(self, block: int) -> tuple[Array, Array]:
         """Beats × views × outline, and beats × nodes of scar. Every other beat is healthy."""
         heart, random = self._heart, np.random.default_rng([1, block])
-        usual, to_leads = (
-            heart.usual_guess(heart.prior.kinds["sinus"]),
-            np.linalg.pinv(heart.channels),
-        )
+        usual = heart.usual_guess(heart.prior.kinds["sinus"])
+        to_leads = np.linalg.pinv(heart.channels)
         outlines, scars = [], []
         for index in range(_BLOCK):
-            guess = (
-                usual
-                if index % 2
-                else replace(
-                    usual,
-                    scar_kind="healed",
-                    scar_centre_mm=self._draw_centre_mm(random),
-                    scar_size=random.normal(0.6, 0.8),
-                )
-            )
+            guess = usual
+            if index % 2 == 0:
+                centre_mm, size = self._draw_centre_mm(random), random.normal(0.6, 0.8)
+                guess = replace(usual, scar_kind="healed", scar_centre_mm=centre_mm, scar_size=size)
             scar, code = heart.scar(guess)[0], random.normal(0, _VARIATION, len(usual.code))
             times_ms = heart.prior.activate(usual.kind, code, usual.origin_mm, scar).times_ms
             u, conductances = risen(times_ms, 0, _FRAMES_MS), heart.living_conductances(guess, scar)
@@ -141,7 +130,7 @@ def _learnt(heart: Heart) -> QWaves:
 
 def q_wave_evidence(heart: Heart, beat: Beat) -> Evidence | None:
     """None for a vest, whose fit needs no help, and for a wide QRS, whose start says nothing."""
-    is_narrow = beat.qrs_end_ms - beat.qrs_onset_ms < WIDEST_QRS_MS
+    is_narrow = beat.qrs_end_ms - beat.qrs_onset_ms < _WIDEST_QRS_MS
     if beat.leads.unipolar or not is_narrow or "sinus" not in heart.prior.kinds:
         return None
     return _learnt(heart).weigh(beat)

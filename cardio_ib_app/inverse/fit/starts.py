@@ -43,17 +43,14 @@ def from_network(problem: Problem, answer: Estimate) -> list[Trial]:
         centre_mm = grid.positions_mm[scar].mean(axis=0)
         radius_mm = 1.4 * np.linalg.norm(grid.positions_mm[scar] - centre_mm, axis=1).mean()
         size = float(np.clip(heart.scar_size_of(radius_mm), -3, 2))
+        # Resting scar is known by its ST shift, so a QRS alone cannot show it.
+        scar_kinds = ("healed", "resting") if problem.sees_st else ("healed",)
         starts += [
             replace(guess, scar_kind=scar_kind, scar_centre_mm=centre_mm, scar_size=size)
             for guess in guesses
-            for scar_kind in scar_kinds(problem)
+            for scar_kind in scar_kinds
         ]
     return [timed(problem, guess) for guess in starts]
-
-
-def scar_kinds(problem: Problem) -> tuple[str, ...]:
-    """Resting scar is known by its ST shift, so a QRS alone cannot show it."""
-    return ("healed", "resting") if problem.sees_st else ("healed",)
 
 
 def timed(problem: Problem, guess: Guess) -> Trial:
