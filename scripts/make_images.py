@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from PySide6.QtTest import QTest
+from PySide6.QtCore import QEventLoop, QTimer
 
 import cardio_ib_app as cib
 from cardio_ib_app.anatomy.model import RV_SEGMENT, Anatomy
@@ -15,16 +15,23 @@ from cardio_ib_app.anatomy.segments import segment_centre_mm
 from cardio_ib_app.gui.app import open_window, prepare_process
 from cardio_ib_app.gui.window import MainWindow
 from cardio_ib_app.signals.lead_names import TWELVE_LEADS
+from cardio_ib_app.workflows.export import export_in_process
+from cardio_ib_app.workflows.export_options import Options
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 ROW_MV = 4.0
+PATIENCE_WAITS = 1200
 
 
 def settle(window: MainWindow, is_ready: Callable[[], bool] = lambda: True) -> None:
-    quiet_waits = 0
-    while quiet_waits < 15:
-        QTest.qWait(100)
+    quiet_waits, loop = 0, QEventLoop()
+    for _ in range(PATIENCE_WAITS):
+        QTimer.singleShot(100, loop.quit)
+        loop.exec()
         quiet_waits = quiet_waits + 1 if is_ready() and not window.runner.jobs else 0
+        if quiet_waits == 10:
+            return
+    raise TimeoutError(f"The window did not settle: {window.session.message}")
 
 
 def photograph(window: MainWindow, name: str) -> None:
@@ -39,7 +46,7 @@ def draw_pages() -> None:
     session.playhead.seek(session.display.mid_qrs_ms)
     settle(window)
     photograph(window, "window")
-    cib.export(session.case, IMAGES / "figure.png", dpi=170)
+    export_in_process(window.page.composition(), IMAGES / "figure.png", Options(dpi=170))
 
     sandbox = window.show_page("sandbox")
     settle(window, lambda: sandbox.is_settled)
@@ -72,7 +79,7 @@ def draw_ecgs(anatomy: Anatomy) -> None:
         "Sinus": cib.simulate(anatomy),
         "LBBB": cib.simulate(anatomy, rhythm="lbbb"),
         "RBBB": cib.simulate(anatomy, rhythm="rbbb"),
-        "RV apex pacing": cib.simulate(anatomy, rv_apex_mm),
+        "RV apex pacing": cib.simulate(anatomy, origin_mm=rv_apex_mm),
         "Anterior infarct": cib.simulate(anatomy, scar_segments=(7, 8, 13, 14, 17)),
         "Inferior infarct": cib.simulate(anatomy, scar_segments=(4, 10, 15)),
     }

@@ -7,7 +7,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-import cardio_ib_app as cardio
+import cardio_ib_app as cib
 from cardio_ib_app.anatomy.segments import segment_centre_mm
 from cardio_ib_app.cli.console import shown_progress
 
@@ -25,21 +25,28 @@ def make_model(name: str) -> None:
     beats, steps = BEATS_AND_STEPS[template]
     path = RESOURCES / f"{name}-svs.safetensors"
     with shown_progress() as progress:
-        anatomy = cardio.template_anatomy(template)
-        cardio.train(
+        anatomy = cib.template_anatomy(template)
+        cib.train(
             anatomy, path, method="svs", leads=leads, beats=beats, steps=steps, progress=progress
         )
 
 
 def make_example() -> None:
     """An anterior infarct, and a beat from the lateral wall that has to go round it."""
-    anatomy = cardio.template_anatomy()
+    anatomy = cib.template_anatomy()
     origin_mm = segment_centre_mm(anatomy, 5).tolist()
     scar = (*segment_centre_mm(anatomy, 7), 24.0)
-    beat = cardio.simulate(anatomy, origin_mm, scar, "resting", scar_irregularity=0.1, snr_db=40)
+    beat = cib.simulate(
+        anatomy,
+        origin_mm=origin_mm,
+        scar=scar,
+        scar_kind="resting",
+        scar_irregularity=0.1,
+        snr_db=40,
+    )
     recording = replace(beat.recording, name="Simulated infarct")
-    case = replace(cardio.reconstruct(recording, anatomy, method="svs"), truth=beat.truth)
-    cardio.save_case(case, RESOURCES / "example.cib")
+    case = replace(cib.reconstruct(recording, anatomy, method="svs"), truth=beat.truth)
+    cib.save_case(case, RESOURCES / "example.cib")
 
 
 if __name__ == "__main__":

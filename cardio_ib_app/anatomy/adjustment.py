@@ -1,6 +1,6 @@
 """The user's corrections to an anatomy. Every default means no change."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
@@ -14,11 +14,12 @@ class ElectrodeShift:
     """Along the skin, as `Adjustment` moves them all."""
 
     name: str
+    _: KW_ONLY
     round_mm: float = 0.0
     up_mm: float = 0.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Adjustment:
     heart_shift_mm: tuple[float, float, float] = (0.0, 0.0, 0.0)
     """To the patient's left, back and head."""

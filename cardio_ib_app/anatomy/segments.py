@@ -4,6 +4,7 @@ import numpy as np
 
 from cardio_ib_app.anatomy.model import RV_SEGMENT, Anatomy
 from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.errors import InputError
 
 _WALLS = ("anterior", "anteroseptal", "inferoseptal", "inferior", "inferolateral", "anterolateral")
 _APICAL_WALLS = ("anterior", "septal", "inferior", "lateral")
@@ -42,5 +43,9 @@ def segment_at(anatomy: Anatomy, point_mm: Array) -> str:
 def segment_centre_mm(anatomy: Anatomy, segment: int) -> Array:
     """The node nearest to the middle of a segment."""
     positions_mm = anatomy.grid.positions_mm[anatomy.coordinates.segment == segment]
+    if not len(positions_mm):
+        raise InputError(
+            f"The heart has no segment {segment}. Choose another from 1 to {RV_SEGMENT}."
+        )
     distances_mm = np.linalg.norm(positions_mm - positions_mm.mean(axis=0), axis=1)
     return np.asarray(positions_mm[distances_mm.argmin()])

@@ -181,5 +181,5 @@ def transfer(
     from cardio_ib_app.workflows.anatomy_transfer import write_transfer
 
     with shown_progress() as progress:
-        write_transfer(body.read(progress), leads, out)
+        write_transfer(body.read(progress), out, leads=leads)
     tell(f"Written to {out}")

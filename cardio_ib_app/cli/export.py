@@ -104,7 +104,7 @@ def export(
         "step_ms": step_ms,
     }
     with shown_progress() as progress:
-        export(open_case(case), out, time, progress, **options)
+        export(open_case(case), out, time_ms=time, progress=progress, **options)
     tell(f"Written to {out}")
 
 

@@ -115,7 +115,7 @@ class AnatomyFlags:
             self.heart,
             self.torso,
             self.electrodes,
-            self.mesh_unit,
+            mesh_unit=self.mesh_unit,
             lungs=self.lung or (),
             transfer=self.transfer,
             transfer_kind=self.transfer_kind,
@@ -182,8 +182,8 @@ class BeatFlags:
             )
         switches: dict[str, Any] = {STEP_SWITCHES[step]: False for step in steps}
         return Preparation(
-            window_ms,
-            self.beat.lower(),
+            window_ms=window_ms,
+            beat=self.beat.lower(),
             left_out=tuple(name for text in self.leave_out or () for name in _spelt_out(text)),
             qrs_ms=self.qrs,
             baseline_ms=self.baseline,

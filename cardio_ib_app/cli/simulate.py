@@ -109,9 +109,9 @@ def simulate(
     with shown_progress() as progress:
         case = simulate(
             body.read(progress, spacing),
-            [site[:3] for site in sites] or None,
-            scar,
-            scar_kind,
+            origin_mm=[site[:3] for site in sites] or None,
+            scar=scar,
+            scar_kind=scar_kind,
             rhythm=rhythm,
             delays_ms=[site[3] for site in sites] or None,
             scar_segments=segments,

@@ -36,9 +36,9 @@ class Survey:
 
 def read_recording(
     path: str | Path,
+    *,
     rate_hz: float | None = None,
     unit: str | None = None,
-    *,
     variable: str | None = None,
     orientation: str | None = None,
     leads: Sequence[str] | None = None,

@@ -130,7 +130,9 @@ class AdjustmentControls(QTabWidget):
     def _chosen_shift(self) -> ElectrodeShift:
         name, adjustment = self.electrode.currentData(), self.adjustment
         if name is None:
-            return ElectrodeShift("", adjustment.electrodes_round_mm, adjustment.electrodes_up_mm)
+            return ElectrodeShift(
+                "", round_mm=adjustment.electrodes_round_mm, up_mm=adjustment.electrodes_up_mm
+            )
         own = (one for one in adjustment.electrode_shifts if one.name.casefold() == name.casefold())
         return next(own, ElectrodeShift(name))
 

@@ -116,7 +116,7 @@ class CaseDialog(FoldingForm):
             anatomy = self._open_anatomy
         if ecg is None:
             return CaseRequest(anatomy, None)
-        preparation = Preparation(self.stretch.span_ms)
+        preparation = Preparation(window_ms=self.stretch.span_ms)
         return CaseRequest(
             anatomy, EcgFile(ecg), self.recordings.paths, preparation, self.truth.paths
         )

@@ -152,8 +152,8 @@ def simulate(
     centre = request.scar_centre
     case = simulate(
         anatomy,
-        [*map(point_mm, request.sites)] or None,
-        None if centre is None else (*point_mm(centre), request.scar_radius_mm),
+        origin_mm=[*map(point_mm, request.sites)] or None,
+        scar=None if centre is None else (*point_mm(centre), request.scar_radius_mm),
         **request.options,
         device=device,
         progress=portion(progress, 0.2, 0.95),

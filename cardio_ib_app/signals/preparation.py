@@ -16,7 +16,7 @@ STEP_SWITCHES = {
 """The names that `--skip` takes, and the fields of `Preparation` that they switch off."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Preparation:
     """The defaults do everything automatically. Times are on the recording's clock."""
 

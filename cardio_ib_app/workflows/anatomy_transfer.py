@@ -18,7 +18,9 @@ _BODY_GAIN = (0.002, 0.2)
 _USUAL_GAIN = 0.03
 
 
-def write_transfer(anatomy: Anatomy, leads: LeadSet | str | None, path: str | Path) -> None:
+def write_transfer(
+    anatomy: Anatomy, path: str | Path, *, leads: LeadSet | str | None = None
+) -> None:
     """Leads × heart vertices, in mV per mV of TMP. `leads` may be "vest" or "12-lead"."""
     from cardio_ib_app.forward.torso_model import torso_model
     from cardio_ib_app.forward.vertex_matrix import on_vertices, tmp_matrix

@@ -5,8 +5,9 @@ import numpy as np
 from cardio_ib_app.anatomy.surfaces import length_mm
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files import units
 
-MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "µm": 0.001}
+MM_PER_UNIT = {unit: units.MM_PER_UNIT[unit] for unit in ("mm", "cm", "m", "µm")}
 MESH_UNITS = ("mm", "cm", "m", "um")
 # The ends are under a factor of ten apart, so at most one unit fits.
 _HEART_LENGTH_MM = (30.0, 250.0)

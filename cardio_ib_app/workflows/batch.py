@@ -68,9 +68,9 @@ class Outcome:
     error: str | None = None
 
 
-def write_results(case: Case, folder: Path) -> Summary:
+def write_results(case: Case, folder: str | Path) -> Summary:
     """Writes case.cib, maps.vtp, summary.json and any epicardial.csv for the latest result."""
-    summary = summarise_case(case)
+    summary, folder = summarise_case(case), Path(folder)
     assert case.result is not None
     save_case(case, folder / "case.cib")
     write_maps(case.anatomy, case.result, folder / "maps.vtp")

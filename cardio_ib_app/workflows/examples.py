@@ -53,7 +53,9 @@ def _paced(progress: Progress) -> "Case":
 
     anatomy = _template("standard", progress)
     site_mm = segment_centre_mm(anatomy, _MID_INFEROLATERAL).tolist()
-    case = simulate(anatomy, site_mm, snr_db=30, device="cpu", progress=portion(progress, 0.2, 0.5))
+    case = simulate(
+        anatomy, origin_mm=site_mm, snr_db=30, device="cpu", progress=portion(progress, 0.2, 0.5)
+    )
     case = replace(case, recording=replace(case.recording, name="simulated paced beat"))
     return _solved(case, ("tikhonov", "greensite", "epicardial", DEFAULT_NETWORK), progress)
 
@@ -77,7 +79,7 @@ def _premature_beats(progress: Progress) -> "Case":
     site_mm = segment_centre_mm(anatomy, RV_SEGMENT).tolist()
     beats = (
         simulate(anatomy, device="cpu", progress=portion(progress, 0.2, 0.4)),
-        simulate(anatomy, site_mm, device="cpu", progress=portion(progress, 0.4, 0.5)),
+        simulate(anatomy, origin_mm=site_mm, device="cpu", progress=portion(progress, 0.4, 0.5)),
     )
     sinus, premature = (_twelve_leads(beat.recording, "simulated PVCs") for beat in beats)
     strip, starts_ms = _strip(sinus, premature)

@@ -28,6 +28,7 @@ NO_OPENGL = (
 def export(
     case: Case,
     path: str | Path,
+    *,
     time_ms: float | None = None,
     progress: Progress = silent,
     **options: Any,

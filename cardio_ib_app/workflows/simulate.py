@@ -23,20 +23,18 @@ from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV
 from cardio_ib_app.simulation.rhythms import Rhythm, conducted, paced
 from cardio_ib_app.simulation.scar import Scar, marked_nodes, patch_nodes, segment_nodes
 from cardio_ib_app.simulation.simulator import BeatPlan, Simulator
-from cardio_ib_app.simulation.tissue import FRAME_MS, Conduction
+from cardio_ib_app.simulation.tissue import FRAME_MS, Conduction, beat_length_ms
 from cardio_ib_app.workflows.anatomy import read_heart_map
 
-_LENGTH_MS = 560.0
-_RECOVERY_MS = 380.0
 _RATE_HZ = 1000.0
 
 
 def simulate(
     anatomy: Anatomy,
+    *,
     origin_mm: Sequence[float] | Sequence[Sequence[float]] | None = None,
     scar: Sequence[float] | None = None,
     scar_kind: str = "healed",
-    *,
     rhythm: str | None = None,
     delays_ms: Sequence[float] | None = None,
     scar_segments: Sequence[int] = (),
@@ -84,7 +82,7 @@ def simulate(
     progress(Update("Simulating the beat", 0.0))
     conduction = Conduction(*(velocities_m_per_s or ()))
     simulator = Simulator(anatomy, conduction, choose_device(device), step_ms)
-    length_ms = max(_LENGTH_MS, 20 * np.ceil((simulator.last_arrival_ms(plan) + _RECOVERY_MS) / 20))
+    length_ms = beat_length_ms(simulator.last_arrival_ms(plan))
     frames_ms = np.arange(0, length_ms + 1, FRAME_MS)
     u = simulator.run([plan], frames_ms)[0].T
     truth = Truth(frames_ms, tmp_fields(u, frames_ms))

@@ -33,7 +33,7 @@ _EXACT_GEOMETRY = Recipe(heart_shift_mm=0.0, heart_turn_deg=0.0, electrode_shift
 
 def train(
     anatomy: Anatomy,
-    out: str | Path | None,
+    out: str | Path | None = None,
     *,
     method: str = DEFAULT_NETWORK,
     leads: str | LeadSet | None = None,

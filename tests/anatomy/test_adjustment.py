@@ -42,7 +42,9 @@ def test_the_heart_moves_along_the_body_axes_and_keeps_its_frame(standard):
 
 
 def test_electrodes_slide_along_the_skin(standard):
-    adjustment = Adjustment(electrodes_up_mm=-15, electrode_shifts=(ElectrodeShift("v4", 20, 15),))
+    adjustment = Adjustment(
+        electrodes_up_mm=-15, electrode_shifts=(ElectrodeShift("v4", round_mm=20, up_mm=15),)
+    )
     electrodes = adjust_anatomy(standard, adjustment).electrodes
     on_skin_mm = Skin(standard.torso).nearest(electrodes.positions_mm)[0]
     np.testing.assert_allclose(on_skin_mm, electrodes.positions_mm, atol=1e-6)
@@ -84,7 +86,12 @@ def test_assumed_walls_follow_the_corrections(standard):
 def test_an_adjustment_is_saved_and_replaces_the_one_before(example_case, tmp_path):
     before = example_case.anatomy
     adjustment = Adjustment(
-        (0, 5, 0), (5, 0, 0), 10, 0, (ElectrodeShift("V1", 0, 9),), segment_turn_deg=30
+        heart_shift_mm=(0, 5, 0),
+        heart_turn_deg=(5, 0, 0),
+        electrodes_round_mm=10,
+        electrodes_up_mm=0,
+        electrode_shifts=(ElectrodeShift("V1", round_mm=0, up_mm=9),),
+        segment_turn_deg=30,
     )
     save_case(replace(example_case, anatomy=adjust_anatomy(before, adjustment)), tmp_path / "a.cib")
     opened = open_case(tmp_path / "a.cib").anatomy
@@ -101,7 +108,7 @@ def test_an_adjustment_is_saved_and_replaces_the_one_before(example_case, tmp_pa
     [
         ({"heart_shift_mm": (0, -80, 0)}, "outside the torso"),
         ({"electrodes_up_mm": float("nan")}, "not a number"),
-        ({"electrode_shifts": (ElectrodeShift("V9", 1),)}, "no electrode 'V9'"),
+        ({"electrode_shifts": (ElectrodeShift("V9", round_mm=1),)}, "no electrode 'V9'"),
         ({"apex_mm": (900, 0, 0)}, "heart's tip"),
     ],
 )

@@ -17,7 +17,7 @@ LINEAR = ("--method", "greensite")
 
 @pytest.fixture(scope="module")
 def paced(standard):
-    return simulate(standard, segment_centre_mm(standard, 11)).recording
+    return simulate(standard, origin_mm=segment_centre_mm(standard, 11)).recording
 
 
 def activation_ms(folder):

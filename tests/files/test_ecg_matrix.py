@@ -138,12 +138,14 @@ def test_missing_values_are_reported_and_a_file_of_them_is_refused(read):
 
 def test_a_npy_file_is_read_but_no_pickle(tmp_path):
     np.save(tmp_path / "ecg.npy", SIGNALS_MV.T)
-    np.testing.assert_allclose(read_recording(tmp_path / "ecg.npy", 500).signals_mv, SIGNALS_MV)
+    np.testing.assert_allclose(
+        read_recording(tmp_path / "ecg.npy", rate_hz=500).signals_mv, SIGNALS_MV
+    )
     np.save(tmp_path / "dict.npy", {"ecg": SIGNALS_MV})
     np.savez(tmp_path / "dict.npz", ecg={"ecg": SIGNALS_MV})
     for name in ("dict.npy", "dict.npz"):
         with pytest.raises(InputError, match="Python objects"):
-            read_recording(tmp_path / name, 500)
+            read_recording(tmp_path / name, rate_hz=500)
 
 
 def test_odd_values_beside_the_ecg_are_ignored_or_refused_without_a_traceback(tmp_path):
@@ -155,7 +157,7 @@ def test_odd_values_beside_the_ecg_are_ignored_or_refused_without_a_traceback(tm
         fields = {name: odd[random.integers(len(odd))] for name in names}
         savemat(tmp_path / "ecg.mat", {"ts": {"potvals": SIGNALS_MV, **fields}})
         try:
-            recording = read_recording(tmp_path / "ecg.mat", 500)
+            recording = read_recording(tmp_path / "ecg.mat", rate_hz=500)
         except InputError:
             continue
         np.testing.assert_allclose(recording.signals_mv, SIGNALS_MV)
@@ -182,7 +184,7 @@ def test_a_damaged_uncompressed_file_does_not_crash_scipy(tmp_path):
     ],
 )
 def test_published_cases_need_only_their_rate(shared_data, name, shape, largest_mv):
-    signals_mv = read_recording(shared_data / "cases" / name, 1000).signals_mv
+    signals_mv = read_recording(shared_data / "cases" / name, rate_hz=1000).signals_mv
     assert (signals_mv.shape, signals_mv.max()) == (shape, pytest.approx(largest_mv))
 
 

@@ -66,7 +66,7 @@ TABLES = {
 @pytest.mark.parametrize(("lines", "leads"), TABLES.values(), ids=list(TABLES))
 def test_a_tables_personal_details_are_not_taken_for_leads(tmp_path, lines, leads):
     (tmp_path / "quenby.csv").write_text("\n".join(lines))
-    recording = read_recording(tmp_path / "quenby.csv", 500)
+    recording = read_recording(tmp_path / "quenby.csv", rate_hz=500)
     assert (recording.leads, recording.signals_mv.shape) == (leads, (2, 30))
     assert_anonymous(words_of(recording))
 
@@ -74,7 +74,7 @@ def test_a_tables_personal_details_are_not_taken_for_leads(tmp_path, lines, lead
 def test_words_among_the_numbers_are_not_quoted(tmp_path):
     (tmp_path / "ecg.csv").write_text("\n".join(["I,II", *ROWS, "Quenby Li,1", *ROWS]))
     with pytest.raises(InputError, match=r"Line 32 .* has text in column 1") as caught:
-        read_recording(tmp_path / "ecg.csv", 500)
+        read_recording(tmp_path / "ecg.csv", rate_hz=500)
     assert_anonymous(caught.value)
 
 

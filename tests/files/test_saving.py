@@ -19,7 +19,7 @@ WRITERS = {
     "svs.safetensors": lambda case, path: save_model(
         prepared_for(case, "svs", None, "cpu", None)[0], path
     ),
-    "transfer.mat": lambda case, path: write_transfer(case.anatomy, "vest", path),
+    "transfer.mat": lambda case, path: write_transfer(case.anatomy, path, leads="vest"),
     "figure.png": export,
     "movie.mp4": export,
 }

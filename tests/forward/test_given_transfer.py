@@ -33,7 +33,7 @@ def error(found, true):
 def test_our_matrix_read_back_gives_the_same_ecgs(example_case, lead_name, suffix, tmp_path):
     ours, tmp_mv = example_case.anatomy, example_case.truth.fields["tmp_mv"]
     write_surface(ours.heart, {}, tmp_path / "heart.vtp")
-    write_transfer(ours, lead_name, tmp_path / f"H{suffix}")
+    write_transfer(ours, tmp_path / f"H{suffix}", leads=lead_name)
     given = read_anatomy(tmp_path / "heart.vtp", transfer=tmp_path / f"H{suffix}")
     assert ["healed scar is approximate" in note for note in given.notes] == [True]
     np.testing.assert_allclose(given.grid.positions_mm, ours.grid.positions_mm, atol=1e-3)

@@ -120,7 +120,7 @@ def test_the_anatomy_is_corrected_in_a_live_view_and_its_matrix_exported(user, t
     case = user.session.case
     assert case.anatomy.adjustment == Adjustment(
         heart_shift_mm=(0, 0, -20),
-        electrode_shifts=(ElectrodeShift("V2", 15),),
+        electrode_shifts=(ElectrodeShift("V2", round_mm=15),),
         segment_turn_deg=60,
     )
     assert case.reconstructions == ()

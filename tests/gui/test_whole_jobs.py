@@ -34,7 +34,7 @@ def export(user, item, suffix, path, **numbers):
 
 
 def test_a_12_lead_file_becomes_a_movie(user, standard, tmp_path):
-    recording = simulate(standard, segment_centre_mm(standard, RV_SEGMENT)).recording
+    recording = simulate(standard, origin_mm=segment_centre_mm(standard, RV_SEGMENT)).recording
     rows = [recording.leads.index(name) for name in TWELVE_LEADS]
     twelve = replace(recording, leads=TWELVE_LEADS, signals_mv=recording.signals_mv[rows])
     write_ecg_csv(twelve, tmp_path / "pvc.csv")

@@ -100,7 +100,9 @@ def test_a_small_misplacement_changes_the_ecg_as_its_derivatives_say(standard):
 
 def test_an_ectopic_beat_is_found_from_twelve_leads_at_any_gain_and_gets_no_scar(standard):
     summary = fitted(
-        simulate(standard, segment_centre_mm(standard, 4), snr_db=25), slice(120, None), gain=0.4
+        simulate(standard, origin_mm=segment_centre_mm(standard, 4), snr_db=25),
+        slice(120, None),
+        gain=0.4,
     )
     assert summary.errors.origin_error_mm < 12
     assert summary.errors.at_r_healthy > 0.95

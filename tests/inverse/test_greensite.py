@@ -50,7 +50,7 @@ def test_with_one_strength_it_is_tikhonov_on_the_truncated_ecg(problem, monkeypa
 
 
 def test_it_finds_the_side_from_which_a_beat_is_paced(standard):
-    simulated = simulate(standard, segment_centre_mm(standard, 12), snr_db=40)
+    simulated = simulate(standard, origin_mm=segment_centre_mm(standard, 12), snr_db=40)
     segments = summarise_case(reconstruct(simulated.recording, method="greensite")).segments
     assert segments["12"].activation_ms + 30 < segments["rv"].activation_ms
 

@@ -124,7 +124,9 @@ def test_one_beat_loses_its_offsets(lead_in_ms):
 
 
 def test_a_window_that_opens_within_the_qrs_gets_a_warning():
-    beat = find_beat(recording(beat_mv(np.arange(500.0))), STANDARD, Preparation((28, 400)))
+    beat = find_beat(
+        recording(beat_mv(np.arange(500.0))), STANDARD, Preparation(window_ms=(28, 400))
+    )
     assert "no flat stretch" in beat.warnings[0]
 
 
@@ -149,7 +151,9 @@ def test_a_window_picks_one_beat_on_the_recordings_clock():
     signals_mv = rhythm_mv(TEN_SECONDS_MS, np.arange(500, 4000, 800))
     signals_mv += beat_mv(TEN_SECONDS_MS - 5000, seed=3, qrs_ms=150)
     signals_mv[0, :100] = np.nan
-    beat = find_beat(recording(signals_mv, 500, start_ms=1000), STANDARD, Preparation((5700, 6500)))
+    beat = find_beat(
+        recording(signals_mv, 500, start_ms=1000), STANDARD, Preparation(window_ms=(5700, 6500))
+    )
     assert_onset_in_band(beat, 6000, seed=3, qrs_ms=150)
     assert beat.leads.names == LEADS
     assert beat.time_ms[-1] <= 6500
@@ -158,7 +162,7 @@ def test_a_window_picks_one_beat_on_the_recordings_clock():
 @pytest.mark.parametrize("window_ms", [(900, 1200), (300, 100), (10, 15), (np.nan, 5)])
 def test_a_window_without_enough_samples_names_the_recordings_span(window_ms):
     with pytest.raises(InputError, match="runs from 0 to 499 ms"):
-        find_beat(recording(beat_mv(np.arange(500.0))), STANDARD, Preparation(window_ms))
+        find_beat(recording(beat_mv(np.arange(500.0))), STANDARD, Preparation(window_ms=window_ms))
 
 
 def test_only_the_first_minute_of_a_long_recording_is_searched():

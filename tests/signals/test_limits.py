@@ -48,7 +48,7 @@ def test_the_files_marks_are_used_unless_overruled_or_elsewhere():
     assert_onset_in_band(beat, 2100)
     assert find_beat(replace(marked, qrs_ms=(2120, 2195)), STANDARD).qrs_onset_ms == 2120
     assert find_beat(marked, STANDARD, Preparation(qrs_ms=(2090, 2200))).qrs_onset_ms == 2090
-    assert find_beat(marked, STANDARD, Preparation((2000, 2500))).baseline_ms[0] > 2000
+    assert find_beat(marked, STANDARD, Preparation(window_ms=(2000, 2500))).baseline_ms[0] > 2000
 
 
 @pytest.mark.parametrize("option", ["qrs", "baseline"])
@@ -60,7 +60,9 @@ def test_limits_outside_the_beat_are_refused(option, span_ms):
 
 
 def test_the_record_of_the_preparation_survives_saving():
-    beat = find_beat(RHYTHM, STANDARD, Preparation((0, 6000), left_out=("V1",), remove_mains=False))
+    beat = find_beat(
+        RHYTHM, STANDARD, Preparation(window_ms=(0, 6000), left_out=("V1",), remove_mains=False)
+    )
     saved = put_together(Beat, *take_apart(beat))
     for field in ("preparation", "steps", "bad_leads", "groups", "group", "baseline_ms"):
         assert getattr(saved, field) == getattr(beat, field)

@@ -21,7 +21,7 @@ from tests.signals.synthetic import STANDARD
 )
 def test_the_qrs_of_a_measured_map_is_found(shared_data, case, rate_hz, onset_ms, end_ms):
     folder = shared_data / "cases" / case
-    recording = read_recording(folder / "ecg.csv", rate_hz)
+    recording = read_recording(folder / "ecg.csv", rate_hz=rate_hz)
     beat = find_beat(recording, read_electrodes(folder / "electrodes.csv"))
     assert beat.qrs_onset_ms == pytest.approx(onset_ms, abs=8)
     assert beat.qrs_end_ms == pytest.approx(end_ms, abs=10)

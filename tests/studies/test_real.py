@@ -56,7 +56,7 @@ def test_cases_of_one_name_stay_apart_and_a_rate_must_name_a_case(tmp_path):
 
 def test_cases_are_found_scored_and_reported(standard, tmp_path):
     data, out = tmp_path / "data", tmp_path / "out"
-    paced = simulate(standard, segment_centre_mm(standard, 11))
+    paced = simulate(standard, origin_mm=segment_centre_mm(standard, 11))
     write_patient(paced, data / "cases" / "<one>")
     site = ",".join(map(str, summarise_case(paced).origin_mm))
     (data / "cases" / "<one>" / "pacing_site.csv").write_text(f"x_mm,y_mm,z_mm\n{site}\n")

@@ -34,7 +34,14 @@ def test_a_picture_has_its_size_and_the_saved_view_at_the_moment_asked_for(case,
     flags = ["--out", str(tmp_path / "rest.TIF"), "--width-mm", "127", "--dpi", "100"]
     with pytest.raises(SystemExit, match="0"):
         main(["export", str(tmp_path / "case.cib"), *flags])
-    export(case, tmp_path / "plateau.png", case.beat.qrs_end_ms, maps="tmp", width_mm=127, dpi=100)
+    export(
+        case,
+        tmp_path / "plateau.png",
+        time_ms=case.beat.qrs_end_ms,
+        maps="tmp",
+        width_mm=127,
+        dpi=100,
+    )
     rest, plateau = Image.open(tmp_path / "rest.TIF"), Image.open(tmp_path / "plateau.png")
     for picture, kind in ((rest, "TIFF"), (plateau, "PNG")):
         assert (picture.format, picture.width, picture.mode) == (kind, 500, "RGB")

@@ -13,7 +13,7 @@ from cardio_ib_app.core.progress import Cancelled
 
 def test_the_volume_has_a_cube_with_the_results_values_at_every_node(example_case, tmp_path):
     grid, result = example_case.anatomy.grid, example_case.result
-    export(example_case, tmp_path / "a.vtu", result.time_ms[40])
+    export(example_case, tmp_path / "a.vtu", time_ms=result.time_ms[40])
     mesh = meshio.read(tmp_path / "a.vtu")
     cubes = mesh.points[mesh.cells_dict["hexahedron"]]
     np.testing.assert_allclose(cubes.mean(axis=1), grid.centres_mm, atol=1e-3)

@@ -28,7 +28,7 @@ def never_train(update):
 
 @pytest.fixture(scope="module")
 def paced(standard):
-    return simulate(standard, segment_centre_mm(standard, 11)).recording
+    return simulate(standard, origin_mm=segment_centre_mm(standard, 11)).recording
 
 
 def activation_ms(recording, **options):

@@ -41,7 +41,7 @@ def test_a_briefly_trained_network_finds_pacing_sites_in_the_tank(
 )
 def test_the_first_answer_explains_a_real_qrs(shared_data, real_anatomy, name, ecg, rate_hz):
     folder, anatomy = shared_data / "cases" / name, real_anatomy(name)
-    case = make_case(read_recording(folder / ecg, rate_hz), anatomy)
+    case = make_case(read_recording(folder / ecg, rate_hz=rate_hz), anatomy)
     heart = fit.prepare(anatomy, case.beat.leads, fit.Settings(), "cpu", silent)
     case = case.with_reconstruction(fit.first_answer(heart, case.beat, silent))
     assert summarise_case(case).ecg_correlation > 0.95

@@ -54,7 +54,9 @@ def test_another_shape_keeps_only_the_scar_and_says_so(rhythm):
 
 @pytest.mark.parametrize(("shape", "keeps_site"), [("dominant", True), ("ectopic", False)])
 def test_in_another_stretch_a_shape_is_known_by_its_likeness(rhythm, shape, keeps_site):
-    later = make_case(rhythm.recording, rhythm.anatomy, Preparation((5200, 9998), shape))
+    later = make_case(
+        rhythm.recording, rhythm.anatomy, Preparation(window_ms=(5200, 9998), beat=shape)
+    )
     revised = with_beat(rhythm, later.recording, later.beat)
     assert (revised.measured.site_mm is not None) == keeps_site
     assert revised.measured.electrograms_mv is None

@@ -26,7 +26,10 @@ def node_at(anatomy, segment):
 
 def test_a_second_site_starts_after_its_delay_and_shortens_the_beat(standard):
     sites_mm = [segment_centre_mm(standard, segment) for segment in (RV_SEGMENT, 11)]
-    alone, both = simulate(standard, sites_mm[0]), simulate(standard, sites_mm, delays_ms=[0, 30])
+    alone, both = (
+        simulate(standard, origin_mm=sites_mm[0]),
+        simulate(standard, origin_mm=sites_mm, delays_ms=[0, 30]),
+    )
     assert activation_ms(both)[node_at(standard, 11)] == pytest.approx(30, abs=4)
     assert activation_ms(both).max() < activation_ms(alone).max() - 25
 

@@ -149,8 +149,8 @@ class BatchDialog(FoldingForm):
         method, reading = self.method.currentData(), self.reading.options()
         switches: dict[str, Any] = {field: box.isChecked() for field, box in self.steps.items()}
         preparation = Preparation(
-            reading["window_ms"],
-            self.beat.currentData(),
+            window_ms=reading["window_ms"],
+            beat=self.beat.currentData(),
             left_out=_with_ranges(names_in(self.left_out.text())),
             qrs_ms=self.qrs.span_ms,
             baseline_ms=self.baseline.span_ms,

@@ -50,7 +50,7 @@ def write_folder(
 def write_transfer(case: Case, leads: str | None, path: Path, progress: Progress) -> None:
     from cardio_ib_app.workflows.anatomy_transfer import write_transfer
 
-    write_transfer(case.anatomy, leads or case.beat.leads, path)
+    write_transfer(case.anatomy, path, leads=leads or case.beat.leads)
 
 
 def describe(path: Path, options: dict[str, Any], progress: Progress) -> dict[str, Any]:
