@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from PySide6.QtCore import QEventLoop, QTimer
 
 import cardio_ib_app as cib
-from cardio_ib_app.anatomy.model import RV_SEGMENT, Anatomy
+from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.anatomy.segments import segment_centre_mm
 from cardio_ib_app.gui.app import open_window, prepare_process
 from cardio_ib_app.gui.window import MainWindow
@@ -20,7 +20,7 @@ from cardio_ib_app.workflows.export_options import Options
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 ROW_MV = 4.0
-PATIENCE_WAITS = 1200
+PATIENCE_WAITS = 3000
 
 
 def settle(window: MainWindow, is_ready: Callable[[], bool] = lambda: True) -> None:
@@ -52,13 +52,15 @@ def draw_pages() -> None:
     settle(window, lambda: sandbox.is_settled)
     anatomy = session.case.anatomy
     scar = np.flatnonzero(np.isin(anatomy.coordinates.segment, (7, 13)))
-    site_mm = segment_centre_mm(anatomy, RV_SEGMENT)
+    site_mm = segment_centre_mm(anatomy, 11)
     sandbox.edit(rhythm="paced", sites_mm=(tuple(site_mm),), scar=frozenset(scar.tolist()))
     settle(window, lambda: sandbox.is_settled)
+    sandbox.playhead.seek(70.0)
+    settle(window)
     photograph(window, "sandbox")
 
     networks = window.show_page("training").networks
-    networks.form.preset.setCurrentIndex(networks.form.preset.findData("trial"))
+    networks.form.preset.setCurrentIndex(networks.form.preset.findData("short"))
     networks.form.preset.activated.emit(networks.form.preset.currentIndex())
     networks.form.start.click()
     settle(window)

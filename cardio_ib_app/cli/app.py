@@ -1,7 +1,9 @@
 """The `cardio-ib` command."""
 
 import sys
+from importlib import metadata
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -50,6 +52,8 @@ def main(arguments: list[str] | None = None) -> None:
     for command in named:
         app.command()(with_groups(command))
 
+    app.callback()(_common)
+
     if not arguments or _is_file_name(arguments[0], {command.__name__ for command in named}):
         arguments = ["window", *arguments]
     try:
@@ -57,6 +61,20 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         tell(f"Error: {error}", "red")
         sys.exit(2)
+
+
+def _common(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    """The flags that come before a command."""
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        typer.echo(f"cardio-ib {metadata.version('cardio-ib')}")
+        raise typer.Exit
 
 
 def _is_file_name(word: str, command_names: set[str]) -> bool:

@@ -79,6 +79,9 @@ def simulate(
         tuple[float, float, float] | None,
         in_panel("Physics", "TORSO BLOOD LUNGS", "The three conductivities, in S/m."),
     ] = None,
+    leads: Annotated[
+        str | None, in_panel("Recording", "vest|12-lead", "Record only these; by default both.")
+    ] = None,
     reference: Annotated[
         str,
         in_panel("Recording", "average|wilson|NAME", "The vest's reference; NAME is an electrode."),
@@ -122,6 +125,7 @@ def simulate(
             velocities_m_per_s=velocity,
             step_ms=step,
             conductivities_s_per_m=conductivity,
+            leads=leads,
             reference=reference,
             snr_db=snr,
             seed=seed,

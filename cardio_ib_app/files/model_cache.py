@@ -13,14 +13,17 @@ from cardio_ib_app.inverse.model import Model, Subject, Training
 
 
 def find_model(subject: Subject, settings: Training) -> Model | None:
-    """The user's newest that serves the subject, however it was trained; else a shipped one."""
+    """The user's newest that serves the subject, else a shipped one; a short training comes last."""
+    short = None
     for path in candidates(subject, settings.network):
         # A damaged entry costs only a new training.
         with suppress(InputError):
             model = open_model(path)
             if model.subject.mismatch(subject) is None:
-                return model
-    return None
+                if not model.settings.is_short:
+                    return model
+                short = short or model
+    return short
 
 
 def candidates(subject: Subject, network: str) -> list[Path]:

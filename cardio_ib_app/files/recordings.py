@@ -56,7 +56,8 @@ def read_recording(
     rate_hz, names, first, last = settled.rate_hz, settled.leads, settled.first, settled.last
     signals_mv = in_mv(settled.values, settled.mv_per_unit)
 
-    warnings = [*settled.warnings, *_gap_warnings(source, names, np.isnan(signals_mv).any(axis=1))]
+    has_gaps = np.asarray(np.isnan(signals_mv).any(axis=1))
+    warnings = [*settled.warnings, *_gap_warnings(source, names, has_gaps)]
     is_whole = last - first == source.sample_count
     if window_ms is None and not is_whole:
         warnings.append(

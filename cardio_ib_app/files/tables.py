@@ -114,7 +114,7 @@ class Table:
     def _refuse_thousands_marks(self, values: Array, columns: Sequence[int], rows: range) -> None:
         """A column that goes from 998 to 1,002 or 1.002 would seem to fall to 1."""
         largest = np.fmax.reduce(np.abs(values), axis=0, initial=0)
-        for place in np.flatnonzero((largest >= 500) & (largest < 1000)):
+        for place in np.flatnonzero((largest >= 500) & (largest < 1000)).tolist():
             sizes, column = np.abs(values[:, place]), columns[place]
             marked = np.flatnonzero(sizes % 1 > 0)
             if not len(marked) or not 1 < sizes[marked].min() <= sizes[marked].max() < 100:

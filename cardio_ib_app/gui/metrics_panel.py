@@ -124,6 +124,7 @@ class MetricsPanel(SidePanel):
         self.column.addLayout(heading)
         for part in (self.verdict, self.warnings, self.figures, self._against_truth):
             self.column.addWidget(part)
+        self._segments.setMaximumHeight(self.bullseye.maximumHeight() + 48)
         self.column.addWidget(self._segments)
         self.column.addWidget(_section(self.notes))
         self.column.addStretch()

@@ -6,7 +6,7 @@ from cardio_ib_app.anatomy.model import RV_SEGMENT
 from cardio_ib_app.anatomy.segments import SEGMENT_NAMES
 from cardio_ib_app.files.meshes import MAP_SUFFIXES
 from cardio_ib_app.gui.dialogs import FileChooser, file_filter
-from cardio_ib_app.gui.fields import NumberField, TextField, in_a_grid, in_a_row, spin
+from cardio_ib_app.gui.fields import LEAD_SETS, NumberField, TextField, in_a_grid, in_a_row, spin
 from cardio_ib_app.gui.file_fields import FileRow
 from cardio_ib_app.gui.forms import FoldingForm
 from cardio_ib_app.gui.place_fields import PlaceField, SiteList
@@ -84,6 +84,7 @@ class SimulateDialog(FoldingForm):
                 "conductivities_s_per_m": (
                     None if conductivities == CONDUCTIVITIES_S_PER_M else conductivities
                 ),
+                "leads": self.leads.currentData(),
                 "reference": self.reference.currentText().strip() or "average",
                 "snr_db": self.noise.value,
                 "seed": self.seed.value(),
@@ -127,9 +128,10 @@ class SimulateDialog(FoldingForm):
         }
 
     def _recording(self) -> dict[str, QWidget]:
+        self.leads = choices({"All that the anatomy has": None, **LEAD_SETS})
         self.reference = choices({"average": None, "Wilson": None})
         self.reference.setEditable(True)
         self.reference.setToolTip("The vest's average, Wilson's terminal, or an electrode's name")
         self.seed = QSpinBox(maximum=2**31 - 1)
         self.seed.setToolTip("Fixes the noise and the scar's outline")
-        return {"The vest's reference": self.reference, "Seed": self.seed}
+        return {"Leads": self.leads, "The vest's reference": self.reference, "Seed": self.seed}

@@ -47,6 +47,10 @@ class Training:
     def variant(self) -> Variant:
         return VARIANTS[self.network]
 
+    @property
+    def is_short(self) -> bool:
+        return 2 * self.beats < USUAL_BEATS or 2 * self.steps < USUAL_STEPS
+
     def __post_init__(self) -> None:
         if self.network not in VARIANTS:
             raise InputError(f"There is no network '{self.network}'.")
@@ -178,7 +182,7 @@ class Model:
                 "The model was trained by another version of CardioIB, whose simulator differs "
                 "from this one's. Its uncertainty and trust check may be off: train it again."
             )
-        if 2 * settings.beats < USUAL_BEATS or 2 * settings.steps < USUAL_STEPS:
+        if settings.is_short:
             found.append(
                 f"The network had only a short training, on {settings.beats} beats for "
                 f"{settings.steps} steps. The usual one is on {USUAL_BEATS} for {USUAL_STEPS}."

@@ -67,9 +67,13 @@ def named_lead_set(electrodes: Electrodes, name: str | None) -> LeadSet:
     return lead_sets[name]
 
 
-def written_leads(electrodes: Electrodes, reference: str = "average") -> LeadSet:
-    """The vest against a reference, then all 12 leads, or whichever the electrodes allow."""
+def written_leads(
+    electrodes: Electrodes, reference: str = "average", only: str | None = None
+) -> LeadSet:
+    """The vest against a reference, then all 12 leads: whichever are there, or `only` one set."""
     lead_sets = default_lead_sets(electrodes)
+    if only:
+        lead_sets = {only.lower(): named_lead_set(electrodes, only)}
     names: tuple[str, ...] = ()
     weights = np.empty((0, len(electrodes.names)))
     if vest := lead_sets.get("vest"):

@@ -74,10 +74,14 @@ def list_models(
     for done, path in enumerate(places):
         progress(Update("Reading the models", done / len(places)))
         facts[path] = _read_facts(path, subject)
-    serving = {path: it.settings.network for path, it in facts.items() if it and not it.mismatch}
+    serving = {path: it.settings for path, it in facts.items() if it and not it.mismatch}
     defaults = subject and [
-        next((path for path in candidates(subject, network) if path in serving), None)
-        for network in set(serving.values())
+        min(
+            (path for path in candidates(subject, network) if path in serving),
+            key=lambda path: serving[path].is_short,
+            default=None,
+        )
+        for network in {settings.network for settings in serving.values()}
     ]
     listed = []
     for path, place in places.items():

@@ -45,6 +45,7 @@ def simulate(
     velocities_m_per_s: tuple[float, float] | None = None,
     step_ms: float | None = None,
     conductivities_s_per_m: tuple[float, float, float] | None = None,
+    leads: str | None = None,
     reference: str = "average",
     snr_db: float | None = None,
     seed: int = 0,
@@ -59,6 +60,7 @@ def simulate(
     array `scar_array`. A `scar_depth` under 1 keeps it to that inner share of the wall.
 
     Velocities are along and across fibres. Conductivities are the torso's, blood's and lungs'.
+    It records the vest and the 12 leads, unless `leads` is "vest" or "12-lead".
     The vest's `reference` is "average", "wilson" or an electrode's name.
     """
     if scar is not None and len(scar) != 4:
@@ -76,7 +78,7 @@ def simulate(
         regions.append(marked_nodes(anatomy, anatomy.heart.vertices_mm, np.asarray(scar_map)))
     patch = Scar.within(anatomy, regions, scar_depth, scar_kind) if regions else None
     plan = BeatPlan(_rhythm(anatomy, origin_mm, delays_ms, rhythm), patch)
-    leads = written_leads(anatomy.electrodes, reference)
+    written = written_leads(anatomy.electrodes, reference, leads)
     conductivities = conductivities_s_per_m and Conductivities(*conductivities_s_per_m)
 
     progress(Update("Simulating the beat", 0.0))
@@ -94,11 +96,11 @@ def simulate(
 
     progress(Update("Modelling the torso", 0.4))
     torso = TorsoModel(anatomy, conductivities) if conductivities else torso_model(anatomy)
-    ecg_mv = torso.transfer(leads).ecg_mv(AMPLITUDE_MV * u, patch)
+    ecg_mv = torso.transfer(written).ecg_mv(AMPLITUDE_MV * u, patch)
     ecg_mv = CubicSpline(frames_ms, ecg_mv, axis=1)(np.arange(0, length_ms, 1000 / _RATE_HZ))
     if snr_db is not None:
         ecg_mv = with_noise(ecg_mv, snr_db, seed)
-    recording = Recording("simulated beat", leads.names, ecg_mv, _RATE_HZ)
+    recording = Recording("simulated beat", written.names, ecg_mv, _RATE_HZ)
     return Case(anatomy, recording, find_beat(recording, anatomy.electrodes), truth=truth)
 
 

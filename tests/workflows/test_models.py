@@ -103,13 +103,24 @@ def shipped_for(case):
     return workflow.find_model(Subject.of(case.anatomy, case.beat.leads), Training())
 
 
-def test_a_cached_model_of_any_size_serves_until_it_is_deleted(example_case):
+def test_a_short_training_serves_only_where_no_other_model_does(example_case):
     case = replace(example_case, anatomy=replace(example_case.anatomy))
     shipped = shipped_for(case)
-    path = keep_model(replace(shipped, settings=Training(beats=64, steps=10)))
-    assert [it.path for it in list_models(case) if it.is_default] == [path]
-    _, (warning,) = workflow.prepared_for(case, "svs", None, "cpu", never_train)
+    for network in ("svs", "svs-l"):
+        keep_model(replace(shipped, method=network, settings=Training(network, beats=64, steps=10)))
+    defaults = {it.facts.settings.network: it.place for it in list_models(case) if it.is_default}
+    assert defaults == {"svs": "shipped", "svs-l": "cache"}
+    assert shipped_for(case).settings == shipped.settings
+    _, (warning,) = workflow.prepared_for(case, "svs-l", None, "cpu", never_train)
     assert "short training, on 64 beats for 10 steps" in warning
+
+
+def test_a_cached_model_serves_until_it_is_deleted(example_case):
+    case = replace(example_case, anatomy=replace(example_case.anatomy))
+    shipped = shipped_for(case)
+    path = keep_model(replace(shipped, settings=Training(seed=7)))
+    assert [it.path for it in list_models(case) if it.is_default] == [path]
+    assert workflow.prepared_for(case, "svs", None, "cpu", never_train)[0].settings.seed == 7
 
     delete_model(path)
     model, warnings = workflow.prepared_for(case, "svs", None, "cpu", never_train)

@@ -111,3 +111,12 @@ def test_twice_the_conductivity_everywhere_halves_the_ecg(standard):
     usual_mv = simulate(standard).recording.signals_mv
     doubled_mv = simulate(standard, conductivities_s_per_m=(0.4, 1.2, 0.1)).recording.signals_mv
     np.testing.assert_allclose(doubled_mv, usual_mv / 2, atol=1e-3)
+
+
+def test_twelve_leads_alone_are_those_of_the_whole_recording(standard):
+    whole, twelve = (simulate(standard, leads=leads) for leads in (None, "12-Lead"))
+    assert twelve.recording.leads == whole.recording.leads[-12:]
+    np.testing.assert_allclose(
+        twelve.recording.signals_mv, whole.recording.signals_mv[-12:], atol=1e-4
+    )
+    assert len(twelve.beat.leads.names) == 8

@@ -57,10 +57,11 @@ class CurvesView(QFrame):
             dot_px=0,
         )
         self.held_out = CurvePlot(
-            "Mean squared error (TMP from 0 to 1)",
-            "On beats that are never learnt from. The network with the least is the one kept.",
+            "Mean squared error",
+            "Of the TMP, from 0 to 1, on beats that are never learnt from. The least is kept.",
             dot_px=6,
         )
+        self.held_out.plot.box.setLimits(yMin=0)
         self._faces = QStackedLayout()
         self._faces.addWidget(self.absence)
         self._faces.addWidget(boxed(across(Grow(self.loss), Grow(self.held_out))))

@@ -28,7 +28,7 @@ _SIZE_NOTES = {
     "trial": "It takes seconds, and only shows that training works: the network learns little.",
 }
 _PLACE_NOTES = {
-    CACHE: "Run then takes it for every case that it fits, in place of any earlier or shipped one.",
+    CACHE: "Run takes the newest model that fits the case, but a short one only as a last resort.",
     FILE: "Run uses a file only while it is chosen.",
 }
 
