@@ -63,18 +63,18 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(2)
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        typer.echo(f"cardio-ib {metadata.version('cardio-ib')}")
+        raise typer.Exit
+
+
 def _common(
     version: Annotated[
         bool, typer.Option("--version", help="Print the version.", callback=_print_version)
     ] = False,
 ) -> None:
     """The flags that come before a command."""
-
-
-def _print_version(is_asked: bool) -> None:
-    if is_asked:
-        typer.echo(f"cardio-ib {metadata.version('cardio-ib')}")
-        raise typer.Exit
 
 
 def _is_file_name(word: str, command_names: set[str]) -> bool:

@@ -13,7 +13,7 @@ from cardio_ib_app.inverse.model import Model, Subject, Training
 
 
 def find_model(subject: Subject, settings: Training) -> Model | None:
-    """The user's newest that serves the subject, else a shipped one; a short training comes last."""
+    """The user's newest that serves the subject, else a shipped one; a short training last."""
     short = None
     for path in candidates(subject, settings.network):
         # A damaged entry costs only a new training.
