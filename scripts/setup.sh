@@ -60,6 +60,11 @@ install_project() {
     echo "$wanted" | tee "$venv/installed-vendor" >"$stamp"
 }
 
+# Python may have been told not to keep bytecode, and would then compile all of it at every start.
+compile_source() {
+    "$venv/bin/python" -m compileall -q "$root/cardio_ib_app" >&2 || true
+}
+
 # The reference simulator needs NumPy 1, so it gets an environment of its own.
 install_finitewave() {
     local folder="$venv/finitewave"

@@ -5,6 +5,15 @@ import pytest
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _shared_library_caches(tmp_path_factory):
+    """Or each test's empty cache would have fonts listed and shaders compiled again."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("MPLCONFIGDIR", "MESA_SHADER_CACHE_DIR"):
+            patch.setenv(name, str(tmp_path_factory.mktemp("library")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def _own_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
@@ -44,6 +53,14 @@ def real_anatomy(shared_data):
         return read_anatomy(folder / "heart.ply", folder / "torso.ply", folder / "electrodes.csv")
 
     return read
+
+
+@pytest.fixture
+def trials_in_a_thread(monkeypatch):
+    """Spares a study's test the start of its worker processes."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    monkeypatch.setattr("cardio_ib_app.studies.run.open_executor", lambda *_: ThreadPoolExecutor(1))
 
 
 @pytest.fixture

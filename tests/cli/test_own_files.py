@@ -26,7 +26,7 @@ def activation_ms(folder):
 
 def test_one_recording_in_three_formats_gives_one_reconstruction(shared_data, tmp_path):
     ecgs = [shared_data / "ptbxl" / "00180_hr.hea", *shared_data.glob("formats/?df/*00180.?df")]
-    assert run("reconstruct", *ecgs, "--out", tmp_path) == 0
+    assert run("reconstruct", *ecgs, "--method", "svs", "--out", tmp_path) == 0
     first, *others = (tmp_path / name for name in pd.read_csv(tmp_path / "summary.csv")["folder"])
     assert len(others) == 2
     for other in others:

@@ -180,5 +180,7 @@ def start(qapp, qtbot):
 
 @pytest.fixture
 def user(start):
-    """At a window that has opened its example."""
-    return start()
+    """At a window that has opened its example, and paused it to spare the cores."""
+    user = start()
+    user.session.playhead.set_playing(False)
+    return user

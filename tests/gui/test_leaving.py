@@ -33,13 +33,14 @@ def test_a_result_never_lands_in_another_case_and_quitting_stops_its_job(user, t
     window, session = user.window, user.session
     save_case(session.case, tmp_path / "other.cib")
 
-    def run_until_first_answer():
+    def fit_until(has_begun):
         session.choose_method("fit")
+        session.playhead.set_playing(False)
         user.click(window.explore.case_panel.run)
-        qtbot.waitUntil(lambda: session.unsaved, timeout=180_000)
+        qtbot.waitUntil(lambda: bool(has_begun()), timeout=180_000)
         assert window.runner.wanted(Lane.LONG)
 
-    run_until_first_answer()
+    fit_until(lambda: session.unsaved)
     user.drop(tmp_path / "other.cib")
     for answer in ("Yes", "Discard"):
         user.answer(answer)
@@ -47,10 +48,9 @@ def test_a_result_never_lands_in_another_case_and_quitting_stops_its_job(user, t
     assert [it.method for it in session.case.reconstructions] == ["svs"]
     assert all(pane.scene.display is session.display for pane in window.explore.views.panes)
 
-    run_until_first_answer()
+    fit_until(multiprocessing.active_children)
     user.take("File", "Quit")
-    for answer in ("Yes", "Discard"):
-        user.answer(answer)
+    user.answer("Yes")
     assert not window.isVisible()
     assert not any(thread.name.startswith("long-job") for thread in threading.enumerate())
     assert not multiprocessing.active_children()

@@ -29,7 +29,8 @@ def open_folder(user, folder):
     user.wait()
 
 
-def test_the_window_starts_by_playing_an_infarct_with_its_errors(user):
+def test_the_window_starts_by_playing_an_infarct_with_its_errors(start):
+    user = start()
     assert user.session.playhead.playing
     assert user.session.case.result.method == "svs"
     assert user.session.display.summary.scar_found

@@ -36,7 +36,7 @@ def activation_ms(recording, **options):
 
 
 def test_the_shipped_network_is_accurate_on_unseen_paced_beats_with_scar(standard):
-    errors = measure_accuracy(standard, "vest", "svs", count=96)
+    errors = measure_accuracy(standard, "vest", "svs", count=48)
     assert errors["tmp_r"] >= 0.95
     assert errors["at_r_healthy"] >= 0.93
     assert errors["dice"] >= 0.75

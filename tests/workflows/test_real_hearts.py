@@ -21,7 +21,7 @@ def with_tank_truth(case, folder):
 def test_a_briefly_trained_network_finds_pacing_sites_in_the_tank(
     shared_data, real_anatomy, monkeypatch
 ):
-    monkeypatch.setattr(svs, "Settings", partial(Training, beats=800, steps=400))
+    monkeypatch.setattr(svs, "Settings", partial(Training, beats=400, steps=200))
     folder = shared_data / "cases" / "tank-paced"
     # A copy, as an anatomy in memory keeps the network that was first trained for it.
     anatomy = replace(real_anatomy("tank-paced"))
