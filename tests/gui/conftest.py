@@ -81,6 +81,9 @@ class User:
         holder = self.window.menuBar()
         for text in texts:
             holder = self.take_from(holder, text)
+        # Synthetic clicks can leave a submenu open, which the real pointer does not.
+        while len(texts) > 2 and (menu := QApplication.activePopupWidget()):
+            menu.close()
 
     def take_from(self, menu, text):
         action = next(it for it in menu.actions() if it.text().replace("&", "").startswith(text))
