@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -51,7 +52,7 @@ class Actions:
         self._window, self._session, self._runner = window, session, runner
         self._prompts, self._memory, self._page = prompts, memory, page
         self._make = partial(make_action, window)
-        self._recent: list[QAction] = []
+        self._recent: dict[Path, QAction] = {}
         self._add_files()
         self._add_work()
         self._add_views()
@@ -64,14 +65,13 @@ class Actions:
             signal.connect(self.enable)
 
     def recent_files(self) -> list[QAction]:
-        for action in self._recent:
-            action.deleteLater()
-        self._recent = []
-        for path in self._memory.recent_files():
+        """Each is made once, since the menu and the welcome screen share them."""
+        paths = self._memory.recent_files()
+        for path in set(paths) - self._recent.keys():
             action = self._make(menu_text(path.name), partial(self._prompts.open_path, path))
             set_tip(action, str(path))
-            self._recent.append(action)
-        return self._recent
+            self._recent[path] = action
+        return [self._recent[path] for path in paths]
 
     def _add_files(self) -> None:
         make, prompts = self._make, self._prompts

@@ -182,6 +182,10 @@ class Commands:
 
     def open_ready(self, opened: OpenCase, **details: Any) -> None:
         self._runner.cancel_tied(Tie.OPEN_CASE)
+        # A simulation that was left running would replace this case in turn.
+        for job in self._runner.wanted(Lane.LONG):
+            if job.tie is Tie.LATEST_REQUEST:
+                self._runner.cancel(job)
         self._session.playhead.set_playing(False)
         self._session.open(opened, **details)
 

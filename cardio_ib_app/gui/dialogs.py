@@ -67,12 +67,24 @@ class FileChooser:
         other_suffixes: tuple[str, ...] = (),
     ) -> None:
         suffix = Path(name).suffix
+
+        def complete(typed: Path) -> None:
+            # Qt adds the suffix only to a name with no dot, which "patient 1.2" has.
+            path = typed.with_name(typed.name + suffix)
+            if typed.suffix.lower() in (suffix, *other_suffixes):
+                chosen(typed)
+            elif path.exists():
+                answers = {Answer.Yes: lambda: chosen(path)}
+                ask(parent, "Replace this file?", f"{path.name} already exists.", answers)
+            else:
+                chosen(path)
+
         name_filter = file_filter(kind, (suffix, *other_suffixes))
         dialog = QFileDialog(parent, title, str(self.folder), name_filter)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(suffix)
         dialog.selectFile(name)
-        self._open(dialog, chosen)
+        self._open(dialog, complete)
 
     def _open(self, dialog: QFileDialog, chosen: Callable[..., Any]) -> None:
         def accepted() -> None:

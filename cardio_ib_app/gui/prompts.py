@@ -19,7 +19,7 @@ from cardio_ib_app.gui.dialogs import (
     ask,
     file_filter,
 )
-from cardio_ib_app.gui.file_fields import ECG_FILTER
+from cardio_ib_app.gui.file_fields import ECG_FILTER, MODEL_FILTER
 from cardio_ib_app.gui.jobs import JobRunner, Lane, Tie
 from cardio_ib_app.gui.requests import AnatomyFiles, CaseRequest, EcgFile
 from cardio_ib_app.gui.safekeeping import Safekeeping
@@ -168,15 +168,18 @@ class Prompts:
     def simulate(self) -> None:
         def accepted() -> None:
             request = dialog.request()
-            self.before_leaving(lambda: self.commands.simulate(request))
+            # Another spacing makes another anatomy.
+            stays = request.spacing_mm is None
+            before = self.before_leaving if stays else self.before_leaving_anatomy
+            before(lambda: self.commands.simulate(request))
 
         dialog = SimulateDialog(self._window, self.files)
         dialog.accepted.connect(accepted)
         dialog.open()
 
     def choose_model(self) -> None:
-        models = file_filter("Models", (MODEL_SUFFIX,))
-        self.files.existing(self._window, "Choose a model", models, self._session.choose_model)
+        chosen = self._session.choose_model
+        self.files.existing(self._window, "Choose a model", MODEL_FILTER, chosen)
 
     def add_truth(self) -> None:
         title, mode = (

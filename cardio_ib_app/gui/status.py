@@ -7,8 +7,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QStatusBar, QWi
 
 from cardio_ib_app.gui.jobs import Job, JobRunner
 from cardio_ib_app.gui.session import Session
-from cardio_ib_app.gui.style import icon
-from cardio_ib_app.gui.widgets import ElidedLabel, choices, label, set_tip, tool_button
+from cardio_ib_app.gui.widgets import ElidedLabel, choices, label, set_role, set_tip, tool_button
 from cardio_ib_app.render.wording import RESEARCH_ONLY, number
 
 DEVICE_NAMES = {"auto": "Automatic", "cpu": "CPU", "cuda": "GPU"}
@@ -38,8 +37,7 @@ class StatusBar(QStatusBar):
         self.job = ElidedLabel("muted")
         self.bar = QProgressBar(textVisible=False, maximum=BAR_STEPS)
         self.bar.setFixedWidth(150)
-        self.cancel = tool_button("Cancel")
-        self.cancel.setIcon(icon("close"))
+        self.cancel = tool_button("Cancel", picture="close")
         self.cancel.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.device = choices({name: device for device, name in DEVICE_NAMES.items()})
         self.device.setMinimumContentsLength(13)
@@ -105,8 +103,7 @@ class Banner(QFrame):
         self._session = session
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.dismiss = tool_button(tip="Dismiss")
-        self.dismiss.setIcon(icon("close"))
+        self.dismiss = tool_button(tip="Dismiss", picture="close")
         row = QHBoxLayout(self)
         row.setContentsMargins(12, 6, 6, 6)
         row.addWidget(self.text, stretch=1)
@@ -123,7 +120,6 @@ class Banner(QFrame):
         self.setVisible(message is not None)
         if message is not None:
             self.text.setText(message.text)
-            self.setProperty("role", "error" if message.is_error else "success")
-            self.style().polish(self)
+            set_role(self, "error" if message.is_error else "success")
             if not message.is_error:
                 self._fade.start()

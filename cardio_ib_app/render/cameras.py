@@ -122,7 +122,8 @@ class Framing:
         focus_mm = self.centre_mm + camera.pan_mm
         distance_mm = 4 * self._reach_mm + np.linalg.norm(camera.pan_mm)
         vtk_camera.parallel_projection = True
-        vtk_camera.position = focus_mm + distance_mm * np.array(camera.direction)
+        # pyvista's `position` would measure every actor, for a clipping range that is set below.
+        vtk_camera.SetPosition(focus_mm + distance_mm * np.array(camera.direction))
         vtk_camera.focal_point = focus_mm
         vtk_camera.up = camera.up
         vtk_camera.parallel_scale = self._scale_mm(aspect) / camera.zoom

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication
 
 from cardio_ib_app import save_case
 from cardio_ib_app.gui.jobs import Lane
+from cardio_ib_app.gui.requests import BeatRequest
 
 
 def test_cases_that_have_been_closed_are_let_go(user, tmp_path):
@@ -54,3 +55,17 @@ def test_a_result_never_lands_in_another_case_and_quitting_stops_its_job(user, t
     assert not window.isVisible()
     assert not any(thread.name.startswith("long-job") for thread in threading.enumerate())
     assert not multiprocessing.active_children()
+
+
+def test_opening_a_case_stops_a_simulation_that_would_replace_it(user):
+    commands, opened = user.window.prompts.commands, user.session.opened
+    commands.simulate(BeatRequest((), None, 0.0, None, {}))
+    commands.open_ready(opened)
+    user.wait()
+    assert user.session.case is opened.case
+
+
+def test_a_recent_file_on_the_welcome_screen_outlasts_the_menu(user, tmp_path):
+    user.window.memory.add_recent(tmp_path / "a.cib")
+    (shown,) = user.window.do.recent_files()
+    assert user.window.do.recent_files() == [shown]

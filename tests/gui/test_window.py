@@ -76,10 +76,10 @@ def test_a_beat_is_simulated_reconstructed_and_saved_by_clicking(user, tmp_path)
     assert float(window.explore.metrics.errors.values["Activation r"]) > 0.9
     assert "unsaved" in window.windowTitle()
 
-    user.pick_file(window.do.save, tmp_path / "paced.cib")
+    user.pick_file(window.do.save, tmp_path / "paced 1.2")
     user.wait()
-    assert window.windowTitle().startswith("paced.cib —")
-    assert open_case(tmp_path / "paced.cib").result.method == "svs"
+    assert window.windowTitle().startswith("paced 1.2.cib —")
+    assert open_case(tmp_path / "paced 1.2.cib").result.method == "svs"
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,16 @@ from cardio_ib_app.case.case import Case
 from cardio_ib_app.gui.actions import Actions
 from cardio_ib_app.gui.prompts import Prompts
 from cardio_ib_app.gui.requests import CaseRequest, EcgFile
-from cardio_ib_app.gui.session import Session
-from cardio_ib_app.gui.widgets import SidePanel, button, label, narrow_combo, set_tip
+from cardio_ib_app.gui.session import Message, Session
+from cardio_ib_app.gui.widgets import (
+    SidePanel,
+    as_tip,
+    button,
+    label,
+    narrow_combo,
+    select,
+    set_tip,
+)
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.render.wording import number
 from cardio_ib_app.signals.lead_names import counted
@@ -50,7 +58,7 @@ class CasePanel(SidePanel):
         self.run = button(actions.reconstruct, "Run", "primary")
         for name, method in METHODS.items():
             self.method.addItem(method.label, name)
-            tip = f"<p>{method.description}</p>"
+            tip = as_tip(method.description)
             self.method.setItemData(self.method.count() - 1, tip, Qt.ItemDataRole.ToolTipRole)
 
         self.correct = self._add_heading("1  Anatomy", actions.correct_anatomy, "Correct…")
@@ -120,6 +128,8 @@ class CasePanel(SidePanel):
             self._actions.choose_model.trigger()
         elif choice == "train":
             self._actions.train.trigger()
+        elif choice == "assess" and not self._actions.assess.isEnabled():
+            self._session.tell(Message("Wait for the running job, or cancel it.", is_error=True))
         elif choice == "assess":
             self._actions.assess.trigger()
 
@@ -168,7 +178,7 @@ class CasePanel(SidePanel):
 
     def _show_method(self) -> None:
         session, method = self._session, METHODS[self._session.method]
-        self.method.setCurrentIndex(self.method.findData(session.method))
+        select(self.method, session.method)
         self.model.clear()
         if session.model is not None:
             self.model.addItem(f"Model: {session.model.name}")

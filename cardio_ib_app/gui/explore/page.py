@@ -3,12 +3,13 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QSplitter, QWidget
+from PySide6.QtWidgets import QSplitter, QWidget
 
 from cardio_ib_app.gui.actions import Actions
 from cardio_ib_app.gui.explore.case_panel import CasePanel
 from cardio_ib_app.gui.explore.welcome import Welcome
 from cardio_ib_app.gui.jobs import JobRunner
+from cardio_ib_app.gui.layouts import across
 from cardio_ib_app.gui.memory import Memory
 from cardio_ib_app.gui.page import Page
 from cardio_ib_app.gui.prompts import Prompts
@@ -21,15 +22,6 @@ if TYPE_CHECKING:
 TRACES_SHARE = 0.25
 
 
-def _row(*parts: QWidget) -> QHBoxLayout:
-    row = QHBoxLayout()
-    row.setContentsMargins(0, 0, 0, 0)
-    row.setSpacing(0)
-    for part in parts:
-        row.addWidget(part)
-    return row
-
-
 class ExplorePage(Page):
     def __init__(
         self, session: Session, runner: JobRunner, prompts: Prompts, do: Actions, memory: Memory
@@ -40,10 +32,10 @@ class ExplorePage(Page):
         self.case_panel = CasePanel(session, do, prompts)
         self.welcome = Welcome(do, runner)
         self._upper = QWidget()
-        self._upper.setLayout(_row(self.case_panel, self.welcome))
+        self._upper.setLayout(across(self.case_panel, self.welcome, spacing_px=0))
         self.splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
         self.splitter.addWidget(self._upper)
-        self._columns = _row(self.splitter)
+        self._columns = across(self.splitter, spacing_px=0)
         self.setLayout(self._columns)
         session.display_coming.connect(self._add_views)
         session.display_changed.connect(self._show_parts)

@@ -113,9 +113,6 @@ class ExportDialog(PreviewDialog):
         session, options, formats = self._session, self.form.options(), FORMATS[self.form.kind]
 
         def chosen(path: Path) -> None:
-            if path.suffix.lower() not in formats:
-                self.settle(True, f"End {path.name} in {self.form.suffix}.", is_problem=True)
-                return
             work = partial(export_in_process, self._composition, path, options)
             done = Message(f"Exported {path}.", is_error=False)
             self._prompts.commands.start(
@@ -123,4 +120,6 @@ class ExportDialog(PreviewDialog):
             )
             close()
 
-        self._prompts.files.new(self, "Export", formats[self.form.suffix], self._name(), chosen)
+        others = tuple(suffix for suffix in formats if suffix != self.form.suffix)
+        title, kind = "Export", formats[self.form.suffix]
+        self._prompts.files.new(self, title, kind, self._name(), chosen, others)

@@ -17,7 +17,6 @@ from PySide6.QtWidgets import (
 )
 
 from cardio_ib_app.gui.sandbox.history import History
-from cardio_ib_app.gui.style import icon
 from cardio_ib_app.gui.widgets import SidePanel, label, narrow_combo, set_tip, tool_button
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.render.wording import number
@@ -172,8 +171,7 @@ class Controls(SidePanel):
         self._history.edit(turn_deg=(*turn_deg[:axis], deg, *turn_deg[axis + 1 :]))
 
     def _tool(self, text: str, picture: str, tip: str) -> QToolButton:
-        button = tool_button(text, tip)
-        button.setIcon(icon(picture))
+        button = tool_button(text, tip, picture)
         button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         button.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         button.setCheckable(True)

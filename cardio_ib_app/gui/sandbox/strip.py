@@ -5,15 +5,13 @@ from PySide6.QtGui import QUndoStack
 from PySide6.QtWidgets import QButtonGroup, QHBoxLayout, QToolButton, QWidget
 
 from cardio_ib_app.gui.sandbox.controls import TOOLS
-from cardio_ib_app.gui.style import icon
 from cardio_ib_app.gui.widgets import ElidedLabel, label, tool_button
 
 LOWER_MAPS = {"tmp": "TMP", "scar": "Scar"}
 
 
 def _button(text: str, picture: str, tip: str) -> QToolButton:
-    button = tool_button(text, tip)
-    button.setIcon(icon(picture))
+    button = tool_button(text, tip, picture)
     button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     return button
 
