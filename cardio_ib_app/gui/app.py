@@ -43,16 +43,16 @@ def make_application() -> "QApplication":
 def open_window(path: Path | None = None) -> "MainWindow":
     """Shows the window, and starts opening `path`, or else the example."""
     application = make_application()
-    from PySide6.QtCore import QTimer
+    from PySide6.QtCore import QSize, QTimer
 
     from cardio_ib_app.gui.style import icon
     from cardio_ib_app.gui.window import MainWindow
 
     window = MainWindow()
     window.setWindowIcon(icon("heart-pulse", "#e5534b"))
-    window.resize(*PREFERRED_SIZE_PX)
-    fits = application.primaryScreen().availableGeometry().contains(window.rect())
-    if window.memory.restore_geometry(window) or fits:
+    preferred = QSize(*PREFERRED_SIZE_PX)
+    window.resize(preferred.boundedTo(application.primaryScreen().availableSize()))
+    if window.memory.restore_geometry(window) or window.size() == preferred:
         window.show()
     else:
         window.showMaximized()

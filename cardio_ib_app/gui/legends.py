@@ -150,8 +150,11 @@ class Overlay(QWidget):
             painter.setFont(font)
             half_px = painter.fontMetrics().horizontalAdvance(mark.key.text) / 2
             letters = QPainterPath()
-            below = QPointF(-half_px, 0.025 * self.height() + 0.9 * font.pixelSize())
-            letters.addText(centre + below, font, mark.key.text)
+            gap_px = 0.025 * self.height()
+            down_px = gap_px + 0.9 * font.pixelSize()
+            if centre.y() + down_px > self.height():
+                down_px = -gap_px
+            letters.addText(centre + QPointF(-half_px, down_px), font, mark.key.text)
             # With a halo, since it may lie on the body or beside it.
             painter.strokePath(letters, QPen(QColor(0, 0, 0, CHIP_ALPHA), 2.5))
             painter.fillPath(letters, QColor("white"))

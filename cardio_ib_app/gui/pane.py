@@ -1,11 +1,12 @@
 """One 3-D view, with its title, colour bar and keys."""
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout
 from pyvistaqt import QtInteractor
 
 from cardio_ib_app.gui.legends import ColourBar, KeyStrip, Overlay
-from cardio_ib_app.gui.platform import panes_are_native
+from cardio_ib_app.gui.platform import panes_are_native, repaint_when_uncovered
 from cardio_ib_app.gui.style import look
 from cardio_ib_app.gui.widgets import ElidedLabel, label, set_tip
 from cardio_ib_app.render.cameras import compass, view_name
@@ -64,6 +65,11 @@ class Pane(QFrame):
     @property
     def line_px(self) -> float:
         return self.devicePixelRatioF()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if panes_are_native():
+            repaint_when_uncovered(self.window())
 
     def show_scene(self, scene: Scene) -> None:
         self.clear()

@@ -1,7 +1,8 @@
 """What the window does differently on each windowing system."""
 
-from PySide6.QtCore import QLibraryInfo
+from PySide6.QtCore import QEvent, QLibraryInfo, QObject, Qt
 from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QWidget
 
 
 def panes_are_native() -> bool:
@@ -12,3 +13,19 @@ def panes_are_native() -> bool:
     """
     has_own_surfaces = QLibraryInfo.version().segments() >= [6, 8]
     return QGuiApplication.platformName() == "xcb" and has_own_surfaces
+
+
+class _Repainter(QObject):
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:  # noqa: N802
+        if event.type() == QEvent.Type.Expose and isinstance(window := self.parent(), QWidget):
+            window.update()
+        return False
+
+
+def repaint_when_uncovered(window: QWidget) -> None:
+    """Qt stops doing so once a window holds a native pane.
+
+    On a desktop with no compositor, closed menus and dialogs would stay on the screen.
+    """
+    if window.findChild(_Repainter, options=Qt.FindChildOption.FindDirectChildrenOnly) is None:
+        window.windowHandle().installEventFilter(_Repainter(window))

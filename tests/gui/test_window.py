@@ -59,6 +59,13 @@ def test_a_real_case_is_drawn_in_four_views_and_two_follow_the_cursor(user, shar
         moved = changed_share(first, views[1][name])
         assert moved > 0.02 if name in ("ecg", "tmp") else moved == 0, name
 
+    # With no compositor, as here, a closed menu stays on screen unless the window repaints.
+    panel = user.window.explore.case_panel
+    uncovered, menu = user.pixels(panel), user.take_from(user.window.menuBar(), "File")
+    user.qtbot.wait(100)
+    menu.close()
+    assert changed_share(uncovered, user.pixels(panel)) < 0.01
+
 
 def test_a_beat_is_simulated_reconstructed_and_saved_by_clicking(user, tmp_path):
     window = user.window
