@@ -50,6 +50,8 @@ class Session:
         self.source: EcgFile | None = None
         """Where the recording was read from. A case never holds it: a path may name the patient."""
         self.other_recordings: tuple[Path, ...] = ()
+        self.truth_files: tuple[Path, ...] = ()
+        """Those that name their ECGs, for the other ECGs on this anatomy."""
         self.method = DEFAULT_METHOD
         self.model: Path | None = None
         self.device = "auto"
@@ -107,9 +109,10 @@ class Session:
         ):
             self.source = source
         if self.case is None or self.case.anatomy is not opened.case.anatomy:
-            self.model = None
+            self.model, self.truth_files = None, ()
             self.view = replace(self.view, cut=None, probe=None)
             self._is_aimed = False
+        self.truth_files = tuple(dict.fromkeys((*self.truth_files, *opened.truth_files)))
         if default_method(opened.case.anatomy) != DEFAULT_METHOD:
             self.method = default_method(opened.case.anatomy)
         if opened.case.reconstructions and opened.case.reconstructions[-1].method in METHODS:

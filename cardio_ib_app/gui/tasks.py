@@ -4,7 +4,6 @@ Each imports its workflow itself, so that the window opens without numba, torch 
 """
 
 from dataclasses import dataclass, replace
-from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -39,6 +38,8 @@ class OpenCase:
     """The methods that would have to train first."""
     view: View | None = None
     """The one that the case was saved with."""
+    truth_files: tuple[Path, ...] = ()
+    """Those that it was opened with and that name their ECGs, and so serve the others too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,18 +125,25 @@ def open_new(request: CaseRequest, progress: Progress) -> OpenCase:
     else:
         progress(Update("Finding the beat", 0.8))
         case = make_case(recording, anatomy, request.preparation)
-    return ready(reduce(_with_any_truth, request.truth, case), progress)
+    return _with_any_truth(case, request.truth, progress)
 
 
-def _with_any_truth(case: Case, path: Path) -> Case:
-    """The file may have been suggested by its name alone, so one that fails only warns."""
+def _with_any_truth(case: Case, paths: tuple[Path, ...], progress: Progress) -> OpenCase:
+    """A file may have been suggested by its name alone, so one that fails only warns."""
+    from cardio_ib_app.workflows.compare import names_its_ecgs
     from cardio_ib_app.workflows.truth import add_truth
 
-    try:
-        return add_truth(case, path)
-    except InputError as error:
-        warnings = (*case.recording.warnings, f"{path.name} was not taken as the truth. {error}")
-        return replace(case, recording=replace(case.recording, warnings=warnings))
+    by_name: list[Path] = []
+    for path in paths:
+        try:
+            case = add_truth(case, path)
+        except InputError as error:
+            warning = f"{path.name} was not taken as the truth. {error}"
+            recording = replace(case.recording, warnings=(*case.recording.warnings, warning))
+            case = replace(case, recording=recording)
+        else:
+            by_name += [path] if names_its_ecgs(path, case) else []
+    return replace(ready(case, progress), truth_files=tuple(by_name))
 
 
 def simulate(

@@ -10,6 +10,7 @@ from cardio_ib_app.analysis.trust import UNUSUAL_PERCENTILE
 
 if TYPE_CHECKING:
     from cardio_ib_app.render.scales import Scale
+    from cardio_ib_app.signals.recording import Beat
 
 RESEARCH_ONLY = "For research, not diagnosis"
 WALL_FROM_PRIOR = (
@@ -40,6 +41,11 @@ def measure(value: float, scale: "Scale") -> str:
 
 def isoline_text(scale: "Scale", per_frame: bool) -> str:
     return "isolines" if per_frame else f"every {scale.step:.6g} {scale.unit}"
+
+
+def which_beat(beat: "Beat") -> str:
+    noun = "ectopic beat" if beat.group > 1 else "beat"
+    return f"median of {beat.beats_combined} {noun}s" if beat.beats_combined > 1 else f"one {noun}"
 
 
 def _percent(share: float | None) -> str:

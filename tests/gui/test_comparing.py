@@ -7,6 +7,7 @@ from PySide6.QtCore import QPoint, Qt
 
 from cardio_ib_app import open_case, save_case
 from cardio_ib_app.files.ecg_text import write_ecg_csv
+from cardio_ib_app.gui.requests import CaseRequest, EcgFile
 
 LEFT = Qt.MouseButton.LeftButton
 NAME = "=<b>late & $2$"
@@ -126,3 +127,17 @@ def test_methods_and_beats_are_compared_tuned_and_exported(start, example_case, 
     user.window.prompts.commands.close_case()
     assert (page.comparison.beats, page.composition()) == ([], None)
     assert page.no_case.isVisible()
+
+    # A table that a case is opened with serves the beats added later; a lone site does not.
+    other = tmp_path / "other.csv"
+    other.write_bytes(ecg.read_bytes())
+    (tmp_path / "sites.csv").write_text(f"beat,x,y,z\n{NAME},{site}\nother,47,4,-31\n")
+    (tmp_path / "site.csv").write_text(f"x,y,z\n{site}\n")
+    truth = tmp_path / "sites.csv", tmp_path / "site.csv"
+    user.window.prompts.open_new(CaseRequest(example_case.anatomy, EcgFile(ecg), truth=truth))
+    user.wait()
+    user.click(page.choices.add)
+    page.choices.add_menu.close()
+    user.pick_file(page.choices.add_menu.actions()[-1], other)
+    user.wait()
+    assert page.comparison.beats[1].case.measured.site_mm == pytest.approx([47, 4, -31])

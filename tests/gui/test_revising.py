@@ -37,6 +37,7 @@ def open_beats(user):
 
 def test_an_ectopic_beat_is_picked_and_its_preparation_changed(start, shared_data):
     user = start(shared_data / "ptbxl" / "00256_hr.hea")
+    assert "3 ectopic beats" in user.window.explore.case_panel.recording_facts.text()
     before, dialog = user.session.case, open_beats(user)
     drag(user, dialog.plot, before.beat.qrs_end_ms, before.beat.qrs_end_ms + 30)
     assert user.settle(dialog).tried.beat.qrs_end_ms == pytest.approx(

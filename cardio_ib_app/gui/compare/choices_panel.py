@@ -116,7 +116,8 @@ class ChoicesPanel(SidePanel):
         verb = "trains" if len(slow) == 1 else "train"
         self.notice.setText(f"{', '.join(slow)} {verb} a network first, which takes minutes.")
         self.notice.setVisible(bool(slow) and is_free)
-        idle = f"Run {len(missing)} missing" if missing else "Tick a method to run"
+        nothing = "Nothing left to run" if self.ticked else "Tick a method to run"
+        idle = f"Run {len(missing)} missing" if missing else nothing
         self.run.setText(idle if is_free else "Running…")
         self.run.setEnabled(bool(missing) and is_free)
         self.add_truth.setEnabled(is_free)

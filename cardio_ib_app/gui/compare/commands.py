@@ -83,7 +83,7 @@ class CompareCommands:
             if unsaid:
                 self.options_missing.emit(unsaid)
 
-        work = partial(tasks.read_beats, files, case.anatomy, comparison.truth_files)
+        work = partial(tasks.read_beats, files, case.anatomy, self._session.truth_files)
         self._commands.start(
             "Adding beats", Lane.INTERACTIVE, work, done, Tie.OPEN_CASE, improved=arrived
         )
@@ -108,7 +108,8 @@ class CompareCommands:
                     problems.append(explain(outcome))
                 elif outcome is not None:
                     comparison.put(beat, outcome)
-                    comparison.truth_files = added.by_name or comparison.truth_files
+                    earlier = (it for it in self._session.truth_files if it not in added.by_name)
+                    self._session.truth_files = (*earlier, *added.by_name)
             comparison.commit()
             self._tell(problems)
 

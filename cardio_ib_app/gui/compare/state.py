@@ -64,8 +64,6 @@ class Comparison:
         self.beats: list[ComparedBeat] = []
         self.own: ComparedBeat | None = None
         """The open case's."""
-        self.truth_files: tuple[Path, ...] = ()
-        """Those that name their ECGs, for the beats that are added later."""
         self.is_exported = True
         session.details_changed.connect(self._follow)
         self._follow()
@@ -129,7 +127,7 @@ class Comparison:
             return
         self._followed = opened
         if opened is None or own is None or opened.case.anatomy is not own.case.anatomy:
-            self.beats, self.own, self.truth_files = [], None, ()
+            self.beats, self.own = [], None
         if opened is not None:
             self.own = self._place(opened)
         self._announce()

@@ -4,6 +4,7 @@ Each imports its workflow itself, so that the page appears without numba or torc
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -52,7 +53,7 @@ def read_beats(
     """Each beat is reported as it comes, as (file, case). Returns the failures."""
     from cardio_ib_app.files.recordings import read_recording
     from cardio_ib_app.workflows.cases import make_case
-    from cardio_ib_app.workflows.compare import add_truth_to_each
+    from cardio_ib_app.workflows.truth import add_truth
 
     failures = {}
     for index, file in enumerate(files):
@@ -62,9 +63,10 @@ def read_beats(
         except InputError as error:
             failures[file] = error
             continue
-        # A table of sites need not list every beat.
-        if truth and isinstance(scored := add_truth_to_each([case], truth, silent)[0], Case):
-            case = scored
+        for path in truth:
+            # A table of sites need not list every beat.
+            with suppress(InputError):
+                case = add_truth(case, path)
         found = file, ready(case, silent)
         progress(Update("Reading the ECGs", (index + 1) / len(files), provisional=found))
     return failures

@@ -15,7 +15,7 @@ from cardio_ib_app.gui.requests import CaseRequest, EcgFile
 from cardio_ib_app.gui.session import Session
 from cardio_ib_app.gui.widgets import SidePanel, button, label, narrow_combo, set_tip
 from cardio_ib_app.inverse.methods import METHODS
-from cardio_ib_app.render.wording import number
+from cardio_ib_app.render.wording import number, which_beat
 from cardio_ib_app.signals.lead_names import counted
 
 WIDTH_PX = 228
@@ -23,14 +23,13 @@ WIDTH_PX = 228
 
 def _recording_facts(case: Case) -> str:
     recording, beat = case.recording, case.beat
-    which = f"Median of {beat.beats_combined} beats" if beat.beats_combined > 1 else "One beat"
-    if beat.group > 1:
-        which = which.replace("beat", "ectopic beat")
+    ectopic = sum(len(group.times_ms) for group in beat.groups[1:]) if beat.group == 1 else 0
     return (
         f"{len(beat.leads.names)} of {counted(len(recording.leads), 'lead')}, "
         f"at {recording.rate_hz:g} Hz\n"
-        f"{which}, QRS {number(beat.qrs_end_ms - beat.qrs_onset_ms, 0, 'ms')}"
-    )
+        f"{which_beat(beat).capitalize()}, "
+        f"QRS {number(beat.qrs_end_ms - beat.qrs_onset_ms, 0, 'ms')}"
+    ) + (f"\nSee Beats… for {counted(ectopic, 'ectopic beat')}" if ectopic else "")
 
 
 class CasePanel(SidePanel):
@@ -108,8 +107,10 @@ class CasePanel(SidePanel):
         path, case = self.recording.currentData(), self._session.case
         self._refresh()
         if case is not None and path not in (None, self.recording.currentData()):
-            others = self._session.other_recordings
-            self._prompts.open_new(CaseRequest(case.anatomy, EcgFile(Path(path)), others))
+            others, truth = self._session.other_recordings, self._session.truth_files
+            self._prompts.open_new(
+                CaseRequest(case.anatomy, EcgFile(Path(path)), others, truth=truth)
+            )
 
     def _model_chosen(self) -> None:
         choice = self.model.currentData()
