@@ -11,6 +11,7 @@ from cardio_ib_app.cli.console import shown_progress, tell
 from cardio_ib_app.cli.options import in_panel
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.render.sheet import PARTS
+from cardio_ib_app.render.sides import SIDES
 
 _PICTURE, _MOVIE, _DATA = "Figures, reports and movies", "Movies", "Data"
 _SUFFIXES = ".png, .tif, .svg, .pdf; .mp4, .gif; .vtp, .vtu, .pvd, .csv or .mat"
@@ -27,6 +28,9 @@ def export(
     maps: Annotated[
         list[str] | None,
         Option("--map", metavar="NAME", help=f"One of {', '.join(MAPS)}. May be repeated."),
+    ] = None,
+    look_from: Annotated[
+        str | None, in_panel(_PICTURE, "SIDE", f"One of {', '.join(SIDES)}.")
     ] = None,
     parts: Annotated[
         str | None,
@@ -90,6 +94,7 @@ def export(
     options = {
         "maps": tuple(maps or ()),
         "parts": None if parts is None else set(re.findall(r"[^,\s]+", parts)) - {"none"},
+        "look_from": look_from,
         "columns": columns,
         "background": background,
         "width_mm": width_mm,

@@ -13,16 +13,8 @@ from cardio_ib_app.case.view import PLANES, Cut
 from cardio_ib_app.gui.session import Session
 from cardio_ib_app.gui.style import icon
 from cardio_ib_app.gui.widgets import choices, make_action, set_tip
+from cardio_ib_app.render.sides import SIDES
 
-PRESETS = {
-    "AP": ("Anterior", 0, 0),
-    "PA": ("Posterior", 180, 0),
-    "LAO": ("Left anterior oblique", 45, 0),
-    "RAO": ("Right anterior oblique", -30, 0),
-    "LL": ("Left lateral", 90, 0),
-    "Sup": ("Superior", 0, 90),
-}
-"""Each with its angles round to the patient's left and up towards the head, in degrees."""
 SLIDER_STEPS = 100
 
 
@@ -33,7 +25,7 @@ class ViewTools:
         """`anatomy` gives the one that is on screen."""
         self._session, self._anatomy = session, anatomy
         self.presets = {}
-        for key, (short, (name, *angles_deg)) in enumerate(PRESETS.items(), start=1):
+        for key, (short, (name, *angles_deg)) in enumerate(SIDES.items(), start=1):
             run = partial(self._look_from, *angles_deg)
             self.presets[short] = action = make_action(window, name, run, f"Ctrl+Alt+{key}")
             action.setIconText(short)

@@ -30,7 +30,7 @@ COMPASS_IN = 0.17
 _BAR_IN, _LONGEST_BAR_IN, _TICK_IN = 0.07, 2.4, 0.03
 _SYMBOL_IN, _GAP_IN = 0.14, 0.09
 _TAG_PT = 5.0
-_CHIP = {"boxstyle": "round,pad=0.15", "facecolor": INK, "edgecolor": "none", "alpha": 0.55}
+_CHIP = {"boxstyle": "round,pad=0.15", "facecolor": INK, "edgecolor": "none", "alpha": 0.7}
 
 
 def _halo(colour: str, width_pt: float) -> list[Any]:
@@ -70,7 +70,10 @@ def draw_marks(paper: Paper, box: Box, marks: Iterable[Mark]) -> None:
             if not mark.hidden and box.holds(Box.around(x_in, y_in, 0.05, 0.05)):
                 _draw_symbol(paper, key, x_in, y_in)
             continue
-        size_pt, y_in = (_TAG_PT, y_in + 0.1) if is_tag else (SMALL_PT, y_in)
+        size_pt = _TAG_PT if is_tag else SMALL_PT
+        if is_tag:
+            # Above its electrode, where beneath it would touch the view's caption.
+            y_in += 0.1 if y_in + 0.16 < box.bottom else -0.1
         place = Box.around(x_in, y_in, text_width_in(key.text, size_pt), size_pt / 90)
         if box.holds(place) and not any(map(place.meets, taken)):
             taken.append(place)

@@ -60,7 +60,7 @@ def segment_shapes() -> dict[int, tuple[Array, Array]]:
 def leading_field(display: Display) -> str:
     """The bull's-eye to show first."""
     found = display.summary is not None and display.summary.scar_found
-    return "scar_probability" if found else "activation_ms"
+    return "scar_probability" if found and not display.is_ectopic else "activation_ms"
 
 
 def sectors(display: Display, field: str, colour_blind: bool = False) -> list[Sector]:

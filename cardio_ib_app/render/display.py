@@ -100,11 +100,16 @@ class Display:
             return None
         return np.array(self.summary.origin_mm)
 
+    @property
+    def is_ectopic(self) -> bool:
+        """Such a beat is chosen for its origin, which a scar must not push out of sight."""
+        return self.case.beat.group > 1
+
     @cached_property
     def heart_direction(self) -> Array:
         found = self.summary is not None and self.summary.scar_found
         scar = self.field("scar_probability") if found else self.true_scar
-        in_scar = None if scar is None else scar > SCAR_THRESHOLD
+        in_scar = None if scar is None or self.is_ectopic else scar > SCAR_THRESHOLD
         return telling_direction(self.case.anatomy, self.origin_mm, in_scar)
 
     @property

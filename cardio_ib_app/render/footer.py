@@ -28,6 +28,7 @@ from cardio_ib_app.render.wording import (
     Reading,
     error_readings,
     readings,
+    which_beat,
 )
 from cardio_ib_app.signals.lead_names import counted
 
@@ -59,6 +60,8 @@ def whose(composition: Composition) -> str:
 def title(composition: Composition) -> str:
     shown = list(results(composition).values()) or [composition.display]
     names = [*{display.case.recording.name: None for display in shown}]
+    if len(shown) == 1 and shown[0].is_ectopic:
+        names.append(which_beat(shown[0].case.beat))
     if len(shown) == 1 and shown[0].result is not None:
         names.insert(0, result_label(shown[0].result))
     return DOT.join([*names, f"anatomy: {composition.display.case.anatomy.name}"])

@@ -30,6 +30,7 @@ from cardio_ib_app.render.wording import (
     number,
     readings,
     trust_reading,
+    which_beat,
 )
 from cardio_ib_app.signals.lead_names import counted
 
@@ -73,7 +74,7 @@ def _case_facts(display: Display) -> Facts:
         ("Method", "none yet" if display.result is None else result_label(display.result)),
         ("Leads", leads),
         ("Left out", ", ".join(beat.bad_leads)),
-        ("Beat", f"median of {beat.beats_combined}" if beat.beats_combined > 1 else "a single one"),
+        ("Beat", which_beat(beat)),
         ("QRS onset", number(beat.qrs_onset_ms, 0, "ms")),
         ("QRS duration", number(beat.qrs_end_ms - beat.qrs_onset_ms, 0, "ms")),
     ]

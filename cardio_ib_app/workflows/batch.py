@@ -224,6 +224,7 @@ def _row(outcome: Outcome) -> dict[str, Any]:
         "folder": outcome.folder.name if summary else None,
         "trust": summary.trust.verdict if summary and summary.trust else None,
         **{figure: getattr(summary, figure, None) for figure in _FIGURES},
+        "origin_segment": summary and summary.origin_segment,
         **{f"origin_{axis}_mm": value for axis, value in zip("xyz", origin_mm, strict=True)},
         **{name: getattr(summary and summary.errors, name, None) for name in _ERRORS},
         "message": " ".join(summary.warnings) if summary else outcome.error,

@@ -15,6 +15,7 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.process import run_in_process
 from cardio_ib_app.core.progress import Progress, silent
 from cardio_ib_app.files.atomic import check_writable, replacing
+from cardio_ib_app.render.sides import SIDES
 from cardio_ib_app.workflows.export_options import RATES_HZ, Options
 
 if TYPE_CHECKING:
@@ -38,9 +39,9 @@ def export(
     It shows what the window showed when the case was saved, or else the latest result in the
     middle of the QRS. `time_ms` is on the recording's clock.
 
-    Options: `maps`, `panel`, `parts`, `columns` and `background` for any picture; `width_mm` and
-    `dpi` for a figure; `report` for a PDF; `size_px`, `speed` or `duration_s`, and `turn_deg` for
-    a movie; `data`, `volume` and `step_ms` for data.
+    Options: `maps`, `panel`, `look_from`, `parts`, `columns` and `background` for any picture;
+    `width_mm` and `dpi` for a figure; `report` for a PDF; `size_px`, `speed` or `duration_s`, and
+    `turn_deg` for a movie; `data`, `volume` and `step_ms` for data.
     """
     path, chosen = Path(path), Options(**options)
     if isinstance(chosen.maps, str):
@@ -97,6 +98,7 @@ def shown_ms(composition: "Composition") -> float:
 
 
 def _compose(case: Case, options: Options, time_ms: float | None) -> "Composition":
+    from cardio_ib_app.render.cameras import direction_from, facing
     from cardio_ib_app.render.composition import compose, shown_display
 
     display, view = shown_display(case), case.view or View()
@@ -112,6 +114,10 @@ def _compose(case: Case, options: Options, time_ms: float | None) -> "Compositio
         saved = {choice.name: choice for choice in view.maps}
         maps = tuple(saved.get(name, MapChoice(name)) for name in options.maps)
         view = replace(view, maps=maps, maximised=None)
+    if options.look_from is not None:
+        axes = case.anatomy.body_axes
+        camera = facing(axes, direction_from(axes, *SIDES[options.look_from][1:]))
+        view = replace(view, heart_camera=camera, torso_camera=camera)
     composition = compose(display, replace(view, time_ms=time_ms))
     if options.maps and (absent := [it for it in composition.panels if it.map.absence]):
         raise InputError(f"{absent[0].map.absence} Choose another map.")

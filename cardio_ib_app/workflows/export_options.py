@@ -11,6 +11,7 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.render.palette import DARK, PAPER
 from cardio_ib_app.render.sheet import A4_MM, MM_PER_IN, PARTS, Sheet
+from cardio_ib_app.render.sides import SIDES
 
 FORMATS = {
     "figure": {".png": "PNG", ".tif": "TIFF", ".tiff": "TIFF", ".svg": "SVG", ".pdf": "PDF"},
@@ -75,6 +76,8 @@ class Options:
     data: str | None = None
     volume: bool = False
     step_ms: float | None = None
+    look_from: str | None = None
+    """One of `SIDES`, in place of the saved cameras."""
 
     def kind(self, path: Path) -> str:
         """The key of `FORMATS`. Raises for options that no case could be exported with."""
@@ -87,6 +90,7 @@ class Options:
             raise InputError(f"A report is a PDF, but {path.name} is not. End its name in .pdf.")
         for part in self.parts or ():
             _check_choice("part", part, PARTS)
+        _check_choice("side to look from", self.look_from, SIDES)
         _check_choice("background", self.background, BACKGROUNDS)
         _check_choice("kind of data", self.data, DATA)
         _check_range("number of columns", self.columns, (1, MOST_COLUMNS), "")

@@ -76,6 +76,18 @@ def test_the_sections_of_a_cut_add_up_to_the_muscle(display, plane):
         assert abs(reach_mm) == pytest.approx(abs(cut_plane(anatomy, Cut(plane, 0.4))[1]))
 
 
+def test_a_scar_does_not_turn_an_ectopic_beats_origin_away(display):
+    case, nodes_mm = display.case, display.case.anatomy.grid.positions_mm
+    centre_mm = nodes_mm.mean(axis=0)
+    away_mm = centre_mm - nodes_mm[display.field("scar_probability") > 0.5].mean(axis=0)
+    ectopic = replace(
+        display,
+        case=replace(case, beat=replace(case.beat, group=2)),
+        summary=replace(display.summary, origin_mm=tuple(centre_mm + away_mm)),
+    )
+    assert ectopic.heart_direction @ away_mm > 0.5 * np.linalg.norm(away_mm)
+
+
 def test_from_the_front_the_patients_left_is_on_the_right():
     axes = np.array([[0.0, 1, 0], [-1, 0, 0], [0, 0, 1]])
     front = facing(axes, direction_from(axes, 0, 0))

@@ -76,6 +76,14 @@ def test_vector_figures_keep_text_as_text_and_only_the_views_as_images(case, tmp
         assert np.abs(whole[top : top + abs(height), left : left + width] - image).mean() < 8
 
 
+def test_an_ectopic_beat_is_named_and_seen_from_the_side_asked_for(case, tmp_path):
+    ectopic = replace(case, beat=replace(case.beat, group=2))
+    export(ectopic, tmp_path / "a.svg", dpi=72, maps="scar", look_from="RAO", parts="title")
+    text = " ".join((tmp_path / "a.svg").read_text("utf-8").split())
+    assert "RAO 30°" in text
+    assert "ectopic beat" in text
+
+
 def test_the_report_is_one_a4_page_with_the_verdict_figures_and_warnings(case, tmp_path):
     warned = replace(case.result, warnings=("Mind <this> $x$.",), novelty_percentile=100.0)
     guessed = replace(case.recording, warnings=("The unit was guessed.",))
@@ -130,6 +138,7 @@ def test_a_cancelled_movie_leaves_the_earlier_file_and_nothing_else(case, tmp_pa
         ("a.png", {"time_ms": 9000}, "9000 ms"),
         ("a.png", {"maps": ["nothing"]}, "no map 'nothing'"),
         ("a.png", {"parts": "legend"}, "no part 'legend'"),
+        ("a.png", {"look_from": "below"}, "Choose from AP, PA"),
         ("a.png", {"report": True}, "is a PDF"),
         ("a.png", {"width_mm": float("nan")}, "from 60 to 500 mm"),
         ("a.tif", {"width_mm": 500, "dpi": 1200}, "smaller width or resolution"),

@@ -1,0 +1,11 @@
+"""The standard sides to look from. It is quick to import."""
+
+SIDES = {
+    "AP": ("Anterior", 0, 0),
+    "PA": ("Posterior", 180, 0),
+    "LAO": ("Left anterior oblique", 45, 0),
+    "RAO": ("Right anterior oblique", -30, 0),
+    "LL": ("Left lateral", 90, 0),
+    "Sup": ("Superior", 0, 90),
+}
+"""Each with its angles round to the patient's left and up towards the head, in degrees."""
