@@ -15,7 +15,6 @@ from cardio_ib_app.files.ecg_text import write_ecg_csv
 from cardio_ib_app.gui.case_dialog import CaseDialog
 from cardio_ib_app.gui.export.dialog import ExportDialog
 from cardio_ib_app.gui.style import look
-from cardio_ib_app.signals.lead_names import TWELVE_LEADS
 from tests.gui.screen import changed_share, drawn_share
 from tests.patients import write_patient
 
@@ -34,10 +33,8 @@ def export(user, item, suffix, path, **numbers):
 
 
 def test_a_12_lead_file_becomes_a_movie(user, standard, tmp_path):
-    recording = simulate(standard, origin_mm=segment_centre_mm(standard, RV_SEGMENT)).recording
-    rows = [recording.leads.index(name) for name in TWELVE_LEADS]
-    twelve = replace(recording, leads=TWELVE_LEADS, signals_mv=recording.signals_mv[rows])
-    write_ecg_csv(twelve, tmp_path / "pvc.csv")
+    pvc = simulate(standard, origin_mm=segment_centre_mm(standard, RV_SEGMENT), leads="12-lead")
+    write_ecg_csv(pvc.recording, tmp_path / "pvc.csv")
     explore = user.window.explore
 
     user.take("File", "Open ECG")
