@@ -25,6 +25,7 @@ class Cell:
     scene: Scene
     letter: str
     per_frame: bool
+    is_gap: bool
 
     @property
     def legend(self) -> object:

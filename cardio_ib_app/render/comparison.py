@@ -105,11 +105,12 @@ def _difference(column: Column, map_name: str, reference_name: str, clock: Beat)
     panel, reference = column.panel, column.reference
     title = f"{column.name} − {reference_name}"
 
-    def absent(why: str, title: str = title) -> Panel:
+    def absent(why: str) -> Panel:
         return Panel(panel.display, Map(title, panel.map.on, absence=why))
 
     if reference is panel:
-        return absent("This row shows the differences from the map above.", "Reference")
+        why = "This row shows the differences from the map above."
+        return Panel(panel.display, Map("Reference", panel.map.on, absence=why, is_gap=True))
     if panel.map.values is None:
         return absent("There is no map to subtract from.")
     if reference is None or reference.map.values is None:

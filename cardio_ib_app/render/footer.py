@@ -38,6 +38,7 @@ _MOST_OTHER_LINES = 3
 
 def letter(composition: Composition, index: int) -> str:
     """A single view has none."""
+    index -= sum(panel.map.is_gap for panel in composition.panels[:index])
     return ascii_lowercase[index % 26] if len(composition.panels) > 1 else ""
 
 

@@ -32,6 +32,8 @@ class Map:
     places: tuple[tuple[Key, Array], ...] = ()
     blank: str = "no value"
     """What NaN means."""
+    is_gap: bool = False
+    """It only keeps the others in their columns, so a figure leaves its place empty."""
 
     @property
     def subject(self) -> Subject:

@@ -46,6 +46,7 @@ class Page:
                 studio.add(panel, cut, max(sheet.dpi / 200, 0.6)),
                 letter(composition, index),
                 panel.map.per_frame,
+                panel.map.is_gap,
             )
             for index, panel in enumerate(panels)
         ]

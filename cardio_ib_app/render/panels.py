@@ -153,8 +153,10 @@ class Panels:
                 place = Box(left_in + index * pitch_in, bar.bottom, keys_in, 0)
                 annotations.draw_keys(paper, place, rows)
             for cell in run.cells:
-                paper.heading(left_in, top_in, cell.letter, row.titles[cell])
-                self._place_views(cell.scene, Box(left_in, views_top_in, layout.cell_in, views_in))
+                if not cell.is_gap:
+                    paper.heading(left_in, top_in, cell.letter, row.titles[cell])
+                    area = Box(left_in, views_top_in, layout.cell_in, views_in)
+                    self._place_views(cell.scene, area)
                 left_in += pitch_in
 
     def _place_views(self, scene: Scene, area: Box) -> None:
