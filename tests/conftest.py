@@ -1,8 +1,14 @@
+import gc
 from pathlib import Path
 
 import pytest
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def pytest_collection_finish():
+    """Or every collection of garbage would walk through all the libraries."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -56,11 +62,12 @@ def real_anatomy(shared_data):
 
 
 @pytest.fixture
-def trials_in_a_thread(monkeypatch):
-    """Spares a study's test the start of its worker processes."""
+def quick_trials(monkeypatch):
+    """For a test of a study's tables: no worker processes to start, and a rough scar head."""
     from concurrent.futures import ThreadPoolExecutor
 
     monkeypatch.setattr("cardio_ib_app.studies.run.open_executor", lambda *_: ThreadPoolExecutor(1))
+    monkeypatch.setattr("cardio_ib_app.inverse.signatures._STEPS", 20)
 
 
 @pytest.fixture

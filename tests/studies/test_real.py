@@ -54,7 +54,7 @@ def test_cases_of_one_name_stay_apart_and_a_rate_must_name_a_case(tmp_path):
         find_tasks(tmp_path, "standard", ("svs",), {}, {"clinik": 500})
 
 
-@pytest.mark.usefixtures("trials_in_a_thread")
+@pytest.mark.usefixtures("quick_trials")
 def test_cases_are_found_scored_and_reported(standard, tmp_path):
     data, out = tmp_path / "data", tmp_path / "out"
     paced = simulate(standard, origin_mm=segment_centre_mm(standard, 11))

@@ -12,7 +12,7 @@ from cardio_ib_app.studies.protocol import Size
 from cardio_ib_app.studies.run import run_study
 from cardio_ib_app.synthesis.recipe import Recipe
 
-TINY = Size(beats=64, steps=20, tests=3, few_tests=2)
+TINY = Size(beats=64, steps=40, tests=3, few_tests=2)
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +43,7 @@ def test_repeating_scores_a_good_s_and_a_poor_g_and_over_dispersing_a_poor_s(rin
     assert repeating.generalisation > 3 * fair.generalisation
 
 
-@pytest.mark.usefixtures("trials_in_a_thread")
+@pytest.mark.usefixtures("quick_trials")
 def test_the_specificity_study_scores_a_network_and_its_trust_check(
     standard, tmp_path, monkeypatch
 ):

@@ -18,7 +18,7 @@ from cardio_ib_app.studies.protocol import LEVELS, Size
 from cardio_ib_app.studies.run import run_study
 from cardio_ib_app.studies.trials import Marks, Trial, run_trial
 
-TINY = Size(beats=64, steps=20, tests=3, few_tests=2)
+TINY = Size(beats=64, steps=40, tests=3, few_tests=2)
 METHODS = ("svs-deterministic", "nearest", "mean")
 
 
@@ -63,7 +63,7 @@ def test_pathology_resumes_and_a_cluster_that_loses_a_worker_agrees(standard, tm
     pd.testing.assert_frame_equal(*(pd.read_csv(out / "beats.csv") for out in (local, remote)))
 
 
-@pytest.mark.usefixtures("trials_in_a_thread")
+@pytest.mark.usefixtures("quick_trials")
 def test_geometry_tests_each_network_in_each_geometry(standard, tmp_path, monkeypatch):
     changes = {f"Turned {angle}°": Change(turn_deg=angle) for angle in (0, 20)}
     monkeypatch.setattr(geometry, "_CHANGES", changes | {"Low": Change(electrodes_lower_mm=20)})
@@ -82,7 +82,7 @@ def test_geometry_refuses_a_matrix_that_cannot_be_moved(standard, tmp_path):
         run_study("geometry", Plan((fixed,)), tmp_path)
 
 
-@pytest.mark.usefixtures("trials_in_a_thread")
+@pytest.mark.usefixtures("quick_trials")
 def test_flatness_gives_derivatives_and_a_gap(standard, tmp_path):
     run_study("flatness", Plan((standard,), ("svs-noise-only",), size=TINY), tmp_path, workers=1)
     (row,) = pd.read_csv(tmp_path / "results.csv").to_dict("records")

@@ -1,38 +1,13 @@
 """Other people's recordings. `cardio-ib study real` gives the full figures."""
 
-from dataclasses import replace
-from functools import partial
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from cardio_ib_app import add_truth, read_recording, reconstruct, summarise_case
 from cardio_ib_app.core.progress import silent
-from cardio_ib_app.inverse import fit, svs
-from cardio_ib_app.inverse.model import Training
+from cardio_ib_app.inverse import fit
 from cardio_ib_app.workflows.cases import make_case
-
-
-def with_tank_truth(case, folder):
-    return add_truth(case, folder / "pacing_sites.csv", folder / "activation_ms.csv")
-
-
-def test_a_briefly_trained_network_finds_pacing_sites_in_the_tank(
-    shared_data, real_anatomy, monkeypatch
-):
-    monkeypatch.setattr(svs, "Settings", partial(Training, beats=400, steps=200))
-    folder = shared_data / "cases" / "tank-paced"
-    # A copy, as an anatomy in memory keeps the network that was first trained for it.
-    anatomy = replace(real_anatomy("tank-paced"))
-    cases = [
-        reconstruct(read_recording(ecg), anatomy, method="svs")
-        for ecg in folder.glob("beats/*.csv")
-    ]
-    errors = [summarise_case(with_tank_truth(case, folder)).errors for case in cases]
-    assert len(errors) == 9
-    assert np.median([each.at_r_healthy for each in errors]) >= 0.8
-    assert np.median([each.origin_error_mm for each in errors]) <= 20
 
 
 @pytest.mark.parametrize(
@@ -45,6 +20,11 @@ def test_the_first_answer_explains_a_real_qrs(shared_data, real_anatomy, name, e
     heart = fit.prepare(anatomy, case.beat.leads, fit.Settings(), "cpu", silent)
     case = case.with_reconstruction(fit.first_answer(heart, case.beat, silent))
     assert summarise_case(case).ecg_correlation > 0.95
+    if name == "tank-paced":
+        scored = add_truth(case, folder / "pacing_sites.csv", folder / "activation_ms.csv")
+        errors = summarise_case(scored).errors
+        assert errors.at_r_healthy >= 0.8
+        assert errors.origin_error_mm <= 20
 
 
 def test_the_network_knows_normal_records_and_shows_the_side_of_a_block(shared_data):

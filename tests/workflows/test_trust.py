@@ -22,7 +22,7 @@ def sinus(standard):
 
 @pytest.mark.parametrize("leads", ["vest", "12-lead"])
 def test_spoilt_recordings_are_flagged_and_sound_ones_are_not(standard, leads):
-    flagged = measure_trust(standard, leads, "svs", count=10)
+    flagged = measure_trust(standard, leads, "svs", count=20)
     assert flagged["held_out"] <= 0.1
     assert np.mean([flagged[name] for name in SPOILT]) >= 0.95
 
