@@ -95,7 +95,8 @@ class JobRunner:
             self.cancel_tied(Tie.LATEST_REQUEST)
         self.jobs.append(job)
         future = self._pools[job.lane].submit(self._run, job)
-        future.add_done_callback(lambda _: self._post(lambda: self._finish(job, future)))
+        # A callback that named `future` would make a cycle, and keep a closed case in memory.
+        future.add_done_callback(lambda ended: self._post(partial(self._finish, job, ended)))
         self.changed.emit()
 
     @property

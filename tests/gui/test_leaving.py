@@ -1,4 +1,3 @@
-import gc
 import multiprocessing
 import threading
 import weakref
@@ -23,7 +22,6 @@ def test_cases_that_have_been_closed_are_let_go(user, tmp_path):
         counts.append((len(QApplication.allWidgets()), sum(it.GetNumberOfItems() for it in actors)))
         user.take("File", "Close case")
         user.wait()
-    gc.collect()
     # The last one's surfaces and torso model are cached for its next ECG.
     assert [it() is None for it in anatomies[3:-1]] == [True] * 3
     assert counts[-1] == counts[-3]
