@@ -1,6 +1,8 @@
 import gc
+from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -17,6 +19,34 @@ def _shared_library_caches(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in ("MPLCONFIGDIR", "MESA_SHADER_CACHE_DIR"):
             patch.setenv(name, str(tmp_path_factory.mktemp("library")))
+        yield
+
+
+def _remembered(function):
+    """By the arguments' content, not their identity."""
+    from cardio_ib_app.files.cache import digest
+
+    results = {}
+
+    def call(*arguments, **keywords):
+        key = digest(
+            [it.tolist() if isinstance(it, np.ndarray) else it for it in arguments], keywords
+        )
+        if key not in results:
+            results[key] = function(*arguments, **keywords)
+        return results[key]
+
+    return call
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _shared_torso_solutions():
+    """Or every test that opens a saved case would solve the same torso again."""
+    from cardio_ib_app.forward import torso_model
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("graded", "Conductor"):
+            patch.setattr(torso_model, name, _remembered(getattr(torso_model, name)))
         yield
 
 
@@ -49,8 +79,6 @@ def example_case():
 @pytest.fixture(scope="session")
 def real_anatomy(shared_data):
     """Reads a shared case's anatomy by name, once."""
-    from functools import cache
-
     from cardio_ib_app.workflows.anatomy import read_anatomy
 
     @cache
