@@ -38,6 +38,7 @@ class StandingProcess:
         """A daemon ends with the program though it is never closed, but can have no workers."""
         self._daemon = daemon
         self._child: tuple[BaseProcess, Connection] | None = None
+        self._sender: threading.Thread | None = None
 
     def run(
         self, work: Callable[[Progress], Result], progress: Progress, starting: str, died: str
@@ -53,7 +54,9 @@ class StandingProcess:
             progress(latest)
             pickled, connection = pickle.dumps(work), self._connect()
             # Sending waits for the child to start, and cancelling must not.
-            threading.Thread(target=_send, args=(connection, pickled), daemon=True).start()
+            sender = threading.Thread(target=_send, args=(connection, pickled), daemon=True)
+            sender.start()
+            self._sender = sender
             while isinstance(message := _receive(connection, latest, died), Update):
                 progress(message)
                 latest = replace(message, provisional=None)
@@ -71,6 +74,9 @@ class StandingProcess:
             process.join(grace_s)
             process.kill()
             process.join()
+            # Its write fails now that the child has gone, and must end before the pipe is closed.
+            if self._sender is not None:
+                self._sender.join()
             connection.close()
 
     def _connect(self) -> Connection:

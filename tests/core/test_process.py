@@ -1,4 +1,6 @@
 import pickle
+import time
+from multiprocessing.connection import Connection
 
 import psutil
 import pytest
@@ -31,6 +33,24 @@ def test_cancelling_work_that_has_gone_quiet_ends_its_process_and_its_workers():
     child, worker = map(int, seen[-1].stage.split())
     assert not psutil.pid_exists(child)
     assert has_ended(worker)
+
+
+def test_cancelling_while_the_work_is_being_sent_does_not_close_the_pipe_under_it(monkeypatch):
+    updates, was_closed = [], []
+
+    def send_slowly(connection, _):
+        time.sleep(1)
+        was_closed.append(connection.closed)
+
+    def cancel_once_sending(update):
+        updates.append(update)
+        if len(updates) > 1:
+            raise Cancelled
+
+    monkeypatch.setattr(Connection, "send_bytes", send_slowly)
+    with pytest.raises(Cancelled):
+        run_in_process(workers.refuse, cancel_once_sending, "Starting", "Died.")
+    assert was_closed == [False]
 
 
 def test_a_lack_of_gpu_memory_can_be_sent_between_processes():
