@@ -53,10 +53,10 @@ class User:
 
     def wait(self):
         def is_settled():
+            if self.window.runner.jobs:
+                return False
             grids = [it for it in self.window.findChildren(QFrame) if hasattr(it, "show_panels")]
-            return not self.window.runner.jobs and all(
-                grid.is_settled for grid in grids if grid.isVisible()
-            )
+            return all(grid.is_settled for grid in grids if grid.isVisible())
 
         self.qtbot.waitUntil(is_settled, timeout=PATIENCE_MS)
         self.qtbot.wait(50)

@@ -19,7 +19,7 @@ from cardio_ib_app.studies.run import run_study
 from cardio_ib_app.studies.trials import Marks, Trial, run_trial
 
 TINY = Size(beats=64, steps=40, tests=3, few_tests=2)
-METHODS = ("svs-deterministic", "nearest", "mean")
+METHODS = ("svs-deterministic-plain", "nearest", "mean")
 
 
 @pytest.fixture(autouse=True)

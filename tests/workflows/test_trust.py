@@ -6,7 +6,7 @@ import pytest
 
 from cardio_ib_app import simulate, summarise_case
 from cardio_ib_app.analysis.trust import judge
-from cardio_ib_app.benchmarks.trust import measure_trust
+from cardio_ib_app.benchmarks import trust as benchmark
 from cardio_ib_app.inverse.syntheses import draw_codes
 from cardio_ib_app.workflows.reconstruct import prepared_for
 from cardio_ib_app.workflows.reconstruct import reconstruct as by_any_method
@@ -21,8 +21,12 @@ def sinus(standard):
 
 
 @pytest.mark.parametrize("leads", ["vest", "12-lead"])
-def test_spoilt_recordings_are_flagged_and_sound_ones_are_not(standard, leads):
-    flagged = measure_trust(standard, leads, "svs", count=20)
+def test_spoilt_recordings_are_flagged_and_sound_ones_are_not(standard, leads, monkeypatch):
+    faults = benchmark._faults
+    monkeypatch.setattr(
+        benchmark, "_faults", lambda leads: {it: faults(leads)[it] for it in ("held_out", *SPOILT)}
+    )
+    flagged = benchmark.measure_trust(standard, leads, "svs", count=20)
     assert flagged["held_out"] <= 0.1
     assert np.mean([flagged[name] for name in SPOILT]) >= 0.95
 
