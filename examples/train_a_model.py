@@ -1,6 +1,6 @@
 """Trains a network for the standard vest, and tries it and the shipped one on a fresh beat.
 
-At the default size that takes about four minutes. For a patient, use `cib.read_anatomy`.
+At the default size that takes about three minutes. For a patient, use `cib.read_anatomy`.
 """
 
 from argparse import ArgumentParser

@@ -23,7 +23,7 @@ RECORDED = "recorded"
 CACHE, FILE = "cache", "file"
 
 _SIZE_NOTES = {
-    "full": "On two cores it takes about four minutes.",
+    "full": "On two cores it takes about three minutes.",
     "short": "On two cores it takes about a minute, and the network is less accurate.",
     "trial": "It takes seconds, and only shows that training works: the network learns little.",
 }
