@@ -54,8 +54,10 @@ install_project() {
     [[ $(cat "$stamp" 2>/dev/null) == "$wanted" ]] && return 0
     echo "Installing CardioIB into $venv; the first time takes a few minutes." >&2
     make_environment "$venv"
-    "$venv/bin/pip" install --quiet --constraint "$root/scripts/constraints.txt" \
+    "$venv/bin/pip" install --quiet --no-compile --constraint "$root/scripts/constraints.txt" \
         --editable "${root}[$extra]" >&2
+    # pip would compile on one core. Like pip, this passes over files that are not valid Python.
+    "$venv/bin/python" -W ignore -m compileall -qq -j 0 "$venv/lib" >&2 || true
     # The dev extra includes the vendor one.
     echo "$wanted" | tee "$venv/installed-vendor" >"$stamp"
 }

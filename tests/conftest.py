@@ -91,11 +91,12 @@ def real_anatomy(shared_data):
 
 @pytest.fixture
 def quick_trials(monkeypatch):
-    """For a test of a study's tables: no worker processes to start, and a rough scar head."""
+    """For a test of a study's tables: no worker processes to start, and rougher training."""
     from concurrent.futures import ThreadPoolExecutor
 
     monkeypatch.setattr("cardio_ib_app.studies.run.open_executor", lambda *_: ThreadPoolExecutor(1))
     monkeypatch.setattr("cardio_ib_app.inverse.signatures._STEPS", 20)
+    monkeypatch.setattr("cardio_ib_app.synthesis.beat_sets._GEOMETRIES", 4)
 
 
 @pytest.fixture

@@ -58,6 +58,7 @@ def test_the_specificity_study_scores_a_network_and_its_trust_check(
     assert (pd.read_csv(tmp_path / "sensitivity.csv")["generalisation"] > 0).all()
 
 
+@pytest.mark.usefixtures("quick_trials")
 def test_simulated_ecgs_score_as_realistic_and_inverted_ones_do_not(standard, tmp_path):
     leads, realism = named_lead_set(standard.electrodes, "12-lead"), {}
     sinus = [ecg for ecg, _ in fresh_recordings(standard, leads, Recipe(paced_share=0), 16)]
