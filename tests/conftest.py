@@ -2,8 +2,9 @@ import gc
 from functools import cache
 from pathlib import Path
 
-import numpy as np
 import pytest
+
+from tests.remembering import remembered
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -22,31 +23,30 @@ def _shared_library_caches(tmp_path_factory):
         yield
 
 
-def _remembered(function):
-    """By the arguments' content, not their identity."""
-    from cardio_ib_app.files.cache import digest
-
-    results = {}
-
-    def call(*arguments, **keywords):
-        key = digest(
-            [it.tolist() if isinstance(it, np.ndarray) else it for it in arguments], keywords
-        )
-        if key not in results:
-            results[key] = function(*arguments, **keywords)
-        return results[key]
-
-    return call
-
-
 @pytest.fixture(scope="session", autouse=True)
 def _shared_torso_solutions():
     """Or every test that opens a saved case would solve the same torso again."""
-    from cardio_ib_app.forward import torso_model
+    from cardio_ib_app.forward import conductor, torso_model
 
     with pytest.MonkeyPatch.context() as patch:
         for name in ("graded", "Conductor"):
-            patch.setattr(torso_model, name, _remembered(getattr(torso_model, name)))
+            patch.setattr(torso_model, name, remembered(getattr(torso_model, name)))
+        solver = conductor.Conductor
+        patch.setattr(solver, "lead_field", remembered(solver.lead_field, most=200))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _shared_shipped_models():
+    """Or every case that opens would read all of them again, to find its own."""
+    from cardio_ib_app.files import model_cache
+
+    read, shipped = model_cache.open_model, set(model_cache.shipped_models())
+    read_once = cache(read)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            model_cache, "open_model", lambda it: (read_once if it in shipped else read)(it)
+        )
         yield
 
 
