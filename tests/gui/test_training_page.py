@@ -133,6 +133,7 @@ def test_jobs_queue_and_cancel_and_a_studys_folder_is_shown(user, qtbot, tmp_pat
     user.click(study.cancel)
     assert [*queue.cards.values()] == [running, training]
     release.set()
+    qtbot.waitUntil(lambda: first not in user.window.runner.jobs, timeout=60_000)
     qtbot.waitUntil(lambda: bool(multiprocessing.active_children()), timeout=60_000)
     user.click(training.cancel)
     user.wait()
