@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 import cattrs
@@ -12,34 +13,47 @@ from cardio_ib_app.core.arrays import Array
 
 Value = TypeVar("Value")
 
+_arrays: ContextVar[Mapping[str, Any]] = ContextVar("arrays")
+"""Those of the file that this thread is reading."""
+
 
 def take_apart(value: object) -> tuple[str, dict[str, Array]]:
     arrays: dict[str, Array] = {}
 
-    def named(array: Array) -> str:
+    def plain(part: Array | np.generic) -> object:
+        if not isinstance(part, np.ndarray):
+            return np.generic.item(part)
         name = f"array{len(arrays)}"
-        arrays[name] = np.ascontiguousarray(array)
+        arrays[name] = np.ascontiguousarray(part)
         return name
 
-    converter = cattrs.Converter()
-    converter.register_unstructure_hook_func(lambda kind: kind == Array, named)
-    converter.register_unstructure_hook(
-        sparse.csr_array,
-        lambda matrix: [*map(named, (matrix.data, matrix.indices, matrix.indptr)), matrix.shape],
-    )
-    return json.dumps(converter.unstructure(value), default=np.generic.item), arrays
+    return json.dumps(_converter.unstructure(value), default=plain), arrays
 
 
 def put_together(kind: type[Value], text: str, arrays: Mapping[str, Any]) -> Value:
-    def matrix(parts: list[Any], _: type) -> sparse.csr_array:
-        *names, shape = parts
-        built = sparse.csr_array(tuple(np.asarray(arrays[name]) for name in names), tuple(shape))
-        built.check_format()
-        return built
+    token = _arrays.set(arrays)
+    try:
+        return _converter.structure(json.loads(text), kind)
+    finally:
+        _arrays.reset(token)
 
-    converter = cattrs.Converter()
-    converter.register_structure_hook_func(
-        lambda kind: kind == Array, lambda name, _: np.asarray(arrays[name])
-    )
-    converter.register_structure_hook(sparse.csr_array, matrix)
-    return converter.structure(json.loads(text), kind)
+
+def _array(name: str, _: object = None) -> Array:
+    return np.asarray(_arrays.get()[name])
+
+
+def _matrix(parts: list[Any], _: type) -> sparse.csr_array:
+    *names, shape = parts
+    built = sparse.csr_array(tuple(map(_array, names)), tuple(shape))
+    built.check_format()
+    return built
+
+
+# Shared, because a converter compiles a function for each class that it meets.
+_converter = cattrs.Converter()
+_converter.register_unstructure_hook_func(lambda kind: kind == Array, np.asarray)
+_converter.register_unstructure_hook(
+    sparse.csr_array, lambda matrix: [matrix.data, matrix.indices, matrix.indptr, matrix.shape]
+)
+_converter.register_structure_hook_func(lambda kind: kind == Array, _array)
+_converter.register_structure_hook(sparse.csr_array, _matrix)

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from importlib import resources
 from pathlib import Path
 
@@ -14,10 +15,12 @@ from cardio_ib_app.inverse.model import Model, Subject, Training
 
 def find_model(subject: Subject, settings: Training) -> Model | None:
     """The user's newest that serves the subject, else a shipped one; a short training last."""
-    short = None
+    short, shipped = None, shipped_models()
     for path in candidates(subject, settings.network):
         # A damaged entry costs only a new training.
         with suppress(InputError):
+            if path in shipped and _shipped_subject(path).mismatch(subject):
+                continue
             model = open_model(path)
             if model.subject.mismatch(subject) is None:
                 if not model.settings.is_short:
@@ -49,6 +52,11 @@ def keep_model(model: Model) -> Path:
     path = new_cached_path(model.subject, model.method)
     save_model(model, path)
     return path
+
+
+@cache
+def _shipped_subject(path: Path) -> Subject:
+    return open_model(path).subject
 
 
 def _folder(subject: Subject, network: str) -> Path:
