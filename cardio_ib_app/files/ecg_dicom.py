@@ -65,6 +65,14 @@ def _waveform(dataset: Any, variable: str | None, name: str) -> EcgSource:
     def column(keyword: str, default: float) -> Array:
         return np.array([[float(channels[at].get(keyword) or default)] for at in kept])
 
+    rate_hz = float(group.SamplingFrequency) if group.get("SamplingFrequency") else None
+    starts_s = column("ChannelTimeSkew", 0) + column("ChannelOffset", 0)
+    # One converter that takes the leads in turn skews them by less than a sample.
+    if np.ptp(starts_s * (rate_hz or 0) + column("ChannelSampleSkew", 0)) > 1:
+        raise InputError(
+            f"The leads of {name} start at different times. Export leads that were recorded "
+            "together."
+        )
     gain = column("ChannelSensitivity", 1) * column("ChannelSensitivityCorrectionFactor", 1)
     baseline = column("ChannelBaseline", 0)
     padding = np.frombuffer(
@@ -82,7 +90,7 @@ def _waveform(dataset: Any, variable: str | None, name: str) -> EcgSource:
         lead_count=len(kept),
         sample_count=len(counts),
         leads=lead_names([labels[channel] for channel in kept]),
-        rate_hz=float(group.SamplingFrequency) if group.get("SamplingFrequency") else None,
+        rate_hz=rate_hz,
         mv_per_unit=mv_per_unit,
         read=read,
         warnings=tuple(dropped),

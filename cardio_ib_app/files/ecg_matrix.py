@@ -143,8 +143,10 @@ def _stated_orientation(variable: Variable, matrix: Array) -> str | None:
 def _mv_per_unit(variable: Variable, lead_count: int) -> Array | None:
     """From a `unit` beside the matrix, or the end of its name, as in `ecg_uv`."""
     ending = variable.name.rpartition("_")[2] if "_" in variable.name else ""
+    # map3d's manual spells microvolts "um".
+    known = MV_PER_UNIT | ({"um": MV_PER_UNIT["uv"]} if variable.is_potvals else {})
     for units in (*map(texts, variable.field(_UNIT)), [ending]):
-        scales = [MV_PER_UNIT.get(unit.lower()) for unit in units]
+        scales = [known.get(unit.lower()) for unit in units]
         if len(scales) in (1, lead_count) and all(scales):
             return np.resize(np.array(scales, dtype=float), lead_count)
     return None

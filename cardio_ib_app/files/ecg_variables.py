@@ -74,6 +74,8 @@ def texts(value: Any) -> list[str]:
     if isinstance(value, np.ndarray) and value.dtype.kind in "USO":
         value = value.ravel().tolist()
     items = value if isinstance(value, list) else [value]
+    # An empty string in a cell arrives as an empty array.
+    items = ["" if isinstance(i, np.ndarray) and not i.size else i for i in items]
     items = [item.decode("latin-1") if isinstance(item, bytes) else item for item in items]
     return [item.strip() for item in items] if all(isinstance(i, str) for i in items) else []
 

@@ -26,7 +26,11 @@ _XML_ROOTS = {
     "restingecgdata": "Philips",
     "annotatedecg": "HL7 aECG",
 }
-_SKIPPED = re.compile("only the first is read|not loaded|waveform ignored")
+# ecgdatakit tells these apart only by its words. What it says of median beats is no concern.
+_SKIPPED = re.compile("rhythm (series.*only the first is read|data.*not loaded|waveform ignored)")
+_NO_RHYTHM = re.compile(r"No rhythm|\(rhythm data\) is missing")
+_STARTS = ("start_sample", "LeadOffsetFirstSample", "LeadTimeOffset")
+"""Where SCP-ECG and MUSE say that a lead begins later than the recording."""
 
 
 def open_xml(path: Path) -> EcgSource:
@@ -69,7 +73,7 @@ def _root_tag(path: Path) -> str:
 
 def _open(path: Path, format_name: str) -> EcgSource:
     try:
-        from ecgdatakit import ChecksumWarning, FileParser
+        from ecgdatakit import ChecksumWarning
     except ImportError:
         raise InputError(
             f"{path.name} is in the {format_name} format, whose reader is not installed. Install "
@@ -77,7 +81,7 @@ def _open(path: Path, format_name: str) -> EcgSource:
         ) from None
     damaged = f"{path.name} is in the {format_name} format, but is cut short or damaged"
     with explained(damaged), warnings.catch_warnings(record=True, action="always") as caught:
-        record = FileParser.parse(path)
+        record = _parsed(path, format_name)
     person = record.patient
     patient = Patient(path, [person.patient_id, person.first_name, person.last_name])
     name = patient.file_name
@@ -90,14 +94,41 @@ def _open(path: Path, format_name: str) -> EcgSource:
     return patient.removed_from(_from_leads(record.leads, name, format_name, notes))
 
 
+def _parsed(path: Path, format_name: str) -> Any:
+    from ecgdatakit import CorruptedFileError, FileParser, UnsupportedFormatError
+
+    try:
+        return FileParser.parse(path)
+    except UnsupportedFormatError:
+        raise InputError(
+            f"{path.name} is in a compression or variant of the {format_name} format that cannot "
+            "be read. Export it uncompressed, or as DICOM or EDF."
+        ) from None
+    except CorruptedFileError as error:
+        if not _NO_RHYTHM.search(str(error)):
+            raise
+        raise _no_rhythm(path.name) from None
+
+
+def _no_rhythm(name: str) -> InputError:
+    return InputError(
+        f"{name} holds no rhythm waveform, and median beats are not read. Export it with its "
+        "rhythm leads."
+    )
+
+
 def _from_leads(leads: list[Any], name: str, format_name: str, notes: list[str]) -> EcgSource:
-    shapes = [(len(lead.samples), lead.sampling_rate) for lead in leads]
+    shapes = [
+        (len(lead.samples), lead.sampling_rate, *map(lead.annotations.get, _STARTS))
+        for lead in leads
+    ]
     tally = Counter(shape for shape in shapes if shape[0])
     if not tally:
-        raise InputError(f"{name} holds no rhythm waveform. Export it with its waveforms.")
+        raise _no_rhythm(name)
     usual = tally.most_common(1)[0][0]
     alike = [channel for channel, shape in enumerate(shapes) if shape == usual]
-    notes += left_out([lead.label for lead in leads], alike, name, "of another length or rate")
+    reason = "of another length, rate or start"
+    notes += left_out([lead.label for lead in leads], alike, name, reason)
     leads = [leads[channel] for channel in alike]
     units = [None if lead.is_raw else lead.units for lead in leads]
     kept, mv_per_unit, dropped = voltage_channels([lead.label for lead in leads], units, name)
@@ -112,4 +143,5 @@ def _from_leads(leads: list[Any], name: str, format_name: str, notes: list[str])
         mv_per_unit=mv_per_unit,
         read=lambda first, last: signals[:, first:last],
         warnings=(*notes, *dropped),
+        bad_rows=tuple(row for row, at in enumerate(kept) if "LeadOff" in leads[at].annotations),
     )

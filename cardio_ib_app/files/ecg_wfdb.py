@@ -24,6 +24,13 @@ from cardio_ib_app.files.ecg_source import (
 )
 
 _SIGNAL_COUNT = re.compile(rb"^[ \t]*[\w/-]+[ \t]+(\d{1,9})\b", re.MULTILINE)
+_MISREAD = {
+    # wfdb drops all that is not ASCII, which leaves V.
+    rb"(?m)^[^#\s]+[ \t]+\d\S*[ \t]+\S+/[\x80-\xff]+V": "a micro sign in a unit. Write uV",
+    # wfdb ends the number at the exponent, and takes the rest for other fields.
+    rb"\A(?:\s*#.*\n)*\s*\S+[ \t]+\d+[ \t]+[\d.]+e": "a rate with an exponent. Write it in full",
+    rb"(?m)^[^#\s]+[ \t]+\d\S*[ \t]+-?[\d.]+E": "a number with a capital E. Write it in full",
+}
 _MAX_HEADER_MB = 5
 _MAX_UNMEASURED_MB = 100
 """wfdb reads a record whose header gives no length only as a whole."""
@@ -33,8 +40,9 @@ def open_wfdb(header_path: Path) -> EcgSource:
     import wfdb
 
     check_file_size(header_path, _MAX_HEADER_MB, "WFDB header")
+    content = header_path.read_bytes()
     # wfdb takes seconds over a header of thousands of signals, so their count is looked at first.
-    if announced := _SIGNAL_COUNT.search(header_path.read_bytes()):
+    if announced := _SIGNAL_COUNT.search(content):
         check_lead_count(int(announced[1]), header_path.name)
     # An absolute path, so that wfdb cannot take it for a web address.
     record = str(header_path.absolute().with_suffix(""))
@@ -42,6 +50,9 @@ def open_wfdb(header_path: Path) -> EcgSource:
         header = wfdb.rdheader(record)
     patient = Patient(header_path, stated_identifiers(header.comments or ()))
     name = patient.file_name
+    for pattern, fault in _MISREAD.items():
+        if re.search(pattern, content):
+            raise InputError(f"{name} has {fault}.")
     if not isinstance(header, wfdb.MultiRecord):
         _check_signal_files(header, header_path, name)
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.mesh_matlab import matlab_electrodes
 from cardio_ib_app.files.mesh_text import read_points
-from cardio_ib_app.files.tables import TABLE_SUFFIXES, Table, read_table, split_unit
+from cardio_ib_app.files.tables import TABLE_SUFFIXES, Table, read_table, split_cells, split_unit
 from cardio_ib_app.files.units import MM_PER_UNIT
 from cardio_ib_app.signals.lead_names import lead_key, listed
 
@@ -23,6 +24,7 @@ _AXIS_WORD = r"(?:pos(?:ition)?|coord(?:inate)?)?"
 _AXIS = re.compile(rf"{_AXIS_WORD}([xyz]){_AXIS_WORD}({'|'.join(MM_PER_UNIT)})?")
 _NAME_HEADERS = ("name", "label", "electrode", "lead", "channel", "id", "number")
 _VERTEX_HEADER = re.compile(r"vert|node|point|ind(ex|ices)|idx", re.IGNORECASE)
+_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|median|centroid):?", re.IGNORECASE)
 _TITLE_UNIT = re.compile(rf"(?:\b(?:units?|in)\W+|[(\[])({'|'.join(MM_PER_UNIT)})\b")
 
 
@@ -45,7 +47,7 @@ def read_electrodes(
             return _numbered(values * mm_per_unit, path.name, names)
         base = int(values.min() > 0) if index_base is None else index_base
         return _numbered(_at_vertices(values, torso_mm, base, path.name), path.name, names)
-    table = read_table(path)
+    table = _without_summary(read_table(path))
     _check_count(len(table.lines), table.name)
     if (column := _vertex_column(table)) is not None:
         numbers = table.numbers([column])[:, 0]
@@ -60,6 +62,17 @@ def read_electrodes(
             "x, y and z, or remove that electrode."
         )
     return Electrodes(_names(table, columns), positions_mm, table.name)
+
+
+def _without_summary(table: Table) -> Table:
+    """A spreadsheet's last rows may sum up the others."""
+    lines = list(table.lines)
+    while len(lines) > 1:
+        label = next(filter(None, split_cells(lines[-1][1], table.separator)), "")
+        if not _SUMMARY.fullmatch(label):
+            break
+        lines.pop()
+    return replace(table, lines=tuple(lines))
 
 
 def _check_count(count: int, name: str) -> None:

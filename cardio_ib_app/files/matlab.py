@@ -6,29 +6,38 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from scipy import sparse
+
 from cardio_ib_app.core.errors import InputError, require_file
-from cardio_ib_app.files.matlab_check import check_matlab_v5
+from cardio_ib_app.files.ecgsim_matrix import read_ecgsim_matrix
+from cardio_ib_app.files.matlab_check import check_matlab_v5, count_matlab_v73
 
 MAX_MATLAB_MB = 1000
 MAX_MATLAB_VALUES = 250_000_000
+
+_OBJECT_MARK = 0xDD000000
+"""A table, a date or another object is saved as a row of numbers that starts with this."""
 
 
 def read_matlab(path: str | Path) -> dict[str, Any]:
     """Variables by name. Structs are dicts, cells are lists, and axes of length 1 are dropped.
 
     An array of structs is one dict with a list in each field. Sparse matrices stay sparse.
+    An object is None. A .mat of ECGSIM's own gives the variable `matrix`.
     """
-    from pymatreader import read_mat
-
     path = Path(path)
+    if (matrix := _call(read_ecgsim_matrix, path)) is not None:
+        return {"matrix": matrix}
     count = sum(math.prod(shape) for shape in matlab_shapes(path).values())
+    count = max(count, _call(count_matlab_v73, path))
     if count > MAX_MATLAB_VALUES:
         raise InputError(
             f"{path.name} holds {count:,} values, and MATLAB files are read up to "
             f"{MAX_MATLAB_VALUES:,}. Save only the variables that are needed."
         )
     _call(check_matlab_v5, path)
-    found = _call(read_mat, path)
+    found = _call(_variables, path)
     # SciPy calls every object "None".
     names = [name for name in sorted(found) if not name.startswith(("__", "#")) and name != "None"]
     if not names:
@@ -47,11 +56,36 @@ def matlab_shapes(path: Path) -> dict[str, tuple[int, ...]]:
 def _listed(path: Path) -> list[Any]:
     from pymatreader import whosmat
 
+    if read_ecgsim_matrix(path) is not None:
+        return []
+    # Listing would follow its links.
+    count_matlab_v73(path)
     try:
         return whosmat(path)
     except TypeError:
         # SciPy reads a file with a string, a date or another object in it, but cannot list it.
         return []
+
+
+def _variables(path: Path) -> Any:
+    from pymatreader import read_mat
+
+    # The subsystem holds the insides of the objects.
+    return _usable(read_mat(path, ignore_fields=["#subsystem#"]))
+
+
+def _usable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _usable(field) for name, field in value.items()}
+    if isinstance(value, list):
+        return [_usable(cell) for cell in value]
+    if sparse.issparse(value):
+        # SciPy writes past the end of its memory for a row number that is out of range.
+        value = value.tocsc()
+        value.check_format(full_check=True)
+        return value if math.prod(value.shape) <= MAX_MATLAB_VALUES else None
+    is_numbers = isinstance(value, np.ndarray) and value.dtype == np.uint32 and value.size > 0
+    return None if is_numbers and value.flat[0] == _OBJECT_MARK else value
 
 
 def _call(reader: Callable[[Path], Any], path: Path) -> Any:
@@ -67,6 +101,8 @@ def _call(reader: Callable[[Path], Any], path: Path) -> Any:
     try:
         with warnings.catch_warnings(action="ignore"):
             return reader(path)
+    except InputError:
+        raise
     except PermissionError as error:
         raise InputError(f"{path} may not be read. Check its permissions.") from error
     except Exception as error:

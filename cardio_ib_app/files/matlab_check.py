@@ -1,10 +1,12 @@
-"""Finding damage in a MATLAB v5 file that would crash SciPy, which trusts every type tag."""
+"""What the libraries take on trust in a MATLAB file: v5's type tags, and v7.3's links."""
 
 import mmap
 import struct
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+
+from cardio_ib_app.core.errors import InputError
 
 _MATRIX, _COMPRESSED = 14, 15
 _VALUE_TYPES = frozenset({1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18})
@@ -15,7 +17,7 @@ _BLOCK_BYTES = 1 << 16
 
 
 def check_matlab_v5(path: Path) -> None:
-    """Raises for a damaged file. Other versions pass."""
+    """Raises for a damaged file, which would crash SciPy. Other versions pass."""
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         order = {b"\0\1IM": "<", b"\1\0MI": ">"}.get(content[124:128])
         if order is None:
@@ -27,6 +29,26 @@ def check_matlab_v5(path: Path) -> None:
                 _check_checksum(content, start, stop)
             else:
                 _check_matrix(content, order, start, stop)
+
+
+def count_matlab_v73(path: Path) -> int:
+    """The values at every depth, which must all be in the file. Other versions give 0."""
+    import h5py
+
+    if not h5py.is_hdf5(path):
+        return 0
+    links: dict[str, object] = {}
+    with h5py.File(path, "r") as file:
+        file.visititems_links(links.__setitem__)
+        hard = [file[name] for name, link in links.items() if isinstance(link, h5py.HardLink)]
+        arrays = [item for item in hard if isinstance(item, h5py.Dataset)]
+        # HDF5 would open any file that is named, and gives zeros for a virtual one that is lost.
+        if len(hard) < len(links) or any(one.external or one.is_virtual for one in arrays):
+            raise InputError(
+                f"{path.name} has links, or values that lie in another file, which MATLAB does "
+                "not write. Save the values themselves."
+            )
+        return sum(int(array.size or 0) for array in arrays)
 
 
 def _elements(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cardio_ib_app.anatomy.surfaces import merged_numbers
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError, require_file
 
@@ -105,15 +106,28 @@ def triangles(points: Array, blocks: list[tuple[str, Array]]) -> Array:
         for side in _SIDES.get(_shape(kind), []):
             sides.setdefault(len(side), []).append(cells[:, side].astype(np.int32))
     corners = {"triangle": 3, "quad": 4, "polygon": None}
-    polygons = [_unshared(np.concatenate(group)) for group in sides.values()] or [
+    polygons = [_boundary(points, np.concatenate(group)) for group in sides.values()] or [
         cells[:, : corners[_shape(kind)]] for kind, cells in blocks if _shape(kind) in corners
     ]
-    fans = [
-        block[:, [0, corner, corner + 1]]
-        for block in polygons
-        for corner in range(1, block.shape[1] - 1)
-    ]
-    return np.concatenate([np.empty((0, 3), int), *fans])
+    return np.concatenate([np.empty((0, 3), int), *(_cut(points, block) for block in polygons)])
+
+
+def _cut(points: Array, polygons: Array) -> Array:
+    """Each as a fan from its first corner, unless it is concave so that the fan folds over."""
+    steps = np.array([[0, at, at + 1] for at in range(1, polygons.shape[1] - 1)], int)
+    fans = polygons[:, steps.reshape(-1, 3)].swapaxes(0, 1)
+    if len(fans) < 2:
+        return fans.reshape(-1, 3)
+    first, second, third = (points[fans[..., corner]] for corner in range(3))
+    areas = np.cross(second - first, third - first)
+    whole = areas.sum(axis=0)
+    folds = (np.vecdot(areas, whole) < -1e-6 * np.vecdot(whole, whole)).any(axis=0)
+    if not folds.any():
+        return fans.reshape(-1, 3)
+    import pyvista
+
+    concave = pyvista.PolyData.from_regular_faces(points, polygons[folds]).triangulate()
+    return np.concatenate([fans[:, ~folds].reshape(-1, 3), concave.regular_faces.reshape(-1, 3)])
 
 
 def _shape(kind: str) -> str:
@@ -121,8 +135,20 @@ def _shape(kind: str) -> str:
     return kind.rstrip("0123456789")
 
 
+def _boundary(points: Array, sides: Array) -> Array:
+    sides = sides[_unshared(sides)]
+    if not len(sides):
+        return sides
+    # Each piece of a partitioned mesh has its own copy of the points where it meets another.
+    used, corners = np.unique(sides, return_inverse=True)
+    return np.asarray(
+        sides[_unshared(merged_numbers(points[used])[1][corners].reshape(sides.shape))]
+    )
+
+
 def _unshared(polygons: Array) -> Array:
+    """The rows whose corners no other row has."""
     corners = np.sort(polygons, axis=1)
     order = np.lexsort(corners.T)
     differs = np.concatenate([[True], np.diff(corners[order], axis=0).any(axis=1), [True]])
-    return np.asarray(polygons[np.sort(order[differs[:-1] & differs[1:]])])
+    return np.sort(order[differs[:-1] & differs[1:]])

@@ -25,6 +25,11 @@ def matlab_meshes(path: Path) -> dict[str, Cells]:
     structs = {"the loose variables": variables} | {
         name: value for name, value in walk_variables(variables) if isinstance(value, dict)
     }
+    # An array of structs arrives as one struct with a list in each field.
+    for name, struct in list(structs.items()):
+        if all(isinstance(value, list) for value in struct.values()):
+            for number, values in enumerate(zip(*struct.values(), strict=False), 1):
+                structs[f"{name}({number})"] = dict(zip(struct, values, strict=True))
     meshes = {name: _mesh(struct) for name, struct in structs.items()}
     return {name: mesh for name, mesh in meshes.items() if mesh is not None}
 
@@ -65,12 +70,24 @@ def matlab_electrodes(path: Path) -> tuple[Array, list[str]]:
         )
     values = found[choices[0]].astype(float)
     names = [
-        [str(label).strip() for label in labels]
+        [str(label).strip() if np.size(label) else "" for label in labels]
         for name, labels in everything.items()
-        if _leaf(name) in _NAMES and isinstance(labels, list | np.ndarray)
-        if np.shape(labels) == (len(values),)
+        if _leaf(name) in _NAMES and _is_row(labels, len(values))
     ]
+    # map3d's list of the lead that each node carries, negative where it carries none.
+    struct, dot, _ = choices[0].rpartition(".")
+    channels = found.get(f"{struct}{dot}channels")
+    if values.ndim == 2 and channels is not None and _is_row(channels, len(values)):
+        labels = names[0] if names else [f"{channel:g}" for channel in channels]
+        if len(kept := np.flatnonzero(channels >= 0)):
+            return values[kept], [labels[at] for at in kept]
     return values, names[0] if names else []
+
+
+def _is_row(value: Any, length: int) -> bool:
+    if isinstance(value, list):
+        return len(value) == length and not any(isinstance(item, list) for item in value)
+    return isinstance(value, np.ndarray) and value.shape == (length,)
 
 
 def _mesh(struct: dict[str, Any]) -> Cells | None:
@@ -82,11 +99,20 @@ def _mesh(struct: dict[str, Any]) -> Cells | None:
 
     points, faces, cells = first(_POINTS, (3,)), first(_FACES, (3, 4)), first(_CELLS, (3, 4, 5))
     if points is not None and faces is not None:
-        return Cells(points, [("polygon", faces)], first=1)
+        return Cells(points, [("polygon", _without_groups(faces))], first=1)
     if points is not None and cells is not None:
+        cells = _without_groups(cells)
         # A fifth column is the region's tag.
         return Cells(points, [("triangle" if cells.shape[1] == 3 else "tetra", cells[:, :4])], 1)
     return None
+
+
+def _without_groups(cells: Array) -> Array:
+    """A fourth column that has far fewer values than the others is a triangle's group."""
+    is_group = cells.shape[1] == 4 and 10 * len(np.unique(cells[:, 3])) < len(
+        np.unique(cells[:, :3])
+    )
+    return cells[:, :3] if is_group else cells
 
 
 def _rows(array: Array, widths: Sequence[int]) -> Array | None:

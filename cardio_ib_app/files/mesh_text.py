@@ -1,5 +1,6 @@
 """The text meshes that no library reads: map3d, ECGSIM and openCARP."""
 
+import struct
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +14,9 @@ from cardio_ib_app.files.mesh_cells import Cells, check_size
 PAIRED_SUFFIXES = (".pts", ".fac", ".elem")
 
 Line = tuple[int, str]
+
+# After the mark: the rows and columns of the vertices, then those of the triangles.
+_BINARY_MARK, _BINARY_HEADER = b";;mbftri", struct.Struct("<16x2Ix2I")
 
 # openCARP's cells, and their corners in VTK's order.
 _ELEMENTS = {
@@ -51,9 +55,16 @@ def read_points(path: Path) -> Array:
 
 def read_ecgsim(path: Path) -> Cells:
     """A count and that many numbered vertices, then the same for the triangles."""
+    if (content := path.read_bytes()).startswith(_BINARY_MARK):
+        return _binary_ecgsim(content)
     lines = _lines(path)
     vertex_lines = _counted(lines, path.name, to_end=False)
-    face_lines = _counted(lines[len(vertex_lines) + 1 :], path.name, to_end=True)
+    rest = lines[len(vertex_lines) + 1 :]
+    face_lines = _counted(rest, path.name, to_end=False)
+    # Remarks may follow, but more numbers mean that the count is wrong.
+    after = rest[len(face_lines) + 1 :]
+    if after and after[0][1][0].isdigit():
+        _counted(rest, path.name, to_end=True)
     vertices = _numbers(vertex_lines, (4,), float, path.name)
     if (skips := np.diff(vertices[:, 0]) != 1).any():
         raise InputError(
@@ -62,6 +73,14 @@ def read_ecgsim(path: Path) -> Cells:
         )
     faces = _numbers(face_lines, (4,), int, path.name)[:, 1:]
     return Cells(vertices[:, 1:], [("triangle", faces)], first=1)
+
+
+def _binary_ecgsim(content: bytes) -> Cells:
+    """Unlike the text, it counts its vertices from 0."""
+    vertex_count, axes, face_count, corners = _BINARY_HEADER.unpack_from(content)
+    points = np.frombuffer(content, "<f8", vertex_count * axes, _BINARY_HEADER.size)
+    faces = np.frombuffer(content, "<i4", face_count * corners, _BINARY_HEADER.size + points.nbytes)
+    return Cells(points.reshape(vertex_count, 3), [("triangle", faces.reshape(face_count, 3))])
 
 
 def _partner(path: Path, suffixes: Sequence[str]) -> Path:

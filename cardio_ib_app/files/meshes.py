@@ -13,17 +13,18 @@ from cardio_ib_app.anatomy.model import Surface
 from cardio_ib_app.anatomy.surfaces import compacted, rim_edges, welded
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files import mesh_libraries as libraries
+from cardio_ib_app.files import mesh_meshio, mesh_vtk
 from cardio_ib_app.files.atomic import replacing
 from cardio_ib_app.files.mesh_cells import MOST_TRIANGLES, Cells, check_size, triangles
 from cardio_ib_app.files.mesh_matlab import matlab_meshes, read_matlab_mesh
 from cardio_ib_app.files.mesh_text import PAIRED_SUFFIXES, read_ecgsim, read_pair
 
 _READERS: dict[str, Callable[[Path], Cells]] = {
-    ".ply": libraries.read_ply,
-    ".obj": libraries.read_obj,
-    **dict.fromkeys((".stl", ".vtp", ".vtk", ".vtu"), libraries.read_vtk),
-    ".msh": libraries.read_gmsh,
+    ".ply": mesh_meshio.read_ply,
+    ".obj": mesh_meshio.read_obj,
+    ".stl": mesh_vtk.read_stl,
+    **dict.fromkeys((".vtp", ".vtk", ".vtu"), mesh_vtk.read_vtk),
+    ".msh": mesh_meshio.read_gmsh,
     ".tri": read_ecgsim,
     **dict.fromkeys(PAIRED_SUFFIXES, read_pair),
 }
@@ -103,7 +104,7 @@ def read_maps(path: Path) -> dict[str, tuple[Array, Array]]:
     """Every array on a mesh by its name, after the points or cell centres that it is on."""
     with reading_mesh(path, MAP_SUFFIXES):
         is_ply = path.suffix.lower() == ".ply"
-        return libraries.ply_maps(path) if is_ply else libraries.vtk_maps(path)
+        return mesh_meshio.ply_maps(path) if is_ply else mesh_vtk.vtk_maps(path)
 
 
 def read_map(path: Path, name: str | None) -> tuple[Array, Array]:
@@ -127,7 +128,7 @@ def write_surface(surface: Surface, point_arrays: dict[str, Array], path: Path) 
     mesh = pyvista.PolyData.from_regular_faces(surface.vertices_mm, surface.faces)
     mesh.point_data.update(point_arrays)
     with replacing(path) as scratch:
-        scratch.write_text(libraries.vtk_xml(mesh), "utf-8")
+        scratch.write_text(mesh_vtk.vtk_xml(mesh), "utf-8")
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.files.atomic import replacing
 from cardio_ib_app.files.mesh_data import MeshData
-from cardio_ib_app.files.mesh_libraries import vtk_xml
+from cardio_ib_app.files.mesh_vtk import vtk_xml
 
 _FRAME_NAME = re.compile(r"frame-\d+\.vt[pu]")
 _CORNERS = np.array([[x, y, z] for z in (0, 1) for x, y in ((0, 0), (1, 0), (1, 1), (0, 1))])

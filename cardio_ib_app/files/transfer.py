@@ -138,7 +138,8 @@ def _only_matrix(stated: _Stated, vertex_counts: tuple[int, ...], name: str) -> 
             f"{name} holds {listed(shapes) or 'no matrix'}, but the heart has {vertex_counts[0]} "
             "vertices. Give the heart that the matrix was made for, with a column per vertex."
         )
-    named = [key for key in fitting if _MATRIX_NAME.search(key)]
+    named = [key for key in fitting if key == "transfer"]
+    named = named or [key for key in fitting if _MATRIX_NAME.search(key)]
     if len(fitting) > 1 and len(named) != 1:
         raise InputError(
             f"{name} holds {listed(shapes)}, and more than one fits the heart. Name the right one "

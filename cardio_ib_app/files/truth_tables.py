@@ -35,7 +35,9 @@ _LEAST_SAMPLES = 10
 def read_truth_table(path: Path, ecg_name: str, heart_mm: Array) -> list[Stated]:
     # macOS spells the accents in a file's name as letters of their own.
     ecg_name = unicodedata.normalize("NFC", ecg_name)
-    table = _with_numbered_header(_table(path, ecg_name))
+    lines = read_lines(path)
+    table = _with_numbered_header(_table(lines, path.name, ecg_name))
+    table = _with_blank_rows(table, {number for number, _ in lines}, len(heart_mm))
     if table.header is None:
         return [_unheaded(table, path, len(heart_mm))]
     header, hint = table.header, kind_named(path.stem)
@@ -98,16 +100,15 @@ def read_truth_table(path: Path, ecg_name: str, heart_mm: Array) -> list[Stated]
     raise untold(table.name, f"the column {listed(header)}")
 
 
-def _table(path: Path, ecg_name: str) -> Table:
+def _table(lines: list[tuple[int, str]], name: str, ecg_name: str) -> Table:
     """A first row with few values looks like a title or a header, but follows the names we know."""
-    lines = read_lines(path)
     bare = [(number, line.rstrip(",; \t\r")) for number, line in lines]
     if not any(re.search("[,;\t]", line) for _, line in bare):
         lines = bare
     if re.fullmatch(r"[,;\t][^,;\t]+", lines[0][1].strip("\r")):
         # pandas leaves its index unnamed, and the other name alone is too little for a header.
-        lines[0] = lines[0][0], f"row{lines[0][1]}"
-    table = parse_table(lines, path.name, numbered_header=False)
+        lines = [(lines[0][0], f"row{lines[0][1]}"), *lines[1:]]
+    table = parse_table(lines, name, numbered_header=False)
     above = [entry for entry in lines if entry[0] < table.lines[0][0]]
     rows = [split_cells(line, table.separator)[: table.width] for _, line in above]
     named = [
@@ -144,6 +145,16 @@ def _with_numbered_header(table: Table) -> Table:
     ):
         return replace(table, header=tuple(cells), lines=table.lines[1:])
     return table
+
+
+def _with_blank_rows(table: Table, filled: set[int], vertex_count: int) -> Table:
+    """Blank lines are unknown values, not spacing, where they make up a row for every vertex."""
+    above = max((number for number in filled if number < table.lines[0][0]), default=0)
+    blanks = [number for number in range(above + 1, table.lines[-1][0]) if number not in filled]
+    if len(table.lines) + len(blanks) != vertex_count:
+        return table
+    unknown = table.separator.join(["null"] * table.width)
+    return replace(table, lines=tuple(sorted([*table.lines, *((at, unknown) for at in blanks)])))
 
 
 def _columns(table: Table, pattern: str) -> list[int]:

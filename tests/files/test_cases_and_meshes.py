@@ -56,6 +56,25 @@ def test_a_mesh_reads_as_it_was_written(suffix, tmp_path):
     np.testing.assert_allclose(corners, mesh.points[mesh.regular_faces], atol=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("binary", "change"),
+    [
+        (False, bytes.upper),
+        (False, lambda text: text.replace(b"endfacet\n", b"endfacet\nendsolid\nsolid b\n", 1)),
+        (True, lambda content: content + bytes(20)),
+        (True, lambda content: b"solid".ljust(80) + content[80:]),
+        (True, lambda content: content[:80] + bytes(4) + content[84:]),
+    ],
+)
+def test_an_stl_reads_as_other_programs_write_it(binary, change, tmp_path):
+    mesh, path = pyvista.Icosphere(radius=40.0, nsub=2), tmp_path / "a.stl"
+    mesh.save(path, binary=binary)
+    path.write_bytes(change(path.read_bytes()))
+    surface = read_surface(path)
+    corners = surface.vertices_mm[surface.faces]
+    np.testing.assert_allclose(corners, mesh.points[mesh.regular_faces], atol=1e-3)
+
+
 @pytest.mark.parametrize("suffix", [".ply", ".stl", ".vtp", ".vtk"])
 @pytest.mark.parametrize("kept", [0.0, 0.2, 0.7])
 def test_a_mesh_that_was_cut_short_is_refused(suffix, kept, tmp_path):

@@ -127,6 +127,63 @@ def test_a_vendor_file_names_the_extra_that_reads_it(tmp_path, monkeypatch):
         read_recording(written(tmp_path, ".xml"))
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("1000(0)/mV", "1(0)/µV", "micro sign"),
+        ("1000(0)", "1E+03(0)", "capital E"),
+        (" 500 ", " 50e1 ", "rate with an exponent"),
+    ],
+)
+def test_what_wfdb_would_misread_in_a_header_is_named(tmp_path, old, new, words):
+    path = written(tmp_path, ".hea")
+    path.write_text("# 1 2E3 µV\n" + path.read_text().replace(old, new, 1), "utf-8")
+    with pytest.raises(InputError, match=words):
+        read_recording(path)
+
+
+def muse_with(folder, change):
+    path = written(folder, ".xml")
+    path.write_text(change(path.read_text()))
+    return read_recording(path)
+
+
+def test_a_muse_lead_that_is_off_is_bad_and_one_that_starts_later_is_left_out(tmp_path):
+    late, off = "<LeadOffsetFirstSample>1250</LeadOffsetFirstSample>", "<LeadOff>TRUE</LeadOff>"
+    recording = muse_with(
+        tmp_path,
+        lambda text: text.replace("<LeadID>II", f"{late}<LeadID>II").replace(
+            "<LeadID>V2", f"{off}<LeadID>V2"
+        ),
+    )
+    assert (recording.leads, recording.bad_leads) == (("I", "V1", "V2"), ("V2",))
+    assert recording.warnings == ("Left out of rec.xml, as of another length, rate or start: II.",)
+
+
+@pytest.mark.parametrize(("kind", "warnings"), [("Median", 0), ("Rhythm", 1)])
+def test_only_a_second_rhythm_is_a_second_recording(tmp_path, kind, warnings):
+    def with_two_more(text):
+        start, end = text.index("<Waveform>"), text.index("</RestingECG>")
+        return text[:end] + 2 * text[start:end].replace("Rhythm", kind) + text[end:]
+
+    assert len(muse_with(tmp_path, with_two_more).warnings) == warnings
+
+
+def test_a_vendor_file_that_is_whole_is_not_called_damaged(tmp_path):
+    with pytest.raises(InputError, match="no rhythm waveform"):
+        muse_with(tmp_path, lambda text: text.replace("Rhythm", "Median"))
+    philips = (
+        "<restingecgdata><documentinfo><documenttype>PhilipsECG</documenttype><documentversion>"
+        "1.04</documentversion></documentinfo><dataacquisition><signalcharacteristics>"
+        "<samplingrate>500</samplingrate></signalcharacteristics></dataacquisition><waveforms>"
+        '<parsedwaveforms dataencoding="Base64" compression="Huffman" leadlabels="I" '
+        'numberofleads="1" durationperchannel="1000">AAAA</parsedwaveforms></waveforms>'
+        "</restingecgdata>"
+    )
+    with pytest.raises(InputError, match="compression or variant"):
+        muse_with(tmp_path, lambda _: philips)
+
+
 def test_another_dicom_waveform_can_be_chosen(tmp_path):
     path = written(tmp_path, ".dcm")
     assert read_recording(path, variable="MEDIAN").signals_mv.shape == (4, 300)
@@ -143,6 +200,26 @@ def test_dicom_gives_the_standards_augmented_leads_and_a_channels_status(tmp_pat
     dataset.save_as(path)
     recording = read_recording(path)
     assert (recording.leads, recording.bad_leads) == (("I", "aVR", "V1", "V2"), ("V1",))
+
+
+@pytest.mark.parametrize(
+    ("keyword", "slight", "large"),
+    [
+        ("ChannelOffset", 0.001, 2.5),
+        ("ChannelTimeSkew", 0.001, 0.01),
+        ("ChannelSampleSkew", 0.5, 9),
+    ],
+)
+def test_dicom_leads_must_start_within_a_sample(tmp_path, keyword, slight, large):
+    dataset = pydicom.dcmread(path := written(tmp_path, ".dcm"))
+    channel = dataset.WaveformSequence[1].ChannelDefinitionSequence[2]
+    setattr(channel, keyword, slight)
+    dataset.save_as(path)
+    np.testing.assert_allclose(read_recording(path).signals_mv, SIGNALS_MV, atol=1e-12)
+    setattr(channel, keyword, large)
+    dataset.save_as(path)
+    with pytest.raises(InputError, match="start at different times"):
+        read_recording(path)
 
 
 def test_a_big_endian_dicom_file_gives_the_same_signals(tmp_path):

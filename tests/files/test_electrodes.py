@@ -15,6 +15,7 @@ NAMED = {
     "um": "name,x_um,y_um,z_um\nRA,15e3,-2e4,3e5\nV 1,-45e3,5e4,6e4\n",
     "unit in a title": "Positions in cm\n\nname,x,y,z\nRA,1.5,-2,30\nV 1,-4.5,5,6\n",
     "a row of units": "name,x,y,z\n,cm,cm,cm\nRA,1.5,-2,30\nV 1,-4.5,5,6\n",
+    "summary rows": "name,x,y,z\nRA,15,-20,300\nV 1,-45,50,60\nMean,-15,15,180\nTotal:,2,,\n",
     "other columns": "id,side,name,x,y,z\n7,back,RA,15,-20,300\n8,front,V 1,-45,50,60\n",
 }
 NUMBERED = ["x,y,z\n15,-20,300\n-45,50,60", "15 -20 300\n-45 50 60", "1,15,-20.0,300\n2,-45,50,60"]
@@ -112,3 +113,16 @@ def test_electrodes_come_from_map3d_and_matlab_files(tmp_path):
     for electrodes in found:
         np.testing.assert_array_equal(electrodes.positions_mm, TORSO_MM[:4])
     assert found[1].names == tuple(labels)
+
+
+def test_map3ds_channels_say_which_lead_each_node_carries(tmp_path):
+    savemat(tmp_path / "a.mat", {"geom": {"pts": TORSO_MM[:4].T, "channels": [7.0, -1, 2, 100]}})
+    electrodes = read_electrodes(tmp_path / "a.mat")
+    assert electrodes.names == ("7", "2", "100")
+    np.testing.assert_array_equal(electrodes.positions_mm, TORSO_MM[[0, 2, 3]])
+
+
+def test_an_empty_matlab_label_takes_its_number(tmp_path):
+    labels = np.array(["RA", "", "LL", "V1"], object)
+    savemat(tmp_path / "a.mat", {"pos": TORSO_MM[:4], "label": labels})
+    assert read_electrodes(tmp_path / "a.mat").names == ("RA", "2", "LL", "V1")

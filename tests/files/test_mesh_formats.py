@@ -1,3 +1,4 @@
+import struct
 import time
 
 import meshio
@@ -7,7 +8,7 @@ import pyvista
 from scipy.io import savemat
 
 from cardio_ib_app import InputError
-from cardio_ib_app.anatomy.surfaces import enclosed_volume_ml
+from cardio_ib_app.anatomy.surfaces import area_vectors_mm2, enclosed_volume_ml
 from cardio_ib_app.files.electrodes import read_electrodes
 from cardio_ib_app.files.meshes import (
     distinct_meshes,
@@ -45,6 +46,12 @@ TEXTS = {
         + "".join(f"f {a}//1 {b}//2 {c}//1\n" for a, b, c in FACES + 1)
     },
 }
+
+
+PLY = (
+    "ply\nformat %s 1.0\nelement vertex 0\nproperty %s\nproperty float y\nproperty float z\n"
+    "element face 0\nproperty list uchar int vertex_indices\n%send_header\n"
+)
 
 
 def written(folder, texts):
@@ -103,6 +110,96 @@ def test_an_objs_negative_numbers_count_back_from_their_own_face(tmp_path):
     np.testing.assert_array_equal(faces, np.vstack([FACES, FACES + len(POINTS)]))
 
 
+OBJ_SPELLINGS = {
+    "continued lines": lambda text: text.replace("//1 ", "//1 \\\n  "),
+    "comments": lambda text: "# from C:\\\n" + text.replace("\n", " # a-b\n"),
+    "a weight on one vertex": lambda text: text.replace("\n", " 0.5\n", 1),
+    "colours on some": lambda text: text.replace("\n", " 1 0 .5\n", 9),
+    "groups": lambda text: text.replace("f 2", "g a b\ns off\nl 1 2\nf 2"),
+}
+
+
+@pytest.mark.parametrize("change", OBJ_SPELLINGS.values(), ids=list(OBJ_SPELLINGS))
+def test_an_obj_reads_the_same_however_it_is_spelled(change, tmp_path):
+    surface = read_surface(*written(tmp_path, {"a.obj": change(TEXTS["obj"]["a.obj"])}))
+    np.testing.assert_array_equal(surface.vertices_mm, POINTS)
+    np.testing.assert_array_equal(surface.faces, FACES)
+
+
+def test_a_concave_polygon_is_covered_once(tmp_path):
+    outline = np.array([[2, 1, 0], [1, 1, 0], [1, 2, 0], [0, 2, 0], [0, 0, 0], [2, 0, 0]])
+    surface = read_surface(*written(tmp_path, {"a.obj": rows(outline, "v ") + "f 1 2 3 4 5 6\n"}))
+    areas = area_vectors_mm2(surface)[:, 2]
+    assert areas.sum() == np.abs(areas).sum() == 3
+
+
+@pytest.mark.parametrize(
+    ("kind", "corners"), [("TRIANGLE_STRIP", 4), ("PIXEL", 4), ("LAGRANGE_TRIANGLE", 3)]
+)
+def test_no_kind_of_vtk_face_is_passed_over(kind, corners, tmp_path):
+    points = np.array([[x, y, z] for z in range(4) for y in (0, 1) for x in (0, 1)], float)
+    cells = np.pad(np.arange(16).reshape(4, 4)[:, :corners], ((0, 0), (1, 0)))
+    cells[:, 0] = corners
+    grid = pyvista.UnstructuredGrid(cells.ravel(), [pyvista.CellType[kind]] * 4, points)
+    grid.save(tmp_path / "a.vtu")
+    areas = area_vectors_mm2(read_surface(tmp_path / "a.vtu"))
+    np.testing.assert_array_equal(areas, [[0, 0, 0.5]] * 4 * (corners - 2))
+
+
+def test_polyhedra_and_images_are_refused_by_name(tmp_path):
+    types = [pyvista.CellType.CONVEX_POINT_SET, *BLOCK.celltypes[1:]]
+    pyvista.UnstructuredGrid(BLOCK.cells, types, BLOCK.points).save(tmp_path / "a.vtu")
+    pyvista.ImageData(dimensions=(4, 4, 4)).save(tmp_path / "a.vtk")
+    for name, words in (("a.vtu", "convex point set"), ("a.vtk", "an image")):
+        with pytest.raises(InputError, match=words):
+            read_surface(tmp_path / name)
+
+
+def test_a_volume_in_pieces_has_no_faces_between_them(tmp_path):
+    texts = []
+    for half in np.array_split(np.arange(BLOCK.n_cells), 2):
+        BLOCK.extract_cells(half).save(tmp_path / "a.vtu", binary=False)
+        texts.append((tmp_path / "a.vtu").read_text())
+    text = texts[0].partition("</UnstructuredGrid>")[0] + texts[1][texts[1].index("<Piece") :]
+    surface = read_surface(*written(tmp_path, {"a.vtu": text}))
+    assert len(surface.faces) == 108
+
+
+def test_a_gmsh_cell_in_two_physical_groups_counts_once(tmp_path):
+    mesh = meshio.Mesh(np.array(BLOCK.points, float), [("tetra", np.vstack([TETS, TETS[:40]]))])
+    meshio.gmsh.write(tmp_path / "a.msh", mesh, "2.2", binary=False)
+    assert enclosed_volume_ml(read_surface(tmp_path / "a.msh")) == pytest.approx(27)
+
+
+def test_an_ecgsim_mesh_may_be_binary_or_end_in_remarks(tmp_path):
+    header = b";;mbftri" + struct.pack("<xi3B2iB2i", 20, 1, 1, 8, 42, 3, 4, 80, 3)
+    content = header + POINTS.astype("<f8").tobytes() + FACES.astype("<i4").tobytes()
+    (tmp_path / "b.tri").write_bytes(content)
+    written(tmp_path, {"a.tri": TEXTS["ecgsim"]["a.tri"] + "Refined from\n12 vertices\n"})
+    for name in ("a.tri", "b.tri"):
+        mesh = read_mesh(tmp_path / name)
+        np.testing.assert_array_equal(mesh.surface.vertices_mm, POINTS)
+        np.testing.assert_array_equal(mesh.surface.faces, FACES)
+        assert mesh.notes == ()
+    (tmp_path / "b.tri").write_bytes(content[:-1])
+    with pytest.raises(InputError, match="cut short"):
+        read_mesh(tmp_path / "b.tri")
+
+
+@pytest.mark.parametrize("field", ["fac", "cell"])
+def test_a_matlab_triangles_group_is_not_a_fourth_corner(field, tmp_path):
+    groups = 1 + np.arange(len(FACES)) // 50
+    savemat(tmp_path / "a.mat", {"pts": POINTS, field: np.column_stack([FACES + 1, groups])})
+    np.testing.assert_array_equal(read_surface(tmp_path / "a.mat").faces, FACES)
+
+
+def test_an_array_of_structs_is_several_meshes(tmp_path):
+    surfaces = np.array([(POINTS, FACES + 1)] * 2, [("pts", object), ("fac", object)])
+    savemat(tmp_path / "a.mat", {"geom": surfaces})
+    with pytest.raises(InputError, match=r"geom\(1\) and geom\(2\)"):
+        read_surface(tmp_path / "a.mat")
+
+
 def test_a_binary_ply_may_use_any_of_the_formats_words(tmp_path):
     header = (
         b"ply\nformat binary_little_endian 1.0\ncomment c\xe6ur\nelement vertex 42\n"
@@ -154,6 +251,10 @@ def test_a_matlab_file_is_a_mesh_by_what_it_holds(tmp_path):
         ({"a.fac": "1 2 3\n1 2.5 3\n1 2 4\n", "a.pts": rows(POINTS)}, "Line 2 .* whole"),
         ({"a.tri": TEXTS["ecgsim"]["a.tri"][:-2]}, "stops within a line"),
         ({"a.ply": "ply\nformat ascii 1.0\nelement vertex 42\n"}, "cut short"),
+        ({"a.obj": TEXTS["obj"]["a.obj"] + "surf 0 1 0 1 1 2 3 4\n"}, "free-form"),
+        ({"a.ply": PLY % ("ascii", "float z", "")}, "begin with x, y and z"),
+        ({"a.ply": PLY % ("binary_big_endian", "int16 x", "")}, "type short"),
+        ({"a.ply": PLY % ("ascii", "float x", "property list uchar float uv\n")}, "on its faces"),
         ({"a.tri": numbered(POINTS)}, "ends before its triangles"),
         ({"a.tri": TEXTS["ecgsim"]["a.tri"][:-30]}, "announces 80 rows"),
         ({"a.obj": rows(POINTS, "v ") + rows(FACES[:40] + 1, "f ")}, "cut short"),

@@ -39,3 +39,16 @@ def test_times_with_thousands_marks_are_refused_but_fractions_are_not(read):
     with pytest.raises(InputError, match="separate thousands"):
         read('vertex,lat\n0,980\n1,995\n2,"1,020"\n3,"1,045"\n')
     assert read("vertex,lat\n0,999\n1,12.5\n2,1.025\n3,40\n").values[2] == 1.025
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("lat\n1\n\n3\n4\n", [1, np.nan, 3, 4]),
+        ('lat\n""\n2\n# a remark\n3\n4\n\n', [np.nan, 2, 3, 4]),
+        ("paced,other\n1,5\n2,6\n,\n4,8\n", [1, 2, np.nan, 4]),
+        ("lat\n\n1\n\n2\n\n3\n\n4\n", [1, 2, 3, 4]),
+    ],
+)
+def test_a_blank_row_is_an_unknown_value_where_a_vertex_needs_it(read, text, values):
+    np.testing.assert_array_equal(read(text, "paced.csv").values, values)
