@@ -1,4 +1,6 @@
 import gc
+import multiprocessing
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -7,6 +9,12 @@ import pytest
 from tests.remembering import remembered
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+QUICK_FOLDERS = ("analysis", "files", "signals")
+
+
+def pytest_collection_modifyitems(items):
+    """Quick files last, so that neither worker waits long for the other."""
+    items.sort(key=lambda item: item.path.parent.name in QUICK_FOLDERS)
 
 
 def pytest_collection_finish():
@@ -36,18 +44,12 @@ def _shared_torso_solutions():
         yield
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _shared_shipped_models():
-    """Or every case that opens would read all of them again, to find its own."""
-    from cardio_ib_app.files import model_cache
+@pytest.fixture(autouse=True)
+def _quick_processes(request, monkeypatch):
+    if sys.platform == "linux" and not request.node.get_closest_marker("spawns"):
+        from tests.forking import preloaded
 
-    read, shipped = model_cache.open_model, set(model_cache.shipped_models())
-    read_once = cache(read)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(
-            model_cache, "open_model", lambda it: (read_once if it in shipped else read)(it)
-        )
-        yield
+        monkeypatch.setattr(multiprocessing, "get_context", lambda _=None: preloaded)
 
 
 @pytest.fixture(autouse=True)

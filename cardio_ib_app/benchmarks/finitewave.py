@@ -46,7 +46,10 @@ class Answer:
     beat_s: float
     """The median of the warm beats."""
     restart_s: float
-    """What a plain `run()` adds to every beat, by building its weights and kernel again."""
+    """What a plain `run()` adds to every beat, by building its weights and kernel again.
+
+    NaN unless it was asked for.
+    """
 
 
 def finitewave_python() -> Path:
@@ -59,7 +62,7 @@ def finitewave_python() -> Path:
     return path
 
 
-def run_finitewave(problem: Problem) -> Answer:
+def run_finitewave(problem: Problem, restart: bool = False) -> Answer:
     along, across = problem.diffusivities
     driver = Path(__file__).with_name("finitewave_driver.py")
     with tempfile.TemporaryDirectory() as folder:
@@ -70,6 +73,7 @@ def run_finitewave(problem: Problem) -> Answer:
             fibres=problem.fibres @ problem.grid.axes.T,
             stimulated=problem.stimulated,
             threads=core_count(),
+            restart=restart,
             a=cell.A,
             k=cell.K,
             eps=cell.E0,

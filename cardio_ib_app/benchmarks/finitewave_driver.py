@@ -46,11 +46,13 @@ def main(problem_path: str, answer_path: str) -> None:
         started = time.perf_counter()
         run_beat(stimulated)
         seconds.append(time.perf_counter() - started)
-    started = time.perf_counter()
-    model.initialize()
-    model.t_max = 2 * model.dt
-    run_beat(problem["stimulated"][0])
-    restart_s = time.perf_counter() - started
+    restart_s = np.nan
+    if problem["restart"]:
+        started = time.perf_counter()
+        model.initialize()
+        model.t_max = 2 * model.dt
+        run_beat(problem["stimulated"][0])
+        restart_s = time.perf_counter() - started
     np.savez(answer_path, activation=activation, seconds=seconds, restart_s=restart_s)
 
 

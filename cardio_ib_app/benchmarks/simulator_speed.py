@@ -28,7 +28,7 @@ def measure_simulator(
     progress(Update("Timing a batch", 0.0))
     anatomy = at_spacing(None)
     batch, medium = _problem(anatomy, _FINITEWAVE_BEATS)
-    theirs = run_finitewave(batch)
+    theirs = run_finitewave(batch, restart=True)
     ours_s = _beat_s(batch, medium, 10 * _BATCH_BEATS)
     few_s = _beat_s(batch, medium, _BATCH_BEATS)
     gpu_s = _beat_s(batch, medium, _GPU_BEATS, device) if device != "cpu" else None

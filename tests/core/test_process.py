@@ -11,6 +11,8 @@ from cardio_ib_app.core.process import run_in_process
 from cardio_ib_app.core.progress import Cancelled, silent
 from tests import workers
 
+pytestmark = pytest.mark.spawns
+
 
 def has_ended(pid):
     try:

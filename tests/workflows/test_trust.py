@@ -8,6 +8,7 @@ from cardio_ib_app import simulate, summarise_case
 from cardio_ib_app.analysis.trust import judge
 from cardio_ib_app.benchmarks import trust as benchmark
 from cardio_ib_app.inverse.syntheses import draw_codes
+from cardio_ib_app.signals.leads import standard_leads
 from cardio_ib_app.workflows.reconstruct import prepared_for
 from cardio_ib_app.workflows.reconstruct import reconstruct as by_any_method
 
@@ -29,6 +30,27 @@ def test_spoilt_recordings_are_flagged_and_sound_ones_are_not(standard, leads, m
     flagged = benchmark.measure_trust(standard, leads, "svs", count=20)
     assert flagged["held_out"] <= 0.1
     assert np.mean([flagged[name] for name in SPOILT]) >= 0.95
+
+
+def test_the_benchmarks_swapped_arms_are_the_leads_of_swapped_electrodes(standard):
+    weights, names = standard_leads(standard.electrodes), standard.electrodes.names
+    potentials_mv = np.random.default_rng(0).normal(size=(len(names), 5))
+    arms, swapped_mv = [names.index("RA"), names.index("LA")], potentials_mv.copy()
+    swapped_mv[arms] = potentials_mv[arms[::-1]]
+    found_mv = benchmark._arms_swapped(weights @ potentials_mv, None)
+    np.testing.assert_allclose(found_mv, weights @ swapped_mv, atol=1e-12)
+
+
+@pytest.mark.parametrize("adjacent", [True, False])
+def test_the_benchmark_swaps_two_whole_strips(adjacent):
+    random, steps = np.random.default_rng(0), set()
+    for _ in range(50):
+        order = benchmark._strips_swapped(np.arange(43), random, adjacent)
+        first, second = np.flatnonzero(order != np.arange(43)).reshape(2, 8)
+        assert (order[first] == second).all()
+        assert (order[second] == first).all()
+        steps.add(int(second[0] - first[0]) // 8)
+    assert steps == ({1, 4} if adjacent else {1, 2, 3, 4})
 
 
 @pytest.mark.parametrize(
