@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, is_dataclass, replace
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -97,7 +97,8 @@ class AnatomyFlags:
 
     @property
     def names_files(self) -> bool:
-        return any((self.heart, self.torso, self.electrodes, self.lung, self.transfer))
+        """Or says how to read them, which would be ignored for a template."""
+        return replace(self, anatomy=None) != AnatomyFlags()
 
     def read(self, progress: Progress, spacing_mm: float | None = None) -> "Anatomy":
         from cardio_ib_app.workflows.anatomy import read_anatomy, template_anatomy
@@ -107,7 +108,7 @@ class AnatomyFlags:
             return template_anatomy(name, spacing_mm=spacing_mm, progress=progress)
         if self.anatomy:
             raise InputError(
-                "Both --anatomy and files of your own are given. Give one or the other."
+                "Both --anatomy and flags for files of your own are given. Give one or the other."
             )
         if not self.heart:
             raise InputError("An anatomy of your own needs a heart. Add --heart.")

@@ -49,6 +49,8 @@ class Job:
     tie: Tie = Tie.NONE
     improved: Callable[[Any], None] | None = None
     """Gets each provisional result, in the window's thread."""
+    offers_cancel: bool = True
+    """Not where a view would be left waiting for it. That view cancels it when it moves on."""
     cancelled: Event = field(default_factory=Event)
     update: Update | None = None
     _stage_start: tuple[float, float] = (0.0, 0.0)
@@ -169,7 +171,7 @@ class LatestJob:
         if not self._shows_each:
             self.cancel()
         ends = partial(self._end, done), partial(self._end, failed)
-        self._waiting = Job(self._title, self._lane, work, *ends)
+        self._waiting = Job(self._title, self._lane, work, *ends, offers_cancel=False)
         if self._running is None:
             self._advance()
 

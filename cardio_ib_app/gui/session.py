@@ -154,8 +154,9 @@ class Session:
     def mark_saved(self, case: Case, path: Path) -> None:
         self.file_used.emit(path)
         # A result may have arrived, or another case been opened, while the file was written.
-        if case is self.case:
-            self.path, self.unsaved = path, False
+        now = self.case
+        if now is not None and case.beat is now.beat and case.anatomy is now.anatomy:
+            self.path, self.unsaved = path, case is not now
             self.details_changed.emit()
 
     def choose_method(self, method: str) -> None:

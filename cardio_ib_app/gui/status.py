@@ -77,13 +77,13 @@ class StatusBar(QStatusBar):
         return min(jobs, key=lambda job: job.cancelled.is_set(), default=None)
 
     def _cancel_shown(self) -> None:
-        if (job := self._shown()) is not None:
+        if (job := self._shown()) is not None and job.offers_cancel:
             self._runner.cancel(job)
 
     def _refresh(self) -> None:
         job = self._shown()
         self.bar.setVisible(job is not None)
-        self.cancel.setVisible(job is not None)
+        self.cancel.setVisible(job is not None and job.offers_cancel)
         self.job.setText("Ready" if job is None else describe(job))
         if (found := self._session.device_found) is not None:
             self.device.setItemText(0, f"{DEVICE_NAMES['auto']}: {DEVICE_NAMES[found]}")

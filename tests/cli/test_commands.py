@@ -117,6 +117,8 @@ def test_a_patient_in_metres_gets_the_same_result_in_mm(simulated, tmp_path):
         ("--device tpu", "no device"),
         ("--anatomy giant", "no anatomy"),
         ("--torso torso.ply", "Add --heart"),
+        ("--index-base 0", "Add --heart"),
+        ("--anatomy slender --mesh-unit cm", "one or the other"),
     ],
 )
 def test_a_beat_that_cannot_be_simulated_gets_one_message(flags, message, tmp_path, capsys):

@@ -1,12 +1,19 @@
 import multiprocessing
 import threading
 import weakref
+from dataclasses import replace
+from pathlib import Path
+from queue import SimpleQueue
+from types import SimpleNamespace
 
+import pytest
 from PySide6.QtWidgets import QApplication
 
 from cardio_ib_app import save_case
-from cardio_ib_app.gui.jobs import Lane
+from cardio_ib_app.gui.jobs import JobRunner, Lane, LatestJob
 from cardio_ib_app.gui.requests import BeatRequest
+from cardio_ib_app.gui.session import Session
+from cardio_ib_app.gui.status import StatusBar
 
 
 def test_cases_that_have_been_closed_are_let_go(user, tmp_path):
@@ -57,10 +64,39 @@ def test_a_result_never_lands_in_another_case_and_quitting_stops_its_job(user, t
 
 def test_opening_a_case_stops_a_simulation_that_would_replace_it(user):
     commands, opened = user.window.prompts.commands, user.session.opened
+    user.window.show_page("compare")
+    user.wait()
+    comparing = user.window.page._commands
     commands.simulate(BeatRequest((), None, 0.0, None, {}))
+    assert not comparing.may_tune
     commands.open_ready(opened)
     user.wait()
     assert user.session.case is opened.case
+    assert comparing.may_tune
+
+
+@pytest.mark.parametrize("is_same_beat", [True, False])
+def test_a_case_keeps_its_file_if_a_result_arrives_while_it_is_saved(example_case, is_same_beat):
+    session, beat = Session(), example_case.beat
+    now = replace(example_case, beat=beat if is_same_beat else replace(beat))
+    session.opened, session.unsaved = SimpleNamespace(case=now), True
+    session.mark_saved(example_case, Path("a.cib"))
+    assert (session.path, session.unsaved) == (Path("a.cib") if is_same_beat else None, True)
+
+
+def test_cancel_leaves_no_view_waiting_for_its_job(qtbot):
+    posted, release, shown = SimpleQueue(), threading.Event(), []
+    runner = JobRunner(posted.put)
+    qtbot.addWidget(status := StatusBar(Session(), runner))
+    preview = LatestJob(runner, "Reading", Lane.INTERACTIVE)
+    preview.submit(lambda _: release.wait(10), shown.append, pytest.fail)
+    qtbot.waitUntil(lambda: not status.bar.isHidden())
+    assert status.cancel.isHidden()
+    status.cancel.click()
+    release.set()
+    posted.get(timeout=10)()
+    runner.shut_down()
+    assert shown == [True]
 
 
 def test_a_recent_file_on_the_welcome_screen_outlasts_the_menu(user, tmp_path):

@@ -38,7 +38,9 @@ class CompareCommands:
 
     @property
     def may_tune(self) -> bool:
-        return all(job is self._running for job in self.busy_with)
+        """A simulation, too, would replace the tuned case without asking."""
+        jobs = self._runner.wanted(Lane.LONG)
+        return all(job is self._running or job.tie is Tie.NONE for job in jobs)
 
     def would_train(self, entries: Sequence[Entry]) -> list[Entry]:
         """A chosen model file spares the network of the method that it was chosen for."""
