@@ -71,13 +71,15 @@ def draw_marks(paper: Paper, box: Box, marks: Iterable[Mark]) -> None:
                 _draw_symbol(paper, key, x_in, y_in)
             continue
         size_pt = _TAG_PT if is_tag else SMALL_PT
-        if is_tag:
-            # Above its electrode, where beneath it would touch the view's caption.
-            y_in += 0.1 if y_in + 0.16 < box.bottom else -0.1
-        place = Box.around(x_in, y_in, text_width_in(key.text, size_pt), size_pt / 90)
-        if box.holds(place) and not any(map(place.meets, taken)):
-            taken.append(place)
-            paper.text(x_in, y_in, key.text, ha="center", size=size_pt, color="white", bbox=_CHIP)
+        # A tag goes above its electrode, where beneath it would touch another or the caption.
+        beneath_in = [y_in + 0.1] if y_in + 0.16 < box.bottom else []
+        for row_in in [*beneath_in, y_in - 0.1] if is_tag else [y_in]:
+            place = Box.around(x_in, row_in, text_width_in(key.text, size_pt), size_pt / 90)
+            if box.holds(place) and not any(map(place.meets, taken)):
+                taken.append(place)
+                style = {"size": size_pt, "color": "white", "bbox": _CHIP}
+                paper.text(x_in, row_in, key.text, ha="center", **style)
+                break
 
 
 def _symbol_in(key: Key) -> float:
