@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.ecg_formats import FORMAT_OF_SUFFIX
 from cardio_ib_app.files.ecg_opening import open_ecg
 from cardio_ib_app.files.ecg_options import clock_ms, in_mv, settle
@@ -124,3 +126,12 @@ def survey_recording(
 def _gap_warnings(source: EcgSource, leads: tuple[str, ...], has_gaps: Array) -> list[str]:
     gaps = [leads[row] for row in np.flatnonzero(has_gaps)]
     return [f"{source.name} has missing values in {listed(gaps)}."] if gaps else []
+
+
+def public_path(path: Path, **reading_options: Any) -> Path:
+    """The path as results may show it, with nothing of the patient in it. It never raises."""
+    try:
+        source = open_ecg(path, reading_options.get("variable"), reading_options.get("orientation"))
+    except InputError:
+        return path
+    return path.with_name(source.name) if source.name.startswith("ecg-") else path
