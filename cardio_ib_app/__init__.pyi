@@ -13,10 +13,10 @@ from .workflows.anatomy_transfer import write_transfer as write_transfer
 from .workflows.assess import assess as assess
 from .workflows.assess import shuffle_difference as shuffle_difference
 from .workflows.assess import shuffle_distance as shuffle_distance
-from .workflows.batch import write_results as write_results
 from .workflows.cases import summarise_case as summarise_case
 from .workflows.export import export as export
 from .workflows.reconstruct import reconstruct as reconstruct
+from .workflows.result_folders import write_results as write_results
 from .workflows.simulate import simulate as simulate
 from .workflows.train import train as train
 from .workflows.truth import add_truth as add_truth

@@ -27,7 +27,14 @@ def make_model(name: str) -> None:
     with shown_progress() as progress:
         anatomy = cib.template_anatomy(template)
         cib.train(
-            anatomy, path, method="svs", leads=leads, beats=beats, steps=steps, progress=progress
+            anatomy,
+            path,
+            method="svs",
+            leads=leads,
+            beats=beats,
+            steps=steps,
+            overwrite=True,
+            progress=progress,
         )
 
 

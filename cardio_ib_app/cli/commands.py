@@ -1,7 +1,8 @@
 """The commands. Each imports its workflow when it runs, so that `--help` is quick."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -12,6 +13,9 @@ from cardio_ib_app.cli.groups import AnatomyFlags, BeatFlags, ReadingFlags
 from cardio_ib_app.core.device import check_device
 from cardio_ib_app.core.progress import Update
 from cardio_ib_app.inverse.methods import DEFAULT_METHOD, DEFAULT_NETWORK, METHODS
+
+if TYPE_CHECKING:
+    from cardio_ib_app.workflows.batch import Outcome
 
 _NETWORKS = [name for name, method in METHODS.items() if method.learned]
 
@@ -83,6 +87,7 @@ def reconstruct(
     scheduler: options.Scheduler = None,
     workers: options.Workers = None,
     device: options.Device = "auto",
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Reconstruct the heart's activity from each ECG.
 
@@ -97,12 +102,20 @@ def reconstruct(
     if method:
         settings_for(method, **choices)
     check_device(device)
-    told: set[str] = set()
     failures, preparation = 0, beats.preparation(reading.window)
     with shown_progress() as progress:
-        anatomy = body.read(progress)
-        known = tuple(truth or ())
-        job = Job(anatomy, method, model, reading.options(), preparation, known, device, choices)
+        anatomy, known = body.read(progress), tuple(truth or ())
+        job = Job(
+            anatomy,
+            method,
+            model,
+            reading.options(),
+            preparation,
+            known,
+            device,
+            choices,
+            overwrite,
+        )
 
         def report(update: Update) -> None:
             if isinstance(update, Notice):
@@ -111,24 +124,33 @@ def reconstruct(
                 progress(update)
 
         for outcome in run_batch(ecgs, job, out, scheduler, workers, report):
-            if outcome.summary is None:
-                failures += 1
-                tell(f"Error: {outcome.error}", "red")
-            else:
-                summary = outcome.summary
-                tell(
-                    f"{outcome.ecg.name}: origin {summary.origin_segment or 'not found'}, "
-                    f"ECG correlation {summary.ecg_correlation:.2f}; written to {outcome.folder}"
-                )
-                if summary.trust and summary.trust.flagged:
-                    tell(f"{outcome.ecg.name} is unreliable. {summary.trust.reason}", "red")
-                    told.add(summary.trust.reason)
-                # Most are the anatomy's or the method's, and would repeat for every ECG.
-                for warning in [text for text in summary.warnings if text not in told]:
-                    tell(f"Warning: {warning}", "yellow")
-                    told.add(warning)
+            failures += outcome.summary is None
+            _tell_outcome(outcome, ecgs)
     # With one ECG, its failure is plain bad input.
     raise typer.Exit(0 if not failures else 2 if len(ecgs) == 1 else 1)
+
+
+def _tell_outcome(outcome: "Outcome", ecgs: list[Path]) -> None:
+    name, given = outcome.ecg.name, ecgs[outcome.number - 1]
+    if name != given.name:
+        # A person at a terminal has just typed the name, but a log must not keep it.
+        own_name = f", {given}," if sys.stderr.isatty() else ""
+        tell(f"ECG {outcome.number} of {len(ecgs)}{own_name} is called {name} in the results.")
+    if (summary := outcome.summary) is None:
+        tell(f"Error: {outcome.error}", "red")
+        return
+    tell(
+        f"{name}: origin {summary.origin_segment or 'not found'}, "
+        f"ECG correlation {summary.ecg_correlation:.2f}; written to {outcome.folder}"
+    )
+    reason = summary.trust.reason if summary.trust and summary.trust.flagged else None
+    if reason:
+        tell(f"{name} is unreliable. {reason}", "red")
+    for warning in summary.warnings:
+        if warning != reason:
+            tell(
+                f"Warning: {name}: {warning}" if len(ecgs) > 1 else f"Warning: {warning}", "yellow"
+            )
 
 
 def train(
@@ -146,6 +168,7 @@ def train(
     steps: Annotated[int | None, Option(metavar="N", help="How many batches to train on.")] = None,
     seed: options.Seed = 0,
     device: options.Device = "auto",
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Train a network on beats simulated in an anatomy.
 
@@ -164,6 +187,7 @@ def train(
             steps=steps,
             seed=seed,
             device=device,
+            overwrite=overwrite,
             progress=progress,
         )
     tell(f"Written to {out}")
@@ -173,6 +197,7 @@ def transfer(
     out: Annotated[Path, Option(metavar="FILE", help="The .npz, .mat or .csv file to write.")],
     body: AnatomyFlags,
     leads: options.Leads = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Export an anatomy's transfer matrix.
 
@@ -181,5 +206,5 @@ def transfer(
     from cardio_ib_app.workflows.anatomy_transfer import write_transfer
 
     with shown_progress() as progress:
-        write_transfer(body.read(progress), out, leads=leads)
+        write_transfer(body.read(progress), out, leads=leads, overwrite=overwrite)
     tell(f"Written to {out}")

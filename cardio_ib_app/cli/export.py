@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from cardio_ib_app.case.view import MAPS
 from cardio_ib_app.cli.console import shown_progress, tell
-from cardio_ib_app.cli.options import in_panel
+from cardio_ib_app.cli.options import Overwrite, in_panel
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.render.sheet import PARTS
 from cardio_ib_app.render.sides import SIDES
@@ -83,6 +83,7 @@ def export(
     step_ms: Annotated[
         float | None, in_panel(_DATA, "MS", "The time between a series' frames.")
     ] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Export a case as a figure, a movie, a report or data.
 
@@ -109,7 +110,9 @@ def export(
         "step_ms": step_ms,
     }
     with shown_progress() as progress:
-        export(open_case(case), out, time_ms=time, progress=progress, **options)
+        export(
+            open_case(case), out, time_ms=time, overwrite=overwrite, progress=progress, **options
+        )
     tell(f"Written to {out}")
 
 

@@ -44,4 +44,11 @@ Workers = Annotated[
 ]
 Seed = Annotated[int, Option("--seed", metavar="N", min=0, help="The random seed.")]
 OutFolder = Annotated[Path, Option("--out", metavar="DIR", help="The folder to write into.")]
+Overwrite = Annotated[
+    bool,
+    Option(
+        "--overwrite",
+        help="Replace files that are not this command's earlier output from the same input.",
+    ),
+]
 AsJson = Annotated[bool, Option("--json", help="Print the results as JSON.")]

@@ -1,7 +1,7 @@
 """The `simulate` command."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cardio_ib_app.anatomy.model import RV_SEGMENT
 from cardio_ib_app.cli import options
@@ -91,13 +91,15 @@ def simulate(
     ] = None,
     seed: options.Seed = 0,
     device: options.Device = "auto",
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Simulate one beat, and write its ECG with the true maps.
 
     Writes ecg.csv, case.cib, maps.vtp and summary.json into DIR.
     """
-    from cardio_ib_app.files.ecg_text import write_ecg_csv
-    from cardio_ib_app.workflows.batch import write_results
+    from cardio_ib_app.files.cache import digest
+    from cardio_ib_app.files.outputs import Output, checksum
+    from cardio_ib_app.workflows.result_folders import FILES_WITH_ECG, write_results_with_ecg
     from cardio_ib_app.workflows.simulate import simulate
 
     sites = [_site(text) for text in also_pace or ()]
@@ -108,33 +110,34 @@ def simulate(
         if not body.heart or len(body.heart) > 1:
             raise InputError("--scar-array needs the mesh that holds it. Give --scar-map FILE.")
         scar_map = body.heart[0]
-    segments = _segments(scar_segments or "")
+    settings: dict[str, Any] = {
+        "origin_mm": [site[:3] for site in sites] or None,
+        "scar": scar,
+        "scar_kind": scar_kind,
+        "rhythm": rhythm,
+        "delays_ms": [site[3] for site in sites] or None,
+        "scar_segments": _segments(scar_segments or ""),
+        "scar_array": scar_array,
+        "scar_depth": scar_depth,
+        "scar_irregularity": scar_irregularity,
+        "velocities_m_per_s": velocity,
+        "step_ms": step,
+        "conductivities_s_per_m": conductivity,
+        "leads": leads,
+        "reference": reference,
+        "snr_db": snr,
+        "seed": seed,
+    }
     with shown_progress() as progress:
-        case = simulate(
-            body.read(progress, spacing),
-            origin_mm=[site[:3] for site in sites] or None,
-            scar=scar,
-            scar_kind=scar_kind,
-            rhythm=rhythm,
-            delays_ms=[site[3] for site in sites] or None,
-            scar_segments=segments,
-            scar_map=scar_map,
-            scar_array=scar_array,
-            scar_depth=scar_depth,
-            scar_irregularity=scar_irregularity,
-            velocities_m_per_s=velocity,
-            step_ms=step,
-            conductivities_s_per_m=conductivity,
-            leads=leads,
-            reference=reference,
-            snr_db=snr,
-            seed=seed,
-            device=device,
-            progress=progress,
-        )
-    for warning in write_results(case, out).warnings:
+        anatomy = body.read(progress, spacing)
+        mapped_scar = checksum(scar_map) if scar_map and scar_map.is_file() else None
+        source = digest("simulate", anatomy, settings, mapped_scar)
+        output = Output.of_folder(out, FILES_WITH_ECG, source, overwrite)
+        output.check()
+        case = simulate(anatomy, **settings, scar_map=scar_map, device=device, progress=progress)
+    assert case.truth is not None
+    for warning in write_results_with_ecg(case, case.truth, output).warnings:
         tell(f"Warning: {warning}", "yellow")
-    write_ecg_csv(case.recording, out / "ecg.csv")
     tell(f"Written to {out}")
 
 

@@ -54,6 +54,7 @@ def study(
     scheduler: options.Scheduler = None,
     workers: options.Workers = None,
     device: options.Device = "auto",
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Run one of the studies, and write its report.
 
@@ -75,6 +76,7 @@ def study(
         case_rates=tuple(case_rates or ()),
         scheduler=scheduler,
         workers=workers,
+        overwrite=overwrite,
     )
     with shown_progress() as progress:
         run_request(request, device, progress)

@@ -1,10 +1,7 @@
 """Maps as VTK's XML files, and a time series as ParaView's collection of them."""
 
 import re
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from xml.etree import ElementTree
 
 import numpy as np
@@ -13,7 +10,6 @@ import pyvista as pv
 from cardio_ib_app.anatomy.model import Grid
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update
-from cardio_ib_app.files.atomic import replacing
 from cardio_ib_app.files.mesh_data import MeshData
 from cardio_ib_app.files.mesh_vtk import vtk_xml
 
@@ -26,24 +22,9 @@ def frames_folder(collection: Path) -> Path:
     return collection.with_name(f"{collection.stem}-frames")
 
 
-@contextmanager
-def replacing_collection(path: Path) -> Iterator[Path]:
-    """`replacing` for a PVD file and its frames: both are replaced, or neither."""
-    folder = frames_folder(path)
-    _check_only_frames(folder, path)
-    with ExitStack() as cleaning, ExitStack() as undoing:
-        with replacing(path) as scratch:
-            yield scratch
-            aside = Path(
-                cleaning.enter_context(TemporaryDirectory(dir=path.parent, prefix=".old-"))
-            )
-            if folder.exists():
-                undoing.callback(folder.rename(aside / "earlier").rename, folder)
-            undoing.callback(frames_folder(scratch).rename(folder).rename, aside / "failed")
-        undoing.pop_all()
-
-
-def _check_only_frames(folder: Path, collection: Path) -> None:
+def check_only_frames(collection: Path) -> None:
+    """Refuses a collection whose folder of frames holds anything else, which would be lost."""
+    folder = frames_folder(collection)
     is_ours = folder.is_dir() and all(_FRAME_NAME.fullmatch(it.name) for it in folder.iterdir())
     if folder.exists() and not is_ours:
         raise InputError(

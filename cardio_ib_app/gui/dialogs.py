@@ -104,13 +104,14 @@ def ask(
     answers: dict[Answer, Callable[[], Any]],
     texts: dict[Answer, str] | None = None,
 ) -> None:
-    """The first answer is the default, and Cancel is always offered."""
+    """Cancel is always offered. The default is the first answer, unless that loses something."""
     box = QMessageBox(QMessageBox.Icon.NoIcon, "CardioIB", f"{question}\n\n{detail}", parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     for answer in (*answers, Answer.Cancel):
         button = box.addButton(answer)
         button.setText((texts or {}).get(answer, button.text()))
-    box.setDefaultButton(next(iter(answers)))
+    first = next(iter(answers))
+    box.setDefaultButton(Answer.Cancel if first in (Answer.Yes, Answer.Discard) else first)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
     def finished() -> None:

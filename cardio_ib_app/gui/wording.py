@@ -10,6 +10,7 @@ from cardio_ib_app.core.errors import InputError
 def without_flags(text: str) -> str:
     """The window has controls where the commands have flags."""
     text = text.replace("with --window", "under Beats and leads")
+    text = text.replace(" To replace it, give --overwrite.", "")
     return re.sub(r" \(--[^)]*\)", "", text)
 
 

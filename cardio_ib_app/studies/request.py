@@ -39,6 +39,7 @@ class StudyRequest:
     """Each as in "patient7=1000"."""
     scheduler: str | None = None
     workers: int | None = None
+    overwrite: bool = False
 
     def __post_init__(self) -> None:
         if self.name not in STUDIES:
@@ -72,7 +73,16 @@ def run_request(request: StudyRequest, device: str, progress: Progress) -> None:
         request.reading,
         dict(map(_case_rate, request.case_rates)),
     )
-    run_study(request.name, plan, request.out, request.scheduler, request.workers, device, progress)
+    run_study(
+        request.name,
+        plan,
+        request.out,
+        request.scheduler,
+        request.workers,
+        device,
+        progress,
+        request.overwrite,
+    )
 
 
 def run_request_in_process(request: StudyRequest, device: str, progress: Progress) -> None:

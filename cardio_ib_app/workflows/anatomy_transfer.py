@@ -8,6 +8,8 @@ import numpy as np
 from cardio_ib_app.anatomy.model import Anatomy, Electrodes, GivenTransfer
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files.cache import digest
+from cardio_ib_app.files.outputs import Output
 from cardio_ib_app.files.transfer import check_written_suffix, save_transfer
 from cardio_ib_app.signals.lead_names import CHEST_LEADS, TWELVE_LEADS, lead_key, listed
 from cardio_ib_app.signals.leads import named_lead_set
@@ -19,20 +21,32 @@ _USUAL_GAIN = 0.03
 
 
 def write_transfer(
-    anatomy: Anatomy, path: str | Path, *, leads: LeadSet | str | None = None
+    anatomy: Anatomy,
+    path: str | Path,
+    *,
+    leads: LeadSet | str | None = None,
+    overwrite: bool = False,
 ) -> None:
-    """Leads × heart vertices, in mV per mV of TMP. `leads` may be "vest" or "12-lead"."""
+    """Leads × heart vertices, in mV per mV of TMP. `leads` may be "vest" or "12-lead".
+
+    A file that is not an earlier matrix of this anatomy and these leads raises `InputError`, unless
+    `overwrite` is true.
+    """
     from cardio_ib_app.forward.torso_model import torso_model
     from cardio_ib_app.forward.vertex_matrix import on_vertices, tmp_matrix
 
     check_written_suffix(Path(path))
     if not isinstance(leads, LeadSet):
         leads = named_lead_set(anatomy.electrodes, leads)
+    output = Output.of_file(Path(path), digest("transfer", anatomy, leads), overwrite)
+    output.check()
     if anatomy.given_transfer is None:
         matrix = on_vertices(anatomy, torso_model(anatomy).transfer(leads).matrix())
     else:
         matrix = leads.referenced(leads.weights @ tmp_matrix(anatomy))
-    save_transfer(GivenTransfer("tmp", matrix.astype(np.float32), leads.names), Path(path))
+    transfer = GivenTransfer("tmp", matrix.astype(np.float32), leads.names)
+    with output.writing() as staged:
+        save_transfer(transfer, staged / output.path.name)
 
 
 def with_electrodes(

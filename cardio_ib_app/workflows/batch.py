@@ -1,40 +1,41 @@
 """Many recordings to a folder of results."""
 
-import csv
 import logging
-import re
+import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cardio_ib_app.analysis.results import Reconstruction, Truth
 from cardio_ib_app.analysis.summary import Summary
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
-from cardio_ib_app.core.errors import InputError, require_file
+from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Cancelled, Progress, Update, portion, silent
 from cardio_ib_app.core.tasks import open_executor, run_tasks
-from cardio_ib_app.files.atomic import check_writable
+from cardio_ib_app.files.atomic import scratch_folder
 from cardio_ib_app.files.cache import digest
-from cardio_ib_app.files.case_file import save_case
-from cardio_ib_app.files.ecg_text import write_ecg_csv
-from cardio_ib_app.files.recordings import read_recording
-from cardio_ib_app.files.results import write_epicardial, write_maps, write_summary, write_table
+from cardio_ib_app.files.outputs import Output, checksum
+from cardio_ib_app.files.recordings import public_path, read_recording
+from cardio_ib_app.files.summary_table import add_rows, earlier_rows
 from cardio_ib_app.signals.preparation import Preparation
-from cardio_ib_app.workflows.cases import make_case, summarise_case
+from cardio_ib_app.workflows.cases import make_case
 from cardio_ib_app.workflows.reconstruct import Prepared, models_for, offer_models, reconstruct_case
+from cardio_ib_app.workflows.result_folders import (
+    RESULT_FILES,
+    choose_folder,
+    folder_lock,
+    source_of,
+    stage_results,
+)
 from cardio_ib_app.workflows.truth import add_truth
 
 _FIGURES = ("method", "ecg_correlation", "total_activation_ms", "scar_fraction", "scar_found")
 _ERRORS = ("origin_error_mm", "at_r_healthy", "at_error_ms", "dice")
 _WORTH_WORKERS = 32
 """Fewer ECGs than this are done sooner than worker processes would start."""
-
-_Task = tuple[Path, Path]
-"""An ECG, and the folder for its results."""
 
 _workers_anatomy: dict[str, Anatomy] = {}
 
@@ -53,6 +54,21 @@ class Job:
     device: str
     choices: dict[str, Any] = field(default_factory=dict)
     """Fields of the method's settings."""
+    overwrite: bool = False
+
+
+@dataclass(frozen=True)
+class _Task:
+    number: int
+    ecg: Path
+    """The path as the user gave it, from `working_folder`."""
+    out: Path
+    folder_name: str
+    """The file's stem, numbered where an earlier file of the run has it too."""
+    sha256: str | None
+    copy: int
+    """How many earlier files of the run have the same stem and content."""
+    working_folder: Path = Path()
 
 
 @dataclass(frozen=True)
@@ -62,53 +78,15 @@ class Notice(Update):
 
 @dataclass(frozen=True)
 class Outcome:
+    """What became of one ECG: a folder and a summary, or else an error."""
+
+    number: int
+    """Its place among the ECGs that were given, from 1."""
     ecg: Path
-    folder: Path
+    """Its path as outputs may show it, with nothing in it that identifies the patient."""
+    folder: Path | None = None
     summary: Summary | None = None
     error: str | None = None
-
-
-def write_results(case: Case, folder: str | Path) -> Summary:
-    """Writes case.cib, maps.vtp, summary.json and any epicardial.csv for the latest result."""
-    summary, folder = summarise_case(case), Path(folder)
-    assert case.result is not None
-    save_case(case, folder / "case.cib")
-    write_maps(case.anatomy, case.result, folder / "maps.vtp")
-    if isinstance(case.result, Reconstruction) and case.result.epicardial:
-        write_epicardial(case.result.epicardial, case.result.time_ms, folder / "epicardial.csv")
-    else:
-        # One from an earlier run would pass for this result's.
-        with suppress(OSError):
-            (folder / "epicardial.csv").unlink()
-    write_summary(summary, folder / "summary.json")
-    return summary
-
-
-def write_results_with_ecg(case: Case, result: Reconstruction | Truth, folder: Path) -> None:
-    """For any one of the case's results, and with ecg.csv as `simulate` writes it."""
-    if isinstance(result, Reconstruction):
-        write_results(case.with_reconstruction(result), folder)
-    else:
-        write_results(replace(case, reconstructions=()), folder)
-    write_ecg_csv(case.recording, folder / "ecg.csv")
-
-
-def read_summaries(folder: Path) -> list[dict[str, str]]:
-    """The rows of a batch's summary.csv, as they were before being guarded for spreadsheets."""
-    path = folder / "summary.csv"
-    require_file(path)
-    problem = f"{path} is not the summary of a batch. Choose a folder that a batch wrote."
-    try:
-        with path.open(newline="", encoding="utf-8-sig") as file:
-            rows = list(csv.DictReader(file, restval=""))
-    except (OSError, UnicodeError, csv.Error) as error:
-        raise InputError(problem) from error
-    if not rows or not {"ecg", "status", "folder"} <= rows[0].keys():
-        raise InputError(problem)
-    return [
-        {key: re.sub(r"^'(?=[=+\-@])", "", text) for key, text in row.items() if key}
-        for row in rows
-    ]
 
 
 def run_batch(
@@ -120,13 +98,12 @@ def run_batch(
     progress: Progress = silent,
 ) -> Iterator[Outcome]:
     """Outcomes as they finish. An ECG that fails gets its row in summary.csv; the rest go on."""
-    check_writable(out / "summary.csv")
-    tasks = [(ecg, out / name) for ecg, name in zip(ecgs, _folder_names(ecgs), strict=True)]
-    rows = {}
+    earlier_rows(out, job.overwrite)
+    tasks, rows = _tasks(ecgs, out), {}
     for index, outcome in _outcomes(tasks, job, scheduler, workers, progress):
-        outcome = replace(outcome, ecg=tasks[index][0], folder=tasks[index][1])
-        rows[index] = _row(outcome)
-        write_table([rows[number] for number in sorted(rows)], out / "summary.csv")
+        rows[index] = _row(outcome) | {"ecg_sha256": tasks[index].sha256}
+        with folder_lock(out):
+            add_rows(out, [rows[number] for number in sorted(rows)], job.overwrite)
         yield outcome
 
 
@@ -151,7 +128,7 @@ def _outcomes(
         truth = tuple(path.absolute() for path in job.truth)
         sent = replace(job, model=job.model and job.model.absolute(), truth=truth)
         solve = partial(_solve_on_worker, sent, digest(job.anatomy), models_for(job.anatomy))
-        rest = [(ecg.absolute(), folder.absolute()) for ecg, folder in tasks[done:]]
+        rest = [replace(task, working_folder=Path.cwd()) for task in tasks[done:]]
         for count, (index, outcome) in enumerate(run_tasks(executor, solve, rest), done + 1):
             progress(Update(f"{count} of {len(tasks)} ECGs done", count / len(tasks)))
             yield done + index, outcome
@@ -168,51 +145,82 @@ def _solve_on_worker(job: Job, anatomy_key: str, models: Prepared, task: _Task) 
 
 
 def _solve(job: Job, task: _Task, progress: Progress) -> Outcome:
-    ecg, folder = task
+    path = task.working_folder / task.ecg
+    shown = Path(*public_path(path, **job.reading).parts[-len(task.ecg.parts) :])
+    outcome = Outcome(task.number, shown)
+    if shown.name != task.ecg.name:
+        name = f"{shown.stem}-{task.copy + 1}" if task.copy else shown.stem
+        task = replace(task, ecg=shown, folder_name=name)
     try:
-        recording = read_recording(ecg, **job.reading)
-        case = make_case(recording, job.anatomy, job.preparation)
-        case, progress = add_truth(case, *job.truth), _keeping_first(progress, folder)
+        case = make_case(read_recording(path, **job.reading), job.anatomy, job.preparation)
+        case, progress = add_truth(case, *job.truth), _keeping_first(progress, job, task)
         case = reconstruct_case(case, job.method, job.model, job.device, progress, **job.choices)
-        return Outcome(ecg, folder, summary=write_results(case, folder))
+        with scratch_folder(task.working_folder / task.out / task.folder_name) as staged:
+            summary = stage_results(case, staged)
+            with folder_lock(staged.parent):
+                output = _output(case, job, task)
+                output.publish(staged)
+        return replace(outcome, folder=task.out / output.folder.name, summary=summary)
     except InputError as error:
-        return Outcome(ecg, folder, error=str(error))
+        return replace(outcome, error=str(error))
     except Cancelled:
         raise
     except Exception as error:
         # One ECG that meets a fault of ours must not cost the others their results.
         logging.getLogger(__name__).debug("An ECG failed", exc_info=error)
-        fault = f"{ecg.name} met a fault in CardioIB ({type(error).__name__}: {error})."
-        return Outcome(ecg, folder, error=fault)
+        cause = f"{type(error).__name__}: {error}".replace(str(path), str(shown))
+        return replace(outcome, error=f"{shown.name} met a fault in CardioIB ({cause}).")
 
 
-def _keeping_first(progress: Progress, folder: Path) -> Progress:
+def _output(case: Case, job: Job, task: _Task) -> Output:
+    """Chooses the result's folder. The caller holds the lock."""
+    out = task.working_folder / task.out
+    source = digest(source_of(case), task.copy) if task.copy else source_of(case)
+    if job.overwrite:
+        return Output.of_folder(out / task.folder_name, RESULT_FILES, source, overwrite=True)
+    return choose_folder(out, task.ecg.stem, task.folder_name, source)
+
+
+def _keeping_first(progress: Progress, job: Job, task: _Task) -> Progress:
     """Writes the first provisional case at once. The later ones come too fast to be worth it."""
-    written = False
+    is_first = True
 
     def report(update: Update) -> None:
-        nonlocal written
+        nonlocal is_first
         case = update.provisional
-        if not written and isinstance(case, Case) and case.reconstructions:
-            write_results(case, folder)
-            written = True
-            stage = f"A first answer is in {folder}; the final one will replace it"
-            progress(Notice(stage, update.fraction))
+        if is_first and isinstance(case, Case) and case.reconstructions:
+            is_first = False
+            if folder := _write_provisional(case, job, task):
+                stage = f"A first answer is in {folder}; the final one will replace it"
+                progress(Notice(stage, update.fraction))
         progress(update)
 
     return silent if progress is silent else report
 
 
-def _folder_names(ecgs: Sequence[Path]) -> list[str]:
-    """Each file's stem, numbered where two would share a folder."""
-    names: dict[str, str] = {}
-    for ecg in ecgs:
-        name, copy = ecg.stem, 1
+def _write_provisional(case: Case, job: Job, task: _Task) -> Path | None:
+    """Never replaces an earlier result, which must outlive a rerun that is killed."""
+    with folder_lock(task.out):
+        output = _output(case, job, task)
+        if any((output.folder / name).exists() for name in output.names):
+            return None
+        with output.writing() as staged:
+            stage_results(case, staged)
+    return output.folder
+
+
+def _tasks(ecgs: Sequence[Path], out: Path) -> list[_Task]:
+    tasks, names, copies = [], set(), Counter[tuple[str, str | None]]()
+    for number, ecg in enumerate(ecgs, 1):
+        name, suffix = ecg.stem, 1
         while name.casefold() in names:
-            copy += 1
-            name = f"{ecg.stem}-{copy}"
-        names[name.casefold()] = name
-    return list(names.values())
+            suffix += 1
+            name = f"{ecg.stem}-{suffix}"
+        names.add(name.casefold())
+        sha256 = checksum(ecg) if ecg.is_file() and os.access(ecg, os.R_OK) else None
+        tasks.append(_Task(number, ecg, out, name, sha256, copies[ecg.stem, sha256]))
+        copies[ecg.stem, sha256] += 1
+    return tasks
 
 
 def _row(outcome: Outcome) -> dict[str, Any]:
@@ -221,7 +229,7 @@ def _row(outcome: Outcome) -> dict[str, Any]:
     return {
         "ecg": str(outcome.ecg),
         "status": "ok" if summary else "failed",
-        "folder": outcome.folder.name if summary else None,
+        "folder": outcome.folder and outcome.folder.name,
         "trust": summary.trust.verdict if summary and summary.trust else None,
         **{figure: getattr(summary, figure, None) for figure in _FIGURES},
         "origin_segment": summary and summary.origin_segment,

@@ -3,7 +3,6 @@
 VTK and matplotlib take seconds to import, so they are imported only once the request is checked.
 """
 
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,7 +13,8 @@ from cardio_ib_app.case.view import MapChoice, View
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.process import run_in_process
 from cardio_ib_app.core.progress import Progress, silent
-from cardio_ib_app.files.atomic import check_writable, replacing
+from cardio_ib_app.files.cache import digest
+from cardio_ib_app.files.outputs import Output
 from cardio_ib_app.render.sides import SIDES
 from cardio_ib_app.workflows.export_options import RATES_HZ, Options
 
@@ -31,13 +31,15 @@ def export(
     path: str | Path,
     *,
     time_ms: float | None = None,
+    overwrite: bool = False,
     progress: Progress = silent,
     **options: Any,
 ) -> None:
     """Writes the case in the format that the suffix names. It needs no display.
 
     It shows what the window showed when the case was saved, or else the latest result in the
-    middle of the QRS. `time_ms` is on the recording's clock.
+    middle of the QRS. `time_ms` is on the recording's clock. A file that is not an earlier export
+    of this result raises `InputError`, unless `overwrite` is true.
 
     Options: `maps`, `panel`, `look_from`, `parts`, `columns` and `background` for any picture;
     `width_mm` and `dpi` for a figure; `report` for a PDF; `size_px`, `speed` or `duration_s`, and
@@ -51,12 +53,13 @@ def export(
     chosen.kind(path)
     if case.result is None and not chosen.maps and chosen.data != "ecg":
         raise InputError(f"{case.recording.name} has no result to export. Reconstruct it first.")
-    check_writable(path)
+    output = _output(case, path, overwrite)
+    output.check()
     composition = _compose(case, chosen, time_ms)
     if chosen.panel is None:
         chosen = replace(chosen, panel=composition.view.maximised)
-    with _replacing(path) as scratch:
-        _write(composition, scratch, chosen, progress)
+    with output.writing() as staged:
+        _write(composition, staged / path.name, chosen, progress)
 
 
 def export_in_process(
@@ -64,10 +67,10 @@ def export_in_process(
 ) -> None:
     """For a program with OpenGL views of its own, beside which no other thread may render."""
     options.kind(path)
-    check_writable(path)
     # The scratch file is this process's, so that stopping the child leaves nothing behind.
-    with _replacing(path) as scratch:
-        work = partial(_write, composition, scratch, options)
+    # The window has asked already whether to replace an earlier file.
+    with _output(composition.display.case, path, overwrite=True).writing() as staged:
+        work = partial(_write, composition, staged / path.name, options)
         died = f"{path.name} was not written: {NO_OPENGL}"
         run_in_process(work, progress, "Starting the export", died)
 
@@ -124,12 +127,15 @@ def _compose(case: Case, options: Options, time_ms: float | None) -> "Compositio
     return composition
 
 
-def _replacing(path: Path) -> AbstractContextManager[Path]:
+def _output(case: Case, path: Path, overwrite: bool) -> Output:
+    method = case.reconstructions[-1].method if case.reconstructions else None
+    source = digest("export", case.recording.signals_mv, case.anatomy, method)
     if path.suffix.lower() != ".pvd":
-        return replacing(path)
-    from cardio_ib_app.files.paraview import replacing_collection
+        return Output.of_file(path, source, overwrite)
+    from cardio_ib_app.files.paraview import check_only_frames, frames_folder
 
-    return replacing_collection(path)
+    check_only_frames(path)
+    return Output.of_file(path, source, overwrite, [frames_folder(path).name])
 
 
 def _write(composition: "Composition", path: Path, options: Options, progress: Progress) -> None:

@@ -118,7 +118,9 @@ def _train(
 ) -> Path:
     if isinstance(anatomy, str):
         anatomy = template_anatomy(anatomy, progress=portion(progress, 0, _TEMPLATE_SHARE))
-    return train(anatomy, out, **options, progress=portion(progress, _TEMPLATE_SHARE, 1))
+    return train(
+        anatomy, out, **options, overwrite=True, progress=portion(progress, _TEMPLATE_SHARE, 1)
+    )
 
 
 def _read_facts(path: Path, subject: Subject | None) -> ModelFacts | None:

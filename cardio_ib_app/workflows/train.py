@@ -10,10 +10,11 @@ from cardio_ib_app.core.device import choose_device
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.process import run_in_process
 from cardio_ib_app.core.progress import Progress, Update, silent
-from cardio_ib_app.files.atomic import check_writable
+from cardio_ib_app.files.cache import digest
 from cardio_ib_app.files.checkpoint import CheckpointFile
 from cardio_ib_app.files.model_cache import new_cached_path
 from cardio_ib_app.files.model_file import save_model
+from cardio_ib_app.files.outputs import Output
 from cardio_ib_app.inverse.methods import DEFAULT_NETWORK, find_method
 from cardio_ib_app.inverse.model import Model, Subject, Training
 from cardio_ib_app.signals.leads import default_lead_sets, named_lead_set
@@ -42,11 +43,13 @@ def train(
     steps: int | None = None,
     seed: int = 0,
     device: str = "auto",
+    overwrite: bool = False,
     progress: Progress = silent,
 ) -> Path:
     """Simulates beats and trains on them. `leads` is "vest" (the default) or "12-lead".
 
-    Returns the model's file. With no `out` that is in the cache, where later runs find it.
+    Returns the model's file. With no `out` that is in the cache, where later runs find it. A file
+    at `out` that did not come from the same training raises `InputError`, unless `overwrite`.
     """
     settings = _settings(method, beta, beats, steps, seed)
     if isinstance(leads, LeadSet):
@@ -54,8 +57,12 @@ def train(
     else:
         lead_set = named_lead_set(anatomy.electrodes, leads)
     path = Path(out or new_cached_path(Subject.of(anatomy, lead_set), settings.network))
-    check_writable(path)
-    save_model(train_model(anatomy, lead_set, settings, device, progress), path)
+    source = digest("train", anatomy, lead_set, settings)
+    output = Output.of_file(path, source, overwrite or out is None)
+    output.check()
+    model = train_model(anatomy, lead_set, settings, device, progress)
+    with output.writing() as staged:
+        save_model(model, staged / path.name)
     return path
 
 

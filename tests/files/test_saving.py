@@ -2,6 +2,7 @@
 
 import resource
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import pytest
@@ -19,9 +20,11 @@ WRITERS = {
     "svs.safetensors": lambda case, path: save_model(
         prepared_for(case, "svs", None, "cpu", None)[0], path
     ),
-    "transfer.mat": lambda case, path: write_transfer(case.anatomy, path, leads="vest"),
-    "figure.png": export,
-    "movie.mp4": export,
+    "transfer.mat": lambda case, path: write_transfer(
+        case.anatomy, path, leads="vest", overwrite=True
+    ),
+    "figure.png": partial(export, overwrite=True),
+    "movie.mp4": partial(export, overwrite=True),
 }
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QFileDialog, QSpinBox, QWidget
 
-from cardio_ib_app.gui.dialogs import Answer, FileChooser, ask
+from cardio_ib_app.gui.dialogs import FileChooser
 from cardio_ib_app.gui.fields import (
     METHOD_NAMES,
     NumberField,
@@ -87,7 +87,7 @@ class BatchDialog(FoldingForm):
     def __init__(self, parent: QWidget, chooser: FileChooser, anatomy_name: str) -> None:
         introduction = (
             f"Each ECG is reconstructed on the open anatomy ({anatomy_name}), and gets a folder of "
-            "results. You can go on working meanwhile."
+            "results, beside any that are there already. You can go on working meanwhile."
         )
         super().__init__(parent, "Reconstruct many ECGs", introduction, "Start")
         self.ecgs = PiecesRow(chooser, "Choose the ECGs", ECG_FILTER, "Choose one or more")
@@ -129,13 +129,6 @@ class BatchDialog(FoldingForm):
             },
             width_px=600,
         )
-
-    def accept(self) -> None:
-        if self.folder.chosen is not None and (self.folder.chosen / "summary.csv").exists():
-            detail = "Its summary is replaced, and so are the results of ECGs of the same names."
-            ask(self, "Write over the batch in this folder?", detail, {Answer.Yes: super().accept})
-        else:
-            super().accept()
 
     def refresh(self) -> bool:
         method = self.method.currentData()

@@ -33,7 +33,7 @@ def batch(source: Anatomy | str, request: BatchRequest, progress: Progress) -> B
 
 
 def read_batch(folder: Path, progress: Progress) -> BatchResults:
-    from cardio_ib_app.workflows.batch import read_summaries
+    from cardio_ib_app.files.summary_table import read_summaries
 
     return BatchResults(folder, read_summaries(folder))
 
@@ -41,16 +41,23 @@ def read_batch(folder: Path, progress: Progress) -> BatchResults:
 def write_folder(
     case: Case, result: Reconstruction | Truth, folder: Path, progress: Progress
 ) -> None:
-    from cardio_ib_app.workflows.batch import write_results_with_ecg
+    """The window has asked already whether to replace any earlier files."""
+    from cardio_ib_app.files.outputs import Output
+    from cardio_ib_app.workflows.result_folders import (
+        FILES_WITH_ECG,
+        source_of,
+        write_results_with_ecg,
+    )
 
     progress(Update("Writing the files", 0.0))
-    write_results_with_ecg(case, result, folder)
+    output = Output.of_folder(folder, FILES_WITH_ECG, source_of(case), overwrite=True)
+    write_results_with_ecg(case, result, output)
 
 
 def write_transfer(case: Case, leads: str | None, path: Path, progress: Progress) -> None:
     from cardio_ib_app.workflows.anatomy_transfer import write_transfer
 
-    write_transfer(case.anatomy, path, leads=leads or case.beat.leads)
+    write_transfer(case.anatomy, path, leads=leads or case.beat.leads, overwrite=True)
 
 
 def describe(path: Path, options: dict[str, Any], progress: Progress) -> dict[str, Any]:

@@ -1,0 +1,90 @@
+"""Writing one case's result as a folder of files."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock
+
+from cardio_ib_app.analysis.results import Reconstruction, Truth
+from cardio_ib_app.analysis.summary import Summary
+from cardio_ib_app.case.case import Case
+from cardio_ib_app.files.cache import digest
+from cardio_ib_app.files.case_file import save_case
+from cardio_ib_app.files.ecg_text import write_ecg_csv
+from cardio_ib_app.files.outputs import Output
+from cardio_ib_app.files.results import write_epicardial, write_maps, write_summary
+from cardio_ib_app.workflows.cases import summarise_case
+
+RESULT_FILES = ("case.cib", "maps.vtp", "epicardial.csv", "summary.json")
+FILES_WITH_ECG = ("ecg.csv", *RESULT_FILES)
+
+
+def write_results(case: Case, folder: str | Path, *, overwrite: bool = False) -> Summary:
+    """Writes case.cib, maps.vtp, summary.json and any epicardial.csv for the latest result.
+
+    They replace an earlier result of the same ECG and anatomy. Any other file of those names
+    raises `InputError`, unless `overwrite` is true.
+    """
+    output = Output.of_folder(Path(folder), RESULT_FILES, source_of(case), overwrite)
+    with output.writing() as staged:
+        return stage_results(case, staged)
+
+
+def write_results_with_ecg(case: Case, result: Reconstruction | Truth, output: Output) -> Summary:
+    """Writes any one of the case's results, and the recording as ecg.csv."""
+    if isinstance(result, Reconstruction):
+        case = case.with_reconstruction(result)
+    else:
+        case = replace(case, reconstructions=())
+    with output.writing() as staged:
+        write_ecg_csv(case.recording, staged / "ecg.csv")
+        return stage_results(case, staged)
+
+
+def stage_results(case: Case, staged: Path) -> Summary:
+    """Writes the files of the latest result into a scratch folder."""
+    summary = summarise_case(case)
+    assert case.result is not None
+    save_case(case, staged / "case.cib")
+    write_maps(case.anatomy, case.result, staged / "maps.vtp")
+    if isinstance(case.result, Reconstruction) and case.result.epicardial:
+        write_epicardial(case.result.epicardial, case.result.time_ms, staged / "epicardial.csv")
+    write_summary(summary, staged / "summary.json")
+    return summary
+
+
+def source_of(case: Case) -> str:
+    """Identifies a result's input, which is the signals that were read and the anatomy."""
+    return digest("results", case.recording.signals_mv, case.anatomy)
+
+
+def folder_lock(out: Path) -> FileLock:
+    """Returns the lock under which runs into one folder choose names and add to its summary."""
+    return FileLock(out / ".cardio-ib.lock")
+
+
+def choose_folder(out: Path, stem: str, wished: str, source: str) -> Output:
+    """Finds the folder of this input's earlier result, or else the first that loses nothing.
+
+    The names tried are `wished` and then `<stem>-2`, `<stem>-3` and so on. The caller holds the
+    lock.
+    """
+
+    def output(name: str) -> Output:
+        return Output.of_folder(out / name, RESULT_FILES, source)
+
+    def numbered() -> Iterator[str]:
+        yield wished
+        yield from (f"{stem}-{number}" for number in count(2))
+
+    pattern = re.compile(rf"{re.escape(stem)}(-\d+)?")
+    present = sorted(entry.name for entry in out.iterdir() if pattern.fullmatch(entry.name))
+    for earlier in map(output, present):
+        if earlier.was_written and not earlier.in_the_way():
+            return earlier
+    return next(
+        free for free in map(output, numbered()) if not (free.folder.is_file() or free.in_the_way())
+    )
