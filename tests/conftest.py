@@ -23,6 +23,15 @@ def pytest_collection_finish():
 
 
 @pytest.fixture(scope="session", autouse=True)
+def _own_user_folders(tmp_path_factory):
+    """Fixtures that outlive a test are made before `_own_cache`, and must not use the user's."""
+    with pytest.MonkeyPatch.context() as patch:
+        for kind in ("CACHE", "CONFIG", "STATE"):
+            patch.setenv(f"XDG_{kind}_HOME", str(tmp_path_factory.mktemp(kind.lower())))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
 def _shared_library_caches(tmp_path_factory):
     """Or each test's empty cache would have fonts listed and shaders compiled again."""
     with pytest.MonkeyPatch.context() as patch:

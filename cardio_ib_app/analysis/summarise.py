@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cardio_ib_app.analysis.caveats import result_warnings
 from cardio_ib_app.analysis.metrics import ecg_fit
 from cardio_ib_app.analysis.results import Measured, Reconstruction, Truth
 from cardio_ib_app.analysis.scoring import found_origin_mm, score
@@ -35,7 +36,8 @@ def summarise(
     dense_share = None if scar is None else mean(scar >= 0.5)
     found = result if isinstance(result, Reconstruction) else None
     ecg_r, ecg_error = ecg_fit(beat, found.reprojected_mv) if found else (None, None)
-    warnings = [*beat.warnings, *(found.warnings if found else ()), *anatomy.notes]
+    own = result_warnings(anatomy, beat, found) if found else ()
+    warnings = [*beat.warnings, *own, *anatomy.notes]
     warnings += measured.notes if found and measured else ()
     map_ms = found.epicardial.activation_ms if found and found.epicardial else activation_ms
     trust = judge(found, beat, ecg_r) if found else None

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from unittest.mock import patch
 
+import psutil
+
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.files.recordings import read_recording
@@ -47,8 +49,8 @@ def measure_new_patient(
 ) -> dict[str, float]:
     """From files to a written result with an empty cache, then the same ECG as a next beat."""
     started = time.perf_counter()
-    from cardio_ib_app.workflows.batch import write_results
     from cardio_ib_app.workflows.reconstruct import reconstruct
+    from cardio_ib_app.workflows.result_folders import write_results
     from cardio_ib_app.workflows.simulate import simulate
 
     with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, XDG_CACHE_HOME=folder):
@@ -75,6 +77,9 @@ def measure_new_patient(
 
 
 def peak_gb() -> float:
+    """Returns the most memory that this process has held."""
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset / 1e9
     import resource
 
     bytes_per_unit = 1 if sys.platform == "darwin" else 1024

@@ -1,5 +1,6 @@
 """The `cardio-ib` command."""
 
+import glob
 import sys
 from importlib import metadata
 from pathlib import Path
@@ -20,15 +21,17 @@ cardio-ib export results/ecg/case.cib --out figure.png"""
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    arguments = [name for word in arguments for name in _expanded(word)]
     from cardio_ib_app.cli import commands
     from cardio_ib_app.cli.assess import assess
     from cardio_ib_app.cli.bench import bench
-    from cardio_ib_app.cli.console import tell
+    from cardio_ib_app.cli.console import escape_unencodable_output, tell
     from cardio_ib_app.cli.export import export
     from cardio_ib_app.cli.groups import with_groups
     from cardio_ib_app.cli.simulate import simulate
     from cardio_ib_app.cli.study import study
 
+    escape_unencodable_output()
     app = typer.Typer(
         help="CardioIB, a workstation for ECG imaging. For research, not diagnosis.\n\n"
         "With no command it opens the window. Each command has a --help of its own.",
@@ -75,6 +78,18 @@ def _common(
     ] = False,
 ) -> None:
     """The flags that come before a command."""
+
+
+def _expanded(word: str) -> list[str]:
+    """Returns the paths that match a word's `*` and `?`, which Windows's shells leave to us.
+
+    Click's expansion also reads brackets, and would take `ecg1.csv` for `ecg[1].csv`.
+    """
+    if not {"*", "?"} & set(word):
+        return [word]
+    matches = sorted(glob.glob(word.replace("[", "[[]"), recursive=True))  # noqa: PTH207
+    # A file may have a wildcard in its own name.
+    return matches if matches and word not in matches else [word]
 
 
 def _is_file_name(word: str, command_names: set[str]) -> bool:

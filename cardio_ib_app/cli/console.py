@@ -1,6 +1,8 @@
 """Results, on stdout, and progress and messages, on stderr."""
 
+import io
 import json
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
@@ -10,6 +12,13 @@ from rich.console import Console
 from cardio_ib_app.core.progress import Progress, Update
 
 _console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def escape_unencodable_output() -> None:
+    """Prints a character that the output's encoding lacks, such as λ in cp1252, as its escape."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
 
 
 def tell(message: str, style: str = "") -> None:

@@ -7,9 +7,11 @@ from typing import Any, TypeVar
 
 import cattrs
 import numpy as np
+from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 from scipy import sparse
 
 from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.signals.recording import Recording
 
 Value = TypeVar("Value")
 
@@ -57,3 +59,10 @@ _converter.register_unstructure_hook(
 )
 _converter.register_structure_hook_func(lambda kind: kind == Array, _array)
 _converter.register_structure_hook(sparse.csr_array, _matrix)
+# What a header says of the patient is never saved.
+_converter.register_unstructure_hook(
+    Recording, make_dict_unstructure_fn(Recording, _converter, privacy=override(omit=True))
+)
+_converter.register_structure_hook(
+    Recording, make_dict_structure_fn(Recording, _converter, privacy=override(omit=True))
+)

@@ -44,7 +44,9 @@ def replace_together(staged: Path, folder: Path, names: Sequence[str]) -> None:
 
 def check_writable(path: Path) -> None:
     """Fails now, rather than after long work, if the file could not be written."""
-    with scratch_folder(path):
+    # A command that is then refused must leave no empty folder behind.
+    nearest = next(it for it in (path, *path.absolute().parents) if it.parent.exists())
+    with scratch_folder(nearest):
         if path.is_dir():
             raise IsADirectoryError("it is a folder")
 

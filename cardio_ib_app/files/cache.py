@@ -3,9 +3,8 @@
 import hashlib
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from cardio_ib_app.files.archive import take_apart
+from cardio_ib_app.files.user_folders import user_folder
 from cardio_ib_app.synthesis.recipe import PHYSICS_VERSION
 
 
@@ -19,4 +18,4 @@ def digest(*values: object) -> str:
 
 
 def cache_path(kind: str, *inputs: object) -> Path:
-    return user_cache_path("cardio-ib", appauthor=False) / kind / digest(*inputs)
+    return user_folder("cache") / kind / digest(*inputs)

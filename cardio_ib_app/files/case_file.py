@@ -1,54 +1,52 @@
 """A case as one HDF5 file."""
 
-import io
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import h5py
+import numpy as np
 
-from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError, require_file
-from cardio_ib_app.files.archive import put_together, take_apart
 from cardio_ib_app.files.atomic import replacing
+from cardio_ib_app.files.case_hdf5 import case_bytes, read_stored_case
+from cardio_ib_app.files.damage import explained
+from cardio_ib_app.files.guard import read_guarded
+
+if TYPE_CHECKING:
+    from cardio_ib_app.case.case import Case
 
 CASE_SUFFIX = ".cib"
-_VERSION = 1
 
 
-def save_case(case: Case, path: str | Path) -> None:
-    text, arrays = take_apart(case)
-    # In memory first: HDF5 that meets a full disk cannot close its file, and may crash at exit.
-    image = io.BytesIO()
-    with h5py.File(image, "w") as file:
-        file.attrs["cardio_ib_case"] = _VERSION
-        file["case"] = text
-        for name, array in arrays.items():
-            kept = file.create_dataset(
-                name, array.shape, array.dtype, compression="gzip", shuffle=True
-            )
-            # A chunk at a time, as h5py holds the GIL meanwhile and the window would wait.
-            for part in kept.iter_chunks() if array.size else ():
-                kept[part] = array[part]
-                kept.flush()
+def save_case(case: "Case", path: str | Path) -> None:
+    from cardio_ib_app.files.archive import take_apart
+
+    content = case_bytes(*take_apart(case))
     with replacing(Path(path)) as scratch:
-        scratch.write_bytes(image.getbuffer())
+        scratch.write_bytes(content)
 
 
-def open_case(path: str | Path) -> Case:
+def open_case(path: str | Path) -> "Case":
     path = Path(path)
     require_file(path)
-    try:
-        with h5py.File(path, "r") as file:
-            version = file.attrs["cardio_ib_case"]
-            if version > _VERSION:
-                raise InputError(
-                    f"{path.name} was saved by a newer CardioIB, in case format {version}; this "
-                    f"one reads up to {_VERSION}. Update CardioIB to open it."
-                )
-            return put_together(Case, file["case"].asstr()[()], file)
-    except InputError:
-        raise
-    except Exception as error:  # Damage to HDF5's own structures raises errors of many types.
+    problem = f"{path.name} is damaged, or is not a CardioIB case"
+    with explained(problem, f"Open a {CASE_SUFFIX} file that CardioIB saved", str(path)):
+        stored = read_guarded(read_stored_case, path, "h5py")
+        # These take most of a second to import, which a refusal need not wait for.
+        from cardio_ib_app.case.case import Case
+        from cardio_ib_app.files.archive import put_together
+
+        case = put_together(Case, stored.document, stored.arrays)
+        if not stored.has_checksum:
+            _check_rate(case, path.name)
+    return case
+
+
+def _check_rate(case: "Case", name: str) -> None:
+    """The beat is cut from the recording's samples, so its times state the rate a second time."""
+    steps_ms = np.diff(case.beat.time_ms)
+    if not np.allclose(steps_ms * case.recording.rate_hz, 1000, rtol=1e-6, atol=0):
         raise InputError(
-            f"{path.name} is damaged, or is not a CardioIB case. Open a {CASE_SUFFIX} file that "
-            "CardioIB saved."
-        ) from error
+            f"{name} is damaged: its recording's rate is {case.recording.rate_hz:g} Hz, but its "
+            f"beat's samples are {np.median(steps_ms):g} ms apart. Open another copy, or "
+            "reconstruct the case again."
+        )

@@ -9,7 +9,7 @@ import numpy as np
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.ecg_privacy import Patient
+from cardio_ib_app.core.privacy import Privacy
 from cardio_ib_app.files.ecg_source import (
     EcgSource,
     check_file_size,
@@ -17,15 +17,22 @@ from cardio_ib_app.files.ecg_source import (
     lead_names,
     voltage_channels,
 )
+from cardio_ib_app.files.guard import read_guarded
 from cardio_ib_app.signals.lead_names import listed
 
 MAX_DICOM_MB = 500
 
-_PERSONAL = ("PatientName", "PatientID", "OtherPatientIDs", "PatientBirthDate", "AccessionNumber")
+_LEAD_CODE = re.compile(r"(?:MDC 2:|SCPECG 5\.6\.3-9-)(\d+)")
+_LEAD_OF_CODE = {
+    **dict(enumerate(["I", "II", "V1", "V2", "V3", "V4", "V5", "V6", "V7"], 1)),
+    **dict(enumerate(["V2R", "V3R", "V4R", "V5R", "V6R", "V7R", "X", "Y", "Z"], 10)),
+    **dict(enumerate(["III", "aVR", "aVL", "aVF", "-aVR", "V8", "V9", "V8R", "V9R"], 61)),
+}
+"""DICOM's context group 3001. Its present scheme, MDC, kept the numbers of SCP-ECG."""
 _BAD_STATUS = re.compile("DISCONNECTED|INVALID")
 
 
-def open_dicom(path: Path, variable: str | None) -> EcgSource:
+def open_dicom(path: Path, variable: str | None, privacy: Privacy) -> EcgSource:
     """`variable` names a multiplex group."""
     import pydicom
 
@@ -33,15 +40,15 @@ def open_dicom(path: Path, variable: str | None) -> EcgSource:
     # pydicom's warnings quote the values that it finds fault with.
     with warnings.catch_warnings(action="ignore"):
         with explained(f"{path.name} is cut short, damaged or not a DICOM file"):
-            dataset = pydicom.dcmread(path)
-            patient = Patient(path, [dataset.get(keyword) for keyword in _PERSONAL])
-        with explained(f"The waveforms of {patient.file_name} are cut short or damaged"):
-            return patient.removed_from(_waveform(dataset, variable, patient.file_name))
+            dataset = read_guarded(pydicom.dcmread, path, "pydicom")
+        with explained(f"The waveforms of {privacy.public_name} are cut short or damaged"):
+            return _waveform(dataset, variable, privacy)
 
 
-def _waveform(dataset: Any, variable: str | None, name: str) -> EcgSource:
+def _waveform(dataset: Any, variable: str | None, privacy: Privacy) -> EcgSource:
     from pydicom.waveforms import multiplex_array
 
+    name = privacy.public_name
     groups = list(dataset.get("WaveformSequence") or ())
     if not groups:
         raise InputError(
@@ -50,7 +57,7 @@ def _waveform(dataset: Any, variable: str | None, name: str) -> EcgSource:
         )
     # Decoding every group finds a file that was cut short in any of them.
     decoded = [multiplex_array(dataset, index) for index in range(len(groups))]
-    index = _choose_group(groups, variable, name)
+    index = _choose_group(groups, variable, privacy)
     group, counts = groups[index], decoded[index]
     if dataset.original_encoding[1] is False:
         # pydicom takes a big-endian file's samples in this machine's order.
@@ -58,7 +65,7 @@ def _waveform(dataset: Any, variable: str | None, name: str) -> EcgSource:
     channels = list(group.ChannelDefinitionSequence)
     if len(channels) != counts.shape[1]:
         raise ValueError
-    labels = [_label(channel) for channel in channels]
+    labels = privacy.labels([_label(channel) for channel in channels])
     units = [_code(one, "ChannelSensitivityUnitsSequence", "CodeValue") for one in channels]
     kept, mv_per_unit, dropped = voltage_channels(labels, units, name)
 
@@ -98,9 +105,9 @@ def _waveform(dataset: Any, variable: str | None, name: str) -> EcgSource:
     )
 
 
-def _choose_group(groups: list[Any], variable: str | None, name: str) -> int:
+def _choose_group(groups: list[Any], variable: str | None, privacy: Privacy) -> int:
     """The largest original group, which is the rhythm where there is also a median beat."""
-    labels = [str(group.get("MultiplexGroupLabel") or "") for group in groups]
+    labels = privacy.labels([str(group.get("MultiplexGroupLabel") or "") for group in groups])
     if not all(labels) or len(set(labels)) < len(labels):
         labels = [f"{label} {number}".strip() for number, label in enumerate(labels, 1)]
     if variable in labels:
@@ -115,14 +122,20 @@ def _choose_group(groups: list[Any], variable: str | None, name: str) -> int:
     if variable is None and ranks.count(max(ranks)) == 1:
         return ranks.index(max(ranks))
     raise InputError(
-        f"{name} holds the waveforms {listed(labels)}. Choose one of them (--variable).",
+        f"{privacy.public_name} holds the waveforms {listed(labels)}. Choose one of them "
+        "(--variable).",
         option="variable",
         choices=tuple(labels),
     )
 
 
 def _label(channel: Any) -> str:
-    """I from "Lead I (Einthoven)", and aVR from "aVR, augmented voltage, right"."""
+    """By the lead's code. Failing that, by free text such as "Lead I (Einthoven)"."""
+    scheme = _code(channel, "ChannelSourceSequence", "CodingSchemeDesignator")
+    value = _code(channel, "ChannelSourceSequence", "CodeValue")
+    code = _LEAD_CODE.fullmatch(f"{scheme} {value}")
+    if code and int(code[1]) in _LEAD_OF_CODE:
+        return _LEAD_OF_CODE[int(code[1])]
     meaning = _code(channel, "ChannelSourceSequence", "CodeMeaning")
     found = re.match(r"(?:Lead[ _]+|(?=aV[RLF],))([^\s,(]+)", meaning, re.IGNORECASE)
     return found[1] if found else str(channel.get("ChannelLabel") or meaning)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.ecg_privacy import Patient
+from cardio_ib_app.core.privacy import Privacy
 from cardio_ib_app.files.ecg_source import (
     EcgSource,
     check_lead_count,
@@ -51,11 +52,9 @@ class _Records:
         return reader(bytes(header) + self.raw(first, last), header_encoding="latin-1")
 
 
-def open_edf(path: Path, format_name: str) -> EcgSource:
+def open_edf(path: Path, format_name: str, privacy: Privacy) -> EcgSource:
     """`format_name` is "EDF" or "BDF"."""
-    with path.open("rb") as file:
-        patient = Patient(path, _identifiers(file.read(256)))
-    name = patient.file_name
+    name = privacy.public_name
     with explained(f"The {format_name} header of {name} is cut short or damaged"):
         records = _open_records(path, format_name == "BDF")
         count, warnings = _count_records(records, name)
@@ -63,12 +62,13 @@ def open_edf(path: Path, format_name: str) -> EcgSource:
         if not edf.signals:
             raise InputError(f"{name} holds only annotations. Choose the file with the signals.")
         _refuse_gaps(records, count, edf.data_record_duration, name)
-        kept, mv_per_unit, dropped = _choose_channels(edf.signals, name)
+        labels = privacy.labels([_label(signal) for signal in edf.signals])
+        kept, mv_per_unit, dropped = _choose_channels(edf.signals, labels, name)
     check_lead_count(len(kept), name)
     signals = [edf.signals[channel] for channel in kept]
     each = max(signal.samples_per_data_record for signal in signals)
     rate_hz = round(each / edf.data_record_duration, 9)
-    slower = [signal.label for signal in signals if signal.samples_per_data_record < each]
+    slower = [labels[at] for at in kept if edf.signals[at].samples_per_data_record < each]
     warnings += interpolation_warnings(slower, name, rate_hz)
 
     def read(first: int, last: int) -> Array:
@@ -80,25 +80,25 @@ def open_edf(path: Path, format_name: str) -> EcgSource:
             size = (stop - start) * each
             return np.array([stretched(stretch[channel].data, size)[wanted] for channel in kept])
 
-    source = EcgSource(
+    return EcgSource(
         name=name,
         format_name=format_name,
         lead_count=len(kept),
         sample_count=count * each,
-        leads=lead_names([signal.label.strip() for signal in signals]),
+        leads=lead_names([labels[channel] for channel in kept]),
         rate_hz=rate_hz,
         mv_per_unit=mv_per_unit,
         read=read,
         warnings=(*warnings, *dropped),
     )
-    return patient.removed_from(source)
 
 
-def _identifiers(header: bytes) -> list[str]:
-    """The patient's field, and the hospital's code for the visit where EDF+ gives one."""
-    patient, recording = (header[field].decode("latin-1") for field in (_PATIENT, _RECORDING))
-    visit = recording.split()[2:3] if recording.startswith("Startdate") else []
-    return [re.sub(r"\d\d-[A-Za-z]{3}-\d{4}", "", patient), *visit]
+def _label(signal: Any) -> str:
+    """The standard allows only ASCII, but devices write UTF-8 as well as Latin-1."""
+    label: str = signal.label.strip()
+    with suppress(UnicodeError):
+        return label.encode("latin-1").decode()
+    return label
 
 
 def _open_records(path: Path, is_bdf: bool) -> _Records:
@@ -154,9 +154,10 @@ def _refuse_gaps(records: _Records, count: int, duration_s: float, name: str) ->
         )
 
 
-def _choose_channels(signals: Any, name: str) -> tuple[list[int], Array | None, list[str]]:
+def _choose_channels(
+    signals: Any, labels: list[str], name: str
+) -> tuple[list[int], Array | None, list[str]]:
     """Calibrated voltages at the ECG's rate, and leads that are named as ECG at any rate."""
-    labels = [signal.label.strip() for signal in signals]
     # A micro sign in UTF-8 reads as two letters in Latin-1.
     units = [s.physical_dimension.replace("Â", "").replace("Î¼", "u") for s in signals]
     volts, mv_per_unit, warnings = voltage_channels(labels, units, name)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.privacy import Privacy
 from cardio_ib_app.files.ecg_clock import clock_rank, is_clock, read_clock
 from cardio_ib_app.files.ecg_orientation import (
     LEADS_IN_COLUMNS,
@@ -15,7 +16,6 @@ from cardio_ib_app.files.ecg_orientation import (
     settle_orientation,
     smoother_orientation,
 )
-from cardio_ib_app.files.ecg_privacy import Patient, is_personal
 from cardio_ib_app.files.ecg_source import (
     MAX_LEADS,
     MIN_SAMPLES,
@@ -23,13 +23,17 @@ from cardio_ib_app.files.ecg_source import (
     check_lead_count,
     lead_names,
 )
-from cardio_ib_app.files.ecg_variables import Variable, choose_variable, texts
-from cardio_ib_app.files.matlab import matlab_shapes, read_matlab, walk_variables
+from cardio_ib_app.files.ecg_variables import (
+    LEAD_NAMES_FIELD,
+    RATE_FIELD,
+    Variable,
+    choose_variable,
+    texts,
+)
+from cardio_ib_app.files.matlab import matlab_shapes, read_matlab
 from cardio_ib_app.files.numpy_files import read_numpy
 from cardio_ib_app.files.units import MV_PER_UNIT
 
-_RATE = r"(fs|sfreq|srate|sr|rate|sampl(e|ing)(rate|freq|frequency))(hz)?"
-_NAMES = r"(lead|channel|chan|ch|sig|signal|electrode)(s|names?|labels?)|labels|names"
 _UNIT = r"units?"
 
 # The Utah conventions, as in PFEIFER's fidsType.m and tsSetBlank.m. Frames count from 1.
@@ -39,31 +43,31 @@ _BASELINE_FRAMES = 5
 """Only the start of the baseline window is marked."""
 
 
-def open_matlab(path: Path, variable: str | None, orientation: str | None) -> EcgSource:
+def matlab_variables(path: Path, variable: str | None) -> Mapping[str, Any]:
     # Refused before the values are read, unless a struct or another matrix may be the ECG.
     shapes = [shape for name, shape in matlab_shapes(path).items() if variable in (None, name)]
     if len(shapes) == 1:
         check_lead_count(min(shapes[0], default=0), path.name, spare=1)
-    return _open(path, "MATLAB", read_matlab(path), variable, orientation)
+    return read_matlab(path)
 
 
-def open_numpy(path: Path, variable: str | None, orientation: str | None) -> EcgSource:
+def numpy_variables(path: Path) -> Mapping[str, Any]:
     variables = read_numpy(path, mapped=True)
-    if isinstance(variables.get(path.stem), np.memmap):
-        # A file's name says nothing of its one array, and may be the patient's.
-        variables, variable = {"array": variables[path.stem]}, None
-    return _open(path, "NumPy", variables, variable, orientation)
+    # A file's name says nothing of its one array, and may be the patient's.
+    is_one_array = isinstance(variables.get(path.stem), np.memmap)
+    return {"array": variables[path.stem]} if is_one_array else variables
 
 
-def _open(
-    path: Path,
+def open_matrix(
     format_name: str,
     variables: Mapping[str, Any],
     wanted: str | None,
     orientation: str | None,
+    privacy: Privacy,
 ) -> EcgSource:
-    patient = Patient(path, _identifiers(variables))
-    name = patient.file_name
+    name = privacy.public_name
+    # A .npy holds one array, so there is nothing to choose.
+    wanted = None if isinstance(variables.get("array"), np.memmap) else wanted
     variable = choose_variable(variables, wanted, name)
     matrix = np.atleast_2d(variable.values)
     warnings: list[str] = []
@@ -74,7 +78,7 @@ def _open(
     matrix = matrix if orientation == LEADS_IN_ROWS else matrix.T
     check_lead_count(len(matrix), name, spare=1)
 
-    rate_hz, start_samples = variable.number(_RATE), 0.0
+    rate_hz, start_samples = variable.number(RATE_FIELD), 0.0
     clock = next((one for one in _clocks(variable) if len(one[1]) == matrix.shape[1]), None)
     names = next((one for one in _name_lists(variable) if len(one) == len(matrix)), None)
     if len(matrix) > 1 and not variable.is_potvals:
@@ -93,27 +97,18 @@ def _open(
         format_name=format_name,
         lead_count=len(matrix),
         sample_count=matrix.shape[1],
-        leads=lead_names(names or ()),
+        leads=lead_names(privacy.labels(names or ())),
         rate_hz=rate_hz,
         mv_per_unit=_mv_per_unit(variable, len(matrix)),
         read=lambda first, last: np.array(matrix[:, first:last], dtype=float),
         start_samples=start_samples,
         warnings=tuple(warnings),
     )
-    return patient.removed_from(_with_marks(source, variable) if variable.is_potvals else source)
-
-
-def _identifiers(variables: Mapping[str, Any]) -> list[str]:
-    found = []
-    for name, value in walk_variables(variables):
-        if is_personal(name.rpartition(".")[2]):
-            is_whole = isinstance(value, int | float | np.ndarray) and np.size(value) == 1
-            found += texts(value) or ([str(np.ravel(value)[0]).split(".")[0]] if is_whole else [])
-    return found
+    return _with_marks(source, variable) if variable.is_potvals else source
 
 
 def _name_lists(variable: Variable) -> list[list[str]]:
-    return [names for value in variable.field(_NAMES) if (names := texts(value))]
+    return [names for value in variable.field(LEAD_NAMES_FIELD) if (names := texts(value))]
 
 
 def _clocks(variable: Variable) -> list[tuple[str, Array]]:

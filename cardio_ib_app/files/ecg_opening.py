@@ -1,13 +1,20 @@
 """Choosing the reader for an ECG file."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.privacy import Privacy
 from cardio_ib_app.files.ecg_dicom import open_dicom
 from cardio_ib_app.files.ecg_edf import open_edf
 from cardio_ib_app.files.ecg_formats import FORMAT_OF_SUFFIX, SUFFIXES, format_by_content
-from cardio_ib_app.files.ecg_matrix import open_matlab, open_numpy
+from cardio_ib_app.files.ecg_matrix import matlab_variables, numpy_variables, open_matrix
 from cardio_ib_app.files.ecg_orientation import ORIENTATIONS
+from cardio_ib_app.files.ecg_privacy import read_privacy
 from cardio_ib_app.files.ecg_source import MIN_SAMPLES, EcgSource, check_lead_count
 from cardio_ib_app.files.ecg_text import open_ecg_text
 from cardio_ib_app.files.ecg_vendor import open_scp, open_xml
@@ -17,8 +24,13 @@ _UNSIGNED = ("text", "WFDB", "MATLAB")
 """Formats whose files may begin with anything."""
 
 
-def open_ecg(path: Path, variable: str | None = None, orientation: str | None = None) -> EcgSource:
-    """An option that the format has no use for is ignored, so that a batch can mix formats."""
+def open_ecg(
+    path: Path, variable: str | None = None, orientation: str | None = None
+) -> tuple[EcgSource, Privacy]:
+    """What the file states, and what must be kept out of all that is made from it.
+
+    An option that the format has no use for is ignored, so that a batch can mix formats.
+    """
     if orientation not in (None, *ORIENTATIONS):
         raise InputError(
             f"There is no orientation '{orientation}'. Choose {' or '.join(ORIENTATIONS)} "
@@ -27,11 +39,16 @@ def open_ecg(path: Path, variable: str | None = None, orientation: str | None = 
             choices=ORIENTATIONS,
         )
     try:
-        source = _open(_wfdb_header(path) or path, variable, orientation)
-    except OSError as error:
-        raise InputError(
-            f"{path} could not be read: {error.strerror}. Check the file and its permissions."
-        ) from error
+        with _permitted(path):
+            path = _wfdb_header(path) or path
+            format_name = _format(path)
+            variables = _variables(path, format_name, variable)
+    except InputError:
+        with read_privacy(path, {}).in_errors(path):
+            raise
+    privacy = read_privacy(path, variables)
+    with privacy.in_errors(path), _permitted(path):
+        source = _open(path, format_name, variables, variable, orientation, privacy)
     check_lead_count(source.lead_count, source.name)
     if source.sample_count < MIN_SAMPLES:
         raise InputError(
@@ -39,27 +56,68 @@ def open_ecg(path: Path, variable: str | None = None, orientation: str | None = 
             "too few to hold a beat. Export a longer stretch. If those leads are samples, say "
             "how the table lies (--orientation)."
         )
-    return source
+
+    def read(first: int, last: int) -> Array:
+        with privacy.in_errors(path):
+            return source.read(first, last)
+
+    renamed = f"The file's own name may identify the patient, so it is called {source.name}."
+    warnings = (*source.warnings, renamed) if privacy.is_renamed else source.warnings
+    return replace(source, read=read, warnings=warnings), privacy
 
 
-def _open(path: Path, variable: str | None, orientation: str | None) -> EcgSource:
-    match format_name := _format(path):
+def public_ecg_path(path: Path, variable: str | None) -> Path:
+    """With the name that `open_ecg` would give, whether or not the file can be read."""
+    described = path
+    variables: Mapping[str, Any] = {}
+    with suppress(InputError, OSError):
+        described = _wfdb_header(path) or path
+        variables = _variables(described, _format(described), variable)
+    privacy = read_privacy(described, variables)
+    public = privacy.path(described)
+    return public if privacy.is_renamed else public.parent / path.name
+
+
+@contextmanager
+def _permitted(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"{path} could not be read: {error.strerror}. Check the file and its permissions."
+        ) from error
+
+
+def _variables(path: Path, format_name: str, variable: str | None) -> Mapping[str, Any]:
+    """A matrix file's header is its other variables, so it is read before it can be named."""
+    if format_name == "MATLAB":
+        return matlab_variables(path, variable)
+    return numpy_variables(path) if format_name == "NumPy" else {}
+
+
+def _open(
+    path: Path,
+    format_name: str,
+    variables: Mapping[str, Any],
+    variable: str | None,
+    orientation: str | None,
+    privacy: Privacy,
+) -> EcgSource:
+    match format_name:
         case "text":
-            return open_ecg_text(path, orientation)
+            return open_ecg_text(path, orientation, privacy)
         case "WFDB":
-            return open_wfdb(path)
+            return open_wfdb(path, privacy)
         case "EDF" | "BDF":
-            return open_edf(path, format_name)
-        case "MATLAB":
-            return open_matlab(path, variable, orientation)
-        case "NumPy":
-            return open_numpy(path, variable, orientation)
+            return open_edf(path, format_name, privacy)
+        case "MATLAB" | "NumPy":
+            return open_matrix(format_name, variables, variable, orientation, privacy)
         case "DICOM":
-            return open_dicom(path, variable)
+            return open_dicom(path, variable, privacy)
         case "XML":
-            return open_xml(path)
+            return open_xml(path, privacy)
         case _:
-            return open_scp(path)
+            return open_scp(path, privacy)
 
 
 def _wfdb_header(path: Path) -> Path | None:

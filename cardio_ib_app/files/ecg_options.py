@@ -18,6 +18,7 @@ from cardio_ib_app.files.ecg_source import (
 )
 from cardio_ib_app.files.units import MV_PER_UNIT
 from cardio_ib_app.signals.lead_names import TWELVE_LEADS, lead_key, listed
+from cardio_ib_app.signals.lead_order import find_lead_order
 
 UNITS = ("V", "mV", "uV")
 PLAUSIBLE_SWING_MV = (0.02, 50.0)
@@ -36,6 +37,7 @@ class Settled:
     rate_hz: float
     leads: tuple[str, ...]
     mv_per_unit: Array
+    """Negative for a lead that the file holds upside down."""
     first: int
     last: int
     """The stretch's first sample, and the one after its last."""
@@ -67,7 +69,16 @@ def settle(
         mv_per_unit = _mv_per_unit(source, around, unit, warnings)
     names = _numbered(source)
     with asking():
-        names = _names(source, leads, warnings)
+        if leads is None and source.leads is None and source.lead_count == len(TWELVE_LEADS):
+            order = find_lead_order(in_mv(around, mv_per_unit), settled_hz, source.name)
+            names, mv_per_unit = order.names, mv_per_unit * order.signs
+            turned = " -aVR was turned into aVR." if "-aVR" in order.labels else ""
+            warnings.append(
+                f"{source.name} names no leads. Its 12 were taken to be {order}, which fits the "
+                f"limb leads' equations. Nothing confirms the order of V1 to V6.{turned}"
+            )
+        else:
+            names = _names(source, leads)
     values = around[:, first - start : last - start]
     return Settled(settled_hz, names, mv_per_unit, first, last, values, tuple(warnings))
 
@@ -141,14 +152,10 @@ def _numbered(source: EcgSource) -> tuple[str, ...]:
     return tuple(str(number + 1) for number in range(source.lead_count))
 
 
-def _names(source: EcgSource, given: Sequence[str] | None, warnings: list[str]) -> tuple[str, ...]:
+def _names(source: EcgSource, given: Sequence[str] | None) -> tuple[str, ...]:
     names = source.leads if given is None else tuple(name.strip() for name in given)
     if names is None:
-        if source.lead_count != len(TWELVE_LEADS):
-            return _numbered(source)
-        order = ", ".join(TWELVE_LEADS)
-        warnings.append(f"{source.name} names no leads. Its 12 were taken to be {order}.")
-        return TWELVE_LEADS
+        return _numbered(source)
     counts = Counter(map(lead_key, names))
     if len(names) != source.lead_count or not all(names):
         problem = f"has {source.lead_count} leads, but {sum(map(bool, names))} names were given"

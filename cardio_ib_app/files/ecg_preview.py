@@ -89,7 +89,7 @@ def _open_anyway(
 ) -> EcgSource:
     """Goes on with the first choice, so that the later questions are found too."""
     try:
-        return open_ecg(path, **options)
+        return open_ecg(path, **options)[0]
     except InputError as error:
         is_new = all(question.option != error.option for question in questions)
         if error.option not in options or not error.choices or not is_new:

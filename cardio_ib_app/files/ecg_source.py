@@ -1,7 +1,6 @@
 """What an ECG file states, before the user's options fill in the rest."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files.damage import explained as explained
 from cardio_ib_app.files.units import MV_PER_UNIT
 from cardio_ib_app.signals.lead_names import listed
 
@@ -100,14 +100,3 @@ def check_file_size(path: Path, limit_mb: float, format_name: str) -> None:
             f"{path.name} is {size_mb:,.0f} MB, and {format_name} files are read up to "
             f"{limit_mb:,} MB. Export a shorter stretch, or convert it to EDF or WFDB."
         )
-
-
-@contextmanager
-def explained(problem: str) -> Iterator[None]:
-    """The libraries' errors are of many types, name no file, and may quote a patient's details."""
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception:
-        raise InputError(f"{problem}. Copy or export it again.") from None

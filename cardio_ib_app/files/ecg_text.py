@@ -8,10 +8,12 @@ import numpy as np
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.identifiers import impersonal
+from cardio_ib_app.core.privacy import Privacy
 from cardio_ib_app.files.atomic import replacing
 from cardio_ib_app.files.ecg_clock import clock_rank, is_clock, ms_per_unit, read_clock
+from cardio_ib_app.files.ecg_columns import detail_columns, with_true_header
 from cardio_ib_app.files.ecg_orientation import LEADS_IN_ROWS, settle_orientation
-from cardio_ib_app.files.ecg_privacy import Patient, is_personal, stated_identifiers
 from cardio_ib_app.files.ecg_source import (
     MAX_LEADS,
     EcgSource,
@@ -27,30 +29,14 @@ _HEAD_VALUES = 500_000
 """What each column holds is told from this many values. Later rows are parsed when asked for."""
 
 
-def open_ecg_text(path: Path, orientation: str | None = None) -> EcgSource:
-    table, personal, identifiers = _personal_details(read_table(path, numbered_header=True))
-    patient = Patient(path, identifiers)
-    table = replace(table, name=patient.file_name)
+def open_ecg_text(path: Path, orientation: str | None, privacy: Privacy) -> EcgSource:
+    table = replace(read_table(path, numbered_header=True), name=privacy.public_name)
+    table = with_true_header(table)
     turned, warnings = _has_leads_in_rows(table, orientation)
     if turned:
         check_lead_count(len(table.lines), table.name, spare=1)
-        table, personal = table.transposed(), []
-    return patient.removed_from(_from_columns(table, personal, warnings))
-
-
-def _personal_details(table: Table) -> tuple[Table, list[int], list[str]]:
-    """The columns that repeat a patient's details in every row, and all such details."""
-    header = table.header or ()
-    columns = [column for column, label in enumerate(header) if is_personal(label)]
-    rows = [table.cells(row) for row in range(min(len(table.lines), 20))] if columns else []
-    cells = {column: {row[column] for row in rows} - {""} for column in columns}
-    constant = [column for column in columns if len(cells[column]) <= 1]
-    if columns and 0 not in (*constant, *table.text_columns()) and columns[0] == 0:
-        # "Name, Jane Doe" above two columns of signal is a title that only looks like a header.
-        table = replace(table, header=None, titles=(*table.titles, ",".join(header)))
-        constant = []
-    repeated = [cell for column in constant for cell in cells[column]]
-    return table, constant, [*stated_identifiers(table.titles), *repeated]
+        table = table.transposed()
+    return _from_columns(table, privacy, warnings)
 
 
 def _has_leads_in_rows(table: Table, orientation: str | None) -> tuple[bool, list[str]]:
@@ -69,15 +55,16 @@ def _has_leads_in_rows(table: Table, orientation: str | None) -> tuple[bool, lis
     return found == LEADS_IN_ROWS, warnings
 
 
-def _from_columns(table: Table, personal: list[int], warnings: list[str]) -> EcgSource:
+def _from_columns(table: Table, privacy: Privacy, warnings: list[str]) -> EcgSource:
     labels = [split_unit(label, [*MV_PER_UNIT, *MS_PER_UNIT]) for label in table.header or ()]
     labels = labels or [("", None)] * table.width
     words = [column for column in table.text_columns() if not ms_per_unit(*labels[column])]
-    columns = sorted(set(range(table.width)) - {*words, *personal})
+    details = [column for column in detail_columns(table) if column not in words]
+    columns = sorted(set(range(table.width)) - {*words, *details})
     warnings = warnings + [
-        f"Column {labels[column][0] or column + 1} of {table.name} holds text and was left out."
-        for column in words
-        if column not in personal
+        f"Column {_column_name(labels[column][0], column)} of {table.name} holds "
+        f"{'text' if column in words else 'no signal'} and was left out."
+        for column in sorted([*words, *details])
     ]
     head = table.numbers(columns, 0, max(_HEAD_VALUES // table.width, 20))
     values = dict(zip(columns, head.T, strict=True))
@@ -117,13 +104,17 @@ def _from_columns(table: Table, personal: list[int], warnings: list[str]) -> Ecg
         format_name="Text table",
         lead_count=len(leads),
         sample_count=len(table.lines),
-        leads=lead_names([labels[column][0] for column in leads]),
+        leads=lead_names(privacy.labels([labels[column][0] for column in leads])),
         rate_hz=rate_hz,
         mv_per_unit=_mv_per_unit([labels[column][1] for column in leads], table),
         read=read,
         start_samples=start_samples,
         warnings=tuple(warnings),
     )
+
+
+def _column_name(label: str, column: int) -> str:
+    return label if label and impersonal(label) == label else str(column + 1)
 
 
 def write_ecg_csv(recording: Recording, path: str | Path) -> None:

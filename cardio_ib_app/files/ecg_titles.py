@@ -64,6 +64,12 @@ def stated_mv_per_unit(titles: Sequence[str], name: str) -> float | None:
     return scales.pop() if len(scales) == 1 else None
 
 
+def without_rate_and_gain(title: str) -> str:
+    """The rest of a title. Its rate and gain describe the signal, and identify nobody."""
+    stated = "|".join([*_RATES, *_COUNTS_PER_UNIT, *_UNITS_PER_COUNT])
+    return re.sub(re.sub(r"\?P<\w+>", "?:", stated), "\n", title, flags=re.IGNORECASE)
+
+
 def _search(patterns: Sequence[str], titles: Sequence[str]) -> list[re.Match[str]]:
     return [
         found

@@ -9,9 +9,13 @@ import numpy as np
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.identifiers import impersonal
 from cardio_ib_app.files.ecg_clock import clock_rank
 from cardio_ib_app.files.ecg_source import MIN_SAMPLES
 from cardio_ib_app.signals.lead_names import TWELVE_LEADS, lead_key, listed
+
+RATE_FIELD = r"(fs|sfreq|srate|sr|rate|sampl(e|ing)(rate|freq|frequency))(hz)?"
+LEAD_NAMES_FIELD = r"(lead|channel|chan|ch|sig|signal|electrode)(s|names?|labels?)|labels|names"
 
 _GEOMETRY = re.compile(
     r"nodes?|pts|points|vert(ices|s)?|faces?|fac|tri(angles)?|electrodes?|pos(itions?)?|xyz|fids",
@@ -47,8 +51,10 @@ def choose_variable(variables: Mapping[str, Any], wanted: str | None, name: str)
         or [one for one in likely if min(np.atleast_2d(one.values).shape) > 1]
         or [one for one in likely if not clock_rank(one.name.rpartition(".")[2], None)]
     )
+    likely.sort(key=lambda one: -one.values.size)
     if wanted is not None:
         exact = [one for one in found if one.name == wanted]
+        exact += [one for number, one in enumerate(likely, 1) if str(number) == wanted]
         within = [one for one in likely if one.name.startswith(f"{wanted}.")]
         if len(exact or within) == 1:
             return (exact or within)[0]
@@ -59,14 +65,23 @@ def choose_variable(variables: Mapping[str, Any], wanted: str | None, name: str)
             f"{name} holds no matrix of numbers that could be an ECG. Save the signals as one "
             "matrix of leads and samples."
         )
-    likely.sort(key=lambda one: -one.values.size)
-    shapes = [f"{one.name} ({' × '.join(map(str, one.values.shape))})" for one in likely]
-    problem = "holds several matrices" if wanted is None else f"has no matrix called {wanted}"
+    # A variable may be named after the patient, and a batch saves this message.
+    shapes = [
+        f"{one.name if impersonal(one.name) == one.name else number} "
+        f"({' × '.join(map(str, one.values.shape))})"
+        for number, one in enumerate(likely, 1)
+    ]
+    problem = f"has no matrix called {impersonal(wanted)}" if wanted else "holds several matrices"
     raise InputError(
         f"{name} {problem}. Choose the ECG from {listed(shapes)} (--variable).",
         option="variable",
         choices=tuple(one.name for one in likely),
     )
+
+
+def field_key(name: str) -> str:
+    """A field's name in lower case, without marks."""
+    return re.sub(r"[\W_]", "", name.lower())
 
 
 def texts(value: Any) -> list[str]:
@@ -83,7 +98,7 @@ def texts(value: Any) -> list[str]:
 def _variables(
     scope: Mapping[str, Any], prefix: str, outer: Mapping[str, Any]
 ) -> Iterator[Variable]:
-    own = {re.sub(r"[\W_]", "", key.lower()): value for key, value in scope.items()}
+    own = {field_key(key): value for key, value in scope.items()}
     fields = {**{key: value for key, value in outer.items() if key not in own}, **own}
     if stacked := _stacked_leads(scope, prefix, fields):
         yield stacked

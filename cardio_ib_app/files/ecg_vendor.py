@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.ecg_privacy import Patient
+from cardio_ib_app.core.privacy import Privacy
 from cardio_ib_app.files.ecg_source import (
     EcgSource,
     check_file_size,
@@ -33,7 +33,7 @@ _STARTS = ("start_sample", "LeadOffsetFirstSample", "LeadTimeOffset")
 """Where SCP-ECG and MUSE say that a lead begins later than the recording."""
 
 
-def open_xml(path: Path) -> EcgSource:
+def open_xml(path: Path, privacy: Privacy) -> EcgSource:
     check_file_size(path, MAX_VENDOR_MB, "XML")
     format_name = _XML_ROOTS.get(_root_tag(path))
     if format_name is None:
@@ -41,10 +41,10 @@ def open_xml(path: Path) -> EcgSource:
             f"{path.name} is XML, but not a GE MUSE, Philips or HL7 aECG recording. Export it as "
             "one of those, or as DICOM, EDF or CSV."
         )
-    return _open(path, format_name)
+    return _open(path, format_name, privacy)
 
 
-def open_scp(path: Path) -> EcgSource:
+def open_scp(path: Path, privacy: Privacy) -> EcgSource:
     check_file_size(path, MAX_VENDOR_MB, "SCP-ECG")
     with path.open("rb") as file:
         stated = int.from_bytes(file.read(6)[2:], "little")
@@ -53,7 +53,7 @@ def open_scp(path: Path) -> EcgSource:
             f"{path.name} is cut short: it holds {size:,} of {stated:,} bytes. Copy or export it "
             "again."
         )
-    return _open(path, "SCP-ECG")
+    return _open(path, "SCP-ECG", privacy)
 
 
 def _root_tag(path: Path) -> str:
@@ -71,7 +71,7 @@ def _root_tag(path: Path) -> str:
     return str(root.tag).rpartition("}")[2].lower()
 
 
-def _open(path: Path, format_name: str) -> EcgSource:
+def _open(path: Path, format_name: str, privacy: Privacy) -> EcgSource:
     try:
         from ecgdatakit import ChecksumWarning
     except ImportError:
@@ -82,16 +82,14 @@ def _open(path: Path, format_name: str) -> EcgSource:
     damaged = f"{path.name} is in the {format_name} format, but is cut short or damaged"
     with explained(damaged), warnings.catch_warnings(record=True, action="always") as caught:
         record = _parsed(path, format_name)
-    person = record.patient
-    patient = Patient(path, [person.patient_id, person.first_name, person.last_name])
-    name = patient.file_name
+    name = privacy.public_name
     # The library's own words are not passed on: they may quote the header.
     notes = []
     if any(issubclass(one.category, ChecksumWarning) for one in caught or ()):
         notes.append(f"{name} fails its own checksum, so its values may be damaged.")
     if any(_SKIPPED.search(str(one.message)) for one in caught or ()):
         notes.append(f"{name} holds more than one recording. Only the first was read.")
-    return patient.removed_from(_from_leads(record.leads, name, format_name, notes))
+    return _from_leads(record.leads, privacy, format_name, notes)
 
 
 def _parsed(path: Path, format_name: str) -> Any:
@@ -117,7 +115,10 @@ def _no_rhythm(name: str) -> InputError:
     )
 
 
-def _from_leads(leads: list[Any], name: str, format_name: str, notes: list[str]) -> EcgSource:
+def _from_leads(
+    leads: list[Any], privacy: Privacy, format_name: str, notes: list[str]
+) -> EcgSource:
+    name, labels = privacy.public_name, privacy.labels([lead.label for lead in leads])
     shapes = [
         (len(lead.samples), lead.sampling_rate, *map(lead.annotations.get, _STARTS))
         for lead in leads
@@ -128,17 +129,17 @@ def _from_leads(leads: list[Any], name: str, format_name: str, notes: list[str])
     usual = tally.most_common(1)[0][0]
     alike = [channel for channel, shape in enumerate(shapes) if shape == usual]
     reason = "of another length, rate or start"
-    notes += left_out([lead.label for lead in leads], alike, name, reason)
-    leads = [leads[channel] for channel in alike]
+    notes += left_out(labels, alike, name, reason)
+    leads, labels = [leads[at] for at in alike], [labels[at] for at in alike]
     units = [None if lead.is_raw else lead.units for lead in leads]
-    kept, mv_per_unit, dropped = voltage_channels([lead.label for lead in leads], units, name)
+    kept, mv_per_unit, dropped = voltage_channels(labels, units, name)
     signals = np.array([leads[channel].samples for channel in kept], dtype=float)
     return EcgSource(
         name=name,
         format_name=format_name,
         lead_count=len(kept),
         sample_count=usual[0],
-        leads=lead_names([leads[channel].label for channel in kept]),
+        leads=lead_names([labels[channel] for channel in kept]),
         rate_hz=float(usual[1]) if usual[1] else None,
         mv_per_unit=mv_per_unit,
         read=lambda first, last: signals[:, first:last],

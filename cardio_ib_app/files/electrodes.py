@@ -15,7 +15,7 @@ from cardio_ib_app.files.mesh_matlab import matlab_electrodes
 from cardio_ib_app.files.mesh_text import read_points
 from cardio_ib_app.files.tables import TABLE_SUFFIXES, Table, read_table, split_cells, split_unit
 from cardio_ib_app.files.units import MM_PER_UNIT
-from cardio_ib_app.signals.lead_names import lead_key, listed
+from cardio_ib_app.signals.lead_names import STANDARD_ELECTRODES, aha_names, lead_key, listed
 
 ELECTRODE_SUFFIXES = (*TABLE_SUFFIXES, ".pts", ".mat")
 MAX_ELECTRODES = 1024
@@ -209,4 +209,7 @@ def _distinct(given: Sequence[str], file_name: str) -> tuple[str, ...]:
             f"{file_name} has more than one electrode named {listed(repeated)}. Give each a "
             "name of its own."
         )
-    return tuple(names)
+    # Only a whole set of IEC names is a standard ECG's electrodes; C1 alone may be a vest's.
+    standard = aha_names(names)
+    is_whole = set(map(lead_key, STANDARD_ELECTRODES)) <= set(map(lead_key, standard))
+    return standard if is_whole else tuple(names)

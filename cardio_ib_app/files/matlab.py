@@ -1,7 +1,6 @@
 """MATLAB files of any version, as plain dicts."""
 
 import math
-import warnings
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,8 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from cardio_ib_app.core.errors import InputError, require_file
+from cardio_ib_app.files.damage import explained
 from cardio_ib_app.files.ecgsim_matrix import read_ecgsim_matrix
-from cardio_ib_app.files.matlab_check import check_matlab_v5, count_matlab_v73
+from cardio_ib_app.files.guard import memory_budget_bytes, read_guarded
+from cardio_ib_app.files.hdf5_links import own_datasets
 
 MAX_MATLAB_MB = 1000
 MAX_MATLAB_VALUES = 250_000_000
@@ -27,16 +28,6 @@ def read_matlab(path: str | Path) -> dict[str, Any]:
     An object is None. A .mat of ECGSIM's own gives the variable `matrix`.
     """
     path = Path(path)
-    if (matrix := _call(read_ecgsim_matrix, path)) is not None:
-        return {"matrix": matrix}
-    count = sum(math.prod(shape) for shape in matlab_shapes(path).values())
-    count = max(count, _call(count_matlab_v73, path))
-    if count > MAX_MATLAB_VALUES:
-        raise InputError(
-            f"{path.name} holds {count:,} values, and MATLAB files are read up to "
-            f"{MAX_MATLAB_VALUES:,}. Save only the variables that are needed."
-        )
-    _call(check_matlab_v5, path)
     found = _call(_variables, path)
     # SciPy calls every object "None".
     names = [name for name in sorted(found) if not name.startswith(("__", "#")) and name != "None"]
@@ -59,7 +50,7 @@ def _listed(path: Path) -> list[Any]:
     if read_ecgsim_matrix(path) is not None:
         return []
     # Listing would follow its links.
-    count_matlab_v73(path)
+    _count_v73(path)
     try:
         return whosmat(path)
     except TypeError:
@@ -67,23 +58,44 @@ def _listed(path: Path) -> list[Any]:
         return []
 
 
+def _count_v73(path: Path) -> int:
+    """The values at every depth, which must all be in the file. Other versions give 0."""
+    import h5py
+
+    if not h5py.is_hdf5(path):
+        return 0
+    with h5py.File(path, "r") as file:
+        return sum(int(dataset.size or 0) for dataset in own_datasets(file, path.name))
+
+
 def _variables(path: Path) -> Any:
     from pymatreader import read_mat
 
+    if (matrix := read_ecgsim_matrix(path)) is not None:
+        return {"matrix": matrix}
+    count = sum(math.prod(map(int, shape)) for _, shape, _ in _listed(path))
+    count = max(count, _count_v73(path))
+    if count > MAX_MATLAB_VALUES:
+        raise InputError(
+            f"{path.name} holds {count:,} values, and MATLAB files are read up to "
+            f"{MAX_MATLAB_VALUES:,}. Save only the variables that are needed."
+        )
+    most_values = min(MAX_MATLAB_VALUES, memory_budget_bytes(path.stat().st_size) // 8)
     # The subsystem holds the insides of the objects.
-    return _usable(read_mat(path, ignore_fields=["#subsystem#"]))
+    return _usable(read_mat(path, ignore_fields=["#subsystem#"]), most_values)
 
 
-def _usable(value: Any) -> Any:
+def _usable(value: Any, most_values: int) -> Any:
+    """None stands for an object, and for a sparse matrix that is too large to fill in."""
     if isinstance(value, dict):
-        return {name: _usable(field) for name, field in value.items()}
+        return {name: _usable(field, most_values) for name, field in value.items()}
     if isinstance(value, list):
-        return [_usable(cell) for cell in value]
+        return [_usable(cell, most_values) for cell in value]
     if sparse.issparse(value):
         # SciPy writes past the end of its memory for a row number that is out of range.
         value = value.tocsc()
         value.check_format(full_check=True)
-        return value if math.prod(value.shape) <= MAX_MATLAB_VALUES else None
+        return value if math.prod(value.shape) <= most_values else None
     is_numbers = isinstance(value, np.ndarray) and value.dtype == np.uint32 and value.size > 0
     return None if is_numbers and value.flat[0] == _OBJECT_MARK else value
 
@@ -98,19 +110,9 @@ def _call(reader: Callable[[Path], Any], path: Path) -> Any:
             f"{path.name} is {size / 1e6:,.0f} MB, and MATLAB files are read up to "
             f"{MAX_MATLAB_MB:,} MB. Save only the variables that are needed."
         )
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return reader(path)
-    except InputError:
-        raise
-    except PermissionError as error:
-        raise InputError(f"{path} may not be read. Check its permissions.") from error
-    except Exception as error:
-        # SciPy and h5py raise many types, and name no file.
-        raise InputError(
-            f"{path.name} is cut short, damaged or not a MATLAB file. Copy it again, or save it "
-            "from MATLAB with -v7 or -v7.3."
-        ) from error
+    problem = f"{path.name} is cut short, damaged or not a MATLAB file"
+    with explained(problem, "Copy it again, or save it from MATLAB with -v7 or -v7.3", str(path)):
+        return read_guarded(reader, path, "pymatreader")
 
 
 def walk_variables(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

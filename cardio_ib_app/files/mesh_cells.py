@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from cardio_ib_app.anatomy.surfaces import merged_numbers
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError, require_file
 
@@ -136,6 +135,9 @@ def _shape(kind: str) -> str:
 
 
 def _boundary(points: Array, sides: Array) -> Array:
+    # Imported here so that the reader process, which needs only `Cells`, starts without SciPy.
+    from cardio_ib_app.anatomy.surfaces import merged_numbers
+
     sides = sides[_unshared(sides)]
     if not len(sides):
         return sides

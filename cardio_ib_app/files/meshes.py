@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,16 +16,20 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files import mesh_meshio, mesh_vtk
 from cardio_ib_app.files.atomic import replacing
+from cardio_ib_app.files.damage import explained
+from cardio_ib_app.files.guard import read_guarded
 from cardio_ib_app.files.mesh_cells import MOST_TRIANGLES, Cells, check_size, triangles
 from cardio_ib_app.files.mesh_matlab import matlab_meshes, read_matlab_mesh
 from cardio_ib_app.files.mesh_text import PAIRED_SUFFIXES, read_ecgsim, read_pair
 
 _READERS: dict[str, Callable[[Path], Cells]] = {
-    ".ply": mesh_meshio.read_ply,
-    ".obj": mesh_meshio.read_obj,
-    ".stl": mesh_vtk.read_stl,
-    **dict.fromkeys((".vtp", ".vtk", ".vtu"), mesh_vtk.read_vtk),
-    ".msh": mesh_meshio.read_gmsh,
+    ".ply": partial(read_guarded, mesh_meshio.read_ply, library="meshio"),
+    ".obj": partial(read_guarded, mesh_meshio.read_obj, library="meshio"),
+    ".stl": partial(read_guarded, mesh_vtk.read_stl, library="pyvista"),
+    **dict.fromkeys(
+        (".vtp", ".vtk", ".vtu"), partial(read_guarded, mesh_vtk.read_vtk, library="pyvista")
+    ),
+    ".msh": partial(read_guarded, mesh_meshio.read_gmsh, library="meshio"),
     ".tri": read_ecgsim,
     **dict.fromkeys(PAIRED_SUFFIXES, read_pair),
 }
@@ -103,8 +108,9 @@ def distinct_meshes(paths: Sequence[Path]) -> list[Path]:
 def read_maps(path: Path) -> dict[str, tuple[Array, Array]]:
     """Every array on a mesh by its name, after the points or cell centres that it is on."""
     with reading_mesh(path, MAP_SUFFIXES):
-        is_ply = path.suffix.lower() == ".ply"
-        return mesh_meshio.ply_maps(path) if is_ply else mesh_vtk.vtk_maps(path)
+        if path.suffix.lower() == ".ply":
+            return read_guarded(mesh_meshio.ply_maps, path, "meshio")
+        return read_guarded(mesh_vtk.vtk_maps, path, "pyvista")
 
 
 def read_map(path: Path, name: str | None) -> tuple[Array, Array]:
@@ -137,18 +143,10 @@ def reading_mesh(path: Path, suffixes: Sequence[str]) -> Iterator[None]:
         raise InputError(
             f"{path.name} is not a mesh that can be read. Save it as {', '.join(suffixes)}."
         )
-    try:
+    problem = f"{path.name} is cut short, damaged or not a {path.suffix} mesh"
+    with explained(problem, "Export it again", str(path)), warnings.catch_warnings(action="ignore"):
         check_size(path)
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    except InputError:
-        raise
-    except PermissionError as error:
-        raise InputError(f"{error.filename} may not be read. Check its permissions.") from error
-    except Exception as error:  # The readers have no error type of their own for a bad file.
-        raise InputError(
-            f"{path.name} is cut short, damaged or not a {path.suffix} mesh. Export it again."
-        ) from error
+        yield
 
 
 def _first_number(cells: Cells, name: str) -> int:

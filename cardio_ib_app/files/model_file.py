@@ -3,14 +3,14 @@
 import hashlib
 from pathlib import Path
 
-import cattrs
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 from safetensors.numpy import save
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError, require_file
 from cardio_ib_app.files.archive import put_together, take_apart
 from cardio_ib_app.files.atomic import replacing
+from cardio_ib_app.files.damage import explained
 from cardio_ib_app.inverse.model import Model
 
 MODEL_SUFFIX = ".safetensors"
@@ -26,7 +26,8 @@ def save_model(model: Model, path: Path) -> None:
 
 def open_model(path: Path) -> Model:
     require_file(path)
-    try:
+    problem = f"{path.name} is damaged, or is not a CardioIB model"
+    with explained(problem, "Train the model again", str(path)):
         with safe_open(path, "numpy") as file:
             metadata = file.metadata() or {}
             version = int(metadata["cardio_ib_model"])
@@ -39,10 +40,6 @@ def open_model(path: Path) -> Model:
         if metadata["sha256"] != _checksum(metadata["model"], arrays):
             raise ValueError("the checksum does not match")
         return put_together(Model, metadata["model"], arrays)
-    except (OSError, SafetensorError, KeyError, ValueError, cattrs.BaseValidationError) as error:
-        raise InputError(
-            f"{path.name} is damaged, or is not a CardioIB model. Train the model again."
-        ) from error
 
 
 def _checksum(text: str, arrays: dict[str, Array]) -> str:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files.damage import explained
+from cardio_ib_app.files.guard import read_guarded
 
 MAX_NUMPY_MB = 1000
 """Once unpacked."""
@@ -13,22 +15,21 @@ MAX_NUMPY_MB = 1000
 
 def read_numpy(path: Path, mapped: bool = False) -> dict[str, Any]:
     """A .npy's array takes the file's name. If `mapped`, it stays on disk and may be any size."""
-    try:
+    problem = f"{path.name} is cut short, damaged, or holds Python objects, which are not read"
+    with explained(problem, "Copy it again, or save only arrays of numbers", str(path)):
         loaded = np.load(path, mmap_mode="r", allow_pickle=False)
         if not isinstance(loaded, np.ndarray):
             with loaded:
                 _check_size(sum(member.file_size for member in loaded.zip.infolist()), path.name)
-                return dict(loaded)
+            return read_guarded(_unpacked, path, "numpy")
         if not mapped:
             _check_size(loaded.nbytes, path.name)
         return {path.stem: loaded if mapped else np.array(loaded)}
-    except InputError:
-        raise
-    except Exception:  # NumPy and zipfile raise many types, and name no file.
-        raise InputError(
-            f"{path.name} is cut short, damaged, or holds Python objects, which are not read. "
-            "Copy it again, or save only arrays of numbers."
-        ) from None
+
+
+def _unpacked(path: Path) -> dict[str, Any]:
+    with np.load(path, allow_pickle=False) as archive:
+        return dict(archive)
 
 
 def _check_size(size_bytes: int, name: str) -> None:

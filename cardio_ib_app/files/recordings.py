@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.ecg_formats import FORMAT_OF_SUFFIX
-from cardio_ib_app.files.ecg_opening import open_ecg
+from cardio_ib_app.files.ecg_opening import open_ecg, public_ecg_path
 from cardio_ib_app.files.ecg_options import clock_ms, in_mv, settle
 from cardio_ib_app.files.ecg_source import EcgSource
 from cardio_ib_app.signals.lead_names import listed
@@ -25,6 +24,8 @@ _BLOCK_VALUES = 2_000_000
 class Survey:
     """A whole file, or a whole window of it, however long."""
 
+    name: str
+    """What results call the file."""
     format_name: str
     leads: tuple[str, ...]
     rate_hz: float
@@ -53,7 +54,7 @@ def read_recording(
     file's order. `window_ms` is the stretch to read, on the recording's clock, ends included;
     without it, a long record gives its first 60 s.
     """
-    source = open_ecg(Path(path), variable, orientation)
+    source, privacy = open_ecg(Path(path), variable, orientation)
     settled = settle(source, rate_hz, unit, leads, window_ms)
     rate_hz, names, first, last = settled.rate_hz, settled.leads, settled.first, settled.last
     signals_mv = in_mv(settled.values, settled.mv_per_unit)
@@ -84,6 +85,7 @@ def read_recording(
         qrs_ms=marked_ms(source.qrs_samples),
         baseline_ms=marked_ms(source.baseline_samples),
         file_span_ms=None if is_whole else times_ms(0, source.sample_count - 1),
+        privacy=privacy,
     )
 
 
@@ -98,7 +100,7 @@ def survey_recording(
     window_ms: tuple[float, float] | None = None,
 ) -> Survey:
     """As `read_recording`, but it goes through the file in blocks and keeps only the extremes."""
-    source = open_ecg(Path(path), variable, orientation)
+    source, _ = open_ecg(Path(path), variable, orientation)
     settled = settle(source, rate_hz, unit, leads, window_ms)
     names, first = settled.leads, settled.first
     last = source.sample_count if window_ms is None else settled.last
@@ -112,6 +114,7 @@ def survey_recording(
         max_mv = np.fmax(max_mv, np.fmax.reduce(block_mv, axis=1))
         has_gaps |= np.isnan(block_mv).any(axis=1)
     return Survey(
+        name=source.name,
         format_name=source.format_name,
         leads=names,
         rate_hz=settled.rate_hz,
@@ -129,9 +132,9 @@ def _gap_warnings(source: EcgSource, leads: tuple[str, ...], has_gaps: Array) ->
 
 
 def public_path(path: Path, **reading_options: Any) -> Path:
-    """The path as results may show it, with nothing of the patient in it. It never raises."""
-    try:
-        source = open_ecg(path, reading_options.get("variable"), reading_options.get("orientation"))
-    except InputError:
-        return path
-    return path.with_name(source.name) if source.name.startswith("ecg-") else path
+    """The path as results may show it, even for a file that is missing or cannot be read.
+
+    A folder that may identify the patient becomes "…", and such a file gets its neutral name.
+    The options are `read_recording`'s.
+    """
+    return public_ecg_path(path, reading_options.get("variable"))

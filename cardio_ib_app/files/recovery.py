@@ -11,16 +11,16 @@ from datetime import datetime
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_state_path
 
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files.user_folders import user_folder
 
 _CASE_NAME = "unsaved.cib"
 
 
 def recovery_folder() -> Path:
-    return user_state_path("cardio-ib", appauthor=False) / "recovery"
+    return user_folder("state") / "recovery"
 
 
 class Copy:

@@ -8,6 +8,7 @@ import numpy as np
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError, require_file
+from cardio_ib_app.core.identifiers import impersonal
 from cardio_ib_app.files.matlab import read_matlab, walk_variables
 from cardio_ib_app.files.meshes import MAP_SUFFIXES, read_maps
 from cardio_ib_app.files.numpy_files import read_numpy
@@ -46,6 +47,7 @@ def read_truth(path: Path, ecg_name: str, heart_mm: Array) -> list[Stated]:
         if suffix == ".npy" and arrays:
             return [unnamed_values(arrays[path.stem], path.stem, len(heart_mm), path.name)]
         found, names = _named(arrays, path.name), list(arrays)
+    names = [impersonal(name) for name in names]
     if not found:
         raise untold(path.name, f"the arrays {listed(names)}" if names else "no array of numbers")
     if len({stated.kind for stated in found}) < len(found):

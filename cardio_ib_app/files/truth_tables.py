@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import numpy as np
 from cardio_ib_app.anatomy.model import RV_SEGMENT
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.identifiers import impersonal
 from cardio_ib_app.files.tables import Table, parse_table, read_lines, split_cells
 from cardio_ib_app.files.truth_stated import (
     Kind,
@@ -74,7 +76,7 @@ def read_truth_table(path: Path, ecg_name: str, heart_mm: Array) -> list[Stated]
     if len(set(kinds.values())) < len(kinds):
         raise InputError(
             f"{table.name} has more than one column of a kind: "
-            f"{listed([header[at] for at in kinds])}. Keep one, or name each after its ECG."
+            f"{_listed([header[at] for at in kinds])}. Keep one, or name each after its ECG."
         )
     if len(table.lines) == 1 and points is not None:
         return [Stated("site", points[0])]
@@ -93,11 +95,16 @@ def read_truth_table(path: Path, ecg_name: str, heart_mm: Array) -> list[Stated]
         )
     if len(rest) > 1:
         raise InputError(
-            f"{table.name} has the columns {listed(header, most=4)}, but none for {ecg_name}. "
+            f"{table.name} has the columns {_listed(header, most=4)}, but none for {ecg_name}. "
             f"Name its activation times {Path(ecg_name).stem} or activation_ms, or a map scar. "
             "Electrograms need time_ms as their first column."
         )
-    raise untold(table.name, f"the column {listed(header)}")
+    raise untold(table.name, f"the column {_listed(header)}")
+
+
+def _listed(labels: Sequence[str], most: int = 6) -> str:
+    """A table's rows and columns may be named after other patients."""
+    return listed([impersonal(label) for label in labels], most)
 
 
 def _table(lines: list[tuple[int, str]], name: str, ecg_name: str) -> Table:
@@ -176,7 +183,7 @@ def _rows_of_beat(table: Table, ecg_name: str) -> Table:
         if headed:
             raise InputError(
                 f"{table.name} has no row for {ecg_name}: its beats are "
-                f"{listed(list(dict.fromkeys(names)), most=4)}. Add a row {Path(ecg_name).stem}."
+                f"{_listed(list(dict.fromkeys(names)), most=4)}. Add a row {Path(ecg_name).stem}."
             )
     return table
 

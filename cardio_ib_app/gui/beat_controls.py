@@ -17,7 +17,7 @@ from cardio_ib_app.gui.layouts import Grow, across
 from cardio_ib_app.gui.plots import Span
 from cardio_ib_app.gui.style import look
 from cardio_ib_app.gui.widgets import label, tool_button
-from cardio_ib_app.signals.lead_names import lead_key
+from cardio_ib_app.signals.lead_names import aha_names, lead_key
 
 Check = Qt.CheckState
 
@@ -40,9 +40,10 @@ class LeadList(QListWidget):
     def show_leads(self, left_out: Collection[str], bad: Collection[str]) -> None:
         off_keys, bad_keys = set(map(lead_key, left_out)), set(map(lead_key, bad))
         with QSignalBlocker(self):
-            for row, name in enumerate(self._names):
-                item, is_off = self.item(row), lead_key(name) in off_keys
-                is_bad = lead_key(name) in bad_keys and not is_off
+            for row, spellings in enumerate(zip(self._names, aha_names(self._names), strict=True)):
+                item, name, keys = self.item(row), spellings[0], set(map(lead_key, spellings))
+                is_off = bool(keys & off_keys)
+                is_bad = bool(keys & bad_keys) and not is_off
                 item.setCheckState(Check.Unchecked if is_off else Check.Checked)
                 item.setText(f"{name}  ·  bad, not used" if is_bad else name)
                 item.setForeground(QColor(look.colours.warning if is_bad else look.colours.text))

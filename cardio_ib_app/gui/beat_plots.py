@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGraphicsItem
 
 from cardio_ib_app.gui.plots import Plot, Span
 from cardio_ib_app.gui.style import faded, look
-from cardio_ib_app.signals.lead_names import lead_key
+from cardio_ib_app.signals.lead_names import aha_names, lead_key
 from cardio_ib_app.signals.recording import Beat, BeatGroup, Recording
 
 LATER_GROUP_COLOURS = ("#bd6bc0", "#a89a1c")
@@ -130,8 +130,8 @@ class BeatPlot(Plot):
         faint = faded(look.colours.measured, 0.5 if len(signals_mv) < 20 else 0.25)
         self.add_curve(time_ms, signals_mv, pg.mkPen(faint))
         keys = [lead_key(name) for name in beat.leads.names]
-        if lead_key(lead) in keys:
-            row = keys.index(lead_key(lead))
+        spellings = map(lead_key, (lead, *aha_names([lead])))
+        if (row := next((keys.index(key) for key in spellings if key in keys), None)) is not None:
             self.add_curve(time_ms, signals_mv[row], pg.mkPen(look.colours.text, width=2.2))
         # With no baseline taken, an empty band waits at the start for the user to set one.
         baseline_ms = beat.baseline_ms or (time_ms[0], min(time_ms[0] + 10, time_ms[-1]))

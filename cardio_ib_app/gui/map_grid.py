@@ -34,6 +34,8 @@ class MapGrid(QFrame):
         self.maximised: int | None = None
         self._panels: tuple[Panel, ...] = ()
         self._columns, self._paints = 1, False
+        self._is_outdated = False
+        """Whether its panels date from before the present patient was opened."""
         self._cut: Cut | None = session.view.cut
         self._probe: Probe | None = None
         self._stale: list[int] = []
@@ -47,6 +49,7 @@ class MapGrid(QFrame):
         self._worker.timeout.connect(self._work)
         session.view_changed.connect(self._follow_view)
         session.camera_moved.connect(self._place_cameras)
+        session.patient_leaving.connect(self._mark_outdated)
         playhead.moved.connect(self._show_time)
         playhead.changed.connect(self._choose_quality)
 
@@ -56,6 +59,7 @@ class MapGrid(QFrame):
 
     def show_panels(self, panels: Sequence[Panel], columns: int) -> None:
         before, self._panels, self._columns = self._panels, tuple(panels), max(columns, 1)
+        self._is_outdated &= self._panels == before
         if self.maximised is not None and self.maximised >= len(panels):
             self.maximised = None
         self._stale = [index for index in self._stale if index < len(panels)]
@@ -168,6 +172,9 @@ class MapGrid(QFrame):
         self._choose_quality()
         self._place_camera(pane)
 
+    def _mark_outdated(self) -> None:
+        self._is_outdated = True
+
     def _follow_view(self) -> None:
         if self._session.view.cut != self._cut:
             self._cut = self._session.view.cut
@@ -188,8 +195,9 @@ class MapGrid(QFrame):
         pane.camera = camera
         pane.scene.look(camera, pane.aspect)
         pane.follow_camera()
-        # Kept, so that the next result is seen from the same side.
-        self._session.change_view(**{f"{subject}_camera": camera})
+        # Kept, so that the patient's next result is seen from the same side.
+        if not self._is_outdated:
+            self._session.change_view(**{f"{subject}_camera": camera})
 
     def _follow_user(self, pane: MapPane) -> None:
         if pane.scene is None or pane.camera is None:

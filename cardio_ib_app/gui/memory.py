@@ -3,9 +3,10 @@
 from contextlib import suppress
 from pathlib import Path
 
-import platformdirs
 from PySide6.QtCore import QByteArray, QSettings
 from PySide6.QtWidgets import QWidget
+
+from cardio_ib_app.files.user_folders import user_folder
 
 MOST_RECENT = 10
 
@@ -14,7 +15,7 @@ class Memory:
     """A damaged or missing entry gives the default."""
 
     def __init__(self) -> None:
-        path = platformdirs.user_config_path("cardio-ib", appauthor=False) / "window.ini"
+        path = user_folder("config") / "window.ini"
         self._settings = QSettings(str(path), QSettings.Format.IniFormat)
 
     def keep(self, key: str, value: object) -> None:

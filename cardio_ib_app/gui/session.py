@@ -35,6 +35,8 @@ class Session:
     view_changed = Signal()
     """Anything in the view but its cameras."""
     camera_moved = Signal()
+    patient_leaving = Signal()
+    """Another patient's case is about to replace the one on screen."""
     file_used = Signal(Path)
     """A case or an ECG has been opened or saved."""
 
@@ -102,6 +104,10 @@ class Session:
         unsaved: bool = False,
         source: EcgFile | None = None,
     ) -> None:
+        if self._is_another_patient(opened.case, source):
+            self.patient_leaving.emit()
+            self.view = replace(self.view, cut=None, probe=None)
+            self._is_aimed = False
         if (
             source is not None
             or self.case is None
@@ -110,8 +116,6 @@ class Session:
             self.source = source
         if self.case is None or self.case.anatomy is not opened.case.anatomy:
             self.model, self.truth_files = None, ()
-            self.view = replace(self.view, cut=None, probe=None)
-            self._is_aimed = False
         self.truth_files = tuple(dict.fromkeys((*self.truth_files, *opened.truth_files)))
         if default_method(opened.case.anatomy) != DEFAULT_METHOD:
             self.method = default_method(opened.case.anatomy)
@@ -174,6 +178,14 @@ class Session:
     def tell(self, message: Message | None) -> None:
         self.message = message
         self.message_changed.emit()
+
+    def _is_another_patient(self, case: Case, source: EcgFile | None) -> bool:
+        """A patient's own anatomy serves all their ECGs, but a template serves anybody's."""
+        if self.case is None or self.case.anatomy is not case.anatomy:
+            return True
+        is_same_file = bool(source and self.source and source.path == self.source.path)
+        is_same_ecg = is_same_file or self.case.recording is case.recording
+        return case.anatomy.is_template and not is_same_ecg
 
     def _replace(self, opened: OpenCase, display: "Display", time_ms: float) -> None:
         self.opened = opened

@@ -91,8 +91,6 @@ def solve(prepared: Prepared, anatomy: Anatomy, beat: Beat) -> Reconstruction:
     warnings = []
     if not prepared.envelope.to_vertices.sum(axis=1).all():
         warnings.append("Only the epicardium is reconstructed; the endocardium has no values.")
-    if not beat.leads.unipolar:
-        warnings.append("Twelve leads are too few for epicardial maps, which show only a trend.")
     return Reconstruction(
         beat.time_ms,
         {"activation_ms": on_nodes(anatomy, maps)},

@@ -27,7 +27,7 @@ def from_prior(
         fields,
         method,
         ecg_mv,
-        prior_warnings(anatomy, beat),
+        prior_warnings(beat),
         novelty_percentile,
         origin_radius_mm=found.origin_radius_mm,
     )
@@ -54,14 +54,7 @@ def as_recorded(beat: Beat, ecg_mv: Array) -> Array:
     return np.asarray(abs(gain) * ecg_mv + beat.signals_mv - measured_mv, np.float32)
 
 
-def prior_warnings(anatomy: Anatomy, beat: Beat) -> tuple[str, ...]:
-    warnings = []
+def prior_warnings(beat: Beat) -> tuple[str, ...]:
     if beat.time_ms[-1] < beat.qrs_end_ms + ST_MS:
-        warnings.append("The recording ends with the QRS, so the scar map rests on the QRS alone.")
-    if not beat.leads.unipolar:
-        place = " on a template" if anatomy.is_template else ""
-        warnings.append(
-            f"Twelve leads say little of the heart. Any scar is inferred{place}, and is not "
-            "validated against imaging."
-        )
-    return tuple(warnings)
+        return ("The recording ends with the QRS, so the scar map rests on the QRS alone.",)
+    return ()

@@ -56,19 +56,12 @@ def fit(
     if checkpoint and (saved := checkpoint.load()):
         state.restore(saved)
     validation_error = _Validation(validation, device)
-    batch_size = settings.batch_size
+    part_size = settings.batch_size
 
     while state.step < settings.steps and state.validations_since_best < _PATIENCE:
         nodes = torch.randperm(len(nodes_mm))[:_NODES_PER_STEP]
-        batch = training.draw(batch_size, nodes, overlays, signatures)
-        try:
-            loss = _loss(network, batch, nodes, settings, device)
-            network.zero_grad()
-            loss.backward()
-        except torch.OutOfMemoryError as error:
-            if (batch_size := batch_size // 2) == 0:
-                raise OutOfGpuMemory from error
-            continue
+        batch = training.draw(settings.batch_size, nodes, overlays, signatures)
+        loss, part_size = _find_gradient(network, batch, nodes, settings, device, part_size)
         torch.nn.utils.clip_grad_norm_(network.parameters(), 10.0, foreach=True)
         latest = _finite(loss, state.step + 1)
         state.advance(settings.learning_rate * _pace(state.step, settings.steps), latest)
@@ -84,19 +77,46 @@ def fit(
     return network.cpu().eval(), state.best_error, state.curves(settings.steps)
 
 
-def _loss(network: Svs, batch: Batch, nodes: Tensor, settings: Training, device: str) -> Tensor:
+def _find_gradient(
+    network: Svs, batch: Batch, nodes: Tensor, settings: Training, device: str, part_size: int
+) -> tuple[Tensor, int]:
+    """Sets the batch's gradient, and returns its loss and how many beats fit the device at once.
+
+    A device that lacks the memory takes the same batch in parts, so the random draws stay the same.
+    """
+    size, generator_state = len(batch.ecg), torch.get_rng_state()
+    while True:
+        network.zero_grad()
+        losses = []
+        try:
+            for start in range(0, size, part_size):
+                torch.set_rng_state(generator_state)
+                rows = slice(start, min(start + part_size, size))
+                share = (rows.stop - start) / size
+                loss = share * _loss(network, batch, rows, nodes, settings, device)
+                loss.backward()
+                losses.append(loss.detach())
+            return torch.stack(losses).sum(), part_size
+        except torch.OutOfMemoryError as error:
+            if (part_size := part_size // 2) == 0:
+                raise OutOfGpuMemory from error
+
+
+def _loss(
+    network: Svs, batch: Batch, rows: slice, nodes: Tensor, settings: Training, device: str
+) -> Tensor:
     variant, mixed = settings.variant, os.environ.get(MIXED_PRECISION_VARIABLE) == "1"
     # bfloat16 has float32's range, so the loss needs no scaling.
     with torch.autocast(device, torch.bfloat16, enabled=mixed):
-        latent = network.encoder(batch.ecg.to(device), batch.recorded.to(device))
+        latent = network.encoder(batch.ecg[rows].to(device), batch.recorded[rows].to(device))
         spread = latent.scale if variant.fixed_noise is None else variant.fixed_noise
-        # Drawn on the CPU, so that a checkpoint has one generator to keep.
-        noise = torch.randn(latent.loc.shape).to(device)
+        # Drawn on the CPU and for the whole batch, so that it is the same on any device.
+        noise = torch.randn(len(batch.ecg), latent.loc.shape[1])[rows].to(device)
         code = latent.loc + spread * noise
         excited = network.decoder(code, nodes.to(device))
-        of_scar = network.decoder.scar.log_prob(code, batch.scar.to(device))
+        of_scar = network.decoder.scar.log_prob(code, batch.scar[rows].to(device))
     beta = settings.beta if variant.stochastic else 0.0
-    tmp, living = batch.tmp.to(device), batch.living[:, nodes].to(device)
+    tmp, living = batch.tmp[rows].to(device), batch.living[rows, nodes].to(device)
     return bottleneck_loss(tmp, living, excited, of_scar, latent, beta)
 
 

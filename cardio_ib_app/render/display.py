@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from cardio_ib_app.analysis.caveats import twelve_lead_caveats
 from cardio_ib_app.analysis.derived import Derived, derive
 from cardio_ib_app.analysis.differences import activation_error_ms
 from cardio_ib_app.analysis.maps import origin_mm
@@ -84,6 +85,19 @@ class Display:
     @property
     def epicardial(self) -> Epicardial | None:
         return self.result.epicardial if isinstance(self.result, Reconstruction) else None
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        """The limits of twelve leads, which every picture of this result states."""
+        if not isinstance(self.result, Reconstruction):
+            return ()
+        return twelve_lead_caveats(self.case.anatomy, self.case.beat, self.result)
+
+    @property
+    def own_warnings(self) -> tuple[str, ...]:
+        """The method's warnings, apart from its caveats."""
+        own = self.result.warnings if isinstance(self.result, Reconstruction) else ()
+        return tuple(warning for warning in own if warning not in self.caveats)
 
     def field(self, name: str) -> Array | None:
         values = None if self.result is None else self.result.fields.get(name)

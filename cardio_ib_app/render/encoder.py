@@ -1,7 +1,6 @@
 """Frames into an MP4 or a GIF, through ffmpeg."""
 
 import subprocess
-import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import imageio_ffmpeg
 
 from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.files.atomic import scratch_folder
 
 # yuv420p with the index first is what browsers, phones and slides all play.
 _H264 = [
@@ -32,7 +32,7 @@ def encode_gif(
     path: Path,
 ) -> None:
     """Its 256 colours come from `samples`, as ffmpeg would hold every frame to find them itself."""
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+    with scratch_folder(path) as folder:
         # Named from its own folder, since ffmpeg reads a % in an image's path as a pattern.
         _encode(samples, size_px, rate_hz, ["-vf", "palettegen"], Path("colours.png"), folder)
         options = ["-i", "colours.png", "-lavfi", "paletteuse=dither=none:diff_mode=rectangle"]
@@ -45,7 +45,7 @@ def _encode(
     rate_hz: int,
     options: list[str],
     path: Path,
-    folder: str | None = None,
+    folder: Path | None = None,
 ) -> None:
     """Frames are rows × columns × RGBA. imageio's own writer would hide a failure at the end."""
     command = [

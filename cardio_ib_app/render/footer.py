@@ -1,5 +1,6 @@
 """The text round a figure's or a movie's views: its title, figures, warnings and notice."""
 
+from collections.abc import Callable
 from string import ascii_lowercase
 
 from cardio_ib_app.analysis.results import Reconstruction
@@ -85,8 +86,11 @@ def text_blocks(composition: Composition, sheet: Sheet) -> tuple[list[Block], li
 
 
 def notice_block(composition: Composition, sheet: Sheet, notes: list[Line]) -> Block:
-    """Every page ends with the research notice, and with what the trust check found."""
+    """Every page ends with its results' caveats, the research notice and the trust verdict."""
     palette, notice = sheet.palette, f"{RESEARCH_ONLY}."
+    caveats = " ".join(_attributed(composition, lambda display: display.caveats))
+    lines = wrapped(caveats, sheet.text_width_in, SMALL_PT)
+    notes = [*notes, *(Line(line, palette.reprojected) for line in lines)]
     trusts = {
         name: display.summary.trust
         for name, display in results(composition).items()
@@ -114,27 +118,31 @@ def notice_block(composition: Composition, sheet: Sheet, notes: list[Line]) -> B
 
 
 def own_warnings(composition: Composition) -> list[str]:
-    """Those of the methods in the views. One that not all of them share says whose it is."""
+    """Those of the methods in the views, apart from the caveats that the notice gives."""
+    return _attributed(composition, lambda display: display.own_warnings)
+
+
+def _attributed(
+    composition: Composition, sentences: Callable[[Display], tuple[str, ...]]
+) -> list[str]:
+    """Each sentence once. One that not all the reconstructions share says whose it is."""
     found = {
-        name: display.result.warnings
+        name: sentences(display)
         for name, display in results(composition).items()
         if isinstance(display.result, Reconstruction)
     }
-    said = (
-        text if all(text in others for others in found.values()) else f"{name}: {text}"
-        for name, warnings in found.items()
-        for text in warnings
-    )
-    return list(dict.fromkeys(said))
+    said = []
+    for text in dict.fromkeys(text for texts in found.values() for text in texts):
+        names = [name for name, texts in found.items() if text in texts]
+        said.append(text if len(names) == len(found) else f"{', '.join(names)}: {text}")
+    return said
 
 
 def other_warnings(display: Display) -> list[str]:
     """Those of the anatomy and the recording."""
-    summary, result = display.summary, display.result
-    if summary is None:
+    if (summary := display.summary) is None:
         return []
-    own = result.warnings if isinstance(result, Reconstruction) else ()
-    told = (*own, summary.trust and summary.trust.reason)
+    told = (*display.caveats, *display.own_warnings, summary.trust and summary.trust.reason)
     # The reader's come first: a guess at the leads or the unit bears on all the rest.
     warnings = dict.fromkeys([*display.case.recording.warnings, *summary.warnings])
     return [warning for warning in warnings if warning not in told]
@@ -156,7 +164,7 @@ def _lines(display: Display, sheet: Sheet) -> list[Line]:
         return lines
     if (trust := summary.trust) is not None:
         lines += broken([trust.reason], palette.reprojected if trust.flagged else palette.muted)
-    lines += broken(list(result.warnings), palette.reprojected)
+    lines += broken(list(display.own_warnings), palette.reprojected)
     others = other_warnings(display)
     count, notes = len(others), broken(others, palette.muted)
     while len(notes) > _MOST_OTHER_LINES:

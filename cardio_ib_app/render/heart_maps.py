@@ -97,9 +97,11 @@ def scar(display: Display, colour_blind: bool) -> Map:
         return Map(title, absence=f"No scar map: {why}")
     half = f"{100 * SCAR_THRESHOLD:.0f} %"
     own = Key("line", SCAR_OUTLINE, f"{half} outline")
+    place = " on a template" if display.case.anatomy.is_template else ""
+    note = f"Inferred from 12 leads{place}" if display.caveats else ""
     return replace(
         _still(display, title, 100 * chance, scar_scale()),
-        note="" if np.nanmax(chance) > SCAR_THRESHOLD else f"Below {half} everywhere",
+        note=note if np.nanmax(chance) > SCAR_THRESHOLD else f"Below {half} everywhere",
         outlines=_outlines((own, chance), (_TRUE_SCAR, display.true_scar)),
         places=_landmarks(display.case.anatomy),
     )

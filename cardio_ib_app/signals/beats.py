@@ -9,7 +9,8 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.signals.bad_leads import unlike_neighbours
 from cardio_ib_app.signals.cleaning import UNLIKE, Cleaned, clean
-from cardio_ib_app.signals.complexes import find_shapes, first_complex
+from cardio_ib_app.signals.complexes import Shape, find_shapes, first_complex
+from cardio_ib_app.signals.conducted import conducted_group
 from cardio_ib_app.signals.cuts import AFTER_ONSET_MS, Cut, cut_dominant, cut_ectopic, cut_only_beat
 from cardio_ib_app.signals.filters import samples_in, smoothed, spatial_rms, white_noise_mv
 from cardio_ib_app.signals.groups import group_beats
@@ -53,8 +54,9 @@ def find_beat(
     if len(groups) > 1:
         steps.append(f"Found {len(groups)} beat shapes and chose {_described(group)}.")
     warnings += [*cleaned.warnings, *doubts]
-    if group.number == 1 and len(groups) > 1 and cut.beats_combined > 1:
-        others = sum(len(other.times_ms) for other in groups[1:])
+    others = sum(len(other.times_ms) for other in groups[1:])
+    is_outnumbered = others > len(groups[0].times_ms)
+    if group.number == 1 and len(groups) > 1 and (cut.beats_combined > 1 or is_outnumbered):
         warnings.append(
             f"Beats of another shape were left out of the median: {others}. To reconstruct "
             "those, choose the ectopic beat (--beat ectopic)."
@@ -90,6 +92,19 @@ def _cut_groups(
         for samples in members[1:]
         if not all(cleaned.spoiled[max(at - near, 0) : at + near].any() for at in samples)
     ]
+    cuts, groups, doubts = _cut_members(cleaned, shapes, members, preparation)
+    if (conducted := conducted_group(groups).number - 1) == 0:
+        return cuts, groups, doubts
+    members.insert(0, members.pop(conducted))
+    cuts, groups, _ = _cut_members(cleaned, shapes, members, preparation)
+    return cuts, groups, doubts
+
+
+def _cut_members(
+    cleaned: Cleaned, shapes: list[Shape], members: list[Array], preparation: Preparation
+) -> tuple[list[Cut], tuple[BeatGroup, ...], list[str]]:
+    """As `_cut_groups`, for the beats at the samples `members`, the first being dominant."""
+    rate_hz, signals_mv = cleaned.rate_hz, cleaned.leads.referenced(cleaned.signals_mv)
     doubts = []
     dominant = cut_dominant(cleaned, members, preparation)
     if dominant is None:

@@ -14,6 +14,8 @@ BEFORE_ONSET_MS = 60.0
 AFTER_ONSET_MS = 560.0
 
 _BEFORE_COMPLEX_MS = 300.0
+_LEAST_BEFORE_COMPLEX_MS = 180.0
+"""A wide QRS may be steepest 120 ms after its onset."""
 _AFTER_COMPLEX_MS = 600.0
 
 
@@ -32,6 +34,8 @@ class Cut:
     in_rhythm: bool = True
     beats_combined: int = 1
     steps: tuple[str, ...] = ()
+    cycle: int | None = None
+    """The usual number of samples since the beat before, if that is mostly of the same shape."""
 
 
 def cut_only_beat(cleaned: Cleaned, inside: int, repeats: list[Array]) -> Cut:
@@ -50,7 +54,9 @@ def cut_dominant(cleaned: Cleaned, groups: list[Array], preparation: Preparation
     """None unless two dominant beats were recorded whole."""
     rate_hz, count = cleaned.rate_hz, cleaned.signals_mv.shape[1]
     interval = _interval(groups[0], groups, rate_hz)
+    cycle = _cycle(groups[0], groups)
     before = min(samples_in(_BEFORE_COMPLEX_MS, rate_hz), interval // 2)
+    before = max(before, min(samples_in(_LEAST_BEFORE_COMPLEX_MS, rate_hz), interval))
     after = min(samples_in(_AFTER_COMPLEX_MS, rate_hz), interval)
     members = groups[0][(groups[0] >= before) & (groups[0] + after <= count)]
     if len(members) < 2:
@@ -58,9 +64,9 @@ def cut_dominant(cleaned: Cleaned, groups: list[Array], preparation: Preparation
     spans = _unspoiled(members[:, None] + np.arange(-before, after), cleaned)
     signals_mv, steps = cleaned.signals_mv, []
     if preparation.remove_baseline:
-        signals_mv = without_wander(signals_mv, _quiet(cleaned, groups[0], spans, before))
+        signals_mv = without_wander(signals_mv, _quiet(cleaned, groups[0], spans, before, cycle))
         steps.append("Removed baseline wander.")
-    return _combined(cleaned, signals_mv, spans, before, interval, preparation, steps)
+    return _combined(cleaned, signals_mv, spans, before, interval, cycle, preparation, steps)
 
 
 def cut_ectopic(
@@ -68,7 +74,7 @@ def cut_ectopic(
 ) -> Cut:
     rate_hz, count = cleaned.rate_hz, cleaned.signals_mv.shape[1]
     samples = groups[index]
-    interval = _interval(samples, groups, rate_hz)
+    interval, cycle = _interval(samples, groups, rate_hz), _cycle(samples, groups)
     before = min(samples_in(_BEFORE_COMPLEX_MS, rate_hz), int(samples[-1]))
     samples = samples[samples >= before]
     after = min(samples_in(_AFTER_COMPLEX_MS, rate_hz), interval, count - int(samples[0]))
@@ -78,15 +84,16 @@ def cut_ectopic(
     signals_mv, steps = cleaned.signals_mv, []
     if preparation.remove_baseline and dominant.in_rhythm:
         usual = dominant.places[:, None] + np.arange(dominant.signals_mv.shape[1])
-        quiet = _quiet(cleaned, groups[0], usual, dominant.inside)
+        quiet = _quiet(cleaned, groups[0], usual, dominant.inside, dominant.cycle)
         signals_mv = without_wander(signals_mv, quiet)
         steps.append("Removed baseline wander.")
         signals_mv, rides = _without_beats_before(signals_mv, rate_hz, groups, index, dominant)
         steps += ["Subtracted the T wave of the beat before."] if rides else []
-        own = _quiet(replace(cleaned, signals_mv=signals_mv), spans[:, before], spans, before)
+        freed = replace(cleaned, signals_mv=signals_mv)
+        own = _quiet(freed, spans[:, before], spans, before, cycle)
         # The pause after an ectopic beat is long, so the spline needs a knot in it too.
         signals_mv = without_wander(signals_mv, [*quiet, *own])
-    return _combined(cleaned, signals_mv, spans, before, interval, preparation, steps)
+    return _combined(cleaned, signals_mv, spans, before, interval, cycle, preparation, steps)
 
 
 def _combined(
@@ -95,6 +102,7 @@ def _combined(
     spans: Array,
     inside: int,
     interval: int,
+    cycle: int | None,
     preparation: Preparation,
     steps: list[str],
 ) -> Cut:
@@ -112,11 +120,11 @@ def _combined(
             which = "one"
         beat_mv, order = beats_mv[:, taken], np.array([taken])
         steps = [*steps, f"Took {which} of {len(spans)} beats."]
-    qrs = delimit_qrs(cleaned.leads.referenced(beat_mv), rate_hz, inside)
+    qrs = delimit_qrs(cleaned.leads.referenced(beat_mv), rate_hz, inside, cycle=cycle)
     # The next P wave begins 120 ms or more before its QRS; at fast rates it rides on the T wave.
     free = max(interval - samples_in(120, rate_hz), round(0.75 * interval))
     reach = min(samples_in(AFTER_ONSET_MS, rate_hz), free)
-    return Cut(beat_mv, inside, qrs, reach, spans[order, 0], True, combined, tuple(steps))
+    return Cut(beat_mv, inside, qrs, reach, spans[order, 0], True, combined, tuple(steps), cycle)
 
 
 def _unspoiled(spans: Array, cleaned: Cleaned) -> Array:
@@ -128,11 +136,13 @@ def _unspoiled(spans: Array, cleaned: Cleaned) -> Array:
     return spans[[gapped.argmin()]]
 
 
-def _quiet(cleaned: Cleaned, samples: Array, spans: Array, inside: int) -> list[Array]:
+def _quiet(
+    cleaned: Cleaned, samples: Array, spans: Array, inside: int, cycle: int | None
+) -> list[Array]:
     """The flat stretch before each of the beats at `samples`, found on the median of `spans`."""
     rough_mv = cleaned.signals_mv[:, spans]
     rough_mv = np.median(rough_mv - rough_mv[..., :inside].mean(axis=2, keepdims=True), axis=1)
-    rough = delimit_qrs(cleaned.leads.referenced(rough_mv), cleaned.rate_hz, inside)
+    rough = delimit_qrs(cleaned.leads.referenced(rough_mv), cleaned.rate_hz, inside, cycle=cycle)
     quiet = samples[:, None] - inside + (rough.quiet if len(rough.quiet) else np.arange(1))
     quiet = quiet[(quiet[:, 0] >= 0) & (quiet[:, -1] < len(cleaned.spoiled))]
     return [row for row in quiet if not cleaned.spoiled[row].any()] or list(quiet)
@@ -164,6 +174,14 @@ def _without_beats_before(
                 stretch_mv -= (usual_mv * fade)[:, : stretch_mv.shape[1]]
                 rides = True
     return signals_mv, rides
+
+
+def _cycle(samples: Array, groups: list[Array]) -> int | None:
+    """The usual number of samples between these beats, if most follow one of their own shape."""
+    every = np.sort(np.concatenate(groups))
+    is_own = np.isin(every, samples)
+    cycles = np.diff(every)[is_own[:-1] & is_own[1:]]
+    return max(int(np.median(cycles)), 2) if len(cycles) >= len(samples) / 2 else None
 
 
 def _interval(samples: Array, groups: list[Array], rate_hz: float) -> int:

@@ -10,6 +10,9 @@ STANDARD_ELECTRODES = ("RA", "LA", "LL", *CHEST_LEADS)
 
 _PREFIX = re.compile(r"^(mdc|ecg|ekg|leads?|channel|chan|ch|electrode)+(?=.)")
 _ALIASES = {"mli": "i", "mlii": "ii", "mliii": "iii", "di": "i", "dii": "ii", "diii": "iii"}
+_IEC_LIMBS = {"r": "RA", "l": "LA", "f": "LL", "n": "RL"}
+_IEC_CHEST = {f"c{number}": name for number, name in enumerate(CHEST_LEADS, 1)}
+_VEST_STRIP = re.compile(r"[a-d]\d+")
 
 
 def lead_key(name: str) -> str:
@@ -19,6 +22,24 @@ def lead_key(name: str) -> str:
     key = re.sub(r"(?<!\d)[\s_.:]+|[\s_.:]+(?!\d)|(?<=[a-z])-", "", key)
     key = _PREFIX.sub("", key)
     return _ALIASES.get(key, key)
+
+
+def aha_names(names: Sequence[str]) -> tuple[str, ...]:
+    """The names, with the IEC's R, L, F, N and C1 to C6 as RA, LA, LL, RL and V1 to V6.
+
+    C1 to C6 stay as they are beside V1 to V6, or where they are one strip of a lettered vest.
+    """
+    keys = set(map(lead_key, names))
+    renamed = {}
+    is_alphabet = {"e", "g"} <= keys
+    if {"r", "l", "f"} <= keys and not is_alphabet and not keys & {"ra", "la", "ll", "rl"}:
+        renamed |= _IEC_LIMBS
+    # C7 to C9 are also the posterior leads of a standard ECG, which has limb leads.
+    posterior = {"c7", "c8", "c9"} if {"i", "ii"} <= keys else set()
+    is_vest = any(map(_VEST_STRIP.fullmatch, keys - set(_IEC_CHEST) - posterior))
+    if not is_vest and not keys & set(map(lead_key, CHEST_LEADS)):
+        renamed |= _IEC_CHEST
+    return tuple(renamed.get(lead_key(name), name) for name in names)
 
 
 def listed(names: Sequence[str], most: int = 6) -> str:

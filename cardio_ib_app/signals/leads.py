@@ -14,6 +14,7 @@ from cardio_ib_app.signals.lead_names import (
     LIMB_LEADS,
     STANDARD_ELECTRODES,
     TWELVE_LEADS,
+    aha_names,
     lead_key,
     listed,
 )
@@ -21,7 +22,7 @@ from cardio_ib_app.signals.recording import LeadSet, Recording
 
 MIN_LEADS = 6
 
-_LIMB_FROM_I_AND_II = np.array([[1, 0], [0, 1], [-1, 1], [-0.5, -0.5], [1, -0.5], [-0.5, 1]])
+LIMB_FROM_I_AND_II = np.array([[1, 0], [0, 1], [-1, 1], [-0.5, -0.5], [1, -0.5], [-0.5, 1]])
 _INDEPENDENT_LEADS = ("I", "II", *CHEST_LEADS)
 
 
@@ -35,7 +36,7 @@ def standard_leads(electrodes: Electrodes) -> Array:
         )
     picks = np.eye(len(electrodes.names))[[columns[name] for name in STANDARD_ELECTRODES]]
     limbs, chest = picks[:3], picks[3:]
-    return np.vstack([_LIMB_FROM_I_AND_II @ (limbs[1:] - limbs[0]), chest - limbs.mean(axis=0)])
+    return np.vstack([LIMB_FROM_I_AND_II @ (limbs[1:] - limbs[0]), chest - limbs.mean(axis=0)])
 
 
 def default_lead_sets(electrodes: Electrodes) -> dict[str, LeadSet]:
@@ -45,7 +46,8 @@ def default_lead_sets(electrodes: Electrodes) -> dict[str, LeadSet]:
     count = len(electrodes.names)
     vest = [index for index in range(count) if not (has_standard and index in standard.values())]
     lead_sets = {}
-    if vest:
+    # The neutral electrode of a standard ECG is no vest.
+    if vest and not (has_standard and [lead_key(electrodes.names[at]) for at in vest] == ["rl"]):
         names = tuple(electrodes.names[index] for index in vest)
         lead_sets["vest"] = LeadSet(names, np.eye(count)[vest], unipolar=True)
     if has_standard:
@@ -181,7 +183,7 @@ def _standard_columns(electrodes: Electrodes) -> dict[str, int]:
 def _names_or_order(
     recording: Recording, electrodes: Electrodes, lead_sets: dict[str, LeadSet]
 ) -> tuple[Sequence[str], list[str]]:
-    """The leads' own names, or the electrodes' where either file only numbers its entries."""
+    """The leads' names as the electrodes have them, matched in order if a file only numbers."""
     keys = [lead_key(name) for name in recording.leads]
     electrode_keys = [lead_key(name) for name in electrodes.names]
     if set(keys) <= set(electrode_keys):
@@ -200,7 +202,9 @@ def _names_or_order(
             f"The leads of {recording.name} could not be matched by name, so they were matched "
             f"in order with the electrodes {names[0]} to {names[-1]}."
         ]
-    return recording.leads, []
+    # A lead called C1 is a vest's own if the vest has an electrode of that name.
+    pairs = zip(recording.leads, aha_names(recording.leads), strict=True)
+    return [own if lead_key(own) in electrode_keys else aha for own, aha in pairs], []
 
 
 def _are_numbers(keys: Sequence[str]) -> bool:
@@ -255,7 +259,7 @@ def _independent_leads(
     limb = [lead for lead in LIMB_LEADS if lead in signals_mv]
     if len(limb) >= 2:
         # Devices record I and II and compute the rest, so the first two are the cleanest.
-        weights = _LIMB_FROM_I_AND_II[[LIMB_LEADS.index(lead) for lead in limb[:2]]]
+        weights = LIMB_FROM_I_AND_II[[LIMB_LEADS.index(lead) for lead in limb[:2]]]
         first, second = np.linalg.inv(weights) @ [signals_mv[lead] for lead in limb[:2]]
         return {"I": first, "II": second, **signals_mv}
     if limb or not has_limb_electrodes:

@@ -62,7 +62,8 @@ def set_limits(
     flat = positions(preparation.baseline_ms, marked_ms, "baseline")
     if flat is not None:
         quiet = np.arange(round(flat[0]), round(flat[1]) + 1)
-        qrs = delimit_qrs(cleaned.leads.referenced(cut.signals_mv), rate_hz, cut.inside, quiet)
+        referenced_mv = cleaned.leads.referenced(cut.signals_mv)
+        qrs = delimit_qrs(referenced_mv, rate_hz, cut.inside, quiet, cut.cycle)
     limits = positions(preparation.qrs_ms, recording.qrs_ms, "qrs")
     if limits is not None:
         # People mark the first trace of the QRS, but the networks know beats by our onset.

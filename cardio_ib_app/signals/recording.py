@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.privacy import Privacy
 from cardio_ib_app.signals.preparation import AUTOMATIC, Preparation
 
 
 @dataclass(frozen=True, eq=False)
 class Recording:
     name: str
-    """The file's name, without its folder."""
+    """The file's name without its folder, or a neutral one if that may identify the patient."""
     leads: tuple[str, ...]
     signals_mv: Array
     rate_hz: float
@@ -24,6 +25,8 @@ class Recording:
     """The QRS and a flat stretch, where the file marks them, on the recording's clock."""
     file_span_ms: tuple[float, float] | None = None
     """The whole file's first and last times, where only a stretch of it was read."""
+    privacy: Privacy | None = None
+    """What the file's header says of the patient. A saved case holds none of it."""
 
     @property
     def time_ms(self) -> Array:

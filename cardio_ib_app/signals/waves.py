@@ -23,6 +23,9 @@ _SLOW_MS = 120.0
 """Nor has it ended while its height would be covered in this time, as in a slurred R'."""
 _LONGEST_QRS_MS = 240.0
 _LOOK_BACK_MS = 200.0
+_TACHYCARDIA_MS = 480.0
+"""In a shorter cycle, the T wave of the beat before fills the stretch that is looked back over."""
+_JUNCTION_LOOK_BACK_MS = 120.0
 _QUIET_MS = 16.0
 _SHORTEST_P_MS = 90.0
 _SMOOTHING_MS = 2.0
@@ -48,8 +51,17 @@ class Qrs:
         return total_mv / max(len(self.quiet), 1)
 
 
-def delimit_qrs(signals_mv: Array, rate_hz: float, inside: int, given: Array | None = None) -> Qrs:
-    """The complex that holds the sample `inside`. `given` samples replace the baseline found."""
+def delimit_qrs(
+    signals_mv: Array,
+    rate_hz: float,
+    inside: int,
+    given: Array | None = None,
+    cycle: int | None = None,
+) -> Qrs:
+    """The complex that holds the sample `inside`. `given` samples replace the baseline found.
+
+    `cycle` is the number of samples since the beat before, if that has the same shape.
+    """
     noise_mv = white_noise_mv(signals_mv)
     smooth_mv = smoothed(signals_mv, rate_hz, _SMOOTHING_MS)
     speed = _speed(signals_mv, noise_mv, rate_hz)
@@ -58,7 +70,10 @@ def delimit_qrs(signals_mv: Array, rate_hz: float, inside: int, given: Array | N
     steepest = first + int(near.argmax())
     rise = first + int(np.argmax(near >= 0.5 * near.max()))
 
-    calmest = _calmest(smooth_mv, speed, rate_hz, rise, steepest)
+    if cycle is not None and cycle < samples_in(_TACHYCARDIA_MS, rate_hz):
+        calmest = _junction(smooth_mv, speed, rate_hz, rise, steepest, cycle)
+    else:
+        calmest = _calmest(smooth_mv, speed, rate_hz, rise, steepest)
     body_mv = smooth_mv[:, rise : steepest + samples_in(60, rate_hz)] - smooth_mv[:, [calmest]]
     end = _qrs_end(speed, spatial_rms(body_mv).max(), rate_hz, rise, steepest)
     quiet, starts_late = _quiet_samples(signals_mv[:, : end + 1], noise_mv, rate_hz, calmest)
@@ -117,6 +132,29 @@ def _calmest(smooth_mv: Array, speed: Array, rate_hz: float, rise: int, steepest
         slowness / speed[steepest]
         + 0.25 * distance_mv[:count] / max(distance_mv.max(), 1e-12)
         + 0.05 * before_ms / 100
+    )
+    return first + int(cost.argmin())
+
+
+def _junction(
+    smooth_mv: Array, speed: Array, rate_hz: float, rise: int, steepest: int, cycle: int
+) -> int:
+    """In a tachycardia, where the T wave of the beat before gives way to the QRS.
+
+    No stretch is flat, and the slowest is often the top of that T wave. But the areas of the QRS
+    and the T wave nearly cancel, so the mean over a cycle lies near the baseline.
+    """
+    start = max(min(rise - cycle // 2, len(speed) - cycle), 0)
+    cycle_mv = smooth_mv[:, start : start + cycle]
+    mean_mv = cycle_mv.mean(axis=1, keepdims=True)
+    first = max(rise - samples_in(_JUNCTION_LOOK_BACK_MS, rate_hz), 0)
+    distance_mv = spatial_rms(smooth_mv[:, first : rise + 1] - mean_mv)
+    slowness = ndimage.uniform_filter1d(speed, samples_in(_QUIET_MS, rate_hz) | 1)[first : rise + 1]
+    before_ms = np.arange(len(slowness))[::-1] * 1000 / rate_hz
+    cost = (
+        slowness / speed[steepest]
+        + distance_mv / max(spatial_rms(cycle_mv - mean_mv).max(), 1e-12)
+        + 0.25 * before_ms / 100
     )
     return first + int(cost.argmin())
 

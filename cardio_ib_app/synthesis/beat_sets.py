@@ -33,6 +33,8 @@ FRAMES_MS = np.concatenate(
 
 _SIMULATED_MS = np.concatenate([np.arange(0, 200, 4), np.arange(200, 561, 12)]).astype(float)
 _GEOMETRIES = 16
+_SIMULATED_PER_BLOCK = 16
+"""Each block has its own generator, so this number, unlike a device's batch, decides the beats."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +51,16 @@ class Beats:
     """
 
 
+@dataclass(frozen=True, eq=False)
+class _Block:
+    """Consecutive beats that are drawn from one generator."""
+
+    random: np.random.Generator
+    is_sharp: Array
+    plans: dict[int, BeatPlan]
+    """The plans of the beats that are not sharp, by their places in the block."""
+
+
 def stream_beats(
     anatomy: Anatomy,
     leads: LeadSet,
@@ -59,7 +71,10 @@ def stream_beats(
     device: str = "cpu",
     views: int = 1,
 ) -> Iterator[Beats]:
-    """Beats at these times from their QRS onsets. Only a few batches exist at once."""
+    """Beats at these times from their QRS onsets. Only a few batches exist at once.
+
+    A seed draws the same beats on every device.
+    """
     simulators = [
         Simulator(anatomy, Conduction(*velocities), device)
         for velocities in recipe.velocities_m_per_s
@@ -68,33 +83,54 @@ def stream_beats(
     stepper = simulators[0].stepper
     sharp = SharpBeats(anatomy, leads, recipe) if recipe.sharp_share else None
     # So that the beats which are not sharp still fill the stepper's batch.
-    block_size = int(stepper.batch_size / max(1 - recipe.sharp_share, 0.25))
+    block_size = int(_SIMULATED_PER_BLOCK / max(1 - recipe.sharp_share, 0.25))
+    # Blocks take turns among the simulators, and a wide device needs several for each of them.
+    blocks_per_batch = stepper.batch_size // _SIMULATED_PER_BLOCK
+    blocks_per_task = blocks_per_batch * len(simulators) if blocks_per_batch > 1 else 1
 
-    def make(start: int) -> Beats:
+    def draw(start: int) -> _Block:
         random = np.random.default_rng([seed, 1, start])
         size = min(block_size, count - start)
         is_sharp = np.diff(np.floor(recipe.sharp_share * np.arange(size + 1))) > 0
         plans = {index: draw_plan(anatomy, recipe, random) for index in np.flatnonzero(~is_sharp)}
-        simulator = simulators[start // block_size % len(simulators)]
+        return _Block(random, is_sharp, plans)
+
+    def record(block: _Block, simulated: Iterator[Array]) -> Beats:
+        random, size = block.random, len(block.is_sharp)
         tmp = np.empty((size, anatomy.grid.node_count, len(frames_ms)), np.uint8)
         ecg_mv = np.empty((size, views, len(leads.names), len(frames_ms)), np.float32)
-        simulated = simulator.run(list(plans.values()), _SIMULATED_MS) if plans else ()
-        for (index, plan), u in zip(plans.items(), simulated, strict=True):
+        for index, plan in block.plans.items():
+            u = next(simulated)
             simulated_mv = _views_mv(u, plan.scar, transfers, recipe, views, random)
             played_ms = _played_ms(u, simulated_mv[0], plan, recipe, frames_ms, random)
             playback = resampled(np.eye(len(u), dtype=np.float32), _SIMULATED_MS, played_ms)
             tmp[index] = np.clip(u.T @ (255 * playback) + 0.5, 0, 255)
             ecg_mv[index] = simulated_mv @ playback
         if sharp is not None:
-            for index in np.flatnonzero(is_sharp):
+            for index in np.flatnonzero(block.is_sharp):
                 u, ecg_mv[index] = sharp.draw(frames_ms, views, random)
                 tmp[index] = np.clip(255 * u + 0.5, 0, 255)
-        return Beats(tuple(map(plans.get, np.arange(size))), tmp, ecg_mv)
+        return Beats(tuple(map(block.plans.get, range(size))), tmp, ecg_mv)
 
+    def simulate_together(starts: range) -> dict[int, Beats]:
+        simulator = simulators[starts[0] // block_size % len(simulators)]
+        blocks = {start: draw(start) for start in starts}
+        plans = [plan for block in blocks.values() for plan in block.plans.values()]
+        simulated = iter(simulator.run(plans, _SIMULATED_MS) if plans else ())
+        return {start: record(block, simulated) for start, block in blocks.items()}
+
+    def make(starts: range) -> list[Beats]:
+        made: dict[int, Beats] = {}
+        for turn in range(min(len(simulators), len(starts))):
+            made |= simulate_together(starts[turn :: len(simulators)])
+        return [made[start] for start in starts]
+
+    starts = range(0, count, block_size)
+    tasks = (starts[at : at + blocks_per_task] for at in range(0, len(starts), blocks_per_task))
     # Each thread has its own batch, so BLAS's threads would only fight them for the cores.
     with threadpool_limits(1, "blas"):
-        starts = range(0, count, block_size)
-        yield from map_in_threads(make, starts, stepper.parallel_batches)
+        for made in map_in_threads(make, tasks, stepper.parallel_batches):
+            yield from made
 
 
 def _views_mv(

@@ -11,12 +11,14 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.case_file import open_case
 from cardio_ib_app.signals.preparation import AUTOMATIC, Preparation
 from cardio_ib_app.signals.recording import Recording
+from cardio_ib_app.workflows.public_names import public_anatomy
 
 
 def make_case(recording: Recording, anatomy: Anatomy, preparation: Preparation = AUTOMATIC) -> Case:
     """Matches the leads to the electrodes and finds the beat."""
     from cardio_ib_app.signals.beats import find_beat
 
+    anatomy = public_anatomy(anatomy, recording)
     return Case(anatomy, recording, find_beat(recording, anatomy.electrodes, preparation))
 
 

@@ -63,6 +63,7 @@ def describe(path: Path, **options: Any) -> dict[str, Any]:
         raise
     return {
         "format": survey.format_name,
+        "recording": survey.name,
         "leads": survey.leads,
         "rate_hz": survey.rate_hz,
         "samples": survey.sample_count,

@@ -6,6 +6,7 @@ from threading import Lock
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from cardio_ib_app.analysis.caveats import result_warnings
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.device import check_device, choose_device
@@ -90,7 +91,8 @@ def reconstruct_case(
     if refines:
         heart, _ = prepared_for(case, method, None, device, portion(report, split, split))
         found = chosen.module.refine(heart, case.beat, found, portion(report, split, 1))
-    return case.with_reconstruction(replace(found, warnings=(*found.warnings, *warnings)))
+    own = result_warnings(case.anatomy, case.beat, found)
+    return case.with_reconstruction(replace(found, warnings=(*own, *warnings)))
 
 
 def prepared_for(

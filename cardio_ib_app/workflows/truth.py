@@ -1,5 +1,6 @@
 """Adding what is known of a heart to its case, once that is seen to fit the heart and the beat."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,12 +17,14 @@ from cardio_ib_app.anatomy.surfaces import length_mm
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.arrays import Array, resampled
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.privacy import Privacy
 from cardio_ib_app.files.case_file import CASE_SUFFIX, open_case
 from cardio_ib_app.files.truth import read_truth
 from cardio_ib_app.files.truth_stated import Stated
 from cardio_ib_app.signals.lead_names import counted, listed
 from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.workflows.anatomy_units import MM_PER_UNIT
+from cardio_ib_app.workflows.public_names import privacy_of
 
 SLACK_MS = 5.0
 """How much of a QRS may lie outside the electrograms."""
@@ -40,21 +43,36 @@ _KINDS = {
 
 def add_truth(case: Case, *paths: str | Path) -> Case:
     """The case with the truth in these files, which replaces any that it had of the same kind."""
+    files = [Path(path) for path in paths]
+    privacy = privacy_of(case.recording, files)
     sources: dict[str, str] = {}
-    for path in map(Path, paths):
-        if path.suffix.lower() == CASE_SUFFIX:
-            case = _from_case(case, path)
-            continue
-        for stated in read_truth(path, case.recording.name, case.anatomy.heart.vertices_mm):
-            if (kind := _KINDS[stated.kind]) in sources:
-                raise InputError(f"{sources[kind]} and {path.name} both give {kind}. Give one.")
-            sources[kind] = path.name
-            known = case.measured or Measured()
-            notes = list(known.notes)
-            fields = _checked(stated, case, path.name, notes)
-            measured = replace(known, **fields, notes=tuple(dict.fromkeys(notes)))
-            case = replace(case, measured=measured)
+    with privacy.in_errors(*files):
+        for path in files:
+            if path.suffix.lower() == CASE_SUFFIX:
+                case = _from_case(case, path)
+                continue
+            name = privacy.name(path.name)
+            for stated in _read_for(path, privacy, case.anatomy):
+                if (kind := _KINDS[stated.kind]) in sources:
+                    raise InputError(f"{sources[kind]} and {name} both give {kind}. Give one.")
+                sources[kind] = name
+                known = case.measured or Measured()
+                notes = list(known.notes)
+                fields = _checked(stated, case, name, notes)
+                measured = replace(known, **fields, notes=tuple(dict.fromkeys(notes)))
+                case = replace(case, measured=measured)
     return case
+
+
+def _read_for(path: Path, privacy: Privacy, anatomy: Anatomy) -> list[Stated]:
+    """A table may call an ECG by its file's own name, or by the neutral one."""
+    try:
+        return read_truth(path, privacy.own_name, anatomy.heart.vertices_mm)
+    except InputError:
+        if privacy.is_renamed:
+            with suppress(InputError):
+                return read_truth(path, privacy.public_name, anatomy.heart.vertices_mm)
+        raise
 
 
 def _from_case(case: Case, path: Path) -> Case:

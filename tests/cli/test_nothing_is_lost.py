@@ -153,7 +153,9 @@ def test_a_table_that_is_not_a_batchs_is_kept():
 
 def test_two_runs_at_once_add_up(monkeypatch):
     answer, together = batch.reconstruct_case, Barrier(2)
-    monkeypatch.setattr(batch, "reconstruct_case", lambda *it, **_: (together.wait(60), answer(*it))[1])
+    monkeypatch.setattr(
+        batch, "reconstruct_case", lambda *it, **_: (together.wait(60), answer(*it))[1]
+    )
     job = batch.Job(AnatomyFlags.read(), "tikhonov", None, {}, cib.Preparation(), (), "cpu")
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(list, [batch.run_batch([Path(it, "ecg.csv")], job, OUT) for it in "AB"]))

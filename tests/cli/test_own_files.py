@@ -48,8 +48,10 @@ def test_an_ectopic_beat_is_picked_and_the_case_records_how(shared_data, tmp_pat
 def test_a_patients_name_reaches_no_result(shared_data, tmp_path):
     (ecg,) = shared_data.glob("formats/philips_sierra/*DEMO*")
     assert run("reconstruct", ecg, *LINEAR, "--out", tmp_path) == 0
-    for name in ("case.cib", "summary.json", "maps.vtp"):
-        written = (tmp_path / ecg.stem / name).read_bytes()
+    files = [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert {"case.cib", "summary.json", "maps.vtp", "summary.csv"} <= {it.name for it in files}
+    for path in files:
+        written = str(path.relative_to(tmp_path)).encode() + path.read_bytes()
         assert b"ZZDEMO" not in written
         assert b"3191723" not in written
 
@@ -121,4 +123,4 @@ def test_a_readers_guess_is_told_and_spare_channels_can_be_left_out(
         )
         == 0
     )
-    assert pd.read_csv(tmp_path / "summary.csv")["at_error_ms"][0] > 0
+    assert pd.read_csv(tmp_path / "summary.csv")["at_error_ms"].iloc[-1] > 0

@@ -20,12 +20,12 @@ def test_a_saved_case_opens_whole(example_case, tmp_path):
     assert summarise_case(opened) == summarise_case(example_case)
 
 
-def test_a_newer_or_damaged_case_is_refused(example_case, tmp_path):
+def test_a_case_that_was_changed_or_cut_short_is_refused(example_case, tmp_path):
     path = tmp_path / "case.cib"
     save_case(example_case, path)
     with h5py.File(path, "r+") as file:
         file.attrs["cardio_ib_case"] = 99
-    with pytest.raises(InputError, match="newer CardioIB"):
+    with pytest.raises(InputError, match="changed by another program"):
         open_case(path)
     path.write_bytes(path.read_bytes()[:50_000])
     for read in (open_case, open_model):

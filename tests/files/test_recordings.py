@@ -8,7 +8,7 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files import tables
 from cardio_ib_app.files.ecg_text import write_ecg_csv
 from cardio_ib_app.files.recordings import read_recording
-from cardio_ib_app.signals.lead_names import TWELVE_LEADS, lead_key
+from cardio_ib_app.signals.lead_names import lead_key
 from cardio_ib_app.signals.recording import Recording
 
 LEADS = ("I", "II", "V1", "V2")
@@ -147,12 +147,6 @@ def test_unnamed_leads_are_numbered_from_one(read, header):
     recording = read(table(header, TIME_MS if "time" in str(header) else None), rate_hz=500)
     assert recording.leads == ("1", "2", "3", "4")
     np.testing.assert_allclose(recording.signals_mv, SIGNALS_MV)
-
-
-def test_twelve_unnamed_leads_get_the_standard_names_and_a_warning(read):
-    recording = read(table(None, None, signals=np.tile(SIGNALS_MV, (3, 1))), rate_hz=500)
-    assert recording.leads == TWELVE_LEADS
-    assert "names no leads" in recording.warnings[0]
 
 
 @pytest.mark.parametrize("cell", ["", "NaN", "#N/A", "inf"])

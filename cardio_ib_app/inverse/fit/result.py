@@ -35,9 +35,7 @@ def as_reconstruction(standing: Standing, beat: Beat, recovery: Array) -> Recons
         "scar_probability": standing.scar_map,
     }
     ecg_mv = as_recorded(beat, modelled_mv(heart, best, recovery, beat, beat.leads))
-    return Reconstruction(
-        time_ms, fields, "fit", ecg_mv, prior_warnings(heart.anatomy, beat), fitted=fitted
-    )
+    return Reconstruction(time_ms, fields, "fit", ecg_mv, prior_warnings(beat), fitted=fitted)
 
 
 def modelled_mv(heart: Heart, trial: Trial, recovery: Array, beat: Beat, leads: LeadSet) -> Array:
