@@ -28,6 +28,7 @@ def replace_together(staged: Path, folder: Path, names: Sequence[str]) -> None:
     """
     for name in names:
         _flush(staged / name)
+    folder.mkdir(parents=True, exist_ok=True)
     if len(names) == 1:
         (staged / names[0]).replace(folder / names[0])
         return

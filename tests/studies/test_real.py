@@ -80,7 +80,7 @@ def test_cases_are_found_scored_and_reported(standard, tmp_path):
     assert "&lt;one&gt;/ecg_broken.csv" in page
     assert "No ECG is named lost." in page
     with pytest.raises(InputError, match="holds no case"):
-        run_study("real", Plan((standard,), data=out), out)
+        run_study("real", Plan((standard,), data=out), tmp_path / "other")
 
 
 def test_leads_left_out_are_not_seen_by_the_fit(example_case):

@@ -67,9 +67,10 @@ def test_simulated_ecgs_score_as_realistic_and_inverted_ones_do_not(standard, tm
             ecg.signals_mv[:] *= sign
             write_ecg_csv(ecg, tmp_path / name / f"{index}.csv")
         (tmp_path / name / "notes.txt").write_text("Nothing but words")
-        run_study("realism", Plan((standard,), size=TINY, data=tmp_path / name), tmp_path / "out")
-        realism[name] = pd.read_csv(tmp_path / "out" / "results.csv")["realism"].iloc[-1]
+        out = tmp_path / f"{name}-results"
+        run_study("realism", Plan((standard,), size=TINY, data=tmp_path / name), out)
+        realism[name] = pd.read_csv(out / "results.csv")["realism"].iloc[-1]
     assert realism["upright"] > 0.8 > realism["inverted"]
-    assert "notes.txt" in (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert "notes.txt" in (out / "report.html").read_text("utf-8")
     with pytest.raises(InputError, match="--data"):
         run_study("realism", Plan((standard,)), tmp_path / "out")
