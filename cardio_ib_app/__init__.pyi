@@ -1,10 +1,10 @@
 from .anatomy.adjustment import Adjustment as Adjustment
 from .anatomy.adjustment import ElectrodeShift as ElectrodeShift
-from .anatomy.segments import segment_centre_mm as segment_centre_mm
+from .anatomy.heart.segments import segment_centre_mm as segment_centre_mm
 from .core.errors import InputError as InputError
-from .files.case_file import open_case as open_case
-from .files.case_file import save_case as save_case
-from .files.recordings import read_recording as read_recording
+from .files.ecg.recordings import read_recording as read_recording
+from .files.store.case_file import open_case as open_case
+from .files.store.case_file import save_case as save_case
 from .signals.preparation import Preparation as Preparation
 from .workflows.anatomy import adjust_anatomy as adjust_anatomy
 from .workflows.anatomy import read_anatomy as read_anatomy

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from PySide6.QtCore import QEventLoop, QTimer
 
 import cardio_ib_app as cib
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.anatomy.model import Anatomy
-from cardio_ib_app.anatomy.segments import segment_centre_mm
 from cardio_ib_app.gui.app import open_window, prepare_process
 from cardio_ib_app.gui.window import MainWindow
 from cardio_ib_app.signals.lead_names import TWELVE_LEADS

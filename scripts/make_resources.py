@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import cardio_ib_app as cib
-from cardio_ib_app.anatomy.segments import segment_centre_mm
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.cli.console import shown_progress
 
 RESOURCES = Path(__file__).resolve().parents[1] / "resources"

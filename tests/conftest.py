@@ -105,8 +105,10 @@ def quick_trials(monkeypatch):
     """For a test of a study's tables: no worker processes to start, and rougher training."""
     from concurrent.futures import ThreadPoolExecutor
 
-    monkeypatch.setattr("cardio_ib_app.studies.run.open_executor", lambda *_: ThreadPoolExecutor(1))
-    monkeypatch.setattr("cardio_ib_app.inverse.signatures._STEPS", 20)
+    monkeypatch.setattr(
+        "cardio_ib_app.studies.runner.run.open_executor", lambda *_: ThreadPoolExecutor(1)
+    )
+    monkeypatch.setattr("cardio_ib_app.inverse.network.signatures._STEPS", 20)
     monkeypatch.setattr("cardio_ib_app.synthesis.beat_sets._GEOMETRIES", 4)
 
 

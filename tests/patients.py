@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from cardio_ib_app.files.ecg_text import write_ecg_csv
-from cardio_ib_app.files.meshes import write_surface
+from cardio_ib_app.files.anatomy.meshes import write_surface
+from cardio_ib_app.files.ecg.text import write_ecg_csv
 from tests.shapes import moved
 
 

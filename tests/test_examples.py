@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import cardio_ib_app as cib
-from cardio_ib_app.files.ecg_text import write_ecg_csv
-from cardio_ib_app.files.model_file import open_model
+from cardio_ib_app.files.ecg.text import write_ecg_csv
+from cardio_ib_app.files.store.model_file import open_model
 from tests.patients import write_patient
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"

@@ -16,7 +16,7 @@ from cardio_ib_app.benchmarks.run import BENCHMARKS
 from cardio_ib_app.cli.app import main
 from cardio_ib_app.core.progress import Update
 from cardio_ib_app.inverse.methods import METHODS
-from cardio_ib_app.studies.catalogue import STUDIES
+from cardio_ib_app.studies.runner.catalogue import STUDIES
 from cardio_ib_app.workflows.export_options import Options
 
 LISTING = Path(__file__).with_name("public_surface.txt")

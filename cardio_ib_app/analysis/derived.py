@@ -8,7 +8,7 @@ from scipy import ndimage, sparse
 from cardio_ib_app.analysis.electrograms import downslope_ms, edge_lengths_mm
 from cardio_ib_app.analysis.maps import peak_ms, upstroke_ms
 from cardio_ib_app.analysis.results import Epicardial, Reconstruction, Truth
-from cardio_ib_app.anatomy.links import ALL_STEPS, neighbours, symmetric_matrix
+from cardio_ib_app.anatomy.heart.links import ALL_STEPS, neighbours, symmetric_matrix
 from cardio_ib_app.anatomy.model import Grid
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.signals.recording import Beat

@@ -6,7 +6,7 @@ from scipy.spatial import KDTree
 from cardio_ib_app.analysis.maps import interpolated
 from cardio_ib_app.analysis.results import Measured, Reconstruction, Samples, Truth
 from cardio_ib_app.analysis.scoring import LEAST_POINTS, true_activation_ms
-from cardio_ib_app.anatomy.grid import interpolation_matrix
+from cardio_ib_app.anatomy.heart.grid import interpolation_matrix
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.forward.epicardial_surface import between_points

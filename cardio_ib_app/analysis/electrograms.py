@@ -5,8 +5,8 @@ from scipy import ndimage, sparse
 from scipy.spatial import KDTree
 
 from cardio_ib_app.analysis.maps import earliest_patch_mm, peak_ms
+from cardio_ib_app.anatomy.geometry.surfaces import vertex_areas_mm2
 from cardio_ib_app.anatomy.model import Surface
-from cardio_ib_app.anatomy.surfaces import vertex_areas_mm2
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.signals.recording import Beat
 

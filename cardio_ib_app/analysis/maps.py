@@ -6,10 +6,10 @@ import numpy as np
 from scipy import ndimage, sparse
 from scipy.sparse import csgraph
 
-from cardio_ib_app.anatomy.links import isotropic_links
+from cardio_ib_app.anatomy.heart.links import isotropic_links
 from cardio_ib_app.anatomy.model import Anatomy, Grid
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV, REST_MV
+from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV, REST_MV
 
 _SMOOTHING_MS = 3.0
 _PLATEAU_MS = 40.0

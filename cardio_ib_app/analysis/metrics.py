@@ -10,7 +10,7 @@ from cardio_ib_app.analysis.summary import Errors
 from cardio_ib_app.anatomy.model import Grid
 from cardio_ib_app.core.arrays import Array, normalised, resampled
 from cardio_ib_app.signals.recording import Beat
-from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV
+from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
 
 _SHIFTS_MS = np.arange(-10.0, 10.5, 1.0)
 _STILL_LARGE = 0.6

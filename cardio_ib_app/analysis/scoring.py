@@ -12,7 +12,7 @@ from cardio_ib_app.analysis.maps import interpolated, origin_mm, upstroke_ms
 from cardio_ib_app.analysis.metrics import compare, correlation, dice, with_gaps_filled
 from cardio_ib_app.analysis.results import Epicardial, Measured, Reconstruction, Samples, Truth
 from cardio_ib_app.analysis.summary import Errors
-from cardio_ib_app.anatomy.grid import interpolation_matrix
+from cardio_ib_app.anatomy.heart.grid import interpolation_matrix
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array, resampled
 from cardio_ib_app.signals.recording import Beat

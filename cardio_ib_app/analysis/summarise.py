@@ -8,8 +8,8 @@ from cardio_ib_app.analysis.results import Measured, Reconstruction, Truth
 from cardio_ib_app.analysis.scoring import found_origin_mm, score
 from cardio_ib_app.analysis.summary import SegmentSummary, Summary
 from cardio_ib_app.analysis.trust import judge
+from cardio_ib_app.anatomy.heart.segments import SEGMENT_NAMES, segment_at
 from cardio_ib_app.anatomy.model import RV_SEGMENT, Anatomy
-from cardio_ib_app.anatomy.segments import SEGMENT_NAMES, segment_at
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.signals.recording import Beat
 

@@ -6,17 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from cardio_ib_app.anatomy.adjustment import Adjustment
-from cardio_ib_app.anatomy.bodies import standard_electrodes, template_body, trunk_of
-from cardio_ib_app.anatomy.chambers import Chambers
-from cardio_ib_app.anatomy.coordinates import find_coordinates
-from cardio_ib_app.anatomy.grid import cut_grid, interpolation_matrix
+from cardio_ib_app.anatomy.body.assumed import standard_electrodes, template_body, trunk_of
+from cardio_ib_app.anatomy.body.placement import check_heart_inside, check_on_skin, on_skin, placed
+from cardio_ib_app.anatomy.geometry.sealing import sealed
+from cardio_ib_app.anatomy.geometry.surfaces import joined, remeshed
+from cardio_ib_app.anatomy.geometry.voxels import voxelised
+from cardio_ib_app.anatomy.geometry.winding import wound_outward
+from cardio_ib_app.anatomy.heart.chambers import Chambers
+from cardio_ib_app.anatomy.heart.coordinates import find_coordinates
+from cardio_ib_app.anatomy.heart.grid import cut_grid, interpolation_matrix
+from cardio_ib_app.anatomy.heart.ventricles import Solid, Ventricles, find_ventricles, heart_solid
 from cardio_ib_app.anatomy.model import Anatomy, Body, Electrodes, GivenTransfer, Surface
-from cardio_ib_app.anatomy.placement import check_heart_inside, check_on_skin, on_skin, placed
-from cardio_ib_app.anatomy.sealing import sealed
-from cardio_ib_app.anatomy.surfaces import joined, remeshed
-from cardio_ib_app.anatomy.ventricles import Solid, Ventricles, find_ventricles, heart_solid
-from cardio_ib_app.anatomy.voxels import voxelised
-from cardio_ib_app.anatomy.winding import wound_outward
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, silent
 

@@ -12,7 +12,7 @@ import psutil
 
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.progress import Progress, Update
-from cardio_ib_app.files.recordings import read_recording
+from cardio_ib_app.files.ecg.recordings import read_recording
 from cardio_ib_app.forward.torso_model import torso_model
 from cardio_ib_app.signals.leads import named_lead_set
 from cardio_ib_app.synthesis.beat_sets import FRAMES_MS, stream_beats

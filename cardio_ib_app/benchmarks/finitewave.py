@@ -13,8 +13,8 @@ from cardio_ib_app.anatomy.model import Grid
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.threads import core_count
-from cardio_ib_app.simulation import aliev_panfilov as cell
-from cardio_ib_app.simulation.stepper import NEVER_MS, NodeValues
+from cardio_ib_app.simulation.monodomain import aliev_panfilov as cell
+from cardio_ib_app.simulation.monodomain.stepper import NEVER_MS, NodeValues
 
 PYTHON_VARIABLE = "CARDIO_IB_FINITEWAVE_PYTHON"
 

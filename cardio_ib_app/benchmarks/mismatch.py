@@ -14,9 +14,9 @@ from cardio_ib_app.forward.noise import with_noise
 from cardio_ib_app.forward.torso_model import Conductivities, TorsoModel
 from cardio_ib_app.signals.leads import named_lead_set
 from cardio_ib_app.signals.recording import Recording
-from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV
+from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
+from cardio_ib_app.simulation.monodomain.simulator import BeatPlan, Simulator
 from cardio_ib_app.simulation.rhythms import paced
-from cardio_ib_app.simulation.simulator import BeatPlan, Simulator
 from cardio_ib_app.simulation.tissue import Conduction
 from cardio_ib_app.workflows.cases import make_case, summarise_case
 from cardio_ib_app.workflows.reconstruct import reconstruct_case

@@ -12,8 +12,8 @@ import numpy as np
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update
-from cardio_ib_app.files.ecg_source import MAX_LEADS
-from cardio_ib_app.files.recordings import read_recording, survey_recording
+from cardio_ib_app.files.ecg.recordings import read_recording, survey_recording
+from cardio_ib_app.files.ecg.source import MAX_LEADS
 from cardio_ib_app.files.tables import MAX_TABLE_MB
 
 _RATE_HZ = 500

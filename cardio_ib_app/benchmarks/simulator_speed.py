@@ -9,8 +9,8 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.benchmarks.finitewave import Problem, finitewave_python, run_finitewave
 from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.core.threads import core_count, map_in_threads
-from cardio_ib_app.simulation.calibration import diffusivity
-from cardio_ib_app.simulation.stepper import Medium, make_stepper
+from cardio_ib_app.simulation.monodomain.calibration import diffusivity
+from cardio_ib_app.simulation.monodomain.stepper import Medium, make_stepper
 from cardio_ib_app.simulation.tissue import Conduction, fibre_directions, make_medium
 
 _BEAT_MS = 550.0

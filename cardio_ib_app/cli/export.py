@@ -10,8 +10,8 @@ from cardio_ib_app.case.view import MAPS
 from cardio_ib_app.cli.console import shown_progress, tell
 from cardio_ib_app.cli.options import Overwrite, in_panel
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.render.sheet import PARTS
-from cardio_ib_app.render.sides import SIDES
+from cardio_ib_app.render.page.sheet import PARTS
+from cardio_ib_app.render.scene.sides import SIDES
 
 _PICTURE, _MOVIE, _DATA = "Figures, reports and movies", "Movies", "Data"
 _SUFFIXES = ".png, .tif, .svg, .pdf; .mp4, .gif; .vtp, .vtu, .pvd, .csv or .mat"
@@ -89,7 +89,7 @@ def export(
 
     It shows what the window showed when the case was saved, or else the latest result in mid-QRS.
     """
-    from cardio_ib_app.files.case_file import open_case
+    from cardio_ib_app.files.store.case_file import open_case
     from cardio_ib_app.workflows.export import export
 
     options = {

@@ -97,8 +97,8 @@ def simulate(
 
     Writes ecg.csv, case.cib, maps.vtp and summary.json into DIR.
     """
-    from cardio_ib_app.files.cache import digest
-    from cardio_ib_app.files.outputs import Output, checksum
+    from cardio_ib_app.files.export.outputs import Output, checksum
+    from cardio_ib_app.files.store.cache import digest
     from cardio_ib_app.workflows.result_folders import FILES_WITH_ECG, write_results_with_ecg
     from cardio_ib_app.workflows.simulate import simulate
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from cardio_ib_app.cli import options
 from cardio_ib_app.cli.console import shown_progress, tell
 from cardio_ib_app.cli.groups import AnatomyFlags, ReadingFlags
-from cardio_ib_app.studies.catalogue import STUDIES
+from cardio_ib_app.studies.runner.catalogue import STUDIES
 
 _EACH = "\n\n".join(f"{name}: {each.question}" for name, each in STUDIES.items())
 
@@ -60,7 +60,7 @@ def study(
 
     Writes report.html, results.csv and figures into DIR. Run it again to go on where it stopped.
     """
-    from cardio_ib_app.studies.request import StudyRequest, run_request
+    from cardio_ib_app.studies.runner.request import StudyRequest, run_request
 
     request = StudyRequest(
         name,

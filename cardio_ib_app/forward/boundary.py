@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numba import njit
 
+from cardio_ib_app.anatomy.geometry.surfaces import area_vectors_mm2, longest_edges_mm
 from cardio_ib_app.anatomy.model import Surface
-from cardio_ib_app.anatomy.surfaces import area_vectors_mm2, longest_edges_mm
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.threads import map_in_threads
 

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from cardio_ib_app.anatomy.geometry.surfaces import remeshed
+from cardio_ib_app.anatomy.geometry.voxels import voxelised
 from cardio_ib_app.anatomy.model import Surface
-from cardio_ib_app.anatomy.surfaces import remeshed
-from cardio_ib_app.anatomy.voxels import voxelised
 from cardio_ib_app.core.arrays import Array
 
 _NEAREST_VERTICES = 12

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from cardio_ib_app.anatomy.geometry.surfaces import vertex_areas_mm2
 from cardio_ib_app.anatomy.model import Surface
-from cardio_ib_app.anatomy.surfaces import vertex_areas_mm2
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.forward.boundary import point_potentials, solid_angles
 from cardio_ib_app.forward.boundary_meshes import skin_interpolation

@@ -6,9 +6,14 @@ import numpy as np
 from scipy import ndimage, sparse
 from scipy.spatial import KDTree
 
+from cardio_ib_app.anatomy.geometry.surfaces import (
+    enclosed_volume_ml,
+    face_areas_mm2,
+    remeshed,
+    welded,
+)
+from cardio_ib_app.anatomy.heart.ventricles import heart_solid
 from cardio_ib_app.anatomy.model import Anatomy, Surface
-from cardio_ib_app.anatomy.surfaces import enclosed_volume_ml, face_areas_mm2, remeshed, welded
-from cardio_ib_app.anatomy.ventricles import heart_solid
 from cardio_ib_app.core.arrays import Array
 
 _OWN_VERTICES = (60, 2000)

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse
 
-from cardio_ib_app.anatomy.links import isotropic_links
+from cardio_ib_app.anatomy.heart.links import isotropic_links
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError

@@ -5,9 +5,9 @@ from scipy import sparse
 from scipy.sparse import csgraph
 from scipy.sparse.linalg import splu
 
-from cardio_ib_app.anatomy.links import isotropic_links
+from cardio_ib_app.anatomy.geometry.surfaces import vertex_areas_mm2
+from cardio_ib_app.anatomy.heart.links import isotropic_links
 from cardio_ib_app.anatomy.model import Anatomy
-from cardio_ib_app.anatomy.surfaces import vertex_areas_mm2
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 

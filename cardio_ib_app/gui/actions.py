@@ -10,15 +10,15 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QUndoGroup
 from PySide6.QtWidgets import QMainWindow
 
 from cardio_ib_app.anatomy.model import Anatomy
-from cardio_ib_app.gui.help import show_about, show_gestures
-from cardio_ib_app.gui.jobs import JobRunner, Lane, Tie
+from cardio_ib_app.gui.dialogs.help import show_about, show_gestures
+from cardio_ib_app.gui.dialogs.prompts import Prompts
 from cardio_ib_app.gui.memory import Memory
-from cardio_ib_app.gui.page import Page
-from cardio_ib_app.gui.prompts import Prompts
-from cardio_ib_app.gui.session import Message, Session
-from cardio_ib_app.gui.style import THEMES, look
-from cardio_ib_app.gui.view_tools import ViewTools
-from cardio_ib_app.gui.widgets import make_action, menu_text, set_tip
+from cardio_ib_app.gui.pages.base import Page
+from cardio_ib_app.gui.state.jobs import JobRunner, Lane, Tie
+from cardio_ib_app.gui.state.session import Message, Session
+from cardio_ib_app.gui.views.view_tools import ViewTools
+from cardio_ib_app.gui.widgets.basic import make_action, menu_text, set_tip
+from cardio_ib_app.gui.widgets.style import THEMES, look
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.workflows.examples import EXAMPLES
 
@@ -156,7 +156,7 @@ class Actions:
         """Imported when it is first used, so that the window starts without it."""
 
         def run() -> None:
-            tool = resolve_name(f"cardio_ib_app.gui.tools.{entry}")
+            tool = resolve_name(f"cardio_ib_app.gui.dialogs.tools.{entry}")
             tool(self._window, self._session, self._runner, self._prompts)
 
         return self._make(text, run)
@@ -189,7 +189,7 @@ class Actions:
         if (composition := page.composition()) is None:
             self._session.tell(Message("This page shows nothing to export yet.", is_error=True))
             return
-        from cardio_ib_app.gui.export.dialog import ExportDialog
+        from cardio_ib_app.gui.dialogs.export.dialog import ExportDialog
 
         parts = self._window, self._session, self._runner, self._prompts
         ExportDialog(*parts, composition, kind).open()

@@ -24,7 +24,7 @@ def make_application() -> "QApplication":
     from PySide6.QtGui import QSurfaceFormat
     from PySide6.QtWidgets import QApplication
 
-    from cardio_ib_app.gui.style import look
+    from cardio_ib_app.gui.widgets.style import look
 
     # What VTK needs. pyvistaqt would set it too late, once the window is up.
     surface = QSurfaceFormat()
@@ -45,7 +45,7 @@ def open_window(path: Path | None = None) -> "MainWindow":
     application = make_application()
     from PySide6.QtCore import QSize, QTimer
 
-    from cardio_ib_app.gui.style import icon
+    from cardio_ib_app.gui.widgets.style import icon
     from cardio_ib_app.gui.window import MainWindow
 
     window = MainWindow()

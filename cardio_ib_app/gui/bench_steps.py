@@ -11,10 +11,10 @@ from typing import Any
 import psutil
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.anatomy.model import RV_SEGMENT
-from cardio_ib_app.anatomy.segments import segment_centre_mm
-from cardio_ib_app.gui.jobs import Lane
-from cardio_ib_app.gui.requests import CaseRequest
+from cardio_ib_app.gui.state.jobs import Lane
+from cardio_ib_app.gui.state.requests import CaseRequest
 from cardio_ib_app.gui.window import MainWindow
 from cardio_ib_app.inverse.methods import DEFAULT_METHOD, DEFAULT_NETWORK
 

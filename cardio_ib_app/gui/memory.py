@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QByteArray, QSettings
 from PySide6.QtWidgets import QWidget
 
-from cardio_ib_app.files.user_folders import user_folder
+from cardio_ib_app.files.store.user_folders import user_folder
 
 MOST_RECENT = 10
 

@@ -7,8 +7,8 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QToolButton, QWidget
 
 from cardio_ib_app.gui.actions import Actions
-from cardio_ib_app.gui.style import icon
-from cardio_ib_app.gui.widgets import set_role
+from cardio_ib_app.gui.widgets.basic import set_role
+from cardio_ib_app.gui.widgets.style import icon
 
 
 def add_menus(window: QMainWindow, do: Actions) -> None:

@@ -12,22 +12,22 @@ from PySide6.QtWidgets import QDialog, QMainWindow, QVBoxLayout, QWidget
 from cardio_ib_app.case.view import MAPS, MapChoice
 from cardio_ib_app.core.threads import core_count
 from cardio_ib_app.gui.actions import Actions
-from cardio_ib_app.gui.explore.page import ExplorePage
-from cardio_ib_app.gui.jobs import JobRunner, Lane
+from cardio_ib_app.gui.dialogs.prompts import Prompts
 from cardio_ib_app.gui.memory import Memory
 from cardio_ib_app.gui.menus import add_menus
-from cardio_ib_app.gui.page import Page
+from cardio_ib_app.gui.pages.base import Page
+from cardio_ib_app.gui.pages.explore.page import ExplorePage
 from cardio_ib_app.gui.platform import panes_are_native
-from cardio_ib_app.gui.prompts import Prompts
-from cardio_ib_app.gui.session import Session
-from cardio_ib_app.gui.status import Banner, StatusBar
-from cardio_ib_app.gui.style import THEMES, look
+from cardio_ib_app.gui.state.jobs import JobRunner, Lane
+from cardio_ib_app.gui.state.session import Session
+from cardio_ib_app.gui.widgets.status import Banner, StatusBar
+from cardio_ib_app.gui.widgets.style import THEMES, look
 
 FEW_CORES = 4
 
 
 def _page_class(name: str) -> type[Page]:
-    return resolve_name(f"cardio_ib_app.gui.{name}.page:{name.title()}Page")
+    return resolve_name(f"cardio_ib_app.gui.pages.{name}.page:{name.title()}Page")
 
 
 class MainWindow(QMainWindow):

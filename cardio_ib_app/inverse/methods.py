@@ -28,7 +28,7 @@ class Method:
     @property
     def learned(self) -> bool:
         """Whether it is itself a network."""
-        return self.module_name == "svs"
+        return self.module_name == "network.svs"
 
     @property
     def module(self) -> ModuleType:
@@ -36,7 +36,7 @@ class Method:
 
 
 def _network(name: str, label: str, description: str) -> Method:
-    return Method(label, description, "svs", network=name)
+    return Method(label, description, "network.svs", network=name)
 
 
 DEFAULT_NETWORK = "svs"
@@ -70,10 +70,10 @@ METHODS = {
     "greensite": Method(
         "Greensite",
         "A classical regularised inverse. It needs no training, and gives a smoother map.",
-        "greensite",
+        "linear.greensite",
     ),
     "tikhonov": Method(
-        "Tikhonov", "The plainest regularised inverse, with λ from the L-curve.", "tikhonov"
+        "Tikhonov", "The plainest regularised inverse, with λ from the L-curve.", "linear.tikhonov"
     ),
     "nearest": Method(
         "Nearest simulation",
@@ -86,7 +86,7 @@ METHODS = {
         "Epicardial potentials",
         "Tikhonov's inverse for the potentials on the heart's surface, as clinical systems use. "
         "It gives no TMP and no scar.",
-        "epicardial",
+        "linear.epicardial",
     ),
 }
 DEFAULT_METHOD = "fit"

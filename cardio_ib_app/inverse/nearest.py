@@ -11,8 +11,8 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.inverse.frames import fields_at, result_frames_ms
 from cardio_ib_app.inverse.lead_modes import LeadModes
-from cardio_ib_app.inverse.model import EcgSample
-from cardio_ib_app.inverse.network_input import read_beat, scaled
+from cardio_ib_app.inverse.network.input import read_beat, scaled
+from cardio_ib_app.inverse.network.model import EcgSample
 from cardio_ib_app.inverse.novelty import novelty_percentile, sample_ecgs
 from cardio_ib_app.inverse.reprojection import from_prior
 from cardio_ib_app.signals.recording import Beat, LeadSet

@@ -4,7 +4,7 @@ import numpy as np
 
 from cardio_ib_app.core.arrays import Array, normalised
 from cardio_ib_app.inverse.lead_modes import LeadModes, on_frames
-from cardio_ib_app.inverse.model import EcgSample
+from cardio_ib_app.inverse.network.model import EcgSample
 from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.synthesis.beat_sets import FRAMES_MS
 from cardio_ib_app.synthesis.library import VALIDATION_BEATS, Library

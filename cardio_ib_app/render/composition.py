@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.case.view import Camera, MapChoice, View
-from cardio_ib_app.render.cameras import TORSO_VIEW_DEG, direction_from, facing
 from cardio_ib_app.render.display import Display, make_display, result_name
-from cardio_ib_app.render.map import Map, Subject
-from cardio_ib_app.render.maps import read_map
+from cardio_ib_app.render.maps.catalogue import read_map
+from cardio_ib_app.render.maps.map import Map, Subject
+from cardio_ib_app.render.scene.cameras import TORSO_VIEW_DEG, direction_from, facing
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,9 +19,10 @@ from cardio_ib_app.case.view import TRUTH
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.forward.epicardial_surface import Envelope
 from cardio_ib_app.inverse.methods import METHODS
-from cardio_ib_app.render.body_map import BodyMap, body_map
-from cardio_ib_app.render.cameras import telling_direction
-from cardio_ib_app.render.surfaces import (
+from cardio_ib_app.render.ecg.traces import Traces, beat_traces
+from cardio_ib_app.render.maps.body_map import BodyMap, body_map
+from cardio_ib_app.render.scene.cameras import telling_direction
+from cardio_ib_app.render.scene.surfaces import (
     HEART_FACES,
     HeartSurface,
     Shell,
@@ -30,7 +31,6 @@ from cardio_ib_app.render.surfaces import (
     heart_surface,
     skin_shell,
 )
-from cardio_ib_app.render.traces import Traces, beat_traces
 from cardio_ib_app.signals.recording import LeadSet
 
 SCAR_THRESHOLD = 0.5

@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from cardio_ib_app.analysis.specificity import Assessment
+from cardio_ib_app.analysis.generative.specificity import Assessment
 from cardio_ib_app.analysis.summary import Errors, Fitted, Summary, Trust
 from cardio_ib_app.analysis.trust import UNUSUAL_PERCENTILE
 
 if TYPE_CHECKING:
-    from cardio_ib_app.render.scales import Scale
+    from cardio_ib_app.render.maps.scales import Scale
     from cardio_ib_app.signals.recording import Beat
 
 RESEARCH_ONLY = "For research, not diagnosis"

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from cardio_ib_app.anatomy.links import neighbours, symmetric_matrix
+from cardio_ib_app.anatomy.heart.links import neighbours, symmetric_matrix
 from cardio_ib_app.anatomy.model import Anatomy, Coordinates, Grid
 from cardio_ib_app.core.arrays import Array, normalised
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.simulation.calibration import (
+from cardio_ib_app.simulation.monodomain.calibration import (
     WIDEST_TRIAL,
     check_speed,
     continuum_diffusivity,
     diffusivity,
 )
-from cardio_ib_app.simulation.stepper import Medium, stable_step_ms
+from cardio_ib_app.simulation.monodomain.stepper import Medium, stable_step_ms
 
 FRAME_MS = 2.0
 """Steps divide this evenly, so that frames at its multiples are exact."""

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 
 from cardio_ib_app.core.arrays import resampled
-from cardio_ib_app.inverse import svs
-from cardio_ib_app.inverse.model import Model
-from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV, REST_MV
-from cardio_ib_app.studies.exams import Exam
+from cardio_ib_app.inverse.network import svs
+from cardio_ib_app.inverse.network.model import Model
+from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV, REST_MV
+from cardio_ib_app.studies.runner.exams import Exam
 
 _BEATS = 64
 _NODES = 512

@@ -4,15 +4,21 @@ import numpy as np
 import pandas as pd
 
 from cardio_ib_app.core.progress import Progress, portion
-from cardio_ib_app.studies import charts
-from cardio_ib_app.studies.catalogue import STUDIES, method_label
-from cardio_ib_app.studies.exams import Exam
-from cardio_ib_app.studies.findings import Findings, Picture, by_method, claims_table, verdicts
-from cardio_ib_app.studies.folder import Table
-from cardio_ib_app.studies.plan import Plan
-from cardio_ib_app.studies.protocol import FAMILIAR, LEVELS
-from cardio_ib_app.studies.trials import Marks, Runner, Trial
-from cardio_ib_app.studies.tuning import TUNING_SHARE, settings_for, tune
+from cardio_ib_app.studies.reports import charts
+from cardio_ib_app.studies.reports.findings import (
+    Findings,
+    Picture,
+    by_method,
+    claims_table,
+    verdicts,
+)
+from cardio_ib_app.studies.reports.folder import Table
+from cardio_ib_app.studies.runner.catalogue import STUDIES, method_label
+from cardio_ib_app.studies.runner.exams import Exam
+from cardio_ib_app.studies.runner.plan import Plan
+from cardio_ib_app.studies.runner.protocol import FAMILIAR, LEVELS
+from cardio_ib_app.studies.runner.trials import Marks, Runner, Trial
+from cardio_ib_app.studies.runner.tuning import TUNING_SHARE, settings_for, tune
 
 _TWIN = "svs-deterministic"
 _DERIVATIVES = ("first_derivative", "mixed_second_derivative")

@@ -7,11 +7,9 @@ import pandas as pd
 
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, portion
-from cardio_ib_app.inverse.model import VARIANTS
-from cardio_ib_app.studies import charts
-from cardio_ib_app.studies.catalogue import STUDIES, method_label
-from cardio_ib_app.studies.exams import Change, Exam
-from cardio_ib_app.studies.findings import (
+from cardio_ib_app.inverse.network.model import VARIANTS
+from cardio_ib_app.studies.reports import charts
+from cardio_ib_app.studies.reports.findings import (
     MEASURES,
     Findings,
     Picture,
@@ -19,11 +17,13 @@ from cardio_ib_app.studies.findings import (
     summed_up,
     verdicts,
 )
-from cardio_ib_app.studies.folder import Table
-from cardio_ib_app.studies.plan import Plan
-from cardio_ib_app.studies.protocol import FAMILIAR
-from cardio_ib_app.studies.trials import Runner, Trial, beat_table
-from cardio_ib_app.studies.tuning import TUNING_SHARE, settings_for, tune
+from cardio_ib_app.studies.reports.folder import Table
+from cardio_ib_app.studies.runner.catalogue import STUDIES, method_label
+from cardio_ib_app.studies.runner.exams import Change, Exam
+from cardio_ib_app.studies.runner.plan import Plan
+from cardio_ib_app.studies.runner.protocol import FAMILIAR
+from cardio_ib_app.studies.runner.trials import Runner, Trial, beat_table
+from cardio_ib_app.studies.runner.tuning import TUNING_SHARE, settings_for, tune
 
 _STUDY = STUDIES["geometry"]
 _RANGES_DEG = (4.0, 10.0)

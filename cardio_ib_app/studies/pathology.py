@@ -3,10 +3,8 @@
 import pandas as pd
 
 from cardio_ib_app.core.progress import Progress, portion
-from cardio_ib_app.studies import charts
-from cardio_ib_app.studies.catalogue import NETWORKS, PLAIN, STUDIES, method_label
-from cardio_ib_app.studies.exams import Exam
-from cardio_ib_app.studies.findings import (
+from cardio_ib_app.studies.reports import charts
+from cardio_ib_app.studies.reports.findings import (
     MEASURES,
     Findings,
     Picture,
@@ -15,12 +13,14 @@ from cardio_ib_app.studies.findings import (
     summed_up,
     verdicts,
 )
-from cardio_ib_app.studies.folder import Table
-from cardio_ib_app.studies.gallery import draw_gallery
-from cardio_ib_app.studies.plan import Plan
-from cardio_ib_app.studies.protocol import LEFT_OUT_MM, LEVELS, TESTED_MM, level_label
-from cardio_ib_app.studies.trials import Runner, Trial, beat_table
-from cardio_ib_app.studies.tuning import TUNING_SHARE, is_network, settings_for, tune
+from cardio_ib_app.studies.reports.folder import Table
+from cardio_ib_app.studies.reports.gallery import draw_gallery
+from cardio_ib_app.studies.runner.catalogue import NETWORKS, PLAIN, STUDIES, method_label
+from cardio_ib_app.studies.runner.exams import Exam
+from cardio_ib_app.studies.runner.plan import Plan
+from cardio_ib_app.studies.runner.protocol import LEFT_OUT_MM, LEVELS, TESTED_MM, level_label
+from cardio_ib_app.studies.runner.trials import Runner, Trial, beat_table
+from cardio_ib_app.studies.runner.tuning import TUNING_SHARE, is_network, settings_for, tune
 
 _TABLED = ("mse", "tmp_r", "at_r", "at_r_healthy", "dice", "origin_error_mm")
 _JUDGED = ("mse", "tmp_r", "at_r_healthy", "dice")

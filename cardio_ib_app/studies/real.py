@@ -13,14 +13,14 @@ from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.render.palette import PAPER
 from cardio_ib_app.render.wording import ABSENT
 from cardio_ib_app.signals.lead_names import listed
-from cardio_ib_app.studies.catalogue import STUDIES, method_label
-from cardio_ib_app.studies.charts import make_panels
-from cardio_ib_app.studies.findings import Findings, Measure, Picture
-from cardio_ib_app.studies.folder import Table
 from cardio_ib_app.studies.labels import LABELS_FILE, read_labels
-from cardio_ib_app.studies.plan import Plan
 from cardio_ib_app.studies.real_cases import Outcome, Task, find_tasks, run_task
-from cardio_ib_app.studies.trials import Runner
+from cardio_ib_app.studies.reports.charts import make_panels
+from cardio_ib_app.studies.reports.findings import Findings, Measure, Picture
+from cardio_ib_app.studies.reports.folder import Table
+from cardio_ib_app.studies.runner.catalogue import STUDIES, method_label
+from cardio_ib_app.studies.runner.plan import Plan
+from cardio_ib_app.studies.runner.trials import Runner
 
 _AGAINST_TRUTH = {
     "origin_error_mm": Measure("Origin error, mm", 1, better=-1),

@@ -13,14 +13,14 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import silent
-from cardio_ib_app.files.recordings import read_recording
+from cardio_ib_app.files.ecg.recordings import read_recording
 from cardio_ib_app.inverse import fit
-from cardio_ib_app.inverse.epicardial_distance import with_distance_map
+from cardio_ib_app.inverse.linear.epicardial_distance import with_distance_map
 from cardio_ib_app.inverse.methods import DEFAULT_NETWORK, METHODS
 from cardio_ib_app.signals.lead_names import listed
 from cardio_ib_app.signals.recording import LeadSet
-from cardio_ib_app.studies.catalogue import DISTANCE_MAP
 from cardio_ib_app.studies.labels import LABELS_FILE
+from cardio_ib_app.studies.runner.catalogue import DISTANCE_MAP
 from cardio_ib_app.workflows.anatomy import read_anatomy, template_anatomy
 from cardio_ib_app.workflows.case_folders import CaseFiles, find_case_files, truth_of
 from cardio_ib_app.workflows.cases import make_case, summarise_case

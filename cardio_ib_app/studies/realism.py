@@ -6,24 +6,24 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cardio_ib_app.analysis.neighbourhoods import Neighbourhood
-from cardio_ib_app.analysis.shuffle import distance_matrix
-from cardio_ib_app.analysis.specificity import Assessment
+from cardio_ib_app.analysis.generative.neighbourhoods import Neighbourhood
+from cardio_ib_app.analysis.generative.shuffle import distance_matrix
+from cardio_ib_app.analysis.generative.specificity import Assessment
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.device import choose_device
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update
-from cardio_ib_app.files.recordings import read_recording
+from cardio_ib_app.files.ecg.recordings import read_recording
 from cardio_ib_app.inverse.lead_modes import on_frames
-from cardio_ib_app.render.plots import shortened
+from cardio_ib_app.render.page.plots import shortened
 from cardio_ib_app.signals.beats import find_beat
 from cardio_ib_app.signals.recording import Beat, LeadSet
-from cardio_ib_app.studies.findings import Findings, Measure, Picture
-from cardio_ib_app.studies.folder import Table
-from cardio_ib_app.studies.plan import Plan
-from cardio_ib_app.studies.specificity_charts import matched_ecgs
-from cardio_ib_app.studies.trials import Runner
+from cardio_ib_app.studies.reports.findings import Findings, Measure, Picture
+from cardio_ib_app.studies.reports.folder import Table
+from cardio_ib_app.studies.reports.specificity_charts import matched_ecgs
+from cardio_ib_app.studies.runner.plan import Plan
+from cardio_ib_app.studies.runner.trials import Runner
 from cardio_ib_app.synthesis.beat_sets import stream_beats
 from cardio_ib_app.synthesis.recipe import Recipe
 from cardio_ib_app.workflows.case_folders import recordings_in

@@ -7,19 +7,19 @@ from cardio_ib_app.analysis.trust import UNUSUAL_PERCENTILE
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.device import choose_device
 from cardio_ib_app.core.progress import Progress, portion
-from cardio_ib_app.inverse.model import VARIANTS, Training
-from cardio_ib_app.studies import specificity_charts as charts
+from cardio_ib_app.inverse.network.model import VARIANTS, Training
 from cardio_ib_app.studies import warps
-from cardio_ib_app.studies.catalogue import STUDIES, method_label
-from cardio_ib_app.studies.exams import Exam
-from cardio_ib_app.studies.findings import MEASURES, Findings, Measure, Picture
-from cardio_ib_app.studies.folder import Table
-from cardio_ib_app.studies.plan import Plan
-from cardio_ib_app.studies.probes import compared_beats
-from cardio_ib_app.studies.protocol import FAMILIAR, LEVELS, Protocol, level_label
-from cardio_ib_app.studies.store import stored_library
-from cardio_ib_app.studies.trials import Runner, Trial, beat_table
-from cardio_ib_app.studies.tuning import TUNING_SHARE, settings_for, tune
+from cardio_ib_app.studies.reports import specificity_charts as charts
+from cardio_ib_app.studies.reports.findings import MEASURES, Findings, Measure, Picture
+from cardio_ib_app.studies.reports.folder import Table
+from cardio_ib_app.studies.runner.catalogue import STUDIES, method_label
+from cardio_ib_app.studies.runner.exams import Exam
+from cardio_ib_app.studies.runner.plan import Plan
+from cardio_ib_app.studies.runner.probes import compared_beats
+from cardio_ib_app.studies.runner.protocol import FAMILIAR, LEVELS, Protocol, level_label
+from cardio_ib_app.studies.runner.store import stored_library
+from cardio_ib_app.studies.runner.trials import Runner, Trial, beat_table
+from cardio_ib_app.studies.runner.tuning import TUNING_SHARE, settings_for, tune
 from cardio_ib_app.synthesis.library import VALIDATION_BEATS
 
 _BETAS = (0.0003, Training.beta, 0.03, 0.3, 3.0)

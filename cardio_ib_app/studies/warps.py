@@ -8,10 +8,10 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from cardio_ib_app.analysis.neighbourhoods import Neighbourhood
-from cardio_ib_app.analysis.shuffle import distance_matrix
-from cardio_ib_app.analysis.specificity import Assessment
-from cardio_ib_app.anatomy.grid import interpolation_matrix
+from cardio_ib_app.analysis.generative.neighbourhoods import Neighbourhood
+from cardio_ib_app.analysis.generative.shuffle import distance_matrix
+from cardio_ib_app.analysis.generative.specificity import Assessment
+from cardio_ib_app.anatomy.heart.grid import interpolation_matrix
 from cardio_ib_app.anatomy.model import Grid
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.progress import Progress, Update, silent

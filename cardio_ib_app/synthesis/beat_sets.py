@@ -12,9 +12,9 @@ from cardio_ib_app.core.threads import map_in_threads
 from cardio_ib_app.forward.conductor import Pose
 from cardio_ib_app.forward.torso_model import Transfer, torso_model
 from cardio_ib_app.signals.recording import LeadSet
-from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV
+from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
+from cardio_ib_app.simulation.monodomain.simulator import BeatPlan, Simulator
 from cardio_ib_app.simulation.scar import Scar
-from cardio_ib_app.simulation.simulator import BeatPlan, Simulator
 from cardio_ib_app.simulation.tissue import Conduction
 from cardio_ib_app.synthesis.recipe import (
     ONSET_ERROR_MS,

@@ -8,9 +8,9 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.signals.waves import ONSET_SHARE
+from cardio_ib_app.simulation.monodomain.simulator import BeatPlan
 from cardio_ib_app.simulation.rhythms import CONDUCTED_RHYTHMS, Rhythm, conducted, paced
 from cardio_ib_app.simulation.scar import Scar, patch_nodes
-from cardio_ib_app.simulation.simulator import BeatPlan
 from cardio_ib_app.simulation.tissue import Repolarisation, size_share
 
 PHYSICS_VERSION = 2

@@ -6,9 +6,9 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.forward.misplacement import Misplacement
 from cardio_ib_app.signals.recording import LeadSet
-from cardio_ib_app.simulation.action_potential import ActionPotentials, risen
-from cardio_ib_app.simulation.activation_prior import SPEED, ActivationPrior, Kind
-from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV
+from cardio_ib_app.simulation.eikonal.action_potential import ActionPotentials, risen
+from cardio_ib_app.simulation.eikonal.activation_prior import SPEED, ActivationPrior, Kind
+from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
 from cardio_ib_app.simulation.scar import Scar
 from cardio_ib_app.synthesis.recipe import ONSET_ERROR_MS, Recipe, draw_onset_ms, draw_patch
 

@@ -6,15 +6,21 @@ from pathlib import Path
 
 from cardio_ib_app.anatomy.adjustment import Adjustment
 from cardio_ib_app.anatomy.build import adjusted, build_anatomy
+from cardio_ib_app.anatomy.geometry.surfaces import compacted, joined
 from cardio_ib_app.anatomy.model import Anatomy, Electrodes, Surface
-from cardio_ib_app.anatomy.surfaces import compacted, joined
-from cardio_ib_app.anatomy.templates import template_meshes
+from cardio_ib_app.anatomy.templates.meshes import template_meshes
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, portion, silent
-from cardio_ib_app.files.electrodes import read_electrodes
-from cardio_ib_app.files.meshes import HEART_WORDS, MeshFile, distinct_meshes, read_map, read_mesh
-from cardio_ib_app.files.transfer import read_transfer
+from cardio_ib_app.files.anatomy.electrodes import read_electrodes
+from cardio_ib_app.files.anatomy.meshes import (
+    HEART_WORDS,
+    MeshFile,
+    distinct_meshes,
+    read_map,
+    read_mesh,
+)
+from cardio_ib_app.files.anatomy.transfer import read_transfer
 from cardio_ib_app.workflows.anatomy_transfer import in_mv_per_mv, with_electrodes
 from cardio_ib_app.workflows.anatomy_units import (
     MM_PER_UNIT,

@@ -8,9 +8,9 @@ import numpy as np
 from cardio_ib_app.anatomy.model import Anatomy, Electrodes, GivenTransfer
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.cache import digest
-from cardio_ib_app.files.outputs import Output
-from cardio_ib_app.files.transfer import check_written_suffix, save_transfer
+from cardio_ib_app.files.anatomy.transfer import check_written_suffix, save_transfer
+from cardio_ib_app.files.export.outputs import Output
+from cardio_ib_app.files.store.cache import digest
 from cardio_ib_app.signals.lead_names import CHEST_LEADS, TWELVE_LEADS, lead_key, listed
 from cardio_ib_app.signals.leads import named_lead_set
 from cardio_ib_app.signals.recording import LeadSet

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cardio_ib_app.anatomy.surfaces import length_mm
+from cardio_ib_app.anatomy.geometry.surfaces import length_mm
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files import units

@@ -71,7 +71,7 @@ _kept = _Kept()
 def _reconstruct(
     case: Case, is_new: bool, method: str, model: Path | None, device: str, progress: Progress
 ) -> "Reconstruction":
-    from cardio_ib_app.files.model_cache import cached_models
+    from cardio_ib_app.files.store.model_cache import cached_models
     from cardio_ib_app.workflows.reconstruct import forget_models, reconstruct_case
 
     def without_cases(update: Update) -> None:

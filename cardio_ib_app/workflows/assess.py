@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cardio_ib_app.analysis.neighbourhoods import Neighbourhood
-from cardio_ib_app.analysis.shuffle import difference, distance_matrix
-from cardio_ib_app.analysis.specificity import Assessment
-from cardio_ib_app.analysis.stacks import Crop, Stack, as_numbers
+from cardio_ib_app.analysis.generative.neighbourhoods import Neighbourhood
+from cardio_ib_app.analysis.generative.shuffle import difference, distance_matrix
+from cardio_ib_app.analysis.generative.specificity import Assessment
+from cardio_ib_app.analysis.generative.stacks import Crop, Stack, as_numbers
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, silent

@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from cardio_ib_app.analysis.generative.neighbourhoods import Neighbourhood
+from cardio_ib_app.analysis.generative.shuffle import difference, distance_matrix
+from cardio_ib_app.analysis.generative.specificity import Assessment
 from cardio_ib_app.analysis.maps import in_mv
-from cardio_ib_app.analysis.neighbourhoods import Neighbourhood
-from cardio_ib_app.analysis.shuffle import difference, distance_matrix
-from cardio_ib_app.analysis.specificity import Assessment
 from cardio_ib_app.anatomy.model import Grid
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.progress import Progress, portion, silent
 from cardio_ib_app.inverse.methods import METHODS
-from cardio_ib_app.inverse.syntheses import synthesise
-from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV
+from cardio_ib_app.inverse.network.syntheses import synthesise
+from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
 from cardio_ib_app.synthesis.library import VALIDATION_BEATS, Order, simulate_library
 from cardio_ib_app.workflows.reconstruct import prepared_for
 

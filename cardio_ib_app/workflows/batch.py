@@ -16,10 +16,10 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Cancelled, Progress, Update, portion, silent
 from cardio_ib_app.core.tasks import open_executor, run_tasks
 from cardio_ib_app.files.atomic import scratch_folder
-from cardio_ib_app.files.cache import digest
-from cardio_ib_app.files.outputs import Output, checksum
-from cardio_ib_app.files.recordings import public_path, read_recording
-from cardio_ib_app.files.summary_table import add_rows, earlier_rows
+from cardio_ib_app.files.ecg.recordings import public_path, read_recording
+from cardio_ib_app.files.export.outputs import Output, checksum
+from cardio_ib_app.files.export.summary_table import add_rows, earlier_rows
+from cardio_ib_app.files.store.cache import digest
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.workflows.cases import make_case
 from cardio_ib_app.workflows.reconstruct import Prepared, models_for, offer_models, reconstruct_case

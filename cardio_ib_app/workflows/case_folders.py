@@ -5,13 +5,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.ecg_formats import format_by_content
-from cardio_ib_app.files.electrodes import ELECTRODE_SUFFIXES
-from cardio_ib_app.files.mesh_text import PAIRED_SUFFIXES
-from cardio_ib_app.files.meshes import HEART_WORDS, MESH_SUFFIXES, distinct_meshes, is_mesh_file
-from cardio_ib_app.files.recordings import RECORDING_SUFFIXES
-from cardio_ib_app.files.transfer import TRANSFER_SUFFIXES
-from cardio_ib_app.files.truth import TRUTH_SUFFIXES
+from cardio_ib_app.files.anatomy.electrodes import ELECTRODE_SUFFIXES
+from cardio_ib_app.files.anatomy.meshes import (
+    HEART_WORDS,
+    MESH_SUFFIXES,
+    distinct_meshes,
+    is_mesh_file,
+)
+from cardio_ib_app.files.anatomy.text import PAIRED_SUFFIXES
+from cardio_ib_app.files.anatomy.transfer import TRANSFER_SUFFIXES
+from cardio_ib_app.files.ecg.formats import format_by_content
+from cardio_ib_app.files.ecg.recordings import RECORDING_SUFFIXES
+from cardio_ib_app.files.truth.reading import TRUTH_SUFFIXES
 
 TRANSFER_WORDS = ("transfer", "forward", "leadfield", "lead_field")
 TORSO_WORDS = ("torso", "thorax", "skin", "body", "tank", "chest")

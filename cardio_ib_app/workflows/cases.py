@@ -8,7 +8,7 @@ from cardio_ib_app.analysis.summary import Summary
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.case_file import open_case
+from cardio_ib_app.files.store.case_file import open_case
 from cardio_ib_app.signals.preparation import AUTOMATIC, Preparation
 from cardio_ib_app.signals.recording import Recording
 from cardio_ib_app.workflows.public_names import public_anatomy

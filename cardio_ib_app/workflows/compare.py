@@ -6,8 +6,8 @@ from pathlib import Path
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update
-from cardio_ib_app.files.case_file import CASE_SUFFIX
-from cardio_ib_app.files.truth import read_truth
+from cardio_ib_app.files.store.case_file import CASE_SUFFIX
+from cardio_ib_app.files.truth.reading import read_truth
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.workflows.aside import Aside
 from cardio_ib_app.workflows.truth import add_truth
@@ -27,7 +27,7 @@ def reconstruct_each(
 
     `model` serves the methods that use its kind of network.
     """
-    from cardio_ib_app.files.model_file import open_model
+    from cardio_ib_app.files.store.model_file import open_model
 
     network = None if model is None else open_model(model).method
     for index, (case, method) in enumerate(wanted):

@@ -9,13 +9,13 @@ import numpy as np
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError, require_file
-from cardio_ib_app.files.case_file import CASE_SUFFIX, open_case
+from cardio_ib_app.files.anatomy.meshes import MESH_SUFFIXES, read_surface
+from cardio_ib_app.files.anatomy.transfer import TRANSFER_SUFFIXES, read_transfer
+from cardio_ib_app.files.ecg.recordings import survey_recording
 from cardio_ib_app.files.matlab import matlab_shapes, read_matlab, walk_variables
-from cardio_ib_app.files.meshes import MESH_SUFFIXES, read_surface
 from cardio_ib_app.files.numpy_files import read_numpy
-from cardio_ib_app.files.recordings import survey_recording
+from cardio_ib_app.files.store.case_file import CASE_SUFFIX, open_case
 from cardio_ib_app.files.tables import TABLE_SUFFIXES, read_table
-from cardio_ib_app.files.transfer import TRANSFER_SUFFIXES, read_transfer
 from cardio_ib_app.signals.recording import Recording
 from cardio_ib_app.workflows.case_folders import TRANSFER_WORDS
 
@@ -37,7 +37,7 @@ def describe(path: Path, **options: Any) -> dict[str, Any]:
             **_recording_facts(case.recording),
         }
     if suffix == ".safetensors":
-        from cardio_ib_app.files.model_file import open_model
+        from cardio_ib_app.files.store.model_file import open_model
 
         model = open_model(path)
         return {

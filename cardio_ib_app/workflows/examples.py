@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.anatomy.model import RV_SEGMENT, Anatomy
-from cardio_ib_app.anatomy.segments import segment_centre_mm
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, portion, silent
 from cardio_ib_app.inverse.methods import DEFAULT_NETWORK

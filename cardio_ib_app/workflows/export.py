@@ -13,9 +13,9 @@ from cardio_ib_app.case.view import MapChoice, View
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.process import run_in_process
 from cardio_ib_app.core.progress import Progress, silent
-from cardio_ib_app.files.cache import digest
-from cardio_ib_app.files.outputs import Output
-from cardio_ib_app.render.sides import SIDES
+from cardio_ib_app.files.export.outputs import Output
+from cardio_ib_app.files.store.cache import digest
+from cardio_ib_app.render.scene.sides import SIDES
 from cardio_ib_app.workflows.export_options import RATES_HZ, Options
 
 if TYPE_CHECKING:
@@ -101,8 +101,8 @@ def shown_ms(composition: "Composition") -> float:
 
 
 def _compose(case: Case, options: Options, time_ms: float | None) -> "Composition":
-    from cardio_ib_app.render.cameras import direction_from, facing
     from cardio_ib_app.render.composition import compose, shown_display
+    from cardio_ib_app.render.scene.cameras import direction_from, facing
 
     display, view = shown_display(case), case.view or View()
     start_ms, end_ms = display.span_ms
@@ -132,7 +132,7 @@ def _output(case: Case, path: Path, overwrite: bool) -> Output:
     source = digest("export", case.recording.signals_mv, case.anatomy, method)
     if path.suffix.lower() != ".pvd":
         return Output.of_file(path, source, overwrite)
-    from cardio_ib_app.files.paraview import check_only_frames, frames_folder
+    from cardio_ib_app.files.export.paraview import check_only_frames, frames_folder
 
     check_only_frames(path)
     return Output.of_file(path, source, overwrite, [frames_folder(path).name])
@@ -148,7 +148,7 @@ def _write(composition: "Composition", path: Path, options: Options, progress: P
     composition = chosen_views(composition, options)
     sheet = options.sheet(path, len(composition.panels))
     moments = options.moments(path, composition.display.span_ms) if kind == "movie" else None
-    from cardio_ib_app.render.writers import write_figure, write_movie
+    from cardio_ib_app.render.page.writers import write_figure, write_movie
 
     if moments is None:
         write_figure(composition, sheet, shown_ms(composition), path, progress)

@@ -11,10 +11,10 @@ import numpy as np
 
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, silent
-from cardio_ib_app.files import data_tables, paraview
-from cardio_ib_app.files.data_tables import Ecg, Table
-from cardio_ib_app.files.mesh_data import MeshData
-from cardio_ib_app.files.results import as_text
+from cardio_ib_app.files.export import data_tables, paraview
+from cardio_ib_app.files.export.data_tables import Ecg, Table
+from cardio_ib_app.files.export.mesh_data import MeshData
+from cardio_ib_app.files.export.results import as_text
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.signals.lead_names import counted
 from cardio_ib_app.workflows.export_maps import mesh_data

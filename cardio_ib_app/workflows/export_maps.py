@@ -11,12 +11,12 @@ from scipy import sparse
 from cardio_ib_app.analysis.maps import interpolated
 from cardio_ib_app.case.view import MAPS, MapChoice
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.files.mesh_data import MeshData
+from cardio_ib_app.files.export.mesh_data import MeshData
 from cardio_ib_app.render.composition import Composition, Panel, own_choice
 from cardio_ib_app.render.display import result_name
-from cardio_ib_app.render.footer import letter
-from cardio_ib_app.render.map import Map
-from cardio_ib_app.render.maps import read_map
+from cardio_ib_app.render.maps.catalogue import read_map
+from cardio_ib_app.render.maps.map import Map
+from cardio_ib_app.render.page.footer import letter
 from cardio_ib_app.render.wording import RESEARCH_ONLY
 
 _AS_IN_RESULTS = {

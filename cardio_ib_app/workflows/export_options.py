@@ -9,9 +9,9 @@ import numpy as np
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.render.page.sheet import A4_MM, MM_PER_IN, PARTS, Sheet
 from cardio_ib_app.render.palette import DARK, PAPER
-from cardio_ib_app.render.sheet import A4_MM, MM_PER_IN, PARTS, Sheet
-from cardio_ib_app.render.sides import SIDES
+from cardio_ib_app.render.scene.sides import SIDES
 
 FORMATS = {
     "figure": {".png": "PNG", ".tif": "TIFF", ".tiff": "TIFF", ".svg": "SVG", ".pdf": "PDF"},

@@ -12,13 +12,13 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Cancelled, Progress, Update
 from cardio_ib_app.core.tasks import open_executor
-from cardio_ib_app.render.sheet import MM_PER_IN
+from cardio_ib_app.render.page.sheet import MM_PER_IN
 from cardio_ib_app.workflows.export import NO_OPENGL, chosen_views, shown_ms
 from cardio_ib_app.workflows.export_options import RATES_HZ, Options
 
 if TYPE_CHECKING:
     from cardio_ib_app.render.composition import Composition
-    from cardio_ib_app.render.offscreen import Studio
+    from cardio_ib_app.render.scene.offscreen import Studio
 
 _POLL_S = 0.05
 _in_worker: dict[str, "Composition"] = {}
@@ -78,7 +78,7 @@ def _wait(drawing: Future[Preview] | None, progress: Progress) -> None:
 
 @cache
 def _studio() -> "Studio":
-    from cardio_ib_app.render.offscreen import open_studio
+    from cardio_ib_app.render.scene.offscreen import open_studio
 
     return _worker_lifetime.enter_context(open_studio())
 
@@ -86,7 +86,7 @@ def _studio() -> "Studio":
 def _preview(
     sent: "Composition | None", path: Path, options: Options, room_px: tuple[int, int], at: float
 ) -> Preview:
-    from cardio_ib_app.render.page import open_page
+    from cardio_ib_app.render.page.layout import open_page
     from cardio_ib_app.workflows.export_data import plan_data
 
     if sent is not None:

@@ -4,8 +4,8 @@ from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, silent
+from cardio_ib_app.inverse.linear.regularisation import REGULARISED, LCurve
 from cardio_ib_app.inverse.methods import find_method
-from cardio_ib_app.inverse.regularisation import REGULARISED, LCurve
 from cardio_ib_app.workflows.reconstruct import prepared_for, reconstruct_case
 
 

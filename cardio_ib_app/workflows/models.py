@@ -14,10 +14,10 @@ from cardio_ib_app.core.errors import InputError, require_file
 from cardio_ib_app.core.process import run_in_process
 from cardio_ib_app.core.progress import Progress, Update, portion, silent
 from cardio_ib_app.files.atomic import replacing
-from cardio_ib_app.files.model_cache import cached_models, candidates, shipped_models
-from cardio_ib_app.files.model_file import open_model
-from cardio_ib_app.inverse.curves import Curves
-from cardio_ib_app.inverse.model import Subject, Training
+from cardio_ib_app.files.store.model_cache import cached_models, candidates, shipped_models
+from cardio_ib_app.files.store.model_file import open_model
+from cardio_ib_app.inverse.network.curves import Curves
+from cardio_ib_app.inverse.network.model import Subject, Training
 from cardio_ib_app.workflows.anatomy import template_anatomy
 from cardio_ib_app.workflows.reconstruct import forget_models
 from cardio_ib_app.workflows.train import DIED, STARTING, train

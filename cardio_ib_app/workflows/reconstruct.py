@@ -12,11 +12,11 @@ from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.device import check_device, choose_device
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, portion, silent
-from cardio_ib_app.files.model_cache import find_model, keep_model
-from cardio_ib_app.files.model_file import open_model
+from cardio_ib_app.files.store.model_cache import find_model, keep_model
+from cardio_ib_app.files.store.model_file import open_model
+from cardio_ib_app.inverse.linear.regularisation import REGULARISED
 from cardio_ib_app.inverse.methods import METHODS, default_method, find_method
-from cardio_ib_app.inverse.model import Model, Subject, Training
-from cardio_ib_app.inverse.regularisation import REGULARISED
+from cardio_ib_app.inverse.network.model import Model, Subject, Training
 from cardio_ib_app.signals.preparation import AUTOMATIC, Preparation
 from cardio_ib_app.signals.recording import Recording
 from cardio_ib_app.workflows.anatomy import template_anatomy

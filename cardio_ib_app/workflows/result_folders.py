@@ -11,11 +11,11 @@ from filelock import FileLock
 from cardio_ib_app.analysis.results import Reconstruction, Truth
 from cardio_ib_app.analysis.summary import Summary
 from cardio_ib_app.case.case import Case
-from cardio_ib_app.files.cache import digest
-from cardio_ib_app.files.case_file import save_case
-from cardio_ib_app.files.ecg_text import write_ecg_csv
-from cardio_ib_app.files.outputs import Output
-from cardio_ib_app.files.results import write_epicardial, write_maps, write_summary
+from cardio_ib_app.files.ecg.text import write_ecg_csv
+from cardio_ib_app.files.export.outputs import Output
+from cardio_ib_app.files.export.results import write_epicardial, write_maps, write_summary
+from cardio_ib_app.files.store.cache import digest
+from cardio_ib_app.files.store.case_file import save_case
 from cardio_ib_app.workflows.cases import summarise_case
 
 RESULT_FILES = ("case.cib", "maps.vtp", "epicardial.csv", "summary.json")

@@ -8,8 +8,8 @@ from scipy.spatial.transform import Rotation
 from cardio_ib_app.analysis.maps import from_earliest, in_mv
 from cardio_ib_app.analysis.results import Truth
 from cardio_ib_app.anatomy.adjustment import Adjustment
+from cardio_ib_app.anatomy.body.placement import placed
 from cardio_ib_app.anatomy.model import Anatomy
-from cardio_ib_app.anatomy.placement import placed
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
@@ -22,9 +22,9 @@ from cardio_ib_app.signals.lead_names import TWELVE_LEADS
 from cardio_ib_app.signals.leads import default_lead_sets, named_lead_set, written_leads
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.signals.recording import Recording
-from cardio_ib_app.simulation.action_potential import UPSTROKE_MS
-from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV
-from cardio_ib_app.simulation.quick_beats import PACED, QuickBeat, QuickBeats
+from cardio_ib_app.simulation.eikonal.action_potential import UPSTROKE_MS
+from cardio_ib_app.simulation.eikonal.quick_beats import PACED, QuickBeat, QuickBeats
+from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
 from cardio_ib_app.simulation.scar import Scar
 from cardio_ib_app.simulation.tissue import FRAME_MS
 from cardio_ib_app.synthesis.recipe import onset_ms

@@ -19,10 +19,10 @@ from cardio_ib_app.forward.torso_model import Conductivities, TorsoModel, torso_
 from cardio_ib_app.signals.beats import find_beat
 from cardio_ib_app.signals.leads import written_leads
 from cardio_ib_app.signals.recording import Recording
-from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV
+from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
+from cardio_ib_app.simulation.monodomain.simulator import BeatPlan, Simulator
 from cardio_ib_app.simulation.rhythms import Rhythm, conducted, paced
 from cardio_ib_app.simulation.scar import Scar, marked_nodes, patch_nodes, segment_nodes
-from cardio_ib_app.simulation.simulator import BeatPlan, Simulator
 from cardio_ib_app.simulation.tissue import FRAME_MS, Conduction, beat_length_ms
 from cardio_ib_app.workflows.anatomy import read_heart_map
 

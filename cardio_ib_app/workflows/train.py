@@ -10,13 +10,13 @@ from cardio_ib_app.core.device import choose_device
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.process import run_in_process
 from cardio_ib_app.core.progress import Progress, Update, silent
-from cardio_ib_app.files.cache import digest
-from cardio_ib_app.files.checkpoint import CheckpointFile
-from cardio_ib_app.files.model_cache import new_cached_path
-from cardio_ib_app.files.model_file import save_model
-from cardio_ib_app.files.outputs import Output
+from cardio_ib_app.files.export.outputs import Output
+from cardio_ib_app.files.store.cache import digest
+from cardio_ib_app.files.store.checkpoint import CheckpointFile
+from cardio_ib_app.files.store.model_cache import new_cached_path
+from cardio_ib_app.files.store.model_file import save_model
 from cardio_ib_app.inverse.methods import DEFAULT_NETWORK, find_method
-from cardio_ib_app.inverse.model import Model, Subject, Training
+from cardio_ib_app.inverse.network.model import Model, Subject, Training
 from cardio_ib_app.signals.leads import default_lead_sets, named_lead_set
 from cardio_ib_app.signals.recording import LeadSet
 from cardio_ib_app.synthesis.recipe import Recipe
@@ -78,7 +78,7 @@ def train_model(
         work = partial(train_model, anatomy, leads, settings, device)
         return run_in_process(work, progress, STARTING, DIED)
     progress(Update(STARTING, 0.0))
-    from cardio_ib_app.inverse import svs
+    from cardio_ib_app.inverse.network import svs
 
     checkpoint = CheckpointFile(Subject.of(anatomy, leads), settings)
     model = svs.prepare(anatomy, leads, settings, choose_device(device), progress, checkpoint)

@@ -11,16 +11,16 @@ from scipy.spatial import KDTree
 from cardio_ib_app.analysis.electrograms import qrs_frames, sound_electrograms
 from cardio_ib_app.analysis.results import Measured, Samples
 from cardio_ib_app.analysis.scoring import LEAST_POINTS
+from cardio_ib_app.anatomy.body.skin import Skin
+from cardio_ib_app.anatomy.geometry.surfaces import length_mm
 from cardio_ib_app.anatomy.model import RV_SEGMENT, Anatomy
-from cardio_ib_app.anatomy.skin import Skin
-from cardio_ib_app.anatomy.surfaces import length_mm
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.arrays import Array, resampled
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.privacy import Privacy
-from cardio_ib_app.files.case_file import CASE_SUFFIX, open_case
-from cardio_ib_app.files.truth import read_truth
-from cardio_ib_app.files.truth_stated import Stated
+from cardio_ib_app.files.store.case_file import CASE_SUFFIX, open_case
+from cardio_ib_app.files.truth.reading import read_truth
+from cardio_ib_app.files.truth.stated import Stated
 from cardio_ib_app.signals.lead_names import counted, listed
 from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.workflows.anatomy_units import MM_PER_UNIT

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from cardio_ib_app import InputError, assess, shuffle_difference, shuffle_distance
-from cardio_ib_app.analysis import shuffle
+from cardio_ib_app.analysis.generative import shuffle
 
 seeded = settings(max_examples=40, deadline=None, derandomize=True)
 seeds = st.integers(0, 2**32)

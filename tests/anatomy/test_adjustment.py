@@ -6,12 +6,12 @@ from scipy.spatial import ConvexHull
 
 from cardio_ib_app import InputError, open_case, save_case
 from cardio_ib_app.anatomy.adjustment import Adjustment, ElectrodeShift
+from cardio_ib_app.anatomy.body.placement import preview_placement
+from cardio_ib_app.anatomy.body.skin import Skin
 from cardio_ib_app.anatomy.build import build_anatomy
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.anatomy.model import Surface
-from cardio_ib_app.anatomy.placement import preview_placement
-from cardio_ib_app.anatomy.segments import segment_centre_mm
-from cardio_ib_app.anatomy.skin import Skin
-from cardio_ib_app.inverse.model import Subject
+from cardio_ib_app.inverse.network.model import Subject
 from cardio_ib_app.signals.leads import named_lead_set
 from cardio_ib_app.workflows.anatomy import adjust_anatomy
 

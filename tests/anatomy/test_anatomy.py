@@ -6,8 +6,8 @@ from scipy.spatial.transform import Rotation
 
 from cardio_ib_app import InputError, template_anatomy
 from cardio_ib_app.anatomy.build import build_anatomy
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.anatomy.model import RV_SEGMENT, TEMPLATES, Surface
-from cardio_ib_app.anatomy.segments import segment_centre_mm
 from tests.shapes import moved, sphere
 
 

@@ -6,24 +6,24 @@ import pyvista
 from scipy.spatial.transform import Rotation
 
 from cardio_ib_app import read_anatomy
-from cardio_ib_app.anatomy.body_axes import find_body_axes
+from cardio_ib_app.anatomy.body.axes import find_body_axes
 from cardio_ib_app.anatomy.build import build_anatomy
-from cardio_ib_app.anatomy.model import RV_SEGMENT, Surface
-from cardio_ib_app.anatomy.sealing import SOLVER_FACES, sealed
-from cardio_ib_app.anatomy.segments import segment_centre_mm
-from cardio_ib_app.anatomy.surfaces import (
+from cardio_ib_app.anatomy.geometry.sealing import SOLVER_FACES, sealed
+from cardio_ib_app.anatomy.geometry.surfaces import (
     compacted,
     enclosed_volume_ml,
     face_centres_mm,
     joined,
     rim_edges,
 )
-from cardio_ib_app.files.meshes import write_surface
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
+from cardio_ib_app.anatomy.model import RV_SEGMENT, Surface
+from cardio_ib_app.files.anatomy.meshes import write_surface
 from cardio_ib_app.forward.torso_model import torso_model
-from cardio_ib_app.render.surfaces import full_heart_surface
+from cardio_ib_app.render.scene.surfaces import full_heart_surface
 from cardio_ib_app.signals.leads import named_lead_set
+from cardio_ib_app.simulation.monodomain.simulator import BeatPlan, Simulator
 from cardio_ib_app.simulation.rhythms import paced
-from cardio_ib_app.simulation.simulator import BeatPlan, Simulator
 from tests.shapes import moved, sphere
 
 

@@ -8,7 +8,7 @@ import pytest
 import pyvista
 
 from cardio_ib_app import open_case, save_case
-from cardio_ib_app.anatomy.segments import segment_centre_mm
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.cli.app import main
 from tests.patients import write_patient
 

@@ -7,8 +7,8 @@ import pyvista
 from scipy.io import savemat
 
 from cardio_ib_app import InputError, open_case, read_anatomy, simulate
-from cardio_ib_app.anatomy.segments import segment_centre_mm
-from cardio_ib_app.files.meshes import write_surface
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
+from cardio_ib_app.files.anatomy.meshes import write_surface
 from cardio_ib_app.workflows import batch
 from tests.cli.test_commands import run, summary_in
 

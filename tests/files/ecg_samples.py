@@ -9,7 +9,7 @@ import pydicom
 import scipy.io
 import wfdb
 
-from cardio_ib_app.files.ecg_text import write_ecg_csv
+from cardio_ib_app.files.ecg.text import write_ecg_csv
 from cardio_ib_app.signals.recording import Recording
 
 LEADS = ("I", "II", "V1", "V2")

@@ -6,9 +6,9 @@ import pytest
 import pyvista
 
 from cardio_ib_app import InputError, open_case, save_case, summarise_case
+from cardio_ib_app.files.anatomy.meshes import read_map, read_surface
 from cardio_ib_app.files.atomic import replacing
-from cardio_ib_app.files.meshes import read_map, read_surface
-from cardio_ib_app.files.model_file import open_model
+from cardio_ib_app.files.store.model_file import open_model
 
 
 def test_a_saved_case_opens_whole(example_case, tmp_path):

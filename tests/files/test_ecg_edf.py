@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.recordings import read_recording
+from cardio_ib_app.files.ecg.recordings import read_recording
 from tests.files.ecg_samples import LEADS, SIGNALS_MV, edf_signal, write_edf, written
 
 

@@ -8,9 +8,11 @@ import pydicom
 import pytest
 
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files import ecg_options, ecg_text, recordings
-from cardio_ib_app.files.ecg_preview import preview_recording
-from cardio_ib_app.files.recordings import RECORDING_SUFFIXES, read_recording
+from cardio_ib_app.files.ecg import options as ecg_options
+from cardio_ib_app.files.ecg import recordings
+from cardio_ib_app.files.ecg import text as ecg_text
+from cardio_ib_app.files.ecg.preview import preview_recording
+from cardio_ib_app.files.ecg.recordings import RECORDING_SUFFIXES, read_recording
 from cardio_ib_app.workflows.describe import describe
 from tests.files.ecg_samples import LEADS, SIGNALS_MV, WRITERS, written
 

@@ -10,8 +10,8 @@ import pytest
 import scipy.io
 
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files import recordings
-from cardio_ib_app.files.recordings import read_recording
+from cardio_ib_app.files.ecg import recordings
+from cardio_ib_app.files.ecg.recordings import read_recording
 from cardio_ib_app.workflows.describe import describe
 from tests.files.ecg_samples import LEADS, WRITERS, variables, written
 

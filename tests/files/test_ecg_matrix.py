@@ -5,8 +5,8 @@ import pytest
 from scipy.io import savemat
 
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.ecg_preview import preview_recording
-from cardio_ib_app.files.recordings import read_recording
+from cardio_ib_app.files.ecg.preview import preview_recording
+from cardio_ib_app.files.ecg.recordings import read_recording
 from cardio_ib_app.workflows.describe import describe
 from tests.files.ecg_samples import LEADS, SIGNALS_MV, microvolts, write_matlab_v73
 

@@ -3,8 +3,8 @@ import re
 import pytest
 
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.ecg_preview import preview_recording
-from cardio_ib_app.files.recordings import read_recording
+from cardio_ib_app.files.ecg.preview import preview_recording
+from cardio_ib_app.files.ecg.recordings import read_recording
 from cardio_ib_app.workflows.describe import describe
 from tests.files.ecg_samples import LEADS, SIGNALS_UV, WRITERS, edf_signal, write_edf, written
 

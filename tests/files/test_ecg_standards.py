@@ -4,7 +4,7 @@ import numpy as np
 import pydicom
 import pytest
 
-from cardio_ib_app.files.recordings import read_recording
+from cardio_ib_app.files.ecg.recordings import read_recording
 from tests.files.ecg_samples import LEADS, SIGNALS_MV, SIGNALS_UV, written
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.io import savemat
 
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.electrodes import read_electrodes
+from cardio_ib_app.files.anatomy.electrodes import read_electrodes
 
 POSITIONS_MM = [[15, -20, 300], [-45, 50, 60]]
 NAMED = {

@@ -14,8 +14,8 @@ from scipy import sparse
 from scipy.io import savemat
 
 from cardio_ib_app import InputError
+from cardio_ib_app.files.anatomy.meshes import read_maps
 from cardio_ib_app.files.matlab import read_matlab
-from cardio_ib_app.files.meshes import read_maps
 from cardio_ib_app.files.numpy_files import read_numpy
 from cardio_ib_app.workflows.describe import describe
 

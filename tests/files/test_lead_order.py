@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.recordings import read_recording
+from cardio_ib_app.files.ecg.recordings import read_recording
 from cardio_ib_app.signals.beats import find_beat
 from cardio_ib_app.signals.lead_names import TWELVE_LEADS
 from tests.signals.synthetic import STANDARD, TEN_SECONDS_MS, noise_mv, recording, rhythm_mv

@@ -7,8 +7,8 @@ from scipy import sparse
 from scipy.io import savemat
 
 from cardio_ib_app import InputError, read_recording
+from cardio_ib_app.files.anatomy.transfer import read_transfer
 from cardio_ib_app.files.matlab import read_matlab
-from cardio_ib_app.files.transfer import read_transfer
 from tests.files.ecg_samples import SIGNALS_MV, SIGNALS_UV, write_matlab_v73
 
 MATRIX = np.arange(60.0).reshape(5, 12) / 4

@@ -8,9 +8,9 @@ import pyvista
 from scipy.io import savemat
 
 from cardio_ib_app import InputError
-from cardio_ib_app.anatomy.surfaces import area_vectors_mm2, enclosed_volume_ml
-from cardio_ib_app.files.electrodes import read_electrodes
-from cardio_ib_app.files.meshes import (
+from cardio_ib_app.anatomy.geometry.surfaces import area_vectors_mm2, enclosed_volume_ml
+from cardio_ib_app.files.anatomy.electrodes import read_electrodes
+from cardio_ib_app.files.anatomy.meshes import (
     distinct_meshes,
     is_mesh_file,
     read_maps,

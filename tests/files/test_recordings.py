@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files import tables
-from cardio_ib_app.files.ecg_text import write_ecg_csv
-from cardio_ib_app.files.recordings import read_recording
+from cardio_ib_app.files.ecg.recordings import read_recording
+from cardio_ib_app.files.ecg.text import write_ecg_csv
 from cardio_ib_app.signals.lead_names import lead_key
 from cardio_ib_app.signals.recording import Recording
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from cardio_ib_app import InputError, open_case, reconstruct, summarise_case
-from cardio_ib_app.files.model_file import open_model
+from cardio_ib_app.files.store.model_file import open_model
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from cardio_ib_app import InputError, export, open_case, save_case, write_transfer
-from cardio_ib_app.files.ecg_text import write_ecg_csv
-from cardio_ib_app.files.model_file import save_model
-from cardio_ib_app.files.results import write_maps
+from cardio_ib_app.files.ecg.text import write_ecg_csv
+from cardio_ib_app.files.export.results import write_maps
+from cardio_ib_app.files.store.model_file import save_model
 from cardio_ib_app.workflows.reconstruct import prepared_for
 
 WRITERS = {

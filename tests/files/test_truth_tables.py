@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.truth import read_truth
+from cardio_ib_app.files.truth.reading import read_truth
 
 HEART_MM = np.arange(12.0).reshape(4, 3)
 

@@ -5,8 +5,8 @@ import platformdirs
 import pytest
 from platformdirs import windows
 
-from cardio_ib_app.files.cache import cache_path
-from cardio_ib_app.files.recovery import recovery_folder
+from cardio_ib_app.files.store.cache import cache_path
+from cardio_ib_app.files.store.recovery import recovery_folder
 
 
 @pytest.fixture

@@ -8,14 +8,14 @@ from scipy.io import savemat
 from cardio_ib_app import InputError, read_anatomy, reconstruct
 from cardio_ib_app.anatomy.model import GivenTransfer
 from cardio_ib_app.case.view import View
-from cardio_ib_app.files.meshes import write_surface
-from cardio_ib_app.files.transfer import read_transfer, save_transfer
+from cardio_ib_app.files.anatomy.meshes import write_surface
+from cardio_ib_app.files.anatomy.transfer import read_transfer, save_transfer
 from cardio_ib_app.forward.conductor import Pose
 from cardio_ib_app.forward.torso_model import torso_model
-from cardio_ib_app.inverse.model import Subject
+from cardio_ib_app.inverse.network.model import Subject
 from cardio_ib_app.render.composition import compose
 from cardio_ib_app.render.display import make_display
-from cardio_ib_app.render.page import open_page
+from cardio_ib_app.render.page.layout import open_page
 from cardio_ib_app.signals.leads import named_lead_set
 from cardio_ib_app.simulation.scar import Scar
 from cardio_ib_app.workflows.anatomy_transfer import write_transfer

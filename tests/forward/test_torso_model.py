@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial import KDTree
 
 from cardio_ib_app import InputError, read_anatomy
-from cardio_ib_app.anatomy.segments import segment_centre_mm
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.forward.noise import with_noise
 from cardio_ib_app.forward.torso_model import Conductivities, torso_model
 from cardio_ib_app.signals.leads import named_lead_set

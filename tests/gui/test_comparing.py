@@ -6,8 +6,8 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 
 from cardio_ib_app import open_case, save_case
-from cardio_ib_app.files.ecg_text import write_ecg_csv
-from cardio_ib_app.gui.requests import CaseRequest, EcgFile
+from cardio_ib_app.files.ecg.text import write_ecg_csv
+from cardio_ib_app.gui.state.requests import CaseRequest, EcgFile
 
 LEFT = Qt.MouseButton.LeftButton
 NAME = "=<b>late & $2$"

@@ -5,7 +5,7 @@ import numpy as np
 from PIL import Image
 from PySide6.QtCore import Qt
 
-from cardio_ib_app.gui.export.dialog import KINDS, ExportDialog
+from cardio_ib_app.gui.dialogs.export.dialog import KINDS, ExportDialog
 from cardio_ib_app.render.composition import compose
 
 

@@ -10,10 +10,10 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from cardio_ib_app import save_case
-from cardio_ib_app.gui.jobs import JobRunner, Lane, LatestJob
-from cardio_ib_app.gui.requests import BeatRequest
-from cardio_ib_app.gui.session import Session
-from cardio_ib_app.gui.status import StatusBar
+from cardio_ib_app.gui.state.jobs import JobRunner, Lane, LatestJob
+from cardio_ib_app.gui.state.requests import BeatRequest
+from cardio_ib_app.gui.state.session import Session
+from cardio_ib_app.gui.widgets.status import StatusBar
 
 
 def test_cases_that_have_been_closed_are_let_go(user, tmp_path):

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from cardio_ib_app import save_case
-from cardio_ib_app.files.ecg_text import write_ecg_csv
+from cardio_ib_app.files.ecg.text import write_ecg_csv
 from cardio_ib_app.workflows.anatomy import template_anatomy
 from cardio_ib_app.workflows.cases import make_case
 

@@ -2,10 +2,10 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
-from cardio_ib_app.files.ecg_text import write_ecg_csv
-from cardio_ib_app.gui.case_dialog import CaseDialog
-from cardio_ib_app.gui.dialogs import OptionDialog
-from cardio_ib_app.gui.import_dialog import ImportDialog
+from cardio_ib_app.files.ecg.text import write_ecg_csv
+from cardio_ib_app.gui.dialogs.case import CaseDialog
+from cardio_ib_app.gui.dialogs.ecg_import import ImportDialog
+from cardio_ib_app.gui.dialogs.questions import OptionDialog
 
 
 def asked(dialog):

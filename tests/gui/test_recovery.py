@@ -6,7 +6,7 @@ from dataclasses import replace
 import h5py
 from PySide6.QtWidgets import QMessageBox
 
-from cardio_ib_app.files.recovery import Copy, claim_abandoned
+from cardio_ib_app.files.store.recovery import Copy, claim_abandoned
 
 DOOMED_WINDOW = """
 import sys

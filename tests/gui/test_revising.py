@@ -5,8 +5,8 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 
 from cardio_ib_app import open_case
 from cardio_ib_app.anatomy.adjustment import Adjustment, ElectrodeShift
-from cardio_ib_app.gui.anatomy_dialog import AnatomyDialog
-from cardio_ib_app.gui.beats_dialog import BeatsDialog
+from cardio_ib_app.gui.dialogs.anatomy import AnatomyDialog
+from cardio_ib_app.gui.dialogs.beats import BeatsDialog
 
 LEFT = Qt.MouseButton.LeftButton
 

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMessageBox
 
 from cardio_ib_app.anatomy.model import GivenTransfer
-from cardio_ib_app.gui.tasks import OpenCase
+from cardio_ib_app.gui.state.tasks import OpenCase
 from cardio_ib_app.workflows.sandbox_setup import Setup
 
 LEFT = Qt.MouseButton.LeftButton

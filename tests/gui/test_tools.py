@@ -8,25 +8,26 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
 
 from cardio_ib_app import assess, summarise_case
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.anatomy.model import GivenTransfer
-from cardio_ib_app.anatomy.segments import segment_centre_mm
 from cardio_ib_app.core.progress import silent
-from cardio_ib_app.files.ecg_text import write_ecg_csv
-from cardio_ib_app.files.transfer import save_transfer
+from cardio_ib_app.files.anatomy.transfer import save_transfer
+from cardio_ib_app.files.ecg.text import write_ecg_csv
 from cardio_ib_app.forward.torso_model import Conductivities
-from cardio_ib_app.gui import simulate_dialog, tasks
-from cardio_ib_app.gui.fields import names_in
-from cardio_ib_app.gui.import_dialog import ImportDialog
-from cardio_ib_app.gui.place_fields import POINT
-from cardio_ib_app.gui.requests import CaseRequest, EcgFile
-from cardio_ib_app.gui.tools.batch import BatchDialog
-from cardio_ib_app.gui.tools.batch_table import BatchTable
-from cardio_ib_app.gui.tools.file_info import InfoDialog
-from cardio_ib_app.gui.tools.measuring import (
+from cardio_ib_app.gui.dialogs import simulate as simulate_dialog
+from cardio_ib_app.gui.dialogs.ecg_import import ImportDialog
+from cardio_ib_app.gui.dialogs.tools.batch import BatchDialog
+from cardio_ib_app.gui.dialogs.tools.batch_table import BatchTable
+from cardio_ib_app.gui.dialogs.tools.file_info import InfoDialog
+from cardio_ib_app.gui.dialogs.tools.measuring import (
     AssessDialog,
     BenchDialog,
 )
-from cardio_ib_app.gui.tools.table_dialog import TableDialog
+from cardio_ib_app.gui.dialogs.tools.table_dialog import TableDialog
+from cardio_ib_app.gui.state import tasks
+from cardio_ib_app.gui.state.requests import CaseRequest, EcgFile
+from cardio_ib_app.gui.widgets.fields import names_in
+from cardio_ib_app.gui.widgets.place_fields import POINT
 from cardio_ib_app.simulation.tissue import Conduction
 from cardio_ib_app.workflows.describe import describe
 

@@ -7,11 +7,11 @@ from PySide6.QtCore import QPointF, Qt
 from cardio_ib_app import save_case
 from cardio_ib_app.analysis.metrics import correlation
 from cardio_ib_app.analysis.results import Measured, Reconstruction, Samples
-from cardio_ib_app.anatomy.segments import segment_centre_mm
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.case.view import Probe
 from cardio_ib_app.render.display import make_display
-from cardio_ib_app.render.ecg_sheet import beat_sheet, rhythm_sheet
-from cardio_ib_app.render.probe import probe_electrode, probe_heart
+from cardio_ib_app.render.ecg.sheet import beat_sheet, rhythm_sheet
+from cardio_ib_app.render.maps.probe import probe_electrode, probe_heart
 from cardio_ib_app.signals.lead_names import CHEST_LEADS, TWELVE_LEADS
 from cardio_ib_app.workflows.cases import make_case
 from cardio_ib_app.workflows.revise import with_lead

@@ -6,12 +6,12 @@ import numpy as np
 from PySide6.QtCore import QObject, Qt, QUrl, Slot
 from PySide6.QtGui import QColor, QDesktopServices, QImage
 
-from cardio_ib_app.files.model_cache import cached_models, keep_model, shipped_models
-from cardio_ib_app.files.model_file import open_model
-from cardio_ib_app.gui.jobs import Lane
-from cardio_ib_app.gui.training.study_form import ReadingDialog
-from cardio_ib_app.inverse.curves import Curves, TrainingUpdate
-from cardio_ib_app.studies.folder import Contents, Plate, Table, write_contents
+from cardio_ib_app.files.store.model_cache import cached_models, keep_model, shipped_models
+from cardio_ib_app.files.store.model_file import open_model
+from cardio_ib_app.gui.pages.training.study_form import ReadingDialog
+from cardio_ib_app.gui.state.jobs import Lane
+from cardio_ib_app.inverse.network.curves import Curves, TrainingUpdate
+from cardio_ib_app.studies.reports.folder import Contents, Plate, Table, write_contents
 
 CURVES = Curves(40, ((10, 9.0), (20, 4.0), (30, -2.0)), ((20, 0.08), (30, 0.05)))
 NAME = '=<b>"A" & $B$</b>'

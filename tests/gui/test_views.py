@@ -3,9 +3,9 @@ import pytest
 from PySide6.QtCore import QPoint, Qt, QTimer
 
 from cardio_ib_app.analysis.maps import interpolated
-from cardio_ib_app.anatomy.grid import interpolation_matrix
+from cardio_ib_app.anatomy.heart.grid import interpolation_matrix
 from cardio_ib_app.case.view import MAPS
-from cardio_ib_app.gui.explore.map_menu import RangeDialog
+from cardio_ib_app.gui.pages.explore.map_menu import RangeDialog
 from tests.gui.screen import changed_share, drawn_share
 
 LEFT = Qt.MouseButton.LeftButton

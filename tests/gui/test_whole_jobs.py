@@ -9,12 +9,12 @@ from pypdf import PdfReader
 from PySide6.QtCore import Qt
 
 from cardio_ib_app import simulate
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.anatomy.model import RV_SEGMENT
-from cardio_ib_app.anatomy.segments import segment_centre_mm
-from cardio_ib_app.files.ecg_text import write_ecg_csv
-from cardio_ib_app.gui.case_dialog import CaseDialog
-from cardio_ib_app.gui.export.dialog import ExportDialog
-from cardio_ib_app.gui.style import look
+from cardio_ib_app.files.ecg.text import write_ecg_csv
+from cardio_ib_app.gui.dialogs.case import CaseDialog
+from cardio_ib_app.gui.dialogs.export.dialog import ExportDialog
+from cardio_ib_app.gui.widgets.style import look
 from tests.gui.screen import changed_share, drawn_share
 from tests.patients import write_patient
 

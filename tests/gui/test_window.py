@@ -5,10 +5,10 @@ from PySide6.QtWidgets import QMessageBox
 
 from cardio_ib_app import open_case
 from cardio_ib_app.anatomy.model import RV_SEGMENT
-from cardio_ib_app.files.ecg_text import write_ecg_csv
-from cardio_ib_app.gui.assessment_dialog import AssessmentDialog
-from cardio_ib_app.gui.case_dialog import CaseDialog
-from cardio_ib_app.gui.simulate_dialog import SimulateDialog
+from cardio_ib_app.files.ecg.text import write_ecg_csv
+from cardio_ib_app.gui.dialogs.assessment import AssessmentDialog
+from cardio_ib_app.gui.dialogs.case import CaseDialog
+from cardio_ib_app.gui.dialogs.simulate import SimulateDialog
 from cardio_ib_app.workflows import assess_model
 from tests.gui.screen import changed_share
 from tests.patients import write_patient

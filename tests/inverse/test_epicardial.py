@@ -16,8 +16,8 @@ from cardio_ib_app import (
 )
 from cardio_ib_app.analysis.electrograms import downslope_ms
 from cardio_ib_app.cli.app import main
-from cardio_ib_app.inverse.epicardial_distance import distance_map_ms, with_distance_map
-from cardio_ib_app.inverse.regularisation import Tikhonov
+from cardio_ib_app.inverse.linear.epicardial_distance import distance_map_ms, with_distance_map
+from cardio_ib_app.inverse.linear.regularisation import Tikhonov
 from cardio_ib_app.workflows.reconstruct import reconstruct_case, settings_for
 from tests.shapes import sphere
 

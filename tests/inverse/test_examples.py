@@ -1,6 +1,6 @@
 import torch
 
-from cardio_ib_app.inverse import examples
+from cardio_ib_app.inverse.network import examples
 from cardio_ib_app.synthesis.beat_sets import FRAMES_MS
 from cardio_ib_app.synthesis.recipe import Recipe
 

@@ -5,16 +5,16 @@ import numpy as np
 import pytest
 
 from cardio_ib_app import reconstruct, simulate, summarise_case
-from cardio_ib_app.anatomy.segments import segment_centre_mm
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.core.arrays import normalised
 from cardio_ib_app.forward.misplacement import Misplacement
 from cardio_ib_app.inverse.fit.heart import Heart
 from cardio_ib_app.inverse.fit.problem import Problem
 from cardio_ib_app.signals.leads import named_lead_set
-from cardio_ib_app.simulation.action_potential import ActionPotentials
-from cardio_ib_app.simulation.activation_prior import KINDS, ActivationPrior
-from cardio_ib_app.simulation.eikonal import Eikonal, Velocities
-from cardio_ib_app.simulation.stepper import NEVER_MS
+from cardio_ib_app.simulation.eikonal.action_potential import ActionPotentials
+from cardio_ib_app.simulation.eikonal.activation_prior import KINDS, ActivationPrior
+from cardio_ib_app.simulation.eikonal.solver import Eikonal, Velocities
+from cardio_ib_app.simulation.monodomain.stepper import NEVER_MS
 from cardio_ib_app.simulation.tissue import fibre_directions
 
 

@@ -3,10 +3,10 @@ import pytest
 from scipy import sparse
 
 from cardio_ib_app import reconstruct, simulate, summarise_case
-from cardio_ib_app.anatomy.links import isotropic_links
-from cardio_ib_app.anatomy.segments import segment_centre_mm
-from cardio_ib_app.inverse.greensite import Settings, invert
-from cardio_ib_app.inverse.regularisation import Tikhonov
+from cardio_ib_app.anatomy.heart.links import isotropic_links
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
+from cardio_ib_app.inverse.linear.greensite import Settings, invert
+from cardio_ib_app.inverse.linear.regularisation import Tikhonov
 from tests.shapes import slab
 
 

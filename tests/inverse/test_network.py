@@ -4,9 +4,9 @@ import pytest
 import torch
 from torch.distributions import Normal
 
-from cardio_ib_app.inverse.network import Svs, bottleneck_loss
-from cardio_ib_app.inverse.optimiser import orthogonalised
-from cardio_ib_app.inverse.scar_heads import NodeHead, SignatureHead
+from cardio_ib_app.inverse.network.architecture import Svs, bottleneck_loss
+from cardio_ib_app.inverse.network.optimiser import orthogonalised
+from cardio_ib_app.inverse.network.scar_heads import NodeHead, SignatureHead
 
 
 def test_the_loss_is_the_likelihood_plus_beta_times_the_divergence():

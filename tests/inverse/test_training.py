@@ -7,13 +7,14 @@ import torch
 
 from cardio_ib_app import InputError
 from cardio_ib_app.core.progress import Cancelled, silent
-from cardio_ib_app.files.checkpoint import CheckpointFile
-from cardio_ib_app.files.model_file import open_model, save_model
-from cardio_ib_app.inverse import nearest, svs, training
-from cardio_ib_app.inverse.model import VARIANTS, Training
+from cardio_ib_app.files.store.checkpoint import CheckpointFile
+from cardio_ib_app.files.store.model_file import open_model, save_model
+from cardio_ib_app.inverse import nearest
+from cardio_ib_app.inverse.network import svs, training
+from cardio_ib_app.inverse.network.model import VARIANTS, Training
 from cardio_ib_app.signals.leads import named_lead_set
 from cardio_ib_app.signals.recording import Beat
-from cardio_ib_app.studies.protocol import PAPER_RECIPE
+from cardio_ib_app.studies.runner.protocol import PAPER_RECIPE
 from cardio_ib_app.synthesis.library import VALIDATION_BEATS, Order, simulate_library
 
 SETTINGS = Training("svs-deterministic", beats=64, steps=30, batch_size=16, recipe=PAPER_RECIPE)

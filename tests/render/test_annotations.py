@@ -1,7 +1,7 @@
-from cardio_ib_app.render.annotations import draw_marks
 from cardio_ib_app.render.keys import Key, Mark
+from cardio_ib_app.render.page.annotations import draw_marks
+from cardio_ib_app.render.page.paper import Box, Paper
 from cardio_ib_app.render.palette import INK, PAPER
-from cardio_ib_app.render.paper import Box, Paper
 
 
 def test_close_electrodes_are_named_on_either_side():

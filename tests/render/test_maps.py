@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cardio_ib_app.anatomy.geometry.surfaces import face_areas_mm2
 from cardio_ib_app.anatomy.model import Surface
-from cardio_ib_app.anatomy.surfaces import face_areas_mm2
 from cardio_ib_app.case.view import MAPS, PLANES, Cut, MapChoice
-from cardio_ib_app.render.cameras import compass, direction_from, facing, turned, view_name
-from cardio_ib_app.render.cutting import cut_heart, cut_inside, cut_plane
 from cardio_ib_app.render.display import make_display
-from cardio_ib_app.render.maps import read_map, supported_maps
-from cardio_ib_app.render.scales import diverging_scale, time_scale, tmp_scale
+from cardio_ib_app.render.maps.catalogue import read_map, supported_maps
+from cardio_ib_app.render.maps.scales import diverging_scale, time_scale, tmp_scale
+from cardio_ib_app.render.scene.cameras import compass, direction_from, facing, turned, view_name
+from cardio_ib_app.render.scene.cutting import cut_heart, cut_inside, cut_plane
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cardio_ib_app.files.recordings import read_recording
+from cardio_ib_app.files.ecg.recordings import read_recording
 from cardio_ib_app.signals.beats import find_beat
 from cardio_ib_app.signals.preparation import Preparation
 from tests.signals.synthetic import (

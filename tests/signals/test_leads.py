@@ -125,7 +125,7 @@ def test_unusable_leads_are_refused(names, labels, words):
 
 def test_leads_and_readers_import_no_heavy_library():
     code = (
-        "import sys, cardio_ib_app.signals.leads, cardio_ib_app.files.recordings;"
+        "import sys, cardio_ib_app.signals.leads, cardio_ib_app.files.ecg.recordings;"
         "assert not {'scipy.signal', 'pandas', 'wfdb'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

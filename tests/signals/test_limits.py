@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.archive import put_together, take_apart
+from cardio_ib_app.files.store.archive import put_together, take_apart
 from cardio_ib_app.signals.beats import find_beat
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.signals.recording import Beat

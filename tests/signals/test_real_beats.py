@@ -3,8 +3,8 @@ import csv
 import numpy as np
 import pytest
 
-from cardio_ib_app.files.electrodes import read_electrodes
-from cardio_ib_app.files.recordings import read_recording
+from cardio_ib_app.files.anatomy.electrodes import read_electrodes
+from cardio_ib_app.files.ecg.recordings import read_recording
 from cardio_ib_app.signals.beats import find_beat
 from cardio_ib_app.signals.preparation import Preparation
 from tests.signals.synthetic import STANDARD

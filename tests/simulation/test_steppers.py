@@ -6,10 +6,10 @@ import torch
 
 from cardio_ib_app import InputError
 from cardio_ib_app.core.device import choose_device
-from cardio_ib_app.simulation import cpu_stepper
-from cardio_ib_app.simulation.cpu_stepper import CpuStepper
-from cardio_ib_app.simulation.simulator import Simulator
-from cardio_ib_app.simulation.torch_stepper import TorchStepper
+from cardio_ib_app.simulation.monodomain import cpu_stepper
+from cardio_ib_app.simulation.monodomain.cpu_stepper import CpuStepper
+from cardio_ib_app.simulation.monodomain.simulator import Simulator
+from cardio_ib_app.simulation.monodomain.torch_stepper import TorchStepper
 from cardio_ib_app.synthesis.recipe import Recipe, draw_plan
 from tests.shapes import crossing_ms
 

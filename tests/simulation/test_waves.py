@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from cardio_ib_app import InputError, template_anatomy
-from cardio_ib_app.anatomy.segments import segment_centre_mm
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.benchmarks.finitewave import Problem, finitewave_python, run_finitewave
-from cardio_ib_app.simulation.calibration import diffusivity, recovery_rate
-from cardio_ib_app.simulation.cpu_stepper import CpuStepper
+from cardio_ib_app.simulation.monodomain.calibration import diffusivity, recovery_rate
+from cardio_ib_app.simulation.monodomain.cpu_stepper import CpuStepper
+from cardio_ib_app.simulation.monodomain.simulator import BeatPlan, Simulator
+from cardio_ib_app.simulation.monodomain.stepper import NEVER_MS, Medium, NodeValues
 from cardio_ib_app.simulation.rhythms import conducted, paced
-from cardio_ib_app.simulation.simulator import BeatPlan, Simulator
-from cardio_ib_app.simulation.stepper import NEVER_MS, Medium, NodeValues
 from cardio_ib_app.simulation.tissue import Conduction, fibre_directions, make_medium
 from tests.shapes import crossing_ms, slab
 

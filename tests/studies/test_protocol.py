@@ -5,16 +5,16 @@ import numpy as np
 import pytest
 import torch
 
-from cardio_ib_app.anatomy.segments import segment_centre_mm
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.core.progress import silent
-from cardio_ib_app.files.cache import digest
-from cardio_ib_app.inverse import svs
+from cardio_ib_app.files.store.cache import digest
+from cardio_ib_app.inverse.network import svs
 from cardio_ib_app.studies import flatness, geometry, pathology
 from cardio_ib_app.studies.derivatives import derivative_sizes
-from cardio_ib_app.studies.plan import Plan
-from cardio_ib_app.studies.protocol import LEVELS, Size
-from cardio_ib_app.studies.store import stored_model
-from cardio_ib_app.studies.trials import Marks
+from cardio_ib_app.studies.runner.plan import Plan
+from cardio_ib_app.studies.runner.protocol import LEVELS, Size
+from cardio_ib_app.studies.runner.store import stored_model
+from cardio_ib_app.studies.runner.trials import Marks
 from cardio_ib_app.synthesis import recipe
 from cardio_ib_app.synthesis.library import simulate_library
 

@@ -4,12 +4,13 @@ import pytest
 
 from cardio_ib_app import InputError, assess
 from cardio_ib_app.benchmarks.accuracy import fresh_recordings
-from cardio_ib_app.files.ecg_text import write_ecg_csv
+from cardio_ib_app.files.ecg.text import write_ecg_csv
 from cardio_ib_app.signals.leads import named_lead_set
-from cardio_ib_app.studies import specificity, tuning, warps
-from cardio_ib_app.studies.plan import Plan
-from cardio_ib_app.studies.protocol import Size
-from cardio_ib_app.studies.run import run_study
+from cardio_ib_app.studies import specificity, warps
+from cardio_ib_app.studies.runner import tuning
+from cardio_ib_app.studies.runner.plan import Plan
+from cardio_ib_app.studies.runner.protocol import Size
+from cardio_ib_app.studies.runner.run import run_study
 from cardio_ib_app.synthesis.recipe import Recipe
 
 TINY = Size(beats=64, steps=40, tests=3, few_tests=2)

@@ -9,14 +9,15 @@ from cardio_ib_app import InputError
 from cardio_ib_app.anatomy.model import GivenTransfer
 from cardio_ib_app.core.progress import Cancelled
 from cardio_ib_app.core.tasks import open_executor, run_tasks
-from cardio_ib_app.studies import flatness, geometry, tuning
-from cardio_ib_app.studies.exams import Change
-from cardio_ib_app.studies.findings import verdicts
-from cardio_ib_app.studies.folder import read_study
-from cardio_ib_app.studies.plan import Plan
-from cardio_ib_app.studies.protocol import LEVELS, Size
-from cardio_ib_app.studies.run import run_study
-from cardio_ib_app.studies.trials import Marks, Trial, run_trial
+from cardio_ib_app.studies import flatness, geometry
+from cardio_ib_app.studies.reports.findings import verdicts
+from cardio_ib_app.studies.reports.folder import read_study
+from cardio_ib_app.studies.runner import tuning
+from cardio_ib_app.studies.runner.exams import Change
+from cardio_ib_app.studies.runner.plan import Plan
+from cardio_ib_app.studies.runner.protocol import LEVELS, Size
+from cardio_ib_app.studies.runner.run import run_study
+from cardio_ib_app.studies.runner.trials import Marks, Trial, run_trial
 
 TINY = Size(beats=64, steps=40, tests=3, few_tests=2)
 METHODS = ("svs-deterministic-plain", "nearest", "mean")

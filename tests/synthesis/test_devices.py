@@ -7,11 +7,11 @@ import pytest
 import torch
 
 from cardio_ib_app.core.progress import silent
-from cardio_ib_app.inverse import svs, training
-from cardio_ib_app.inverse.model import Training
+from cardio_ib_app.inverse.network import svs, training
+from cardio_ib_app.inverse.network.model import Training
 from cardio_ib_app.signals.leads import named_lead_set
-from cardio_ib_app.simulation.cpu_stepper import CpuStepper
-from cardio_ib_app.studies.protocol import PAPER_RECIPE
+from cardio_ib_app.simulation.monodomain.cpu_stepper import CpuStepper
+from cardio_ib_app.studies.runner.protocol import PAPER_RECIPE
 from cardio_ib_app.synthesis.beat_sets import FRAMES_MS, stream_beats
 from cardio_ib_app.synthesis.library import Order, simulate_library
 from cardio_ib_app.synthesis.recipe import Recipe

@@ -8,8 +8,8 @@ from cardio_ib_app import reconstruct
 from cardio_ib_app.case.view import MapChoice, View
 from cardio_ib_app.render.composition import compose
 from cardio_ib_app.render.display import make_display
-from cardio_ib_app.render.maps import read_map
-from cardio_ib_app.render.page import open_page
+from cardio_ib_app.render.maps.catalogue import read_map
+from cardio_ib_app.render.page.layout import open_page
 from cardio_ib_app.workflows.export_options import Options
 from cardio_ib_app.workflows.simulate import simulate
 

@@ -9,15 +9,15 @@ from cardio_ib_app import InputError
 from cardio_ib_app.analysis.results import Measured, Samples
 from cardio_ib_app.case.view import MapChoice
 from cardio_ib_app.core.progress import silent
-from cardio_ib_app.inverse import linear
 from cardio_ib_app.inverse.frames import result_frames_ms
-from cardio_ib_app.inverse.greensite import invert
-from cardio_ib_app.inverse.regularisation import REGULARISED, Tikhonov
-from cardio_ib_app.render.comparison import Column, comparison_panels
-from cardio_ib_app.render.comparison_truth import truth_panel
+from cardio_ib_app.inverse.linear import tmp_patterns as linear
+from cardio_ib_app.inverse.linear.greensite import invert
+from cardio_ib_app.inverse.linear.regularisation import REGULARISED, Tikhonov
 from cardio_ib_app.render.composition import Panel
 from cardio_ib_app.render.display import make_display
-from cardio_ib_app.render.maps import read_map
+from cardio_ib_app.render.maps.catalogue import read_map
+from cardio_ib_app.render.maps.comparison import Column, comparison_panels
+from cardio_ib_app.render.maps.comparison_truth import truth_panel
 from cardio_ib_app.workflows import reconstruct
 from cardio_ib_app.workflows.aside import Aside
 from cardio_ib_app.workflows.compare import add_truth_to_each, names_its_ecgs, reconstruct_each
@@ -140,7 +140,7 @@ def test_a_method_that_refuses_a_beat_does_not_stop_the_rest(example_case, monke
     def refuse(*_):
         raise InputError("Not this one.")
 
-    monkeypatch.setattr("cardio_ib_app.inverse.greensite.solve", refuse)
+    monkeypatch.setattr("cardio_ib_app.inverse.linear.greensite.solve", refuse)
     wanted = [(example_case, "greensite"), (example_case, "tikhonov")]
     refused, solved = reconstruct_each(Aside(), wanted, None, "cpu", silent)
     assert isinstance(refused, InputError)

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 from cardio_ib_app import InputError, simulate, summarise_case, template_anatomy, train
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.anatomy.model import TEMPLATES
-from cardio_ib_app.anatomy.segments import segment_centre_mm
 from cardio_ib_app.benchmarks.accuracy import measure_accuracy
 from cardio_ib_app.core.progress import Cancelled
-from cardio_ib_app.files.model_cache import keep_model
-from cardio_ib_app.files.model_file import save_model
-from cardio_ib_app.inverse import svs
-from cardio_ib_app.inverse.model import Subject, Training
+from cardio_ib_app.files.store.model_cache import keep_model
+from cardio_ib_app.files.store.model_file import save_model
+from cardio_ib_app.inverse.network import svs
+from cardio_ib_app.inverse.network.model import Subject, Training
 from cardio_ib_app.signals.leads import named_lead_set
 from cardio_ib_app.synthesis.recipe import PHYSICS_VERSION, Recipe
 from cardio_ib_app.workflows import reconstruct as workflow

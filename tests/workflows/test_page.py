@@ -9,10 +9,10 @@ from matplotlib.text import Text
 from cardio_ib_app.case.view import MapChoice, View
 from cardio_ib_app.render.composition import Composition, Panel, compose
 from cardio_ib_app.render.display import make_display
-from cardio_ib_app.render.maps import read_map
-from cardio_ib_app.render.offscreen import open_studio
-from cardio_ib_app.render.page import open_page
-from cardio_ib_app.render.sheet import PARTS
+from cardio_ib_app.render.maps.catalogue import read_map
+from cardio_ib_app.render.page.layout import open_page
+from cardio_ib_app.render.page.sheet import PARTS
+from cardio_ib_app.render.scene.offscreen import open_studio
 from cardio_ib_app.workflows.export_options import Options
 
 

@@ -6,7 +6,7 @@ import pytest
 from cardio_ib_app.cli.app import main
 from cardio_ib_app.cli.groups import AnatomyFlags
 from cardio_ib_app.core.progress import Update
-from cardio_ib_app.files.ecg_text import write_ecg_csv
+from cardio_ib_app.files.ecg.text import write_ecg_csv
 from cardio_ib_app.workflows import batch
 
 

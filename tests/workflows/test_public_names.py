@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from cardio_ib_app import InputError, add_truth, open_case, read_recording, save_case
-from cardio_ib_app.files.ecg_text import write_ecg_csv
+from cardio_ib_app.files.ecg.text import write_ecg_csv
 from cardio_ib_app.workflows.cases import make_case
 
 

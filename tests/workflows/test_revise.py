@@ -6,7 +6,7 @@ import pytest
 from cardio_ib_app import InputError
 from cardio_ib_app.analysis.results import Measured, Samples
 from cardio_ib_app.anatomy.adjustment import Adjustment
-from cardio_ib_app.anatomy.placement import placed
+from cardio_ib_app.anatomy.body.placement import placed
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.workflows.cases import make_case
 from cardio_ib_app.workflows.revise import (

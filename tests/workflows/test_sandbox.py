@@ -7,13 +7,13 @@ from cardio_ib_app import InputError
 from cardio_ib_app.analysis.maps import origin_mm, upstroke_ms
 from cardio_ib_app.analysis.summarise import summarise
 from cardio_ib_app.anatomy.adjustment import Adjustment
+from cardio_ib_app.anatomy.body.placement import placed
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.anatomy.model import GivenTransfer
-from cardio_ib_app.anatomy.placement import placed
-from cardio_ib_app.anatomy.segments import segment_centre_mm
 from cardio_ib_app.forward.torso_model import TorsoModel
 from cardio_ib_app.signals.lead_names import TWELVE_LEADS
 from cardio_ib_app.signals.leads import written_leads
-from cardio_ib_app.simulation.aliev_panfilov import AMPLITUDE_MV
+from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
 from cardio_ib_app.workflows.reconstruct import reconstruct_case
 from cardio_ib_app.workflows.sandbox import Sandbox
 from cardio_ib_app.workflows.sandbox_setup import Setup

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from cardio_ib_app import InputError, simulate, summarise_case
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.anatomy.model import RV_SEGMENT
-from cardio_ib_app.anatomy.segments import segment_centre_mm
-from cardio_ib_app.files.meshes import write_surface
+from cardio_ib_app.files.anatomy.meshes import write_surface
+from cardio_ib_app.simulation.monodomain.simulator import BeatPlan, Simulator
 from cardio_ib_app.simulation.rhythms import paced
 from cardio_ib_app.simulation.scar import Scar, patch_nodes
-from cardio_ib_app.simulation.simulator import BeatPlan, Simulator
 from tests.shapes import crossing_ms
 
 

@@ -7,7 +7,7 @@ import pytest
 from cardio_ib_app import simulate, summarise_case
 from cardio_ib_app.analysis.trust import judge
 from cardio_ib_app.benchmarks import trust as benchmark
-from cardio_ib_app.inverse.syntheses import draw_codes
+from cardio_ib_app.inverse.network.syntheses import draw_codes
 from cardio_ib_app.signals.leads import standard_leads
 from cardio_ib_app.workflows.reconstruct import prepared_for
 from cardio_ib_app.workflows.reconstruct import reconstruct as by_any_method

@@ -8,7 +8,7 @@ from scipy.io import savemat
 from cardio_ib_app import InputError, add_truth, open_case, save_case, summarise_case
 from cardio_ib_app.analysis.maps import on_vertices
 from cardio_ib_app.analysis.results import Reconstruction
-from cardio_ib_app.files.meshes import write_surface
+from cardio_ib_app.files.anatomy.meshes import write_surface
 from cardio_ib_app.render.display import make_display
 
 

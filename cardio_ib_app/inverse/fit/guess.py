@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.simulation.activation_prior import Kind
+from cardio_ib_app.simulation.eikonal.activation_prior import Kind
 
 START_SD_MS = 12.0
 FREE_MM = 25.0

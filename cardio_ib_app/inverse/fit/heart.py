@@ -12,8 +12,8 @@ from cardio_ib_app.forward.torso_model import torso_model
 from cardio_ib_app.inverse.fit.guess import FREE_MM, Guess
 from cardio_ib_app.inverse.fit.kernels import through_links
 from cardio_ib_app.signals.recording import LeadSet
-from cardio_ib_app.simulation.action_potential import ActionPotentials, logistic
-from cardio_ib_app.simulation.activation_prior import ActivationPrior, Kind
+from cardio_ib_app.simulation.eikonal.action_potential import ActionPotentials, logistic
+from cardio_ib_app.simulation.eikonal.activation_prior import ActivationPrior, Kind
 from cardio_ib_app.simulation.smooth_fields import smooth_patterns
 
 _CHANNELS = 20

@@ -10,13 +10,13 @@ from cardio_ib_app.inverse.fit.heart import Heart, View
 from cardio_ib_app.inverse.fit.kernels import binned
 from cardio_ib_app.inverse.lead_modes import on_frames
 from cardio_ib_app.signals.recording import Beat
-from cardio_ib_app.simulation.action_potential import (
+from cardio_ib_app.simulation.eikonal.action_potential import (
     UPSTROKE_SD,
     logistic,
     upstroke_ms,
     usual_remaining,
 )
-from cardio_ib_app.simulation.activation_prior import Activation
+from cardio_ib_app.simulation.eikonal.activation_prior import Activation
 
 LEAST_ERROR = 0.1
 """No model explains a real ECG better than this, so a closer fit is hardly a better one."""

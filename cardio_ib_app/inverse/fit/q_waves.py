@@ -9,13 +9,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from cardio_ib_app.anatomy.segments import segment_centre_mm
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.core.arrays import Array, resampled
 from cardio_ib_app.core.threads import map_in_threads
 from cardio_ib_app.inverse.fit.heart import Heart
 from cardio_ib_app.inverse.lead_modes import on_frames
 from cardio_ib_app.signals.recording import Beat
-from cardio_ib_app.simulation.action_potential import risen
+from cardio_ib_app.simulation.eikonal.action_potential import risen
 from cardio_ib_app.synthesis.recipe import ONSET_ERROR_MS, onset_ms
 
 _WIDEST_QRS_MS = 120.0

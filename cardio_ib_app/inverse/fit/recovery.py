@@ -8,7 +8,7 @@ from cardio_ib_app.inverse.fit.heart import Heart
 from cardio_ib_app.inverse.fit.problem import Trial
 from cardio_ib_app.inverse.lead_modes import on_frames
 from cardio_ib_app.signals.recording import Beat
-from cardio_ib_app.simulation.action_potential import risen
+from cardio_ib_app.simulation.eikonal.action_potential import risen
 
 _FRAME_MS = 12.0
 _SHORTEST_MS = 100.0

@@ -15,7 +15,7 @@ from cardio_ib_app.inverse.fit.standing import Standing
 from cardio_ib_app.inverse.frames import result_frames_ms
 from cardio_ib_app.inverse.reprojection import as_recorded, prior_warnings
 from cardio_ib_app.signals.recording import Beat, LeadSet
-from cardio_ib_app.simulation.action_potential import risen
+from cardio_ib_app.simulation.eikonal.action_potential import risen
 
 _DRAWS = 24
 _AS_GOOD = 3.0

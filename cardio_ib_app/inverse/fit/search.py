@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from cardio_ib_app.analysis.results import Estimate
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.anatomy.model import RV_SEGMENT
-from cardio_ib_app.anatomy.segments import segment_centre_mm
 from cardio_ib_app.core.threads import map_in_threads
 from cardio_ib_app.inverse.fit.descent import descend, flexibility
 from cardio_ib_app.inverse.fit.heart import Heart
@@ -16,7 +16,7 @@ from cardio_ib_app.inverse.fit.q_waves import q_wave_evidence
 from cardio_ib_app.inverse.fit.standing import Standing
 from cardio_ib_app.inverse.fit.starts import from_network, nearest_simulations, timed
 from cardio_ib_app.signals.recording import Beat
-from cardio_ib_app.simulation.activation_prior import Kind
+from cardio_ib_app.simulation.eikonal.activation_prior import Kind
 
 _STEPS = 25
 _STARTS = {"ectopic": 6, "conducted": 2}

@@ -11,7 +11,7 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.inverse.fit.guess import Guess
 from cardio_ib_app.inverse.fit.problem import Problem, Trial
 from cardio_ib_app.inverse.fit.q_waves import Evidence
-from cardio_ib_app.simulation.activation_prior import Kind
+from cardio_ib_app.simulation.eikonal.activation_prior import Kind
 
 # A scar can mend some of any model's errors, and more of them the more leads there are.
 _SCAR_PRICE = (8.0, 0.08)

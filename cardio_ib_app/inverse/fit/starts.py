@@ -8,7 +8,7 @@ from cardio_ib_app.analysis.maps import origin_mm
 from cardio_ib_app.analysis.results import Estimate
 from cardio_ib_app.inverse.fit.guess import Guess
 from cardio_ib_app.inverse.fit.problem import Problem, Trial
-from cardio_ib_app.simulation.activation_prior import SPEED, Kind
+from cardio_ib_app.simulation.eikonal.activation_prior import SPEED, Kind
 
 _ORIGINS = 120
 _DRAWS = 16

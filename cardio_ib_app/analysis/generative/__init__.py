@@ -1,0 +1,1 @@
+"""The shuffle distance, and the specificity and generalisation that rest on it."""

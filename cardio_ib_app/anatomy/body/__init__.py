@@ -1,0 +1,1 @@
+"""The torso, its axes and the electrodes on its skin."""

@@ -1,0 +1,1 @@
+"""Operations on triangle surfaces and voxels, which know nothing of hearts."""

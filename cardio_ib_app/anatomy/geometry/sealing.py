@@ -1,0 +1,135 @@
+"""Closing a surface for the solver: gaps between pieces are bridged, and open ends capped."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from cardio_ib_app.anatomy.geometry.surfaces import face_areas_mm2, reduced, rim_edges, welded
+from cardio_ib_app.anatomy.model import Surface
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.errors import InputError
+
+SOLVER_FACES = 120_000
+_MOST_OPENINGS = 5_000
+_WIDEST_GAP = 0.25
+"""Of a rim's radius. Rims farther apart than this are separate openings."""
+_SEAM_MM = 0.01
+_LEAST_MOUTH_SHARE = 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class Sealed:
+    surface: Surface
+    """Closed, in that a ray from inside crosses it an odd number of times. Any winding."""
+    notes: tuple[str, ...]
+    mouth_mm: Array | None
+    """The middle of the openings, if they are more than small holes."""
+
+
+@lru_cache(maxsize=4)
+def sealed(given: Surface) -> Sealed:
+    surface = welded(given)
+    if len(surface.faces) < 4:
+        raise InputError(f"{given.name} has no triangles with any area. Export it again.")
+    vertices, rims = surface.vertices_mm, _loops(rim_edges(surface))
+    if len(rims) > _MOST_OPENINGS:
+        raise InputError(
+            f"{given.name} has {len(rims):,} open rims, so its triangles do not form a surface. "
+            "Merge its close vertices in a mesh editor."
+        )
+    pairs = _facing_rims([vertices[rim] for rim in rims])
+    bridged = {rim for first, second, _ in pairs for rim in (first, second)}
+    openings = [rim for number, rim in enumerate(rims) if number not in bridged]
+    bands = [_band(vertices, rims[first], rims[second]) for first, second, _ in pairs]
+    fans = [
+        np.column_stack([rim, np.roll(rim, 1), np.full(len(rim), len(vertices) + number)])
+        for number, rim in enumerate(openings)
+    ]
+    centres = [vertices[rim].mean(axis=0) for rim in openings]
+    whole = Surface(
+        np.vstack([vertices, *centres]), np.vstack([surface.faces, *bands, *fans]), given.name
+    )
+    solver = reduced(whole, SOLVER_FACES)
+
+    notes = []
+    if gaps_mm := [gap_mm for *_, gap_mm in pairs if gap_mm > _SEAM_MM]:
+        count = "a gap" if len(gaps_mm) == 1 else f"{len(gaps_mm)} gaps"
+        notes.append(f"Bridged {count} of up to {max(gaps_mm):.2g} mm in {given.name}.")
+    if openings:
+        count = "an opening" if len(openings) == 1 else f"{len(openings)} openings"
+        widest_mm = 2 * max(_radius_mm(vertices[rim]) for rim in openings)
+        notes.append(f"Closed {count}, up to {widest_mm:.0f} mm across, in {given.name}.")
+    if solver is not whole:
+        notes.append(
+            f"Reduced {given.name} from {len(given.faces):,} to {len(solver.faces):,} triangles "
+            "for the solver."
+        )
+    open_mm2 = [np.pi * _radius_mm(vertices[rim]) ** 2 for rim in openings]
+    is_open = sum(open_mm2) > _LEAST_MOUTH_SHARE * face_areas_mm2(solver).sum()
+    mouth_mm = np.average(centres, axis=0, weights=open_mm2) if is_open else None
+    return Sealed(solver, tuple(notes), mouth_mm)
+
+
+def _loops(edges: Array) -> list[Array]:
+    """The rims as rings of vertices. An even number of rim edges meet at every vertex."""
+    others: dict[int, set[int]] = defaultdict(set)
+    for first, second in edges.tolist():
+        others[first].add(second)
+        others[second].add(first)
+    loops = []
+    for start in others:
+        path = {start: None}
+        here = start
+        while others[here]:
+            onward = others[here].pop()
+            others[onward].remove(here)
+            if onward in path:
+                loop = [onward]
+                while next(reversed(path)) != onward:
+                    loop.append(path.popitem()[0])
+                loops.append(np.array(loop))
+            path[onward] = None
+            here = onward
+    return loops
+
+
+def _radius_mm(rim_mm: Array) -> float:
+    return float(np.linalg.norm(rim_mm - rim_mm.mean(axis=0), axis=1).mean())
+
+
+def _facing_rims(rims_mm: list[Array]) -> list[tuple[int, int, float]]:
+    """Pairs of rims that run side by side, each with its usual gap."""
+    if len(rims_mm) < 2:
+        return []
+    centres_mm = np.array([rim.mean(axis=0) for rim in rims_mm])
+    nearest = KDTree(centres_mm).query(centres_mm, k=min(4, len(rims_mm)))[1]
+    near = {(min(a, b), max(a, b)) for a, row in enumerate(nearest.tolist()) for b in row if a != b}
+    candidates = []
+    for first, second in near:
+        one, other = rims_mm[first], rims_mm[second]
+        gaps_mm = np.append(KDTree(one).query(other)[0], KDTree(other).query(one)[0])
+        if np.percentile(gaps_mm, 90) < _WIDEST_GAP * _radius_mm(one):
+            candidates.append((float(np.median(gaps_mm)), first, second))
+    pairs, taken = [], set[int]()
+    for gap_mm, first, second in sorted(candidates):
+        if not {first, second} & taken:
+            pairs.append((first, second, gap_mm))
+            taken |= {first, second}
+    return pairs
+
+
+def _band(vertices: Array, first: Array, second: Array) -> Array:
+    """Triangles that join each edge of one rim to the stretch of the other that lies beside it."""
+    beside = KDTree(vertices[second]).query(vertices[first])[1].tolist()
+    count, faces = len(second), []
+    for index, end in enumerate(beside):
+        start = beside[index - 1]
+        steps = (end - start + count // 2) % count - count // 2
+        stretch = second[(start + np.sign(steps) * np.arange(abs(steps) + 1)) % count]
+        faces.append((first[index - 1], first[index], second[end]))
+        faces += [(first[index - 1], *edge) for edge in pairwise(stretch)]
+    return np.array(faces)

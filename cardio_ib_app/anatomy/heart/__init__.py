@@ -1,0 +1,1 @@
+"""The heart's chambers, grid, coordinates, segments and regions."""

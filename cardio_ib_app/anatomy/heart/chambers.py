@@ -1,0 +1,115 @@
+"""Finding the two cavities and the long axis of a heart whose wall is given."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import ConvexHull
+
+from cardio_ib_app.anatomy.geometry.voxels import Lattice
+from cardio_ib_app.core.arrays import Array, normalised
+
+# At a cavity's mouth about two thirds of the 26 rays meet the wall; in a groove, about half.
+_ENCLOSED = 0.64
+_SMALLEST_CAVITY_SHARE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Chambers:
+    """A heart as masks on one lattice."""
+
+    lattice: Lattice
+    wall: Array
+    lv_blood: Array
+    rv_blood: Array
+    """Empty where only the left ventricle is given."""
+    long_axis: Array
+    """From the apex to the base."""
+
+
+def find_chambers(lattice: Lattice, wall: Array) -> Chambers | None:
+    """None if the solid has no cavity, as when only the epicardium is given."""
+    cavities = _cavities(wall)
+    if not cavities:
+        return None
+    outside = ~(wall | np.any(cavities, axis=0))
+    to_outside_mm = lattice.distance_mm(outside)
+    cavities.sort(key=lambda cavity: _left_likeness(cavity, wall, to_outside_mm), reverse=True)
+    lv_blood, rv_blood = [*cavities, np.zeros_like(wall)][:2]
+    return Chambers(lattice, wall, lv_blood, rv_blood, _long_axis(lattice, lv_blood, outside))
+
+
+def swapped(chambers: Chambers) -> Chambers:
+    """With the other cavity as the left ventricle, and that cavity's axis."""
+    lattice, lv_blood, rv_blood = chambers.lattice, chambers.rv_blood, chambers.lv_blood
+    axis = _long_axis(lattice, lv_blood, ~(chambers.wall | lv_blood | rv_blood))
+    return Chambers(lattice, chambers.wall, lv_blood, rv_blood, axis)
+
+
+def _enclosure(wall: Array) -> Array:
+    """The share of 26 rays from each voxel that meet the wall."""
+    hits = np.zeros(wall.shape, np.uint8)
+    for direction in itertools.product((-1, 0, 1), repeat=3):
+        if not any(direction):
+            continue
+        axis = int(np.flatnonzero(direction)[0])
+        across = tuple(np.delete(direction, axis))
+        shadow = wall.copy()
+        slices = np.moveaxis(shadow, axis, 0)[:: direction[axis]]
+        for index in range(1, len(slices)):
+            slices[index, 1:-1, 1:-1] |= np.roll(slices[index - 1], across, (0, 1))[1:-1, 1:-1]
+        hits += shadow
+    return np.asarray(ndimage.gaussian_filter(hits / np.float32(26), 1.0))
+
+
+def _cavities(wall: Array) -> list[Array]:
+    enclosure = _enclosure(wall)
+    blood = ndimage.binary_opening((enclosure > _ENCLOSED) & ~wall)
+    smallest = _SMALLEST_CAVITY_SHARE * wall.sum()
+
+    # The cavities may join above the septum, so look ever deeper for two separate cores.
+    cores: list[Array] = []
+    for depth in np.arange(_ENCLOSED, 1.0, 0.05):
+        labels = ndimage.label(blood & (enclosure > depth))[0]
+        sizes = np.bincount(labels.ravel())[1:]
+        large = [labels == 1 + n for n in np.argsort(-sizes)[:2] if sizes[n] > smallest]
+        if len(large) > len(cores):
+            cores = large
+        if len(cores) == 2:
+            break
+
+    while cores:
+        free = blood & ~np.any(cores, axis=0)
+        unclaimed = free.sum()
+        for core in cores:
+            core |= ndimage.binary_dilation(core, mask=free, iterations=2)
+            free &= ~core
+        if free.sum() == unclaimed:
+            break
+    return cores
+
+
+def _left_likeness(cavity: Array, wall: Array, to_outside_mm: Array) -> float:
+    """The left cavity has the thicker wall, and is convex where the right is a crescent."""
+    lining = cavity & ndimage.binary_dilation(wall)
+    thickness_mm = np.percentile(to_outside_mm[lining], 35)
+    convexity = cavity.sum() / ConvexHull(np.argwhere(lining)).volume
+    return float(thickness_mm * convexity**2)
+
+
+def _long_axis(lattice: Lattice, lv_blood: Array, outside: Array) -> Array:
+    blood_mm = lattice.positions_mm(np.argwhere(lv_blood))
+    centre = blood_mm.mean(axis=0)
+    mouth_mm = lattice.positions_mm(np.argwhere(lv_blood & ndimage.binary_dilation(outside)))
+    if len(mouth_mm) > 0.1 * len(blood_mm) ** (2 / 3):
+        base = mouth_mm.mean(axis=0)
+        return normalised(base - farthest_end_mm(blood_mm, base))
+    # With closed valves, the cavity's taper tells its ends apart.
+    axis = np.linalg.eigh(np.cov(blood_mm.T))[1][:, -1]
+    return np.asarray(-axis * np.sign(np.mean(((blood_mm - centre) @ axis) ** 3)))
+
+
+def farthest_end_mm(points_mm: Array, start_mm: Array) -> Array:
+    reach_mm = np.linalg.norm(points_mm - start_mm, axis=1)
+    return np.asarray(points_mm[reach_mm >= np.percentile(reach_mm, 95)].mean(axis=0))

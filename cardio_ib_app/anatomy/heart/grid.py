@@ -1,0 +1,64 @@
+"""Cutting the solver's grid from a wall."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import ndimage, sparse
+from scipy.sparse import csgraph
+from scipy.spatial import KDTree
+
+from cardio_ib_app.anatomy.geometry.voxels import Lattice
+from cardio_ib_app.anatomy.heart.links import isotropic_links
+from cardio_ib_app.anatomy.model import Grid
+from cardio_ib_app.core.arrays import Array
+
+# Low enough that a wall half a cell thick has no holes.
+_LEAST_FILL = 0.15
+
+
+def cut_grid(lattice: Lattice, wall: Array, axes: Array, spacing_mm: float) -> Grid:
+    extent_mm = lattice.positions_mm(np.argwhere(wall & ~ndimage.binary_erosion(wall)))
+    coarse = Lattice.around(extent_mm, axes, spacing_mm, margin=1)
+    samples = 4 if spacing_mm > 2 * lattice.spacing_mm else 2
+    within_cell = (np.arange(samples) + 0.5) / samples - 0.5
+    fine_shape = samples * np.array(coarse.shape)
+    fine = Lattice(
+        coarse.positions_mm(np.full(3, within_cell[0])), axes, spacing_mm / samples, (*fine_shape,)
+    )
+    muscle = ndimage.affine_transform(
+        wall,
+        lattice.axes @ axes.T * (fine.spacing_mm / lattice.spacing_mm),
+        lattice.indices(fine.origin_mm),
+        fine.shape,
+        output=np.float32,
+        order=1,
+    )
+    half = samples // 2
+    fill = ndimage.uniform_filter(muscle, samples, mode="constant")[
+        half::half, half::half, half::half
+    ]
+
+    cells = np.argwhere(fill[::2, ::2, ::2] >= _LEAST_FILL)
+    blocks = muscle.reshape(coarse.shape[0], samples, coarse.shape[1], samples, -1, samples)
+    contents = blocks[cells[:, 0], :, cells[:, 1], :, cells[:, 2], :]
+    moments = [np.einsum(f"nxyz,{axis}->n", contents, within_cell) for axis in "xyz"]
+    centroids = cells + np.column_stack(moments) / contents.sum(axis=(1, 2, 3))[:, None]
+    # Rounding makes `fill` compress well and drops the filter's negative dust.
+    fill = np.round(fill * 256) / 256
+    grid = Grid(spacing_mm, coarse.origin_mm, axes, cells, coarse.positions_mm(centroids), fill)
+
+    piece = csgraph.connected_components(isotropic_links(grid), directed=False)[1]
+    main = piece == np.bincount(piece).argmax()
+    return replace(grid, cells=cells[main], positions_mm=grid.positions_mm[main])
+
+
+def interpolation_matrix(grid: Grid, points_mm: Array) -> sparse.csr_array:
+    """Gaussian weights from the nodes to points on or near the muscle."""
+    distances_mm, nodes = KDTree(grid.positions_mm).query(points_mm, k=8)
+    excess_mm2 = distances_mm**2 - distances_mm[:, :1] ** 2
+    weights = np.exp(-excess_mm2 / (2 * (0.55 * grid.spacing_mm) ** 2))
+    weights /= weights.sum(axis=1, keepdims=True)
+    return sparse.csr_array(
+        (weights.ravel().astype(np.float32), nodes.ravel(), np.arange(0, nodes.size + 1, 8)),
+        shape=(len(points_mm), grid.node_count),
+    )

@@ -1,0 +1,203 @@
+"""The built-in hearts and torsos, as meshes made from the parameters in resources/.
+
+The frame is x to the left, y to the back and z up, from the middle of the chest at the level of
+V1 and V2. Shapes are fields that are positive inside and about the distance to the surface in mm.
+"""
+
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+
+import numpy as np
+from scipy.interpolate import PchipInterpolator
+
+from cardio_ib_app.anatomy.geometry.surfaces import remeshed
+from cardio_ib_app.anatomy.geometry.voxels import Lattice
+from cardio_ib_app.anatomy.heart.coordinates import heart_frame
+from cardio_ib_app.anatomy.model import TEMPLATES, Electrodes, Surface
+from cardio_ib_app.core.arrays import Array, normalised
+from cardio_ib_app.core.errors import InputError
+
+# An adult's trunk: height, half width, front and back, in mm.
+_TRUNK = np.array(
+    [
+        (-330, 150, 95, 98),
+        (-240, 139, 97, 88),
+        (-140, 146, 102, 96),
+        (-50, 156, 107, 105),
+        (20, 161, 106, 108),
+        (90, 160, 90, 106),
+        (150, 148, 58, 92),
+        (185, 105, 32, 76),
+        (215, 52, 20, 64),
+        (330, 40, 20, 60),
+    ]
+)
+# Angle from the sternum towards the left, in degrees, and height in mm.
+_CHEST_ELECTRODES = {
+    "V1": (-13, 0),
+    "V2": (13, 0),
+    "V3": (28, -20),
+    "V4": (43, -40),
+    "V5": (66, -42),
+    "V6": (90, -42),
+}
+_VEST_ANGLES_DEG = (-140, -100, -66, -42, -21, 0, 19, 36, 54, 76, 100, 126, 153, 180, -160)
+_VEST_ROWS = 8
+
+
+@dataclass(frozen=True)
+class _Parameters:
+    lv_radius_mm: float
+    lv_length_mm: float
+    lv_wall_mm: float
+    rv_width_mm: float
+    rv_wall_mm: float
+    base_centre_mm: list[float]
+    apex_direction: list[float]
+    rv_direction: list[float]
+    torso_scale: list[float]
+
+
+def template_meshes(name: str) -> tuple[Surface, Surface, Electrodes]:
+    if name not in TEMPLATES:
+        raise InputError(f"There is no anatomy '{name}'. Choose from {', '.join(TEMPLATES)}.")
+    text = resources.files("cardio_ib_app.resources").joinpath("templates.toml").read_text("utf-8")
+    parameters = _Parameters(**tomllib.loads(text)[name])
+    scale = np.array(parameters.torso_scale)
+    torso, (names, positions_mm) = usual_torso(), usual_electrodes()
+    return (
+        _heart(parameters, f"the {name} heart"),
+        Surface(torso.vertices_mm * scale, torso.faces, f"the {name} torso"),
+        Electrodes(names, positions_mm * scale, f"the {name} anatomy"),
+    )
+
+
+@cache
+def usual_torso() -> Surface:
+    return _mesh(torso_field, [(-270, -130, -310), (270, 130, 260)], 5.0, 15.0)
+
+
+def _mesh(
+    field: Callable[[Array], Array],
+    corners_mm: list[tuple[float, ...]],
+    voxel_mm: float,
+    edge_mm: float,
+) -> Surface:
+    lattice = Lattice.around(np.array(corners_mm), np.eye(3), voxel_mm)
+    fine = lattice.isosurface(field(lattice.all_positions_mm().astype(np.float32)))
+    return remeshed(fine, edge_mm)
+
+
+def _heart(shape: _Parameters, name: str) -> Surface:
+    axes = heart_frame(-normalised(np.array(shape.apex_direction)), np.array(shape.rv_direction))
+    reach_mm = shape.lv_radius_mm + shape.lv_wall_mm + 4
+    corners_mm: list[tuple[float, ...]] = [
+        (-reach_mm, -reach_mm - 6, -shape.lv_length_mm - shape.lv_wall_mm),
+        (reach_mm + shape.rv_width_mm + 8, reach_mm + 12, 30),
+    ]
+    wall = _mesh(lambda points: _wall_field(points, shape), corners_mm, 1.1, 3.2)
+    return Surface(wall.vertices_mm @ axes + shape.base_centre_mm, wall.faces, name)
+
+
+def _wall_field(points: Array, shape: _Parameters) -> Array:
+    """With x towards the RV, y anterior and z to the base, from the middle of the mitral valve."""
+    radius, length, wall = shape.lv_radius_mm, shape.lv_length_mm, shape.lv_wall_mm
+    outer = radius + wall
+    equator = -0.24 * length
+    lv_blood = _ventricle(points, (0, 0, equator), (radius, radius, length + equator))
+    lv = _ventricle(points, (0, 0, equator), (outer, outer, length + equator + 0.7 * wall))
+
+    rv_reach = outer + shape.rv_width_mm + shape.rv_wall_mm
+    # The RV's tip leans on the LV just short of the apex.
+    lean = np.clip((equator - points[..., 2]) / length, 0, None)[..., None] * (0.1 * outer, 0, 0)
+    rv_body = _ventricle(
+        points + lean.astype(np.float32),
+        (0.42 * rv_reach, 0, 0.7 * equator),
+        (0.58 * rv_reach, 1.1 * outer, 0.8 * length),
+    )
+    outflow_start = np.array([0.62 * rv_reach, 0.4 * outer, -0.25 * length])
+    outflow_end = np.array([0.36 * rv_reach, 0.88 * outer, 0.3 * length])
+    rv = _union(rv_body, _capsule(points, outflow_start, outflow_end, 0.45 * outer), 12)
+    rv_blood = _intersection(rv - shape.rv_wall_mm, -lv, 3)
+
+    # The base is the valves' plane, but for the outflow tract, which rises above it.
+    from_outflow_mm = np.linalg.norm(points[..., :2] - outflow_end[:2], axis=-1)
+    base_mm = 0.17 * length * np.exp(-((from_outflow_mm / (0.8 * outer)) ** 4))
+    muscle = _intersection(_union(lv, rv, 4), -np.maximum(lv_blood, rv_blood), 1)
+    return _intersection(muscle, base_mm - points[..., 2], 4)
+
+
+def torso_field(points: Array) -> Array:
+    sideways = np.concatenate([np.abs(points[..., :1]), points[..., 1:]], axis=-1)
+    x, y, z = np.moveaxis(sideways, -1, 0)
+    half_width, front, back = np.moveaxis(PchipInterpolator(_TRUNK[:, 0], _TRUNK[:, 1:])(z), -1, 0)
+    chest = 11 * np.exp(-(((x - 72) / 55) ** 2) - ((z - 30) / 55) ** 2)
+    spine = 7 * np.exp(-((x / 22) ** 2))
+    front, back = front + chest, back - spine
+    across = np.abs(y - (back - front) / 2) / ((back + front) / 2)
+    trunk = (1 - ((x / half_width) ** 2.6 + across**2.6) ** (1 / 2.6)) * (back + front) / 2
+
+    shoulder = np.array([178, 18, 125])
+    girdle = _capsule(sideways, np.array([30, 25, 158]), shoulder, 46)
+    arm = _capsule(sideways, shoulder, np.array([228, 20, 20]), 45)
+    arm = _intersection(arm, z - 48 - 0.45 * (x - 215), 10)
+    neck = _capsule(sideways, np.array([0, 24, 150]), np.array([0, 10, 300]), 54)
+    body = _union(_union(_union(trunk, girdle, 22), arm, 12), neck, 20)
+    return _intersection(body, np.minimum(z + 300, 250 - z), 12)
+
+
+@cache
+def usual_electrodes() -> tuple[tuple[str, ...], Array]:
+    def on_skin(start_mm: tuple[float, float, float], angle_deg: float) -> Array:
+        angle = np.radians(angle_deg)
+        ray = start_mm + np.outer(np.arange(0, 220, 0.5), (np.sin(angle), -np.cos(angle), 0))
+        return np.asarray(ray[np.argmax(torso_field(ray) < 0)])
+
+    # Strips run from top to bottom, and start lower beneath the arms.
+    vest = [
+        on_skin((0, 0, height_mm), angle_deg)
+        for angle_deg in sorted(_VEST_ANGLES_DEG)
+        for height_mm in np.linspace(
+            125 - 105 * np.sin(np.radians(angle_deg)) ** 4, -175, _VEST_ROWS
+        )
+    ]
+    placed = {f"E{number}": position for number, position in enumerate(vest, start=1)}
+    placed["RA"] = on_skin((-205, 20, 80), -45)
+    placed["LA"] = on_skin((205, 20, 80), 45)
+    placed["LL"] = on_skin((0, 0, -280), 50)
+    for name, (angle_deg, height_mm) in _CHEST_ELECTRODES.items():
+        placed[name] = on_skin((0, 0, height_mm), angle_deg)
+    return tuple(placed), np.array(list(placed.values()))
+
+
+def _ventricle(points: Array, centre: tuple[float, ...], radii: tuple[float, ...]) -> Array:
+    """An ellipsoid drawn to a blunt point at the apex."""
+    radii_mm = np.array(radii, np.float32)
+    offset = (points - np.array(centre, np.float32)) / radii_mm
+    offset[..., :2] *= 1 + 0.16 * np.minimum(offset[..., 2:], 0) ** 2
+    offset[..., 2] *= np.where(offset[..., 2] > 0, 1.25, 1)
+    reach = _length(offset) + 1e-9
+    slope = _length(offset / radii_mm) / reach + 1e-9
+    return np.asarray((1 - reach) / slope)
+
+
+def _capsule(points: Array, start: Array, end: Array, radius_mm: float) -> Array:
+    start, span = start.astype(np.float32), (end - start).astype(np.float32)
+    along = np.clip((points - start) @ span / (span @ span), 0, 1)
+    return np.asarray(radius_mm - _length(points - start - along[..., None] * span))
+
+
+def _length(vectors: Array) -> Array:
+    return np.asarray(np.sqrt(np.einsum("...i,...i", vectors, vectors)))
+
+
+def _union(first: Array, second: Array, fillet_mm: float) -> Array:
+    overlap = np.maximum(fillet_mm - np.abs(first - second), 0)
+    return np.asarray(np.maximum(first, second) + overlap**2 / (4 * fillet_mm))
+
+
+def _intersection(first: Array, second: Array, fillet_mm: float) -> Array:
+    return -_union(-first, -second, fillet_mm)

@@ -1,0 +1,1 @@
+"""Readers of meshes, electrodes and transfer matrices."""

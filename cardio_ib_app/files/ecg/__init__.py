@@ -1,0 +1,1 @@
+"""Readers of ECG files, with one module for each format."""

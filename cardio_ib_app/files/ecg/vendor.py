@@ -1,0 +1,148 @@
+"""GE MUSE, Philips, HL7 aECG and SCP-ECG, read by ecgdatakit."""
+
+import re
+import warnings
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.privacy import Privacy
+from cardio_ib_app.files.ecg.source import (
+    EcgSource,
+    check_file_size,
+    explained,
+    lead_names,
+    left_out,
+    voltage_channels,
+)
+
+MAX_VENDOR_MB = 100
+
+_XML_ROOTS = {
+    "restingecg": "GE MUSE",
+    "restingecgdata": "Philips",
+    "annotatedecg": "HL7 aECG",
+}
+# ecgdatakit tells these apart only by its words. What it says of median beats is no concern.
+_SKIPPED = re.compile("rhythm (series.*only the first is read|data.*not loaded|waveform ignored)")
+_NO_RHYTHM = re.compile(r"No rhythm|\(rhythm data\) is missing")
+_STARTS = ("start_sample", "LeadOffsetFirstSample", "LeadTimeOffset")
+"""Where SCP-ECG and MUSE say that a lead begins later than the recording."""
+
+
+def open_xml(path: Path, privacy: Privacy) -> EcgSource:
+    check_file_size(path, MAX_VENDOR_MB, "XML")
+    format_name = _XML_ROOTS.get(_root_tag(path))
+    if format_name is None:
+        raise InputError(
+            f"{path.name} is XML, but not a GE MUSE, Philips or HL7 aECG recording. Export it as "
+            "one of those, or as DICOM, EDF or CSV."
+        )
+    return _open(path, format_name, privacy)
+
+
+def open_scp(path: Path, privacy: Privacy) -> EcgSource:
+    check_file_size(path, MAX_VENDOR_MB, "SCP-ECG")
+    with path.open("rb") as file:
+        stated = int.from_bytes(file.read(6)[2:], "little")
+    if (size := path.stat().st_size) < stated:
+        raise InputError(
+            f"{path.name} is cut short: it holds {size:,} of {stated:,} bytes. Copy or export it "
+            "again."
+        )
+    return _open(path, "SCP-ECG", privacy)
+
+
+def _root_tag(path: Path) -> str:
+    """Entities are declared before the root, so this also refuses them before any is expanded."""
+    from defusedxml import DefusedXmlException, ElementTree
+
+    with explained(f"{path.name} is cut short, damaged or not XML"), path.open("rb") as file:
+        try:
+            _, root = next(ElementTree.iterparse(file, events=("start",)))
+        except DefusedXmlException:
+            raise InputError(
+                f"{path.name} declares XML entities, which can exhaust memory or read other "
+                "files, and which no ECG needs. Export it again."
+            ) from None
+    return str(root.tag).rpartition("}")[2].lower()
+
+
+def _open(path: Path, format_name: str, privacy: Privacy) -> EcgSource:
+    try:
+        from ecgdatakit import ChecksumWarning
+    except ImportError:
+        raise InputError(
+            f"{path.name} is in the {format_name} format, whose reader is not installed. Install "
+            "it with: pip install 'cardio-ib[vendor]'"
+        ) from None
+    damaged = f"{path.name} is in the {format_name} format, but is cut short or damaged"
+    with explained(damaged), warnings.catch_warnings(record=True, action="always") as caught:
+        record = _parsed(path, format_name)
+    name = privacy.public_name
+    # The library's own words are not passed on: they may quote the header.
+    notes = []
+    if any(issubclass(one.category, ChecksumWarning) for one in caught or ()):
+        notes.append(f"{name} fails its own checksum, so its values may be damaged.")
+    if any(_SKIPPED.search(str(one.message)) for one in caught or ()):
+        notes.append(f"{name} holds more than one recording. Only the first was read.")
+    return _from_leads(record.leads, privacy, format_name, notes)
+
+
+def _parsed(path: Path, format_name: str) -> Any:
+    from ecgdatakit import CorruptedFileError, FileParser, UnsupportedFormatError
+
+    try:
+        return FileParser.parse(path)
+    except UnsupportedFormatError:
+        raise InputError(
+            f"{path.name} is in a compression or variant of the {format_name} format that cannot "
+            "be read. Export it uncompressed, or as DICOM or EDF."
+        ) from None
+    except CorruptedFileError as error:
+        if not _NO_RHYTHM.search(str(error)):
+            raise
+        raise _no_rhythm(path.name) from None
+
+
+def _no_rhythm(name: str) -> InputError:
+    return InputError(
+        f"{name} holds no rhythm waveform, and median beats are not read. Export it with its "
+        "rhythm leads."
+    )
+
+
+def _from_leads(
+    leads: list[Any], privacy: Privacy, format_name: str, notes: list[str]
+) -> EcgSource:
+    name, labels = privacy.public_name, privacy.labels([lead.label for lead in leads])
+    shapes = [
+        (len(lead.samples), lead.sampling_rate, *map(lead.annotations.get, _STARTS))
+        for lead in leads
+    ]
+    tally = Counter(shape for shape in shapes if shape[0])
+    if not tally:
+        raise _no_rhythm(name)
+    usual = tally.most_common(1)[0][0]
+    alike = [channel for channel, shape in enumerate(shapes) if shape == usual]
+    reason = "of another length, rate or start"
+    notes += left_out(labels, alike, name, reason)
+    leads, labels = [leads[at] for at in alike], [labels[at] for at in alike]
+    units = [None if lead.is_raw else lead.units for lead in leads]
+    kept, mv_per_unit, dropped = voltage_channels(labels, units, name)
+    signals = np.array([leads[channel].samples for channel in kept], dtype=float)
+    return EcgSource(
+        name=name,
+        format_name=format_name,
+        lead_count=len(kept),
+        sample_count=usual[0],
+        leads=lead_names([labels[channel] for channel in kept]),
+        rate_hz=float(usual[1]) if usual[1] else None,
+        mv_per_unit=mv_per_unit,
+        read=lambda first, last: signals[:, first:last],
+        warnings=(*notes, *dropped),
+        bad_rows=tuple(row for row, at in enumerate(kept) if "LeadOff" in leads[at].annotations),
+    )

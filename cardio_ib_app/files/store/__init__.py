@@ -1,0 +1,1 @@
+"""The files that CardioIB saves for itself: cases, models and caches."""

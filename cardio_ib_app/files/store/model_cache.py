@@ -1,0 +1,76 @@
+"""The models that ship with the application, and those it has trained for this user."""
+
+import uuid
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from importlib import resources
+from pathlib import Path
+
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files.store.cache import cache_path
+from cardio_ib_app.files.store.model_file import MODEL_SUFFIX, open_model, save_model
+from cardio_ib_app.inverse.network.model import Model, Subject, Training
+
+
+def find_model(subject: Subject, settings: Training) -> Model | None:
+    """The user's newest that serves the subject, else a shipped one; a short training last."""
+    short, shipped = None, shipped_models()
+    for path in candidates(subject, settings.network):
+        # A damaged entry costs only a new training.
+        with suppress(InputError):
+            if path in shipped and _shipped_subject(path).mismatch(subject):
+                continue
+            model = open_model(path)
+            if model.subject.mismatch(subject) is None:
+                if not model.settings.is_short:
+                    return model
+                short = short or model
+    return short
+
+
+def candidates(subject: Subject, network: str) -> list[Path]:
+    """The files that may serve, in the order in which they are tried."""
+    cached = _newest_first(_folder(subject, network).glob(f"*{MODEL_SUFFIX}"))
+    return [*cached, *(path for path in shipped_models() if path.stem.endswith(f"-{network}"))]
+
+
+def shipped_models() -> list[Path]:
+    return sorted(Path(str(resources.files("cardio_ib_app.resources"))).glob(f"*{MODEL_SUFFIX}"))
+
+
+def cached_models() -> list[Path]:
+    """Those of earlier versions too, which nothing else would ever remove."""
+    return _newest_first(cache_path("models").parent.glob(f"*/*{MODEL_SUFFIX}"))
+
+
+def new_cached_path(subject: Subject, network: str) -> Path:
+    return _folder(subject, network) / f"{uuid.uuid4().hex}{MODEL_SUFFIX}"
+
+
+def keep_model(model: Model) -> Path:
+    path = new_cached_path(model.subject, model.method)
+    save_model(model, path)
+    return path
+
+
+@cache
+def _shipped_subject(path: Path) -> Subject:
+    return open_model(path).subject
+
+
+def _folder(subject: Subject, network: str) -> Path:
+    """Shared by all anatomies with as many electrodes; the files say whose they are.
+
+    New default settings, like new physics, make a new folder.
+    """
+    return cache_path("models", Training(network), len(subject.electrodes_mm))
+
+
+def _newest_first(paths: Iterable[Path]) -> list[Path]:
+    written = {}
+    for path in paths:
+        # Another window may just have deleted it.
+        with suppress(OSError):
+            written[path] = path.stat().st_mtime_ns
+    return sorted(written, key=written.__getitem__, reverse=True)

@@ -1,0 +1,105 @@
+"""Copies of unsaved cases, which outlast a crash.
+
+Each window has a folder, and holds its lock while it runs. The system frees the lock however the
+process ends, so a folder whose lock can be taken belongs to no one.
+"""
+
+import shutil
+import uuid
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from filelock import FileLock
+
+from cardio_ib_app.case.case import Case
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files.store.user_folders import user_folder
+
+_CASE_NAME = "unsaved.cib"
+
+
+def recovery_folder() -> Path:
+    return user_folder("state") / "recovery"
+
+
+class Copy:
+    """The place for one window's unsaved case. Any thread may use it, but one at a time."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._folder = folder or recovery_folder() / uuid.uuid4().hex
+        self._lock: FileLock | None = None
+        self.path = self._folder / _CASE_NAME
+
+    @property
+    def written(self) -> datetime:
+        return datetime.fromtimestamp(self.path.stat().st_mtime).astimezone()
+
+    def keep(self, case: Case) -> None:
+        """A failure leaves the earlier copy whole."""
+        from cardio_ib_app.files.store.case_file import save_case
+
+        self.claim()
+        save_case(case, self.path)
+
+    def take_over(self, other: "Copy") -> None:
+        self.claim()
+        other.path.replace(self.path)
+        other.discard()
+
+    def read(self) -> Case:
+        """One that cannot be read is moved aside, to be neither lost nor offered again."""
+        from cardio_ib_app.files.store.case_file import open_case
+
+        try:
+            return open_case(self.path)
+        except InputError as error:
+            aside = self._folder.with_suffix(".cib")
+            with suppress(OSError):
+                self.path.replace(aside)
+                self.discard()
+            raise InputError(
+                "The unsaved case could not be recovered: its copy is damaged, or is from a newer "
+                f"CardioIB. The copy has been moved to {aside}."
+            ) from error
+
+    def claim(self) -> None:
+        """Raises OSError if a running window has it."""
+        if self._lock is None:
+            # Private, since it holds a patient's data.
+            self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock = FileLock(self._folder.with_suffix(".lock"), timeout=0, thread_local=False)
+            lock.acquire()
+            self._lock = lock
+        self._folder.mkdir(exist_ok=True)
+
+    def release(self) -> None:
+        """Leaves the copy for a later start."""
+        if self._lock is not None:
+            self._lock.release()
+            self._lock = None
+
+    def discard(self) -> None:
+        if self._lock is not None:
+            shutil.rmtree(self._folder, ignore_errors=True)
+            self.release()
+            with suppress(OSError):
+                self._folder.with_suffix(".lock").unlink()
+
+
+def claim_abandoned() -> Copy | None:
+    """The latest copy that no running window holds. No other window is offered it meanwhile."""
+    found: list[tuple[datetime, Copy]] = []
+    for folder in recovery_folder().glob("*/"):
+        copy = Copy(folder)
+        with suppress(OSError):
+            copy.claim()
+            if copy.path.is_file():
+                found.append((copy.written, copy))
+            else:
+                # Its window died during the first write.
+                copy.discard()
+    found.sort(key=lambda pair: pair[0])
+    for _, copy in found[:-1]:
+        copy.release()
+    return found[-1][1] if found else None

@@ -1,0 +1,138 @@
+"""Checking an anatomy, and correcting it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.gui.dialogs.anatomy_controls import AdjustmentControls
+from cardio_ib_app.gui.dialogs.preview import PreviewDialog
+from cardio_ib_app.gui.state.jobs import JobRunner, Lane, LatestJob
+from cardio_ib_app.gui.state.wording import results_at_stake
+from cardio_ib_app.gui.views.anatomy_scenes import PlacementScene, SegmentScene
+from cardio_ib_app.gui.views.pane import Pane
+from cardio_ib_app.gui.widgets.basic import Sentences, label, rule, single_shot
+from cardio_ib_app.gui.widgets.layouts import Grow, boxed, down
+from cardio_ib_app.render.display import Display
+from cardio_ib_app.render.scene.anatomy_shapes import Pose, Shapes, make_pose, make_shapes
+
+SIZE_PX = (1240, 700)
+SIDE_PX = 330
+RETRAINING = "A network must be trained again for a corrected anatomy."
+
+
+class AnatomyDialog(PreviewDialog):
+    """A move shows at once, and is checked when the hand rests."""
+
+    def __init__(self, parent: QWidget, runner: JobRunner, display: Display) -> None:
+        super().__init__(parent, runner, "Check and correct the anatomy", "Apply", SIZE_PX)
+        self._display, self._base = display, display.case.anatomy
+        self._shapes: Shapes | None = None
+        self.pose: Pose | None = None
+        self._poses = LatestJob(runner, "Moving the heart", Lane.PREVIEW, shows_each=True)
+        self._turned: set[Pane] = set()
+        self.controls, self.notes = AdjustmentControls(self._base), Sentences()
+        self.septum = QCheckBox("Hide the RV free wall, to see the septum")
+        self.reset = self.add_reset_button()
+        self.panes = {"heart": Pane()}
+        # With a ready-made matrix, an assumed torso is nobody's.
+        if self._base.given_transfer is None or (
+            not self._base.torso_assumed and self._base.electrodes.have_positions
+        ):
+            self.panes = {"torso": Pane(), **self.panes}
+        self._lay_out()
+
+        self._refit = single_shot(self, self._place_cameras)
+        self.controls.changed.connect(self._changed)
+        self.controls.electrode.currentIndexChanged.connect(lambda: self._show_pose(self.pose))
+        self.septum.toggled.connect(self._draw)
+        self.reset.clicked.connect(self.controls.reset)
+        self.finished.connect(self._release)
+        self.try_soon()
+
+    def anatomy(self) -> Anatomy:
+        assert self._shapes is not None
+        return self._shapes.anatomy
+
+    def trial(self) -> Callable[[Progress], Any]:
+        return partial(make_shapes, self._base, self.controls.adjustment, self._shapes)
+
+    def show_trial(self, outcome: tuple[Shapes, Pose]) -> None:
+        before, (self._shapes, self.pose) = self._shapes, outcome
+        anatomy = self._shapes.anatomy
+        self._poses.cancel()
+        if before is None or before.heart is not self._shapes.heart:
+            self._draw()
+        self._show_pose(self.pose)
+        self.notes.fill(anatomy.notes or ["None: the meshes were used as they are."], ())
+        is_changed = anatomy.adjustment != self._base.adjustment
+        effects = f"{results_at_stake(self._display.case)} {RETRAINING}".strip()
+        self.settle(is_changed, effects if is_changed else "Drag a view to turn it.")
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._refit.start()
+
+    def _changed(self) -> None:
+        if self._shapes is not None and "torso" in self.panes:
+            work = partial(make_pose, self._shapes, self.controls.adjustment)
+            # The trial that follows reports any fault.
+            self._poses.submit(work, self._show_pose, lambda _: None)
+        self.try_soon()
+
+    def _draw(self) -> None:
+        if self._shapes is None:
+            return
+        anatomy = self._shapes.anatomy
+        upright = replace(anatomy, body_axes=anatomy.body_as_found.axes)
+        display = replace(self._display, case=replace(self._display.case, anatomy=upright))
+        is_first = self.panes["heart"].scene is None
+        with_rv = not self.septum.isChecked()
+        for subject, pane in self.panes.items():
+            given = pane.plotter, display, pane.line_px, self._shapes
+            pane.show_scene(
+                SegmentScene(*given, with_rv) if subject == "heart" else PlacementScene(*given)
+            )
+            pane.follow_camera()
+        self._show_pose(self.pose)
+        # The cameras then stay, so that a correction is seen to move something.
+        if is_first:
+            self._place_cameras()
+
+    def _show_pose(self, pose: Pose | None) -> None:
+        self.pose, pane = pose, self.panes.get("torso")
+        if pose is not None and pane is not None and isinstance(pane.scene, PlacementScene):
+            pane.scene.show_pose(pose, self.controls.electrode.currentData())
+            pane.follow_camera()
+
+    def _place_cameras(self) -> None:
+        for pane in self.panes.values():
+            if pane.scene is not None and pane not in self._turned:
+                pane.scene.look_from(pane.scene.direction, pane.aspect)
+            pane.follow_camera()
+
+    def _follow_user(self) -> None:
+        pane = self.sender()
+        assert isinstance(pane, Pane)
+        self._turned.add(pane)
+        pane.follow_camera()
+
+    def _lay_out(self) -> None:
+        heading = label("Repairs and assumptions", "heading")
+        side = down(self.controls, self.septum, rule(), heading, Grow(self.notes), spacing_px=8)
+        self.body.addWidget(boxed(side, SIDE_PX))
+        for pane in self.panes.values():
+            pane.bar.setFixedWidth(10)
+            pane.overlay.sentence = "Preparing the view…"
+            pane.turned.connect(self._follow_user)
+            self.body.addWidget(pane, stretch=1)
+
+    def _release(self) -> None:
+        self._refit.stop()
+        self._poses.cancel()
+        for pane in self.panes.values():
+            pane.release()

@@ -1,0 +1,189 @@
+"""Choosing the beat, and how it is prepared."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QColor, QIcon, QPixmap
+from PySide6.QtWidgets import (
+    QGridLayout,
+    QPushButton,
+    QWidget,
+)
+
+from cardio_ib_app.case.case import Case
+from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.gui.dialogs.beat_controls import LeadList, StretchBar
+from cardio_ib_app.gui.dialogs.beat_plots import BeatPlot, RhythmStrip, group_colour
+from cardio_ib_app.gui.dialogs.preview import PreviewDialog
+from cardio_ib_app.gui.state import tasks
+from cardio_ib_app.gui.state.jobs import JobRunner
+from cardio_ib_app.gui.state.requests import EcgFile
+from cardio_ib_app.gui.state.tasks import BeatTrial
+from cardio_ib_app.gui.state.wording import explain, results_at_stake, without_flags
+from cardio_ib_app.gui.widgets.basic import (
+    ElidedLabel,
+    Sentences,
+    label,
+    narrow_combo,
+    rule,
+    select,
+)
+from cardio_ib_app.gui.widgets.fields import step_boxes
+from cardio_ib_app.gui.widgets.layouts import Grow, across, boxed, down
+from cardio_ib_app.signals.beats import LONGEST_STRETCH_MS, SHORTEST_STRETCH_MS
+from cardio_ib_app.signals.lead_names import counted
+from cardio_ib_app.signals.preparation import AUTOMATIC, DOMINANT
+from cardio_ib_app.signals.recording import Beat
+from cardio_ib_app.workflows.revise import dropped_truth, with_beat
+
+SIZE_PX = (1180, 720)
+SIDE_PX = 236
+FOUND_LIMITS: dict[str, Any] = {"qrs_ms": None, "baseline_ms": None}
+
+
+class BeatsDialog(PreviewDialog):
+    def __init__(
+        self, parent: QWidget, runner: JobRunner, case: Case, source: EcgFile | None
+    ) -> None:
+        super().__init__(parent, runner, "Beats and leads", "Apply", SIZE_PX)
+        recording = case.recording
+        self._case, self._source = case, source
+        self.preparation = case.beat.preparation
+        self.tried = BeatTrial(recording, case.beat)
+        self.shape = narrow_combo()
+        self.shape.setIconSize(QSize(10, 10))
+        self.steps = step_boxes()
+        self.leads = LeadList(recording.leads)
+        self.strip, self.strip_title = RhythmStrip(), ElidedLabel("heading")
+        self._whole_ms = (source and recording.file_span_ms) or tasks.span_ms(recording)
+        self.stretch = StretchBar(self._whole_ms, LONGEST_STRETCH_MS, SHORTEST_STRETCH_MS)
+        self.plot, self.limits = BeatPlot(), ElidedLabel("muted")
+        self.find_limits = QPushButton("Automatic limits", autoDefault=False)
+        self.done_steps = Sentences()
+        self.reset = self.add_reset_button()
+        self._lay_out(can_move=source is not None or recording.file_span_ms is None)
+
+        self.shape.activated.connect(lambda: self._pick(self.shape.currentData()))
+        self.strip.picked.connect(self._pick)
+        for field, box in self.steps.items():
+            box.clicked.connect(lambda on, field=field: self._change(**{field: on}))
+        self.leads.itemChanged.connect(lambda: self._change(left_out=self.leads.left_out))
+        self.leads.currentRowChanged.connect(self._draw)
+        self.stretch.moved.connect(self._move)
+        self.plot.dragged.connect(lambda field, *span_ms: self._change(**{field: span_ms}))
+        self.find_limits.clicked.connect(lambda: self._change(**FOUND_LIMITS))
+        self.reset.clicked.connect(self._reset)
+        self._show_choices()
+        self.show_trial(self.tried)
+
+    def revised(self) -> Case:
+        """Without the reconstructions, which were of another beat."""
+        assert self.tried.beat is not None
+        return with_beat(self._case, self.tried.recording, self.tried.beat)
+
+    def trial(self) -> Callable[[Progress], Any]:
+        recording, anatomy = self.tried.recording, self._case.anatomy
+        return partial(tasks.try_preparation, recording, self._source, anatomy, self.preparation)
+
+    def show_trial(self, outcome: BeatTrial) -> None:
+        self.tried, beat = outcome, outcome.beat
+        self._draw()
+        if beat is None:
+            assert outcome.problem is not None
+            self.done_steps.fill((), ())
+            self.limits.setText("No beat")
+            self.settle(False, explain(outcome.problem), is_problem=True)
+            return
+        self._show_groups(beat)
+        self.leads.show_leads(self.preparation.left_out, beat.bad_leads)
+        warnings = [without_flags(text) for text in beat.warnings if text not in beat.steps]
+        self.done_steps.fill(beat.steps or ["No step changed anything."], warnings)
+        length_ms = beat.qrs_end_ms - beat.qrs_onset_ms
+        self.limits.setText(f"QRS {length_ms:.0f} ms. Drag a band or its edges to correct it.")
+        is_changed = self.preparation != self._case.beat.preparation
+        losses = [results_at_stake(self._case), *dropped_truth(self.revised())]
+        self.settle(is_changed, " ".join(losses).strip() if is_changed else "")
+
+    def _span_ms(self) -> tuple[float, float]:
+        """The stretch that is searched."""
+        start_ms, end_ms = self.preparation.window_ms or tasks.span_ms(self.tried.recording)
+        start_ms = max(start_ms, self._whole_ms[0])
+        return start_ms, min(end_ms, self._whole_ms[1], start_ms + LONGEST_STRETCH_MS)
+
+    def _change(self, **fields: Any) -> None:
+        self.preparation = replace(self.preparation, **fields)
+        self._show_choices()
+        self.try_soon()
+
+    def _pick(self, group: int) -> None:
+        if self.tried.beat is None or group != self.tried.beat.group or self.is_trying:
+            self._change(beat=DOMINANT if group == 1 else str(group), **FOUND_LIMITS)
+
+    def _move(self, start_ms: float, end_ms: float) -> None:
+        # Another stretch has other beats, and numbers their shapes afresh.
+        self._change(window_ms=(start_ms, end_ms), beat=DOMINANT, **FOUND_LIMITS)
+
+    def _reset(self) -> None:
+        """A long record stays where it is."""
+        is_long = self.tried.recording.file_span_ms is not None
+        self.preparation = replace(AUTOMATIC, window_ms=self.preparation.window_ms)
+        self._change(**({} if is_long else {"window_ms": None}))
+
+    def _show_choices(self) -> None:
+        preparation, beat = self.preparation, self.tried.beat
+        for field, box in self.steps.items():
+            box.setChecked(getattr(preparation, field))
+        self.leads.show_leads(preparation.left_out, beat.bad_leads if beat else ())
+        self.stretch.show_span(self._span_ms())
+        self.find_limits.setEnabled(bool(preparation.qrs_ms or preparation.baseline_ms))
+
+    def _show_groups(self, beat: Beat) -> None:
+        self.shape.clear()
+        for group in beat.groups:
+            swatch = QPixmap(10, 10)
+            swatch.fill(QColor(group_colour(group.number)))
+            beats = counted(len(group.times_ms), "beat")
+            text = f"{group.number}  {group.label.capitalize()}, {beats}"
+            self.shape.addItem(QIcon(swatch), text, group.number)
+        select(self.shape, beat.group)
+
+    def _draw(self) -> None:
+        recording, beat, row = self.tried.recording, self.tried.beat, self.leads.currentRow()
+        self.strip_title.setText(f"Lead {recording.leads[row]} of {recording.name}, as recorded")
+        self.strip.show_stretch(recording, row, self._span_ms(), beat)
+        if beat is None:
+            self.plot.clear()
+        else:
+            self.plot.show_beat(beat, recording.leads[row])
+
+    def _lay_out(self, can_move: bool) -> None:
+        side = down(
+            *(label("Beat shape", "heading"), self.shape, rule()),
+            *(label("Steps", "heading"), *self.steps.values(), rule()),
+            *(label("Leads", "heading"), self.leads),
+            label("Select to see, untick to leave out.", "note", wrap=True),
+            spacing_px=6,
+        )
+        hint = label("Click a beat to choose its shape. Scroll to zoom.", "muted")
+        title = label("Prepared beat", "heading")
+        heading = across(title, Grow(self.limits), self.find_limits, spacing_px=12)
+        lower = QGridLayout()
+        lower.setHorizontalSpacing(14)
+        lower.addLayout(heading, 0, 0)
+        lower.addWidget(self.plot, 1, 0)
+        lower.addWidget(label("What was done", "heading"), 0, 1)
+        lower.addWidget(self.done_steps, 1, 1)
+        lower.setColumnStretch(0, 1)
+        self.done_steps.setFixedWidth(SIDE_PX)
+        top = across(Grow(self.strip_title), hint)
+        views = down(top, Grow(self.strip, 2), self.stretch, spacing_px=6)
+        if not can_move:
+            note = "The case holds only this stretch. Open the ECG file to reach the rest."
+            views.addWidget(label(note, "note"))
+        views.addWidget(rule())
+        views.addLayout(lower, stretch=4)
+        self.body.addWidget(boxed(side, SIDE_PX))
+        self.body.addLayout(views, stretch=1)

@@ -1,0 +1,125 @@
+"""Export with a preview: a figure, a movie, a report or data."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtWidgets import QSlider, QTabBar, QWidget
+
+from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.gui.dialogs.export.form import ExportForm
+from cardio_ib_app.gui.dialogs.export.preview import PreviewPane
+from cardio_ib_app.gui.dialogs.preview import PreviewDialog
+from cardio_ib_app.gui.state.jobs import JobRunner, Lane
+from cardio_ib_app.gui.state.session import Message, Session
+from cardio_ib_app.gui.widgets.basic import label, set_tip
+from cardio_ib_app.gui.widgets.layouts import Grow, across, boxed, down
+from cardio_ib_app.render.composition import Composition
+from cardio_ib_app.workflows.export import export_in_process, shown_ms
+from cardio_ib_app.workflows.export_options import FORMATS
+from cardio_ib_app.workflows.export_preview import Preview, Previewer
+
+if TYPE_CHECKING:
+    from cardio_ib_app.gui.dialogs.prompts import Prompts
+
+KINDS = tuple(FORMATS)
+_FORM_PX = 310
+_SLIDER_STEPS = 200
+_TAB_STYLE = """
+QTabBar::tab { padding: 7px 0; border: none; border-bottom: 2px solid palette(mid); }
+QTabBar::tab:selected { border-bottom-color: palette(highlight); font-weight: bold; }
+"""
+
+
+class ExportDialog(PreviewDialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        session: Session,
+        runner: JobRunner,
+        prompts: "Prompts",
+        composition: Composition,
+        kind: str,
+    ) -> None:
+        """`kind` is one of `KINDS`."""
+        # Nearly the whole window, so that a large screen gives a large preview.
+        window = parent.window()
+        size_px = max(round(0.8 * window.width()), 1100), max(round(0.86 * window.height()), 660)
+        super().__init__(parent, runner, "Export", "Export…", size_px)
+        self._session, self._prompts, self._composition = session, prompts, composition
+        self._previewer = Previewer(composition)
+        self.finished.connect(self._previewer.close)
+        self.destroyed.connect(self._previewer.close)
+        if (application := QCoreApplication.instance()) is not None:
+            application.aboutToQuit.connect(self.reject)
+        self.check = self._ask_for_name
+
+        self.tabs = QTabBar(drawBase=False, expanding=True)
+        self.tabs.setStyleSheet(_TAB_STYLE)
+        for name in KINDS:
+            self.tabs.addTab(name.capitalize())
+        self.form, self.preview = ExportForm(composition), PreviewPane()
+        self.position = QSlider(Qt.Orientation.Horizontal)
+        self.position.setMaximum(_SLIDER_STEPS)
+        start_ms, end_ms = composition.display.span_ms
+        share = (shown_ms(composition) - start_ms) / (end_ms - start_ms)
+        self.position.setValue(round(_SLIDER_STEPS * share))
+        self._lay_out()
+
+        self.tabs.setCurrentIndex(KINDS.index(kind))
+        self.tabs.currentChanged.connect(self._take_kind)
+        self.form.changed.connect(self.try_soon)
+        self.position.valueChanged.connect(self.try_soon)
+        self._take_kind()
+
+    def trial(self) -> Callable[[Progress], Preview]:
+        self.preview.picture.resize(self.preview.size())
+        room, at = self.preview.picture.room_px, self.position.value() / _SLIDER_STEPS
+        path, options = Path(self._name()), self.form.options()
+        return partial(self._previewer.preview, path, options, (room.width(), room.height()), at)
+
+    def show_trial(self, outcome: Preview) -> None:
+        self.preview.show_preview(outcome)
+        self.settle(True, outcome.summary)
+
+    def show_failure(self, error: Exception) -> None:
+        self.preview.show_absence("No preview")
+        super().show_failure(error)
+
+    def _lay_out(self) -> None:
+        side = down(self.tabs, self.form, Grow(), spacing_px=14)
+        self._scrubber = boxed(across(label("Frame", "muted"), self.position))
+        set_tip(self.position, "Which frame of the movie the preview shows.")
+        self.body.addWidget(boxed(side, _FORM_PX))
+        self.body.addLayout(down(Grow(self.preview), self._scrubber), stretch=1)
+
+    def _take_kind(self) -> None:
+        kind = KINDS[self.tabs.currentIndex()]
+        self._scrubber.setVisible(kind == "movie")
+        self.preview.show_absence("Drawing the preview…")
+        self.form.set_kind(kind)
+
+    def _name(self) -> str:
+        case, session = self._composition.display.case, self._session
+        saved = session.path if session.case and session.case.recording is case.recording else None
+        stem = (saved or Path(case.recording.name)).stem
+        # Not the recording's own name, which a CSV or MATLAB file would then replace.
+        part = {"report": "-report", "data": f"-{self.form.contents.currentData()}"}
+        return f"{stem}{part.get(self.form.kind, '')}{self.form.suffix}"
+
+    def _ask_for_name(self, close: Callable[[], None]) -> None:
+        session, options, formats = self._session, self.form.options(), FORMATS[self.form.kind]
+
+        def chosen(path: Path) -> None:
+            work = partial(export_in_process, self._composition, path, options)
+            done = Message(f"Exported {path}.", is_error=False)
+            self._prompts.commands.start(
+                f"Exporting {path.name}", Lane.LONG, work, lambda _: session.tell(done)
+            )
+            close()
+
+        others = tuple(suffix for suffix in formats if suffix != self.form.suffix)
+        title, kind = "Export", formats[self.form.suffix]
+        self._prompts.files.new(self, title, kind, self._name(), chosen, others)

@@ -1,0 +1,102 @@
+"""What the dialogs share that show the effect of a choice before it is taken."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import (
+    QDialogButtonBox,
+    QPushButton,
+    QWidget,
+)
+
+from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.gui.dialogs.questions import Dialog, cancel_or
+from cardio_ib_app.gui.state.jobs import JobRunner, Lane, LatestJob
+from cardio_ib_app.gui.state.wording import explain
+from cardio_ib_app.gui.widgets.basic import label, set_role, single_shot
+from cardio_ib_app.gui.widgets.layouts import Grow, across, down
+
+PAUSE_MS = 200
+
+
+class PreviewDialog(Dialog):
+    """Tries each change in a job. Only choices that have been tried and work can be confirmed."""
+
+    enter_confirms = False
+    """Otherwise Enter only ends the typing of a number."""
+
+    def __init__(
+        self, parent: QWidget, runner: JobRunner, title: str, verb: str, size_px: tuple[int, int]
+    ) -> None:
+        super().__init__(parent, title, size_px)
+        self.is_trying = False
+        self.check: Callable[[Callable[[], None]], None] = lambda go_on: go_on()
+        """Comes between the click and the closing, and may ask a question first."""
+        self._is_confirmed = False
+        self._trials = LatestJob(runner, title, Lane.INTERACTIVE)
+        self._pause = single_shot(self, self._start_trial, PAUSE_MS)
+        self.finished.connect(self._stop)
+
+        self.status = label(role="muted", wrap=True)
+        self.buttons, self.confirm = cancel_or(verb, self)
+        self.buttons.accepted.connect(self._confirm)
+        self.body = across(spacing_px=14)
+        footer = across(Grow(self.status), self.buttons, spacing_px=14)
+        self.setLayout(down(Grow(self.body), footer, spacing_px=10, margins_px=(14, 14, 14, 12)))
+        # Only now that it is in the dialog, which would otherwise forget it.
+        self.confirm.setDefault(True)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.enter_confirms or event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            super().keyPressEvent(event)
+
+    def trial(self) -> Callable[[Progress], Any]:
+        """The work that tries the present choices."""
+        raise NotImplementedError
+
+    def show_trial(self, outcome: Any) -> None:
+        """Ends by calling `settle`."""
+        raise NotImplementedError
+
+    def add_reset_button(self) -> QPushButton:
+        reset = self.buttons.addButton("Reset", QDialogButtonBox.ButtonRole.ResetRole)
+        reset.setAutoDefault(False)
+        return reset
+
+    def try_soon(self) -> None:
+        self.is_trying, self._is_confirmed = True, False
+        self._trials.cancel()
+        self._pause.start()
+        self.confirm.setEnabled(True)
+        self._say("Working…", "muted")
+
+    def settle(self, can_confirm: bool, text: str = "", is_problem: bool = False) -> None:
+        self.is_trying = False
+        self.confirm.setEnabled(can_confirm)
+        self._say(text, "problem" if is_problem else "muted")
+        was_confirmed, self._is_confirmed = self._is_confirmed, False
+        if was_confirmed and can_confirm:
+            self.check(self.accept)
+
+    def show_failure(self, error: Exception) -> None:
+        self.settle(False, explain(error), is_problem=True)
+
+    def _say(self, text: str, role: str) -> None:
+        self.status.setText(text)
+        set_role(self.status, role)
+
+    def _start_trial(self) -> None:
+        self._trials.submit(self.trial(), self.show_trial, self.show_failure)
+
+    def _confirm(self) -> None:
+        """Enter, straight after typing, waits for the trial."""
+        if self.is_trying:
+            self._is_confirmed = True
+        else:
+            self.check(self.accept)
+
+    def _stop(self) -> None:
+        self._pause.stop()
+        self._trials.cancel()

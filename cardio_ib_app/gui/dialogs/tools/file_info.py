@@ -1,0 +1,122 @@
+"""What a file holds, without opening it as a case."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtWidgets import QHeaderView, QWidget
+
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.gui.dialogs.tools.table_dialog import TableDialog
+from cardio_ib_app.gui.state import tool_tasks as work
+from cardio_ib_app.gui.state.jobs import JobRunner, Lane, LatestJob
+from cardio_ib_app.gui.state.session import Session
+from cardio_ib_app.gui.state.wording import explain, without_flags
+from cardio_ib_app.gui.widgets.basic import say, set_role, single_shot
+from cardio_ib_app.gui.widgets.fields import ReadingFields
+from cardio_ib_app.gui.widgets.forms import More, fit_height, unfinished, watch
+from cardio_ib_app.gui.widgets.tables import ValueTable
+
+if TYPE_CHECKING:
+    from cardio_ib_app.gui.dialogs.prompts import Prompts
+
+_SIZE_PX = (560, 560)
+_LEADS_PX = 170
+_PAUSE_MS = 300
+_NAMES = {
+    "rate_hz": "Sampling rate, Hz",
+    "extent": "Extent in x, y and z",
+    "held_out_mse": "Held-out MSE",
+    "beta": "β",
+    "beats": "Training beats",
+    "steps": "Training steps",
+    "kind": "Takes",
+}
+_KINDS = {"tmp": "transmembrane potentials", "potentials": "epicardial potentials"}
+_PER_LEAD = {"leads": "Lead", "min_mv": "Lowest, mV", "max_mv": "Highest, mV"}
+
+
+def file_information(
+    window: QWidget, session: Session, runner: JobRunner, prompts: "Prompts"
+) -> None:
+    title = "Choose an ECG, a mesh, a transfer matrix, a case or a model"
+    prompts.files.existing(window, title, "", lambda path: InfoDialog(window, runner, path).show())
+
+
+class InfoDialog(TableDialog):
+    def __init__(self, parent: QWidget, runner: JobRunner, path: Path) -> None:
+        super().__init__(parent, "File information", _SIZE_PX)
+        self._path, self._job = path, LatestJob(runner, f"Reading {path.name}", Lane.INTERACTIVE)
+        self.heading.setText(path.name)
+        self.leads, self.reading = ValueTable(sortable=True), ReadingFields()
+        self.leads.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.leads.horizontalHeader().setStretchLastSection(False)
+        self.leads.setMinimumHeight(_LEADS_PX)
+        self.table.horizontalHeader().hide()
+        self.more = More({"Reading": self.reading.rows}, "Read it with other options")
+        self.column.setStretchFactor(self.table, 0)
+        self.column.insertWidget(self.column.indexOf(self.buttons), self.leads, stretch=100)
+        self.column.insertStretch(self.column.indexOf(self.buttons), 1)
+        self.column.insertWidget(self.column.indexOf(self.buttons), self.more)
+        self._pause = single_shot(self, self._read, _PAUSE_MS)
+        self._refit = single_shot(self, lambda: fit_height(self))
+        self.more.button.toggled.connect(lambda: self._refit.start())
+        watch(self.more, self._read_soon)
+        self.finished.connect(self._stop)
+        self.more.hide()
+        self._show_facts({})
+        self._read()
+
+    def as_text(self) -> str:
+        shown = [table for table in (self.table, self.leads) if not table.isHidden()]
+        return "\n".join(table.as_text() for table in shown)
+
+    def _read_soon(self) -> None:
+        self._job.cancel()
+        self._pause.start()
+
+    def _read(self) -> None:
+        if problem := unfinished(self):
+            self._say(problem, "problem")
+            return
+        self._say("Reading…", "muted")
+        read = partial(work.describe, self._path, self.reading.options())
+        self._job.submit(read, self._show_facts, self._show_failure)
+
+    def _show_facts(self, facts: dict[str, Any]) -> None:
+        self._say(without_flags(" ".join(facts.get("warnings", ()))), "warning")
+        shown = {
+            key: it for key, it in facts.items() if key not in ("min_mv", "max_mv", "warnings")
+        }
+        if "leads" in facts:
+            shown["leads"] = len(facts["leads"])
+        if "kind" in facts:
+            shown["kind"] = _KINDS.get(facts["kind"], "not stated")
+        rows = [(_NAMES.get(key, key.replace("_", " ").capitalize()), shown[key]) for key in shown]
+        self.table.fill(("Fact", "Value"), rows)
+        self.table.setFixedHeight(
+            self.table.verticalHeader().length() + 2 * self.table.frameWidth()
+        )
+        self.table.setVisible(bool(rows))
+        self.copy.setEnabled(bool(rows))
+        columns = {heading: facts[key] for key, heading in _PER_LEAD.items() if key in facts}
+        self.leads.fill([*columns], list(zip(*columns.values(), strict=True)))
+        self.leads.setVisible(bool(columns))
+        if "format" in facts and "rate_hz" in facts:
+            self.more.show()
+
+    def _show_failure(self, error: Exception) -> None:
+        self._show_facts({})
+        self._say(explain(error), "problem")
+        self.more.show()
+        if isinstance(error, InputError) and error.option:
+            self.more.button.setChecked(True)
+
+    def _say(self, text: str, role: str) -> None:
+        say(self.note, text)
+        set_role(self.note, role)
+        self._refit.start()
+
+    def _stop(self) -> None:
+        self._pause.stop()
+        self._job.cancel()

@@ -1,0 +1,238 @@
+"""The choices on the left, the maps beside them, and the table and the L-curve beneath."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QPushButton, QSplitter, QVBoxLayout, QWidget
+
+from cardio_ib_app.gui.dialogs.prompts import Prompts
+from cardio_ib_app.gui.pages.base import Page
+from cardio_ib_app.gui.pages.compare.choices_panel import ChoicesPanel
+from cardio_ib_app.gui.pages.compare.l_curve_panel import LCurvePanel
+from cardio_ib_app.gui.pages.compare.table import ResultTable
+from cardio_ib_app.gui.pages.compare.view_bar import ViewBar
+from cardio_ib_app.gui.state.compare import drawing
+from cardio_ib_app.gui.state.compare.arrangement import Arrangement
+from cardio_ib_app.gui.state.compare.commands import CompareCommands
+from cardio_ib_app.gui.state.compare.comparison import Comparison
+from cardio_ib_app.gui.state.compare.tuner import Tuner
+from cardio_ib_app.gui.state.jobs import JobRunner, Lane, LatestJob
+from cardio_ib_app.gui.state.playhead import Playhead
+from cardio_ib_app.gui.state.session import Session
+from cardio_ib_app.gui.views.map_grid import MapGrid
+from cardio_ib_app.gui.views.map_pane import MapPane
+from cardio_ib_app.gui.widgets.basic import ElidedLabel, frame, label, push_button, rule, set_tip
+from cardio_ib_app.gui.widgets.layouts import Grow, across, boxed, down
+from cardio_ib_app.gui.widgets.transport import Transport
+from cardio_ib_app.inverse.linear.regularisation import REGULARISED
+from cardio_ib_app.render.composition import Composition
+from cardio_ib_app.render.maps.comparison_table import over_beats
+from cardio_ib_app.signals.lead_names import counted
+
+_PURPOSE = "Methods, beats and the truth, side by side. Open a case to begin."
+_NO_RESULT = "Nothing to draw yet. Tick some methods and run them, or tick a result in the table."
+
+
+def _splitter(way: Qt.Orientation, first: QWidget, second: QWidget, share: float) -> QSplitter:
+    made = QSplitter(way, childrenCollapsible=False, handleWidth=1)
+    made.addWidget(first)
+    made.addWidget(second)
+    # Sizes beyond any screen's are taken as proportions.
+    made.setSizes([round(1e4 * share), round(1e4 * (1 - share))])
+    return made
+
+
+def _message(*parts: QWidget) -> QWidget:
+    made = frame("view")
+    column = QVBoxLayout(made)
+    column.setSpacing(10)
+    column.addStretch()
+    for part in parts:
+        column.addWidget(part, alignment=Qt.AlignmentFlag.AlignHCenter)
+    column.addStretch()
+    return made
+
+
+class _Grid(MapGrid):
+    def _make_pane(self, index: int) -> MapPane:
+        """All are seen from one side, so the first names it and the titles get the room."""
+        pane = MapPane()
+        if index:
+            pane.view.hide()
+        return pane
+
+
+class ComparePage(Page):
+    def __init__(self, session: Session, runner: JobRunner, prompts: Prompts) -> None:
+        super().__init__(session, runner, prompts)
+        self.playhead = Playhead()
+        self.comparison = comparison = Comparison(session)
+        self.arrangement = arrangement = Arrangement(comparison)
+        self._commands = commands = CompareCommands(session, runner, prompts.commands, comparison)
+        self.tuner = Tuner(runner, prompts.commands, comparison)
+        self._drawings = LatestJob(runner, "Reading the maps", Lane.PREVIEW, shows_each=True)
+        self._offers = LatestJob(runner, "Listing the maps", Lane.PREVIEW)
+        self._drawing: drawing.Drawing | None = None
+        self._offered_for: object = None
+        self._colour_blind = session.view.colour_blind
+
+        self.choices = ChoicesPanel(session, runner, prompts, comparison, arrangement, commands)
+        self.bar, self.grid = ViewBar(arrangement), _Grid(session, self.playhead)
+        self.transport, self.table = Transport(self.playhead), ResultTable(comparison, arrangement)
+        self.l_curve, self.medians = LCurvePanel(self.tuner), ElidedLabel("muted")
+        self.export = push_button(
+            "Export the table…", "As CSV, with every figure in full precision.", "link"
+        )
+        self.open_folder = QPushButton("Open a patient's folder…")
+        self.open_example = QPushButton("Open the example")
+        for button in (self.open_folder, self.open_example):
+            button.setMinimumWidth(self.open_folder.sizeHint().width())
+        self.no_result = _message(label(_NO_RESULT, "muted"))
+        self.no_case = _message(
+            label("Compare", "large"), label(_PURPOSE, "muted"), self.open_folder, self.open_example
+        )
+        self._lay_out()
+
+        self.export.clicked.connect(self._export_table)
+        self.open_folder.clicked.connect(lambda: prompts.open_folder())
+        self.open_example.clicked.connect(lambda: prompts.open_example())
+        self.l_curve.slider.sliderReleased.connect(self._draw)
+        arrangement.changed.connect(self._refresh)
+        runner.changed.connect(self._show_readiness)
+        session.view_changed.connect(self._follow_view)
+
+    def composition(self) -> Composition | None:
+        return None if self._drawing is None else self.grid.composition(self._drawing.display)
+
+    def unsaved(self) -> str:
+        comparison = self.comparison
+        others = [it for it in comparison.beats if it is not comparison.own]
+        count = sum(bool(beat.case.reconstructions) for beat in others)
+        if comparison.is_exported or not count:
+            return ""
+        return f"The results for {counted(count, 'compared beat')} are not saved or exported."
+
+    def release(self) -> None:
+        self.grid.release()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+        if self._drawing is not None:
+            self._set_clock(self._drawing, self._since_onset_ms(self.session.playhead))
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        """The other pages go on from the same instant of their own beat."""
+        if self._drawing is not None and (case := self.session.case) is not None:
+            since_ms = self._since_onset_ms(self.playhead)
+            self.session.playhead.seek(case.beat.qrs_onset_ms + since_ms)
+
+    def _lay_out(self) -> None:
+        maps = self.bar, rule(), Grow(self.grid), Grow(self.no_result), self.transport
+        upper = boxed(across(self.choices, Grow(down(*maps)), spacing_px=0))
+        footer = across(Grow(self.medians), self.export, margins_px=(8, 3, 8, 3))
+        figures = boxed(down(Grow(self.table), rule(), footer, spacing_px=0))
+        self._lower = _splitter(Qt.Orientation.Horizontal, figures, self.l_curve, 0.74)
+        self._whole = _splitter(Qt.Orientation.Vertical, upper, self._lower, 0.71)
+        self.setLayout(down(self.no_case, self._whole))
+
+    def _refresh(self) -> None:
+        comparison, arrangement = self.comparison, self.arrangement
+        if not self.isVisible() or (self._drawing and self._is_stale(self._drawing)):
+            self._clear()
+        if not self.isVisible():
+            return
+        self.no_case.setVisible(comparison.own is None)
+        self._whole.setVisible(comparison.own is not None)
+        self._lower.setVisible(bool(comparison.entries))
+        for part in (self.choices, self.bar, self.table):
+            part.refresh()
+        self.medians.setText(medians := over_beats(self.table.rows) or self.bar.hint())
+        set_tip(self.medians, medians)
+        wishes = [it for it in (arrangement.selected, *arrangement.drawn) if it is not None]
+        self.tuner.follow(next((it for it in wishes if it.method in REGULARISED), None))
+        if self.tuner.entry is not None:
+            self.l_curve.title.setText(f"L-curve: {arrangement.name(self.tuner.entry)}")
+        self.l_curve.refresh()
+        self._show_readiness()
+        self._draw()
+
+    def _draw(self) -> None:
+        order, report = self.arrangement.order(), self.prompts.commands.report
+        self.no_result.setVisible(order is None)
+        self.grid.setVisible(order is not None)
+        if order is None:
+            self._clear_maps()
+            return
+        is_held = self.l_curve.slider.isSliderDown()
+        order = replace(order, colour_blind=self._colour_blind, holds_scales=is_held)
+        before = self._drawing.panels if self._drawing else []
+        self._drawings.submit(partial(drawing.draw, order, before), self._show, report)
+        # One result of each method stands for the rest, and a new λ changes nothing.
+        kinds = {it.method: it for it in (*self.comparison.entries, *self.arrangement.drawn)}
+        offered_for = [(it, it.beat.case.truth, it.beat.case.measured) for it in kinds.values()]
+        if offered_for != self._offered_for:
+            self._offered_for, displays = offered_for, [it.display for it in kinds.values()]
+            self._offers.submit(partial(drawing.offered_maps, displays), self.bar.offer, report)
+
+    def _show(self, made: drawing.Drawing) -> None:
+        if self._is_stale(made):
+            return
+        if self._drawing is None or self._drawing.display.case.beat is not made.display.case.beat:
+            playhead = self.playhead if self._drawing else self.session.playhead
+            self._set_clock(made, self._since_onset_ms(playhead))
+        self._drawing = made
+        self.grid.show_panels(made.panels, made.columns)
+        self.bar.show_marks(made.panels)
+        moves = any(panel.map.moves for panel in made.panels)
+        self.transport.setVisible(moves)
+        self.playhead.set_playing(self.playhead.playing and moves)
+
+    def _is_stale(self, made: drawing.Drawing) -> bool:
+        beats = [beat.case.beat for beat in self.comparison.beats]
+        return any(panel.display.case.beat not in beats for panel in made.panels)
+
+    def _since_onset_ms(self, playhead: Playhead) -> float:
+        drawn = self._drawing if playhead is self.playhead else None
+        case = drawn.display.case if drawn else self.session.case
+        return playhead.time_ms - (0.0 if case is None else case.beat.qrs_onset_ms)
+
+    def _set_clock(self, made: drawing.Drawing, since_onset_ms: float) -> None:
+        display = made.display
+        self.playhead.set_span(display.span_ms, display.case.beat.qrs_onset_ms + since_onset_ms)
+
+    def _clear(self) -> None:
+        """So that nothing of a case that has gone is shown, or kept."""
+        self._clear_maps()
+        self._offers.cancel()
+        self._offered_for = None
+        self.table.figures.fill([])
+        self.tuner.follow(None)
+
+    def _clear_maps(self) -> None:
+        self._drawings.cancel()
+        self._drawing = None
+        self.grid.show_panels([], 1)
+        self.bar.show_marks([])
+        self.transport.hide()
+
+    def _show_readiness(self) -> None:
+        if self.isVisible():
+            self.choices.show_readiness()
+            self.l_curve.allow(self._commands.may_tune)
+
+    def _follow_view(self) -> None:
+        if self.session.view.colour_blind != self._colour_blind:
+            self._colour_blind = self.session.view.colour_blind
+            self._refresh()
+
+    def _export_table(self) -> None:
+        def chosen(path: Path) -> None:
+            # Read only now: results may arrive while the name is being typed.
+            self._commands.export_table(self.table.rows, path)
+
+        self.prompts.files.new(
+            self.window(), "Export the table", "Tables", "comparison.csv", chosen
+        )

@@ -1,0 +1,224 @@
+"""The sandbox's left panel: the tools, and a control for each part of the setup."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QComboBox,
+    QGridLayout,
+    QHBoxLayout,
+    QSizePolicy,
+    QSlider,
+    QToolButton,
+    QWidget,
+)
+
+from cardio_ib_app.gui.pages.sandbox.history import History
+from cardio_ib_app.gui.widgets.basic import SidePanel, label, narrow_combo, set_tip, tool_button
+from cardio_ib_app.inverse.methods import METHODS
+from cardio_ib_app.render.wording import number
+from cardio_ib_app.workflows.sandbox_setup import LARGEST_TURN_DEG, LONGEST_DELAY_MS, SPEEDS
+
+if TYPE_CHECKING:
+    from cardio_ib_app.workflows.sandbox import Sandbox
+
+WIDTH_PX = 272
+NOISELESS_DB = 50
+"""The noise slider's left end, which stands for none."""
+TOOLS = {
+    "pace": ("Pace", "flash", "Click a heart to pace it there alone."),
+    "add": ("Add site", "plus-circle-outline", "Click a heart to add a pacing site."),
+    "paint": ("Paint", "brush", "Drag over a heart to paint scar."),
+    "erase": ("Erase", "eraser", "Drag over a heart to erase scar."),
+}
+RHYTHMS = {"sinus": "Sinus", "lbbb": "LBBB", "rbbb": "RBBB", "paced": "Paced"}
+SCAR_KINDS = {"healed": "Healed infarct", "resting": "Resting tissue"}
+LEADS = {"vest": "Vest", "12-lead": "12 leads"}
+AXES = {"Right–left": "right to left", "Front–back": "front to back", "Feet–head": "feet to head"}
+
+
+class Slider(QSlider):
+    """With its value in words beside it."""
+
+    def __init__(self, low: int, high: int, words: Callable[[int], str]) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setRange(low, high)
+        self.setPageStep(5)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._words, self.reading = words, label()
+        self.reading.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.reading.setFixedWidth(46)
+        self.valueChanged.connect(self.show_value)
+
+    def show_value(self, value: float) -> None:
+        with QSignalBlocker(self):
+            self.setValue(round(value))
+        self.reading.setText(self._words(round(value)))
+
+
+def _fill(combo: QComboBox, options: dict[str, str], chosen: str | None) -> None:
+    if [combo.itemData(index) for index in range(combo.count())] != list(options):
+        combo.clear()
+        for value, text in options.items():
+            combo.addItem(text, value)
+    combo.setCurrentIndex(max(combo.findData(chosen), 0))
+
+
+class Controls(SidePanel):
+    def __init__(self, history: History) -> None:
+        super().__init__(WIDTH_PX)
+        self._history = history
+        self._rows = QGridLayout()
+        self._names: dict[QWidget, QWidget] = {}
+        self.tool_group = QButtonGroup(self)
+        self.tools = {name: self._tool(*words) for name, words in TOOLS.items()}
+        self.tools["pace"].setChecked(True)
+
+        self._section("Beat", "pace", "add")
+        self.rhythm = self._combo("Rhythm", "Choosing one removes the pacing sites.")
+        self.delay = self._slider(
+            "Delay",
+            Slider(0, LONGEST_DELAY_MS, lambda ms: f"{ms} ms"),
+            "From the conducted beat to the first site, and from each site to the next.",
+            lambda ms: history.edit(delay_ms=ms),
+        )
+        self.speed = self._slider(
+            "Velocity",
+            Slider(round(100 * SPEEDS[0]), round(100 * SPEEDS[1]), lambda share: f"{share} %"),
+            "Every conduction velocity, as a share of the usual.",
+            lambda share: history.edit(speed=share / 100),
+        )
+        self._section("Scar", "paint", "erase")
+        self.radius = Slider(4, 30, lambda mm: f"{mm} mm")
+        self._row(
+            "Brush", self.radius, "The radius of the brush, a ball that reaches into the wall."
+        )
+        self.radius.show_value(12)
+        self.scar_kind = self._combo(
+            "Kind", "A healed infarct has no cells. Resting tissue also shifts the ST segment."
+        )
+        self._section("Turn the true heart about")
+        self.turns = [
+            self._slider(
+                name,
+                Slider(-LARGEST_TURN_DEG, LARGEST_TURN_DEG, lambda deg: f"{number(deg, 0)}°"),
+                f"About the axis from {line}. The inverse is not told, and the maps stay unturned.",
+                partial(self._turn, axis),
+            )
+            for axis, (name, line) in enumerate(AXES.items())
+        ]
+        self.fixed = label("A ready-made transfer matrix cannot be turned.", "note", wrap=True)
+        self.fixed.hide()
+        self.column.addWidget(self.fixed)
+        self._section("Measure and reconstruct")
+        self.noise = self._slider(
+            "Noise",
+            Slider(0, NOISELESS_DB, lambda more: f"{NOISELESS_DB - more} dB" if more else "none"),
+            "White noise in every lead, as the signal-to-noise ratio.",
+            lambda more: history.edit(snr_db=NOISELESS_DB - more if more else None),
+        )
+        self.leads = self._combo("Leads", "Those that the method is given.")
+        self.method = self._combo(
+            "Method", "The quick ones. A network is listed once it is trained for these leads."
+        )
+        self.column.addStretch()
+
+        self.rhythm.activated.connect(self._rhythm_chosen)
+        for field in ("scar_kind", "leads", "method"):
+            getattr(self, field).activated.connect(partial(self._chosen, field))
+
+    @property
+    def tool(self) -> str:
+        return next(name for name, button in self.tools.items() if button.isChecked())
+
+    def show_setup(self, sandbox: "Sandbox | None") -> None:
+        setup = self._history.setup
+        self.setEnabled(sandbox is not None)
+        rhythms = RHYTHMS if sandbox is None else sandbox.rhythms
+        _fill(self.rhythm, {name: RHYTHMS[name] for name in rhythms}, setup.rhythm)
+        _fill(self.scar_kind, SCAR_KINDS, setup.scar_kind)
+        _fill(
+            self.leads, {n: LEADS[n] for n in (sandbox.lead_sets if sandbox else ())}, setup.leads
+        )
+        self.delay.show_value(setup.delay_ms)
+        self._enable(self.delay, len(setup.sites_mm) > (setup.rhythm == "paced"))
+        self.speed.show_value(100 * setup.speed)
+        self.noise.show_value(0 if setup.snr_db is None else NOISELESS_DB - setup.snr_db)
+        can_turn = sandbox is None or sandbox.can_turn
+        self.fixed.setVisible(not can_turn)
+        for slider, deg in zip(self.turns, setup.turn_deg, strict=True):
+            slider.show_value(deg)
+            self._enable(slider, can_turn)
+
+    def show_methods(self, methods: tuple[str, ...]) -> None:
+        _fill(self.method, {n: METHODS[n].label for n in methods}, self._history.setup.method)
+
+    def _chosen(self, field: str, index: int) -> None:
+        self._history.edit(**{field: getattr(self, field).itemData(index)})
+
+    def _rhythm_chosen(self) -> None:
+        if (rhythm := self.rhythm.currentData()) == "paced":
+            self.tools["pace"].click()
+            self._history.edit(rhythm=rhythm)
+        else:
+            self._history.edit(rhythm=rhythm, sites_mm=())
+
+    def _turn(self, axis: int, deg: int) -> None:
+        turn_deg = self._history.setup.turn_deg
+        self._history.edit(turn_deg=(*turn_deg[:axis], deg, *turn_deg[axis + 1 :]))
+
+    def _tool(self, text: str, picture: str, tip: str) -> QToolButton:
+        button = tool_button(text, tip, picture)
+        button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        button.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        button.setCheckable(True)
+        button.setProperty("role", "page")
+        self.tool_group.addButton(button)
+        return button
+
+    def _section(self, title: str, *tools: str) -> None:
+        heading = QWidget()
+        row = QHBoxLayout(heading)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(2)
+        row.addWidget(label(title, "heading"), stretch=1)
+        for name in tools:
+            row.addWidget(self.tools[name])
+        if self.column.count():
+            self.column.addSpacing(4)
+        heading.setMinimumHeight(26)
+        self.add_section(heading)
+        self._rows = QGridLayout()
+        self._rows.setColumnMinimumWidth(0, 68)
+        self._rows.setColumnStretch(1, 1)
+        self._rows.setVerticalSpacing(11)
+        self.column.addLayout(self._rows)
+
+    def _row(self, text: str, control: QWidget, tip: str) -> None:
+        row, name = self._rows.count() and self._rows.rowCount(), label(text)
+        self._names[control] = name
+        control.setAccessibleName(text)
+        self._rows.addWidget(name, row, 0)
+        self._rows.addWidget(control, row, 1, 1, 1 if isinstance(control, Slider) else 2)
+        if isinstance(control, Slider):
+            self._rows.addWidget(control.reading, row, 2)
+        for part in (name, control):
+            set_tip(part, tip)
+
+    def _combo(self, text: str, tip: str) -> QComboBox:
+        self._row(text, combo := narrow_combo(), tip)
+        return combo
+
+    def _slider(self, text: str, slider: Slider, tip: str, edit: Callable[[int], None]) -> Slider:
+        self._row(text, slider, tip)
+        slider.sliderPressed.connect(self._history.begin_gesture)
+        slider.sliderReleased.connect(self._history.end_gesture)
+        slider.valueChanged.connect(edit)
+        return slider
+
+    def _enable(self, slider: Slider, enabled: bool) -> None:
+        for part in (self._names[slider], slider, slider.reading):
+            part.setEnabled(enabled)

@@ -1,0 +1,130 @@
+"""Keeps an ECG, and then a reconstruction, up with the latest setup."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.gui.state import sandbox_tasks as tasks
+from cardio_ib_app.gui.state.jobs import JobRunner, Lane, LatestJob
+from cardio_ib_app.gui.state.sandbox_tasks import Answer
+from cardio_ib_app.gui.state.wording import explain
+from cardio_ib_app.workflows.sandbox_setup import Setup
+
+if TYPE_CHECKING:
+    from cardio_ib_app.workflows.sandbox import Sandbox, Simulated
+
+REST_MS = 200
+"""A slider must pause this long before the maps follow it, which leaves the cores to the ECG."""
+
+
+class Follower(QObject):
+    prepared = Signal()
+    simulated_changed = Signal()
+    answer_changed = Signal()
+    failed = Signal()
+    _posted = Signal(object)
+
+    def __init__(self, parent: QObject, runner: JobRunner) -> None:
+        super().__init__(parent)
+        self.sandbox: Sandbox | None = None
+        self.simulated: Simulated | None = None
+        self.answer: Answer | None = None
+        self.problem = ""
+        self._wanted: Setup | None = None
+        self._pause_ms: int | None = 0
+        # Its own thread, so that a reconstruction waits for no training, and no ECG waits for it.
+        self._own_runner = JobRunner(self._posted.emit)
+        self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+        self._first = LatestJob(runner, "Simulating", Lane.PREVIEW, shows_each=True)
+        self._second = LatestJob(self._own_runner, "Reconstructing", Lane.PREVIEW)
+        self._rest = QTimer(self, singleShot=True)
+        self._rest.timeout.connect(self._reconstruct)
+
+    @property
+    def is_settled(self) -> bool:
+        answer = self.answer
+        is_whole = answer is not None and answer.found is not None
+        return bool(self.problem) or bool(answer and is_whole and self._is_latest(answer.simulated))
+
+    def prepare(self, source: Anatomy | str) -> None:
+        self.forget()
+        self._first.submit(partial(tasks.prepare, source), self._take_sandbox, self._fail)
+
+    def follow(self, setup: Setup, in_gesture: bool = False, maps: bool = True) -> None:
+        """Within a gesture each ECG that is finished is shown, or none would be until its end."""
+        if self.sandbox is None:
+            return
+        is_new, self._wanted = setup != self._wanted, setup
+        self._pause_ms = REST_MS * in_gesture if maps else None
+        if is_new:
+            self.problem = ""
+            self._rest.stop()
+            self._second.cancel()
+            if not in_gesture:
+                self._first.cancel()
+            work, failed = partial(self.sandbox.simulate, setup), partial(self._refuse, setup)
+            self._first.submit(work, self._take_simulated, failed)
+        elif not self.is_settled:
+            self._schedule()
+
+    def stop(self) -> None:
+        """The next `follow` starts afresh."""
+        self._wanted = None
+        self._rest.stop()
+        self._first.cancel()
+        self._second.cancel()
+
+    def forget(self) -> None:
+        self.stop()
+        self.sandbox = self.simulated = self.answer = None
+        self.problem = ""
+
+    def release(self) -> None:
+        self.forget()
+        self._own_runner.shut_down()
+
+    def _call(self, function: Callable[[], None]) -> None:
+        function()
+
+    def _is_latest(self, simulated: "Simulated") -> bool:
+        return simulated is self.simulated and simulated.setup == self._wanted
+
+    def _take_sandbox(self, sandbox: "Sandbox") -> None:
+        self.sandbox = sandbox
+        self.prepared.emit()
+
+    def _take_simulated(self, simulated: "Simulated") -> None:
+        self.simulated = simulated
+        self.simulated_changed.emit()
+        self._schedule()
+
+    def _schedule(self) -> None:
+        if self.simulated and self._is_latest(self.simulated) and self._pause_ms is not None:
+            self._rest.start(self._pause_ms)
+
+    def _reconstruct(self) -> None:
+        if self.sandbox is None or (simulated := self.simulated) is None:
+            return
+        # A method's first use takes seconds, which the true maps need not wait for.
+        last, now = self.answer.simulated.setup if self.answer else None, simulated.setup
+        is_ready = last is not None and (last.method, last.leads) == (now.method, now.leads)
+        work = tasks.reconstruct if is_ready else tasks.truth_alone
+        self._second.submit(partial(work, self.sandbox, simulated), self._take_answer, self._fail)
+
+    def _take_answer(self, answer: Answer) -> None:
+        self.answer = answer
+        if answer.found is None:
+            self._reconstruct()
+        self.answer_changed.emit()
+
+    def _refuse(self, setup: Setup, error: Exception) -> None:
+        if setup == self._wanted:
+            self.simulated = None
+            self._fail(error)
+
+    def _fail(self, error: Exception) -> None:
+        self.problem = explain(error)
+        self.failed.emit()

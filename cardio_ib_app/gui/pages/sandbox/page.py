@@ -1,0 +1,210 @@
+"""The controls on the left, the hearts in the middle, and the ECG and errors on the right."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.gui.dialogs.prompts import Prompts
+from cardio_ib_app.gui.pages.base import Page
+from cardio_ib_app.gui.pages.sandbox.controls import Controls
+from cardio_ib_app.gui.pages.sandbox.follower import Follower
+from cardio_ib_app.gui.pages.sandbox.history import History
+from cardio_ib_app.gui.pages.sandbox.readout import Readout
+from cardio_ib_app.gui.pages.sandbox.strip import Strip
+from cardio_ib_app.gui.pages.sandbox.views import Hearts
+from cardio_ib_app.gui.state import tasks
+from cardio_ib_app.gui.state.jobs import JobRunner, Lane, Tie
+from cardio_ib_app.gui.state.playhead import Playhead
+from cardio_ib_app.gui.state.session import Session
+from cardio_ib_app.gui.widgets.basic import label, set_tip
+from cardio_ib_app.gui.widgets.transport import Transport
+from cardio_ib_app.render.composition import Composition
+from cardio_ib_app.workflows.sandbox_setup import Setup
+
+FIRST_TIME_MS = 40.0
+
+
+class SandboxPage(Page):
+    ecg_shown = Signal()
+    """A new ECG has been put in the plot."""
+
+    def __init__(self, session: Session, runner: JobRunner, prompts: Prompts) -> None:
+        super().__init__(session, runner, prompts)
+        self.playhead, self.history = Playhead(), History(self)
+        self.undo_stack, self.follower = self.history.stack, Follower(self, runner)
+        self._source: Anatomy | str | None = None
+        self._was_in_gesture = False
+        self._in_a_case: Setup | None = None
+        self.controls = Controls(self.history)
+        self.hearts = Hearts(session, self.playhead, self.history, self.follower, self.controls)
+        self.strip, self.transport = Strip(self.history.stack), Transport(self.playhead)
+        self.readout = Readout(self.playhead, self.follower)
+        self.open_as_case = QPushButton("Open as a case")
+        self.open_as_case.setProperty("role", "primary")
+        set_tip(self.open_as_case, "With its truth and this result: to save, fit or compare.")
+        self.controls.column.addWidget(self.open_as_case)
+        self.notice = label(role="muted", wrap=True)
+        self.notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.notice.setContentsMargins(160, 0, 160, 0)
+        self._lay_out()
+
+        self.history.changed.connect(self._follow_setup)
+        self.follower.prepared.connect(self._begin)
+        self.follower.simulated_changed.connect(self._show_ecg)
+        self.follower.answer_changed.connect(self._show_answer)
+        self.follower.failed.connect(self._show_failure)
+        self.controls.tool_group.buttonClicked.connect(self._follow_tool)
+        self.strip.lower_chosen.connect(self.hearts.show_lower)
+        self.strip.reset.clicked.connect(self._reset)
+        self.open_as_case.clicked.connect(self._open_as_case)
+        session.display_changed.connect(self._follow_anatomy)
+        self._follow_tool()
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether all that is on screen belongs to the latest edit."""
+        return self.follower.is_settled and self.hearts.is_settled
+
+    def edit(self, **fields: Any) -> None:
+        """One step that can be undone. The fields are those of `Setup`."""
+        self.history.edit(**fields)
+
+    def composition(self) -> Composition | None:
+        answer = self.follower.answer
+        if answer is None or self.follower.problem:
+            return None
+        return self.hearts.composition(answer.found or answer.truth)
+
+    def unsaved(self) -> str:
+        sandbox = self.follower.sandbox
+        if sandbox is None or self.history.setup in (sandbox.usual, self._in_a_case):
+            return ""
+        return "The sandbox has edits that have not been opened as a case."
+
+    def release(self) -> None:
+        self.session.display_changed.disconnect(self._follow_anatomy)
+        self.follower.release()
+        self.hearts.release()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow_anatomy()
+        self._resume()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():
+            self.follower.stop()
+
+    def _lay_out(self) -> None:
+        self._middle = QWidget()
+        column, row = QVBoxLayout(self._middle), QHBoxLayout(self)
+        for layout in (column, row):
+            layout.setContentsMargins(0, 0, 0, 0)
+            layout.setSpacing(0)
+        column.addWidget(self.strip)
+        column.addWidget(self.hearts, stretch=1)
+        column.addWidget(self.transport)
+        row.addWidget(self.controls)
+        row.addWidget(self.notice, stretch=1)
+        row.addWidget(self._middle, stretch=16)
+        row.addWidget(self.readout, stretch=9)
+
+    def _follow_anatomy(self) -> None:
+        source, sandbox = self.prompts.commands.anatomy, self.follower.sandbox
+        if source is self._source or (sandbox is not None and source is sandbox.anatomy):
+            return
+        # Edits are on the nodes, so they outlast a correction of the heart's place.
+        before, self._source = self._source if sandbox is None else sandbox.anatomy, source
+        if getattr(source, "grid", source) is not getattr(before, "grid", None):
+            self.history.start_over(Setup())
+            self._in_a_case = None
+        self.playhead.set_playing(False)
+        self.follower.forget()
+        self.readout.clear()
+        self._show_answer()
+        self.controls.show_setup(None)
+        if self.isVisible():
+            self._resume()
+
+    def _resume(self) -> None:
+        if self.follower.sandbox is not None:
+            self._follow_setup()
+        elif self._source is not None:
+            self.follower.prepare(self._source)
+            self._show_state()
+
+    def _begin(self) -> None:
+        sandbox = self.follower.sandbox
+        if sandbox is not None and self.history.setup.rhythm not in sandbox.rhythms:
+            self.history.start_over(sandbox.usual)
+        self._follow_setup()
+
+    def _follow_setup(self) -> None:
+        in_gesture = self.history.in_gesture
+        if not self._was_in_gesture:
+            self.readout.keep_as_ghost()
+        self._was_in_gesture = in_gesture
+        if self.isVisible():
+            self.follower.follow(self.history.setup, in_gesture, maps=not self.hearts.is_stroking)
+        self.controls.show_setup(self.follower.sandbox)
+        self.hearts.show_setup()
+        self._show_state()
+
+    def _follow_tool(self) -> None:
+        paints = self.controls.tool in ("paint", "erase")
+        self.hearts.set_painting(paints)
+        self.strip.show_tool(self.controls.tool)
+        if paints:
+            self.strip.lower_row["scar"].click()
+
+    def _reset(self) -> None:
+        if (sandbox := self.follower.sandbox) is not None:
+            self.history.step(sandbox.usual, "reset")
+
+    def _open_as_case(self) -> None:
+        if (answer := self.follower.answer) is None:
+            return
+        commands = self.prompts.commands
+
+        def done(opened: tasks.OpenCase) -> None:
+            commands.open_ready(opened, unsaved=True)
+            self._in_a_case = answer.simulated.setup
+            self.prompts.show_page("explore")
+
+        work, title = partial(tasks.ready, answer.case), "Opening the sandbox's beat"
+        self.prompts.before_leaving(
+            lambda: commands.start(title, Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST)
+        )
+
+    def _show_ecg(self) -> None:
+        self.readout.show_ecg()
+        self._show_state()
+        self.ecg_shown.emit()
+
+    def _show_answer(self) -> None:
+        answer = self.follower.answer
+        if answer is not None:
+            time_ms = self.playhead.time_ms if any(self.playhead.span_ms) else FIRST_TIME_MS
+            self.playhead.set_span((answer.found or answer.truth).span_ms, time_ms)
+        self.controls.show_methods(answer.methods if answer else ())
+        self.hearts.show_answer()
+        self.readout.show_errors()
+        self._show_state()
+
+    def _show_failure(self) -> None:
+        if self.follower.simulated is None:
+            self.readout.show_ecg()
+        self._show_answer()
+
+    def _show_state(self) -> None:
+        follower, sandbox = self.follower, self.follower.sandbox
+        self.notice.setText(follower.problem or "Modelling this heart and torso…")
+        self.notice.setVisible(sandbox is None)
+        for part in (self._middle, self.readout):
+            part.setVisible(sandbox is not None)
+        self.readout.show_state()
+        self.strip.reset.setEnabled(sandbox is not None and self.history.setup != sandbox.usual)
+        self.open_as_case.setEnabled(follower.is_settled and not follower.problem)

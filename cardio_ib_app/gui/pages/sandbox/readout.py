@@ -1,0 +1,108 @@
+"""The sandbox's right panel: the ECG, and the reconstruction's errors."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QVBoxLayout, QWidget
+
+from cardio_ib_app.gui.pages.sandbox.ecg_plot import Ecg, EcgPlot, ghost_colour
+from cardio_ib_app.gui.pages.sandbox.follower import Follower
+from cardio_ib_app.gui.state.playhead import Playhead
+from cardio_ib_app.gui.views.metrics_panel import Table
+from cardio_ib_app.gui.widgets.basic import label, rule, set_role
+from cardio_ib_app.gui.widgets.legends import KeyStrip
+from cardio_ib_app.gui.widgets.style import look
+from cardio_ib_app.render.keys import Key
+from cardio_ib_app.render.wording import VERDICTS, Reading, error_readings
+
+LEAST_WIDTH_PX = 380
+TABLES_PX = 54
+
+
+def _row(*parts: QWidget) -> QHBoxLayout:
+    row = QHBoxLayout()
+    row.setContentsMargins(12, 0, 12, 0)
+    row.setSpacing(18)
+    for part in parts:
+        row.addWidget(part)
+    return row
+
+
+class Readout(QFrame):
+    def __init__(self, playhead: Playhead, follower: Follower) -> None:
+        super().__init__()
+        self.setProperty("role", "view")
+        self.setMinimumWidth(LEAST_WIDTH_PX)
+        self._follower = follower
+        self._kept: Ecg | None = None
+        self.title, self.keys, self.plot = label(role="heading"), KeyStrip(), EcgPlot(playhead)
+        self.keys.setFixedWidth(190)
+        self.message, self.state = label(wrap=True), label(role="note")
+        self.state.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.tables = Table(), Table()
+        for table in self.tables:
+            table.setMinimumHeight(TABLES_PX)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 6, 0, 10)
+        column.addLayout(_row(self.title, self.keys))
+        column.addLayout(_row(self.message))
+        column.addWidget(self.plot, stretch=1)
+        column.addWidget(rule())
+        column.addLayout(_row(label("Against the truth", "heading"), self.state))
+        column.addLayout(_row(*self.tables))
+        look.changed.connect(self._show_keys)
+        self._show_keys()
+
+    @property
+    def errors(self) -> dict[str, str]:
+        return self.tables[0].values | self.tables[1].values
+
+    def clear(self) -> None:
+        self._kept = None
+        self.message.clear()
+        self.plot.show_ecgs(None, None)
+
+    def keep_as_ghost(self) -> None:
+        """The ECG on screen is ghosted once another replaces it."""
+        self._kept = self.plot.ecg or self._kept
+
+    def show_ecg(self) -> None:
+        sandbox, simulated = self._follower.sandbox, self._follower.simulated
+        ecg, ghost = None, self._kept
+        if sandbox is not None and simulated is not None:
+            recording, rows = simulated.recording, sandbox.plotted_rows
+            names = tuple(recording.leads[row] for row in rows)
+            ecg = Ecg(names, recording.time_ms, recording.signals_mv[rows])
+            is_standard = "12-lead" in sandbox.lead_sets
+            self.title.setText("12-lead ECG" if is_standard else f"{len(rows)} of the vest's leads")
+            # A change of method or leads leaves the ECG alone, and so its ghost.
+            if ghost is not None and np.array_equal(ghost.signals_mv, ecg.signals_mv):
+                ghost = self.plot.ghost
+        self.plot.show_ecgs(ecg, ghost)
+
+    def show_state(self) -> None:
+        follower = self._follower
+        # The reason for having no ECG stays until there is one, or it would flicker in a stroke.
+        if follower.problem:
+            self.message.setText(follower.problem)
+        elif follower.simulated is not None:
+            self.message.setText(" ".join(follower.simulated.warnings))
+        if self.message.text():
+            is_mild = follower.simulated is not None and not follower.problem
+            set_role(self.message, "warning" if is_mild else "problem")
+        self.message.setVisible(bool(self.message.text()))
+        self.state.setText("" if follower.is_settled else "Reconstructing…")
+
+    def show_errors(self) -> None:
+        answer, shown = self._follower.answer, []
+        found = None if answer is None or self._follower.problem else answer.found
+        if found and (summary := found.summary) and summary.errors and summary.trust:
+            verdict = Reading("Verdict", VERDICTS[summary.trust.verdict], summary.trust.reason)
+            shown = [*error_readings(summary.errors), verdict]
+        half = (len(shown) + 1) // 2
+        self.tables[0].fill(shown[:half])
+        self.tables[1].fill(shown[half:])
+
+    def _show_keys(self) -> None:
+        now = Key("line", look.colours.measured, "now")
+        self.keys.keys = [now, Key("line", ghost_colour(), "before the last edit")]
+        self.keys.update()

@@ -1,0 +1,24 @@
+"""Training and studies, beside the queue of jobs."""
+
+from PySide6.QtWidgets import QTabWidget
+
+from cardio_ib_app.gui.dialogs.prompts import Prompts
+from cardio_ib_app.gui.pages.base import Page
+from cardio_ib_app.gui.pages.training.models_tab import ModelsTab
+from cardio_ib_app.gui.pages.training.queue import JobQueue
+from cardio_ib_app.gui.pages.training.studies_tab import StudiesTab
+from cardio_ib_app.gui.state.jobs import JobRunner
+from cardio_ib_app.gui.state.session import Session
+from cardio_ib_app.gui.widgets.layouts import Grow, across
+
+
+class TrainingPage(Page):
+    def __init__(self, session: Session, runner: JobRunner, prompts: Prompts) -> None:
+        super().__init__(session, runner, prompts)
+        self.networks = ModelsTab(session, runner, prompts)
+        self.studies = StudiesTab(session, runner, prompts)
+        self.queue = JobQueue(runner)
+        self.tabs = QTabWidget(documentMode=True)
+        self.tabs.addTab(self.networks, "Networks")
+        self.tabs.addTab(self.studies, "Studies")
+        self.setLayout(across(Grow(self.tabs), self.queue, spacing_px=0))

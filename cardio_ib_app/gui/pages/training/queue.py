@@ -1,0 +1,115 @@
+"""The panel of jobs: running, waiting and lately ended."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QGridLayout, QProgressBar, QWidget
+
+from cardio_ib_app.gui.state.job_history import FAILED, Ending, History
+from cardio_ib_app.gui.state.jobs import Job, JobRunner
+from cardio_ib_app.gui.widgets.basic import (
+    ElidedLabel,
+    SidePanel,
+    discard,
+    empty,
+    label,
+    set_tip,
+    tool_button,
+)
+from cardio_ib_app.gui.widgets.layouts import boxed, down
+from cardio_ib_app.gui.widgets.status import BAR_STEPS, REFRESH_MS, describe
+
+QUEUE_PX = 270
+
+
+class JobCard(QWidget):
+    def __init__(self, job: Job, runner: JobRunner) -> None:
+        super().__init__()
+        self.job, self._runner = job, runner
+        self.state = label(role="note", wrap=True)
+        self.bar = QProgressBar(textVisible=False, maximum=BAR_STEPS)
+        self.cancel = tool_button(tip="Cancel this job", picture="close")
+        self.cancel.clicked.connect(self._cancel)
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 4)
+        grid.setSpacing(2)
+        grid.addWidget(_title(job.title), 0, 0)
+        grid.addWidget(self.cancel, 0, 1)
+        grid.addWidget(self.bar, 1, 0, 1, 2)
+        grid.addWidget(self.state, 2, 0, 1, 2)
+        grid.setColumnStretch(0, 1)
+
+    def refresh(self, is_running: bool) -> None:
+        job = self.job
+        state = describe(job).removeprefix(job.title).strip(" ·") or "Starting"
+        self.state.setText(state[0].upper() + state[1:] if is_running else "Waiting")
+        self.bar.setVisible(is_running)
+        self.bar.setValue(round(BAR_STEPS * job.update.fraction) if job.update else 0)
+        self.cancel.setEnabled(not job.cancelled.is_set())
+
+    def _cancel(self) -> None:
+        self._runner.cancel(self.job)
+
+
+class JobQueue(SidePanel):
+    def __init__(self, runner: JobRunner) -> None:
+        super().__init__(QUEUE_PX)
+        self._runner = runner
+        self.history = History(runner)
+        self.cards: dict[Job, JobCard] = {}
+        self._endings: list[Ending] | None = None
+        self._idle = label(
+            "None is running. Trainings and studies wait their turn here.", "muted", True
+        )
+        self._jobs, self._recent = down(), down(spacing_px=8)
+        self.add_section(label("Jobs", "heading"))
+        self.column.addWidget(self._idle)
+        self.column.addLayout(self._jobs)
+        self.add_section(label("Recent", "heading"))
+        self.column.addLayout(self._recent)
+        self.column.addStretch()
+        # Polled, since a job may report thousands of times a second.
+        self._timer = QTimer(self, interval=REFRESH_MS)
+        self._timer.timeout.connect(self._refresh)
+        self.history.changed.connect(self._refresh)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._timer.stop()
+
+    def _refresh(self) -> None:
+        jobs = self.history.queue
+        # Even while hidden, since a job holds its case.
+        for job in [job for job in self.cards if job not in jobs]:
+            discard(self.cards.pop(job))
+        if not self.isVisible():
+            return
+        for job in jobs:
+            if job not in self.cards:
+                self.cards[job] = JobCard(job, self._runner)
+                self._jobs.addWidget(self.cards[job])
+            self.cards[job].refresh(self.history.is_running(job))
+        self._idle.setVisible(not jobs)
+        if (endings := [*self.history.endings]) != self._endings:
+            self._endings = endings
+            empty(self._recent)
+            for part in [*map(_ended, endings)] or [label("None has ended yet.", "muted")]:
+                self._recent.addWidget(part)
+        if jobs:
+            self._timer.start()
+        else:
+            self._timer.stop()
+
+
+def _title(text: str) -> ElidedLabel:
+    made = ElidedLabel()
+    made.setText(text)
+    set_tip(made, text)
+    return made
+
+
+def _ended(ending: Ending) -> QWidget:
+    text = f"{ending.outcome} at {ending.time:%H:%M}. {ending.reason}".strip()
+    outcome = label(text, "warning" if ending.outcome == FAILED else "note", wrap=True)
+    return boxed(down(_title(ending.title), outcome, spacing_px=1))

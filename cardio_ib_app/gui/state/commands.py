@@ -1,0 +1,208 @@
+"""What the user can ask for, as jobs whose outcome changes the session. No Qt."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from psygnal import Signal
+
+from cardio_ib_app.anatomy.model import TEMPLATES, Anatomy
+from cardio_ib_app.case.case import Case
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.gui.state import tasks
+from cardio_ib_app.gui.state.jobs import Job, JobRunner, Lane, Tie
+from cardio_ib_app.gui.state.requests import BeatRequest, CaseRequest, EcgFile
+from cardio_ib_app.gui.state.session import Message, Session
+from cardio_ib_app.gui.state.tasks import OpenCase
+from cardio_ib_app.gui.state.wording import explain
+from cardio_ib_app.inverse.methods import DEFAULT_METHOD, METHODS
+from cardio_ib_app.workflows.aside import Aside
+
+if TYPE_CHECKING:
+    from cardio_ib_app.files.store.recovery import Copy
+    from cardio_ib_app.workflows.assess_model import BeatComparison
+    from cardio_ib_app.workflows.case_folders import CaseFiles
+
+ECG_OPTIONS = ("variable", "orientation", "rate", "unit", "lead-names")
+ANATOMY_OPTIONS = ("mesh-unit", "transfer-kind", "index-base")
+
+
+class Commands:
+    option_missing = Signal(CaseRequest, InputError)
+    """The request could be made again with the option that the error names."""
+
+    def __init__(self, session: Session, runner: JobRunner) -> None:
+        self._session = session
+        self._runner = runner
+        self.aside = Aside()
+        """Only for jobs in the long lane."""
+
+    @property
+    def anatomy(self) -> Anatomy | str:
+        """The anatomy that a new ECG or a simulated beat goes on."""
+        case = self._session.case
+        return TEMPLATES[0] if case is None else case.anatomy
+
+    def open_saved(self, path: Path) -> None:
+        work, done = partial(tasks.open_saved, path), partial(self.open_ready, path=path)
+        self.start(f"Opening {path.name}", Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST)
+
+    def open_example(self, name: str) -> None:
+        def done(opened: OpenCase) -> None:
+            self.open_ready(opened)
+            self._session.choose_method(DEFAULT_METHOD)
+            self._session.playhead.set_playing(True)
+
+        work = partial(tasks.open_example, name)
+        self.start("Opening the example", Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST)
+
+    def open_new(self, request: CaseRequest) -> None:
+        def failed(error: Exception) -> None:
+            if isinstance(error, InputError) and error.option in ECG_OPTIONS + ANATOMY_OPTIONS:
+                self.option_missing.emit(request, error)
+            else:
+                self.report(error)
+
+        source = request.recording if isinstance(request.recording, EcgFile) else None
+        title = "Opening the case" if source is None else f"Opening {source.path.name}"
+        done = partial(self.open_ready, other_recordings=request.others, source=source)
+        work = partial(tasks.open_new, request)
+        self.start(title, Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST, failed)
+
+    def sort_files(self, paths: tuple[Path, ...], then: Callable[["CaseFiles"], None]) -> None:
+        work = partial(tasks.sort_files, paths)
+        self.start("Looking at the files", Lane.INTERACTIVE, work, then)
+
+    def recover(self, copy: "Copy", adopt: Callable[[Case], None]) -> None:
+        def done(opened: OpenCase) -> None:
+            adopt(opened.case)
+            self.open_ready(opened, unsaved=True)
+
+        work = partial(tasks.recover, copy)
+        self.start("Recovering the case", Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST)
+
+    def change_beat(self, revised: Case) -> None:
+        self._revise("Changing the beat", partial(tasks.ready, revised))
+
+    def change_anatomy(self, anatomy: Anatomy) -> None:
+        if (case := self._session.case) is not None:
+            self._revise("Correcting the anatomy", partial(tasks.on_anatomy, case, anatomy))
+
+    def reconstruct(self) -> None:
+        session = self._session
+        if session.opened is None:
+            return
+        method, case = session.method, session.opened.case
+        model = session.model if METHODS[method].network else None
+        work = partial(tasks.reconstruct, self.aside, case, method, model)
+        if model is None and method in session.opened.untrained:
+            work = self.on_device(work)
+        else:
+            work = partial(work, session.device)
+
+        def done(opened: OpenCase) -> None:
+            session.add_result(opened)
+            session.playhead.set_playing(True)
+
+        self.start(
+            METHODS[method].label, Lane.LONG, work, done, Tie.OPEN_CASE, improved=session.add_result
+        )
+
+    def add_truth(self, *paths: Path) -> None:
+        if (case := self._session.case) is not None:
+            work = partial(tasks.add_truth, case, paths)
+            self.start(
+                "Reading the truth", Lane.LONG, work, self._session.add_result, Tie.OPEN_CASE
+            )
+
+    def simulate(self, request: BeatRequest) -> None:
+        def done(opened: OpenCase) -> None:
+            self.open_ready(opened, unsaved=True)
+            self._session.playhead.set_playing(True)
+
+        work = self.on_device(partial(tasks.simulate, self.anatomy, request))
+        self.start("Simulation", Lane.LONG, work, done, Tie.LATEST_REQUEST)
+
+    def assess(self, then: Callable[["BeatComparison"], None]) -> None:
+        session = self._session
+        if session.case is not None:
+            work = self.on_device(
+                partial(tasks.assess, session.case, session.method, session.model)
+            )
+            self.start("Assessing the model", Lane.LONG, work, then, Tie.OPEN_CASE)
+
+    def save(self, path: Path, then: Callable[[], Any] | None = None) -> None:
+        case, view = self._session.case, self._session.present_view
+        if case is None:
+            return
+
+        def done(_: None) -> None:
+            self._session.mark_saved(case, path)
+            self._session.tell(Message(f"Saved {path}.", is_error=False))
+            if then is not None:
+                then()
+
+        work = partial(tasks.save, replace(case, view=view), path)
+        self.start(f"Saving {path.name}", Lane.INTERACTIVE, work, done)
+
+    def close_case(self) -> None:
+        for tie in (Tie.OPEN_CASE, Tie.LATEST_REQUEST):
+            self._runner.cancel_tied(tie)
+        self._session.close()
+
+    def refresh_models(self) -> None:
+        """Finds out again which methods would have to train first."""
+        session = self._session
+        if (case := session.case) is not None:
+            work, done = lambda _: tasks.untrained(case), partial(session.note_untrained, case)
+            self._runner.submit(Job("Finding models", Lane.PREVIEW, work, done, self.report))
+
+    def _revise(self, title: str, work: Callable[[Progress], OpenCase]) -> None:
+        """The new case has no file yet, so Save cannot overwrite the earlier one's results."""
+        others, source = self._session.other_recordings, self._session.source
+        done = partial(self.open_ready, other_recordings=others, source=source, unsaved=True)
+        self.start(title, Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST)
+
+    def on_device(self, work: Callable[[str, Progress], Any]) -> Any:
+        """Settles the device in the job, since that imports torch, and notes it for the status."""
+        requested = self._session.device
+
+        def run(progress: Progress) -> Any:
+            device = (
+                requested if requested == "cpu" else self.aside.choose_device(requested, progress)
+            )
+            if requested == "auto":
+                self._session.device_found = device
+            return work(device, progress)
+
+        return run
+
+    def open_ready(self, opened: OpenCase, **details: Any) -> None:
+        self._runner.cancel_tied(Tie.OPEN_CASE)
+        # A simulation that was left running would replace this case in turn.
+        for job in self._runner.wanted(Lane.LONG):
+            if job.tie is Tie.LATEST_REQUEST:
+                self._runner.cancel(job)
+        self._session.playhead.set_playing(False)
+        self._session.open(opened, **details)
+
+    def start(
+        self,
+        title: str,
+        lane: Lane,
+        work: Callable[[Progress], Any],
+        done: Callable[[Any], None],
+        tie: Tie = Tie.NONE,
+        failed: Callable[[Exception], None] | None = None,
+        improved: Callable[[Any], None] | None = None,
+    ) -> Job:
+        self._session.tell(None)
+        job = Job(title, lane, work, done, failed or self.report, tie, improved)
+        self._runner.submit(job)
+        return job
+
+    def report(self, error: Exception) -> None:
+        self._session.tell(Message(explain(error), is_error=True))

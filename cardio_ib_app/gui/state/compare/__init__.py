@@ -1,0 +1,1 @@
+"""What is being compared, and the jobs that change it."""

@@ -1,0 +1,144 @@
+"""What the user can ask of a comparison, as jobs whose outcome changes it. No Qt."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from psygnal import Signal
+
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.gui.state.commands import ECG_OPTIONS, Commands
+from cardio_ib_app.gui.state.compare import tasks
+from cardio_ib_app.gui.state.compare.comparison import ComparedBeat, Comparison, Entry
+from cardio_ib_app.gui.state.jobs import Job, JobRunner, Lane, Tie
+from cardio_ib_app.gui.state.requests import EcgFile
+from cardio_ib_app.gui.state.session import Message, Session
+from cardio_ib_app.gui.state.tasks import OpenCase
+from cardio_ib_app.gui.state.wording import explain
+from cardio_ib_app.inverse.methods import METHODS
+from cardio_ib_app.render.display import Display
+from cardio_ib_app.render.maps.comparison_table import Row, record
+
+
+class CompareCommands:
+    options_missing = Signal(list)
+    """These `EcgFile`s leave something unsaid, such as their rate."""
+
+    def __init__(
+        self, session: Session, runner: JobRunner, commands: Commands, comparison: Comparison
+    ) -> None:
+        self._session, self._runner = session, runner
+        self._commands, self._comparison = commands, comparison
+        self._running: Job | None = None
+
+    @property
+    def busy_with(self) -> list[Job]:
+        """Jobs that began with the case as it was, and would undo a change made meanwhile."""
+        return [job for job in self._runner.wanted(Lane.LONG) if job.tie is Tie.OPEN_CASE]
+
+    @property
+    def may_tune(self) -> bool:
+        """A simulation, too, would replace the tuned case without asking."""
+        jobs = self._runner.wanted(Lane.LONG)
+        return all(job is self._running or job.tie is Tie.NONE for job in jobs)
+
+    def would_train(self, entries: Sequence[Entry]) -> list[Entry]:
+        """A chosen model file spares the network of the method that it was chosen for."""
+        session = self._session
+        given = METHODS[session.method].network if session.model else None
+        untrained = [entry for entry in entries if entry.method in entry.beat.opened.untrained]
+        return [entry for entry in untrained if METHODS[entry.method].network != given]
+
+    def run(self, methods: list[str]) -> None:
+        """The quick methods first, so that there is something to look at while others train."""
+        comparison, session = self._comparison, self._session
+        entries = comparison.missing(methods)
+        slow = self.would_train(entries)
+        entries.sort(key=lambda it: (it in slow, METHODS[it.method].network is not None))
+
+        def arrived(found: tuple[int, Display]) -> None:
+            comparison.put_result(entries[found[0]].beat, found[1])
+            comparison.commit()
+
+        def done(failures: dict[int, InputError]) -> None:
+            names = [f"{METHODS[it.method].label} on {it.beat.name}" for it in entries]
+            self._tell([f"{names[index]}: {explain(error)}" for index, error in failures.items()])
+
+        wanted = [(entry.beat.case, entry.method) for entry in entries]
+        run = partial(tasks.run_methods, self._commands.aside, wanted, session.model)
+        work = self._commands.on_device(run) if slow else partial(run, session.device)
+        self._running = self._commands.start(
+            "Comparison", Lane.LONG, work, done, Tie.OPEN_CASE, improved=arrived
+        )
+
+    def add_files(self, files: Sequence[EcgFile]) -> None:
+        comparison, case = self._comparison, self._session.case
+        if case is None:
+            return
+
+        def arrived(found: tuple[EcgFile, OpenCase]) -> None:
+            comparison.add(ComparedBeat(found[1], found[0]))
+
+        def done(failures: dict[EcgFile, InputError]) -> None:
+            unsaid = [file for file, error in failures.items() if error.option in ECG_OPTIONS]
+            self._tell([explain(error) for file, error in failures.items() if file not in unsaid])
+            if unsaid:
+                self.options_missing.emit(unsaid)
+
+        work = partial(tasks.read_beats, files, case.anatomy, self._session.truth_files)
+        self._commands.start(
+            "Adding beats", Lane.INTERACTIVE, work, done, Tie.OPEN_CASE, improved=arrived
+        )
+
+    def add_shapes(self, beat: ComparedBeat, groups: Sequence[int]) -> None:
+        def done(shapes: list[OpenCase]) -> None:
+            for opened in shapes:
+                self._comparison.add(ComparedBeat(opened, beat.source))
+
+        work = partial(tasks.other_shapes, beat.case, groups)
+        self._commands.start("Adding beats", Lane.INTERACTIVE, work, done, Tie.OPEN_CASE)
+
+    def add_truth(self, chosen: ComparedBeat, *paths: Path) -> None:
+        """For the chosen beat; and for the others, from the files that name their ECGs."""
+        comparison = self._comparison
+        beats = [chosen, *(beat for beat in comparison.beats if beat is not chosen)]
+
+        def done(added: tasks.AddedTruth) -> None:
+            problems = []
+            for beat, outcome in zip(beats, added.outcomes, strict=True):
+                if isinstance(outcome, InputError):
+                    problems.append(explain(outcome))
+                elif outcome is not None:
+                    comparison.put(beat, outcome)
+                    earlier = (it for it in self._session.truth_files if it not in added.by_name)
+                    self._session.truth_files = (*earlier, *added.by_name)
+            comparison.commit()
+            self._tell(problems)
+
+        work = partial(tasks.add_truth, [beat.case for beat in beats], paths)
+        self._commands.start("Reading the truth", Lane.LONG, work, done, Tie.OPEN_CASE)
+
+    def open_as_case(self, beat: ComparedBeat) -> None:
+        """The case that was open stays in the comparison."""
+        if (own := self._comparison.own) is not None and beat in self._comparison.beats:
+            own.stays = True
+            self._commands.open_ready(
+                beat.as_open_case(),
+                other_recordings=self._session.other_recordings,
+                source=beat.source,
+                unsaved=bool(beat.case.reconstructions),
+            )
+
+    def export_table(self, rows: Sequence[Row], path: Path) -> None:
+        def done(_: None) -> None:
+            self._comparison.is_exported = True
+            self._session.tell(Message(f"Exported {path}.", is_error=False))
+
+        work = partial(tasks.export_table, [record(row) for row in rows], path)
+        self._commands.start(f"Exporting {path.name}", Lane.INTERACTIVE, work, done)
+
+    def _tell(self, problems: list[str]) -> None:
+        """The first in full, since the others mostly share its cause."""
+        if problems:
+            more = f" {len(problems) - 1} more failed too." if len(problems) > 1 else ""
+            self._session.tell(Message(problems[0] + more, is_error=True))

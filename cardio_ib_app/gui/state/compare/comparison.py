@@ -1,0 +1,161 @@
+"""What is being compared. The page's widgets observe it. No Qt."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from psygnal import Signal
+
+from cardio_ib_app.case.case import Case
+from cardio_ib_app.case.view import TRUTH
+from cardio_ib_app.gui.state.requests import EcgFile
+from cardio_ib_app.gui.state.session import Session
+from cardio_ib_app.gui.state.tasks import OpenCase
+from cardio_ib_app.inverse.methods import METHODS
+from cardio_ib_app.render.display import Display, result_name
+
+_ORDER = (TRUTH, *METHODS)
+
+
+@dataclass(eq=False)
+class ComparedBeat:
+    opened: OpenCase
+    source: EcgFile | None
+    stays: bool = True
+    """When another case is opened. One that was only the open case goes."""
+    name: str = ""
+
+    @property
+    def case(self) -> Case:
+        return self.opened.case
+
+    @property
+    def displays(self) -> dict[str, Display]:
+        """By method, in an order that a new λ does not change."""
+        named = {result_name(it.result): it for it in self.opened.displays if it.result is not None}
+        return {name: named[name] for name in (*_ORDER, *named) if name in named}
+
+    def as_open_case(self) -> OpenCase:
+        displays = tuple(replace(it, case=self.case) for it in self.opened.displays)
+        return replace(self.opened, displays=displays, view=None)
+
+    def lacks(self, method: str) -> bool:
+        results = self.case.reconstructions
+        return not any(it.method == method and not it.provisional for it in results)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One result of one beat."""
+
+    beat: ComparedBeat
+    method: str
+
+    @property
+    def display(self) -> Display:
+        return self.beat.displays[self.method]
+
+
+class Comparison:
+    changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._followed: OpenCase | None = None
+        self.beats: list[ComparedBeat] = []
+        self.own: ComparedBeat | None = None
+        """The open case's."""
+        self.is_exported = True
+        session.details_changed.connect(self._follow)
+        self._follow()
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [Entry(beat, method) for beat in self.beats for method in beat.displays]
+
+    def missing(self, methods: list[str]) -> list[Entry]:
+        return [Entry(beat, name) for name in methods for beat in self.beats if beat.lacks(name)]
+
+    def has_file(self, path: Path) -> bool:
+        return any(beat.source and beat.source.path == path for beat in self.beats)
+
+    def has_shape(self, case: Case, group: int) -> bool:
+        return any(
+            beat.case.recording is case.recording and beat.case.beat.group == group
+            for beat in self.beats
+        )
+
+    def add(self, beat: ComparedBeat) -> None:
+        if self.own is not None and beat.case.anatomy is self.own.case.anatomy:
+            self.beats.append(beat)
+            self._announce()
+
+    def remove(self, beat: ComparedBeat) -> None:
+        if beat is not self.own:
+            self.beats.remove(beat)
+            self._announce()
+
+    def put(self, beat: ComparedBeat, opened: OpenCase) -> None:
+        """The open case learns of it at the next `commit`."""
+        if beat in self.beats and opened.case.beat is beat.case.beat:
+            beat.opened = opened
+            self.is_exported &= beat is self.own
+            self._announce()
+
+    def put_result(self, beat: ComparedBeat, display: Display) -> None:
+        """Joined to the beat as it is now, which may have gained others since the job began."""
+        found, before = display.case.reconstructions[-1], beat.opened
+        if display.case.beat is not before.case.beat:
+            return
+        case = before.case.with_reconstruction(found)
+        others = (it for name, it in beat.displays.items() if name != found.method)
+        # The other displays stay as they are, with their derived maps, while λ moves.
+        displays = (display, *others)
+        untrained = before.untrained
+        if found.method in untrained and self._session.model is None:
+            network = METHODS[found.method].network
+            untrained = frozenset(name for name in untrained if METHODS[name].network != network)
+        self.put(beat, replace(before, case=case, displays=displays, untrained=untrained))
+
+    def commit(self) -> None:
+        if self.own is not None and self.own.case is not self._session.case:
+            self._followed = self.own.as_open_case()
+            self._session.add_result(self._followed)
+
+    def _follow(self) -> None:
+        opened, own = self._session.opened, self.own
+        if opened is self._followed:
+            return
+        self._followed = opened
+        if opened is None or own is None or opened.case.anatomy is not own.case.anatomy:
+            self.beats, self.own = [], None
+        if opened is not None:
+            self.own = self._place(opened)
+        self._announce()
+
+    def _place(self, opened: OpenCase) -> ComparedBeat:
+        own = next((it for it in self.beats if it.case.beat is opened.case.beat), None)
+        own = own or ComparedBeat(opened, self._session.source, stays=False)
+        own.opened = opened
+
+        def is_empty_twin(beat: ComparedBeat) -> bool:
+            same_file = beat.source is not None and beat.source == own.source
+            same_shape = beat.case.beat.group == own.case.beat.group
+            return same_file and same_shape and not beat.case.reconstructions
+
+        kept = [it for it in self.beats if it is own or (it.stays and not is_empty_twin(it))]
+        self.beats = kept if own in kept else [own, *kept]
+        return own
+
+    def _announce(self) -> None:
+        taken: set[str] = set()
+        for beat in self.beats:
+            recording, group = beat.case.recording, beat.case.beat.group
+            name = Path(recording.name).stem
+            if group > 1 or sum(it.case.recording is recording for it in self.beats) > 1:
+                name = f"{name}, shape {group}"
+            beat.name, copy = name, 1
+            while beat.name in taken:
+                copy += 1
+                beat.name = f"{name} ({copy})"
+            taken.add(beat.name)
+        self.changed.emit()

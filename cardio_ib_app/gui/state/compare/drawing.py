@@ -1,0 +1,88 @@
+"""From the results that are wanted to their panels. It runs in a worker thread."""
+
+from dataclasses import dataclass
+
+from cardio_ib_app.case.view import MapChoice
+from cardio_ib_app.core.progress import Progress, Update
+from cardio_ib_app.gui.state.tasks import OpenCase
+from cardio_ib_app.render.composition import Panel
+from cardio_ib_app.render.display import Display
+from cardio_ib_app.render.maps.catalogue import read_map, supported_maps
+from cardio_ib_app.render.maps.comparison import Column, comparison_panels, looks_the_same, on_scale
+from cardio_ib_app.render.maps.comparison_truth import truth_maps, truth_panel
+
+
+@dataclass(frozen=True, eq=False)
+class Wanted:
+    name: str
+    display: Display | None
+    """None for the truth."""
+    opened: OpenCase
+
+
+@dataclass(frozen=True, eq=False)
+class Order:
+    columns: list[Wanted]
+    map_name: str
+    has_differences: bool
+    reference: Wanted | None
+    """None for each beat's own truth."""
+    shared_name: str
+    colour_blind: bool = False
+    holds_scales: bool = False
+    """While λ moves, so that a colour keeps its meaning and the other panes stay as they are."""
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    panels: list[Panel]
+    columns: int
+    display: Display
+    """The first reconstruction's, whose clock the time is on."""
+
+
+def draw(order: Order, before: list[Panel], progress: Progress) -> Drawing:
+    """Panels that have not changed are those of `before`, which spares their panes."""
+    name, colour_blind = order.map_name, order.colour_blind
+    truths = {
+        opened: truth_panel(opened.case, list(opened.displays), name, colour_blind)
+        for opened in {wanted.opened for wanted in order.columns}
+    }
+    panels: dict[Wanted, Panel] = {}
+    for wanted in order.columns:
+        progress(Update("Reading the maps", len(panels) / len(order.columns)))
+        if (display := wanted.display) is not None:
+            panels[wanted] = Panel(display, read_map(display, MapChoice(name), colour_blind))
+        elif (truth := truths[wanted.opened]) is not None:
+            panels[wanted] = truth
+
+    def column(wanted: Wanted) -> Column:
+        reference = panels[order.reference] if order.reference else truths[wanted.opened]
+        return Column(wanted.name, panels[wanted], reference)
+
+    lead = panels[next((it for it in panels if it.display is not None), order.columns[0])].display
+    against = order.reference.name if order.reference else "truth"
+    made = comparison_panels(
+        [column(wanted) for wanted in panels],
+        name,
+        against if order.has_differences else None,
+        lead.case.beat,
+        order.shared_name,
+    )
+    if order.holds_scales and [it.map.title for it in before] == [it.map.title for it in made]:
+        for start in range(0, len(made), len(panels)):
+            row = slice(start, start + len(panels))
+            if scales := [it.map.scale for it in before[row] if it.map.scale is not None]:
+                made[row] = on_scale(made[row], scales[0])
+    for index, (old, new) in enumerate(zip(before, made, strict=False)):
+        made[index] = old if looks_the_same(old, new) else new
+    return Drawing(made, len(panels), lead)
+
+
+def offered_maps(displays: list[Display], progress: Progress) -> set[str]:
+    """Those that any of the results, or its truth, can show."""
+    names: set[str] = set()
+    for index, display in enumerate(displays):
+        progress(Update("Reading the maps", index / len(displays)))
+        names |= {*supported_maps(display), *truth_maps(display.case)}
+    return names

@@ -1,0 +1,106 @@
+"""The λ of one classical result, as the user moves it. No Qt."""
+
+from functools import partial
+
+from psygnal import Signal
+
+from cardio_ib_app.analysis.summary import Regularisation
+from cardio_ib_app.gui.state.commands import Commands
+from cardio_ib_app.gui.state.compare import tasks
+from cardio_ib_app.gui.state.compare.comparison import Comparison, Entry
+from cardio_ib_app.gui.state.jobs import JobRunner, Lane, LatestJob
+from cardio_ib_app.inverse.linear.regularisation import LCurve
+from cardio_ib_app.render.display import Display
+
+
+class Tuner:
+    changed = Signal()
+
+    def __init__(self, runner: JobRunner, commands: Commands, comparison: Comparison) -> None:
+        self._commands, self._comparison = commands, comparison
+        # The first curve may have to model the torso, which must not hold up the maps.
+        self._curves = LatestJob(runner, "Finding the L-curve", Lane.INTERACTIVE)
+        self._results = LatestJob(runner, "Changing λ", Lane.PREVIEW, shows_each=True)
+        self.entry: Entry | None = None
+        self.curve: LCurve | None = None
+        self.order: int | None = None
+        self._asked: float | None = None
+        self._is_held = False
+
+    @property
+    def has_order(self) -> bool:
+        return self.entry is not None and self.entry.method != "greensite"
+
+    @property
+    def strength(self) -> float | None:
+        """The latest that was asked for, which the result may not have reached yet."""
+        if self._asked is not None:
+            return self._asked
+        if self._chosen is not None:
+            return self._chosen.strength
+        return None if self.curve is None else self.curve.automatic
+
+    def follow(self, entry: Entry | None) -> None:
+        """Also when its result has changed, since another run may have given it another order."""
+        if entry != self.entry:
+            self._results.cancel()
+            self._comparison.commit()
+            self.entry, self._asked = entry, None
+            self._find_curve(self._own_order)
+        elif self._asked is None and self.curve is not None and self._own_order != self.order:
+            self._find_curve(self._own_order)
+
+    def hold(self, is_held: bool) -> None:
+        """While the slider is held, the open case does not hear of each step."""
+        self._is_held = is_held
+        if not is_held and self._asked is None:
+            self._comparison.commit()
+
+    def set_strength(self, strength: float) -> None:
+        if (entry := self.entry) is None:
+            return
+        self._asked = strength
+
+        def done(display: Display) -> None:
+            if self._asked == strength:
+                self._asked = None
+            self._comparison.put_result(entry.beat, display)
+            self.hold(self._is_held)
+
+        work = partial(tasks.tuned, entry.beat.case, entry.method, strength, self.order)
+        self._results.submit(work, done, self._failed)
+        self.changed.emit()
+
+    def set_order(self, order: int) -> None:
+        """λ has another scale for each order, so it goes back to the automatic one."""
+        if order != self.order:
+            self._find_curve(order, resets=True)
+
+    @property
+    def _chosen(self) -> Regularisation | None:
+        summary = self.entry and self.entry.display.summary
+        return summary.regularisation if summary else None
+
+    @property
+    def _own_order(self) -> int | None:
+        return self._chosen.order if self._chosen and self.has_order else None
+
+    def _find_curve(self, order: int | None, resets: bool = False) -> None:
+        self.curve, self.order = None, order
+        self._curves.cancel()
+        if (entry := self.entry) is not None:
+
+            def done(curve: LCurve) -> None:
+                self.curve = curve
+                if resets:
+                    self.set_strength(curve.automatic)
+                self.changed.emit()
+
+            work = partial(tasks.curve, entry.beat.case, entry.method, order)
+            self._curves.submit(work, done, self._failed)
+        self.changed.emit()
+
+    def _failed(self, error: Exception) -> None:
+        self._asked = None
+        self._commands.report(error)
+        self.changed.emit()

@@ -1,0 +1,64 @@
+"""Which jobs run and which wait, and how the recent ones ended. No Qt."""
+
+from collections import deque
+from dataclasses import dataclass
+from datetime import datetime
+from weakref import WeakSet
+
+from psygnal import Signal
+
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.gui.state.jobs import Job, JobRunner, Lane
+from cardio_ib_app.gui.state.wording import without_flags
+
+FINISHED, FAILED, CANCELLED = "Finished", "Failed", "Cancelled"
+_KEPT = 12
+
+
+@dataclass(frozen=True)
+class Ending:
+    title: str
+    outcome: str
+    time: datetime
+    reason: str = ""
+
+
+class History:
+    changed = Signal()
+
+    def __init__(self, runner: JobRunner) -> None:
+        self._runner = runner
+        self._ended: WeakSet[Job] = WeakSet()
+        self.endings: deque[Ending] = deque(maxlen=_KEPT)
+        """The latest first."""
+        runner.changed.connect(self._follow)
+        runner.ended.connect(self._end)
+        self._follow()
+
+    @property
+    def queue(self) -> list[Job]:
+        """A job that is cancelled before its turn has nothing to stop, and leaves at once."""
+        jobs = self._runner.shown
+        return [job for job in jobs if self.is_running(job) or not job.cancelled.is_set()]
+
+    def is_running(self, job: Job) -> bool:
+        return job is next((it for it in self._runner.jobs if it.lane is job.lane), None)
+
+    def _follow(self) -> None:
+        for job in self._runner.shown:
+            if job.cancelled.is_set() and job.lane is Lane.LONG and job not in self._ended:
+                self._ended.add(job)
+                self._note(job.title, CANCELLED)
+        self.changed.emit()
+
+    def _end(self, job: Job, error: Exception | None) -> None:
+        if error is not None and job.is_shown:
+            reason = without_flags(str(error)) if isinstance(error, InputError) else repr(error)
+            self._note(job.title, FAILED, reason)
+        # Each opening and saving would soon push the trainings out.
+        elif job.lane is Lane.LONG:
+            self._note(job.title, FINISHED)
+
+    def _note(self, title: str, outcome: str, reason: str = "") -> None:
+        self.endings.appendleft(Ending(title, outcome, datetime.now(), reason))
+        self.changed.emit()

@@ -1,0 +1,196 @@
+"""What is open in the window. The widgets observe it. No Qt."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from psygnal import Signal
+
+from cardio_ib_app.case.case import Case
+from cardio_ib_app.case.view import Camera, View
+from cardio_ib_app.gui.state.playhead import Playhead
+from cardio_ib_app.gui.state.requests import EcgFile
+from cardio_ib_app.gui.state.tasks import OpenCase
+from cardio_ib_app.inverse.methods import DEFAULT_METHOD, METHODS, default_method
+
+if TYPE_CHECKING:
+    from cardio_ib_app.render.display import Display
+
+_CAMERAS: dict[str, Any] = {"heart_camera": None, "torso_camera": None}
+
+
+@dataclass(frozen=True)
+class Message:
+    text: str
+    is_error: bool
+
+
+class Session:
+    display_coming = Signal()
+    """For widgets that are made only when there is something to show."""
+    display_changed = Signal()
+    details_changed = Signal()
+    """The method, model, device, file name or unsaved mark."""
+    message_changed = Signal()
+    view_changed = Signal()
+    """Anything in the view but its cameras."""
+    camera_moved = Signal()
+    patient_leaving = Signal()
+    """Another patient's case is about to replace the one on screen."""
+    file_used = Signal(Path)
+    """A case or an ECG has been opened or saved."""
+
+    def __init__(self) -> None:
+        self.playhead = Playhead()
+        self.view = View()
+        self._is_aimed = False
+        """Whether the user has placed a camera. If not, a new result is seen from its best side."""
+        self.opened: OpenCase | None = None
+        self.display: Display | None = None
+        self.path: Path | None = None
+        self.unsaved = False
+        self.source: EcgFile | None = None
+        """Where the recording was read from. A case never holds it: a path may name the patient."""
+        self.other_recordings: tuple[Path, ...] = ()
+        self.truth_files: tuple[Path, ...] = ()
+        """Those that name their ECGs, for the other ECGs on this anatomy."""
+        self.method = DEFAULT_METHOD
+        self.model: Path | None = None
+        self.device = "auto"
+        self.device_found: str | None = None
+        """What "auto" came to, once a job has asked torch."""
+        self.message: Message | None = None
+
+    @property
+    def case(self) -> Case | None:
+        return None if self.opened is None else self.opened.case
+
+    @property
+    def present_view(self) -> View:
+        """With the result and the instant that are on screen."""
+        name = None if self.display is None else self.display.name
+        return replace(self.view, result=name, time_ms=float(self.playhead.time_ms))
+
+    def change_view(self, **fields: Any) -> None:
+        changed = {name for name, value in fields.items() if getattr(self.view, name) != value}
+        self.view = replace(self.view, **fields)
+        if changed - _CAMERAS.keys():
+            self.view_changed.emit()
+        if changed & _CAMERAS.keys():
+            self.camera_moved.emit()
+
+    def turn(self, subject: str, camera: Camera) -> None:
+        self._is_aimed = True
+        cameras = {f"{subject}_camera": camera}
+        for name in _CAMERAS.keys() - cameras.keys() if self.view.linked else ():
+            other = getattr(self.view, name) or Camera(camera.direction, camera.up)
+            cameras[name] = replace(other, direction=camera.direction, up=camera.up)
+        self.change_view(**cameras)
+
+    def link_cameras(self, linked: bool) -> None:
+        self.change_view(linked=linked)
+        if linked and self.view.heart_camera is not None:
+            self.turn("heart", self.view.heart_camera)
+
+    def reset_cameras(self) -> None:
+        self._is_aimed = False
+        self.change_view(**_CAMERAS)
+
+    def open(
+        self,
+        opened: OpenCase,
+        path: Path | None = None,
+        other_recordings: tuple[Path, ...] = (),
+        unsaved: bool = False,
+        source: EcgFile | None = None,
+    ) -> None:
+        if self._is_another_patient(opened.case, source):
+            self.patient_leaving.emit()
+            self.view = replace(self.view, cut=None, probe=None)
+            self._is_aimed = False
+        if (
+            source is not None
+            or self.case is None
+            or self.case.recording is not opened.case.recording
+        ):
+            self.source = source
+        if self.case is None or self.case.anatomy is not opened.case.anatomy:
+            self.model, self.truth_files = None, ()
+        self.truth_files = tuple(dict.fromkeys((*self.truth_files, *opened.truth_files)))
+        if default_method(opened.case.anatomy) != DEFAULT_METHOD:
+            self.method = default_method(opened.case.anatomy)
+        if opened.case.reconstructions and opened.case.reconstructions[-1].method in METHODS:
+            self.method = opened.case.reconstructions[-1].method
+        self.path, self.other_recordings, self.unsaved = path, other_recordings, unsaved
+        if opened.view is not None:
+            self.view, self._is_aimed = opened.view, True
+        saved = opened.view or View()
+        shown = next((it for it in opened.displays if it.name == saved.result), opened.displays[0])
+        self._replace(opened, shown, shown.mid_qrs_ms if saved.time_ms is None else saved.time_ms)
+        self.view_changed.emit()
+        if used := path or (source and source.path):
+            self.file_used.emit(used)
+
+    def close(self) -> None:
+        self.playhead.set_playing(False)
+        self.opened = self.display = self.path = self.source = self.model = None
+        self.other_recordings, self.unsaved = (), False
+        self.tell(None)
+        self.display_changed.emit()
+        self.details_changed.emit()
+
+    def add_result(self, opened: OpenCase) -> None:
+        self.unsaved = True
+        self._replace(opened, opened.displays[0], self.playhead.time_ms)
+
+    def show(self, display: "Display", time_ms: float | None = None) -> None:
+        time_ms = self.playhead.time_ms if time_ms is None else time_ms
+        self.display_coming.emit()
+        self.display = display
+        self.display_changed.emit()
+        self.playhead.set_span(display.span_ms, time_ms)
+
+    def note_untrained(self, case: Case, methods: frozenset[str]) -> None:
+        if self.opened is not None and case is self.case:
+            self.opened = replace(self.opened, untrained=methods)
+            self.details_changed.emit()
+
+    def mark_saved(self, case: Case, path: Path) -> None:
+        self.file_used.emit(path)
+        # A result may have arrived, or another case been opened, while the file was written.
+        now = self.case
+        if now is not None and case.beat is now.beat and case.anatomy is now.anatomy:
+            self.path, self.unsaved = path, case is not now
+            self.details_changed.emit()
+
+    def choose_method(self, method: str) -> None:
+        self.method = method
+        self.details_changed.emit()
+
+    def choose_model(self, model: Path | None) -> None:
+        self.model = model
+        self.details_changed.emit()
+
+    def choose_device(self, device: str) -> None:
+        self.device = device
+        self.details_changed.emit()
+
+    def tell(self, message: Message | None) -> None:
+        self.message = message
+        self.message_changed.emit()
+
+    def _is_another_patient(self, case: Case, source: EcgFile | None) -> bool:
+        """A patient's own anatomy serves all their ECGs, but a template serves anybody's."""
+        if self.case is None or self.case.anatomy is not case.anatomy:
+            return True
+        is_same_file = bool(source and self.source and source.path == self.source.path)
+        is_same_ecg = is_same_file or self.case.recording is case.recording
+        return case.anatomy.is_template and not is_same_ecg
+
+    def _replace(self, opened: OpenCase, display: "Display", time_ms: float) -> None:
+        self.opened = opened
+        if not (self._is_aimed or getattr(display.result, "provisional", False)):
+            self.view = replace(self.view, **_CAMERAS)
+        self.tell(None)
+        self.show(display, time_ms)
+        self.details_changed.emit()

@@ -1,0 +1,246 @@
+"""The bodies of the window's jobs. They run in worker threads and touch nothing of the window.
+
+Each imports its workflow itself, so that the window opens without numba, torch or VTK.
+"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cardio_ib_app.analysis.results import Reconstruction, Truth
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.case.case import Case
+from cardio_ib_app.case.view import View
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.progress import Progress, Update, portion, silent
+from cardio_ib_app.gui.state.requests import AnatomyFiles, BeatRequest, CaseRequest, EcgFile, Place
+from cardio_ib_app.inverse.methods import METHODS
+from cardio_ib_app.signals.preparation import Preparation
+from cardio_ib_app.signals.recording import Beat, Recording
+from cardio_ib_app.workflows.aside import Aside
+
+if TYPE_CHECKING:
+    from cardio_ib_app.files.ecg.preview import Preview
+    from cardio_ib_app.files.store.recovery import Copy
+    from cardio_ib_app.render.display import Display
+    from cardio_ib_app.workflows.assess_model import BeatComparison
+    from cardio_ib_app.workflows.case_folders import CaseFiles
+
+
+@dataclass(frozen=True, eq=False)
+class OpenCase:
+    """A case, ready to draw."""
+
+    case: Case
+    displays: tuple["Display", ...]
+    """One for each result, the default first; or one of the recording alone."""
+    untrained: frozenset[str]
+    """The methods that would have to train first."""
+    view: View | None = None
+    """The one that the case was saved with."""
+    truth_files: tuple[Path, ...] = ()
+    """Those that it was opened with and that name their ECGs, and so serve the others too."""
+
+
+@dataclass(frozen=True, eq=False)
+class BeatTrial:
+    """A stretch of a recording with its beat, or else with the reason why it has none."""
+
+    recording: Recording
+    beat: Beat | None
+    problem: InputError | None = None
+
+
+def ready(case: Case, progress: Progress) -> OpenCase:
+    progress(Update("Preparing the views", 0.95))
+    from cardio_ib_app.render.display import make_display
+
+    view, case = case.view, case if case.view is None else replace(case, view=None)
+    results: list[Reconstruction | Truth] = [*reversed(case.reconstructions)]
+    if case.truth is not None:
+        results.append(case.truth)
+    displays = [make_display(case, result) for result in results] or [make_display(case, None)]
+    return OpenCase(case, tuple(displays), untrained(case), view)
+
+
+def untrained(case: Case) -> frozenset[str]:
+    given = case.anatomy.given_transfer
+    if given is not None and given.kind != "tmp":
+        return frozenset()
+    done = {
+        reconstruction.method
+        for reconstruction in case.reconstructions
+        if not reconstruction.provisional
+    }
+    doubtful = [name for name, method in METHODS.items() if method.network and name not in done]
+    if not doubtful:
+        return frozenset()
+    from cardio_ib_app.workflows.reconstruct import needs_training
+
+    return frozenset(name for name in doubtful if needs_training(case, name))
+
+
+def open_saved(path: Path, progress: Progress) -> OpenCase:
+    from cardio_ib_app.files.store.case_file import open_case
+
+    return ready(open_case(path), progress)
+
+
+def open_example(name: str, progress: Progress) -> OpenCase:
+    from cardio_ib_app.workflows.examples import make_example
+
+    return ready(make_example(name, portion(progress, 0, 0.95)), progress)
+
+
+def recover(copy: "Copy", progress: Progress) -> OpenCase:
+    return ready(copy.read(), progress)
+
+
+def sort_files(paths: tuple[Path, ...], progress: Progress) -> "CaseFiles":
+    from cardio_ib_app.workflows.case_folders import find_case_files
+
+    return find_case_files(*paths)
+
+
+def preview(file: EcgFile, progress: Progress) -> "Preview":
+    from cardio_ib_app.files.ecg.preview import preview_recording
+
+    return preview_recording(**vars(file))
+
+
+def open_new(request: CaseRequest, progress: Progress) -> OpenCase:
+    from cardio_ib_app.files.ecg.recordings import read_recording
+    from cardio_ib_app.workflows.cases import make_case
+
+    # The ECG first: it is quick, and may need a question answered.
+    recording = request.recording
+    if isinstance(recording, EcgFile):
+        progress(Update("Reading the ECG", 0.0))
+        recording = read_recording(**vars(recording), window_ms=request.preparation.window_ms)
+    anatomy = anatomy_of(request.anatomy, None, portion(progress, 0.1, 0.7))
+    if recording is None:
+        from cardio_ib_app.workflows.simulate import simulate
+
+        case = simulate(anatomy, device="cpu", progress=portion(progress, 0.7, 0.95))
+    else:
+        progress(Update("Finding the beat", 0.8))
+        case = make_case(recording, anatomy, request.preparation)
+    return _with_any_truth(case, request.truth, progress)
+
+
+def _with_any_truth(case: Case, paths: tuple[Path, ...], progress: Progress) -> OpenCase:
+    """A file may have been suggested by its name alone, so one that fails only warns."""
+    from cardio_ib_app.workflows.compare import names_its_ecgs
+    from cardio_ib_app.workflows.truth import add_truth
+
+    by_name: list[Path] = []
+    for path in paths:
+        try:
+            case = add_truth(case, path)
+        except InputError as error:
+            warning = f"{path.name} was not taken as the truth. {error}"
+            recording = replace(case.recording, warnings=(*case.recording.warnings, warning))
+            case = replace(case, recording=recording)
+        else:
+            by_name += [path] if names_its_ecgs(path, case) else []
+    return replace(ready(case, progress), truth_files=tuple(by_name))
+
+
+def simulate(
+    source: Anatomy | str, request: BeatRequest, device: str, progress: Progress
+) -> OpenCase:
+    from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
+    from cardio_ib_app.workflows.simulate import simulate
+
+    anatomy = anatomy_of(source, request.spacing_mm, portion(progress, 0.0, 0.2))
+
+    def point_mm(place: Place) -> list[float]:
+        return segment_centre_mm(anatomy, place).tolist() if isinstance(place, int) else [*place]
+
+    centre = request.scar_centre
+    case = simulate(
+        anatomy,
+        origin_mm=[*map(point_mm, request.sites)] or None,
+        scar=None if centre is None else (*point_mm(centre), request.scar_radius_mm),
+        **request.options,
+        device=device,
+        progress=portion(progress, 0.2, 0.95),
+    )
+    return ready(case, progress)
+
+
+def span_ms(recording: Recording) -> tuple[float, float]:
+    return recording.start_ms, float(recording.time_ms[-1])
+
+
+def try_preparation(
+    recording: Recording,
+    source: EcgFile | None,
+    anatomy: Anatomy,
+    preparation: Preparation,
+    progress: Progress,
+) -> BeatTrial:
+    """The file is read again only for a stretch that `recording` does not hold."""
+    from cardio_ib_app.files.ecg.recordings import read_recording
+    from cardio_ib_app.workflows.cases import make_case
+
+    if source and recording.file_span_ms and (window_ms := preparation.window_ms):
+        (first_ms, last_ms), step_ms = span_ms(recording), 1000 / recording.rate_hz
+        if window_ms[0] <= first_ms - step_ms or window_ms[1] >= last_ms + step_ms:
+            recording = read_recording(**vars(source), window_ms=window_ms)
+    try:
+        return BeatTrial(recording, make_case(recording, anatomy, preparation).beat)
+    except InputError as problem:
+        return BeatTrial(recording, None, problem)
+
+
+def on_anatomy(case: Case, anatomy: Anatomy, progress: Progress) -> OpenCase:
+    from cardio_ib_app.workflows.revise import with_anatomy
+
+    return ready(with_anatomy(case, anatomy), progress)
+
+
+def anatomy_of(
+    source: Anatomy | AnatomyFiles | str, spacing_mm: float | None, progress: Progress
+) -> Anatomy:
+    if isinstance(source, Anatomy) and spacing_mm in (None, source.grid.spacing_mm):
+        return source
+    from cardio_ib_app.workflows.anatomy import read_anatomy, template_anatomy
+    from cardio_ib_app.workflows.regrid import regridded
+
+    if isinstance(source, Anatomy):
+        return regridded(source, spacing_mm, progress)
+    if isinstance(source, str):
+        return template_anatomy(source, spacing_mm=spacing_mm, progress=progress)
+    return read_anatomy(**vars(source), progress=progress)
+
+
+def reconstruct(
+    aside: Aside, case: Case, method: str, model: Path | None, device: str, progress: Progress
+) -> OpenCase:
+    def with_views(update: Update) -> None:
+        progress(
+            replace(update, provisional=update.provisional and ready(update.provisional, silent))
+        )
+
+    return ready(aside.reconstruct(case, method, model, device, with_views), progress)
+
+
+def add_truth(case: Case, paths: tuple[Path, ...], progress: Progress) -> OpenCase:
+    from cardio_ib_app.workflows.truth import add_truth
+
+    return ready(add_truth(case, *paths), progress)
+
+
+def assess(
+    case: Case, method: str, model: Path | None, device: str, progress: Progress
+) -> "BeatComparison":
+    from cardio_ib_app.workflows.assess_model import assess_model
+
+    return assess_model(case, method, model, device, progress)
+
+
+def save(case: Case, path: Path, progress: Progress) -> None:
+    from cardio_ib_app.files.store.case_file import save_case
+
+    save_case(case, path)

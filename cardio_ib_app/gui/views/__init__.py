@@ -1,0 +1,1 @@
+"""Views of the open case: its maps, traces and figures."""

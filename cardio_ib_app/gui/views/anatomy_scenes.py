@@ -1,0 +1,116 @@
+"""An anatomy while it is being corrected: in its torso, and alone with its segments."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyvista as pv
+
+from cardio_ib_app.anatomy.model import RV_SEGMENT
+from cardio_ib_app.core.arrays import Array, normalised
+from cardio_ib_app.gui.widgets.style import look
+from cardio_ib_app.render.display import Display
+from cardio_ib_app.render.keys import Key
+from cardio_ib_app.render.palette import INK
+from cardio_ib_app.render.scene.anatomy_shapes import APICAL_COLOURS, WALL_COLOURS, Pose, Shapes
+from cardio_ib_app.render.scene.base import Scene
+from cardio_ib_app.render.scene.cameras import TORSO_VIEW_DEG, direction_from
+from cardio_ib_app.render.scene.surfaces import Shell
+from cardio_ib_app.signals.lead_names import CHEST_LEADS
+
+_SEPTUM = ("2", "3", "8", "9", "14")
+_FRONT_WALL_DEG = (45, 35)
+
+
+class _AnatomyScene(Scene):
+    def _draw_heart(self, shapes: Shapes, shell: Shell) -> None:
+        self._heart, self._axis = shell.mesh(), pv.Line(*shapes.axis_mm)
+        self._heart["colour"] = shapes.colours
+        self._draw(self._heart).GetMapper().ScalarVisibilityOn()
+        self._draw(self._axis, look.colours.text, line_width=2.5 * self.line_px, lighting=False)
+
+
+class SegmentScene(_AnatomyScene):
+    title = "Segments"
+
+    def __init__(
+        self,
+        plotter: pv.BasePlotter,
+        display: Display,
+        line_px: float,
+        shapes: Shapes,
+        with_rv: bool,
+    ) -> None:
+        shell, places_mm = shapes.heart, shapes.places_mm
+        if not with_rv:
+            in_lv = (shapes.segments[shell.faces] != RV_SEGMENT).all(axis=1)
+            shell = replace(shell, faces=shell.faces[in_lv])
+        # With the axis, so that the camera leaves room for it.
+        framed = Shell(
+            np.vstack([shell.points_mm, shapes.axis_mm]),
+            shell.faces,
+            np.vstack([shell.normals, shell.normals[:2]]),
+        )
+        super().__init__(plotter, display, framed, line_px)
+        self._draw_heart(shapes, shell)
+        names = {"RV" if n == RV_SEGMENT else str(n): mm for n, mm in places_mm.items()}
+        for unseen in _SEPTUM if with_rv else ["RV"]:
+            names.pop(unseen, None)
+        names |= dict(zip(("Apex", "Base"), shapes.axis_mm, strict=True))
+        self._places = [(Key("name", INK, name), place_mm) for name, place_mm in names.items()]
+        self.keys = [
+            Key("line", look.colours.text, "long axis"),
+            Key("patch", WALL_COLOURS[0], "anterior"),
+            Key("patch", APICAL_COLOURS[1], "septal"),
+            Key("patch", WALL_COLOURS[3], "inferior"),
+            Key("patch", APICAL_COLOURS[3], "lateral"),
+        ]
+
+    @property
+    def direction(self) -> Array:
+        """Square to the long axis, which then shows at its full length."""
+        anatomy = self.display.case.anatomy
+        axis, above = (
+            anatomy.coordinates.long_axis,
+            direction_from(anatomy.body_axes, *_FRONT_WALL_DEG),
+        )
+        return normalised(above - axis * (above @ axis))
+
+
+class PlacementScene(_AnatomyScene):
+    subject = "torso"
+    title = "In the torso"
+
+    def __init__(
+        self, plotter: pv.BasePlotter, display: Display, line_px: float, shapes: Shapes
+    ) -> None:
+        super().__init__(plotter, display, shapes.torso, line_px)
+        self._names = shapes.anatomy.electrodes.names
+        self._draw_heart(shapes, shapes.heart)
+        self._draw(shapes.torso.mesh(), look.colours.muted, opacity=0.3)
+        self._electrodes = pv.PolyData(np.array(shapes.anatomy.electrodes.positions_mm, float))
+        self._draw(
+            self._electrodes,
+            look.colours.text,
+            point_size=7 * line_px,
+            render_points_as_spheres=True,
+        )
+        self.keys = [
+            Key("dot", look.colours.text, "electrodes"),
+            Key("ring", look.colours.reprojected, "chosen"),
+        ]
+
+    @property
+    def direction(self) -> Array:
+        return direction_from(self.display.case.anatomy.body_axes, *TORSO_VIEW_DEG)
+
+    def show_pose(self, pose: Pose, chosen: str | None) -> None:
+        self._heart.points[:] = pose.heart_mm
+        self._heart.point_data["Normals"][:] = pose.normals
+        self._axis.points[:] = pose.axis_mm
+        self._electrodes.points[:] = pose.electrodes_mm
+        self._places = []
+        for name, place_mm in zip(self._names, pose.electrodes_mm, strict=True):
+            if name == chosen:
+                self._places.append((Key("ring", look.colours.reprojected, name), place_mm))
+            if name == chosen or name in CHEST_LEADS:
+                self._places.append((Key("tag", look.colours.text, name), place_mm))

@@ -1,0 +1,99 @@
+"""Switching a lead or choosing a beat, and reconstructing again at once."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from cardio_ib_app.analysis.results import Reconstruction
+from cardio_ib_app.case.case import Case
+from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.gui.dialogs.prompts import Prompts
+from cardio_ib_app.gui.state import tasks
+from cardio_ib_app.gui.state.jobs import Job, JobRunner, Lane, Tie
+from cardio_ib_app.gui.state.session import Message, Session
+from cardio_ib_app.gui.state.tasks import OpenCase
+from cardio_ib_app.inverse.methods import METHODS
+
+
+def _with_lead(lead: str, is_on: bool, case: Case, progress: Progress) -> OpenCase:
+    from cardio_ib_app.workflows.revise import with_lead
+
+    return tasks.ready(with_lead(case, lead, is_on), progress)
+
+
+def _with_shape(group: int, case: Case, progress: Progress) -> OpenCase:
+    from cardio_ib_app.workflows.revise import with_shape
+
+    return tasks.ready(with_shape(case, group), progress)
+
+
+class Reviser:
+    def __init__(
+        self, parent: QWidget, session: Session, runner: JobRunner, prompts: Prompts
+    ) -> None:
+        self._parent, self._session, self._runner, self._prompts = parent, session, runner, prompts
+        self._revision: Job | None = None
+        self._rerun: tuple[str, Job] | None = None
+
+    def switch(self, lead: str, is_on: bool) -> None:
+        title = f"Switching {lead} {'on' if is_on else 'off'}"
+        self._revise(title, partial(_with_lead, lead, is_on))
+
+    def choose_shape(self, group: int) -> None:
+        if (case := self._session.case) is not None and group != case.beat.group:
+            self._revise("Changing the beat", partial(_with_shape, group))
+
+    def _revise(self, title: str, work: Callable[[Case, Progress], OpenCase]) -> None:
+        if (case := self._session.case) is None:
+            return
+        if self._revision is not None:
+            self._runner.cancel(self._revision)
+        self._revision = self._prompts.commands.start(
+            title, Lane.INTERACTIVE, partial(work, case), self._settle, Tie.OPEN_CASE
+        )
+
+    def _settle(self, revised: OpenCase) -> None:
+        """Asks only if something would be lost that the rerun does not bring back."""
+        session, case, self._revision = self._session, self._session.case, None
+        assert case is not None
+        assert session.display is not None
+        running = [job for job in self._runner.wanted(Lane.LONG) if job.tie is not Tie.NONE]
+        result = session.display.result
+        method = result.method if isinstance(result, Reconstruction) else None
+        if self._rerun is not None and self._rerun[1] in running:
+            running.remove(self._rerun[1])
+            method = self._rerun[0]
+        has_model = session.model is not None and method == session.method
+        can_rerun = method in METHODS and (has_model or method not in revised.untrained)
+        lost = [it for it in case.reconstructions if not (can_rerun and it.method == method)]
+
+        def go_on() -> None:
+            # Another case may have been opened while the question was on screen.
+            if session.case is not None and session.case.beat is case.beat:
+                self._open(revised, method, can_rerun, has_model)
+
+        if running or (lost and session.unsaved):
+            self._prompts.before_revising(self._parent, go_on)
+        else:
+            go_on()
+
+    def _open(
+        self, revised: OpenCase, method: str | None, can_rerun: bool, has_model: bool
+    ) -> None:
+        from cardio_ib_app.workflows.revise import dropped_truth
+
+        session, commands, self._rerun = self._session, self._prompts.commands, None
+        others, source = session.other_recordings, session.source
+        commands.open_ready(revised, other_recordings=others, source=source, unsaved=True)
+        notes = dropped_truth(revised.case)
+        if method in METHODS:
+            session.choose_method(method)
+            if can_rerun:
+                session.choose_model(session.model if has_model else None)
+                commands.reconstruct()
+                self._rerun = method, self._runner.jobs[-1]
+            else:
+                notes.append(f"{METHODS[method].label} must train for these leads. Run starts it.")
+        if notes:
+            session.tell(Message(" ".join(notes), is_error=False))

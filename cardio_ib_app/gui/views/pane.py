@@ -1,0 +1,113 @@
+"""One 3-D view, with its title, colour bar and keys."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout
+from pyvistaqt import QtInteractor
+
+from cardio_ib_app.gui.platform import panes_are_native, repaint_when_uncovered
+from cardio_ib_app.gui.widgets.basic import ElidedLabel, label, set_tip
+from cardio_ib_app.gui.widgets.legends import ColourBar, KeyStrip, Overlay
+from cardio_ib_app.gui.widgets.style import look
+from cardio_ib_app.render.scene.base import Scene
+from cardio_ib_app.render.scene.cameras import compass, view_name
+from cardio_ib_app.render.scene.factory import light
+
+SAMPLES = 4
+
+
+class Pane(QFrame):
+    turned = Signal()
+    """The user has moved the camera."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "view")
+        self.scene: Scene | None = None
+        self.plotter = QtInteractor(self, multi_samples=SAMPLES, auto_update=False, lighting="none")
+        self.plotter.setMinimumSize(120, 80)
+        # pyvista and VTK would add dropped meshes to the scene, and take keys such as q and w.
+        self.plotter.setAcceptDrops(False)
+        self.plotter.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        # The wheel raises only the second.
+        for event in ("InteractionEvent", "EndInteractionEvent"):
+            self.plotter.iren.style.AddObserver(event, lambda *_: self.turned.emit())
+        light(self.plotter)
+        self.title, self.view = ElidedLabel("heading"), label(role="note")
+        set_tip(self.view, "Where the camera is. Drag to turn, scroll to zoom, Shift-drag to pan.")
+        self.bar, self.keys, self.overlay = ColourBar(), KeyStrip(), Overlay()
+
+        self.header = QHBoxLayout()
+        self.header.setContentsMargins(0, 0, 10, 2)
+        self.header.setSpacing(8)
+        self.header.addWidget(self.title, stretch=1)
+        self.header.addWidget(self.view)
+        grid = QGridLayout(self)
+        grid.setContentsMargins(10, 6, 0, 4)
+        grid.setSpacing(0)
+        grid.addLayout(self.header, 0, 0, 1, 2)
+        grid.addWidget(self.plotter, 1, 0)
+        grid.addWidget(self.overlay, 1, 0)
+        grid.addWidget(self.bar, 1, 1)
+        grid.addWidget(self.keys, 2, 0, 1, 2)
+        grid.setRowStretch(1, 1)
+        if panes_are_native():
+            # Only once it holds its view, or Qt would give it a surface without OpenGL.
+            self.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
+            self.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
+        look.changed.connect(self._follow_theme)
+        self._follow_theme()
+
+    @property
+    def aspect(self) -> float:
+        return float(self.plotter.width() / max(self.plotter.height(), 1))
+
+    @property
+    def line_px(self) -> float:
+        return self.devicePixelRatioF()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if panes_are_native():
+            repaint_when_uncovered(self.window())
+
+    def show_scene(self, scene: Scene) -> None:
+        self.clear()
+        self.scene = scene
+        self.title.setText(scene.title)
+        set_tip(self.title, scene.title)
+        self.bar.scale, self.keys.keys = scene.scale, scene.keys
+        self.overlay.sentence = scene.absence
+        self.update()
+
+    def clear(self) -> None:
+        if self.scene is not None:
+            self.scene.remove()
+        self.scene, self.bar.scale, self.keys.keys = None, None, []
+        self.overlay.marks, self.overlay.compass = [], []
+
+    def follow_camera(self) -> None:
+        if self.scene is None:
+            return
+        axes = self.scene.display.case.anatomy.body_axes
+        camera = self.scene.framing.read(self.plotter.camera, self.aspect)
+        self.view.setText(view_name(axes, camera.direction))
+        self.overlay.marks = self.scene.marks(self.aspect)
+        self.overlay.compass = compass(axes, camera)
+        self.overlay.update()
+        self.plotter.update()
+
+    def release(self) -> None:
+        look.changed.disconnect(self._follow_theme)
+        self.scene = None
+        self.plotter.close()
+
+    def set_smooth_edges(self, smooth: bool) -> None:
+        samples = SAMPLES if smooth else 0
+        if self.plotter.render_window.GetMultiSamples() != samples:
+            self.plotter.render_window.SetMultiSamples(samples)
+            self.plotter.update()
+
+    def _follow_theme(self) -> None:
+        self.plotter.set_background(look.colours.background)
+        self.plotter.update()

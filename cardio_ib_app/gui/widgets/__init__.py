@@ -1,0 +1,1 @@
+"""Widgets that any page or dialog may use."""

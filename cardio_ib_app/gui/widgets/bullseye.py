@@ -1,0 +1,52 @@
+"""The bull's-eye, with each segment's name on hover."""
+
+from pyqtgraph import arrayToQPath
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QColor, QMouseEvent, QPainterPath, QPaintEvent, QPen, QTransform
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from cardio_ib_app.gui.widgets.legends import draw_centred, small_type
+from cardio_ib_app.gui.widgets.style import FONT_PX, look
+from cardio_ib_app.render.maps.bullseye import COMPASS, EXTENT, Sector
+
+
+class Bullseye(QWidget):
+    def __init__(self) -> None:
+        super().__init__(mouseTracking=True)
+        self.setMinimumHeight(176)
+        self.setMaximumHeight(250)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+        self.sectors: list[Sector] = []
+
+    def place(self, across: float, up: float) -> QPointF:
+        return self._to_pixels().map(QPointF(across, up))
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        under = (it.name for it in self.sectors if self._shape(it).contains(event.position()))
+        self.setToolTip(next(under, ""))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with small_type(self, FONT_PX - 2) as painter:
+            painter.setPen(QPen(QColor(look.colours.panel), 1.5))
+            for sector in self.sectors:
+                painter.setBrush(QColor(sector.colour))
+                painter.drawPath(self._shape(sector))
+            for sector in self.sectors:
+                painter.setPen(QColor(sector.text_colour))
+                draw_centred(painter, self.place(*sector.centre), sector.text)
+            painter.setPen(QColor(look.colours.muted))
+            for name, (across, up) in COMPASS:
+                draw_centred(painter, self.place(across, up), name)
+
+    def _shape(self, sector: Sector) -> QPainterPath:
+        outline = arrayToQPath(*sector.outline.T)
+        outline.closeSubpath()
+        return self._to_pixels().map(outline)
+
+    def _to_pixels(self) -> QTransform:
+        left, right, bottom, top = EXTENT
+        radius_px = min(self.width() / (right - left), self.height() / (top - bottom))
+        centred = QTransform.fromTranslate(self.width() / 2, self.height() / 2)
+        return centred.scale(radius_px, -radius_px).translate(
+            -(left + right) / 2, -(bottom + top) / 2
+        )

@@ -1,0 +1,48 @@
+"""One wave from one origin, at one speed, fitted to an epicardial activation map."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from cardio_ib_app.analysis.electrograms import edge_lengths_mm
+from cardio_ib_app.analysis.maps import from_earliest
+from cardio_ib_app.analysis.metrics import correlation
+from cardio_ib_app.analysis.results import Reconstruction
+from cardio_ib_app.anatomy.model import Anatomy, Surface
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.inverse.linear.epicardial import on_nodes
+
+_MOST_ORIGINS = 1000
+
+
+def with_distance_map(anatomy: Anatomy, found: Reconstruction) -> Reconstruction:
+    """An `epicardial` result with the fitted times. Only a beat with one origin suits it."""
+    if found.epicardial is None:
+        raise InputError(f"A distance map is fitted to `epicardial`, not to {found.method}.")
+    times_ms = distance_map_ms(found.epicardial.envelope.surface, found.epicardial.activation_ms)
+    maps = replace(found.epicardial, activation_ms=times_ms)
+    return replace(found, fields={"activation_ms": on_nodes(anatomy, maps)}, epicardial=maps)
+
+
+def distance_map_ms(surface: Surface, activation_ms: Array) -> Array:
+    """Distance over the surface from the vertex that explains the times best, over a speed."""
+    timed = np.flatnonzero(np.isfinite(activation_ms))
+    origins = timed[np.argsort(activation_ms[timed])[:_MOST_ORIGINS]]
+    distances_mm = csgraph.dijkstra(_shortcuts_mm(surface), indices=origins)[:, timed]
+    reached = np.isfinite(distances_mm)
+    distances_mm[~reached] = distances_mm[reached].max()
+    best_mm = distances_mm[correlation(distances_mm, activation_ms[timed]).argmax()]
+    times_ms = np.full(len(activation_ms), np.nan)
+    times_ms[timed] = np.polyfit(best_mm, activation_ms[timed], 1)[0] * best_mm
+    return from_earliest(times_ms)
+
+
+def _shortcuts_mm(surface: Surface) -> sparse.csr_array:
+    """Straight steps across two edges, so that paths do not zigzag along the mesh."""
+    edges = edge_lengths_mm(surface)
+    first, second = (edges + edges @ edges).nonzero()
+    lengths_mm = np.linalg.norm(surface.vertices_mm[first] - surface.vertices_mm[second], axis=1)
+    return sparse.csr_array((lengths_mm + 1e-9, (first, second)), edges.shape)

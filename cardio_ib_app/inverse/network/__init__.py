@@ -1,0 +1,1 @@
+"""The information-bottleneck networks and their training."""

@@ -1,0 +1,188 @@
+"""Reconstruction by a network, trained on beats simulated in the patient's own anatomy."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+import torch
+from scipy.spatial import KDTree
+from torch.distributions import Normal
+
+from cardio_ib_app.analysis.results import Estimate, Reconstruction, Truth
+from cardio_ib_app.anatomy.model import Anatomy, Grid
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.progress import Progress, Update, portion
+from cardio_ib_app.forward.torso_model import torso_model
+from cardio_ib_app.inverse.frames import fields_at, result_frames_ms
+from cardio_ib_app.inverse.lead_modes import LeadModes
+from cardio_ib_app.inverse.network.architecture import Svs
+from cardio_ib_app.inverse.network.curves import TrainingUpdate
+from cardio_ib_app.inverse.network.examples import Examples, Overlays
+from cardio_ib_app.inverse.network.input import read_beat
+from cardio_ib_app.inverse.network.model import Model, Subject, Training
+from cardio_ib_app.inverse.network.signatures import Signatures
+from cardio_ib_app.inverse.network.training import fit
+from cardio_ib_app.inverse.network.training_state import Checkpoint
+from cardio_ib_app.inverse.network.uncertainty import UNCALIBRATED, calibrate, decode
+from cardio_ib_app.inverse.novelty import novelty_percentile, sample_ecgs
+from cardio_ib_app.inverse.reprojection import from_prior
+from cardio_ib_app.signals.recording import Beat, LeadSet
+from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
+from cardio_ib_app.synthesis.beat_sets import FRAMES_MS, varied_transfers
+from cardio_ib_app.synthesis.library import VALIDATION_BEATS, Library, Order, simulate_library
+from cardio_ib_app.synthesis.recipe import PHYSICS_VERSION, draw_patch
+
+Settings = Training
+
+_CODED_BEATS = 1024
+_LEAD_LOSSES = 64
+_SIMULATION_SHARE = 0.3
+_FITTING_SHARE = 0.93
+_LEAST_CALIBRATION_BEATS = 8
+_CALIBRATION_MS = np.arange(FRAMES_MS[0], FRAMES_MS[-1], 4.0)
+
+
+def prepare(
+    anatomy: Anatomy,
+    leads: LeadSet,
+    settings: Training,
+    device: str,
+    progress: Progress,
+    checkpoint: Checkpoint | None = None,
+) -> Model:
+    progress(Update("Modelling the torso", 0.0))
+    order = Order.for_training(anatomy, leads, settings.recipe, settings.beats, settings.seed)
+    library = simulate_library(order, device, portion(progress, 0, _SIMULATION_SHARE))
+    progress(Update("Preparing the examples", _SIMULATION_SHARE))
+    return learn(
+        order, library, settings, device, portion(progress, _SIMULATION_SHARE, 1), checkpoint
+    )
+
+
+def learn(
+    order: Order,
+    library: Library,
+    settings: Training,
+    device: str,
+    progress: Progress,
+    checkpoint: Checkpoint | None = None,
+) -> Model:
+    grid, modes = order.anatomy.grid, LeadModes.of(library.ecg_mv[VALIDATION_BEATS:])
+    arrays = (
+        modes.scores(library.ecg_mv),
+        library.tmp,
+        modes.sizes,
+        modes.losses(order.leads, _LEAD_LOSSES),
+    )
+    scores, tmp, sizes, losses = map(torch.from_numpy, arrays)
+    examples = Examples(scores, tmp, sizes, order.recipe, losses)
+    validation, training = examples[:VALIDATION_BEATS], examples[VALIDATION_BEATS:]
+    overlays = _overlays(order, modes)
+    signatures = _signatures(order, modes, training) if settings.scar_by_signature else None
+    network, error, curves = fit(
+        training,
+        validation,
+        overlays,
+        signatures,
+        grid.positions_mm,
+        settings,
+        device,
+        portion(progress, 0, _FITTING_SHARE),
+        checkpoint,
+    )
+
+    def answers() -> Iterator[tuple[Estimate, Truth]]:
+        # All the validation beats would take longer than a small training itself.
+        count = min(max(settings.beats // 16, _LEAST_CALIBRATION_BEATS), VALIDATION_BEATS)
+        report = portion(progress, _FITTING_SHARE, 1)
+        for done, answer in enumerate(_answers(network, grid, validation[:count])):
+            report(TrainingUpdate("Calibrating the uncertainty", done / count, curves=curves))
+            yield answer
+
+    with torch.no_grad():
+        codes = network.encoder(*training[:_CODED_BEATS].whole_input()).mean.double().numpy()
+    return Model(
+        method=settings.network,
+        subject=Subject.of(order.anatomy, order.leads),
+        settings=settings,
+        physics_version=PHYSICS_VERSION,
+        frames_ms=FRAMES_MS,
+        lead_modes=modes.maps,
+        mode_sizes=modes.sizes,
+        weights={name: value.half().numpy() for name, value in network.state_dict().items()},
+        code_mean=codes.mean(axis=0),
+        code_covariance=np.cov(codes.T),
+        ecgs=sample_ecgs(library, modes, order.recipe),
+        held_out_mse=error,
+        calibration=calibrate(grid, answers()) if settings.variant.stochastic else None,
+        curves=curves,
+    )
+
+
+def solve(model: Model, anatomy: Anatomy, beat: Beat) -> Reconstruction:
+    found = estimate(model, anatomy, beat, result_frames_ms(beat))
+    return from_prior(model.method, found, anatomy, beat, novelty(model, beat))
+
+
+def novelty(model: Model, beat: Beat) -> float:
+    return novelty_percentile(model.ecgs, _modes_of(model, beat), beat)
+
+
+def estimate(model: Model, anatomy: Anatomy, beat: Beat, time_ms: Array) -> Estimate:
+    network, frames_ms = network_on(model, anatomy.grid), beat.qrs_onset_ms + model.frames_ms
+    latent = encode(model, network, beat)
+    return decode(network.decoder, latent, anatomy.grid, frames_ms, time_ms, model.calibration)
+
+
+@torch.no_grad()
+def encode(model: Model, network: Svs, beat: Beat) -> Normal:
+    return network.encoder(*read_beat(_modes_of(model, beat), model.frames_ms, beat))
+
+
+def _modes_of(model: Model, beat: Beat) -> LeadModes:
+    return LeadModes(model.lead_modes[model.subject.rows(beat.leads.names)], model.mode_sizes)
+
+
+@lru_cache(maxsize=2)
+def network_on(model: Model, grid: Grid) -> Svs:
+    """With a read-out for each of this grid's nodes, which may differ a little from its own."""
+    nearest = KDTree(model.subject.nodes_mm).query(grid.positions_mm)[1]
+    kind = model.settings.variant.last_code, model.settings.scar_by_signature
+    with torch.device("meta"):
+        network = Svs(len(model.mode_sizes), len(model.frames_ms), grid.node_count, *kind)
+    weights = {
+        name: torch.tensor(value[nearest] if Svs.is_read_out(name) else value, dtype=torch.float32)
+        for name, value in model.weights.items()
+    }
+    network.load_state_dict(weights, assign=True)
+    return network.requires_grad_(False)
+
+
+@torch.no_grad()
+def _answers(network: Svs, grid: Grid, examples: Examples) -> Iterator[tuple[Estimate, Truth]]:
+    latents = network.encoder(*examples.noisy_input())
+    for mean, spread, tmp in zip(latents.loc, latents.scale, examples.tmp, strict=True):
+        latent = Normal(mean[None], spread[None])
+        truth = fields_at(_CALIBRATION_MS, (tmp / 255).numpy(), FRAMES_MS)
+        found = decode(network.decoder, latent, grid, FRAMES_MS, _CALIBRATION_MS, UNCALIBRATED)
+        yield found, Truth(_CALIBRATION_MS, truth)
+
+
+def _signatures(order: Order, modes: LeadModes, training: Examples) -> Signatures:
+    matrix = torso_model(order.anatomy).transfer(order.leads).matrix()
+    in_modes = torch.tensor(AMPLITUDE_MV * matrix.T @ modes.maps, dtype=torch.float32)
+    return Signatures.of(in_modes, training.living)
+
+
+def _overlays(order: Order, modes: LeadModes) -> Overlays | None:
+    anatomy, recipe = order.anatomy, order.recipe
+    if not (0 < recipe.scar_share < 1 and recipe.resting_share):
+        return None
+    random = np.random.default_rng([order.seed, 2])
+    patches = (draw_patch(anatomy, recipe, random) for _ in range(order.count))
+    transfers = varied_transfers(anatomy, order.leads, recipe, order.seed)
+    in_modes = [AMPLITUDE_MV * transfer.matrix().T @ modes.maps for transfer in transfers]
+    return Overlays(
+        tuple(torch.from_numpy(np.flatnonzero(patch)) for patch in patches),
+        torch.tensor(np.array(in_modes), dtype=torch.float32),
+    )

@@ -1,0 +1,41 @@
+"""From the name of a map to its values."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from cardio_ib_app.case.view import MAPS, MapChoice
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.render.display import Display
+from cardio_ib_app.render.maps import heart_maps, torso_maps
+from cardio_ib_app.render.maps.map import Map
+
+_READERS: dict[str, Callable[[Display, bool], Map]] = {
+    "ecg": torso_maps.ecg,
+    "residual": torso_maps.residual,
+    "qrs_integral": torso_maps.qrs_integral,
+    "tmp": heart_maps.tmp,
+    "epicardial": heart_maps.epicardial,
+    "activation": heart_maps.activation,
+    "repolarisation": heart_maps.repolarisation,
+    "duration": heart_maps.duration,
+    "velocity": heart_maps.velocity,
+    "scar": heart_maps.scar,
+    "uncertainty": heart_maps.uncertainty,
+    "error": heart_maps.error,
+}
+
+
+def read_map(display: Display, choice: MapChoice, colour_blind: bool = False) -> Map:
+    if choice.name not in MAPS:
+        raise InputError(f"There is no map '{choice.name}'. Choose from {', '.join(MAPS)}.")
+    shown = _READERS[choice.name](display, colour_blind)
+    if shown.values is None or shown.scale is None:
+        return shown
+    if choice.range == "manual" and choice.limits is not None:
+        shown = replace(shown, scale=shown.scale.between(*choice.limits).clipping(shown.values))
+    isolines = shown.isolines if choice.isolines is None else choice.isolines
+    return replace(shown, isolines=isolines, per_frame=choice.range == "frame" and shown.moves)
+
+
+def supported_maps(display: Display) -> list[str]:
+    return [name for name in MAPS if read_map(display, MapChoice(name)).values is not None]

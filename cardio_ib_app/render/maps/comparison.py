@@ -1,0 +1,159 @@
+"""One map of several results on one scale and one clock, with their differences beneath."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cardio_ib_app.analysis.maps import interpolated
+from cardio_ib_app.anatomy.heart.grid import interpolation_matrix
+from cardio_ib_app.core.arrays import Array, resampled
+from cardio_ib_app.render.composition import Panel
+from cardio_ib_app.render.maps.map import Map
+from cardio_ib_app.render.maps.scales import Scale, diverging_scale, time_scale
+from cardio_ib_app.signals.recording import Beat
+
+_FROM_EARLIEST = ("activation", "repolarisation")
+"""Their zero is one noisy node's time, so a shift that is common to all is no difference."""
+_SHOWN_PERCENTILE = 95
+_EXTREMES = (np.fmin.reduce, np.fmax.reduce)
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    panel: Panel
+    reference: Panel | None = None
+    """What is subtracted from it."""
+
+
+def comparison_panels(
+    columns: Sequence[Column],
+    map_name: str,
+    reference_name: str | None,
+    clock: Beat,
+    shared_name: str = "",
+) -> list[Panel]:
+    """Row by row. Every beat's QRS starts when that of `clock` does.
+
+    `shared_name` is the beat or the method that all have in common, which their names leave out.
+    """
+    maps = [_titled(column, shared_name, clock) for column in columns]
+    panels = on_scale(maps, _shared_scale(maps, map_name))
+    if reference_name is None or not (own := next(iter(_scales(panels)), None)):
+        return panels
+    differences = [_difference(column, map_name, reference_name, clock) for column in columns]
+    return panels + on_scale(differences, _difference_scale(differences, own))
+
+
+def on_scale(panels: Sequence[Panel], scale: Scale | None) -> list[Panel]:
+    ends = [extreme(values, axis=None) for values in _values(panels) for extreme in _EXTREMES]
+    scale = scale and scale.clipping(np.array(ends))
+    return [
+        it if it.map.values is None else Panel(it.display, replace(it.map, scale=scale))
+        for it in panels
+    ]
+
+
+def looks_the_same(first: Panel, second: Panel) -> bool:
+    """Whether a pane that shows one need not be drawn again for the other."""
+
+    def words(it: Map) -> tuple[object, ...]:
+        ends = it.scale and (it.scale.limits, it.scale.clips, it.scale.ramp.tobytes())
+        clock = None if it.time_ms is None else it.time_ms[0]
+        return it.title, it.note, it.absence, ends, clock
+
+    ours, theirs = first.map.values, second.map.values
+    if first.display is not second.display or words(first.map) != words(second.map):
+        return False
+    return ours is None or theirs is None or np.array_equal(ours, theirs, equal_nan=True)
+
+
+def _titled(column: Column, shared_name: str, clock: Beat) -> Panel:
+    """The pane's title names the result, so its note must name the quantity."""
+    panel = column.panel
+    note = f"{panel.map.title}, {shared_name}" if shared_name else panel.map.title
+    shown = replace(panel.map, title=column.name, note=note, time_ms=_time_ms(panel, clock))
+    return Panel(panel.display, shown)
+
+
+def _time_ms(panel: Panel, clock: Beat) -> Array | None:
+    shift_ms = clock.qrs_onset_ms - panel.display.case.beat.qrs_onset_ms
+    return None if panel.map.time_ms is None else panel.map.time_ms + shift_ms
+
+
+def _values(panels: Sequence[Panel]) -> list[Array]:
+    return [it.map.values for it in panels if it.map.values is not None]
+
+
+def _scales(panels: Sequence[Panel]) -> list[Scale]:
+    return [it.map.scale for it in panels if it.map.scale is not None]
+
+
+def _shared_scale(panels: Sequence[Panel], map_name: str) -> Scale | None:
+    if not (scales := _scales(panels)):
+        return None
+    if map_name == "velocity":
+        # A smooth map's apparent speed has no bound, and would leave all the others one colour.
+        return min(scales, key=lambda scale: scale.limits[1])
+    limits = np.array([scale.limits for scale in scales])
+    shared = scales[0].between(limits.min(), limits.max())
+    return shared if shared.bands else shared.between(*time_scale(*shared.limits).limits)
+
+
+def _difference(column: Column, map_name: str, reference_name: str, clock: Beat) -> Panel:
+    panel, reference = column.panel, column.reference
+    title = f"{column.name} − {reference_name}"
+
+    def absent(why: str) -> Panel:
+        return Panel(panel.display, Map(title, panel.map.on, absence=why))
+
+    if reference is panel:
+        why = "This row shows the differences from the map above."
+        return Panel(panel.display, Map("Reference", panel.map.on, absence=why, is_gap=True))
+    if panel.map.values is None:
+        return absent("There is no map to subtract from.")
+    if reference is None or reference.map.values is None:
+        return absent("The reference has no such map for this beat.")
+    if panel.map.on == "electrodes" and _electrodes(panel) != _electrodes(reference):
+        return absent("The two beats use different electrodes.")
+
+    host = reference if reference.map.on == "envelope" != panel.map.on else panel
+    note, time_ms, theirs = "Difference", _time_ms(panel, clock), _values_on(host, reference)
+    if time_ms is not None and (their_ms := _time_ms(reference, clock)) is not None:
+        theirs = resampled(theirs, their_ms, time_ms)
+    values = _values_on(host, panel) - theirs
+    known = np.isfinite(values).reshape(len(values), -1).all(axis=1)
+    if not known.any():
+        return absent("The two maps have no part in common.")
+    if map_name in _FROM_EARLIEST:
+        values, note = values - np.median(values[known]), "After a common shift"
+    elif map_name == "epicardial":
+        values, note = values - values[known].mean(axis=0), "Against its own mean"
+    return Panel(host.display, Map(title, host.map.on, values, time_ms, note=note))
+
+
+def _electrodes(panel: Panel) -> tuple[str, ...]:
+    return () if panel.display.body is None else panel.display.body.names
+
+
+def _values_on(host: Panel, panel: Panel) -> Array:
+    """A map of the whole wall is read where an epicardial one lies, as it is for the scores."""
+    assert panel.map.values is not None
+    if panel.map.on == host.map.on or host.display.epicardial is None:
+        return panel.map.values
+    vertices_mm = host.display.epicardial.envelope.surface.vertices_mm
+    weights = interpolation_matrix(host.display.case.anatomy.grid, vertices_mm)
+    return interpolated(weights, panel.map.values)
+
+
+def _difference_scale(panels: Sequence[Panel], own: Scale) -> Scale | None:
+    """Each point counts by its largest difference, or a wavefront's would always saturate."""
+    if not (each := _values(panels)):
+        return None
+    sizes = np.hstack([np.fmax.reduce(np.abs(it).reshape(len(it), -1), axis=1) for it in each])
+    span = own.limits[1] - own.limits[0]
+    # A scar is too small a part of the heart for a percentile to find.
+    usual = span if own.unit == "%" else np.nanpercentile(sizes, _SHOWN_PERCENTILE)
+    scale = diverging_scale(max(float(usual), span / 100), own.unit)
+    return scale if scale.limits[1] <= span else scale.between(-span, span)

@@ -1,0 +1,178 @@
+"""The maps on the heart that a result supports."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from cardio_ib_app.analysis.results import Reconstruction, Truth
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.core.arrays import Array, normalised
+from cardio_ib_app.render.display import SCAR_THRESHOLD, Display, result_label
+from cardio_ib_app.render.keys import Key
+from cardio_ib_app.render.maps.map import Map
+from cardio_ib_app.render.maps.scales import (
+    Scale,
+    activation_scale,
+    diverging_scale,
+    potential_scale,
+    scar_scale,
+    size_scale,
+    time_scale,
+    tmp_scale,
+)
+from cardio_ib_app.render.palette import INK, SCAR_OUTLINE, TRUE_OUTLINE
+
+PLATEAU_MS = 100.0
+"""A recording that ends sooner than this after its QRS shows little of the plateau."""
+_TRUE_SCAR = Key("line", TRUE_OUTLINE, "true scar")
+
+
+def tmp(display: Display, colour_blind: bool) -> Map:
+    title = "True TMP" if isinstance(display.result, Truth) else "Reconstructed TMP"
+    if (tmp_mv := display.field("tmp_mv")) is None or display.result is None:
+        return _absent(display, title, "transmembrane potential")
+    time_ms = display.result.time_ms
+    return Map(title, "nodes", tmp_mv, time_ms, tmp_scale(), note="Transmembrane potential")
+
+
+def epicardial(display: Display, colour_blind: bool) -> Map:
+    title = "Epicardial potential"
+    if display.epicardial is None or display.result is None:
+        return _absent(display, title, "epicardial potential")
+    potentials_mv, note = display.epicardial.potentials_mv, "Against the electrodes' mean"
+    scale = potential_scale(potentials_mv)
+    return Map(title, "envelope", potentials_mv, display.result.time_ms, scale, note=note)
+
+
+def activation(display: Display, colour_blind: bool) -> Map:
+    title = "Activation time"
+    if (activation_ms := display.activation_ms) is None:
+        return _absent(display, title, "activation times")
+    origins = [
+        (Key("star", "#ffffff", "origin"), display.origin_mm),
+        (Key("ring", TRUE_OUTLINE, "true origin"), display.true_origin_mm),
+    ]
+    # With no scar map of its own, a result has no other view that could show the true one.
+    has_scar_map = display.field("scar_probability") is not None
+    return replace(
+        _still(display, title, activation_ms, activation_scale(activation_ms, colour_blind)),
+        isolines=True,
+        places=tuple((key, place_mm) for key, place_mm in origins if place_mm is not None),
+        outlines=() if has_scar_map else _outlines((_TRUE_SCAR, display.true_scar)),
+    )
+
+
+def repolarisation(display: Display, colour_blind: bool) -> Map:
+    times_ms = display.derived.repolarisation_ms if display.derived else None
+    shown = _recovery(display, "Repolarisation time", times_ms, colour_blind)
+    return replace(shown, note="From the earliest activation")
+
+
+def duration(display: Display, colour_blind: bool) -> Map:
+    title = "Activation–recovery interval" if display.epicardial else "Action potential duration"
+    times_ms = display.derived.duration_ms if display.derived else None
+    return _recovery(display, title, times_ms, colour_blind)
+
+
+def velocity(display: Display, colour_blind: bool) -> Map:
+    title = "Conduction velocity"
+    if display.derived is None or np.isnan(speeds := display.derived.velocity_m_s).all():
+        return _absent(display, title, "conduction velocity")
+    scale = size_scale(np.nanpercentile(speeds, 90), "m/s")
+    return replace(
+        _still(display, title, speeds, scale), note="Apparent: one over the times' slope"
+    )
+
+
+def scar(display: Display, colour_blind: bool) -> Map:
+    title, beat = "Scar probability", display.case.beat
+    if (chance := display.field("scar_probability")) is None:
+        if display.epicardial:
+            why = "epicardial potentials do not tell scar from muscle."
+        elif display.result is not None and beat.time_ms[-1] < beat.qrs_end_ms + PLATEAU_MS:
+            why = "it is found in the plateau after the QRS, and the recording ends too soon."
+        else:
+            return _absent(display, title, "scar map")
+        return Map(title, absence=f"No scar map: {why}")
+    half = f"{100 * SCAR_THRESHOLD:.0f} %"
+    own = Key("line", SCAR_OUTLINE, f"{half} outline")
+    place = " on a template" if display.case.anatomy.is_template else ""
+    note = f"Inferred from 12 leads{place}" if display.caveats else ""
+    return replace(
+        _still(display, title, 100 * chance, scar_scale()),
+        note=note if np.nanmax(chance) > SCAR_THRESHOLD else f"Below {half} everywhere",
+        outlines=_outlines((own, chance), (_TRUE_SCAR, display.true_scar)),
+        places=_landmarks(display.case.anatomy),
+    )
+
+
+def uncertainty(display: Display, colour_blind: bool) -> Map:
+    title = "Activation uncertainty"
+    if (margin_ms := display.field("activation_margin_ms")) is None:
+        return _absent(display, title, "uncertainty")
+    shown = _still(display, title, margin_ms, size_scale(np.nanpercentile(margin_ms, 98), "ms"))
+    return replace(shown, note="Half the 90 % interval")
+
+
+def error(display: Display, colour_blind: bool) -> Map:
+    title = "Activation error"
+    if (error_ms := display.activation_error_ms) is None:
+        if isinstance(display.result, Reconstruction):
+            return Map(title, absence="No error map: this case has no true activation times.")
+        return _absent(display, title, "error")
+    scale = diverging_scale(max(np.nanpercentile(np.abs(error_ms), 98), 1.0), "ms")
+    shown = _still(display, title, error_ms, scale)
+    return replace(shown, note="Found minus true", blank="no value")
+
+
+def _still(display: Display, title: str, values: Array, scale: Scale) -> Map:
+    scale = scale.clipping(values)
+    if display.epicardial:
+        return Map(title, "envelope", values, scale=scale)
+    return Map(title, "nodes", values, scale=scale, blank="inactive")
+
+
+def _recovery(display: Display, title: str, times_ms: Array | None, colour_blind: bool) -> Map:
+    if display.result is None:
+        return _absent(display, title, "repolarisation")
+    if times_ms is None:
+        return Map(title, absence="No repolarisation: the result ends before the T wave does.")
+    early_ms, late_ms = np.nanpercentile(times_ms, [1, 99])
+    shown = _still(display, title, times_ms, time_scale(early_ms, late_ms, colour_blind))
+    return replace(shown, isolines=True, blank="no value")
+
+
+def _absent(display: Display, title: str, quantity: str) -> Map:
+    if display.result is None:
+        return Map(title, absence="Not reconstructed yet.")
+    return Map(title, absence=f"{result_label(display.result)} gives no {quantity} for this beat.")
+
+
+def _outlines(*scars: tuple[Key, Array | None]) -> tuple[tuple[Key, Array], ...]:
+    return tuple(
+        (key, share)
+        for key, share in scars
+        if share is not None and np.nanmax(share) > SCAR_THRESHOLD
+    )
+
+
+@lru_cache(maxsize=1)
+def _landmarks(anatomy: Anatomy) -> tuple[tuple[Key, Array], ...]:
+    """Nodes on the outside of the heart at which its parts are named."""
+    where, nodes_mm = anatomy.coordinates, anatomy.grid.positions_mm
+    off_lateral_deg = np.abs(where.angle_deg - 180)
+    parts = {
+        "LV": ~where.in_rv & (off_lateral_deg < 60) & (np.abs(where.height - 0.6) < 0.15),
+        "RV": where.in_rv & (np.abs(where.height - 0.6) < 0.15),
+        "Apex": where.height < 0.08,
+    }
+    places = []
+    for name, part in parts.items():
+        if part.any():
+            outward = normalised(where.outward[part].mean(axis=0))
+            from_middle_mm = nodes_mm[part] - nodes_mm[part].mean(axis=0)
+            aside_mm = np.linalg.norm(np.cross(from_middle_mm, outward), axis=1)
+            place_mm = nodes_mm[part][np.argmax(from_middle_mm @ outward - 2 * aside_mm)]
+            places.append((Key("name", INK, name), place_mm))
+    return tuple(places)

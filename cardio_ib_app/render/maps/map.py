@@ -1,0 +1,56 @@
+"""One map, as values and words. A scene draws it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from cardio_ib_app.core.arrays import Array, resampled
+from cardio_ib_app.render.keys import Key
+from cardio_ib_app.render.maps.scales import Scale
+
+Subject = Literal["heart", "torso"]
+_LEAST_SPAN_SHARE = 0.02
+"""Of the beat's range. A narrower one for a quiet frame would show only noise."""
+
+
+@dataclass(frozen=True, eq=False)
+class Map:
+    title: str
+    on: Literal["nodes", "envelope", "electrodes"] = "nodes"
+    values: Array | None = None
+    """Points, or points × frames, in the scale's unit. NaN where there is none."""
+    time_ms: Array | None = None
+    scale: Scale | None = None
+    absence: str | None = None
+    """Why there are no values, as a sentence."""
+    isolines: bool = False
+    per_frame: bool = False
+    note: str = ""
+    outlines: tuple[tuple[Key, Array], ...] = ()
+    """Each is drawn round the nodes whose value is above a half."""
+    places: tuple[tuple[Key, Array], ...] = ()
+    blank: str = "no value"
+    """What NaN means."""
+    is_gap: bool = False
+    """It only keeps the others in their columns, so a figure leaves its place empty."""
+
+    @property
+    def subject(self) -> Subject:
+        return "torso" if self.on == "electrodes" else "heart"
+
+    @property
+    def moves(self) -> bool:
+        return self.values is not None and self.time_ms is not None
+
+    def values_at(self, time_ms: float) -> Array:
+        assert self.values is not None
+        if self.time_ms is None:
+            return self.values
+        return resampled(self.values, self.time_ms, np.array([time_ms]))[:, 0]
+
+    def scale_for(self, frame: Array) -> Scale:
+        assert self.scale is not None
+        if not self.per_frame:
+            return self.scale
+        return self.scale.around(frame, _LEAST_SPAN_SHARE * np.ptp(self.scale.limits))

@@ -1,0 +1,196 @@
+"""What is shown of the place on the heart, or the electrode, that the user has picked."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from cardio_ib_app.analysis.maps import interpolated, upstroke_ms
+from cardio_ib_app.analysis.metrics import correlation, in_qrs
+from cardio_ib_app.analysis.results import Reconstruction, Samples, Truth
+from cardio_ib_app.analysis.scoring import true_activation_ms
+from cardio_ib_app.anatomy.heart.grid import interpolation_matrix
+from cardio_ib_app.anatomy.heart.segments import segment_at
+from cardio_ib_app.case.case import Case
+from cardio_ib_app.core.arrays import Array, resampled
+from cardio_ib_app.render.display import Display
+from cardio_ib_app.render.ecg.traces import cut_like
+from cardio_ib_app.render.ecg.twelve_leads import lead_weights
+from cardio_ib_app.render.wording import Reading, number
+from cardio_ib_app.signals.lead_names import lead_key
+from cardio_ib_app.signals.leads import match_leads
+
+NEAR_MM = 10.0
+"""A measurement that is farther from the place says too little of it."""
+INTERVAL = "90 % interval of the upstroke"
+
+_UPSTROKE_MS = 15.0
+_SHIFTED = "after the one shift of all the true times that best matches the result"
+_LIMB_LEADS = {"ra": "aVR", "la": "aVL", "ll": "aVF"}
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    label: str
+    role: str
+    """The palette's name for its colour."""
+    time_ms: Array
+    values_mv: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Probed:
+    title: str
+    quantity: str = ""
+    lines: tuple[Line, ...] = ()
+    readings: tuple[Reading, ...] = ()
+    note: str = ""
+    interval: tuple[Array, Array] | None = None
+    """An outline in ms and mV: the upstroke at its earliest, and back along it at its latest."""
+    lead: str | None = None
+    """The one that can be switched."""
+    is_on: bool = True
+
+
+def probe_heart(display: Display, point_mm: Array) -> Probed:
+    case, result, maps = display.case, display.result, display.epicardial
+    anatomy, grid, place_mm = case.anatomy, case.anatomy.grid, np.reshape(point_mm, (1, 3))
+    name = segment_at(anatomy, place_mm)
+    title = name[0].upper() + name[1:]
+    if result is None:
+        return Probed(title, note="Run a method to see the potential here.")
+    on_nodes = weights = interpolation_matrix(grid, place_mm)
+    if maps is not None:
+        weights = maps.envelope.to_points(anatomy.heart, place_mm)
+        if not weights.sum():
+            return Probed(title, note="This method gives nothing on the endocardium.")
+    signal_mv = _at(weights, maps.potentials_mv if maps else result.fields["tmp_mv"])
+    is_truth = isinstance(result, Truth)
+    label, role = ("truth", "truth") if is_truth else ("result", "reprojected")
+    lines = [Line(label, role, result.time_ms, signal_mv)]
+    time_ms, margin_ms = (
+        _value(weights, values)
+        for values in (display.activation_ms, display.field("activation_margin_ms"))
+    )
+    readings, interval = [_activation(display, time_ms, margin_ms)], None
+    if time_ms is not None and margin_ms is not None:
+        interval = _moved_upstroke(lines[0], margin_ms)
+    if isinstance(result, Reconstruction):
+        true_lines, true_readings = _truth(case, result, on_nodes, place_mm)
+        lines, readings = [*true_lines, *lines], [*readings, *true_readings]
+    if (scar := _value(on_nodes, display.field("scar_probability"))) is not None:
+        readings.append(Reading("Scar", number(100 * scar, 0, "%"), "Its probability here."))
+    quantity = "Electrogram" if maps else "TMP"
+    return Probed(title, quantity, tuple(lines), tuple(readings), interval=interval)
+
+
+def _at(weights: sparse.csr_array, values: Array) -> Array:
+    return np.asarray(weights.data @ values[weights.indices])
+
+
+def _value(weights: sparse.csr_array, values: Array | None) -> float | None:
+    value = np.nan if values is None else interpolated(weights, values)[0]
+    return float(value) if np.isfinite(value) else None
+
+
+def _activation(display: Display, time_ms: float | None, margin_ms: float | None) -> Reading:
+    meaning = "From the earliest activation anywhere."
+    if time_ms is None:
+        return Reading("Activation", "none", "No wave passes here.")
+    if margin_ms is None or display.summary is None:
+        return Reading("Activation", number(time_ms, 0, "ms"), meaning)
+    value = f"{number(time_ms, 0)} ± {number(margin_ms, 0, 'ms')}"
+    among = "fits that are about as good" if display.summary.fitted else "simulated beats"
+    meaning += f" The band moves the upstroke by this margin, which holds in 9 of 10 {among}."
+    return Reading("Activation", value, f"{meaning} A real beat can be further off.")
+
+
+def _moved_upstroke(line: Line, margin_ms: float) -> tuple[Array, Array]:
+    """The methods give an interval for its time alone, and none for the rest of the trace."""
+    middle_ms = upstroke_ms(line.values_mv[None], line.time_ms)[0]
+    time_ms = middle_ms + np.linspace(-_UPSTROKE_MS, _UPSTROKE_MS, 25)
+    values_mv = resampled(line.values_mv, line.time_ms, time_ms)
+    outline_ms = np.append(time_ms - margin_ms, time_ms[::-1] + margin_ms)
+    return outline_ms, np.append(values_mv, values_mv[::-1])
+
+
+def _nearest(samples: Samples | None, place_mm: Array) -> tuple[int, float] | None:
+    if samples is None:
+        return None
+    is_known = np.isfinite(samples.values.reshape(len(samples.values), -1)[:, 0])
+    gaps_mm = np.where(is_known, np.linalg.norm(samples.points_mm - place_mm, axis=1), np.inf)
+    return (int(gaps_mm.argmin()), float(gaps_mm.min())) if gaps_mm.min() <= NEAR_MM else None
+
+
+def _shift_ms(found_ms: Array, true_ms: Array) -> float:
+    """Each map counts from its own earliest time. The scores take out the same shift."""
+    gaps_ms = found_ms - true_ms
+    known = np.isfinite(gaps_ms)
+    return float(np.median(gaps_ms[known])) if known.any() else 0.0
+
+
+def _truth(
+    case: Case, found: Reconstruction, on_nodes: sparse.csr_array, place_mm: Array
+) -> tuple[list[Line], list[Reading]]:
+    """What was measured nearby overrules what was simulated, as in the scores."""
+    lines, readings, found_ms = [], [], found.fields["activation_ms"]
+    if (truth := case.truth) is not None:
+        true_ms = truth.fields["activation_ms"]
+        here_ms = _value(on_nodes, true_ms + _shift_ms(found_ms, true_ms))
+        value = "none" if here_ms is None else number(here_ms, 0, "ms")
+        readings = [Reading("True", value, f"The simulated activation, {_SHIFTED}.")]
+        if found.epicardial is None:
+            lines = [Line("truth", "truth", truth.time_ms, _at(on_nodes, truth.fields["tmp_mv"]))]
+    if (measured := case.measured) is None:
+        return lines, readings
+    times = true_activation_ms(measured, case.beat)
+    if times is not None and (near := _nearest(times, place_mm)):
+        there_ms = interpolated(interpolation_matrix(case.anatomy.grid, times.points_mm), found_ms)
+        value = number(times.values[near[0]] + _shift_ms(there_ms, times.values), 0, "ms")
+        readings = [Reading("Measured", value, f"The time {near[1]:.0f} mm away, {_SHIFTED}.")]
+    elif times is not None and not readings:
+        readings = [Reading("Measured", "not here", f"No time is known within {NEAR_MM:g} mm.")]
+    grams, clock_ms = measured.electrograms_mv, measured.electrogram_time_ms
+    if found.epicardial and grams and clock_ms is not None and (near := _nearest(grams, place_mm)):
+        lines = [Line(f"measured, {near[1]:.0f} mm away", "truth", clock_ms, grams.values[near[0]])]
+    return lines, readings
+
+
+def probe_electrode(display: Display, name: str) -> Probed:
+    case, traces = display.case, display.traces
+    beat, title = case.beat, f"Electrode {name}"
+    rows = match_leads(case.recording, case.anatomy.electrodes, beat.preparation.left_out).rows
+    if not beat.leads.unipolar and (limb := _LIMB_LEADS.get(lead_key(name))):
+        used = {lead: row for row, lead in enumerate(traces.names)}
+        weights = lead_weights(used, len(used)).get(limb)
+        note = "Part of every chest lead's reference, so it cannot be switched off."
+        if weights is None:
+            return Probed(title, note=f"The limb leads in use do not give {limb}. {note}")
+        return Probed(title, f"Lead {limb}", *_fit(display, weights), note)
+    keys = {lead_key(lead): lead for lead in rows}
+    if (lead := name if name in rows else keys.get(lead_key(name))) is None:
+        return Probed(title, note="The beat has no lead from this electrode.")
+    quantity = "Against the vest's mean" if beat.leads.unipolar else f"Lead {lead}"
+    if lead in traces.names:
+        weights = 1.0 * (np.array(traces.names) == lead)
+        return Probed(title, quantity, *_fit(display, weights), lead=lead)
+    recorded_mv = cut_like(beat, case.recording, case.recording.signals_mv[[rows[lead]]])[0]
+    if beat.leads.unipolar:
+        recorded_mv -= beat.signals_mv.mean(axis=0)
+    line = Line("as recorded", "measured", beat.time_ms, recorded_mv)
+    off = {*map(lead_key, beat.preparation.left_out)}
+    is_asked = off & {lead_key(lead), lead_key(case.recording.leads[rows[lead]])}
+    note = f"{'Switched off' if is_asked else 'Left out as bad'}: no method uses it."
+    lines = (line,) if np.isfinite(recorded_mv).any() else ()
+    return Probed(title, quantity, lines, note=note, lead=lead, is_on=False)
+
+
+def _fit(display: Display, weights: Array) -> tuple[tuple[Line, ...], tuple[Reading, ...]]:
+    traces, qrs = display.traces, in_qrs(display.case.beat)
+    measured = Line("measured", "measured", traces.time_ms, weights @ traces.measured_mv)
+    if traces.reprojected_mv is None:
+        return (measured,), ()
+    modelled = Line("re-projected", "reprojected", traces.time_ms, weights @ traces.reprojected_mv)
+    r = float(correlation(measured.values_mv[qrs], modelled.values_mv[qrs]))
+    meaning = "The correlation of the measured and re-projected traces, over the QRS."
+    return (measured, modelled), (Reading("QRS r", number(r, 2), meaning),)

@@ -1,0 +1,1 @@
+"""Exported figures, reports and movies, drawn with matplotlib."""

@@ -1,0 +1,166 @@
+"""Meshes fit to look at, whatever the resolution of the user's own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyvista as pv
+from scipy import sparse
+from scipy.spatial import ConvexHull, QhullError
+
+from cardio_ib_app.analysis.electrograms import edge_lengths_mm
+from cardio_ib_app.anatomy.geometry.surfaces import area_vectors_mm2, joined, reduced
+from cardio_ib_app.anatomy.heart.grid import interpolation_matrix
+from cardio_ib_app.anatomy.model import Anatomy, Grid, Surface
+from cardio_ib_app.core.arrays import Array, normalised
+from cardio_ib_app.forward.epicardial_surface import Envelope, between_points
+
+HEART_FACES = (6_000, 24_000)
+"""The least that looks smooth, and the most that software OpenGL animates."""
+TORSO_FACES = (4_000, 16_000)
+_RIM_SMOOTHING_PASSES = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Shell:
+    """A surface as plain arrays, so that it can be made in one thread and drawn in another."""
+
+    points_mm: Array
+    faces: Array
+    normals: Array
+
+    @classmethod
+    def of(cls, mesh: pv.PolyData) -> "Shell":
+        """From triangles with normals."""
+        if mesh.n_cells == 0:
+            return cls(np.empty((0, 3)), np.empty((0, 3), int), np.empty((0, 3)))
+        return cls(np.array(mesh.points), np.array(mesh.regular_faces), np.array(mesh["Normals"]))
+
+    def where(self, levels: Array) -> "Shell":
+        """The part in which these values of the points are positive, cut between them."""
+        if (levels > 0).all():
+            return self
+        if not (levels > 0).any():
+            return Shell.of(pv.PolyData())
+        mesh = self.mesh()
+        mesh["levels"] = levels
+        return Shell.of(mesh.clip_scalar(scalars="levels", invert=False).triangulate())
+
+    def mesh(self) -> pv.PolyData:
+        if not len(self.faces):
+            return pv.PolyData()
+        mesh = pv.PolyData.from_regular_faces(self.points_mm, self.faces, deep=True)
+        mesh.point_data.active_normals = self.normals
+        return mesh
+
+
+@dataclass(frozen=True, eq=False)
+class HeartSurface:
+    shell: Shell
+    from_nodes: sparse.csr_array
+
+    def sample(self, node_values: Array) -> Array:
+        """A value for each point, NaN where all the nodes nearby are."""
+        known = np.isfinite(node_values)
+        weight = self.from_nodes @ known.astype(np.float32)
+        total = self.from_nodes @ np.where(known, node_values, 0)
+        return np.where(weight > 0, total / np.maximum(weight, 1e-30), np.nan)
+
+    def parted(self, grid: Grid, known: Array) -> tuple["HeartSurface", Shell]:
+        """The part that lies on these nodes, and the rest."""
+        share = self.from_nodes @ known.astype(np.float32) - 0.5
+        kept, rest = self.shell.where(share), self.shell.where(-share)
+        if kept is self.shell:
+            return self, rest
+        return HeartSurface(kept, interpolation_matrix(grid, kept.points_mm)), rest
+
+
+def joined_shells(shells: Sequence[Shell]) -> Shell:
+    whole = joined([Surface(shell.points_mm, shell.faces) for shell in shells])
+    return Shell(whole.vertices_mm, whole.faces, np.vstack([shell.normals for shell in shells]))
+
+
+def _split_along_curves(points_mm: Array, faces: Array, normals: Array) -> tuple[Array, Array]:
+    """Four triangles for each, the new points on cubic curves along the edges.
+
+    VTK's smooth subdivisions refuse non-manifold meshes, and Loop's shrinks a coarse one.
+    """
+    corners = np.sort(faces[:, [[0, 1], [1, 2], [2, 0]]].reshape(-1, 2), axis=1)
+    edges, edge_of = np.unique(corners, axis=0, return_inverse=True)
+    along = points_mm[edges[:, 1]] - points_mm[edges[:, 0]]
+    first, second = normals[edges[:, 0]], normals[edges[:, 1]]
+    bulge = second * np.vecdot(along, second)[:, None] - first * np.vecdot(along, first)[:, None]
+    middles = points_mm[edges].mean(axis=1) + bulge / 8
+    six = np.hstack([faces, len(points_mm) + edge_of.reshape(-1, 3)])
+    quarters = six[:, [[0, 3, 5], [3, 1, 4], [5, 4, 2], [3, 4, 5]]]
+    return np.vstack([points_mm, middles]), quarters.reshape(-1, 3)
+
+
+def _with_normals(mesh: pv.PolyData) -> Shell:
+    return Shell.of(mesh.compute_normals(cell_normals=False))
+
+
+def smooth_shell(surface: Surface, face_range: tuple[int, int]) -> Shell:
+    fewest, most = face_range
+    # VTK's decimation keeps the shape better, but is slow on millions of triangles.
+    surface = reduced(surface, 4 * most)
+    mesh = pv.PolyData.from_regular_faces(surface.vertices_mm.astype(float), surface.faces).clean()
+    if mesh.n_cells > most:
+        mesh = mesh.decimate(1 - most / mesh.n_cells)
+    shell = _with_normals(mesh.triangulate(pass_verts=False, pass_lines=False))
+    while len(shell.faces) < fewest:
+        finer = _split_along_curves(shell.points_mm, shell.faces, shell.normals)
+        shell = _with_normals(pv.PolyData.from_regular_faces(*finer))
+    # Taubin's filter irons out creases and voxel steps, and keeps the size.
+    return _with_normals(shell.mesh().smooth_taubin(n_iter=20, pass_band=0.05))
+
+
+def heart_surface(anatomy: Anatomy) -> HeartSurface:
+    """Values come straight from the nodes: a coarse mesh's vertices would miss most of them."""
+    shell = smooth_shell(anatomy.heart, HEART_FACES)
+    return HeartSurface(shell, interpolation_matrix(anatomy.grid, shell.points_mm))
+
+
+def full_heart_surface(anatomy: Anatomy) -> HeartSurface:
+    """Every triangle that the user gave, unsmoothed."""
+    heart = anatomy.heart
+    corners, vectors = heart.faces.ravel(), np.repeat(area_vectors_mm2(heart), 3, axis=0)
+    sums = [np.bincount(corners, part, len(heart.vertices_mm)) for part in vectors.T]
+    shell = Shell(heart.vertices_mm, heart.faces, normalised(np.column_stack(sums)))
+    return HeartSurface(shell, anatomy.to_vertices)
+
+
+def on_envelope(shell: Shell, envelope: Envelope) -> HeartSurface:
+    """With its values from the envelope's vertices, in place of the nodes."""
+    return HeartSurface(shell, between_points(envelope.surface.vertices_mm, shell.points_mm))
+
+
+def epicardium_of(anatomy: Anatomy, shell: Shell, envelope: Envelope) -> tuple[HeartSurface, Shell]:
+    """The part that the envelope covers, and the endocardium, along a smooth rim."""
+    covered = envelope.to_points(anatomy.heart, shell.points_mm) @ envelope.on_muscle.astype(float)
+    links = edge_lengths_mm(Surface(shell.points_mm, shell.faces))
+    for _ in range(_RIM_SMOOTHING_PASSES):
+        covered = links @ covered / np.maximum(links.sum(axis=1), 1e-30)
+    return on_envelope(shell.where(covered - 0.75), envelope), shell.where(0.75 - covered)
+
+
+def skin_shell(anatomy: Anatomy) -> Shell | None:
+    """What the body map is drawn on. A ready-made matrix may come with no torso, or no places."""
+    if not anatomy.electrodes.have_positions:
+        return None
+    if anatomy.given_transfer is None or not anatomy.torso_assumed:
+        return smooth_shell(anatomy.torso, TORSO_FACES)
+    positions_mm = anatomy.electrodes.positions_mm
+    try:
+        hull = Surface(positions_mm, ConvexHull(positions_mm).simplices)
+    except QhullError:
+        return None
+    outward = positions_mm[hull.faces[:, 0]] - positions_mm.mean(axis=0)
+    inward = np.vecdot(area_vectors_mm2(hull), outward) < 0
+    faces = np.where(inward[:, None], hull.faces[:, ::-1], hull.faces)
+    return smooth_shell(Surface(positions_mm, faces), TORSO_FACES)
+
+
+def outward_from_centre(anatomy: Anatomy, points_mm: Array) -> Array:
+    """Unit vectors from the middle of the heart."""
+    return normalised(points_mm - anatomy.grid.positions_mm.mean(axis=0))

@@ -1,0 +1,1 @@
+"""The eikonal engine, which gives activation times and sharp action potentials."""

@@ -1,0 +1,1 @@
+"""The Aliev-Panfilov monodomain engine, on the CPU or a GPU."""

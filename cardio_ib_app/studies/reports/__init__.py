@@ -1,0 +1,1 @@
+"""The tables, charts and report page of a study."""

@@ -1,0 +1,1 @@
+"""Planning a study, and running its trials so that it can be resumed."""

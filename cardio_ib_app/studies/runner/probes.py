@@ -1,0 +1,34 @@
+"""What a study measures on a trained network, besides its errors."""
+
+from cardio_ib_app.inverse.network.model import Model
+from cardio_ib_app.inverse.network.syntheses import synthesise
+from cardio_ib_app.studies.derivatives import latent_derivatives
+from cardio_ib_app.studies.runner.exams import Exam
+from cardio_ib_app.studies.runner.store import stored_library
+from cardio_ib_app.synthesis.library import VALIDATION_BEATS, Order
+from cardio_ib_app.workflows.assess_model import BeatComparison
+
+_TRAINING_BEATS = 150
+
+
+def compared_beats(training: Order) -> tuple[int, int]:
+    """How many training beats and syntheses are compared."""
+    count = min(_TRAINING_BEATS, (training.count - VALIDATION_BEATS) // 3)
+    return count, 2 * count
+
+
+def probe(
+    name: str, model: Model, training: Order, exam: Exam, device: str
+) -> dict[str, float | None]:
+    if name == "derivatives":
+        return {**latent_derivatives(model, exam, device)}
+    grid, (count, made) = training.anatomy.grid, compared_beats(training)
+    beats = stored_library(training, device).tmp[VALIDATION_BEATS:]
+    # Other training beats are as independent of the first ones as fresh beats would be.
+    sets = {"": synthesise(model, grid, made), "fresh_": beats[count : count + made]}
+    compared = {prefix: BeatComparison.of(grid, beats[:count], tmp) for prefix, tmp in sets.items()}
+    return {
+        prefix + key: value
+        for prefix, comparison in compared.items()
+        for key, value in comparison.assessment.figures().items()
+    }

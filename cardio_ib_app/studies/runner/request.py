@@ -1,0 +1,114 @@
+"""A study as the command and the window ask for it, before anything slow has been read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from cardio_ib_app.anatomy.model import TEMPLATES, Anatomy
+from cardio_ib_app.core.device import check_device
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.process import run_in_process
+from cardio_ib_app.core.progress import Progress, Update
+from cardio_ib_app.studies.runner.catalogue import STUDIES
+
+AnatomySource = Anatomy | str | Callable[[Progress], Anatomy]
+"""One that is open, a template's name, or what reads one."""
+
+_DIED = (
+    "The study stopped, perhaps for lack of memory or of OpenGL. What was finished is kept: run it "
+    "again into the same folder, with fewer workers."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class StudyRequest:
+    name: str
+    out: Path
+    anatomy: AnatomySource | None = None
+    """By default every template for a full pathology study, and otherwise the first."""
+    methods: tuple[str, ...] = ()
+    leads: str | None = None
+    scar_kind: str = "resting"
+    seeds: int | None = None
+    quick: bool = False
+    data: Path | None = None
+    reading: dict[str, Any] = field(default_factory=dict)
+    case_rates: tuple[str, ...] = ()
+    """Each as in "patient7=1000"."""
+    scheduler: str | None = None
+    workers: int | None = None
+    overwrite: bool = False
+
+    def __post_init__(self) -> None:
+        if self.name not in STUDIES:
+            raise InputError(f"There is no study '{self.name}'. Choose from {', '.join(STUDIES)}.")
+        if self.data and not STUDIES[self.name].data:
+            raise InputError(
+                f"The {self.name} study uses no real ECGs. Leave --data out, or run real."
+            )
+        for text in self.case_rates:
+            _case_rate(text)
+
+
+def run_request(request: StudyRequest, device: str, progress: Progress) -> None:
+    if not request.scheduler:
+        check_device(device)
+    from cardio_ib_app.studies.runner.plan import Plan
+    from cardio_ib_app.studies.runner.protocol import FULL, QUICK
+    from cardio_ib_app.studies.runner.run import run_study
+
+    every_template = request.name == "pathology" and not (request.anatomy or request.quick)
+    sources = TEMPLATES if every_template else [request.anatomy or TEMPLATES[0]]
+    plan = Plan(
+        tuple(_anatomy(source, progress) for source in sources),
+        request.methods,
+        request.leads,
+        request.scar_kind,
+        # A claim is judged over runs, and each anatomy is one.
+        request.seeds or (1 if every_template or request.quick else 3),
+        QUICK if request.quick else FULL,
+        request.data,
+        request.reading,
+        dict(map(_case_rate, request.case_rates)),
+    )
+    run_study(
+        request.name,
+        plan,
+        request.out,
+        request.scheduler,
+        request.workers,
+        device,
+        progress,
+        request.overwrite,
+    )
+
+
+def run_request_in_process(request: StudyRequest, device: str, progress: Progress) -> None:
+    """For a program with a window, whose threads may not render. Its workers end with it."""
+
+    def without_count(update: Update) -> None:
+        # A stage that kept changing its name would never have a pace, or a time left.
+        progress(replace(update, stage=update.stage.partition(":")[0]))
+
+    work = partial(run_request, request, device)
+    run_in_process(work, without_count, "Starting the study", _DIED)
+
+
+def _anatomy(source: AnatomySource, progress: Progress) -> Anatomy:
+    from cardio_ib_app.workflows.anatomy import template_anatomy
+
+    if isinstance(source, str):
+        return template_anatomy(source, progress=progress)
+    return source if isinstance(source, Anatomy) else source(progress)
+
+
+def _case_rate(text: str) -> tuple[str, float]:
+    name, _, rate = text.rpartition("=")
+    try:
+        return name.strip(), float(rate)
+    except ValueError:
+        raise InputError(
+            f"A case's rate (--case-rate) is '{text}'. Write it as in patient7=1000."
+        ) from None

@@ -1,0 +1,87 @@
+"""Choosing every method's settings by one rule, on validation beats from the training range."""
+
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import pandas as pd
+
+from cardio_ib_app.core.progress import Progress, portion
+from cardio_ib_app.inverse import nearest
+from cardio_ib_app.inverse.linear import greensite, tikhonov
+from cardio_ib_app.inverse.network.model import VARIANTS
+from cardio_ib_app.studies.reports.folder import Table
+from cardio_ib_app.studies.runner.catalogue import MEAN_BEAT, PLAIN, method_label
+from cardio_ib_app.studies.runner.exams import Exam
+from cardio_ib_app.studies.runner.protocol import Protocol
+from cardio_ib_app.studies.runner.trials import Runner, Trial
+
+Choice = dict[str, Any]
+
+TUNING_SHARE = 0.35
+"""Roughly, of a study's time."""
+
+_NETWORK_GRID = {"learning_rate": (0.002, 0.004, 0.008)}
+_GRIDS: dict[str, dict[str, tuple[Any, ...]]] = {
+    "greensite": {"model_error": (0.0, 0.003, 0.02), "weakest_course": (0.001, 0.003, 0.01)},
+    "tikhonov": {"order": (0, 2), "rule": ("l-curve", "gcv"), "factor": (0.1, 1.0, 10.0)},
+    "nearest": {"neighbours": (1, 3, 8, 20), "whitening": (0.0, 0.5, 1.0)},
+    MEAN_BEAT: {},
+}
+_CLASSICAL = {"greensite": greensite, "tikhonov": tikhonov}
+_SHORTER = 4
+_SCORED = ["tmp_r", "at_r_healthy", "dice"]
+
+
+def is_network(method: str) -> bool:
+    return method.removesuffix(PLAIN) in VARIANTS
+
+
+def settings_for(protocol: Protocol, method: str, choice: Choice, seed: int = 0) -> Any:
+    if is_network(method):
+        plain: Choice = {"scar_by_signature": False} if method.endswith(PLAIN) else {}
+        return replace(protocol.settings(method.removesuffix(PLAIN), seed), **choice, **plain)
+    if method == "nearest":
+        return nearest.Settings(**choice, recipe=protocol.recipe)
+    return _CLASSICAL[method].Settings(**choice) if method in _CLASSICAL else None
+
+
+def tune(
+    protocol: Protocol, methods: list[str], runner: Runner, progress: Progress
+) -> tuple[dict[str, Choice], Table]:
+    """Each method's best choice, and the table that says so."""
+    exams, trials = (Exam("validation", protocol.validation()),), []
+    candidates = [(method, choice) for method in methods for choice in _choices(method)]
+    for method, choice in candidates:
+        settings = settings_for(protocol, method, choice)
+        if is_network(method):
+            settings = replace(settings, steps=settings.steps // _SHORTER)
+        trials.append(Trial({"method": method}, settings, protocol.training(), exams))
+    marks = runner.run(trials, "Tuning", portion(progress, 0, TUNING_SHARE))
+    scores = pd.Series([pd.DataFrame(m.beats)[_SCORED].astype(float).mean().sum() for m in marks])
+
+    best, rows = {}, []
+    owners = pd.Series([method for method, _ in candidates])
+    for method, tried in scores.groupby(owners, sort=False):
+        best[method] = candidates[tried.idxmax()][1]
+        if best[method]:
+            grid = _GRIDS.get(method, _NETWORK_GRID)
+            rows.append(
+                {
+                    "Method": method_label(method),
+                    "Tried": "; ".join(f"{k}: {', '.join(map(str, v))}" for k, v in grid.items()),
+                    "Chosen": ", ".join(map(str, best[method].values())),
+                    "Worst score": f"{tried.min():.3f}",
+                    "Best score": f"{tried.max():.3f}",
+                }
+            )
+    note = (
+        f"On {exams[0].order.count} validation beats of {protocol.anatomy.name}. The score is "
+        f"TMP r plus healthy AT r plus Dice. Networks are tuned at 1/{_SHORTER} of their steps."
+    )
+    return best, Table("Tuning", note, rows)
+
+
+def _choices(method: str) -> list[Choice]:
+    grid = _GRIDS.get(method, _NETWORK_GRID)
+    return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
