@@ -76,7 +76,7 @@ def true_scar(anatomy: Anatomy, measured: Measured) -> Array | None:
         nearest = KDTree(measured.scar.points_mm).query(anatomy.grid.positions_mm)[1]
         return np.asarray(measured.scar.values[nearest])
     if measured.scar_segments is not None:
-        return np.isin(anatomy.coordinates.segment, measured.scar_segments).astype(np.float32)
+        return np.isin(anatomy.coordinates.sector, measured.scar_segments).astype(np.float32)
     return None
 
 

@@ -8,8 +8,8 @@ from cardio_ib_app.analysis.results import Measured, Reconstruction, Truth
 from cardio_ib_app.analysis.scoring import found_origin_mm, score
 from cardio_ib_app.analysis.summary import SegmentSummary, Summary
 from cardio_ib_app.analysis.trust import judge
-from cardio_ib_app.anatomy.heart.segments import SEGMENT_NAMES, segment_at
-from cardio_ib_app.anatomy.model import RV_SEGMENT, Anatomy
+from cardio_ib_app.anatomy.heart.segments import SECTOR_NAMES, segment_at
+from cardio_ib_app.anatomy.model import RV_SECTOR, Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.signals.recording import Beat
 
@@ -23,7 +23,7 @@ def summarise(
     truth: Truth | None,
     measured: Measured | None = None,
 ) -> Summary:
-    volumes_ml, segment = anatomy.grid.volumes_ml, anatomy.coordinates.segment
+    volumes_ml, segment = anatomy.grid.volumes_ml, anatomy.coordinates.sector
     activation_ms = result.fields["activation_ms"]
     scar = result.fields.get("scar_probability")
 
@@ -58,10 +58,10 @@ def summarise(
         scar_found=None if dense_share is None else dense_share >= _SMALLEST_SCAR_SHARE,
         warnings=tuple(warnings),
         segments={
-            "rv" if number == RV_SEGMENT else str(number): SegmentSummary(
+            "rv" if number == RV_SECTOR else str(number): SegmentSummary(
                 mean(activation_ms, segment == number), mean(scar, segment == number)
             )
-            for number in SEGMENT_NAMES
+            for number in SECTOR_NAMES
         },
         errors=score(anatomy, beat, found, truth, measured) if found else None,
         regularisation=found.regularisation if found else None,

@@ -10,8 +10,12 @@ from cardio_ib_app.core.arrays import Array
 
 TEMPLATES = ("standard", "slender", "dilated")
 TRANSFER_KINDS = ("tmp", "potentials")
-RV_SEGMENT = 18
-"""The right ventricle's free wall, after the 17 AHA segments."""
+LV, RV = 1, 2
+"""The numbers of the left and the right ventricle, and of their cavities."""
+NO_SEGMENT = 0
+"""The AHA segment of muscle outside the left ventricle."""
+RV_SECTOR = 18
+"""The number by which users, tables and the bull's-eye name the right ventricle's free wall."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,12 +118,19 @@ class Coordinates:
     """Unit vectors through the wall, towards greater depth."""
     lining: Array
     """The cavity that a node touches: 0 none, 1 left, 2 right."""
+    ventricle: Array
+    """`LV` or `RV`. The septum belongs to the left ventricle."""
     segment: Array
-    """AHA segment 1 to 17, or `RV_SEGMENT`."""
+    """The AHA segment from 1 to 17, or `NO_SEGMENT` in the right ventricle."""
 
     @property
     def in_rv(self) -> Array:
-        return np.asarray(self.segment == RV_SEGMENT)
+        return np.asarray(self.ventricle == RV)
+
+    @property
+    def sector(self) -> Array:
+        """Each node's place in the bull's-eye, which is its AHA segment or else `RV_SECTOR`."""
+        return np.where(self.in_rv, RV_SECTOR, self.segment).astype(np.int8)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from cardio_ib_app.anatomy.model import RV_SEGMENT
+from cardio_ib_app.anatomy.model import RV_SECTOR
 from cardio_ib_app.cli import options
 from cardio_ib_app.cli.console import shown_progress, tell
 from cardio_ib_app.cli.groups import AnatomyFlags
@@ -154,6 +154,6 @@ def _site(text: str) -> list[float]:
 def _segments(text: str) -> list[int]:
     words = text.lower().replace(",", " ").split()
     try:
-        return [RV_SEGMENT if word == "rv" else int(word) for word in words]
+        return [RV_SECTOR if word == "rv" else int(word) for word in words]
     except ValueError:
         raise InputError(f"--scar-segments is '{text}'. Give numbers, as in 7,8,13.") from None

@@ -12,7 +12,7 @@ import psutil
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
 from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
-from cardio_ib_app.anatomy.model import RV_SEGMENT
+from cardio_ib_app.anatomy.model import RV_SECTOR
 from cardio_ib_app.gui.state.jobs import Lane
 from cardio_ib_app.gui.state.requests import CaseRequest
 from cardio_ib_app.gui.window import MainWindow
@@ -97,7 +97,7 @@ class Trial:
         self._until(lambda: page.is_settled)
         shown, slowest_s = list[bool](), 0.0
         page.ecg_shown.connect(lambda: shown.append(True))
-        for size, segment in ((1, RV_SEGMENT), (2, 11)):
+        for size, segment in ((1, RV_SECTOR), (2, 11)):
             scar = (case.anatomy.coordinates.segment == 6 + size).nonzero()[0]
             for edit in (
                 {"sites_mm": (tuple(segment_centre_mm(case.anatomy, segment).tolist()),)},

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from cardio_ib_app.anatomy.model import RV_SEGMENT, Anatomy, Grid
+from cardio_ib_app.anatomy.model import RV_SECTOR, Anatomy, Grid
 from cardio_ib_app.core.arrays import Array, normalised
 from cardio_ib_app.core.errors import InputError
 
@@ -69,12 +69,12 @@ def patch_nodes(
 
 
 def segment_nodes(anatomy: Anatomy, segments: Sequence[int]) -> Array:
-    unknown = sorted(set(segments) - set(range(1, RV_SEGMENT + 1)))
+    unknown = sorted(set(segments) - set(range(1, RV_SECTOR + 1)))
     if unknown:
         raise InputError(
-            f"There is no segment {unknown[0]}. Use 1 to 17, or {RV_SEGMENT} for the RV."
+            f"There is no segment {unknown[0]}. Use 1 to 17, or {RV_SECTOR} for the RV."
         )
-    return np.isin(anatomy.coordinates.segment, segments)
+    return np.isin(anatomy.coordinates.sector, segments)
 
 
 def marked_nodes(anatomy: Anatomy, points_mm: Array, values: Array) -> Array:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
-from cardio_ib_app.anatomy.model import RV_SEGMENT, Anatomy
+from cardio_ib_app.anatomy.model import RV_SECTOR, Anatomy
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, portion, silent
 from cardio_ib_app.inverse.methods import DEFAULT_NETWORK
@@ -76,7 +76,7 @@ def _premature_beats(progress: Progress) -> "Case":
     from cardio_ib_app.workflows.simulate import simulate
 
     anatomy = _template("standard", progress)
-    site_mm = segment_centre_mm(anatomy, RV_SEGMENT).tolist()
+    site_mm = segment_centre_mm(anatomy, RV_SECTOR).tolist()
     beats = (
         simulate(anatomy, device="cpu", progress=portion(progress, 0.2, 0.4)),
         simulate(anatomy, origin_mm=site_mm, device="cpu", progress=portion(progress, 0.4, 0.5)),

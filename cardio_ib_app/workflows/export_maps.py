@@ -50,7 +50,7 @@ def mesh_data(
     if step_ms is not None and len(time_ms):
         time_ms = np.arange(time_ms[0], time_ms[-1] + 1e-6, step_ms)
     if is_volume and (maps or series):
-        maps |= {"segment": anatomy.coordinates.segment, "muscle_share": anatomy.grid.node_fill}
+        maps |= {"segment": anatomy.coordinates.sector, "muscle_share": anatomy.grid.node_fill}
     about = {"recording": display.case.recording.name, "notice": f"{RESEARCH_ONLY}."}
     if display.result is not None:
         about["method"] = result_name(display.result)

@@ -13,7 +13,7 @@ from cardio_ib_app.analysis.results import Measured, Samples
 from cardio_ib_app.analysis.scoring import LEAST_POINTS
 from cardio_ib_app.anatomy.body.skin import Skin
 from cardio_ib_app.anatomy.geometry.surfaces import length_mm
-from cardio_ib_app.anatomy.model import RV_SEGMENT, Anatomy
+from cardio_ib_app.anatomy.model import RV_SECTOR, Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.arrays import Array, resampled
 from cardio_ib_app.core.errors import InputError
@@ -114,7 +114,7 @@ def _checked(stated: Stated, case: Case, name: str, notes: list[str]) -> dict[st
     if stated.kind == "site":
         return {"site_mm": _site_mm(values, case.anatomy, name)}
     if stated.kind == "segments":
-        if len(wrong := values[~np.isin(values, range(1, RV_SEGMENT + 1))]):
+        if len(wrong := values[~np.isin(values, range(1, RV_SECTOR + 1))]):
             raise InputError(f"{name} has the segment {wrong[0]:g}. Use 1 to 17, or rv.")
         return {"scar_segments": tuple(np.unique(values).astype(int).tolist()), "scar": None}
     if stated.kind == "electrograms":

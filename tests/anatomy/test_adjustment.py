@@ -59,7 +59,7 @@ def test_the_axis_and_the_segments_can_be_corrected(standard):
     found = standard.coordinates
     turned = adjust_anatomy(standard, Adjustment(segment_turn_deg=60))
     assert turned.grid is standard.grid
-    assert np.all(turned.coordinates.segment[found.segment == 7] == 8)
+    assert np.all(turned.coordinates.sector[found.segment == 7] == 8)
     assert "another long axis" in mismatch(standard, turned)
 
     tilted = adjust_anatomy(turned, Adjustment(axis_tilt_deg=(15, 0))).coordinates
@@ -99,7 +99,7 @@ def test_an_adjustment_is_saved_and_replaces_the_one_before(example_case, tmp_pa
     restored = adjust_anatomy(opened, Adjustment())
     np.testing.assert_array_equal(restored.electrodes.positions_mm, before.electrodes.positions_mm)
     np.testing.assert_array_equal(restored.torso.vertices_mm, before.torso.vertices_mm)
-    np.testing.assert_array_equal(restored.coordinates.segment, before.coordinates.segment)
+    np.testing.assert_array_equal(restored.coordinates.sector, before.coordinates.sector)
     assert mismatch(before, restored) is None
 
 

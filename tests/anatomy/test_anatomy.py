@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 from cardio_ib_app import InputError, template_anatomy
 from cardio_ib_app.anatomy.build import build_anatomy
 from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
-from cardio_ib_app.anatomy.model import RV_SEGMENT, TEMPLATES, Surface
+from cardio_ib_app.anatomy.model import RV_SECTOR, TEMPLATES, Surface
 from tests.shapes import moved, sphere
 
 
@@ -20,13 +20,13 @@ def assert_segments_lie_as_in_a_body(anatomy):
         span_mm = segment_centre_mm(anatomy, first) - segment_centre_mm(anatomy, second)
         return anatomy.body_axes @ span_mm
 
-    assert set(anatomy.coordinates.segment) == set(range(1, RV_SEGMENT + 1))
+    assert set(anatomy.coordinates.sector) == set(range(1, RV_SECTOR + 1))
     left, back, up = anatomy.body_axes @ -anatomy.coordinates.long_axis
     assert left > 0, "the apex points left"
     assert back < 0, "and forward"
     assert up < 0, "and down"
-    assert towards(12, RV_SEGMENT)[0] > 0, "the LV's lateral wall is left of the RV"
-    assert towards(11, RV_SEGMENT)[1] > 0, "and behind it"
+    assert towards(12, RV_SECTOR)[0] > 0, "the LV's lateral wall is left of the RV"
+    assert towards(11, RV_SECTOR)[1] > 0, "and behind it"
     assert towards(7, 10)[2] > 0, "the anterior wall is above the inferior"
 
 
@@ -51,7 +51,7 @@ def test_segments_do_not_depend_on_the_frame(standard, mirror):
     )
     turned = build_anatomy([heart], torso, electrodes, name="turned")
     nearest = KDTree(standard.grid.positions_mm).query((turned.grid.positions_mm - 400) @ matrix)[1]
-    assert np.mean(turned.coordinates.segment == standard.coordinates.segment[nearest]) > 0.88
+    assert np.mean(turned.coordinates.sector == standard.coordinates.sector[nearest]) > 0.88
     assert any("mirror" in note for note in turned.notes) == (mirror < 0)
 
 

@@ -17,7 +17,7 @@ from cardio_ib_app.anatomy.geometry.surfaces import (
     rim_edges,
 )
 from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
-from cardio_ib_app.anatomy.model import RV_SEGMENT, Surface
+from cardio_ib_app.anatomy.model import RV_SECTOR, Surface
 from cardio_ib_app.files.anatomy.meshes import write_surface
 from cardio_ib_app.forward.torso_model import torso_model
 from cardio_ib_app.render.scene.surfaces import full_heart_surface
@@ -52,7 +52,7 @@ def test_sound_meshes_get_no_notes_and_the_same_anatomy_in_any_pose_and_unit(sta
     assert posed.notes == ("From the heart's size, the meshes are in m.",)
     nodes_mm = (posed.grid.positions_mm - 700) @ turn
     np.testing.assert_allclose(nodes_mm, plain.grid.positions_mm, atol=0.05)
-    assert np.mean(posed.coordinates.segment == plain.coordinates.segment) > 0.999
+    assert np.mean(posed.coordinates.sector == plain.coordinates.sector) > 0.999
     assert np.linalg.norm(matrix(posed) - matrix(plain)) < 0.02 * np.linalg.norm(matrix(plain))
 
 
@@ -125,10 +125,10 @@ def test_hearts_from_segmentation_tools_beat_throughout(shared_data, name, muscl
     files = sorted((shared_data / "anatomy" / name).iterdir())
     skin = files.pop() if name == "visible-male" else None
     anatomy = read_anatomy(files, skin)
-    volumes_ml, segment = anatomy.grid.volumes_ml, anatomy.coordinates.segment
+    volumes_ml, segment = anatomy.grid.volumes_ml, anatomy.coordinates.sector
     assert volumes_ml.sum() == pytest.approx(muscle_ml, rel=0.03)
-    assert set(segment) == set(range(1, RV_SEGMENT + 1))
-    assert 0.18 < volumes_ml[segment == RV_SEGMENT].sum() / volumes_ml.sum() < 0.32
+    assert set(segment) == set(range(1, RV_SECTOR + 1))
+    assert 0.18 < volumes_ml[segment == RV_SECTOR].sum() / volumes_ml.sum() < 0.32
     plan = BeatPlan(paced(anatomy, segment_centre_mm(anatomy, 11)[None]), None)
     assert Simulator(anatomy).run([plan], np.arange(0, 500, 20.0))[0].max(axis=0).min() > 0.8
     if skin:

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 
 from cardio_ib_app import simulate
 from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
-from cardio_ib_app.anatomy.model import RV_SEGMENT
+from cardio_ib_app.anatomy.model import RV_SECTOR
 from cardio_ib_app.files.ecg.text import write_ecg_csv
 from cardio_ib_app.gui.dialogs.case import CaseDialog
 from cardio_ib_app.gui.dialogs.export.dialog import ExportDialog
@@ -33,7 +33,7 @@ def export(user, item, suffix, path, **numbers):
 
 
 def test_a_12_lead_file_becomes_a_movie(user, standard, tmp_path):
-    pvc = simulate(standard, origin_mm=segment_centre_mm(standard, RV_SEGMENT), leads="12-lead")
+    pvc = simulate(standard, origin_mm=segment_centre_mm(standard, RV_SECTOR), leads="12-lead")
     write_ecg_csv(pvc.recording, tmp_path / "pvc.csv")
     explore = user.window.explore
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMessageBox
 
 from cardio_ib_app import open_case
-from cardio_ib_app.anatomy.model import RV_SEGMENT
+from cardio_ib_app.anatomy.model import RV_SECTOR
 from cardio_ib_app.files.ecg.text import write_ecg_csv
 from cardio_ib_app.gui.dialogs.assessment import AssessmentDialog
 from cardio_ib_app.gui.dialogs.case import CaseDialog
@@ -72,7 +72,7 @@ def test_a_beat_is_simulated_reconstructed_and_saved_by_clicking(user, tmp_path)
     window.do.simulate.trigger()
     dialog = user.dialog(SimulateDialog)
     user.choose(dialog.rhythm, None)
-    user.choose(dialog.origin, RV_SEGMENT)
+    user.choose(dialog.origin, RV_SECTOR)
     dialog.confirm.click()
     user.wait()
     assert window.explore.metrics.figures.values["Origin"] == "RV free wall"

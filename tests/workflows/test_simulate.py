@@ -3,7 +3,7 @@ import pytest
 
 from cardio_ib_app import InputError, simulate, summarise_case
 from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
-from cardio_ib_app.anatomy.model import RV_SEGMENT
+from cardio_ib_app.anatomy.model import RV_SECTOR
 from cardio_ib_app.files.anatomy.meshes import write_surface
 from cardio_ib_app.simulation.monodomain.simulator import BeatPlan, Simulator
 from cardio_ib_app.simulation.rhythms import paced
@@ -25,7 +25,7 @@ def node_at(anatomy, segment):
 
 
 def test_a_second_site_starts_after_its_delay_and_shortens_the_beat(standard):
-    sites_mm = [segment_centre_mm(standard, segment) for segment in (RV_SEGMENT, 11)]
+    sites_mm = [segment_centre_mm(standard, segment) for segment in (RV_SECTOR, 11)]
     alone, both = (
         simulate(standard, origin_mm=sites_mm[0]),
         simulate(standard, origin_mm=sites_mm, delays_ms=[0, 30]),

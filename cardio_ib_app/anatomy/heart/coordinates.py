@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from cardio_ib_app.anatomy.heart.chambers import Chambers
 from cardio_ib_app.anatomy.heart.segments import label_segments
-from cardio_ib_app.anatomy.model import Coordinates, Grid
+from cardio_ib_app.anatomy.model import LV, RV, Coordinates, Grid
 from cardio_ib_app.core.arrays import Array, normalised
 
 _LEAST_APEX_HEIGHT = 0.1
@@ -69,6 +69,7 @@ def find_coordinates(chambers: Chambers, axes: Array, grid: Grid) -> Coordinates
         height=height,
         angle_deg=angle_deg,
         outward=np.where(in_rv[:, None], from_rv, from_lv),
-        lining=(touches_blood * np.where(nearer_rv, 2, 1)).astype(np.int8),
+        lining=(touches_blood * np.where(nearer_rv, RV, LV)).astype(np.int8),
+        ventricle=np.where(in_rv, RV, LV).astype(np.int8),
         segment=label_segments(height, angle_deg, in_rv, apex_height),
     )

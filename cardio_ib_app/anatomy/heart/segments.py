@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from cardio_ib_app.anatomy.model import RV_SEGMENT, Anatomy
+from cardio_ib_app.anatomy.model import NO_SEGMENT, RV_SECTOR, Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 
 _WALLS = ("anterior", "anteroseptal", "inferoseptal", "inferior", "inferolateral", "anterolateral")
 _APICAL_WALLS = ("anterior", "septal", "inferior", "lateral")
-SEGMENT_NAMES = dict(
+SECTOR_NAMES = dict(
     enumerate(
         [
             *(f"{level} {wall}" for level in ("basal", "mid") for wall in _WALLS),
@@ -28,7 +28,7 @@ def label_segments(height: Array, angle_deg: Array, in_rv: Array, apex_height: f
     apical_wall = (135 - angle_deg) % 360 // 90 % 4
     return np.select(
         [in_rv, thirds < 0, thirds < 1, thirds < 2],
-        [RV_SEGMENT, 17, 13 + apical_wall, 7 + wall],
+        [NO_SEGMENT, 17, 13 + apical_wall, 7 + wall],
         1 + wall,
     ).astype(np.int8)
 
@@ -36,16 +36,16 @@ def label_segments(height: Array, angle_deg: Array, in_rv: Array, apex_height: f
 def segment_at(anatomy: Anatomy, point_mm: Array) -> str:
     """In words, such as "mid anterior (7)"."""
     node = np.linalg.norm(anatomy.grid.positions_mm - point_mm, axis=1).argmin()
-    number = int(anatomy.coordinates.segment[node])
-    return SEGMENT_NAMES[number] + ("" if number == RV_SEGMENT else f" ({number})")
+    number = int(anatomy.coordinates.sector[node])
+    return SECTOR_NAMES[number] + ("" if number == RV_SECTOR else f" ({number})")
 
 
 def segment_centre_mm(anatomy: Anatomy, segment: int) -> Array:
     """The node nearest to the middle of a segment."""
-    positions_mm = anatomy.grid.positions_mm[anatomy.coordinates.segment == segment]
+    positions_mm = anatomy.grid.positions_mm[anatomy.coordinates.sector == segment]
     if not len(positions_mm):
         raise InputError(
-            f"The heart has no segment {segment}. Choose another from 1 to {RV_SEGMENT}."
+            f"The heart has no segment {segment}. Choose another from 1 to {RV_SECTOR}."
         )
     distances_mm = np.linalg.norm(positions_mm - positions_mm.mean(axis=0), axis=1)
     return np.asarray(positions_mm[distances_mm.argmin()])

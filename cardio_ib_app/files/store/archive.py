@@ -35,13 +35,22 @@ def take_apart(value: object) -> tuple[str, dict[str, Array]]:
 def put_together(kind: type[Value], text: str, arrays: Mapping[str, Any]) -> Value:
     token = _arrays.set(arrays)
     try:
-        return _converter.structure(json.loads(text), kind)
+        return _converter.structure(json.loads(text, object_hook=_with_ventricles), kind)
     finally:
         _arrays.reset(token)
 
 
-def _array(name: str, _: object = None) -> Array:
-    return np.asarray(_arrays.get()[name])
+def _with_ventricles(part: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 numbered the right ventricle as an 18th segment."""
+    if "lining" not in part or "ventricle" in part:
+        return part
+    sector = _array(part["segment"])
+    ventricle = np.where(sector == 18, 2, 1).astype(np.int8)
+    return part | {"ventricle": ventricle, "segment": np.where(sector == 18, np.int8(0), sector)}
+
+
+def _array(name: str | Array, _: object = None) -> Array:
+    return np.asarray(_arrays.get()[name] if isinstance(name, str) else name)
 
 
 def _matrix(parts: list[Any], _: type) -> sparse.csr_array:

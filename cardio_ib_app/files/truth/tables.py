@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cardio_ib_app.anatomy.model import RV_SEGMENT
+from cardio_ib_app.anatomy.model import RV_SECTOR
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.identifiers import impersonal
@@ -224,7 +224,7 @@ def _sample_times_ms(labels: list[str]) -> Array | None:
 
 def _segments(table: Table, column: int) -> Stated:
     header = table.header or ()
-    texts = [str(RV_SEGMENT) if text.lower() == "rv" else text for text in table.texts(column)]
+    texts = [str(RV_SECTOR) if text.lower() == "rv" else text for text in table.texts(column)]
     if wrong := [text for text in texts if not re.fullmatch(r"\d+([.,]\d+)?([eE]\+?\d+)?", text)]:
         raise InputError(f"{table.name} has the segment '{wrong[0][:20]}'. Use 1 to 17, or rv.")
     numbers = np.array([float(text.replace(",", ".")) for text in texts])
@@ -251,8 +251,8 @@ def _unheaded(table: Table, path: Path, vertex_count: int) -> Stated:
 def unnamed_values(values: Array, label: str, vertex_count: int, name: str) -> Stated:
     """Bare numbers, of the kind that the label names, or of the only kind with their shape."""
     kind, values = kind_named(label), np.atleast_1d(values.squeeze())
-    could_be_segments = values.ndim == 1 and np.isin(values, range(1, RV_SEGMENT + 1)).all()
-    if could_be_segments and len(values) <= RV_SEGMENT and kind in ("segments", "scar"):
+    could_be_segments = values.ndim == 1 and np.isin(values, range(1, RV_SECTOR + 1)).all()
+    if could_be_segments and len(values) <= RV_SECTOR and kind in ("segments", "scar"):
         return Stated("segments", values)
     if values.shape == (3,) and (kind == "site" or (kind is None and not could_be_segments)):
         return Stated("site", in_our_unit("site", label, values))

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 
-from cardio_ib_app.anatomy.heart.segments import SEGMENT_NAMES
-from cardio_ib_app.anatomy.model import RV_SEGMENT
+from cardio_ib_app.anatomy.heart.segments import SECTOR_NAMES
+from cardio_ib_app.anatomy.model import RV_SECTOR
 from cardio_ib_app.files.anatomy.meshes import MAP_SUFFIXES
 from cardio_ib_app.gui.dialogs.questions import FileChooser, file_filter
 from cardio_ib_app.gui.state.requests import BeatRequest
@@ -111,8 +111,8 @@ class SimulateDialog(FoldingForm):
 
     def _more_scar(self, chooser: FileChooser) -> dict[str, QWidget]:
         self.segments: dict[int, QCheckBox] = {}
-        for number, name in SEGMENT_NAMES.items():
-            box = QCheckBox("RV" if number == RV_SEGMENT else str(number))
+        for number, name in SECTOR_NAMES.items():
+            box = QCheckBox("RV" if number == RV_SECTOR else str(number))
             box.setToolTip(name)
             box.toggled.connect(self.follow)
             self.segments[number] = box

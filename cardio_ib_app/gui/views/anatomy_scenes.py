@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pyvista as pv
 
-from cardio_ib_app.anatomy.model import RV_SEGMENT
+from cardio_ib_app.anatomy.model import RV_SECTOR
 from cardio_ib_app.core.arrays import Array, normalised
 from cardio_ib_app.gui.widgets.style import look
 from cardio_ib_app.render.display import Display
@@ -42,7 +42,7 @@ class SegmentScene(_AnatomyScene):
     ) -> None:
         shell, places_mm = shapes.heart, shapes.places_mm
         if not with_rv:
-            in_lv = (shapes.segments[shell.faces] != RV_SEGMENT).all(axis=1)
+            in_lv = (shapes.segments[shell.faces] != RV_SECTOR).all(axis=1)
             shell = replace(shell, faces=shell.faces[in_lv])
         # With the axis, so that the camera leaves room for it.
         framed = Shell(
@@ -52,7 +52,7 @@ class SegmentScene(_AnatomyScene):
         )
         super().__init__(plotter, display, framed, line_px)
         self._draw_heart(shapes, shell)
-        names = {"RV" if n == RV_SEGMENT else str(n): mm for n, mm in places_mm.items()}
+        names = {"RV" if n == RV_SECTOR else str(n): mm for n, mm in places_mm.items()}
         for unseen in _SEPTUM if with_rv else ["RV"]:
             names.pop(unseen, None)
         names |= dict(zip(("Apex", "Base"), shapes.axis_mm, strict=True))

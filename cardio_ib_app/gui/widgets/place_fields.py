@@ -3,14 +3,14 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QScrollArea, QWidget
 
-from cardio_ib_app.anatomy.heart.segments import SEGMENT_NAMES
+from cardio_ib_app.anatomy.heart.segments import SECTOR_NAMES
 from cardio_ib_app.gui.state.requests import Place
 from cardio_ib_app.gui.widgets.basic import choices, discard, tool_button
 from cardio_ib_app.gui.widgets.fields import field_row, spin
 from cardio_ib_app.gui.widgets.layouts import Grow, across, boxed, down
 
 POINT = "point"
-_SEGMENTS = {name[0].upper() + name[1:]: number for number, name in SEGMENT_NAMES.items()}
+_SEGMENTS = {name[0].upper() + name[1:]: number for number, name in SECTOR_NAMES.items()}
 _FARTHEST_MM = 9999
 _ROWS_IN_SIGHT = 3
 _GAP_PX = 4

@@ -117,9 +117,9 @@ class QWaves:
     def _draw_centre_mm(self, random: np.random.Generator) -> Array:
         heart = self._heart
         present = np.intersect1d(
-            _TERRITORIES[random.integers(len(_TERRITORIES))], heart.anatomy.coordinates.segment
+            _TERRITORIES[random.integers(len(_TERRITORIES))], heart.anatomy.coordinates.sector
         )
-        segment = random.choice(present if len(present) else heart.anatomy.coordinates.segment)
+        segment = random.choice(present if len(present) else heart.anatomy.coordinates.sector)
         return heart.prior.on_muscle(random.normal(segment_centre_mm(heart.anatomy, segment), 7.0))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from cardio_ib_app.analysis.results import Estimate
 from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
-from cardio_ib_app.anatomy.model import RV_SEGMENT
+from cardio_ib_app.anatomy.model import RV_SECTOR
 from cardio_ib_app.core.threads import map_in_threads
 from cardio_ib_app.inverse.fit.descent import descend, flexibility
 from cardio_ib_app.inverse.fit.heart import Heart
@@ -85,10 +85,10 @@ def _with_scar(standing: Standing) -> list[Trial]:
     )
     usual = replace(heart.usual_guess(kind), origin_mm=best.origin_mm, geometry=best.geometry / 2)
     usual = timed(problem, usual).guess
-    segments = np.unique(heart.anatomy.coordinates.segment)
+    segments = np.unique(heart.anatomy.coordinates.sector)
     starts = [
         problem.try_out(replace(usual, scar_kind="healed", scar_centre_mm=centre_mm))
-        for centre_mm in (segment_centre_mm(heart.anatomy, n) for n in segments if n != RV_SEGMENT)
+        for centre_mm in (segment_centre_mm(heart.anatomy, n) for n in segments if n != RV_SECTOR)
     ]
     screened = sorted(_descended(problem, starts, _SCREENING_STEPS), key=standing.score)
     found = _descended(problem, screened[:_SCARS_FOLLOWED], _STEPS)

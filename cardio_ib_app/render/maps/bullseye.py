@@ -9,8 +9,8 @@ from functools import cache
 import numpy as np
 from matplotlib.colors import to_hex
 
-from cardio_ib_app.anatomy.heart.segments import SEGMENT_NAMES
-from cardio_ib_app.anatomy.model import RV_SEGMENT
+from cardio_ib_app.anatomy.heart.segments import SECTOR_NAMES
+from cardio_ib_app.anatomy.model import RV_SECTOR
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.maps.scales import activation_scale, scar_scale
@@ -53,7 +53,7 @@ def segment_shapes() -> dict[int, tuple[Array, Array]]:
     shapes[17] = _arc(RINGS[-1][2], 0, 360), np.zeros(2)
     crescent = 1.04 + 0.36 * np.sin(np.linspace(0, np.pi, 40)) ** 0.8
     outline = np.vstack([_arc(crescent, 120, 240), _arc(1.04, 240, 120)])
-    shapes[RV_SEGMENT] = outline, np.array([-1.22, 0.0])
+    shapes[RV_SECTOR] = outline, np.array([-1.22, 0.0])
     return shapes
 
 
@@ -74,7 +74,7 @@ def sectors(display: Display, field: str, colour_blind: bool = False) -> list[Se
     for segment, (outline, centre) in segment_shapes().items():
         value = None
         if display.summary is not None:
-            found = display.summary.segments["rv" if segment == RV_SEGMENT else str(segment)]
+            found = display.summary.segments["rv" if segment == RV_SECTOR else str(segment)]
             value = found.scar_fraction if is_scar else found.activation_ms
         colour, text, text_colour = NO_VALUE, ABSENT, INK
         if value is not None and scale is not None:
@@ -82,5 +82,5 @@ def sectors(display: Display, field: str, colour_blind: bool = False) -> list[Se
             rgb = scale.colour(value)
             colour, text = to_hex(tuple(rgb)), number(value, 0)
             text_colour = INK if rgb @ [0.3, 0.59, 0.11] > 0.5 else "#ffffff"
-        drawn.append(Sector(SEGMENT_NAMES[segment], outline, centre, colour, text, text_colour))
+        drawn.append(Sector(SECTOR_NAMES[segment], outline, centre, colour, text, text_colour))
     return drawn

@@ -7,7 +7,7 @@ from matplotlib.colors import to_rgb
 
 from cardio_ib_app.anatomy.adjustment import Adjustment
 from cardio_ib_app.anatomy.body.placement import preview_placement
-from cardio_ib_app.anatomy.model import RV_SEGMENT, Anatomy, Surface
+from cardio_ib_app.anatomy.model import RV_SECTOR, Anatomy, Surface
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.render.palette import NO_VALUE
@@ -64,7 +64,7 @@ def make_shapes(
         shapes = replace(before, anatomy=anatomy)
         return shapes, make_pose(shapes, adjustment, progress)
     surface, where = heart_surface(anatomy), anatomy.coordinates
-    shares = surface.from_nodes @ np.eye(RV_SEGMENT)[where.segment - 1]
+    shares = surface.from_nodes @ np.eye(RV_SECTOR)[where.sector - 1]
     segments, points_mm = shares.argmax(axis=1) + 1, surface.shell.points_mm
     is_outer, places_mm = surface.sample(where.depth) > 0.5, {}
     for segment in np.unique(segments[is_outer]):

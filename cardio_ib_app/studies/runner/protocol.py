@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
-from cardio_ib_app.anatomy.model import RV_SEGMENT, Anatomy
+from cardio_ib_app.anatomy.model import RV_SECTOR, Anatomy
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.inverse.network.model import Training
 from cardio_ib_app.signals.recording import LeadSet
@@ -44,7 +44,7 @@ PAPER_RECIPE = Recipe(
     drifts=False,
 )
 
-_LEFT_OUT_SEGMENTS = {"standard": (12, 7), "slender": (9, 4), "dilated": (RV_SEGMENT, 11)}
+_LEFT_OUT_SEGMENTS = {"standard": (12, 7), "slender": (9, 4), "dilated": (RV_SECTOR, 11)}
 """Of the origin and of the scar. A user's anatomy takes those of `standard`."""
 _TEST_FRAMES_MS = np.arange(-20.0, 529.0, 4.0)
 _TRAINING_SEED = 0
@@ -77,7 +77,7 @@ class Protocol:
     def left_out_segments(self) -> tuple[int, int]:
         anatomy = self.anatomy
         segments = _LEFT_OUT_SEGMENTS[anatomy.name if anatomy.is_template else "standard"]
-        if missing := set(segments) - set(anatomy.coordinates.segment.tolist()):
+        if missing := set(segments) - set(anatomy.coordinates.sector.tolist()):
             raise InputError(
                 f"The studies leave out AHA segment {min(missing)}, but '{anatomy.name}' has no "
                 "muscle there. Give the whole of the ventricles."
