@@ -12,11 +12,11 @@ from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.forward.conductor import Pose
 from cardio_ib_app.forward.noise import with_noise
 from cardio_ib_app.forward.torso_model import Conductivities, TorsoModel
+from cardio_ib_app.heart_model.monodomain import Monodomain
+from cardio_ib_app.heart_model.stimulation import paced
 from cardio_ib_app.signals.leads import named_lead_set
 from cardio_ib_app.signals.recording import Recording
 from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
-from cardio_ib_app.simulation.monodomain.simulator import BeatPlan, Simulator
-from cardio_ib_app.simulation.rhythms import paced
 from cardio_ib_app.simulation.tissue import Conduction
 from cardio_ib_app.workflows.cases import make_case, summarise_case
 from cardio_ib_app.workflows.reconstruct import reconstruct_case
@@ -36,10 +36,10 @@ _LEAD_IN_FRAMES = 30
 def _mismatched_beats(fine: Anatomy, lead_name: str | None) -> Iterator[tuple[Recording, Array]]:
     """Each with its true origin, in the heart as it lay before it was moved."""
     random, leads = np.random.default_rng(_SEED), named_lead_set(fine.electrodes, lead_name)
-    simulator, torso = Simulator(fine, _CONDUCTION), TorsoModel(fine, _CONDUCTIVITIES)
+    simulator, torso = Monodomain(fine, _CONDUCTION), TorsoModel(fine, _CONDUCTIVITIES)
     for index in range(_BEATS):
         site_mm = random.choice(fine.grid.positions_mm)
-        u = simulator.run([BeatPlan(paced(fine, [site_mm]))], _FRAMES_MS)[0].T
+        u = simulator.run([paced(fine, [site_mm])], _FRAMES_MS)[0].T
         axis, direction = normalised(random.normal(size=(2, 3)))
         pose = Pose((*_TURN_DEG * axis,), (*_SHIFT_MM * direction,))
         ecg_mv = torso.transfer(leads, pose).ecg_mv(AMPLITUDE_MV * u)

@@ -15,7 +15,7 @@ _SHIFT_MM = {"own": 5.0, "template": 10.0}
 _ALL_ELECTRODES_MM = {"own": 4.0, "template": 12.0}
 _EACH_ELECTRODE_MM = {"own": 4.0, "template": 10.0}
 _FEW_ELECTRODES = 12
-"""Up to this many may each be out of place. In a vest such errors average out."""
+"""Up to this many electrodes may each be out of place. In a vest such errors average out."""
 _POSE_SIZE = 6
 _STEP = 0.3
 
@@ -35,7 +35,7 @@ class Misplacement:
                 _EACH_ELECTRODE_MM[whose] * np.eye(len(self._used))[:, : each * len(self._used)],
             ]
         )
-        """Electrodes × patterns, for each of two directions."""
+        """The slides as electrodes × patterns, which apply in each of two directions."""
         up, middle_mm = anatomy.body_axes[2], anatomy.torso.vertices_mm.mean(axis=0)
         outward = anatomy.electrodes.positions_mm[self._used] - middle_mm
         self._directions = np.broadcast_arrays(up, normalised(np.cross(up, outward)))
@@ -49,7 +49,7 @@ class Misplacement:
         return self._torso.transfer(self._leads, self.pose(code), self._electrodes_mm(code))
 
     def linearised(self, code: Array) -> tuple[Transfer, Array]:
-        """The transfer at this code, and its lead field's derivatives, as code × leads × nodes."""
+        """Returns the transfer, and its lead field's derivatives as code × leads × nodes."""
         here = self.transfer(code)
         steps = _STEP * np.eye(self.code_size)[:_POSE_SIZE]
         changes = [

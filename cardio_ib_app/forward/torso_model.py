@@ -19,13 +19,13 @@ from cardio_ib_app.simulation.scar import Scar
 
 @dataclass(frozen=True)
 class Conductivities:
-    """In S/m. The heart's bulk conducts as the torso does."""
+    """The tissues' conductivities in S/m. The heart's bulk conducts as the torso does."""
 
     torso: float = 0.2
     blood: float = 0.6
     lungs: float = 0.05
     intracellular: float = 0.08
-    """The same in all directions: it does not follow the fibres."""
+    """This is the same in all directions: it does not follow the fibres."""
 
     def __post_init__(self) -> None:
         if not all(0 < value < np.inf for value in vars(self).values()):
@@ -34,30 +34,36 @@ class Conductivities:
 
 @dataclass(frozen=True, eq=False)
 class Transfer:
-    """y = H x, kept as each lead's field over the heart and the links that carry the source."""
+    """The map y = H x, kept as each lead's field and the links that carry the source."""
 
     lead_field: Array
-    """Leads × nodes, in mV per µA."""
+    """The field as leads × nodes, in mV per µA."""
     links: sparse.csr_array
     """The intracellular conductance between nodes, in mS."""
 
     def matrix(self, scar: Scar | None = None) -> Array:
-        """H, as leads × nodes. The step from TMP to sources is symmetric."""
+        """Returns H as leads × nodes. The step from TMP to sources is symmetric."""
         return self.sources_ua(self.lead_field.T, scar).T
 
     def ecg_mv(self, tmp_mv: Array, scar: Scar | None = None) -> Array:
-        """Leads × frames from nodes × frames, without forming H."""
+        """Turns nodes × frames into leads × frames, without forming H."""
         return np.asarray(self.lead_field @ self.sources_ua(tmp_mv, scar))
 
     def sources_ua(self, tmp_mv: Array, scar: Scar | None = None) -> Array:
-        """The current into each node. None crosses the border of a healed scar."""
-        if scar is None or scar.kind != "healed":
+        """Returns the current into each node. None crosses the border of a healed scar."""
+        return self.currents_ua(tmp_mv, ~scar.nodes if scar and scar.kind == "healed" else None)
+
+    def currents_ua(self, tmp_mv: Array, living: Array | None) -> Array:
+        """Returns the current into each node, where each holds the share `living` of its cells."""
+        if living is None:
             return np.asarray(self.links @ tmp_mv - self.links.sum(axis=1)[:, None] * tmp_mv)
-        cells = (~scar.nodes).astype(np.float32)[:, None]
+        cells = living.astype(np.float32)[:, None]
         return np.asarray(cells * (self.links @ (cells * tmp_mv) - (self.links @ cells) * tmp_mv))
 
 
 class TorsoModel:
+    """An anatomy as a volume conductor, or as the ready-made matrix that came with it."""
+
     def __init__(self, anatomy: Anatomy, conductivities: Conductivities | None = None) -> None:
         sigma = conductivities or Conductivities()
         self._anatomy = anatomy
@@ -84,7 +90,7 @@ class TorsoModel:
     def transfer(
         self, leads: LeadSet, pose: Pose | None = None, electrodes_mm: Array | None = None
     ) -> Transfer:
-        """For these leads, with the heart or the electrodes moved if asked.
+        """Returns these leads' transfer, with the heart or the electrodes moved if asked.
 
         A ready-made matrix cannot be moved, and ignores both.
         """
@@ -103,5 +109,5 @@ class TorsoModel:
 
 @lru_cache(maxsize=2)
 def torso_model(anatomy: Anatomy) -> TorsoModel:
-    """With the usual conductivities, kept for the anatomies last used."""
+    """Returns the model with the usual conductivities, and keeps those that were last used."""
     return TorsoModel(anatomy)

@@ -17,7 +17,7 @@ from cardio_ib_app.inverse.novelty import novelty_percentile, sample_ecgs
 from cardio_ib_app.inverse.reprojection import from_prior
 from cardio_ib_app.signals.recording import Beat, LeadSet
 from cardio_ib_app.synthesis.beat_sets import FRAMES_MS
-from cardio_ib_app.synthesis.library import VALIDATION_BEATS, Library, Order, simulate_library
+from cardio_ib_app.synthesis.library import VALIDATION_BEATS, Library, LibrarySpec, simulate_library
 from cardio_ib_app.synthesis.recipe import Recipe
 
 
@@ -47,7 +47,7 @@ def prepare(
     anatomy: Anatomy, leads: LeadSet, settings: Settings, device: str, progress: Progress
 ) -> Prepared:
     progress(Update("Modelling the torso", 0.0))
-    order = Order.for_training(anatomy, leads, settings.recipe, settings.beats, seed=0)
+    order = LibrarySpec.for_training(anatomy, leads, settings.recipe, settings.beats, seed=0)
     return learn(simulate_library(order, device, progress), settings)
 
 

@@ -11,9 +11,9 @@ from cardio_ib_app.core.arrays import Array
 @dataclass(frozen=True)
 class Purkinje:
     patches: tuple[tuple[int, bool, float, float, float], ...]
-    """Where it starts: cavity (1 left, 2 right), on the RV's free wall, height, degrees, ms."""
+    """Each start, as its cavity, whether on the RV's free wall, its height, angle and delay."""
     m_per_s: tuple[float, float]
-    """In a straight line across each cavity, so a little under the fibres' own velocity."""
+    """The velocity in a straight line across each cavity, a little under the fibres' own."""
 
 
 DURRER = Purkinje(
@@ -27,7 +27,7 @@ DURRER = Purkinje(
     ),
     (1.6, 1.1),
 )
-"""After Durrer et al., Circulation 1970."""
+"""The early sites follow Durrer et al., Circulation 1970."""
 TEXTBOOK = Purkinje(
     (
         (1, False, 0.41, 14, 0),
@@ -39,7 +39,7 @@ TEXTBOOK = Purkinje(
     ),
     (1.0, 1.8),
 )
-"""The same patches, moved until the templates give the textbook's normal QRS."""
+"""These are the same patches, moved until the templates give the textbook's normal QRS."""
 
 _PATCH_WIDTH = 0.1
 _MERGING_MS = 2.0
@@ -48,13 +48,13 @@ _RADIUS_SHARE = 0.35
 
 
 def gaps_along_wall(where: Coordinates, height: float, angle_deg: float) -> Array:
-    """From each node to this place, as a share of the heart's length."""
+    """Returns the distance from each node to this place, as a share of the heart's length."""
     turn = np.radians((where.angle_deg - angle_deg + 180) % 360 - 180)
     return np.asarray(np.hypot(where.height - height, _RADIUS_SHARE * turn))
 
 
 def usual_onsets_ms(network: Purkinje, anatomy: Anatomy, cavity: Array, size: float) -> Array:
-    """For each node of a fast layer, which `cavity` marks; 0 elsewhere."""
+    """Returns the onset of each node in a fast layer, which `cavity` marks, and 0 elsewhere."""
     where, nodes_mm = anatomy.coordinates, anatomy.grid.positions_mm
     pulls = np.zeros(len(nodes_mm))
     for side, in_rv, height, angle_deg, delay_ms in network.patches:

@@ -17,10 +17,10 @@ _MAP_GAP_MM = 12.0
 
 @dataclass(frozen=True, eq=False)
 class Scar:
-    """Neither kind is excited. Resting cells are still a source; a healed infarct has no cells."""
+    """Muscle that is never excited. Resting cells are a source; a healed infarct has no cells."""
 
     nodes: Array
-    """True in dense scar."""
+    """Marks the nodes of dense scar."""
     kind: str = "healed"
     border_mm: float = 5.0
     border_speed: float = 0.7
@@ -36,13 +36,13 @@ class Scar:
 
     @classmethod
     def within(cls, anatomy: Anatomy, regions: Sequence[Array], depth: float, kind: str) -> "Scar":
-        """In all these regions, from the endocardium through the share `depth` of the wall."""
+        """Returns scar in all these regions, through the inner share `depth` of the wall."""
         if not 0 < depth <= 1:
             raise InputError(f"The scar's depth is {depth:g}. Give a share above 0 and up to 1.")
         return cls(np.any(regions, axis=0) & (anatomy.coordinates.depth <= depth), kind.lower())
 
     def speed_share(self, grid: Grid) -> Array:
-        """Each node's velocity against healthy muscle's: 0 in the scar, reduced round it."""
+        """Returns each node's relative velocity, which is 0 in the scar and reduced round it."""
         centres_mm = grid.centres_mm
         gap_mm = KDTree(centres_mm[self.nodes]).query(
             centres_mm, distance_upper_bound=self.border_mm + grid.spacing_mm / 2
@@ -53,7 +53,7 @@ class Scar:
 def patch_nodes(
     anatomy: Anatomy, centre_mm: Array, radius_mm: float, irregularity: float = 0.0, seed: int = 0
 ) -> Array:
-    """The nodes in a ball whose radius varies with direction by the share `irregularity`."""
+    """Marks the nodes in a ball whose radius varies with direction by the share `irregularity`."""
     if not 0 <= irregularity <= _MOST_IRREGULAR:
         raise InputError(
             f"The scar's irregularity is {irregularity:g}. Give 0 to {_MOST_IRREGULAR:g}."
@@ -78,7 +78,7 @@ def segment_nodes(anatomy: Anatomy, segments: Sequence[int]) -> Array:
 
 
 def marked_nodes(anatomy: Anatomy, points_mm: Array, values: Array) -> Array:
-    """The nodes whose nearest point has a value of 0.5 or more."""
+    """Marks the nodes whose nearest point has a value of 0.5 or more."""
     if values.shape != (len(points_mm),):
         raise InputError(
             f"The scar map has {values.size} values but {anatomy.heart.name} has "

@@ -9,7 +9,7 @@ _ANCHORS = 300
 
 
 def smooth_patterns(points_mm: Array, length_mm: float, count: int) -> Array:
-    """Points × patterns. With standard normal weights they sum to a field whose SD is about 1."""
+    """Returns points × patterns, which standard normal weights sum to a field with an SD near 1."""
     patterns = np.zeros((len(points_mm), count), np.float32)
     if len(points_mm):
         anchors_mm = points_mm[:: len(points_mm) // _ANCHORS + 1]

@@ -14,9 +14,9 @@ from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import silent
 from cardio_ib_app.files.ecg.recordings import read_recording
-from cardio_ib_app.inverse import fit
+from cardio_ib_app.inverse.fit.solving import predict_leads
 from cardio_ib_app.inverse.linear.epicardial_distance import with_distance_map
-from cardio_ib_app.inverse.methods import DEFAULT_NETWORK, METHODS
+from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.signals.lead_names import listed
 from cardio_ib_app.signals.recording import LeadSet
 from cardio_ib_app.studies.labels import LABELS_FILE
@@ -153,9 +153,8 @@ def left_out_correlation(case: Case, device: str) -> float:
     used = np.arange(len(names)) % LEFT_OUT_EVERY != LEFT_OUT_EVERY // 2
     fewer = LeadSet(tuple(names[used].tolist()), beat.leads.weights[used], unipolar=True)
     case = replace(case, beat=replace(beat, leads=fewer, signals_mv=beat.signals_mv[used]))
-    answer = reconstruct_case(case, DEFAULT_NETWORK, device=device).reconstructions[-1]
     heart, _ = prepared_for(case, "fit", None, device, silent)
-    ecgs_mv = beat.signals_mv, fit.predict(heart, case.beat, answer, beat.leads)
+    ecgs_mv = beat.signals_mv, predict_leads(heart, case.beat, beat.leads)
     measured, modelled = ((mv[~used] - mv[used].mean(axis=0))[:, in_qrs(beat)] for mv in ecgs_mv)
     return float(correlation(measured.ravel(), modelled.ravel()))
 

@@ -14,7 +14,7 @@ from cardio_ib_app.synthesis.beat_sets import FRAMES_MS, stream_beats
 from cardio_ib_app.synthesis.recipe import Recipe
 
 VALIDATION_BEATS = 128
-"""A training library starts with these, which no method learns from."""
+"""A training library starts with this many beats, which no method learns from."""
 
 _VIEWS = 4
 
@@ -22,7 +22,7 @@ Allocate = Callable[[str, tuple[int, ...], DTypeLike], Array]
 
 
 @dataclass(frozen=True, eq=False)
-class Order:
+class LibrarySpec:
     """All that decides a library's beats."""
 
     anatomy: Anatomy
@@ -35,13 +35,13 @@ class Order:
     @classmethod
     def for_training(
         cls, anatomy: Anatomy, leads: LeadSet, recipe: Recipe, beats: int, seed: int
-    ) -> "Order":
+    ) -> "LibrarySpec":
         return cls(anatomy, leads, recipe, VALIDATION_BEATS + beats, seed, FRAMES_MS)
 
 
 @dataclass(frozen=True, eq=False)
 class Library:
-    """The arrays of `Beats`, for all of an order."""
+    """The arrays of `Beats`, for a whole library."""
 
     tmp: Array
     ecg_mv: Array
@@ -51,18 +51,18 @@ class Library:
 
 
 def simulate_library(
-    order: Order,
+    spec: LibrarySpec,
     device: str,
     progress: Progress,
     allocate: Allocate = lambda name, shape, kind: np.empty(shape, kind),
 ) -> Library:
-    anatomy, count, frames_ms = order.anatomy, order.count, order.frames_ms
-    views = _VIEWS if order.recipe.varies_the_ecg else 1
+    anatomy, count, frames_ms = spec.anatomy, spec.count, spec.frames_ms
+    views = _VIEWS if spec.recipe.varies_the_ecg else 1
     tmp = allocate("tmp", (count, anatomy.grid.node_count, len(frames_ms)), np.uint8)
-    ecg_mv = allocate("ecg_mv", (count, views, len(order.leads.names), len(frames_ms)), np.float16)
+    ecg_mv = allocate("ecg_mv", (count, views, len(spec.leads.names), len(frames_ms)), np.float16)
     done = 0
     for beats in stream_beats(
-        anatomy, order.leads, order.recipe, count, frames_ms, order.seed, device, views
+        anatomy, spec.leads, spec.recipe, count, frames_ms, spec.seed, device, views
     ):
         batch = slice(done, done + len(beats.plans))
         tmp[batch], ecg_mv[batch], done = beats.tmp, beats.ecg_mv, batch.stop

@@ -4,14 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.anatomy.model import RV, Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.heart_model.blocks.scar import with_scar
+from cardio_ib_app.heart_model.parameters import Parameters
+from cardio_ib_app.heart_model.stimulation import (
+    CONDUCTED_RHYTHMS,
+    LONE_CELL_DURATION,
+    conducted,
+    paced,
+)
 from cardio_ib_app.signals.waves import ONSET_SHARE
-from cardio_ib_app.simulation.monodomain.simulator import BeatPlan
-from cardio_ib_app.simulation.rhythms import CONDUCTED_RHYTHMS, Rhythm, conducted, paced
 from cardio_ib_app.simulation.scar import Scar, patch_nodes
-from cardio_ib_app.simulation.tissue import Repolarisation, size_share
+from cardio_ib_app.simulation.tissue import size_share
 
 PHYSICS_VERSION = 2
 """Raise this when the same settings would give other beats, networks or marks. Caches key on it."""
@@ -24,7 +30,7 @@ _SCAR_ATTEMPTS = 200
 
 
 @dataclass(frozen=True)
-class Region:
+class DistanceBand:
     """The muscle at a range of distances from a point."""
 
     centre_mm: tuple[float, float, float]
@@ -38,21 +44,23 @@ class Region:
 
 @dataclass(frozen=True)
 class Recipe:
+    """The shares and ranges from which training beats are drawn."""
+
     paced_share: float = 0.68
-    """The rest are sinus beats."""
+    """The share of paced beats. The rest are sinus beats."""
     block_share: float = 0.4
-    """Of the sinus beats, those with a left or a right bundle branch block."""
+    """The share of the sinus beats that have a left or a right bundle branch block."""
     scar_share: float = 0.55
     resting_share: float = 0.5
-    """Of the scars; the rest are healed infarcts."""
+    """The share of the scars that are resting tissue. The rest are healed infarcts."""
     scar_irregularity: float = 0.12
-    """The most, as a share of the radius."""
+    """The largest irregularity, as a share of the radius."""
     scar_radius_mm: tuple[float, float] = (15.0, 28.0)
-    """In an adult heart; less in a smaller one."""
+    """The range of radii in an adult heart. A smaller heart has smaller scars."""
     velocities_m_per_s: tuple[tuple[float, float], ...] = ((0.7, 0.36), (0.7, 0.5))
-    """Along and across fibres."""
+    """Pairs of velocities along and across fibres."""
     endocardial_m_per_s: tuple[float, float] = (0.6, 1.6)
-    """For paced beats."""
+    """The range of endocardial velocities in paced beats."""
     paced_speed: tuple[float, float] = (0.8, 2.3)
     conducted_speed: tuple[float, float] = (0.75, 1.4)
     """How much faster than simulated the activation is played."""
@@ -60,21 +68,21 @@ class Recipe:
     heart_shift_mm: float = 2.5
     heart_turn_deg: float = 3.0
     electrode_shift_mm: float = 4.0
-    """Standard deviations of the errors of geometry, along each axis."""
+    """These three are the standard deviations of the errors of geometry, along each axis."""
     upright_turn_deg: float = 0.0
     """The heart is also turned about the body's long axis, evenly up to this far either way."""
-    origins: Region | None = None
-    scar_centres: Region | None = None
+    origins: DistanceBand | None = None
+    scar_centres: DistanceBand | None = None
     """Where paced beats may start, and where scars may be centred; by default anywhere."""
     noise_db: tuple[float, float] = (24.0, 50.0)
     cut_off_share: float = 0.3
-    """Of the ECGs, those that end early; each may also start late."""
+    """The share of ECGs that end early. Each may also start late."""
     drifts: bool = True
     """Whether the baseline also drifts, by as much as the noise."""
     lead_loss_share: float = 0.2
-    """Of the ECGs, those that lack up to a quarter of their leads."""
+    """The share of ECGs that lack up to a quarter of their leads."""
     sharp_share: float = 0.5
-    """Of the beats, those from the eikonal engine, which has its own ranges of velocity, duration
+    """The share of beats from the eikonal engine, which has its own ranges of velocity, duration
     and geometry. The rest are from Aliev-Panfilov."""
 
     @property
@@ -89,12 +97,12 @@ class Recipe:
 
 
 def draw_onset_ms(ecg_mv: Array, time_ms: Array, random: np.random.Generator) -> float:
-    """Where a beat detector might put the onset of this QRS."""
+    """Draws a time at which a beat detector might put the onset of this QRS."""
     return onset_ms(ecg_mv, time_ms, log_uniform(random, _ONSET_LEVEL))
 
 
 def onset_ms(ecg_mv: Array, time_ms: Array, level: float = ONSET_SHARE) -> float:
-    """When this QRS first reaches the share `level` of its peak."""
+    """Returns the time at which this QRS first reaches the share `level` of its peak."""
     rms_mv = np.maximum.accumulate(np.linalg.norm(ecg_mv, axis=0))
     return float(np.interp(level * rms_mv[-1], rms_mv, time_ms))
 
@@ -103,14 +111,13 @@ def log_uniform(random: np.random.Generator, limits: tuple[float, float]) -> flo
     return float(np.exp(random.uniform(*np.log(limits))))
 
 
-def draw_plan(anatomy: Anatomy, recipe: Recipe, random: np.random.Generator) -> BeatPlan:
+def draw_parameters(anatomy: Anatomy, recipe: Recipe, random: np.random.Generator) -> Parameters:
+    """Draws one beat for the Aliev-Panfilov engine."""
     scar = _draw_scar(anatomy, recipe, random)
-    repolarisation = Repolarisation(
-        transmural_ms=random.uniform(0, 1.6) * Repolarisation.transmural_ms,
-        apex_to_base_ms=random.uniform(0, 1.6) * Repolarisation.apex_to_base_ms,
-        rv_ms=Repolarisation.rv_ms + random.normal(0, 15),
-    )
-    return BeatPlan(_draw_rhythm(anatomy, recipe, scar, random), scar, repolarisation)
+    durations_ms = LONE_CELL_DURATION.mean * [1, *random.uniform(0, 1.6, 2), 1]
+    durations_ms[3] += random.normal(0, 15)
+    beat = _draw_rhythm(anatomy, recipe, scar, random)
+    return with_scar(beat.with_blocks(LONE_CELL_DURATION.at(durations_ms)), scar)
 
 
 def draw_scar_kind(recipe: Recipe, random: np.random.Generator) -> str:
@@ -119,9 +126,9 @@ def draw_scar_kind(recipe: Recipe, random: np.random.Generator) -> str:
 
 def _draw_rhythm(
     anatomy: Anatomy, recipe: Recipe, scar: Scar | None, random: np.random.Generator
-) -> Rhythm:
+) -> Parameters:
     if random.random() >= recipe.paced_share:
-        has_rv = (anatomy.coordinates.lining == 2).any()
+        has_rv = (anatomy.coordinates.lining == RV).any()
         shares = 1 - recipe.block_share, recipe.block_share / 2, recipe.block_share / 2
         kind = random.choice(CONDUCTED_RHYTHMS, p=shares) if has_rv else "sinus"
         return conducted(anatomy, str(kind), variation=1.0, seed=int(random.integers(2**31)))
@@ -145,7 +152,7 @@ def _pacing_sites(anatomy: Anatomy, recipe: Recipe, scar: Scar | None) -> Array:
     return allowed & (scar.speed_share(anatomy.grid) == 1) if scar else allowed
 
 
-def _within(anatomy: Anatomy, region: Region | None) -> Array:
+def _within(anatomy: Anatomy, region: DistanceBand | None) -> Array:
     grid = anatomy.grid
     return region.holds(grid.positions_mm) if region else np.ones(grid.node_count, bool)
 

@@ -14,7 +14,7 @@ from cardio_ib_app.core.progress import Progress, portion, silent
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.inverse.network.syntheses import synthesise
 from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
-from cardio_ib_app.synthesis.library import VALIDATION_BEATS, Order, simulate_library
+from cardio_ib_app.synthesis.library import VALIDATION_BEATS, LibrarySpec, simulate_library
 from cardio_ib_app.workflows.reconstruct import prepared_for
 
 RADIUS_CELLS = 1.5
@@ -64,7 +64,9 @@ def assess_model(
     )
     anatomy, settings = case.anatomy, model.settings
     beats = min(_TRAINING_BEATS, settings.beats)
-    order = Order.for_training(anatomy, case.beat.leads, settings.recipe, beats, settings.seed)
+    order = LibrarySpec.for_training(
+        anatomy, case.beat.leads, settings.recipe, beats, settings.seed
+    )
     training = simulate_library(order, device, portion(progress, 0.1, 0.4)).tmp[VALIDATION_BEATS:]
     syntheses = synthesise(model, anatomy.grid, _SYNTHESES, progress=portion(progress, 0.4, 0.5))
     return BeatComparison.of(anatomy.grid, training, syntheses, portion(progress, 0.5, 1))

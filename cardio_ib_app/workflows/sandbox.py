@@ -17,16 +17,21 @@ from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.forward.conductor import Pose
 from cardio_ib_app.forward.noise import with_noise
 from cardio_ib_app.forward.torso_model import torso_model
+from cardio_ib_app.heart_model.beat import ModelBeat
+from cardio_ib_app.heart_model.blocks.conduction import Speed
+from cardio_ib_app.heart_model.blocks.scar import with_scar
+from cardio_ib_app.heart_model.blocks.sources import Focus
+from cardio_ib_app.heart_model.rhythms import RHYTHMS, possible_rhythms
+from cardio_ib_app.heart_model.stimulation import CONDUCTED_RHYTHMS, PACED, site_nodes
+from cardio_ib_app.heart_model.ventricles import Ventricles
 from cardio_ib_app.inverse.methods import DEFAULT_NETWORK, METHODS
 from cardio_ib_app.signals.lead_names import TWELVE_LEADS
 from cardio_ib_app.signals.leads import default_lead_sets, named_lead_set, written_leads
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.signals.recording import Recording
 from cardio_ib_app.simulation.eikonal.action_potential import UPSTROKE_MS
-from cardio_ib_app.simulation.eikonal.quick_beats import PACED, QuickBeat, QuickBeats
-from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
 from cardio_ib_app.simulation.scar import Scar
-from cardio_ib_app.simulation.tissue import FRAME_MS
+from cardio_ib_app.simulation.tissue import FRAME_MS, beat_length_ms
 from cardio_ib_app.synthesis.recipe import onset_ms
 from cardio_ib_app.workflows.cases import make_case
 from cardio_ib_app.workflows.reconstruct import needs_training
@@ -35,22 +40,33 @@ from cardio_ib_app.workflows.sandbox_setup import Point, Setup
 _LONGEST_SWEEP_MM = 40.0
 """A brush that jumps further has left the surface, and paints nothing on the way."""
 _NOISE_SEED = 0
+_BASELINE_MS = 40.0
+_LEAST_EXCITED = 0.01
 _QRS_SHARE = 0.995
 """Of the muscle, activated by the end of the QRS. The last few nodes leave no trace."""
 
 
 @dataclass(frozen=True, eq=False)
 class Simulated:
+    """The beat that a setup gives, with its ECG."""
+
     setup: Setup
-    beat: QuickBeat
+    beat: ModelBeat
+    excitation: Array
+    """The action potentials at the recording's times, before their plateaus are applied."""
     recording: Recording
     """The vest and the 12 leads, or whichever the electrodes give."""
     limits: Preparation
     """From the noise-free beat, so that noise tests the inverse and not the beat detector."""
 
     @property
+    def tmp(self) -> Array:
+        return self.beat.tmp(self.excitation)
+
+    @property
     def warnings(self) -> tuple[str, ...]:
-        return ("A pacing site in scar starts no wave.",) if self.beat.failed_sites else ()
+        captures = len(self.beat.parameters.all_of(Focus)) == len(self.setup.sites_mm)
+        return () if captures else ("A pacing site in scar starts no wave.",)
 
 
 class Sandbox:
@@ -72,8 +88,9 @@ class Sandbox:
         self._unturned = self._turned = self._torso.transfer(self._leads)
         self._turn_deg = Setup.turn_deg
         progress(Update("Preparing the heart", 0.7))
-        self._beats = QuickBeats(anatomy)
-        self.rhythms = self._beats.rhythms
+        self._heart = Ventricles(anatomy)
+        possible = possible_rhythms(self._heart)
+        self.rhythms = (*(name for name in CONDUCTED_RHYTHMS if name in possible), PACED)
         self.usual = Setup()
         if self.usual.rhythm not in self.rhythms:
             apex_mm = anatomy.grid.positions_mm[anatomy.coordinates.height.argmin()]
@@ -90,15 +107,18 @@ class Sandbox:
             self._turned = self._torso.transfer(self._leads, self._pose(turn_deg))
             self._turn_deg = turn_deg
         progress(Update("Simulating the beat", 0.5))
-        beat = self._beats.beat(setup.rhythm, setup.sites_mm, setup.delay_ms, scar, setup.speed)
+        beat = self._beat(setup, scar)
+        length_ms = beat_length_ms(beat.times_ms.max())
+        frames_ms = np.arange(-_BASELINE_MS, length_ms + 1, FRAME_MS)
+        excitation = beat.excitation(frames_ms)
         transfer = self._turned if any(turn_deg) else self._unturned
-        ecg_mv = AMPLITUDE_MV * transfer.ecg_mv(beat.u, scar).astype(float)
-        limits = _limits(beat, ecg_mv)
+        ecg_mv = beat.ecg_mv(transfer, excitation).astype(float)
+        limits = _limits(beat, frames_ms, ecg_mv)
         if setup.snr_db is not None:
             ecg_mv = with_noise(ecg_mv, setup.snr_db, _NOISE_SEED)
-        rate_hz, start_ms = 1000 / FRAME_MS, float(beat.frames_ms[0])
+        rate_hz, start_ms = 1000 / FRAME_MS, -_BASELINE_MS
         recording = Recording("sandbox beat", self._leads.names, ecg_mv, rate_hz, start_ms)
-        return Simulated(setup, beat, recording, limits)
+        return Simulated(setup, beat, excitation, recording, limits)
 
     def case(self, simulated: Simulated) -> Case:
         """On the unturned anatomy, with the chosen leads and the truth."""
@@ -107,12 +127,12 @@ class Sandbox:
             standard_mv = recording.signals_mv[-len(TWELVE_LEADS) :]
             recording = replace(recording, leads=TWELVE_LEADS, signals_mv=standard_mv)
         fields = {
-            "tmp_mv": in_mv(beat.u),
+            "tmp_mv": in_mv(simulated.tmp),
             "activation_ms": from_earliest(beat.activation_ms),
             "scar_probability": self.scar_map(setup.scar),
         }
         case = make_case(recording, self.anatomy, simulated.limits)
-        return replace(case, truth=Truth(beat.frames_ms, fields))
+        return replace(case, truth=Truth(recording.time_ms, fields))
 
     def methods(self, case: Case) -> tuple[str, ...]:
         """Those that answer within a second and need no training first. The default leads."""
@@ -134,6 +154,33 @@ class Sandbox:
         gaps_mm = np.linalg.norm(offsets_mm - along[:, None] * sweep_mm, axis=1)
         return frozenset(np.flatnonzero(gaps_mm <= max(radius_mm, gaps_mm.min())).tolist())
 
+    def _beat(self, setup: Setup, scar: Scar | None) -> ModelBeat:
+        """Sites fuse with a conducted rhythm, and each source fires one delay after the last."""
+        if setup.rhythm not in self.rhythms:
+            raise InputError(
+                f"{self.anatomy.name} cannot have the rhythm '{setup.rhythm}'. "
+                f"Choose from {', '.join(self.rhythms)}."
+            )
+        is_conducted = setup.rhythm != PACED
+        if not (is_conducted or setup.sites_mm):
+            raise InputError("A paced beat needs a site. Click the heart to place one.")
+        rhythm = RHYTHMS[setup.rhythm if is_conducted else "ectopic"]
+        nodes = site_nodes(self.anatomy, setup.sites_mm) if setup.sites_mm else ()
+        foci = [
+            rhythm.focus(self._heart.on_muscle(np.array(mm)), f"site_{turn}", turn * setup.delay_ms)
+            for turn, (mm, node) in enumerate(zip(setup.sites_mm, nodes, strict=True), is_conducted)
+            if node not in setup.scar
+        ]
+        speed = Speed().pinned_at(np.log(setup.speed))
+        parameters = rhythm.parameters().with_blocks(speed, *foci, *rhythm.recovery_blocks())
+        beat = ModelBeat(self._heart, with_scar(parameters, scar))
+        if beat.is_excited.mean() < _LEAST_EXCITED:
+            raise InputError(
+                "No wave starts: the pacing site is in scar, or walled in by it. Pace somewhere "
+                "else, or erase some scar."
+            )
+        return beat
+
     def _pose(self, turn_deg: Point) -> Pose:
         """`placed` refuses a turn that leaves the torso, or that a ready-made matrix forbids."""
         anatomy = replace(self.anatomy, unmoved=None)
@@ -149,13 +196,13 @@ class Sandbox:
         return sorted(set(np.linspace(0, count - 1, shown).round().astype(int).tolist()))
 
 
-def _limits(beat: QuickBeat, ecg_mv: Array) -> Preparation:
+def _limits(beat: ModelBeat, frames_ms: Array, ecg_mv: Array) -> Preparation:
     end_ms = float(np.nanquantile(beat.activation_ms, _QRS_SHARE)) + 2 * UPSTROKE_MS
-    qrs = beat.frames_ms <= end_ms
+    qrs = frames_ms <= end_ms
     return Preparation(
         remove_mains=False,
         remove_spikes=False,
         find_bad_leads=False,
-        qrs_ms=(onset_ms(ecg_mv[:, qrs], beat.frames_ms[qrs]), end_ms),
-        baseline_ms=(float(beat.frames_ms[0]), -5 * UPSTROKE_MS),
+        qrs_ms=(onset_ms(ecg_mv[:, qrs], frames_ms[qrs]), end_ms),
+        baseline_ms=(float(frames_ms[0]), -5 * UPSTROKE_MS),
     )

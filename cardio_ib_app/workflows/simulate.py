@@ -16,12 +16,14 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.forward.noise import with_noise
 from cardio_ib_app.forward.torso_model import Conductivities, TorsoModel, torso_model
+from cardio_ib_app.heart_model.blocks.scar import with_scar
+from cardio_ib_app.heart_model.monodomain import Monodomain
+from cardio_ib_app.heart_model.parameters import Parameters
+from cardio_ib_app.heart_model.stimulation import conducted, paced
 from cardio_ib_app.signals.beats import find_beat
 from cardio_ib_app.signals.leads import written_leads
 from cardio_ib_app.signals.recording import Recording
 from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
-from cardio_ib_app.simulation.monodomain.simulator import BeatPlan, Simulator
-from cardio_ib_app.simulation.rhythms import Rhythm, conducted, paced
 from cardio_ib_app.simulation.scar import Scar, marked_nodes, patch_nodes, segment_nodes
 from cardio_ib_app.simulation.tissue import FRAME_MS, Conduction, beat_length_ms
 from cardio_ib_app.workflows.anatomy import read_heart_map
@@ -52,16 +54,52 @@ def simulate(
     device: str = "auto",
     progress: Progress = silent,
 ) -> Case:
-    """One beat with its ECG and its truth.
+    """Simulates one beat with the Aliev-Panfilov model, and records its ECG.
 
-    It is paced at `origin_mm`, one point or several with `delays_ms`, or else follows `rhythm`:
-    "sinus", "lbbb" or "rbbb". The scar is all of a ball `scar`, as (x, y, z, radius) in mm, the
-    AHA `scar_segments`, and `scar_map`: a value per vertex of the heart, or a mesh file with the
-    array `scar_array`. A `scar_depth` under 1 keeps it to that inner share of the wall.
+    Parameters
+    ----------
+    anatomy
+        The heart, torso and electrodes.
+    origin_mm, delays_ms
+        One pacing site, or several with a delay for each.
+    rhythm
+        Without a pacing site, this is "sinus" (the default), "lbbb" or "rbbb".
+    scar, scar_irregularity
+        A ball of scar as (x, y, z, radius) in mm, and the share by which its radius varies.
+    scar_segments
+        AHA segments that are scar.
+    scar_map, scar_array
+        Scar as a value for each of the heart's vertices, or as a mesh file and its array's name.
+    scar_kind
+        Either "healed" or "resting".
+    scar_depth
+        The inner share of the wall that the scar fills.
+    velocities_m_per_s
+        The conduction velocities along and across fibres.
+    step_ms
+        The time step. By default it is the longest that is stable.
+    conductivities_s_per_m
+        The conductivities of the torso, the blood and the lungs.
+    leads
+        Either "vest" or "12-lead". By default both are recorded.
+    reference
+        The vest's reference, which is "average", "wilson" or an electrode's name.
+    snr_db, seed
+        The signal-to-noise ratio of added noise, and the seed of the noise and the scar's shape.
+    device
+        Either "auto", "cpu" or "cuda".
+    progress
+        A function that is called with each `Update`.
 
-    Velocities are along and across fibres. Conductivities are the torso's, blood's and lungs'.
-    It records the vest and the 12 leads, unless `leads` is "vest" or "12-lead".
-    The vest's `reference` is "average", "wilson" or an electrode's name.
+    Returns
+    -------
+    Case
+        A case with the recording and the truth, and no reconstruction yet.
+
+    Examples
+    --------
+    >>> anatomy = cib.template_anatomy("standard")
+    >>> case = cib.simulate(anatomy, origin_mm=cib.segment_centre_mm(anatomy, 11), snr_db=30)
     """
     if scar is not None and len(scar) != 4:
         raise InputError(f"The scar is {len(scar)} numbers. Give its x, y, z and radius, in mm.")
@@ -77,16 +115,16 @@ def simulate(
     elif scar_map is not None:
         regions.append(marked_nodes(anatomy, anatomy.heart.vertices_mm, np.asarray(scar_map)))
     patch = Scar.within(anatomy, regions, scar_depth, scar_kind) if regions else None
-    plan = BeatPlan(_rhythm(anatomy, origin_mm, delays_ms, rhythm), patch)
+    parameters = with_scar(_rhythm(anatomy, origin_mm, delays_ms, rhythm), patch)
     written = written_leads(anatomy.electrodes, reference, leads)
     conductivities = conductivities_s_per_m and Conductivities(*conductivities_s_per_m)
 
     progress(Update("Simulating the beat", 0.0))
     conduction = Conduction(*(velocities_m_per_s or ()))
-    simulator = Simulator(anatomy, conduction, choose_device(device), step_ms)
-    length_ms = beat_length_ms(simulator.last_arrival_ms(plan))
+    simulator = Monodomain(anatomy, conduction, choose_device(device), step_ms)
+    length_ms = beat_length_ms(simulator.last_arrival_ms(parameters))
     frames_ms = np.arange(0, length_ms + 1, FRAME_MS)
-    u = simulator.run([plan], frames_ms)[0].T
+    u = simulator.run([parameters], frames_ms)[0].T
     truth = Truth(frames_ms, tmp_fields(u, frames_ms))
     if np.mean(np.isfinite(truth.fields["activation_ms"])) < 0.01:
         raise InputError(
@@ -109,7 +147,7 @@ def _rhythm(
     origin_mm: Sequence[float] | Sequence[Sequence[float]] | None,
     delays_ms: Sequence[float] | None,
     kind: str | None,
-) -> Rhythm:
+) -> Parameters:
     if origin_mm is None:
         if delays_ms is not None:
             raise InputError("Delays are given, but no pacing site. Give an origin for each.")

@@ -15,7 +15,7 @@ from cardio_ib_app.inverse.network.model import VARIANTS, Training
 from cardio_ib_app.signals.leads import named_lead_set
 from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.studies.runner.protocol import PAPER_RECIPE
-from cardio_ib_app.synthesis.library import VALIDATION_BEATS, Order, simulate_library
+from cardio_ib_app.synthesis.library import VALIDATION_BEATS, LibrarySpec, simulate_library
 
 SETTINGS = Training("svs-deterministic", beats=64, steps=30, batch_size=16, recipe=PAPER_RECIPE)
 
@@ -23,7 +23,7 @@ SETTINGS = Training("svs-deterministic", beats=64, steps=30, batch_size=16, reci
 @pytest.fixture(scope="module")
 def order(standard):
     leads = named_lead_set(standard.electrodes, "vest")
-    return Order.for_training(standard, leads, PAPER_RECIPE, SETTINGS.beats, 0)
+    return LibrarySpec.for_training(standard, leads, PAPER_RECIPE, SETTINGS.beats, 0)
 
 
 @pytest.fixture(scope="module")

@@ -6,11 +6,11 @@ import torch
 
 from cardio_ib_app import InputError
 from cardio_ib_app.core.device import choose_device
+from cardio_ib_app.heart_model.monodomain import Monodomain
 from cardio_ib_app.simulation.monodomain import cpu_stepper
 from cardio_ib_app.simulation.monodomain.cpu_stepper import CpuStepper
-from cardio_ib_app.simulation.monodomain.simulator import Simulator
 from cardio_ib_app.simulation.monodomain.torch_stepper import TorchStepper
-from cardio_ib_app.synthesis.recipe import Recipe, draw_plan
+from cardio_ib_app.synthesis.recipe import Recipe, draw_parameters
 from tests.shapes import crossing_ms
 
 FRAMES_MS = np.arange(0.0, 480, 2)
@@ -21,8 +21,8 @@ COMPILER = pytest.mark.skipif(not shutil.which("g++"), reason="torch.compile nee
 @pytest.fixture(scope="module")
 def solved(standard):
     """A medium, six varied beats, and their u from the CPU's batch kernel."""
-    simulator, random = Simulator(standard), np.random.default_rng(1)
-    beats = [simulator.node_values(draw_plan(standard, Recipe(), random)) for _ in range(6)]
+    simulator, random = Monodomain(standard), np.random.default_rng(1)
+    beats = [simulator.node_values(draw_parameters(standard, Recipe(), random)) for _ in range(6)]
     return simulator.medium, beats, simulator.stepper.run(beats, FRAMES_MS)
 
 

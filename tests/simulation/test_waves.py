@@ -4,12 +4,13 @@ import pytest
 from cardio_ib_app import InputError, template_anatomy
 from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.benchmarks.finitewave import Problem, finitewave_python, run_finitewave
+from cardio_ib_app.heart_model.monodomain import Monodomain
+from cardio_ib_app.heart_model.stimulation import conducted, paced
 from cardio_ib_app.simulation.monodomain.calibration import diffusivity, recovery_rate
 from cardio_ib_app.simulation.monodomain.cpu_stepper import CpuStepper
-from cardio_ib_app.simulation.monodomain.simulator import BeatPlan, Simulator
+from cardio_ib_app.simulation.monodomain.medium import make_medium
 from cardio_ib_app.simulation.monodomain.stepper import NEVER_MS, Medium, NodeValues
-from cardio_ib_app.simulation.rhythms import conducted, paced
-from cardio_ib_app.simulation.tissue import Conduction, fibre_directions, make_medium
+from cardio_ib_app.simulation.tissue import Conduction, fibre_directions
 from tests.shapes import crossing_ms, slab
 
 X, Y, DIAGONAL = np.array([[1, 0, 0], [0, 1, 0], [0.5**0.5, 0.5**0.5, 0]])
@@ -55,21 +56,21 @@ def test_a_wave_at_45_degrees_to_the_fibres_follows_the_ellipse():
 
 def test_a_velocity_too_slow_for_the_grid_is_refused(standard):
     with pytest.raises(InputError, match=r"too slow for a grid of 4\.3 mm"):
-        Simulator(standard, Conduction(0.6, 0.15))
+        Monodomain(standard, Conduction(0.6, 0.15))
 
 
 @pytest.mark.parametrize("step_ms", [5.0, 0.0, -1.0, float("nan")])
 def test_an_unstable_step_is_refused(standard, step_ms):
     with pytest.raises(InputError, match="unstable"):
-        Simulator(standard, step_ms=step_ms)
+        Monodomain(standard, step_ms=step_ms)
     with pytest.raises(InputError, match="unstable"):
-        Medium(Simulator(standard).medium.links, step_ms)
+        Medium(Monodomain(standard).medium.links, step_ms)
 
 
 @pytest.mark.parametrize("velocities", [(0.3, 0.26), (0.7, 0.7), (3.0, 0.3), (3.0, 3.0)])
 def test_u_stays_within_an_action_potential_at_any_allowed_velocity(standard, velocities):
-    plan = BeatPlan(paced(standard, [segment_centre_mm(standard, 12)]))
-    u = Simulator(standard, Conduction(*velocities)).run([plan], np.arange(0.0, 400, 10))
+    plan = paced(standard, [segment_centre_mm(standard, 12)])
+    u = Monodomain(standard, Conduction(*velocities)).run([plan], np.arange(0.0, 400, 10))
     assert 0 <= u.min() <= u.max() <= 1.01
     assert np.mean(u.max(axis=1) > 0.9) > 0.99
 
@@ -123,9 +124,7 @@ def test_total_activation_is_that_of_a_fine_grid(standard, segment):
         site_mm = segment and segment_centre_mm(standard, segment)
         rhythm = paced(anatomy, [site_mm]) if segment else conducted(anatomy)
         frames_ms = np.arange(0.0, 260, 2)
-        arrival_ms = crossing_ms(
-            Simulator(anatomy).run([BeatPlan(rhythm)], frames_ms)[0], frames_ms
-        )
+        arrival_ms = crossing_ms(Monodomain(anatomy).run([rhythm], frames_ms)[0], frames_ms)
         assert np.isfinite(arrival_ms).all()
         return np.ptp(arrival_ms)
 

@@ -34,7 +34,7 @@ def nearest_and_farthest_mm(protocol, order, count, monkeypatch):
         spy.setattr(recipe, "patch_nodes", lambda a, c, *r: centres.append(c) or patch(a, c, *r))
         random = np.random.default_rng(0)
         for _ in range(count):
-            recipe.draw_plan(order.anatomy, order.recipe, random)
+            recipe.draw_parameters(order.anatomy, order.recipe, random)
     assert len(origins) == count
     gaps_mm = [
         np.linalg.norm(np.array(points) - segment_centre_mm(order.anatomy, segment), axis=1)

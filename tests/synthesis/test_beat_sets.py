@@ -4,9 +4,10 @@ import numpy as np
 
 from cardio_ib_app.core import threads
 from cardio_ib_app.forward.torso_model import torso_model
+from cardio_ib_app.heart_model.blocks.scar import known_scar
 from cardio_ib_app.signals.leads import named_lead_set
 from cardio_ib_app.synthesis.beat_sets import FRAMES_MS, stream_beats
-from cardio_ib_app.synthesis.recipe import Recipe, draw_plan
+from cardio_ib_app.synthesis.recipe import Recipe, draw_parameters
 
 EXACT = replace(Recipe(), heart_shift_mm=0, heart_turn_deg=0, electrode_shift_mm=0, sharp_share=0)
 
@@ -28,9 +29,11 @@ def test_each_ecg_is_that_of_its_own_tmp_and_scar(standard):
     assert sum(len(beats.plans) for beats in batches) == 20
     for beats in batches:
         for plan, tmp, ecg_mv in zip(beats.plans, beats.tmp, beats.ecg_mv[:, 0], strict=True):
-            np.testing.assert_allclose(transfer.ecg_mv(tmp / 2.55, plan.scar), ecg_mv, atol=0.02)
+            np.testing.assert_allclose(
+                transfer.ecg_mv(tmp / 2.55, known_scar(plan)), ecg_mv, atol=0.02
+            )
             excited = tmp.max(axis=1) > 200
-            dead = plan.scar.nodes if plan.scar else np.zeros_like(excited)
+            dead = known_scar(plan).nodes if known_scar(plan) else np.zeros_like(excited)
             assert not excited[dead].any()
             assert excited[~dead].mean() > 0.95
 
@@ -51,9 +54,9 @@ def test_sharp_sinus_beats_have_a_textbook_qrs_and_an_upright_t_wave(standard):
 
 def test_the_recipe_draws_its_stated_mixture(standard):
     recipe, random = Recipe(), np.random.default_rng(0)
-    plans = [draw_plan(standard, recipe, random) for _ in range(400)]
-    kinds = [plan.scar and plan.scar.kind for plan in plans]
-    found = [np.mean([plan.rhythm.paced for plan in plans])]
+    plans = [draw_parameters(standard, recipe, random) for _ in range(400)]
+    kinds = [known_scar(plan) and known_scar(plan).kind for plan in plans]
+    found = [np.mean([plan.rhythm == "paced" for plan in plans])]
     found += [1 - kinds.count(None) / len(plans), kinds.count("resting") / sum(map(bool, kinds))]
     wanted = recipe.paced_share, recipe.scar_share, recipe.resting_share
     np.testing.assert_allclose(found, wanted, atol=0.07)

@@ -13,7 +13,7 @@ from cardio_ib_app.signals.leads import named_lead_set
 from cardio_ib_app.simulation.monodomain.cpu_stepper import CpuStepper
 from cardio_ib_app.studies.runner.protocol import PAPER_RECIPE
 from cardio_ib_app.synthesis.beat_sets import FRAMES_MS, stream_beats
-from cardio_ib_app.synthesis.library import Order, simulate_library
+from cardio_ib_app.synthesis.library import LibrarySpec, simulate_library
 from cardio_ib_app.synthesis.recipe import Recipe
 
 EXACT = replace(Recipe(), heart_shift_mm=0, heart_turn_deg=0, electrode_shift_mm=0)
@@ -40,7 +40,7 @@ def test_a_wider_device_draws_the_same_beats_and_still_fills_its_batch(standard,
 def test_a_device_short_of_memory_trains_on_the_same_draws(standard, monkeypatch):
     settings = Training("svs", beats=64, steps=10, batch_size=15, recipe=PAPER_RECIPE)
     leads = named_lead_set(standard.electrodes, "12-lead")
-    order = Order.for_training(standard, leads, PAPER_RECIPE, settings.beats, 0)
+    order = LibrarySpec.for_training(standard, leads, PAPER_RECIPE, settings.beats, 0)
     library, loss = simulate_library(order, "cpu", silent), training.bottleneck_loss
 
     def learn():

@@ -46,9 +46,9 @@ def error(found, true):
 
 @pytest.mark.parametrize("segment", [4, 7, 11])
 def test_the_origin_is_where_the_heart_is_paced(sandbox, segment):
-    beat = sandbox.simulate(paced_at(sandbox, segment)).beat
-    rises_ms = upstroke_ms(beat.u, beat.frames_ms)
-    assert np.abs(rises_ms - beat.activation_ms).max() < 1
+    simulated = sandbox.simulate(paced_at(sandbox, segment))
+    rises_ms = upstroke_ms(simulated.tmp, simulated.recording.time_ms)
+    assert np.abs(rises_ms - simulated.beat.activation_ms).max() < 1
     assert np.linalg.norm(origin_mm(sandbox.anatomy.grid, rises_ms) - site(sandbox, segment)) < 5
 
 
@@ -91,7 +91,7 @@ def test_a_turn_agrees_with_a_torso_solved_anew(sandbox):
     turned = sandbox.simulate(paced_at(sandbox, 7, turn_deg=turn_deg))
     moved = placed(sandbox.anatomy, Adjustment(heart_turn_deg=turn_deg))
     transfer = TorsoModel(moved).transfer(written_leads(moved.electrodes))
-    exact_mv = transfer.ecg_mv(AMPLITUDE_MV * turned.beat.u)
+    exact_mv = transfer.ecg_mv(AMPLITUDE_MV * turned.tmp)
     assert error(turned.recording.signals_mv, exact_mv) < 0.02
     assert error(ecg_mv(sandbox, paced_at(sandbox, 7)), exact_mv) > 0.25
     assert sandbox.case(turned).anatomy is sandbox.anatomy
@@ -104,7 +104,7 @@ def test_a_painted_scar_is_silent_and_the_wave_goes_round_it(sandbox):
     healthy, scarred = (
         sandbox.simulate(paced_at(sandbox, 12, scar=nodes)) for nodes in (frozenset(), scar)
     )
-    assert not scarred.beat.u[list(scar)].any()
+    assert not scarred.tmp[list(scar)].any()
     assert np.isnan(scarred.beat.activation_ms[list(scar)]).all()
     delays_ms = scarred.beat.activation_ms - healthy.beat.activation_ms
     assert np.nanmin(delays_ms) > -1e-6

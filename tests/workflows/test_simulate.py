@@ -5,8 +5,9 @@ from cardio_ib_app import InputError, simulate, summarise_case
 from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.anatomy.model import RV_SECTOR
 from cardio_ib_app.files.anatomy.meshes import write_surface
-from cardio_ib_app.simulation.monodomain.simulator import BeatPlan, Simulator
-from cardio_ib_app.simulation.rhythms import paced
+from cardio_ib_app.heart_model.blocks.scar import with_scar
+from cardio_ib_app.heart_model.monodomain import Monodomain
+from cardio_ib_app.heart_model.stimulation import paced
 from cardio_ib_app.simulation.scar import Scar, patch_nodes
 from tests.shapes import crossing_ms
 
@@ -91,7 +92,7 @@ def test_a_border_zone_slows_the_wave(standard):
     rhythm = paced(standard, [segment_centre_mm(standard, 7)], endocardial_m_per_s=0.3)
     scars = [Scar(nodes, border_mm=10, border_speed=share) for share in (1.0, 0.7)]
     frames_ms = np.arange(0.0, 300, 2)
-    beats = Simulator(standard).run([BeatPlan(rhythm, scar) for scar in scars], frames_ms)
+    beats = Monodomain(standard).run([with_scar(rhythm, scar) for scar in scars], frames_ms)
     usual_ms, slowed_ms = (crossing_ms(u, frames_ms) for u in beats)
     border = scars[1].speed_share(standard.grid) == 0.7
     assert np.isfinite(slowed_ms[border]).all()

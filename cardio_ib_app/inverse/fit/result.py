@@ -8,70 +8,57 @@ from cardio_ib_app.analysis.maps import from_earliest, in_mv, origin_mm
 from cardio_ib_app.analysis.results import COVERAGE, Reconstruction
 from cardio_ib_app.analysis.summary import Fitted
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.inverse.fit.descent import about_as_good
-from cardio_ib_app.inverse.fit.heart import Heart
-from cardio_ib_app.inverse.fit.problem import Trial
-from cardio_ib_app.inverse.fit.standing import Standing
+from cardio_ib_app.forward.misplacement import Misplacement
+from cardio_ib_app.heart_model.beat import ModelBeat
+from cardio_ib_app.heart_model.blocks.geometry import Geometry
+from cardio_ib_app.inverse.fit.optimiser import posterior_draws
+from cardio_ib_app.inverse.fit.ranking import Ranking
 from cardio_ib_app.inverse.frames import result_frames_ms
 from cardio_ib_app.inverse.reprojection import as_recorded, prior_warnings
 from cardio_ib_app.signals.recording import Beat, LeadSet
-from cardio_ib_app.simulation.eikonal.action_potential import risen
 
 _DRAWS = 24
 _AS_GOOD = 3.0
-"""A fit that costs this much more than the best is a twentieth as likely."""
+"""A candidate that costs this much more than the best is a twentieth as likely."""
 
 
-def as_reconstruction(standing: Standing, beat: Beat, recovery: Array) -> Reconstruction:
-    heart, best, time_ms = standing.problem.heart, standing.consensus, result_frames_ms(beat)
-    pose = heart.misplacement.pose(best.guess.geometry)
+def as_reconstruction(ranking: Ranking, model: ModelBeat, beat: Beat) -> Reconstruction:
+    """Returns the maps and the ECG of `model`, which is the ranking's consensus with a T wave."""
+    time_ms = result_frames_ms(beat)
+    pose = ranking.objective.setup.misplacement.pose(model.parameters[Geometry].values)
     shift_mm, turn_deg = (float(np.linalg.norm(of)) for of in (pose.shift_mm, pose.rotation_deg))
-    fitted = Fitted(shift_mm, turn_deg, standing.scar_chance, best.guess.scar_kind)
-    u = _excitation(heart, best, recovery, time_ms - beat.qrs_onset_ms)
-    u *= (heart.potentials.heights(best.guess.plateau) * (1 - best.scar))[:, None]
+    fitted = Fitted(shift_mm, turn_deg, ranking.scar_chance, model.state.scar_kind)
     fields = {
-        "tmp_mv": in_mv(u.clip(0, 1)),
-        "activation_ms": from_earliest(_living_ms(best)),
-        "scar_probability": standing.scar_map,
+        "tmp_mv": in_mv(model.tmp(model.excitation(time_ms - beat.qrs_onset_ms)).clip(0, 1)),
+        "activation_ms": from_earliest(model.activation_ms),
+        "scar_probability": ranking.scar_map,
     }
-    ecg_mv = as_recorded(beat, modelled_mv(heart, best, recovery, beat, beat.leads))
+    ecg_mv = as_recorded(beat, modelled_ecg_mv(model, beat, beat.leads))
     return Reconstruction(time_ms, fields, "fit", ecg_mv, prior_warnings(beat), fitted=fitted)
 
 
-def modelled_mv(heart: Heart, trial: Trial, recovery: Array, beat: Beat, leads: LeadSet) -> Array:
-    """The ECG of these leads on the beat's times, at no particular gain."""
-    matrix = heart.lead_matrix(trial.guess, leads) * heart.heights(trial.guess, trial.scar)[:, None]
-    return np.asarray(
-        matrix.T @ _excitation(heart, trial, recovery, beat.time_ms - beat.qrs_onset_ms)
-    )
+def modelled_ecg_mv(model: ModelBeat, beat: Beat, leads: LeadSet) -> Array:
+    """Returns these leads' ECG at the beat's times, with nothing linearised and no gain fitted."""
+    transfer = Misplacement(model.heart.anatomy, leads).transfer(model.parameters[Geometry].values)
+    return model.ecg_mv(transfer, model.excitation(beat.time_ms - beat.qrs_onset_ms))
 
 
-def with_spread(result: Reconstruction, standing: Standing) -> Reconstruction:
-    grid, best = standing.problem.heart.anatomy.grid, standing.consensus
-    rivals = [
-        t
-        for t in standing.leaders
-        if standing.score(t) <= standing.score(standing.leaders[0]) + _AS_GOOD
-    ]
+def with_uncertainty(result: Reconstruction, ranking: Ranking) -> Reconstruction:
+    """Adds the intervals of the activation times, and the radius that should hold the origin."""
+    grid, best = ranking.objective.setup.anatomy.grid, ranking.consensus.beat
+    worst_score = ranking.score(ranking.leaders[0]) + _AS_GOOD
+    rivals = [candidate for candidate in ranking.leaders if ranking.score(candidate) <= worst_score]
     draws = [
-        d for t in rivals for d in about_as_good(standing.problem, t, _DRAWS // len(rivals) + 1)
+        draw.beat
+        for rival in rivals
+        for draw in posterior_draws(ranking.objective, rival, _DRAWS // len(rivals) + 1)
     ]
-    gaps_ms = np.abs([draw.times_ms - _living_ms(best) for draw in draws])
+    gaps_ms = np.abs([draw.times_ms - best.activation_ms for draw in draws])
     margins_ms = np.quantile(gaps_ms, COVERAGE, axis=0).astype(np.float32)
-    centre_mm, *origins_mm = (origin_mm(grid, _living_ms(trial)) for trial in (best, *draws))
+    centre_mm, *origins_mm = (origin_mm(grid, model.activation_ms) for model in (best, *draws))
     scatter_mm = np.quantile(np.linalg.norm(np.array(origins_mm) - centre_mm, axis=1), COVERAGE)
     return replace(
         result,
         fields=result.fields | {"activation_margin_ms": margins_ms},
         origin_radius_mm=float(np.hypot(scatter_mm, grid.spacing_mm)),
     )
-
-
-def _living_ms(trial: Trial) -> Array:
-    return np.where(trial.scar < 0.5, trial.times_ms, np.nan)
-
-
-def _excitation(heart: Heart, trial: Trial, recovery: Array, frames_ms: Array) -> Array:
-    """Nodes × frames, for plateaus of 1."""
-    left = heart.potentials.remaining(trial.guess.kind, trial.times_ms, recovery, frames_ms)
-    return np.asarray(left * risen(trial.times_ms, trial.guess.upstroke, frames_ms))

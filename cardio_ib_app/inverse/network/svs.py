@@ -29,7 +29,7 @@ from cardio_ib_app.inverse.reprojection import from_prior
 from cardio_ib_app.signals.recording import Beat, LeadSet
 from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
 from cardio_ib_app.synthesis.beat_sets import FRAMES_MS, varied_transfers
-from cardio_ib_app.synthesis.library import VALIDATION_BEATS, Library, Order, simulate_library
+from cardio_ib_app.synthesis.library import VALIDATION_BEATS, Library, LibrarySpec, simulate_library
 from cardio_ib_app.synthesis.recipe import PHYSICS_VERSION, draw_patch
 
 Settings = Training
@@ -51,7 +51,7 @@ def prepare(
     checkpoint: Checkpoint | None = None,
 ) -> Model:
     progress(Update("Modelling the torso", 0.0))
-    order = Order.for_training(anatomy, leads, settings.recipe, settings.beats, settings.seed)
+    order = LibrarySpec.for_training(anatomy, leads, settings.recipe, settings.beats, settings.seed)
     library = simulate_library(order, device, portion(progress, 0, _SIMULATION_SHARE))
     progress(Update("Preparing the examples", _SIMULATION_SHARE))
     return learn(
@@ -60,7 +60,7 @@ def prepare(
 
 
 def learn(
-    order: Order,
+    order: LibrarySpec,
     library: Library,
     settings: Training,
     device: str,
@@ -168,13 +168,13 @@ def _answers(network: Svs, grid: Grid, examples: Examples) -> Iterator[tuple[Est
         yield found, Truth(_CALIBRATION_MS, truth)
 
 
-def _signatures(order: Order, modes: LeadModes, training: Examples) -> Signatures:
+def _signatures(order: LibrarySpec, modes: LeadModes, training: Examples) -> Signatures:
     matrix = torso_model(order.anatomy).transfer(order.leads).matrix()
     in_modes = torch.tensor(AMPLITUDE_MV * matrix.T @ modes.maps, dtype=torch.float32)
     return Signatures.of(in_modes, training.living)
 
 
-def _overlays(order: Order, modes: LeadModes) -> Overlays | None:
+def _overlays(order: LibrarySpec, modes: LeadModes) -> Overlays | None:
     anatomy, recipe = order.anatomy, order.recipe
     if not (0 < recipe.scar_share < 1 and recipe.resting_share):
         return None

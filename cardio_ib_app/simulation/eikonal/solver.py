@@ -18,12 +18,12 @@ _HIGHEST = 0.85
 
 @dataclass(frozen=True)
 class Velocities:
-    """In m/s, which is mm per ms."""
+    """The conduction velocities in m/s, which is mm per ms."""
 
     along: float
     across: float
     layers: tuple[float, float]
-    """Of the left and the right cavity's lining."""
+    """The velocities along the left and the right cavity's lining."""
     layers_open_ms: tuple[float, float] = (-NEVER_MS, -NEVER_MS)
 
 
@@ -35,7 +35,7 @@ class Wave:
     order: Array
     """The nodes that are reached, earliest first."""
     parents: Array
-    """-1 at a source."""
+    """The node from which each was reached, or -1 at a source."""
     in_layer: Array
     across_share: Array
     """How much of a link's time in muscle is owed to the velocity across fibres."""
@@ -45,12 +45,14 @@ class Wave:
         return np.where(self.parents < 0, 0, self.arrival_ms - self.arrival_ms[self.parents])
 
     def accumulate(self, changes_ms: Array) -> Array:
-        """From changes in each node's last link, or source, to changes in its time; in place."""
+        """Sums changes in each node's last link, or source, along the paths. It works in place."""
         _add_along_paths(self.order, self.parents, changes_ms)
         return changes_ms
 
 
 class Eikonal:
+    """The grid as a graph, whose links know their lengths and their angles to the fibres."""
+
     def __init__(self, anatomy: Anatomy, fibres: Array) -> None:
         grid, coordinates = anatomy.grid, anatomy.coordinates
         self.cavity = np.where(coordinates.height <= _HIGHEST, coordinates.lining, 0)
@@ -65,7 +67,7 @@ class Eikonal:
         self._links = graph.indptr, graph.indices, np.linalg.norm(spans_mm, axis=1)
 
     def spread(self, source_ms: Array, velocities: Velocities, speed_share: Array) -> Wave:
-        """`source_ms` is `NEVER_MS` off the sources. The layers survive over a scar."""
+        """Spreads a wave from the nodes whose time is not `NEVER_MS`. The layers survive a scar."""
         across = np.asarray(1 - self._alignment) / velocities.across**2
         squared: Array = self._alignment / velocities.along**2 + across
         layers = np.array([0.0, *velocities.layers]), np.array([0.0, *velocities.layers_open_ms])
@@ -80,7 +82,7 @@ class Eikonal:
 def _shortest_paths(
     graph: Any, speed_share: Array, cavity: Array, layers: Any, source_ms: Array
 ) -> tuple[Array, Array, Array, Array, Array]:
-    """Dijkstra's. SciPy's would hold the GIL and need a new graph for every beat."""
+    """Runs Dijkstra's algorithm. SciPy's would hold the GIL and need a new graph for every beat."""
     starts, others, lengths_mm, muscle_ms = graph
     layer_m_per_s, layer_open_ms = layers
     count = len(cavity)

@@ -14,7 +14,7 @@ from cardio_ib_app.forward.torso_model import Transfer, torso_model
 from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.studies.runner.protocol import SNR_DB
 from cardio_ib_app.studies.runner.store import stored_library
-from cardio_ib_app.synthesis.library import Order
+from cardio_ib_app.synthesis.library import LibrarySpec
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Change:
     torso_scale: tuple[float, float, float] = (1.0, 1.0, 1.0)
     """Across, front to back and upright, about the heart."""
 
-    def transfer(self, order: Order) -> Transfer:
+    def transfer(self, order: LibrarySpec) -> Transfer:
         anatomy = order.anatomy
         axes, centre_mm = anatomy.body_axes, anatomy.grid.positions_mm.mean(axis=0)
 
@@ -51,7 +51,7 @@ class Change:
 @dataclass(frozen=True, eq=False)
 class Exam:
     name: str
-    order: Order
+    order: LibrarySpec
     change: Change = field(default_factory=Change)
     """Only for resting scar, which leaves the transfer matrix alone."""
 

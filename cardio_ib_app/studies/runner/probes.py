@@ -5,20 +5,20 @@ from cardio_ib_app.inverse.network.syntheses import synthesise
 from cardio_ib_app.studies.derivatives import latent_derivatives
 from cardio_ib_app.studies.runner.exams import Exam
 from cardio_ib_app.studies.runner.store import stored_library
-from cardio_ib_app.synthesis.library import VALIDATION_BEATS, Order
+from cardio_ib_app.synthesis.library import VALIDATION_BEATS, LibrarySpec
 from cardio_ib_app.workflows.assess_model import BeatComparison
 
 _TRAINING_BEATS = 150
 
 
-def compared_beats(training: Order) -> tuple[int, int]:
+def compared_beats(training: LibrarySpec) -> tuple[int, int]:
     """How many training beats and syntheses are compared."""
     count = min(_TRAINING_BEATS, (training.count - VALIDATION_BEATS) // 3)
     return count, 2 * count
 
 
 def probe(
-    name: str, model: Model, training: Order, exam: Exam, device: str
+    name: str, model: Model, training: LibrarySpec, exam: Exam, device: str
 ) -> dict[str, float | None]:
     if name == "derivatives":
         return {**latent_derivatives(model, exam, device)}

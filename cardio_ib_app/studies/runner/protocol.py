@@ -11,8 +11,8 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.inverse.network.model import Training
 from cardio_ib_app.signals.recording import LeadSet
 from cardio_ib_app.simulation.tissue import size_share
-from cardio_ib_app.synthesis.library import Order
-from cardio_ib_app.synthesis.recipe import Recipe, Region
+from cardio_ib_app.synthesis.library import LibrarySpec
+from cardio_ib_app.synthesis.recipe import DistanceBand, Recipe
 
 SNR_DB = 40.0
 LEFT_OUT_MM = 35.0
@@ -84,9 +84,11 @@ class Protocol:
             )
         return segments
 
-    def training(self) -> Order:
+    def training(self) -> LibrarySpec:
         recipe = self._at(FAMILIAR)
-        return Order.for_training(self.anatomy, self.leads, recipe, self.size.beats, _TRAINING_SEED)
+        return LibrarySpec.for_training(
+            self.anatomy, self.leads, recipe, self.size.beats, _TRAINING_SEED
+        )
 
     def settings(self, network: str, seed: int = 0) -> Training:
         return Training(
@@ -98,23 +100,23 @@ class Protocol:
             scar_by_signature=self.recipe.resting_share == 1,
         )
 
-    def validation(self) -> Order:
+    def validation(self) -> LibrarySpec:
         return self._fresh(FAMILIAR, self.size.few_tests, _VALIDATION_SEED)
 
-    def test(self, level: str, count: int | None = None) -> Order:
+    def test(self, level: str, count: int | None = None) -> LibrarySpec:
         seed = _FIRST_TEST_SEED + list(LEVELS).index(level)
         return self._fresh(level, count or self.size.tests, seed)
 
-    def _fresh(self, level: str, count: int, seed: int) -> Order:
+    def _fresh(self, level: str, count: int, seed: int) -> LibrarySpec:
         recipe = replace(self._at(level), upright_turn_deg=0.0)
-        return Order(self.anatomy, self.leads, recipe, count, seed, _TEST_FRAMES_MS)
+        return LibrarySpec(self.anatomy, self.leads, recipe, count, seed, _TEST_FRAMES_MS)
 
     def _at(self, level: str) -> Recipe:
-        def region(segment: int, high: bool) -> Region:
+        def region(segment: int, high: bool) -> DistanceBand:
             x, y, z = segment_centre_mm(self.anatomy, segment).tolist()
             scale = size_share(self.anatomy)
             limits_mm = (0.0, scale * TESTED_MM) if high else (scale * LEFT_OUT_MM, None)
-            return Region((x, y, z), *limits_mm)
+            return DistanceBand((x, y, z), *limits_mm)
 
         (origin, scar), (scar_high, origin_high) = self.left_out_segments, LEVELS[level]
         return replace(
@@ -122,7 +124,7 @@ class Protocol:
         )
 
 
-def level_of(test: Order) -> str:
+def level_of(test: LibrarySpec) -> str:
     return list(LEVELS)[test.seed - _FIRST_TEST_SEED]
 
 

@@ -19,10 +19,10 @@ from cardio_ib_app.files.store.checkpoint import CheckpointFile
 from cardio_ib_app.files.store.model_file import MODEL_SUFFIX, open_model, save_model
 from cardio_ib_app.inverse.network import svs
 from cardio_ib_app.inverse.network.model import Model, Training
-from cardio_ib_app.synthesis.library import Library, Order, simulate_library
+from cardio_ib_app.synthesis.library import Library, LibrarySpec, simulate_library
 
 
-def stored_library(order: Order, device: str) -> Library:
+def stored_library(order: LibrarySpec, device: str) -> Library:
     """Simulated by the first task to ask. It is mapped from disk, so that all share one copy."""
     home = cache_path("study-beats", order)
     folder = home / "library"
@@ -37,12 +37,12 @@ def stored_library(order: Order, device: str) -> Library:
     return Library(*(np.load(folder / f"{name}.npy", "c") for name in ("tmp", "ecg_mv")))
 
 
-def forget_libraries(orders: Iterable[Order]) -> None:
+def forget_libraries(orders: Iterable[LibrarySpec]) -> None:
     for folder in {cache_path("study-beats", order) for order in set(orders)}:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def stored_model(order: Order, settings: Training, device: str) -> Model:
+def stored_model(order: LibrarySpec, settings: Training, device: str) -> Model:
     path = cache_path("study-models", order, settings).with_suffix(MODEL_SUFFIX)
     with suppress(InputError):
         return open_model(path)

@@ -31,7 +31,7 @@ from cardio_ib_app.studies.runner.catalogue import MEAN_BEAT
 from cardio_ib_app.studies.runner.exams import Exam
 from cardio_ib_app.studies.runner.probes import probe
 from cardio_ib_app.studies.runner.store import stored_library, stored_model
-from cardio_ib_app.synthesis.library import VALIDATION_BEATS, Order
+from cardio_ib_app.synthesis.library import VALIDATION_BEATS, LibrarySpec
 
 Result = TypeVar("Result")
 
@@ -41,14 +41,14 @@ class Trial:
     labels: dict[str, Any]
     """The columns that name its rows in a table; `method` is one."""
     settings: Any
-    training: Order
+    training: LibrarySpec
     exams: tuple[Exam, ...]
     probe: str | None = None
     """What else is measured on the network: "derivatives" or "specificity"."""
     with_trust: bool = False
 
     @property
-    def orders(self) -> list[Order]:
+    def orders(self) -> list[LibrarySpec]:
         return [self.training, *(exam.order for exam in self.exams)]
 
 
@@ -69,7 +69,7 @@ class Runner:
     executor: Executor
     folder: Path
     device: str
-    orders: list[Order] = field(default_factory=list)
+    orders: list[LibrarySpec] = field(default_factory=list)
     """Those that its trials have used."""
 
     def run(self, trials: Sequence[Trial], stage: str, progress: Progress) -> list[Marks]:

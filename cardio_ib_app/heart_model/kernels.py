@@ -1,4 +1,4 @@
-"""The ECG of a sharp wave: each node's part of H is laid down at its time, and then smoothed."""
+"""The compiled inner loops of the QRS model."""
 
 import numpy as np
 from numba import njit
@@ -8,7 +8,7 @@ from cardio_ib_app.core.arrays import Array
 
 @njit(nogil=True, cache=True, fastmath=True)
 def through_links(fields: Array, firsts: Array, seconds: Array, conductances: Array) -> Array:
-    """H from the lead fields, both as nodes × columns, for links with these conductances."""
+    """Turns lead fields into H, both as nodes × columns, for links with these conductances."""
     matrix = np.zeros_like(fields)
     for link in range(len(firsts)):
         if conductances[link] != 0:
@@ -23,7 +23,7 @@ def through_links(fields: Array, firsts: Array, seconds: Array, conductances: Ar
 
 @njit(nogil=True, cache=True, fastmath=True)
 def binned(places: Array, bin_count: int, matrix: Array, weights: Array) -> Array:
-    """Bins × columns × weights: each node's products, shared between the bins round its place."""
+    """Returns bins × columns × weights, sharing each node's products between two bins."""
     sums = np.zeros((bin_count, matrix.shape[1], weights.shape[1]), np.float32)
     for node in range(len(places)):
         low = int(places[node])

@@ -1,0 +1,1 @@
+"""The one model of a heart, from named blocks of parameters to activation, TMP and ECG."""

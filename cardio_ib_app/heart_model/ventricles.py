@@ -1,0 +1,48 @@
+"""What the heart model works out once for an anatomy, whatever the parameters."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from cardio_ib_app.anatomy.model import LV, RV, Anatomy
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.simulation.eikonal.solver import Eikonal
+from cardio_ib_app.simulation.purkinje import DURRER, TEXTBOOK, usual_onsets_ms
+from cardio_ib_app.simulation.smooth_fields import smooth_patterns
+from cardio_ib_app.simulation.tissue import Conduction, fibre_directions, inwardness, size_share
+
+FIELD_PATTERNS = 20
+"""The number of patterns in a smooth field over the muscle or over a cavity's lining."""
+_MUSCLE_FIELD_MM = 28.0
+_LINING_FIELD_MM = 20.0
+
+
+class Ventricles:
+    """An anatomy's muscle as a graph, with the smooth patterns in which its properties vary."""
+
+    def __init__(self, anatomy: Anatomy, helix_deg: float = Conduction.helix_deg) -> None:
+        self.anatomy, self.nodes_mm = anatomy, anatomy.grid.positions_mm
+        self.node_count = anatomy.grid.node_count
+        self.size = size_share(anatomy)
+        """The heart's length as a share of an adult's, up to 1."""
+        self.tree = KDTree(self.nodes_mm)
+        self.fibres = fibre_directions(anatomy, helix_deg)
+        self.inwardness = inwardness(anatomy.coordinates)
+        self.eikonal = Eikonal(anatomy, self.fibres)
+        self.linings = {side: np.flatnonzero(self.eikonal.cavity == side) for side in (LV, RV)}
+        """The nodes of each cavity's fast endocardial layer."""
+        adult_mm = self.nodes_mm / self.size
+        self.patterns = smooth_patterns(adult_mm, _MUSCLE_FIELD_MM, FIELD_PATTERNS)
+        self.lining_patterns = {
+            side: smooth_patterns(adult_mm[nodes], _LINING_FIELD_MM, FIELD_PATTERNS)
+            for side, nodes in self.linings.items()
+        }
+        self.purkinje_onsets_ms = {
+            network: usual_onsets_ms(network, anatomy, self.eikonal.cavity, self.size)
+            for network in (DURRER, TEXTBOOK)
+        }
+
+    def on_muscle(self, point_mm: Array) -> Array:
+        """Returns the nearest point that lies within about half a cell of a node."""
+        gap_mm, node = self.tree.query(point_mm)
+        share = min(1.0, 0.6 * self.anatomy.grid.spacing_mm / max(gap_mm, 1e-9))
+        return np.asarray(self.nodes_mm[node] + share * (point_mm - self.nodes_mm[node]))

@@ -1,0 +1,119 @@
+"""The candidates found so far: which lead, whether scar is needed, and their consensus."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit
+
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.heart_model.blocks.scar import ScarBall
+from cardio_ib_app.heart_model.blocks.sources import Focus
+from cardio_ib_app.inverse.fit.objective import Candidate, Objective
+from cardio_ib_app.inverse.fit.q_waves import ScarEvidence
+
+_SCAR_PENALTY = (8.0, 0.08)
+"""A constant and a share of the observations, since a scar can mend some of any model's errors."""
+_SCAR_DOUBT = 0.15
+"""A gain of this share of the penalty multiplies the odds of scar by e."""
+_GAIN_BESIDE_Q_WAVES = (3.0, 0.05)
+"""The usual gain of a scar in 12 leads, and the weight of any gain beyond that."""
+_PLACE_WEIGHT = 4.0
+_NEARLY_AS_GOOD = 0.1
+"""A difference of cost, as a share of the observations."""
+_SAME_PLACE_MM = 30.0
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """The state of the search. Each list of candidates is sorted from the best."""
+
+    objective: Objective
+    unscarred: list[Candidate]
+    scarred: list[Candidate]
+    penalties: dict[str, float]
+    """What each rhythm adds to a candidate's cost, for its rarity and its flexibility."""
+    fraction: float
+    """How much of the search is done."""
+    q_waves: ScarEvidence | None = None
+
+    @property
+    def has_every_rhythm(self) -> bool:
+        return len(self.penalties) == len(self.objective.setup.rhythms)
+
+    def score(self, candidate: Candidate) -> float:
+        """Returns the cost with its penalties, by which candidates of any kind are compared."""
+        score = candidate.cost + self.penalties[candidate.parameters.rhythm]
+        if self.q_waves is None or candidate.scar_kind != "healed":
+            return score
+        expected, scar = self.q_waves.node_probability, candidate.beat.state.scar
+        overlap = (expected @ scar + 1e-3) / (scar.sum() + 1)
+        agreement = overlap / (expected @ expected / expected.sum())
+        return float(score - _PLACE_WEIGHT * np.log(min(agreement, 1)))
+
+    @property
+    def scar_log_odds(self) -> float:
+        if not self.scarred:
+            return -np.inf
+        penalty = _SCAR_PENALTY[0] + _SCAR_PENALTY[1] * self.objective.observations
+        gain = self.score(self.unscarred[0]) - self.score(self.scarred[0])
+        from_fit = (gain - penalty) / (_SCAR_DOUBT * penalty)
+        if self.q_waves is None:
+            return from_fit
+        usual, weight = _GAIN_BESIDE_Q_WAVES
+        return max(from_fit, self.q_waves.log_odds + weight * (gain - usual))
+
+    @property
+    def scar_chance(self) -> float:
+        return float(expit(self.scar_log_odds))
+
+    @property
+    def scar_map(self) -> Array:
+        """Each node's probability of being scar."""
+        best = (self.scarred or self.unscarred)[0]
+        scar = best.beat.state.scar
+        if self.q_waves is not None and best.scar_kind == "healed":
+            scar = (scar + self.q_waves.node_probability) / 2
+        return self.scar_chance * scar
+
+    @property
+    def leaders(self) -> list[Candidate]:
+        return self.scarred if self.scar_log_odds > 0 else self.unscarred
+
+    @cached_property
+    def consensus(self) -> Candidate:
+        """The mean of the candidates that are like the best and nearly as good.
+
+        Each has bent in its own way to the model's errors, which the mean partly cancels.
+        """
+        best, slack = self.leaders[0], _NEARLY_AS_GOOD * self.objective.observations
+        alike = [
+            {block.name: block.values for block in candidate.parameters}
+            for candidate in self.leaders
+            if self.score(candidate) <= self.score(best) + slack and self._alike(candidate, best)
+        ]
+        step = [
+            (np.mean([values[block.name] for values in alike], axis=0) - block.values) / block.sd
+            for block in best.parameters.columns
+        ]
+        mean = self.objective.after_step(best, np.concatenate(step))
+        return mean if mean.cost <= best.cost + 2 * slack else best
+
+    def adding(self, candidates: Iterable[Candidate], fraction: float) -> "Ranking":
+        ranked = sorted([*self.unscarred, *self.scarred, *candidates], key=self.score)
+        unscarred = [candidate for candidate in ranked if candidate.scar_kind is None]
+        scarred = [candidate for candidate in ranked if candidate.scar_kind is not None]
+        return replace(self, unscarred=unscarred, scarred=scarred, fraction=fraction)
+
+    def _alike(self, first: Candidate, second: Candidate) -> bool:
+        if first.rhythm is not second.rhythm or first.scar_kind != second.scar_kind:
+            return False
+        gaps_mm = np.linalg.norm(_places_mm(first) - _places_mm(second), axis=1)
+        return bool(np.all(gaps_mm < _SAME_PLACE_MM * self.objective.heart.size))
+
+
+def _places_mm(candidate: Candidate) -> Array:
+    foci_mm = [focus.values for focus in candidate.parameters.all_of(Focus)]
+    scars_mm = [scar.centre_mm for scar in candidate.parameters.all_of(ScarBall)]
+    return np.reshape([*foci_mm, *scars_mm], (-1, 3))

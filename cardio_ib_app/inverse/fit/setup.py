@@ -1,0 +1,47 @@
+"""What the fit prepares once for an anatomy and its leads."""
+
+import numpy as np
+
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.forward.misplacement import Misplacement
+from cardio_ib_app.forward.torso_model import torso_model
+from cardio_ib_app.heart_model.blocks.action_potential import Plateau, Upstroke
+from cardio_ib_app.heart_model.blocks.geometry import Geometry
+from cardio_ib_app.heart_model.blocks.sources import Onset
+from cardio_ib_app.heart_model.parameters import Parameters
+from cardio_ib_app.heart_model.qrs import LeadFields
+from cardio_ib_app.heart_model.rhythms import Rhythm, possible_rhythms
+from cardio_ib_app.heart_model.ventricles import Ventricles
+from cardio_ib_app.signals.recording import LeadSet
+from cardio_ib_app.simulation.smooth_fields import smooth_patterns
+
+_CHANNELS = 20
+_WHITENING = 0.4
+"""Weak maps are raised, but not to equal size, which would raise the torso model's errors too."""
+
+
+class FitSetup:
+    """A heart, its possible rhythms, and the channels in which its ECG is compared."""
+
+    def __init__(self, anatomy: Anatomy, leads: LeadSet) -> None:
+        self.anatomy, self.leads, self.heart = anatomy, leads, Ventricles(anatomy)
+        self.rhythms = possible_rhythms(self.heart)
+        self.misplacement = Misplacement(anatomy, leads)
+        sources = smooth_patterns(self.heart.nodes_mm / self.heart.size, 14.0, 100)
+        matrix = torso_model(anatomy).transfer(leads).matrix()
+        maps, sizes, _ = np.linalg.svd(matrix @ sources, full_matrices=False)
+        count = min(_CHANNELS, np.count_nonzero(sizes > 1e-3 * sizes[0]))
+        gains = (sizes[:count] / sizes[0] + 0.01) ** -_WHITENING
+        self.channels = (maps[:, :count] * gains).T.astype(np.float32)
+        """The principal maps that this heart can make, as channels × leads."""
+        self.geometry = Geometry(mean=np.zeros(self.misplacement.code_size))
+        self.usual_fields = self.lead_fields(self.geometry.mean)
+
+    def lead_fields(self, geometry: Array) -> LeadFields:
+        """Solves the torso again with the heart and the electrodes moved by this code."""
+        return LeadFields(self.misplacement, self.channels, geometry)
+
+    def usual_parameters(self, rhythm: Rhythm) -> Parameters:
+        """Returns all that shapes a rhythm's QRS, at the priors' means and without a focus."""
+        return rhythm.parameters().with_blocks(Onset(), Upstroke(), Plateau(), self.geometry)
