@@ -4,24 +4,30 @@ import csv
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.core.errors import InputError, require_file
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files.limits import check_file_size
+from cardio_ib_app.files.text import read_text
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 MAX_TABLE_MB = 400
 
+Line = tuple[int, str]
+"""The number of a line in its file, and its text."""
+
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 _SAMPLED_LINES = 25
-_MOST_TITLES = 20_000
+_MAX_TITLES = 20_000
 _BLOCK_VALUES = 200_000
 _PLAIN_START = frozenset("-0123456789")
-"""Sorts most lines without a regular expression, which matters in a million of them."""
+"""These characters sort most lines without a regular expression, which saves time."""
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?\d{1,3}([.,]\d{3})?")
@@ -31,7 +37,10 @@ _COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")
 _OPEN_CELL = re.compile(r'(^|[,;\t])"[^"]*$')
 _CELL_END = re.compile(r'[^"]*"([,;\t]|$)')
 _SPACED_UNIT = re.compile(r" +(?=[(\[])")
-_UNIT_CELL = re.compile(r"[(\[]?(\w?[smv]|.v|secs?|seconds|(milli|micro)?volts?|-)?[)\]]?", re.I)
+_UNIT_CELL = re.compile(
+    r"[(\[]?(\w?[smv]|.v|secs?|seconds|(hh?:)?mm?:ss[.ms]*|(milli|micro)?volts?|-)?[)\]]?", re.I
+)
+_ANY_VALUE = re.compile(r"(?!# ).*(\d|\bn/?a\b)|\W*null", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -40,11 +49,11 @@ class Table:
     titles: tuple[str, ...]
     """The lines of text above the header, and comments."""
     header: tuple[str, ...] | None
-    """With any row of units folded in, as "x (mm)"."""
+    """The columns' names, with any row of units folded in, as in "x (mm)"."""
     width: int
     separator: str
-    lines: tuple[tuple[int, str], ...]
-    """Each row of values, after its line number in the file."""
+    lines: tuple[Line, ...]
+    """The rows of values."""
 
     def cells(self, row: int) -> list[str]:
         line_number, line = self.lines[row]
@@ -61,8 +70,8 @@ class Table:
         return [self.cells(row)[column] for row in range(len(self.lines))]
 
     def text_columns(self) -> list[int]:
-        """The columns that hold words and no numbers."""
-        rows = [self.cells(row) for row in _spread(len(self.lines))]
+        """Returns the columns that hold words and no numbers."""
+        rows = [self.cells(row) for row in _sampled_rows(len(self.lines))]
         return [
             column
             for column in range(self.width)
@@ -71,14 +80,14 @@ class Table:
         ]
 
     def numbers(self, columns: Sequence[int], first: int = 0, last: int | None = None) -> Array:
-        """Rows × `columns`, with NaN where a value is missing."""
+        """Returns the values of these columns as rows × columns, with NaN where one is missing."""
         rows = range(len(self.lines))[first:last]
         values = np.empty((len(rows), len(columns)))
         step = max(1, _BLOCK_VALUES // self.width)
         for start in range(0, len(rows), step):
             block = rows[start : start + step]
             try:
-                values[start : start + step] = self._plain_numbers(columns, block)
+                values[start : start + step] = self._regular_numbers(columns, block)
             except ValueError:
                 for place, row in enumerate(block, start):
                     cells, line_number = self.cells(row), self.lines[row][0]
@@ -87,32 +96,33 @@ class Table:
         return values
 
     def transposed(self) -> "Table":
-        """With its rows as columns, so that names down the first column become the header."""
+        """Returns the table turned, so that names down its first column become the header."""
         rows = [self.cells(row)[: self.width] for row in range(len(self.lines))]
         columns = zip(*([self.header] if self.header else []), *rows, strict=True)
         lines = list(enumerate(map("\t".join, columns), 1))
-        table = parse_table(lines, self.name, numbered_header=False)
+        table = parse_table(lines, self.name)
         return replace(table, titles=self.titles + table.titles)
 
-    def _plain_numbers(self, columns: Sequence[int], rows: range) -> Array:
-        """NumPy's parser, which is ten times quicker, or ValueError for anything irregular."""
+    def _regular_numbers(self, columns: Sequence[int], rows: range) -> Array:
+        """Parses rows ten times quicker, with NumPy. Anything irregular raises ValueError."""
         mark, padding = self.separator, self.separator + " "
         lines = [line for _, line in self.lines[rows.start : rows.stop]]
+        if mark != ",":
+            lines = [line.replace(",", ".") for line in lines]
+        parse = partial(np.loadtxt, lines, comments=None, quotechar='"', ndmin=2)
+        if mark == " " and len(columns) == self.width:
+            # Given no columns to pick, NumPy checks the rows' widths itself.
+            return np.asarray(parse().reshape(len(lines), self.width)[:, columns])
         if mark == " ":
             widths = {len(line.split()) for line in lines}
         else:
             widths = {line.rstrip(padding).count(mark) + 1 for line in lines}
         if widths != {self.width} or not columns:
             raise ValueError
-        if mark != ",":
-            lines = [line.replace(",", ".") for line in lines]
-        delimiter = None if mark == " " else mark
-        return np.loadtxt(
-            lines, delimiter=delimiter, usecols=columns, comments=None, quotechar='"', ndmin=2
-        )
+        return parse(delimiter=None if mark == " " else mark, usecols=columns)
 
     def _refuse_thousands_marks(self, values: Array, columns: Sequence[int], rows: range) -> None:
-        """A column that goes from 998 to 1,002 or 1.002 would seem to fall to 1."""
+        """Refuses a column that goes from 998 to 1,002 or 1.002, and would seem to fall to 1."""
         largest = np.fmax.reduce(np.abs(values), axis=0, initial=0)
         for place in np.flatnonzero((largest >= 500) & (largest < 1000)).tolist():
             sizes, column = np.abs(values[:, place]), columns[place]
@@ -144,18 +154,29 @@ class Table:
 
 
 def read_table(path: Path, numbered_header: bool = False) -> Table:
-    """With `numbered_header`, a first row that counts the columns is their names."""
+    """Reads a table. With `numbered_header`, a first row that counts the columns names them."""
     return parse_table(read_lines(path), path.name, numbered_header)
 
 
-def parse_table(lines: list[tuple[int, str]], name: str, numbered_header: bool) -> Table:
+def parse_table(
+    lines: list[Line],
+    name: str,
+    numbered_header: bool = False,
+    is_header: Callable[[list[str]], bool] | None = None,
+) -> Table:
+    """Finds the separator, titles, header and rows of a table among its lines.
+
+    With `numbered_header`, a first row that counts the columns is their names. A caller that knows
+    a header by its cells gives `is_header`. That header may then hold numbers, and the rows beneath
+    it may lack most of theirs.
+    """
     plain = [
         entry for entry in lines if entry[1][:1] in _PLAIN_START or not _COMMENT.match(entry[1])
     ]
     # Titles come first, so the second half of a file shows what its rows look like.
     later = plain[len(plain) // 2 :]
-    sample = [later[row][1] for row in _spread(len(later))]
-    separator = max(_SEPARATORS, key=lambda mark: _share_of_numbers(sample, mark))
+    sample = [later[row][1] for row in _sampled_rows(len(later))]
+    separator = max(_SEPARATORS, key=lambda mark: _separator_score(sample, mark))
     rows = [split_cells(line, separator) for line in sample]
     usual_count = float(np.median([_count_numbers(row) for row in rows])) if rows else 0
 
@@ -163,7 +184,7 @@ def parse_table(lines: list[tuple[int, str]], name: str, numbered_header: bool) 
         count = _count_numbers(split_cells(line, separator))
         return not _COMMENT.match(line) and count > usual_count / 2
 
-    top = enumerate(lines[:_MOST_TITLES])
+    top = enumerate(lines[:_MAX_TITLES])
     first = next((row for row, (_, line) in top if holds_values(line)), None)
     if first is None:
         raise InputError(
@@ -172,12 +193,23 @@ def parse_table(lines: list[tuple[int, str]], name: str, numbered_header: bool) 
         )
     rows = [row for row in rows if _count_numbers(row)] or [split_cells(lines[first][1], separator)]
     width = Counter(map(len, rows)).most_common(1)[0][0]
-    if numbered_header and _counts_columns(split_cells(lines[first][1], separator)):
+    filled = max(map(_filled_width, rows))
+    top_rows = [split_cells(line, separator) for _, line in lines[: first + 1]]
+    headers = [
+        row
+        for row, cells in enumerate(top_rows)
+        if is_header and len(cells) >= filled and all(cells[1:filled]) and is_header(cells)
+    ]
+    if headers:
+        below = range(headers[-1] + 1, first)
+        sparse = (row for row in below if _ANY_VALUE.match(lines[row][1]))
+        first = next(sparse, max(first, below.start))
+    elif numbered_header and _counts_columns(top_rows[first]):
         first += 1
     above = [line for _, line in lines[:first]]
-    while len(above) > 1 and _lacks_values(split_cells(above[-1], separator), width):
+    while len(above) > 1 and _lacks_values(top_rows[len(above) - 1], filled):
         above.pop()
-    header, titles = _find_header(above, separator, width, max(map(_filled, rows)), name)
+    header, titles = _find_header(above, separator, width, filled, name)
     if header is None:
         # With no header above them, such rows are titles.
         titles = above = [line for _, line in lines[:first]]
@@ -188,14 +220,13 @@ def parse_table(lines: list[tuple[int, str]], name: str, numbered_header: bool) 
     if not body:
         raise InputError(f"{name} has a header but no values. Export it again.")
     # Spreadsheets and some devices end every row with separators.
-    used = max(_filled(header or []), *map(_filled, rows))
-    width = min(width, used)
+    width = min(width, max(_filled_width(header or []), filled))
     names = None if header is None else tuple((header + [""] * width)[:width])
     return Table(name, tuple(titles), names, width, separator, tuple(body))
 
 
 def split_unit(label: str, units: Sequence[str]) -> tuple[str, str | None]:
-    """A column's name and unit: anything in brackets, or one of `units` as its last word."""
+    """Splits a label into a name and a unit: anything in brackets, or a last word in `units`."""
     known = "|".join(map(re.escape, units))
     bracketed = r"(.*?)[\s_]*[(\[\uff08](?:in )?(.*)[)\]\uff09]"
     for pattern in (bracketed, rf"(.+?)(?:\s+in)?[\s_/,]+({known})"):
@@ -204,35 +235,29 @@ def split_unit(label: str, units: Sequence[str]) -> tuple[str, str | None]:
     return label, None
 
 
-def read_lines(path: Path) -> list[tuple[int, str]]:
-    """The lines that hold anything, each after its number."""
-    require_file(path)
-    try:
-        size_mb = path.stat().st_size / 1e6
-        if size_mb > MAX_TABLE_MB:
-            raise InputError(
-                f"{path.name} is {size_mb:.0f} MB, and text files are read up to {MAX_TABLE_MB} "
-                "MB. Export a shorter stretch."
-            )
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
-    except OSError as error:
-        raise InputError(f"{path} could not be read: {error.strerror}. Choose a file.") from error
-    if "\0" in text:
-        raise InputError(f"{path.name} is not UTF-8 text. Save it as 'CSV UTF-8'.")
-    text = text.replace("\N{MINUS SIGN}", "-").replace("\N{NO-BREAK SPACE}", " ")
+def read_lines(path: Path) -> list[Line]:
+    """Reads the lines of a table's file that hold more than separators."""
+    check_file_size(path, MAX_TABLE_MB, "text files", "Export a shorter stretch")
+    return numbered_lines(path)
+
+
+def numbered_lines(path: Path, comment_marks: str = "") -> list[Line]:
+    """Reads the lines that hold anything, less those that begin with one of `comment_marks`."""
+    text = read_text(path).replace("\N{MINUS SIGN}", "-").replace("\N{NO-BREAK SPACE}", " ")
     text = unicodedata.normalize("NFC", text)
     lines = [
-        entry
-        for entry in enumerate(text.split("\n"), 1)
-        if entry[1][:1] in _PLAIN_START or _CONTENT.search(entry[1])
+        (number, line)
+        for number, line in enumerate(text.split("\n"), 1)
+        if line[:1] in _PLAIN_START
+        or (_CONTENT.search(line) and line.lstrip()[0] not in comment_marks)
     ]
     if not lines:
         raise InputError(f"{path.name} is empty. Export it again.")
-    return _rejoined(lines) if '"' in text else lines
+    return _join_broken_cells(lines) if '"' in text else lines
 
 
-def _rejoined(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    """A spreadsheet keeps a line break within a cell, as between a name and its unit."""
+def _join_broken_cells(lines: list[Line]) -> list[Line]:
+    """Joins lines that a spreadsheet broke within a cell, as between a name and its unit."""
     rows = lines[:1]
     for number, line in lines[1:]:
         start, earlier = rows[-1]
@@ -255,14 +280,15 @@ def split_cells(line: str, separator: str) -> list[str]:
 def _find_header(
     above: list[str], separator: str, width: int, filled: int, name: str
 ) -> tuple[list[str] | None, list[str]]:
-    """The header among the lines `above` the values, and the other lines."""
+    """Returns the header among the lines `above` the values, and the other lines."""
     rows = [split_cells(line.lstrip("#% "), separator) for line in above]
     fitting = [
         index
         for index, row in enumerate(rows)
         if filled <= len(row)
-        and _filled(row) <= width
-        and sum(map(bool, row)) > filled / 2
+        and _filled_width(row) <= width
+        # pandas leaves its index unnamed.
+        and (sum(map(bool, row)) > filled / 2 or (len(row) == 2 and row[1]))
         and not row[0].endswith(":")
     ]
     if not fitting:
@@ -288,15 +314,15 @@ def _with_unit(label: str, unit: str) -> str:
 
 
 def _lacks_values(cells: list[str], width: int) -> bool:
-    """Whether a row holds only its name or its time, as "RA,,," does."""
+    """Returns whether a row holds only its name or its time, as "RA,,," does."""
     is_label = re.fullmatch(r"[\w.-]+", cells[0]) and not _UNIT_CELL.fullmatch(cells[0])
     is_blank = all(cell.lower() in _MISSING for cell in cells[1:])
     return bool(is_label and is_blank and 1 < width <= len(cells))
 
 
 def _counts_columns(cells: list[str]) -> bool:
-    """Whether a row reads 1, 2, 3, or holds rising whole numbers after a label such as time."""
-    cells = cells[: _filled(cells)]
+    """Returns whether a row reads 1, 2, 3, or holds rising whole numbers after a label."""
+    cells = cells[: _filled_width(cells)]
     labelled = not _is_number(cells[0])
     counted = cells[1:] if labelled else cells
     if len(counted) < 3 or not all(cell.isdecimal() for cell in counted):
@@ -306,14 +332,16 @@ def _counts_columns(cells: list[str]) -> bool:
 
 
 def _is_footnote(cells: list[str], width: int) -> bool:
-    """Words beneath the table. One short word is more likely a row that was cut off."""
+    """Returns whether a last row is prose. One word is more likely a row that was cut off."""
     is_prose = len(" ".join(cells).split()) > 1
-    return is_prose and not _count_numbers(cells) and _filled(cells) != width
+    return is_prose and not _count_numbers(cells) and _filled_width(cells) != width
 
 
-def _share_of_numbers(lines: list[str], separator: str) -> float:
+def _separator_score(lines: list[str], separator: str) -> tuple[float, int]:
+    """Ranks a separator by the numbers that it parts or, in one column, the lines that it ends."""
     rows = [split_cells(line, separator) for line in lines]
-    return sum(_count_numbers(row) / sum(map(bool, row)) for row in rows if _filled(row) > 1)
+    share = sum(_count_numbers(row) / sum(map(bool, row)) for row in rows if _filled_width(row) > 1)
+    return share, sum(len(row) > 1 and not row[-1] for row in rows)
 
 
 def _is_number(cell: str) -> bool:
@@ -324,10 +352,10 @@ def _count_numbers(cells: list[str]) -> int:
     return sum(map(_is_number, cells))
 
 
-def _filled(cells: list[str]) -> int:
-    """How many cells a row has, up to the last that holds anything."""
+def _filled_width(cells: list[str]) -> int:
+    """Returns how many cells a row has, up to the last that holds anything."""
     return max((column + 1 for column, cell in enumerate(cells) if cell), default=0)
 
 
-def _spread(count: int) -> range:
+def _sampled_rows(count: int) -> range:
     return range(0, count, max(1, count // _SAMPLED_LINES))

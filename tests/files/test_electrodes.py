@@ -38,6 +38,13 @@ def test_electrodes_read_the_same_however_they_were_saved(read, text):
     np.testing.assert_allclose(electrodes.positions_mm, POSITIONS_MM)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+@pytest.mark.parametrize("names", [("Ü1", "Ü2"), ("Ä", "Ö"), ("Rücken", "µ"), ("œ–1", "Fuß")])
+def test_names_in_a_short_table_keep_their_letters(tmp_path, names, encoding):
+    (path := tmp_path / "vest.csv").write_text("{};1;1;2\n{};3;4;5".format(*names), encoding)
+    assert read_electrodes(path).names == names
+
+
 @pytest.mark.parametrize("text", NUMBERED)
 def test_unnamed_electrodes_are_numbered_from_one(read, text):
     electrodes = read(text)

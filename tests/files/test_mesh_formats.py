@@ -155,6 +155,34 @@ def test_polyhedra_and_images_are_refused_by_name(tmp_path):
             read_surface(tmp_path / name)
 
 
+@pytest.mark.parametrize("cells", ["hexahedra", "inverted tetrahedra", "quadratic tetrahedra"])
+def test_the_boundary_of_any_volume_cells_faces_outward(cells, tmp_path):
+    if cells == "hexahedra":
+        grid = pyvista.ImageData(dimensions=(4, 4, 4), spacing=(10, 10, 10)).to_hexahedra()
+    elif cells == "inverted tetrahedra":
+        grid = pyvista.UnstructuredGrid(
+            {pyvista.CellType.TETRA: TETS[:, [1, 0, 2, 3]]}, BLOCK.points
+        )
+    else:
+        middles = BLOCK.points[TETS[:, [[0, 1], [1, 2], [0, 2], [0, 3], [1, 3], [2, 3]]]].mean(
+            axis=2
+        )
+        nodes = np.hstack([TETS, 64 + np.arange(6 * len(TETS)).reshape(-1, 6)])
+        points = np.vstack([BLOCK.points, *middles])
+        grid = pyvista.UnstructuredGrid({pyvista.CellType.QUADRATIC_TETRA: nodes}, points)
+    grid.save(tmp_path / "a.vtu")
+    surface = read_surface(tmp_path / "a.vtu")
+    assert (len(surface.vertices_mm), len(surface.faces)) == (56, 108)
+    assert enclosed_volume_ml(surface) == pytest.approx(27)
+
+
+def test_a_vtk_file_that_lost_its_last_digit_is_refused(tmp_path):
+    BLOCK.save(path := tmp_path / "a.vtk", binary=False)
+    path.write_bytes(path.read_bytes().rstrip()[:-1])
+    with pytest.raises(InputError, match="cut short"):
+        read_surface(path)
+
+
 def test_a_volume_in_pieces_has_no_faces_between_them(tmp_path):
     texts = []
     for half in np.array_split(np.arange(BLOCK.n_cells), 2):

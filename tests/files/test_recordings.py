@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 import wfdb
@@ -136,10 +138,33 @@ def test_what_a_file_leaves_open_is_asked_for_and_settled_by_the_option(read, te
     np.testing.assert_allclose(recording.signals_mv, SIGNALS_MV, atol=1e-9)
 
 
-def test_a_micro_sign_from_an_old_spreadsheet_is_never_read_as_volts(read):
-    with pytest.raises(InputError) as caught:
-        read(table("time_ms,I (µV),II (µV),V1 (µV),V2 (µV)", scale=1000), "cp1252")
-    assert caught.value.option == "unit"
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+def test_a_micro_sign_is_read_in_each_of_a_spreadsheets_encodings(read, encoding):
+    recording = read(table("time_ms,I (µV),II (µV),V1 (µV),V2 (µV)", scale=1000), encoding)
+    np.testing.assert_allclose(recording.signals_mv, SIGNALS_MV, atol=1e-9)
+
+
+def test_a_title_in_an_encoding_that_is_not_known_does_not_stop_the_table(read):
+    recording = read("心電図、安静時\n" + CLEAN, "shift_jis")
+    np.testing.assert_allclose(recording.signals_mv, SIGNALS_MV, atol=1e-9)
+
+
+def test_physionets_quoted_names_and_units_are_read(read):
+    header = "'Elapsed time','I','II','V1','V2'\n'hh:mm:ss.mmm','uV','uV','uV','uV'\n"
+    rows = table(None, None, scale=1000).splitlines()
+    text = header + "".join(f"'0:00.{2 * row:03d}',{line}\n" for row, line in enumerate(rows))
+    recording = read(text, rate_hz=500)
+    assert recording.leads == LEADS
+    np.testing.assert_allclose(recording.signals_mv, SIGNALS_MV, atol=1e-9)
+
+
+@pytest.mark.parametrize("name", ["excel_ansi.csv", "excel_unicode.txt", "physionet_order.csv"])
+def test_exported_tables_give_their_known_values(shared_data, name):
+    folder = shared_data / "faults" / "files"
+    right = json.loads((folder / "expected.json").read_text("utf-8"))[name]["right"]
+    recording = read_recording(folder / name, rate_hz=500)
+    assert list(recording.leads) == right["leads"]
+    np.testing.assert_allclose(recording.signals_mv.max(axis=1), right["max_mv"], atol=1e-3)
 
 
 @pytest.mark.parametrize("header", [None, "1,2,3,4", "time_ms,1,2,3,4"])

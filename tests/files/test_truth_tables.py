@@ -52,3 +52,16 @@ def test_times_with_thousands_marks_are_refused_but_fractions_are_not(read):
 )
 def test_a_blank_row_is_an_unknown_value_where_a_vertex_needs_it(read, text, values):
     np.testing.assert_array_equal(read(text, "paced.csv").values, values)
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("Map 2\npaced,\n1.5,\n2,\n3,\n4,\n", [1.5, 2, 3, 4]),
+        (",lat\n0,1\n1,2\n2,3\n3,4\n", [1, 2, 3, 4]),
+        ("vertex,other,paced,last\n0,,,\n1,NA,2,NA\n2,1,3,1\n3,1,4,1\n", [np.nan, 2, 3, 4]),
+    ],
+    ids=["trailing separators", "pandas' index", "first rows nearly empty"],
+)
+def test_the_header_is_known_by_its_names(read, text, values):
+    np.testing.assert_array_equal(read(text, "paced.csv").values, values)

@@ -1,48 +1,16 @@
-"""What every mesh reader returns, the limits on it, and the triangles that it gives."""
+"""The cells that every mesh reader returns, and their conversion to a surface of triangles."""
 
-import mmap
-import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.core.errors import InputError, require_file
+from cardio_ib_app.core.errors import InputError
 
-MOST_TRIANGLES = 2_000_000
-MOST_CELLS = 10_000_000
-MOST_MESH_MB = 600
-
-_SIDES = {
-    "tetra": [[0, 2, 1], [0, 1, 3], [1, 2, 3], [0, 3, 2]],
-    "pyramid": [[0, 3, 2, 1], [0, 1, 4], [1, 2, 4], [2, 3, 4], [3, 0, 4]],
-    "wedge": [[0, 1, 2], [3, 5, 4], [0, 3, 4, 1], [1, 4, 5, 2], [2, 5, 3, 0]],
-    "hexahedron": [
-        *([0, 3, 2, 1], [4, 5, 6, 7], [0, 1, 5, 4]),
-        *([1, 2, 6, 5], [2, 3, 7, 6], [3, 0, 4, 7]),
-    ],
-}
-# By suffix: what precedes a count of cells, the count itself, and its limit.
-_HEADERS = {
-    ".ply": [(b"element face", rb"\s+(\d+)", MOST_TRIANGLES)],
-    ".vtp": [(b"NumberOfPolys=", rb'"\s*(\d+)', MOST_TRIANGLES)],
-    ".vtu": [(b"NumberOfCells=", rb'"\s*(\d+)', MOST_CELLS)],
-    # Version 5 counts one more than there are.
-    ".vtk": [
-        (b"\nPOLYGONS", rb" +(\d+)", MOST_TRIANGLES + 1),
-        (b"\nCELLS", rb" +(\d+)", MOST_CELLS + 1),
-    ],
-    ".msh": [(b"$Elements", rb"\s+(?:\d+ )?(\d+)", MOST_CELLS)],
-    ".elem": [(b"", rb"\s*(\d+)", MOST_CELLS)],
-}
-# Formats that state no count: what each cell has once, and how many of them are allowed.
-_TALLIES = {
-    ".obj": (b"\nf ", MOST_TRIANGLES),
-    ".stl": (b"endfacet", MOST_TRIANGLES),
-    ".fac": (b"\n", MOST_TRIANGLES + 100),
-    ".tri": (b"\n", 3 * MOST_TRIANGLES // 2 + 1000),
-}
+_MAX_COORDINATE = 1e12
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,107 +18,100 @@ class Cells:
     points: Array
     blocks: list[tuple[str, Array]]
     """Cells of one shape, named as meshio names it, with vertex numbers as the file has them."""
-    first: int = 0
+    index_base: int = 0
     """The number that the format gives its first vertex."""
     unit: str | None = None
     cells_path: Path | None = None
-    """Where the cells have a file of their own."""
+    """The file of the cells, if the points are in another."""
+    is_boundary: bool = False
+    """Whether the cells are the boundary of a volume mesh."""
+    notes: tuple[str, ...] = ()
 
-    @property
-    def is_volume(self) -> bool:
-        return any(_shape(kind) in _SIDES for kind, _ in self.blocks)
+
+def triangulate(cells: Cells, name: str) -> Cells:
+    """Returns the checked surface of a mesh, as one block of triangles that count from 0."""
+    points = np.array(cells.points, float).reshape(len(cells.points), 3)
+    base, notes = check_mesh(points, [block for _, block in cells.blocks], cells.index_base, name)
+    blocks = [(shape, block.astype(int) - base) for shape, block in cells.blocks]
+    if all(shape in ("triangle", "polygon") and block.shape[1] == 3 for shape, block in blocks):
+        # Most meshes need no more, and so open without the time that importing VTK takes.
+        faces = np.concatenate([np.empty((0, 3), int), *(block for _, block in blocks)])
+        is_boundary = cells.is_boundary
+    else:
+        faces, is_boundary = surface_triangles(_unstructured_grid(points, blocks))
+    surface = replace(cells, points=points, blocks=[("triangle", faces)], index_base=0)
+    return replace(surface, is_boundary=is_boundary, notes=cells.notes + notes)
 
 
-def check_size(path: Path) -> None:
-    """Refuses a file that is missing, empty or too large, without parsing it."""
-    require_file(path)
-    size, suffix = path.stat().st_size, path.suffix.lower()
-    if size == 0:
-        raise InputError(f"{path.name} is empty. Export it again.")
-    if size > MOST_MESH_MB * 1e6:
+def check_mesh(
+    points: Array, corners: Sequence[Array], index_base: int, name: str
+) -> tuple[int, tuple[str, ...]]:
+    """Refuses coordinates and vertex numbers that would crash VTK's filters.
+
+    Returns the number that the first vertex has, and a note if that is not the format's own.
+    """
+    if not (np.abs(points) < _MAX_COORDINATE).all():
+        raise InputError(f"{name} has coordinates that are not numbers. Export it again.")
+    corners, count = [block for block in corners if block.size], len(points)
+    if not corners:
+        return index_base, ()
+    if not all((block == np.round(block)).all() for block in corners):
+        raise InputError(f"{name} has vertex numbers that are not whole. Export it again.")
+    low, high = min(block.min() for block in corners), max(block.max() for block in corners)
+    if index_base <= low and high < count + index_base:
+        return index_base, ()
+    if (low, high) != (1 - index_base, count - index_base):
         raise InputError(
-            f"{path.name} is {size / 1e6:,.0f} MB, and meshes are read up to {MOST_MESH_MB} MB. "
-            "Decimate it, or save it in a binary format."
+            f"{name} has {count:,} vertices, but its faces use numbers from {low:.0f} to "
+            f"{high:.0f}. It may have been cut short; export it again."
         )
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        for marker, count, most in _HEADERS.get(suffix, []):
-            start = data.find(marker) + len(marker)
-            if start >= len(marker) and (found := re.match(count, data[start : start + 40])):
-                check_count(int(found[1]), most, path.name)
-        if suffix == ".stl" and size == 84 + 50 * int.from_bytes(data[80:84], "little"):
-            check_count((size - 84) // 50, MOST_TRIANGLES, path.name)
-        elif suffix in _TALLIES:
-            marker, most = _TALLIES[suffix]
-            blocks = iter(lambda: data.read(1 << 24), b"")
-            check_count(sum(block.count(marker) for block in blocks), most, path.name)
+    note = f"The faces of {name} count their vertices from {low:.0f}, and were read so."
+    return int(low), (note,)
 
 
-def check_count(count: int, most: int, name: str) -> None:
-    if count > most:
-        raise InputError(
-            f"{name} has about {count:,} cells, and meshes are read up to {MOST_TRIANGLES:,} "
-            f"triangles or {MOST_CELLS:,} tetrahedra. Decimate it."
-        )
+def surface_triangles(grid: Any) -> tuple[Array, bool]:
+    """Returns the triangles of a checked `UnstructuredGrid`, and whether they bound a volume.
+
+    If it has any volume cells, its other cells are ignored.
+    """
+    types = grid.distinct_cell_types
+    solids = [code for code in types if reference_cell(code).GetCellDimension() == 3]
+    grid.clear_data()
+    grid.point_data["vertex"] = np.arange(grid.n_points)
+    if solids:
+        grid = grid if len(solids) == len(types) else grid.extract_cells_by_type(solids)
+        # Each piece of a partitioned mesh has its own copy of the points where it meets another.
+        grid = grid.clean(produce_merge_map=False, average_point_data=False)
+        grid.cell_data["centre"] = grid.cell_centers(vertex=False).points
+    # Without subdivision, a cell of higher order gives its corners.
+    surface = grid.extract_surface(nonlinear_subdivision=0, algorithm=None).triangulate()
+    if not surface.n_cells:
+        return np.empty((0, 3), int), bool(solids)
+    faces = np.array(surface.point_data["vertex"])[surface.regular_faces]
+    if solids:
+        # Meshers differ in which way round they list a cell's corners.
+        corners = surface.points[surface.regular_faces] - surface.cell_data["centre"][:, None]
+        faces = np.where(np.linalg.det(corners)[:, None] < 0, faces[:, ::-1], faces)
+    return faces, bool(solids)
 
 
-def triangles(points: Array, blocks: list[tuple[str, Array]]) -> Array:
-    """The boundary of the volume cells if there are any, or else the surface's own cells."""
-    sides: dict[int, list[Array]] = {}
-    for kind, cells in blocks:
-        if _shape(kind) == "tetra":
-            # Meshers differ in which way round they list the corners.
-            first, *others = (points[cells[:, corner]] for corner in range(4))
-            inverted = np.vecdot(np.cross(others[0] - first, others[1] - first), others[2] - first)
-            cells = np.where(inverted[:, None] < 0, cells[:, [1, 0, 2, 3]], cells[:, :4])
-        for side in _SIDES.get(_shape(kind), []):
-            sides.setdefault(len(side), []).append(cells[:, side].astype(np.int32))
-    corners = {"triangle": 3, "quad": 4, "polygon": None}
-    polygons = [_boundary(points, np.concatenate(group)) for group in sides.values()] or [
-        cells[:, : corners[_shape(kind)]] for kind, cells in blocks if _shape(kind) in corners
-    ]
-    return np.concatenate([np.empty((0, 3), int), *(_cut(points, block) for block in polygons)])
+def reference_cell(cell_type: int) -> Any:
+    """Returns a VTK cell of this type, which has no points if their number may vary."""
+    from vtkmodules.vtkCommonDataModel import vtkGenericCell
+
+    cell = vtkGenericCell()
+    cell.SetCellType(cell_type)
+    return cell
 
 
-def _cut(points: Array, polygons: Array) -> Array:
-    """Each as a fan from its first corner, unless it is concave so that the fan folds over."""
-    steps = np.array([[0, at, at + 1] for at in range(1, polygons.shape[1] - 1)], int)
-    fans = polygons[:, steps.reshape(-1, 3)].swapaxes(0, 1)
-    if len(fans) < 2:
-        return fans.reshape(-1, 3)
-    first, second, third = (points[fans[..., corner]] for corner in range(3))
-    areas = np.cross(second - first, third - first)
-    whole = areas.sum(axis=0)
-    folds = (np.vecdot(areas, whole) < -1e-6 * np.vecdot(whole, whole)).any(axis=0)
-    if not folds.any():
-        return fans.reshape(-1, 3)
+def _unstructured_grid(points: Array, blocks: list[tuple[str, Array]]) -> Any:
     import pyvista
 
-    concave = pyvista.PolyData.from_regular_faces(points, polygons[folds]).triangulate()
-    return np.concatenate([fans[:, ~folds].reshape(-1, 3), concave.regular_faces.reshape(-1, 3)])
-
-
-def _shape(kind: str) -> str:
-    """A cell of higher order lists its corners first."""
-    return kind.rstrip("0123456789")
-
-
-def _boundary(points: Array, sides: Array) -> Array:
-    # Imported here so that the reader process, which needs only `Cells`, starts without SciPy.
-    from cardio_ib_app.anatomy.geometry.surfaces import merged_numbers
-
-    sides = sides[_unshared(sides)]
-    if not len(sides):
-        return sides
-    # Each piece of a partitioned mesh has its own copy of the points where it meets another.
-    used, corners = np.unique(sides, return_inverse=True)
-    return np.asarray(
-        sides[_unshared(merged_numbers(points[used])[1][corners].reshape(sides.shape))]
-    )
-
-
-def _unshared(polygons: Array) -> Array:
-    """The rows whose corners no other row has."""
-    corners = np.sort(polygons, axis=1)
-    order = np.lexsort(corners.T)
-    differs = np.concatenate([[True], np.diff(corners[order], axis=0).any(axis=1), [True]])
-    return np.sort(order[differs[:-1] & differs[1:]])
+    cells, types = [], []
+    for shape, block in blocks:
+        # A cell of higher order, such as tetra10, lists its corners first.
+        cell_type = pyvista.CellType[shape.rstrip("0123456789").upper()]
+        corners = block[:, : reference_cell(cell_type).GetNumberOfPoints() or None]
+        cells.append(np.insert(corners, 0, corners.shape[1], axis=1).ravel())
+        types.append(np.full(len(block), cell_type, np.uint8))
+    return pyvista.UnstructuredGrid(np.concatenate(cells), np.concatenate(types), points)

@@ -99,11 +99,12 @@ def _mesh(struct: dict[str, Any]) -> Cells | None:
 
     points, faces, cells = first(_POINTS, (3,)), first(_FACES, (3, 4)), first(_CELLS, (3, 4, 5))
     if points is not None and faces is not None:
-        return Cells(points, [("polygon", _without_groups(faces))], first=1)
+        return Cells(points, [("polygon", _without_groups(faces))], index_base=1)
     if points is not None and cells is not None:
         cells = _without_groups(cells)
         # A fifth column is the region's tag.
-        return Cells(points, [("triangle" if cells.shape[1] == 3 else "tetra", cells[:, :4])], 1)
+        shape = "triangle" if cells.shape[1] == 3 else "tetra"
+        return Cells(points, [(shape, cells[:, :4])], index_base=1)
     return None
 
 

@@ -1,9 +1,11 @@
-"""PLY, OBJ and Gmsh, tidied for meshio and checked for damage that it passes over."""
+"""PLY, OBJ and Gmsh, read by meshio. Use `read_guarded` to read them.
+
+VTK's readers would round a PLY's coordinates and drop its maps, and repeat an OBJ's vertices.
+"""
 
 import io
 import re
 from collections.abc import Iterator
-from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ import numpy as np
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.anatomy.cells import Cells
+from cardio_ib_app.files.text import read_text
 
 # PLY's words that meshio lacks or, as uchar in a binary file, takes for a signed number.
 _PLY_SYNONYMS = {
@@ -22,31 +25,46 @@ _PLY_SYNONYMS = {
     b"ushort": b"uint16",
     b"float64": b"double",
 }
+# What a PLY's header may declare, but meshio would misread or take for damage.
+_PLY_UNSUPPORTED = {
+    rb"element (?!vertex|face)": "edges, strips or materials",
+    rb"format binary.*element face.*property.*property": "values on its faces",
+    rb"element face.*property.*property\s+list": "values on its faces",
+    rb"format binary.*\sshort\s": "binary numbers of the type short",
+    rb"element vertex\s+\d+\s(?!\s*property\s+\w+\s+x(\s+\w+){2}\s+y(\s+\w+){2}\s+z\b)": (
+        "vertices that do not begin with x, y and z"
+    ),
+}
+# Comments, normals and texture coordinates, and a vertex's weight or colour. meshio refuses them
+# unless every vertex has the same.
+_OBJ_EXTRAS = r"(?m)#.*|^[ \t]*v[tn]\b.*|^([ \t]*v(?:[ \t]+[^\s#]+){3})(?:[ \t]+[-+.\deE]+){1,4}"
 
 
 def read_ply(path: Path) -> Cells:
-    mesh = _ply_mesh(path)
+    mesh = _read_ply(path)
     return Cells(mesh.points, [(block.type, block.data) for block in mesh.cells])
 
 
+def read_ply_maps(path: Path) -> dict[str, tuple[Array, Array]]:
+    """Returns each of the vertices' properties by its name, after the vertices."""
+    mesh = _read_ply(path)
+    return {name: (mesh.points, values) for name, values in mesh.point_data.items()}
+
+
 def read_obj(path: Path) -> Cells:
-    # VTK's reader repeats and reorders vertices that have several normals, and meshio refuses them.
     import meshio
 
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
-    text = re.sub(r"\\[ \t]*\n", " ", re.sub("#.*", "", text))
+    text = re.sub(r"\\[ \t]*\n", " ", re.sub(_OBJ_EXTRAS, r"\1", read_text(path)))
     if re.search(r"(?m)^[ \t]*surf\s", text):
         raise InputError(
             f"{path.name} holds free-form surfaces, such as NURBS. Export it as polygons."
         )
-    text = re.sub(r"(?m)^[ \t]*v[tn]\b.*$", "", text)
-    # Any vertex may have a weight or a colour, and meshio needs them all alike.
-    text = re.sub(r"(?m)^([ \t]*v(?:[ \t]+\S+){3})(?:[ \t]+[-+.\deE]+){1,4}[ \t]*$", r"\1", text)
     if re.search(r"(?m)^[ \t]*f[ \t].*-", text):
-        text = "\n".join(_counted_from_the_start(text.split("\n")))
+        text = "\n".join(_with_absolute_indices(text.split("\n")))
     mesh = meshio.obj.read(io.StringIO(text))
     # meshio has taken 1 from each number.
-    return Cells(mesh.points[:, :3], [(it.type, it.data + 1) for it in mesh.cells], first=1)
+    blocks = [(block.type, block.data + 1) for block in mesh.cells]
+    return Cells(mesh.points[:, :3], blocks, index_base=1)
 
 
 def read_gmsh(path: Path) -> Cells:
@@ -55,71 +73,44 @@ def read_gmsh(path: Path) -> Cells:
     # meshio only prints a warning when the last section is cut short.
     if not re.search(rb"\$EndElements\s*(\$|$)", path.read_bytes()):
         raise ValueError("the elements have no end")
-    with redirect_stderr(io.StringIO()):
-        mesh = meshio.gmsh.read(path)
+    mesh = meshio.gmsh.read(path)
     # Version 2 lists a cell once for each physical group that it is in.
-    return Cells(mesh.points, [(kind, _once(cells)) for kind, cells in mesh.cells_dict.items()])
+    blocks = [
+        (shape, cells[np.sort(np.unique(np.sort(cells), axis=0, return_index=True)[1])])
+        for shape, cells in mesh.cells_dict.items()
+    ]
+    return Cells(mesh.points, blocks)
 
 
-def ply_maps(path: Path) -> dict[str, tuple[Array, Array]]:
-    mesh = _ply_mesh(path)
-    return {name: (mesh.points, values) for name, values in mesh.point_data.items()}
-
-
-def _counted_from_the_start(obj_lines: list[str]) -> Iterator[str]:
-    """A negative number counts back from the last vertex above its face."""
+def _with_absolute_indices(obj_lines: list[str]) -> Iterator[str]:
+    """Yields the lines without negative indices, which count back from the last vertex above."""
     count = 0
     for line in obj_lines:
         kind, *corners = line.split() or [""]
         count += kind == "v"
         if kind == "f":
             numbers = (int(corner.partition("/")[0]) for corner in corners)
-            yield " ".join(["f", *(str(n + count + 1 if n < 0 else n) for n in numbers)])
-        else:
-            yield line
+            line = " ".join(["f", *(str(n + count + 1 if n < 0 else n) for n in numbers)])
+        yield line
 
 
-def _once(cells: Array) -> Array:
-    corners = np.sort(cells, axis=1)
-    order = np.lexsort(corners.T)
-    is_first = np.append(True, np.diff(corners[order], axis=0).any(axis=1))
-    return np.asarray(cells[np.sort(order[is_first[: len(cells)]])])
-
-
-def _ply_mesh(path: Path) -> Any:
-    # VTK's reader crashes the process on a truncated PLY, and meshio hangs on a truncated header.
+def _read_ply(path: Path) -> Any:
     import meshio
 
     header, end, body = path.read_bytes().partition(b"\nend_header")
     if not end:
-        raise ValueError("the header has no end")
+        raise ValueError("the header has no end, on which meshio would hang")
     # A comment may be in any encoding.
     header = re.sub(rb"\n(comment|obj_info).*", b"", header)
     header = re.sub(rb"\w+", lambda word: _PLY_SYNONYMS.get(word[0], word[0]), header)
-    if unread := _beyond_meshio(header):
-        raise InputError(
-            f"{path.name} holds {unread}, which cannot be read from PLY. Export only its "
-            "vertices and faces, or save it as .vtp or .obj."
-        )
+    for pattern, feature in _PLY_UNSUPPORTED.items():
+        if re.search(pattern, header, re.DOTALL):
+            raise InputError(
+                f"{path.name} holds {feature}, which cannot be read from PLY. Export only its "
+                "vertices and faces, or save it as .vtp or .obj."
+            )
     mesh = meshio.ply.read(io.BytesIO(header + end + body))
     stated = re.search(rb"element face\s+(\d+)", header)
     if stated and int(stated[1]) != sum(map(len, mesh.cells)):
         raise ValueError("fewer faces than the header states")
     return mesh
-
-
-def _beyond_meshio(ply_header: bytes) -> str | None:
-    """What PLY allows, but meshio would take for damage."""
-    is_binary = b"format binary" in ply_header
-    of_vertices, _, of_faces = ply_header.partition(b"element face")
-    names = re.findall(rb"property\s+\w+\s+(\w+)", of_vertices)
-    types = re.findall(rb"property\s+(\w+)", of_faces)
-    if re.search(rb"element (?!vertex|face)", ply_header):
-        return "edges, strips or materials"
-    if len(types) > 1 and (is_binary or b"list" in types[1:]):
-        return "values on its faces"
-    if is_binary and re.search(rb"property.*\sshort\s", ply_header):
-        return "binary numbers of the type short"
-    if names and names[:3] != [b"x", b"y", b"z"]:
-        return "vertices that do not begin with x, y and z"
-    return None

@@ -1,8 +1,5 @@
-"""STL and VTK's own formats, checked for damage that VTK passes over or crashes on."""
+"""STL and VTK's own formats. A damaged file can crash VTK, so use `read_guarded` to read them."""
 
-import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,92 +8,49 @@ import numpy as np
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.anatomy.cells import Cells
-
-# VTK's numbers for the cells, of any order.
-_VTK_CELLS = {
-    **dict.fromkeys((5, 22, 34, 69, 76), "triangle"),
-    **dict.fromkeys((8, 23, 28, 30, 70, 77), "quad"),
-    **dict.fromkeys((7, 9), "polygon"),
-    **dict.fromkeys((10, 24, 71, 78), "tetra"),
-    **dict.fromkeys((11, 12, 25, 29, 33, 72, 79), "hexahedron"),
-    **dict.fromkeys((13, 26, 31, 32, 73, 80), "wedge"),
-    **dict.fromkeys((14, 27, 37, 74, 81), "pyramid"),
-}
-_VTK_POINTS_AND_LINES = (0, 1, 2, 3, 4, 21, 35, 68, 75)
-_VTK_VERTEX, _VTK_STRIP = 1, 6
-# A pixel and a voxel list their corners row by row.
-_VTK_ORDERS = {8: [0, 1, 3, 2], 11: [0, 1, 3, 2, 4, 5, 7, 6]}
+from cardio_ib_app.files.anatomy.cells import Cells, check_mesh, reference_cell, surface_triangles
 
 
 def read_stl(path: Path) -> Cells:
-    """VTK finds no triangles in text in capitals, or in a binary file with spare bytes."""
+    # VTK finds no triangles in text in capitals, or in a binary file with spare bytes.
     content = path.read_bytes()
     count = int.from_bytes(content[80:84], "little")
     held, spare = divmod(len(content) - 84, 50)
     if held < count and b"endsolid" not in content[-1000:].lower():
         raise ValueError("cut short")
     with TemporaryDirectory() as folder:
-        tidy = Path(folder, "mesh.stl")
-        tidy.write_bytes(content.lower() if held < count else content[: len(content) - spare])
-        return read_vtk(tidy)
+        copy = Path(folder, path.name)
+        copy.write_bytes(content.lower() if held < count else content[: len(content) - spare])
+        return read_vtk(copy)
 
 
 def read_vtk(path: Path) -> Cells:
     import pyvista
 
-    mesh = _dataset(path)
+    mesh = _read_dataset(path)
     if isinstance(mesh, pyvista.ImageData | pyvista.RectilinearGrid):
         raise InputError(
             f"{path.name} is an image, not a mesh. Extract the surface from it, and save that."
         )
-    if isinstance(mesh, pyvista.PolyData):
-        if mesh.n_strips:
-            _check_numbers(_listed(mesh.GetStrips())[1], mesh.n_points)
-            mesh = mesh.triangulate()
-        offsets, corners = _listed(mesh.GetPolys())
-        types = np.full(len(offsets) - 1, 7)
-    else:
-        mesh = _unstructured(mesh)
-        (offsets, corners), types = _listed(mesh.GetCells()), mesh.celltypes
-    sizes, blocks = np.diff(offsets), []
-    for code, size in (
-        divmod(key, 1 << 32) for key in np.unique((types.astype(int) << 32) + sizes)
-    ):
-        cells = corners[offsets[:-1][(types == code) & (sizes == size), None] + np.arange(size)]
-        if code == _VTK_VERTEX and size > 1:
-            raise ValueError("the last cell's type has lost a digit")
-        if code in _VTK_CELLS:
-            blocks.append((_VTK_CELLS[code], cells[:, _VTK_ORDERS.get(code, slice(None))]))
-        elif code == _VTK_STRIP:
-            # Every second triangle of a strip is listed the other way round.
-            steps = [[at + at % 2, at + 1 - at % 2, at + 2] for at in range(size - 2)]
-            blocks.append(("triangle", cells[:, steps].reshape(-1, 3)))
-        elif code not in _VTK_POINTS_AND_LINES:
-            kind = pyvista.CellType(code).name.lower().replace("_", " ")
-            raise InputError(
-                f"{path.name} has cells of the type {kind}, which cannot be read. Save it as "
-                "triangles or tetrahedra."
-            )
-    return Cells(np.array(mesh.points), blocks)
+    grid, notes = _checked_grid(mesh, path.name)
+    _check_cell_types(grid, path.name)
+    faces, is_boundary = surface_triangles(grid)
+    return Cells(np.array(grid.points), [("triangle", faces)], is_boundary=is_boundary, notes=notes)
 
 
-def _dataset(path: Path) -> Any:
-    import pyvista
-
-    # VTK reports a damaged file and returns what it has read so far.
-    catcher = pyvista.VtkErrorCatcher(send_to_logging=False)
-    with _pyvista_unlogged(), pyvista.vtk_verbosity("off"), catcher as caught:
-        mesh = pyvista.read(path)
-    if caught.events:
-        raise ValueError(caught.events[0].alert)
-    if isinstance(mesh, pyvista.UnstructuredGrid) and mesh.n_cells == 0:
-        raise ValueError("cut short before its cells")
-    return mesh
+def read_vtk_maps(path: Path) -> dict[str, tuple[Array, Array]]:
+    """Returns each array of numbers by its name, after the points or cell centres that it is on."""
+    grid, _ = _checked_grid(_read_dataset(path), path.name)
+    return {
+        name: (np.array(places.points), np.array(values))
+        for places in (grid.cell_centers(), grid)
+        for name, values in places.point_data.items()
+        if values.dtype.kind in "biuf"
+    }
 
 
 def vtk_xml(mesh: Any) -> str:
-    """A .vtp or .vtu as a string, since VTK's own writing crashes the process on a full disk."""
+    """Returns the text of a .vtp or .vtu. VTK crashes if it writes to a full disk itself."""
     from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter, vtkXMLUnstructuredGridWriter
 
     writer = vtkXMLPolyDataWriter() if mesh.IsA("vtkPolyData") else vtkXMLUnstructuredGridWriter()
@@ -107,44 +61,40 @@ def vtk_xml(mesh: Any) -> str:
     return str(writer.GetOutputString())
 
 
-def vtk_maps(path: Path) -> dict[str, tuple[Array, Array]]:
-    mesh = _dataset(path)
-    cells = mesh.GetPolys() if hasattr(mesh, "GetPolys") else None
-    _check_numbers(_listed(cells or _unstructured(mesh).GetCells())[1], mesh.n_points)
-    return {
-        name: (np.array(places.points), np.array(values))
-        for places in (mesh.cell_centers(), mesh)
-        for name, values in places.point_data.items()
-        if values.dtype.kind in "biuf"
-    }
+def _read_dataset(path: Path) -> Any:
+    import pyvista
+
+    # VTK only reports a damaged file, and returns what it has read so far.
+    with pyvista.VtkErrorCatcher(send_to_logging=False) as caught:
+        mesh = pyvista.read(path)
+    if caught.events or (isinstance(mesh, pyvista.UnstructuredGrid) and not mesh.n_cells):
+        raise ValueError("damaged or cut short")
+    return mesh
 
 
-@contextmanager
-def _pyvista_unlogged() -> Iterator[None]:
-    """Its readers log VTK's errors to the root logger, beside our own message."""
+def _checked_grid(mesh: Any, name: str) -> tuple[Any, tuple[str, ...]]:
+    """Returns a dataset as an `UnstructuredGrid` whose vertices count from 0, and any notes."""
+    import pyvista
 
-    def is_not_pyvistas(record: logging.LogRecord) -> bool:
-        return "pyvista" not in record.pathname
-
-    logging.root.addFilter(is_not_pyvistas)
-    try:
-        yield
-    finally:
-        logging.root.removeFilter(is_not_pyvistas)
+    grid = mesh if mesh.IsA("vtkUnstructuredGrid") else mesh.cast_to_unstructured_grid()
+    corners = pyvista.convert_array(grid.GetCells().GetConnectivityArray())
+    base, notes = check_mesh(grid.points, [corners], 0, name)
+    corners -= base
+    return grid, notes
 
 
-def _unstructured(mesh: Any) -> Any:
-    """The cast runs a filter, which unchecked cells would crash."""
-    return mesh if mesh.IsA("vtkUnstructuredGrid") else mesh.cast_to_unstructured_grid()
+def _check_cell_types(grid: Any, name: str) -> None:
+    import pyvista
 
-
-def _listed(cells: Any) -> tuple[Array, Array]:
-    from vtkmodules.util.numpy_support import vtk_to_numpy
-
-    return vtk_to_numpy(cells.GetOffsetsArray()), vtk_to_numpy(cells.GetConnectivityArray())
-
-
-def _check_numbers(corners: Array, point_count: int) -> None:
-    """Before any of VTK's filters, which would crash."""
-    if len(corners) and not 0 <= corners.min() <= corners.max() < point_count:
-        raise ValueError("a cell uses a vertex that is not there")
+    sizes = np.diff(pyvista.convert_array(grid.GetCells().GetOffsetsArray()))
+    for cell_type in map(pyvista.CellType, np.unique(grid.celltypes)):
+        cell, found = reference_cell(cell_type), sizes[grid.celltypes == cell_type]
+        needed = cell.GetNumberOfPoints()
+        if cell.GetCellDimension() == 3 and not needed:
+            raise InputError(
+                f"{name} has cells of the type {cell_type.name.lower().replace('_', ' ')}, which "
+                "cannot be read. Save it as triangles or tetrahedra."
+            )
+        # A text file that lost its last digit turns a tetrahedron, type 10, into a vertex.
+        if found.min() < needed or (cell.IsLinear() and 0 < needed < found.max()):
+            raise ValueError("a cell does not fit its type")

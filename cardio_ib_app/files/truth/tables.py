@@ -12,7 +12,7 @@ from cardio_ib_app.anatomy.model import RV_SECTOR
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.identifiers import impersonal
-from cardio_ib_app.files.tables import Table, parse_table, read_lines, split_cells
+from cardio_ib_app.files.tables import Table, parse_table, read_lines
 from cardio_ib_app.files.truth.stated import (
     Kind,
     Stated,
@@ -38,7 +38,7 @@ def read_truth_table(path: Path, ecg_name: str, heart_mm: Array) -> list[Stated]
     # macOS spells the accents in a file's name as letters of their own.
     ecg_name = unicodedata.normalize("NFC", ecg_name)
     lines = read_lines(path)
-    table = _with_numbered_header(_table(lines, path.name, ecg_name))
+    table = parse_table(lines, path.name, is_header=lambda cells: _is_header(cells, ecg_name))
     table = _with_blank_rows(table, {number for number, _ in lines}, len(heart_mm))
     if table.header is None:
         return [_unheaded(table, path, len(heart_mm))]
@@ -107,51 +107,17 @@ def _listed(labels: Sequence[str], most: int = 6) -> str:
     return listed([impersonal(label) for label in labels], most)
 
 
-def _table(lines: list[tuple[int, str]], name: str, ecg_name: str) -> Table:
-    """A first row with few values looks like a title or a header, but follows the names we know."""
-    bare = [(number, line.rstrip(",; \t\r")) for number, line in lines]
-    if not any(re.search("[,;\t]", line) for _, line in bare):
-        lines = bare
-    if re.fullmatch(r"[,;\t][^,;\t]+", lines[0][1].strip("\r")):
-        # pandas leaves its index unnamed, and the other name alone is too little for a header.
-        lines = [(lines[0][0], f"row{lines[0][1]}"), *lines[1:]]
-    table = parse_table(lines, name, numbered_header=False)
-    above = [entry for entry in lines if entry[0] < table.lines[0][0]]
-    rows = [split_cells(line, table.separator)[: table.width] for _, line in above]
-    named = [
-        at
-        for at, cells in enumerate(rows)
-        if len(cells) == table.width and all(cells[1:]) and _names_truth(cells, ecg_name)
-    ]
-    if not named:
-        return table
-    skipped = [
-        entry
-        for entry in above[named[-1] + 1 :]
-        if re.search(r"\d|\bn/?a\b|^\W*null", entry[1], re.IGNORECASE)
-        and not entry[1].startswith("# ")
-    ]
-    if not skipped:
-        return table
-    return replace(table, header=tuple(rows[named[-1]]), lines=(*skipped, *table.lines))
-
-
-def _names_truth(cells: list[str], ecg_name: str) -> bool:
-    if any(_same_beat(cell, ecg_name) for cell in cells):
-        # Beside a number, the ECG's name starts its row of a table of sites.
-        return not any(map(_SAMPLE.fullmatch, cells))
-    return any(kind_named(cell) or re.fullmatch(_AXIS.format("x"), words(cell)) for cell in cells)
-
-
-def _with_numbered_header(table: Table) -> Table:
-    """A header of samples' times or beats' numbers looks like values, but for its first cells."""
-    cells = table.cells(0)[: table.width]
-    first = f"{_AXIS.format('x')}|{_VERTEX}"
-    if len(table.lines) > 1 and any(
-        is_time(cell) or re.fullmatch(first, words(cell)) for cell in cells[:2]
-    ):
-        return replace(table, header=tuple(cells), lines=table.lines[1:])
-    return table
+def _is_header(cells: list[str], ecg_name: str) -> bool:
+    """Returns whether a row names columns of truth."""
+    x_axis, first = _AXIS.format("x"), cells[:2]
+    # After the name of a time or a place, numbers are the times of samples or the names of beats.
+    if any(is_time(cell) or re.fullmatch(f"{x_axis}|{_VERTEX}", words(cell)) for cell in first):
+        return True
+    # Beside any other name, a number shows a row of values.
+    return not any(map(_SAMPLE.fullmatch, cells)) and any(
+        _same_beat(cell, ecg_name) or kind_named(cell) or re.fullmatch(x_axis, words(cell))
+        for cell in cells
+    )
 
 
 def _with_blank_rows(table: Table, filled: set[int], vertex_count: int) -> Table:
