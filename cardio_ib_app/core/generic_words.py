@@ -39,5 +39,5 @@ _COMPOUND = re.compile(f"(?:{_LONGER}){{2,3}}")
 
 
 def is_generic(word: str) -> bool:
-    """Whether a word in lower case is one letter, is generic, or is made of such: "restingecg"."""
+    """Returns whether a lower-case word is a letter, is generic, or joins such: "restingecg"."""
     return len(word) < 2 or word in GENERIC_WORDS or _COMPOUND.fullmatch(word) is not None

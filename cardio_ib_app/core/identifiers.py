@@ -30,7 +30,7 @@ _DATES = (
 )
 _QUANTITY = re.compile(r"(?<![\d.])\d{1,5}(?:\.\d+)?[ _]?(?:k?hz|[mu]v|ms|bpm|samples)(?![a-z])")
 _COUNTED = re.compile(r"v|ch|chan|channel|lead|e[ck]g|beat|visit|run|session|trial|take|part")
-_SOUNDS = {
+_EQUIVALENT_SPELLINGS = {
     "shch|sch|tch|sh|ch|zh|kh|cz|sz": "h",
     "ph|w|v": "f",
     "th|dt": "t",
@@ -43,25 +43,25 @@ _SOUNDS = {
     r"(.)\1+": r"\1",
 }
 """Spellings that languages and transliterations exchange, as in Müller, Mueller and Muller."""
-_SPELT_BY_SOUND = ("LATIN", "GREEK", "CYRILLIC", "MICRO", "MODIFIER", "MASCULINE", "FEMININE")
-_NEAR = 0.8
+_PHONETIC_SCRIPTS = ("LATIN", "GREEK", "CYRILLIC", "MICRO", "MODIFIER", "MASCULINE", "FEMININE")
+_MIN_SIMILARITY = 0.8
 """The share of letters that two spellings have in common: one slip in five letters."""
 _LONGEST_WORD = 40
 _LETTERS = r"(?:[^\W\d_]|[\u0300-\u036f\ufffd])+"
-"""With loose accents, and the mark for a letter that could not be decoded."""
+"""A run of letters, which may hold loose accents and the mark for an undecoded byte."""
 
 
 @dataclass(frozen=True, repr=False)
 class Identifiers:
-    """All in some text that could identify a person."""
+    """The words, numbers and dates in some text that could identify a person."""
 
     words: frozenset[str] = frozenset()
     numbers: frozenset[str] = frozenset()
-    """Without leading zeros. Short ones are joined to the letters before them, as in "p12"."""
+    """Numbers lose their leading zeros, and short ones keep the letters before them: "p12"."""
     dates: frozenset[tuple[int, ...]] = frozenset()
     """The day, month and year of the century, sorted, so that their order does not matter."""
     has_other_script: bool = False
-    """Whether it has words, as in Arabic or Japanese, whose Latin spelling cannot be foretold."""
+    """Whether the text has words, as in Arabic or Japanese, of unpredictable Latin spelling."""
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Identifiers":
@@ -71,7 +71,7 @@ class Identifiers:
         return cls(_words(latin), _numbers(lower), _dates(lower), _has_other_script(text))
 
     def found_in(self, name: str) -> bool:
-        """Whether a file's or folder's name holds any of them. In doubt, it does."""
+        """Returns whether a file's or folder's name holds any of them. In doubt, it does."""
         other = Identifiers.of([name])
         if (self.has_other_script and other.words) or (other.has_other_script and self.words):
             return True
@@ -80,11 +80,11 @@ class Identifiers:
             self.numbers & other.numbers
             or self.dates & other.dates
             or any(len(number) > 5 and number in digits for number in self.numbers)
-            or any(self._has_word(word) or self._has_near_word(word) for word in other.words)
+            or any(self._has_word(word) or self._has_similar_word(word) for word in other.words)
         )
 
     def removed_from(self, text: str, mark: str = "") -> str:
-        """The text with `mark` for each of the words, and each number that is no lead's."""
+        """Returns the text with `mark` for each of the words, and each number that is no lead's."""
 
         def replacement(found: re.Match[str]) -> str:
             part = Identifiers.of([found[0]])
@@ -95,37 +95,42 @@ class Identifiers:
         return re.sub(rf"{_LETTERS}|\d+(?:[-./]\d+)*", replacement, text)
 
     def _has_word(self, word: str) -> bool:
-        """As it is, in another spelling of the same sound, or run together with other words."""
-        sound = _sound(word)
+        """Matches a word as it is, by its sound, or run together with other words."""
+        sound = _phonetic_key(word)
         return (
             any(len(own) > 3 and own in word for own in self.words)
-            or any(_sound(own) == sound for own in self.words if min(len(own), len(word)) > 2)
-            or self._is_made_of_own(word)
+            or any(
+                _phonetic_key(own) == sound for own in self.words if min(len(own), len(word)) > 2
+            )
+            or self._has_short_word(word)
         )
 
-    def _is_made_of_own(self, word: str) -> bool:
-        """Short names count only among known parts: Li is in "liwei" and "qli", not in "clinic"."""
+    def _has_short_word(self, word: str) -> bool:
+        """Matches short names only among known parts: Li is in "liwei" and "qli", not "clinic"."""
         own = "|".join(short for short in self.words if len(short) < 4 and short in word)
         generic = "|".join(other for other in GENERIC_WORDS if len(other) > 2 and other in word)
         part = f"(?:{own}|{generic or own}){{0,2}}"
         pattern = f"(?:[a-z]?{part}(?:{own}){part}|{part}(?:{own}){part}[a-z])"
         return bool(own and re.fullmatch(pattern, word))
 
-    def _has_near_word(self, word: str) -> bool:
-        """Misspelt, cut short, or one of two words that the text runs together."""
+    def _has_similar_word(self, word: str) -> bool:
+        """Matches a word that is misspelt, cut short, or one of two that the text runs together."""
         if len(word) < 4:
             return False
-        sound, sounds = _sound(word), [_sound(own) for own in self.words if len(own) > 3]
+        sound, sounds = (
+            _phonetic_key(word),
+            [_phonetic_key(own) for own in self.words if len(own) > 3],
+        )
         return (
             any(own.startswith(word) or own.endswith(word) for own in self.words)
             or any(len(own) > 4 and own in sound for own in sounds)
             or (len(word) > 4 and any(len(own) > 4 and sound in own for own in sounds))
-            or bool(get_close_matches(sound, sounds, 1, _NEAR))
+            or bool(get_close_matches(sound, sounds, 1, _MIN_SIMILARITY))
         )
 
 
-def impersonal(label: str) -> str:
-    """The label with only its generic words and short numbers, for a message that quotes it."""
+def redacted(label: str) -> str:
+    """Returns a label with only its generic words and short numbers, for a message to quote."""
 
     def replacement(found: re.Match[str]) -> str:
         part = found[0]
@@ -136,7 +141,7 @@ def impersonal(label: str) -> str:
 
 
 def _words(latin: str) -> frozenset[str]:
-    """Each run of letters, and its parts where it is in camel case."""
+    """Returns each run of letters that is not generic, and its parts if it is in camel case."""
     words: set[str] = set()
     for run in set(re.findall("[A-Za-z]+", latin)):
         parts = [part.lower() for part in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", run)]
@@ -147,14 +152,14 @@ def _words(latin: str) -> frozenset[str]:
 
 
 @lru_cache(maxsize=10_000)
-def _sound(word: str) -> str:
-    for spelling, sound in _SOUNDS.items():
+def _phonetic_key(word: str) -> str:
+    for spelling, sound in _EQUIVALENT_SPELLINGS.items():
         word = re.sub(spelling, sound, word)
     return word
 
 
 def _numbers(text: str) -> frozenset[str]:
-    """Those of three digits or more, and groups of digits joined up, as 123456 from 123-456."""
+    """Returns numbers of three digits or more, and groups joined up, as 123456 from 123-456."""
     numbers = {digits.lstrip("0") for digits in re.findall(r"\d{3,}", text)}
     for grouped in set(re.findall(r"\d+(?:[-_./ ]\d+){1,7}", text)):
         groups = re.findall(r"\d+", grouped)
@@ -176,8 +181,8 @@ def _dates(text: str) -> frozenset[tuple[int, ...]]:
 
 
 def _has_other_script(text: str) -> bool:
-    """Two bytes in a row that could not be decoded are taken for such a word too."""
+    """Returns whether a script is not phonetic, or two bytes in a row could not be decoded."""
     letters = (letter for letter in set(text) if letter.isalpha())
     return "\ufffd\ufffd" in text or any(
-        not unicodedata.name(letter, "").startswith(_SPELT_BY_SOUND) for letter in letters
+        not unicodedata.name(letter, "").startswith(_PHONETIC_SCRIPTS) for letter in letters
     )

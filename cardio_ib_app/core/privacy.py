@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.identifiers import HIDDEN, Identifiers, impersonal
+from cardio_ib_app.core.identifiers import HIDDEN, Identifiers, redacted
 
 _FILE_NAME = re.compile(r"(?:[^\s,;]+ ){0,2}[^\s,;]+(?=\.[A-Za-z]\w{1,4}\b)")
-"""With the two words before it, since a name may have spaces."""
+"""A file's name, with the two words before it, since a name may have spaces."""
 _QUOTED = re.compile(r"(?<!\w)'(?![-+]?[\d,]*[.,]?[\d,]*')([^']+)'")
 """A quoted cell, unless it is a number that was written wrongly."""
 
@@ -24,31 +24,32 @@ class Privacy:
     public_name: str
     """The file's own name, or a neutral one where that holds any of the identifiers."""
     identifiers: Identifiers
-    """Those of the whole header."""
-    not_in_labels: Identifiers
-    """Those of them that are not simply what the leads are called."""
+    """The identifiers of the whole header."""
+    label_identifiers: Identifiers
+    """The identifiers to remove from labels, which exclude what the leads are simply called."""
 
     @property
     def is_renamed(self) -> bool:
         return self.public_name != self.own_name
 
     def name(self, file_name: str) -> str:
-        """The name of any file, or "…" and its suffix where it holds an identifier."""
+        """Returns the name of any file, or "…" and its suffix if the name holds an identifier."""
         if file_name == self.own_name:
             return self.public_name
         suffix = Path(file_name).suffix
-        suffix = suffix if impersonal(suffix) == suffix or len(suffix) < 5 else ""
+        suffix = suffix if redacted(suffix) == suffix or len(suffix) < 5 else ""
         is_private = self.identifiers.found_in(file_name.removesuffix(suffix))
         return HIDDEN + suffix if is_private else file_name
 
     def path(self, path: Path) -> Path:
-        """The path with "…" for each folder that holds an identifier."""
-        folders = [HIDDEN if self.identifiers.found_in(it) else it for it in path.parent.parts]
+        """Returns the path with "…" for each folder that holds an identifier."""
+        parts = path.parent.parts
+        folders = [HIDDEN if self.identifiers.found_in(part) else part for part in parts]
         return Path(*folders, self.name(path.name))
 
     def labels(self, labels: Sequence[str]) -> list[str]:
-        """Channels' labels without identifiers. One that no longer tells which it is is blank."""
-        cleared = [self.not_in_labels.removed_from(label) for label in labels]
+        """Returns channels' labels without identifiers. One that is no longer unique is blank."""
+        cleared = [self.label_identifiers.removed_from(label) for label in labels]
         pairs = [
             (old, old if new == old else new.strip(" _-,^:"))
             for old, new in zip(labels, cleared, strict=True)
@@ -57,7 +58,7 @@ class Privacy:
         return [new if new == old or counts[new] == 1 else "" for old, new in pairs]
 
     def message(self, text: str, *paths: Path) -> str:
-        """The text with public names for these paths, and for any other file that it names."""
+        """Returns the text with public names for these paths, and any other file that it names."""
         public = {str(path): str(self.path(path)) for path in paths}
         public |= {path.name: self.name(path.name) for path in paths}
         public |= {
@@ -81,7 +82,7 @@ class Privacy:
             raise
 
     def _without_identifiers(self, text: str) -> str:
-        """Only names and quotations are searched: a header may share any word with our own text."""
+        """Redacts only file names and quotations: a header may share any word with a message."""
 
         def file_name(found: re.Match[str]) -> str:
             before, space, last = found[0].rpartition(" ")

@@ -1,1 +1,1 @@
-"""One module per file format, and the cache."""
+"""The readers and writers of files, and the cache."""

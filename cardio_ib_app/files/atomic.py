@@ -46,7 +46,7 @@ def replace_together(staged: Path, folder: Path, names: Sequence[str]) -> None:
 def check_writable(path: Path) -> None:
     """Fails now, rather than after long work, if the file could not be written."""
     # A command that is then refused must leave no empty folder behind.
-    nearest = next(it for it in (path, *path.absolute().parents) if it.parent.exists())
+    nearest = next(place for place in (path, *path.absolute().parents) if place.parent.exists())
     with scratch_folder(nearest):
         if path.is_dir():
             raise IsADirectoryError("it is a folder")

@@ -20,7 +20,7 @@ def explained(
     """Turns the error that a library raises for a damaged file into `problem` and `advice`.
 
     The libraries' own errors are of many types, name no file, and may quote a patient's details.
-    A fault of the program is raised as it is, and a refusal by the system is told by its cause.
+    A fault of the program is raised as it is, and a refusal by the system names its cause.
     """
     try:
         yield
@@ -45,7 +45,7 @@ def explained(
 
 
 def program_fault(error: BaseException) -> BaseException | None:
-    """The error, or one that it wraps, if no file's content could have caused it."""
+    """Returns the error, or one that it wraps, if no file's content could have caused it."""
     if isinstance(error, AttributeError):
         return None if _is_missing_from_file(error) else error
     if isinstance(error, TypeError) and _WRONG_CALL.search(str(error)):
@@ -58,7 +58,7 @@ def program_fault(error: BaseException) -> BaseException | None:
 
 
 def _is_missing_from_file(error: AttributeError) -> bool:
-    """Parsers meet None or a plain value where a part is lost.
+    """Returns whether a parser met None or a plain value where part of its file was lost.
 
     pydicom gives a file's elements as capitalised attributes, and names lost ones in this error.
     """

@@ -14,7 +14,10 @@ _REMARKS = re.compile(rb"[\s -~]*")
 
 
 def read_ecgsim_matrix(path: Path) -> Array | None:
-    """Its counts of rows and columns, the values row by row, and any remarks. Otherwise None."""
+    """Reads a matrix in text or binary, or returns None if the file is not ECGSIM's.
+
+    The file holds the counts of rows and columns, the values row by row, and any remarks.
+    """
     with path.open("rb") as file:
         start = file.read(64)
     if start.startswith(b"MATLAB") or len(start) < 8:

@@ -39,7 +39,7 @@ _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "VTK_SMP_MAX
 """Each further thread would reserve memory that has nothing to do with the file."""
 
 _idle: dict[int, list["_ReaderProcess"]] = defaultdict(list)
-"""By the process that started them, since a fork must not share its parent's."""
+"""The idle readers, by the process that started them: a fork must not share its parent's."""
 _over_budget: set[tuple[Path, int, int]] = set()
 """A file may be tried as an ECG and then as a mesh, and need be unpacked only once."""
 
@@ -49,7 +49,7 @@ class _OverBudgetError(Exception):
 
 
 def memory_budget_bytes(file_bytes: int) -> int:
-    """The most memory that reading a file of this size may take."""
+    """Returns the most memory that reading a file of this size may take."""
     return max(LEAST_BUDGET_MB * 10**6, BUDGET_PER_FILE_BYTE * file_bytes)
 
 
@@ -102,7 +102,7 @@ class _ReaderProcess:
     def call(
         self, read: Callable[[Path], Any], path: Path, library: str, budget_bytes: int
     ) -> tuple[Any, BaseException | None]:
-        """The reader's result and its error, of which one is None."""
+        """Returns the reader's result and its error, of which one is None."""
         try:
             _send((pickle.dumps(read), path, library, budget_bytes), self._requests)
             # In a virtual environment on Windows, the process that was started is only a launcher.
@@ -123,7 +123,7 @@ class _ReaderProcess:
 
 @contextmanager
 def _borrowed_process() -> Iterator[_ReaderProcess]:
-    """Threads that read at the same time each get their own."""
+    """Yields an idle or a new reader, so that threads that read at once each have their own."""
     idle = _idle[os.getpid()]
     try:
         while not (process := idle.pop()).is_alive:
@@ -175,13 +175,13 @@ def _memory_limited(
 
 
 def _memory_bytes(process: psutil.Process) -> tuple[int, int]:
-    """The memory in use, and that reserved. macOS reserves gigabytes unasked, so gives none."""
+    """Returns the memory in use, and that reserved. macOS reserves gigabytes, so gives 0."""
     memory = process.memory_info()
     return memory.rss, 0 if sys.platform == "darwin" else memory.vms
 
 
 def serve() -> None:
-    """The reader process's main loop."""
+    """Runs the reader process until its pipe is closed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     warnings.simplefilter("ignore")
     # What a library prints must not get among the replies.
@@ -214,7 +214,7 @@ def _answer(
 
 
 def _portable(error: Exception) -> BaseException:
-    """The libraries' own error types do not all pickle, so damage becomes a ValueError."""
+    """Returns an error that pickles. A library's own may not, so damage becomes a ValueError."""
     if fault := program_fault(error):
         fault.add_note("".join(traceback.format_exception(fault)))
         return fault

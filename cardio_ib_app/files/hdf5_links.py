@@ -6,7 +6,7 @@ from cardio_ib_app.core.errors import InputError
 
 
 def own_datasets(file: Any, name: str) -> list[Any]:
-    """The datasets at every depth of an open `h5py.File`, which must all lie within it."""
+    """Returns the datasets at every depth of an open `h5py.File`, which must all lie within it."""
     import h5py
 
     links: dict[str, object] = {}

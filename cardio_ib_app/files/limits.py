@@ -4,8 +4,10 @@ from pathlib import Path
 
 from cardio_ib_app.core.errors import InputError, require_file
 
+_ECG_ADVICE = "Export a shorter stretch, or convert it to EDF or WFDB"
 
-def check_file_size(path: Path, limit_mb: float, kind: str, advice: str) -> None:
+
+def check_file_size(path: Path, limit_mb: float, kind: str, advice: str = _ECG_ADVICE) -> None:
     """Refuses a file that is missing, empty or too large. `kind` is a plural, such as "meshes"."""
     require_file(path)
     size_mb = path.stat().st_size / 1e6

@@ -9,12 +9,15 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.damage import explained
 from cardio_ib_app.files.guard import read_guarded
 
-MAX_NUMPY_MB = 1000
-"""Once unpacked."""
+MAX_UNPACKED_MB = 1000
 
 
 def read_numpy(path: Path, mapped: bool = False) -> dict[str, Any]:
-    """A .npy's array takes the file's name. If `mapped`, it stays on disk and may be any size."""
+    """Reads the arrays by name.
+
+    The one array of a .npy takes the file's name. If `mapped`, it stays on disk and may be any
+    size.
+    """
     problem = f"{path.name} is cut short, damaged, or holds Python objects, which are not read"
     with explained(problem, "Copy it again, or save only arrays of numbers", str(path)):
         loaded = np.load(path, mmap_mode="r", allow_pickle=False)
@@ -33,9 +36,9 @@ def _unpacked(path: Path) -> dict[str, Any]:
 
 
 def _check_size(size_bytes: int, name: str) -> None:
-    if size_bytes > MAX_NUMPY_MB * 1e6:
+    if size_bytes > MAX_UNPACKED_MB * 1e6:
         raise InputError(
             f"{name} holds {size_bytes / 1e6:,.0f} MB, and NumPy files are read up to "
-            f"{MAX_NUMPY_MB:,} MB. Save only what is needed, in single precision. An ECG may be "
+            f"{MAX_UNPACKED_MB:,} MB. Save only what is needed, in single precision. An ECG may be "
             "any length as .npy."
         )

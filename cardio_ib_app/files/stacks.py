@@ -10,7 +10,7 @@ from cardio_ib_app.files.damage import explained
 
 
 def read_stack(path: Path) -> Array:
-    """Mapped, not read, so that a stack may be larger than the memory."""
+    """Maps a stack into memory without reading it, so that it may be of any size."""
     require_file(path)
     problem = f"{path.name} is not one whole array of numbers in NumPy's .npy format"
     with explained(problem, "Write it with numpy.save", str(path)):

@@ -237,7 +237,7 @@ def split_unit(label: str, units: Sequence[str]) -> tuple[str, str | None]:
 
 def read_lines(path: Path) -> list[Line]:
     """Reads the lines of a table's file that hold more than separators."""
-    check_file_size(path, MAX_TABLE_MB, "text files", "Export a shorter stretch")
+    check_file_size(path, MAX_TABLE_MB, "text files")
     return numbered_lines(path)
 
 

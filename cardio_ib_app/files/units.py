@@ -1,4 +1,4 @@
-"""The units that files may state, in lower case, and what each is in ours."""
+"""The units that files may state, in lower case, and their sizes in mV, ms and mm."""
 
 _MICRO = ("u", "\N{MICRO SIGN}", "\N{GREEK SMALL LETTER MU}")
 

@@ -25,10 +25,10 @@ _ECG = ("ecg", "ekg", "bsp", "beat", "qrs")
 _NOT_ECG = ("truth", "reference", "activation", "sites", "labels", "summary", "readme", "licen")
 _TRUTH = ("truth", "activation", "scar")
 _SITES = ("pacing", "site")
-_MOST_SITES_BYTES = 10_000
+_MAX_SITES_BYTES = 10_000
 """A paced beat is often named after its site too, but is larger than a table of sites."""
-_MOST_OPENED_MATLAB = 20
-_MOST_OPENED_BYTES = 20_000_000
+_MAX_OPENED_MATLAB = 20
+_MAX_OPENED_BYTES = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,11 @@ class CaseFiles:
     torso: Path | None = None
     electrodes: Path | None = None
     recordings: tuple[Path, ...] = ()
-    """The likeliest first."""
+    """The ECG files, the likeliest first."""
     transfer: Path | None = None
     lungs: tuple[Path, ...] = ()
     truth: tuple[Path, ...] = ()
-    """Of all the recordings; `truth_of` picks those of one."""
+    """The truth of all the recordings, from which `truth_of` picks that of one."""
 
     @property
     def has_anatomy(self) -> bool:
@@ -49,7 +49,7 @@ class CaseFiles:
 
 
 def recordings_in(folder: Path) -> list[Path]:
-    """Every file that may be an ECG, in subfolders too. A WFDB record counts once."""
+    """Returns every file that may be an ECG, in subfolders too. A WFDB record counts once."""
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}. Check its name.")
     return [
@@ -61,7 +61,10 @@ def recordings_in(folder: Path) -> list[Path]:
 
 
 def truth_of(ecg: Path, recordings: Sequence[Path], truth: Sequence[Path]) -> tuple[Path, ...]:
-    """A file whose name begins with an ECG's belongs to the longest such ECG; the others to all."""
+    """Returns the files of truth that belong to one ECG.
+
+    A file whose name begins with an ECG's belongs to the longest such ECG, and the others to all.
+    """
 
     def owner(path: Path) -> str:
         stems = [each.stem for each in recordings if path.stem.startswith(each.stem)]
@@ -71,7 +74,7 @@ def truth_of(ecg: Path, recordings: Sequence[Path], truth: Sequence[Path]) -> tu
 
 
 def find_case_files(*paths: Path) -> CaseFiles:
-    """What these files, and those in these folders, seem to be, for the user to confirm.
+    """Guesses the role of these files, and those in these folders, for the user to confirm.
 
     A folder's subfolders are searched only for what it lacks itself: the ECGs or the heart.
     """
@@ -79,24 +82,24 @@ def find_case_files(*paths: Path) -> CaseFiles:
     given = [path for path in paths if path not in folders]
     try:
         files = [*given, *_files_in(folders)]
-        found = _sorted_out(files, given)
+        found = _classify(files, given)
         if found.heart and found.recordings:
             return found
         inner = [path for path in _entries(folders) if path.is_dir()]
-        below = {folder: _sorted_out(_files_in([folder]), ()) for folder in inner}
+        below = {folder: _classify(_files_in([folder]), ()) for folder in inner}
     except OSError as error:
         raise InputError(
             f"{error.filename} could not be read: {error.strerror}. Check its permissions."
         ) from error
     with_heart = [folder for folder in inner if below[folder].heart]
     if not found.heart and len(with_heart) > 1:
-        # Each is another patient's.
+        # Each subfolder is a different patient's.
         return found
     if not found.recordings:
         files += [path for each in below.values() for path in (*each.recordings, *each.truth)]
     if not found.heart and with_heart:
         files += [p for p in _files_in(with_heart) if p not in below[with_heart[0]].recordings]
-    return _sorted_out(files, given)
+    return _classify(files, given)
 
 
 def _entries(folders: Iterable[Path]) -> list[Path]:
@@ -112,7 +115,7 @@ def _named(paths: Iterable[Path], *words: str) -> list[Path]:
     return [path for path in paths if any(word in path.stem.lower() for word in words)]
 
 
-def _ending(paths: Iterable[Path], suffixes: Sequence[str]) -> list[Path]:
+def _with_suffix(paths: Iterable[Path], suffixes: Sequence[str]) -> list[Path]:
     return [path for path in paths if path.suffix.lower() in suffixes]
 
 
@@ -121,28 +124,28 @@ def _without(paths: Iterable[Path], *others: Iterable[Path]) -> list[Path]:
     return [path for path in paths if path not in taken]
 
 
-def _sorted_out(files: Sequence[Path], given: Sequence[Path]) -> CaseFiles:
-    """Those that are `given` were picked by the user, so names alone do not leave them no ECG."""
-    files = list(dict.fromkeys(map(_record, files)))
+def _classify(files: Sequence[Path], given: Sequence[Path]) -> CaseFiles:
+    """Gives each file its role. One that the user has `given` may be an ECG whatever its name."""
+    files = list(dict.fromkeys(map(_record_header, files)))
     like_ecg = _named(files, *_ECG)
-    points = [path for path in _ending(files, [".pts"]) if not _has_cells(path)]
+    points = [path for path in _with_suffix(files, [".pts"]) if not _has_cells(path)]
     meshes = _meshes(_without(files, points))
     lungs = _named(meshes, "lung")
     torsos = _named(_without(meshes, lungs), *TORSO_WORDS)
     rest = _without(meshes, lungs, torsos, _without(_named(meshes, *_OTHER_ORGANS), given))
     heart = _named(rest, *HEART_WORDS) or rest
 
-    tables = _ending(_without(files, _ending(meshes, [".mat"])), ELECTRODE_SUFFIXES)
+    tables = _with_suffix(_without(files, _with_suffix(meshes, [".mat"])), ELECTRODE_SUFFIXES)
     electrodes = _named(tables, "electrode") + _without(_named(tables, "vest"), like_ecg)
-    electrodes += points + _named(_ending(tables, [".pts"]), "lead")
-    matrices = _ending(_without(files, meshes), TRANSFER_SUFFIXES)
+    electrodes += points + _named(_with_suffix(tables, [".pts"]), "lead")
+    matrices = _with_suffix(_without(files, meshes), TRANSFER_SUFFIXES)
     transfers = _named(matrices, *TRANSFER_WORDS)
     if heart and not torsos:
         transfers += _without(_named(matrices, "matrix"), like_ecg)
 
     others = _without(files, heart, torsos, lungs, electrodes, transfers)
     sites = [path for path in _named(others, *_SITES) if _is_small(path)]
-    truth = _ending(sorted({*_named(others, *_TRUTH), *sites}), TRUTH_SUFFIXES)
+    truth = _with_suffix(sorted({*_named(others, *_TRUTH), *sites}), TRUTH_SUFFIXES)
     unlikely = _without(_named(files, *_NOT_ECG), given)
     possible = list(filter(_may_be_ecg, _without(others, meshes, unlikely)))
     left = _without(possible, truth) or [p for p in _without(possible, sites) if p in given]
@@ -158,11 +161,11 @@ def _sorted_out(files: Sequence[Path], given: Sequence[Path]) -> CaseFiles:
 
 
 def _is_small(path: Path) -> bool:
-    return path.is_file() and path.stat().st_size < _MOST_SITES_BYTES
+    return path.is_file() and path.stat().st_size < _MAX_SITES_BYTES
 
 
-def _record(path: Path) -> Path:
-    """A WFDB record's header stands for all its files."""
+def _record_header(path: Path) -> Path:
+    """Returns the header for a WFDB record's signal file, and any other path unchanged."""
     is_signal = path.suffix.lower() in (".dat", ".mat")
     return path.with_suffix(".hea") if is_signal and path.with_suffix(".hea").is_file() else path
 
@@ -172,12 +175,12 @@ def _has_cells(points: Path) -> bool:
 
 
 def _meshes(files: Sequence[Path]) -> list[Path]:
-    """One file for each. Only its content shows a MATLAB file to be one, so few are opened."""
-    matlab = [path for path in _ending(files, [".mat"]) if path.is_file()]
+    """Returns one file for each mesh. A MATLAB file must be opened to tell, so only a few are."""
+    matlab = [path for path in _with_suffix(files, [".mat"]) if path.is_file()]
     named = _named(matlab, *HEART_WORDS, *TORSO_WORDS, "lung", "mesh", "geom")
-    small = [path for path in matlab if path.stat().st_size < _MOST_OPENED_BYTES]
-    opened = list(dict.fromkeys(named + small))[:_MOST_OPENED_MATLAB]
-    meshes = [*distinct_meshes(_ending(files, MESH_SUFFIXES)), *filter(is_mesh_file, opened)]
+    small = [path for path in matlab if path.stat().st_size < _MAX_OPENED_BYTES]
+    opened = list(dict.fromkeys(named + small))[:_MAX_OPENED_MATLAB]
+    meshes = [*distinct_meshes(_with_suffix(files, MESH_SUFFIXES)), *filter(is_mesh_file, opened)]
     by_stem: dict[Path, Path] = {}
     for path in meshes:
         by_stem.setdefault(path.with_suffix(""), path)

@@ -1,4 +1,4 @@
-"""What a file holds."""
+"""The description of what a file holds, as `cardio-ib info` prints it."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -10,31 +10,41 @@ import numpy as np
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError, require_file
 from cardio_ib_app.files.anatomy.meshes import MESH_SUFFIXES, read_surface
-from cardio_ib_app.files.anatomy.transfer import TRANSFER_SUFFIXES, read_transfer
-from cardio_ib_app.files.ecg.recordings import survey_recording
-from cardio_ib_app.files.matlab import matlab_shapes, read_matlab, walk_variables
-from cardio_ib_app.files.numpy_files import read_numpy
+from cardio_ib_app.files.anatomy.transfer import (
+    TRANSFER_SUFFIXES,
+    read_transfer,
+    transfer_vertex_count,
+)
+from cardio_ib_app.files.ecg.recordings import Survey, survey_recording
+from cardio_ib_app.files.matlab import matlab_shapes
 from cardio_ib_app.files.store.case_file import CASE_SUFFIX, open_case
-from cardio_ib_app.files.tables import TABLE_SUFFIXES, read_table
+from cardio_ib_app.files.tables import TABLE_SUFFIXES
 from cardio_ib_app.signals.recording import Recording
 from cardio_ib_app.workflows.case_folders import TRANSFER_WORDS
+
+Facts = dict[str, Any]
 
 _HEAD_BYTES = 200
 
 
-def describe(path: Path, **options: Any) -> dict[str, Any]:
-    """The options are `read_recording`'s. Without a window, an ECG's facts cover its whole file."""
+def describe(path: Path, **options: Any) -> Facts:
+    """Returns the facts of an ECG, a mesh, a transfer matrix, a case or a model.
+
+    The options are `read_recording`'s. Without a window, an ECG's facts cover its whole file.
+    """
     suffix = path.suffix.lower()
     if suffix in MESH_SUFFIXES:
         return _mesh_facts(path)
     if suffix == CASE_SUFFIX:
         case = open_case(path)
+        samples_mv = case.recording.signals_mv.T
+        extremes_mv = np.fmin.reduce(samples_mv), np.fmax.reduce(samples_mv)
         return {
             "anatomy": case.anatomy.name,
             "recording": case.recording.name,
             "methods": [found.method for found in case.reconstructions],
             "has_truth": case.truth is not None or case.measured is not None,
-            **_recording_facts(case.recording),
+            **_ecg_facts(case.recording, len(samples_mv), *extremes_mv),
         }
     if suffix == ".safetensors":
         from cardio_ib_app.files.store.model_file import open_model
@@ -56,7 +66,7 @@ def describe(path: Path, **options: Any) -> dict[str, Any]:
     try:
         survey = survey_recording(path, **options)
     except InputError as error:
-        # A MATLAB file may hold a mesh instead. If it holds neither, the ECG's fault is told.
+        # A MATLAB file may hold a mesh instead. If it holds neither, the ECG's error is raised.
         if suffix == ".mat" and error.option is None:
             with suppress(InputError):
                 return _mesh_facts(path)
@@ -64,18 +74,12 @@ def describe(path: Path, **options: Any) -> dict[str, Any]:
     return {
         "format": survey.format_name,
         "recording": survey.name,
-        "leads": survey.leads,
-        "rate_hz": survey.rate_hz,
-        "samples": survey.sample_count,
-        "min_mv": _with_nulls(survey.min_mv),
-        "max_mv": _with_nulls(survey.max_mv),
-        "bad_leads": survey.bad_leads,
-        "warnings": survey.warnings,
+        **_ecg_facts(survey, survey.sample_count, survey.min_mv, survey.max_mv),
     }
 
 
 def _is_transfer(path: Path, by_name: bool) -> bool:
-    """By the mark in the files that we write, or by its own name or a variable's."""
+    """Recognises a matrix by the mark that `save_transfer` writes, or by a name."""
     require_file(path)
     names: list[str] = []
     # A damaged file is left to its reader, which says what is wrong.
@@ -94,18 +98,8 @@ def _is_transfer(path: Path, by_name: bool) -> bool:
     return by_name and any(word in name.lower() for name in names for word in TRANSFER_WORDS)
 
 
-def _transfer_facts(path: Path) -> dict[str, Any]:
-    """With no heart to go by, its vertices are taken to outnumber the leads."""
-    counts: tuple[int, ...]
-    if path.suffix.lower() in TABLE_SUFFIXES:
-        table = read_table(path, numbered_header=True)
-        rows = len(table.lines)
-        # The first column may hold the leads' names.
-        counts = (rows,) if rows > table.width else (table.width, table.width - 1)
-    else:
-        held = read_matlab(path) if path.suffix.lower() == ".mat" else read_numpy(path)
-        shapes = [getattr(value, "shape", ()) for _, value in walk_variables(held)]
-        counts = (max(max((it for it in shapes if len(it) == 2), key=np.prod, default=(0,))),)
+def _transfer_facts(path: Path) -> Facts:
+    counts = (transfer_vertex_count(path),)
     kind: str | None = None
     try:
         transfer, _ = read_transfer(path, counts)
@@ -122,7 +116,7 @@ def _transfer_facts(path: Path) -> dict[str, Any]:
     }
 
 
-def _mesh_facts(path: Path) -> dict[str, Any]:
+def _mesh_facts(path: Path) -> Facts:
     surface = read_surface(path)
     return {
         "vertices": len(surface.vertices_mm),
@@ -131,17 +125,13 @@ def _mesh_facts(path: Path) -> dict[str, Any]:
     }
 
 
-def _recording_facts(recording: Recording) -> dict[str, Any]:
+def _ecg_facts(ecg: Recording | Survey, samples: int, min_mv: Array, max_mv: Array) -> Facts:
     return {
-        "leads": recording.leads,
-        "rate_hz": recording.rate_hz,
-        "samples": recording.signals_mv.shape[1],
-        "min_mv": _with_nulls(np.fmin.reduce(recording.signals_mv, axis=1)),
-        "max_mv": _with_nulls(np.fmax.reduce(recording.signals_mv, axis=1)),
-        "bad_leads": recording.bad_leads,
-        "warnings": recording.warnings,
+        "leads": ecg.leads,
+        "rate_hz": ecg.rate_hz,
+        "samples": samples,
+        "min_mv": [float(mv) if np.isfinite(mv) else None for mv in min_mv],
+        "max_mv": [float(mv) if np.isfinite(mv) else None for mv in max_mv],
+        "bad_leads": ecg.bad_leads,
+        "warnings": ecg.warnings,
     }
-
-
-def _with_nulls(values: Array) -> list[float | None]:
-    return [float(value) if np.isfinite(value) else None for value in values]

@@ -19,7 +19,7 @@ _copies: WeakKeyDictionary[Anatomy, dict[tuple[str, ...], Anatomy]] = WeakKeyDic
 
 
 def privacy_of(recording: Recording, others: Sequence[Path] = ()) -> Privacy:
-    """The recording's own, or a stand-in where it was simulated or saved, and so has none.
+    """Returns the recording's privacy, or a substitute if it was simulated or saved.
 
     A saved case with a neutral name has forgotten why, so none of the `others` keeps its name.
     """
@@ -31,12 +31,12 @@ def privacy_of(recording: Recording, others: Sequence[Path] = ()) -> Privacy:
 
 
 def public_anatomy(anatomy: Anatomy, recording: Recording) -> Anatomy:
-    """The anatomy itself, or a copy if its files' names hold what the ECG's header says."""
+    """Returns the anatomy, or a renamed copy if its files' names hold an identifier of the ECG."""
     privacy, unmoved = recording.privacy, anatomy.unmoved
     if privacy is None or anatomy.is_template:
         return anatomy
-    parts = (anatomy.heart, anatomy.torso, anatomy.electrodes, *anatomy.lungs, *anatomy.blood)
-    names = [part.name for part in parts]
+    organs = [organ.name for organ in (*anatomy.lungs, *anatomy.blood)]
+    names = [anatomy.heart.name, anatomy.torso.name, anatomy.electrodes.name, *organs]
     # A heart that came in several files is called by all of them.
     files = [Path(file) for name in names for file in name.split(" + ") if Path(file).suffix]
 

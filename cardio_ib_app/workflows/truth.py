@@ -19,8 +19,8 @@ from cardio_ib_app.core.arrays import Array, resampled
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.privacy import Privacy
 from cardio_ib_app.files.store.case_file import CASE_SUFFIX, open_case
+from cardio_ib_app.files.truth.quantities import Quantity
 from cardio_ib_app.files.truth.reading import read_truth
-from cardio_ib_app.files.truth.stated import Stated
 from cardio_ib_app.signals.lead_names import counted, listed
 from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.workflows.anatomy_units import MM_PER_UNIT
@@ -29,8 +29,8 @@ from cardio_ib_app.workflows.public_names import privacy_of
 SLACK_MS = 5.0
 """How much of a QRS may lie outside the electrograms."""
 
-_FARTHEST_MM = 15.0
-_LEAST_SPREAD_MM = 20.0
+_MAX_GAP_MM = 15.0
+_MIN_SPREAD_MM = 20.0
 _ACTIVATION_SPAN_MS = (2.0, 1000.0)
 _KINDS = {
     "site": "a pacing site",
@@ -42,7 +42,31 @@ _KINDS = {
 
 
 def add_truth(case: Case, *paths: str | Path) -> Case:
-    """The case with the truth in these files, which replaces any that it had of the same kind."""
+    """Adds what is known of the heart to a case, so that its results are scored against it.
+
+    Parameters
+    ----------
+    case
+        The case, which is not changed.
+    *paths
+        Tables, arrays or meshes with a pacing site, activation times, electrograms or a scar, or
+        the .cib of a simulated beat. Each replaces any earlier truth of the same kind.
+
+    Returns
+    -------
+    Case
+        A copy of the case with the truth.
+
+    Raises
+    ------
+    InputError
+        If a file cannot be read, or does not fit the heart or the beat.
+
+    Examples
+    --------
+    >>> case = cib.add_truth(case, "pacing_sites.csv", "activation_ms.csv")
+    >>> error_mm = cib.summarise_case(case).errors.origin_error_mm
+    """
     files = [Path(path) for path in paths]
     privacy = privacy_of(case.recording, files)
     sources: dict[str, str] = {}
@@ -52,20 +76,20 @@ def add_truth(case: Case, *paths: str | Path) -> Case:
                 case = _from_case(case, path)
                 continue
             name = privacy.name(path.name)
-            for stated in _read_for(path, privacy, case.anatomy):
-                if (kind := _KINDS[stated.kind]) in sources:
+            for quantity in _read_for(path, privacy, case.anatomy):
+                if (kind := _KINDS[quantity.kind]) in sources:
                     raise InputError(f"{sources[kind]} and {name} both give {kind}. Give one.")
                 sources[kind] = name
                 known = case.measured or Measured()
                 notes = list(known.notes)
-                fields = _checked(stated, case, name, notes)
+                fields = _measured_fields(quantity, case, name, notes)
                 measured = replace(known, **fields, notes=tuple(dict.fromkeys(notes)))
                 case = replace(case, measured=measured)
     return case
 
 
-def _read_for(path: Path, privacy: Privacy, anatomy: Anatomy) -> list[Stated]:
-    """A table may call an ECG by its file's own name, or by the neutral one."""
+def _read_for(path: Path, privacy: Privacy, anatomy: Anatomy) -> list[Quantity]:
+    """Reads the truth of an ECG, which a table may call by its own name or its neutral one."""
     try:
         return read_truth(path, privacy.own_name, anatomy.heart.vertices_mm)
     except InputError:
@@ -79,8 +103,8 @@ def _from_case(case: Case, path: Path) -> Case:
     known = open_case(path)
     if known.truth is None and known.measured is None:
         raise InputError(f"{path.name} holds no truth. Give a case.cib that `simulate` wrote.")
-    ours, theirs = case.anatomy.grid.positions_mm, known.anatomy.grid.positions_mm
-    if ours.shape != theirs.shape or not np.allclose(ours, theirs, atol=0.5):
+    nodes_mm, known_mm = case.anatomy.grid.positions_mm, known.anatomy.grid.positions_mm
+    if nodes_mm.shape != known_mm.shape or not np.allclose(nodes_mm, known_mm, atol=0.5):
         raise InputError(
             f"{path.name} is of another heart, that of '{known.anatomy.name}'. Use that anatomy."
         )
@@ -108,27 +132,27 @@ def _check_covers(time_ms: Array, case: Case, name: str, slack_ms: float) -> Non
         )
 
 
-def _checked(stated: Stated, case: Case, name: str, notes: list[str]) -> dict[str, Any]:
-    """The fields of `Measured` that this gives."""
-    values = stated.values
-    if stated.kind == "site":
+def _measured_fields(quantity: Quantity, case: Case, name: str, notes: list[str]) -> dict[str, Any]:
+    """Checks a quantity against the case, and returns the fields of `Measured` that it gives."""
+    values = quantity.values
+    if quantity.kind == "site":
         return {"site_mm": _site_mm(values, case.anatomy, name)}
-    if stated.kind == "segments":
+    if quantity.kind == "segments":
         if len(wrong := values[~np.isin(values, range(1, RV_SECTOR + 1))]):
             raise InputError(f"{name} has the segment {wrong[0]:g}. Use 1 to 17, or rv.")
         return {"scar_segments": tuple(np.unique(values).astype(int).tolist()), "scar": None}
-    if stated.kind == "electrograms":
-        return _electrograms(stated, case, name, notes)
+    if quantity.kind == "electrograms":
+        return _electrograms(quantity, case, name, notes)
     if values.ndim != 1:
         raise InputError(
-            f"{name} gives {_KINDS[stated.kind]} as {' × '.join(map(str, values.shape))} values. "
+            f"{name} gives {_KINDS[quantity.kind]} as {' × '.join(map(str, values.shape))} values. "
             "Give one value for each point."
         )
-    found = _placed(stated, values, case.anatomy, name, notes)
+    found = _on_heart(quantity, values, case.anatomy, name, notes)
     known = np.isfinite(found.values)
     _check_enough(known, name)
     low, high = found.values[known].min(), found.values[known].max()
-    if stated.kind == "activation":
+    if quantity.kind == "activation":
         if not _ACTIVATION_SPAN_MS[0] <= high - low <= _ACTIVATION_SPAN_MS[1]:
             raise InputError(
                 f"The activation times of {name} run from {low:g} to {high:g}, which no beat does "
@@ -142,7 +166,7 @@ def _checked(stated: Stated, case: Case, name: str, notes: list[str]) -> dict[st
         )
     scar = Samples(found.points_mm[known], found.values[known])
     gap_mm = np.median(KDTree(scar.points_mm).query(case.anatomy.grid.positions_mm)[0])
-    if gap_mm > _FARTHEST_MM:
+    if gap_mm > _MAX_GAP_MM:
         raise InputError(
             f"Half of the muscle is over {gap_mm:.0f} mm from the scar map of {name}. Give a map "
             "of the whole heart, with 0 for healthy muscle."
@@ -159,10 +183,10 @@ def _check_enough(usable: Array, name: str) -> None:
 
 
 def _gaps_mm(points_mm: Array, anatomy: Anatomy) -> Array:
-    """From the muscle, or from a cap that closes it."""
+    """Returns each point's distance from the muscle, or from a cap that closes it."""
     gaps_mm = KDTree(anatomy.grid.positions_mm).query(points_mm)[0]
     # The surface is slower to search, and a cloud that is mostly far is refused anyway.
-    far = np.flatnonzero(gaps_mm > _FARTHEST_MM)[:2000]
+    far = np.flatnonzero(gaps_mm > _MAX_GAP_MM)[:2000]
     if len(far):
         nearest_mm = Skin(anatomy.heart).nearest(points_mm[far])[0]
         gaps_mm[far] = np.fmin(gaps_mm[far], np.linalg.norm(nearest_mm - points_mm[far], axis=1))
@@ -172,7 +196,7 @@ def _gaps_mm(points_mm: Array, anatomy: Anatomy) -> Array:
 def _site_mm(site_mm: Array, anatomy: Anatomy, name: str) -> tuple[float, ...]:
     if site_mm.shape != (3,) or not (np.abs(site_mm) < 1e9).all():
         raise InputError(f"The site in {name} is not three numbers. Give its x, y and z in mm.")
-    if (gap_mm := _gaps_mm(site_mm[None], anatomy)[0]) > _FARTHEST_MM:
+    if (gap_mm := _gaps_mm(site_mm[None], anatomy)[0]) > _MAX_GAP_MM:
         raise InputError(
             f"The site in {name} is {gap_mm:.0f} mm from the heart. Give it in mm, in the frame of "
             f"{anatomy.heart.name}."
@@ -180,11 +204,11 @@ def _site_mm(site_mm: Array, anatomy: Anatomy, name: str) -> tuple[float, ...]:
     return tuple(site_mm.tolist())
 
 
-def _placed(
-    stated: Stated, values: Array, anatomy: Anatomy, name: str, notes: list[str]
+def _on_heart(
+    quantity: Quantity, values: Array, anatomy: Anatomy, name: str, notes: list[str]
 ) -> Samples:
-    """The values at their points in mm, less any that are off the heart."""
-    heart, points = anatomy.heart, stated.points
+    """Returns the values at their points in mm, less any that are off the heart."""
+    heart, points = anatomy.heart, quantity.points
     if len(values) != len(heart.vertices_mm if points is None else points):
         wanted = (
             f"{heart.name} has {len(heart.vertices_mm):,} vertices"
@@ -201,44 +225,42 @@ def _placed(
     if not (np.abs(points) < 1e12).all():
         raise InputError(f"{name} has coordinates that are not numbers. Export it again.")
     spread = length_mm(points)
-    units = [unit for unit, mm in MM_PER_UNIT.items() if _LEAST_SPREAD_MM <= spread * mm <= 300]
-    units = ["mm"] if stated.points_in_mm or not units else units
-    if "mm" not in units:
-        units.append("mm")
-    gaps = {unit: _gaps_mm(points * MM_PER_UNIT[unit], anatomy) for unit in units}
+    units = [unit for unit, mm in MM_PER_UNIT.items() if _MIN_SPREAD_MM <= spread * mm <= 300]
+    units = ["mm"] if quantity.points_in_mm else [*units, "mm"]
+    gaps = {unit: _gaps_mm(points * MM_PER_UNIT[unit], anatomy) for unit in dict.fromkeys(units)}
     unit = min(gaps, key=lambda unit: float(np.median(gaps[unit])))
-    near = gaps[unit] <= _FARTHEST_MM
+    near = gaps[unit] <= _MAX_GAP_MM
     if near.mean() < 0.75:
         raise InputError(
-            f"{np.sum(~near):,} of the {len(near):,} points of {name} are over {_FARTHEST_MM:g} mm "
+            f"{np.sum(~near):,} of the {len(near):,} points of {name} are over {_MAX_GAP_MM:g} mm "
             f"from the heart. Give them in mm, in the frame of {heart.name}."
         )
     if unit != "mm":
         notes.append(f"The points of {name} were taken to be in {unit}.")
     if not near.all():
         notes.append(
-            f"Left out {counted(int(np.sum(~near)), 'point')} of {name}, over {_FARTHEST_MM:g} mm "
+            f"Left out {counted(int(np.sum(~near)), 'point')} of {name}, over {_MAX_GAP_MM:g} mm "
             "from the heart."
         )
     return Samples(points[near] * MM_PER_UNIT[unit], values[near])
 
 
-def _electrograms(stated: Stated, case: Case, name: str, notes: list[str]) -> dict[str, Any]:
-    values, beat, recording = stated.values, case.beat, case.recording
+def _electrograms(quantity: Quantity, case: Case, name: str, notes: list[str]) -> dict[str, Any]:
+    values, beat, recording = quantity.values, case.beat, case.recording
     if values.ndim != 2:
         raise InputError(f"The electrograms of {name} are not a table. Give points × samples.")
-    count = len(case.anatomy.heart.vertices_mm if stated.points is None else stated.points)
+    count = len(case.anatomy.heart.vertices_mm if quantity.points is None else quantity.points)
     if len(values) != count and values.shape[1] == count:
         values = values.T
-    found = _placed(stated, values, case.anatomy, name, notes)
-    time_ms, samples = stated.time_ms, values.shape[1]
+    found = _on_heart(quantity, values, case.anatomy, name, notes)
+    time_ms, samples = quantity.time_ms, values.shape[1]
     if time_ms is None:
         first_ms, last_ms = recording.file_span_ms or recording.time_ms[[0, -1]]
-        ours = round((last_ms - first_ms) * recording.rate_hz / 1000) + 1
-        if samples != ours:
+        expected = round((last_ms - first_ms) * recording.rate_hz / 1000) + 1
+        if samples != expected:
             raise InputError(
-                f"{name} has {samples:,} samples and no times, but {recording.name} has {ours:,}. "
-                "Give it time_ms, on the recording's clock."
+                f"{name} has {samples:,} samples and no times, but {recording.name} has "
+                f"{expected:,}. Give it time_ms, on the recording's clock."
             )
         time_ms = np.linspace(first_ms, last_ms, samples)
     if len(time_ms) != samples or samples < 3 or not (np.diff(time_ms) > 0).all():
@@ -247,11 +269,11 @@ def _electrograms(stated: Stated, case: Case, name: str, notes: list[str]) -> di
     step_ms = np.median(np.diff(time_ms))
     start_ms, end_ms = np.clip(beat.time_ms[[0, -1]], time_ms[0], time_ms[-1])
     even_ms = np.linspace(start_ms, end_ms, max(round((end_ms - start_ms) / step_ms) + 1, 3))
-    grams_mv = resampled(found.values, time_ms, even_ms)
-    sound = sound_electrograms(found.points_mm, grams_mv[:, qrs_frames(even_ms, beat)])
+    electrograms_mv = resampled(found.values, time_ms, even_ms)
+    sound = sound_electrograms(found.points_mm, electrograms_mv[:, qrs_frames(even_ms, beat)])
     _check_enough(sound, name)
     if not sound.all():
         numbers = listed([str(number) for number in np.flatnonzero(~sound)])
         notes.append(f"Left out flat or bad electrograms of {name}, counting from 0: {numbers}.")
-    kept = Samples(found.points_mm[sound], np.nan_to_num(grams_mv[sound]).astype(np.float32))
+    kept = Samples(found.points_mm[sound], np.nan_to_num(electrograms_mv[sound]).astype(np.float32))
     return {"electrograms_mv": kept, "electrogram_time_ms": even_ms}

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from cardio_ib_app import InputError, open_case
-from cardio_ib_app.files.ecg.source import explained
+from cardio_ib_app.files.damage import explained
 from cardio_ib_app.files.numpy_files import read_numpy
 from cardio_ib_app.files.stacks import read_stack
 

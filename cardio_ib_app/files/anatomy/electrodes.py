@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -34,19 +34,19 @@ def read_electrodes(
     torso_mm: Array | None = None,
     index_base: int | None = None,
 ) -> Electrodes:
-    """`mm_per_unit` applies only where the file states no unit.
+    """Reads electrodes. `mm_per_unit` applies only where the file states no unit.
 
     Vertex numbers refer to the points `torso_mm`, counting from `index_base` if it is given.
     """
     path = Path(path)
     if path.suffix.lower() == ".pts":
-        return _numbered(read_points(path) * mm_per_unit, path.name)
+        return _from_array(read_points(path) * mm_per_unit, path.name)
     if path.suffix.lower() == ".mat":
         values, names = matlab_electrodes(path)
         if values.ndim == 2:
-            return _numbered(values * mm_per_unit, path.name, names)
+            return _from_array(values * mm_per_unit, path.name, names)
         base = int(values.min() > 0) if index_base is None else index_base
-        return _numbered(_at_vertices(values, torso_mm, base, path.name), path.name, names)
+        return _from_array(_at_vertices(values, torso_mm, base, path.name), path.name, names)
     table = _without_summary(read_table(path))
     _check_count(len(table.lines), table.name)
     if (column := _vertex_column(table)) is not None:
@@ -54,18 +54,13 @@ def read_electrodes(
         positions_mm = _at_vertices(numbers, torso_mm, index_base, table.name)
         return Electrodes(_names(table, [column]), positions_mm, table.name)
     columns, units = _axis_columns(table) if table.header else _unlabelled_axes(table)
-    positions_mm = table.numbers(columns) * _scales(units, table, mm_per_unit)
-    missing = ~np.isfinite(positions_mm).all(axis=1)
-    if missing.any():
-        raise InputError(
-            f"Line {table.lines[missing.argmax()][0]} of {table.name} lacks a coordinate. Give "
-            "x, y and z, or remove that electrode."
-        )
+    positions_mm = table.numbers(columns) * _mm_per_axis_unit(units, table, mm_per_unit)
+    _check_positions(positions_mm, table.name, lambda row: f"Line {table.lines[row][0]}")
     return Electrodes(_names(table, columns), positions_mm, table.name)
 
 
 def _without_summary(table: Table) -> Table:
-    """A spreadsheet's last rows may sum up the others."""
+    """Drops the last rows of a spreadsheet if they sum up the others."""
     lines = list(table.lines)
     while len(lines) > 1:
         label = next(filter(None, split_cells(lines[-1][1], table.separator)), "")
@@ -83,19 +78,22 @@ def _check_count(count: int, name: str) -> None:
         )
 
 
-def _numbered(positions_mm: Array, name: str, names: Sequence[str] = ()) -> Electrodes:
-    _check_count(len(positions_mm), name)
-    missing = ~np.isfinite(positions_mm).all(axis=1)
-    if missing.any():
+def _check_positions(positions_mm: Array, name: str, place: Callable[[int], str]) -> None:
+    if (missing := ~np.isfinite(positions_mm).all(axis=1)).any():
         raise InputError(
-            f"Electrode {missing.argmax() + 1} of {name} lacks a coordinate. Give x, y and z, or "
+            f"{place(int(missing.argmax()))} of {name} lacks a coordinate. Give x, y and z, or "
             "remove that electrode."
         )
-    return Electrodes(_distinct(names or [""] * len(positions_mm), name), positions_mm, name)
+
+
+def _from_array(positions_mm: Array, name: str, names: Sequence[str] = ()) -> Electrodes:
+    _check_count(len(positions_mm), name)
+    _check_positions(positions_mm, name, lambda row: f"Electrode {row + 1}")
+    return Electrodes(_distinct_names(names or [""] * len(positions_mm), name), positions_mm, name)
 
 
 def _vertex_column(table: Table) -> int | None:
-    """The column of vertex numbers, in a table that has no room for x, y and z."""
+    """Returns the column of vertex numbers, if the table has no room for x, y and z."""
     words = table.text_columns()
     numeric = [column for column in range(table.width) if column not in words]
     headed = [c for c in numeric if table.header and _VERTEX_HEADER.search(table.header[c])]
@@ -167,13 +165,13 @@ def _unlabelled_axes(table: Table) -> tuple[list[int], list[str | None]]:
     if len(columns) != 3:
         raise InputError(
             f"{table.name} has {len(columns)} columns of numbers and no header, so x, y and z "
-            "cannot be told. Add a header such as name, x_mm, y_mm, z_mm."
+            "cannot be found. Add a header such as name, x_mm, y_mm, z_mm."
         )
     return columns, [None] * 3
 
 
-def _scales(units: list[str | None], table: Table, mm_per_unit: float) -> list[float]:
-    """An axis with no unit takes the one that the rest of the file states."""
+def _mm_per_axis_unit(units: list[str | None], table: Table, mm_per_unit: float) -> list[float]:
+    """Returns each axis's scale. One with no unit takes that of the rest of the file."""
     if unknown := [unit for unit in units if unit and unit not in MM_PER_UNIT]:
         raise InputError(f"{table.name} gives positions in '{unknown[0]}'. Use mm, cm, m or um.")
     stated = [unit for unit in units if unit] or _TITLE_UNIT.findall(" ".join(table.titles).lower())
@@ -198,10 +196,10 @@ def _names(table: Table, axes: list[int]) -> tuple[str, ...]:
     ]
     candidates = headed or table.text_columns() or ([] if table.header else others)
     names = table.texts(candidates[0]) if candidates else [""] * len(table.lines)
-    return _distinct(names, table.name)
+    return _distinct_names(names, table.name)
 
 
-def _distinct(given: Sequence[str], file_name: str) -> tuple[str, ...]:
+def _distinct_names(given: Sequence[str], file_name: str) -> tuple[str, ...]:
     names = [name or str(number) for number, name in enumerate(given, 1)]
     counts = Counter(map(lead_key, names))
     if repeated := sorted({name for name in names if counts[lead_key(name)] > 1}):

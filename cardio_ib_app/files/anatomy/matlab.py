@@ -20,7 +20,7 @@ _ELECTRODE_WORDS = ("elec", "lead", "vest")
 
 
 def matlab_meshes(path: Path) -> dict[str, Cells]:
-    """Every struct with points and cells, by its name. Loose variables count as one struct."""
+    """Returns every struct with points and cells, by name. Loose variables count as one struct."""
     variables = read_matlab(path)
     structs = {"the loose variables": variables} | {
         name: value for name, value in walk_variables(variables) if isinstance(value, dict)
@@ -35,7 +35,7 @@ def matlab_meshes(path: Path) -> dict[str, Cells]:
 
 
 def read_matlab_mesh(path: Path, words: Sequence[str]) -> Cells:
-    """The only mesh, or the only one with any of the words in its name."""
+    """Reads the only mesh, or the only one with any of the words in its name."""
     meshes = matlab_meshes(path)
     if not meshes:
         raise InputError(
@@ -52,12 +52,12 @@ def read_matlab_mesh(path: Path, words: Sequence[str]) -> Cells:
 
 
 def matlab_electrodes(path: Path) -> tuple[Array, list[str]]:
-    """Electrodes × 3 coordinates or a vector of vertex numbers, and their names if any."""
+    """Reads electrodes × 3 coordinates or a vector of vertex numbers, and any names."""
     everything = dict(walk_variables(read_matlab(path)))
     arrays = {
-        name: _rows(value, (3,)) if value.ndim == 2 else value
+        name: _as_rows(value, (3,)) if value.ndim == 2 else value
         for name, value in everything.items()
-        if _is_numeric(value) and value.ndim in (1, 2) and _leaf(name) not in _FACES + _CELLS
+        if _is_numeric(value) and value.ndim in (1, 2) and _field_name(name) not in _FACES + _CELLS
     }
     found = {name: value for name, value in arrays.items() if value is not None}
     named = [name for name in found if any(word in name.lower() for word in _ELECTRODE_WORDS)]
@@ -72,7 +72,7 @@ def matlab_electrodes(path: Path) -> tuple[Array, list[str]]:
     names = [
         [str(label).strip() if np.size(label) else "" for label in labels]
         for name, labels in everything.items()
-        if _leaf(name) in _NAMES and _is_row(labels, len(values))
+        if _field_name(name) in _NAMES and _is_row(labels, len(values))
     ]
     # map3d's list of the lead that each node carries, negative where it carries none.
     struct, dot, _ = choices[0].rpartition(".")
@@ -94,7 +94,7 @@ def _mesh(struct: dict[str, Any]) -> Cells | None:
     fields = {name.lower(): value for name, value in struct.items() if _is_numeric(value)}
 
     def first(names: Sequence[str], widths: Sequence[int]) -> Array | None:
-        found = (_rows(fields[name], widths) for name in names if name in fields)
+        found = (_as_rows(fields[name], widths) for name in names if name in fields)
         return next((rows for rows in found if rows is not None), None)
 
     points, faces, cells = first(_POINTS, (3,)), first(_FACES, (3, 4)), first(_CELLS, (3, 4, 5))
@@ -109,15 +109,15 @@ def _mesh(struct: dict[str, Any]) -> Cells | None:
 
 
 def _without_groups(cells: Array) -> Array:
-    """A fourth column that has far fewer values than the others is a triangle's group."""
+    """Drops a fourth column with far fewer values than the others, which is a triangle's group."""
     is_group = cells.shape[1] == 4 and 10 * len(np.unique(cells[:, 3])) < len(
         np.unique(cells[:, :3])
     )
     return cells[:, :3] if is_group else cells
 
 
-def _rows(array: Array, widths: Sequence[int]) -> Array | None:
-    """Whichever way round it was saved."""
+def _as_rows(array: Array, widths: Sequence[int]) -> Array | None:
+    """Returns a matrix turned so that its rows have one of these widths, or None if none fits."""
     fitting = (rows for rows in (array, array.T) if rows.ndim == 2 and rows.shape[1] in widths)
     return next(fitting, None)
 
@@ -126,5 +126,5 @@ def _is_numeric(value: Any) -> bool:
     return isinstance(value, np.ndarray) and value.dtype.kind in "iuf" and value.size > 0
 
 
-def _leaf(name: str) -> str:
+def _field_name(name: str) -> str:
     return name.rpartition(".")[2].lower()

@@ -16,10 +16,10 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.anatomy.cells import Cells, triangulate
 from cardio_ib_app.files.anatomy.limits import MAX_TRIANGLES, check_mesh_size
-from cardio_ib_app.files.anatomy.meshio_formats import read_gmsh, read_obj, read_ply, read_ply_maps
-from cardio_ib_app.files.anatomy.vtk_formats import read_stl, read_vtk, read_vtk_maps, vtk_xml
 from cardio_ib_app.files.anatomy.matlab import matlab_meshes, read_matlab_mesh
+from cardio_ib_app.files.anatomy.meshio_formats import read_gmsh, read_obj, read_ply, read_ply_maps
 from cardio_ib_app.files.anatomy.text import PAIRED_SUFFIXES, read_ecgsim, read_pair
+from cardio_ib_app.files.anatomy.vtk_formats import read_stl, read_vtk, read_vtk_maps, vtk_xml
 from cardio_ib_app.files.atomic import replacing
 from cardio_ib_app.files.damage import explained
 from cardio_ib_app.files.guard import read_guarded

@@ -28,7 +28,7 @@ _LEAD_KEYS = ("leads", "lead_names", "labels", "names")
 
 
 @dataclass(frozen=True, eq=False)
-class _Stated:
+class _Contents:
     matrices: dict[str, Array]
     names: list[str]
     kind: str | None
@@ -37,9 +37,10 @@ class _Stated:
 def read_transfer(
     path: Path, vertex_counts: tuple[int, ...], kind: str | None = None
 ) -> tuple[GivenTransfer, bool]:
-    """A matrix for a heart with one of these vertex counts, and whether it names its leads."""
+    """Reads a matrix for a heart of one of these sizes, and returns whether it names its leads."""
     stated = _read(path)
-    matrix = _oriented(_only_matrix(stated, vertex_counts, path.name), vertex_counts, path.name)
+    matrix = _only_matrix(stated.matrices, vertex_counts, path.name)
+    matrix = _oriented(matrix, vertex_counts, path.name)
     if not (np.abs(matrix) < 1e30).all() or not matrix.any():
         fault = "values that are not numbers" if matrix.any() else "only zeros"
         raise InputError(f"The matrix in {path.name} has {fault}. Export it again.")
@@ -49,6 +50,12 @@ def read_transfer(
     if len(set(map(lead_key, names))) < len(names):
         raise InputError(f"{path.name} gives two leads the same name. Give each a name of its own.")
     return GivenTransfer(kind, np.ascontiguousarray(matrix, np.float32), tuple(names)), is_named
+
+
+def transfer_vertex_count(path: Path) -> int:
+    """Returns the longer side of a file's largest matrix, for when there is no heart to go by."""
+    shapes = [matrix.shape for matrix in _read(path).matrices.values()]
+    return int(max(max(shapes, key=np.prod, default=(0,))))
 
 
 def save_transfer(transfer: GivenTransfer, path: Path) -> None:
@@ -86,7 +93,7 @@ def _write_text(transfer: GivenTransfer, path: Path) -> None:
             writer.writerow([name, *(f"{value:.13f}" for value in row.tolist())])
 
 
-def _read(path: Path) -> _Stated:
+def _read(path: Path) -> _Contents:
     suffix = path.suffix.lower()
     require_file(path)
     if suffix not in TRANSFER_SUFFIXES:
@@ -103,14 +110,14 @@ def _read(path: Path) -> _Stated:
         if sparse.issparse(value) or isinstance(value, np.ndarray)
     }
     names = [variables[name] for name in variables if name.rpartition(".")[2] in _LEAD_KEYS]
-    return _Stated(
-        {name: it for name, it in arrays.items() if it.ndim == 2 and it.dtype.kind in "iuf"},
+    return _Contents(
+        {name: a for name, a in arrays.items() if a.ndim == 2 and a.dtype.kind in "iuf"},
         [str(name).strip() for name in np.ravel(np.array(names[0], object))] if names else [],
         str(variables[_KIND_KEY]) if _KIND_KEY in variables else None,
     )
 
 
-def _read_text(path: Path) -> _Stated:
+def _read_text(path: Path) -> _Contents:
     table = read_table(path, numbered_header=True)
     words = table.text_columns()
     if table.header and table.header[0].lower() in ("", "lead", "name", "vertex", "node"):
@@ -118,21 +125,22 @@ def _read_text(path: Path) -> _Stated:
     columns = [column for column in range(table.width) if column not in words]
     rows_are_leads = words and (table.header or ("",))[words[0]].lower() not in ("vertex", "node")
     header_names = [table.header[column] for column in columns] if table.header else []
-    ours = re.search(rf"{_KIND_KEY}: (\w+)\W+(\d+) leads", " ".join(table.titles))
-    if ours and int(ours[2]) != len(table.lines):
+    mark = re.search(rf"{_KIND_KEY}: (\w+)\W+(\d+) leads", " ".join(table.titles))
+    if mark and int(mark[2]) != len(table.lines):
         raise InputError(
-            f"{path.name} announces {ours[2]} leads, but has {len(table.lines)}. It may have been "
+            f"{path.name} announces {mark[2]} leads, but has {len(table.lines)}. It may have been "
             "cut short; export it again."
         )
     names = table.texts(words[0]) if rows_are_leads else []
     # pandas numbers its rows from 0, and these are no names.
     names = header_names if not names or names[0] == "0" else names
-    return _Stated({path.stem: table.numbers(columns)}, names, ours[1] if ours else None)
+    return _Contents({path.stem: table.numbers(columns)}, names, mark[1] if mark else None)
 
 
-def _only_matrix(stated: _Stated, vertex_counts: tuple[int, ...], name: str) -> Array:
-    fitting = [key for key, it in stated.matrices.items() if set(it.shape) & set(vertex_counts)]
-    shapes = [f"{key} ({' × '.join(map(str, it.shape))})" for key, it in stated.matrices.items()]
+def _only_matrix(matrices: dict[str, Array], vertex_counts: tuple[int, ...], name: str) -> Array:
+    sizes = {key: matrix.shape for key, matrix in matrices.items()}
+    fitting = [key for key, shape in sizes.items() if set(shape) & set(vertex_counts)]
+    shapes = [f"{key} ({rows} × {columns})" for key, (rows, columns) in sizes.items()]
     if not fitting:
         raise InputError(
             f"{name} holds {listed(shapes) or 'no matrix'}, but the heart has {vertex_counts[0]} "
@@ -145,11 +153,11 @@ def _only_matrix(stated: _Stated, vertex_counts: tuple[int, ...], name: str) -> 
             f"{name} holds {listed(shapes)}, and more than one fits the heart. Name the right one "
             "`transfer`, or save it alone."
         )
-    return stated.matrices[(named or fitting)[0]]
+    return matrices[(named or fitting)[0]]
 
 
 def _oriented(matrix: Array, vertex_counts: tuple[int, ...], name: str) -> Array:
-    """A square matrix is taken as it is documented, leads × vertices."""
+    """Returns the matrix as leads × vertices. A square one is taken to be so already."""
     matrix = matrix if matrix.shape[1] in vertex_counts else matrix.T
     if not 1 < len(matrix) <= MAX_ELECTRODES:
         raise InputError(

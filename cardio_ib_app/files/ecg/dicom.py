@@ -10,14 +10,10 @@ import numpy as np
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.privacy import Privacy
-from cardio_ib_app.files.ecg.source import (
-    EcgSource,
-    check_file_size,
-    explained,
-    lead_names,
-    voltage_channels,
-)
+from cardio_ib_app.files.damage import explained
+from cardio_ib_app.files.ecg.source import EcgSource, lead_names, voltage_channels
 from cardio_ib_app.files.guard import read_guarded
+from cardio_ib_app.files.limits import check_file_size
 from cardio_ib_app.signals.lead_names import listed
 
 MAX_DICOM_MB = 500
@@ -33,10 +29,10 @@ _BAD_STATUS = re.compile("DISCONNECTED|INVALID")
 
 
 def open_dicom(path: Path, variable: str | None, privacy: Privacy) -> EcgSource:
-    """`variable` names a multiplex group."""
+    """Opens the multiplex group that `variable` names, or by default the rhythm."""
     import pydicom
 
-    check_file_size(path, MAX_DICOM_MB, "DICOM")
+    check_file_size(path, MAX_DICOM_MB, "DICOM files")
     # pydicom's warnings quote the values that it finds fault with.
     with warnings.catch_warnings(action="ignore"):
         with explained(f"{path.name} is cut short, damaged or not a DICOM file"):
@@ -106,7 +102,7 @@ def _waveform(dataset: Any, variable: str | None, privacy: Privacy) -> EcgSource
 
 
 def _choose_group(groups: list[Any], variable: str | None, privacy: Privacy) -> int:
-    """The largest original group, which is the rhythm where there is also a median beat."""
+    """Picks the named group, or the largest original one: the rhythm and not a median beat."""
     labels = privacy.labels([str(group.get("MultiplexGroupLabel") or "") for group in groups])
     if not all(labels) or len(set(labels)) < len(labels):
         labels = [f"{label} {number}".strip() for number, label in enumerate(labels, 1)]
@@ -130,7 +126,7 @@ def _choose_group(groups: list[Any], variable: str | None, privacy: Privacy) -> 
 
 
 def _label(channel: Any) -> str:
-    """By the lead's code. Failing that, by free text such as "Lead I (Einthoven)"."""
+    """Returns a lead's name from its code, or else from text such as "Lead I (Einthoven)"."""
     scheme = _code(channel, "ChannelSourceSequence", "CodingSchemeDesignator")
     value = _code(channel, "ChannelSourceSequence", "CodeValue")
     code = _LEAD_CODE.fullmatch(f"{scheme} {value}")

@@ -12,19 +12,18 @@ import numpy as np
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.privacy import Privacy
+from cardio_ib_app.files.damage import explained
 from cardio_ib_app.files.ecg.source import (
     EcgSource,
     check_lead_count,
-    explained,
     interpolation_warnings,
     lead_names,
-    left_out,
-    stretched,
+    left_out_warnings,
+    upsampled,
     voltage_channels,
 )
 from cardio_ib_app.signals.lead_names import TWELVE_LEADS, lead_key
 
-_PATIENT, _RECORDING = slice(8, 88), slice(88, 168)
 _HEADER_BYTES, _VARIANT, _RECORD_COUNT = slice(184, 192), slice(192, 197), slice(236, 244)
 _DURATION, _SIGNAL_COUNT = slice(244, 252), slice(252, 256)
 _ONSET = re.compile(rb"([+-]\d+(?:\.\d*)?)\x14\x14")
@@ -53,7 +52,7 @@ class _Records:
 
 
 def open_edf(path: Path, format_name: str, privacy: Privacy) -> EcgSource:
-    """`format_name` is "EDF" or "BDF"."""
+    """Opens a file whose `format_name` is "EDF" or "BDF"."""
     name = privacy.public_name
     with explained(f"The {format_name} header of {name} is cut short or damaged"):
         records = _open_records(path, format_name == "BDF")
@@ -66,25 +65,25 @@ def open_edf(path: Path, format_name: str, privacy: Privacy) -> EcgSource:
         kept, mv_per_unit, dropped = _choose_channels(edf.signals, labels, name)
     check_lead_count(len(kept), name)
     signals = [edf.signals[channel] for channel in kept]
-    each = max(signal.samples_per_data_record for signal in signals)
-    rate_hz = round(each / edf.data_record_duration, 9)
-    slower = [labels[at] for at in kept if edf.signals[at].samples_per_data_record < each]
+    per_record = max(signal.samples_per_data_record for signal in signals)
+    rate_hz = round(per_record / edf.data_record_duration, 9)
+    slower = [labels[at] for at in kept if edf.signals[at].samples_per_data_record < per_record]
     warnings += interpolation_warnings(slower, name, rate_hz)
 
     def read(first: int, last: int) -> Array:
         # One record more lets a slower lead be interpolated up to the last sample.
-        start, stop = first // each, min(-(-last // each) + bool(slower), count)
-        wanted = slice(first - start * each, last - start * each)
+        start, stop = first // per_record, min(-(-last // per_record) + bool(slower), count)
+        wanted = slice(first - start * per_record, last - start * per_record)
         with explained(f"The signals of {name} are cut short or damaged"):
             stretch = records.parsed(start, stop).signals
-            size = (stop - start) * each
-            return np.array([stretched(stretch[channel].data, size)[wanted] for channel in kept])
+            size = (stop - start) * per_record
+            return np.array([upsampled(stretch[channel].data, size)[wanted] for channel in kept])
 
     return EcgSource(
         name=name,
         format_name=format_name,
         lead_count=len(kept),
-        sample_count=count * each,
+        sample_count=count * per_record,
         leads=lead_names([labels[channel] for channel in kept]),
         rate_hz=rate_hz,
         mv_per_unit=mv_per_unit,
@@ -94,7 +93,7 @@ def open_edf(path: Path, format_name: str, privacy: Privacy) -> EcgSource:
 
 
 def _label(signal: Any) -> str:
-    """The standard allows only ASCII, but devices write UTF-8 as well as Latin-1."""
+    """Returns a signal's label. The standard allows only ASCII, but devices write UTF-8 too."""
     label: str = signal.label.strip()
     with suppress(UnicodeError):
         return label.encode("latin-1").decode()
@@ -102,7 +101,10 @@ def _label(signal: Any) -> str:
 
 
 def _open_records(path: Path, is_bdf: bool) -> _Records:
-    """Devices pad with NUL, write decimal commas and 32767.0, and miscount the header's bytes."""
+    """Reads the header, and corrects what edfio would refuse.
+
+    Devices pad with NUL, write decimal commas and 32767.0, and miscount the header's bytes.
+    """
     with path.open("rb") as file:
         header = bytearray(file.read(256).replace(b"\0", b" "))
         count = int(header[_SIGNAL_COUNT])
@@ -140,7 +142,7 @@ def _count_records(records: _Records, name: str) -> tuple[int, list[str]]:
 
 
 def _refuse_gaps(records: _Records, count: int, duration_s: float, name: str) -> None:
-    """Many files that are marked as discontinuous have no gap."""
+    """Refuses a recording with gaps. Many that are marked as discontinuous have none."""
     if not 0 < duration_s < np.inf:
         raise ValueError
     if not records.header[_VARIANT].endswith(b"+D"):
@@ -157,7 +159,7 @@ def _refuse_gaps(records: _Records, count: int, duration_s: float, name: str) ->
 def _choose_channels(
     signals: Any, labels: list[str], name: str
 ) -> tuple[list[int], Array | None, list[str]]:
-    """Calibrated voltages at the ECG's rate, and leads that are named as ECG at any rate."""
+    """Picks the calibrated voltages at the ECG's rate, and leads named as ECG at any rate."""
     # A micro sign in UTF-8 reads as two letters in Latin-1.
     units = [s.physical_dimension.replace("Â", "").replace("Î¼", "u") for s in signals]
     volts, mv_per_unit, warnings = voltage_channels(labels, units, name)
@@ -174,12 +176,12 @@ def _choose_channels(
         (usable, kept, "at another rate"),
     ):
         stay = [place for place, channel in enumerate(before) if channel in after]
-        warnings += left_out([labels[channel] for channel in before], stay, name, reason)
+        warnings += left_out_warnings([labels[channel] for channel in before], stay, name, reason)
     return kept, None if mv_per_unit is None else mv_per_unit[np.isin(volts, kept)], warnings
 
 
 def _is_calibrated(signal: Any) -> bool:
-    """edfio would hand back the counts of such a signal as if they were volts."""
+    """Returns whether a signal has a range. Without one, edfio gives counts as if volts."""
     try:
         spans = signal.physical_max - signal.physical_min, signal.digital_max - signal.digital_min
     except ValueError:

@@ -34,7 +34,7 @@ _SIGNATURES = {
 
 
 def format_by_content(path: Path) -> str | None:
-    """`None` for text, WFDB and MATLAB v4, which have no signature."""
+    """Returns the format that a file begins as. Text, WFDB and MATLAB v4 give None."""
     with path.open("rb") as file:
         start = file.read(512)
     matches = (name for name, mark in _SIGNATURES.items() if re.match(mark, start, re.DOTALL))

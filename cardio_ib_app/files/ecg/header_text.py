@@ -15,10 +15,11 @@ import numpy as np
 
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.damage import explained
-from cardio_ib_app.files.ecg.columns import detail_columns, with_true_header
+from cardio_ib_app.files.ecg.columns import detail_columns, without_false_header
 from cardio_ib_app.files.ecg.formats import FORMAT_OF_SUFFIX, format_by_content
+from cardio_ib_app.files.ecg.time_column import label_key
 from cardio_ib_app.files.ecg.titles import without_rate_and_gain
-from cardio_ib_app.files.ecg.variables import LEAD_NAMES_FIELD, RATE_FIELD, field_key, texts
+from cardio_ib_app.files.ecg.variables import LEAD_NAMES_FIELD, RATE_FIELD, texts
 from cardio_ib_app.files.guard import read_guarded
 from cardio_ib_app.files.matlab import walk_variables
 from cardio_ib_app.files.tables import parse_table
@@ -28,7 +29,7 @@ _END_BYTES = 4000
 _BINARY_BYTES = 4000
 _XML_BYTES = 8_000_000
 _LONGEST_TEXT = 2000
-_MOST_TEXTS = 5000
+_MAX_TEXTS = 5000
 _WORD = re.compile(r"[^\W\d_]{2}|\ufffd")
 _NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 _SIGNAL_FIELD = re.compile(rf"{RATE_FIELD}|num(leads|frames)|gain|baselinewidth|value|type")
@@ -41,28 +42,19 @@ _ABOUT_PATIENT = re.compile("patient|subject|demograph|order", re.IGNORECASE)
 class HeaderText:
     texts: list[str] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
-    """What its channels and variables are called."""
+    """The names of the file's channels and variables."""
 
 
 def header_text(path: Path, variables: Mapping[str, Any]) -> HeaderText:
-    """`variables` are those of a MATLAB or NumPy file, where they could be read."""
+    """Collects a header's text. For a MATLAB or NumPy file, that is in its `variables`."""
     if variables:
         return _of_variables(variables)
-    match format_by_content(path) or FORMAT_OF_SUFFIX.get(path.suffix.lower()):
-        case "text":
-            return _of_table(path)
-        case "WFDB" if path.suffix.lower() == ".hea":
-            return _of_wfdb(path)
-        case "EDF" | "BDF":
-            return _of_edf(path)
-        case "DICOM":
-            return _of_dicom(path)
-        case "XML":
-            return _of_xml(path)
-        case "SCP-ECG":
-            return _of_scp(path)
-        case _:
-            return _of_bytes(path)
+    readers = {"text": _of_table, "DICOM": _of_dicom, "XML": _of_xml, "SCP-ECG": _of_scp}
+    readers |= {"EDF": _of_edf, "BDF": _of_edf}
+    if path.suffix.lower() == ".hea":
+        readers["WFDB"] = _of_wfdb
+    format_name = format_by_content(path) or FORMAT_OF_SUFFIX.get(path.suffix.lower(), "")
+    return readers.get(format_name, _of_bytes)(path)
 
 
 def _start(path: Path, size_bytes: int) -> bytes:
@@ -71,12 +63,12 @@ def _start(path: Path, size_bytes: int) -> bytes:
 
 
 def _readings(content: bytes) -> list[str]:
-    """A header does not state its encoding, so a name is looked for in both usual readings."""
+    """Decodes bytes in both usual ways, since a wrong guess would let a name through."""
     return [content.decode(encoding, "replace") for encoding in ("utf-8-sig", "cp1252")]
 
 
 def _both_readings(lines: list[str]) -> list[str]:
-    """Of lines that were decoded as Latin-1, which keeps every byte."""
+    """Returns both readings of lines that were decoded as Latin-1, which keeps every byte."""
     return [text for line in lines for text in _readings(line[:_LONGEST_TEXT].encode("latin-1"))]
 
 
@@ -91,7 +83,8 @@ def _of_table(path: Path) -> HeaderText:
         file.seek(max(file.tell(), path.stat().st_size - _END_BYTES))
         end = file.read()
     if content.startswith((b"\xff\xfe", b"\xfe\xff")):
-        content, end = content.decode("utf-16", "ignore").encode(), b""
+        parts = (content, content[:2] + end)
+        content, end = (part.decode("utf-16", "ignore").encode() for part in parts)
     content = content.removeprefix(b"\xef\xbb\xbf")
     lines = [line.decode("latin-1") for line in content.splitlines() if line.strip(b' \t,;|"')]
     lines = lines[:-1] if end and len(lines) > 1 else lines
@@ -99,7 +92,7 @@ def _of_table(path: Path) -> HeaderText:
     labels: list[str] = []
     rest = [*lines, *end.decode("latin-1").split("\n")]
     with suppress(InputError):
-        table = with_true_header(parse_table(list(enumerate(lines)), "", numbered_header=True))
+        table = without_false_header(parse_table(list(enumerate(lines)), "", numbered_header=True))
         labels, rest = list(table.header or ()), rest[table.lines[0][0] :]
         found += table.titles
         first_row = table.cells(0)
@@ -109,12 +102,12 @@ def _of_table(path: Path) -> HeaderText:
         cells = re.split(r"[\s,;|\"]+", line)
         words = [cell for cell in cells if not _NUMBER.fullmatch(cell)]
         found.append(" ".join(words) if len(cells) - len(words) > 1 else line)
-    found = list(dict.fromkeys(found))[:_MOST_TEXTS]
+    found = list(dict.fromkeys(found))[:_MAX_TEXTS]
     return HeaderText([*map(without_rate_and_gain, _both_readings(found))], _both_readings(labels))
 
 
 def _of_wfdb(path: Path) -> HeaderText:
-    """wfdb itself drops every letter that is not ASCII."""
+    """Reads the header's own bytes, since wfdb drops every letter that is not ASCII."""
     lines = [line.decode("latin-1").strip() for line in _start(path, _START_BYTES).splitlines()]
     comments = [line for line in lines if line.startswith("#")]
     fields = [line.split(maxsplit=8) for line in lines if line and not line.startswith("#")]
@@ -137,17 +130,17 @@ def _of_variables(variables: Mapping[str, Any]) -> HeaderText:
     for name, value in walk_variables(variables):
         own_name = name.rpartition(".")[2].partition("{")[0]
         header.labels.append(own_name)
-        if re.fullmatch(LEAD_NAMES_FIELD, field_key(own_name)):
+        if re.fullmatch(LEAD_NAMES_FIELD, label_key(own_name)):
             header.labels.extend(texts(value))
         elif strings := texts(value):
-            header.texts.extend(text[:_LONGEST_TEXT] for text in strings[:_MOST_TEXTS])
-        elif _is_few_whole_numbers(value) and not _SIGNAL_FIELD.fullmatch(field_key(own_name)):
+            header.texts.extend(text[:_LONGEST_TEXT] for text in strings[:_MAX_TEXTS])
+        elif _is_few_whole_numbers(value) and not _SIGNAL_FIELD.fullmatch(label_key(own_name)):
             header.texts.append(" ".join(str(int(number)) for number in np.ravel(value)))
     return header
 
 
 def _is_few_whole_numbers(value: Any) -> bool:
-    """As an identifier or a date would be saved."""
+    """Returns whether a value looks like an identifier or a date that was saved as numbers."""
     if not isinstance(value, int | float | np.number | np.ndarray) or np.size(value) > 6:
         return False
     numbers = np.ravel(value)
@@ -162,7 +155,7 @@ def _of_dicom(path: Path) -> HeaderText:
 
 
 def _dicom_texts(path: Path) -> list[str]:
-    """Every name, text and date before the waveforms, and the file's own identifier."""
+    """Returns every name, text and date before the waveforms, and the file's own identifier."""
     from pydicom.filereader import read_partial
     from pydicom.tag import Tag
 
@@ -190,7 +183,7 @@ def _of_xml(path: Path) -> HeaderText:
             depth_about_patient += is_about_patient * (1 if event == "start" else -1)
     except (SyntaxError, ValueError, LookupError):
         found += re.findall(">([^<>]{1,100})<", _start(path, _END_BYTES).decode("cp1252", "ignore"))
-    return HeaderText(list(dict.fromkeys(found))[:_MOST_TEXTS])
+    return HeaderText(list(dict.fromkeys(found))[:_MAX_TEXTS])
 
 
 def _may_identify(value: str) -> bool:
@@ -198,7 +191,7 @@ def _may_identify(value: str) -> bool:
 
 
 def _of_scp(path: Path) -> HeaderText:
-    """Section 1 holds the patient's data, as fields of a tag, a length and a value."""
+    """Reads section 1, which holds the patient's data as fields of a tag, a length and a value."""
     content = _start(path, _START_BYTES)
     size, start = (int.from_bytes(content[at : at + 4], "little") for at in (34, 38))
     fields, found = content[start + 15 : start - 1 + size], []

@@ -9,11 +9,10 @@ import numpy as np
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.privacy import Privacy
-from cardio_ib_app.files.ecg.clock import clock_rank, is_clock, read_clock
 from cardio_ib_app.files.ecg.orientation import (
     LEADS_IN_COLUMNS,
     LEADS_IN_ROWS,
-    settle_orientation,
+    infer_orientation,
     smoother_orientation,
 )
 from cardio_ib_app.files.ecg.source import (
@@ -23,6 +22,7 @@ from cardio_ib_app.files.ecg.source import (
     check_lead_count,
     lead_names,
 )
+from cardio_ib_app.files.ecg.time_column import is_time_column, read_time_column, time_rank
 from cardio_ib_app.files.ecg.variables import (
     LEAD_NAMES_FIELD,
     RATE_FIELD,
@@ -33,8 +33,6 @@ from cardio_ib_app.files.ecg.variables import (
 from cardio_ib_app.files.matlab import matlab_shapes, read_matlab
 from cardio_ib_app.files.numpy_files import read_numpy
 from cardio_ib_app.files.units import MV_PER_UNIT
-
-_UNIT = r"units?"
 
 # The Utah conventions, as in PFEIFER's fidsType.m and tsSetBlank.m. Frames count from 1.
 _QRS_ONSET, _QRS_END, _BASELINE = 2, 4, 16
@@ -74,20 +72,20 @@ def open_matrix(
     orientation = orientation if min(matrix.shape) > 1 else None
     orientation = orientation or _stated_orientation(variable, matrix)
     if orientation is None:
-        orientation, warnings = settle_orientation(matrix, name)
+        orientation, warnings = infer_orientation(matrix, name)
     matrix = matrix if orientation == LEADS_IN_ROWS else matrix.T
     check_lead_count(len(matrix), name, spare=1)
 
     rate_hz, start_samples = variable.number(RATE_FIELD), 0.0
-    clock = next((one for one in _clocks(variable) if len(one[1]) == matrix.shape[1]), None)
+    clock = next((one for one in _time_fields(variable) if len(one[1]) == matrix.shape[1]), None)
     names = next((one for one in _name_lists(variable) if len(one) == len(matrix)), None)
     if len(matrix) > 1 and not variable.is_potvals:
         label = names[0] if names else ""
-        if is_clock(label, None, np.array(matrix[0, :1000], dtype=float)):
+        if is_time_column(label, None, np.array(matrix[0, :1000], dtype=float)):
             clock, matrix, names = (label, matrix[0]), matrix[1:], names and names[1:]
     if clock and matrix.shape[1] >= MIN_SAMPLES:
         times = np.array(clock[1], dtype=float)
-        rate_hz, start_samples, guesses = read_clock(
+        rate_hz, start_samples, guesses = read_time_column(
             (clock[0], None), times, rate_hz, name, lambda row: f"sample {row + 1}"
         )
         warnings += guesses
@@ -104,28 +102,28 @@ def open_matrix(
         start_samples=start_samples,
         warnings=tuple(warnings),
     )
-    return _with_marks(source, variable) if variable.is_potvals else source
+    return _with_annotations(source, variable) if variable.is_potvals else source
 
 
 def _name_lists(variable: Variable) -> list[list[str]]:
     return [names for value in variable.field(LEAD_NAMES_FIELD) if (names := texts(value))]
 
 
-def _clocks(variable: Variable) -> list[tuple[str, Array]]:
+def _time_fields(variable: Variable) -> list[tuple[str, Array]]:
     found = [
         (key, value.ravel())
         for key, value in variable.fields.items()
-        if clock_rank(key, None) and isinstance(value, np.ndarray) and value.dtype.kind in "fiu"
+        if time_rank(key, None) and isinstance(value, np.ndarray) and value.dtype.kind in "fiu"
     ]
-    return sorted(found, key=lambda clock: -clock_rank(clock[0], None))
+    return sorted(found, key=lambda clock: -time_rank(clock[0], None))
 
 
 def _stated_orientation(variable: Variable, matrix: Array) -> str | None:
-    """From a count or list of leads or times that fits only one axis."""
+    """Returns the orientation if a count or list of leads or times fits only one axis."""
     rows, columns = matrix.shape
     leads = [variable.number("numleads"), *map(len, _name_lists(variable))]
     leads += [len(info) for info in variable.field("leadinfo") if isinstance(info, np.ndarray)]
-    samples = [variable.number("numframes"), *(len(times) for _, times in _clocks(variable))]
+    samples = [variable.number("numframes"), *(len(times) for _, times in _time_fields(variable))]
     in_rows, in_columns = rows in leads or columns in samples, columns in leads or rows in samples
     if in_rows != in_columns:
         return LEADS_IN_ROWS if in_rows else LEADS_IN_COLUMNS
@@ -136,18 +134,19 @@ def _stated_orientation(variable: Variable, matrix: Array) -> str | None:
 
 
 def _mv_per_unit(variable: Variable, lead_count: int) -> Array | None:
-    """From a `unit` beside the matrix, or the end of its name, as in `ecg_uv`."""
+    """Returns the scale from a `unit` beside the matrix, or from a name such as `ecg_uv`."""
     ending = variable.name.rpartition("_")[2] if "_" in variable.name else ""
     # map3d's manual spells microvolts "um".
     known = MV_PER_UNIT | ({"um": MV_PER_UNIT["uv"]} if variable.is_potvals else {})
-    for units in (*map(texts, variable.field(_UNIT)), [ending]):
+    for units in (*map(texts, variable.field("units?")), [ending]):
         scales = [known.get(unit.lower()) for unit in units]
         if len(scales) in (1, lead_count) and all(scales):
             return np.resize(np.array(scales, dtype=float), lead_count)
     return None
 
 
-def _with_marks(source: EcgSource, variable: Variable) -> EcgSource:
+def _with_annotations(source: EcgSource, variable: Variable) -> EcgSource:
+    """Adds the bad leads, the QRS and the baseline that a potvals struct marks."""
     flags = _numbers(variable.fields.get("leadinfo"))
     flags = flags if len(flags) == source.lead_count else flags[:0]
     bad = np.flatnonzero(flags.astype(int) & _BAD_OR_BLANK)
@@ -170,7 +169,7 @@ def _with_marks(source: EcgSource, variable: Variable) -> EcgSource:
 
 
 def _fiducials(fids: Any, sample_count: int) -> dict[int, list[float]]:
-    """Samples by type of mark. A mark that is given for each lead counts as their median."""
+    """Returns the samples by type of mark. A mark given for each lead counts as their median."""
     if isinstance(fids, dict):
         kinds, values = fids.get("type"), fids.get("value")
         pairs = [(kinds, values)]
@@ -188,7 +187,7 @@ def _fiducials(fids: Any, sample_count: int) -> dict[int, list[float]]:
 
 
 def _numbers(value: Any) -> Array:
-    """The finite numbers in a field, or none where it holds something else."""
+    """Returns the finite numbers in a field, or none if it holds something else."""
     try:
         numbers = np.ravel(np.asarray(value, dtype=float))
     except (TypeError, ValueError):

@@ -20,14 +20,13 @@ from cardio_ib_app.files.ecg.text import open_ecg_text
 from cardio_ib_app.files.ecg.vendor import open_scp, open_xml
 from cardio_ib_app.files.ecg.wfdb import open_wfdb
 
-_UNSIGNED = ("text", "WFDB", "MATLAB")
-"""Formats whose files may begin with anything."""
+_SIGNATURE_OPTIONAL = ("text", "WFDB", "MATLAB", "XML")
 
 
 def open_ecg(
     path: Path, variable: str | None = None, orientation: str | None = None
 ) -> tuple[EcgSource, Privacy]:
-    """What the file states, and what must be kept out of all that is made from it.
+    """Returns what the file states, and what must be kept out of all that is made from it.
 
     An option that the format has no use for is ignored, so that a batch can mix formats.
     """
@@ -39,7 +38,7 @@ def open_ecg(
             choices=ORIENTATIONS,
         )
     try:
-        with _permitted(path):
+        with _explaining_os_errors(path):
             path = _wfdb_header(path) or path
             format_name = _format(path)
             variables = _variables(path, format_name, variable)
@@ -47,8 +46,19 @@ def open_ecg(
         with read_privacy(path, {}).in_errors(path):
             raise
     privacy = read_privacy(path, variables)
-    with privacy.in_errors(path), _permitted(path):
-        source = _open(path, format_name, variables, variable, orientation, privacy)
+    with privacy.in_errors(path), _explaining_os_errors(path):
+        match format_name:
+            case "text":
+                source = open_ecg_text(path, orientation, privacy)
+            case "EDF" | "BDF":
+                source = open_edf(path, format_name, privacy)
+            case "MATLAB" | "NumPy":
+                source = open_matrix(format_name, variables, variable, orientation, privacy)
+            case "DICOM":
+                source = open_dicom(path, variable, privacy)
+            case _:
+                reader = {"WFDB": open_wfdb, "XML": open_xml, "SCP-ECG": open_scp}[format_name]
+                source = reader(path, privacy)
     check_lead_count(source.lead_count, source.name)
     if source.sample_count < MIN_SAMPLES:
         raise InputError(
@@ -67,7 +77,7 @@ def open_ecg(
 
 
 def public_ecg_path(path: Path, variable: str | None) -> Path:
-    """With the name that `open_ecg` would give, whether or not the file can be read."""
+    """Returns the path under the name that `open_ecg` gives, even if it cannot be read."""
     described = path
     variables: Mapping[str, Any] = {}
     with suppress(InputError, OSError):
@@ -79,7 +89,7 @@ def public_ecg_path(path: Path, variable: str | None) -> Path:
 
 
 @contextmanager
-def _permitted(path: Path) -> Iterator[None]:
+def _explaining_os_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -89,39 +99,14 @@ def _permitted(path: Path) -> Iterator[None]:
 
 
 def _variables(path: Path, format_name: str, variable: str | None) -> Mapping[str, Any]:
-    """A matrix file's header is its other variables, so it is read before it can be named."""
+    """Reads a matrix file's variables, which are its header and so decide its public name."""
     if format_name == "MATLAB":
         return matlab_variables(path, variable)
     return numpy_variables(path) if format_name == "NumPy" else {}
 
 
-def _open(
-    path: Path,
-    format_name: str,
-    variables: Mapping[str, Any],
-    variable: str | None,
-    orientation: str | None,
-    privacy: Privacy,
-) -> EcgSource:
-    match format_name:
-        case "text":
-            return open_ecg_text(path, orientation, privacy)
-        case "WFDB":
-            return open_wfdb(path, privacy)
-        case "EDF" | "BDF":
-            return open_edf(path, format_name, privacy)
-        case "MATLAB" | "NumPy":
-            return open_matrix(format_name, variables, variable, orientation, privacy)
-        case "DICOM":
-            return open_dicom(path, variable, privacy)
-        case "XML":
-            return open_xml(path, privacy)
-        case _:
-            return open_scp(path, privacy)
-
-
 def _wfdb_header(path: Path) -> Path | None:
-    """The header of the record that `path` names, or whose signal file it is."""
+    """Returns the header of the record that `path` names, or whose signal file it is."""
     suffix = path.suffix.lower()
     if suffix == ".mat" and path.with_suffix(".hea").is_file():
         # A MATLAB file that only shares a record's name is not part of it.
@@ -162,7 +147,7 @@ def _format(path: Path) -> str:
             f"{path.name} is not in an ECG format that can be read. Give a file that ends in "
             f"{', '.join(FORMAT_OF_SUFFIX)}."
         )
-    if claimed not in (*_UNSIGNED, "XML"):
+    if claimed not in _SIGNATURE_OPTIONAL:
         raise InputError(
             f"{path.name} does not begin as {claimed} files do: it is cut short, or in another "
             "format. Export it again, or give it the right suffix."

@@ -1,4 +1,4 @@
-"""Joining what a file states with the user's options, or asking for the one that is needed."""
+"""Joining what a file states with the user's options, or on_question for the one that is needed."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -29,48 +29,63 @@ FIRST_STRETCH_MS = 60_000.0
 
 _JUDGED_MS = 5000
 """The unit is judged on at least this much, since a short window may hold no beat."""
-_STAND_IN_RATE_HZ = 1000.0
+_PLACEHOLDER_RATE_HZ = 1000.0
+
+
+@dataclass(frozen=True)
+class ReadingOptions:
+    """The options of `read_recording`."""
+
+    rate_hz: float | None = None
+    unit: str | None = None
+    variable: str | None = None
+    orientation: str | None = None
+    leads: Sequence[str] | None = None
+    window_ms: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class Settled:
+class ResolvedStretch:
+    """A stretch of an ECG, with the rate, unit and lead names that apply to it."""
+
     rate_hz: float
     leads: tuple[str, ...]
     mv_per_unit: Array
-    """Negative for a lead that the file holds upside down."""
+    """The scale of each lead, which is negative if the file holds it upside down."""
     first: int
     last: int
     """The stretch's first sample, and the one after its last."""
     values: Array
-    """Of the stretch, in the file's own numbers."""
+    """The leads × samples of the stretch, in the file's own numbers."""
     warnings: tuple[str, ...]
 
 
-def settle(
+def resolve_stretch(
     source: EcgSource,
-    rate_hz: float | None,
-    unit: str | None,
-    leads: Sequence[str] | None,
-    window_ms: tuple[float, float] | None,
-    asking: Callable[[], AbstractContextManager[None]] = nullcontext,
-) -> Settled:
-    """Where `asking` takes in the error for an option, a stand-in lets the others be settled."""
+    options: ReadingOptions,
+    on_question: Callable[[], AbstractContextManager[None]] = nullcontext,
+) -> ResolvedStretch:
+    """Reads a stretch, and decides its rate, unit and lead names from the file and the options.
+
+    An option that is needed raises InputError within `on_question`. If that suppresses the error, a
+    placeholder is used, so that a preview can find every question at once.
+    """
     warnings = list(source.warnings)
-    settled_hz = _STAND_IN_RATE_HZ
-    settled_window_ms: tuple[float, float] | None = None
-    with asking():
-        settled_hz, settled_window_ms = _rate_hz(source, rate_hz, warnings), window_ms
-    first, last = _stretch(source, settled_hz, settled_window_ms)
-    margin = max(0, round(_JUDGED_MS * settled_hz / 1000) - (last - first)) // 2
+    rate_hz, window_ms = _PLACEHOLDER_RATE_HZ, None
+    with on_question():
+        rate_hz, window_ms = _rate_hz(source, options.rate_hz, warnings), options.window_ms
+    first, last = _sample_range(source, rate_hz, window_ms)
+    margin = max(0, round(_JUDGED_MS * rate_hz / 1000) - (last - first)) // 2
     start = max(first - margin, 0)
     around = source.read(start, min(last + margin, source.sample_count))
     mv_per_unit: Array = np.ones(source.lead_count)
-    with asking():
-        mv_per_unit = _mv_per_unit(source, around, unit, warnings)
+    with on_question():
+        mv_per_unit = _mv_per_unit(source, around, options.unit, warnings)
     names = _numbered(source)
-    with asking():
-        if leads is None and source.leads is None and source.lead_count == len(TWELVE_LEADS):
-            order = find_lead_order(in_mv(around, mv_per_unit), settled_hz, source.name)
+    with on_question():
+        is_unnamed = options.leads is None and source.leads is None
+        if is_unnamed and source.lead_count == len(TWELVE_LEADS):
+            order = find_lead_order(in_mv(around, mv_per_unit), rate_hz, source.name)
             names, mv_per_unit = order.names, mv_per_unit * order.signs
             turned = " -aVR was turned into aVR." if "-aVR" in order.labels else ""
             warnings.append(
@@ -78,9 +93,9 @@ def settle(
                 f"limb leads' equations. Nothing confirms the order of V1 to V6.{turned}"
             )
         else:
-            names = _names(source, leads)
+            names = _names(source, options.leads)
     values = around[:, first - start : last - start]
-    return Settled(settled_hz, names, mv_per_unit, first, last, values, tuple(warnings))
+    return ResolvedStretch(rate_hz, names, mv_per_unit, first, last, values, tuple(warnings))
 
 
 def _rate_hz(source: EcgSource, given_hz: float | None, warnings: list[str]) -> float:
@@ -105,7 +120,7 @@ def _rate_hz(source: EcgSource, given_hz: float | None, warnings: list[str]) -> 
 
 
 def _mv_per_unit(source: EcgSource, values: Array, unit: str | None, warnings: list[str]) -> Array:
-    """Each lead's mV per unit, held against the size of `values`."""
+    """Returns each lead's mV per unit, once that is seen to give `values` a plausible size."""
     stated = source.mv_per_unit
     scale = np.ones(source.lead_count) if stated is None else stated
     if unit is not None:
@@ -141,7 +156,7 @@ def _mv_per_unit(source: EcgSource, values: Array, unit: str | None, warnings: l
 
 
 def in_mv(values: Array, mv_per_unit: Array) -> Array:
-    """With NaN for anything that is not a finite voltage."""
+    """Returns the values in mV, with NaN for anything that is not a finite voltage."""
     with np.errstate(over="ignore", invalid="ignore"):
         signals_mv = np.multiply(values, mv_per_unit[:, None], order="C")
     signals_mv[~(np.abs(signals_mv) < 1e30)] = np.nan
@@ -171,7 +186,7 @@ def _names(source: EcgSource, given: Sequence[str] | None) -> tuple[str, ...]:
     )
 
 
-def _stretch(
+def _sample_range(
     source: EcgSource, rate_hz: float, window_ms: tuple[float, float] | None
 ) -> tuple[int, int]:
     most = MAX_VALUES // source.lead_count
@@ -184,7 +199,7 @@ def _stretch(
     last = min(np.floor(end + 1e-6) + 1, source.sample_count)
     window = f"The window from {window_ms[0]:,.10g} to {window_ms[1]:,.10g} ms"
     if not last - first >= MIN_SAMPLES:
-        first_ms, last_ms = (clock_ms(source, rate_hz, at) for at in (0, source.sample_count - 1))
+        first_ms, last_ms = (source.time_ms(at, rate_hz) for at in (0, source.sample_count - 1))
         raise InputError(
             f"{window} holds too little of {source.name}, which runs from {first_ms:,.10g} to "
             f"{last_ms:,.10g} ms. Choose a window within that (--window)."
@@ -195,7 +210,3 @@ def _stretch(
             f"{most / rate_hz:,.0f} s of {source.name}. Choose a shorter one (--window)."
         )
     return int(first), int(last)
-
-
-def clock_ms(source: EcgSource, rate_hz: float, sample: float) -> float:
-    return round(float(source.start_samples + sample) * 1000 / rate_hz, 6)

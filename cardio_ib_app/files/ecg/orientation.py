@@ -10,16 +10,19 @@ LEADS_IN_ROWS = "leads-in-rows"
 LEADS_IN_COLUMNS = "leads-in-columns"
 ORIENTATIONS = (LEADS_IN_ROWS, LEADS_IN_COLUMNS)
 
-_FEWEST_BEAT_SAMPLES = 32
+_MIN_BEAT_SAMPLES = 32
 _CLEARLY_SMOOTHER = 3.0
-_COMPARED = 1000
+_COMPARED_SIZE = 1000
 
 
-def settle_orientation(matrix: Array, name: str) -> tuple[str, list[str]]:
-    """A dense map of one QRS has more leads than samples, so the shape alone seldom tells."""
+def infer_orientation(matrix: Array, name: str) -> tuple[str, list[str]]:
+    """Returns the orientation of a matrix, and a warning if it could be the other.
+
+    A dense map of one QRS has more leads than samples, so the shape alone seldom tells.
+    """
     rows, columns = matrix.shape
     by_shape = LEADS_IN_ROWS if rows < columns else LEADS_IN_COLUMNS
-    if min(rows, columns) < _FEWEST_BEAT_SAMPLES:
+    if min(rows, columns) < _MIN_BEAT_SAMPLES:
         return by_shape, []
     smooth = smoother_orientation(matrix)
     if max(rows, columns) > MAX_LEADS:
@@ -39,8 +42,9 @@ def settle_orientation(matrix: Array, name: str) -> tuple[str, list[str]]:
 
 
 def smoother_orientation(matrix: Array) -> str | None:
-    """An ECG bends far less from sample to sample than from lead to lead."""
-    corner = np.array(matrix[:_COMPARED, :_COMPARED], dtype=float)
+    """Returns the orientation in which the leads are clearly smoother, or None for neither."""
+    # An ECG bends far less from sample to sample than from lead to lead.
+    corner = np.array(matrix[:_COMPARED_SIZE, :_COMPARED_SIZE], dtype=float)
     corner[~(np.abs(corner) < 1e30)] = 0
     down, across = (np.abs(np.diff(corner, 2, axis=axis)).mean() for axis in (0, 1))
     if down > _CLEARLY_SMOOTHER * across:

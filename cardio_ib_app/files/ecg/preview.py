@@ -1,16 +1,17 @@
 """A first look at an ECG file, with every question that it leaves open."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.ecg.opening import open_ecg
-from cardio_ib_app.files.ecg.options import UNITS, clock_ms, in_mv, settle
+from cardio_ib_app.files.ecg.options import UNITS, ReadingOptions, in_mv, resolve_stretch
 from cardio_ib_app.files.ecg.source import EcgSource
 from cardio_ib_app.files.units import MV_PER_UNIT
 
@@ -32,42 +33,34 @@ class Preview:
     leads: tuple[str, ...] | None
     rate_hz: float | None
     unit: str | None
-    """These three are what the file states, whatever the options, or `None`."""
+    """The leads, rate and unit are as the file states them, whatever the options, or `None`."""
     sample_count: int
-    """Of the whole file."""
+    """The length of the whole file."""
     unsettled: tuple[Question, ...]
-    """Empty when `read_recording` needs no more options."""
+    """The options that `read_recording` still needs."""
     values: Array
     """Leads × samples: the first seconds of the file or the window. While the variable or the
     orientation is unsettled, they are those of its first choice."""
     is_in_mv: bool
-    """Otherwise the unit is unsettled, and `values` are the file's own numbers."""
+    """Whether the unit is known. If not, `values` are the file's own numbers."""
     time_ms: Array | None
-    """For `values`, once the rate is settled."""
+    """The times of `values`, if the rate is known."""
     labels: tuple[str, ...]
-    """For the rows of `values`: the names that reading would give, or else numbers."""
+    """The names that reading would give the rows of `values`, or else their numbers."""
     warnings: tuple[str, ...]
 
 
-def preview_recording(
-    path: str | Path,
-    rate_hz: float | None = None,
-    unit: str | None = None,
-    *,
-    variable: str | None = None,
-    orientation: str | None = None,
-    leads: Sequence[str] | None = None,
-    window_ms: tuple[float, float] | None = None,
-) -> Preview:
-    """Takes `read_recording`'s options. Only a fault that no option settles raises InputError."""
+def preview_recording(path: str | Path, **reading_options: Any) -> Preview:
+    """Previews with `read_recording`'s options. Only a fault that no option settles is raised."""
     questions: list[Question] = []
-    source = _open_anyway(Path(path), {"variable": variable, "orientation": orientation}, questions)
-    settled = settle(source, rate_hz, unit, leads, window_ms, lambda: _asking(questions))
+    options = ReadingOptions(**reading_options)
+    source = _open_with_first_choices(Path(path), options, questions)
+    stretch = resolve_stretch(source, options, lambda: _collecting_questions(questions))
     asked = {question.option for question in questions}
 
-    shown = settled.values[:, : round(PREVIEW_MS * settled.rate_hz / 1000)]
-    elapsed_ms = np.arange(shown.shape[1]) * (1000 / settled.rate_hz)
-    time_ms = clock_ms(source, settled.rate_hz, settled.first) + elapsed_ms
+    shown = stretch.values[:, : round(PREVIEW_MS * stretch.rate_hz / 1000)]
+    elapsed_ms = np.arange(shown.shape[1]) * (1000 / stretch.rate_hz)
+    time_ms = source.time_ms(stretch.first, stretch.rate_hz) + elapsed_ms
     return Preview(
         name=source.name,
         format_name=source.format_name,
@@ -76,30 +69,31 @@ def preview_recording(
         unit=_stated_unit(source),
         sample_count=source.sample_count,
         unsettled=tuple(questions),
-        values=in_mv(shown, settled.mv_per_unit),
+        values=in_mv(shown, stretch.mv_per_unit),
         is_in_mv="unit" not in asked,
         time_ms=None if "rate" in asked else time_ms,
-        labels=settled.leads,
-        warnings=settled.warnings,
+        labels=stretch.leads,
+        warnings=stretch.warnings,
     )
 
 
-def _open_anyway(
-    path: Path, options: dict[str, str | None], questions: list[Question]
+def _open_with_first_choices(
+    path: Path, options: ReadingOptions, questions: list[Question]
 ) -> EcgSource:
-    """Goes on with the first choice, so that the later questions are found too."""
+    """Answers each question with its first choice, so that the later ones are found too."""
     try:
-        return open_ecg(path, **options)[0]
+        return open_ecg(path, options.variable, options.orientation)[0]
     except InputError as error:
         is_new = all(question.option != error.option for question in questions)
-        if error.option not in options or not error.choices or not is_new:
+        if error.option not in ("variable", "orientation") or not error.choices or not is_new:
             raise
         questions.append(Question(error.option, str(error), error.choices))
-        return _open_anyway(path, {**options, error.option: error.choices[0]}, questions)
+        answer: dict[str, Any] = {error.option: error.choices[0]}
+        return _open_with_first_choices(path, replace(options, **answer), questions)
 
 
 @contextmanager
-def _asking(questions: list[Question]) -> Iterator[None]:
+def _collecting_questions(questions: list[Question]) -> Iterator[None]:
     try:
         yield
     except InputError as error:

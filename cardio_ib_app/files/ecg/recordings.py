@@ -10,7 +10,7 @@ import numpy as np
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.files.ecg.formats import FORMAT_OF_SUFFIX
 from cardio_ib_app.files.ecg.opening import open_ecg, public_ecg_path
-from cardio_ib_app.files.ecg.options import clock_ms, in_mv, settle
+from cardio_ib_app.files.ecg.options import ReadingOptions, in_mv, resolve_stretch
 from cardio_ib_app.files.ecg.source import EcgSource
 from cardio_ib_app.signals.lead_names import listed
 from cardio_ib_app.signals.recording import Recording
@@ -22,17 +22,17 @@ _BLOCK_VALUES = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """A whole file, or a whole window of it, however long."""
+    """The range of each lead over a whole file, or a whole window of it, however long."""
 
     name: str
-    """What results call the file."""
+    """The name that results give the file."""
     format_name: str
     leads: tuple[str, ...]
     rate_hz: float
     sample_count: int
     min_mv: Array
     max_mv: Array
-    """For each lead; NaN where it has no values."""
+    """The extremes of each lead, or NaN if it has no values."""
     bad_leads: tuple[str, ...]
     warnings: tuple[str, ...]
 
@@ -47,20 +47,49 @@ def read_recording(
     leads: Sequence[str] | None = None,
     window_ms: tuple[float, float] | None = None,
 ) -> Recording:
-    """Read an ECG. The options supply what the file does not say, or overrule it.
+    """Reads an ECG file. The options supply what the file does not say, or overrule it.
 
-    `unit` is V, mV or uV. `variable` names a MATLAB or NumPy matrix, or a DICOM waveform.
-    `orientation` is "leads-in-rows" or "leads-in-columns". `leads` names every lead, in the
-    file's order. `window_ms` is the stretch to read, on the recording's clock, ends included;
-    without it, a long record gives its first 60 s.
+    Parameters
+    ----------
+    path
+        A text table, or a WFDB, EDF, BDF, MATLAB, NumPy, DICOM, XML or SCP-ECG file.
+    rate_hz
+        The sampling rate.
+    unit
+        The unit of the file's values: "V", "mV" or "uV".
+    variable
+        The name of a MATLAB or NumPy matrix, or of a DICOM waveform, if there are several.
+    orientation
+        How a matrix or table lies: "leads-in-rows" or "leads-in-columns".
+    leads
+        A name for every lead, in the file's order.
+    window_ms
+        The first and last time to read, on the recording's clock. Without it, a record of over
+        5 million values gives its first 60 s.
+
+    Returns
+    -------
+    Recording
+        The signals in mV, as leads × samples, with warnings about anything that was assumed.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, or needs an option, which the error's `option` then names.
+
+    Examples
+    --------
+    >>> recording = cib.read_recording("patient.hea")
+    >>> beat = cib.read_recording("beat.mat", rate_hz=2000, unit="uV")
     """
     source, privacy = open_ecg(Path(path), variable, orientation)
-    settled = settle(source, rate_hz, unit, leads, window_ms)
-    rate_hz, names, first, last = settled.rate_hz, settled.leads, settled.first, settled.last
-    signals_mv = in_mv(settled.values, settled.mv_per_unit)
+    options = ReadingOptions(rate_hz, unit, variable, orientation, leads, window_ms)
+    stretch = resolve_stretch(source, options)
+    rate_hz, names, first, last = stretch.rate_hz, stretch.leads, stretch.first, stretch.last
+    signals_mv = in_mv(stretch.values, stretch.mv_per_unit)
 
     has_gaps = np.asarray(np.isnan(signals_mv).any(axis=1))
-    warnings = [*settled.warnings, *_gap_warnings(source, names, has_gaps)]
+    warnings = [*stretch.warnings, *_gap_warnings(source, names, has_gaps)]
     is_whole = last - first == source.sample_count
     if window_ms is None and not is_whole:
         warnings.append(
@@ -69,7 +98,7 @@ def read_recording(
         )
 
     def times_ms(start: float, end: float) -> tuple[float, float]:
-        return clock_ms(source, settled.rate_hz, start), clock_ms(source, settled.rate_hz, end)
+        return source.time_ms(start, rate_hz), source.time_ms(end, rate_hz)
 
     def marked_ms(marks: tuple[float, float] | None) -> tuple[float, float] | None:
         return times_ms(*marks) if marks and first <= marks[0] < marks[1] <= last - 1 else None
@@ -79,7 +108,7 @@ def read_recording(
         leads=names,
         signals_mv=signals_mv,
         rate_hz=rate_hz,
-        start_ms=clock_ms(source, rate_hz, first),
+        start_ms=source.time_ms(first, rate_hz),
         warnings=tuple(warnings),
         bad_leads=tuple(names[row] for row in source.bad_rows),
         qrs_ms=marked_ms(source.qrs_samples),
@@ -89,27 +118,19 @@ def read_recording(
     )
 
 
-def survey_recording(
-    path: str | Path,
-    rate_hz: float | None = None,
-    unit: str | None = None,
-    *,
-    variable: str | None = None,
-    orientation: str | None = None,
-    leads: Sequence[str] | None = None,
-    window_ms: tuple[float, float] | None = None,
-) -> Survey:
-    """As `read_recording`, but it goes through the file in blocks and keeps only the extremes."""
-    source, _ = open_ecg(Path(path), variable, orientation)
-    settled = settle(source, rate_hz, unit, leads, window_ms)
-    names, first = settled.leads, settled.first
-    last = source.sample_count if window_ms is None else settled.last
+def survey_recording(path: str | Path, **reading_options: Any) -> Survey:
+    """Goes through an ECG in blocks, with `read_recording`'s options, and keeps its extremes."""
+    options = ReadingOptions(**reading_options)
+    source, _ = open_ecg(Path(path), options.variable, options.orientation)
+    stretch = resolve_stretch(source, options)
+    names, first = stretch.leads, stretch.first
+    last = source.sample_count if options.window_ms is None else stretch.last
 
     min_mv, max_mv = np.full((2, source.lead_count), np.nan)
     has_gaps = np.zeros(source.lead_count, dtype=bool)
     step = _BLOCK_VALUES // source.lead_count
     for start in range(first, last, step):
-        block_mv = in_mv(source.read(start, min(start + step, last)), settled.mv_per_unit)
+        block_mv = in_mv(source.read(start, min(start + step, last)), stretch.mv_per_unit)
         min_mv = np.fmin(min_mv, np.fmin.reduce(block_mv, axis=1))
         max_mv = np.fmax(max_mv, np.fmax.reduce(block_mv, axis=1))
         has_gaps |= np.isnan(block_mv).any(axis=1)
@@ -117,12 +138,12 @@ def survey_recording(
         name=source.name,
         format_name=source.format_name,
         leads=names,
-        rate_hz=settled.rate_hz,
+        rate_hz=stretch.rate_hz,
         sample_count=last - first,
         min_mv=min_mv,
         max_mv=max_mv,
         bad_leads=tuple(names[row] for row in source.bad_rows),
-        warnings=(*settled.warnings, *_gap_warnings(source, names, has_gaps)),
+        warnings=(*stretch.warnings, *_gap_warnings(source, names, has_gaps)),
     )
 
 
@@ -132,7 +153,7 @@ def _gap_warnings(source: EcgSource, leads: tuple[str, ...], has_gaps: Array) ->
 
 
 def public_path(path: Path, **reading_options: Any) -> Path:
-    """The path as results may show it, even for a file that is missing or cannot be read.
+    """Returns the path as results may show it, even for a file that is missing or unreadable.
 
     A folder that may identify the patient becomes "…", and such a file gets its neutral name.
     The options are `read_recording`'s.

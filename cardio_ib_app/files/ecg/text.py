@@ -8,17 +8,17 @@ import numpy as np
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.identifiers import impersonal
+from cardio_ib_app.core.identifiers import redacted
 from cardio_ib_app.core.privacy import Privacy
 from cardio_ib_app.files.atomic import replacing
-from cardio_ib_app.files.ecg.clock import clock_rank, is_clock, ms_per_unit, read_clock
-from cardio_ib_app.files.ecg.columns import detail_columns, with_true_header
-from cardio_ib_app.files.ecg.orientation import LEADS_IN_ROWS, settle_orientation
-from cardio_ib_app.files.ecg.source import (
-    MAX_LEADS,
-    EcgSource,
-    check_lead_count,
-    lead_names,
+from cardio_ib_app.files.ecg.columns import detail_columns, without_false_header
+from cardio_ib_app.files.ecg.orientation import LEADS_IN_ROWS, infer_orientation
+from cardio_ib_app.files.ecg.source import MAX_LEADS, EcgSource, check_lead_count, lead_names
+from cardio_ib_app.files.ecg.time_column import (
+    is_time_column,
+    ms_per_unit,
+    read_time_column,
+    time_rank,
 )
 from cardio_ib_app.files.ecg.titles import stated_mv_per_unit, stated_rate_hz
 from cardio_ib_app.files.tables import Table, read_table, split_unit
@@ -26,12 +26,12 @@ from cardio_ib_app.files.units import MS_PER_UNIT, MV_PER_UNIT
 from cardio_ib_app.signals.recording import Recording
 
 _HEAD_VALUES = 500_000
-"""What each column holds is told from this many values. Later rows are parsed when asked for."""
+"""What each column holds is judged from this many values. Later rows are parsed when asked for."""
 
 
 def open_ecg_text(path: Path, orientation: str | None, privacy: Privacy) -> EcgSource:
     table = replace(read_table(path, numbered_header=True), name=privacy.public_name)
-    table = with_true_header(table)
+    table = without_false_header(table)
     turned, warnings = _has_leads_in_rows(table, orientation)
     if turned:
         check_lead_count(len(table.lines), table.name, spare=1)
@@ -49,9 +49,9 @@ def _has_leads_in_rows(table: Table, orientation: str | None) -> tuple[bool, lis
     if len(table.lines) > MAX_LEADS + 1:
         return False, []
     values = table.numbers([column for column in range(table.width) if column not in words])
-    if values.shape[1] and is_clock("", None, values[:, 0]):
+    if values.shape[1] and is_time_column("", None, values[:, 0]):
         return False, []
-    found, warnings = settle_orientation(values, table.name)
+    found, warnings = infer_orientation(values, table.name)
     return found == LEADS_IN_ROWS, warnings
 
 
@@ -71,13 +71,13 @@ def _from_columns(table: Table, privacy: Privacy, warnings: list[str]) -> EcgSou
     # A file that was cut short shows it in its last row.
     table.numbers(columns, len(table.lines) - 1)
 
-    rising = [column for column in columns if is_clock(*labels[column], values[column])]
+    rising = [column for column in columns if is_time_column(*labels[column], values[column])]
     whole = dict(zip(rising, table.numbers(rising).T, strict=True)) if rising else {}
-    clocks = [column for column in rising if is_clock(*labels[column], whole[column])]
+    time_columns = [column for column in rising if is_time_column(*labels[column], whole[column])]
     leads = [
         column
         for column in columns
-        if column not in clocks and (labels[column][0] or np.isfinite(values[column]).any())
+        if column not in time_columns and (labels[column][0] or np.isfinite(values[column]).any())
     ]
     if not leads:
         raise InputError(f"{table.name} has no leads. Give each lead a column of numbers.")
@@ -85,11 +85,11 @@ def _from_columns(table: Table, privacy: Privacy, warnings: list[str]) -> EcgSou
     signals = np.array([values[column] for column in leads])
 
     rate_hz, start_samples = stated_rate_hz(table.titles), 0.0
-    if clocks and len(head) > 1:
-        clock = max(clocks, key=lambda column: clock_rank(*labels[column]))
-        rate_hz, start_samples, guesses = read_clock(
-            labels[clock],
-            whole[clock],
+    if time_columns and len(head) > 1:
+        time_column = max(time_columns, key=lambda column: time_rank(*labels[column]))
+        rate_hz, start_samples, guesses = read_time_column(
+            labels[time_column],
+            whole[time_column],
             rate_hz,
             table.name,
             lambda row: f"line {table.lines[row][0]}",
@@ -114,11 +114,11 @@ def _from_columns(table: Table, privacy: Privacy, warnings: list[str]) -> EcgSou
 
 
 def _column_name(label: str, column: int) -> str:
-    return label if label and impersonal(label) == label else str(column + 1)
+    return label if label and redacted(label) == label else str(column + 1)
 
 
 def write_ecg_csv(recording: Recording, path: str | Path) -> None:
-    """`time_ms`, then a column per lead in mV."""
+    """Writes a column `time_ms`, then a column for each lead in mV."""
     rows = np.column_stack([recording.time_ms, recording.signals_mv.T])
     with replacing(Path(path)) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, lineterminator="\n").writerow(["time_ms", *recording.leads])
@@ -126,7 +126,7 @@ def write_ecg_csv(recording: Recording, path: str | Path) -> None:
 
 
 def _mv_per_unit(units: list[str | None], table: Table) -> Array | None:
-    """A column with no unit takes the file's, or the one that the other columns share."""
+    """Returns the leads' scales. One with no unit takes the file's, or that of the others."""
     scales = [MV_PER_UNIT.get((unit or "").lower()) for unit in units]
     stated = {scale for scale in scales if scale}
     default = stated_mv_per_unit(table.titles, table.name)

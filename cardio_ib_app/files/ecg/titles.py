@@ -54,7 +54,7 @@ def stated_rate_hz(titles: Sequence[str]) -> float | None:
 
 
 def stated_mv_per_unit(titles: Sequence[str], name: str) -> float | None:
-    """A gain, which says what the values are counts of, comes before a plain unit."""
+    """Returns the scale that the titles state. A gain overrules a plain unit."""
     gains = [(found, -1) for found in _search(_COUNTS_PER_UNIT, titles)]
     gains += [(found, 1) for found in _search(_UNITS_PER_COUNT, titles)]
     if any(_value(found) == 0 for found, _ in gains):
@@ -65,7 +65,7 @@ def stated_mv_per_unit(titles: Sequence[str], name: str) -> float | None:
 
 
 def without_rate_and_gain(title: str) -> str:
-    """The rest of a title. Its rate and gain describe the signal, and identify nobody."""
+    """Returns a title without its rate and gain, which identify nobody."""
     stated = "|".join([*_RATES, *_COUNTS_PER_UNIT, *_UNITS_PER_COUNT])
     return re.sub(re.sub(r"\?P<\w+>", "?:", stated), "\n", title, flags=re.IGNORECASE)
 

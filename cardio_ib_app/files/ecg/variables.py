@@ -9,9 +9,9 @@ import numpy as np
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.identifiers import impersonal
-from cardio_ib_app.files.ecg.clock import clock_rank
+from cardio_ib_app.core.identifiers import redacted
 from cardio_ib_app.files.ecg.source import MIN_SAMPLES
+from cardio_ib_app.files.ecg.time_column import label_key, time_rank
 from cardio_ib_app.signals.lead_names import TWELVE_LEADS, lead_key, listed
 
 RATE_FIELD = r"(fs|sfreq|srate|sr|rate|sampl(e|ing)(rate|freq|frequency))(hz)?"
@@ -29,11 +29,11 @@ class Variable:
     name: str
     values: Array
     fields: Mapping[str, Any]
-    """What lies beside it or further out, by name in lower case without marks."""
+    """The values in its own struct and those around that, by their `label_key`."""
     is_potvals: bool = False
 
     def field(self, pattern: str) -> Iterator[Any]:
-        """The values whose names match, the nearest first."""
+        """Yields the values whose names match, the nearest first."""
         return (
             self.fields[key] for key in reversed(list(self.fields)) if re.fullmatch(pattern, key)
         )
@@ -49,7 +49,7 @@ def choose_variable(variables: Mapping[str, Any], wanted: str | None, name: str)
     likely = (
         [one for one in likely if one.is_potvals]
         or [one for one in likely if min(np.atleast_2d(one.values).shape) > 1]
-        or [one for one in likely if not clock_rank(one.name.rpartition(".")[2], None)]
+        or [one for one in likely if not time_rank(one.name.rpartition(".")[2], None)]
     )
     likely.sort(key=lambda one: -one.values.size)
     if wanted is not None:
@@ -67,11 +67,11 @@ def choose_variable(variables: Mapping[str, Any], wanted: str | None, name: str)
         )
     # A variable may be named after the patient, and a batch saves this message.
     shapes = [
-        f"{one.name if impersonal(one.name) == one.name else number} "
+        f"{one.name if redacted(one.name) == one.name else number} "
         f"({' × '.join(map(str, one.values.shape))})"
         for number, one in enumerate(likely, 1)
     ]
-    problem = f"has no matrix called {impersonal(wanted)}" if wanted else "holds several matrices"
+    problem = f"has no matrix called {redacted(wanted)}" if wanted else "holds several matrices"
     raise InputError(
         f"{name} {problem}. Choose the ECG from {listed(shapes)} (--variable).",
         option="variable",
@@ -79,13 +79,8 @@ def choose_variable(variables: Mapping[str, Any], wanted: str | None, name: str)
     )
 
 
-def field_key(name: str) -> str:
-    """A field's name in lower case, without marks."""
-    return re.sub(r"[\W_]", "", name.lower())
-
-
 def texts(value: Any) -> list[str]:
-    """A string, a cell of strings or a character matrix as a list. Anything else gives none."""
+    """Returns a string, a cell of strings or a character matrix as a list, or else nothing."""
     if isinstance(value, np.ndarray) and value.dtype.kind in "USO":
         value = value.ravel().tolist()
     items = value if isinstance(value, list) else [value]
@@ -98,7 +93,7 @@ def texts(value: Any) -> list[str]:
 def _variables(
     scope: Mapping[str, Any], prefix: str, outer: Mapping[str, Any]
 ) -> Iterator[Variable]:
-    own = {field_key(key): value for key, value in scope.items()}
+    own = {label_key(key): value for key, value in scope.items()}
     fields = {**{key: value for key, value in outer.items() if key not in own}, **own}
     if stacked := _stacked_leads(scope, prefix, fields):
         yield stacked
@@ -115,7 +110,7 @@ def _variables(
 
 
 def _split_structs(struct: dict[str, Any]) -> list[dict[str, Any]]:
-    """An array of structs arrives as one struct with a list in each field."""
+    """Splits an array of structs, which arrives as one struct with a list in each field."""
     count = len(struct["potvals"])
     lists = {k: v for k, v in struct.items() if isinstance(v, list) and len(v) == count}
     return [{key: values[index] for key, values in lists.items()} for index in range(count)]
@@ -124,7 +119,7 @@ def _split_structs(struct: dict[str, Any]) -> list[dict[str, Any]]:
 def _stacked_leads(
     scope: Mapping[str, Any], prefix: str, fields: dict[str, Any]
 ) -> Variable | None:
-    """Leads that were saved as a variable each."""
+    """Returns one matrix of the standard leads, if they were saved as a variable each."""
     rows = {
         lead_key(key): value
         for key, value in scope.items()

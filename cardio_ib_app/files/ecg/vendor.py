@@ -10,14 +10,14 @@ import numpy as np
 
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.privacy import Privacy
+from cardio_ib_app.files.damage import explained
 from cardio_ib_app.files.ecg.source import (
     EcgSource,
-    check_file_size,
-    explained,
     lead_names,
-    left_out,
+    left_out_warnings,
     voltage_channels,
 )
+from cardio_ib_app.files.limits import check_file_size
 
 MAX_VENDOR_MB = 100
 
@@ -30,11 +30,11 @@ _XML_ROOTS = {
 _SKIPPED = re.compile("rhythm (series.*only the first is read|data.*not loaded|waveform ignored)")
 _NO_RHYTHM = re.compile(r"No rhythm|\(rhythm data\) is missing")
 _STARTS = ("start_sample", "LeadOffsetFirstSample", "LeadTimeOffset")
-"""Where SCP-ECG and MUSE say that a lead begins later than the recording."""
+"""The annotations in which SCP-ECG and MUSE say that a lead begins later than the recording."""
 
 
 def open_xml(path: Path, privacy: Privacy) -> EcgSource:
-    check_file_size(path, MAX_VENDOR_MB, "XML")
+    check_file_size(path, MAX_VENDOR_MB, "XML files")
     format_name = _XML_ROOTS.get(_root_tag(path))
     if format_name is None:
         raise InputError(
@@ -45,7 +45,7 @@ def open_xml(path: Path, privacy: Privacy) -> EcgSource:
 
 
 def open_scp(path: Path, privacy: Privacy) -> EcgSource:
-    check_file_size(path, MAX_VENDOR_MB, "SCP-ECG")
+    check_file_size(path, MAX_VENDOR_MB, "SCP-ECG files")
     with path.open("rb") as file:
         stated = int.from_bytes(file.read(6)[2:], "little")
     if (size := path.stat().st_size) < stated:
@@ -57,7 +57,7 @@ def open_scp(path: Path, privacy: Privacy) -> EcgSource:
 
 
 def _root_tag(path: Path) -> str:
-    """Entities are declared before the root, so this also refuses them before any is expanded."""
+    """Returns the root's name. Entities are declared before it, and are refused unexpanded."""
     from defusedxml import DefusedXmlException, ElementTree
 
     with explained(f"{path.name} is cut short, damaged or not XML"), path.open("rb") as file:
@@ -129,7 +129,7 @@ def _from_leads(
     usual = tally.most_common(1)[0][0]
     alike = [channel for channel, shape in enumerate(shapes) if shape == usual]
     reason = "of another length, rate or start"
-    notes += left_out(labels, alike, name, reason)
+    notes += left_out_warnings(labels, alike, name, reason)
     leads, labels = [leads[at] for at in alike], [labels[at] for at in alike]
     units = [None if lead.is_raw else lead.units for lead in leads]
     kept, mv_per_unit, dropped = voltage_channels(labels, units, name)

@@ -13,17 +13,17 @@ import numpy as np
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.privacy import Privacy
+from cardio_ib_app.files.damage import explained
 from cardio_ib_app.files.ecg.formats import format_by_content
 from cardio_ib_app.files.ecg.source import (
     EcgSource,
-    check_file_size,
     check_lead_count,
-    explained,
     interpolation_warnings,
     lead_names,
-    stretched,
+    upsampled,
     voltage_channels,
 )
+from cardio_ib_app.files.limits import check_file_size
 
 _SIGNAL_COUNT = re.compile(rb"^[ \t]*[\w/-]+[ \t]+(\d{1,9})\b", re.MULTILINE)
 _FROM_LENGTH = re.compile(rb"^([ \t]*[\w-]+[ \t]+\d+[ \t]+\S+)[^\r\n]*", re.MULTILINE)
@@ -35,14 +35,14 @@ _MISREAD = {
     rb"(?m)^[^#\s]+[ \t]+\d\S*[ \t]+-?[\d.]+E": "a number with a capital E. Write it in full",
 }
 _MAX_HEADER_MB = 5
-_MAX_UNMEASURED_MB = 100
+_MAX_WITHOUT_LENGTH_MB = 100
 """wfdb reads a record whose header gives no length only as a whole."""
 
 
 def open_wfdb(header_path: Path, privacy: Privacy) -> EcgSource:
     import wfdb
 
-    check_file_size(header_path, _MAX_HEADER_MB, "WFDB header")
+    check_file_size(header_path, _MAX_HEADER_MB, "WFDB header files")
     content = header_path.read_bytes()
     # wfdb takes seconds over a header of thousands of signals, so their count is looked at first.
     if announced := _SIGNAL_COUNT.search(content):
@@ -76,29 +76,29 @@ def open_wfdb(header_path: Path, privacy: Privacy) -> EcgSource:
     labels = privacy.labels([label or "" for label in opening.sig_name])
     kept, mv_per_unit, warnings = voltage_channels(labels, units, name)
     frames = header.sig_len or opening.sig_len
-    each = max(opening.samps_per_frame[channel] for channel in kept)
-    rate_hz = round(float(header.fs) * each, 9)
-    slower = [labels[channel] for channel in kept if opening.samps_per_frame[channel] < each]
+    per_frame = max(opening.samps_per_frame[channel] for channel in kept)
+    rate_hz = round(float(header.fs) * per_frame, 9)
+    slower = [labels[channel] for channel in kept if opening.samps_per_frame[channel] < per_frame]
     warnings += interpolation_warnings(slower, name, rate_hz)
 
     def read(first: int, last: int) -> Array:
         with _reading_signals(name):
             if header.sig_len:
                 # One frame more lets a slower lead be interpolated up to the last sample.
-                start, stop = first // each, min(-(-last // each) + bool(slower), frames)
+                start, stop = first // per_frame, min(-(-last // per_frame) + bool(slower), frames)
                 stretch = wfdb.rdrecord(record, start, stop, kept, smooth_frames=False)
                 _add_earlier_differences(stretch, header, header_path, start, kept)
                 signals = stretch.e_p_signal
             else:
                 start, stop, signals = 0, frames, [opening.e_p_signal[channel] for channel in kept]
-            wanted = slice(first - start * each, last - start * each)
-            return np.array([stretched(one, (stop - start) * each)[wanted] for one in signals])
+            wanted = slice(first - start * per_frame, last - start * per_frame)
+            return np.array([upsampled(one, (stop - start) * per_frame)[wanted] for one in signals])
 
     return EcgSource(
         name=name,
         format_name="WFDB",
         lead_count=len(kept),
-        sample_count=frames * each,
+        sample_count=frames * per_frame,
         leads=lead_names([labels[channel] for channel in kept]),
         rate_hz=rate_hz,
         mv_per_unit=mv_per_unit,
@@ -108,7 +108,7 @@ def open_wfdb(header_path: Path, privacy: Privacy) -> EcgSource:
 
 
 def _read_without_length(header_path: Path, file_names: list[str]) -> Any:
-    """A length of 0 means unknown, but wfdb measures only a record whose header gives none."""
+    """Reads a record of length 0, meaning unknown. wfdb needs the length left out instead."""
     import wfdb
 
     with TemporaryDirectory() as folder:
@@ -122,7 +122,7 @@ def _read_without_length(header_path: Path, file_names: list[str]) -> Any:
 def _add_earlier_differences(
     stretch: Any, header: Any, header_path: Path, start: int, channels: list[int]
 ) -> None:
-    """Format 8 stores each sample as a step from the last, and wfdb sums only the steps it read."""
+    """Corrects format 8, whose samples are steps, of which wfdb sums only those that it read."""
     import wfdb
 
     in_segment = list(channels)
@@ -169,7 +169,7 @@ def _check_signal_files(header: Any, header_path: Path, name: str) -> None:
                 "describes. Copy the record again."
             )
         if not header.sig_len:
-            check_file_size(path, _MAX_UNMEASURED_MB, "with no length in their header, WFDB")
+            check_file_size(path, _MAX_WITHOUT_LENGTH_MB, "WFDB files of no stated length")
 
 
 @contextmanager

@@ -19,7 +19,7 @@ _REPORTS = 100
 
 @dataclass(frozen=True, eq=False)
 class Ecg:
-    """Both signals are leads × samples, against the same reference."""
+    """A measured and a reprojected ECG, as leads × samples against the same reference."""
 
     leads: tuple[str, ...]
     time_ms: Array
@@ -34,7 +34,7 @@ class Table:
     row_count: int
 
     def lines(self) -> Iterator[str]:
-        """The first column is a count or a clock, and needs more digits."""
+        """Yields the rows as text. The first column is a count or a time, and needs more digits."""
         line = "%.10g" + ",%.6g" * (len(self.header) - 1)
         return ((line % tuple(row.tolist())).replace("nan", "NaN") for row in self.rows)
 
@@ -70,7 +70,7 @@ def write_csv(table: Table, path: Path, progress: Progress) -> None:
 
 
 def mesh_variables(data: MeshData, progress: Progress) -> dict[str, Any]:
-    """Series are points × frames, and faces count from 1, as MATLAB's `trisurf` takes them."""
+    """Returns series as points × frames, and faces that count from 1, as `trisurf` takes them."""
     variables: dict[str, Any] = {"points_mm": data.points_mm}
     if not data.is_volume:
         variables["faces"] = (data.anatomy.heart.faces + 1).astype(float)

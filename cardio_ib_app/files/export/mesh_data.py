@@ -12,7 +12,7 @@ from cardio_ib_app.core.arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class MeshData:
-    """Each name ends in its unit."""
+    """Maps and time series on the heart, under names that end in their units."""
 
     anatomy: Anatomy
     is_volume: bool
@@ -22,7 +22,7 @@ class MeshData:
     """Each gives the values at a time, so that a large mesh never needs all of them at once."""
     time_ms: Array
     about: dict[str, Any]
-    """Text and numbers that say what this is."""
+    """The text and numbers that describe the export."""
 
     @property
     def points_mm(self) -> Array:

@@ -57,7 +57,7 @@ class Output:
     def in_the_way(self) -> list[str]:
         """Lists the files that writing would replace, and that are not its own earlier output."""
         entries = self._entries()
-        own = {name: it["sha256"] for name, it in entries.items() if it["source"] == self.source}
+        own = {name: e["sha256"] for name, e in entries.items() if e["source"] == self.source}
         return [
             name
             for name in self.names
@@ -85,7 +85,7 @@ class Output:
 
     def publish(self, staged: Path) -> None:
         """Moves the files from a scratch folder on the same disk into their places."""
-        entries = {name: it for name, it in self._entries().items() if name not in self.names}
+        entries = {name: e for name, e in self._entries().items() if name not in self.names}
         for name in self.names:
             if (staged / name).exists():
                 entries[name] = {"source": self.source, "sha256": checksum(staged / name)}
@@ -105,8 +105,8 @@ class Output:
         try:
             entries = json.loads(self.receipt.read_bytes())
             return {
-                name: {"source": it["source"], "sha256": it["sha256"]}
-                for name, it in entries.items()
+                name: {"source": entry["source"], "sha256": entry["sha256"]}
+                for name, entry in entries.items()
             }
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
             return {}

@@ -15,7 +15,7 @@ from cardio_ib_app.files.export.mesh_data import MeshData
 
 _FRAME_NAME = re.compile(r"frame-\d+\.vt[pu]")
 _CORNERS = np.array([[x, y, z] for z in (0, 1) for x, y in ((0, 0), (1, 0), (1, 1), (0, 1))])
-"""In the order of VTK's hexahedron."""
+"""The corners of a cube, in the order of VTK's hexahedron."""
 
 
 def frames_folder(collection: Path) -> Path:
@@ -25,8 +25,8 @@ def frames_folder(collection: Path) -> Path:
 def check_only_frames(collection: Path) -> None:
     """Refuses a collection whose folder of frames holds anything else, which would be lost."""
     folder = frames_folder(collection)
-    is_ours = folder.is_dir() and all(_FRAME_NAME.fullmatch(it.name) for it in folder.iterdir())
-    if folder.exists() and not is_ours:
+    names = [entry.name for entry in folder.glob("*")]
+    if folder.is_file() or not all(map(_FRAME_NAME.fullmatch, names)):
         raise InputError(
             f"The frames of {collection.name} go into {folder}, which holds something else. "
             "Choose another name."
@@ -34,12 +34,12 @@ def check_only_frames(collection: Path) -> None:
 
 
 def write_instant(data: MeshData, time_ms: float, path: Path) -> None:
-    """VTP for the surface, with point data, or VTU for the volume, with cell data."""
+    """Writes a .vtp of the surface, with point data, or a .vtu of the volume, with cell data."""
     path.write_text(_xml(_mesh(data), data, time_ms), "utf-8")
 
 
 def write_collection(data: MeshData, path: Path, progress: Progress) -> None:
-    """A PVD file, and its frames in a new folder beside it."""
+    """Writes a .pvd file, and its frames in a new folder beside it."""
     folder, mesh = frames_folder(path), _mesh(data)
     folder.mkdir()
     root = ElementTree.Element("VTKFile", type="Collection", version="0.1")

@@ -18,8 +18,8 @@ from cardio_ib_app.files.atomic import replacing
 
 _MAP_FIELDS = ("activation_ms", "activation_margin_ms", "scar_probability")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_MOST_VALUES = 20_000_000
-"""About 150 MB of text."""
+_MAX_VALUES = 20_000_000
+"""This many values make about 150 MB of text."""
 
 
 def write_maps(anatomy: Anatomy, result: Reconstruction | Truth, path: Path) -> None:
@@ -32,10 +32,10 @@ def write_maps(anatomy: Anatomy, result: Reconstruction | Truth, path: Path) -> 
 
 
 def write_epicardial(maps: Epicardial, time_ms: Array, path: Path) -> None:
-    """A row a frame and a column a vertex, in mV. A huge mesh gets only every few frames."""
+    """Writes potentials in mV, a row a frame and a column a vertex. A huge mesh skips frames."""
     to_vertices = maps.envelope.to_vertices
     count = to_vertices.shape[0]
-    step = 1 + count * len(time_ms) // _MOST_VALUES
+    step = 1 + count * len(time_ms) // _MAX_VALUES
     row = "%.10g" + ",%.5g" * count + "\n"
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
         file.write(",".join(["time_ms", *(f"v{vertex}" for vertex in range(count))]) + "\n")
@@ -49,7 +49,7 @@ def write_summary(summary: Summary, path: Path) -> None:
 
 
 def as_text(value: Any) -> Any:
-    """A CSV cell in which a user's text cannot become a spreadsheet's formula."""
+    """Returns a CSV cell in which a user's text cannot become a spreadsheet's formula."""
     return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
 
 

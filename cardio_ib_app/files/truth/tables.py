@@ -1,4 +1,4 @@
-"""Truth in a text table, told by its header, or without one by the file's name."""
+"""Truth in a text table, recognised by its header, or without one by the file's name."""
 
 import re
 import unicodedata
@@ -11,17 +11,17 @@ import numpy as np
 from cardio_ib_app.anatomy.model import RV_SECTOR
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.identifiers import impersonal
+from cardio_ib_app.core.identifiers import redacted
 from cardio_ib_app.files.tables import Table, parse_table, read_lines
-from cardio_ib_app.files.truth.stated import (
+from cardio_ib_app.files.truth.quantities import (
     Kind,
-    Stated,
-    in_our_unit,
+    Quantity,
+    in_standard_unit,
     is_time,
     kind_named,
+    label_words,
     mm_per_unit,
-    untold,
-    words,
+    unknown_kind_error,
 )
 from cardio_ib_app.files.units import MM_PER_UNIT
 from cardio_ib_app.signals.lead_names import listed
@@ -31,10 +31,10 @@ _AXIS = rf"(?:(?:site|pacing|origin|pos|position|points?) )?{{}}(?: in)?(?: (?:{
 _BEAT = r"(beat|ecg|record|recording|file)( name| id)?"
 _VERTEX = r"(vertex|node)( id| index| number)?"
 _SAMPLE = re.compile(r"(?:t[ _=]?)?(-?\d+(?:[.,]\d+)?)([ _]?ms)?", re.IGNORECASE)
-_LEAST_SAMPLES = 10
+_MIN_SAMPLES = 10
 
 
-def read_truth_table(path: Path, ecg_name: str, heart_mm: Array) -> list[Stated]:
+def read_truth_table(path: Path, ecg_name: str, heart_mm: Array) -> list[Quantity]:
     # macOS spells the accents in a file's name as letters of their own.
     ecg_name = unicodedata.normalize("NFC", ecg_name)
     lines = read_lines(path)
@@ -46,9 +46,9 @@ def read_truth_table(path: Path, ecg_name: str, heart_mm: Array) -> list[Stated]
     if is_time(header[0]) and table.width > 4 and not _columns(table, _AXIS.format("x")):
         remarks = set(table.text_columns()) - {0}
         values = table.numbers([at for at in range(table.width) if at not in remarks])
-        time_ms = in_our_unit("time", header[0], values[:, 0])
-        electrograms_mv = in_our_unit("electrograms", header[1], values[:, 1:].T)
-        return [Stated("electrograms", electrograms_mv, time_ms=time_ms)]
+        time_ms = in_standard_unit("time", header[0], values[:, 0])
+        electrograms_mv = in_standard_unit("electrograms", header[1], values[:, 1:].T)
+        return [Quantity("electrograms", electrograms_mv, time_ms=time_ms)]
     table = _rows_of_beat(table, ecg_name)
     axes = [column for axis in "xyz" for column in _columns(table, _AXIS.format(axis))]
     if axes and [len(_columns(table, _AXIS.format(axis))) for axis in "xyz"] != [1, 1, 1]:
@@ -64,9 +64,9 @@ def read_truth_table(path: Path, ecg_name: str, heart_mm: Array) -> list[Stated]
 
     samples = [at for at in rest if _SAMPLE.fullmatch(header[at])]
     own = [at for at in rest if _same_beat(header[at], ecg_name)]
-    if not own and len(samples) >= _LEAST_SAMPLES:
+    if not own and len(samples) >= _MIN_SAMPLES:
         stamps = _sample_times_ms([header[at] for at in samples])
-        return [Stated("electrograms", table.numbers(samples), points, in_mm, stamps)]
+        return [Quantity("electrograms", table.numbers(samples), points, in_mm, stamps)]
     kinds: dict[int, Kind | None] = {at: kind_named(header[at]) for at in rest}
     kinds = {at: kind for at, kind in kinds.items() if kind in ("activation", "scar")}
     if own:
@@ -76,15 +76,17 @@ def read_truth_table(path: Path, ecg_name: str, heart_mm: Array) -> list[Stated]
     if len(set(kinds.values())) < len(kinds):
         raise InputError(
             f"{table.name} has more than one column of a kind: "
-            f"{_listed([header[at] for at in kinds])}. Keep one, or name each after its ECG."
+            f"{_quoted([header[at] for at in kinds])}. Keep one, or name each after its ECG."
         )
     if len(table.lines) == 1 and points is not None:
-        return [Stated("site", points[0])]
+        return [Quantity("site", points[0])]
     if kinds:
         # The end of an ECG's name, as in paced_second, is no unit.
         labels = {at: header[at][len(Path(ecg_name).stem) if own else 0 :] for at in kinds}
         return [
-            Stated(kind, in_our_unit(kind, labels[at], table.numbers([at])[:, 0]), points, in_mm)
+            Quantity(
+                kind, in_standard_unit(kind, labels[at], table.numbers([at])[:, 0]), points, in_mm
+            )
             for at, kind in kinds.items()
             if kind
         ]
@@ -95,33 +97,35 @@ def read_truth_table(path: Path, ecg_name: str, heart_mm: Array) -> list[Stated]
         )
     if len(rest) > 1:
         raise InputError(
-            f"{table.name} has the columns {_listed(header, most=4)}, but none for {ecg_name}. "
+            f"{table.name} has the columns {_quoted(header, most=4)}, but none for {ecg_name}. "
             f"Name its activation times {Path(ecg_name).stem} or activation_ms, or a map scar. "
             "Electrograms need time_ms as their first column."
         )
-    raise untold(table.name, f"the column {_listed(header)}")
+    raise unknown_kind_error(table.name, f"the column {_quoted(header)}")
 
 
-def _listed(labels: Sequence[str], most: int = 6) -> str:
-    """A table's rows and columns may be named after other patients."""
-    return listed([impersonal(label) for label in labels], most)
+def _quoted(labels: Sequence[str], most: int = 6) -> str:
+    """Lists labels for a message. A table's rows and columns may be named after other patients."""
+    return listed([redacted(label) for label in labels], most)
 
 
 def _is_header(cells: list[str], ecg_name: str) -> bool:
     """Returns whether a row names columns of truth."""
     x_axis, first = _AXIS.format("x"), cells[:2]
     # After the name of a time or a place, numbers are the times of samples or the names of beats.
-    if any(is_time(cell) or re.fullmatch(f"{x_axis}|{_VERTEX}", words(cell)) for cell in first):
+    if any(
+        is_time(cell) or re.fullmatch(f"{x_axis}|{_VERTEX}", label_words(cell)) for cell in first
+    ):
         return True
     # Beside any other name, a number shows a row of values.
     return not any(map(_SAMPLE.fullmatch, cells)) and any(
-        _same_beat(cell, ecg_name) or kind_named(cell) or re.fullmatch(x_axis, words(cell))
+        _same_beat(cell, ecg_name) or kind_named(cell) or re.fullmatch(x_axis, label_words(cell))
         for cell in cells
     )
 
 
 def _with_blank_rows(table: Table, filled: set[int], vertex_count: int) -> Table:
-    """Blank lines are unknown values, not spacing, where they make up a row for every vertex."""
+    """Takes blank lines as unknown values, if they make up a row for every vertex."""
     above = max((number for number in filled if number < table.lines[0][0]), default=0)
     blanks = [number for number in range(above + 1, table.lines[-1][0]) if number not in filled]
     if len(table.lines) + len(blanks) != vertex_count:
@@ -131,7 +135,9 @@ def _with_blank_rows(table: Table, filled: set[int], vertex_count: int) -> Table
 
 
 def _columns(table: Table, pattern: str) -> list[int]:
-    return [at for at, text in enumerate(table.header or ()) if re.fullmatch(pattern, words(text))]
+    return [
+        at for at, text in enumerate(table.header or ()) if re.fullmatch(pattern, label_words(text))
+    ]
 
 
 def _same_beat(label: str, ecg_name: str) -> bool:
@@ -149,7 +155,7 @@ def _rows_of_beat(table: Table, ecg_name: str) -> Table:
         if headed:
             raise InputError(
                 f"{table.name} has no row for {ecg_name}: its beats are "
-                f"{_listed(list(dict.fromkeys(names)), most=4)}. Add a row {Path(ecg_name).stem}."
+                f"{_quoted(list(dict.fromkeys(names)), most=4)}. Add a row {Path(ecg_name).stem}."
             )
     return table
 
@@ -157,7 +163,7 @@ def _rows_of_beat(table: Table, ecg_name: str) -> Table:
 def _points(
     table: Table, axes: list[int], vertex: list[int], heart_mm: Array
 ) -> tuple[Array | None, bool]:
-    """Where each row lies, if the table says, and whether that is known to be in mm."""
+    """Returns where each row lies, if the table says, and whether that is known to be in mm."""
     if not axes and not vertex:
         return None, False
     values = table.numbers(axes or vertex[:1])
@@ -181,14 +187,14 @@ def _points(
 
 
 def _sample_times_ms(labels: list[str]) -> Array | None:
-    """None if the labels only count the samples."""
+    """Returns the times in a header of samples, or None if it only counts them."""
     found = [match for label in labels if (match := _SAMPLE.fullmatch(label))]
     stamps = np.array([float(match[1].replace(",", ".")) for match in found])
     only_count = stamps[0] in (0, 1) and (np.diff(stamps) == 1).all() and not found[0][2]
     return None if only_count else stamps
 
 
-def _segments(table: Table, column: int) -> Stated:
+def _segments(table: Table, column: int) -> Quantity:
     header = table.header or ()
     texts = [str(RV_SECTOR) if text.lower() == "rv" else text for text in table.texts(column)]
     if wrong := [text for text in texts if not re.fullmatch(r"\d+([.,]\d+)?([eE]\+?\d+)?", text)]:
@@ -197,36 +203,36 @@ def _segments(table: Table, column: int) -> Stated:
     others = [at for at in range(table.width) if at != column]
     marks = [at for at in others if kind_named(header[at]) == "scar"]
     if len(marks) == 1:
-        shares = in_our_unit("scar", header[marks[0]], table.numbers(marks)[:, 0])
+        shares = in_standard_unit("scar", header[marks[0]], table.numbers(marks)[:, 0])
         if ((shares >= 0) & (shares <= 1)).all():
-            return Stated("segments", numbers[shares >= 0.5])
+            return Quantity("segments", numbers[shares >= 0.5])
     elif set(others) <= {*table.text_columns(), *_columns(table, _BEAT)} and len(texts) < 17:
-        return Stated("segments", numbers)
+        return Quantity("segments", numbers)
     raise InputError(
         f"{table.name} does not say which of its segments are infarcted. List only those, or "
         "give each a value from 0 to 1 in one column named scar."
     )
 
 
-def _unheaded(table: Table, path: Path, vertex_count: int) -> Stated:
+def _unheaded(table: Table, path: Path, vertex_count: int) -> Quantity:
     values = table.numbers(range(table.width))
     label = next((text for text in (*table.titles[-1:], path.stem) if kind_named(text)), "")
     return unnamed_values(values, label, vertex_count, table.name)
 
 
-def unnamed_values(values: Array, label: str, vertex_count: int, name: str) -> Stated:
-    """Bare numbers, of the kind that the label names, or of the only kind with their shape."""
+def unnamed_values(values: Array, label: str, vertex_count: int, name: str) -> Quantity:
+    """Takes bare numbers as the kind that the label names, or the only kind with their shape."""
     kind, values = kind_named(label), np.atleast_1d(values.squeeze())
     could_be_segments = values.ndim == 1 and np.isin(values, range(1, RV_SECTOR + 1)).all()
     if could_be_segments and len(values) <= RV_SECTOR and kind in ("segments", "scar"):
-        return Stated("segments", values)
+        return Quantity("segments", values)
     if values.shape == (3,) and (kind == "site" or (kind is None and not could_be_segments)):
-        return Stated("site", in_our_unit("site", label, values))
+        return Quantity("site", in_standard_unit("site", label, values))
     if kind in ("activation", "scar") and values.ndim == 1:
-        return Stated(kind, in_our_unit(kind, label, values))
+        return Quantity(kind, in_standard_unit(kind, label, values))
     if kind in ("activation", "scar") and values.shape[1:] == (4,):
-        return Stated(kind, in_our_unit(kind, label, values[:, 3]), values[:, :3])
-    is_series = values.ndim == 2 and min(values.shape) >= _LEAST_SAMPLES
+        return Quantity(kind, in_standard_unit(kind, label, values[:, 3]), values[:, :3])
+    is_series = values.ndim == 2 and min(values.shape) >= _MIN_SAMPLES
     if kind in ("electrograms", None) and is_series and vertex_count in values.shape:
-        return Stated("electrograms", in_our_unit("electrograms", label, values))
-    raise untold(name, f"{' × '.join(map(str, values.shape))} numbers with no header")
+        return Quantity("electrograms", in_standard_unit("electrograms", label, values))
+    raise unknown_kind_error(name, f"{' × '.join(map(str, values.shape))} numbers with no header")

@@ -1,4 +1,4 @@
-"""What a file of truth states, and the names by which each kind is known."""
+"""The quantities that a file of truth may hold, and the names by which each kind is known."""
 
 import re
 from dataclasses import dataclass
@@ -23,26 +23,26 @@ _TIME = rf"(t|times?)( in)?( ({'|'.join(MS_PER_UNIT)}))?"
 
 
 @dataclass(frozen=True, eq=False)
-class Stated:
+class Quantity:
     kind: Kind
     values: Array
     """A site in mm, segment numbers, or else a value or a row of samples for each point."""
     points: Array | None = None
-    """None for the heart's own vertices."""
+    """The places of the values, or None for the heart's own vertices."""
     points_in_mm: bool = False
-    """Whether the file gave their unit."""
+    """Whether the file gave the unit of the points."""
     time_ms: Array | None = None
 
 
-def words(label: str) -> str:
-    """`activationTime_ms` as "activation time ms"."""
+def label_words(label: str) -> str:
+    """Returns a label as words in lower case: `activationTime_ms` as "activation time ms"."""
     parted = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", label)
     return " ".join(re.findall(r"[^\W_]+", parted.lower()))
 
 
 def kind_named(label: str) -> Kind | None:
-    """None if the label names no kind, or more than one."""
-    text = words(label)
+    """Returns the kind that a label names, or None if it names none or several."""
+    text = label_words(label)
     kinds = [kind for kind, pattern in _WORDS.items() if re.search(pattern, text)]
     if kinds == ["segments", "scar"]:
         return "segments"
@@ -50,21 +50,21 @@ def kind_named(label: str) -> Kind | None:
 
 
 def is_time(label: str) -> bool:
-    return re.fullmatch(_TIME, words(label)) is not None
+    return re.fullmatch(_TIME, label_words(label)) is not None
 
 
 def mm_per_unit(label: str) -> float | None:
-    return MM_PER_UNIT.get(words(label).rpartition(" ")[2])
+    return MM_PER_UNIT.get(label_words(label).rpartition(" ")[2])
 
 
-def in_our_unit(kind: Kind | Literal["time"], label: str, values: Array) -> Array:
-    """By the label's last word; without a unit there, the values are in mm, ms or mV."""
+def in_standard_unit(kind: Kind | Literal["time"], label: str, values: Array) -> Array:
+    """Converts values to mm, ms or mV from the unit that is the label's last word, if any."""
     units = {"site": MM_PER_UNIT, "electrograms": MV_PER_UNIT, "scar": {"percent": 0.01}}
-    unit = words(label.replace("%", " percent")).rpartition(" ")[2]
+    unit = label_words(label.replace("%", " percent")).rpartition(" ")[2]
     return np.asarray(values, float) * units.get(kind, MS_PER_UNIT).get(unit, 1.0)
 
 
-def untold(name: str, found: str) -> InputError:
+def unknown_kind_error(name: str, found: str) -> InputError:
     return InputError(
         f"{name} holds {found}, which does not say what truth it is. Name the values "
         "activation_ms, scar, segment or potentials_mv, or a site's x_mm, y_mm and z_mm."

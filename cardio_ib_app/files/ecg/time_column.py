@@ -1,4 +1,4 @@
-"""Time columns: which they are, and the rate that they give."""
+"""The recognition of a time column, and the sampling rate that it gives."""
 
 import re
 from collections.abc import Callable
@@ -14,54 +14,52 @@ _TIME = re.compile(rf"(?:t|(?:elapsed)?time(?:stamp)?s?)??({'|'.join(MS_PER_UNIT
 _COUNTER = re.compile(r"(sample|frame|row|index|idx|n|no|unnamed0)?(s|no|number|index)?")
 
 
-def read_clock(
+def read_time_column(
     label: tuple[str, str | None],
     times: Array,
     stated_hz: float | None,
     name: str,
     place: Callable[[int], str],
 ) -> tuple[float | None, float, list[str]]:
-    """The rate, the first sample's place in sampling intervals, and warnings.
+    """Returns the rate, the first sample's place in sampling intervals, and warnings.
 
     `label` is the column's name and unit. `place` says where a row is, as "line 7".
     """
     step = _even_step(times, name, place)
-    start_samples = 0.0 if step == 1 and not clock_rank(*label) else times[0] / step
+    start_samples = 0.0 if step == 1 and not time_rank(*label) else times[0] / step
     if scale := ms_per_unit(*label):
-        return _clock_rate_hz(times * scale, stated_hz, name), start_samples, []
+        return _checked_rate_hz(times * scale, stated_hz, name), start_samples, []
     if stated_hz is None and (rate_hz := _only_plausible_rate_hz(times, step)):
         guess = f"Its steps of {step:g} were read as {rate_hz:g} Hz."
         return rate_hz, start_samples, [f"The time column of {name} has no unit. {guess}"]
     return stated_hz, start_samples, []
 
 
-def _letters(name: str) -> str:
+def label_key(name: str) -> str:
+    """Returns a label in lower case, with only its letters and digits."""
     return re.sub(r"[\W_]", "", name.lower())
 
 
-def _names_time(name: str) -> bool:
-    return bool(_letters(name) and _TIME.fullmatch(_letters(name)))
-
-
 def ms_per_unit(name: str, unit: str | None) -> float | None:
-    if unit is None and (found := _TIME.fullmatch(_letters(name))):
+    if unit is None and (found := _TIME.fullmatch(label_key(name))):
         # The s of "times" is a plural.
         unit = None if found[0] in ("times", "timestamps", "ts") else found[1]
     return MS_PER_UNIT.get((unit or "").lower())
 
 
-def clock_rank(name: str, unit: str | None) -> int:
-    """A time with a unit is preferred to one without, and either to a count of rows."""
-    return 2 if ms_per_unit(name, unit) else int(_names_time(name))
+def time_rank(name: str, unit: str | None) -> int:
+    """Returns 2 for a time with a unit, 1 for a time without one, and 0 for any other label."""
+    key = label_key(name)
+    return 2 if ms_per_unit(name, unit) else int(bool(key and _TIME.fullmatch(key)))
 
 
-def is_clock(name: str, unit: str | None, values: Array) -> bool:
-    """Whether a column is time or a count of rows. No lead rises at every sample."""
-    if clock_rank(name, unit):
+def is_time_column(name: str, unit: str | None, values: Array) -> bool:
+    """Returns whether a column is time or a count of rows. No lead rises at every sample."""
+    if time_rank(name, unit):
         return True
     if not np.isfinite(values).all() or (unit or "").lower() in MV_PER_UNIT:
         return False
-    enough = 2 if name and _COUNTER.fullmatch(_letters(name)) else 20
+    enough = 2 if name and _COUNTER.fullmatch(label_key(name)) else 20
     steps = np.diff(values)
     if len(values) < enough or (steps <= 0).any():
         return False
@@ -69,7 +67,10 @@ def is_clock(name: str, unit: str | None, values: Array) -> bool:
 
 
 def _even_step(times: Array, name: str, place: Callable[[int], str]) -> float:
-    """Rounded times wobble by under half a step; a lost or repeated row moves them a whole one."""
+    """Returns the step of evenly spaced times, and refuses others.
+
+    Rounded times wobble by under half a step, but a lost or repeated row moves them by a whole one.
+    """
     if not np.isfinite(times).all():
         raise InputError(
             f"{place(int(np.isfinite(times).argmin())).capitalize()} of {name} has no time. "
@@ -93,7 +94,7 @@ def _even_step(times: Array, name: str, place: Callable[[int], str]) -> float:
 
 
 def _fitted_rate_hz(time_ms: Array) -> float:
-    """A whole number where that fits the times as well as they were rounded."""
+    """Returns the rate, as a whole number if that fits the times as well as they were rounded."""
     elapsed_ms, samples = time_ms - time_ms[0], np.arange(len(time_ms))
     rate_hz = float(1000 / np.polyfit(samples, elapsed_ms, 1)[0])
     rounding_ms = np.abs(elapsed_ms - samples * 1000 / rate_hz).max() + 1e-6
@@ -102,7 +103,7 @@ def _fitted_rate_hz(time_ms: Array) -> float:
     return float(whole_hz) if fits else rate_hz
 
 
-def _clock_rate_hz(time_ms: Array, title_rate_hz: float | None, name: str) -> float:
+def _checked_rate_hz(time_ms: Array, title_rate_hz: float | None, name: str) -> float:
     rate_hz = _fitted_rate_hz(time_ms)
     if title_rate_hz and abs(title_rate_hz / rate_hz - 1) > 0.01:
         raise InputError(
@@ -113,7 +114,8 @@ def _clock_rate_hz(time_ms: Array, title_rate_hz: float | None, name: str) -> fl
 
 
 def _only_plausible_rate_hz(times: Array, step: float) -> float | None:
-    """Seconds and ms cannot both give an ECG's rate. Steps of 1 may be ms or a count of rows."""
+    """Returns the rate of times with no unit, of which only seconds or ms can suit an ECG."""
     rates_hz = [_fitted_rate_hz(times * scale) for scale in (1.0, 1e3)]
     plausible = [rate_hz for rate_hz in rates_hz if MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ]
+    # Steps of 1 may be ms or a count of rows.
     return plausible[0] if plausible and step != 1 else None
