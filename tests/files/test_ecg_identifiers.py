@@ -71,6 +71,12 @@ def test_a_name_is_found_in_a_header_that_is_not_utf8(tmp_path, title, encoding,
     assert read_recording(path).name == neutral_name(path)
 
 
+def test_a_name_beneath_a_long_utf16_table_is_found(tmp_path):
+    rows = "".join(f"{2 * row}\t{row % 7 / 10}\t{row % 5 / 10}\n" for row in range(20_000))
+    (path := tmp_path / "dupre.txt").write_text(f"t_ms\tI\tII\n{rows}Patient: Dupré\n", "utf-16")
+    assert read_recording(path).name == neutral_name(path)
+
+
 @pytest.mark.parametrize("suffix", WRITERS)
 def test_every_format_finds_an_accented_name(tmp_path, suffix):
     path = written(tmp_path, suffix, "lefevre", ("Lefevre Zoe", "1"))

@@ -115,6 +115,7 @@ OBJ_SPELLINGS = {
     "comments": lambda text: "# from C:\\\n" + text.replace("\n", " # a-b\n"),
     "a weight on one vertex": lambda text: text.replace("\n", " 0.5\n", 1),
     "colours on some": lambda text: text.replace("\n", " 1 0 .5\n", 9),
+    "faces that are no triangles": lambda text: text + "f 1 2\nf 1\n",
     "groups": lambda text: text.replace("f 2", "g a b\ns off\nl 1 2\nf 2"),
 }
 

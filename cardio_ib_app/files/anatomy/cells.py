@@ -85,14 +85,24 @@ def surface_triangles(grid: Any) -> tuple[Array, bool]:
         grid.cell_data["centre"] = grid.cell_centers(vertex=False).points
     # Without subdivision, a cell of higher order gives its corners.
     surface = grid.extract_surface(nonlinear_subdivision=0, algorithm=None).triangulate()
-    if not surface.n_cells:
-        return np.empty((0, 3), int), bool(solids)
-    faces = np.array(surface.point_data["vertex"])[surface.regular_faces]
+    # VTK may leave polygons of one or two corners among the triangles.
+    offsets, listed = connectivity(surface.GetPolys())
+    triangles = listed[offsets[:-1][np.diff(offsets) == 3, None] + np.arange(3)]
+    if not len(triangles):
+        return triangles, bool(solids)
+    faces = np.array(surface.point_data["vertex"])[triangles]
     if solids:
         # Meshers differ in which way round they list a cell's corners.
-        corners = surface.points[surface.regular_faces] - surface.cell_data["centre"][:, None]
+        corners = surface.points[triangles] - surface.cell_data["centre"][:, None]
         faces = np.where(np.linalg.det(corners)[:, None] < 0, faces[:, ::-1], faces)
     return faces, bool(solids)
+
+
+def connectivity(cells: Any) -> tuple[Array, Array]:
+    """Returns views of a `vtkCellArray`: where each cell starts, and all the cells' vertices."""
+    from pyvista import convert_array
+
+    return convert_array(cells.GetOffsetsArray()), convert_array(cells.GetConnectivityArray())
 
 
 def reference_cell(cell_type: int) -> Any:

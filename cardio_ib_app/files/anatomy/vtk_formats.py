@@ -8,7 +8,13 @@ import numpy as np
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.anatomy.cells import Cells, check_mesh, reference_cell, surface_triangles
+from cardio_ib_app.files.anatomy.cells import (
+    Cells,
+    check_mesh,
+    connectivity,
+    reference_cell,
+    surface_triangles,
+)
 
 
 def read_stl(path: Path) -> Cells:
@@ -74,10 +80,8 @@ def _read_dataset(path: Path) -> Any:
 
 def _checked_grid(mesh: Any, name: str) -> tuple[Any, tuple[str, ...]]:
     """Returns a dataset as an `UnstructuredGrid` whose vertices count from 0, and any notes."""
-    import pyvista
-
     grid = mesh if mesh.IsA("vtkUnstructuredGrid") else mesh.cast_to_unstructured_grid()
-    corners = pyvista.convert_array(grid.GetCells().GetConnectivityArray())
+    corners = connectivity(grid.GetCells())[1]
     base, notes = check_mesh(grid.points, [corners], 0, name)
     corners -= base
     return grid, notes
@@ -86,7 +90,7 @@ def _checked_grid(mesh: Any, name: str) -> tuple[Any, tuple[str, ...]]:
 def _check_cell_types(grid: Any, name: str) -> None:
     import pyvista
 
-    sizes = np.diff(pyvista.convert_array(grid.GetCells().GetOffsetsArray()))
+    sizes = np.diff(connectivity(grid.GetCells())[0])
     for cell_type in map(pyvista.CellType, np.unique(grid.celltypes)):
         cell, found = reference_cell(cell_type), sizes[grid.celltypes == cell_type]
         needed = cell.GetNumberOfPoints()
