@@ -9,7 +9,7 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.simulation.monodomain import aliev_panfilov as cell
 from cardio_ib_app.simulation.monodomain.cpu_stepper import CpuStepper
-from cardio_ib_app.simulation.monodomain.stepper import NEVER_MS, Medium, NodeValues
+from cardio_ib_app.simulation.monodomain.medium import NEVER_MS, Medium, NodeValues
 
 # Slower fronts are narrower than a cell: they follow the grid's axes, and then stall.
 _SLOWEST_CELLS_PER_MS = 0.06

@@ -12,6 +12,7 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.threads import core_count
 from cardio_ib_app.simulation.monodomain import aliev_panfilov as cell
 from cardio_ib_app.simulation.monodomain.aliev_panfilov import RESTING_U, TIME_UNIT_MS
+from cardio_ib_app.simulation.monodomain.medium import NEVER_MS, Batch, Medium, NodeValues
 from cardio_ib_app.simulation.monodomain.simd import (
     WIDTH,
     aligned_zeros,
@@ -20,7 +21,6 @@ from cardio_ib_app.simulation.monodomain.simd import (
     load,
     store,
 )
-from cardio_ib_app.simulation.monodomain.stepper import NEVER_MS, Batch, Medium, NodeValues
 
 # Below this, handing a step to another thread takes longer than the step.
 _NODES_PER_THREAD = 25_000

@@ -14,7 +14,7 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.device import OutOfGpuMemory
 from cardio_ib_app.core.threads import core_count
 from cardio_ib_app.simulation.monodomain import aliev_panfilov as cell
-from cardio_ib_app.simulation.monodomain.stepper import Batch, Medium, NodeValues
+from cardio_ib_app.simulation.monodomain.medium import Batch, Medium, NodeValues
 
 FUSE_VARIABLE = "CARDIO_IB_FUSE_GPU"
 """Set to 1 to compile the step and replay it as a CUDA graph. Off until measured on a GPU."""
