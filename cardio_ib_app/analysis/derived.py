@@ -14,22 +14,22 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.signals.recording import Beat
 
 _SMOOTHING_MS = 10.0
-_SHORTEST_MS = 80.0
+_SHORTEST_APD_MS = 80.0
 """No action potential is shorter."""
 _T_WAVE_MS = 200.0
 """An electrogram that ends sooner than this after the QRS may have no T wave."""
-_LEAST_RECOVERED = 0.5
-_THINNEST = 0.1
+_MIN_RECOVERED_SHARE = 0.5
+_MIN_SPREAD_SHARE = 0.1
 """Along a direction in which the neighbours spread less than this share, no slope is taken."""
 _FASTEST_M_S = 10.0
 
 
 @dataclass(frozen=True, eq=False)
 class Derived:
-    """On the nodes, or for an epicardial result on its envelope. NaN where there is no value."""
+    """Maps on the nodes, or on an epicardial result's envelope, with NaN where there is none."""
 
     repolarisation_ms: Array | None
-    """From the earliest activation. None if the recording ends too soon."""
+    """Times count from the earliest activation. There are none if the recording ends too soon."""
     duration_ms: Array | None
     velocity_m_s: Array
 
@@ -52,58 +52,58 @@ def derive(grid: Grid, beat: Beat, result: Reconstruction | Truth) -> Derived:
     return Derived(recovery_ms, duration_ms, velocity)
 
 
-def earliest_on_clock_ms(own_ms: Array, activation_ms: Array) -> float:
-    """When the map's zero is on the recording's clock, given each point's own time on it."""
-    return float(np.nanmedian(own_ms - activation_ms))
+def _map_zero_ms(recorded_ms: Array, activation_ms: Array) -> float:
+    """Returns the recording's time at the map's zero, given each point's time on both clocks."""
+    return float(np.nanmedian(recorded_ms - activation_ms))
 
 
 def repolarisation_ms(tmp_mv: Array, time_ms: Array, activation_ms: Array) -> Array | None:
-    """Each node's steepest fall, if it is at least half way back to rest by the last frame."""
+    """Returns each node's steepest fall, if it is half way back to rest by the last frame."""
     active = np.isfinite(activation_ms)
     rest_mv, peak_mv = tmp_mv.min(axis=1), tmp_mv.max(axis=1)
     recovered = active & (tmp_mv[:, -1] < (rest_mv + peak_mv) / 2)
-    if not active.any() or recovered.sum() < _LEAST_RECOVERED * active.sum():
+    if not active.any() or recovered.sum() < _MIN_RECOVERED_SHARE * active.sum():
         return None
-    zero_ms = earliest_on_clock_ms(upstroke_ms(tmp_mv, time_ms), activation_ms)
-    late = time_ms > zero_ms + _SHORTEST_MS + activation_ms[:, None]
+    zero_ms = _map_zero_ms(upstroke_ms(tmp_mv, time_ms), activation_ms)
+    late = time_ms > zero_ms + _SHORTEST_APD_MS + activation_ms[:, None]
     fall = np.where(late, -_slope(tmp_mv, time_ms), 0)
     recovered &= fall.max(axis=1) > 0
-    return (
-        np.where(recovered, peak_ms(fall, time_ms) - zero_ms, np.nan) if recovered.any() else None
-    )
+    if not recovered.any():
+        return None
+    return np.where(recovered, peak_ms(fall, time_ms) - zero_ms, np.nan)
 
 
 def _t_wave_upslope_ms(maps: Epicardial, time_ms: Array, beat: Beat) -> Array | None:
-    """Wyatt's rule: an electrogram rises most steeply as the muscle beneath it recovers."""
+    """Applies Wyatt's rule: an electrogram rises most steeply as the muscle beneath it recovers."""
     if time_ms[-1] < beat.qrs_end_ms + _T_WAVE_MS:
         return None
-    late = time_ms > beat.qrs_end_ms + _SHORTEST_MS / 2
+    late = time_ms > beat.qrs_end_ms + _SHORTEST_APD_MS / 2
     recovery_ms = peak_ms(_slope(maps.potentials_mv, time_ms)[:, late], time_ms[late])
-    own_ms = downslope_ms(maps.potentials_mv, time_ms, beat)
-    recovery_ms = recovery_ms - earliest_on_clock_ms(own_ms, maps.activation_ms)
+    recorded_ms = downslope_ms(maps.potentials_mv, time_ms, beat)
+    recovery_ms = recovery_ms - _map_zero_ms(recorded_ms, maps.activation_ms)
     return np.where(np.isfinite(maps.activation_ms), recovery_ms, np.nan)
 
 
 def _slope(rows: Array, time_ms: Array) -> Array:
     frames = max(_SMOOTHING_MS / (time_ms[1] - time_ms[0]), 0.5)
-    return np.asarray(ndimage.gaussian_filter1d(rows, frames, order=1, mode="nearest"))
+    return ndimage.gaussian_filter1d(rows, frames, order=1, mode="nearest")
 
 
 def conduction_velocity_m_s(points_mm: Array, links: sparse.csr_array, times_ms: Array) -> Array:
-    """One over the slope of a plane fitted to each point's linked neighbours.
+    """Returns one over the slope of a plane fitted to each point's linked neighbours.
 
     The slope's size is then averaged over them, since it falls to nothing where waves meet.
     """
-    count, timed = len(points_mm), np.isfinite(times_ms)
+    count, has_time = len(points_mm), np.isfinite(times_ms)
     first, second = links.nonzero()
-    both = timed[first] & timed[second]
+    both = has_time[first] & has_time[second]
     first, second = first[both], second[both]
     steps_mm, steps_ms = points_mm[second] - points_mm[first], times_ms[second] - times_ms[first]
     summing = sparse.csr_array(
         (np.ones(len(first)), (first, np.arange(len(first)))), (count, len(first))
     )
     spread = summing @ (steps_mm[:, :, None] * steps_mm[:, None]).reshape(-1, 9)
-    inverse = np.linalg.pinv(spread.reshape(-1, 3, 3), _THINNEST, hermitian=True)
+    inverse = np.linalg.pinv(spread.reshape(-1, 3, 3), _MIN_SPREAD_SHARE, hermitian=True)
     slopes = inverse @ (summing @ (steps_mm * steps_ms[:, None]))[..., None]
     slowness = np.linalg.norm(slopes[..., 0], axis=1)
     linked = summing.sum(axis=1)

@@ -16,12 +16,16 @@ from cardio_ib_app.signals.recording import Beat
 def activation_error_ms(
     anatomy: Anatomy,
     beat: Beat,
-    found: Reconstruction,
+    result: Reconstruction,
     truth: Truth | None,
     measured: Measured | None,
 ) -> Array | None:
-    """On the nodes, or on an epicardial result's envelope. What was measured comes first."""
-    maps, grid = found.epicardial, anatomy.grid
+    """Returns the errors on the nodes, or on an epicardial result's envelope.
+
+    Measured times are preferred to simulated ones. The common shift that the scores allow is taken
+    out, and there is no map if the two sets of times hardly overlap.
+    """
+    maps, grid = result.epicardial, anatomy.grid
     points_mm = maps.envelope.surface.vertices_mm if maps else grid.positions_mm
     if measured and (times := true_activation_ms(measured, beat)):
         true_ms = spread_to(times, points_mm, grid.spacing_mm)
@@ -30,26 +34,19 @@ def activation_error_ms(
         true_ms = interpolated(interpolation_matrix(grid, points_mm), true_ms) if maps else true_ms
     else:
         return None
-    return time_difference_ms(
-        maps.activation_ms if maps else found.fields["activation_ms"], true_ms
-    )
-
-
-def time_difference_ms(times_ms: Array, reference_ms: Array) -> Array | None:
-    """After the common shift that the scores allow. None if the two hardly overlap."""
-    difference_ms = times_ms - reference_ms
+    difference_ms = (maps.activation_ms if maps else result.fields["activation_ms"]) - true_ms
     if np.isfinite(difference_ms).sum() < LEAST_POINTS:
         return None
-    return np.asarray(difference_ms - np.nanmedian(difference_ms))
+    return difference_ms - np.nanmedian(difference_ms)
 
 
-def spread_to(samples: Samples, points_mm: Array, least_reach_mm: float) -> Array:
-    """NaN at points further from every sample than the samples are from each other."""
+def spread_to(samples: Samples, points_mm: Array, min_reach_mm: float) -> Array:
+    """Interpolates samples, with NaN farther from all of them than they are from each other."""
     known = np.isfinite(samples.values)
     if known.sum() < LEAST_POINTS:
         return np.full(len(points_mm), np.nan)
     known_mm = samples.points_mm[known]
     tree = KDTree(known_mm)
-    reach_mm = max(float(np.median(tree.query(known_mm, [LEAST_POINTS])[0])), least_reach_mm)
+    reach_mm = max(float(np.median(tree.query(known_mm, [LEAST_POINTS])[0])), min_reach_mm)
     values = between_points(known_mm, points_mm) @ samples.values[known]
     return np.where(tree.query(points_mm)[0] <= reach_mm, values, np.nan)

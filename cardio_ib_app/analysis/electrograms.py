@@ -12,15 +12,15 @@ from cardio_ib_app.signals.recording import Beat
 
 _SMOOTHING_MS = 2.0
 _FLAT_SHARE = 0.2
-"""Of its neighbours' size. An electrode out of contact still records the far field."""
+"""A flat lead has this share of its neighbours' size. Out of contact, it sees the far field."""
 _SAME_SHARE = 0.1
-_MOST_COMPARED = 50
+_MAX_COMPARED = 50
 _NEIGHBOURS = 6
-_OUTSIZE = 5.0
+_OUTLIER_RATIO = 5.0
 
 
 def downslope_ms(potentials_mv: Array, time_ms: Array, beat: Beat) -> Array:
-    """The time of each row's steepest fall within the beat's QRS, between frames."""
+    """Returns the time of each row's steepest fall within the beat's QRS, between frames."""
     frame_ms = time_ms[1] - time_ms[0]
     fall = -ndimage.gaussian_filter1d(
         potentials_mv, max(_SMOOTHING_MS / frame_ms, 0.5), order=1, mode="nearest"
@@ -30,37 +30,33 @@ def downslope_ms(potentials_mv: Array, time_ms: Array, beat: Beat) -> Array:
 
 
 def qrs_frames(time_ms: Array, beat: Beat) -> Array:
-    """The frames within the QRS, or the three nearest to it if it has fewer."""
+    """Marks the frames within the QRS, or the three nearest to it if it has fewer."""
     beyond_ms = np.maximum(beat.qrs_onset_ms - time_ms, time_ms - beat.qrs_end_ms)
-    return np.asarray(beyond_ms <= max(0, np.sort(beyond_ms)[2]))
+    return beyond_ms <= max(0, np.sort(beyond_ms)[2])
 
 
 def sound_electrograms(points_mm: Array, qrs_mv: Array) -> Array:
-    """Those with no gap that are neither flat, nor far larger or rougher than the rest."""
-    whole = np.asarray(np.isfinite(qrs_mv).all(axis=1))
-    qrs_mv = np.where(whole[:, None], qrs_mv, 0)
+    """Marks those with no gap that are neither flat, nor far larger or rougher than the rest."""
+    complete = np.asarray(np.isfinite(qrs_mv).all(axis=1))
+    qrs_mv = np.where(complete[:, None], qrs_mv, 0)
     sizes_mv = np.ptp(qrs_mv, axis=1)
-    sound = whole & (sizes_mv > 0)
-    if sound.sum() <= _NEIGHBOURS:
-        return np.asarray(sound)
-    nearest = KDTree(points_mm[sound]).query(points_mm, k=_NEIGHBOURS + 1)[1]
-    usual_mv = np.median(sizes_mv[sound][nearest], axis=1)
-    flat = sound & (sizes_mv <= _FLAT_SHARE * usual_mv)
+    good = complete & (sizes_mv > 0)
+    if good.sum() <= _NEIGHBOURS:
+        return good
+    nearest = KDTree(points_mm[good]).query(points_mm, k=_NEIGHBOURS + 1)[1]
+    typical_mv = np.median(sizes_mv[good][nearest], axis=1)
+    flat = good & (sizes_mv <= _FLAT_SHARE * typical_mv)
     # All that are out of contact record the same, even where their neighbours are small too.
-    for far_field_mv in qrs_mv[flat][:_MOST_COMPARED]:
+    for far_field_mv in qrs_mv[flat][:_MAX_COMPARED]:
         flat |= np.ptp(qrs_mv - far_field_mv, axis=1) < _SAME_SHARE * np.ptp(far_field_mv)
     # Noise turns at every other sample, and an electrogram only a few times.
     roughness = np.abs(np.diff(qrs_mv)).sum(axis=1) / np.maximum(sizes_mv, 1e-30)
-    return np.asarray(
-        sound
-        & ~flat
-        & (sizes_mv < _OUTSIZE * usual_mv)
-        & (roughness < _OUTSIZE * np.median(roughness[sound]))
-    )
+    smooth = roughness < _OUTLIER_RATIO * np.median(roughness[good])
+    return good & ~flat & smooth & (sizes_mv < _OUTLIER_RATIO * typical_mv)
 
 
 def edge_lengths_mm(surface: Surface) -> sparse.csr_array:
-    """Between each pair of vertices that an edge joins, both ways round."""
+    """Returns the length of every edge, as a symmetric matrix of vertices × vertices."""
     count = len(surface.vertices_mm)
     ends = surface.faces[:, [0, 1, 1, 2, 2, 0, 1, 0, 2, 1, 0, 2]].reshape(-1, 2)
     first, second = sparse.csr_array((np.ones(len(ends)), tuple(ends.T)), (count, count)).nonzero()
@@ -69,8 +65,7 @@ def edge_lengths_mm(surface: Surface) -> sparse.csr_array:
 
 
 def surface_origin_mm(surface: Surface, activation_ms: Array) -> Array:
-    """The centroid of the first 2% of the surface to activate, within the earliest patch."""
+    """Returns the centroid of the first 2% of the surface to activate, in the earliest patch."""
     areas_mm2 = vertex_areas_mm2(surface) + 1e-12
-    return earliest_patch_mm(
-        surface.vertices_mm, areas_mm2, edge_lengths_mm(surface), activation_ms
-    )
+    links = edge_lengths_mm(surface)
+    return earliest_patch_mm(surface.vertices_mm, areas_mm2, links, activation_ms)

@@ -17,7 +17,7 @@ _EARLIEST_SHARE = 0.02
 
 
 def tmp_fields(u: Array, time_ms: Array) -> dict[str, Array]:
-    """The TMP, activation and scar fields of u, given as nodes × evenly spaced frames."""
+    """Returns the TMP, activation and scar fields of u, given as nodes × evenly spaced frames."""
     scar = scar_probability(u, time_ms)
     return {
         "tmp_mv": in_mv(u),
@@ -27,7 +27,7 @@ def tmp_fields(u: Array, time_ms: Array) -> dict[str, Array]:
 
 
 def in_mv(u: Array) -> Array:
-    # To 1/32 mV, which halves the size of a saved case.
+    # Rounding to 1/32 mV halves the size of a saved case.
     return np.asarray(np.round((REST_MV + AMPLITUDE_MV * u) * 32) / 32, np.float32)
 
 
@@ -36,7 +36,7 @@ def from_earliest(times_ms: Array) -> Array:
 
 
 def upstroke_ms(tmp: Array, time_ms: Array) -> Array:
-    """The time of each node's steepest rise, between frames."""
+    """Returns the time of each node's steepest rise, between frames."""
     frame_ms = time_ms[1] - time_ms[0]
     # The filter as a matrix is several times quicker than the filter.
     impulses = np.eye(len(time_ms), dtype=tmp.dtype)
@@ -47,16 +47,16 @@ def upstroke_ms(tmp: Array, time_ms: Array) -> Array:
 
 
 def peak_ms(slope: Array, time_ms: Array) -> Array:
-    """When each row is highest, between frames."""
+    """Returns the time at which each row is highest, between frames."""
     frame_ms = time_ms[1] - time_ms[0]
     peak = np.clip(slope.argmax(axis=1), 1, len(time_ms) - 2)
     before, at, after = np.take_along_axis(slope, peak[:, None] + [-1, 0, 1], axis=1).T
     offset = (after - before) / np.maximum(2 * (2 * at - before - after), 1e-12)
-    return np.asarray(time_ms[peak] + np.clip(offset, -1, 1) * frame_ms)
+    return time_ms[peak] + np.clip(offset, -1, 1) * frame_ms
 
 
 def scar_probability(u: Array, time_ms: Array) -> Array:
-    """From the highest level that a node holds for 40 ms: 0 at 0.9 or more, 1 at 0.1 or less.
+    """Maps the highest level that a node holds for 40 ms from 0.9 or more to 0, and 0.1 to 1.
 
     An estimate that averages over living and dead muscle has a plateau as high as the chance of
     living.
@@ -67,7 +67,7 @@ def scar_probability(u: Array, time_ms: Array) -> Array:
 
 
 def origin_mm(grid: Grid, activation_ms: Array) -> Array | None:
-    """The centroid of the first 2% of the heart to activate, within the earliest patch."""
+    """Returns the centroid of the first 2% of the heart to activate, within the earliest patch."""
     if np.isnan(activation_ms).all():
         return None
     return earliest_patch_mm(grid.positions_mm, *_volumes_and_links(grid), activation_ms)
@@ -76,13 +76,13 @@ def origin_mm(grid: Grid, activation_ms: Array) -> Array | None:
 def earliest_patch_mm(
     points_mm: Array, sizes: Array, links: sparse.csr_array, activation_ms: Array
 ) -> Array:
-    """The origin's rule, for linked points that each stand for some volume or area."""
+    """Returns the origin, as `origin_mm` does, of linked points with these volumes or areas."""
     order = np.argsort(activation_ms)
     count = np.searchsorted(np.cumsum(sizes[order]), _EARLIEST_SHARE * sizes.sum()) + 1
     first = order[:count]
     patch = csgraph.connected_components(links[first][:, first], directed=False)[1]
     earliest = first[patch == patch[0]]
-    return np.asarray(np.average(points_mm[earliest], axis=0, weights=sizes[earliest]))
+    return np.average(points_mm[earliest], axis=0, weights=sizes[earliest])
 
 
 @lru_cache(maxsize=2)
@@ -91,12 +91,12 @@ def _volumes_and_links(grid: Grid) -> tuple[Array, sparse.csr_array]:
 
 
 def on_vertices(anatomy: Anatomy, node_values: Array) -> Array:
-    """Values at the heart's vertices; NaN where most of the nearby nodes are NaN."""
+    """Returns values at the heart's vertices, with NaN where most of the nearby nodes are NaN."""
     return interpolated(anatomy.to_vertices, node_values)
 
 
 def interpolated(weights: sparse.csr_array, values: Array) -> Array:
-    """NaN where most of a row's weight is on NaN, and for a row with no weights."""
+    """Applies weights, giving NaN where a row has none or has most of its weight on NaN."""
     known = np.isfinite(values)
     share, total = weights @ known.astype(np.float32), weights @ np.where(known, values, 0)
     return np.where(share >= 0.5, total / np.maximum(share, 0.5), np.nan)

@@ -7,18 +7,18 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.forward.epicardial_surface import Envelope
 
 COVERAGE = 0.9
-"""The share of true values that an interval or a region is meant to hold."""
+"""An interval or a region is meant to hold this share of true values."""
 
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
     time_ms: Array
-    """Evenly spaced frames on the recording's clock, covering only the recorded time."""
+    """The frames are evenly spaced on the recording's clock, and cover only the recorded time."""
     fields: dict[str, Array]
-    """Any of `tmp_mv`, as nodes × frames, and `activation_ms`, `activation_margin_ms` and
-    `scar_probability`, one a node."""
+    """The keys are any of `tmp_mv`, as nodes × frames, and `activation_ms`, `activation_margin_ms`
+    and `scar_probability`, with one value for each node."""
     origin_radius_mm: float | None = field(default=None, kw_only=True)
-    """Of the ball round the origin that should hold the true one."""
+    """The true origin should lie within this distance of the one found."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,22 +27,22 @@ class Epicardial:
 
     envelope: Envelope
     potentials_mv: Array
-    """The envelope's vertices × the result's frames, against the mean of the electrodes."""
+    """The shape is the envelope's vertices × frames. The reference is the electrodes' mean."""
     activation_ms: Array
-    """From the earliest; NaN where the envelope is not on muscle."""
+    """Times count from the earliest, and are NaN where the envelope is not on muscle."""
 
 
 @dataclass(frozen=True, eq=False)
 class Reconstruction(Estimate):
     method: str
     reprojected_mv: Array
-    """The result's own ECG, with the leads, times and reference of the case's beat."""
+    """The result's own ECG has the leads, times and reference of the case's beat."""
     warnings: tuple[str, ...] = ()
     novelty_percentile: float | None = None
-    """The ECG's distance from the method's training ECGs, if it has any, among held-out ones."""
+    """This ranks the ECG's distance from any training ECGs among that of held-out ones."""
     fitted: Fitted | None = None
     provisional: bool = False
-    """Whether the work that gave it was still going on."""
+    """A provisional result was given while the method was still at work."""
     regularisation: Regularisation | None = field(default=None, kw_only=True)
     epicardial: Epicardial | None = field(default=None, kw_only=True)
 
@@ -66,14 +66,14 @@ class Measured:
     """The truth about a real heart, of which any part may be unknown."""
 
     site_mm: tuple[float, float, float] | None = None
-    """Where the heart was paced."""
+    """The heart was paced at this point."""
     activation_ms: Samples | None = None
-    """NaN where it was not measured."""
+    """A time is NaN where it was not measured."""
     electrograms_mv: Samples | None = None
     electrogram_time_ms: Array | None = None
-    """On the recording's clock."""
+    """These times are on the recording's clock."""
     scar: Samples | None = None
-    """From 0 to 1."""
+    """The values run from 0 for living muscle to 1 for scar."""
     scar_segments: tuple[int, ...] | None = None
     notes: tuple[str, ...] = ()
-    """What was assumed of the files, or left out of them."""
+    """Each sentence says what was assumed of the files, or left out of them."""

@@ -1,4 +1,4 @@
-"""A result against whatever is known of the truth, at the points where that is known."""
+"""Scoring a result against whatever is known of the truth, at the points where it is known."""
 
 import math
 from dataclasses import asdict, replace
@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from cardio_ib_app.analysis.electrograms import downslope_ms, qrs_frames, surface_origin_mm
 from cardio_ib_app.analysis.maps import interpolated, origin_mm, upstroke_ms
-from cardio_ib_app.analysis.metrics import compare, correlation, dice, with_gaps_filled
+from cardio_ib_app.analysis.metrics import compare, correlation, dice, fill_missing_times
 from cardio_ib_app.analysis.results import Epicardial, Measured, Reconstruction, Samples, Truth
 from cardio_ib_app.analysis.summary import Errors
 from cardio_ib_app.anatomy.heart.grid import interpolation_matrix
@@ -23,38 +23,39 @@ LEAST_POINTS = 3
 def score(
     anatomy: Anatomy,
     beat: Beat,
-    found: Reconstruction,
+    result: Reconstruction,
     truth: Truth | None,
     measured: Measured | None,
 ) -> Errors | None:
-    """Where both can say, what was measured overrules what was simulated."""
+    """Returns the result's errors. Where both give a figure, `measured` overrules `truth`."""
     errors = None
-    if truth is not None and found.epicardial is not None:
-        errors = _against(anatomy, beat, found, _on_surface(anatomy, found.epicardial, truth))
+    if truth is not None and result.epicardial is not None:
+        on_envelope = _truth_on_envelope(anatomy, result.epicardial, truth)
+        errors = _errors_against(anatomy, beat, result, on_envelope)
     elif truth is not None:
-        errors = compare(anatomy.grid, found, truth)
+        errors = compare(anatomy.grid, result, truth)
     if measured is None:
         return errors
-    figures = asdict(_against(anatomy, beat, found, measured))
+    figures = asdict(_errors_against(anatomy, beat, result, measured))
     return replace(errors or Errors(), **{k: v for k, v in figures.items() if v is not None})
 
 
-def found_origin_mm(anatomy: Anatomy, result: Reconstruction | Truth) -> Array | None:
+def result_origin_mm(anatomy: Anatomy, result: Reconstruction | Truth) -> Array | None:
     if isinstance(result, Reconstruction) and (maps := result.epicardial):
         return surface_origin_mm(maps.envelope.surface, maps.activation_ms)
     return origin_mm(anatomy.grid, result.fields["activation_ms"])
 
 
 def true_activation_ms(measured: Measured, beat: Beat) -> Samples | None:
-    """The times that were given, or else those of the electrograms."""
-    grams, time_ms = measured.electrograms_mv, measured.electrogram_time_ms
-    if measured.activation_ms is not None or grams is None or time_ms is None:
+    """Returns the times that were given, or else those of the electrograms."""
+    electrograms, time_ms = measured.electrograms_mv, measured.electrogram_time_ms
+    if measured.activation_ms is not None or electrograms is None or time_ms is None:
         return measured.activation_ms
-    return Samples(grams.points_mm, downslope_ms(grams.values, time_ms, beat))
+    return Samples(electrograms.points_mm, downslope_ms(electrograms.values, time_ms, beat))
 
 
 def true_origin_mm(anatomy: Anatomy, beat: Beat, measured: Measured) -> Array | None:
-    """The pacing site, or else the origin of times that cover the heart's own vertices.
+    """Returns the pacing site, or else the origin of times that cover the heart's own vertices.
 
     Scattered times cannot tell: the wave may have started where nothing was measured.
     """
@@ -63,94 +64,96 @@ def true_origin_mm(anatomy: Anatomy, beat: Beat, measured: Measured) -> Array | 
     times = true_activation_ms(measured, beat)
     if times is None:
         return None
-    timed = np.isfinite(times.values)
-    gaps_mm, nearest = KDTree(times.points_mm[timed]).query(anatomy.heart.vertices_mm)
+    has_time = np.isfinite(times.values)
+    gaps_mm, nearest = KDTree(times.points_mm[has_time]).query(anatomy.heart.vertices_mm)
     if np.mean(gaps_mm < anatomy.grid.spacing_mm) < 0.8:
         return None
-    return surface_origin_mm(anatomy.heart, times.values[timed][nearest])
+    return surface_origin_mm(anatomy.heart, times.values[has_time][nearest])
 
 
 def true_scar(anatomy: Anatomy, measured: Measured) -> Array | None:
-    """On the nodes, for the views."""
+    """Returns the measured scar on the nodes, from its map or else from its segments."""
     if measured.scar is not None:
         nearest = KDTree(measured.scar.points_mm).query(anatomy.grid.positions_mm)[1]
-        return np.asarray(measured.scar.values[nearest])
+        return measured.scar.values[nearest]
     if measured.scar_segments is not None:
         return np.isin(anatomy.coordinates.sector, measured.scar_segments).astype(np.float32)
     return None
 
 
-def _on_surface(anatomy: Anatomy, maps: Epicardial, truth: Truth) -> Measured:
+def _truth_on_envelope(anatomy: Anatomy, maps: Epicardial, truth: Truth) -> Measured:
     points_mm, true_ms = maps.envelope.surface.vertices_mm, truth.fields["activation_ms"]
     origin = origin_mm(anatomy.grid, true_ms)
     times_ms = interpolated(interpolation_matrix(anatomy.grid, points_mm), true_ms)
     return Measured(None if origin is None else tuple(origin), Samples(points_mm, times_ms))
 
 
-def _against(anatomy: Anatomy, beat: Beat, found: Reconstruction, measured: Measured) -> Errors:
+def _errors_against(
+    anatomy: Anatomy, beat: Beat, result: Reconstruction, measured: Measured
+) -> Errors:
     errors = Errors(
-        dice=_scar_overlap(anatomy, found, measured),
-        potential_r=_potential_r(anatomy, beat, found, measured),
+        dice=_scar_overlap(anatomy, result, measured),
+        potential_r=_potential_r(anatomy, beat, result, measured),
     )
-    ours_mm, true_mm = found_origin_mm(anatomy, found), true_origin_mm(anatomy, beat, measured)
-    if ours_mm is not None and true_mm is not None:
-        miss_mm, radius_mm = math.dist(ours_mm, true_mm), found.origin_radius_mm
-        within = None if radius_mm is None else bool(miss_mm <= radius_mm)
-        errors = replace(errors, origin_error_mm=miss_mm, origin_in_region=within)
+    result_mm, true_mm = result_origin_mm(anatomy, result), true_origin_mm(anatomy, beat, measured)
+    if result_mm is not None and true_mm is not None:
+        error_mm, radius_mm = math.dist(result_mm, true_mm), result.origin_radius_mm
+        within = None if radius_mm is None else bool(error_mm <= radius_mm)
+        errors = replace(errors, origin_error_mm=error_mm, origin_in_region=within)
     if (times := true_activation_ms(measured, beat)) is None:
         return errors
-    weights = _sampling(anatomy, found, times.points_mm)
-    found_ms = _times_ms(weights, found)
-    both = np.isfinite(found_ms) & np.isfinite(times.values)
+    weights = _map_weights(anatomy, result, times.points_mm)
+    result_ms = _sampled_activation_ms(weights, result)
+    both = np.isfinite(result_ms) & np.isfinite(times.values)
     if both.sum() < LEAST_POINTS:
         return errors
-    miss_ms = (found_ms - times.values)[both]
-    miss_ms = np.abs(miss_ms - np.median(miss_ms))
+    error_ms = (result_ms - times.values)[both]
+    error_ms = np.abs(error_ms - np.median(error_ms))
     # A point with no time is one that was not measured, so the two correlations are the same.
-    at_r = float(correlation(found_ms[both], times.values[both]))
-    errors = replace(errors, at_r=at_r, at_r_healthy=at_r, at_error_ms=float(miss_ms.mean()))
-    if (margin_ms := found.fields.get("activation_margin_ms")) is not None:
-        covered = miss_ms <= interpolated(weights, margin_ms)[both]
+    at_r = float(correlation(result_ms[both], times.values[both]))
+    errors = replace(errors, at_r=at_r, at_r_healthy=at_r, at_error_ms=float(error_ms.mean()))
+    if (margin_ms := result.fields.get("activation_margin_ms")) is not None:
+        covered = error_ms <= interpolated(weights, margin_ms)[both]
         errors = replace(errors, interval_coverage=float(covered.mean()))
     return errors
 
 
-def _sampling(anatomy: Anatomy, found: Reconstruction, points_mm: Array) -> sparse.csr_array:
-    """From the result's maps to points. Those on the endocardium get no epicardial value."""
-    if found.epicardial is None:
+def _map_weights(anatomy: Anatomy, result: Reconstruction, points_mm: Array) -> sparse.csr_array:
+    """Returns weights from the result's maps to points. An epicardial map skips the endocardium."""
+    if result.epicardial is None:
         return interpolation_matrix(anatomy.grid, points_mm)
-    return found.epicardial.envelope.to_points(anatomy.heart, points_mm)
+    return result.epicardial.envelope.to_points(anatomy.heart, points_mm)
 
 
-def _times_ms(weights: sparse.csr_array, found: Reconstruction) -> Array:
-    """A point wrongly called scar still gets a time, so that the mistake cannot help the score."""
-    if found.epicardial is not None:
-        return interpolated(weights, found.epicardial.activation_ms)
-    map_ms = found.fields["activation_ms"]
+def _sampled_activation_ms(weights: sparse.csr_array, result: Reconstruction) -> Array:
+    """Samples the activation map, filling false scar so that the mistake cannot help the score."""
+    if result.epicardial is not None:
+        return interpolated(weights, result.epicardial.activation_ms)
+    map_ms = result.fields["activation_ms"]
     times_ms = interpolated(weights, map_ms)
-    if np.isfinite(times_ms).all() or "tmp_mv" not in found.fields:
+    if np.isfinite(times_ms).all() or "tmp_mv" not in result.fields:
         return times_ms
-    filled_ms = with_gaps_filled(map_ms, upstroke_ms(found.fields["tmp_mv"], found.time_ms))
+    filled_ms = fill_missing_times(map_ms, upstroke_ms(result.fields["tmp_mv"], result.time_ms))
     return np.where(np.isfinite(times_ms), times_ms, weights @ filled_ms)
 
 
 def _potential_r(
-    anatomy: Anatomy, beat: Beat, found: Reconstruction, measured: Measured
+    anatomy: Anatomy, beat: Beat, result: Reconstruction, measured: Measured
 ) -> float | None:
-    grams, time_ms = measured.electrograms_mv, measured.electrogram_time_ms
-    if found.epicardial is None or grams is None or time_ms is None:
+    electrograms, time_ms = measured.electrograms_mv, measured.electrogram_time_ms
+    if result.epicardial is None or electrograms is None or time_ms is None:
         return None
     qrs = qrs_frames(time_ms, beat)
-    weights = _sampling(anatomy, found, grams.points_mm)
+    weights = _map_weights(anatomy, result, electrograms.points_mm)
     seen = weights.sum(axis=1) > 0
     if seen.sum() < LEAST_POINTS:
         return None
-    found_mv = weights @ resampled(found.epicardial.potentials_mv, found.time_ms, time_ms[qrs])
-    return float(np.median(correlation(found_mv[seen].T, grams.values[seen][:, qrs].T)))
+    result_mv = weights @ resampled(result.epicardial.potentials_mv, result.time_ms, time_ms[qrs])
+    return float(np.median(correlation(result_mv[seen].T, electrograms.values[seen][:, qrs].T)))
 
 
-def _scar_overlap(anatomy: Anatomy, found: Reconstruction, measured: Measured) -> float | None:
-    scar, grid = found.fields.get("scar_probability"), anatomy.grid
+def _scar_overlap(anatomy: Anatomy, result: Reconstruction, measured: Measured) -> float | None:
+    scar, grid = result.fields.get("scar_probability"), anatomy.grid
     if scar is None or (true := true_scar(anatomy, measured)) is None:
         return None
     if measured.scar is None:

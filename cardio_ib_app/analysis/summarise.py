@@ -1,11 +1,13 @@
 """Reducing a result's maps to the figures of its summary."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from cardio_ib_app.analysis.caveats import result_warnings
 from cardio_ib_app.analysis.metrics import ecg_fit
 from cardio_ib_app.analysis.results import Measured, Reconstruction, Truth
-from cardio_ib_app.analysis.scoring import found_origin_mm, score
+from cardio_ib_app.analysis.scoring import result_origin_mm, score
 from cardio_ib_app.analysis.summary import SegmentSummary, Summary
 from cardio_ib_app.analysis.trust import judge
 from cardio_ib_app.anatomy.heart.segments import SECTOR_NAMES, segment_at
@@ -23,7 +25,8 @@ def summarise(
     truth: Truth | None,
     measured: Measured | None = None,
 ) -> Summary:
-    volumes_ml, segment = anatomy.grid.volumes_ml, anatomy.coordinates.sector
+    """Returns the summary of a reconstruction, with its errors, or of the truth itself."""
+    volumes_ml, sector = anatomy.grid.volumes_ml, anatomy.coordinates.sector
     activation_ms = result.fields["activation_ms"]
     scar = result.fields.get("scar_probability")
 
@@ -32,38 +35,49 @@ def summarise(
             return None
         return float(np.average(values[known], weights=volumes_ml[known]))
 
-    origin = found_origin_mm(anatomy, result)
+    origin = result_origin_mm(anatomy, result)
     dense_share = None if scar is None else mean(scar >= 0.5)
-    found = result if isinstance(result, Reconstruction) else None
-    ecg_r, ecg_error = ecg_fit(beat, found.reprojected_mv) if found else (None, None)
-    own = result_warnings(anatomy, beat, found) if found else ()
-    warnings = [*beat.warnings, *own, *anatomy.notes]
-    warnings += measured.notes if found and measured else ()
-    map_ms = found.epicardial.activation_ms if found and found.epicardial else activation_ms
-    trust = judge(found, beat, ecg_r) if found else None
-    if trust and trust.verdict != "plausible":
-        warnings.insert(0, trust.reason)
-    return Summary(
-        method=found.method if found else "truth",
-        trust=trust,
-        ecg_correlation=ecg_r,
-        ecg_relative_error=ecg_error,
+    epicardial = result.epicardial if isinstance(result, Reconstruction) else None
+    map_ms = epicardial.activation_ms if epicardial else activation_ms
+    summary = Summary(
+        method="truth",
+        trust=None,
+        ecg_correlation=None,
+        ecg_relative_error=None,
         origin_mm=None if origin is None else tuple(origin.tolist()),
         origin_segment=None if origin is None else segment_at(anatomy, origin),
-        origin_radius_mm=found.origin_radius_mm if found else None,
+        origin_radius_mm=None,
         activation_margin_ms=mean(result.fields.get("activation_margin_ms")),
         total_activation_ms=None if origin is None else float(np.nanmax(map_ms)),
         muscle_ml=float(volumes_ml.sum()),
         scar_fraction=mean(scar),
         scar_found=None if dense_share is None else dense_share >= _SMALLEST_SCAR_SHARE,
-        warnings=tuple(warnings),
+        warnings=(*beat.warnings, *anatomy.notes),
         segments={
             "rv" if number == RV_SECTOR else str(number): SegmentSummary(
-                mean(activation_ms, segment == number), mean(scar, segment == number)
+                mean(activation_ms, sector == number), mean(scar, sector == number)
             )
             for number in SECTOR_NAMES
         },
-        errors=score(anatomy, beat, found, truth, measured) if found else None,
-        regularisation=found.regularisation if found else None,
-        fitted=found.fitted if found else None,
+        errors=None,
+    )
+    if not isinstance(result, Reconstruction):
+        return summary
+
+    ecg_r, ecg_error = ecg_fit(beat, result.reprojected_mv)
+    trust = judge(result, beat, ecg_r)
+    warnings = [] if trust.verdict == "plausible" else [trust.reason]
+    warnings += [*beat.warnings, *result_warnings(anatomy, beat, result), *anatomy.notes]
+    warnings += measured.notes if measured else ()
+    return replace(
+        summary,
+        method=result.method,
+        trust=trust,
+        ecg_correlation=ecg_r,
+        ecg_relative_error=ecg_error,
+        origin_radius_mm=result.origin_radius_mm,
+        warnings=tuple(warnings),
+        errors=score(anatomy, beat, result, truth, measured),
+        regularisation=result.regularisation,
+        fitted=result.fitted,
     )

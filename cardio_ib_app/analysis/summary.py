@@ -11,7 +11,7 @@ class SegmentSummary:
 
 @dataclass(frozen=True)
 class Errors:
-    """A reconstruction against the truth."""
+    """The errors of a reconstruction against the truth."""
 
     mse: float | None = None
     tmp_r: float | None = None
@@ -21,16 +21,16 @@ class Errors:
     dice: float | None = None
     origin_error_mm: float | None = None
     interval_coverage: float | None = None
-    """The share of true activation times that lie within their intervals."""
+    """This share of the true activation times lies within their intervals."""
     origin_in_region: bool | None = None
     potential_r: float | None = None
-    """The median, over the QRS, of the spatial correlation with measured electrograms."""
+    """This is the median, over the QRS, of the spatial correlation with measured electrograms."""
 
 
 @dataclass(frozen=True)
 class Regularisation:
     strength: float
-    """λ in |H x - y|² + λ² |L x|². Where each time course has its own, the strongest's."""
+    """This is λ in |H x - y|² + λ² |L x|², of the strongest time course if each has its own."""
     order: int
     """L is the identity (0), the gradient (1) or the Laplacian (2)."""
 
@@ -38,22 +38,22 @@ class Regularisation:
 @dataclass(frozen=True)
 class Trust:
     verdict: str
-    """One of "plausible", "unreliable" and "unchecked"."""
+    """The verdict is "plausible", "unreliable" or "unchecked"."""
     flagged: bool
     reason: str
     percentile: float | None
-    """The share of held-out ECGs, in %, that are nearer to the training ones than this one is."""
+    """This percentage of held-out ECGs is nearer to the training ones than this one is."""
     ecg_correlation: float
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """What `fit` had to change."""
+    """The move of the heart, and the scar, that the `fit` method needed to explain the ECG."""
 
     heart_shift_mm: float
     heart_turn_deg: float
     scar_chance: float
-    """That there is any scar."""
+    """This is the probability that there is any scar."""
     scar_kind: str | None
 
 
@@ -65,17 +65,17 @@ class Summary:
     ecg_relative_error: float | None
     origin_mm: tuple[float, float, float] | None
     origin_segment: str | None
-    """In words, such as "mid anterior (7)"."""
+    """The segment is given in words, such as "mid anterior (7)"."""
     origin_radius_mm: float | None
     activation_margin_ms: float | None
-    """The mean half-width of the activation times' intervals."""
+    """This is the mean half-width of the activation times' intervals."""
     total_activation_ms: float | None
     muscle_ml: float
     scar_fraction: float | None
     scar_found: bool | None
     warnings: tuple[str, ...]
     segments: dict[str, SegmentSummary]
-    """Keyed "1" to "17" and "rv"."""
+    """The keys are "1" to "17" and "rv"."""
     errors: Errors | None
     regularisation: Regularisation | None = None
     fitted: Fitted | None = None

@@ -27,7 +27,7 @@ _PLAUSIBLE = (
 
 
 def judge(result: Reconstruction, beat: Beat, ecg_r: float | None = None) -> Trust:
-    """`ecg_r` is the correlation from `ecg_fit`, if the caller has it already."""
+    """Returns the verdict. `ecg_r` is the correlation from `ecg_fit`, if the caller has it."""
     percentile = result.novelty_percentile
     if ecg_r is None:
         ecg_r = ecg_fit(beat, result.reprojected_mv)[0]

@@ -1,4 +1,4 @@
-"""The user's corrections to an anatomy. Every default means no change."""
+"""The user's corrections to an anatomy."""
 
 from dataclasses import KW_ONLY, dataclass
 
@@ -6,12 +6,27 @@ import numpy as np
 
 from cardio_ib_app.core.errors import InputError
 
-_FARTHEST_MM = 500.0
+_MAX_SHIFT_MM = 500.0
 
 
 @dataclass(frozen=True)
 class ElectrodeShift:
-    """Along the skin, as `Adjustment` moves them all."""
+    """A move of one electrode along the skin, for `Adjustment.electrode_shifts`.
+
+    Parameters
+    ----------
+    name : str
+        The electrode's name, in any letter case.
+    round_mm : float
+        The move round the body. On the chest, positive is towards the patient's left.
+    up_mm : float
+        The move towards the head.
+
+    Examples
+    --------
+    >>> import cardio_ib_app as cib
+    >>> adjustment = cib.Adjustment(electrode_shifts=(cib.ElectrodeShift("V1", up_mm=-15),))
+    """
 
     name: str
     _: KW_ONLY
@@ -21,38 +36,66 @@ class ElectrodeShift:
 
 @dataclass(frozen=True, kw_only=True)
 class Adjustment:
+    """Corrections to an anatomy, for `adjust_anatomy`. Every default means no change.
+
+    Parameters
+    ----------
+    heart_shift_mm : tuple of three floats
+        Moves the heart towards the patient's left, back and head.
+    heart_turn_deg : tuple of three floats
+        Turns the heart about those three axes in order, through its centre. The last angle, if
+        positive, takes the front of the heart to the left.
+    electrodes_round_mm, electrodes_up_mm : float
+        Move all electrodes along the skin, in the directions that `ElectrodeShift` describes.
+    electrode_shifts : tuple of ElectrodeShift
+        Moves single electrodes, in addition to the move of them all.
+    apex_mm : tuple of three floats, optional
+        Lays the long axis from this point, in the heart mesh's frame, through the LV's centre.
+    axis_tilt_deg : tuple of two floats
+        Swings the long axis's apical end towards the septum, and towards the anterior wall.
+    flip_axis : bool
+        Exchanges the apex and the base.
+    swap_ventricles : bool
+        Takes the other cavity as the left ventricle.
+    segment_turn_deg : float
+        Turns the segments about the long axis, from the septum towards the anterior wall.
+
+    Raises
+    ------
+    InputError
+        If a value is not finite, or a shift exceeds 500 mm.
+
+    Examples
+    --------
+    >>> import cardio_ib_app as cib
+    >>> lower = cib.Adjustment(heart_shift_mm=(0, 0, -15))
+    >>> anatomy = cib.adjust_anatomy(cib.template_anatomy(), lower)
+    """
+
     heart_shift_mm: tuple[float, float, float] = (0.0, 0.0, 0.0)
-    """To the patient's left, back and head."""
     heart_turn_deg: tuple[float, float, float] = (0.0, 0.0, 0.0)
-    """About those three axes in turn, through the heart's centre. The last, if positive, takes
-    the front of the heart to the left."""
     electrodes_round_mm: float = 0.0
-    """Along the skin; on the chest, towards the patient's left."""
     electrodes_up_mm: float = 0.0
     electrode_shifts: tuple[ElectrodeShift, ...] = ()
-    """Added to the shift of them all."""
     apex_mm: tuple[float, float, float] | None = None
-    """The long axis runs from this point, in the heart mesh's frame, through the LV's centre."""
     axis_tilt_deg: tuple[float, float] = (0.0, 0.0)
-    """Swings the axis's apical end towards the septum, and towards the anterior wall."""
     flip_axis: bool = False
     swap_ventricles: bool = False
     segment_turn_deg: float = 0.0
-    """About the long axis, from the septum towards the anterior wall."""
 
     def __post_init__(self) -> None:
         shifts_mm = [*self.heart_shift_mm, self.electrodes_round_mm, self.electrodes_up_mm]
-        shifts_mm += [mm for one in self.electrode_shifts for mm in (one.round_mm, one.up_mm)]
+        shifts_mm += [mm for shift in self.electrode_shifts for mm in (shift.round_mm, shift.up_mm)]
         if not np.isfinite([*shifts_mm, *self.heart_turn_deg, *self.of_ventricles]).all():
             raise InputError("A correction of the anatomy is not a number. Give mm and degrees.")
-        if (farthest_mm := max(map(abs, shifts_mm))) > _FARTHEST_MM:
+        if (largest_mm := max(map(abs, shifts_mm))) > _MAX_SHIFT_MM:
             raise InputError(
-                f"A shift of {farthest_mm:g} mm is too far. Give up to {_FARTHEST_MM:g} mm."
+                f"A shift of {largest_mm:g} mm is too far. Give up to {_MAX_SHIFT_MM:g} mm."
             )
 
     @property
     def of_ventricles(self) -> tuple[float, ...]:
-        """The numbers that change the heart's own coordinates; none if they are as found."""
+        """Returns the corrections that change the heart's own coordinates, or () if none do."""
         numbers = (
             *self.axis_tilt_deg,
             self.flip_axis,

@@ -1,4 +1,4 @@
-"""From meshes to an `Anatomy`. Templates and patients take this same path."""
+"""Building an `Anatomy` from meshes, in the same way for templates and for patients."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from cardio_ib_app.anatomy.adjustment import Adjustment
-from cardio_ib_app.anatomy.body.assumed import standard_electrodes, template_body, trunk_of
+from cardio_ib_app.anatomy.body.assumed import cut_trunk, standard_electrodes, template_body
 from cardio_ib_app.anatomy.body.placement import check_heart_inside, check_on_skin, on_skin, placed
 from cardio_ib_app.anatomy.geometry.sealing import sealed
 from cardio_ib_app.anatomy.geometry.surfaces import joined, remeshed
 from cardio_ib_app.anatomy.geometry.voxels import voxelised
-from cardio_ib_app.anatomy.geometry.winding import wound_outward
+from cardio_ib_app.anatomy.geometry.winding import wind_outward
 from cardio_ib_app.anatomy.heart.chambers import Chambers
 from cardio_ib_app.anatomy.heart.coordinates import find_coordinates
 from cardio_ib_app.anatomy.heart.grid import cut_grid, interpolation_matrix
@@ -40,29 +40,30 @@ def build_anatomy(
     notes: Sequence[str] = (),
     progress: Progress = silent,
 ) -> Anatomy:
+    """Repairs the meshes, assumes the parts that are missing, and cuts the heart's grid."""
     adjustment, repairs = adjustment or Adjustment(), list(notes)
     progress(Update("Checking the meshes", 0.0))
     heart = joined(heart_pieces)
     solid = heart_solid(heart)
-    spacing_mm = _checked_spacing_mm(spacing_mm, solid)
+    spacing_mm = _choose_spacing_mm(spacing_mm, solid)
     repairs += sealed(heart).notes
     if not is_template:
-        heart, turned = wound_outward(heart, solid.lattice, solid.mask)
-        repairs += turned
+        heart, winding_notes = wind_outward(heart, solid.lattice, solid.mask)
+        repairs += winding_notes
     if torso is not None:
         check_heart_inside(heart, torso)
         if electrodes is not None and electrodes.have_positions:
             check_on_skin(electrodes, torso)
         if not is_template:
-            torso = _cut_to_trunk(_repaired(torso, repairs), electrodes, solid, repairs)
-    lungs = tuple(_repaired(lung, repairs) for lung in lungs)
+            torso = _cut_to_trunk(_repair(torso, repairs), electrodes, solid, repairs)
+    lungs = tuple(_repair(lung, repairs) for lung in lungs)
 
     progress(Update("Finding the ventricles", 0.4))
-    ventricles, body, assumptions = _layout(solid, torso, electrodes, adjustment)
+    ventricles, body, assumptions = _ventricles_and_body(solid, torso, electrodes, adjustment)
     progress(Update("Cutting the grid", 0.7))
     chambers = ventricles.chambers
     grid = cut_grid(chambers.lattice, chambers.wall, ventricles.grid_axes, spacing_mm)
-    found = Anatomy(
+    anatomy = Anatomy(
         name=name,
         heart=heart,
         torso=body.torso,
@@ -70,7 +71,7 @@ def build_anatomy(
         body_axes=body.axes,
         grid=grid,
         coordinates=find_coordinates(chambers, ventricles.axes, grid),
-        blood=_blood(chambers, solid),
+        blood=_cavity_surfaces(chambers, solid),
         lungs=lungs,
         to_vertices=interpolation_matrix(grid, heart.vertices_mm),
         is_template=is_template,
@@ -80,18 +81,18 @@ def build_anatomy(
         electrodes_assumed=electrodes is None,
         given_transfer=given_transfer,
     )
-    return placed(found, adjustment)
+    return placed(anatomy, adjustment)
 
 
 def adjusted(anatomy: Anatomy, adjustment: Adjustment) -> Anatomy:
-    """With this adjustment in place of the one that it had."""
+    """Returns the anatomy with this adjustment in place of the one that it had."""
     if adjustment.of_ventricles == anatomy.adjustment.of_ventricles:
         return placed(anatomy, adjustment)
-    solid, found = heart_solid(anatomy.heart), anatomy.body_as_found
-    ventricles, body, assumptions = _layout(
+    solid, unadjusted = heart_solid(anatomy.heart), anatomy.body_as_found
+    ventricles, body, assumptions = _ventricles_and_body(
         solid,
-        None if anatomy.torso_assumed else found.torso,
-        None if anatomy.electrodes_assumed else found.electrodes,
+        None if anatomy.torso_assumed else unadjusted.torso,
+        None if anatomy.electrodes_assumed else unadjusted.electrodes,
         adjustment,
     )
     chambers, grid, to_vertices = ventricles.chambers, anatomy.grid, anatomy.to_vertices
@@ -103,25 +104,25 @@ def adjusted(anatomy: Anatomy, adjustment: Adjustment) -> Anatomy:
         grid=grid,
         to_vertices=to_vertices,
         coordinates=find_coordinates(chambers, ventricles.axes, grid),
-        blood=_blood(chambers, solid),
+        blood=_cavity_surfaces(chambers, solid),
         notes=(*anatomy.repairs, *assumptions),
-        unmoved=replace(body, lungs=found.lungs),
+        unmoved=replace(body, lungs=unadjusted.lungs),
     )
     return placed(relabelled, adjustment)
 
 
-def _layout(
+def _ventricles_and_body(
     solid: Solid, torso: Surface | None, electrodes: Electrodes | None, adjustment: Adjustment
 ) -> tuple[Ventricles, Body, list[str]]:
-    """The ventricles and the body round them, with notes of what was assumed."""
-    trunk = torso and trunk_of(torso, solid.centre_mm)
+    """Returns the ventricles and the body round them, with notes of what was assumed."""
+    trunk = torso and cut_trunk(torso, solid.centre_mm)
     ventricles = find_ventricles(solid, trunk, adjustment)
     notes, body_axes = list(ventricles.notes), ventricles.body_axes
     if torso is None or body_axes is None:
         body, note = template_body(solid.surface.vertices_mm, solid.centre_mm, ventricles.axes)
         if electrodes is None:
             return ventricles, body, [*notes, note]
-        # With a ready-made matrix the template only gives the views an upright.
+        # With a ready-made matrix, the standard torso only tells the views which way is up.
         return ventricles, replace(body, electrodes=electrodes), notes
     if np.linalg.det(body_axes) < 0:
         notes.append("The meshes appear to be a mirror image; left is taken as the heart's side.")
@@ -134,7 +135,7 @@ def _layout(
     return ventricles, Body(torso, electrodes, (), body_axes), notes
 
 
-def _checked_spacing_mm(spacing_mm: float | None, solid: Solid) -> float:
+def _choose_spacing_mm(spacing_mm: float | None, solid: Solid) -> float:
     finest_mm, coarsest_mm = (solid.size_mm / cells for cells in _CELLS_ACROSS_LIMITS)
     if spacing_mm is not None and not finest_mm <= spacing_mm <= coarsest_mm:
         raise InputError(
@@ -144,17 +145,18 @@ def _checked_spacing_mm(spacing_mm: float | None, solid: Solid) -> float:
     return spacing_mm or min(_COARSEST_SPACING_MM, round(solid.size_mm / _CELLS_ACROSS, 1))
 
 
-def _repaired(surface: Surface, repairs: list[str]) -> Surface:
-    outward, turned = wound_outward(surface, *voxelised(surface))
-    repairs += [*sealed(surface).notes, *turned]
+def _repair(surface: Surface, repairs: list[str]) -> Surface:
+    """Returns the surface wound outward, and appends the notes of its repairs to `repairs`."""
+    outward, winding_notes = wind_outward(surface, *voxelised(surface))
+    repairs += [*sealed(surface).notes, *winding_notes]
     return outward
 
 
 def _cut_to_trunk(
     torso: Surface, electrodes: Electrodes | None, solid: Solid, repairs: list[str]
 ) -> Surface:
-    """A body stays whole if it has electrodes on its limbs."""
-    trunk = trunk_of(torso, solid.centre_mm)
+    """Returns the trunk of a whole body, unless the body has electrodes on its limbs."""
+    trunk = cut_trunk(torso, solid.centre_mm)
     if trunk is torso:
         return torso
     if electrodes is not None and electrodes.have_positions and not on_skin(electrodes, trunk):
@@ -163,7 +165,7 @@ def _cut_to_trunk(
     return trunk
 
 
-def _blood(chambers: Chambers, solid: Solid) -> tuple[Surface, ...]:
+def _cavity_surfaces(chambers: Chambers, solid: Solid) -> tuple[Surface, ...]:
     edge_mm = solid.size_mm / _BLOOD_EDGES_ACROSS
     return tuple(
         remeshed(chambers.lattice.outline(cavity), edge_mm)

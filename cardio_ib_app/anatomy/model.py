@@ -11,18 +11,18 @@ from cardio_ib_app.core.arrays import Array
 TEMPLATES = ("standard", "slender", "dilated")
 TRANSFER_KINDS = ("tmp", "potentials")
 LV, RV = 1, 2
-"""The numbers of the left and the right ventricle, and of their cavities."""
+"""These number the left and the right ventricle, and their cavities."""
 NO_SEGMENT = 0
-"""The AHA segment of muscle outside the left ventricle."""
+"""Muscle outside the left ventricle has this in place of an AHA segment."""
 RV_SECTOR = 18
-"""The number by which users, tables and the bull's-eye name the right ventricle's free wall."""
+"""Users, tables and the bull's-eye name the right ventricle's free wall by this number."""
 
 
 @dataclass(frozen=True, eq=False)
 class Surface:
     vertices_mm: Array
     faces: Array
-    """Triangles, as vertex numbers from 0."""
+    """Each row holds a triangle's three vertex numbers, counted from 0."""
     name: str = ""
 
 
@@ -30,7 +30,7 @@ class Surface:
 class Electrodes:
     names: tuple[str, ...]
     positions_mm: Array
-    """NaN for the leads of a ready-made transfer matrix that came without electrodes."""
+    """Positions are NaN if a ready-made transfer matrix came without electrodes."""
     name: str = ""
 
     @property
@@ -40,7 +40,7 @@ class Electrodes:
 
 @dataclass(frozen=True, eq=False)
 class Body:
-    """All that lies round the heart."""
+    """Everything that lies round the heart. The axes point to the left, back and head."""
 
     torso: Surface
     electrodes: Electrodes
@@ -50,18 +50,19 @@ class Body:
 
 @dataclass(frozen=True, eq=False)
 class GivenTransfer:
-    """The user's own matrix. A lead set's matrix is `leads.referenced(leads.weights @ matrix)`."""
+    """A user's own transfer matrix, which replaces the one computed from a torso."""
 
     kind: str
-    """What it takes on the heart: "tmp" or "potentials"."""
+    """The matrix takes either "tmp" or "potentials" on the heart."""
     matrix: Array
-    """Leads × the heart's vertices."""
+    """The shape is leads × the heart's vertices. A lead set's own matrix is
+    `leads.referenced(leads.weights @ matrix)`."""
     leads: tuple[str, ...]
-    """On an anatomy, the names of its electrodes, in their order."""
+    """Within an anatomy, these are the names of its electrodes, in their order."""
 
     @property
     def sketch(self) -> tuple[float, ...]:
-        """A few numbers that change with any part of the matrix, to recognise it by."""
+        """Returns a random projection of the matrix, by which a saved model recognises it."""
         random = np.random.default_rng(0)
         left, right = (random.standard_normal((count, 4)) for count in self.matrix.shape)
         return tuple((left.T @ self.matrix @ right).ravel().tolist())
@@ -73,15 +74,15 @@ class Grid:
 
     spacing_mm: float
     origin_mm: Array
-    """The centre of cell (0, 0, 0)."""
+    """The origin is the centre of cell (0, 0, 0)."""
     axes: Array
-    """The grid's three directions, as rows."""
+    """The rows are the grid's three directions."""
     cells: Array
-    """Each node's three cell indices."""
+    """Each row holds a node's three cell indices."""
     positions_mm: Array
-    """The centroid of the muscle in each node's cell."""
+    """A node lies at the centroid of the muscle in its cell."""
     fill: Array
-    """The share of muscle in a cell-sized box centred on `origin + index * spacing / 2`."""
+    """This is the share of muscle in a cell-sized box centred on `origin + index * spacing / 2`."""
 
     @property
     def node_count(self) -> int:
@@ -97,47 +98,49 @@ class Grid:
 
     @property
     def volumes_ml(self) -> Array:
-        """Muscle per node. Slivers too small to be nodes are shared among all."""
+        """Returns each node's muscle. Slivers too small to be nodes are shared among all nodes."""
         total_ml = self.fill[::2, ::2, ::2].sum(dtype=float) * self.spacing_mm**3 / 1000
         return self.node_fill * (total_ml / self.node_fill.sum(dtype=float))
 
 
 @dataclass(frozen=True, eq=False)
 class Coordinates:
-    """Where each node lies in the ventricles."""
+    """The ventricular coordinates and labels of each node of a grid."""
 
     long_axis: Array
-    """Unit vector from the apex to the base."""
+    """This unit vector points from the apex to the base."""
     depth: Array
-    """0 on the endocardium to 1 on the epicardium; across the septum, 0 on the left side."""
+    """Depth runs from 0 on the endocardium to 1 on the epicardium or the septum's right side."""
     height: Array
-    """0 at the apex to 1 at the base."""
+    """Height runs from 0 at the apex to 1 at the base."""
     angle_deg: Array
-    """About the LV's long axis: 0 mid-septum, 90 anterior, 180 lateral, 270 inferior."""
+    """The angle about the long axis is 0 mid-septum, 90 anterior, 180 lateral and 270 inferior."""
     outward: Array
-    """Unit vectors through the wall, towards greater depth."""
+    """These unit vectors point through the wall, towards greater depth."""
     lining: Array
-    """The cavity that a node touches: 0 none, 1 left, 2 right."""
+    """The cavity that a node touches is `LV` or `RV`, or 0 if it touches neither."""
     ventricle: Array
-    """`LV` or `RV`. The septum belongs to the left ventricle."""
+    """A node's muscle belongs to the `LV`, as the whole septum does, or to the `RV`."""
     segment: Array
-    """The AHA segment from 1 to 17, or `NO_SEGMENT` in the right ventricle."""
+    """The AHA segment runs from 1 to 17, and is `NO_SEGMENT` in the right ventricle."""
 
     @property
     def in_rv(self) -> Array:
-        return np.asarray(self.ventricle == RV)
+        return self.ventricle == RV
 
     @property
     def sector(self) -> Array:
-        """Each node's place in the bull's-eye, which is its AHA segment or else `RV_SECTOR`."""
+        """Returns each node's place in the bull's-eye: its AHA segment, or else `RV_SECTOR`."""
         return np.where(self.in_rv, RV_SECTOR, self.segment).astype(np.int8)
 
 
 @dataclass(frozen=True, eq=False)
 class Anatomy:
+    """A heart in its torso, with the electrodes and the grid on which beats are solved."""
+
     name: str
     heart: Surface
-    """As the user gave it: its vertices keep their order."""
+    """The vertices keep the order in which the user gave them."""
     torso: Surface
     electrodes: Electrodes
     body_axes: Array
@@ -147,18 +150,18 @@ class Anatomy:
     blood: tuple[Surface, ...]
     lungs: tuple[Surface, ...]
     to_vertices: sparse.csr_array
-    """Interpolates values from the nodes to the heart's vertices."""
+    """This interpolates values from the nodes to the heart's vertices."""
     is_template: bool
     notes: tuple[str, ...]
-    """What was assumed or repaired."""
+    """Each sentence tells the user of something that was assumed or repaired."""
     repairs: tuple[str, ...] = ()
-    """Those of the notes that are about the files."""
+    """These are the notes about the files, which no adjustment changes."""
     torso_assumed: bool = False
     electrodes_assumed: bool = False
     given_transfer: GivenTransfer | None = None
     adjustment: Adjustment = field(default_factory=Adjustment)
     unmoved: Body | None = None
-    """The body before the adjustment moved it. The heart itself stays in the user's frame."""
+    """This is the body before the adjustment moved it. The heart stays in the user's frame."""
 
     @property
     def body_as_found(self) -> Body:

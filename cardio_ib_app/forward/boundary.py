@@ -12,11 +12,11 @@ from cardio_ib_app.core.threads import map_in_threads
 
 # Beyond this many edge lengths a triangle is as good as a point.
 _FAR_EDGES = 4.0
-_BLOCK = 256
+_POINTS_PER_BLOCK = 256
 
 
 def solid_angles(points_mm: Array, surface: Surface) -> Array:
-    """Points × vertices: each vertex's part of the solid angle, over 4π.
+    """Returns each vertex's part of the solid angle over 4π, as points × vertices.
 
     A row sums to 1 for a point inside the surface, and to 0 for one outside.
     """
@@ -32,15 +32,15 @@ def solid_angles(points_mm: Array, surface: Surface) -> Array:
     angles = np.zeros((len(points_mm), len(surface.vertices_mm)))
 
     def fill(start: int) -> None:
-        _add_solid_angles(points_mm[start : start + _BLOCK], triangles, angles[start:])
+        _add_solid_angles(points_mm[start : start + _POINTS_PER_BLOCK], triangles, angles[start:])
 
-    list(map_in_threads(fill, range(0, len(points_mm), _BLOCK)))
+    list(map_in_threads(fill, range(0, len(points_mm), _POINTS_PER_BLOCK)))
     return angles / (4 * np.pi)
 
 
 @njit(nogil=True, cache=True, fastmath=True)
 def point_potentials(centres_mm: Array, radii_mm: Array, points_mm: Array) -> Array:
-    """Centres × points: 1 / (4π distance), rounded off within each centre's radius.
+    """Returns 1 / (4π distance) as centres × points, rounded off within each centre's radius.
 
     Each centre stands for a patch of surface, which a node close by must not see as a point.
     """
@@ -93,26 +93,26 @@ def _add_solid_angles(points: Array, triangles: Any, angles: Array) -> None:
 
 @njit(cache=True, fastmath=True, error_model="numpy", _nrt=False)
 def _linear_solid_angle(point: Array, corners: Array, area_vector: Array) -> Any:
-    """Exact, by de Munck's formula (IEEE TBME 39:986, 1992)."""
+    """Returns each corner's exact part, by de Munck's formula (IEEE TBME 39:986, 1992)."""
     y = _minus(corners[0], point), _minus(corners[1], point), _minus(corners[2], point)
     r = np.sqrt(_dot(y[0], y[0])), np.sqrt(_dot(y[1], y[1])), np.sqrt(_dot(y[2], y[2]))
     triple = _dot(y[0], _cross(y[1], y[2]))
     if abs(triple) < 1e-7:
         return 0.0, 0.0, 0.0
-    below = r[0] * r[1] * r[2] + r[0] * _dot(y[1], y[2]) + r[1] * _dot(y[2], y[0])
-    whole = 2 * np.arctan2(triple, below + r[2] * _dot(y[0], y[1]))
+    denominator = r[0] * r[1] * r[2] + r[0] * _dot(y[1], y[2]) + r[1] * _dot(y[2], y[0])
+    solid_angle = 2 * np.arctan2(triple, denominator + r[2] * _dot(y[0], y[1]))
 
     rim = 0.0, 0.0, 0.0
     for start in range(3):
         end = (start + 1) % 3
         edge = _minus(y[end], y[start])
         length = np.sqrt(_dot(edge, edge))
-        reach = r[start] + r[end]
-        mean_inverse = np.log((reach + length) / max(reach - length, 1e-12)) / length
+        distance_sum = r[start] + r[end]
+        mean_inverse = np.log((distance_sum + length) / max(distance_sum - length, 1e-12)) / length
         rim = _minus(rim, (edge[0] * mean_inverse, edge[1] * mean_inverse, edge[2] * mean_inverse))
 
     def part(j: int, k: int) -> Any:
-        in_plane = 2 * whole * _dot(_cross(y[j], y[k]), area_vector)
+        in_plane = 2 * solid_angle * _dot(_cross(y[j], y[k]), area_vector)
         return (in_plane + triple * _dot(_minus(y[j], y[k]), rim)) / (
             4 * _dot(area_vector, area_vector)
         )
@@ -122,7 +122,7 @@ def _linear_solid_angle(point: Array, corners: Array, area_vector: Array) -> Any
 
 @njit(nogil=True, cache=True, error_model="numpy")
 def single_layer(points_mm: Array, vertices_mm: Array, faces: Array) -> Array:
-    """Points × vertices: the integral of each vertex's hat function over 4π × the distance."""
+    """Integrates each vertex's hat function over 4π × the distance, as points × vertices."""
     integrals = np.zeros((len(vertices_mm), len(points_mm)))
     for face in faces:
         corners = vertices_mm[face]
@@ -143,9 +143,9 @@ def single_layer(points_mm: Array, vertices_mm: Array, faces: Array) -> Array:
                 for corner in range(3):
                     integrals[face[corner], row] += area / 3 / _distance(point, centroids[corner])
                 continue
-            whole, moment, gaps = _near_integrals(corners - point, along, outward, normal)
+            integral, moment, gaps = _near_integrals(corners - point, along, outward, normal)
             for edge in range(3):
-                hat = whole * gaps[edge] - (moment * outward[edge]).sum()
+                hat = integral * gaps[edge] - (moment * outward[edge]).sum()
                 integrals[face[(edge + 2) % 3], row] += hat * lengths[edge] / (2 * area)
     return integrals.T / (4 * np.pi)
 
@@ -159,9 +159,12 @@ def _distance(a: Array, b: Array) -> float:
 def _near_integrals(
     corners: Array, along: Array, outward: Array, normal: Array
 ) -> tuple[float, Array, Array]:
-    """Of 1/r and of the in-plane offset over r, exactly (Wilton et al., 1984); each edge's gap."""
+    """Integrates 1/r and the in-plane offset over r exactly (Wilton et al., 1984).
+
+    It also returns the in-plane distance from the point to each edge.
+    """
     height = abs((corners[0] * normal).sum())
-    whole, moment, gaps = 0.0, np.zeros(3), (corners * outward).sum(axis=1)
+    integral, moment, gaps = 0.0, np.zeros(3), (corners * outward).sum(axis=1)
     for edge in range(3):
         gap = gaps[edge]
         squared = gap**2 + height**2 + 1e-18
@@ -170,6 +173,6 @@ def _near_integrals(
             place = (corners[(edge + end) % 3] * along[edge]).sum()
             distance, line = np.sqrt(place**2 + squared), np.arcsinh(place / np.sqrt(squared))
             angle = np.arctan2(gap * place, squared + height * distance)
-            whole += sign * (gap * line - height * angle)
+            integral += sign * (gap * line - height * angle)
             moment += sign * (squared * line + place * distance) / 2 * outward[edge]
-    return whole, moment, gaps
+    return integral, moment, gaps

@@ -12,7 +12,7 @@ _NEAREST_VERTICES = 12
 
 
 def graded(surface: Surface, heart_mm: Array) -> Surface:
-    """Any mesh as a closed one, finest near the heart, where its field changes fastest."""
+    """Returns any mesh as a closed one, finest near the heart, where the field changes fastest."""
     lattice, mask = voxelised(surface)
     fine, coarsest_mm = lattice.outline(mask), max(30.0, 7 * lattice.spacing_mm)
     gaps_mm = KDTree(heart_mm).query(fine.vertices_mm)[0]
@@ -20,7 +20,7 @@ def graded(surface: Surface, heart_mm: Array) -> Surface:
 
 
 def skin_interpolation(vertices_mm: Array, points_mm: Array) -> Array:
-    """Points × vertices: a quadratic fitted to the nearest vertices, in their own plane."""
+    """Returns weights, as points × vertices, that fit a quadratic to the nearest vertices."""
     gaps_mm, nearest = KDTree(vertices_mm).query(points_mm, k=_NEAREST_VERTICES)
     patches = vertices_mm[nearest]
     plane = np.linalg.svd(patches - patches.mean(axis=1, keepdims=True))[2][:, :2]

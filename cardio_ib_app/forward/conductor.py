@@ -18,9 +18,9 @@ _SOURCES_PER_BLOCK = 4096
 @dataclass(frozen=True, eq=False)
 class Boundary:
     surface: Surface
-    """Closed, and wound outward."""
+    """The surface is closed, and wound outward."""
     jump_s_per_m: float
-    """The conductivity inside less that outside."""
+    """The jump is the conductivity inside less that outside."""
 
 
 @dataclass(frozen=True)
@@ -28,16 +28,16 @@ class Pose:
     """A turn of the heart about its centre, then a shift, both in the user's frame."""
 
     rotation_deg: tuple[float, float, float] = (0.0, 0.0, 0.0)
-    """The axis, as long as the angle."""
+    """This rotation vector lies along the axis, and its length is the angle."""
     shift_mm: tuple[float, float, float] = (0.0, 0.0, 0.0)
 
     def moved(self, points_mm: Array, centre_mm: Array) -> Array:
         turn = Rotation.from_rotvec(self.rotation_deg, degrees=True).as_matrix()
-        return np.asarray((points_mm - centre_mm) @ turn.T + centre_mm + self.shift_mm)
+        return (points_mm - centre_mm) @ turn.T + centre_mm + self.shift_mm
 
 
 class Conductor:
-    """The first fixed boundary is the skin. The others, and the blood, lie within it."""
+    """A torso of nested boundaries. The first fixed one is the skin, which holds all the rest."""
 
     def __init__(self, fixed: Sequence[Boundary], blood: Sequence[Boundary] = ()) -> None:
         self._skin_mm = fixed[0].surface.vertices_mm
@@ -50,16 +50,16 @@ class Conductor:
         system = np.diag(coupling.sum(axis=1)) - coupling
         # Potentials are known only up to a constant; this picks the skin's mean.
         system[:skin_count, :skin_count] += fixed[0].jump_s_per_m / skin_count
-        # NumPy's, unlike SciPy's, lets go of the GIL, so the window does not freeze.
+        # NumPy's inverse, unlike SciPy's, releases the GIL, so the window does not freeze.
         self._skin_response = np.linalg.inv(system)[:skin_count, :fixed_count].copy()
         self._blood_response = np.linalg.inv(system[fixed_count:, fixed_count:])
 
     def lead_field(
         self, electrodes_mm: Array, sources_mm: Array, pose: Pose | None = None
     ) -> Array:
-        """Electrodes × sources, in mV per µA, for sources that sum to zero.
+        """Returns mV per µA, as electrodes × sources, for sources that sum to zero.
 
-        Under a pose the sources and blood move together. The skin's answer to the blood is kept
+        Under a pose the sources and blood move together. The skin's response to the blood is kept
         as it was, which spares a new solve.
         """
         pose = pose or Pose()
@@ -68,27 +68,26 @@ class Conductor:
         moved_sources_mm = pose.moved(sources_mm, centre_mm)
         field = _potentials(charges, self._fixed_mm, self._fixed_radii_mm, moved_sources_mm)
         if self._blood:
-            moved = [
-                Boundary(
-                    replace(b.surface, vertices_mm=pose.moved(b.surface.vertices_mm, centre_mm)),
-                    b.jump_s_per_m,
-                )
-                for b in self._blood
-            ]
+            moved = [_move_boundary(cavity, pose, centre_mm) for cavity in self._blood]
             induced = charges @ _coupling(self._fixed_mm, moved) @ self._blood_response
             field += _potentials(induced, self._blood_mm, self._blood_radii_mm, sources_mm)
         return field
 
 
+def _move_boundary(boundary: Boundary, pose: Pose, centre_mm: Array) -> Boundary:
+    vertices_mm = pose.moved(boundary.surface.vertices_mm, centre_mm)
+    return replace(boundary, surface=replace(boundary.surface, vertices_mm=vertices_mm))
+
+
 def _potentials(charges: Array, places_mm: Array, radii_mm: Array, sources_mm: Array) -> Array:
-    """In blocks of sources, so that a fine grid needs little memory."""
+    """Returns the charges' potentials, in blocks of sources so that a fine grid fits in memory."""
     blocks = np.array_split(sources_mm, len(sources_mm) // _SOURCES_PER_BLOCK + 1)
     charges = charges.astype(np.float32)
     return np.hstack([charges @ point_potentials(places_mm, radii_mm, block) for block in blocks])
 
 
 def _patches(boundaries: Sequence[Boundary]) -> tuple[Array, Array]:
-    """Each vertex, and the radius of a ball with the same potential as its patch's centre."""
+    """Returns each vertex, and the radius of a ball with the potential of its patch's centre."""
     vertices = [boundary.surface.vertices_mm for boundary in boundaries]
     radii = [0.75 * np.sqrt(vertex_areas_mm2(boundary.surface) / np.pi) for boundary in boundaries]
     return np.concatenate([np.empty((0, 3)), *vertices]), np.concatenate([np.empty(0), *radii])

@@ -10,18 +10,18 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.forward.boundary import single_layer, solid_angles
 from cardio_ib_app.forward.boundary_meshes import graded, skin_interpolation
-from cardio_ib_app.forward.epicardial_surface import Envelope, as_given, find_envelope
+from cardio_ib_app.forward.epicardial_surface import Envelope, envelope_from_vertices, find_envelope
 
 
 @dataclass(frozen=True, eq=False)
 class EpicardialTransfer:
     envelope: Envelope
     matrix: Array
-    """Electrodes × the envelope's vertices, in mV per mV."""
+    """The shape is electrodes × the envelope's vertices, in mV per mV."""
 
 
 def epicardial_transfer(anatomy: Anatomy) -> EpicardialTransfer:
-    """The user's own matrix for potentials, or else that of a uniform torso."""
+    """Returns the user's own matrix for potentials, or else that of a uniform torso."""
     if given := anatomy.given_transfer:
         if given.kind != "potentials":
             raise InputError(
@@ -29,7 +29,7 @@ def epicardial_transfer(anatomy: Anatomy) -> EpicardialTransfer:
                 "for potentials. Choose another method, or give a torso in place of the matrix.",
                 "method",
             )
-        return EpicardialTransfer(as_given(anatomy.heart), given.matrix.astype(float))
+        return EpicardialTransfer(envelope_from_vertices(anatomy.heart), given.matrix.astype(float))
     envelope = find_envelope(anatomy)
     skin = graded(anatomy.torso, envelope.surface.vertices_mm)
     at_electrodes = skin_interpolation(skin.vertices_mm, anatomy.electrodes.positions_mm)
@@ -37,7 +37,7 @@ def epicardial_transfer(anatomy: Anatomy) -> EpicardialTransfer:
 
 
 def potential_matrix(heart: Surface, skin: Surface) -> Array:
-    """Skin vertices × heart vertices. Both surfaces are closed, and wound outward.
+    """Returns skin vertices × heart vertices, for two closed surfaces that are wound outward.
 
     Green's identity is held at every vertex, with no current through the skin; the unknowns are
     the skin's potentials and the current that leaves the heart (Barr, Ramsey and Spach, 1977).
@@ -48,4 +48,4 @@ def potential_matrix(heart: Surface, skin: Surface) -> Array:
     system = np.diag(layer.sum(axis=1)) - layer
     currents = single_layer(points_mm, heart.vertices_mm, heart.faces.astype(np.int64))
     unknown = np.hstack([system[:, :count], -currents])
-    return np.asarray(linalg.lu_solve(linalg.lu_factor(unknown), -system[:, count:])[:count])
+    return linalg.lu_solve(linalg.lu_factor(unknown), -system[:, count:])[:count]

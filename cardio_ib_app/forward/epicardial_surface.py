@@ -16,9 +16,9 @@ from cardio_ib_app.anatomy.heart.ventricles import heart_solid
 from cardio_ib_app.anatomy.model import Anatomy, Surface
 from cardio_ib_app.core.arrays import Array
 
-_OWN_VERTICES = (60, 2000)
+_MIN_VERTICES, _MAX_VERTICES = 60, 2000
 _REMESHED_VERTICES = 900
-_SKIN_DEEP_VOXELS = 1.7
+_EPICARDIAL_DEPTH_VOXELS = 1.7
 """A vertex this near to the outside of the heart is on the epicardium."""
 _NEIGHBOURS = 6
 
@@ -27,31 +27,32 @@ _NEIGHBOURS = 6
 class Envelope:
     surface: Surface
     to_vertices: sparse.csr_array
-    """To the heart's own vertices. The rows of those inside the envelope are empty."""
+    """This interpolates to the heart's own vertices, with empty rows for those inside."""
     on_muscle: Array
-    """False where the surface only closes a cavity."""
+    """A vertex is not on muscle where the surface only closes a cavity."""
 
     def to_points(self, heart: Surface, points_mm: Array) -> sparse.csr_array:
-        """To points on the heart, with empty rows for those on its endocardium."""
+        """Returns weights to points on the heart, with empty rows for those on its endocardium."""
         nearest = KDTree(heart.vertices_mm).query(points_mm)[1]
         outside = sparse.diags_array(1.0 * (self.to_vertices.sum(axis=1)[nearest] > 0))
         return sparse.csr_array(outside @ between_points(self.surface.vertices_mm, points_mm))
 
 
-def as_given(heart: Surface) -> Envelope:
+def envelope_from_vertices(heart: Surface) -> Envelope:
+    """Returns the heart itself as the envelope, since a ready-made matrix takes its vertices."""
     count = len(heart.vertices_mm)
     return Envelope(heart, sparse.eye_array(count, format="csr"), np.ones(count, bool))
 
 
 def find_envelope(anatomy: Anatomy) -> Envelope:
-    """A small, closed epicardium itself; otherwise an even mesh round the wall and its cavities."""
+    """Returns a small, closed epicardium itself, or else an even mesh round wall and cavities."""
     heart, solid = anatomy.heart, heart_solid(anatomy.heart)
     chambers = solid.chambers
-    if chambers is None and len(heart.faces) <= 2 * _OWN_VERTICES[1]:
-        own = welded(heart)
-        if len(own.vertices_mm) >= _OWN_VERTICES[0] and _is_closed_outward(own):
-            to_vertices = between_points(own.vertices_mm, heart.vertices_mm)
-            return Envelope(own, to_vertices, np.ones(len(own.vertices_mm), bool))
+    if chambers is None and len(heart.faces) <= 2 * _MAX_VERTICES:
+        epicardium = welded(heart)
+        if len(epicardium.vertices_mm) >= _MIN_VERTICES and _is_closed_outward(epicardium):
+            to_vertices = between_points(epicardium.vertices_mm, heart.vertices_mm)
+            return Envelope(epicardium, to_vertices, np.ones(len(epicardium.vertices_mm), bool))
 
     lattice, filled = solid.lattice, solid.mask
     if chambers is not None:
@@ -64,7 +65,7 @@ def find_envelope(anatomy: Anatomy) -> Envelope:
     to_vertices = between_points(surface.vertices_mm, heart.vertices_mm)
     if chambers is None:
         return Envelope(surface, to_vertices, np.ones(len(surface.vertices_mm), bool))
-    reach_mm = _SKIN_DEEP_VOXELS * lattice.spacing_mm
+    reach_mm = _EPICARDIAL_DEPTH_VOXELS * lattice.spacing_mm
     gaps_mm = KDTree(fine.vertices_mm).query(heart.vertices_mm, distance_upper_bound=reach_mm)[0]
     to_vertices = sparse.csr_array(sparse.diags_array(1.0 * np.isfinite(gaps_mm)) @ to_vertices)
     on_muscle = lattice.sample(lattice.distance_mm(chambers.wall), surface.vertices_mm) < reach_mm
@@ -72,7 +73,7 @@ def find_envelope(anatomy: Anatomy) -> Envelope:
 
 
 def between_points(known_mm: Array, wanted_mm: Array) -> sparse.csr_array:
-    """Wanted × known: an interpolation that is continuous, and exact at the known points."""
+    """Returns inverse-distance weights, wanted × known: continuous, and exact at known points."""
     count = min(_NEIGHBOURS, len(known_mm))
     gaps_mm, nearest = KDTree(known_mm).query(wanted_mm, k=list(range(1, count + 1)))
     gaps_mm = np.maximum(gaps_mm, 1e-9)
@@ -88,7 +89,7 @@ def between_points(known_mm: Array, wanted_mm: Array) -> sparse.csr_array:
 
 
 def _is_closed_outward(surface: Surface) -> bool:
-    """Whether every edge is run along once in each direction."""
+    """Returns whether every edge is run along once in each direction, with the faces outward."""
     starts, ends = surface.faces.ravel(), np.roll(surface.faces, -1, axis=1).ravel()
     uses = sparse.csr_array((np.ones(len(starts)), (starts, ends)))
     return bool(uses.max() == 1 and (uses != uses.T).nnz == 0 and enclosed_volume_ml(surface) > 0)

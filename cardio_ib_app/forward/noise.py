@@ -11,4 +11,4 @@ def with_noise(ecg_mv: Array, snr_db: float, seed: int) -> Array:
     if not snr_db >= -20:
         raise InputError(f"An SNR of {snr_db:g} dB leaves no ECG. Give -20 dB or more.")
     noise_mv = np.sqrt(np.mean(ecg_mv**2)) * 10 ** (-snr_db / 20)
-    return np.asarray(ecg_mv + np.random.default_rng(seed).normal(0, noise_mv, ecg_mv.shape))
+    return ecg_mv + np.random.default_rng(seed).normal(0, noise_mv, ecg_mv.shape)

@@ -1,4 +1,4 @@
-"""Between transfer matrices on the user's vertices and those on the solver's nodes."""
+"""Conversions between transfer matrices on the user's vertices and on the solver's nodes."""
 
 import numpy as np
 from scipy import sparse
@@ -15,7 +15,7 @@ _SMOOTHING = 0.01
 
 
 def tmp_matrix(anatomy: Anatomy) -> Array:
-    """The ready-made matrix, which must be one for TMP."""
+    """Returns the anatomy's ready-made matrix, which must be one for TMP."""
     given = anatomy.given_transfer
     if given is None or given.kind != "tmp":
         raise InputError(
@@ -28,21 +28,21 @@ def tmp_matrix(anatomy: Anatomy) -> Array:
 
 
 def equivalent_lead_field(anatomy: Anatomy, matrix: Array, links: sparse.csr_array) -> Array:
-    """The field through which the links' currents give the same ECG as the matrix does.
+    """Returns the field through which the links' currents give the same ECG as the matrix does.
 
-    H is the field's Laplacian, so this undoes it. Healed scar then cuts links as it does with
-    our own field, which is right if the matrix was made for uniform, isotropic muscle.
+    H is the field's Laplacian, so this undoes it. Healed scar then cuts links as it does with a
+    computed field, which is right if the matrix was made for uniform, isotropic muscle.
     """
     # A uniform TMP drives no current, so a row's mean cannot be kept.
     on_nodes = (matrix - matrix.mean(axis=1, keepdims=True, dtype=float)) @ anatomy.to_vertices
     grounded = sparse.csc_array(csgraph.laplacian(links.astype(float)))[1:, 1:]
     field = np.zeros(on_nodes.shape)
     field[:, 1:] = -splu(grounded).solve(on_nodes[:, 1:].T).T
-    return np.asarray(field - field.mean(axis=1, keepdims=True))
+    return field - field.mean(axis=1, keepdims=True)
 
 
-def on_vertices(anatomy: Anatomy, node_matrix: Array) -> Array:
-    """Leads × vertices: H applied to the smoothest nodal TMP that has the vertices' values."""
+def to_vertex_matrix(anatomy: Anatomy, node_matrix: Array) -> Array:
+    """Returns H as leads × vertices, applied to the smoothest nodal TMP with the vertex values."""
     shares = vertex_areas_mm2(anatomy.heart) / anatomy.grid.spacing_mm**2
     weighted = sparse.diags_array(shares) @ anatomy.to_vertices
     roughness = csgraph.laplacian(isotropic_links(anatomy.grid).astype(float))

@@ -1,4 +1,4 @@
-"""From a recording of many beats, one beat or only a QRS, to the beat that is reconstructed."""
+"""Finding the beat to reconstruct, in a recording of many beats, one beat or only a QRS."""
 
 from dataclasses import replace
 
@@ -8,81 +8,87 @@ from cardio_ib_app.anatomy.model import Electrodes
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.signals.bad_leads import unlike_neighbours
-from cardio_ib_app.signals.cleaning import UNLIKE, Cleaned, clean
-from cardio_ib_app.signals.complexes import Shape, find_shapes, first_complex
+from cardio_ib_app.signals.cleaning import UNLIKE, CleanedEcg, clean_ecg
+from cardio_ib_app.signals.complexes import WaveShape, find_shapes, first_complex
 from cardio_ib_app.signals.conducted import conducted_group
-from cardio_ib_app.signals.cuts import AFTER_ONSET_MS, Cut, cut_dominant, cut_ectopic, cut_only_beat
+from cardio_ib_app.signals.epochs import (
+    AFTER_ONSET_MS,
+    Epoch,
+    dominant_epoch,
+    ectopic_epoch,
+    single_beat_epoch,
+)
 from cardio_ib_app.signals.filters import samples_in, smoothed, spatial_rms, white_noise_mv
 from cardio_ib_app.signals.groups import group_beats
 from cardio_ib_app.signals.lead_names import counted, listed
 from cardio_ib_app.signals.leads import match_leads
-from cardio_ib_app.signals.limits import Limited, set_limits
+from cardio_ib_app.signals.limits import DelimitedBeat, delimit_beat
 from cardio_ib_app.signals.preparation import AUTOMATIC, DOMINANT, ECTOPIC, Preparation
 from cardio_ib_app.signals.recording import Beat, BeatGroup, Recording
 
 SHORTEST_STRETCH_MS = 30.0
 LONGEST_STRETCH_MS = 60_000.0
 
-_LEAST_SAMPLES = 6
+_MIN_SAMPLES = 6
 _USUAL_QRS_MS = (30.0, 240.0)
 
 
 def find_beat(
     recording: Recording, electrodes: Electrodes, preparation: Preparation = AUTOMATIC
 ) -> Beat:
-    """The median of the beats of one shape, or the only beat, prepared as asked."""
-    recording, warnings = _stretch(recording, preparation.window_ms)
+    """Returns the median of the beats of one shape, or the only beat, prepared as asked."""
+    recording, warnings = _crop_to_window(recording, preparation.window_ms)
     matched = match_leads(recording, electrodes, preparation.left_out)
     faults: dict[str, str] = {}
     # Some faults show only in the beat, which is then found again without those leads.
     while True:
-        cleaned = clean(recording, matched, preparation, faults)
-        _require_waves(cleaned.leads.referenced(cleaned.signals_mv), recording)
-        cuts, groups, doubts = _cut_groups(cleaned, preparation)
-        group = _chosen(groups, preparation.beat, recording.name)
-        cut = cuts[group.number - 1]
-        limited = set_limits(cut, cleaned, recording, preparation)
-        if not (found := _late_faults(cleaned, cut, limited, electrodes, preparation)):
+        cleaned = clean_ecg(recording, matched, preparation, faults)
+        _require_waves(cleaned.referenced_mv, recording)
+        epochs, groups, shape_warnings = _group_epochs(cleaned, preparation)
+        group = _choose_group(groups, preparation.beat, recording.name)
+        epoch = epochs[group.number - 1]
+        delimited = delimit_beat(epoch, cleaned, recording, preparation)
+        if not (new_faults := _faults_in_beat(cleaned, epoch, delimited, electrodes, preparation)):
             break
-        faults |= found
-    if limited.qrs_ms[1] <= limited.qrs_ms[0]:
-        raise _no_beat(recording)
+        faults |= new_faults
+    if delimited.qrs_ms[1] <= delimited.qrs_ms[0]:
+        raise _no_beat_error(recording)
 
     steps = [*cleaned.steps]
     if preparation.window_ms or recording.file_span_ms:
         steps.insert(0, f"Searched {recording.start_ms:.0f} to {recording.time_ms[-1]:.0f} ms.")
     if len(groups) > 1:
-        steps.append(f"Found {len(groups)} beat shapes and chose {_described(group)}.")
-    warnings += [*cleaned.warnings, *doubts]
+        steps.append(f"Found {len(groups)} beat shapes and chose {_describe(group)}.")
+    warnings += [*cleaned.warnings, *shape_warnings]
     others = sum(len(other.times_ms) for other in groups[1:])
     is_outnumbered = others > len(groups[0].times_ms)
-    if group.number == 1 and len(groups) > 1 and (cut.beats_combined > 1 or is_outnumbered):
+    if group.number == 1 and len(groups) > 1 and (epoch.beats_combined > 1 or is_outnumbered):
         warnings.append(
             f"Beats of another shape were left out of the median: {others}. To reconstruct "
             "those, choose the ectopic beat (--beat ectopic)."
         )
     return Beat(
         leads=cleaned.leads,
-        signals_mv=limited.signals_mv,
-        time_ms=limited.time_ms,
-        qrs_onset_ms=limited.qrs_ms[0],
-        qrs_end_ms=limited.qrs_ms[1],
-        beats_combined=cut.beats_combined,
-        warnings=(*warnings, *_limit_warnings(limited, recording.name)),
+        signals_mv=delimited.signals_mv,
+        time_ms=delimited.time_ms,
+        qrs_onset_ms=delimited.qrs_ms[0],
+        qrs_end_ms=delimited.qrs_ms[1],
+        beats_combined=epoch.beats_combined,
+        warnings=(*warnings, *_limit_warnings(delimited, recording.name)),
         preparation=preparation,
-        steps=(*steps, *cut.steps, *limited.steps),
+        steps=(*steps, *epoch.steps, *delimited.steps),
         bad_leads=tuple(cleaned.faults),
         groups=groups,
         group=group.number,
-        baseline_ms=limited.baseline_ms,
+        baseline_ms=delimited.baseline_ms,
     )
 
 
-def _cut_groups(
-    cleaned: Cleaned, preparation: Preparation
-) -> tuple[list[Cut], tuple[BeatGroup, ...], list[str]]:
-    """A beat for each shape, its description, and any doubt about them."""
-    rate_hz, signals_mv = cleaned.rate_hz, cleaned.leads.referenced(cleaned.signals_mv)
+def _group_epochs(
+    cleaned: CleanedEcg, preparation: Preparation
+) -> tuple[list[Epoch], tuple[BeatGroup, ...], list[str]]:
+    """Returns an epoch and a group for each shape of beat, and any warning about them."""
+    rate_hz, signals_mv = cleaned.rate_hz, cleaned.referenced_mv
     shapes = find_shapes(signals_mv, rate_hz)
     members = group_beats(signals_mv, rate_hz, shapes)
     # A gap changes a beat's shape too.
@@ -90,63 +96,64 @@ def _cut_groups(
     members[1:] = [
         samples
         for samples in members[1:]
-        if not all(cleaned.spoiled[max(at - near, 0) : at + near].any() for at in samples)
+        if not all(cleaned.in_gap[max(at - near, 0) : at + near].any() for at in samples)
     ]
-    cuts, groups, doubts = _cut_members(cleaned, shapes, members, preparation)
+    epochs, groups, warnings = _cut_epochs(cleaned, shapes, members, preparation)
     if (conducted := conducted_group(groups).number - 1) == 0:
-        return cuts, groups, doubts
+        return epochs, groups, warnings
     members.insert(0, members.pop(conducted))
-    cuts, groups, _ = _cut_members(cleaned, shapes, members, preparation)
-    return cuts, groups, doubts
+    epochs, groups, _ = _cut_epochs(cleaned, shapes, members, preparation)
+    return epochs, groups, warnings
 
 
-def _cut_members(
-    cleaned: Cleaned, shapes: list[Shape], members: list[Array], preparation: Preparation
-) -> tuple[list[Cut], tuple[BeatGroup, ...], list[str]]:
-    """As `_cut_groups`, for the beats at the samples `members`, the first being dominant."""
-    rate_hz, signals_mv = cleaned.rate_hz, cleaned.leads.referenced(cleaned.signals_mv)
-    doubts = []
-    dominant = cut_dominant(cleaned, members, preparation)
+def _cut_epochs(
+    cleaned: CleanedEcg, shapes: list[WaveShape], members: list[Array], preparation: Preparation
+) -> tuple[list[Epoch], tuple[BeatGroup, ...], list[str]]:
+    """Does the work of `_group_epochs` for the beats at `members`, the first being dominant."""
+    rate_hz, signals_mv = cleaned.rate_hz, cleaned.referenced_mv
+    warnings = []
+    dominant = dominant_epoch(cleaned, members, preparation)
     if dominant is None:
         is_long = signals_mv.shape[1] > samples_in(2 * AFTER_ONSET_MS, rate_hz)
         if not is_long:
             members = [np.array([first_complex(signals_mv, rate_hz)])]
         elif len(shapes) > 2:
-            doubts.append(
+            warnings.append(
                 "No beat shape repeats, so the sharpest complex was taken alone. Check that it "
                 "is a QRS, or choose a window around one beat."
             )
-        dominant = cut_only_beat(cleaned, int(members[0][0]), [shape.samples for shape in shapes])
-        if len(members) == 1 and (other := _other_complex(cleaned, dominant, preparation)):
-            dominant, members, doubts = cut_only_beat(cleaned, other, []), [np.array([other])], []
-    cuts = [dominant]
-    cuts += [
-        cut_ectopic(cleaned, members, at, dominant, preparation) for at in range(1, len(members))
-    ]
+        repeats = [shape.samples for shape in shapes]
+        dominant = single_beat_epoch(cleaned, int(members[0][0]), repeats)
+        if len(members) == 1 and (other := _user_fiducial(cleaned, dominant, preparation)):
+            dominant = single_beat_epoch(cleaned, other, [])
+            members, warnings = [np.array([other])], []
+    epochs = [dominant]
+    for index in range(1, len(members)):
+        epochs.append(ectopic_epoch(cleaned, members, index, dominant, preparation))
 
     step_ms = 1000 / rate_hz
     groups = tuple(
         BeatGroup(
             number=index + 1,
             label=ECTOPIC if index else DOMINANT,
-            times_ms=tuple(cleaned.time_ms(samples - cut.inside + cut.qrs.onset).tolist()),
-            qrs_ms=float(step_ms * (cut.qrs.end - cut.qrs.onset)),
+            times_ms=tuple(cleaned.time_ms(samples - epoch.fiducial + epoch.qrs.onset).tolist()),
+            qrs_ms=float(step_ms * (epoch.qrs.end - epoch.qrs.onset)),
         )
-        for index, (samples, cut) in enumerate(zip(members, cuts, strict=True))
+        for index, (samples, epoch) in enumerate(zip(members, epochs, strict=True))
     )
-    return cuts, groups, doubts
+    return epochs, groups, warnings
 
 
-def _other_complex(cleaned: Cleaned, found: Cut, preparation: Preparation) -> int | None:
-    """The middle of the user's QRS, if that is not the wave found. It needs its own baseline."""
+def _user_fiducial(cleaned: CleanedEcg, epoch: Epoch, preparation: Preparation) -> int | None:
+    """Returns the middle of the user's QRS if it is not the wave found, so needs a new baseline."""
     if preparation.qrs_ms is None:
         return None
     start, end = (np.array(preparation.qrs_ms) - cleaned.start_ms) * cleaned.rate_hz / 1000
-    is_apart = end < found.qrs.onset or start > found.qrs.end
+    is_apart = end < epoch.qrs.onset or start > epoch.qrs.end
     return int(start + end) // 2 if is_apart and 0 <= start < end < len(cleaned.blank) else None
 
 
-def _chosen(groups: tuple[BeatGroup, ...], asked: str, name: str) -> BeatGroup:
+def _choose_group(groups: tuple[BeatGroup, ...], asked: str, name: str) -> BeatGroup:
     for group in groups:
         if asked.strip().lower() in (group.label, str(group.number)):
             return group
@@ -154,46 +161,52 @@ def _chosen(groups: tuple[BeatGroup, ...], asked: str, name: str) -> BeatGroup:
     choices = (*labels, *(str(group.number) for group in groups))
     raise InputError(
         f"{name} has no beat '{asked}' in the stretch searched. It has "
-        f"{listed([_described(group) for group in groups])}. Choose one of those by its label or "
+        f"{listed([_describe(group) for group in groups])}. Choose one of those by its label or "
         "number (--beat), or another window.",
         option="beat",
         choices=choices,
     )
 
 
-def _described(group: BeatGroup) -> str:
+def _describe(group: BeatGroup) -> str:
     beats = counted(len(group.times_ms), "beat")
     return f"group {group.number} ({group.label}, {beats}, QRS {group.qrs_ms:.0f} ms)"
 
 
-def _late_faults(
-    cleaned: Cleaned, cut: Cut, limited: Limited, electrodes: Electrodes, preparation: Preparation
+def _faults_in_beat(
+    cleaned: CleanedEcg,
+    epoch: Epoch,
+    delimited: DelimitedBeat,
+    electrodes: Electrodes,
+    preparation: Preparation,
 ) -> dict[str, str]:
-    """The leads with a gap in the chosen beat, or else those unlike their neighbours in it."""
-    gapped = {name: fault for name, (fault, gap) in cleaned.gaps.items() if gap[limited.used].any()}
+    """Returns the leads with a gap in the chosen beat, or else those unlike their neighbours."""
+    gapped = {
+        name: fault for name, (fault, gap) in cleaned.gaps.items() if gap[delimited.used].any()
+    }
     leads = cleaned.leads
     if gapped or not (preparation.find_bad_leads and leads.unipolar):
         return gapped
     if UNLIKE in cleaned.faults.values():
         return {}
     positions_mm = electrodes.positions_mm[leads.weights.argmax(axis=1)]
-    # Against the baseline found, so that offsets which the user keeps are not taken for faults.
-    centred_mv = cut.signals_mv - cut.qrs.baseline_mv(cut.signals_mv)
-    onset = int(cut.qrs.onset)
+    # The baseline is removed, so that offsets which the user keeps are not taken for faults.
+    centred_mv = epoch.signals_mv - epoch.qrs.baseline_mv(epoch.signals_mv)
+    onset = int(epoch.qrs.onset)
     rows = unlike_neighbours(
-        centred_mv[:, onset : max(onset + cut.reach, cut.qrs.end + 1)], positions_mm
+        centred_mv[:, onset : max(onset + epoch.own_length, epoch.qrs.end + 1)], positions_mm
     )
     return {leads.names[row]: UNLIKE for row in rows}
 
 
-def _limit_warnings(limited: Limited, name: str) -> list[str]:
+def _limit_warnings(delimited: DelimitedBeat, name: str) -> list[str]:
     warnings = []
-    if limited.starts_late:
+    if delimited.starts_late:
         warnings.append(
             f"{name} has no flat stretch before the QRS, so its first samples were taken as the "
             "baseline. Include 20 ms or more before the QRS."
         )
-    qrs_ms = limited.qrs_ms[1] - limited.qrs_ms[0]
+    qrs_ms = delimited.qrs_ms[1] - delimited.qrs_ms[0]
     if not _USUAL_QRS_MS[0] <= qrs_ms <= _USUAL_QRS_MS[1]:
         warnings.append(
             f"The QRS found in {name} lasts {qrs_ms:.0f} ms. Check the sampling rate, or choose a "
@@ -202,13 +215,13 @@ def _limit_warnings(limited: Limited, name: str) -> list[str]:
     return warnings
 
 
-def _stretch(
+def _crop_to_window(
     recording: Recording, window_ms: tuple[float, float] | None
 ) -> tuple[Recording, list[str]]:
     time_ms = recording.time_ms
     from_ms, to_ms = window_ms or (-np.inf, np.inf)
-    inside = np.flatnonzero((time_ms >= from_ms - 1e-6) & (time_ms <= to_ms + 1e-6))
-    if len(inside) < max(samples_in(SHORTEST_STRETCH_MS, recording.rate_hz), _LEAST_SAMPLES):
+    in_window = np.flatnonzero((time_ms >= from_ms - 1e-6) & (time_ms <= to_ms + 1e-6))
+    if len(in_window) < max(samples_in(SHORTEST_STRETCH_MS, recording.rate_hz), _MIN_SAMPLES):
         if window_ms is None:
             raise InputError(
                 f"{recording.name} lasts {len(time_ms) * 1000 / recording.rate_hz:g} ms in "
@@ -221,10 +234,10 @@ def _stretch(
             "that, around at least one QRS.",
             option="window",
         )
-    used = inside[: samples_in(LONGEST_STRETCH_MS, recording.rate_hz) + 1]
+    used = in_window[: samples_in(LONGEST_STRETCH_MS, recording.rate_hz) + 1]
     warnings = []
     # A reader that took only a stretch of its file has said so already.
-    if len(used) < len(inside) and (window_ms or not recording.file_span_ms):
+    if len(used) < len(in_window) and (window_ms or not recording.file_span_ms):
         warnings.append(
             f"Only {time_ms[used[0]] / 1000:g} to {time_ms[used[-1]] / 1000:g} s of "
             f"{recording.name} was searched for beats. Choose a window to use another part."
@@ -233,7 +246,7 @@ def _stretch(
     return replace(recording, signals_mv=signals_mv, start_ms=float(time_ms[used[0]])), warnings
 
 
-def _no_beat(recording: Recording) -> InputError:
+def _no_beat_error(recording: Recording) -> InputError:
     return InputError(
         f"No QRS stands out from the noise in {recording.name} between {recording.start_ms:g} and "
         f"{recording.time_ms[-1]:g} ms. Check that it is an ECG, or choose another window."
@@ -244,4 +257,4 @@ def _require_waves(signals_mv: Array, recording: Recording) -> None:
     smooth_mv = smoothed(signals_mv, recording.rate_hz, 4.0)
     peak_mv = spatial_rms(smooth_mv - np.median(smooth_mv, axis=1, keepdims=True)).max()
     if peak_mv <= max(2 * white_noise_mv(signals_mv), 1e-9):
-        raise _no_beat(recording)
+        raise _no_beat_error(recording)

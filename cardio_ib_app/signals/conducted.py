@@ -6,7 +6,7 @@ import numpy as np
 
 from cardio_ib_app.signals.recording import BeatGroup
 
-_PREMATURE = 0.9
+_PREMATURE_SHARE = 0.9
 """An ectopic beat comes within this share of the interval that precedes a conducted one."""
 _CLEARLY_WIDER_MS = 20.0
 _WIDE_QRS_MS = 110.0
@@ -14,20 +14,20 @@ _TACHYCARDIA_MS = 500.0
 
 
 def conducted_group(groups: Sequence[BeatGroup]) -> BeatGroup:
-    """The first group, which is the commonest, unless it is ectopic beside another."""
+    """Returns the first group, which is the commonest, unless it is ectopic beside another."""
     commonest, *others = groups
     times_ms = np.sort(np.concatenate([group.times_ms for group in groups]))
 
     def interval_ms(group: BeatGroup, after: BeatGroup | None = None) -> float:
-        """The usual time to one of the group's beats from the beat before; NaN if none shows."""
-        counts = np.isin(times_ms[1:], group.times_ms)
+        """Returns the median time from the beat before to one of the group's, or else NaN."""
+        included = np.isin(times_ms[1:], group.times_ms)
         if after is not None:
-            counts &= np.isin(times_ms[:-1], after.times_ms)
-        return float(np.median(np.diff(times_ms)[counts])) if counts.any() else np.nan
+            included &= np.isin(times_ms[:-1], after.times_ms)
+        return float(np.median(np.diff(times_ms)[included])) if included.any() else np.nan
 
     for other in others:
         coupling_ms = np.fmin(interval_ms(commonest, after=other), interval_ms(commonest))
-        is_premature = coupling_ms < _PREMATURE * interval_ms(other)
+        is_premature = coupling_ms < _PREMATURE_SHARE * interval_ms(other)
         wider_ms = commonest.qrs_ms - other.qrs_ms
         if wider_ms >= _CLEARLY_WIDER_MS and commonest.qrs_ms >= _WIDE_QRS_MS:
             # A capture beat within a ventricular tachycardia is narrow, but follows no pause.

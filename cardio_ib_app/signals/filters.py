@@ -11,13 +11,13 @@ _SPIKE_WINDOW_MS = 15.0
 """A running median of this length removes pulses of under half of it, and keeps edges."""
 _SPIKE_SURROUND_MS = 40.0
 _SPIKE_STEEPNESS = 6.0
-"""How many times steeper than its surroundings a spike is."""
+"""A spike is this many times steeper than its surroundings."""
 _TAIL_MS = 30.0
-"""The time constant assumed for the polarisation that a pacing electrode keeps after its pulse."""
+"""A pacing electrode's polarisation is assumed to decay with this time constant."""
 
 
 def samples_in(duration_ms: float, rate_hz: float) -> int:
-    """At least one."""
+    """Returns the number of samples in a duration, which is at least one."""
     return max(1, round(duration_ms * rate_hz / 1000))
 
 
@@ -34,12 +34,12 @@ def slopes_per_ms(signals: Array, rate_hz: float, sigma_ms: float) -> Array:
 
 
 def white_noise_mv(signals_mv: Array) -> float:
-    """The noise of one sample. Third differences hold little of a wave, and 20 times its power."""
+    """Estimates a sample's noise. Third differences hold 20 times its power, and little wave."""
     return float(np.median(spatial_rms(np.diff(signals_mv, 3))) / np.sqrt(20))
 
 
-def without_spikes(signals_mv: Array, rate_hz: float) -> tuple[Array, list[slice]]:
-    """Pacing spikes bridged and their tails taken away, and where. All else is untouched."""
+def remove_spikes(signals_mv: Array, rate_hz: float) -> tuple[Array, list[slice]]:
+    """Returns the signals with only pacing spikes and their tails removed, and the spikes."""
     width = samples_in(_SPIKE_WINDOW_MS, rate_hz) | 1
     medians_mv = np.array([ndimage.median_filter(row, width, mode="mirror") for row in signals_mv])
     steps_mv = spatial_rms(np.diff(signals_mv, prepend=signals_mv[:, :1]))
@@ -53,8 +53,8 @@ def without_spikes(signals_mv: Array, rate_hz: float) -> tuple[Array, list[slice
     spikes = ndimage.binary_dilation(spikes, iterations=width // 2 or 1)
     bridged_mv = np.where(spikes, medians_mv, signals_mv)
     decay = np.exp(-np.arange(samples_in(6 * _TAIL_MS, rate_hz)) * 1000 / rate_hz / _TAIL_MS)
-    found = [spike for (spike,) in ndimage.find_objects(ndimage.label(spikes)[0])]
-    for spike in found:
+    spans = [spike for (spike,) in ndimage.find_objects(ndimage.label(spikes)[0])]
+    for spike in spans:
         before, length = spike.start - 1, spike.stop - spike.start + 1
         if before < length or spike.stop == len(spikes):
             continue
@@ -65,21 +65,21 @@ def without_spikes(signals_mv: Array, rate_hz: float) -> tuple[Array, list[slice
             bridged_mv[:, spike] = before_mv[:, None]
             tail_mv = bridged_mv[:, spike.stop : spike.stop + len(decay)]
             tail_mv -= step_mv[:, None] * decay[: tail_mv.shape[1]]
-    return bridged_mv, found
+    return bridged_mv, spans
 
 
-def without_wander(signals_mv: Array, quiet: Sequence[Array]) -> Array:
-    """Subtracts a spline through the stretches `quiet`, the sample numbers before each beat.
+def remove_wander(signals_mv: Array, flat: Sequence[Array]) -> Array:
+    """Subtracts a spline through `flat`, the sample numbers of a stretch before each beat.
 
     A high-pass filter would shift the ST segment; this leaves it as it was recorded.
     """
     from scipy.interpolate import CubicSpline
 
-    knots, order = np.unique([row.mean() for row in quiet], return_index=True)
-    levels_mv = np.column_stack([signals_mv[:, quiet[index]].mean(axis=1) for index in order])
+    knots, order = np.unique([row.mean() for row in flat], return_index=True)
+    levels_mv = np.column_stack([signals_mv[:, flat[index]].mean(axis=1) for index in order])
     if len(knots) == 1:
         return signals_mv - levels_mv
     spline = CubicSpline(knots, levels_mv, axis=1, bc_type="natural")
     samples = np.arange(signals_mv.shape[1])
-    inside = np.clip(samples, knots[0], knots[-1])
-    return signals_mv - spline(inside) - spline(inside, 1) * (samples - inside)
+    clipped = np.clip(samples, knots[0], knots[-1])
+    return signals_mv - spline(clipped) - spline(clipped, 1) * (samples - clipped)

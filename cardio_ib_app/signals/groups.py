@@ -3,26 +3,26 @@
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.signals.complexes import Shape, dominant_shape, strength
+from cardio_ib_app.signals.complexes import WaveShape, dominant_shape, slope_envelope
 from cardio_ib_app.signals.filters import samples_in, slopes_per_ms
 
 _REFRACTORY_MS = 270.0
 """No beat follows another sooner, so a wave this close before a QRS is a P wave or an artefact."""
 _T_WAVE_MS = 360.0
 _LATE_T_WAVE_MS = 560.0
-_SHARP = 0.45
-"""Of the dominant QRS's sharpness. T waves this sharp come early."""
+_SHARP_SHARE = 0.45
+"""A T wave with this share of the dominant QRS's sharpness comes early."""
 _HALF_MS = 80.0
 _SHIFT_MS = 60.0
-_WIDESPREAD = 0.2
+_MIN_SPREAD_SHARE = 0.2
 """A beat moves most leads by this share of what the dominant one does. An artefact moves few."""
-_LIKE_DOMINANT = 0.85
-_LIKE_EACH_OTHER = 0.8
-"""Correlations of the slopes, in the median lead."""
+_DOMINANT_CORRELATION = 0.85
+_GROUP_CORRELATION = 0.8
+"""These two limits are correlations of the slopes, in the median lead."""
 
 
-def group_beats(signals_mv: Array, rate_hz: float, shapes: list[Shape]) -> list[Array]:
-    """The samples of the dominant beats, then those of each ectopic shape from the commonest."""
+def group_beats(signals_mv: Array, rate_hz: float, shapes: list[WaveShape]) -> list[Array]:
+    """Returns the dominant beats' samples, then each ectopic shape's, from the commonest."""
     dominant = dominant_shape(shapes)
     if len(shapes) == 1:
         return [dominant.samples]
@@ -33,35 +33,36 @@ def group_beats(signals_mv: Array, rate_hz: float, shapes: list[Shape]) -> list[
     def around(sample: int, margin: int = 0) -> Array:
         return padded[:, sample + shift - margin : sample + shift + 2 * half + margin + 1]
 
-    usual = np.median([around(sample) for sample in dominant.samples], axis=0)
+    dominant_slopes = np.median([around(sample) for sample in dominant.samples], axis=0)
     groups: list[list[int]] = []
-    for sample in _timed_like_beats(strength(signals_mv, rate_hz), rate_hz, shapes, dominant):
+    for sample in _ectopic_candidates(signals_mv, rate_hz, shapes, dominant):
         # A complex that the file's edge cuts differs in shape for no other reason.
         is_cut = not half + shift <= sample < slopes.shape[1] - half - shift
-        if is_cut or not _is_a_heartbeat(around(sample), usual):
+        if is_cut or not _is_heartbeat(around(sample), dominant_slopes):
             continue
         stretch = around(sample, shift)
-        if _likeness(stretch, usual)[0] > _LIKE_DOMINANT:
+        if _best_correlation(stretch, dominant_slopes)[0] > _DOMINANT_CORRELATION:
             continue
-        fits = [_likeness(stretch, around(group[0])) for group in groups]
-        if fits and max(fits)[0] > _LIKE_EACH_OTHER:
-            groups[fits.index(max(fits))].append(sample + max(fits)[1] - shift)
+        matches = [_best_correlation(stretch, around(group[0])) for group in groups]
+        if matches and max(matches)[0] > _GROUP_CORRELATION:
+            groups[matches.index(max(matches))].append(sample + max(matches)[1] - shift)
         else:
             groups.append([sample])
     return [dominant.samples, *map(np.array, sorted(groups, key=len, reverse=True))]
 
 
-def _timed_like_beats(
-    level: Array, rate_hz: float, shapes: list[Shape], dominant: Shape
+def _ectopic_candidates(
+    signals_mv: Array, rate_hz: float, shapes: list[WaveShape], dominant: WaveShape
 ) -> list[int]:
-    """The waves of other shapes that are neither the P wave nor the T wave of a beat."""
+    """Returns the waves of other shapes that are neither the P wave nor the T wave of a beat."""
+    envelope = slope_envelope(signals_mv, rate_hz)
     waves = [(int(at), shape) for shape in shapes for at in shape.samples]
-    beats: list[tuple[int, Shape]] = []
+    beats: list[tuple[int, WaveShape]] = []
     for sample, shape in sorted(waves, key=lambda wave: wave[0]):
         last, last_shape = beats[-1] if beats else (0, None)
         lag_ms = (sample - last) * 1000 / rate_hz
         ahead_ms = (dominant.samples - sample) * 1000 / rate_hz
-        is_sharp = shape.sharpness > _SHARP * dominant.sharpness
+        is_sharp = shape.sharpness > _SHARP_SHARE * dominant.sharpness
         if shape is dominant:
             is_beat = True
         elif ((ahead_ms > 0) & (ahead_ms < _REFRACTORY_MS)).any():
@@ -70,8 +71,8 @@ def _timed_like_beats(
             is_beat = True
         elif last_shape is dominant:
             # A T wave follows every beat, and an ectopic beat only some.
-            alike = level.take(dominant.samples + sample - last, mode="clip")
-            is_beat = np.quantile(alike, 0.25) < 0.4 * level[sample] and len(alike) > 2
+            lagged = envelope.take(dominant.samples + sample - last, mode="clip")
+            is_beat = np.quantile(lagged, 0.25) < 0.4 * envelope[sample] and len(lagged) > 2
         else:
             is_beat = shape is last_shape
         if is_beat:
@@ -84,18 +85,18 @@ def _timed_like_beats(
     ]
 
 
-def _is_a_heartbeat(slopes: Array, usual: Array) -> bool:
-    """A loose electrode moves one lead, or all alike. A jolt leaves them where it put them."""
+def _is_heartbeat(slopes: Array, dominant_slopes: Array) -> bool:
+    """Rejects a loose electrode, which moves one lead or all alike, and a lasting step."""
 
     def spread(values: Array) -> float:
         return float(np.median(np.linalg.norm(values - np.median(values, axis=0), axis=1)))
 
     returns = np.abs(slopes.sum(axis=1)).sum() < 0.85 * np.abs(slopes).sum()
-    return bool(returns) and spread(slopes) > _WIDESPREAD * spread(usual)
+    return bool(returns) and spread(slopes) > _MIN_SPREAD_SHARE * spread(dominant_slopes)
 
 
-def _likeness(stretch: Array, template: Array) -> tuple[float, int]:
-    """The median lead's correlation where `template` fits `stretch` best, and where that is."""
+def _best_correlation(stretch: Array, template: Array) -> tuple[float, int]:
+    """Returns the median lead's correlation where `template` best fits `stretch`, and where."""
     parts = np.lib.stride_tricks.sliding_window_view(stretch, template.shape[1], axis=1)
     products = np.einsum("lot,lt->lo", parts, template)
     powers = np.einsum("lot,lot->lo", parts, parts) * np.square(template).sum(axis=1)[:, None]

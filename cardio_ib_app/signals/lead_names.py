@@ -6,6 +6,7 @@ from collections.abc import Sequence
 LIMB_LEADS = ("I", "II", "III", "aVR", "aVL", "aVF")
 CHEST_LEADS = ("V1", "V2", "V3", "V4", "V5", "V6")
 TWELVE_LEADS = (*LIMB_LEADS, *CHEST_LEADS)
+INDEPENDENT_LEADS = ("I", "II", *CHEST_LEADS)
 STANDARD_ELECTRODES = ("RA", "LA", "LL", *CHEST_LEADS)
 
 _PREFIX = re.compile(r"^(mdc|ecg|ekg|leads?|channel|chan|ch|electrode)+(?=.)")
@@ -16,7 +17,7 @@ _VEST_STRIP = re.compile(r"[a-d]\d+")
 
 
 def lead_key(name: str) -> str:
-    """The same for "ECG V1", "v1" and "Lead_V01"."""
+    """Returns a key for comparing names, which is the same for "ECG V1", "v1" and "Lead_V01"."""
     key = re.sub(r"(?<!\d)0+(?=\d)", "", name.casefold())
     # A mark between digits, as in row 1 column 12, is part of the name, and so is a minus sign.
     key = re.sub(r"(?<!\d)[\s_.:]+|[\s_.:]+(?!\d)|(?<=[a-z])-", "", key)
@@ -25,12 +26,12 @@ def lead_key(name: str) -> str:
 
 
 def aha_names(names: Sequence[str]) -> tuple[str, ...]:
-    """The names, with the IEC's R, L, F, N and C1 to C6 as RA, LA, LL, RL and V1 to V6.
+    """Returns the names, with the IEC's R, L, F, N and C1 to C6 as RA, LA, LL, RL and V1 to V6.
 
     C1 to C6 stay as they are beside V1 to V6, or where they are one strip of a lettered vest.
     """
     keys = set(map(lead_key, names))
-    renamed = {}
+    renamed: dict[str, str] = {}
     is_alphabet = {"e", "g"} <= keys
     if {"r", "l", "f"} <= keys and not is_alphabet and not keys & {"ra", "la", "ll", "rl"}:
         renamed |= _IEC_LIMBS
@@ -43,11 +44,11 @@ def aha_names(names: Sequence[str]) -> tuple[str, ...]:
 
 
 def listed(names: Sequence[str], most: int = 6) -> str:
-    """Names for a message: "I, II and V1", or the first few and how many more."""
+    """Lists names for a message, as "I, II and V1" or as the first few and how many more."""
     shown = [*names[:most], f"{len(names) - most} more"] if len(names) > most + 1 else list(names)
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def counted(count: int, noun: str) -> str:
-    """For a message: "1 beat" or "12 beats"."""
+    """Words a count for a message, as "1 beat" or "12 beats"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

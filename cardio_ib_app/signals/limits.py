@@ -6,8 +6,8 @@ import numpy as np
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.signals.cleaning import Cleaned
-from cardio_ib_app.signals.cuts import BEFORE_ONSET_MS, Cut
+from cardio_ib_app.signals.cleaning import CleanedEcg
+from cardio_ib_app.signals.epochs import BEFORE_ONSET_MS, Epoch
 from cardio_ib_app.signals.filters import samples_in
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.signals.recording import Recording
@@ -19,102 +19,105 @@ _SHORTEST_QRS_MS = 10.0
 
 
 @dataclass(frozen=True, eq=False)
-class Limited:
+class DelimitedBeat:
+    """A beat that is trimmed to its own samples, with its QRS and baseline settled."""
+
     signals_mv: Array
     time_ms: Array
     qrs_ms: _Span
     baseline_ms: _Span | None
     used: Array
-    """The samples of the cleaned recording that it rests on."""
+    """The beat and its baseline rest on these samples of the cleaned recording."""
     starts_late: bool
     steps: tuple[str, ...]
 
 
-def set_limits(
-    cut: Cut, cleaned: Cleaned, recording: Recording, preparation: Preparation
-) -> Limited:
+def delimit_beat(
+    epoch: Epoch, cleaned: CleanedEcg, recording: Recording, preparation: Preparation
+) -> DelimitedBeat:
+    """Sets the epoch's baseline to zero, settles its QRS, and trims it to the beat."""
     rate_hz, step_ms = cleaned.rate_hz, 1000 / cleaned.rate_hz
-    count = cut.signals_mv.shape[1]
-    clocks_ms = cleaned.time_ms(cut.places[:, None] + np.arange(count))
+    count = epoch.signals_mv.shape[1]
+    clocks_ms = cleaned.time_ms(epoch.starts[:, None] + np.arange(count))
 
-    def member(span_ms: _Span) -> int:
-        return int(np.abs(clocks_ms[:, cut.inside] - np.mean(span_ms)).argmin())
+    def nearest_member(span_ms: _Span) -> int:
+        return int(np.abs(clocks_ms[:, epoch.fiducial] - np.mean(span_ms)).argmin())
 
     # Limits set on any member hold for the median, so they outlast a change of typical member.
     given_ms = preparation.qrs_ms or preparation.baseline_ms
-    shown = member(given_ms) if given_ms else 0
+    shown = nearest_member(given_ms) if given_ms else 0
     time_ms = clocks_ms[shown]
 
-    def positions(asked_ms: _Span | None, marked_ms: _Span | None, option: str) -> Array | None:
+    def span_samples(asked_ms: _Span | None, marked_ms: _Span | None, option: str) -> Array | None:
         if not (span_ms := asked_ms or marked_ms):
             return None
-        at = (np.array(span_ms) - clocks_ms[member(span_ms), 0]) / step_ms
+        at = (np.array(span_ms) - clocks_ms[nearest_member(span_ms), 0]) / step_ms
         least = max(_SHORTEST_QRS_MS / step_ms, 1) if option == "qrs" else 0
         if at[0] >= -1 and at[1] <= count and at[1] - at[0] >= least:
-            return np.asarray(np.clip(at, 0, count - 1))
+            return np.clip(at, 0, count - 1)
         if asked_ms:
-            raise _outside(recording.name, option, asked_ms, time_ms)
+            raise _outside_beat_error(recording.name, option, asked_ms, time_ms)
         # The file marks another beat, or one outside the window.
         return None
 
-    qrs, steps = cut.qrs, []
+    qrs, steps = epoch.qrs, []
     marked_ms = recording.baseline_ms if preparation.remove_baseline else None
-    flat = positions(preparation.baseline_ms, marked_ms, "baseline")
-    if flat is not None:
-        quiet = np.arange(round(flat[0]), round(flat[1]) + 1)
-        referenced_mv = cleaned.leads.referenced(cut.signals_mv)
-        qrs = delimit_qrs(referenced_mv, rate_hz, cut.inside, quiet, cut.cycle)
-    limits = positions(preparation.qrs_ms, recording.qrs_ms, "qrs")
-    if limits is not None:
-        # People mark the first trace of the QRS, but the networks know beats by our onset.
-        if preparation.qrs_ms is None and limits[0] <= qrs.onset < limits[1]:
-            limits[0] = qrs.onset
-        qrs = replace(qrs, onset=float(limits[0]), end=round(limits[1]))
-    end_ms = time_ms[qrs.end] if limits is None else time_ms[0] + step_ms * limits[1]
+    baseline_span = span_samples(preparation.baseline_ms, marked_ms, "baseline")
+    if baseline_span is not None:
+        isoelectric = np.arange(round(baseline_span[0]), round(baseline_span[1]) + 1)
+        referenced_mv = cleaned.leads.referenced(epoch.signals_mv)
+        qrs = delimit_qrs(referenced_mv, rate_hz, epoch.fiducial, isoelectric, epoch.cycle)
+    qrs_span = span_samples(preparation.qrs_ms, recording.qrs_ms, "qrs")
+    if qrs_span is not None:
+        # People mark the first trace of the QRS, but the networks learnt from the onset found here.
+        if preparation.qrs_ms is None and qrs_span[0] <= qrs.onset < qrs_span[1]:
+            qrs_span[0] = qrs.onset
+        qrs = replace(qrs, onset=float(qrs_span[0]), end=round(qrs_span[1]))
+    end_ms = time_ms[qrs.end] if qrs_span is None else time_ms[0] + step_ms * qrs_span[1]
     qrs_ms = float(time_ms[0] + step_ms * qrs.onset), float(end_ms)
 
-    centred_mv = cut.signals_mv - qrs.baseline_mv(cut.signals_mv)
-    is_centred = len(qrs.quiet) > 0 and (preparation.remove_baseline or flat is not None)
+    centred_mv = epoch.signals_mv - qrs.baseline_mv(epoch.signals_mv)
+    wants_centring = preparation.remove_baseline or baseline_span is not None
+    is_centred = wants_centring and len(qrs.isoelectric) > 0
     baseline_ms = None
     if is_centred:
-        baseline_ms = float(time_ms[qrs.quiet[0]]), float(time_ms[qrs.quiet[-1]])
+        baseline_ms = float(time_ms[qrs.isoelectric[0]]), float(time_ms[qrs.isoelectric[-1]])
         source = ", as asked" if preparation.baseline_ms else ", as the file marks it"
-        source = "" if flat is None else source
-        steps.append(f"Set the baseline to zero at {_words(baseline_ms)}{source}.")
-    if limits is not None:
+        source = "" if baseline_span is None else source
+        steps.append(f"Set the baseline to zero at {_describe_span(baseline_ms)}{source}.")
+    if qrs_span is not None:
         source = ", as asked" if preparation.qrs_ms else ", within the file's marks"
-        steps.append(f"Took the QRS from {_words(qrs_ms)}{source}.")
+        steps.append(f"Took the QRS from {_describe_span(qrs_ms)}{source}.")
 
     onset, before = int(qrs.onset), samples_in(BEFORE_ONSET_MS, rate_hz)
-    blank = np.flatnonzero(cleaned.blank[cut.places[shown] :][:count])
-    last = int(min(onset + cut.reach, blank[blank > qrs.end].min(initial=count) - 1))
-    if cut.in_rhythm:
+    blank = np.flatnonzero(cleaned.blank[epoch.starts[shown] :][:count])
+    last = int(min(onset + epoch.own_length, blank[blank > qrs.end].min(initial=count) - 1))
+    if epoch.in_rhythm:
         first = max(onset - before, 0)
         last = t_wave_end(cleaned.leads.referenced(centred_mv), rate_hz, qrs, last)
     else:
         first = onset - before if qrs.onset > 2 * before else 0
     first = int(max(first, blank[blank < onset].max(initial=-1) + 1))
-    last = max(last, qrs.end if limits is None else int(np.ceil(limits[1])))
+    last = max(last, qrs.end if qrs_span is None else int(np.ceil(qrs_span[1])))
     kept = np.arange(first, last + 1)
-    return Limited(
-        signals_mv=(centred_mv if is_centred else cut.signals_mv)[:, first : last + 1].copy(),
+    return DelimitedBeat(
+        signals_mv=(centred_mv if is_centred else epoch.signals_mv)[:, first : last + 1].copy(),
         time_ms=time_ms[kept],
         qrs_ms=qrs_ms,
         baseline_ms=baseline_ms,
-        used=cut.places[shown] + np.union1d(kept, qrs.quiet),
+        used=epoch.starts[shown] + np.union1d(kept, qrs.isoelectric),
         starts_late=qrs.starts_late and is_centred,
         steps=tuple(steps),
     )
 
 
-def _words(span_ms: _Span) -> str:
+def _describe_span(span_ms: _Span) -> str:
     return f"{span_ms[0]:.0f} to {span_ms[1]:.0f} ms"
 
 
-def _outside(name: str, option: str, asked_ms: _Span, time_ms: Array) -> InputError:
-    what, apart = (
-        ("QRS", f" by {_SHORTEST_QRS_MS:g} ms or more") if option == "qrs" else (option, "")
-    )
+def _outside_beat_error(name: str, option: str, asked_ms: _Span, time_ms: Array) -> InputError:
+    what = "QRS" if option == "qrs" else option
+    apart = f" by {_SHORTEST_QRS_MS:g} ms or more" if option == "qrs" else ""
     return InputError(
         f"The {what} from {asked_ms[0]:g} to {asked_ms[1]:g} ms does not fit the chosen beat of "
         f"{name}, which runs from {time_ms[0]:g} to {time_ms[-1]:g} ms. Give limits within that "

@@ -12,21 +12,21 @@ from cardio_ib_app.signals.preparation import AUTOMATIC, Preparation
 @dataclass(frozen=True, eq=False)
 class Recording:
     name: str
-    """The file's name without its folder, or a neutral one if that may identify the patient."""
+    """This is the file's name without its folder, or a neutral one if that may name the patient."""
     leads: tuple[str, ...]
     signals_mv: Array
     rate_hz: float
     start_ms: float = 0.0
     warnings: tuple[str, ...] = ()
     bad_leads: tuple[str, ...] = ()
-    """Those that the file marks as bad."""
+    """The file marks these leads as bad."""
     qrs_ms: tuple[float, float] | None = None
     baseline_ms: tuple[float, float] | None = None
-    """The QRS and a flat stretch, where the file marks them, on the recording's clock."""
+    """The file may mark the QRS and a flat stretch, on the recording's clock."""
     file_span_ms: tuple[float, float] | None = None
-    """The whole file's first and last times, where only a stretch of it was read."""
+    """If only a stretch of the file was read, these are the whole file's first and last times."""
     privacy: Privacy | None = None
-    """What the file's header says of the patient. A saved case holds none of it."""
+    """This is what the file's header says of the patient. A saved case holds none of it."""
 
     @property
     def time_ms(self) -> Array:
@@ -39,12 +39,12 @@ class LeadSet:
 
     names: tuple[str, ...]
     weights: Array
-    """Leads × electrodes."""
+    """The shape is leads × electrodes."""
     unipolar: bool
-    """Each lead is one electrode against a common, unknown reference."""
+    """If true, each lead is one electrode against a common, unknown reference."""
 
     def referenced(self, rows: Array) -> Array:
-        """Signals or transfer rows (leads first), with any unknown reference taken out."""
+        """Returns signals or transfer rows (leads first) with any unknown reference taken out."""
         return rows - rows.mean(axis=0) if self.unipolar else rows
 
 
@@ -53,13 +53,13 @@ class BeatGroup:
     """The beats of one shape."""
 
     number: int
-    """From 1: the dominant shape, then the others from the commonest."""
+    """The dominant shape is 1, and the others follow from the commonest."""
     label: str
-    """Either "dominant" or "ectopic"."""
+    """The label is either "dominant" or "ectopic"."""
     times_ms: tuple[float, ...]
-    """Each member's QRS onset, on the recording's clock."""
+    """These are the members' QRS onsets, on the recording's clock."""
     qrs_ms: float
-    """How long its QRS lasts."""
+    """This is the duration of the QRS."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,20 +68,20 @@ class Beat:
 
     leads: LeadSet
     signals_mv: Array
-    """A row for each of `leads`, against the recording's own reference."""
+    """There is a row for each of `leads`, against the recording's own reference."""
     time_ms: Array
-    """Evenly spaced, on the recording's clock. A median beat takes that of a typical member."""
+    """Times are evenly spaced on the recording's clock. A median beat has a typical member's."""
     qrs_onset_ms: float
     qrs_end_ms: float
     beats_combined: int
     warnings: tuple[str, ...] = ()
     preparation: Preparation = AUTOMATIC
     steps: tuple[str, ...] = ()
-    """What the preparation did, a sentence for each step that did anything."""
+    """There is a sentence for each step of the preparation that did anything."""
     bad_leads: tuple[str, ...] = ()
-    """Recorded leads that were not used, whether found bad, marked in the file or switched off."""
+    """These recorded leads were not used, being found bad, marked in the file or switched off."""
     groups: tuple[BeatGroup, ...] = ()
     group: int = 1
-    """The number of the group that this beat stands for."""
+    """The beat stands for the group with this number."""
     baseline_ms: tuple[float, float] | None = None
-    """The stretch that was set to zero, if any. It may lie before `time_ms`."""
+    """This stretch, if any, was set to zero. It may lie before `time_ms`."""

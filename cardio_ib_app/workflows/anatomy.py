@@ -1,4 +1,4 @@
-"""Getting an anatomy: a built-in one, or a patient's from files; and correcting it."""
+"""Getting an anatomy, whether a built-in one or a patient's from files, and correcting it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -30,16 +30,36 @@ from cardio_ib_app.workflows.anatomy_units import (
 )
 from cardio_ib_app.workflows.case_folders import TORSO_WORDS
 
-_templates: dict[tuple[str, float | None], Anatomy] = {}
+_built_templates: dict[tuple[str, float | None], Anatomy] = {}
 
 
 def template_anatomy(
     name: str = "standard", *, spacing_mm: float | None = None, progress: Progress = silent
 ) -> Anatomy:
-    """A built-in anatomy: "standard", "slender" or "dilated"."""
-    if (name, spacing_mm) not in _templates:
+    """Returns a built-in heart and torso, with a vest of 120 electrodes and those of the 12 leads.
+
+    Parameters
+    ----------
+    name : {"standard", "slender", "dilated"}
+        The template.
+    spacing_mm : float, optional
+        The side of the grid's cells. By default it follows the heart's size, up to 4.5 mm.
+    progress : callable, optional
+        It is called with an update as each stage begins. A template is built only once.
+
+    Returns
+    -------
+    Anatomy
+        The template, with x to the patient's left, y to the back and z to the head.
+
+    Examples
+    --------
+    >>> import cardio_ib_app as cib
+    >>> nodes_mm = cib.template_anatomy("dilated").grid.positions_mm
+    """
+    if (name, spacing_mm) not in _built_templates:
         heart, torso, electrodes = template_meshes(name)
-        _templates[name, spacing_mm] = build_anatomy(
+        _built_templates[name, spacing_mm] = build_anatomy(
             [heart],
             torso,
             electrodes,
@@ -48,7 +68,7 @@ def template_anatomy(
             is_template=True,
             progress=progress,
         )
-    return _templates[name, spacing_mm]
+    return _built_templates[name, spacing_mm]
 
 
 def read_anatomy(
@@ -65,55 +85,91 @@ def read_anatomy(
     index_base: int | None = None,
     progress: Progress = silent,
 ) -> Anatomy:
-    """A patient's anatomy. The heart is a closed wall, its pieces, or an epicardium alone.
+    """Reads a patient's anatomy, repairs its meshes and assumes the parts that are not given.
 
-    Without a torso it lies in the standard one, and without electrodes the standard ones are set.
-    `transfer` is a matrix to use in place of a torso, for a `transfer_kind` of "tmp" or
-    "potentials". `index_base` is 0 or 1, for electrodes given as the torso's vertex numbers.
+    Parameters
+    ----------
+    heart : path or sequence of paths
+        A mesh of the ventricles' wall, its pieces, or the epicardium alone.
+    torso : path, optional
+        The skin of the chest or the whole body. Without it, the heart lies in the standard torso.
+    electrodes : path, optional
+        Their coordinates, or the torso's vertex numbers. Without it, the standard ones are set.
+    mesh_unit : {"mm", "cm", "m", "um"}, optional
+        The meshes' unit of length. By default it follows from the heart's size.
+    lungs : path or sequence of paths, optional
+        Meshes of the lungs.
+    transfer : path, optional
+        A ready-made matrix, as leads × heart vertices, to use in place of a torso.
+    transfer_kind : {"tmp", "potentials"}, optional
+        What that matrix takes on the heart.
+    adjustment : Adjustment, optional
+        Corrections, as for `adjust_anatomy`.
+    spacing_mm : float, optional
+        The side of the grid's cells. By default it follows the heart's size, up to 4.5 mm.
+    index_base : {0, 1}, optional
+        The number of the torso's first vertex, for electrodes given as vertex numbers.
+    progress : callable, optional
+        It is called with an update as each stage begins.
+
+    Returns
+    -------
+    Anatomy
+        The anatomy, in mm in the heart mesh's frame. Its `notes` say what was assumed or repaired.
+
+    Raises
+    ------
+    InputError
+        If a file cannot be read, or the parts do not fit together.
+
+    Examples
+    --------
+    >>> import cardio_ib_app as cib
+    >>> anatomy = cib.read_anatomy(heart="heart.ply", torso="torso.ply", electrodes="vest.csv")
     """
     paths, lung_paths = _mesh_paths(heart), _mesh_paths(lungs)
     _check_parts(paths, torso, electrodes or next(iter(lung_paths), None), transfer, transfer_kind)
     progress(Update("Reading the meshes", 0.0))
-    stated = named_unit(mesh_unit)
+    stated_unit = named_unit(mesh_unit)
     files = [read_mesh(path, HEART_WORDS) for path in paths]
-    given = joined([file.surface for file in files])
-    unit = heart_unit(given.name, compacted(given).vertices_mm, stated)
+    surface = joined([file.surface for file in files])
+    unit = heart_unit(surface.name, compacted(surface).vertices_mm, stated_unit)
     notes = [note for file in files for note in file.notes]
-    if stated is None and unit != (files[0].unit or "mm"):
+    if stated_unit is None and unit != (files[0].unit or "mm"):
         notes.append(f"From the heart's size, the meshes are in {unit}.")
 
-    def beside_heart(path: str | Path, words: Sequence[str]) -> tuple[MeshFile, str]:
+    def read_body_mesh(path: str | Path, words: Sequence[str]) -> tuple[MeshFile, str]:
         file = read_mesh(Path(path), words)
-        own = stated or neighbour_unit(file.surface.vertices_mm, unit, is_lung="lung" in words)
+        file_unit = stated_unit or neighbour_unit(file.surface.vertices_mm, unit, "lung" in words)
         notes.extend(file.notes)
-        if own not in (unit, file.unit):
-            notes.append(f"From its size, {file.whole.name} is in {own}.")
-        return replace(file, whole=_in_mm(file.whole, own)), own
+        if file_unit not in (unit, file.unit):
+            notes.append(f"From its size, {file.whole.name} is in {file_unit}.")
+        return replace(file, whole=_in_mm(file.whole, file_unit)), file_unit
 
-    skin, skin_unit = beside_heart(torso, TORSO_WORDS) if torso else (None, unit)
-    inner = [beside_heart(path, ["lung"])[0] for path in lung_paths]
-    placed: Electrodes | None = None
+    skin, skin_unit = read_body_mesh(torso, TORSO_WORDS) if torso else (None, unit)
+    lung_files = [read_body_mesh(path, ["lung"])[0] for path in lung_paths]
+    electrode_set: Electrodes | None = None
     if electrodes:
-        numbered_mm = skin.whole.vertices_mm if skin else None
-        placed = read_electrodes(electrodes, MM_PER_UNIT[skin_unit], numbered_mm, index_base)
+        skin_mm = skin.whole.vertices_mm if skin else None
+        electrode_set = read_electrodes(electrodes, MM_PER_UNIT[skin_unit], skin_mm, index_base)
 
     matrix = None
     if transfer:
         # A matrix may have a column for every node of a volume mesh.
         whole, name = joined([file.whole for file in files]), Path(transfer).name
-        counts = len(given.vertices_mm), len(whole.vertices_mm)
+        counts = len(surface.vertices_mm), len(whole.vertices_mm)
         matrix, is_named = read_transfer(Path(transfer), counts, transfer_kind)
-        given = given if matrix.matrix.shape[1] == counts[0] else whole
-        matrix, placed = with_electrodes(matrix, is_named, placed, name)
-        matrix, remarks = in_mv_per_mv(matrix, given.vertices_mm, name)
-        notes += remarks
+        surface = surface if matrix.matrix.shape[1] == counts[0] else whole
+        matrix, electrode_set = with_electrodes(matrix, is_named, electrode_set, name)
+        matrix, gain_notes = in_mv_per_mv(matrix, surface.vertices_mm, name)
+        notes += gain_notes
     return build_anatomy(
-        [_in_mm(given, unit)],
+        [_in_mm(surface, unit)],
         skin.surface if skin else None,
-        placed,
-        # Not the folder's name, which is often the patient's.
+        electrode_set,
+        # The folder's name is not used, as it is often the patient's.
         name="own meshes",
-        lungs=[file.surface for file in inner],
+        lungs=[file.surface for file in lung_files],
         given_transfer=matrix,
         adjustment=adjustment,
         spacing_mm=spacing_mm,
@@ -123,16 +179,31 @@ def read_anatomy(
 
 
 def adjust_anatomy(anatomy: Anatomy, adjustment: Adjustment) -> Anatomy:
-    """The anatomy with these corrections in place of any earlier ones.
+    """Returns the anatomy with these corrections in place of any earlier ones.
 
-    The heart stays in its own frame, and the body moves round it. The nodes stay too, unless the
-    walls were assumed and the axis or the ventricles are corrected.
+    Parameters
+    ----------
+    anatomy : Anatomy
+        The anatomy to correct, which is left as it is.
+    adjustment : Adjustment
+        The corrections. `Adjustment()` undoes all earlier ones.
+
+    Returns
+    -------
+    Anatomy
+        The heart stays in its own frame, and the body moves round it. The nodes stay too, unless
+        the walls were assumed and the axis or the ventricles are corrected.
+
+    Examples
+    --------
+    >>> import cardio_ib_app as cib
+    >>> anatomy = cib.adjust_anatomy(cib.template_anatomy(), cib.Adjustment(electrodes_up_mm=20))
     """
     return anatomy if adjustment == anatomy.adjustment else adjusted(anatomy, adjustment)
 
 
 def read_heart_map(path: Path, name: str | None) -> tuple[Array, Array]:
-    """Points in mm, and their values, from an array on a mesh of the heart."""
+    """Returns the points in mm, and their values, of an array on a mesh of the heart."""
     points, values = read_map(path, name)
     return points * MM_PER_UNIT[heart_unit(path.name, points, None)], values
 

@@ -1,4 +1,4 @@
-"""Fitting a ready-made transfer matrix to an anatomy, and exporting ours."""
+"""Matching a user's transfer matrix to an anatomy, and exporting an anatomy's own."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -11,12 +11,18 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.anatomy.transfer import check_written_suffix, save_transfer
 from cardio_ib_app.files.export.outputs import Output
 from cardio_ib_app.files.store.cache import digest
-from cardio_ib_app.signals.lead_names import CHEST_LEADS, TWELVE_LEADS, lead_key, listed
+from cardio_ib_app.signals.lead_names import (
+    CHEST_LEADS,
+    INDEPENDENT_LEADS,
+    TWELVE_LEADS,
+    lead_key,
+    listed,
+)
 from cardio_ib_app.signals.leads import named_lead_set
 from cardio_ib_app.signals.recording import LeadSet
 
 _BODY_GAIN = (0.002, 0.2)
-"""The least and most of a step in TMP across the heart that reaches the skin."""
+"""The share of a step in TMP across the heart that reaches the skin lies within these limits."""
 _USUAL_GAIN = 0.03
 
 
@@ -27,13 +33,31 @@ def write_transfer(
     leads: LeadSet | str | None = None,
     overwrite: bool = False,
 ) -> None:
-    """Leads × heart vertices, in mV per mV of TMP. `leads` may be "vest" or "12-lead".
+    """Writes an anatomy's transfer matrix, as leads × heart vertices in mV per mV of TMP.
 
-    A file that is not an earlier matrix of this anatomy and these leads raises `InputError`, unless
-    `overwrite` is true.
+    Parameters
+    ----------
+    anatomy : Anatomy
+        The anatomy, from `template_anatomy` or `read_anatomy`.
+    path : path
+        The file to write, which ends in .npz, .mat or .csv.
+    leads : {"vest", "12-lead"}, optional
+        The leads that the rows give. By default they are the vest's, if there is one.
+    overwrite : bool
+        Whether to replace a file that is not an earlier matrix of this anatomy and these leads.
+
+    Raises
+    ------
+    InputError
+        If another file is in the way, or the anatomy lacks these leads or a matrix for TMP.
+
+    Examples
+    --------
+    >>> import cardio_ib_app as cib
+    >>> cib.write_transfer(cib.template_anatomy(), "transfer.npz", leads="12-lead")
     """
     from cardio_ib_app.forward.torso_model import torso_model
-    from cardio_ib_app.forward.vertex_matrix import on_vertices, tmp_matrix
+    from cardio_ib_app.forward.vertex_matrix import tmp_matrix, to_vertex_matrix
 
     check_written_suffix(Path(path))
     if not isinstance(leads, LeadSet):
@@ -41,7 +65,7 @@ def write_transfer(
     output = Output.of_file(Path(path), digest("transfer", anatomy, leads), overwrite)
     output.check()
     if anatomy.given_transfer is None:
-        matrix = on_vertices(anatomy, torso_model(anatomy).transfer(leads).matrix())
+        matrix = to_vertex_matrix(anatomy, torso_model(anatomy).transfer(leads).matrix())
     else:
         matrix = leads.referenced(leads.weights @ tmp_matrix(anatomy))
     transfer = GivenTransfer("tmp", matrix.astype(np.float32), leads.names)
@@ -52,7 +76,7 @@ def write_transfer(
 def with_electrodes(
     transfer: GivenTransfer, is_named: bool, electrodes: Electrodes | None, name: str
 ) -> tuple[GivenTransfer, Electrodes]:
-    """A row for each electrode, in the same order, so that leads are formed as for a torso."""
+    """Returns the matrix and its electrodes, row for row, so that leads are formed as usual."""
     matrix = transfer.matrix
     if not is_named and _obeys_einthoven(matrix):
         transfer, is_named = replace(transfer, leads=TWELVE_LEADS), True
@@ -81,7 +105,7 @@ def with_electrodes(
 def in_mv_per_mv(
     transfer: GivenTransfer, heart_mm: Array, name: str
 ) -> tuple[GivenTransfer, list[str]]:
-    """A matrix for TMP with a gain that a body can have, and notes on its use."""
+    """Returns a matrix for TMP scaled to a gain that a body can have, and notes on its use."""
     if transfer.kind != "tmp":
         return transfer, []
     matrix = transfer.matrix
@@ -95,7 +119,7 @@ def in_mv_per_mv(
     halves = np.sign(offsets_mm @ np.linalg.eigh(np.cov(offsets_mm.T))[1]) / 2
     gain = np.ptp(matrix @ (halves - halves.mean(axis=0)), axis=0).max()
     if gain > 0 and not _BODY_GAIN[0] <= gain <= _BODY_GAIN[1]:
-        # ECGSIM's, for one, takes a TMP from 0 to 1.
+        # ECGSIM's matrices, for example, take a TMP from 0 to 1.
         scale = 10.0 ** np.round(np.log10(_USUAL_GAIN / gain))
         matrix = matrix * np.float32(scale)
         notes.append(f"Scaled {name} by {scale:g}, to give mV of ECG per mV of TMP.")
@@ -103,16 +127,16 @@ def in_mv_per_mv(
 
 
 def _obeys_einthoven(matrix: Array) -> bool:
-    """Whether these are the 12 leads in their usual order, in which I + III = II."""
+    """Returns whether these are the 12 leads in their usual order, in which I + III = II."""
     if len(matrix) != len(TWELVE_LEADS):
         return False
     return bool(np.abs(matrix[0] + matrix[2] - matrix[1]).max() < 0.01 * np.abs(matrix[1]).max())
 
 
 def _standard_leads_as_electrodes(transfer: GivenTransfer) -> GivenTransfer:
-    """I, II and V1 to V6 become the potentials of their electrodes against the right arm."""
+    """Turns I, II and V1 to V6 into the potentials of their electrodes against the right arm."""
     rows = dict(zip(map(lead_key, transfer.leads), transfer.matrix, strict=True))
-    if not all(lead_key(lead) in rows for lead in ("I", "II", *CHEST_LEADS)):
+    if not all(lead_key(lead) in rows for lead in INDEPENDENT_LEADS):
         return transfer
     standard = {lead_key(lead) for lead in (*TWELVE_LEADS, "RA", "LA", "LL")}
     kept = {lead: rows[lead_key(lead)] for lead in transfer.leads if lead_key(lead) not in standard}

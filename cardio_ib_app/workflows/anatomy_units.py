@@ -1,4 +1,4 @@
-"""Settling the unit of length of a patient's meshes."""
+"""Finding the unit of length of a patient's meshes."""
 
 import numpy as np
 
@@ -9,13 +9,14 @@ from cardio_ib_app.files import units
 
 MM_PER_UNIT = {unit: units.MM_PER_UNIT[unit] for unit in ("mm", "cm", "m", "µm")}
 MESH_UNITS = ("mm", "cm", "m", "um")
-# The ends are under a factor of ten apart, so at most one unit fits.
+# A heart's range spans less than a factor of ten, so at most one unit fits.
 _HEART_LENGTH_MM = (30.0, 250.0)
 _BODY_LENGTH_MM = (150.0, 2500.0)
 _LUNG_LENGTH_MM = (50.0, 450.0)
 
 
 def named_unit(name: str | None) -> str | None:
+    """Returns the unit that the user named as a key of `MM_PER_UNIT`, or None if none was."""
     unit = name and {"um": "µm", "μm": "µm"}.get(name.lower(), name.lower())
     if unit is not None and unit not in MM_PER_UNIT:
         raise InputError(
@@ -25,6 +26,7 @@ def named_unit(name: str | None) -> str | None:
 
 
 def heart_unit(name: str, points: Array, stated: str | None) -> str:
+    """Returns the unit in which the points have a heart's length, or checks the stated one."""
     length = length_mm(points)
     shortest_mm, longest_mm = _HEART_LENGTH_MM
     for unit in [stated] if stated else MM_PER_UNIT:
@@ -36,12 +38,12 @@ def heart_unit(name: str, points: Array, stated: str | None) -> str:
     )
 
 
-def neighbour_unit(points: Array, of_heart: str, is_lung: bool = False) -> str:
-    """The heart's unit, unless the mesh would then have an impossible size."""
+def neighbour_unit(points: Array, unit_of_heart: str, is_lung: bool = False) -> str:
+    """Returns a torso's or lung's unit: the heart's, unless that gives it an impossible size."""
     shortest_mm, longest_mm = _LUNG_LENGTH_MM if is_lung else _BODY_LENGTH_MM
     length = length_mm(points)
     lengths_mm = {unit: length * scale for unit, scale in MM_PER_UNIT.items()}
     fitting = [unit for unit, mm in lengths_mm.items() if shortest_mm <= mm <= longest_mm]
-    if of_heart in fitting or not fitting:
-        return of_heart
+    if unit_of_heart in fitting or not fitting:
+        return unit_of_heart
     return min(fitting, key=lambda unit: abs(np.log(lengths_mm[unit] / 500)))

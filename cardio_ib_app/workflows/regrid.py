@@ -1,4 +1,4 @@
-"""An anatomy that is already built, cut to another grid."""
+"""Cutting an anatomy that is already built to another grid."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ from cardio_ib_app.core.progress import Progress, silent
 
 
 def regridded(anatomy: Anatomy, spacing_mm: float | None, progress: Progress = silent) -> Anatomy:
-    """Built again from its meshes, with its corrections. None keeps the spacing that it has."""
+    """Builds the anatomy again, with its corrections. A spacing of None keeps the one it has."""
     body = anatomy.body_as_found
     built = build_anatomy(
         [anatomy.heart],

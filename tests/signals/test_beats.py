@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.signals.beats import find_beat
-from cardio_ib_app.signals.filters import without_spikes
+from cardio_ib_app.signals.filters import remove_spikes
 from cardio_ib_app.signals.preparation import Preparation
 from tests.signals.synthetic import (
     LEADS,
@@ -144,7 +144,7 @@ def test_a_pacing_spike_and_its_tail_are_not_the_onset(tail_mv):
 @pytest.mark.parametrize("rate_hz", [200, 500, 1000])
 def test_a_narrow_qrs_is_not_mistaken_for_a_spike(rate_hz):
     signals_mv = beat_mv(np.arange(-200, 400, 1000 / rate_hz), qrs_ms=50)
-    np.testing.assert_array_equal(without_spikes(signals_mv, rate_hz)[0], signals_mv)
+    np.testing.assert_array_equal(remove_spikes(signals_mv, rate_hz)[0], signals_mv)
 
 
 def test_a_window_picks_one_beat_on_the_recordings_clock():

@@ -7,7 +7,7 @@ from cardio_ib_app.anatomy.model import Electrodes
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.signals.beats import find_beat
 from cardio_ib_app.signals.lead_names import TWELVE_LEADS
-from cardio_ib_app.signals.mains import without_mains
+from cardio_ib_app.signals.mains import remove_mains
 from cardio_ib_app.signals.preparation import Preparation
 from tests.signals.synthetic import (
     LEADS,
@@ -49,7 +49,7 @@ def twelve(signals_mv):
 @pytest.mark.parametrize("hz", [50, 49.8, 60, 60.15])
 def test_mains_and_its_harmonics_go_without_ringing(hz):
     swell = 1 + 0.1 * np.sin(TEN_SECONDS_MS / 2000)
-    cleaned_mv, found_hz = without_mains(RHYTHM_MV + swell * hum_mv(TEN_SECONDS_MS, hz), 500)
+    cleaned_mv, found_hz = remove_mains(RHYTHM_MV + swell * hum_mv(TEN_SECONDS_MS, hz), 500)
     assert found_hz == round(hz)
     assert np.abs(cleaned_mv - RHYTHM_MV).max() < 0.01
 
@@ -62,10 +62,10 @@ def test_mains_is_removed_from_a_single_beat():
 
 
 def test_only_leads_with_mains_are_touched():
-    assert without_mains(RHYTHM_MV, 500)[1] is None
+    assert remove_mains(RHYTHM_MV, 500)[1] is None
     signals_mv = RHYTHM_MV.copy()
     signals_mv[7] += hum_mv(TEN_SECONDS_MS, 50)[7]
-    cleaned_mv, _ = without_mains(signals_mv, 500)
+    cleaned_mv, _ = remove_mains(signals_mv, 500)
     np.testing.assert_array_equal(cleaned_mv[:7], RHYTHM_MV[:7])
     np.testing.assert_allclose(cleaned_mv[7], RHYTHM_MV[7], atol=0.005)
 

@@ -25,8 +25,8 @@ def recorded(names, labels=None):
 
 def lead_signals(ecg, placed):
     matched = match_leads(ecg, placed)
-    derived_mv = matched.derived(ecg.signals_mv[list(matched.rows.values())])
-    leads = matched.usable(derived_mv)
+    derived_mv = matched.derive_leads(ecg.signals_mv[list(matched.rows.values())])
+    leads = matched.usable_leads(derived_mv)
     return leads, [derived_mv[name] for name in leads.names], matched.warnings
 
 

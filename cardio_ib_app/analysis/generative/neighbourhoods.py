@@ -11,34 +11,35 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.simulation.monodomain.simd import WIDTH
 
-MOST_NEIGHBOURS = 50_000_000
+_MAX_NEIGHBOURS = 50_000_000
 # A radius typed as 1.41421356 is meant to reach the diagonal.
-_REACH = 1 + 1e-7
+_RADIUS_TOLERANCE = 1 + 1e-7
 
 
 @dataclass(frozen=True, eq=False)
 class Neighbourhood:
-    """An item is laid out flat, as runs of equal length: an image's rows, or a mesh's nodes.
+    """The neighbours of each value, in an item laid flat as runs: image rows or mesh nodes.
 
     All values of one run have their neighbours at the same offsets.
     """
 
     shape: tuple[int, ...]
     margins: tuple[int, ...]
-    """Copies of the edge round an image. They repeat pixels that are nearer, so they clip."""
+    """An image is padded with copies of its edge. They repeat nearer pixels, so change nothing."""
     run_length: int
     starts: Array
     offset_ranges: Array
-    """For each run, its first and last place in `offsets`; the last is left out."""
+    """Each row is a run's start and stop in `offsets`."""
     offsets: Array
 
     @classmethod
     def in_image(cls, shape: tuple[int, ...], radius_px: float) -> "Neighbourhood":
         _check_radius(radius_px)
-        margins = np.minimum(np.floor(radius_px * _REACH), np.array(shape) - 1).astype(int)
+        reach_px = radius_px * _RADIUS_TOLERANCE
+        margins = np.minimum(np.floor(reach_px), np.array(shape) - 1).astype(int)
         _check_count(np.prod(2 * margins + 1, dtype=float), radius_px)
         steps = np.indices(2 * margins + 1).reshape(len(shape), -1).T - margins
-        steps = steps[np.linalg.norm(steps, axis=1) <= radius_px * _REACH]
+        steps = steps[np.linalg.norm(steps, axis=1) <= reach_px]
         strides = np.cumprod([1, *(shape + 2 * margins)[:0:-1]])[::-1]
         rows = np.indices((*shape[:-1], 1)).reshape(len(shape), -1).T + margins
         ranges = np.tile([0, len(steps)], (len(rows), 1))
@@ -46,13 +47,14 @@ class Neighbourhood:
 
     @classmethod
     def on_mesh(cls, shape: tuple[int, ...], nodes_mm: Array, radius_mm: float) -> "Neighbourhood":
-        """For nodes or nodes × frames. A value is compared within its own frame."""
+        """Lists neighbours for nodes, or nodes × frames. A value is compared within its frame."""
         _check_radius(radius_mm)
         tree, frames = KDTree(nodes_mm), int(np.prod(shape[1:]))
-        _check_count(tree.count_neighbors(tree, radius_mm * _REACH), radius_mm)
+        reach_mm = radius_mm * _RADIUS_TOLERANCE
+        _check_count(tree.count_neighbors(tree, reach_mm), radius_mm)
         nodes = np.arange(len(nodes_mm))
         # At radius 0 a node is compared with itself alone, even if a seam has doubled it.
-        near = tree.query_ball_point(nodes_mm, radius_mm * _REACH) if radius_mm else nodes[:, None]
+        near = tree.query_ball_point(nodes_mm, reach_mm) if radius_mm else nodes[:, None]
         counts = np.array([len(some) for some in near])
         steps = np.fromiter(chain.from_iterable(near), int) - np.repeat(nodes, counts)
         ranges = np.cumsum(counts)[:, None] - counts[:, None] * [1, 0]
@@ -60,7 +62,7 @@ class Neighbourhood:
 
     @property
     def flat_size(self) -> int:
-        """With room after the last run to load a whole vector."""
+        """Returns a flat item's length, with room after the last run to load a whole vector."""
         return int(np.prod(np.add(self.shape, np.multiply(2, self.margins)))) + WIDTH
 
     def lay_out(self, item: Array, into: Array) -> None:
@@ -74,9 +76,9 @@ def _check_radius(radius: float) -> None:
 
 
 def _check_count(count: float, radius: float) -> None:
-    if count > MOST_NEIGHBOURS:
+    if count > _MAX_NEIGHBOURS:
         raise InputError(
             f"A radius of {radius:g} gives {count:,.0f} neighbours to list, and the most is "
-            f"{MOST_NEIGHBOURS:,}. Give a smaller radius, or fewer points.",
+            f"{_MAX_NEIGHBOURS:,}. Give a smaller radius, or fewer points.",
             "radius",
         )

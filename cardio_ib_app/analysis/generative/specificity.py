@@ -9,17 +9,17 @@ from cardio_ib_app.core.arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
-    """Lower is better for both figures, and both fall as the other set grows."""
+    """A model's two scores. Lower is better for both, and both fall as the other set grows."""
 
     specificity: float
-    """The mean distance from a synthesis to the nearest training item."""
+    """This is the mean distance from a synthesis to the nearest training item."""
     generalisation: float
-    """The mean distance from a training item to the nearest synthesis."""
+    """This is the mean distance from a training item to the nearest synthesis."""
     specificity_se: float | None
     generalisation_se: float | None
-    """Standard errors; None for a set of one."""
+    """These standard errors are None for a set of one."""
     distances: Array
-    """Training items × syntheses."""
+    """The shape is training items × syntheses."""
 
     @classmethod
     def of(cls, distances: Array) -> "Assessment":

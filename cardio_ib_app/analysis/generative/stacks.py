@@ -11,10 +11,9 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 
 Crop = Sequence[tuple[int, int]]
-"""For each axis, the first pixel kept and the first left out."""
+"""A crop gives, for each axis, the first pixel kept and the first left out."""
 
-MOST_VALUES = 2**27
-"""In one item."""
+_MAX_ITEM_VALUES = 2**27
 _LARGEST_VALUE = 1e30
 
 
@@ -22,9 +21,9 @@ _LARGEST_VALUE = 1e30
 class Stack:
     name: str
     items: Array
-    """Perhaps mapped from disk, so it is never copied whole."""
+    """The array may be mapped from disk, so it is never copied whole."""
     shape: tuple[int, ...]
-    """Of an item as it is handed out."""
+    """An item has this shape once it is resized."""
 
     @classmethod
     def of(
@@ -35,7 +34,7 @@ class Stack:
         crop: Crop | None = None,
         resize: Sequence[int] | None = None,
     ) -> "Stack":
-        """`ranks` are the numbers of axes that an item may have."""
+        """Checks and crops a user's values. `ranks` are the numbers of axes an item may have."""
         items = as_numbers(name, values)
         if items.size == 0:
             raise InputError(f"{name} is empty. Give at least one item, with values.")
@@ -45,18 +44,18 @@ class Stack:
                 f"{ranks[1]} axes. In a stack, the first axis counts the items."
             )
         if crop is not None:
-            items = items[(slice(None), *_slices(name, crop, items.shape[1:]))]
+            items = items[(slice(None), *_crop_slices(name, crop, items.shape[1:]))]
         shape = items.shape[1:] if resize is None else tuple(np.ravel(resize).tolist())
-        if len(shape) != items.ndim - 1 or not all(_is_whole(size) and size > 0 for size in shape):
+        if len(shape) != items.ndim - 1 or not all(map(_is_integer, shape)) or min(shape) < 1:
             raise InputError(
                 f"{name} cannot be resized from {items.shape[1:]} to {shape}. Give a whole size of "
                 "1 or more for each axis.",
                 "resize",
             )
-        if (largest := max(np.prod(shape, dtype=float), items[0].size)) > MOST_VALUES:
+        if (largest := max(np.prod(shape, dtype=float), items[0].size)) > _MAX_ITEM_VALUES:
             raise InputError(
                 f"An item of {name} would hold {largest:,.0f} values, and the most is "
-                f"{MOST_VALUES:,}. Crop it, or give a smaller size."
+                f"{_MAX_ITEM_VALUES:,}. Crop it, or give a smaller size."
             )
         _check_finite(name, items)
         return cls(name, items, shape)
@@ -69,9 +68,9 @@ class Stack:
         if item.shape == self.shape:
             return item
         zoom = np.divide(self.shape, item.shape)
-        # Smoothed first, or shrinking would keep some pixels and ignore the rest.
+        # The item is smoothed first, or shrinking would keep some pixels and ignore the rest.
         smooth = ndimage.gaussian_filter(item, np.maximum(1 / zoom - 1, 0) / 2, mode="nearest")
-        return np.asarray(ndimage.zoom(smooth, zoom, order=1, mode="nearest", grid_mode=True))
+        return ndimage.zoom(smooth, zoom, order=1, mode="nearest", grid_mode=True)
 
 
 def as_numbers(name: str, values: ArrayLike) -> Array:
@@ -88,13 +87,13 @@ def as_numbers(name: str, values: ArrayLike) -> Array:
     return array
 
 
-def _is_whole(value: object) -> bool:
+def _is_integer(value: object) -> bool:
     return isinstance(value, int | np.integer)
 
 
-def _slices(name: str, crop: Crop, shape: tuple[int, ...]) -> list[slice]:
+def _crop_slices(name: str, crop: Crop, shape: tuple[int, ...]) -> list[slice]:
     def fits(ends: Sequence[int], size: int) -> bool:
-        is_pair = np.shape(ends) == (2,) and all(map(_is_whole, ends))
+        is_pair = np.shape(ends) == (2,) and all(map(_is_integer, ends))
         return is_pair and 0 <= ends[0] < ends[1] <= size
 
     if not np.iterable(crop) or len(crop) != len(shape) or not all(map(fits, crop, shape)):

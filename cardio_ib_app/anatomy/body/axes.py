@@ -16,12 +16,12 @@ from cardio_ib_app.anatomy.model import Surface
 from cardio_ib_app.core.arrays import Array, normalised
 
 TYPICAL_APEX_DIRECTION = normalised(np.array([1.0, -1.0, -1.0]))
-"""Left, forward and down."""
-_LEAST_END_SHARE = 0.07
+"""The apex usually points left, forward and down."""
+_MIN_END_CAP_SHARE = 0.07
 
 
 def find_body_axes(torso: Surface, heart_centre_mm: Array, apex_direction: Array | None) -> Array:
-    """Rows to the left, back and head. They are left-handed if the meshes are a mirror image.
+    """Returns rows to the left, back and head. They are left-handed for mirrored meshes.
 
     The torso is thinnest from front to back and symmetric from left to right. Which end of each
     axis is which is put to a vote of several weak signs.
@@ -30,17 +30,17 @@ def find_body_axes(torso: Surface, heart_centre_mm: Array, apex_direction: Array
     centre, axes = principal_axes(torso)
     areas = face_areas_mm2(torso)
     offsets = face_centres_mm(torso) - centre
-    sideways = _mirror_normal(offsets, axes[0], axes[1])
+    sideways = _symmetry_normal(offsets, axes[0], axes[1])
     unsigned = np.array([sideways, axes[2], np.cross(sideways, axes[2])])
 
     # A chest scan may be shorter than it is deep. Its cut ends then show the way up.
-    cuts = _cut_directions(torso)
-    if len(cuts) and np.abs(cuts @ unsigned[2]).max() < np.cos(np.radians(20)):
-        level = offsets - np.outer(offsets @ cuts[0], cuts[0])
+    caps = _end_cap_normals(torso)
+    if len(caps) and np.abs(caps @ unsigned[2]).max() < np.cos(np.radians(20)):
+        level = offsets - np.outer(offsets @ caps[0], caps[0])
         sideways = np.linalg.eigh((level.T * areas) @ level)[1][:, -1]
-        unsigned = np.array([sideways, np.cross(cuts[0], sideways), cuts[0]])
+        unsigned = np.array([sideways, np.cross(caps[0], sideways), caps[0]])
 
-    def support(body_axes: Array) -> float:
+    def plausibility(body_axes: Array) -> float:
         points = offsets @ body_axes.T
         spread = np.sqrt(np.average(points**2, axis=0, weights=areas))
         left, back, up = body_axes @ (heart_centre_mm - centre) / spread
@@ -51,11 +51,11 @@ def find_body_axes(torso: Surface, heart_centre_mm: Array, apex_direction: Array
         return float(signs.sum() + 2 * apex + 0.7 * np.linalg.det(body_axes))
 
     flips = itertools.product((1, -1), repeat=3)
-    return np.asarray(max((unsigned * np.array(flip)[:, None] for flip in flips), key=support))
+    return max((unsigned * np.array(flip)[:, None] for flip in flips), key=plausibility)
 
 
-def _cut_directions(torso: Surface) -> Array:
-    """Normals of flat faces that close both ends of the torso, the largest first."""
+def _end_cap_normals(torso: Surface) -> Array:
+    """Returns the normals of flat faces that close both ends of the torso, the largest first."""
     vectors, areas = area_vectors_mm2(torso), face_areas_mm2(torso)
     normals, shares = normalised(vectors), areas / areas.sum()
     offsets = face_centres_mm(torso) - shares @ face_centres_mm(torso)
@@ -66,11 +66,11 @@ def _cut_directions(torso: Surface) -> Array:
         return float(np.bincount(offsets[flat] @ normal > 0, shares[flat], minlength=2).min())
 
     flatness = np.array([flat_share(normal) for normal in candidates])
-    return np.asarray(candidates[np.argsort(-flatness)[: np.sum(flatness > _LEAST_END_SHARE)]])
+    return candidates[np.argsort(-flatness)[: np.sum(flatness > _MIN_END_CAP_SHARE)]]
 
 
-def _mirror_normal(points: Array, first: Array, second: Array) -> Array:
-    """The direction, in the plane of two others, in which the points are most symmetric."""
+def _symmetry_normal(points: Array, first: Array, second: Array) -> Array:
+    """Returns the direction, in the plane of two others, in which the points are most symmetric."""
     tree = KDTree(points)
     sample = points[:: max(1, len(points) // 400)]
 
@@ -78,4 +78,4 @@ def _mirror_normal(points: Array, first: Array, second: Array) -> Array:
         return float(tree.query(sample - 2 * np.outer(sample @ normal, normal))[0].mean())
 
     angles = np.radians(np.arange(0, 180, 2))
-    return np.asarray(min((np.cos(a) * first + np.sin(a) * second for a in angles), key=asymmetry))
+    return min((np.cos(a) * first + np.sin(a) * second for a in angles), key=asymmetry)

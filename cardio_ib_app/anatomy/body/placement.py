@@ -1,4 +1,4 @@
-"""Where the heart and the electrodes lie in the torso: checking it, and correcting it."""
+"""Checks and corrections of where the heart and the electrodes lie in the torso."""
 
 from dataclasses import dataclass, replace
 
@@ -7,20 +7,20 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from cardio_ib_app.anatomy.adjustment import Adjustment
-from cardio_ib_app.anatomy.body.skin import skin_of
+from cardio_ib_app.anatomy.body.skin import cached_skin
 from cardio_ib_app.anatomy.geometry.voxels import voxelised
 from cardio_ib_app.anatomy.model import Anatomy, Body, Electrodes, Surface
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 
 _LARGEST_TORSO_MM = 2500.0
-_ELECTRODE_GAP_MM = 30.0
+_MAX_SKIN_DISTANCE_MM = 30.0
 _SAME_FRAME = "Give both in the same frame and unit."
 
 
 @dataclass(frozen=True, eq=False)
 class Placement:
-    """For a preview. The torso stays where it was found, and the heart moves in it."""
+    """The meshes of a preview, in which the torso stays where it is and the heart moves."""
 
     heart: Surface
     torso: Surface
@@ -29,7 +29,7 @@ class Placement:
 
 
 def preview_placement(anatomy: Anatomy, adjustment: Adjustment) -> Placement:
-    """In place of any earlier adjustment, and unchecked. Fast enough to follow a slider."""
+    """Returns the meshes under this adjustment, unchecked and fast enough to follow a slider."""
     body = anatomy.body_as_found
     turn, shift_mm = _heart_motion(anatomy, adjustment)
     heart = replace(anatomy.heart, vertices_mm=anatomy.heart.vertices_mm @ turn + shift_mm)
@@ -37,8 +37,11 @@ def preview_placement(anatomy: Anatomy, adjustment: Adjustment) -> Placement:
 
 
 def placed(anatomy: Anatomy, adjustment: Adjustment) -> Anatomy:
-    """The body takes the opposite of the heart's move, so results stay in the heart's frame."""
-    found = body = anatomy.body_as_found
+    """Returns the anatomy with its heart and electrodes moved as the adjustment asks.
+
+    The body takes the opposite of the heart's move, so that results stay in the heart's frame.
+    """
+    unadjusted = body = anatomy.body_as_found
     moves = adjustment.moves_heart or adjustment.moves_electrodes
     if moves and anatomy.given_transfer is not None:
         raise InputError(
@@ -48,19 +51,19 @@ def placed(anatomy: Anatomy, adjustment: Adjustment) -> Anatomy:
     body = replace(body, electrodes=_shifted_electrodes(body, adjustment))
     if adjustment.moves_heart:
         turn, shift_mm = _heart_motion(anatomy, adjustment)
-        moved_mm = _sample_mm(anatomy.heart) @ turn + shift_mm
+        moved_mm = _vertex_sample_mm(anatomy.heart) @ turn + shift_mm
         if (outside := _share_outside(moved_mm, body.torso)) > 0.02:
             raise InputError(
                 f"That puts {outside:.0%} of the heart outside the torso. Move it less."
             )
 
-        def back(points_mm: Array) -> Array:
-            return np.asarray((points_mm - shift_mm) @ turn.T)
+        def move_back(points_mm: Array) -> Array:
+            return (points_mm - shift_mm) @ turn.T
 
         body = Body(
-            replace(body.torso, vertices_mm=back(body.torso.vertices_mm)),
-            replace(body.electrodes, positions_mm=back(body.electrodes.positions_mm)),
-            tuple(replace(lung, vertices_mm=back(lung.vertices_mm)) for lung in body.lungs),
+            replace(body.torso, vertices_mm=move_back(body.torso.vertices_mm)),
+            replace(body.electrodes, positions_mm=move_back(body.electrodes.positions_mm)),
+            tuple(replace(lung, vertices_mm=move_back(lung.vertices_mm)) for lung in body.lungs),
             body.axes @ turn.T,
         )
     return replace(
@@ -70,7 +73,7 @@ def placed(anatomy: Anatomy, adjustment: Adjustment) -> Anatomy:
         lungs=body.lungs,
         body_axes=body.axes,
         adjustment=adjustment,
-        unmoved=found if moves else None,
+        unmoved=unadjusted if moves else None,
     )
 
 
@@ -80,7 +83,7 @@ def check_heart_inside(heart: Surface, torso: Surface) -> None:
         raise InputError(
             f"{torso.name} is {length_mm / 1000:.1f} m long beside {heart.name}. {_SAME_FRAME}"
         )
-    if (outside := _share_outside(_sample_mm(heart), torso)) > 0.02:
+    if (outside := _share_outside(_vertex_sample_mm(heart), torso)) > 0.02:
         raise InputError(
             f"{outside:.0%} of the heart in {heart.name} lies outside the torso in {torso.name}. "
             + _SAME_FRAME
@@ -88,25 +91,25 @@ def check_heart_inside(heart: Surface, torso: Surface) -> None:
 
 
 def on_skin(electrodes: Electrodes, torso: Surface) -> bool:
-    return bool(_gaps_mm(electrodes, torso).max() <= _ELECTRODE_GAP_MM)
+    return bool(_skin_distances_mm(electrodes, torso).max() <= _MAX_SKIN_DISTANCE_MM)
 
 
 def check_on_skin(electrodes: Electrodes, torso: Surface) -> None:
-    gaps_mm = _gaps_mm(electrodes, torso)
-    if gaps_mm.max() > _ELECTRODE_GAP_MM:
+    gaps_mm = _skin_distances_mm(electrodes, torso)
+    if gaps_mm.max() > _MAX_SKIN_DISTANCE_MM:
         raise InputError(
-            f"{np.sum(gaps_mm > _ELECTRODE_GAP_MM)} of the {len(gaps_mm)} electrodes in "
+            f"{np.sum(gaps_mm > _MAX_SKIN_DISTANCE_MM)} of the {len(gaps_mm)} electrodes in "
             f"{electrodes.name} are not on the torso in {torso.name}: "
             f"{electrodes.names[gaps_mm.argmax()]} is {gaps_mm.max():.0f} mm from it. {_SAME_FRAME}"
         )
 
 
-def _gaps_mm(electrodes: Electrodes, torso: Surface) -> Array:
+def _skin_distances_mm(electrodes: Electrodes, torso: Surface) -> Array:
     lattice, mask = voxelised(torso)
-    return np.asarray(KDTree(lattice.outline(mask).vertices_mm).query(electrodes.positions_mm)[0])
+    return KDTree(lattice.outline(mask).vertices_mm).query(electrodes.positions_mm)[0]
 
 
-def _sample_mm(heart: Surface) -> Array:
+def _vertex_sample_mm(heart: Surface) -> Array:
     return heart.vertices_mm[:: 1 + len(heart.vertices_mm) // 20_000]
 
 
@@ -116,7 +119,7 @@ def _share_outside(points_mm: Array, torso: Surface) -> float:
 
 
 def _heart_motion(anatomy: Anatomy, adjustment: Adjustment) -> tuple[Array, Array]:
-    """A point of the heart goes to `point @ turn + shift`."""
+    """Returns the rotation and shift that take a point of the heart to `point @ turn + shift`."""
     axes, centre_mm = anatomy.body_as_found.axes, anatomy.grid.positions_mm.mean(axis=0)
     in_body = Rotation.from_euler("xyz", adjustment.heart_turn_deg, degrees=True).as_matrix()
     turn = axes.T @ in_body.T @ axes
@@ -130,15 +133,15 @@ def _shifted_electrodes(body: Body, adjustment: Adjustment) -> Electrodes:
     names = [name.casefold() for name in electrodes.names]
     shifts_mm = np.zeros((len(names), 2))
     shifts_mm += adjustment.electrodes_round_mm, adjustment.electrodes_up_mm
-    for one in adjustment.electrode_shifts:
-        if one.name.casefold() not in names:
+    for shift in adjustment.electrode_shifts:
+        if shift.name.casefold() not in names:
             raise InputError(
-                f"There is no electrode '{one.name}' to move. Name one of the {len(names)}, from "
+                f"There is no electrode '{shift.name}' to move. Name one of the {len(names)}, from "
                 f"{electrodes.names[0]} to {electrodes.names[-1]}."
             )
-        shifts_mm[names.index(one.name.casefold())] += one.round_mm, one.up_mm
+        shifts_mm[names.index(shift.name.casefold())] += shift.round_mm, shift.up_mm
     moving, positions_mm = shifts_mm.any(axis=1), electrodes.positions_mm.astype(float)
     if moving.any():
-        skin = skin_of(body.torso)
-        positions_mm[moving] = skin.walked_mm(positions_mm[moving], body.axes, shifts_mm[moving])
+        skin = cached_skin(body.torso)
+        positions_mm[moving] = skin.slide_mm(positions_mm[moving], body.axes, shifts_mm[moving])
     return replace(electrodes, positions_mm=positions_mm)

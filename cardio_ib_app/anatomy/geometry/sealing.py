@@ -14,29 +14,30 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 
 SOLVER_FACES = 120_000
-_MOST_OPENINGS = 5_000
+_MAX_OPENINGS = 5_000
 _WIDEST_GAP = 0.25
-"""Of a rim's radius. Rims farther apart than this are separate openings."""
+"""Rims farther apart than this share of their radius are separate openings."""
 _SEAM_MM = 0.01
-_LEAST_MOUTH_SHARE = 0.03
+_MIN_MOUTH_SHARE = 0.03
 
 
 @dataclass(frozen=True, eq=False)
 class Sealed:
     surface: Surface
-    """Closed, in that a ray from inside crosses it an odd number of times. Any winding."""
+    """A ray from inside crosses this surface an odd number of times. It may be wound either way."""
     notes: tuple[str, ...]
     mouth_mm: Array | None
-    """The middle of the openings, if they are more than small holes."""
+    """The middle of the openings is given if they are more than small holes."""
 
 
 @lru_cache(maxsize=4)
 def sealed(given: Surface) -> Sealed:
+    """Returns the surface closed, with at most about `SOLVER_FACES` faces, and notes of that."""
     surface = welded(given)
     if len(surface.faces) < 4:
         raise InputError(f"{given.name} has no triangles with any area. Export it again.")
-    vertices, rims = surface.vertices_mm, _loops(rim_edges(surface))
-    if len(rims) > _MOST_OPENINGS:
+    vertices, rims = surface.vertices_mm, _rim_loops(rim_edges(surface))
+    if len(rims) > _MAX_OPENINGS:
         raise InputError(
             f"{given.name} has {len(rims):,} open rims, so its triangles do not form a surface. "
             "Merge its close vertices in a mesh editor."
@@ -44,16 +45,16 @@ def sealed(given: Surface) -> Sealed:
     pairs = _facing_rims([vertices[rim] for rim in rims])
     bridged = {rim for first, second, _ in pairs for rim in (first, second)}
     openings = [rim for number, rim in enumerate(rims) if number not in bridged]
-    bands = [_band(vertices, rims[first], rims[second]) for first, second, _ in pairs]
+    bands = [_bridge_faces(vertices, rims[first], rims[second]) for first, second, _ in pairs]
     fans = [
         np.column_stack([rim, np.roll(rim, 1), np.full(len(rim), len(vertices) + number)])
         for number, rim in enumerate(openings)
     ]
     centres = [vertices[rim].mean(axis=0) for rim in openings]
-    whole = Surface(
+    closed = Surface(
         np.vstack([vertices, *centres]), np.vstack([surface.faces, *bands, *fans]), given.name
     )
-    solver = reduced(whole, SOLVER_FACES)
+    solver = reduced(closed, SOLVER_FACES)
 
     notes = []
     if gaps_mm := [gap_mm for *_, gap_mm in pairs if gap_mm > _SEAM_MM]:
@@ -63,37 +64,37 @@ def sealed(given: Surface) -> Sealed:
         count = "an opening" if len(openings) == 1 else f"{len(openings)} openings"
         widest_mm = 2 * max(_radius_mm(vertices[rim]) for rim in openings)
         notes.append(f"Closed {count}, up to {widest_mm:.0f} mm across, in {given.name}.")
-    if solver is not whole:
+    if solver is not closed:
         notes.append(
             f"Reduced {given.name} from {len(given.faces):,} to {len(solver.faces):,} triangles "
             "for the solver."
         )
     open_mm2 = [np.pi * _radius_mm(vertices[rim]) ** 2 for rim in openings]
-    is_open = sum(open_mm2) > _LEAST_MOUTH_SHARE * face_areas_mm2(solver).sum()
+    is_open = sum(open_mm2) > _MIN_MOUTH_SHARE * face_areas_mm2(solver).sum()
     mouth_mm = np.average(centres, axis=0, weights=open_mm2) if is_open else None
     return Sealed(solver, tuple(notes), mouth_mm)
 
 
-def _loops(edges: Array) -> list[Array]:
-    """The rims as rings of vertices. An even number of rim edges meet at every vertex."""
-    others: dict[int, set[int]] = defaultdict(set)
+def _rim_loops(edges: Array) -> list[Array]:
+    """Returns the rims as rings of vertices. An even number of rim edges meet at every vertex."""
+    adjacent: dict[int, set[int]] = defaultdict(set)
     for first, second in edges.tolist():
-        others[first].add(second)
-        others[second].add(first)
+        adjacent[first].add(second)
+        adjacent[second].add(first)
     loops = []
-    for start in others:
+    for start in adjacent:
         path = {start: None}
-        here = start
-        while others[here]:
-            onward = others[here].pop()
-            others[onward].remove(here)
-            if onward in path:
-                loop = [onward]
-                while next(reversed(path)) != onward:
+        vertex = start
+        while adjacent[vertex]:
+            following = adjacent[vertex].pop()
+            adjacent[following].remove(vertex)
+            if following in path:
+                loop = [following]
+                while next(reversed(path)) != following:
                     loop.append(path.popitem()[0])
                 loops.append(np.array(loop))
-            path[onward] = None
-            here = onward
+            path[following] = None
+            vertex = following
     return loops
 
 
@@ -102,7 +103,7 @@ def _radius_mm(rim_mm: Array) -> float:
 
 
 def _facing_rims(rims_mm: list[Array]) -> list[tuple[int, int, float]]:
-    """Pairs of rims that run side by side, each with its usual gap."""
+    """Returns the pairs of rims that run side by side, each with its median gap in mm."""
     if len(rims_mm) < 2:
         return []
     centres_mm = np.array([rim.mean(axis=0) for rim in rims_mm])
@@ -122,8 +123,8 @@ def _facing_rims(rims_mm: list[Array]) -> list[tuple[int, int, float]]:
     return pairs
 
 
-def _band(vertices: Array, first: Array, second: Array) -> Array:
-    """Triangles that join each edge of one rim to the stretch of the other that lies beside it."""
+def _bridge_faces(vertices: Array, first: Array, second: Array) -> Array:
+    """Returns triangles that join each edge of one rim to the part of the other beside it."""
     beside = KDTree(vertices[second]).query(vertices[first])[1].tolist()
     count, faces = len(second), []
     for index, end in enumerate(beside):

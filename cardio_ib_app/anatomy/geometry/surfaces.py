@@ -13,22 +13,22 @@ from cardio_ib_app.core.errors import InputError
 
 
 def area_vectors_mm2(surface: Surface) -> Array:
-    """Each face's normal, as long as its area."""
+    """Returns each face's normal, with the face's area as its length."""
     first, second, third = surface.vertices_mm[surface.faces.T]
     return np.cross(second - first, third - first) / 2
 
 
 def face_areas_mm2(surface: Surface) -> Array:
-    return np.asarray(np.linalg.norm(area_vectors_mm2(surface), axis=1))
+    return np.linalg.norm(area_vectors_mm2(surface), axis=1)
 
 
 def face_centres_mm(surface: Surface) -> Array:
-    return np.asarray(surface.vertices_mm[surface.faces].mean(axis=1))
+    return surface.vertices_mm[surface.faces].mean(axis=1)
 
 
 def longest_edges_mm(surface: Surface) -> Array:
     corners = surface.vertices_mm[surface.faces]
-    return np.asarray(np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1))
+    return np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
 
 
 def vertex_areas_mm2(surface: Surface) -> Array:
@@ -37,12 +37,12 @@ def vertex_areas_mm2(surface: Surface) -> Array:
 
 
 def enclosed_volume_ml(surface: Surface) -> float:
-    """Negative when the faces wind inward."""
+    """Returns the volume within a closed surface, which is negative if the faces wind inward."""
     return float(np.sum(face_centres_mm(surface) * area_vectors_mm2(surface)) / 3000)
 
 
 def principal_axes(surface: Surface) -> tuple[Array, Array]:
-    """The centre, and unit rows from the longest axis to the shortest, whatever the pose."""
+    """Returns the centre, and unit rows from the longest axis to the shortest, in any pose."""
     areas = face_areas_mm2(surface)
     centre = np.average(face_centres_mm(surface), axis=0, weights=areas)
     offsets = face_centres_mm(surface) - centre
@@ -64,7 +64,7 @@ def joined(pieces: Sequence[Surface]) -> Surface:
 
 
 def merged_numbers(vertices_mm: Array) -> tuple[Array, Array]:
-    """The distinct positions, and which of them each vertex has."""
+    """Returns the distinct positions, and for each vertex the number of its position."""
     order = np.lexsort(vertices_mm.T[::-1])
     is_new = np.append(True, np.diff(vertices_mm[order], axis=0).any(axis=1))
     numbers = np.empty(len(order), int)
@@ -73,25 +73,26 @@ def merged_numbers(vertices_mm: Array) -> tuple[Array, Array]:
 
 
 def compacted(surface: Surface) -> Surface:
-    """Without the vertices that no face uses. The others keep their order."""
+    """Returns the surface without the vertices that no face uses. The others keep their order."""
     used = np.bincount(surface.faces.ravel(), minlength=len(surface.vertices_mm)) > 0
     return Surface(surface.vertices_mm[used], (np.cumsum(used) - 1)[surface.faces], surface.name)
 
 
 def welded(surface: Surface) -> Surface:
-    """With coincident vertices merged."""
+    """Returns the surface with coincident vertices merged, and without collapsed faces."""
     vertices, numbers = merged_numbers(surface.vertices_mm)
     faces = numbers[surface.faces]
-    return compacted(Surface(vertices, faces[_winding(faces) != 0], surface.name))
+    return compacted(Surface(vertices, faces[_parity(faces) != 0], surface.name))
 
 
 def rim_edges(surface: Surface) -> Array:
+    """Returns the boundary edges, which an odd number of faces use."""
     edges, uses = _edges(surface.faces, len(surface.vertices_mm))
-    return np.asarray(edges[uses % 2 == 1])
+    return edges[uses % 2 == 1]
 
 
 def size_mm(surface: Surface) -> float:
-    """The side of a cube as large as the surface's convex hull."""
+    """Returns the side of a cube with the volume of the surface's convex hull."""
     vertices_mm = compacted(surface).vertices_mm
     try:
         return float(np.cbrt(ConvexHull(vertices_mm[:: 1 + len(vertices_mm) // 60_000]).volume))
@@ -100,12 +101,12 @@ def size_mm(surface: Surface) -> float:
 
 
 def length_mm(points_mm: Array) -> float:
-    """Along the points' longest axis, whatever their pose."""
+    """Returns the points' extent along their longest axis, whatever their pose."""
     return float(np.ptp(points_mm @ np.linalg.eigh(np.cov(points_mm.T))[1][:, -1]))
 
 
 def reduced(surface: Surface, face_count: int) -> Surface:
-    """With about this many faces at most, in linear time. A closed surface stays closed."""
+    """Decimates to about `face_count` faces in linear time. A closed surface stays closed."""
     if len(surface.faces) <= face_count:
         return surface
     centre_mm, axes = principal_axes(surface)
@@ -115,14 +116,14 @@ def reduced(surface: Surface, face_count: int) -> Surface:
     keys = np.ravel_multi_index(tuple(cells.T), cells.max(axis=0) + 1)
     group = np.unique(keys, return_inverse=True)[1]
     faces = group[surface.faces]
-    faces = faces[_winding(faces) != 0]
+    faces = faces[_parity(faces) != 0]
     _, first, copies = np.unique(np.sort(faces), axis=0, return_index=True, return_counts=True)
     vertices_mm = _group_means(surface.vertices_mm, group, np.ones(len(group)))
     return compacted(Surface(vertices_mm, faces[first[copies % 2 == 1]], surface.name))
 
 
 def remeshed(fine: Surface, edge_mm: float | Array) -> Surface:
-    """Even triangles of about one size, or of the size given at each vertex.
+    """Returns a mesh of even triangles, of one size or of the size given at each vertex.
 
     Vertices of the fine surface are merged in patches, so a closed surface stays closed.
     """
@@ -133,7 +134,7 @@ def remeshed(fine: Surface, edge_mm: float | Array) -> Surface:
     graph = sparse.csr_array((lengths + 1e-9, tuple(edges.T)), shape=(len(vertices),) * 2)
     weights = vertex_areas_mm2(fine) / sizes_mm**2 + 1e-12
 
-    seeds = _spread_seeds(vertices, 0.8 * sizes_mm)
+    seeds = _poisson_disk_sample(vertices, 0.8 * sizes_mm)
     for _ in range(4):
         owner = csgraph.dijkstra(
             graph, directed=False, indices=seeds, min_only=True, return_predecessors=True
@@ -143,13 +144,13 @@ def remeshed(fine: Surface, edge_mm: float | Array) -> Surface:
         by_patch = np.lexsort((np.linalg.norm(vertices - centres[patch], axis=1), patch))
         seeds = by_patch[np.searchsorted(patch[by_patch], np.arange(len(centres)))]
 
-    faces = _without_folds(patch[fine.faces])
+    faces = _drop_folds(patch[fine.faces])
     used, faces = np.unique(faces, return_inverse=True)
     return Surface(vertices[seeds[used]], faces.reshape(-1, 3), fine.name)
 
 
 def _edges(faces: Array, vertex_count: int) -> tuple[Array, Array]:
-    """Each edge once, and how many faces use it."""
+    """Returns each edge once, and how many faces use it."""
     ends = np.sort(faces[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2).astype(np.int64), axis=1)
     keys, uses = np.unique(ends[:, 0] * vertex_count + ends[:, 1], return_counts=True)
     return np.column_stack(np.divmod(keys, vertex_count)).astype(np.int32), uses
@@ -160,7 +161,8 @@ def _group_means(points: Array, group: Array, weights: Array) -> Array:
     return sums / np.bincount(group, weights)[:, None]
 
 
-def _spread_seeds(vertices: Array, gaps_mm: Array) -> Array:
+def _poisson_disk_sample(vertices: Array, gaps_mm: Array) -> Array:
+    """Returns a Poisson-disk sample of the vertices, which lie at least their gap apart."""
     tree = KDTree(vertices)
     covered = np.zeros(len(vertices), bool)
     seeds = []
@@ -171,14 +173,14 @@ def _spread_seeds(vertices: Array, gaps_mm: Array) -> Array:
     return np.array(seeds)
 
 
-def _winding(faces: Array) -> Array:
-    """Whether each face's corners are an even (1) or odd (-1) ordering; 0 if two are the same."""
-    return np.asarray(np.prod(np.sign(faces[:, [1, 2, 2]] - faces[:, [0, 0, 1]]), axis=1))
+def _parity(faces: Array) -> Array:
+    """Returns 1 or -1 for corners in an even or odd order, and 0 if two corners are the same."""
+    return np.prod(np.sign(faces[:, [1, 2, 2]] - faces[:, [0, 0, 1]]), axis=1)
 
 
-def _without_folds(faces: Array) -> Array:
+def _drop_folds(faces: Array) -> Array:
     """Drops collapsed faces, and pairs that lie back to back."""
-    winding = _winding(faces)
-    corners, which = np.unique(np.sort(faces[winding != 0], axis=1), axis=0, return_inverse=True)
-    net = np.bincount(which, winding[winding != 0])
-    return np.asarray(np.where(net[:, None] > 0, corners, corners[:, ::-1])[net != 0])
+    parity = _parity(faces)
+    corners, which = np.unique(np.sort(faces[parity != 0], axis=1), axis=0, return_inverse=True)
+    net = np.bincount(which, parity[parity != 0])
+    return np.where(net[:, None] > 0, corners, corners[:, ::-1])[net != 0]

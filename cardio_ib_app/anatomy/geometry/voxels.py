@@ -1,4 +1,4 @@
-"""Between surfaces and voxels. Voxels accept meshes too dirty for a tetrahedral mesher."""
+"""Conversions between surfaces and voxels, which accept meshes too dirty for tetrahedra."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -35,22 +35,20 @@ class Lattice:
         return cls(origin @ axes, axes, spacing_mm, tuple(counts.tolist()))
 
     def positions_mm(self, indices: Array) -> Array:
-        return np.asarray(self.origin_mm + self.spacing_mm * indices @ self.axes)
+        return self.origin_mm + self.spacing_mm * indices @ self.axes
 
     def all_positions_mm(self) -> Array:
         return self.positions_mm(np.moveaxis(np.indices(self.shape), 0, -1))
 
     def indices(self, positions_mm: Array) -> Array:
-        return np.asarray((positions_mm - self.origin_mm) @ self.axes.T / self.spacing_mm)
+        return (positions_mm - self.origin_mm) @ self.axes.T / self.spacing_mm
 
     def sample(self, values: Array, positions_mm: Array) -> Array:
         where = np.moveaxis(self.indices(positions_mm), -1, 0)
-        return np.asarray(
-            ndimage.map_coordinates(values, where, output=np.float32, order=1, mode="nearest")
-        )
+        return ndimage.map_coordinates(values, where, output=np.float32, order=1, mode="nearest")
 
     def distance_mm(self, mask: Array) -> Array:
-        """From each point to the edge of the mask; 0 within it."""
+        """Returns the distance from each point to the edge of the mask, which is 0 within it."""
         if not mask.any():
             return np.full(self.shape, 1e6, np.float32)
         steps = ndimage.distance_transform_edt(~mask)
@@ -60,7 +58,7 @@ class Lattice:
         return float(mask.sum() * self.spacing_mm**3 / 1000)
 
     def inside(self, surface: Surface) -> Array:
-        """The points within a closed surface. Slicing it three ways outvotes small flaws."""
+        """Marks the points within a closed surface. Slicing it three ways outvotes small flaws."""
         vertices = self.indices(surface.vertices_mm)
         votes = np.zeros(self.shape, np.uint8)
         for order in ([0, 1, 2], [1, 2, 0], [2, 0, 1]):
@@ -69,7 +67,7 @@ class Lattice:
         return votes >= 2
 
     def isosurface(self, field: Array) -> Surface:
-        """The outward-wound surface round the points where `field` is positive."""
+        """Returns the outward-wound surface round the points where `field` is positive."""
         image = vtkImageData()
         image.SetDimensions(*self.shape)
         image.GetPointData().SetScalars(numpy_to_vtk(field.ravel(order="F"), deep=True))
@@ -86,7 +84,7 @@ class Lattice:
         return Surface(vertices, faces)
 
     def outline(self, mask: Array) -> Surface:
-        """A smooth, closed surface round a mask."""
+        """Returns a smooth, closed surface round a mask."""
         smooth = ndimage.gaussian_filter(mask.astype(np.float32), 1.0, mode="constant")
         padded = Lattice(
             self.positions_mm(-np.ones(3)), self.axes, self.spacing_mm, tuple(np.add(self.shape, 2))
@@ -96,10 +94,10 @@ class Lattice:
 
 @lru_cache(maxsize=1)
 def voxelised(surface: Surface) -> tuple[Lattice, Array]:
-    """A torso or lung as a mask, with any open ends closed."""
-    whole = sealed(surface).surface
-    lattice = Lattice.around(whole.vertices_mm, principal_axes(surface)[1], size_mm(surface) / 75)
-    return lattice, lattice.inside(whole)
+    """Returns a torso or lung as a mask on a lattice, with any open ends closed."""
+    closed = sealed(surface).surface
+    lattice = Lattice.around(closed.vertices_mm, principal_axes(surface)[1], size_mm(surface) / 75)
+    return lattice, lattice.inside(closed)
 
 
 def poly_data(vertices: Array, faces: Array) -> vtkPolyData:
@@ -119,6 +117,5 @@ def _stencil(vertices: Array, faces: Array, shape: Array) -> Array:
     image.SetInputConnection(stencil.GetOutputPort())
     image.SetOutputScalarTypeToUnsignedChar()
     image.Update()
-    return np.array(vtk_to_numpy(image.GetOutput().GetPointData().GetScalars())).reshape(
-        shape, order="F"
-    )
+    mask = vtk_to_numpy(image.GetOutput().GetPointData().GetScalars())
+    return np.array(mask).reshape(shape, order="F")

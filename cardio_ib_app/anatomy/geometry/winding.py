@@ -16,9 +16,9 @@ from cardio_ib_app.anatomy.model import Surface
 from cardio_ib_app.core.arrays import Array, normalised
 
 
-def wound_outward(surface: Surface, lattice: Lattice, solid: Array) -> tuple[Surface, list[str]]:
-    """With every face looking out of the solid, and a note if any had to be turned."""
-    patch, sense = _patches(merged_numbers(surface.vertices_mm)[1][surface.faces])
+def wind_outward(surface: Surface, lattice: Lattice, solid: Array) -> tuple[Surface, list[str]]:
+    """Returns the surface with its faces pointing out of `solid`, and a note if any were turned."""
+    patch, sense = _oriented_patches(merged_numbers(surface.vertices_mm)[1][surface.faces])
     vectors_mm2, centres_mm = area_vectors_mm2(surface), face_centres_mm(surface)
     step_mm = 0.75 * lattice.spacing_mm * normalised(vectors_mm2)
     behind, ahead = (lattice.sample(solid, centres_mm + side * step_mm) for side in (-1, 1))
@@ -36,8 +36,8 @@ def wound_outward(surface: Surface, lattice: Lattice, solid: Array) -> tuple[Sur
     return replace(surface, faces=faces), [note]
 
 
-def _patches(faces: Array) -> tuple[Array, Array]:
-    """Each face's patch, and 1 or -1 so that faces of one sign in a patch are wound alike."""
+def _oriented_patches(faces: Array) -> tuple[Array, Array]:
+    """Returns each face's patch and a sign. Faces of one sign in a patch are wound alike."""
     count = len(faces)
     starts, ends = faces.ravel(), np.roll(faces, -1, axis=1).ravel()
     keys = np.minimum(starts, ends) * (faces.max() + 1) + np.maximum(starts, ends)
@@ -46,7 +46,7 @@ def _patches(faces: Array) -> tuple[Array, Array]:
     # Only an edge that has exactly two faces says how they are wound.
     pairs = np.flatnonzero(same[1:-1] & ~same[:-2] & ~same[2:])
     first, second = order[pairs], order[pairs + 1]
-    # Each face is here twice, once for each of its sides.
+    # Each face is in the graph twice, once for each of its sides.
     clash = count * (starts[first] == starts[second])
     rows = np.concatenate([first // 3, first // 3 + count]).astype(np.int32)
     columns = np.concatenate([second // 3 + clash, second // 3 + count - clash]).astype(np.int32)

@@ -11,7 +11,7 @@ from cardio_ib_app.anatomy.geometry.voxels import Lattice
 from cardio_ib_app.core.arrays import Array, normalised
 
 # At a cavity's mouth about two thirds of the 26 rays meet the wall; in a groove, about half.
-_ENCLOSED = 0.64
+_MIN_ENCLOSURE = 0.64
 _SMALLEST_CAVITY_SHARE = 0.05
 
 
@@ -23,32 +23,32 @@ class Chambers:
     wall: Array
     lv_blood: Array
     rv_blood: Array
-    """Empty where only the left ventricle is given."""
+    """The mask is empty where only the left ventricle is given."""
     long_axis: Array
-    """From the apex to the base."""
+    """This unit vector points from the apex to the base."""
 
 
 def find_chambers(lattice: Lattice, wall: Array) -> Chambers | None:
-    """None if the solid has no cavity, as when only the epicardium is given."""
+    """Returns the cavities of a wall, or None if it has none, as for an epicardium alone."""
     cavities = _cavities(wall)
     if not cavities:
         return None
     outside = ~(wall | np.any(cavities, axis=0))
     to_outside_mm = lattice.distance_mm(outside)
-    cavities.sort(key=lambda cavity: _left_likeness(cavity, wall, to_outside_mm), reverse=True)
+    cavities.sort(key=lambda cavity: _lv_score(cavity, wall, to_outside_mm), reverse=True)
     lv_blood, rv_blood = [*cavities, np.zeros_like(wall)][:2]
     return Chambers(lattice, wall, lv_blood, rv_blood, _long_axis(lattice, lv_blood, outside))
 
 
-def swapped(chambers: Chambers) -> Chambers:
-    """With the other cavity as the left ventricle, and that cavity's axis."""
+def swap_cavities(chambers: Chambers) -> Chambers:
+    """Returns the chambers with the other cavity as the left ventricle, and that cavity's axis."""
     lattice, lv_blood, rv_blood = chambers.lattice, chambers.rv_blood, chambers.lv_blood
     axis = _long_axis(lattice, lv_blood, ~(chambers.wall | lv_blood | rv_blood))
     return Chambers(lattice, chambers.wall, lv_blood, rv_blood, axis)
 
 
 def _enclosure(wall: Array) -> Array:
-    """The share of 26 rays from each voxel that meet the wall."""
+    """Returns the share of 26 rays from each voxel that meet the wall."""
     hits = np.zeros(wall.shape, np.uint8)
     for direction in itertools.product((-1, 0, 1), repeat=3):
         if not any(direction):
@@ -60,17 +60,18 @@ def _enclosure(wall: Array) -> Array:
         for index in range(1, len(slices)):
             slices[index, 1:-1, 1:-1] |= np.roll(slices[index - 1], across, (0, 1))[1:-1, 1:-1]
         hits += shadow
-    return np.asarray(ndimage.gaussian_filter(hits / np.float32(26), 1.0))
+    return ndimage.gaussian_filter(hits / np.float32(26), 1.0)
 
 
 def _cavities(wall: Array) -> list[Array]:
+    """Returns the masks of up to two cavities, grown from their most enclosed voxels."""
     enclosure = _enclosure(wall)
-    blood = ndimage.binary_opening((enclosure > _ENCLOSED) & ~wall)
+    blood = ndimage.binary_opening((enclosure > _MIN_ENCLOSURE) & ~wall)
     smallest = _SMALLEST_CAVITY_SHARE * wall.sum()
 
     # The cavities may join above the septum, so look ever deeper for two separate cores.
     cores: list[Array] = []
-    for depth in np.arange(_ENCLOSED, 1.0, 0.05):
+    for depth in np.arange(_MIN_ENCLOSURE, 1.0, 0.05):
         labels = ndimage.label(blood & (enclosure > depth))[0]
         sizes = np.bincount(labels.ravel())[1:]
         large = [labels == 1 + n for n in np.argsort(-sizes)[:2] if sizes[n] > smallest]
@@ -90,8 +91,8 @@ def _cavities(wall: Array) -> list[Array]:
     return cores
 
 
-def _left_likeness(cavity: Array, wall: Array, to_outside_mm: Array) -> float:
-    """The left cavity has the thicker wall, and is convex where the right is a crescent."""
+def _lv_score(cavity: Array, wall: Array, to_outside_mm: Array) -> float:
+    """Scores a cavity as the LV, which has the thicker wall and is convex, not a crescent."""
     lining = cavity & ndimage.binary_dilation(wall)
     thickness_mm = np.percentile(to_outside_mm[lining], 35)
     convexity = cavity.sum() / ConvexHull(np.argwhere(lining)).volume
@@ -107,9 +108,10 @@ def _long_axis(lattice: Lattice, lv_blood: Array, outside: Array) -> Array:
         return normalised(base - farthest_end_mm(blood_mm, base))
     # With closed valves, the cavity's taper tells its ends apart.
     axis = np.linalg.eigh(np.cov(blood_mm.T))[1][:, -1]
-    return np.asarray(-axis * np.sign(np.mean(((blood_mm - centre) @ axis) ** 3)))
+    return -axis * np.sign(np.mean(((blood_mm - centre) @ axis) ** 3))
 
 
 def farthest_end_mm(points_mm: Array, start_mm: Array) -> Array:
-    reach_mm = np.linalg.norm(points_mm - start_mm, axis=1)
-    return np.asarray(points_mm[reach_mm >= np.percentile(reach_mm, 95)].mean(axis=0))
+    """Returns the centroid of the 5% of the points that lie farthest from `start_mm`."""
+    distances_mm = np.linalg.norm(points_mm - start_mm, axis=1)
+    return points_mm[distances_mm >= np.percentile(distances_mm, 95)].mean(axis=0)

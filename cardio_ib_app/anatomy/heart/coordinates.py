@@ -8,17 +8,17 @@ from cardio_ib_app.anatomy.heart.segments import label_segments
 from cardio_ib_app.anatomy.model import LV, RV, Coordinates, Grid
 from cardio_ib_app.core.arrays import Array, normalised
 
-_LEAST_APEX_HEIGHT = 0.1
+_MIN_APEX_HEIGHT = 0.1
 
 
 def heart_frame(long_axis: Array, to_rv: Array, handedness: float = 1.0) -> Array:
-    """Unit rows towards the RV, the anterior wall and the base. A mirror image's hand is -1."""
+    """Returns unit rows to the RV, the anterior wall and the base. A mirror's handedness is -1."""
     anterior = normalised(np.cross(long_axis, to_rv))
     return np.array([np.cross(anterior, long_axis), handedness * anterior, long_axis])
 
 
 def heart_axes(chambers: Chambers, body_axes: Array) -> Array:
-    """Rows towards the middle of the septum, the anterior wall and the base."""
+    """Returns unit rows towards the middle of the septum, the anterior wall and the base."""
     lattice, long_axis = chambers.lattice, chambers.long_axis
     lv_mm = lattice.positions_mm(np.argwhere(chambers.lv_blood))
     rv_mm = lattice.positions_mm(np.argwhere(chambers.rv_blood))
@@ -35,7 +35,7 @@ def find_coordinates(chambers: Chambers, axes: Array, grid: Grid) -> Coordinates
     lattice, nodes_mm = chambers.lattice, grid.positions_mm
 
     def distance_and_direction(mask: Array) -> tuple[Array, Array]:
-        """How far each node is from the mask, and the direction away from it."""
+        """Returns each node's distance from the mask, and the direction away from it."""
         field_mm = lattice.distance_mm(mask)
         slopes = np.gradient(ndimage.gaussian_filter(field_mm, 2.0))
         slope = np.column_stack([lattice.sample(part, nodes_mm) for part in slopes])
@@ -59,7 +59,7 @@ def find_coordinates(chambers: Chambers, axes: Array, grid: Grid) -> Coordinates
     apex_mm, base_mm = along[~in_rv].min(), np.percentile(along[~in_rv], 99)
     height = np.clip((along - apex_mm) / (base_mm - apex_mm), 0, 1)
     cavity_tip_mm = np.min((lv_mm - lv_mm.mean(axis=0)) @ axes[2])
-    apex_height = max((cavity_tip_mm - apex_mm) / (base_mm - apex_mm), _LEAST_APEX_HEIGHT)
+    apex_height = max((cavity_tip_mm - apex_mm) / (base_mm - apex_mm), _MIN_APEX_HEIGHT)
     angle_deg = np.degrees(np.arctan2(anterior, septal)) % 360
 
     touches_blood = np.minimum(to_lv_mm, to_rv_mm) < max(0.5 * grid.spacing_mm, 1.5)

@@ -12,11 +12,12 @@ from cardio_ib_app.anatomy.heart.links import isotropic_links
 from cardio_ib_app.anatomy.model import Grid
 from cardio_ib_app.core.arrays import Array
 
-# Low enough that a wall half a cell thick has no holes.
-_LEAST_FILL = 0.15
+# This is low enough that a wall half a cell thick has no holes.
+_MIN_FILL = 0.15
 
 
 def cut_grid(lattice: Lattice, wall: Array, axes: Array, spacing_mm: float) -> Grid:
+    """Returns the largest connected set of cells, along these axes, that hold enough muscle."""
     extent_mm = lattice.positions_mm(np.argwhere(wall & ~ndimage.binary_erosion(wall)))
     coarse = Lattice.around(extent_mm, axes, spacing_mm, margin=1)
     samples = 4 if spacing_mm > 2 * lattice.spacing_mm else 2
@@ -38,12 +39,12 @@ def cut_grid(lattice: Lattice, wall: Array, axes: Array, spacing_mm: float) -> G
         half::half, half::half, half::half
     ]
 
-    cells = np.argwhere(fill[::2, ::2, ::2] >= _LEAST_FILL)
+    cells = np.argwhere(fill[::2, ::2, ::2] >= _MIN_FILL)
     blocks = muscle.reshape(coarse.shape[0], samples, coarse.shape[1], samples, -1, samples)
     contents = blocks[cells[:, 0], :, cells[:, 1], :, cells[:, 2], :]
     moments = [np.einsum(f"nxyz,{axis}->n", contents, within_cell) for axis in "xyz"]
     centroids = cells + np.column_stack(moments) / contents.sum(axis=(1, 2, 3))[:, None]
-    # Rounding makes `fill` compress well and drops the filter's negative dust.
+    # Rounding makes `fill` compress well and removes the filter's tiny negative values.
     fill = np.round(fill * 256) / 256
     grid = Grid(spacing_mm, coarse.origin_mm, axes, cells, coarse.positions_mm(centroids), fill)
 
@@ -53,7 +54,7 @@ def cut_grid(lattice: Lattice, wall: Array, axes: Array, spacing_mm: float) -> G
 
 
 def interpolation_matrix(grid: Grid, points_mm: Array) -> sparse.csr_array:
-    """Gaussian weights from the nodes to points on or near the muscle."""
+    """Returns Gaussian weights from the nodes to points on or near the muscle."""
     distances_mm, nodes = KDTree(grid.positions_mm).query(points_mm, k=8)
     excess_mm2 = distances_mm**2 - distances_mm[:, :1] ** 2
     weights = np.exp(-excess_mm2 / (2 * (0.55 * grid.spacing_mm) ** 2))

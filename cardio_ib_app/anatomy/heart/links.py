@@ -8,13 +8,12 @@ from scipy import sparse
 from cardio_ib_app.anatomy.model import Grid
 from cardio_ib_app.core.arrays import Array
 
-AXIS_STEPS = np.eye(3, dtype=int)
 ALL_STEPS = np.array([s for s in itertools.product((-1, 0, 1), repeat=3) if s > (0, 0, 0)])
-"""One of each opposite pair of steps to the 26 neighbours."""
+"""This holds one of each opposite pair of steps to the 26 neighbours."""
 
 
 def neighbours(grid: Grid, step: Array) -> tuple[Array, Array, Array]:
-    """The pairs of nodes that are `step` cells apart, and the share of muscle between them.
+    """Returns the pairs of nodes that are `step` cells apart, and the muscle's share between.
 
     There is one step for all nodes, or one for each.
     """
@@ -29,12 +28,13 @@ def neighbours(grid: Grid, step: Array) -> tuple[Array, Array, Array]:
 
 
 def symmetric_matrix(size: int, entries: list[tuple[Array, Array, Array]]) -> sparse.csr_array:
-    """From lists of (rows, columns, values); repeats add up."""
+    """Returns A + Aᵀ, where A sums the entries, each of which is (rows, columns, values)."""
     rows, columns, values = map(np.concatenate, zip(*entries, strict=True))
     upper = sparse.csr_array((values, (rows, columns)), shape=(size, size))
     return sparse.csr_array(upper + upper.T)
 
 
 def isotropic_links(grid: Grid) -> sparse.csr_array:
-    """The open share of the face between each pair of touching cells."""
-    return symmetric_matrix(grid.node_count, [neighbours(grid, step) for step in AXIS_STEPS])
+    """Returns the share of muscle in the face between each pair of touching cells."""
+    steps = np.eye(3, dtype=int)
+    return symmetric_matrix(grid.node_count, [neighbours(grid, step) for step in steps])

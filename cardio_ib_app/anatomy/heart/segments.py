@@ -8,21 +8,16 @@ from cardio_ib_app.core.errors import InputError
 
 _WALLS = ("anterior", "anteroseptal", "inferoseptal", "inferior", "inferolateral", "anterolateral")
 _APICAL_WALLS = ("anterior", "septal", "inferior", "lateral")
-SECTOR_NAMES = dict(
-    enumerate(
-        [
-            *(f"{level} {wall}" for level in ("basal", "mid") for wall in _WALLS),
-            *(f"apical {wall}" for wall in _APICAL_WALLS),
-            "apex",
-            "RV free wall",
-        ],
-        start=1,
-    )
+_SEGMENT_NAMES = (
+    *(f"{level} {wall}" for level in ("basal", "mid") for wall in _WALLS),
+    *(f"apical {wall}" for wall in _APICAL_WALLS),
+    "apex",
 )
+SECTOR_NAMES = dict(enumerate(_SEGMENT_NAMES, start=1)) | {RV_SECTOR: "RV free wall"}
 
 
 def label_segments(height: Array, angle_deg: Array, in_rv: Array, apex_height: float) -> Array:
-    """Thirds of the cavity's length, cut into 6, 6 and 4 walls; beyond its tip, the apex."""
+    """Cuts the cavity's thirds into 6, 6 and 4 segments. The apex lies beyond the cavity's tip."""
     thirds = 3 * (height - apex_height) / (1 - apex_height)
     wall = (120 - angle_deg) % 360 // 60 % 6
     apical_wall = (135 - angle_deg) % 360 // 90 % 4
@@ -34,18 +29,36 @@ def label_segments(height: Array, angle_deg: Array, in_rv: Array, apex_height: f
 
 
 def segment_at(anatomy: Anatomy, point_mm: Array) -> str:
-    """In words, such as "mid anterior (7)"."""
+    """Names the segment nearest to a point, as in "mid anterior (7)" or "RV free wall"."""
     node = np.linalg.norm(anatomy.grid.positions_mm - point_mm, axis=1).argmin()
     number = int(anatomy.coordinates.sector[node])
     return SECTOR_NAMES[number] + ("" if number == RV_SECTOR else f" ({number})")
 
 
 def segment_centre_mm(anatomy: Anatomy, segment: int) -> Array:
-    """The node nearest to the middle of a segment."""
+    """Returns the middle of an AHA segment, as a site to pace or to scar.
+
+    Parameters
+    ----------
+    anatomy : Anatomy
+        The anatomy, from `template_anatomy` or `read_anatomy`.
+    segment : int
+        An AHA segment from 1 to 17, or 18 for the right ventricle's free wall.
+
+    Returns
+    -------
+    ndarray of shape (3,)
+        The position of the node nearest to the segment's centroid, in the heart mesh's frame.
+
+    Examples
+    --------
+    >>> import cardio_ib_app as cib
+    >>> mid_anterior_mm = cib.segment_centre_mm(cib.template_anatomy(), 7)
+    """
     positions_mm = anatomy.grid.positions_mm[anatomy.coordinates.sector == segment]
     if not len(positions_mm):
         raise InputError(
             f"The heart has no segment {segment}. Choose another from 1 to {RV_SECTOR}."
         )
     distances_mm = np.linalg.norm(positions_mm - positions_mm.mean(axis=0), axis=1)
-    return np.asarray(positions_mm[distances_mm.argmin()])
+    return positions_mm[distances_mm.argmin()]

@@ -10,7 +10,7 @@ from cardio_ib_app.anatomy.body.axes import find_body_axes
 from cardio_ib_app.anatomy.geometry.sealing import sealed
 from cardio_ib_app.anatomy.geometry.surfaces import principal_axes, size_mm
 from cardio_ib_app.anatomy.geometry.voxels import Lattice
-from cardio_ib_app.anatomy.heart.chambers import Chambers, find_chambers, swapped
+from cardio_ib_app.anatomy.heart.chambers import Chambers, find_chambers, swap_cavities
 from cardio_ib_app.anatomy.heart.coordinates import heart_axes, heart_frame
 from cardio_ib_app.anatomy.heart.epicardium import assume_axes, assume_chambers
 from cardio_ib_app.anatomy.model import Surface
@@ -22,7 +22,7 @@ _VOXELS_ACROSS = 64
 
 @dataclass(frozen=True, eq=False)
 class Solid:
-    """What a heart's mesh encloses."""
+    """The voxels that a heart's mesh encloses, and their cavities if there are any."""
 
     surface: Surface
     size_mm: float
@@ -37,31 +37,31 @@ class Solid:
 class Ventricles:
     chambers: Chambers
     axes: Array
-    """Rows towards the septum, the anterior wall and the base."""
+    """The rows point towards the septum, the anterior wall and the base."""
     grid_axes: Array
-    """Those before any correction, so that a wall that was given keeps its nodes."""
+    """These are the axes before any correction, so that a wall that was given keeps its nodes."""
     body_axes: Array | None
     notes: tuple[str, ...]
 
 
 @lru_cache(maxsize=1)
 def heart_solid(heart: Surface) -> Solid:
-    across_mm, whole = size_mm(heart), sealed(heart).surface
-    centre_mm, axes = principal_axes(whole)
-    lattice = Lattice.around(whole.vertices_mm, axes, across_mm / _VOXELS_ACROSS)
-    mask = lattice.inside(whole)
+    across_mm, closed = size_mm(heart), sealed(heart).surface
+    centre_mm, axes = principal_axes(closed)
+    lattice = Lattice.around(closed.vertices_mm, axes, across_mm / _VOXELS_ACROSS)
+    mask = lattice.inside(closed)
     if lattice.volume_ml(mask) < 0.1 * across_mm**3 / 1000:
         raise InputError(
             f"{heart.name} encloses only {lattice.volume_ml(mask):.0f} mL, too little for a heart "
             "of its size. Give the whole wall, or the epicardium alone."
         )
     chambers = find_chambers(lattice, mask)
-    return Solid(whole, across_mm, centre_mm, sealed(heart).mouth_mm, lattice, mask, chambers)
+    return Solid(closed, across_mm, centre_mm, sealed(heart).mouth_mm, lattice, mask, chambers)
 
 
 def find_ventricles(solid: Solid, torso: Surface | None, adjustment: Adjustment) -> Ventricles:
     if solid.chambers is None:
-        return _assumed(solid, torso, adjustment)
+        return _assume_ventricles(solid, torso, adjustment)
     chambers, notes = solid.chambers, []
     body_axes = (
         None if torso is None else find_body_axes(torso, solid.centre_mm, -chambers.long_axis)
@@ -73,16 +73,16 @@ def find_ventricles(solid: Solid, torso: Surface | None, adjustment: Adjustment)
         if adjustment.swap_ventricles:
             raise InputError(f"{solid.surface.name} has one cavity, so there is none to swap.")
     if adjustment.of_ventricles:
-        chambers = swapped(chambers) if adjustment.swap_ventricles else chambers
+        chambers = swap_cavities(chambers) if adjustment.swap_ventricles else chambers
         centre_mm = chambers.lattice.positions_mm(np.argwhere(chambers.lv_blood).mean(axis=0))
         long_axis = _corrected_axis(heart_axes(chambers, frame), centre_mm, solid, adjustment)
         chambers = replace(chambers, long_axis=long_axis)
-        axes = _turned(heart_axes(chambers, frame), adjustment.segment_turn_deg)
+        axes = _turn_about_long_axis(heart_axes(chambers, frame), adjustment.segment_turn_deg)
     return Ventricles(chambers, axes, grid_axes, body_axes, tuple(notes))
 
 
-def _assumed(solid: Solid, torso: Surface | None, adjustment: Adjustment) -> Ventricles:
-    """An epicardium's walls are a guess, so the corrections move the walls themselves."""
+def _assume_ventricles(solid: Solid, torso: Surface | None, adjustment: Adjustment) -> Ventricles:
+    """Assumes walls within an epicardium. The corrections then move the walls themselves."""
     axes = assume_axes(solid.surface, solid.mouth_mm, torso, solid.size_mm)
     body_axes = None if torso is None else find_body_axes(torso, solid.centre_mm, -axes[2])
     handedness = 1 if body_axes is None else np.sign(np.linalg.det(body_axes))
@@ -91,7 +91,8 @@ def _assumed(solid: Solid, torso: Surface | None, adjustment: Adjustment) -> Ven
     if adjustment.of_ventricles:
         long_axis = _corrected_axis(axes, solid.centre_mm, solid, adjustment)
         axes = heart_frame(long_axis, axes[0], handedness)
-        axes = _turned(axes, adjustment.segment_turn_deg + 180 * adjustment.swap_ventricles)
+        turn_deg = adjustment.segment_turn_deg + 180 * adjustment.swap_ventricles
+        axes = _turn_about_long_axis(axes, turn_deg)
         side = "where the corrections put it"
     chambers, note = assume_chambers(solid.surface, axes, solid.size_mm, solid.lattice.spacing_mm)
     if not chambers.lv_blood.any():
@@ -118,6 +119,6 @@ def _corrected_axis(axes: Array, centre_mm: Array, solid: Solid, adjustment: Adj
     return normalised(np.cos(angle) * long_axis - np.sin(angle) * sideways)
 
 
-def _turned(axes: Array, angle_deg: float) -> Array:
+def _turn_about_long_axis(axes: Array, angle_deg: float) -> Array:
     cosine, sine = np.cos(np.radians(angle_deg)), np.sin(np.radians(angle_deg))
-    return np.asarray(np.array([[cosine, sine, 0], [-sine, cosine, 0], [0, 0, 1]]) @ axes)
+    return np.array([[cosine, sine, 0], [-sine, cosine, 0], [0, 0, 1]]) @ axes

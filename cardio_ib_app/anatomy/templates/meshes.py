@@ -20,7 +20,7 @@ from cardio_ib_app.anatomy.model import TEMPLATES, Electrodes, Surface
 from cardio_ib_app.core.arrays import Array, normalised
 from cardio_ib_app.core.errors import InputError
 
-# An adult's trunk: height, half width, front and back, in mm.
+# Each row is a level of an adult's trunk: its height, half width, front and back, in mm.
 _TRUNK = np.array(
     [
         (-330, 150, 95, 98),
@@ -35,7 +35,7 @@ _TRUNK = np.array(
         (330, 40, 20, 60),
     ]
 )
-# Angle from the sternum towards the left, in degrees, and height in mm.
+# Each has an angle from the sternum towards the left, in degrees, and a height in mm.
 _CHEST_ELECTRODES = {
     "V1": (-13, 0),
     "V2": (13, 0),
@@ -49,7 +49,7 @@ _VEST_ROWS = 8
 
 
 @dataclass(frozen=True)
-class _Parameters:
+class _TemplateParameters:
     lv_radius_mm: float
     lv_length_mm: float
     lv_wall_mm: float
@@ -65,22 +65,22 @@ def template_meshes(name: str) -> tuple[Surface, Surface, Electrodes]:
     if name not in TEMPLATES:
         raise InputError(f"There is no anatomy '{name}'. Choose from {', '.join(TEMPLATES)}.")
     text = resources.files("cardio_ib_app.resources").joinpath("templates.toml").read_text("utf-8")
-    parameters = _Parameters(**tomllib.loads(text)[name])
+    parameters = _TemplateParameters(**tomllib.loads(text)[name])
     scale = np.array(parameters.torso_scale)
-    torso, (names, positions_mm) = usual_torso(), usual_electrodes()
+    torso, (names, positions_mm) = standard_torso(), standard_torso_electrodes()
     return (
-        _heart(parameters, f"the {name} heart"),
+        _heart_mesh(parameters, f"the {name} heart"),
         Surface(torso.vertices_mm * scale, torso.faces, f"the {name} torso"),
         Electrodes(names, positions_mm * scale, f"the {name} anatomy"),
     )
 
 
 @cache
-def usual_torso() -> Surface:
-    return _mesh(torso_field, [(-270, -130, -310), (270, 130, 260)], 5.0, 15.0)
+def standard_torso() -> Surface:
+    return _mesh_field(torso_field, [(-270, -130, -310), (270, 130, 260)], 5.0, 15.0)
 
 
-def _mesh(
+def _mesh_field(
     field: Callable[[Array], Array],
     corners_mm: list[tuple[float, ...]],
     voxel_mm: float,
@@ -91,36 +91,36 @@ def _mesh(
     return remeshed(fine, edge_mm)
 
 
-def _heart(shape: _Parameters, name: str) -> Surface:
+def _heart_mesh(shape: _TemplateParameters, name: str) -> Surface:
     axes = heart_frame(-normalised(np.array(shape.apex_direction)), np.array(shape.rv_direction))
     reach_mm = shape.lv_radius_mm + shape.lv_wall_mm + 4
     corners_mm: list[tuple[float, ...]] = [
         (-reach_mm, -reach_mm - 6, -shape.lv_length_mm - shape.lv_wall_mm),
         (reach_mm + shape.rv_width_mm + 8, reach_mm + 12, 30),
     ]
-    wall = _mesh(lambda points: _wall_field(points, shape), corners_mm, 1.1, 3.2)
+    wall = _mesh_field(lambda points: _wall_field(points, shape), corners_mm, 1.1, 3.2)
     return Surface(wall.vertices_mm @ axes + shape.base_centre_mm, wall.faces, name)
 
 
-def _wall_field(points: Array, shape: _Parameters) -> Array:
-    """With x towards the RV, y anterior and z to the base, from the middle of the mitral valve."""
+def _wall_field(points: Array, shape: _TemplateParameters) -> Array:
+    """Returns the wall's field; x is to the RV, y anterior and z basal, from the mitral centre."""
     radius, length, wall = shape.lv_radius_mm, shape.lv_length_mm, shape.lv_wall_mm
     outer = radius + wall
     equator = -0.24 * length
-    lv_blood = _ventricle(points, (0, 0, equator), (radius, radius, length + equator))
-    lv = _ventricle(points, (0, 0, equator), (outer, outer, length + equator + 0.7 * wall))
+    lv_blood = _ventricle_field(points, (0, 0, equator), (radius, radius, length + equator))
+    lv = _ventricle_field(points, (0, 0, equator), (outer, outer, length + equator + 0.7 * wall))
 
     rv_reach = outer + shape.rv_width_mm + shape.rv_wall_mm
     # The RV's tip leans on the LV just short of the apex.
     lean = np.clip((equator - points[..., 2]) / length, 0, None)[..., None] * (0.1 * outer, 0, 0)
-    rv_body = _ventricle(
+    rv_body = _ventricle_field(
         points + lean.astype(np.float32),
         (0.42 * rv_reach, 0, 0.7 * equator),
         (0.58 * rv_reach, 1.1 * outer, 0.8 * length),
     )
     outflow_start = np.array([0.62 * rv_reach, 0.4 * outer, -0.25 * length])
     outflow_end = np.array([0.36 * rv_reach, 0.88 * outer, 0.3 * length])
-    rv = _union(rv_body, _capsule(points, outflow_start, outflow_end, 0.45 * outer), 12)
+    rv = _union(rv_body, _capsule_field(points, outflow_start, outflow_end, 0.45 * outer), 12)
     rv_blood = _intersection(rv - shape.rv_wall_mm, -lv, 3)
 
     # The base is the valves' plane, but for the outflow tract, which rises above it.
@@ -131,6 +131,7 @@ def _wall_field(points: Array, shape: _Parameters) -> Array:
 
 
 def torso_field(points: Array) -> Array:
+    """Returns the standard torso's field at these points."""
     sideways = np.concatenate([np.abs(points[..., :1]), points[..., 1:]], axis=-1)
     x, y, z = np.moveaxis(sideways, -1, 0)
     half_width, front, back = np.moveaxis(PchipInterpolator(_TRUNK[:, 0], _TRUNK[:, 1:])(z), -1, 0)
@@ -141,20 +142,22 @@ def torso_field(points: Array) -> Array:
     trunk = (1 - ((x / half_width) ** 2.6 + across**2.6) ** (1 / 2.6)) * (back + front) / 2
 
     shoulder = np.array([178, 18, 125])
-    girdle = _capsule(sideways, np.array([30, 25, 158]), shoulder, 46)
-    arm = _capsule(sideways, shoulder, np.array([228, 20, 20]), 45)
+    girdle = _capsule_field(sideways, np.array([30, 25, 158]), shoulder, 46)
+    arm = _capsule_field(sideways, shoulder, np.array([228, 20, 20]), 45)
     arm = _intersection(arm, z - 48 - 0.45 * (x - 215), 10)
-    neck = _capsule(sideways, np.array([0, 24, 150]), np.array([0, 10, 300]), 54)
+    neck = _capsule_field(sideways, np.array([0, 24, 150]), np.array([0, 10, 300]), 54)
     body = _union(_union(_union(trunk, girdle, 22), arm, 12), neck, 20)
     return _intersection(body, np.minimum(z + 300, 250 - z), 12)
 
 
 @cache
-def usual_electrodes() -> tuple[tuple[str, ...], Array]:
+def standard_torso_electrodes() -> tuple[tuple[str, ...], Array]:
+    """Returns the names and positions of the standard torso's vest and 12-lead electrodes."""
+
     def on_skin(start_mm: tuple[float, float, float], angle_deg: float) -> Array:
         angle = np.radians(angle_deg)
         ray = start_mm + np.outer(np.arange(0, 220, 0.5), (np.sin(angle), -np.cos(angle), 0))
-        return np.asarray(ray[np.argmax(torso_field(ray) < 0)])
+        return ray[np.argmax(torso_field(ray) < 0)]
 
     # Strips run from top to bottom, and start lower beneath the arms.
     vest = [
@@ -164,39 +167,39 @@ def usual_electrodes() -> tuple[tuple[str, ...], Array]:
             125 - 105 * np.sin(np.radians(angle_deg)) ** 4, -175, _VEST_ROWS
         )
     ]
-    placed = {f"E{number}": position for number, position in enumerate(vest, start=1)}
-    placed["RA"] = on_skin((-205, 20, 80), -45)
-    placed["LA"] = on_skin((205, 20, 80), 45)
-    placed["LL"] = on_skin((0, 0, -280), 50)
+    positions_mm = {f"E{number}": position for number, position in enumerate(vest, start=1)}
+    positions_mm["RA"] = on_skin((-205, 20, 80), -45)
+    positions_mm["LA"] = on_skin((205, 20, 80), 45)
+    positions_mm["LL"] = on_skin((0, 0, -280), 50)
     for name, (angle_deg, height_mm) in _CHEST_ELECTRODES.items():
-        placed[name] = on_skin((0, 0, height_mm), angle_deg)
-    return tuple(placed), np.array(list(placed.values()))
+        positions_mm[name] = on_skin((0, 0, height_mm), angle_deg)
+    return tuple(positions_mm), np.array(list(positions_mm.values()))
 
 
-def _ventricle(points: Array, centre: tuple[float, ...], radii: tuple[float, ...]) -> Array:
-    """An ellipsoid drawn to a blunt point at the apex."""
+def _ventricle_field(points: Array, centre: tuple[float, ...], radii: tuple[float, ...]) -> Array:
+    """Returns the field of an ellipsoid that is drawn to a blunt point at the apex."""
     radii_mm = np.array(radii, np.float32)
     offset = (points - np.array(centre, np.float32)) / radii_mm
     offset[..., :2] *= 1 + 0.16 * np.minimum(offset[..., 2:], 0) ** 2
     offset[..., 2] *= np.where(offset[..., 2] > 0, 1.25, 1)
     reach = _length(offset) + 1e-9
     slope = _length(offset / radii_mm) / reach + 1e-9
-    return np.asarray((1 - reach) / slope)
+    return (1 - reach) / slope
 
 
-def _capsule(points: Array, start: Array, end: Array, radius_mm: float) -> Array:
+def _capsule_field(points: Array, start: Array, end: Array, radius_mm: float) -> Array:
     start, span = start.astype(np.float32), (end - start).astype(np.float32)
     along = np.clip((points - start) @ span / (span @ span), 0, 1)
-    return np.asarray(radius_mm - _length(points - start - along[..., None] * span))
+    return radius_mm - _length(points - start - along[..., None] * span)
 
 
 def _length(vectors: Array) -> Array:
-    return np.asarray(np.sqrt(np.einsum("...i,...i", vectors, vectors)))
+    return np.sqrt(np.einsum("...i,...i", vectors, vectors))
 
 
 def _union(first: Array, second: Array, fillet_mm: float) -> Array:
     overlap = np.maximum(fillet_mm - np.abs(first - second), 0)
-    return np.asarray(np.maximum(first, second) + overlap**2 / (4 * fillet_mm))
+    return np.maximum(first, second) + overlap**2 / (4 * fillet_mm)
 
 
 def _intersection(first: Array, second: Array, fillet_mm: float) -> Array:

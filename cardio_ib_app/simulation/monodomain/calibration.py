@@ -15,11 +15,11 @@ from cardio_ib_app.simulation.monodomain.medium import NEVER_MS, Medium, NodeVal
 _SLOWEST_CELLS_PER_MS = 0.06
 _CABLE_FRONTS = 8
 WIDEST_TRIAL = 1.65
-"""The largest diffusivity that is tried, against the continuum's."""
+"""The largest diffusivity that is tried is this many times the continuum's."""
 
 
 def continuum_diffusivity(speed_m_per_s: float) -> float:
-    """In mm² per time unit, from the exact travelling wave of the cubic without recovery."""
+    """Returns mm² per time unit, from the exact travelling wave of the cubic without recovery."""
     return (speed_m_per_s * cell.TIME_UNIT_MS / (1 - 2 * cell.A)) ** 2 * 2 / cell.K
 
 
@@ -34,7 +34,7 @@ def check_speed(speed_m_per_s: float, spacing_mm: float) -> None:
 
 @cache
 def diffusivity(speed_m_per_s: float, spacing_mm: float, step_ms: float) -> float:
-    """The diffusivity that gives this speed on this grid, found by timing waves along a cable."""
+    """Returns the diffusivity that gives this speed on this grid, by timing waves along a cable."""
     check_speed(speed_m_per_s, spacing_mm)
     trials = continuum_diffusivity(speed_m_per_s) * np.linspace(0.9, WIDEST_TRIAL, 16)
     front_cells = int(np.ceil(20 * speed_m_per_s / spacing_mm))
@@ -55,7 +55,7 @@ def diffusivity(speed_m_per_s: float, spacing_mm: float, step_ms: float) -> floa
 
 
 def recovery_rate(duration_ms: Array) -> Array:
-    """The factor on dv/dt at which a lone cell stays above half its amplitude for this long."""
+    """Returns the factor on dv/dt that keeps a lone cell above half amplitude for this long."""
     durations_ms, rates = _duration_table()
     return np.asarray(np.interp(duration_ms, durations_ms, rates))
 

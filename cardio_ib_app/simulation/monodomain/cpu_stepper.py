@@ -34,7 +34,7 @@ _1, _2, _3 = np.arange(1, 4, dtype=np.uint64)
 
 _inline = njit(inline="always")
 _drive = _inline(cell.drive)
-_recovery_pace = _inline(cell.recovery_pace)
+_epsilon = _inline(cell.epsilon)
 _stimulus_floor = _inline(cell.stimulus_floor)
 
 
@@ -44,7 +44,7 @@ class CpuStepper:
     def __init__(self, medium: Medium, threads: int | None = None) -> None:
         self.parallel_batches = threads or core_count()
         self._medium = medium
-        self._place, self._links = _in_even_rows(medium.links)
+        self._place, self._links = _sliced_ellpack(medium.links)
         self._padded_count = WIDTH * (len(self._links[0]) - 1)
         rows = self._place.astype(int)[np.array(medium.links.nonzero())] // WIDTH
         self._reach_rows = int(np.abs(rows[0] - rows[1]).max(initial=0))
@@ -58,15 +58,15 @@ class CpuStepper:
                 for index, beat in enumerate(block, start):
                     self._run_single(beat, steps, frames[index])
             else:
-                work = self._laid_out(block + block[:1] * (WIDTH - len(block)))
+                work = self._kernel_inputs(block + block[:1] * (WIDTH - len(block)))
                 out = frames[start : start + WIDTH]
                 _run_batch(self._links, *work, self._reach_rows, steps, self._place, out)
         return frames
 
-    def _laid_out(self, beats: Sequence[NodeValues]) -> tuple[Any, Any, tuple[float, float]]:
-        """The kernels' `nodes`, `state` (u, its next value and v, at rest) and `timing`."""
+    def _kernel_inputs(self, beats: Sequence[NodeValues]) -> tuple[Any, Any, tuple[float, float]]:
+        """Returns the kernels' `nodes`, `state` (u, its next value and v, at rest) and `timing`."""
 
-        def placed(values: Array | float, filler: float) -> Array:
+        def in_kernel_order(values: Array | float, filler: float) -> Array:
             flat = aligned_zeros(self._padded_count * len(beats))
             flat += filler
             flat.reshape(-1, len(beats))[self._place] = values
@@ -74,16 +74,19 @@ class CpuStepper:
 
         batch = Batch.of(self._medium, beats)
         step_ms = self._medium.step_ms
-        # All of the step that is linear in a node's own u.
-        kept = 1 - batch.coupling * batch.leak - step_ms / TIME_UNIT_MS * cell.K * cell.A
-        rates = (placed(rate, 0) for rate in (batch.coupling, kept, batch.recovery_rate))
+        # This gathers every term of the step that is linear in a node's own u.
+        linear_factor = 1 - batch.coupling * batch.leak - step_ms / TIME_UNIT_MS * cell.K * cell.A
+        rates = (
+            in_kernel_order(rate, 0)
+            for rate in (batch.coupling, linear_factor, batch.recovery_rate)
+        )
         last_ms = float(batch.stimulus_ms.max(initial=0, where=batch.stimulus_ms < NEVER_MS))
         timing = step_ms, last_ms + 2 * cell.STIMULUS_RISE_MS
-        state = tuple(placed(RESTING_U, RESTING_U) for _ in range(3))
-        return (placed(batch.stimulus_ms, NEVER_MS), *rates), state, timing
+        state = tuple(in_kernel_order(RESTING_U, RESTING_U) for _ in range(3))
+        return (in_kernel_order(batch.stimulus_ms, NEVER_MS), *rates), state, timing
 
     def _run_single(self, beat: NodeValues, steps: Array, frames: Array) -> None:
-        nodes, state, timing = self._laid_out([beat])
+        nodes, state, timing = self._kernel_inputs([beat])
         node_count = frames.shape[1]
         threads = max(1, min(self.parallel_batches, node_count // _NODES_PER_THREAD))
         bounds = np.linspace(0, nodes[0].size // WIDTH, threads + 1).astype(int)
@@ -98,16 +101,16 @@ class CpuStepper:
                 # Threads must meet after every step; one alone can run on to the frame.
                 stride = 1 if threads > 1 else max(due - done, 1)
                 for step in range(done, due, stride):
-                    others = [pool.submit(advance, n, step, step + 1) for n in range(1, threads)]
+                    futures = [pool.submit(advance, n, step, step + 1) for n in range(1, threads)]
                     advance(0, step, step + stride)
-                    for other in others:
-                        other.result()
+                    for future in futures:
+                        future.result()
                 done = due
                 frames[frame] = state[done % 2][self._place]
 
 
-def _in_even_rows(links: sparse.csr_array) -> tuple[Array, tuple[Array, Array, Array]]:
-    """Each node's new place, and the links in rows of 16 nodes padded to one length.
+def _sliced_ellpack(links: sparse.csr_array) -> tuple[Array, tuple[Array, Array, Array]]:
+    """Returns each node's new place, and the links in rows of 16 nodes padded to one length.
 
     Loops of uneven length cost more in wrong branch predictions than the arithmetic does. Nodes
     are sorted by length only locally, so that neighbours stay in the cache.
@@ -121,24 +124,24 @@ def _in_even_rows(links: sparse.csr_array) -> tuple[Array, tuple[Array, Array, A
     owner = np.repeat(place, lengths)
     rank = np.arange(links.nnz) - np.repeat(links.indptr[:-1], lengths)
     slots = (starts[owner // WIDTH] + rank) * WIDTH + owner % WIDTH
-    others, weights = np.zeros(starts[-1] * WIDTH, np.int32), aligned_zeros(starts[-1] * WIDTH)
-    others[slots], weights[slots] = place[links.indices], links.data
-    return place.astype(np.uint32), (starts, others, weights)
+    neighbours, weights = np.zeros(starts[-1] * WIDTH, np.int32), aligned_zeros(starts[-1] * WIDTH)
+    neighbours[slots], weights[slots] = place[links.indices], links.data
+    return place.astype(np.uint32), (starts, neighbours, weights)
 
 
 @_inline
 def _update(
     row: int, inflow: Any, nodes: Any, u: Array, u_next: Array, v: Array, clock: Any
 ) -> None:
-    stimulus_ms, coupling, kept, recovery_rate = nodes
+    stimulus_ms, coupling, linear_factor, recovery_rate = nodes
     now_ms, unit_step, stimulating = clock
     u_now, v_now = load(u, row), load(v, row)
     drive = _drive(u_now, v_now)
-    free = u_now * (load(kept, row) + unit_step * drive) + load(coupling, row) * inflow
+    u_new = u_now * (load(linear_factor, row) + unit_step * drive) + load(coupling, row) * inflow
     if stimulating:
-        free = larger(free, _stimulus_floor(now_ms - load(stimulus_ms, row)))
-    store(u_next, row, larger(free, RESTING_U))
-    store(v, row, v_now + load(recovery_rate, row) * drive * _recovery_pace(u_now, v_now))
+        u_new = larger(u_new, _stimulus_floor(now_ms - load(stimulus_ms, row)))
+    store(u_next, row, larger(u_new, RESTING_U))
+    store(v, row, v_now + load(recovery_rate, row) * drive * _epsilon(u_now, v_now))
 
 
 @_inline
@@ -152,19 +155,19 @@ def _clock(step: int, timing: Any) -> Any:
 def _step_rows(
     links: Any, nodes: Any, state: Any, timing: Any, step: int, first_row: int, end_row: int
 ) -> None:
-    starts, others, weights = links
+    starts, neighbours, weights = links
     u, u_next, v = state[step % 2], state[1 - step % 2], state[2]
     clock = _clock(step, timing)
-    # Four nodes at a time, so that no sum waits on its last term.
+    # Four nodes are summed at a time, so that no sum waits on its last term.
     for node in range(WIDTH * first_row, WIDTH * end_row, 4):
         row = node // WIDTH
         first = second = third = fourth = 0.0 * load(u, node)
         for slot in range(starts[row], starts[row + 1]):
             at = np.uint64(slot * WIDTH + node % WIDTH)
-            first = first + weights[at] * load(u, others[at])
-            second = second + weights[at + _1] * load(u, others[at + _1])
-            third = third + weights[at + _2] * load(u, others[at + _2])
-            fourth = fourth + weights[at + _3] * load(u, others[at + _3])
+            first = first + weights[at] * load(u, neighbours[at])
+            second = second + weights[at + _1] * load(u, neighbours[at + _1])
+            third = third + weights[at + _2] * load(u, neighbours[at + _2])
+            fourth = fourth + weights[at + _3] * load(u, neighbours[at + _3])
         store(u_next, node, first)
         store(u_next, node + 1, second)
         store(u_next, node + 2, third)
@@ -213,12 +216,12 @@ def _advance_single(
     first_row: int,
     end_row: int,
 ) -> None:
-    starts, others, weights = links
+    starts, neighbours, weights = links
     for step in range(first_step, end_step):
         u, u_next, v = state[step % 2], state[1 - step % 2], state[2]
         clock = _clock(step, timing)
         for row in range(first_row, end_row):
             inflow = 0.0 * load(u, row)
             for slot in range(starts[row], starts[row + 1]):
-                inflow = inflow + load(weights, slot) * gather(u, others, slot)
+                inflow = inflow + load(weights, slot) * gather(u, neighbours, slot)
             _update(row, inflow, nodes, u, u_next, v, clock)

@@ -11,17 +11,17 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.simulation.monodomain.aliev_panfilov import STIFFNESS, TIME_UNIT_MS
 
 NEVER_MS = 1e6
-"""The stimulus time of a node that gets none."""
+"""A node that gets no stimulus has this stimulus time."""
 
 
 def stable_step_ms(leak: float) -> float:
-    """The longest stable Euler step, given the largest sum of one node's links."""
+    """Returns the longest stable Euler step, given the largest sum of one node's links."""
     return 2 * TIME_UNIT_MS / (2 * leak + STIFFNESS)
 
 
 @dataclass(frozen=True, eq=False)
 class Medium:
-    """What all beats on one heart share."""
+    """The diffusion between nodes and the time step, which all beats on one heart share."""
 
     links: sparse.csr_array
     """Diffusion adds `links[i, j] (u[j] - u[i])` to du[i]/dt, per time unit."""
@@ -36,19 +36,19 @@ class Medium:
             )
 
     def steps(self, frames_ms: Array) -> Array:
-        """How many steps lie before each frame."""
+        """Returns how many steps lie before each frame."""
         return np.rint(frames_ms / self.step_ms).astype(np.int64)
 
 
 @dataclass(frozen=True, eq=False)
 class NodeValues:
-    """What one beat sets at each node."""
+    """The values that one beat sets at each node."""
 
     stimulus_ms: Array
     coupling: Array
-    """Scales diffusion into the node, from 1 in healthy muscle to 0 in scar."""
+    """This scales diffusion into the node, from 1 in healthy muscle to 0 in scar."""
     recovery_rate: Array
-    """Scales dv/dt, and so sets the duration of the action potential."""
+    """This scales dv/dt, and so sets the duration of the action potential."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,7 @@ class Batch:
     stimulus_ms: Array
     coupling: Array
     leak: Array
-    """The sum of a node's links to living neighbours: no current crosses into scar."""
+    """This sums a node's links to living neighbours, since no current crosses into scar."""
     recovery_rate: Array
 
     @classmethod

@@ -38,13 +38,13 @@ class _LanesModel(models.PrimitiveModel):
 
 
 def aligned_zeros(size: int) -> Array:
-    """A float32 array in which no load straddles two cache lines."""
+    """Returns a float32 array in which no load straddles two cache lines."""
     buffer = np.zeros(size + WIDTH, np.float32)
     start = -buffer.ctypes.data % _ALIGNMENT_BYTES // 4
     return buffer[start : start + size]
 
 
-def _spread(context: Any, builder: Any, value: Any, value_type: Any) -> Any:
+def _broadcast(context: Any, builder: Any, value: Any, value_type: Any) -> Any:
     if value_type == _LANES:
         return value
     number = context.cast(builder, value, value_type, types.float32)
@@ -59,7 +59,7 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, row: Any) 
 
 @intrinsic
 def load(typing: Any, array: Any, row: Any) -> Any:
-    """Values `16 row` to `16 row + 15` of a flat float32 array."""
+    """Loads values `16 row` to `16 row + 15` of a flat float32 array."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, array, *arguments), align=4, typ=_VECTOR)
@@ -69,7 +69,7 @@ def load(typing: Any, array: Any, row: Any) -> Any:
 
 @intrinsic
 def load_from(typing: Any, array: Any, start: Any) -> Any:
-    """Values `start` to `start + 15` of a flat float32 array."""
+    """Loads values `start` to `start + 15` of a flat float32 array."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(array)(context, builder, arguments[0]).data
@@ -81,7 +81,7 @@ def load_from(typing: Any, array: Any, start: Any) -> Any:
 
 @intrinsic
 def total(typing: Any, value: Any) -> Any:
-    """The sum of the lanes."""
+    """Returns the sum of the lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         lanes = [builder.extract_element(arguments[0], ir.IntType(32)(n)) for n in range(WIDTH)]
@@ -100,7 +100,7 @@ def store(typing: Any, array: Any, row: Any, value: Any) -> Any:
 
 @intrinsic
 def gather(typing: Any, array: Any, indices: Any, row: Any) -> Any:
-    """The values of `array` at the 16 indices in one row of `indices`."""
+    """Loads the values of `array` at the 16 indices in one row of `indices`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         values = context.make_array(array)(context, builder, arguments[0]).data
@@ -116,14 +116,16 @@ def gather(typing: Any, array: Any, indices: Any, row: Any) -> Any:
     return _LANES(array, indices, types.intp), emit
 
 
-def _define(function: Callable[..., Any], instruction: Callable[[Any, Any, Any], Any]) -> None:
-    """Teaches a function of two numbers to take lanes for either or both."""
+def _overload_binary(
+    function: Callable[..., Any], instruction: Callable[[Any, Any, Any], Any]
+) -> None:
+    """Overloads a function of two numbers to take lanes for either or both."""
 
     @intrinsic
     def apply(typing: Any, left: Any, right: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             typed = zip(arguments, signature.args, strict=True)
-            return instruction(builder, *(_spread(context, builder, *pair) for pair in typed))
+            return instruction(builder, *(_broadcast(context, builder, *pair) for pair in typed))
 
         return _LANES(left, right), emit
 
@@ -134,7 +136,7 @@ def _define(function: Callable[..., Any], instruction: Callable[[Any, Any, Any],
 
 
 @intrinsic
-def _magnitude(typing: Any, value: Any) -> Any:
+def _vector_abs(typing: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = ir.FunctionType(_VECTOR, [_VECTOR])
         name = f"llvm.fabs.v{WIDTH}f32"
@@ -144,8 +146,8 @@ def _magnitude(typing: Any, value: Any) -> Any:
 
 
 @overload(abs)
-def _choose_abs(value):  # type: ignore[no-untyped-def]
-    return (lambda value: _magnitude(value)) if value == _LANES else None
+def _overload_abs(value):  # type: ignore[no-untyped-def]
+    return (lambda value: _vector_abs(value)) if value == _LANES else None
 
 
 def larger(left: Any, right: Any) -> Any:
@@ -156,9 +158,13 @@ def smaller(left: Any, right: Any) -> Any:
     return min(left, right)
 
 
-_define(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=_FAST))
-_define(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=_FAST))
-_define(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=_FAST))
-_define(operator.truediv, lambda builder, a, b: builder.fdiv(a, b, flags=_FAST))
-_define(larger, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-_define(smaller, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+_overload_binary(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=_FAST))
+_overload_binary(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=_FAST))
+_overload_binary(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=_FAST))
+_overload_binary(operator.truediv, lambda builder, a, b: builder.fdiv(a, b, flags=_FAST))
+_overload_binary(
+    larger, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b)
+)
+_overload_binary(
+    smaller, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b)
+)

@@ -11,15 +11,16 @@ __all__ = ["NEVER_MS", "Medium", "NodeValues", "Stepper", "make_stepper", "stabl
 
 class Stepper(Protocol):
     batch_size: int
-    """How many beats it is best given at once."""
+    """The stepper is fastest when given this many beats at once."""
     parallel_batches: int
-    """How many threads may usefully call `run` at once."""
+    """This many threads may usefully call `run` at once."""
 
     def run(self, beats: Sequence[NodeValues], frames_ms: Array) -> Array:
-        """u as beats × frames × nodes."""
+        """Returns u at these times, as beats × frames × nodes."""
 
 
 def make_stepper(medium: Medium, device: str) -> Stepper:
+    """Returns the stepper for this device, and imports only the library that it needs."""
     if device == "cpu":
         from cardio_ib_app.simulation.monodomain.cpu_stepper import CpuStepper
 

@@ -1,4 +1,4 @@
-"""The same Euler steps in torch, for a GPU."""
+"""The monodomain's Euler steps in torch, for a GPU."""
 
 import os
 import threading
@@ -17,10 +17,11 @@ from cardio_ib_app.simulation.monodomain import aliev_panfilov as cell
 from cardio_ib_app.simulation.monodomain.medium import Batch, Medium, NodeValues
 
 FUSE_VARIABLE = "CARDIO_IB_FUSE_GPU"
-"""Set to 1 to compile the step and replay it as a CUDA graph. Off until measured on a GPU."""
+"""A value of 1 compiles the step and replays it as a CUDA graph. It is off by default, as its gain
+has not been measured on a GPU."""
 
 _BATCH_SIZE = 128
-_MOST_THREADS = 8
+_MAX_THREADS = 8
 # Threads prepare and project their batches side by side, but take turns on the device.
 _device_lock = threading.Lock()
 
@@ -28,25 +29,25 @@ _device_lock = threading.Lock()
 class TorchStepper:
     def __init__(self, medium: Medium, device: str, fused: bool | None = None) -> None:
         self.batch_size = _BATCH_SIZE
-        self.parallel_batches = min(core_count(), _MOST_THREADS)
+        self.parallel_batches = min(core_count(), _MAX_THREADS)
         self._medium, self._device = medium, torch.device(device)
         self._fused = os.environ.get(FUSE_VARIABLE) == "1" if fused is None else fused
-        self._links = tuple(map(self._on_device, _in_equal_rows(medium.links)))
-        self._fitting_beats = _BATCH_SIZE
+        self._links = tuple(map(self._on_device, _ellpack(medium.links)))
+        self._max_beats = _BATCH_SIZE
 
     def run(self, beats: Sequence[NodeValues], frames_ms: Array) -> Array:
         steps = self._medium.steps(frames_ms)
         frames = np.empty((len(beats), len(steps), self._medium.links.shape[0]), np.float32)
         done = 0
         while done < len(beats):
-            block = beats[done : done + self._fitting_beats]
+            block = beats[done : done + self._max_beats]
             try:
                 frames[done : done + len(block)] = self._run_block(block, steps)
                 done += len(block)
             except torch.OutOfMemoryError as error:
                 if len(block) == 1:
                     raise OutOfGpuMemory from error
-                self._fitting_beats = len(block) // 2
+                self._max_beats = len(block) // 2
         return frames
 
     @torch.no_grad()
@@ -67,7 +68,7 @@ class TorchStepper:
 
             run_step = advance
             if self._fused and self._device.type == "cuda":
-                run_step = _as_graph(advance, [u, v, count])
+                run_step = _capture_graph(advance, [u, v, count])
             frames = u.new_empty((len(beats), len(steps), len(u)))
             for frame, due in enumerate(np.diff(steps, prepend=0)):
                 for _ in range(due):
@@ -87,18 +88,18 @@ def _step(
     links: tuple[Tensor, ...],
     nodes: tuple[Tensor, ...],
 ) -> tuple[Tensor, Tensor]:
-    others, weights = links
+    neighbours, weights = links
     stimulus_ms, coupling, leak, recovery_rate = nodes
     if torch.compiler.is_compiling():
-        inflow = (weights[..., None] * u[others]).sum(dim=1)
+        inflow = (weights[..., None] * u[neighbours]).sum(dim=1)
     else:
-        # The same sum in one call, without a copy of u for every link.
+        # This is the same sum in one call, without a copy of u for every link.
         inflow = torch.nn.functional.embedding_bag(
-            others, u, mode="sum", per_sample_weights=weights
+            neighbours, u, mode="sum", per_sample_weights=weights
         )
-    free = u + coupling * (inflow - leak * u) + step_ms / cell.TIME_UNIT_MS * cell.excitation(u, v)
+    u_new = u + coupling * (inflow - leak * u) + step_ms / cell.TIME_UNIT_MS * cell.excitation(u, v)
     floor = cell.stimulus_floor(now_ms - stimulus_ms).clamp(min=cell.RESTING_U)
-    return torch.maximum(free, floor), v + recovery_rate * cell.recovery(u, v)
+    return torch.maximum(u_new, floor), v + recovery_rate * cell.recovery(u, v)
 
 
 @cache
@@ -106,8 +107,8 @@ def _fused_step() -> Callable[..., tuple[Tensor, Tensor]]:
     return torch.compile(_step, fullgraph=True)
 
 
-def _as_graph(advance: Callable[[], None], state: list[Tensor]) -> Callable[[], None]:
-    """One launch a step. Capture needs a step to have run first, which is then undone."""
+def _capture_graph(advance: Callable[[], None], state: list[Tensor]) -> Callable[[], None]:
+    """Captures a step as one launch. Capture needs a step to have run, which is then undone."""
     saved = [values.clone() for values in state]
     side = torch.cuda.Stream()
     side.wait_stream(torch.cuda.current_stream())
@@ -122,10 +123,10 @@ def _as_graph(advance: Callable[[], None], state: list[Tensor]) -> Callable[[], 
     return graph.replay
 
 
-def _in_equal_rows(links: sparse.csr_array) -> tuple[Array, Array]:
-    """Each node's neighbours and weights, padded with weights of zero."""
+def _ellpack(links: sparse.csr_array) -> tuple[Array, Array]:
+    """Returns each node's neighbours and weights, padded with weights of zero."""
     lengths = np.diff(links.indptr)
     used = np.arange(lengths.max()) < lengths[:, None]
-    others, weights = np.zeros(used.shape, np.int64), np.zeros(used.shape, np.float32)
-    others[used], weights[used] = links.indices, links.data
-    return others, weights
+    neighbours, weights = np.zeros(used.shape, np.int64), np.zeros(used.shape, np.float32)
+    neighbours[used], weights[used] = links.indices, links.data
+    return neighbours, weights
