@@ -9,7 +9,7 @@ from cardio_ib_app.analysis.metrics import ecg_fit
 from cardio_ib_app.analysis.results import Measured, Reconstruction, Truth
 from cardio_ib_app.analysis.scoring import result_origin_mm, score
 from cardio_ib_app.analysis.summary import SegmentSummary, Summary
-from cardio_ib_app.analysis.trust import judge
+from cardio_ib_app.analysis.trust import judge_trust
 from cardio_ib_app.anatomy.heart.segments import SECTOR_NAMES, segment_at
 from cardio_ib_app.anatomy.model import RV_SECTOR, Anatomy
 from cardio_ib_app.core.arrays import Array
@@ -65,7 +65,7 @@ def summarise(
         return summary
 
     ecg_r, ecg_error = ecg_fit(beat, result.reprojected_mv)
-    trust = judge(result, beat, ecg_r)
+    trust = judge_trust(result, beat, ecg_r)
     warnings = [] if trust.verdict == "plausible" else [trust.reason]
     warnings += [*beat.warnings, *result_warnings(anatomy, beat, result), *anatomy.notes]
     warnings += measured.notes if measured else ()

@@ -26,7 +26,7 @@ _PLAUSIBLE = (
 )
 
 
-def judge(result: Reconstruction, beat: Beat, ecg_r: float | None = None) -> Trust:
+def judge_trust(result: Reconstruction, beat: Beat, ecg_r: float | None = None) -> Trust:
     """Returns the verdict. `ecg_r` is the correlation from `ecg_fit`, if the caller has it."""
     percentile = result.novelty_percentile
     if ecg_r is None:

@@ -14,7 +14,7 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.threads import core_count
 from cardio_ib_app.simulation.monodomain import aliev_panfilov as cell
-from cardio_ib_app.simulation.monodomain.stepper import NEVER_MS, NodeValues
+from cardio_ib_app.simulation.monodomain.medium import NEVER_MS, NodeValues
 
 PYTHON_VARIABLE = "CARDIO_IB_FINITEWAVE_PYTHON"
 

@@ -11,7 +11,8 @@ from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.core.threads import core_count, map_in_threads
 from cardio_ib_app.simulation.monodomain.calibration import diffusivity
 from cardio_ib_app.simulation.monodomain.diffusion import make_medium
-from cardio_ib_app.simulation.monodomain.stepper import Medium, make_stepper
+from cardio_ib_app.simulation.monodomain.medium import Medium
+from cardio_ib_app.simulation.monodomain.stepper import make_stepper
 from cardio_ib_app.simulation.tissue import Conduction, fibre_directions
 
 _BEAT_MS = 550.0

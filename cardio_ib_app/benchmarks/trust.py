@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
-from cardio_ib_app.analysis.trust import judge
+from cardio_ib_app.analysis.trust import judge_trust
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.benchmarks.accuracy import fresh_recordings
 from cardio_ib_app.core.arrays import Array
@@ -107,7 +107,7 @@ def measure_trust(
             started = time.perf_counter()
             percentile = chosen.module.novelty(prepared, case.beat)
             result = from_prior(method, found, anatomy, case.beat, percentile)
-            flagged.append(judge(result, case.beat).flagged)
+            flagged.append(judge_trust(result, case.beat).flagged)
             seconds.append(time.perf_counter() - started)
             progress(Update("Checking recordings", len(seconds) / (count * len(faults))))
         figures[name] = float(np.mean(flagged))

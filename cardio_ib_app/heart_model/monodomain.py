@@ -18,7 +18,8 @@ from cardio_ib_app.heart_model.ventricles import Ventricles
 from cardio_ib_app.simulation.eikonal.solver import NEVER_MS
 from cardio_ib_app.simulation.monodomain.calibration import recovery_rate
 from cardio_ib_app.simulation.monodomain.diffusion import make_medium
-from cardio_ib_app.simulation.monodomain.stepper import NodeValues, make_stepper
+from cardio_ib_app.simulation.monodomain.medium import NodeValues
+from cardio_ib_app.simulation.monodomain.stepper import make_stepper
 from cardio_ib_app.simulation.tissue import Conduction
 
 _CAPTURE_RADIUS_MM = 6.5

@@ -9,7 +9,7 @@ from cardio_ib_app.heart_model.stimulation import conducted, paced
 from cardio_ib_app.simulation.monodomain.calibration import diffusivity, recovery_rate
 from cardio_ib_app.simulation.monodomain.cpu_stepper import CpuStepper
 from cardio_ib_app.simulation.monodomain.diffusion import make_medium
-from cardio_ib_app.simulation.monodomain.stepper import NEVER_MS, Medium, NodeValues
+from cardio_ib_app.simulation.monodomain.medium import NEVER_MS, Medium, NodeValues
 from cardio_ib_app.simulation.tissue import Conduction, fibre_directions
 from tests.shapes import crossing_ms, slab
 

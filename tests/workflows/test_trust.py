@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from cardio_ib_app import simulate, summarise_case
-from cardio_ib_app.analysis.trust import judge
+from cardio_ib_app.analysis.trust import judge_trust
 from cardio_ib_app.benchmarks import trust as benchmark
 from cardio_ib_app.inverse.network.syntheses import draw_codes
 from cardio_ib_app.signals.leads import standard_leads
@@ -93,7 +93,7 @@ def test_a_poor_fit_is_flagged_however_usual_the_ecg(example_case, percentile, f
     poor = replace(
         found, novelty_percentile=percentile, reprojected_mv=factor * found.reprojected_mv
     )
-    assert judge(poor, example_case.beat).flagged
+    assert judge_trust(poor, example_case.beat).flagged
 
 
 def test_codes_come_from_the_prior_or_else_from_the_training_codes(example_case):

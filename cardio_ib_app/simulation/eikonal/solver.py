@@ -10,7 +10,7 @@ from numba import njit
 from cardio_ib_app.anatomy.heart.links import ALL_STEPS, neighbours, symmetric_matrix
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array, normalised
-from cardio_ib_app.simulation.monodomain.stepper import NEVER_MS
+from cardio_ib_app.simulation.monodomain.medium import NEVER_MS
 
 # The Purkinje network thins out towards the valves.
 _HIGHEST = 0.85

@@ -15,7 +15,7 @@ from cardio_ib_app.simulation.monodomain.calibration import (
     continuum_diffusivity,
     diffusivity,
 )
-from cardio_ib_app.simulation.monodomain.stepper import Medium, stable_step_ms
+from cardio_ib_app.simulation.monodomain.medium import Medium, stable_step_ms
 from cardio_ib_app.simulation.tissue import FRAME_MS, Conduction
 
 _SHORTEST_STEP_MS = 0.01

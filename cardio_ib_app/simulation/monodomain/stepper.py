@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.simulation.monodomain.medium import NEVER_MS, Medium, NodeValues, stable_step_ms
-
-__all__ = ["NEVER_MS", "Medium", "NodeValues", "Stepper", "make_stepper", "stable_step_ms"]
+from cardio_ib_app.simulation.monodomain.medium import Medium, NodeValues
 
 
 class Stepper(Protocol):

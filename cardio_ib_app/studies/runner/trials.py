@@ -13,7 +13,7 @@ import pandas as pd
 
 from cardio_ib_app.analysis.metrics import compare
 from cardio_ib_app.analysis.results import Estimate, Reconstruction, Truth
-from cardio_ib_app.analysis.trust import judge
+from cardio_ib_app.analysis.trust import judge_trust
 from cardio_ib_app.core.device import choose_device
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, silent
@@ -124,7 +124,7 @@ def run_trial(trial: Trial, device: str) -> Marks:
             found = estimate(beat)
             beats.append({"exam": exam.name} | asdict(compare(grid, found, truth)))
             if isinstance(found, Reconstruction):
-                trust = judge(found, beat)
+                trust = judge_trust(found, beat)
                 beats[-1] |= {"percentile": trust.percentile, "flagged": trust.flagged}
             if exam.name not in first_maps:
                 first_maps[exam.name] = _maps(found, "") | _maps(truth, "true_")
