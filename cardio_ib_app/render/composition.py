@@ -1,10 +1,11 @@
 """A grid of maps and how it is seen: what the window shows, and what an export draws."""
 
 from dataclasses import dataclass
+from string import ascii_lowercase
 
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.case.view import Camera, MapChoice, View
-from cardio_ib_app.render.display import Display, make_display, result_name
+from cardio_ib_app.render.display import Display, make_display, result_label, result_name
 from cardio_ib_app.render.maps.catalogue import read_map
 from cardio_ib_app.render.maps.map import Map, Subject
 from cardio_ib_app.render.scene.cameras import TORSO_VIEW_DEG, direction_from, facing
@@ -23,6 +24,21 @@ class Composition:
     panels: tuple[Panel, ...]
     columns: int
     view: View
+
+    @property
+    def results(self) -> dict[str, Display]:
+        """Each result in the panels, by a name that tells it from the others."""
+        found: dict[int, tuple[str, Display]] = {}
+        for index, panel in enumerate(self.panels):
+            if (result := panel.display.result) is not None:
+                name = f"({self.letter(index)}) {result_label(result)}"
+                found.setdefault(id(result), (name, panel.display))
+        return dict(found.values())
+
+    def letter(self, index: int) -> str:
+        """Returns the letter of a panel in a figure. A lone panel has none."""
+        index -= sum(panel.map.is_gap for panel in self.panels[:index])
+        return ascii_lowercase[index % 26] if len(self.panels) > 1 else ""
 
     def camera(self, subject: Subject) -> Camera:
         """The same for all panels of a subject, so that they are compared from one side."""

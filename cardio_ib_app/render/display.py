@@ -12,7 +12,7 @@ from cardio_ib_app.analysis.maps import origin_mm
 from cardio_ib_app.analysis.results import Epicardial, Reconstruction, Truth
 from cardio_ib_app.analysis.scoring import true_origin_mm, true_scar
 from cardio_ib_app.analysis.summarise import summarise
-from cardio_ib_app.analysis.summary import Summary
+from cardio_ib_app.analysis.summary import Summary, Trust
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.case.view import TRUTH
@@ -87,6 +87,10 @@ class Display:
         return self.result.epicardial if isinstance(self.result, Reconstruction) else None
 
     @property
+    def trust(self) -> Trust | None:
+        return None if self.summary is None else self.summary.trust
+
+    @property
     def caveats(self) -> tuple[str, ...]:
         """The limits of twelve leads, which every picture of this result states."""
         if not isinstance(self.result, Reconstruction):
@@ -94,7 +98,7 @@ class Display:
         return twelve_lead_caveats(self.case.anatomy, self.case.beat, self.result)
 
     @property
-    def own_warnings(self) -> tuple[str, ...]:
+    def method_warnings(self) -> tuple[str, ...]:
         """The method's warnings, apart from its caveats."""
         own = self.result.warnings if isinstance(self.result, Reconstruction) else ()
         return tuple(warning for warning in own if warning not in self.caveats)

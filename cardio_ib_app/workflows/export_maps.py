@@ -16,7 +16,6 @@ from cardio_ib_app.render.composition import Composition, Panel, own_choice
 from cardio_ib_app.render.display import result_name
 from cardio_ib_app.render.maps.catalogue import read_map
 from cardio_ib_app.render.maps.map import Map
-from cardio_ib_app.render.page.footer import letter
 from cardio_ib_app.render.wording import RESEARCH_ONLY
 
 _AS_IN_RESULTS = {
@@ -54,8 +53,8 @@ def mesh_data(
     about = {"recording": display.case.recording.name, "notice": f"{RESEARCH_ONLY}."}
     if display.result is not None:
         about["method"] = result_name(display.result)
-    if display.summary is not None and display.summary.trust is not None:
-        about["trust"] = display.summary.trust.verdict
+    if display.trust is not None:
+        about["trust"] = display.trust.verdict
     return MeshData(anatomy, is_volume, maps, series, time_ms, about)
 
 
@@ -78,7 +77,7 @@ def _named_panels(composition: Composition, names: Sequence[str]) -> dict[str, P
         if panel.map.subject != "heart" or (values := panel.map.values) is None:
             continue
         if not any(np.array_equal(values, known, equal_nan=True) for known in own):
-            title = f"{letter(composition, index) or 'view'} {panel.map.title} {panel.map.note}"
+            title = f"{composition.letter(index) or 'view'} {panel.map.title} {panel.map.note}"
             found[_identifier(title, panel.map)] = panel
     return found
 

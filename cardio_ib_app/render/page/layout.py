@@ -1,4 +1,4 @@
-"""An exported page: a composition's views, and the traces, bull's-eye and text round them."""
+"""An exported page, which is laid out once and then drawn at one moment or at many."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -7,195 +7,164 @@ from pathlib import Path
 
 import matplotlib
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.lines import Line2D
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.render.composition import Composition
-from cardio_ib_app.render.page import footer, report
-from cardio_ib_app.render.page.arrangement import LEAST_VIEW_IN, Arrangement, Cell, arrange
-from cardio_ib_app.render.page.footer import letter
-from cardio_ib_app.render.page.lower_row import lower_blocks
-from cardio_ib_app.render.page.panels import Panels, Placer, Shot
-from cardio_ib_app.render.page.paper import Block, Box, Paper, paper_style
+from cardio_ib_app.render.page import figure, report
+from cardio_ib_app.render.page.blocks import Block, stack
+from cardio_ib_app.render.page.map_grid import LEAST_VIEW_IN, Cell, MapGrid, best_grid
+from cardio_ib_app.render.page.map_view import MapView
 from cardio_ib_app.render.page.sheet import MM_PER_IN, Sheet
+from cardio_ib_app.render.page.typography import page_style
 from cardio_ib_app.render.scene.offscreen import Studio, open_studio
-from cardio_ib_app.render.wording import RESEARCH_ONLY, number
+from cardio_ib_app.render.wording import RESEARCH_ONLY
 
-TALLEST_IN = 240 / MM_PER_IN
-"""About the most that a journal's page takes."""
-_BETWEEN_IN = 0.1
+DRAWING = "Drawing the figure"
+_TALLEST_IN = 240 / MM_PER_IN
+"""A journal's page takes about this much."""
+_GAP_IN = 0.1
 _SHRINK = 1.12
 _SMALLEST_VIEW_IN = 0.3
 _MOST_FINE_PIXELS = 420_000
 """Software OpenGL multisamples this many in about a tenth of a second."""
-DRAWING = "Drawing the figure"
 
 
 class Page:
-    """Use it once: for a `picture`, to `save` it, or for `frames`."""
+    """A page serves one call of `picture`, `save` or `frames`."""
 
-    def __init__(self, composition: Composition, sheet: Sheet, studio: Studio) -> None:
-        studio.plotter.set_background(sheet.palette.background)
-        panels, cut = composition.panels, composition.view.cut
+    def __init__(self, composition: Composition, sheet: Sheet, renderer: Studio) -> None:
+        renderer.plotter.set_background(sheet.palette.background)
+        line_px = max(sheet.dpi / 200, 0.6)
         cells = [
             Cell(
-                studio.add(panel, cut, max(sheet.dpi / 200, 0.6)),
-                letter(composition, index),
-                panel.map.per_frame,
-                panel.map.is_gap,
+                renderer.add(panel, composition.view.cut, line_px),
+                panel.map,
+                composition.letter(index),
             )
-            for index, panel in enumerate(panels)
+            for index, panel in enumerate(composition.panels)
         ]
-        self._traces: list[Axes] = []
-        sheet, above, layout, below = self._fit(composition, sheet, cells)
-        margin_in, blocks = sheet.margin_in, [*above, Block(layout.height_in), *below]
-        height_in = _stacked_in(blocks) - _BETWEEN_IN + 2 * margin_in
-        spare_in = 0.0 if sheet.height_in is None else sheet.height_in - height_in
-        self._sheet = sheet
-        size_in = sheet.width_in, round((height_in + spare_in) * sheet.dpi) / sheet.dpi
-        self.paper = Paper(*size_in, sheet.dpi, sheet.palette)
-        self._canvas = FigureCanvasAgg(self.paper.figure)
-        # A movie's spare height goes round its views, and a report's before its last line.
-        gaps = [len(blocks) - 1] if sheet.is_report else [len(above), len(above) + 1]
-        top_in = margin_in
-        for index, block in enumerate(blocks):
-            top_in += spare_in / len(gaps) * (index in gaps)
-            box = Box(margin_in, top_in, sheet.text_width_in, block.height_in)
-            block.draw(self.paper, box)
-            if index == len(above):
-                self._panels = Panels(self.paper, box, layout, composition, studio)
-            top_in += block.height_in + _BETWEEN_IN
-
-    @property
-    def size_in(self) -> tuple[float, float]:
-        width_in, height_in = self.paper.figure.get_size_inches()
-        return float(width_in), float(height_in)
+        sheet, content, grid = _compose(composition, cells, sheet)
+        height_px = round((content.height_in + 2 * sheet.margin_in) * sheet.dpi)
+        self.size_in = sheet.width_in, height_px / sheet.dpi
+        # Agg cuts a figure's size down to whole pixels, so it must not fall just short of one.
+        size_in = self.size_in[0] + 1e-6, self.size_in[1] + 1e-6
+        self.figure = Figure(size_in, sheet.dpi, facecolor=sheet.palette.background, layout="none")
+        self._canvas = FigureCanvasAgg(self.figure)
+        self._updaters = content.draw(self.figure.subfigures()) or []
+        across, down = sheet.margin_in / size_in[0], sheet.margin_in / size_in[1]
+        inside = across, down, 1 - 2 * across, 1 - 2 * down
+        engine = ConstrainedLayoutEngine(h_pad=0.015, w_pad=0, hspace=0, wspace=0, rect=inside)
+        engine.execute(self.figure)
+        self._views, self._renderer = grid.views, renderer
+        for view in self._views:
+            view.place_image()
 
     def picture(self, time_ms: float, progress: Progress = silent) -> Array:
-        """Rows × columns × RGBA."""
+        """Returns the page as rows × columns × RGBA."""
         self._canvas.draw()
-        with self._painting():
-            self._draw_instant(self._paste, time_ms, progress)
+        for view in self._reported(progress):
+            self._paint(view, time_ms)
+        if any(view.scene.moves for view in self._views):
+            self._paint_time(time_ms)
         return self._pixels
 
     def save(self, path: Path, time_ms: float, title: str, progress: Progress = silent) -> None:
-        """As SVG or PDF, in which only the 3-D views are images."""
-        self._draw_instant(self._embed, time_ms, progress)
+        """Writes an SVG or a PDF, in which only the 3-D views are images."""
+        for view in self._reported(progress):
+            image, extent = view.render(self._renderer, time_ms), view.box_in.get_points().T.ravel()
+            view.axes.imshow(
+                image[..., :3],
+                extent=extent,
+                interpolation="none",
+                aspect="auto",
+                origin="upper",
+                clip_on=False,
+            )
+        if any(view.scene.moves for view in self._views):
+            for update in self._updaters:
+                update(time_ms)
         kind = path.suffix.lower()[1:]
         about = {"Title": title, "Creator": "CardioIB"}
         about["Subject" if kind == "pdf" else "Description"] = RESEARCH_ONLY
-        self.paper.figure.savefig(path, format=kind, dpi=self._sheet.dpi, metadata=about)
+        self.figure.savefig(path, format=kind, dpi=self.figure.dpi, metadata=about)
 
     def frames(self, moments: Iterable[tuple[float, float]], turns: bool) -> Iterator[Array]:
-        """The page at each time and angle, in one buffer. Only what moves is drawn again."""
-        moving = [shot for shot in self._panels.shots if turns or shot.scene.moves]
-        moving_in2 = sum(shot.box.width * shot.box.height for shot in moving)
-        fine = moving_in2 * self._sheet.dpi**2 <= _MOST_FINE_PIXELS
+        """Yields the page at each time and angle, in one buffer. Only what moves is drawn again."""
+        moving = [view for view in self._views if turns or view.scene.moves]
+        fine = sum(np.prod(view.size_px) for view in moving) <= _MOST_FINE_PIXELS
         self._canvas.draw()
-        with self._painting():
-            for shot in self._panels.shots:
-                if shot not in moving:
-                    self._panels.draw_shot(shot, self._paste, 0.0)
-        for scene in {shot.scene for shot in moving}:
-            self._panels.rehearse(scene, turns)
-        still = self._canvas.copy_from_bbox(self.paper.figure.bbox)
+        for view in self._views:
+            if view not in moving:
+                self._paint(view, 0.0)
+        angles_deg = range(0, 360, 45) if turns else [0]
+        for scene in {view.scene for view in moving}:
+            sides = [view for view in moving if view.scene is scene]
+            cameras = [view.turned_camera(deg) for view in sides for deg in angles_deg]
+            self._renderer.skip_unseen_faces(scene, cameras)
+        background = self._canvas.copy_from_bbox(self.figure.bbox)
         for time_ms, turn_deg in moments:
-            self._canvas.restore_region(still)
-            with self._painting():
-                for shot in moving:
-                    turn = turn_deg if turns else None
-                    self._panels.draw_shot(shot, self._paste, time_ms, turn, fine)
-                self._draw_time(time_ms)
-                self._draw_clock(time_ms)
+            self._canvas.restore_region(background)
+            for view in moving:
+                self._paint(view, time_ms, turn_deg if turns else None, fine)
+            self._paint_time(time_ms)
             yield self._pixels
-
-    def _fit(
-        self, composition: Composition, sheet: Sheet, cells: list[Cell]
-    ) -> tuple[Sheet, list[Block], Arrangement, list[Block]]:
-        """The sheet that has room, and what goes above the views and below them."""
-        width_in = sheet.text_width_in
-        above, below = (report if sheet.is_report else footer).text_blocks(composition, sheet)
-        lower = lower_blocks(composition, sheet, self._traces.extend)
-        below = [*lower, *below]
-        room_in = (sheet.height_in or TALLEST_IN) - 2 * sheet.margin_in - _stacked_in(above + below)
-        is_grid = len(footer.results(composition)) > 1
-        layout = arrange(
-            cells,
-            2 if "opposite" in sheet.parts else 1,
-            (width_in, room_in),
-            sheet.height_in is not None,
-            sheet.columns,
-            composition.columns if is_grid else None,
-        )
-        if layout.view_in < LEAST_VIEW_IN and (roomier := _roomier(sheet)):
-            return self._fit(composition, roomier, cells)
-        if sheet.height_in is None:
-            least_in = min(LEAST_VIEW_IN, layout.side_in)
-            layout = replace(layout, view_height_in=max(layout.view_height_in, least_in))
-        if layout.view_in < _SMALLEST_VIEW_IN:
-            raise InputError(
-                f"The page has no room for {len(cells)} views in this layout. Choose other "
-                "columns, fewer parts or a wider page."
-            )
-        return sheet, above, layout, below
-
-    def _draw_instant(self, place: Placer, time_ms: float, progress: Progress) -> None:
-        shots: list[Shot] = self._panels.shots
-        for index, shot in enumerate(shots):
-            progress(Update(DRAWING, 0.3 + 0.6 * index / len(shots)))
-            self._panels.draw_shot(shot, place, time_ms)
-        if any(shot.scene.moves for shot in shots):
-            self._draw_time(time_ms)
-
-    def _draw_time(self, time_ms: float) -> None:
-        self._panels.draw_following_bars()
-        for axes in self._traces:
-            start_ms, end_ms = axes.get_xlim()
-            if start_ms <= time_ms <= end_ms:
-                cursor = Line2D([time_ms] * 2, [0, 1], color=self._sheet.palette.cursor, lw=0.55)
-                cursor.set_transform(axes.get_xaxis_transform())
-                self.paper.figure.add_artist(cursor)
-
-    def _draw_clock(self, time_ms: float) -> None:
-        sheet = self._sheet
-        if "title" in sheet.parts:
-            place_in = sheet.width_in - sheet.margin_in, sheet.margin_in + 0.075
-            text, colour = number(time_ms, 0, "ms"), sheet.palette.cursor
-            self.paper.text(*place_in, text, size=9, ha="right", weight="bold", color=colour)
 
     @property
     def _pixels(self) -> Array:
         return np.asarray(self._canvas.buffer_rgba())
 
-    @contextmanager
-    def _painting(self) -> Iterator[None]:
-        """What is added meanwhile goes onto the pixels, and does not stay in the figure."""
-        figure, count = self.paper.figure, len(self.paper.figure.artists)
-        yield
-        for artist in sorted(figure.artists[count:], key=lambda it: it.get_zorder()):
-            figure.draw_artist(artist)
-            artist.remove()
+    def _reported(self, progress: Progress) -> Iterator[MapView]:
+        for index, view in enumerate(self._views):
+            progress(Update(DRAWING, 0.3 + 0.6 * index / len(self._views)))
+            yield view
 
-    def _paste(self, box: Box, image: Array) -> None:
-        top_px, left_px = round(box.top * self._sheet.dpi), round(box.left * self._sheet.dpi)
-        self._pixels[top_px:, left_px:][: image.shape[0], : image.shape[1]] = image
+    def _paint(
+        self, view: MapView, time_ms: float, turn_deg: float | None = None, fine: bool = True
+    ) -> None:
+        """Copies a view's image onto the pixels, which is much quicker than `imshow`."""
+        image = view.render(self._renderer, time_ms, turn_deg, fine)
+        (left, bottom), (width, height) = view.corner_px, view.size_px
+        self._pixels[::-1][bottom : bottom + height, left : left + width] = image[::-1]
+        for artist in view.overlay:
+            self.figure.draw_artist(artist)
 
-    def _embed(self, box: Box, image: Array) -> None:
-        axes = self.paper.axes(box)
-        axes.set_axis_off()
-        axes.imshow(image[..., :3], interpolation="none", aspect="auto", origin="upper")
+    def _paint_time(self, time_ms: float) -> None:
+        for update in self._updaters:
+            self.figure.draw_artist(update(time_ms))
 
 
-def _stacked_in(blocks: list[Block]) -> float:
-    return sum(block.height_in + _BETWEEN_IN for block in blocks)
+def _compose(
+    composition: Composition, cells: list[Cell], sheet: Sheet
+) -> tuple[Sheet, Block, MapGrid]:
+    """Returns a sheet that has room for the maps, all that goes on it, and the maps' grid."""
+    above, below = (report if sheet.is_report else figure).surround(composition, sheet)
+    room_in = (sheet.height_in or _TALLEST_IN) - 2 * sheet.margin_in
+    room_in -= stack([*above, *below], _GAP_IN).height_in + _GAP_IN
+    grid = best_grid(composition, cells, sheet, room_in)
+    if grid.view_in < LEAST_VIEW_IN and (roomier := _roomier(sheet)):
+        return _compose(composition, cells, roomier)
+    if grid.view_in < _SMALLEST_VIEW_IN:
+        raise InputError(
+            f"The page has no room for {len(cells)} views in this layout. Choose other "
+            "columns, fewer parts or a wider page."
+        )
+    maps = Block(grid.height_in, grid.draw)
+    spare_in = 0 if sheet.height_in is None else round(room_in - grid.height_in, 4)
+    # A report's spare height goes before its last line, and a movie's round its maps.
+    if sheet.is_report:
+        below[-1] = stack([Block(spare_in), below[-1]])
+    else:
+        maps = stack([Block(spare_in / 2), maps, Block(spare_in / 2)])
+    return sheet, stack([*above, maps, *below], _GAP_IN), grid
 
 
 def _roomier(sheet: Sheet) -> Sheet | None:
-    """A report gives up a part, and a movie takes smaller type. A figure just grows taller."""
+    """Returns a report without one of its parts, or a movie with smaller type, if there is one."""
     if sheet.is_report:
         spare = [part for part in ("opposite", "bullseye", "traces") if part in sheet.parts]
         return replace(sheet, parts=sheet.parts - {spare[0]}) if spare else None
@@ -207,10 +176,10 @@ def _roomier(sheet: Sheet) -> Sheet | None:
 
 @contextmanager
 def open_page(
-    composition: Composition, sheet: Sheet, studio: Studio | None = None
+    composition: Composition, sheet: Sheet, renderer: Studio | None = None
 ) -> Iterator[Page]:
-    """A `studio` that is kept open makes later pages quicker."""
-    with matplotlib.rc_context(paper_style(sheet.palette)), ExitStack() as stack:
-        studio = studio or stack.enter_context(open_studio())
-        stack.callback(studio.clear)
-        yield Page(composition, sheet, studio)
+    """Lays out a page. A `renderer` that is kept open makes later pages quicker."""
+    with matplotlib.rc_context(page_style(sheet.palette)), ExitStack() as contexts:
+        renderer = renderer or contexts.enter_context(open_studio())
+        contexts.callback(renderer.clear)
+        yield Page(composition, sheet, renderer)

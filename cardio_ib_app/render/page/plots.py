@@ -1,111 +1,154 @@
-"""The traces and the bull's-eye of an exported page, drawn with matplotlib."""
+"""The ECG's traces and the bull's-eye, as blocks of an exported page."""
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.figure import SubFigure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Polygon
 
+from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.ecg.traces import Traces, ticks_within
-from cardio_ib_app.render.maps.bullseye import COMPASS, EXTENT, Sector
-from cardio_ib_app.render.page.paper import SMALL_PT, Box, Paper, elided, text_width_in
+from cardio_ib_app.render.maps.bullseye import (
+    BULLSEYES,
+    COMPASS,
+    EXTENT,
+    Sector,
+    leading_field,
+    sectors,
+)
+from cardio_ib_app.render.page.blocks import (
+    LETTER_IN,
+    Block,
+    Updater,
+    add_letter,
+    plot_grid,
+    side_by_side,
+    stack,
+)
+from cardio_ib_app.render.page.notices import result_suffix
+from cardio_ib_app.render.page.sheet import Sheet
+from cardio_ib_app.render.page.typography import HEADING_PT, SMALL_PT, TINY_PT, elided, label_step
+from cardio_ib_app.render.palette import Palette
 from cardio_ib_app.signals.lead_names import counted
 
-BULLSEYE_IN = 1.45
-"""The height at which its numbers fit their segments."""
-_OVERLAY_SLOTS = 2
-"""The plot of all leads, in widths of a single lead's."""
-_LEAST_SLOT_IN = 0.46
-_Y_AXIS_IN, _X_AXIS_IN, _NAME_IN, _BETWEEN_IN = 0.34, 0.13, 0.14, 0.07
+_SIDE_BY_SIDE_IN = 5.0
+_BULLSEYE_WIDTH_IN, _BULLSEYE_HEIGHT_IN = 1.7, 1.62
+"""The size at which its numbers fit their segments."""
+_OVERLAY_COLUMNS = 2
+"""The width of the plot of all leads, in widths of a single lead's."""
+_LEAST_COLUMN_IN, _Y_AXIS_IN, _GAP_IN = 0.46, 0.34, 0.07
 
 
 def shortened(name: str, length: int) -> str:
     return name if len(name) <= length else f"{name[: length // 2]}…{name[1 - length // 2 :]}"
 
 
-def trace_rows(traces: Traces, width_in: float) -> int:
-    fitting = max(int((width_in - _Y_AXIS_IN) / _LEAST_SLOT_IN), _OVERLAY_SLOTS)
-    return math.ceil((_OVERLAY_SLOTS + len(traces.singled_out)) / fitting)
+def plots_block(composition: Composition, sheet: Sheet) -> Block:
+    """Returns the traces and the bull's-eye that the sheet asks for, side by side if they fit."""
+    display, suffix = composition.display, result_suffix(composition)
+    letters = map(composition.letter, range(len(composition.panels), len(composition.panels) + 2))
+    has_bullseye = "bullseye" in sheet.parts and display.summary is not None
+    is_wide = has_bullseye and "traces" in sheet.parts and sheet.text_width_in >= _SIDE_BY_SIDE_IN
+    widths_in = [sheet.text_width_in] * 2
+    if is_wide:
+        widths_in = [sheet.text_width_in - _BULLSEYE_WIDTH_IN - 0.1, _BULLSEYE_WIDTH_IN]
+    blocks = []
+    if "traces" in sheet.parts:
+        traces = traces_block(display.traces, widths_in[0], sheet.palette)
+        blocks.append(titled(traces, next(letters), f"ECG{suffix}", widths_in[0]))
+    if has_bullseye:
+        field = leading_field(display)
+        title = BULLSEYES[field] + suffix if suffix else f"Segments: {BULLSEYES[field].lower()}"
+        segments = sectors(display, field, composition.view.colour_blind)
+        bullseye = Block(_BULLSEYE_HEIGHT_IN, partial(_draw_bullseye, segments, sheet.palette))
+        blocks.append(titled(bullseye, next(letters), title, widths_in[1]))
+    if not is_wide:
+        return stack(blocks, gap_in=0.1)
+    traces = replace(blocks[0], height_in=max(block.height_in for block in blocks))
+    return side_by_side([traces, Block(0), blocks[1]], [widths_in[0], 0.1, widths_in[1]])
 
 
-def draw_traces(paper: Paper, box: Box, traces: Traces) -> list[Axes]:
-    """All leads overlaid, then single leads, all on one scale."""
-    palette, rows = paper.palette, trace_rows(traces, box.width)
-    per_row = max(math.ceil((_OVERLAY_SLOTS + len(traces.singled_out)) / rows), _OVERLAY_SLOTS)
-    slot_in, row_in = (box.width - _Y_AXIS_IN) / per_row, (box.height - _X_AXIS_IN) / rows
-    drawn = []
-    for slot, lead in [(0, None), *enumerate(traces.singled_out, _OVERLAY_SLOTS)]:
-        row, column = divmod(slot, per_row)
-        place = Box(
-            box.left + _Y_AXIS_IN + column * slot_in,
-            box.top + row * row_in + _NAME_IN,
-            slot_in * (_OVERLAY_SLOTS if lead is None else 1) - _BETWEEN_IN,
-            row_in - _NAME_IN - _X_AXIS_IN,
+def titled(plot: Block, letter: str, title: str, width_in: float) -> Block:
+    """Gives a plot its letter and title, which take their room from its axes."""
+
+    def draw(area: SubFigure) -> Sequence[Updater] | None:
+        text = elided(title, width_in - LETTER_IN, HEADING_PT)
+        add_letter(area, area.suptitle(text, x=0, ha="left", size=HEADING_PT), letter)
+        return plot.draw(area)
+
+    return Block(plot.height_in, draw)
+
+
+def traces_block(traces: Traces, width_in: float, palette: Palette) -> Block:
+    """Plots all the leads overlaid, and then single leads, on one scale and with a time cursor."""
+    count = _OVERLAY_COLUMNS + len(traces.singled_out)
+    rows = math.ceil(count / max((width_in - _Y_AXIS_IN) // _LEAST_COLUMN_IN, _OVERLAY_COLUMNS))
+    columns = max(math.ceil(count / rows), _OVERLAY_COLUMNS)
+    column_in = (width_in - _Y_AXIS_IN + _GAP_IN) / columns
+
+    def draw(area: SubFigure) -> list[Updater]:
+        grid, updaters = plot_grid(area, rows, columns, _GAP_IN), []
+        for index, lead in [(0, None), *enumerate(traces.singled_out, _OVERLAY_COLUMNS)]:
+            span = _OVERLAY_COLUMNS if lead is None else 1
+            axes = area.add_subplot(grid[index : index + span])
+            _draw_leads(axes, traces, lead, span * column_in - _GAP_IN, palette)
+            if index % columns:
+                axes.set_yticks([])
+                axes.spines["left"].set_visible(False)
+            else:
+                axes.set(yticks=ticks_within(*traces.limits_mv, 5 if rows == 1 else 4), ylabel="mV")
+            cursor = axes.axvline(np.nan, color=palette.cursor, lw=0.55)
+            updaters.append(partial(_move_cursor, cursor))
+        area.supxlabel("Time, ms", x=_Y_AXIS_IN / width_in, ha="left", size="medium")
+        area.legend(
+            *axes.get_legend_handles_labels(), loc="outside lower right", ncols=2, borderaxespad=0.2
         )
-        axes = paper.axes(place)
-        axes.set(xlim=traces.time_ms[[0, -1]], ylim=traces.limits_mv)
-        axes.axhline(0, color=palette.rule, linewidth=0.4)
-        axes.ticklabel_format(style="plain", useOffset=False)
-        axes.set_xticks(_legible(traces.ticks_ms(4 if lead is None else 2), axes, place.width))
-        axes.set_yticks(
-            [] if column else ticks_within(*traces.limits_mv, 5 if place.height > 0.6 else 4)
-        )
-        axes.set_ylabel("" if column else "mV")
-        axes.spines["left"].set_visible(not column)
-        if lead is None:
-            name = f"All {counted(len(traces.names), 'lead')}"
-            width_pt = 0.25 if len(traces.names) > 20 else 0.5
-            lines = [np.column_stack([traces.time_ms, lead_mv]) for lead_mv in traces.measured_mv]
-            axes.add_collection(
-                LineCollection(lines, colors=palette.measured, lw=width_pt, alpha=0.5)
-            )
-        else:
-            name = traces.names[lead]
-            axes.plot(traces.time_ms, traces.measured_mv[lead], palette.measured, lw=0.9)
-            if traces.reprojected_mv is not None:
-                axes.plot(traces.time_ms, traces.reprojected_mv[lead], palette.reprojected, lw=0.55)
-        name, middle_in = elided(name, place.width, SMALL_PT), place.left + place.width / 2
-        paper.text(middle_in, place.top - 0.06, name, ha="center", size=SMALL_PT)
-        drawn.append(axes)
-    paper.text(box.left + _Y_AXIS_IN, box.bottom - _X_AXIS_IN / 2, "Time, ms")
-    lines_shown = {"re-projected": palette.reprojected} if traces.reprojected_mv is not None else {}
-    right_in, down_in = box.right - _BETWEEN_IN, box.bottom - _X_AXIS_IN / 2
-    for name, colour in (lines_shown | {"measured": palette.measured}).items():
-        right_in -= text_width_in(name, SMALL_PT)
-        paper.text(right_in, down_in, name, size=SMALL_PT)
-        paper.add(Line2D([right_in - 0.15, right_in - 0.04], [down_in] * 2, color=colour, lw=0.9))
-        right_in -= 0.27
-    return drawn
+        return updaters
+
+    return Block(0.45 + 0.78 * rows, draw)
 
 
-def _legible(ticks_ms: tuple[float, ...], axes: Axes, width_in: float) -> list[float]:
-    """Those whose labels have room, however many digits the clock has."""
-    start_ms, end_ms = axes.get_xlim()
-    kept: list[float] = []
-    for tick_ms in ticks_ms:
-        label_ms = text_width_in(f"{tick_ms:.0f}0", SMALL_PT) * (end_ms - start_ms) / width_in
-        if tick_ms - (kept[-1] if kept else -np.inf) >= label_ms:
-            kept.append(tick_ms)
-    return kept
+def _draw_leads(
+    axes: Axes, traces: Traces, lead: int | None, width_in: float, palette: Palette
+) -> None:
+    """Plots one lead with its re-projection, or all the measured ones if `lead` is None."""
+    time_ms = traces.time_ms
+    axes.set(xlim=time_ms[[0, -1]], ylim=traces.limits_mv)
+    axes.axhline(0, color=palette.rule, lw=0.4)
+    ticks_ms = traces.ticks_ms(4 if lead is None else 2)
+    places_in = [tick_ms * width_in / np.ptp(time_ms) for tick_ms in ticks_ms]
+    axes.set_xticks(ticks_ms[:: label_step(places_in, [f"{ms:.0f}" for ms in ticks_ms])])
+    axes.ticklabel_format(style="plain", useOffset=False)
+    if lead is None:
+        name = f"All {counted(len(traces.names), 'lead')}"
+        lines = [np.column_stack([time_ms, lead_mv]) for lead_mv in traces.measured_mv]
+        width_pt = 0.25 if len(lines) > 20 else 0.5
+        axes.add_collection(LineCollection(lines, colors=palette.measured, lw=width_pt, alpha=0.5))
+    else:
+        name = traces.names[lead]
+        axes.plot(time_ms, traces.measured_mv[lead], palette.measured, lw=0.9, label="measured")
+        if (fit_mv := traces.reprojected_mv) is not None:
+            axes.plot(time_ms, fit_mv[lead], palette.reprojected, lw=0.55, label="re-projected")
+    axes.set_title(elided(name, width_in, SMALL_PT), size=SMALL_PT)
 
 
-def draw_bullseye(paper: Paper, box: Box, sectors: list[Sector]) -> None:
-    left, right, bottom, top = EXTENT
-    radius_in = min(box.width / (right - left), box.height / (top - bottom))
-    centre_in = np.array([box.left + box.width / 2 - radius_in * (left + right) / 2, box.top])
-    centre_in[1] += radius_in * top
+def _move_cursor(cursor: Line2D, time_ms: float) -> Line2D:
+    cursor.set_xdata([time_ms, time_ms])
+    return cursor
 
-    def placed(points: Any) -> Any:
-        return centre_in + radius_in * np.multiply(points, [1, -1])
 
-    for sector in sectors:
-        edge = paper.palette.background
-        paper.add(Polygon(placed(sector.outline), facecolor=sector.colour, edgecolor=edge, lw=0.6))
-        x_in, y_in = placed(sector.centre)
-        paper.text(x_in, y_in, sector.text, color=sector.text_colour, ha="center", size=5)
-    for name, place in COMPASS:
-        x_in, y_in = placed(place)
-        paper.text(x_in, y_in, name, color=paper.palette.muted, ha="center", size=SMALL_PT)
+def _draw_bullseye(segments: list[Sector], palette: Palette, area: SubFigure) -> None:
+    axes = area.add_subplot(xlim=EXTENT[:2], ylim=EXTENT[2:], aspect="equal")
+    axes.set_axis_off()
+    outlines, colours = [each.outline for each in segments], [each.colour for each in segments]
+    axes.add_collection(PolyCollection(outlines, fc=colours, ec=palette.background, lw=0.6))
+    labels = [(each.centre, each.text, each.text_colour, TINY_PT) for each in segments]
+    labels += [(place, name, palette.muted, SMALL_PT) for name, place in COMPASS]
+    for (x, y), text, colour, size_pt in labels:
+        label = axes.text(x, y, text, color=colour, size=size_pt, ha="center", va="center_baseline")
+        label.set_in_layout(False)

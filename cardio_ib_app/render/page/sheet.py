@@ -34,5 +34,10 @@ class Sheet:
         return 0.55 if self.is_report else 0.06 if self.height_in is None else 0.14
 
     @property
+    def sides(self) -> int:
+        """The number of sides from which each map is seen."""
+        return 2 if "opposite" in self.parts else 1
+
+    @property
     def text_width_in(self) -> float:
         return self.width_in - 2 * self.margin_in

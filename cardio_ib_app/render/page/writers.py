@@ -12,10 +12,10 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.page.encoder import encode_gif, encode_mp4
-from cardio_ib_app.render.page.footer import title
+from cardio_ib_app.render.page.figure import title
 from cardio_ib_app.render.page.layout import DRAWING, open_page
-from cardio_ib_app.render.page.paper import printable
 from cardio_ib_app.render.page.sheet import Sheet
+from cardio_ib_app.render.page.typography import printable
 
 _GIF_SAMPLES = 10
 
@@ -59,7 +59,7 @@ def write_movie(
                 progress(Update("Drawing the movie", done / len(drawn)))
                 yield frame
 
-        frames, size_px = reported(), page.paper.figure.canvas.get_width_height()
+        frames, size_px = reported(), page.figure.canvas.get_width_height()
         if is_gif:
             encode_gif(frames, islice(frames, len(sampled)), size_px, rate_hz, path)
         else:

@@ -62,7 +62,7 @@ class Scene:
         """What stands in the line of sight."""
         self._places: list[tuple[Key, Array]] = []
         self._probe_mm: Array | None = None
-        self._actors: list[vtkActor] = []
+        self.actors: list[vtkActor] = []
         self._colours = vtkLookupTable(nan_color=pv.Color(NO_VALUE).float_rgba)
         self._isolines: vtkContourFilter | None = None
 
@@ -111,9 +111,9 @@ class Scene:
         return None if hit_mm is None else self._describe(hit_mm)
 
     def remove(self) -> None:
-        for actor in self._actors:
+        for actor in self.actors:
             self.plotter.renderer.RemoveActor(actor)
-        self._actors.clear()
+        self.actors.clear()
 
     def _describe(self, point_mm: Array) -> Pick:
         return Pick(point_mm, None, "")
@@ -145,7 +145,7 @@ class Scene:
         for name, value in (MATTE | style).items():
             setattr(actor.GetProperty(), name, value)
         self.plotter.renderer.AddActor(actor)
-        self._actors.append(actor)
+        self.actors.append(actor)
         return actor
 
     def _draw_map(self, mesh: pv.PolyData) -> None:

@@ -37,70 +37,53 @@ def offscreen_plotter(size_px: tuple[int, int], background: str) -> Iterator[pv.
 
 
 class Studio:
-    """Any number of scenes in one OpenGL window, whose shaders are then compiled only once."""
+    """Renders any number of scenes in one OpenGL window, so that shaders are compiled only once."""
 
     def __init__(self, plotter: pv.Plotter) -> None:
         self.plotter = plotter
         plotter.renderer.SetBackgroundAlpha(1)
-        self._waiting: dict[Scene, list[pv.Actor]] = {}
-        self._on_stage: Scene | None = None
+        self._scenes: list[Scene] = []
 
     def add(self, panel: Panel, cut: Cut | None, line_px: float) -> Scene:
-        self._empty_stage()
-        self._on_stage = make_scene(self.plotter, panel, cut, line_px)
-        return self._on_stage
+        self._scenes.append(make_scene(self.plotter, panel, cut, line_px))
+        return self._scenes[-1]
 
-    def call(self, scene: Scene) -> None:
-        """Makes it the only visible one."""
-        self._empty_stage()
-        for actor in self._waiting.pop(scene):
-            actor.SetVisibility(True)
-        self._on_stage = scene
-
-    def photograph(self, camera: Camera, size_px: tuple[int, int], fine: bool = True) -> Array:
-        """The scene that was called, as rows × columns × RGBA. `fine` takes three times as long."""
-        assert self._on_stage is not None
+    def render(
+        self, scene: Scene, camera: Camera, size_px: tuple[int, int], fine: bool = True
+    ) -> Array:
+        """Returns one scene as rows × columns × RGBA. `fine` takes three times as long."""
+        for other in self._scenes:
+            for actor in other.actors:
+                actor.SetVisibility(other is scene)
         window = self.plotter.render_window
         window.SetSize(*size_px)
         window.SetMultiSamples(SAMPLES if fine and max(size_px) < _FINE_ENOUGH_PX else 0)
-        self._on_stage.look(camera, size_px[0] / size_px[1])
+        scene.look(camera, size_px[0] / size_px[1])
         window.Render()
         pixels = vtkUnsignedCharArray()
         window.GetRGBACharPixelData(0, 0, size_px[0] - 1, size_px[1] - 1, 1, pixels, 0)
         return vtk_to_numpy(pixels).reshape(size_px[1], size_px[0], 4)[::-1]
 
-    def skip_unseen_faces(self, cameras: list[Camera]) -> None:
-        """Halves the time that the called scene takes, if it looks the same from these cameras.
+    def skip_unseen_faces(self, scene: Scene, cameras: list[Camera]) -> None:
+        """Halves a scene's time by culling back faces, if it looks the same from these cameras.
 
         An open or inside-out mesh does not.
         """
-        surfaces = [
-            actor.GetProperty()
-            for actor in self.plotter.renderer.GetActors()
-            if actor.GetVisibility() and actor.GetMapper().GetInput().GetNumberOfPolys()
-        ]
+
+        def cull(is_on: bool) -> None:
+            for actor in scene.actors:
+                actor.GetProperty().SetBackfaceCulling(is_on)
 
         def pictures(culled: bool) -> Array:
-            for surface in surfaces:
-                surface.SetBackfaceCulling(culled)
-            return np.array([self.photograph(it, _TRIAL_PX, fine=False) for it in cameras], int)
+            cull(culled)
+            return np.array([self.render(scene, each, _TRIAL_PX, False) for each in cameras], int)
 
         differs = np.abs(pictures(False) - pictures(True)).max(axis=3) > 8
-        if differs.mean(axis=(1, 2)).max() > _UNNOTICED_SHARE:
-            for surface in surfaces:
-                surface.SetBackfaceCulling(False)
+        cull(bool(differs.mean(axis=(1, 2)).max() <= _UNNOTICED_SHARE))
 
     def clear(self) -> None:
-        self._empty_stage()
-        while self._waiting:
-            self._waiting.popitem()[0].remove()
-
-    def _empty_stage(self) -> None:
-        if self._on_stage is not None:
-            shown = [it for it in self.plotter.renderer.GetViewProps() if it.GetVisibility()]
-            for actor in shown:
-                actor.SetVisibility(False)
-            self._waiting[self._on_stage], self._on_stage = shown, None
+        while self._scenes:
+            self._scenes.pop().remove()
 
 
 @contextmanager

@@ -1,0 +1,106 @@
+"""What surrounds the maps of a figure or a movie: its title, plots, figures and warnings."""
+
+from matplotlib.figure import SubFigure
+from matplotlib.text import Text
+
+from cardio_ib_app.analysis.results import Reconstruction
+from cardio_ib_app.render.composition import Composition
+from cardio_ib_app.render.display import Display, result_label
+from cardio_ib_app.render.page.blocks import Block, Updater, paragraph, side_by_side, stack
+from cardio_ib_app.render.page.notices import (
+    comparison_block,
+    input_warnings,
+    method_warnings,
+    notice_block,
+)
+from cardio_ib_app.render.page.plots import plots_block
+from cardio_ib_app.render.page.sheet import Sheet
+from cardio_ib_app.render.page.typography import DOT, SMALL_PT, TITLE_PT, line_in, wrapped
+from cardio_ib_app.render.wording import (
+    ABSENT,
+    WALL_FROM_PRIOR,
+    Reading,
+    error_readings,
+    number,
+    readings,
+    which_beat,
+)
+from cardio_ib_app.signals.lead_names import counted
+
+_CLOCK_IN = 0.8
+_MOST_INPUT_WARNING_LINES = 3
+
+
+def surround(composition: Composition, sheet: Sheet) -> tuple[list[Block], list[Block]]:
+    """Returns the blocks above the maps, and those below them."""
+    above = [_title_block(composition, sheet)] if "title" in sheet.parts else []
+    below, notes = [plots_block(composition, sheet)], []
+    if "footer" in sheet.parts and len(composition.results) > 1:
+        below.append(comparison_block(composition, sheet, SMALL_PT))
+        warnings = " ".join(method_warnings(composition))
+        notes = [paragraph(warnings, sheet.text_width_in, sheet.palette.reprojected)]
+    elif "footer" in sheet.parts:
+        notes = _result_notes(composition.display, sheet)
+    return above, [*below, stack([*notes, notice_block(composition, sheet)])]
+
+
+def title(composition: Composition) -> str:
+    displays = list(composition.results.values()) or [composition.display]
+    names = list(dict.fromkeys(display.case.recording.name for display in displays))
+    if len(displays) == 1 and displays[0].is_ectopic:
+        names.append(which_beat(displays[0].case.beat))
+    if len(displays) == 1 and displays[0].result is not None:
+        names.insert(0, result_label(displays[0].result))
+    return DOT.join([*names, f"anatomy: {composition.display.case.anatomy.name}"])
+
+
+def _title_block(composition: Composition, sheet: Sheet) -> Block:
+    """Returns the title, and beside it a clock if the page is a movie's."""
+    is_movie = sheet.height_in is not None
+    width_in = sheet.text_width_in - (_CLOCK_IN if is_movie else 0)
+    text = paragraph(title(composition), width_in, None, TITLE_PT, "bold", DOT, most_lines=3)
+
+    def draw_clock(area: SubFigure) -> list[Updater]:
+        clock = area.text(
+            1, 0.23, "", size=9, ha="right", weight="bold", color=sheet.palette.cursor
+        )
+
+        def update(time_ms: float) -> Text:
+            clock.set_text(number(time_ms, 0, "ms"))
+            return clock
+
+        return [update]
+
+    clock = Block(line_in(TITLE_PT), draw_clock)
+    return side_by_side([text, clock], [width_in, _CLOCK_IN]) if is_movie else text
+
+
+def _result_notes(display: Display, sheet: Sheet) -> list[Block]:
+    """Returns one result's figures, its errors, the reason for its verdict and its warnings."""
+    summary, palette, width_in = display.summary, sheet.palette, sheet.text_width_in
+    if summary is None:
+        return []
+    notes = [paragraph(_listed(readings(summary)), width_in, joint=DOT)]
+    if summary.errors is not None and (errors := _listed(error_readings(summary.errors))):
+        notes.append(paragraph(f"Against the truth{DOT}{errors}", width_in, joint=DOT))
+    if not isinstance(display.result, Reconstruction):
+        return notes
+    if (trust := summary.trust) is not None:
+        colour = palette.reprojected if trust.flagged else palette.muted
+        notes.append(paragraph(trust.reason, width_in, colour))
+    warnings = input_warnings(display)
+    count, text = len(warnings), " ".join(warnings)
+    while len(wrapped(text, width_in, SMALL_PT)) > _MOST_INPUT_WARNING_LINES:
+        count -= 1
+        more = f"See the summary for {counted(len(warnings) - count, 'more note')}."
+        text = " ".join([*warnings[:count], more])
+    return [
+        *notes,
+        paragraph(" ".join(display.method_warnings), width_in, palette.reprojected),
+        paragraph(text, width_in, palette.muted),
+        paragraph("" if display.epicardial else WALL_FROM_PRIOR, width_in, palette.muted),
+    ]
+
+
+def _listed(shown: list[Reading]) -> str:
+    return DOT.join(f"{each.label}: {each.value}" for each in shown if each.value != ABSENT)
