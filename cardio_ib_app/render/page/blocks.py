@@ -1,11 +1,15 @@
-"""The parts that a page is composed of. Each is drawn in a matplotlib subfigure of its own."""
+"""The parts that a page is composed of. Each is drawn in a cell of a matplotlib `GridSpec`.
+
+Only blocks with plots get a subfigure, since each one slows constrained layout down.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from matplotlib.artist import Artist
-from matplotlib.figure import SubFigure
-from matplotlib.gridspec import GridSpec
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.gridspec import GridSpec, GridSpecBase, SubplotSpec
+from matplotlib.patches import Rectangle
 from matplotlib.text import Annotation, Text
 from matplotlib.transforms import offset_copy
 
@@ -13,13 +17,11 @@ from cardio_ib_app.render.page.typography import SMALL_PT, TITLE_PT, line_in, wr
 
 LETTER_IN = 0.15
 """The width that a panel's letter takes before its title."""
+_BASELINE = 0.77
+"""The share of a line's height that lies above its baseline."""
 
 Updater = Callable[[float], Artist]
 """Sets a moving part of the page to a time in ms, and returns the artist to draw again."""
-
-
-def _draw_nothing(area: SubFigure) -> None:
-    pass
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Block:
     """A part of a page whose height is known before it is drawn. `Block(height_in)` is a gap."""
 
     height_in: float
-    draw: Callable[[SubFigure], Sequence[Updater] | None] = _draw_nothing
+    draw: Callable[[Figure, SubplotSpec], Sequence[Updater] | None] = lambda figure, cell: None
 
 
 def stack(blocks: Sequence[Block], gap_in: float = 0.0) -> Block:
@@ -38,8 +40,9 @@ def stack(blocks: Sequence[Block], gap_in: float = 0.0) -> Block:
         return rows[0] if rows else Block(0)
     heights_in = [row.height_in for row in rows]
 
-    def draw(area: SubFigure) -> list[Updater]:
-        return _draw_each(rows, area, area.add_gridspec(len(rows), 1, height_ratios=heights_in))
+    def draw(figure: Figure, cell: SubplotSpec) -> list[Updater]:
+        grid = cell.subgridspec(len(rows), 1, hspace=0, height_ratios=heights_in)
+        return _draw_each(rows, figure, grid)
 
     return Block(sum(heights_in), draw)
 
@@ -49,18 +52,30 @@ def side_by_side(blocks: Sequence[Block], widths_in: Sequence[float]) -> Block:
     height_in = max(block.height_in for block in blocks)
     columns = [stack([block, Block(round(height_in - block.height_in, 3))]) for block in blocks]
 
-    def draw(area: SubFigure) -> list[Updater]:
-        return _draw_each(columns, area, area.add_gridspec(1, len(blocks), width_ratios=widths_in))
+    def draw(figure: Figure, cell: SubplotSpec) -> list[Updater]:
+        grid = cell.subgridspec(1, len(blocks), wspace=0, width_ratios=widths_in)
+        return _draw_each(columns, figure, grid)
 
     return Block(height_in, draw)
 
 
-def _draw_each(blocks: Sequence[Block], area: SubFigure, grid: GridSpec) -> list[Updater]:
-    updaters: list[Updater] = []
-    for index, block in enumerate(blocks):
-        if block.draw is not _draw_nothing:
-            updaters += block.draw(area.add_subfigure(grid[index])) or ()
-    return updaters
+def _draw_each(blocks: Sequence[Block], figure: Figure, grid: GridSpecBase) -> list[Updater]:
+    drawn = [block.draw(figure, grid[index]) for index, block in enumerate(blocks)]
+    return [update for updaters in drawn for update in updaters or ()]
+
+
+def plot(height_in: float, draw: Callable[[SubFigure], Sequence[Updater] | None]) -> Block:
+    """Returns a block that `draw` fills with axes, which constrained layout then arranges."""
+    return Block(height_in, lambda figure, cell: draw(figure.add_subfigure(cell)))
+
+
+def shaded(block: Block, colour: str, alpha: float = 1.0) -> Block:
+    def draw(figure: Figure, cell: SubplotSpec) -> Sequence[Updater] | None:
+        box = cell.get_position(figure)
+        figure.add_artist(Rectangle(box.min, *box.size, color=colour, alpha=alpha, lw=0, zorder=0))
+        return block.draw(figure, cell)
+
+    return Block(block.height_in, draw)
 
 
 def paragraph(
@@ -76,10 +91,14 @@ def paragraph(
     """Sets text in as many lines as the width needs, which `typography.wrapped` breaks."""
     lines = wrapped(text, width_in, size_pt, weight, joint, most_lines)
 
-    def draw(area: SubFigure) -> None:
+    def draw(figure: Figure, cell: SubplotSpec) -> None:
+        box = cell.get_position(figure)
         for index, line in enumerate(lines):
-            place = float(align == "right"), 1 - (index + 0.77) / len(lines)
-            area.text(*place, line, color=colour, size=size_pt, weight=weight, ha=align)
+            x, y = (
+                box.x1 if align == "right" else box.x0,
+                box.y1 - box.height * (index + _BASELINE) / len(lines),
+            )
+            figure.text(x, y, line, color=colour, size=size_pt, weight=weight, ha=align)
 
     return Block(len(lines) * line_in(size_pt), draw)
 
@@ -93,16 +112,16 @@ def table(
 ) -> Block:
     """Sets a table without rules, whose `headings` are at the "top" or on the "left"."""
 
-    def draw(area: SubFigure) -> None:
-        axes = area.add_axes((0, 0, 1, 1))
+    def draw(figure: Figure, cell: SubplotSpec) -> None:
+        axes = figure.add_axes(cell.get_position(figure).bounds)
         axes.set_axis_off()
         drawn = axes.table(rows, None, "left", widths_in, edges="open", bbox=(0, 0, 1, 1))
         drawn.auto_set_font_size(False)
-        for (row, column), cell in drawn.get_celld().items():
-            cell.PAD = 0
-            cell.set_fontsize(size_pt)
+        for (row, column), entry in drawn.get_celld().items():
+            entry.PAD = 0
+            entry.set_fontsize(size_pt)
             if (row if headings == "top" else column) == 0:
-                cell.set_text_props(color=heading_colour)
+                entry.set_text_props(color=heading_colour)
 
     return Block(len(rows) * line_in(size_pt), draw)
 

@@ -1,6 +1,7 @@
 """What surrounds the maps of a figure or a movie: its title, plots, figures and warnings."""
 
-from matplotlib.figure import SubFigure
+from matplotlib.figure import Figure
+from matplotlib.gridspec import SubplotSpec
 from matplotlib.text import Text
 
 from cardio_ib_app.analysis.results import Reconstruction
@@ -60,10 +61,9 @@ def _title_block(composition: Composition, sheet: Sheet) -> Block:
     width_in = sheet.text_width_in - (_CLOCK_IN if is_movie else 0)
     text = paragraph(title(composition), width_in, None, TITLE_PT, "bold", DOT, most_lines=3)
 
-    def draw_clock(area: SubFigure) -> list[Updater]:
-        clock = area.text(
-            1, 0.23, "", size=9, ha="right", weight="bold", color=sheet.palette.cursor
-        )
+    def draw_clock(figure: Figure, cell: SubplotSpec) -> list[Updater]:
+        clock = figure.text(*cell.get_position(figure).max, "", ha="right", va="top", size=9)
+        clock.set(weight="bold", color=sheet.palette.cursor)
 
         def update(time_ms: float) -> Text:
             clock.set_text(number(time_ms, 0, "ms"))

@@ -16,7 +16,7 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.page import figure, report
-from cardio_ib_app.render.page.blocks import Block, stack
+from cardio_ib_app.render.page.blocks import Block, plot, stack
 from cardio_ib_app.render.page.map_grid import LEAST_VIEW_IN, Cell, MapGrid, best_grid
 from cardio_ib_app.render.page.map_view import MapView
 from cardio_ib_app.render.page.sheet import MM_PER_IN, Sheet
@@ -55,10 +55,13 @@ class Page:
         size_in = self.size_in[0] + 1e-6, self.size_in[1] + 1e-6
         self.figure = Figure(size_in, sheet.dpi, facecolor=sheet.palette.background, layout="none")
         self._canvas = FigureCanvasAgg(self.figure)
-        self._updaters = content.draw(self.figure.subfigures()) or []
         across, down = sheet.margin_in / size_in[0], sheet.margin_in / size_in[1]
-        inside = across, down, 1 - 2 * across, 1 - 2 * down
-        engine = ConstrainedLayoutEngine(h_pad=0.015, w_pad=0, hspace=0, wspace=0, rect=inside)
+        inside = self.figure.add_gridspec(left=across, right=1 - across, bottom=down, top=1 - down)[
+            0
+        ]
+        self._updaters = content.draw(self.figure, inside) or []
+        rect = inside.get_position(self.figure).bounds
+        engine = ConstrainedLayoutEngine(h_pad=0.02, w_pad=0, hspace=0, wspace=0, rect=rect)
         engine.execute(self.figure)
         self._views, self._renderer = grid.views, renderer
         for view in self._views:
@@ -153,7 +156,7 @@ def _compose(
             f"The page has no room for {len(cells)} views in this layout. Choose other "
             "columns, fewer parts or a wider page."
         )
-    maps = Block(grid.height_in, grid.draw)
+    maps = plot(grid.height_in, grid.draw)
     spare_in = 0 if sheet.height_in is None else round(room_in - grid.height_in, 4)
     # A report's spare height goes before its last line, and a movie's round its maps.
     if sheet.is_report:

@@ -25,7 +25,7 @@ from cardio_ib_app.render.page.typography import (
 )
 from cardio_ib_app.render.palette import INK, Palette
 
-_BAR_IN, _LONGEST_BAR_IN, _ABOVE_BAR_IN, _TICKS_IN = 0.07, 2.4, 0.04, 0.18
+_BAR_IN, _LONGEST_BAR_IN, _ABOVE_BAR_IN, _TICKS_IN = 0.07, 2.4, 0.04, 0.185
 # These two follow from the legend's settings in `page_style`.
 _SYMBOL_IN, _BETWEEN_KEYS_IN = 1.6 * SMALL_PT / 72, 1.2 * SMALL_PT / 72
 

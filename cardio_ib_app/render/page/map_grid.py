@@ -23,7 +23,7 @@ from cardio_ib_app.render.scene.cameras import opposite
 LEAST_VIEW_IN = 0.75
 _GOOD_VIEW_IN = 1.5
 _LARGEST_VIEW_IN = 4.0
-_GAP_IN = 0.08
+_GAP_IN = 0.1
 _ONE_LINE_CAPTION_IN = 1.45
 _COMPARISON_BONUS = 1.35
 """A comparison keeps its columns, unless others would make the views this much larger."""
@@ -154,7 +154,7 @@ def best_grid(
             return math.inf, -grid.height_in
         else:
             view_in *= _COMPARISON_BONUS
-        return round(view_in, 2), -grid.height_in
+        return round(view_in, 2), -grid.height_in if is_figure else grid.height_in
 
     counts = {math.ceil(len(cells) / rows) for rows in range(1, len(cells) + 1)} | {compared or 1}
     grids = [

@@ -57,7 +57,7 @@ class MapView:
         # Blank lines keep the caption's room in the layout.
         blank = "\n".join(" " * self.caption_lines)
         self._caption = self.axes.annotate(
-            blank, (0.5, 0), (0, -2), "axes fraction", "offset points"
+            blank, (0.5, 0), (0, -1), "axes fraction", "offset points"
         )
         self._caption.set(ha="center", va="top", size=SMALL_PT, color=self.palette.muted)
 

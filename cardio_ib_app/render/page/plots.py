@@ -1,9 +1,9 @@
 """The ECG's traces and the bull's-eye, as blocks of an exported page."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import count
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -26,6 +26,7 @@ from cardio_ib_app.render.page.blocks import (
     Block,
     Updater,
     add_letter,
+    plot,
     plot_grid,
     side_by_side,
     stack,
@@ -50,48 +51,39 @@ def shortened(name: str, length: int) -> str:
 
 def plots_block(composition: Composition, sheet: Sheet) -> Block:
     """Returns the traces and the bull's-eye that the sheet asks for, side by side if they fit."""
-    display, suffix = composition.display, result_suffix(composition)
-    letters = map(composition.letter, range(len(composition.panels), len(composition.panels) + 2))
+    display, suffix, palette = composition.display, result_suffix(composition), sheet.palette
+    letters = map(composition.letter, count(len(composition.panels)))
     has_bullseye = "bullseye" in sheet.parts and display.summary is not None
     is_wide = has_bullseye and "traces" in sheet.parts and sheet.text_width_in >= _SIDE_BY_SIDE_IN
-    widths_in = [sheet.text_width_in] * 2
-    if is_wide:
-        widths_in = [sheet.text_width_in - _BULLSEYE_WIDTH_IN - 0.1, _BULLSEYE_WIDTH_IN]
+    traces_in = sheet.text_width_in - (_BULLSEYE_WIDTH_IN + 0.1 if is_wide else 0)
     blocks = []
     if "traces" in sheet.parts:
-        traces = traces_block(display.traces, widths_in[0], sheet.palette)
-        blocks.append(titled(traces, next(letters), f"ECG{suffix}", widths_in[0]))
+        title = elided(f"ECG{suffix}", traces_in - LETTER_IN, HEADING_PT)
+        blocks.append(traces_block(display.traces, next(letters), title, traces_in, palette))
     if has_bullseye:
         field = leading_field(display)
         title = BULLSEYES[field] + suffix if suffix else f"Segments: {BULLSEYES[field].lower()}"
+        width_in = _BULLSEYE_WIDTH_IN if is_wide else sheet.text_width_in
+        title = elided(title, width_in - LETTER_IN, HEADING_PT)
         segments = sectors(display, field, composition.view.colour_blind)
-        bullseye = Block(_BULLSEYE_HEIGHT_IN, partial(_draw_bullseye, segments, sheet.palette))
-        blocks.append(titled(bullseye, next(letters), title, widths_in[1]))
+        blocks.append(bullseye_block(segments, next(letters), title, palette))
     if not is_wide:
         return stack(blocks, gap_in=0.1)
     traces = replace(blocks[0], height_in=max(block.height_in for block in blocks))
-    return side_by_side([traces, Block(0), blocks[1]], [widths_in[0], 0.1, widths_in[1]])
+    return side_by_side([traces, Block(0), blocks[1]], [traces_in, 0.1, _BULLSEYE_WIDTH_IN])
 
 
-def titled(plot: Block, letter: str, title: str, width_in: float) -> Block:
-    """Gives a plot its letter and title, which take their room from its axes."""
-
-    def draw(area: SubFigure) -> Sequence[Updater] | None:
-        text = elided(title, width_in - LETTER_IN, HEADING_PT)
-        add_letter(area, area.suptitle(text, x=0, ha="left", size=HEADING_PT), letter)
-        return plot.draw(area)
-
-    return Block(plot.height_in, draw)
-
-
-def traces_block(traces: Traces, width_in: float, palette: Palette) -> Block:
+def traces_block(
+    traces: Traces, letter: str, title: str, width_in: float, palette: Palette
+) -> Block:
     """Plots all the leads overlaid, and then single leads, on one scale and with a time cursor."""
-    count = _OVERLAY_COLUMNS + len(traces.singled_out)
-    rows = math.ceil(count / max((width_in - _Y_AXIS_IN) // _LEAST_COLUMN_IN, _OVERLAY_COLUMNS))
-    columns = max(math.ceil(count / rows), _OVERLAY_COLUMNS)
+    slots = _OVERLAY_COLUMNS + len(traces.singled_out)
+    rows = math.ceil(slots / max((width_in - _Y_AXIS_IN) // _LEAST_COLUMN_IN, _OVERLAY_COLUMNS))
+    columns = max(math.ceil(slots / rows), _OVERLAY_COLUMNS)
     column_in = (width_in - _Y_AXIS_IN + _GAP_IN) / columns
 
     def draw(area: SubFigure) -> list[Updater]:
+        add_letter(area, area.suptitle(title, x=0, ha="left", size=HEADING_PT), letter)
         grid, updaters = plot_grid(area, rows, columns, _GAP_IN), []
         for index, lead in [(0, None), *enumerate(traces.singled_out, _OVERLAY_COLUMNS)]:
             span = _OVERLAY_COLUMNS if lead is None else 1
@@ -105,12 +97,11 @@ def traces_block(traces: Traces, width_in: float, palette: Palette) -> Block:
             cursor = axes.axvline(np.nan, color=palette.cursor, lw=0.55)
             updaters.append(partial(_move_cursor, cursor))
         area.supxlabel("Time, ms", x=_Y_AXIS_IN / width_in, ha="left", size="medium")
-        area.legend(
-            *axes.get_legend_handles_labels(), loc="outside lower right", ncols=2, borderaxespad=0.2
-        )
+        lines, labels = axes.get_legend_handles_labels()
+        area.legend(lines, labels, loc="outside lower right", ncols=2, borderaxespad=0.2)
         return updaters
 
-    return Block(0.45 + 0.78 * rows, draw)
+    return plot(0.45 + 0.78 * rows, draw)
 
 
 def _draw_leads(
@@ -142,13 +133,18 @@ def _move_cursor(cursor: Line2D, time_ms: float) -> Line2D:
     return cursor
 
 
-def _draw_bullseye(segments: list[Sector], palette: Palette, area: SubFigure) -> None:
-    axes = area.add_subplot(xlim=EXTENT[:2], ylim=EXTENT[2:], aspect="equal")
-    axes.set_axis_off()
+def bullseye_block(segments: list[Sector], letter: str, title: str, palette: Palette) -> Block:
     outlines, colours = [each.outline for each in segments], [each.colour for each in segments]
-    axes.add_collection(PolyCollection(outlines, fc=colours, ec=palette.background, lw=0.6))
     labels = [(each.centre, each.text, each.text_colour, TINY_PT) for each in segments]
-    labels += [(place, name, palette.muted, SMALL_PT) for name, place in COMPASS]
-    for (x, y), text, colour, size_pt in labels:
-        label = axes.text(x, y, text, color=colour, size=size_pt, ha="center", va="center_baseline")
-        label.set_in_layout(False)
+    labels += [(np.array(place), name, palette.muted, SMALL_PT) for name, place in COMPASS]
+
+    def draw(area: SubFigure) -> None:
+        add_letter(area, area.suptitle(title, x=0, ha="left", size=HEADING_PT), letter)
+        axes = area.add_subplot(xlim=EXTENT[:2], ylim=EXTENT[2:], aspect="equal")
+        axes.set_axis_off()
+        axes.add_collection(PolyCollection(outlines, fc=colours, ec=palette.background, lw=0.6))
+        for (x, y), text, colour, size_pt in labels:
+            label = axes.text(x, y, text, ha="center", va="center_baseline", in_layout=False)
+            label.set(color=colour, size=size_pt)
+
+    return plot(_BULLSEYE_HEIGHT_IN, draw)

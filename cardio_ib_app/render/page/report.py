@@ -3,15 +3,12 @@
 from datetime import date
 from importlib.metadata import version
 
-from matplotlib.figure import SubFigure
-from matplotlib.patches import Rectangle
-
 from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.analysis.summary import Trust
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.display import Display, result_label
 from cardio_ib_app.render.page import notices
-from cardio_ib_app.render.page.blocks import Block, paragraph, side_by_side, stack, table
+from cardio_ib_app.render.page.blocks import Block, paragraph, shaded, side_by_side, stack, table
 from cardio_ib_app.render.page.plots import plots_block
 from cardio_ib_app.render.page.sheet import Sheet
 from cardio_ib_app.render.page.typography import TITLE_PT, line_in, text_width_in, wrapped
@@ -78,39 +75,29 @@ def _case_facts(display: Display) -> Facts:
 
 
 def _title_block(title: str, sheet: Sheet) -> Block:
-    def draw(area: SubFigure) -> None:
-        made = f"CardioIB {version('cardio-ib')}, {date.today():%Y-%m-%d}"
-        area.text(0, 0.3, title, size=14, weight="bold")
-        area.text(1, 0.3, made, size=_BODY_PT, ha="right", color=sheet.palette.muted)
-
-    return Block(0.24, draw)
+    made, width_in = (
+        f"CardioIB {version('cardio-ib')}, {date.today():%Y-%m-%d}",
+        sheet.text_width_in,
+    )
+    left = paragraph(title, 0.6 * width_in, None, 14, "bold")
+    right = paragraph(made, 0.4 * width_in, sheet.palette.muted, _BODY_PT, align="right")
+    return side_by_side([left, stack([Block(0.1), right])], [0.6 * width_in, 0.4 * width_in])
 
 
 def _verdict_block(trust: Trust, suffix: str, sheet: Sheet) -> Block:
     colour = sheet.palette.reprojected if trust.flagged else sheet.palette.muted
     heading = f"Trust check: {VERDICTS[trust.verdict].lower()}{suffix}"
     width_in = sheet.text_width_in - 0.3
-    lines = [
-        paragraph(heading, width_in, None, 9, "bold"),
-        paragraph(trust.reason, width_in, None, _BODY_PT),
-    ]
-    text = stack([Block(0.05), *lines, Block(0.06)])
-    bar = Block(text.height_in, lambda area: area.set_facecolor(colour))
-    box = side_by_side([bar, Block(0), text], [0.04, 0.1, sheet.text_width_in - 0.14])
-
-    def draw(area: SubFigure) -> None:
-        area.set_facecolor((colour, 0.1))
-        box.draw(area)
-
-    return Block(box.height_in, draw)
+    reason = paragraph(trust.reason, width_in, None, _BODY_PT)
+    text = stack([Block(0.05), paragraph(heading, width_in, None, 9, "bold"), reason, Block(0.06)])
+    bar = shaded(Block(text.height_in), colour)
+    return shaded(side_by_side([bar, Block(0), text], [0.04, 0.1, width_in + 0.16]), colour, 0.1)
 
 
 def _section(heading: str, body: Block, sheet: Sheet) -> Block:
-    def draw_heading(area: SubFigure) -> None:
-        area.text(0, 0.45, heading, size=TITLE_PT, weight="bold")
-        area.add_artist(Rectangle((0, 0.19), 1, 0.035, color=sheet.palette.rule, lw=0))
-
-    return stack([Block(0.2, draw_heading), body])
+    rule = shaded(Block(0.007), sheet.palette.rule)
+    text = paragraph(heading, sheet.text_width_in, None, TITLE_PT, "bold")
+    return stack([text, rule, Block(0.04), body, Block(0.04)])
 
 
 def _tables_block(tables: dict[str, Facts], sheet: Sheet) -> Block:
