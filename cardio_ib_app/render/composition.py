@@ -13,6 +13,8 @@ from cardio_ib_app.render.scene.cameras import TORSO_VIEW_DEG, direction_from, f
 
 @dataclass(frozen=True, eq=False)
 class Panel:
+    """One map, with the display that lends it its surfaces."""
+
     display: Display
     map: Map
 
@@ -20,7 +22,7 @@ class Panel:
 @dataclass(frozen=True, eq=False)
 class Composition:
     display: Display
-    """The one that the traces and figures describe, and whose clock the time is on."""
+    """The traces and figures describe this one, and times are on its clock."""
     panels: tuple[Panel, ...]
     columns: int
     view: View
@@ -41,7 +43,7 @@ class Composition:
         return ascii_lowercase[index % 26] if len(self.panels) > 1 else ""
 
     def camera(self, subject: Subject) -> Camera:
-        """The same for all panels of a subject, so that they are compared from one side."""
+        """Returns the camera that all panels of a subject share, so that they can be compared."""
         axes = self.display.case.anatomy.body_axes
         if subject == "torso":
             return self.view.torso_camera or facing(axes, direction_from(axes, *TORSO_VIEW_DEG))
@@ -49,7 +51,7 @@ class Composition:
 
 
 def compose(display: Display, view: View) -> Composition:
-    panels = (Panel(display, pane_map(display, it, view.colour_blind)) for it in view.maps)
+    panels = (Panel(display, pane_map(display, each, view.colour_blind)) for each in view.maps)
     return Composition(display, tuple(panels), min(2, len(view.maps)), view)
 
 
@@ -58,7 +60,7 @@ def pane_map(display: Display, choice: MapChoice, colour_blind: bool) -> Map:
 
 
 def own_choice(display: Display, choice: MapChoice) -> MapChoice:
-    """A result has the TMP or the epicardial potential, so either stands in for the other."""
+    """Swaps the TMP for the epicardial potential, or back, as a result has only one of them."""
     own = "epicardial" if display.epicardial else "tmp"
     if choice.name in ("tmp", "epicardial") and choice.name != own:
         range_ = "frame" if choice.range == "frame" else "beat"
@@ -67,9 +69,8 @@ def own_choice(display: Display, choice: MapChoice) -> MapChoice:
 
 
 def shown_display(case: Case) -> Display:
-    """Of the result that was on screen when the case was saved, else of the latest."""
+    """Returns the display of the result on screen when the case was saved, or else the latest."""
     wanted = case.view and case.view.result
-    results = [it for it in (*case.reconstructions, case.truth) if it is not None]
-    return make_display(
-        case, next((it for it in results if result_name(it) == wanted), case.result)
-    )
+    results = (*case.reconstructions, case.truth)
+    shown = (result for result in results if result is not None and result_name(result) == wanted)
+    return make_display(case, next(shown, case.result))

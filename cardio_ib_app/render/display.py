@@ -38,33 +38,33 @@ SCAR_THRESHOLD = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Display:
-    """Holds no VTK or Qt object, so a worker thread can make it."""
+    """A result made ready to draw. It holds no VTK or Qt object, so a worker can make it."""
 
     case: Case
     result: Reconstruction | Truth | None
     summary: Summary | None
     true_origin_mm: Array | None
     true_scar: Array | None
-    """Both only beside a reconstruction, to compare with."""
+    """The true origin and scar are set only for a reconstruction, to compare it with."""
     heart: HeartSurface
-    """Light enough to animate."""
+    """This surface is light enough to animate."""
     still_heart: HeartSurface
-    """A large mesh in full, for the views that do not change with time."""
+    """This one keeps a large mesh whole, for the views that do not change with time."""
     body: BodyMap | None
-    """None without electrode positions."""
+    """It is None if the electrodes have no positions."""
     traces: Traces
     epicardium: tuple[HeartSurface, Shell] | None = None
-    """For an epicardial result: the part of the light heart that has values, and the rest."""
-    _parted: dict[tuple[HeartSurface, bytes], tuple[HeartSurface, Shell]] = field(
+    """An epicardial result splits `heart` into the part that has values, and the rest."""
+    _splits: dict[tuple[HeartSurface, bytes], tuple[HeartSurface, Shell]] = field(
         default_factory=dict, repr=False
     )
 
-    def parted(self, heart: HeartSurface, values: Array) -> tuple[HeartSurface, Shell]:
-        """The part of one of its hearts where these values are known, and the rest."""
+    def split(self, heart: HeartSurface, values: Array) -> tuple[HeartSurface, Shell]:
+        """Returns the part of a surface where these values are known, and the rest."""
         known = np.isfinite(values)
-        if (key := (heart, known.tobytes())) not in self._parted:
-            self._parted[key] = heart.parted(self.case.anatomy.grid, known)
-        return self._parted[key]
+        if (key := (heart, known.tobytes())) not in self._splits:
+            self._splits[key] = heart.split(self.case.anatomy.grid, known)
+        return self._splits[key]
 
     @property
     def name(self) -> str | None:
@@ -104,12 +104,13 @@ class Display:
         return tuple(warning for warning in own if warning not in self.caveats)
 
     def field(self, name: str) -> Array | None:
+        """Returns one of the result's fields, or None if it has no finite value."""
         values = None if self.result is None else self.result.fields.get(name)
         return values if values is not None and np.isfinite(values).any() else None
 
     @property
     def activation_ms(self) -> Array | None:
-        """On the nodes, or for an epicardial result on its envelope."""
+        """The times on the nodes, or on the envelope if the result is epicardial."""
         return self.epicardial.activation_ms if self.epicardial else self.field("activation_ms")
 
     @property
@@ -120,11 +121,12 @@ class Display:
 
     @property
     def is_ectopic(self) -> bool:
-        """Such a beat is chosen for its origin, which a scar must not push out of sight."""
+        """Whether the beat is ectopic, and so was chosen for its origin rather than any scar."""
         return self.case.beat.group > 1
 
     @cached_property
     def heart_direction(self) -> Array:
+        """The side from which the origin and the scar are best seen."""
         found = self.summary is not None and self.summary.scar_found
         scar = self.field("scar_probability") if found else self.true_scar
         in_scar = None if scar is None or self.is_ectopic else scar > SCAR_THRESHOLD
@@ -197,7 +199,7 @@ def make_display(case: Case, result: Reconstruction | Truth | None) -> Display:
         body=_body(anatomy, leads.names, leads.weights.astype(float).tobytes(), leads.unipolar),
         traces=beat_traces(beat, result),
     )
-    # Now, so that the window's thread finds it done.
+    # This fills the cache, so that the window's thread does not have to.
     if (activation_ms := display.field("activation_ms")) is not None:
-        display.parted(display.still_heart, activation_ms)
+        display.split(display.still_heart, activation_ms)
     return display

@@ -9,6 +9,8 @@ Symbol = Literal["line", "patch", "dot", "star", "ring", "cross", "name", "tag"]
 
 @dataclass(frozen=True)
 class Key:
+    """An entry of a legend. In a legend, a "name" is a remark with no symbol."""
+
     symbol: Symbol
     colour: str
     text: str
@@ -21,5 +23,5 @@ class Mark:
     key: Key
     across: float
     up: float
-    """Both from 0 to 1, from the lower left corner."""
+    """`across` and `up` run from 0 to 1, from the lower left corner."""
     hidden: bool

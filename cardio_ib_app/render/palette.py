@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 TISSUE = "#d9a79b"
-"""Muscle on which no field is drawn."""
+"""This is the colour of muscle on which no field is drawn."""
 NO_VALUE = "#7d828b"
-"""Where a field has no value: scar on an activation map, skin far from any electrode."""
+"""This marks where a field has no value, such as scar on an activation map."""
 INK = "#15181d"
-"""Lines and text on top of a map."""
+"""Lines and text on top of a map have this colour."""
 SCAR_OUTLINE = "#ffffff"
 TRUE_OUTLINE = "#00d0a0"
 PROBE = "#5fb2ff"

@@ -22,6 +22,8 @@ VERDICTS = {"plausible": "Plausible", "unreliable": "Unreliable", "unchecked": "
 
 @dataclass(frozen=True)
 class Reading:
+    """A figure as it is shown, with the explanation for its tooltip."""
+
     label: str
     value: str
     explanation: str
@@ -34,7 +36,7 @@ def number(value: float | None, decimals: int, unit: str = "") -> str:
 
 
 def measure(value: float, scale: "Scale") -> str:
-    """To about a hundredth of the scale."""
+    """Formats a value, with its unit, to about a hundredth of the scale's range."""
     low, high = scale.limits
     return number(float(value), max(0, math.ceil(1.7 - math.log10(high - low))), scale.unit)
 
@@ -193,7 +195,7 @@ def error_readings(errors: Errors) -> list[Reading]:
             "Correlation with the true transmembrane potential over time, averaged over the "
             f"heart. The mean squared error, on a scale of 0 to 1, is {number(errors.mse, 3)}.",
         ),
-        *[potentials] * (errors.potential_r is not None),
+        *([] if errors.potential_r is None else [potentials]),
         Reading(
             "Scar Dice",
             number(errors.dice, 2),

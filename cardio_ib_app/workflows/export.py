@@ -35,15 +35,44 @@ def export(
     progress: Progress = silent,
     **options: Any,
 ) -> None:
-    """Writes the case in the format that the suffix names. It needs no display.
+    """Writes a case as a figure, a report, a movie or data. It needs no display.
 
-    It shows what the window showed when the case was saved, or else the latest result in the
-    middle of the QRS. `time_ms` is on the recording's clock. A file that is not an earlier export
-    of this result raises `InputError`, unless `overwrite` is true.
+    A picture shows what the window showed when the case was saved, or else the latest result in
+    the middle of the QRS.
 
-    Options: `maps`, `panel`, `look_from`, `parts`, `columns` and `background` for any picture;
-    `width_mm` and `dpi` for a figure; `report` for a PDF; `size_px`, `speed` or `duration_s`, and
-    `turn_deg` for a movie; `data`, `volume` and `step_ms` for data.
+    Parameters
+    ----------
+    case : Case
+        The case, which needs a result unless only its ECG is exported.
+    path : str or Path
+        The file to write. Its suffix names the format: .png, .tif, .svg or .pdf for a figure,
+        .mp4 or .gif for a movie, and .vtp, .vtu, .pvd, .csv or .mat for data.
+    time_ms : float, optional
+        The moment to show, on the recording's clock.
+    overwrite : bool
+        Whether to replace a file that is not an earlier export of this result.
+    progress : callable
+        It is called with each `Update`, and cancels the export by raising `Cancelled`.
+    **options
+        A picture takes `maps`, `panel`, `look_from`, `parts`, `columns` and `background`. A
+        figure also takes `width_mm` and `dpi`, a PDF `report`, and a movie `size_px`, `turn_deg`
+        and either `speed` or `duration_s`. Data takes `maps`, `data`, `volume` and `step_ms`.
+        The manual's page on exporting gives their values and defaults.
+
+    Returns
+    -------
+    None
+        A failed or cancelled export leaves an earlier file whole.
+
+    Raises
+    ------
+    InputError
+        If an option is out of range, the result lacks a map, or the file may not be replaced.
+
+    Examples
+    --------
+    >>> cib.export(case, "figure.svg", time_ms=80, maps=["tmp", "scar"], width_mm=89)
+    >>> cib.export(case, "beat.mp4", duration_s=4, turn_deg=360)
     """
     path, chosen = Path(path), Options(**options)
     if isinstance(chosen.maps, str):
@@ -65,7 +94,7 @@ def export(
 def export_in_process(
     composition: "Composition", path: Path, options: Options, progress: Progress = silent
 ) -> None:
-    """For a program with OpenGL views of its own, beside which no other thread may render."""
+    """Exports in a process of its own, since no other thread may render beside a window's views."""
     options.kind(path)
     # The scratch file is this process's, so that stopping the child leaves nothing behind.
     # The window has asked already whether to replace an earlier file.
@@ -76,6 +105,7 @@ def export_in_process(
 
 
 def chosen_views(composition: "Composition", options: Options) -> "Composition":
+    """Returns the composition with only the panel that the options single out, if they do."""
     if options.panel is None:
         return composition
     if not 0 <= options.panel < len(composition.panels):
@@ -122,8 +152,9 @@ def _compose(case: Case, options: Options, time_ms: float | None) -> "Compositio
         camera = facing(axes, direction_from(axes, *SIDES[options.look_from][1:]))
         view = replace(view, heart_camera=camera, torso_camera=camera)
     composition = compose(display, replace(view, time_ms=time_ms))
-    if options.maps and (absent := [it for it in composition.panels if it.map.absence]):
-        raise InputError(f"{absent[0].map.absence} Choose another map.")
+    for panel in composition.panels if options.maps else ():
+        if panel.map.absence:
+            raise InputError(f"{panel.map.absence} Choose another map.")
     return composition
 
 

@@ -21,9 +21,9 @@ from cardio_ib_app.workflows.export_maps import mesh_data
 from cardio_ib_app.workflows.export_options import DATA, HELD, Options
 
 _MOST_VALUES = {".csv": 20_000_000, ".mat": 100_000_000, ".pvd": 250_000_000}
-"""About 150 MB of text, 400 MB of memory and 1 GB of frames."""
+"""These make about 150 MB of text, 400 MB of memory and 1 GB of frames."""
 _GEOMETRY_VALUES = 15
-"""What a frame's own copy of the mesh takes for each point."""
+"""A frame's own copy of the mesh takes this many values for each point."""
 _SHOWN_ROWS, _SHOWN_COLUMNS = 50, 30
 
 
@@ -33,7 +33,7 @@ class DataPlan:
 
     summary: str
     look: Callable[[], list[list[str]]]
-    """Gives a heading, then the first rows or the list of what the file holds."""
+    """It returns a heading, and then the first rows or the list of what the file holds."""
     write: Callable[[Path, Progress], None]
 
 

@@ -30,7 +30,7 @@ _LONGEST_NAME = 48
 def mesh_data(
     composition: Composition, names: Sequence[str], is_volume: bool, step_ms: float | None
 ) -> MeshData:
-    """The maps named, or else all that the result has and any others in the views."""
+    """Returns the maps named, or else all that the result has and any others in the views."""
     display, maps, series = composition.display, {}, {}
     anatomy = display.case.anatomy
     time_ms = np.empty(0)
@@ -42,9 +42,9 @@ def mesh_data(
                 continue
             weights = epicardial.envelope.to_vertices
         if shown.time_ms is None:
-            maps[name] = _carried(shown, weights, 0.0)
+            maps[name] = _values_on_mesh(shown, weights, 0.0)
         else:
-            series[name] = partial(_carried, shown, weights)
+            series[name] = partial(_values_on_mesh, shown, weights)
             time_ms = time_ms if len(time_ms) else shown.time_ms
     if step_ms is not None and len(time_ms):
         time_ms = np.arange(time_ms[0], time_ms[-1] + 1e-6, step_ms)
@@ -58,7 +58,7 @@ def mesh_data(
     return MeshData(anatomy, is_volume, maps, series, time_ms, about)
 
 
-def _carried(shown: Map, weights: sparse.csr_array | None, time_ms: float) -> Array:
+def _values_on_mesh(shown: Map, weights: sparse.csr_array | None, time_ms: float) -> Array:
     values = shown.values_at(time_ms)
     return np.asarray(values if weights is None else interpolated(weights, values), np.float32)
 

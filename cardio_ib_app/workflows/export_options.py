@@ -33,7 +33,7 @@ HELD = {
     ".csv": ("maps", "series", "ecg"),
     ".mat": ("all", "maps", "series", "ecg"),
 }
-"""What each format can hold, the default first."""
+"""Each format can hold these kinds of data, the default first."""
 BACKGROUNDS = {"light": PAPER, "dark": DARK}
 WIDTHS_MM = {"Single column": 89.0, "One and a half columns": 120.0, "Double column": 183.0}
 WIDTH_RANGE_MM = (60.0, 500.0)
@@ -57,11 +57,10 @@ _LEAST_MOVIE_DPI = 130
 
 @dataclass(frozen=True)
 class Options:
-    """None leaves a choice to the format. An option that the format has no use for is ignored."""
+    """The options of `export`. None leaves a choice to the format."""
 
     maps: Sequence[str] = ()
     panel: int | None = None
-    """Only this one of the views, counted from 0."""
     parts: Collection[str] | None = None
     columns: int | None = None
     background: str | None = None
@@ -70,21 +69,19 @@ class Options:
     report: bool = False
     size_px: tuple[int, int] | None = None
     speed: float | None = None
-    """As a share of life's."""
     duration_s: float | None = None
     turn_deg: float = 0.0
     data: str | None = None
     volume: bool = False
     step_ms: float | None = None
     look_from: str | None = None
-    """One of `SIDES`, in place of the saved cameras."""
 
     def kind(self, path: Path) -> str:
-        """The key of `FORMATS`. Raises for options that no case could be exported with."""
+        """Returns the key of `FORMATS`, and refuses options that no case could be exported with."""
         suffix = path.suffix.lower()
         kinds = [kind for kind, formats in FORMATS.items() if suffix in formats]
         if not kinds:
-            known = ", ".join({it: None for formats in FORMATS.values() for it in formats})
+            known = ", ".join({end: None for formats in FORMATS.values() for end in formats})
             raise InputError(f"{path.name} names no format for export. End it in one of {known}.")
         if self.report and "report" not in kinds:
             raise InputError(f"A report is a PDF, but {path.name} is not. End its name in .pdf.")
@@ -136,7 +133,7 @@ class Options:
         return set(PARTS) - ({"opposite"} if views > 4 else set())
 
     def moments(self, path: Path, span_ms: tuple[float, float]) -> Array:
-        """A row for each frame of a movie: its time in ms, and its turn in degrees."""
+        """Returns a row for each frame of a movie: its time in ms, and its turn in degrees."""
         duration_s, suffix = self.duration_s, path.suffix.lower()
         if self.speed is not None:
             duration_s = (span_ms[1] - span_ms[0]) / 1000 / self.speed

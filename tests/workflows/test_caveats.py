@@ -30,7 +30,7 @@ def case(recording, standard):
 def page_text(display, name, maps, **options):
     composition = compose(display, View(tuple(map(MapChoice, maps))))
     with open_page(composition, Options(**options).sheet(Path(name), len(maps))) as page:
-        return " ".join(it.get_text() for it in page.paper.figure.artists if isinstance(it, Text))
+        return " ".join(text.get_text() for text in page.figure.findobj(Text))
 
 
 @pytest.mark.parametrize(

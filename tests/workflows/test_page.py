@@ -1,6 +1,7 @@
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from cardio_ib_app.case.view import MapChoice, View
 from cardio_ib_app.render.composition import Composition, Panel, compose
 from cardio_ib_app.render.display import make_display
 from cardio_ib_app.render.maps.catalogue import read_map
+from cardio_ib_app.render.maps.map import Map
 from cardio_ib_app.render.page.layout import open_page
 from cardio_ib_app.render.page.sheet import PARTS
 from cardio_ib_app.render.scene.offscreen import open_studio
@@ -17,28 +19,41 @@ from cardio_ib_app.workflows.export_options import Options
 
 
 @pytest.fixture(scope="module")
-def studio():
+def renderer():
     with open_studio() as opened:
         yield opened
 
 
-def legible_texts(composition, options, studio, path):
-    """Fails if any is too small, runs off the page or over another."""
-    with open_page(composition, options.sheet(path, len(composition.panels)), studio) as page:
-        page.save(path, composition.display.mid_qrs_ms, "")
-        figure = page.paper.figure
-        texts = [it for it in figure.artists if isinstance(it, Text)]
-        for axes in (it for it in figure.axes if it.axison):
-            texts += [*axes.get_xticklabels(), *axes.get_yticklabels(), axes.yaxis.label]
-        boxes = {text: text.get_window_extent().padded(-0.8) for text in texts if text.get_text()}
+def legible_texts(composition, options, renderer, path):
+    """Returns a page's texts, and fails if any is too small, off the page or over another."""
+    boxes, draw = {}, Text.draw
+
+    def record(text, canvas):
+        draw(text, canvas)
+        if text.get_visible() and text.get_text().strip():
+            boxes[text] = text.get_window_extent(canvas).padded(-0.8 * sheet.dpi / 72)
+
+    sheet, time_ms = options.sheet(path, len(composition.panels)), composition.display.mid_qrs_ms
+    with open_page(composition, sheet, renderer) as page, patch.object(Text, "draw", record):
+        next(page.frames([(time_ms, 0)], False)) if path.suffix == ".gif" else page.picture(time_ms)
     for text, box in boxes.items():
         assert text.get_fontsize() >= 5
-        assert all(figure.bbox.contains(*corner) for corner in box.corners()), text
+        assert all(page.figure.bbox.contains(*corner) for corner in box.corners()), text
     assert not [(a, b) for a, b in combinations(boxes, 2) if boxes[a].overlaps(boxes[b])]
     return [text.get_text() for text in boxes]
 
 
-def test_warnings_a_long_name_and_a_late_clock_fit_in_one_column(example_case, studio, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("a.svg", Options(parts=PARTS, width_mm=89, dpi=72)),
+        ("a.png", Options(parts=PARTS, width_mm=60, dpi=100)),
+        ("a.png", Options(parts=PARTS, width_mm=89, columns=4, dpi=100)),
+        ("a.pdf", Options(report=True, dpi=72)),
+        ("a.gif", Options(parts=PARTS, size_px=(640, 360))),
+    ],
+)
+def test_warnings_a_long_name_and_a_late_clock_fit_any_page(example_case, renderer, name, options):
     warning = " ".join(f"caution{number}" for number in range(40))
     beat, found, truth = example_case.beat, example_case.result, example_case.truth
     late_ms = 8050
@@ -51,28 +66,43 @@ def test_warnings_a_long_name_and_a_late_clock_fit_in_one_column(example_case, s
     found = replace(found, time_ms=found.time_ms + late_ms, warnings=(warning,))
     case = replace(example_case, beat=beat, truth=replace(truth, time_ms=truth.time_ms + late_ms))
     case = replace(case, recording=replace(case.recording, name="W" * 200))
-    display, options = make_display(case, found), Options(parts=PARTS, width_mm=89, dpi=72)
-    texts = legible_texts(compose(display, View()), options, studio, tmp_path / "a.svg")
+    display = make_display(case, found)
+    texts = legible_texts(compose(display, View()), options, renderer, Path(name))
     assert set(" ".join(texts).split()) >= {*warning.split(), *display.summary.trust.reason.split()}
 
 
-def test_compared_views_on_one_scale_share_its_bar(example_case, studio, tmp_path):
+def test_compared_views_on_one_scale_share_its_bar(example_case, renderer, tmp_path):
     displays = [make_display(example_case, it) for it in (example_case.result, example_case.truth)]
     choices = [MapChoice("activation", "manual", (0, 444)), MapChoice("scar")]
     panels = tuple(Panel(it, read_map(it, choice)) for choice in choices for it in displays * 2)
     composition = Composition(displays[0], panels, 4, View())
     texts = legible_texts(
-        composition, Options(dpi=72, parts=["footer"]), studio, tmp_path / "a.svg"
+        composition, Options(dpi=72, parts=["footer"]), renderer, tmp_path / "a.svg"
     )
     assert (texts.count("400"), texts.count("%"), texts.count("Activation time")) == (1, 1, 4)
 
 
-def test_a_colour_bar_for_each_frame_follows_the_movie(example_case, studio):
+def test_a_remark_on_only_some_maps_of_a_scale_names_them(example_case, renderer):
+    display = make_display(example_case, example_case.result)
+    shown = read_map(display, MapChoice("tmp"))
+    maps = [replace(shown, note=note) for note in ("True", "Found", "Found")]
+    maps.append(Map("Scar", absence="No scar map: the recording ends too soon after the QRS."))
+    composition = Composition(display, tuple(Panel(display, each) for each in maps), 4, View())
+    options = Options(dpi=72, parts=["opposite"], columns=4)
+    text = " ".join(" ".join(legible_texts(composition, options, renderer, Path("a.png"))).split())
+    assert text.count("mV") == 1
+    assert "(a) True · (b, c) Found" in text
+    assert maps[-1].absence in text
+
+
+def test_a_colour_bar_for_each_frame_follows_the_movie(example_case, renderer):
     display = make_display(example_case, example_case.result)
     sheet = Options(size_px=(480, 360), parts=()).sheet(Path("a.mp4"), 1)
     changed = {}
     for limits in ("beat", "frame"):
-        with open_page(compose(display, View((MapChoice("ecg", limits),))), sheet, studio) as page:
+        with open_page(
+            compose(display, View((MapChoice("ecg", limits),))), sheet, renderer
+        ) as page:
             early, late = (it.copy() for it in page.frames([(5, 0), (60, 0)], turns=False))
         changed[limits] = np.any(early[-80:] != late[-80:])
     assert changed == {"beat": False, "frame": True}

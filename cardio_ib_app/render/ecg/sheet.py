@@ -19,7 +19,7 @@ SCALE = "25 mm/s, 10 mm/mV"
 SHEET_MS = 10_000.0
 SHORTEST_RHYTHM_MS = 5_000.0
 PULSE_MM = np.array([(1.5, 0), (2.5, 0), (2.5, -10), (7.5, -10), (7.5, 0), (8.5, 0)])
-"""1 mV for 200 ms, from the left end of a row's baseline."""
+"""The calibration pulse is 1 mV for 200 ms, drawn from the left end of a row's baseline."""
 NO_LEADS = (
     "This recording has no standard leads, and its electrodes are not known to lie near the "
     "standard places, so none can be derived."
@@ -34,7 +34,7 @@ _OVERLAP_QUANTILE = 0.002
 
 @dataclass(frozen=True, eq=False)
 class Stretch:
-    """Of one lead."""
+    """A stretch of one lead's signal."""
 
     name: str
     remark: str
@@ -45,10 +45,12 @@ class Stretch:
 
 @dataclass(frozen=True, eq=False)
 class Cell(Stretch):
+    """A stretch at its place on the paper."""
+
     left_mm: float
     baseline_mm: float
     rows_mm: tuple[float, float]
-    """The top and bottom of its row."""
+    """These are the top and the bottom of its row."""
 
     def across_mm(self, time_ms: Array | float) -> Array:
         return np.asarray(self.left_mm + MM_PER_MS * (time_ms - self.time_ms[0]))
@@ -64,7 +66,7 @@ class Cell(Stretch):
 class EcgSheet:
     cells: tuple[Cell, ...]
     caption: tuple[str, ...]
-    """Phrases for the first row of boxes, which is left free."""
+    """These phrases go in the first row of boxes, which is left free."""
 
     @property
     def size_mm(self) -> tuple[float, float]:
@@ -84,7 +86,7 @@ def has_rhythm(recording: Recording) -> bool:
 
 
 def rhythm_sheet(case: Case) -> EcgSheet | None:
-    """3 × 4 and a rhythm strip, of the 10 s that hold the beat. None if there are no leads."""
+    """Returns 3 × 4 leads and a rhythm strip of 10 s round the beat, or None without leads."""
     leads, source = twelve_leads(case)
     if not leads:
         return None
@@ -111,7 +113,7 @@ def rhythm_sheet(case: Case) -> EcgSheet | None:
 
 
 def beat_sheet(case: Case, result: Reconstruction | None, width_mm: float) -> EcgSheet | None:
-    """The beat in each lead, in as few rows as the width allows."""
+    """Returns the beat in each lead, in as few rows as the width allows."""
     leads, source = twelve_leads(case)
     if not leads:
         return None
@@ -145,10 +147,11 @@ def _in_boxes(length_mm: float) -> float:
 def _laid_out(
     rows: list[list[Stretch]], pitch_mm: float, beyond: float, words: list[str]
 ) -> EcgSheet:
-    """Each row is as tall as its waves, but for the share `beyond`, and has its zero on a line."""
+    """Makes each row as tall as its waves, but for the share `beyond`, with zero on a line."""
     cells, top_mm = [], BOX_MM
     for row in rows:
-        signals = [mv for it in row for mv in (it.measured_mv, it.reprojected_mv) if mv is not None]
+        signals = [lead.measured_mv for lead in row]
+        signals += [lead.reprojected_mv for lead in row if lead.reprojected_mv is not None]
         low_mv, high_mv = np.nanquantile(np.concatenate([[0.0], *signals]), [beyond, 1 - beyond])
         baseline_mm = top_mm + min(max(_in_boxes(MM_PER_MV * high_mv + 2), 15), _TALLEST_MM)
         bottom_mm = baseline_mm + min(max(_in_boxes(-MM_PER_MV * low_mv), BOX_MM), _TALLEST_MM)

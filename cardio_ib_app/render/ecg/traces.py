@@ -10,7 +10,7 @@ from cardio_ib_app.core.arrays import Array, normalised, resampled
 from cardio_ib_app.signals.recording import Beat, Recording
 
 ALL_SHOWN_UP_TO = 8
-"""The independent leads of a 12-lead ECG."""
+"""A 12-lead ECG has this many independent leads."""
 SHOWN_OF_A_VEST = 6
 
 
@@ -21,7 +21,7 @@ class Traces:
     measured_mv: Array
     reprojected_mv: Array | None
     singled_out: tuple[int, ...]
-    """The leads that get a plot of their own."""
+    """These leads each get a plot of their own."""
     limits_mv: tuple[float, float]
 
     def ticks_ms(self, intervals: int) -> tuple[float, ...]:
@@ -34,7 +34,7 @@ def ticks_within(low: float, high: float, intervals: int) -> tuple[float, ...]:
 
 
 def inner_ticks(low: float, high: float, intervals: int) -> tuple[float, ...]:
-    """Clear of the ends, where the labels of neighbouring plots would meet."""
+    """Returns round ticks clear of the ends, where neighbouring plots' labels would meet."""
     room = 0.35 * (high - low) / intervals
     return ticks_within(low + room, high - room, intervals)
 
@@ -45,8 +45,8 @@ def roomy_limits(signals_mv: Array) -> tuple[float, float]:
     return low_mv - room_mv, high_mv + room_mv
 
 
-def _most_telling(signals_mv: Array) -> tuple[int, ...]:
-    """Leads that are large and unlike each other, whatever the quality of the fit there."""
+def _representative_leads(signals_mv: Array) -> tuple[int, ...]:
+    """Returns leads that are large and unlike each other, however well they are fitted."""
     if len(signals_mv) <= ALL_SHOWN_UP_TO:
         return tuple(range(len(signals_mv)))
     # A pivoted QR, stopped early: LAPACK's takes a second while a job holds the cores.
@@ -61,7 +61,7 @@ def _most_telling(signals_mv: Array) -> tuple[int, ...]:
 
 def beat_traces(beat: Beat, result: Reconstruction | Truth | None) -> Traces:
     measured_mv = beat.leads.referenced(beat.signals_mv)
-    singled_out = _most_telling(measured_mv)
+    singled_out = _representative_leads(measured_mv)
     reprojected_mv, shown_mv = None, measured_mv
     if isinstance(result, Reconstruction):
         reprojected_mv = beat.leads.referenced(result.reprojected_mv)
@@ -77,7 +77,7 @@ def beat_traces(beat: Beat, result: Reconstruction | Truth | None) -> Traces:
 
 
 def cut_like(beat: Beat, recording: Recording, signals_mv: Array) -> Array:
-    """Rows on the recording's clock that the beat does not hold, cut and averaged as it was.
+    """Cuts and averages rows on the recording's clock, just as the beat itself was.
 
     They get its baseline, but none of its cleaning. A gap stays NaN.
     """

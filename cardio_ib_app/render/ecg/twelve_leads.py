@@ -23,23 +23,23 @@ from cardio_ib_app.signals.recording import Beat
 
 _WEIGHTS = standard_leads(Electrodes(STANDARD_ELECTRODES, np.zeros((9, 3))))
 _FARTHEST_MM = (*[250.0] * 3, *[60.0] * 6)
-"""From a standard place to the vest. A limb has about the potential of the trunk where it joins."""
+"""The vest must come this near each standard place. A limb has about its joint's potential."""
 _NOISE_SHARE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
 class StandardLead:
     recorded_mv: Array
-    """On the recording's clock."""
+    """This is on the recording's clock."""
     beat_mv: Array
     from_beat: Array | None
-    """Weights that give it from the beat's leads, and so from their re-projection."""
+    """These weights give it from the beat's leads, and so from their re-projection."""
     remark: str
-    """Empty if it was measured as such."""
+    """It is empty if the lead was measured as such."""
 
 
 def twelve_leads(case: Case) -> tuple[dict[str, StandardLead], str]:
-    """Those that the case can give, by name, and a few words on their source."""
+    """Returns the leads that the case can give, by name, and a few words on their source."""
     recording, beat = case.recording, case.beat
     rows = match_leads(recording, case.anatomy.electrodes, beat.preparation.left_out).rows
     if not beat.leads.unipolar:
@@ -66,21 +66,21 @@ def twelve_leads(case: Case) -> tuple[dict[str, StandardLead], str]:
 def lead_weights(
     rows: Mapping[str, int], count: int, bad: Collection[str] = ()
 ) -> dict[str, Array]:
-    """For each standard lead that these rows hold or imply, its weights over all `count` rows.
+    """Returns weights over all `count` rows for each standard lead that these hold or imply.
 
     The rows are standard leads or, if RA or LA is among them and no limb lead, electrodes.
     """
     are_electrodes = bool({"RA", "LA"} & set(rows)) and not set(LIMB_LEADS) & set(rows)
     kinds, table = (STANDARD_ELECTRODES, np.eye(9)) if are_electrodes else (TWELVE_LEADS, _WEIGHTS)
-    sound = [name for name in kinds if name in rows and name not in bad]
-    known = table[[kinds.index(name) for name in sound]]
+    usable = [name for name in kinds if name in rows and name not in bad]
+    known = table[[kinds.index(name) for name in usable]]
     sums = (_WEIGHTS @ np.linalg.pinv(known)).round(9)
     found = {}
     for name, wanted, weights in zip(TWELVE_LEADS, _WEIGHTS, sums, strict=True):
         if name in rows and not are_electrodes:
             found[name] = 1.0 * (np.arange(count) == rows[name])
         elif np.allclose(weights @ known, wanted, atol=1e-6):
-            found[name] = np.bincount([rows[each] for each in sound], weights, count)
+            found[name] = np.bincount([rows[each] for each in usable], weights, count)
     return found
 
 
@@ -103,7 +103,7 @@ def _own_leads(
 
 
 def _summed(weights: Array, signals_mv: Array) -> Array:
-    """A gap in a row that has no weight does not spread."""
+    """Returns the weighted sum, into which a gap in a row of no weight does not spread."""
     rows = np.flatnonzero(weights)
     return np.asarray(np.einsum("r,rs->s", weights[rows], signals_mv[rows]))
 
@@ -124,7 +124,7 @@ def _standard_places_mm(anatomy: Anatomy) -> Array | None:
 
 
 def _from_nearest(anatomy: Anatomy, used: Array) -> dict[str, Array]:
-    """Weights over these electrodes, for the leads whose standard places they come near."""
+    """Returns weights over these electrodes, for the leads whose standard places they are near."""
     if (places_mm := _standard_places_mm(anatomy)) is None:
         return {}
     vest_mm = anatomy.electrodes.positions_mm[used]
@@ -140,7 +140,7 @@ def _from_nearest(anatomy: Anatomy, used: Array) -> dict[str, Array]:
 def _through_vest(
     own: Mapping[str, StandardLead], beat: Beat, nearest: Mapping[str, Array]
 ) -> dict[str, StandardLead]:
-    """With the nearest electrodes' weights, changed as little as makes them give these leads."""
+    """Gives these leads the nearest electrodes' weights, changed as little as makes them fit."""
     vest_mv, leads = beat.leads.referenced(beat.signals_mv), dict(own)
     inverse = np.linalg.pinv(vest_mv, rtol=_NOISE_SHARE)
     for name in own.keys() & nearest.keys():

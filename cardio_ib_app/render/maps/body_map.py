@@ -15,27 +15,27 @@ from cardio_ib_app.signals.recording import LeadSet
 
 FEWEST_FOR_A_MAP = 20
 """With fewer electrodes, a full map would be invention."""
-PINNING = 1e6
-"""How much more the electrodes' values count than smoothness."""
+ELECTRODE_WEIGHT = 1e6
+"""The electrodes' values count this much more than smoothness."""
 
 
 @dataclass(frozen=True, eq=False)
 class BodyMap:
     shell: Shell
     names: tuple[str, ...]
-    """The electrodes that the leads use."""
+    """These are the electrodes that the leads use."""
     positions_mm: Array
     from_leads: Array
-    """Electrodes × leads: the potentials that give those leads, with a mean of zero."""
+    """This matrix, electrodes × leads, gives the zero-mean potentials behind the leads."""
     spread: Array | None
-    """Shell points × electrodes, or None when there are too few electrodes for a map."""
+    """This matrix is shell points × electrodes, or None if there are too few for a map."""
     support: Array
-    """For each shell point, 1 near an electrode, fading to 0 far from any."""
+    """It is 1 at a shell point near an electrode, and fades to 0 far from any."""
     spacing_mm: float
 
 
 def _nearest_on_shell(shell: Shell, positions_mm: Array) -> sparse.csr_array:
-    """Barycentric weights, positions × shell points, of the nearest places on the shell."""
+    """Returns barycentric weights, positions × shell points, of the nearest places on it."""
     cells, nearest_mm = shell.mesh().find_closest_cell(positions_mm, return_closest_point=True)
     corners = shell.faces[np.atleast_1d(cells)]
     arms = shell.points_mm[corners] - np.reshape(nearest_mm, (-1, 1, 3))
@@ -49,7 +49,7 @@ def _nearest_on_shell(shell: Shell, positions_mm: Array) -> sparse.csr_array:
 
 
 def _bending_energy(shell: Shell) -> sparse.csr_array:
-    """The squared cotangent Laplacian, integrated over the surface."""
+    """Returns the squared cotangent Laplacian, integrated over the surface."""
     count = len(shell.points_mm)
     first, second = np.roll(shell.faces, 1, axis=1), np.roll(shell.faces, 2, axis=1)
     to_first = shell.points_mm[first] - shell.points_mm[shell.faces]
@@ -65,20 +65,20 @@ def _bending_energy(shell: Shell) -> sparse.csr_array:
 
 
 def _smoothest_through(shell: Shell, pins: sparse.csr_array) -> Array:
-    """Oostendorp's interpolation: the least surface Laplacian that keeps the pinned values."""
+    """Returns Oostendorp's interpolation: the least surface Laplacian through pinned values."""
     # The identity settles pieces of the mesh that carry no electrode.
     loose = 1e-10 * sparse.eye_array(len(shell.points_mm))
-    system = _bending_energy(shell) + PINNING * pins.T @ pins + loose
+    system = _bending_energy(shell) + ELECTRODE_WEIGHT * pins.T @ pins + loose
     factors = splu(
         system.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
     )
     # One at a time, since BLAS's threads crawl while a job holds the cores.
-    columns = [factors.solve(PINNING * pin) for pin in pins.toarray()]
+    columns = [factors.solve(ELECTRODE_WEIGHT * pin) for pin in pins.toarray()]
     return np.column_stack(columns).astype(np.float32)
 
 
-def switched_off(case: Case, body: BodyMap) -> dict[str, Array]:
-    """The places of the electrodes that were recorded but are not used."""
+def unused_electrodes_mm(case: Case, body: BodyMap) -> dict[str, Array]:
+    """Returns the places of the electrodes that were recorded but are not used."""
     electrodes, beat = case.anatomy.electrodes, case.beat
     bad = {name.casefold() for name in beat.bad_leads}
     # Leads that were matched by their order have names of their own.

@@ -19,10 +19,10 @@ from cardio_ib_app.render.wording import ABSENT, number
 
 BULLSEYES = {"activation_ms": "Activation, ms", "scar_probability": "Scar, %"}
 EXTENT = (-1.42, 1.02, -1.2, 1.2)
-"""Left, right, bottom and top, in radii of the left ventricle."""
+"""These are its left, right, bottom and top, in radii of the left ventricle."""
 COMPASS = (("anterior", (0.0, 1.1)), ("inferior", (0.0, -1.11)), ("RV", (-1.12, 0.84)))
 RINGS = ((1, 6, 0.75, 1.0), (7, 6, 0.5, 0.75), (13, 4, 0.22, 0.5))
-"""First segment, number of segments, inner radius and outer radius."""
+"""Each ring has its first segment, its number of segments, and its inner and outer radius."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ def _arc(radius: Array | float, start_deg: float, end_deg: float) -> Array:
 
 @cache
 def segment_shapes() -> dict[int, tuple[Array, Array]]:
-    """Each segment's outline and the place for its text."""
+    """Returns each segment's outline and the place for its text."""
     shapes = {}
     for first, count, inner, outer in RINGS:
         for step in range(count):
@@ -58,13 +58,13 @@ def segment_shapes() -> dict[int, tuple[Array, Array]]:
 
 
 def leading_field(display: Display) -> str:
-    """The bull's-eye to show first."""
+    """Returns the field whose bull's-eye is shown first."""
     found = display.summary is not None and display.summary.scar_found
     return "scar_probability" if found and not display.is_ectopic else "activation_ms"
 
 
 def sectors(display: Display, field: str, colour_blind: bool = False) -> list[Sector]:
-    """Coloured on the same scale as the field's 3-D view."""
+    """Returns the segments, coloured on the same scale as the field's 3-D view."""
     is_scar = field == "scar_probability"
     values = display.field(field) if is_scar else display.activation_ms
     scale = None

@@ -1,4 +1,4 @@
-"""From the name of a map to its values."""
+"""The maps that can be asked for by name."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -24,7 +24,7 @@ class Column:
     name: str
     panel: Panel
     reference: Panel | None = None
-    """What is subtracted from it."""
+    """This panel is subtracted from it."""
 
 
 def comparison_panels(
@@ -34,7 +34,7 @@ def comparison_panels(
     clock: Beat,
     shared_name: str = "",
 ) -> list[Panel]:
-    """Row by row. Every beat's QRS starts when that of `clock` does.
+    """Returns the panels row by row, with every beat's QRS starting when that of `clock` does.
 
     `shared_name` is the beat or the method that all have in common, which their names leave out.
     """
@@ -50,27 +50,27 @@ def on_scale(panels: Sequence[Panel], scale: Scale | None) -> list[Panel]:
     ends = [extreme(values, axis=None) for values in _values(panels) for extreme in _EXTREMES]
     scale = scale and scale.clipping(np.array(ends))
     return [
-        it if it.map.values is None else Panel(it.display, replace(it.map, scale=scale))
-        for it in panels
+        panel if panel.map.values is None else replace(panel, map=replace(panel.map, scale=scale))
+        for panel in panels
     ]
 
 
 def looks_the_same(first: Panel, second: Panel) -> bool:
-    """Whether a pane that shows one need not be drawn again for the other."""
+    """Returns whether a pane that shows one panel need not be drawn again for the other."""
 
-    def words(it: Map) -> tuple[object, ...]:
-        ends = it.scale and (it.scale.limits, it.scale.clips, it.scale.ramp.tobytes())
-        clock = None if it.time_ms is None else it.time_ms[0]
-        return it.title, it.note, it.absence, ends, clock
+    def labels(shown: Map) -> tuple[object, ...]:
+        scale, start_ms = shown.scale, None if shown.time_ms is None else shown.time_ms[0]
+        bar = scale and (scale.limits, scale.clips, scale.ramp.tobytes())
+        return shown.title, shown.note, shown.absence, bar, start_ms
 
-    ours, theirs = first.map.values, second.map.values
-    if first.display is not second.display or words(first.map) != words(second.map):
+    before, after = first.map.values, second.map.values
+    if first.display is not second.display or labels(first.map) != labels(second.map):
         return False
-    return ours is None or theirs is None or np.array_equal(ours, theirs, equal_nan=True)
+    return before is None or after is None or np.array_equal(before, after, equal_nan=True)
 
 
 def _titled(column: Column, shared_name: str, clock: Beat) -> Panel:
-    """The pane's title names the result, so its note must name the quantity."""
+    """Returns the panel with the result's name as its title, and the quantity as its note."""
     panel = column.panel
     note = f"{panel.map.title}, {shared_name}" if shared_name else panel.map.title
     shown = replace(panel.map, title=column.name, note=note, time_ms=_time_ms(panel, clock))
@@ -83,11 +83,11 @@ def _time_ms(panel: Panel, clock: Beat) -> Array | None:
 
 
 def _values(panels: Sequence[Panel]) -> list[Array]:
-    return [it.map.values for it in panels if it.map.values is not None]
+    return [panel.map.values for panel in panels if panel.map.values is not None]
 
 
 def _scales(panels: Sequence[Panel]) -> list[Scale]:
-    return [it.map.scale for it in panels if it.map.scale is not None]
+    return [panel.map.scale for panel in panels if panel.map.scale is not None]
 
 
 def _shared_scale(panels: Sequence[Panel], map_name: str) -> Scale | None:
@@ -119,10 +119,10 @@ def _difference(column: Column, map_name: str, reference_name: str, clock: Beat)
         return absent("The two beats use different electrodes.")
 
     host = reference if reference.map.on == "envelope" != panel.map.on else panel
-    note, time_ms, theirs = "Difference", _time_ms(panel, clock), _values_on(host, reference)
-    if time_ms is not None and (their_ms := _time_ms(reference, clock)) is not None:
-        theirs = resampled(theirs, their_ms, time_ms)
-    values = _values_on(host, panel) - theirs
+    note, time_ms, subtracted = "Difference", _time_ms(panel, clock), _values_on(host, reference)
+    if time_ms is not None and (reference_ms := _time_ms(reference, clock)) is not None:
+        subtracted = resampled(subtracted, reference_ms, time_ms)
+    values = _values_on(host, panel) - subtracted
     known = np.isfinite(values).reshape(len(values), -1).all(axis=1)
     if not known.any():
         return absent("The two maps have no part in common.")
@@ -138,7 +138,7 @@ def _electrodes(panel: Panel) -> tuple[str, ...]:
 
 
 def _values_on(host: Panel, panel: Panel) -> Array:
-    """A map of the whole wall is read where an epicardial one lies, as it is for the scores."""
+    """Returns a map's values where the host's lie, which for an envelope is as in the scores."""
     assert panel.map.values is not None
     if panel.map.on == host.map.on or host.display.epicardial is None:
         return panel.map.values
@@ -148,10 +148,10 @@ def _values_on(host: Panel, panel: Panel) -> Array:
 
 
 def _difference_scale(panels: Sequence[Panel], own: Scale) -> Scale | None:
-    """Each point counts by its largest difference, or a wavefront's would always saturate."""
-    if not (each := _values(panels)):
+    """Returns a scale for each point's largest difference, lest wavefronts always saturate."""
+    if not (maps := [values.reshape(len(values), -1) for values in _values(panels)]):
         return None
-    sizes = np.hstack([np.fmax.reduce(np.abs(it).reshape(len(it), -1), axis=1) for it in each])
+    sizes = np.hstack([np.fmax.reduce(np.abs(values), axis=1) for values in maps])
     span = own.limits[1] - own.limits[0]
     # A scar is too small a part of the heart for a percentile to find.
     usual = span if own.unit == "%" else np.nanpercentile(sizes, _SHOWN_PERCENTILE)

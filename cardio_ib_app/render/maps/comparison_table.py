@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, fields
+from operator import attrgetter
 from statistics import median
 from typing import Any
 
@@ -20,40 +21,40 @@ class Row:
 @dataclass(frozen=True)
 class Cell:
     value: float | str | None
-    """What it sorts by."""
+    """The column is sorted by this."""
     text: str
     explanation: str = ""
 
 
 @dataclass(frozen=True)
-class Figure:
+class Metric:
     heading: str
     reading: str
-    """The label of the reading that explains it."""
+    """This is the label of the reading that explains it."""
     value: Callable[[Summary], float | str | None]
     decimals: int | None = None
-    """None for words, and for a number of any size."""
+    """It is None for words, and for a number that may have any size."""
 
 
 def _error(name: str) -> Callable[[Summary], float | None]:
     return lambda summary: getattr(summary.errors, name, None)
 
 
-_FIGURES = (
-    Figure("Origin", "Origin", lambda it: it.origin_segment),
-    Figure("ECG\nr", "ECG correlation", lambda it: it.ecg_correlation, 2),
-    Figure("Origin\nerror (mm)", "Origin error", _error("origin_error_mm"), 1),
-    Figure("Activation\nr", "Activation r", _error("at_r_healthy"), 2),
-    Figure("Activation\nerror (ms)", "Activation error", _error("at_error_ms"), 1),
-    Figure("TMP\nr", "TMP r", _error("tmp_r"), 2),
-    Figure("Potential\nr", "Potential r", _error("potential_r"), 2),
-    Figure("Scar\nDice", "Scar Dice", _error("dice"), 2),
-    Figure("Total act.\n(ms)", "Total activation", lambda it: it.total_activation_ms, 0),
-    Figure("Scar\n(%)", "Scar", lambda it: it.scar_fraction and 100 * it.scar_fraction, 0),
-    Figure("λ", "λ", lambda it: getattr(it.regularisation, "strength", None)),
+_METRICS = (
+    Metric("Origin", "Origin", attrgetter("origin_segment")),
+    Metric("ECG\nr", "ECG correlation", attrgetter("ecg_correlation"), 2),
+    Metric("Origin\nerror (mm)", "Origin error", _error("origin_error_mm"), 1),
+    Metric("Activation\nr", "Activation r", _error("at_r_healthy"), 2),
+    Metric("Activation\nerror (ms)", "Activation error", _error("at_error_ms"), 1),
+    Metric("TMP\nr", "TMP r", _error("tmp_r"), 2),
+    Metric("Potential\nr", "Potential r", _error("potential_r"), 2),
+    Metric("Scar\nDice", "Scar Dice", _error("dice"), 2),
+    Metric("Total act.\n(ms)", "Total activation", attrgetter("total_activation_ms"), 0),
+    Metric("Scar\n(%)", "Scar", lambda each: each.scar_fraction and 100 * each.scar_fraction, 0),
+    Metric("λ", "λ", lambda each: getattr(each.regularisation, "strength", None)),
 )
-HEADINGS = ("Result", "Beat", "Verdict", *(figure.heading for figure in _FIGURES))
-_NAMING = (
+HEADINGS = ("Result", "Beat", "Verdict", *(metric.heading for metric in _METRICS))
+_FIRST_EXPLANATIONS = (
     "The method, or the truth. Those that are ticked are drawn above.",
     "The ECG, and the shape of beat if it has several.",
     "Whether the ECG is like those that the method learnt from, and the result explains it.",
@@ -61,36 +62,33 @@ _NAMING = (
 
 
 def cells(row: Row) -> list[Cell]:
-    """One for each of `HEADINGS`."""
+    """Returns a cell for each of `HEADINGS`."""
     summary, trust = row.summary, row.summary.trust
-    told = [*readings(summary), *(error_readings(summary.errors) if summary.errors else ())]
-    meanings = {reading.label: reading.explanation for reading in told}
-    made = [Cell(name.casefold(), name, name) for name in (row.result, row.beat)]
+    shown = [*readings(summary), *(error_readings(summary.errors) if summary.errors else ())]
+    meanings = {reading.label: reading.explanation for reading in shown}
+    filled = [Cell(name.casefold(), name, name) for name in (row.result, row.beat)]
     verdict = VERDICTS[trust.verdict] if trust else None
-    made.append(Cell(verdict, verdict or ABSENT, trust.reason if trust else ""))
-    for figure in _FIGURES:
-        value = figure.value(summary)
-        if value is None:
-            made.append(Cell(None, ABSENT))
-            continue
-        if isinstance(value, str):
-            text = value
+    filled.append(Cell(verdict, verdict or ABSENT, trust.reason if trust else ""))
+    for metric in _METRICS:
+        value = metric.value(summary)
+        if value is None or isinstance(value, str):
+            text = value or ABSENT
         else:
-            text = f"{value:.2g}" if figure.decimals is None else number(value, figure.decimals)
-        made.append(Cell(value, text, meanings.get(figure.reading, "")))
-    return made
+            text = f"{value:.2g}" if metric.decimals is None else number(value, metric.decimals)
+        filled.append(Cell(value, text, "" if value is None else meanings.get(metric.reading, "")))
+    return filled
 
 
 def explain_heading(index: int, column: Sequence[Cell]) -> str:
-    """A reading's first sentence defines it; the rest may be about one result."""
-    if index < len(_NAMING):
-        return _NAMING[index]
+    """Returns the first sentence of a column's explanation, as the rest may be of one result."""
+    if index < len(_FIRST_EXPLANATIONS):
+        return _FIRST_EXPLANATIONS[index]
     meaning = next((cell.explanation for cell in column if cell.explanation), "")
     return meaning.partition(". ")[0].rstrip(".") + "."
 
 
 def over_beats(rows: Sequence[Row]) -> str:
-    """Each method's median error, over the beats on which all of them were scored."""
+    """Returns a line with each method's median error, over the beats that all were scored on."""
     for name, what, decimals, unit in (
         ("origin_error_mm", "origin error", 1, "mm"),
         ("at_r_healthy", "activation r", 2, ""),
@@ -111,7 +109,7 @@ def over_beats(rows: Sequence[Row]) -> str:
 
 
 def record(row: Row) -> dict[str, Any]:
-    """In full precision, with the keys of summary.json. None of them is ever left out."""
+    """Returns the row in full precision, with the keys of summary.json and none left out."""
     summary, chosen = row.summary, row.summary.regularisation
     origin_mm = summary.origin_mm or (None, None, None)
     errors = dict.fromkeys(field.name for field in fields(Errors))

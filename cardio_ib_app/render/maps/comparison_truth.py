@@ -10,32 +10,31 @@ from cardio_ib_app.case.view import MAPS, MapChoice
 from cardio_ib_app.forward.epicardial_surface import between_points
 from cardio_ib_app.render.composition import Panel
 from cardio_ib_app.render.display import Display
-from cardio_ib_app.render.keys import Key
 from cardio_ib_app.render.maps.catalogue import read_map
+from cardio_ib_app.render.maps.heart_maps import TRUE_ORIGIN
 from cardio_ib_app.render.maps.map import Map
 from cardio_ib_app.render.maps.scales import activation_scale, potential_scale, scar_scale
-from cardio_ib_app.render.palette import TRUE_OUTLINE
 
 _SIMULATED = frozenset({"tmp", "activation", "repolarisation", "duration", "velocity", "scar"})
 _UNMEASURED = "not measured"
 
 
 def truth_maps(case: Case) -> frozenset[str]:
-    """A pacing site alone gives none; it is marked on each result's activation."""
+    """Returns the names of the true maps. A pacing site alone gives none, only a mark."""
     return _measured_maps(case.measured) | (_SIMULATED if case.truth else frozenset())
 
 
 def truth_label(case: Case, name: str) -> str:
-    """What was measured overrules what was simulated, as in the scores."""
+    """Returns the truth's name. What was measured overrules a simulation, as in the scores."""
     return "Measured truth" if name in _measured_maps(case.measured) else "Simulated truth"
 
 
 def truth_panel(case: Case, displays: list[Display], name: str, colour_blind: bool) -> Panel | None:
-    """`displays` are the case's own, and lend their surfaces to what was measured."""
+    """Returns a true map, if there is one. The case's `displays` lend it their surfaces."""
     if case.measured is not None and name in _measured_maps(case.measured):
-        display = next((it for it in displays if it.epicardial), displays[0])
+        display = next((each for each in displays if each.epicardial), displays[0])
         return Panel(display, _measured(display, case.measured, name, colour_blind))
-    simulated = next((it for it in displays if it.result is case.truth), None)
+    simulated = next((each for each in displays if each.result is case.truth), None)
     if simulated is None or name not in truth_maps(case):
         return None
     return Panel(simulated, read_map(simulated, MapChoice(name), colour_blind))
@@ -60,24 +59,20 @@ def _measured(display: Display, measured: Measured, name: str, colour_blind: boo
     if name == "activation" and (times := true_activation_ms(measured, beat)) is not None:
         times_ms = spread_to(times, anatomy.grid.positions_mm, spacing_mm) - np.nanmin(times.values)
         site_mm = true_origin_mm(anatomy, beat, measured)
+        places = () if site_mm is None else ((TRUE_ORIGIN, site_mm),)
+        scale = activation_scale(times.values - np.nanmin(times.values), colour_blind)
         return Map(
-            title,
-            "nodes",
-            times_ms,
-            scale=activation_scale(times.values - np.nanmin(times.values), colour_blind),
-            isolines=True,
-            places=()
-            if site_mm is None
-            else ((Key("ring", TRUE_OUTLINE, "true origin"), site_mm),),
-            blank=_UNMEASURED,
+            title, "nodes", times_ms, scale=scale, isolines=True, places=places, blank=_UNMEASURED
         )
-    grams, time_ms = measured.electrograms_mv, measured.electrogram_time_ms
-    if display.epicardial is None or grams is None:
+    signals, time_ms = measured.electrograms_mv, measured.electrogram_time_ms
+    if display.epicardial is None or signals is None:
         return Map(title, absence="Electrograms are drawn once the epicardial method has been run.")
     vertices_mm = display.epicardial.envelope.surface.vertices_mm
     reached = spread_to(
-        Samples(grams.points_mm, np.ones(len(grams.values))), vertices_mm, spacing_mm
+        Samples(signals.points_mm, np.ones(len(signals.values))), vertices_mm, spacing_mm
     )
-    potentials_mv = reached[:, None] * (between_points(grams.points_mm, vertices_mm) @ grams.values)
-    scale = potential_scale(grams.values)
+    potentials_mv = reached[:, None] * (
+        between_points(signals.points_mm, vertices_mm) @ signals.values
+    )
+    scale = potential_scale(signals.values)
     return Map(title, "envelope", potentials_mv, time_ms, scale, blank=_UNMEASURED)

@@ -25,6 +25,7 @@ from cardio_ib_app.render.palette import INK, SCAR_OUTLINE, TRUE_OUTLINE
 
 PLATEAU_MS = 100.0
 """A recording that ends sooner than this after its QRS shows little of the plateau."""
+TRUE_ORIGIN = Key("ring", TRUE_OUTLINE, "true origin")
 _TRUE_SCAR = Key("line", TRUE_OUTLINE, "true scar")
 
 
@@ -51,12 +52,12 @@ def activation(display: Display, colour_blind: bool) -> Map:
         return _absent(display, title, "activation times")
     origins = [
         (Key("star", "#ffffff", "origin"), display.origin_mm),
-        (Key("ring", TRUE_OUTLINE, "true origin"), display.true_origin_mm),
+        (TRUE_ORIGIN, display.true_origin_mm),
     ]
     # With no scar map of its own, a result has no other view that could show the true one.
     has_scar_map = display.field("scar_probability") is not None
     return replace(
-        _still(display, title, activation_ms, activation_scale(activation_ms, colour_blind)),
+        _static_map(display, title, activation_ms, activation_scale(activation_ms, colour_blind)),
         isolines=True,
         places=tuple((key, place_mm) for key, place_mm in origins if place_mm is not None),
         outlines=() if has_scar_map else _outlines((_TRUE_SCAR, display.true_scar)),
@@ -65,29 +66,27 @@ def activation(display: Display, colour_blind: bool) -> Map:
 
 def repolarisation(display: Display, colour_blind: bool) -> Map:
     times_ms = display.derived.repolarisation_ms if display.derived else None
-    shown = _recovery(display, "Repolarisation time", times_ms, colour_blind)
+    shown = _recovery_map(display, "Repolarisation time", times_ms, colour_blind)
     return replace(shown, note="From the earliest activation")
 
 
 def duration(display: Display, colour_blind: bool) -> Map:
     title = "Activation–recovery interval" if display.epicardial else "Action potential duration"
     times_ms = display.derived.duration_ms if display.derived else None
-    return _recovery(display, title, times_ms, colour_blind)
+    return _recovery_map(display, title, times_ms, colour_blind)
 
 
 def velocity(display: Display, colour_blind: bool) -> Map:
     title = "Conduction velocity"
     if display.derived is None or np.isnan(speeds := display.derived.velocity_m_s).all():
         return _absent(display, title, "conduction velocity")
-    scale = size_scale(np.nanpercentile(speeds, 90), "m/s")
-    return replace(
-        _still(display, title, speeds, scale), note="Apparent: one over the times' slope"
-    )
+    shown = _static_map(display, title, speeds, size_scale(np.nanpercentile(speeds, 90), "m/s"))
+    return replace(shown, note="Apparent: one over the times' slope")
 
 
 def scar(display: Display, colour_blind: bool) -> Map:
     title, beat = "Scar probability", display.case.beat
-    if (chance := display.field("scar_probability")) is None:
+    if (probability := display.field("scar_probability")) is None:
         if display.epicardial:
             why = "epicardial potentials do not tell scar from muscle."
         elif display.result is not None and beat.time_ms[-1] < beat.qrs_end_ms + PLATEAU_MS:
@@ -100,9 +99,9 @@ def scar(display: Display, colour_blind: bool) -> Map:
     place = " on a template" if display.case.anatomy.is_template else ""
     note = f"Inferred from 12 leads{place}" if display.caveats else ""
     return replace(
-        _still(display, title, 100 * chance, scar_scale()),
-        note=note if np.nanmax(chance) > SCAR_THRESHOLD else f"Below {half} everywhere",
-        outlines=_outlines((own, chance), (_TRUE_SCAR, display.true_scar)),
+        _static_map(display, title, 100 * probability, scar_scale()),
+        note=note if np.nanmax(probability) > SCAR_THRESHOLD else f"Below {half} everywhere",
+        outlines=_outlines((own, probability), (_TRUE_SCAR, display.true_scar)),
         places=_landmarks(display.case.anatomy),
     )
 
@@ -111,7 +110,9 @@ def uncertainty(display: Display, colour_blind: bool) -> Map:
     title = "Activation uncertainty"
     if (margin_ms := display.field("activation_margin_ms")) is None:
         return _absent(display, title, "uncertainty")
-    shown = _still(display, title, margin_ms, size_scale(np.nanpercentile(margin_ms, 98), "ms"))
+    shown = _static_map(
+        display, title, margin_ms, size_scale(np.nanpercentile(margin_ms, 98), "ms")
+    )
     return replace(shown, note="Half the 90 % interval")
 
 
@@ -122,24 +123,24 @@ def error(display: Display, colour_blind: bool) -> Map:
             return Map(title, absence="No error map: this case has no true activation times.")
         return _absent(display, title, "error")
     scale = diverging_scale(max(np.nanpercentile(np.abs(error_ms), 98), 1.0), "ms")
-    shown = _still(display, title, error_ms, scale)
+    shown = _static_map(display, title, error_ms, scale)
     return replace(shown, note="Found minus true", blank="no value")
 
 
-def _still(display: Display, title: str, values: Array, scale: Scale) -> Map:
+def _static_map(display: Display, title: str, values: Array, scale: Scale) -> Map:
     scale = scale.clipping(values)
     if display.epicardial:
         return Map(title, "envelope", values, scale=scale)
     return Map(title, "nodes", values, scale=scale, blank="inactive")
 
 
-def _recovery(display: Display, title: str, times_ms: Array | None, colour_blind: bool) -> Map:
+def _recovery_map(display: Display, title: str, times_ms: Array | None, colour_blind: bool) -> Map:
     if display.result is None:
         return _absent(display, title, "repolarisation")
     if times_ms is None:
         return Map(title, absence="No repolarisation: the result ends before the T wave does.")
     early_ms, late_ms = np.nanpercentile(times_ms, [1, 99])
-    shown = _still(display, title, times_ms, time_scale(early_ms, late_ms, colour_blind))
+    shown = _static_map(display, title, times_ms, time_scale(early_ms, late_ms, colour_blind))
     return replace(shown, isolines=True, blank="no value")
 
 
@@ -159,7 +160,7 @@ def _outlines(*scars: tuple[Key, Array | None]) -> tuple[tuple[Key, Array], ...]
 
 @lru_cache(maxsize=1)
 def _landmarks(anatomy: Anatomy) -> tuple[tuple[Key, Array], ...]:
-    """Nodes on the outside of the heart at which its parts are named."""
+    """Returns the nodes on the outside of the heart at which its parts are named."""
     where, nodes_mm = anatomy.coordinates, anatomy.grid.positions_mm
     off_lateral_deg = np.abs(where.angle_deg - 180)
     parts = {

@@ -11,7 +11,7 @@ from cardio_ib_app.render.maps.scales import Scale
 
 Subject = Literal["heart", "torso"]
 _LEAST_SPAN_SHARE = 0.02
-"""Of the beat's range. A narrower one for a quiet frame would show only noise."""
+"""A frame's range is at least this share of the beat's, or a quiet one would show only noise."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,11 +19,11 @@ class Map:
     title: str
     on: Literal["nodes", "envelope", "electrodes"] = "nodes"
     values: Array | None = None
-    """Points, or points × frames, in the scale's unit. NaN where there is none."""
+    """They are points, or points × frames, in the scale's unit, with NaN for no value."""
     time_ms: Array | None = None
     scale: Scale | None = None
     absence: str | None = None
-    """Why there are no values, as a sentence."""
+    """This sentence says why there are no values."""
     isolines: bool = False
     per_frame: bool = False
     note: str = ""
@@ -31,9 +31,9 @@ class Map:
     """Each is drawn round the nodes whose value is above a half."""
     places: tuple[tuple[Key, Array], ...] = ()
     blank: str = "no value"
-    """What NaN means."""
+    """This is what the legend calls NaN."""
     is_gap: bool = False
-    """It only keeps the others in their columns, so a figure leaves its place empty."""
+    """A gap only keeps the other maps in their columns, so a figure leaves its place empty."""
 
     @property
     def subject(self) -> Subject:

@@ -33,22 +33,24 @@ _LIMB_LEADS = {"ra": "aVR", "la": "aVL", "ll": "aVF"}
 class Line:
     label: str
     role: str
-    """The palette's name for its colour."""
+    """This is the palette's name for its colour."""
     time_ms: Array
     values_mv: Array
 
 
 @dataclass(frozen=True, eq=False)
 class Probed:
+    """The traces and figures that the probe shows of one place."""
+
     title: str
     quantity: str = ""
     lines: tuple[Line, ...] = ()
     readings: tuple[Reading, ...] = ()
     note: str = ""
     interval: tuple[Array, Array] | None = None
-    """An outline in ms and mV: the upstroke at its earliest, and back along it at its latest."""
+    """This outline, in ms and mV, runs along the earliest upstroke and back along the latest."""
     lead: str | None = None
-    """The one that can be switched."""
+    """This lead can be switched on or off from the probe."""
     is_on: bool = True
 
 
@@ -106,7 +108,7 @@ def _activation(display: Display, time_ms: float | None, margin_ms: float | None
 
 
 def _moved_upstroke(line: Line, margin_ms: float) -> tuple[Array, Array]:
-    """The methods give an interval for its time alone, and none for the rest of the trace."""
+    """Returns the outline of the upstroke's interval. The rest of the trace has no interval."""
     middle_ms = upstroke_ms(line.values_mv[None], line.time_ms)[0]
     time_ms = middle_ms + np.linspace(-_UPSTROKE_MS, _UPSTROKE_MS, 25)
     values_mv = resampled(line.values_mv, line.time_ms, time_ms)
@@ -123,7 +125,7 @@ def _nearest(samples: Samples | None, place_mm: Array) -> tuple[int, float] | No
 
 
 def _shift_ms(found_ms: Array, true_ms: Array) -> float:
-    """Each map counts from its own earliest time. The scores take out the same shift."""
+    """Returns the shift between maps that each count from their own start, as in the scores."""
     gaps_ms = found_ms - true_ms
     known = np.isfinite(gaps_ms)
     return float(np.median(gaps_ms[known])) if known.any() else 0.0
@@ -132,7 +134,7 @@ def _shift_ms(found_ms: Array, true_ms: Array) -> float:
 def _truth(
     case: Case, found: Reconstruction, on_nodes: sparse.csr_array, place_mm: Array
 ) -> tuple[list[Line], list[Reading]]:
-    """What was measured nearby overrules what was simulated, as in the scores."""
+    """Returns the truth here. A nearby measurement overrules a simulation, as in the scores."""
     lines, readings, found_ms = [], [], found.fields["activation_ms"]
     if (truth := case.truth) is not None:
         true_ms = truth.fields["activation_ms"]
@@ -150,9 +152,9 @@ def _truth(
         readings = [Reading("Measured", value, f"The time {near[1]:.0f} mm away, {_SHIFTED}.")]
     elif times is not None and not readings:
         readings = [Reading("Measured", "not here", f"No time is known within {NEAR_MM:g} mm.")]
-    grams, clock_ms = measured.electrograms_mv, measured.electrogram_time_ms
-    if found.epicardial and grams and clock_ms is not None and (near := _nearest(grams, place_mm)):
-        lines = [Line(f"measured, {near[1]:.0f} mm away", "truth", clock_ms, grams.values[near[0]])]
+    egms, clock_ms = measured.electrograms_mv, measured.electrogram_time_ms
+    if found.epicardial and egms and clock_ms is not None and (near := _nearest(egms, place_mm)):
+        lines = [Line(f"measured, {near[1]:.0f} mm away", "truth", clock_ms, egms.values[near[0]])]
     return lines, readings
 
 
@@ -166,14 +168,14 @@ def probe_electrode(display: Display, name: str) -> Probed:
         note = "Part of every chest lead's reference, so it cannot be switched off."
         if weights is None:
             return Probed(title, note=f"The limb leads in use do not give {limb}. {note}")
-        return Probed(title, f"Lead {limb}", *_fit(display, weights), note)
+        return Probed(title, f"Lead {limb}", *_lead_comparison(display, weights), note)
     keys = {lead_key(lead): lead for lead in rows}
     if (lead := name if name in rows else keys.get(lead_key(name))) is None:
         return Probed(title, note="The beat has no lead from this electrode.")
     quantity = "Against the vest's mean" if beat.leads.unipolar else f"Lead {lead}"
     if lead in traces.names:
         weights = 1.0 * (np.array(traces.names) == lead)
-        return Probed(title, quantity, *_fit(display, weights), lead=lead)
+        return Probed(title, quantity, *_lead_comparison(display, weights), lead=lead)
     recorded_mv = cut_like(beat, case.recording, case.recording.signals_mv[[rows[lead]]])[0]
     if beat.leads.unipolar:
         recorded_mv -= beat.signals_mv.mean(axis=0)
@@ -185,7 +187,9 @@ def probe_electrode(display: Display, name: str) -> Probed:
     return Probed(title, quantity, lines, note=note, lead=lead, is_on=False)
 
 
-def _fit(display: Display, weights: Array) -> tuple[tuple[Line, ...], tuple[Reading, ...]]:
+def _lead_comparison(
+    display: Display, weights: Array
+) -> tuple[tuple[Line, ...], tuple[Reading, ...]]:
     traces, qrs = display.traces, in_qrs(display.case.beat)
     measured = Line("measured", "measured", traces.time_ms, weights @ traces.measured_mv)
     if traces.reprojected_mv is None:

@@ -23,9 +23,9 @@ class Scale:
     unit: str
     limits: tuple[float, float]
     ramp: Array
-    """RGB from 0 to 1, from the lower limit to the upper."""
+    """It holds RGB from 0 to 1, in order from the lower limit to the upper."""
     bands: int | None = SMOOTH_STEPS
-    """None for one between each pair of isolines."""
+    """None gives one band between each pair of isolines."""
     centred: bool = False
     """Whether the middle of the ramp stands for zero."""
     clips: tuple[bool, bool] = (False, False)
@@ -35,13 +35,13 @@ class Scale:
         return replace(self, limits=(float(low), float(high)))
 
     def clipping(self, values: Array) -> "Scale":
-        """The same, with labels that say where these values pass its ends."""
+        """Returns the scale with labels that say where these values pass its ends."""
         (low, high), slack = self.limits, 0.01 * np.ptp(self.limits)
         beyond = bool((values < low - slack).any()), bool((values > high + slack).any())
         return replace(self, clips=beyond)
 
     def around(self, values: Array, least_span: float) -> "Scale":
-        """Just wide enough for these values."""
+        """Returns the scale with limits just wide enough for these values."""
         known = values[np.isfinite(values)]
         low, high = (float(known.min()), float(known.max())) if len(known) else self.limits
         if self.centred:
@@ -59,7 +59,7 @@ class Scale:
 
     @cached_property
     def colours(self) -> Array:
-        """Equal bands from the lower limit to the upper."""
+        """The colours of equal bands, from the lower limit to the upper."""
         if self.bands is not None:
             shares = np.linspace(0, 1, self.bands)
         else:
@@ -70,12 +70,12 @@ class Scale:
 
     @cached_property
     def step(self) -> float:
-        """Between isolines."""
+        """The difference in value between neighbouring isolines."""
         return _round_step(*self.limits, MOST_BANDS if self.bands is None else 10)
 
     @property
     def levels(self) -> Array:
-        """Of the isolines."""
+        """The values at which isolines are drawn."""
         low, high = self.limits
         return _multiples(self.step, low + self.step / 100, high - self.step / 100)
 
@@ -117,7 +117,7 @@ def diverging_scale(limit: float, unit: str) -> Scale:
 
 
 def potential_scale(signals: Array, unit: str = "mV") -> Scale:
-    """Diverging about zero. The few leads nearest the heart saturate, or the rest would be pale."""
+    """Returns a diverging scale on which the largest leads saturate, or the rest would be pale."""
     peaks = np.abs(signals).reshape(len(signals), -1).max(axis=1)
     return diverging_scale(np.nanpercentile(peaks, 90), unit).clipping(signals)
 
@@ -128,9 +128,9 @@ def tmp_scale() -> Scale:
 
 
 def time_scale(earliest_ms: float, latest_ms: float, colour_blind: bool = False) -> Scale:
-    """Red early to blue late, with one band between each pair of isochrones.
+    """Returns a scale from red to blue, with one band between each pair of isochrones.
 
-    The other ramp darkens steadily, so it also survives printing in grey.
+    The colour-blind ramp darkens steadily, so it also survives printing in grey.
     """
     latest_ms = max(latest_ms, earliest_ms + 10)
     edges = MaxNLocator(MOST_BANDS, steps=ROUND_STEPS).tick_values(earliest_ms, latest_ms)
@@ -143,17 +143,17 @@ def activation_scale(activation_ms: Array, colour_blind: bool = False) -> Scale:
 
 
 def size_scale(largest: float, unit: str) -> Scale:
-    """For a quantity that starts from zero."""
+    """Returns a scale for a quantity that starts from zero."""
     return Scale(unit, (0.0, _rounded_up(largest)), _ramp("viridis", 0.1))
 
 
 def scar_scale() -> Scale:
-    """Tissue, stained more deeply as scar grows more likely."""
+    """Returns a scale that stains tissue more deeply as scar grows more likely."""
     opacity = np.minimum(np.linspace(0, 1.6, SMOOTH_STEPS), 1)[:, None]
     ramp = opacity * _ramp("Purples", 0.5) + (1 - opacity) * to_rgb(TISSUE)
     return Scale("%", (0.0, 100.0), ramp)
 
 
 def difference_scale() -> Scale:
-    """For the size of a difference between two TMPs."""
+    """Returns a scale for the size of a difference between two TMPs."""
     return size_scale(AMPLITUDE_MV, "mV")

@@ -126,10 +126,12 @@ def table(
     return Block(len(rows) * line_in(size_pt), draw)
 
 
-def plot_grid(area: SubFigure, rows: int, columns: int, gap_in: float) -> GridSpec:
+def plot_grid(
+    area: SubFigure, rows: int, columns: int, across_in: float, down_in: float
+) -> GridSpec:
     """Returns a grid for axes, which constrained layout keeps this far apart with their labels."""
     page_width_in, page_height_in = area.canvas.figure.get_size_inches()
-    wspace, hspace = gap_in * columns / page_width_in, gap_in * rows / page_height_in
+    wspace, hspace = across_in * columns / page_width_in, down_in * rows / page_height_in
     return area.add_gridspec(rows, columns, wspace=wspace, hspace=hspace)
 
 

@@ -1,4 +1,4 @@
-"""Frames into an MP4 or a GIF, through ffmpeg."""
+"""The encoding of frames as an MP4 or a GIF, through ffmpeg."""
 
 import subprocess
 from collections.abc import Iterable
@@ -31,7 +31,7 @@ def encode_gif(
     rate_hz: int,
     path: Path,
 ) -> None:
-    """Its 256 colours come from `samples`, as ffmpeg would hold every frame to find them itself."""
+    """Writes a GIF in the colours of `samples`, as ffmpeg would hold every frame to find them."""
     with scratch_folder(path) as folder:
         # Named from its own folder, since ffmpeg reads a % in an image's path as a pattern.
         _encode(samples, size_px, rate_hz, ["-vf", "palettegen"], Path("colours.png"), folder)
@@ -47,7 +47,7 @@ def _encode(
     path: Path,
     folder: Path | None = None,
 ) -> None:
-    """Frames are rows × columns × RGBA. imageio's own writer would hide a failure at the end."""
+    """Pipes RGBA frames to ffmpeg. imageio's own writer would hide a failure at the end."""
     command = [
         *(imageio_ffmpeg.get_ffmpeg_exe(), "-y", "-loglevel", "error", "-f", "rawvideo"),
         *("-pix_fmt", "rgba", "-s", "{}x{}".format(*size_px), "-r", str(rate_hz), "-i", "-"),

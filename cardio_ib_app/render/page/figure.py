@@ -62,7 +62,8 @@ def _title_block(composition: Composition, sheet: Sheet) -> Block:
     text = paragraph(title(composition), width_in, None, TITLE_PT, "bold", DOT, most_lines=3)
 
     def draw_clock(figure: Figure, cell: SubplotSpec) -> list[Updater]:
-        clock = figure.text(*cell.get_position(figure).max, "", ha="right", va="top", size=9)
+        box = cell.get_position(figure)
+        clock = figure.text(box.x1, box.y0 + 0.23 * box.height, "", ha="right", size=9)
         clock.set(weight="bold", color=sheet.palette.cursor)
 
         def update(time_ms: float) -> Text:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 from matplotlib.gridspec import SubplotSpec
@@ -23,7 +24,7 @@ from cardio_ib_app.render.scene.cameras import opposite
 LEAST_VIEW_IN = 0.75
 _GOOD_VIEW_IN = 1.5
 _LARGEST_VIEW_IN = 4.0
-_GAP_IN = 0.1
+_GAP_IN, _ROW_GAP_IN = 0.1, 0.13
 _ONE_LINE_CAPTION_IN = 1.45
 _COMPARISON_BONUS = 1.35
 """A comparison keeps its columns, unless others would make the views this much larger."""
@@ -72,7 +73,7 @@ class MapGrid:
         self.views: list[MapView] = []
 
         views_down = len(self._rows) * self._sides_down
-        text_in = views_down * (self._caption_lines * line_in(SMALL_PT) + _GAP_IN) - _GAP_IN
+        text_in = views_down * (self._caption_lines * line_in(SMALL_PT) + _ROW_GAP_IN) - _ROW_GAP_IN
         for row, legends in zip(self._rows, self._legends, strict=True):
             text_in += 0.03 + line_in(HEADING_PT) * max(len(self._titles[cell]) for cell in row)
             text_in += max((legend.height_in for legend in legends.values()), default=0)
@@ -85,7 +86,7 @@ class MapGrid:
 
     def draw(self, area: SubFigure) -> list[Updater]:
         across, down = self._sides_across, self._sides_down
-        grid = plot_grid(area, len(self._rows) * down, self.columns * across, _GAP_IN)
+        grid = plot_grid(area, len(self._rows) * down, self.columns * across, _GAP_IN, _ROW_GAP_IN)
         updaters = []
         for index, (row, legends) in enumerate(zip(self._rows, self._legends, strict=True)):
             title_lines = max(len(self._titles[cell]) for cell in row)
@@ -188,5 +189,11 @@ def _bare_axes(area: SubFigure, place: SubplotSpec) -> Axes:
 
 def _range_updater(legend: MapLegend, scene: Scene) -> Updater:
     """Keeps a colour bar's ticks on the range of the frame that the scene shows."""
-    legend.set_range(scene.scale).set_animated(True)
-    return lambda time_ms: legend.set_range(scene.scale)
+
+    def update(time_ms: float) -> Artist:
+        assert scene.scale is not None
+        return legend.set_range(scene.scale)
+
+    # An animated artist is left out of the background that a movie's frames share.
+    update(0.0).set_animated(True)
+    return update

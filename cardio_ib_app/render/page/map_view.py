@@ -168,7 +168,7 @@ def draw_marks(
             # It goes above its electrode if beneath it would touch another tag or the caption.
             size_pt, rows_in = TINY_PT, [y_in - 0.1, y_in + 0.1] if y_in > 0.16 else [y_in + 0.1]
         for row_in in rows_in:
-            place = _around(x_in, row_in, text_width_in(key.text, size_pt), size_pt / 90)
+            place = _around(x_in, row_in, text_width_in(key.text, size_pt) + 0.01, size_pt / 75)
             if box_in.count_contains(place.corners()) == 4 and not place.count_overlaps(taken):
                 taken.append(place)
                 style = {"size": size_pt, "color": "white", "bbox": _LABEL_BOX, **_CENTRED}

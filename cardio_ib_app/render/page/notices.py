@@ -19,7 +19,7 @@ _COMPARED = (
     "Scar",
     "Total activation",
 )
-"""The columns of a comparison's table. A narrow page has room for only the first few."""
+"""A comparison's table has these columns, or on a narrow page only the first few."""
 _COLUMN_GAP_IN = 0.14
 
 

@@ -39,9 +39,9 @@ from cardio_ib_app.signals.lead_names import counted
 
 _SIDE_BY_SIDE_IN = 5.0
 _BULLSEYE_WIDTH_IN, _BULLSEYE_HEIGHT_IN = 1.7, 1.62
-"""The size at which its numbers fit their segments."""
+"""At this size its numbers fit their segments."""
 _OVERLAY_COLUMNS = 2
-"""The width of the plot of all leads, in widths of a single lead's."""
+"""The plot of all leads is as wide as this many single leads."""
 _LEAST_COLUMN_IN, _Y_AXIS_IN, _GAP_IN = 0.46, 0.34, 0.07
 
 
@@ -84,7 +84,7 @@ def traces_block(
 
     def draw(area: SubFigure) -> list[Updater]:
         add_letter(area, area.suptitle(title, x=0, ha="left", size=HEADING_PT), letter)
-        grid, updaters = plot_grid(area, rows, columns, _GAP_IN), []
+        grid, updaters = plot_grid(area, rows, columns, _GAP_IN, _GAP_IN), []
         for index, lead in [(0, None), *enumerate(traces.singled_out, _OVERLAY_COLUMNS)]:
             span = _OVERLAY_COLUMNS if lead is None else 1
             axes = area.add_subplot(grid[index : index + span])

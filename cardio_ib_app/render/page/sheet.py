@@ -13,24 +13,24 @@ PARTS = {
     "bullseye": "Bull's-eye",
     "footer": "Figures and warnings",
 }
-"""What a page can have beside its views."""
+"""A page can have these parts beside its views."""
 
 
 @dataclass(frozen=True)
 class Sheet:
     width_in: float
     height_in: float | None
-    """None for as tall as its content."""
+    """None makes the page as tall as its content."""
     dpi: float
     palette: Palette
     parts: frozenset[str]
     columns: int | None = None
-    """None for as many as suit the width."""
+    """None gives as many as suit the width."""
     is_report: bool = False
 
     @property
     def margin_in(self) -> float:
-        """A journal adds its own, but a printer and a screen do not."""
+        """The margin, which is narrow for a figure, as a journal adds its own."""
         return 0.55 if self.is_report else 0.06 if self.height_in is None else 0.14
 
     @property

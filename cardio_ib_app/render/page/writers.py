@@ -47,7 +47,7 @@ def write_movie(
     path: Path,
     progress: Progress,
 ) -> None:
-    """`moments` has a row for each frame: its time in ms, and its turn in degrees."""
+    """Writes a frame for each row of `moments`, which is a time in ms and a turn in degrees."""
     is_gif = path.suffix.lower() == ".gif"
     sampled = np.linspace(0, len(moments) - 1, _GIF_SAMPLES if is_gif else 0).astype(int)
     drawn = np.vstack([moments[sampled], moments])

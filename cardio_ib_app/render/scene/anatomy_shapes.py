@@ -38,17 +38,17 @@ class Pose:
 
 @dataclass(frozen=True, eq=False)
 class Shapes:
-    """All that is slow about drawing an anatomy. Holds no VTK object."""
+    """An anatomy made ready to draw. It holds no VTK object, so a worker can make it."""
 
     anatomy: Anatomy
     heart: Shell
     segments: Array
     colours: Array
-    """Both for each of the heart's points."""
+    """There is a segment and a colour for each of the heart's points."""
     places_mm: dict[int, Array]
-    """Where each segment's number goes."""
+    """Each segment's number is written at its place here."""
     axis_mm: Array
-    """The long axis's ends, the apical one first."""
+    """These are the ends of the long axis, the apical one first."""
     torso: Shell
 
 
@@ -87,7 +87,7 @@ def make_shapes(
 
 
 def make_pose(shapes: Shapes, adjustment: Adjustment, progress: Progress) -> Pose:
-    """The drawn points are moved in place of the heart's own, with the tips of their normals."""
+    """Moves the drawn points, with the tips of their normals, in place of the heart's own."""
     heart, count = shapes.heart, len(shapes.heart.points_mm)
     points_mm = np.vstack([heart.points_mm, heart.points_mm + heart.normals, shapes.axis_mm])
     drawn = replace(shapes.anatomy, heart=Surface(points_mm, heart.faces))

@@ -38,7 +38,7 @@ class Pick:
     point_mm: Array
     electrode: str | None
     text: str
-    """The place and its value, in words."""
+    """This gives the place and its value in words."""
 
 
 class Scene:
@@ -52,14 +52,14 @@ class Scene:
         self.plotter = plotter
         self.display = display
         self.shell = shell
-        """The whole subject, which the camera frames."""
+        """This is the whole subject, which the camera frames."""
         self.line_px = line_px
         self.scale: Scale | None = None
         self.keys: list[Key] = []
         self.absence: str | None = None
-        """Why there is no map, as a sentence."""
+        """This sentence says why there is no map."""
         self._solid = shell
-        """What stands in the line of sight."""
+        """This is the surface that can hide a mark or be picked."""
         self._places: list[tuple[Key, Array]] = []
         self._probe_mm: Array | None = None
         self.actors: list[vtkActor] = []
@@ -68,7 +68,7 @@ class Scene:
 
     @property
     def direction(self) -> Array:
-        """The view to start from."""
+        """The direction that the scene is first seen from."""
         return self.display.heart_direction
 
     @cached_property
@@ -80,7 +80,7 @@ class Scene:
         """Updates the arrays in place, and leaves rendering to the caller."""
 
     def show_probe(self, probe: Probe | None) -> None:
-        """Marks it, if it is on this subject."""
+        """Marks the probe, if it is on this subject."""
 
     def look(self, camera: Camera, aspect: float) -> None:
         self.framing.aim(self.plotter.camera, camera, aspect)
@@ -89,7 +89,7 @@ class Scene:
         self.look(facing(self.display.case.anatomy.body_axes, direction), aspect)
 
     def marks(self, aspect: float) -> list[Mark]:
-        """Where the marked places are now. Text on the far side is left out."""
+        """Returns where the marked places now appear. Text on the far side is left out."""
         matrix, towards = self._projection(aspect), -np.array(self.plotter.camera.direction)
         probe = [] if self._probe_mm is None else [(Key("ring", PROBE, "probe"), self._probe_mm)]
         marks = []
@@ -101,7 +101,7 @@ class Scene:
         return marks
 
     def pick(self, across: float, up: float, aspect: float) -> Pick | None:
-        """At a place given in shares of the view, which no display scaling can upset."""
+        """Returns what lies at a place given in shares of the view, which no scaling upsets."""
         *near_mm, divisor = np.linalg.solve(
             self._projection(aspect), [2 * across - 1, 2 * up - 1, 0, 1]
         )
@@ -123,7 +123,7 @@ class Scene:
         return pv.array_from_vtkmatrix(matrix)
 
     @cached_property
-    def _sight(self) -> vtkStaticCellLocator:
+    def _locator(self) -> vtkStaticCellLocator:
         locator = vtkStaticCellLocator(data_set=self._solid.mesh())
         locator.BuildLocator()
         return locator
@@ -133,11 +133,11 @@ class Scene:
             return None
         hit_mm, end_mm = [0.0] * 3, start_mm + _FAR_MM * direction
         outputs = reference(0.0), hit_mm, [0.0] * 3, reference(0)
-        is_hit = self._sight.IntersectWithLine(start_mm, end_mm, 1e-6, *outputs)
+        is_hit = self._locator.IntersectWithLine(start_mm, end_mm, 1e-6, *outputs)
         return np.array(hit_mm) if is_hit else None
 
     def _draw(self, mesh: pv.PolyData | None, colour: str = "white", **style: Any) -> vtkActor:
-        """`style` sets the actor's properties. pyvista's `add_mesh` takes twenty times as long."""
+        """Adds an actor with these properties, twenty times as fast as pyvista's `add_mesh`."""
         mapper = vtkPolyDataMapper(scalar_visibility=False)
         mapper.SetInputData(mesh)
         actor = vtkActor(mapper=mapper)
@@ -149,7 +149,7 @@ class Scene:
         return actor
 
     def _draw_map(self, mesh: pv.PolyData) -> None:
-        """Coloured by its scalars, on the scale that `_set_scale` gives."""
+        """Draws a mesh coloured by its scalars, on the scale that `_set_scale` gives."""
         mapper = self._draw(mesh).GetMapper()
         mapper.SetLookupTable(self._colours)
         mapper.ScalarVisibilityOn()
@@ -157,7 +157,7 @@ class Scene:
         mapper.InterpolateScalarsBeforeMappingOn()
 
     def _draw_contours(self, mesh: pv.PolyData, colour: str, weight: float) -> vtkContourFilter:
-        """They follow the mesh's scalars, at the levels that the filter is given."""
+        """Draws contours of the mesh's scalars, at the levels that the filter is then given."""
         contours = vtkContourFilter(compute_normals=False, compute_scalars=False)
         contours.SetInputData(mesh)
         self._draw_lines(contours, colour, weight)

@@ -16,12 +16,12 @@ from cardio_ib_app.render.scene.surfaces import outward_from_centre
 
 MARGIN = 1.01
 HEART_VIEW_DEG = (30, 0)
-"""Left anterior oblique: both ventricles and the apex."""
+"""This left anterior oblique view shows both ventricles and the apex."""
 TORSO_VIEW_DEG = (15, 0)
 
 
 def direction_from(body_axes: Array, left_deg: float, cranial_deg: float) -> Array:
-    """The angles of a catheter lab: round from the front to the patient's left, then up."""
+    """Takes a catheter lab's angles: round from the front to the patient's left, and then up."""
     round_rad, up_rad = np.radians([left_deg, cranial_deg])
     level = np.cos(up_rad)
     return [np.sin(round_rad) * level, -np.cos(round_rad) * level, np.sin(up_rad)] @ body_axes
@@ -41,7 +41,7 @@ def view_name(body_axes: Array, direction: ArrayLike) -> str:
 
 
 def telling_direction(anatomy: Anatomy, origin_mm: Array | None, scar: Array | None) -> Array:
-    """The view that best faces the origin and the scar, and is otherwise a familiar one."""
+    """Returns the view that best faces the origin and the scar, and is otherwise familiar."""
     candidates = np.array(
         [
             direction_from(anatomy.body_axes, left_deg, cranial_deg)
@@ -68,7 +68,7 @@ def as_vector(values: ArrayLike) -> Vector:
 
 
 def facing(body_axes: Array, direction: Array) -> Camera:
-    """Head up; or, from straight above or below, with the patient's left on the right."""
+    """Returns a camera with the head up or, from above or below, with the left on the right."""
     left, _, head = body_axes
     right = left if abs(head @ direction) > 0.999 else np.cross(head, direction)
     return Camera(as_vector(direction), as_vector(normalised(np.cross(direction, right))))
@@ -79,21 +79,21 @@ def opposite(camera: Camera) -> Camera:
 
 
 def turned(camera: Camera, head: Array, angle_deg: float) -> Camera:
-    """Carried round the body's long axis, towards the patient's left."""
+    """Returns the camera carried round the body's long axis, towards the patient's left."""
     rotation = Rotation.from_rotvec(angle_deg * np.asarray(head), degrees=True)
     direction, up, pan_mm = rotation.apply([camera.direction, camera.up, camera.pan_mm])
     return Camera(as_vector(direction), as_vector(up), camera.zoom, as_vector(pan_mm))
 
 
 def compass(body_axes: Array, camera: Camera) -> list[tuple[str, float, float, float]]:
-    """Left, anterior and superior as unit arrows: across, up, and towards the viewer."""
+    """Returns left, anterior and superior as unit arrows: across, up, and towards the viewer."""
     frame = np.array([np.cross(camera.up, camera.direction), camera.up, camera.direction])
     arrows = body_axes * [[1], [-1], [1]] @ frame.T
     return [(letter, *as_vector(arrow)) for letter, arrow in zip("LAS", arrows, strict=True)]
 
 
-def _middle_of_least_ball(points_mm: Array) -> Array:
-    """Bădoiu and Clarkson's ever shorter steps towards the furthest point."""
+def _bounding_sphere_centre(points_mm: Array) -> Array:
+    """Finds it by Bădoiu and Clarkson's ever shorter steps towards the furthest point."""
     centre_mm = points_mm[0]
     for step in range(2, 80):
         offsets_mm = points_mm - centre_mm
@@ -108,7 +108,7 @@ class Framing:
         """A torso is mostly turned about its `upright` axis, and so can fill more of the view."""
         self.centre_mm = (points_mm.min(axis=0) + points_mm.max(axis=0)) / 2
         if upright is None:
-            self.centre_mm = _middle_of_least_ball(points_mm[:: len(points_mm) // 500 + 1])
+            self.centre_mm = _bounding_sphere_centre(points_mm[:: len(points_mm) // 500 + 1])
         offsets_mm = points_mm - self.centre_mm
         self._reach_mm = float(np.linalg.norm(offsets_mm, axis=1).max())
         self._half_width_mm = self._half_height_mm = self._reach_mm

@@ -16,12 +16,12 @@ from cardio_ib_app.render.scene.surfaces import HeartSurface, Shell, joined_shel
 
 _SECTION_STEPS = 90
 _LEAST_FILL = 0.42
-"""A little under a half, so that the section meets the surface, and a thin wall stays whole."""
+"""It is a little under a half, so that the section meets the surface and thin walls stay whole."""
 _LINING_FACES = (2_000, 6_000)
 
 
 def cut_normal(anatomy: Anatomy, cut: Cut) -> Array:
-    """Towards the part that is taken away, from where the section is seen."""
+    """Returns the direction of the part that is taken away, from where the section is seen."""
     where, nodes_mm = anatomy.coordinates, anatomy.grid.positions_mm
     in_lv = ~where.in_rv
     towards = np.sin if cut.plane == "four-chamber" else np.cos
@@ -33,13 +33,13 @@ def cut_normal(anatomy: Anatomy, cut: Cut) -> Array:
 
 
 def facing_cut(anatomy: Anatomy, cut: Cut) -> Camera:
-    """With the base at the top, or for the short axis, the anterior wall."""
+    """Returns a camera on the section, with the base up or, for the short axis, the front wall."""
     up = cut_normal(anatomy, Cut()) if cut.plane == "short" else anatomy.coordinates.long_axis
     return Camera(as_vector(cut_normal(anatomy, cut)), as_vector(up))
 
 
 def cut_plane(anatomy: Anatomy, cut: Cut) -> tuple[Array, float]:
-    """The normal, and how far along it the plane lies. The middle is that of the LV."""
+    """Returns the normal, and how far along it the plane lies. The middle is that of the LV."""
     normal, nodes_mm = cut_normal(anatomy, cut), anatomy.grid.positions_mm
     along_mm = nodes_mm @ normal
     in_lv_mm = along_mm[~anatomy.coordinates.in_rv]
@@ -61,14 +61,14 @@ def cut_shell(anatomy: Anatomy, shell: Shell, cut: Cut) -> Shell:
 
 @lru_cache(maxsize=1)
 def cut_inside(anatomy: Anatomy, heart: Shell, cut: Cut) -> tuple[Shell, ...]:
-    """What the cut brings into view that the heart's own mesh does not have."""
+    """Returns the surfaces that the cut brings into view and the heart's own mesh lacks."""
     linings = (cut_shell(anatomy, each, cut) for each in _missing_linings(anatomy, heart))
     return *linings, _section(anatomy, *cut_plane(anatomy, cut))
 
 
 @lru_cache(maxsize=1)
 def _missing_linings(anatomy: Anatomy, heart: Shell) -> tuple[Shell, ...]:
-    """The assumed cavities' walls, for a heart that was given as its epicardium alone."""
+    """Returns the assumed cavities' walls, for a heart that was given as its epicardium alone."""
     grid, tree, linings = anatomy.grid, KDTree(heart.points_mm), []
     for cavity in anatomy.blood:
         if np.median(tree.query(cavity.vertices_mm)[0]) > 0.75 * grid.spacing_mm:

@@ -1,4 +1,4 @@
-"""From a panel to its scene, and the light that it is seen in."""
+"""The scene that draws a panel, and the light that it is seen in."""
 
 import pyvista as pv
 
@@ -10,14 +10,14 @@ from cardio_ib_app.render.scene.torso_scene import TorsoScene
 
 
 def make_scene(plotter: pv.BasePlotter, panel: Panel, cut: Cut | None, line_px: float) -> Scene:
-    """`line_px` is the width of a thin line."""
+    """Draws a panel into the plotter. `line_px` is the width of a thin line."""
     if panel.map.subject == "torso":
         return TorsoScene(plotter, panel.display, panel.map, line_px)
     return HeartScene(plotter, panel.display, panel.map, cut, line_px)
 
 
 def light(plotter: pv.BasePlotter) -> None:
-    """Two white lights that follow the camera, so that a facing surface has its scale's colour."""
+    """Sets two lights that follow the camera, so that a facing surface has its scale's colour."""
     plotter.remove_all_lights()
     plotter.add_light(pv.Light(light_type="headlight", intensity=0.6))
     plotter.add_light(pv.Light(position=(-0.6, 0.9, 1), light_type="camera light", intensity=0.5))

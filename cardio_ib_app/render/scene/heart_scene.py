@@ -45,7 +45,7 @@ class HeartScene(Scene):
             mesh = self._whole.shell.mesh()
             mesh["share"] = np.nan_to_num(self._whole.sample(share))
             self._draw_contours(mesh, key.colour, 2.0).SetValue(0, SCAR_THRESHOLD)
-        self._places = [(key, mm) for key, mm in shown.places if self._is_left(mm)]
+        self._places = [(key, mm) for key, mm in shown.places if self._is_kept(mm)]
         self.show_time(-np.inf)
         self.keys = self._legend(has_blanks=len(bare.faces) > 0)
 
@@ -60,10 +60,10 @@ class HeartScene(Scene):
 
     def show_probe(self, probe: Probe | None) -> None:
         point_mm = None if probe is None or probe.point_mm is None else np.array(probe.point_mm)
-        self._probe_mm = point_mm if point_mm is not None and self._is_left(point_mm) else None
+        self._probe_mm = point_mm if point_mm is not None and self._is_kept(point_mm) else None
 
     def _outline_section(self, cut: Cut) -> None:
-        """Or the wall could not be told from the endocardium behind it."""
+        """Draws the section's rim, which tells the wall from the endocardium behind it."""
         rim = vtkFeatureEdges()
         rim.ExtractAllEdgeTypesOff()
         rim.BoundaryEdgesOn()
@@ -71,7 +71,7 @@ class HeartScene(Scene):
         self._draw_lines(rim, INK, 1.0)
 
     def _split(self) -> tuple[HeartSurface, Shell]:
-        """The part that has values, and the rest, along a smooth edge."""
+        """Returns the part that has values, and the rest, divided along a smooth edge."""
         display, cut, whole = self.display, self._cut, self._whole
         if self._map.on == "envelope":
             assert display.epicardium is not None
@@ -85,8 +85,8 @@ class HeartScene(Scene):
             return on_envelope(kept, display.epicardial.envelope), joined_shells(parts)
         values = self._map.values_at(-np.inf)
         if cut is None:
-            return display.parted(whole, values)
-        return whole.parted(display.case.anatomy.grid, np.isfinite(values))
+            return display.split(whole, values)
+        return whole.split(display.case.anatomy.grid, np.isfinite(values))
 
     def _legend(self, has_blanks: bool) -> list[Key]:
         shown, keys = self._map, []
@@ -99,8 +99,8 @@ class HeartScene(Scene):
         marked = (key for key, _ in (*shown.outlines, *shown.places) if key.symbol != "name")
         return keys + list(dict.fromkeys(marked))
 
-    def _is_left(self, place_mm: Array) -> bool:
-        """Whether the cut leaves it, or it is near enough to be shown on the section."""
+    def _is_kept(self, place_mm: Array) -> bool:
+        """Returns whether the cut keeps a place, or it is near enough to show on the section."""
         if self._cut is None:
             return True
         normal, reach_mm = cut_plane(self.display.case.anatomy, self._cut)

@@ -8,4 +8,4 @@ SIDES = {
     "LL": ("Left lateral", 90, 0),
     "Sup": ("Superior", 0, 90),
 }
-"""Each with its angles round to the patient's left and up towards the head, in degrees."""
+"""Each has its name, and its angles round to the patient's left and up, in degrees."""

@@ -16,7 +16,7 @@ from cardio_ib_app.core.arrays import Array, normalised
 from cardio_ib_app.forward.epicardial_surface import Envelope, between_points
 
 HEART_FACES = (6_000, 24_000)
-"""The least that looks smooth, and the most that software OpenGL animates."""
+"""The fewest faces look smooth, and the most are what software OpenGL can animate."""
 TORSO_FACES = (4_000, 16_000)
 _RIM_SMOOTHING_PASSES = 24
 
@@ -31,13 +31,13 @@ class Shell:
 
     @classmethod
     def of(cls, mesh: pv.PolyData) -> "Shell":
-        """From triangles with normals."""
+        """Copies a mesh of triangles that has normals."""
         if mesh.n_cells == 0:
             return cls(np.empty((0, 3)), np.empty((0, 3), int), np.empty((0, 3)))
         return cls(np.array(mesh.points), np.array(mesh.regular_faces), np.array(mesh["Normals"]))
 
     def where(self, levels: Array) -> "Shell":
-        """The part in which these values of the points are positive, cut between them."""
+        """Returns the part in which these values of the points are positive, cut between them."""
         if (levels > 0).all():
             return self
         if not (levels > 0).any():
@@ -60,14 +60,14 @@ class HeartSurface:
     from_nodes: sparse.csr_array
 
     def sample(self, node_values: Array) -> Array:
-        """A value for each point, NaN where all the nodes nearby are."""
+        """Returns a value for each point, or NaN where all the nodes nearby have none."""
         known = np.isfinite(node_values)
         weight = self.from_nodes @ known.astype(np.float32)
         total = self.from_nodes @ np.where(known, node_values, 0)
         return np.where(weight > 0, total / np.maximum(weight, 1e-30), np.nan)
 
-    def parted(self, grid: Grid, known: Array) -> tuple["HeartSurface", Shell]:
-        """The part that lies on these nodes, and the rest."""
+    def split(self, grid: Grid, known: Array) -> tuple["HeartSurface", Shell]:
+        """Returns the part that lies on these nodes, and the rest."""
         share = self.from_nodes @ known.astype(np.float32) - 0.5
         kept, rest = self.shell.where(share), self.shell.where(-share)
         if kept is self.shell:
@@ -81,7 +81,7 @@ def joined_shells(shells: Sequence[Shell]) -> Shell:
 
 
 def _split_along_curves(points_mm: Array, faces: Array, normals: Array) -> tuple[Array, Array]:
-    """Four triangles for each, the new points on cubic curves along the edges.
+    """Splits each triangle into four, with the new points on cubic curves along its edges.
 
     VTK's smooth subdivisions refuse non-manifold meshes, and Loop's shrinks a coarse one.
     """
@@ -116,13 +116,13 @@ def smooth_shell(surface: Surface, face_range: tuple[int, int]) -> Shell:
 
 
 def heart_surface(anatomy: Anatomy) -> HeartSurface:
-    """Values come straight from the nodes: a coarse mesh's vertices would miss most of them."""
+    """Returns a smooth surface that samples the nodes, most of which a coarse mesh would miss."""
     shell = smooth_shell(anatomy.heart, HEART_FACES)
     return HeartSurface(shell, interpolation_matrix(anatomy.grid, shell.points_mm))
 
 
 def full_heart_surface(anatomy: Anatomy) -> HeartSurface:
-    """Every triangle that the user gave, unsmoothed."""
+    """Returns every triangle that the user gave, unsmoothed."""
     heart = anatomy.heart
     corners, vectors = heart.faces.ravel(), np.repeat(area_vectors_mm2(heart), 3, axis=0)
     sums = [np.bincount(corners, part, len(heart.vertices_mm)) for part in vectors.T]
@@ -131,12 +131,12 @@ def full_heart_surface(anatomy: Anatomy) -> HeartSurface:
 
 
 def on_envelope(shell: Shell, envelope: Envelope) -> HeartSurface:
-    """With its values from the envelope's vertices, in place of the nodes."""
+    """Returns a surface that takes its values from the envelope's vertices, not the nodes."""
     return HeartSurface(shell, between_points(envelope.surface.vertices_mm, shell.points_mm))
 
 
 def epicardium_of(anatomy: Anatomy, shell: Shell, envelope: Envelope) -> tuple[HeartSurface, Shell]:
-    """The part that the envelope covers, and the endocardium, along a smooth rim."""
+    """Returns the part that the envelope covers, and the endocardium, along a smooth rim."""
     covered = envelope.to_points(anatomy.heart, shell.points_mm) @ envelope.on_muscle.astype(float)
     links = edge_lengths_mm(Surface(shell.points_mm, shell.faces))
     for _ in range(_RIM_SMOOTHING_PASSES):
@@ -145,7 +145,7 @@ def epicardium_of(anatomy: Anatomy, shell: Shell, envelope: Envelope) -> tuple[H
 
 
 def skin_shell(anatomy: Anatomy) -> Shell | None:
-    """What the body map is drawn on. A ready-made matrix may come with no torso, or no places."""
+    """Returns the skin for the body map. A ready-made matrix may lack a torso, or any places."""
     if not anatomy.electrodes.have_positions:
         return None
     if anatomy.given_transfer is None or not anatomy.torso_assumed:
@@ -162,5 +162,5 @@ def skin_shell(anatomy: Anatomy) -> Shell | None:
 
 
 def outward_from_centre(anatomy: Anatomy, points_mm: Array) -> Array:
-    """Unit vectors from the middle of the heart."""
+    """Returns unit vectors from the middle of the heart towards these points."""
     return normalised(points_mm - anatomy.grid.positions_mm.mean(axis=0))

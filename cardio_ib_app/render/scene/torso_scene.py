@@ -10,7 +10,7 @@ from cardio_ib_app.case.view import Probe
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.keys import Key
-from cardio_ib_app.render.maps.body_map import BodyMap, switched_off
+from cardio_ib_app.render.maps.body_map import BodyMap, unused_electrodes_mm
 from cardio_ib_app.render.maps.map import Map
 from cardio_ib_app.render.maps.scales import Scale
 from cardio_ib_app.render.palette import INK, NO_VALUE
@@ -23,11 +23,11 @@ from cardio_ib_app.signals.lead_names import counted
 FADE_STEPS = 32
 _OFF = Key("cross", INK, "left out")
 _REACH_SHARE = 0.05
-"""Of the torso's size: how near a click must be to an electrode."""
+"""A click picks an electrode within this share of the torso's size."""
 
 
 def _fading_texture(scale: Scale) -> pv.Texture:
-    """The potential's bands across, and the fade to bare skin downwards."""
+    """Returns a texture with the potential's bands across, fading to bare skin downwards."""
     support = np.linspace(1, 0, FADE_STEPS)[:, None, None]
     image = support * scale.colours + (1 - support) * to_rgb(NO_VALUE)
     texture = pv.Texture(np.round(255 * image).astype(np.uint8))
@@ -58,7 +58,7 @@ class TorsoScene(Scene):
         if shown.scale is None:
             self._draw(self._skin, NO_VALUE)
             return
-        off_mm = switched_off(display.case, body)
+        off_mm = unused_electrodes_mm(display.case, body)
         self._electrodes_mm = dict(zip(body.names, body.positions_mm, strict=True)) | off_mm
         self.keys = [Key("name", INK, shown.note)] if shown.note else []
         if body.spread is None:
@@ -66,7 +66,7 @@ class TorsoScene(Scene):
         else:
             self._colour_skin(body, shown.scale)
         self._places += [(_OFF, place_mm) for place_mm in off_mm.values()]
-        self.keys += [_OFF] * bool(off_mm)
+        self.keys += [_OFF] if off_mm else []
         self.show_time(-np.inf)
 
     @property

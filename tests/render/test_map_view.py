@@ -1,13 +1,14 @@
+from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
+
 from cardio_ib_app.render.keys import Key, Mark
-from cardio_ib_app.render.page.annotations import draw_marks
-from cardio_ib_app.render.page.paper import Box, Paper
+from cardio_ib_app.render.page.map_view import draw_marks
 from cardio_ib_app.render.palette import INK, PAPER
 
 
 def test_close_electrodes_are_named_on_either_side():
-    paper = Paper(2, 2, 100, PAPER)
     places = {"V2": 0.5, "V3": 0.52, "V4": 0.8}
     marks = [Mark(Key("tag", INK, name), across, 0.5, False) for name, across in places.items()]
-    draw_marks(paper, Box(0, 0, 2, 2), marks)
-    is_beneath = {text.get_text(): text.get_position()[1] > 1 for text in paper.figure.artists}
+    tags = draw_marks(Figure().add_subplot(), Bbox([(0, 0), (2, 2)]), marks, PAPER)
+    is_beneath = {text.get_text(): text.get_position()[1] < 1 for text in tags}
     assert is_beneath == {"V2": True, "V3": False, "V4": True}
