@@ -142,6 +142,7 @@ def test_a_cancelled_movie_leaves_the_earlier_file_and_nothing_else(case, tmp_pa
         ("a.png", {"report": True}, "is a PDF"),
         ("a.png", {"width_mm": float("nan")}, "from 60 to 500 mm"),
         ("a.tif", {"width_mm": 500, "dpi": 1200}, "smaller width or resolution"),
+        ("a.png", {"width_mm": 60, "maps": ["tmp"] * 5, "columns": 5}, "no room for 5 views"),
         ("a.mp4", {"speed": 0.001}, "to 120 s"),
         ("a.mp4", {"size_px": (641, 360)}, "even"),
         ("a.gif", {"duration_s": 100}, "choose MP4"),

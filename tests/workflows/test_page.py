@@ -48,7 +48,7 @@ def legible_texts(composition, options, renderer, path):
     [
         ("a.svg", Options(parts=PARTS, width_mm=89, dpi=72)),
         ("a.png", Options(parts=PARTS, width_mm=60, dpi=100)),
-        ("a.png", Options(parts=PARTS, width_mm=89, columns=4, dpi=100)),
+        ("a.png", Options(parts=PARTS, width_mm=60, columns=4, dpi=100)),
         ("a.pdf", Options(report=True, dpi=72)),
         ("a.gif", Options(parts=PARTS, size_px=(640, 360))),
     ],

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.gridspec import GridSpec, GridSpecBase, SubplotSpec
 from matplotlib.patches import Rectangle
 from matplotlib.text import Annotation, Text
-from matplotlib.transforms import offset_copy
+from matplotlib.transforms import Bbox, offset_copy
 
 from cardio_ib_app.render.page.typography import SMALL_PT, TITLE_PT, line_in, wrapped
 
@@ -115,7 +115,7 @@ def table(
     def draw(figure: Figure, cell: SubplotSpec) -> None:
         axes = figure.add_axes(cell.get_position(figure).bounds)
         axes.set_axis_off()
-        drawn = axes.table(rows, None, "left", widths_in, edges="open", bbox=(0, 0, 1, 1))
+        drawn = axes.table(rows, None, "left", widths_in, edges="open", bbox=Bbox.unit())
         drawn.auto_set_font_size(False)
         for (row, column), entry in drawn.get_celld().items():
             entry.PAD = 0

@@ -1,5 +1,6 @@
 """An exported page, which is laid out once and then drawn at one moment or at many."""
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -29,7 +30,8 @@ _TALLEST_IN = 240 / MM_PER_IN
 """A journal's page takes about this much."""
 _GAP_IN = 0.1
 _SHRINK = 1.12
-_SMALLEST_VIEW_IN = 0.3
+_SMALLEST_VIEW_IN = 0.45
+"""A narrower column has no room for a title or a colour bar."""
 _MOST_FINE_PIXELS = 420_000
 """Software OpenGL multisamples this many in about a tenth of a second."""
 
@@ -53,14 +55,12 @@ class Page:
         self.size_in = sheet.width_in, height_px / sheet.dpi
         # Agg cuts a figure's size down to whole pixels, so it must not fall just short of one.
         size_in = self.size_in[0] + 1e-6, self.size_in[1] + 1e-6
-        self.figure = Figure(size_in, sheet.dpi, facecolor=sheet.palette.background, layout="none")
+        self.figure = Figure(size_in, sheet.dpi, facecolor=sheet.palette.background)
         self._canvas = FigureCanvasAgg(self.figure)
         across, down = sheet.margin_in / size_in[0], sheet.margin_in / size_in[1]
-        inside = self.figure.add_gridspec(left=across, right=1 - across, bottom=down, top=1 - down)[
-            0
-        ]
-        self._updaters = content.draw(self.figure, inside) or []
-        rect = inside.get_position(self.figure).bounds
+        page = self.figure.add_gridspec(left=across, right=1 - across, bottom=down, top=1 - down)
+        self._updaters = content.draw(self.figure, page[0]) or []
+        rect = page[0].get_position(self.figure).bounds
         engine = ConstrainedLayoutEngine(h_pad=0.02, w_pad=0, hspace=0, wspace=0, rect=rect)
         engine.execute(self.figure)
         self._views, self._renderer = grid.views, renderer
@@ -79,14 +79,9 @@ class Page:
     def save(self, path: Path, time_ms: float, title: str, progress: Progress = silent) -> None:
         """Writes an SVG or a PDF, in which only the 3-D views are images."""
         for view in self._reported(progress):
-            image, extent = view.render(self._renderer, time_ms), view.box_in.get_points().T.ravel()
+            image = view.render(self._renderer, time_ms)
             view.axes.imshow(
-                image[..., :3],
-                extent=extent,
-                interpolation="none",
-                aspect="auto",
-                origin="upper",
-                clip_on=False,
+                image[..., :3], extent=(0, view.box_in.x1, 0, view.box_in.y1), clip_on=False
             )
         if any(view.scene.moves for view in self._views):
             for update in self._updaters:
@@ -99,7 +94,7 @@ class Page:
     def frames(self, moments: Iterable[tuple[float, float]], turns: bool) -> Iterator[Array]:
         """Yields the page at each time and angle, in one buffer. Only what moves is drawn again."""
         moving = [view for view in self._views if turns or view.scene.moves]
-        fine = sum(np.prod(view.size_px) for view in moving) <= _MOST_FINE_PIXELS
+        fine = sum(math.prod(view.size_px) for view in moving) <= _MOST_FINE_PIXELS
         self._canvas.draw()
         for view in self._views:
             if view not in moving:

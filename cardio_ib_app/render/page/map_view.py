@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -36,7 +37,8 @@ _WIDEST_ASPECT = 1.35
 """A wider image would only hold more background."""
 _COMPASS_RADIUS_IN = 0.17
 _LABEL_BOX = {"boxstyle": "round,pad=0.15", "facecolor": INK, "edgecolor": "none", "alpha": 0.7}
-_CENTRED = {"ha": "center", "va": "center_baseline"}
+_CENTRED: dict[str, Any] = {"ha": "center", "va": "center_baseline"}
+_LABEL: dict[str, Any] = {"color": "white", "bbox": _LABEL_BOX, **_CENTRED}
 
 
 @dataclass(eq=False)
@@ -72,7 +74,7 @@ class MapView:
         width_px, height_px = min(room.width, _WIDEST_ASPECT * room.height), room.height
         self.corner_px = round(room.x0 + (room.width - width_px) / 2), round(room.y0)
         self.size_px = max(int(width_px), 1), max(int(height_px), 1)
-        self.box_in = Bbox([(0, 0), np.divide(self.size_px, dpi)])
+        self.box_in = Bbox.from_bounds(0, 0, self.size_px[0] / dpi, self.size_px[1] / dpi)
         limits_in = (room.get_points() - self.corner_px) / dpi
         self.axes.set(xlim=limits_in[:, 0], ylim=limits_in[:, 1])
 
@@ -122,22 +124,23 @@ class MapView:
         """Draws the body's axes in the image's freest corner, but none that faces the viewer."""
         axes, palette, radius_in = self.axes, self.palette, _COMPASS_RADIUS_IN
         corner = (0, 0) if image is None else self._freest_corner(image)
-        centre_in = np.where(corner, self.box_in.size - radius_in, radius_in)
+        centre_in = np.where(corner, np.subtract(self.box_in.size, radius_in), radius_in)
         # Only a view that the user has zoomed or moved can fill its corners.
         if self._still_camera is self.camera:
             disc = Circle(tuple(centre_in), radius_in, color=palette.background, alpha=0.8, lw=0)
             yield axes.add_artist(disc)
         taken: list[Bbox] = []
-        for letter, *arrow, _ in sorted(compass(self.body_axes, camera), key=lambda a: abs(a[3])):
-            if (length := np.hypot(*arrow)) < 0.3:
+        arrows = sorted(compass(self.body_axes, camera), key=lambda arrow: abs(arrow[3]))
+        for letter, across, up, _ in arrows:
+            if (length := np.hypot(across, up)) < 0.3:
                 continue
-            tip_in = centre_in + 0.48 * radius_in * np.array(arrow)
-            label_in = tip_in + 0.05 * np.array(arrow) / length
-            if not (place := _around(*label_in, 0.06, 0.065)).count_overlaps(taken):
+            tip_in = centre_in + 0.48 * radius_in * np.array([across, up])
+            x_in, y_in = tip_in + 0.05 * np.array([across, up]) / length
+            if not (place := _around(x_in, y_in, 0.06, 0.065)).count_overlaps(taken):
                 taken.append(place)
                 arm = Line2D(*zip(centre_in, tip_in, strict=True), color=palette.muted, lw=0.6)
                 yield axes.add_artist(arm)
-                yield axes.text(*label_in, letter, size=TINY_PT, **_CENTRED)
+                yield axes.text(x_in, y_in, letter, size=TINY_PT, **_CENTRED)
 
     def _freest_corner(self, image: Array) -> tuple[int, int]:
         """Returns the corner with the most background, as across and up, each 0 or 1."""
@@ -171,8 +174,7 @@ def draw_marks(
             place = _around(x_in, row_in, text_width_in(key.text, size_pt) + 0.01, size_pt / 75)
             if box_in.count_contains(place.corners()) == 4 and not place.count_overlaps(taken):
                 taken.append(place)
-                style = {"size": size_pt, "color": "white", "bbox": _LABEL_BOX, **_CENTRED}
-                yield axes.text(x_in, row_in, printable(key.text), **style)
+                yield axes.text(x_in, row_in, printable(key.text), size=size_pt, **_LABEL)
                 break
 
 

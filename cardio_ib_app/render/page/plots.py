@@ -84,7 +84,8 @@ def traces_block(
 
     def draw(area: SubFigure) -> list[Updater]:
         add_letter(area, area.suptitle(title, x=0, ha="left", size=HEADING_PT), letter)
-        grid, updaters = plot_grid(area, rows, columns, _GAP_IN, _GAP_IN), []
+        grid = plot_grid(area, rows, columns, _GAP_IN, _GAP_IN)
+        updaters: list[Updater] = []
         for index, lead in [(0, None), *enumerate(traces.singled_out, _OVERLAY_COLUMNS)]:
             span = _OVERLAY_COLUMNS if lead is None else 1
             axes = area.add_subplot(grid[index : index + span])

@@ -105,6 +105,12 @@ def page_style(palette: Palette) -> dict[Any, Any]:
         "svg.fonttype": "none",
         "svg.image_inline": True,
         "image.composite_image": False,
+        "image.interpolation": "none",
+        "image.aspect": "auto",
+        "image.origin": "upper",
+        # A page is laid out once, and not again at each drawing.
+        "figure.autolayout": False,
+        "figure.constrained_layout.use": False,
         "savefig.bbox": "standard",
         "axes.facecolor": "none",
         "axes.edgecolor": palette.muted,
