@@ -16,7 +16,6 @@ from cardio_ib_app.render.composition import Composition, Panel, own_choice
 from cardio_ib_app.render.display import result_name
 from cardio_ib_app.render.maps.catalogue import read_map
 from cardio_ib_app.render.maps.map import Map
-from cardio_ib_app.render.page.footer import letter
 from cardio_ib_app.render.wording import RESEARCH_ONLY
 
 _AS_IN_RESULTS = {
@@ -31,7 +30,7 @@ _LONGEST_NAME = 48
 def mesh_data(
     composition: Composition, names: Sequence[str], is_volume: bool, step_ms: float | None
 ) -> MeshData:
-    """The maps named, or else all that the result has and any others in the views."""
+    """Returns the maps named, or else all that the result has and any others in the views."""
     display, maps, series = composition.display, {}, {}
     anatomy = display.case.anatomy
     time_ms = np.empty(0)
@@ -43,9 +42,9 @@ def mesh_data(
                 continue
             weights = epicardial.envelope.to_vertices
         if shown.time_ms is None:
-            maps[name] = _carried(shown, weights, 0.0)
+            maps[name] = _values_on_mesh(shown, weights, 0.0)
         else:
-            series[name] = partial(_carried, shown, weights)
+            series[name] = partial(_values_on_mesh, shown, weights)
             time_ms = time_ms if len(time_ms) else shown.time_ms
     if step_ms is not None and len(time_ms):
         time_ms = np.arange(time_ms[0], time_ms[-1] + 1e-6, step_ms)
@@ -54,12 +53,12 @@ def mesh_data(
     about = {"recording": display.case.recording.name, "notice": f"{RESEARCH_ONLY}."}
     if display.result is not None:
         about["method"] = result_name(display.result)
-    if display.summary is not None and display.summary.trust is not None:
-        about["trust"] = display.summary.trust.verdict
+    if display.trust is not None:
+        about["trust"] = display.trust.verdict
     return MeshData(anatomy, is_volume, maps, series, time_ms, about)
 
 
-def _carried(shown: Map, weights: sparse.csr_array | None, time_ms: float) -> Array:
+def _values_on_mesh(shown: Map, weights: sparse.csr_array | None, time_ms: float) -> Array:
     values = shown.values_at(time_ms)
     return np.asarray(values if weights is None else interpolated(weights, values), np.float32)
 
@@ -78,7 +77,7 @@ def _named_panels(composition: Composition, names: Sequence[str]) -> dict[str, P
         if panel.map.subject != "heart" or (values := panel.map.values) is None:
             continue
         if not any(np.array_equal(values, known, equal_nan=True) for known in own):
-            title = f"{letter(composition, index) or 'view'} {panel.map.title} {panel.map.note}"
+            title = f"{composition.letter(index) or 'view'} {panel.map.title} {panel.map.note}"
             found[_identifier(title, panel.map)] = panel
     return found
 
