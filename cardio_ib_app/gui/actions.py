@@ -12,13 +12,13 @@ from PySide6.QtWidgets import QMainWindow
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.gui.dialogs.help import show_about, show_gestures
 from cardio_ib_app.gui.dialogs.prompts import Prompts
-from cardio_ib_app.gui.memory import Memory
 from cardio_ib_app.gui.pages.base import Page
-from cardio_ib_app.gui.state.jobs import JobRunner, Lane, Tie
-from cardio_ib_app.gui.state.session import Message, Session
+from cardio_ib_app.gui.preferences import Preferences
+from cardio_ib_app.gui.state.jobs import CancelScope, JobRunner, Lane
+from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.views.view_tools import ViewTools
 from cardio_ib_app.gui.widgets.basic import make_action, menu_text, set_tip
-from cardio_ib_app.gui.widgets.style import THEMES, look
+from cardio_ib_app.gui.widgets.style import THEMES, theme
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.workflows.examples import EXAMPLES
 
@@ -45,12 +45,12 @@ class Actions:
         session: Session,
         runner: JobRunner,
         prompts: Prompts,
-        memory: Memory,
+        preferences: Preferences,
         page: Callable[[], Page],
     ) -> None:
         """`page` gives the one that is shown."""
         self._window, self._session, self._runner = window, session, runner
-        self._prompts, self._memory, self._page = prompts, memory, page
+        self._prompts, self._preferences, self._page = prompts, preferences, page
         self._make = partial(make_action, window)
         self._recent: dict[Path, QAction] = {}
         self._add_files()
@@ -66,7 +66,7 @@ class Actions:
 
     def recent_files(self) -> list[QAction]:
         """Each is made once, since the menu and the welcome screen share them."""
-        paths = self._memory.recent_files()
+        paths = self._preferences.recent_files()
         for path in set(paths) - self._recent.keys():
             action = self._make(menu_text(path.name), partial(self._prompts.open_path, path))
             set_tip(action, str(path))
@@ -85,7 +85,7 @@ class Actions:
         for name, example in EXAMPLES.items():
             self.examples[name] = make(example.title, partial(prompts.open_example, name))
             set_tip(self.examples[name], example.description)
-        self.forget_recent = make("Clear this list", lambda: self._memory.keep("recent", []))
+        self.forget_recent = make("Clear this list", lambda: self._preferences.store("recent", []))
         self.save = make("&Save case", prompts.save, "Ctrl+S", "content-save-outline")
         self.save.setIconText("Save")
         self.save_as = make("Save case &as…", prompts.save_as, "Ctrl+Shift+S")
@@ -125,9 +125,9 @@ class Actions:
     def _add_views(self) -> None:
         make, session = self._make, self._session
         self.pages, group = {}, QActionGroup(self._window)
-        for key, (name, (text, picture)) in enumerate(PAGES.items(), start=1):
+        for key, (name, (text, icon_name)) in enumerate(PAGES.items(), start=1):
             run = partial(self._prompts.show_page, name)
-            self.pages[name] = group.addAction(make(text, run, f"Ctrl+{key}", picture))
+            self.pages[name] = group.addAction(make(text, run, f"Ctrl+{key}", icon_name))
             self.pages[name].setCheckable(True)
         self.play = make("&Play or pause", lambda: self._page().playhead.toggle(), "Space")
         self.steps = [
@@ -148,9 +148,11 @@ class Actions:
         self.show_metrics = self._remembered("Result panel", "result_panel", "F10")
         self.themes, group = {}, QActionGroup(self._window)
         for name in THEMES:
-            self.themes[name] = action = make(f"{name.title()} theme", partial(self._dress, name))
+            self.themes[name] = action = make(
+                f"{name.title()} theme", partial(self._choose_theme, name)
+            )
             group.addAction(action).setCheckable(True)
-            action.setChecked(name == look.name)
+            action.setChecked(name == theme.name)
 
     def _tool(self, text: str, entry: str) -> QAction:
         """Imported when it is first used, so that the window starts without it."""
@@ -167,13 +169,13 @@ class Actions:
         return action
 
     def _remembered(self, text: str, key: str, keys: str) -> QAction:
-        action = self._switch(text, partial(self._memory.keep, key), keys)
-        action.setChecked(self._memory.flag(key, True))
+        action = self._switch(text, partial(self._preferences.store, key), keys)
+        action.setChecked(self._preferences.flag(key, True))
         return action
 
-    def _dress(self, theme: str) -> None:
-        self._memory.keep("theme", theme)
-        look.choose(theme)
+    def _choose_theme(self, name: str) -> None:
+        self._preferences.store("theme", name)
+        theme.choose(name)
 
     def _step(self, by_ms: float) -> None:
         self._page().playhead.step(by_ms)
@@ -187,7 +189,7 @@ class Actions:
         # The figure is of the instant on screen when it was asked for.
         page.playhead.set_playing(False)
         if (composition := page.composition()) is None:
-            self._session.tell(Message("This page shows nothing to export yet.", is_error=True))
+            self._session.show_error("This page shows nothing to export yet.")
             return
         from cardio_ib_app.gui.dialogs.export.dialog import ExportDialog
 
@@ -195,7 +197,7 @@ class Actions:
         ExportDialog(*parts, composition, kind).open()
 
     def enable(self) -> None:
-        session, free = self._session, not self._runner.wanted(Lane.LONG)
+        session, free = self._session, not self._runner.active(Lane.LONG)
         is_open, learned = session.display is not None, bool(METHODS[session.method].network)
         for action in (self.save, self.save_as, self.close_case, self.export_transfer):
             action.setEnabled(is_open)
@@ -206,8 +208,8 @@ class Actions:
         for action in (self.play, *self.steps, *self.tools.actions, *self.exports.values()):
             action.setEnabled(has_views)
         # A dialog must not revise a case that is about to be replaced.
-        pending = {job.tie for job in self._runner.jobs if not job.cancelled.is_set()}
-        stays = is_open and Tie.LATEST_REQUEST not in pending
+        pending = {job.scope for job in self._runner.jobs if not job.cancelled.is_set()}
+        stays = is_open and CancelScope.LATEST_REQUEST not in pending
         for action in (self.choose_beat, self.correct_anatomy):
             action.setEnabled(stays)
         self.read_again.setEnabled(stays and session.source is not None)

@@ -24,7 +24,7 @@ def make_application() -> "QApplication":
     from PySide6.QtGui import QSurfaceFormat
     from PySide6.QtWidgets import QApplication
 
-    from cardio_ib_app.gui.widgets.style import look
+    from cardio_ib_app.gui.widgets.style import theme
 
     # What VTK needs. pyvistaqt would set it too late, once the window is up.
     surface = QSurfaceFormat()
@@ -36,7 +36,7 @@ def make_application() -> "QApplication":
     application = QApplication.instance() or QApplication(sys.argv[:1])
     assert isinstance(application, QApplication)
     application.setApplicationName("CardioIB")
-    look.choose(look.name)
+    theme.choose(theme.name)
     return application
 
 
@@ -52,7 +52,7 @@ def open_window(path: Path | None = None) -> "MainWindow":
     window.setWindowIcon(icon("heart-pulse", "#e5534b"))
     preferred = QSize(*PREFERRED_SIZE_PX)
     window.resize(preferred.boundedTo(application.primaryScreen().availableSize()))
-    if window.memory.restore_geometry(window) or window.size() == preferred:
+    if window.preferences.restore_geometry(window) or window.size() == preferred:
         window.show()
     else:
         window.showMaximized()

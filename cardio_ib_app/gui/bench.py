@@ -26,10 +26,10 @@ def _measure(launched_s: float, folder: str) -> dict[str, float]:
     window = open_window()
     figures = {"window_s": time.time() - launched_s}
 
-    from cardio_ib_app.gui.bench_steps import Trial
+    from cardio_ib_app.gui.bench_steps import WindowBenchmark
 
     try:
-        return figures | Trial(window).measure(launched_s, folder)
+        return figures | WindowBenchmark(window).measure(launched_s, folder)
     finally:
         window.close_without_asking()
 

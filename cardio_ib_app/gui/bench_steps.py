@@ -20,13 +20,13 @@ from cardio_ib_app.inverse.methods import DEFAULT_METHOD, DEFAULT_NETWORK
 
 _PLAY_S = 5.0
 _TRAIN_S = 10.0
-_PATIENCE_S = 300.0
+_TIMEOUT_S = 300.0
 _UNTRAINED = "svs-deterministic"
 _CASES = 50
 _WARM_UP_CASES = 5
 
 
-class Trial:
+class WindowBenchmark:
     def __init__(self, window: MainWindow) -> None:
         self._window, self._session, self._runner = window, window.session, window.runner
         self._commands = window.prompts.commands
@@ -64,7 +64,7 @@ class Trial:
 
         self._session.choose_method(_UNTRAINED)
         self._commands.reconstruct()
-        job = self._runner.wanted(Lane.LONG)[0]
+        job = self._runner.active(Lane.LONG)[0]
         stall_s = max(stall_s, self._until(lambda: _steps(job.update)))
         for name, playing in (("beside_playback", True), ("alone", False)):
             self._session.playhead.set_playing(playing)
@@ -172,7 +172,7 @@ class Trial:
 
         def tick() -> None:
             ticks.append(time.perf_counter())
-            if done() or ticks[-1] - ticks[0] > _PATIENCE_S:
+            if done() or ticks[-1] - ticks[0] > _TIMEOUT_S:
                 loop.quit()
 
         timer.timeout.connect(tick)
@@ -180,7 +180,7 @@ class Trial:
         loop.exec()
         timer.stop()
         message = self._session.message
-        if ticks[-1] - ticks[0] > _PATIENCE_S or (message and message.is_error):
+        if ticks[-1] - ticks[0] > _TIMEOUT_S or (message and message.is_error):
             raise RuntimeError(f"The window did not get there: {message}")
         return max(after - before for before, after in pairwise(ticks))
 

@@ -13,15 +13,15 @@ from cardio_ib_app.case.view import MAPS, MapChoice
 from cardio_ib_app.core.threads import core_count
 from cardio_ib_app.gui.actions import Actions
 from cardio_ib_app.gui.dialogs.prompts import Prompts
-from cardio_ib_app.gui.memory import Memory
 from cardio_ib_app.gui.menus import add_menus
 from cardio_ib_app.gui.pages.base import Page
 from cardio_ib_app.gui.pages.explore.page import ExplorePage
-from cardio_ib_app.gui.platform import panes_are_native
+from cardio_ib_app.gui.preferences import Preferences
 from cardio_ib_app.gui.state.jobs import JobRunner, Lane
 from cardio_ib_app.gui.state.session import Session
+from cardio_ib_app.gui.widgets.platform import panes_are_native
 from cardio_ib_app.gui.widgets.status import Banner, StatusBar
-from cardio_ib_app.gui.widgets.style import THEMES, look
+from cardio_ib_app.gui.widgets.style import THEMES, theme
 
 FEW_CORES = 4
 
@@ -35,14 +35,16 @@ class MainWindow(QMainWindow):
 
     def __init__(self) -> None:
         super().__init__()
-        self.memory, self.session = Memory(), Session()
+        self.preferences, self.session = Preferences(), Session()
         self.runner = JobRunner(self._posted.emit)
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
-        self.prompts = Prompts(self, self.session, self.runner, self.turn_to, self._work_on_pages)
-        self._recall()
+        self.prompts = Prompts(
+            self, self.session, self.runner, self.request_page, self._unsaved_page_work
+        )
+        self._restore_preferences()
         parts = self.session, self.runner, self.prompts
-        self.do = Actions(self, *parts, self.memory, lambda: self.page)
-        self.explore = ExplorePage(*parts, self.do, self.memory)
+        self.menu_actions = Actions(self, *parts, self.preferences, lambda: self.page)
+        self.explore = ExplorePage(*parts, self.menu_actions, self.preferences)
         self.page: Page = self.explore
         self.pages: dict[str, Page] = {"explore": self.explore}
         self.banner = Banner(self.session)
@@ -62,15 +64,15 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(centre)
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
-        add_menus(self, self.do)
+        add_menus(self, self.menu_actions)
 
         self.session.details_changed.connect(self._show_title)
-        self.session.file_used.connect(self.memory.add_recent)
-        self.runner.changed.connect(self._spare_the_cores)
+        self.session.file_used.connect(self.preferences.add_recent)
+        self.runner.changed.connect(self._limit_frame_rate)
         self._show_title()
         self.show_page("explore")
 
-    def turn_to(self, name: str) -> None:
+    def request_page(self, name: str) -> None:
         """A page's code is loaded in a job, which could otherwise hold up the window."""
         self._wanted = name
         if name in self.pages:
@@ -90,30 +92,30 @@ class MainWindow(QMainWindow):
             self.pages[name] = page = kind(self.session, self.runner, self.prompts)
             self._column.addWidget(page, stretch=1)
             if page.undo_stack is not None:
-                self.do.undo_group.addStack(page.undo_stack)
+                self.menu_actions.undo_group.addStack(page.undo_stack)
         if self.page is not self.pages[name]:
             self.page.playhead.set_playing(False)
             self.page.hide()
             self.page = self.pages[name]
             self.page.show()
-        self.do.undo_group.setActiveStack(self.page.undo_stack)  # type: ignore[arg-type]
-        self.do.pages[name].setChecked(True)
-        self.do.enable()
+        self.menu_actions.undo_group.setActiveStack(self.page.undo_stack)  # type: ignore[arg-type]
+        self.menu_actions.pages[name].setChecked(True)
+        self.menu_actions.enable()
         return self.page
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self._may_close and self.prompts.has_work_at_stake():
+        if not self._may_close and self.prompts.would_lose_work():
             event.ignore()
             self.prompts.before_leaving_anatomy(self.close_without_asking, quitting=True)
             return
         self.page.playhead.set_playing(False)
-        self._remember()
+        self._store_preferences()
         self.hide()
         for dialog in self.findChildren(QDialog):
             dialog.close()
         self.runner.shut_down()
         self.prompts.commands.aside.close()
-        self.prompts.safekeeping.close(keep=self._is_interrupted and self.session.unsaved)
+        self.prompts.recovery.close(keep=self._is_interrupted and self.session.unsaved)
         while self.pages:
             self.pages.popitem()[1].release()
         event.accept()
@@ -134,29 +136,30 @@ class MainWindow(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         self.prompts.open_path(*(Path(url.toLocalFile()) for url in event.mimeData().urls()))
 
-    def _work_on_pages(self) -> str:
+    def _unsaved_page_work(self) -> str:
         return " ".join(filter(None, (page.unsaved() for page in self.pages.values())))
 
-    def _spare_the_cores(self) -> None:
-        is_busy = bool(self.runner.wanted(Lane.LONG)) and core_count() <= FEW_CORES
-        self.session.playhead.set_sparing(is_busy)
+    def _limit_frame_rate(self) -> None:
+        is_busy = bool(self.runner.active(Lane.LONG)) and core_count() <= FEW_CORES
+        self.session.playhead.set_low_frame_rate(is_busy)
 
     def _call(self, function: Callable[[], None]) -> None:
         function()
 
-    def _recall(self) -> None:
-        memory, view = self.memory, self.session.view
-        if (theme := memory.text("theme", "dark")) in THEMES:
-            look.choose(theme)
-        names = memory.texts("maps")
+    def _restore_preferences(self) -> None:
+        preferences, view = self.preferences, self.session.view
+        if (name := preferences.text("theme", "dark")) in THEMES:
+            theme.choose(name)
+        names = preferences.texts("maps")
         if len(names) == len(view.maps) and set(names) <= set(MAPS):
             self.session.change_view(maps=tuple(MapChoice(name) for name in names))
         self.session.change_view(
-            colour_blind=memory.flag("colour_blind", False), linked=memory.flag("linked", False)
+            colour_blind=preferences.flag("colour_blind", False),
+            linked=preferences.flag("linked", False),
         )
-        self.prompts.files.folder = Path(memory.text("folder", str(Path.cwd())))
+        self.prompts.files.folder = Path(preferences.text("folder", str(Path.cwd())))
 
-    def _remember(self) -> None:
+    def _store_preferences(self) -> None:
         view = self.session.view
         for key, value in {
             "geometry": self.saveGeometry(),
@@ -165,8 +168,8 @@ class MainWindow(QMainWindow):
             "linked": view.linked,
             "folder": str(self.prompts.files.folder),
         }.items():
-            self.memory.keep(key, value)
-        self.memory.close()
+            self.preferences.store(key, value)
+        self.preferences.close()
 
     def _show_title(self) -> None:
         case, path = self.session.case, self.session.path

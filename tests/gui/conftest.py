@@ -63,7 +63,7 @@ class User:
 
     def settle(self, dialog):
         """Until a dialog's preview shows its present choices."""
-        self.qtbot.waitUntil(lambda: not dialog.is_trying, timeout=PATIENCE_MS)
+        self.qtbot.waitUntil(lambda: not dialog.is_updating, timeout=PATIENCE_MS)
         return dialog
 
     def click(self, widget):

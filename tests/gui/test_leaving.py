@@ -44,7 +44,7 @@ def test_a_result_never_lands_in_another_case_and_quitting_stops_its_job(user, t
         session.playhead.set_playing(False)
         user.click(window.explore.case_panel.run)
         qtbot.waitUntil(lambda: bool(has_begun()), timeout=180_000)
-        assert window.runner.wanted(Lane.LONG)
+        assert window.runner.active(Lane.LONG)
 
     fit_until(lambda: session.unsaved)
     user.drop(tmp_path / "other.cib")
@@ -69,7 +69,7 @@ def test_opening_a_case_stops_a_simulation_that_would_replace_it(user):
     comparing = user.window.page._commands
     commands.simulate(BeatRequest((), None, 0.0, None, {}))
     assert not comparing.may_tune
-    commands.open_ready(opened)
+    commands.open_prepared(opened)
     user.wait()
     assert user.session.case is opened.case
     assert comparing.may_tune
@@ -100,6 +100,6 @@ def test_cancel_leaves_no_view_waiting_for_its_job(qtbot):
 
 
 def test_a_recent_file_on_the_welcome_screen_outlasts_the_menu(user, tmp_path):
-    user.window.memory.add_recent(tmp_path / "a.cib")
-    (shown,) = user.window.do.recent_files()
-    assert user.window.do.recent_files() == [shown]
+    user.window.preferences.add_recent(tmp_path / "a.cib")
+    (shown,) = user.window.menu_actions.recent_files()
+    assert user.window.menu_actions.recent_files() == [shown]

@@ -15,7 +15,7 @@ def seen(user):
 
 def cut_open(user):
     before = seen(user)
-    user.press(user.window.do.tools.cut)
+    user.press(user.window.menu_actions.tools.cut)
     assert seen(user)[0] != before[0]
 
 
@@ -47,7 +47,7 @@ def test_the_next_patient_opens_uncut_and_from_their_own_side(
     assert opened[1] is None
     # The sandbox shows a beat of its own, and every page shares its camera.
     if page != "sandbox":
-        user.press(user.window.do.tools.reset)
+        user.press(user.window.menu_actions.tools.reset)
         assert opened == seen(user)
 
 

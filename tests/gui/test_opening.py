@@ -48,12 +48,12 @@ def test_only_what_a_file_leaves_open_is_asked_and_a_patients_name_stays_out(
     assert name.startswith("ecg-")
     assert window.explore.case_panel.recording.currentText() == name
     assert window.windowTitle() == f"{name} — CardioIB"
-    window.do.save.trigger()
+    window.menu_actions.save.trigger()
     chooser = user.dialog(QFileDialog)
     assert chooser.findChild(QLineEdit, "fileNameEdit").text() == name.replace(".csv", ".cib")
     chooser.reject()
 
-    window.do.read_again.trigger()
+    window.menu_actions.read_again.trigger()
     dialog = user.settle(user.dialog(ImportDialog))
     assert dialog.stated.values["Rate"] == f"{recording.rate_hz:g} Hz"
     qtbot.keyClicks(dialog.rate, "750,5")

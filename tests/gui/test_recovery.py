@@ -22,7 +22,7 @@ def act():
         print("unsaved", flush=True)
         timer.stop()
         return
-    window.do.choose_beat.trigger()
+    window.menu_actions.choose_beat.trigger()
     dialog = make_application().activeModalWidget()
     dialog.steps["remove_mains"].click()
     dialog.confirm.click()
@@ -58,7 +58,7 @@ def test_work_outlasts_a_killed_window_and_is_not_taken_from_a_living_one(
     assert len(copies(recovery_folder)) == 1
     assert claim_abandoned() is None
 
-    user.pick_file(user.window.do.save, tmp_path / "kept.cib")
+    user.pick_file(user.window.menu_actions.save, tmp_path / "kept.cib")
     user.wait()
     assert list(recovery_folder.iterdir()) == []
 

@@ -40,7 +40,7 @@ def test_an_ectopic_beat_is_picked_and_its_preparation_changed(start, shared_dat
     assert "3 ectopic beats" in user.window.explore.case_panel.recording_facts.text()
     before, dialog = user.session.case, open_beats(user)
     drag(user, dialog.plot, before.beat.qrs_end_ms, before.beat.qrs_end_ms + 30)
-    assert user.settle(dialog).tried.beat.qrs_end_ms == pytest.approx(
+    assert user.settle(dialog).prepared.beat.qrs_end_ms == pytest.approx(
         before.beat.qrs_end_ms + 30, abs=2
     )
 
@@ -50,7 +50,7 @@ def test_an_ectopic_beat_is_picked_and_its_preparation_changed(start, shared_dat
     user.click(dialog.steps["combine_beats"])
     v3 = dialog.leads.visualItemRect(dialog.leads.item(8))
     user.qtbot.mouseClick(dialog.leads.viewport(), LEFT, pos=QPoint(v3.left() + 9, v3.center().y()))
-    flat_ms = np.mean(user.settle(dialog).tried.beat.baseline_ms)
+    flat_ms = np.mean(user.settle(dialog).prepared.beat.baseline_ms)
     drag(user, dialog.plot, flat_ms, flat_ms - 15)
 
     user.click(user.settle(dialog).confirm)

@@ -68,7 +68,7 @@ def test_edits_by_pointing_move_the_ecg_and_the_maps_and_can_be_undone(user, qtb
     user.click(page.strip.undo)
     np.testing.assert_array_equal(settle(user, page), paced_mv)
     assert np.abs(user.pixels(page.hearts) - before).mean() < 0.01
-    user.window.do.redo.trigger()
+    user.window.menu_actions.redo.trigger()
     np.testing.assert_array_equal(settle(user, page), scarred_mv)
 
     qtbot.mouseClick(heart, LEFT, pos=paced_spot)
@@ -85,14 +85,14 @@ def test_edits_by_pointing_move_the_ecg_and_the_maps_and_can_be_undone(user, qtb
     qtbot.mouseRelease(handle, LEFT, pos=spot(handle, 0.85))
     settle(user, page)
     assert stack.count() == steps + 1
-    assert page.follower.answer.simulated.setup.turn_deg == (0, 0, handle.value())
+    assert page.live.result.simulated.setup.turn_deg == (0, 0, handle.value())
     assert handle.value() > 25
     assert page.readout.message.text() == ""
 
     qtbot.mouseClick(plot.viewport(), LEFT, pos=spot(plot, 0.3))
     assert 150 < page.playhead.time_ms < 400
 
-    edited, case = page.history.setup, page.follower.answer.case
+    edited, case = page.history.setup, page.live.result.case
     user.click(page.open_as_case)
     user.wait()
     assert user.window.page is user.window.explore

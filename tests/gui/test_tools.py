@@ -19,10 +19,7 @@ from cardio_ib_app.gui.dialogs.ecg_import import ImportDialog
 from cardio_ib_app.gui.dialogs.tools.batch import BatchDialog
 from cardio_ib_app.gui.dialogs.tools.batch_table import BatchTable
 from cardio_ib_app.gui.dialogs.tools.file_info import InfoDialog
-from cardio_ib_app.gui.dialogs.tools.measuring import (
-    AssessDialog,
-    BenchDialog,
-)
+from cardio_ib_app.gui.dialogs.tools.measuring import AssessDialog, BenchDialog
 from cardio_ib_app.gui.dialogs.tools.table_dialog import TableDialog
 from cardio_ib_app.gui.state import tasks
 from cardio_ib_app.gui.state.requests import CaseRequest, EcgFile
@@ -36,7 +33,7 @@ LEFT = Qt.MouseButton.LeftButton
 
 def use(user, action):
     user.session.playhead.set_playing(False)
-    getattr(user.window.do, action).trigger()
+    getattr(user.window.menu_actions, action).trigger()
 
 
 def fill(user, row, path):

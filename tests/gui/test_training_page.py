@@ -43,7 +43,7 @@ def test_models_are_listed_used_exported_and_deleted(user, tmp_path):
     )
     path, session = keep_model(own), user.session
     user.window.prompts.commands.refresh_models()
-    user.press(user.window.do.pages["training"])
+    user.press(user.window.menu_actions.pages["training"])
     user.wait()
     tab = user.window.page.networks
     models = tab.list
@@ -138,7 +138,7 @@ def test_jobs_queue_and_cancel_and_a_studys_folder_is_shown(user, qtbot, tmp_pat
     user.click(training.cancel)
     user.wait()
     assert (multiprocessing.active_children(), cached_models()) == ([], [])
-    outcomes = [(ending.title.split()[0], ending.outcome) for ending in queue.history.endings]
+    outcomes = [(ending.title.split()[0], ending.outcome) for ending in queue.history.ended_jobs]
     assert outcomes == [("Training", "Cancelled"), ('=<b>"A"', "Finished"), ("Real", "Cancelled")]
 
     view = studies.view

@@ -20,7 +20,7 @@ def choose(user, pane, text):
 def test_pointing_gives_the_value_that_is_drawn_there_and_places_the_probe(user, qtbot):
     session, (torso, tmp, activation, _) = user.session, user.window.explore.views.panes
     session.playhead.seek(session.display.mid_qrs_ms)
-    user.press(user.window.do.tools.presets["AP"])
+    user.press(user.window.menu_actions.tools.presets["AP"])
     assert {pane.view.text() for pane in (torso, tmp, activation)} == {"Anterior"}
 
     place = activation.plotter.rect().center() + QPoint(10, 30)
@@ -88,7 +88,7 @@ def test_any_pane_shows_any_map_with_its_range_isolines_and_cut(user):
     assert pane.bar.scale.ticks[-1] == (40, "≥40")
     assert changed_share(whole, user.pixels(pane.plotter)) > 0.05
 
-    user.press(user.window.do.tools.cut)
+    user.press(user.window.menu_actions.tools.cut)
     user.wait()
     anatomy = session.case.anatomy
     cavity_mm = anatomy.blood[0].vertices_mm.mean(axis=0)

@@ -14,7 +14,7 @@ from cardio_ib_app.anatomy.model import RV_SECTOR
 from cardio_ib_app.files.ecg.text import write_ecg_csv
 from cardio_ib_app.gui.dialogs.case import CaseDialog
 from cardio_ib_app.gui.dialogs.export.dialog import ExportDialog
-from cardio_ib_app.gui.widgets.style import look
+from cardio_ib_app.gui.widgets.style import theme
 from tests.gui.screen import changed_share, drawn_share
 from tests.patients import write_patient
 
@@ -73,7 +73,7 @@ def test_own_meshes_and_vest_become_a_model_a_comparison_and_a_pdf(user, example
     assert window.windowTitle().startswith(AWKWARD)
     assert window.explore.case_panel.recording.currentText().startswith(AWKWARD)
 
-    user.press(window.do.pages["training"])
+    user.press(window.menu_actions.pages["training"])
     user.wait()
     user.choose(window.page.networks.form.preset, "trial")
     user.click(window.page.networks.form.start)
@@ -81,7 +81,7 @@ def test_own_meshes_and_vest_become_a_model_a_comparison_and_a_pdf(user, example
     assert "svs" not in session.opened.untrained
     assert drawn_share(user.pixels(window.page.networks.curves)) > 0.01
 
-    user.press(window.do.pages["compare"])
+    user.press(window.menu_actions.pages["compare"])
     user.wait()
     page = window.page
     for method in ("svs", "tikhonov", "epicardial"):
@@ -117,7 +117,7 @@ def test_a_saved_case_reopens_to_the_same_picture(start, qtbot, tmp_path):
     user.session.playhead.seek(80)
     user.take("View", "Light theme")
     user.take("View", "Case panel")
-    user.press(window.do.tools.cut)
+    user.press(window.menu_actions.tools.cut)
     user.session.change_view(
         maps=(*user.session.view.maps[:3], replace(user.session.view.maps[3], name="velocity"))
     )
@@ -133,7 +133,7 @@ def test_a_saved_case_reopens_to_the_same_picture(start, qtbot, tmp_path):
     user.answer("Save")
     user.name_file(tmp_path / "kept & seen.cib")
     qtbot.waitUntil(lambda: not window.isVisible())
-    look.choose("dark")
+    theme.choose("dark")
 
     user = start()
     user.take("File", "Open recent", "kept  seen.cib")

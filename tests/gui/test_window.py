@@ -24,7 +24,7 @@ def click_time(user, time_ms):
 
 
 def open_folder(user, folder):
-    user.pick_file(user.window.do.open_folder, folder)
+    user.pick_file(user.window.menu_actions.open_folder, folder)
     user.dialog(CaseDialog).confirm.click()
     user.wait()
 
@@ -69,7 +69,7 @@ def test_a_real_case_is_drawn_in_four_views_and_two_follow_the_cursor(user, shar
 
 def test_a_beat_is_simulated_reconstructed_and_saved_by_clicking(user, tmp_path):
     window = user.window
-    window.do.simulate.trigger()
+    window.menu_actions.simulate.trigger()
     dialog = user.dialog(SimulateDialog)
     user.choose(dialog.rhythm, None)
     user.choose(dialog.origin, RV_SECTOR)
@@ -83,7 +83,7 @@ def test_a_beat_is_simulated_reconstructed_and_saved_by_clicking(user, tmp_path)
     assert float(window.explore.metrics.errors.values["Activation r"]) > 0.9
     assert "unsaved" in window.windowTitle()
 
-    user.pick_file(window.do.save, tmp_path / "paced 1.2")
+    user.pick_file(window.menu_actions.save, tmp_path / "paced 1.2")
     user.wait()
     assert window.windowTitle().startswith("paced 1.2.cib —")
     assert open_case(tmp_path / "paced 1.2.cib").result.method == "svs"
@@ -96,7 +96,7 @@ def test_a_beat_is_simulated_reconstructed_and_saved_by_clicking(user, tmp_path)
 def test_bad_input_gets_one_message_and_leaves_the_case(user, tmp_path, fault, message):
     case = user.session.case
     write_patient(case, tmp_path, fault)
-    user.pick_file(user.window.do.open_folder, tmp_path)
+    user.pick_file(user.window.menu_actions.open_folder, tmp_path)
     dialog = user.dialog(CaseDialog)
     if fault == "missing":
         (tmp_path / "torso.vtp").unlink()
@@ -136,7 +136,7 @@ def test_a_fit_improves_on_screen_and_is_scored_against_a_loaded_site(user, tmp_
     assert final.errors.dice > 0.6
     site_mm = np.add(final.origin_mm, [0, 0, 3])
     (tmp_path / "site.csv").write_text("x_mm,y_mm,z_mm\n" + ",".join(map(str, site_mm)))
-    user.pick_file(user.window.do.add_truth, tmp_path / "site.csv")
+    user.pick_file(user.window.menu_actions.add_truth, tmp_path / "site.csv")
     user.wait()
     assert metrics.errors.values["Origin error"] == "3.0 mm"
 

@@ -13,11 +13,11 @@ from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.gui.dialogs.anatomy_controls import AdjustmentControls
 from cardio_ib_app.gui.dialogs.preview import PreviewDialog
 from cardio_ib_app.gui.state.jobs import JobRunner, Lane, LatestJob
-from cardio_ib_app.gui.state.wording import results_at_stake
+from cardio_ib_app.gui.state.wording import lost_results_warning
 from cardio_ib_app.gui.views.anatomy_scenes import PlacementScene, SegmentScene
 from cardio_ib_app.gui.views.pane import Pane
-from cardio_ib_app.gui.widgets.basic import Sentences, label, rule, single_shot
-from cardio_ib_app.gui.widgets.layouts import Grow, boxed, down
+from cardio_ib_app.gui.widgets.basic import SentenceList, label, rule, single_shot
+from cardio_ib_app.gui.widgets.layouts import Grow, boxed, vbox
 from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.scene.anatomy_shapes import Pose, Shapes, make_pose, make_shapes
 
@@ -36,7 +36,7 @@ class AnatomyDialog(PreviewDialog):
         self.pose: Pose | None = None
         self._poses = LatestJob(runner, "Moving the heart", Lane.PREVIEW, shows_each=True)
         self._turned: set[Pane] = set()
-        self.controls, self.notes = AdjustmentControls(self._base), Sentences()
+        self.controls, self.notes = AdjustmentControls(self._base), SentenceList()
         self.septum = QCheckBox("Hide the RV free wall, to see the septum")
         self.reset = self.add_reset_button()
         self.panes = {"heart": Pane()}
@@ -53,16 +53,16 @@ class AnatomyDialog(PreviewDialog):
         self.septum.toggled.connect(self._draw)
         self.reset.clicked.connect(self.controls.reset)
         self.finished.connect(self._release)
-        self.try_soon()
+        self.update_soon()
 
     def anatomy(self) -> Anatomy:
         assert self._shapes is not None
         return self._shapes.anatomy
 
-    def trial(self) -> Callable[[Progress], Any]:
+    def preview_work(self) -> Callable[[Progress], Any]:
         return partial(make_shapes, self._base, self.controls.adjustment, self._shapes)
 
-    def show_trial(self, outcome: tuple[Shapes, Pose]) -> None:
+    def show_preview(self, outcome: tuple[Shapes, Pose]) -> None:
         before, (self._shapes, self.pose) = self._shapes, outcome
         anatomy = self._shapes.anatomy
         self._poses.cancel()
@@ -71,7 +71,7 @@ class AnatomyDialog(PreviewDialog):
         self._show_pose(self.pose)
         self.notes.fill(anatomy.notes or ["None: the meshes were used as they are."], ())
         is_changed = anatomy.adjustment != self._base.adjustment
-        effects = f"{results_at_stake(self._display.case)} {RETRAINING}".strip()
+        effects = f"{lost_results_warning(self._display.case)} {RETRAINING}".strip()
         self.settle(is_changed, effects if is_changed else "Drag a view to turn it.")
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -82,7 +82,7 @@ class AnatomyDialog(PreviewDialog):
             work = partial(make_pose, self._shapes, self.controls.adjustment)
             # The trial that follows reports any fault.
             self._poses.submit(work, self._show_pose, lambda _: None)
-        self.try_soon()
+        self.update_soon()
 
     def _draw(self) -> None:
         if self._shapes is None:
@@ -123,7 +123,7 @@ class AnatomyDialog(PreviewDialog):
 
     def _lay_out(self) -> None:
         heading = label("Repairs and assumptions", "heading")
-        side = down(self.controls, self.septum, rule(), heading, Grow(self.notes), spacing_px=8)
+        side = vbox(self.controls, self.septum, rule(), heading, Grow(self.notes), spacing_px=8)
         self.body.addWidget(boxed(side, SIDE_PX))
         for pane in self.panes.values():
             pane.bar.setFixedWidth(10)

@@ -5,14 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QGridLayout,
-    QSlider,
-    QSpinBox,
-    QTabWidget,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QSlider, QSpinBox, QTabWidget, QWidget
 
 from cardio_ib_app.anatomy.adjustment import Adjustment, ElectrodeShift
 from cardio_ib_app.anatomy.model import Anatomy

@@ -6,22 +6,16 @@ import pyvista as pv
 from pyqtgraph.GraphicsScene.mouseEvents import MouseClickEvent
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import (
-    QGridLayout,
-    QSizePolicy,
-    QSlider,
-    QSpinBox,
-    QWidget,
-)
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QSlider, QSpinBox, QWidget
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.gui.dialogs.questions import Dialog
 from cardio_ib_app.gui.views.metrics_panel import Table
 from cardio_ib_app.gui.views.pane import Pane
 from cardio_ib_app.gui.widgets.basic import label, single_shot
-from cardio_ib_app.gui.widgets.layouts import Gap, Grow, across, down
+from cardio_ib_app.gui.widgets.layouts import Gap, Grow, hbox, vbox
 from cardio_ib_app.gui.widgets.plots import colour_axes
-from cardio_ib_app.gui.widgets.style import look
+from cardio_ib_app.gui.widgets.style import theme
 from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.maps.map import Map
 from cardio_ib_app.render.maps.scales import difference_scale, tmp_scale
@@ -67,13 +61,13 @@ class DistanceMatrix(pg.GraphicsLayoutWidget):
         self.chosen = pg.ScatterPlotItem(size=11, brush=None)
         for item in (dots, self.chosen):
             self.plot.addItem(item)
-        look.changed.connect(self._follow_theme)
+        theme.changed.connect(self._follow_theme)
         self._follow_theme()
 
     def _follow_theme(self) -> None:
-        self.setBackground(look.colours.background)
+        self.setBackground(theme.colours.background)
         colour_axes(*self._axes)
-        self.chosen.setPen(look.colours.reprojected, width=2)
+        self.chosen.setPen(theme.colours.reprojected, width=2)
 
 
 class AssessmentDialog(Dialog):
@@ -119,12 +113,12 @@ class AssessmentDialog(Dialog):
         )
         hint = "Click a row of the matrix to see that beat."
         notes = (label(text, "note", wrap=True) for text in (explanation, hint))
-        side = down(self.figures, Gap(8), *notes, Grow())
-        controls = across(
+        side = vbox(self.figures, Gap(8), *notes, Grow())
+        controls = hbox(
             *(label("Training beat"), self.beat, self.match, Gap(24)),
             *(label("From the QRS onset"), Grow(self.frame), self.clock),
         )
-        top = across(Grow(side), Grow(self.matrix, 3), spacing_px=16)
+        top = hbox(Grow(side), Grow(self.matrix, 3), spacing_px=16)
         grid = QGridLayout(self)
         grid.addLayout(top, 0, 0, 1, len(self.panes))
         grid.addLayout(controls, 2, 0, 1, len(self.panes))

@@ -4,19 +4,13 @@ from collections.abc import Collection, Sequence
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import (
-    QDoubleSpinBox,
-    QListWidget,
-    QListWidgetItem,
-    QSlider,
-    QWidget,
-)
+from PySide6.QtWidgets import QDoubleSpinBox, QListWidget, QListWidgetItem, QSlider, QWidget
 
 from cardio_ib_app.gui.dialogs.beat_plots import rhythm_lead
 from cardio_ib_app.gui.widgets.basic import label, tool_button
-from cardio_ib_app.gui.widgets.layouts import Grow, across
+from cardio_ib_app.gui.widgets.layouts import Grow, hbox
 from cardio_ib_app.gui.widgets.plots import Span
-from cardio_ib_app.gui.widgets.style import look
+from cardio_ib_app.gui.widgets.style import theme
 from cardio_ib_app.signals.lead_names import aha_names, lead_key
 
 Check = Qt.CheckState
@@ -46,7 +40,7 @@ class LeadList(QListWidget):
                 is_bad = bool(keys & bad_keys) and not is_off
                 item.setCheckState(Check.Unchecked if is_off else Check.Checked)
                 item.setText(f"{name}  ·  bad, not used" if is_bad else name)
-                item.setForeground(QColor(look.colours.warning if is_bad else look.colours.text))
+                item.setForeground(QColor(theme.colours.warning if is_bad else theme.colours.text))
         self.viewport().update()
 
 
@@ -71,15 +65,15 @@ class StretchBar(QWidget):
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setTracking(False)
         self.slider.setSingleStep(1000)
-        self.earlier = tool_button(tip="The stretch before", picture="chevron-left")
-        self.later = tool_button(tip="The stretch after", picture="chevron-right")
+        self.earlier = tool_button(tip="The stretch before", icon_name="chevron-left")
+        self.later = tool_button(tip="The stretch after", icon_name="chevron-right")
         self.earlier.clicked.connect(lambda: self._step(-1))
         self.later.clicked.connect(lambda: self._step(1))
         self.slider.valueChanged.connect(lambda ms: self._move_to(whole_ms[0] + ms))
         numbers = label("Search"), self.length, label("from"), self.start
         whole = label(f"of {_duration(last_s - first_s)}", "muted")
         self.setLayout(
-            across(*numbers, self.earlier, Grow(self.slider), self.later, whole, spacing_px=6)
+            hbox(*numbers, self.earlier, Grow(self.slider), self.later, whole, spacing_px=6)
         )
 
     def show_span(self, span_ms: Span) -> None:

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGraphicsItem
 
 from cardio_ib_app.gui.widgets.plots import Plot, Span
-from cardio_ib_app.gui.widgets.style import faded, look
+from cardio_ib_app.gui.widgets.style import faded, theme
 from cardio_ib_app.signals.lead_names import aha_names, lead_key
 from cardio_ib_app.signals.recording import Beat, BeatGroup, Recording
 
@@ -22,8 +22,12 @@ NARROWEST_S = 0.02
 
 
 def group_colour(number: int) -> str:
-    theme = look.colours
-    colours = (theme.cursor, theme.reprojected, theme.truth, *LATER_GROUP_COLOURS)
+    colours = (
+        theme.colours.cursor,
+        theme.colours.reprojected,
+        theme.colours.truth,
+        *LATER_GROUP_COLOURS,
+    )
     return colours[(number - 1) % len(colours)]
 
 
@@ -45,7 +49,7 @@ class RhythmStrip(Plot):
         self.box.setMouseEnabled(True, False)
         self.getAxis("left").setWidth(AXIS_PX)
         self.scene().sigMouseClicked.connect(self._clicked)
-        look.changed.connect(self._draw_again)
+        theme.changed.connect(self._draw_again)
 
     def forget(self) -> None:
         self.clear()
@@ -65,7 +69,7 @@ class RhythmStrip(Plot):
         low_mv, high_mv = (known_mv.min(), known_mv.max()) if len(known_mv) else (0.0, 0.0)
         room_mv = max(0.1 * (high_mv - low_mv), 0.01)
         limits_mv = float(low_mv - room_mv), float(high_mv + 3 * room_mv)
-        pen = look.colours.measured
+        pen = theme.colours.measured
         line = self.plot(time_ms[inside] / 1000, lead_mv, pen=pen, connect="finite", antialias=True)
         line.setDownsampling(auto=True, method="peak")
         # Or a close zoom would cache a picture many screens wide.
@@ -127,12 +131,12 @@ class BeatPlot(Plot):
     def show_beat(self, beat: Beat, lead: str) -> None:
         self.clear()
         signals_mv, time_ms = beat.leads.referenced(beat.signals_mv), beat.time_ms
-        faint = faded(look.colours.measured, 0.5 if len(signals_mv) < 20 else 0.25)
+        faint = faded(theme.colours.measured, 0.5 if len(signals_mv) < 20 else 0.25)
         self.add_curve(time_ms, signals_mv, pg.mkPen(faint))
         keys = [lead_key(name) for name in beat.leads.names]
         spellings = map(lead_key, (lead, *aha_names([lead])))
         if (row := next((keys.index(key) for key in spellings if key in keys), None)) is not None:
-            self.add_curve(time_ms, signals_mv[row], pg.mkPen(look.colours.text, width=2.2))
+            self.add_curve(time_ms, signals_mv[row], pg.mkPen(theme.colours.text, width=2.2))
         # With no baseline taken, an empty band waits at the start for the user to set one.
         baseline_ms = beat.baseline_ms or (time_ms[0], min(time_ms[0] + 10, time_ms[-1]))
         shown_ms = min(time_ms[0], baseline_ms[0]) - ROOM_MS, max(time_ms[-1], baseline_ms[1]) + 5
@@ -143,7 +147,7 @@ class BeatPlot(Plot):
         qrs_ms = beat.qrs_onset_ms, beat.qrs_end_ms
         self._add_band("qrs_ms", "QRS", qrs_ms, group_colour(beat.group), 0.12, shown_ms)
         name, opacity = ("Baseline", 0.25) if beat.baseline_ms else ("No baseline", 0.0)
-        self._add_band("baseline_ms", name, baseline_ms, look.colours.truth, opacity, shown_ms)
+        self._add_band("baseline_ms", name, baseline_ms, theme.colours.truth, opacity, shown_ms)
 
     def _add_band(
         self, field: str, name: str, span_ms: Span, colour: str, opacity: float, bounds_ms: Span
@@ -153,7 +157,7 @@ class BeatPlot(Plot):
             brush=faded(colour, opacity),
             pen=pg.mkPen(colour, width=2),
             hoverBrush=faded(colour, opacity + 0.1),
-            hoverPen=pg.mkPen(look.colours.text, width=3),
+            hoverPen=pg.mkPen(theme.colours.text, width=3),
             bounds=bounds_ms,
             swapMode="block",
         )
@@ -164,7 +168,7 @@ class BeatPlot(Plot):
             name,
             position=height,
             color=colour,
-            fill=look.colours.background,
+            fill=theme.colours.background,
             anchors=[(0, 0.5)] * 2,
         )
         band.sigRegionChangeFinished.connect(

@@ -7,11 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QColor, QIcon, QPixmap
-from PySide6.QtWidgets import (
-    QGridLayout,
-    QPushButton,
-    QWidget,
-)
+from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.progress import Progress
@@ -21,18 +17,18 @@ from cardio_ib_app.gui.dialogs.preview import PreviewDialog
 from cardio_ib_app.gui.state import tasks
 from cardio_ib_app.gui.state.jobs import JobRunner
 from cardio_ib_app.gui.state.requests import EcgFile
-from cardio_ib_app.gui.state.tasks import BeatTrial
-from cardio_ib_app.gui.state.wording import explain, results_at_stake, without_flags
+from cardio_ib_app.gui.state.tasks import PreparedBeat
+from cardio_ib_app.gui.state.wording import explain, lost_results_warning, without_flags
 from cardio_ib_app.gui.widgets.basic import (
     ElidedLabel,
-    Sentences,
+    SentenceList,
     label,
     narrow_combo,
     rule,
     select,
 )
 from cardio_ib_app.gui.widgets.fields import step_boxes
-from cardio_ib_app.gui.widgets.layouts import Grow, across, boxed, down
+from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox, vbox
 from cardio_ib_app.signals.beats import LONGEST_STRETCH_MS, SHORTEST_STRETCH_MS
 from cardio_ib_app.signals.lead_names import counted
 from cardio_ib_app.signals.preparation import AUTOMATIC, DOMINANT
@@ -52,7 +48,7 @@ class BeatsDialog(PreviewDialog):
         recording = case.recording
         self._case, self._source = case, source
         self.preparation = case.beat.preparation
-        self.tried = BeatTrial(recording, case.beat)
+        self.prepared = PreparedBeat(recording, case.beat)
         self.shape = narrow_combo()
         self.shape.setIconSize(QSize(10, 10))
         self.steps = step_boxes()
@@ -62,7 +58,7 @@ class BeatsDialog(PreviewDialog):
         self.stretch = StretchBar(self._whole_ms, LONGEST_STRETCH_MS, SHORTEST_STRETCH_MS)
         self.plot, self.limits = BeatPlot(), ElidedLabel("muted")
         self.find_limits = QPushButton("Automatic limits", autoDefault=False)
-        self.done_steps = Sentences()
+        self.done_steps = SentenceList()
         self.reset = self.add_reset_button()
         self._lay_out(can_move=source is not None or recording.file_span_ms is None)
 
@@ -77,19 +73,19 @@ class BeatsDialog(PreviewDialog):
         self.find_limits.clicked.connect(lambda: self._change(**FOUND_LIMITS))
         self.reset.clicked.connect(self._reset)
         self._show_choices()
-        self.show_trial(self.tried)
+        self.show_preview(self.prepared)
 
     def revised(self) -> Case:
         """Without the reconstructions, which were of another beat."""
-        assert self.tried.beat is not None
-        return with_beat(self._case, self.tried.recording, self.tried.beat)
+        assert self.prepared.beat is not None
+        return with_beat(self._case, self.prepared.recording, self.prepared.beat)
 
-    def trial(self) -> Callable[[Progress], Any]:
-        recording, anatomy = self.tried.recording, self._case.anatomy
-        return partial(tasks.try_preparation, recording, self._source, anatomy, self.preparation)
+    def preview_work(self) -> Callable[[Progress], Any]:
+        recording, anatomy = self.prepared.recording, self._case.anatomy
+        return partial(tasks.prepare_beat, recording, self._source, anatomy, self.preparation)
 
-    def show_trial(self, outcome: BeatTrial) -> None:
-        self.tried, beat = outcome, outcome.beat
+    def show_preview(self, outcome: PreparedBeat) -> None:
+        self.prepared, beat = outcome, outcome.beat
         self._draw()
         if beat is None:
             assert outcome.problem is not None
@@ -104,22 +100,22 @@ class BeatsDialog(PreviewDialog):
         length_ms = beat.qrs_end_ms - beat.qrs_onset_ms
         self.limits.setText(f"QRS {length_ms:.0f} ms. Drag a band or its edges to correct it.")
         is_changed = self.preparation != self._case.beat.preparation
-        losses = [results_at_stake(self._case), *dropped_truth(self.revised())]
+        losses = [lost_results_warning(self._case), *dropped_truth(self.revised())]
         self.settle(is_changed, " ".join(losses).strip() if is_changed else "")
 
     def _span_ms(self) -> tuple[float, float]:
         """The stretch that is searched."""
-        start_ms, end_ms = self.preparation.window_ms or tasks.span_ms(self.tried.recording)
+        start_ms, end_ms = self.preparation.window_ms or tasks.span_ms(self.prepared.recording)
         start_ms = max(start_ms, self._whole_ms[0])
         return start_ms, min(end_ms, self._whole_ms[1], start_ms + LONGEST_STRETCH_MS)
 
     def _change(self, **fields: Any) -> None:
         self.preparation = replace(self.preparation, **fields)
         self._show_choices()
-        self.try_soon()
+        self.update_soon()
 
     def _pick(self, group: int) -> None:
-        if self.tried.beat is None or group != self.tried.beat.group or self.is_trying:
+        if self.prepared.beat is None or group != self.prepared.beat.group or self.is_updating:
             self._change(beat=DOMINANT if group == 1 else str(group), **FOUND_LIMITS)
 
     def _move(self, start_ms: float, end_ms: float) -> None:
@@ -128,12 +124,12 @@ class BeatsDialog(PreviewDialog):
 
     def _reset(self) -> None:
         """A long record stays where it is."""
-        is_long = self.tried.recording.file_span_ms is not None
+        is_long = self.prepared.recording.file_span_ms is not None
         self.preparation = replace(AUTOMATIC, window_ms=self.preparation.window_ms)
         self._change(**({} if is_long else {"window_ms": None}))
 
     def _show_choices(self) -> None:
-        preparation, beat = self.preparation, self.tried.beat
+        preparation, beat = self.preparation, self.prepared.beat
         for field, box in self.steps.items():
             box.setChecked(getattr(preparation, field))
         self.leads.show_leads(preparation.left_out, beat.bad_leads if beat else ())
@@ -151,7 +147,7 @@ class BeatsDialog(PreviewDialog):
         select(self.shape, beat.group)
 
     def _draw(self) -> None:
-        recording, beat, row = self.tried.recording, self.tried.beat, self.leads.currentRow()
+        recording, beat, row = self.prepared.recording, self.prepared.beat, self.leads.currentRow()
         self.strip_title.setText(f"Lead {recording.leads[row]} of {recording.name}, as recorded")
         self.strip.show_stretch(recording, row, self._span_ms(), beat)
         if beat is None:
@@ -160,7 +156,7 @@ class BeatsDialog(PreviewDialog):
             self.plot.show_beat(beat, recording.leads[row])
 
     def _lay_out(self, can_move: bool) -> None:
-        side = down(
+        side = vbox(
             *(label("Beat shape", "heading"), self.shape, rule()),
             *(label("Steps", "heading"), *self.steps.values(), rule()),
             *(label("Leads", "heading"), self.leads),
@@ -169,7 +165,7 @@ class BeatsDialog(PreviewDialog):
         )
         hint = label("Click a beat to choose its shape. Scroll to zoom.", "muted")
         title = label("Prepared beat", "heading")
-        heading = across(title, Grow(self.limits), self.find_limits, spacing_px=12)
+        heading = hbox(title, Grow(self.limits), self.find_limits, spacing_px=12)
         lower = QGridLayout()
         lower.setHorizontalSpacing(14)
         lower.addLayout(heading, 0, 0)
@@ -178,8 +174,8 @@ class BeatsDialog(PreviewDialog):
         lower.addWidget(self.done_steps, 1, 1)
         lower.setColumnStretch(0, 1)
         self.done_steps.setFixedWidth(SIDE_PX)
-        top = across(Grow(self.strip_title), hint)
-        views = down(top, Grow(self.strip, 2), self.stretch, spacing_px=6)
+        top = hbox(Grow(self.strip_title), hint)
+        views = vbox(top, Grow(self.strip, 2), self.stretch, spacing_px=6)
         if not can_move:
             note = "The case holds only this stretch. Open the ECG file to reach the rest."
             views.addWidget(label(note, "note"))

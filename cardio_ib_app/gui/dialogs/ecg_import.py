@@ -24,8 +24,8 @@ from cardio_ib_app.gui.widgets.basic import (
     choices,
     label,
     narrow_combo,
-    say,
     select,
+    show_text,
 )
 from cardio_ib_app.gui.widgets.fields import (
     FROM_FILE,
@@ -35,9 +35,9 @@ from cardio_ib_app.gui.widgets.fields import (
     TextField,
     names_in,
 )
-from cardio_ib_app.gui.widgets.layouts import Grow, down
+from cardio_ib_app.gui.widgets.layouts import Grow, vbox
 from cardio_ib_app.gui.widgets.plots import Plot
-from cardio_ib_app.gui.widgets.style import look
+from cardio_ib_app.gui.widgets.style import theme
 from cardio_ib_app.render.wording import Reading
 from cardio_ib_app.signals.lead_names import counted
 
@@ -54,11 +54,11 @@ class StackedLeads(Plot):
 
     def __init__(self) -> None:
         super().__init__()
-        look.changed.connect(self._colour_leads)
+        theme.changed.connect(self._colour_leads)
 
     def _colour_leads(self) -> None:
         for item in self.plotItem.items:
-            item.setPen(pg.mkPen(look.colours.measured))
+            item.setPen(pg.mkPen(theme.colours.measured))
 
     def show_preview(self, preview: "Preview") -> str:
         """Returns its caption."""
@@ -72,7 +72,7 @@ class StackedLeads(Plot):
         centred = (values - values.mean(axis=1, keepdims=True)).filled(np.nan)
         times = np.arange(samples) if preview.time_ms is None else preview.time_ms
         self.clear()
-        self.add_curve(times, centred / step + levels[:, None], pg.mkPen(look.colours.measured))
+        self.add_curve(times, centred / step + levels[:, None], pg.mkPen(theme.colours.measured))
         self.box.setRange(xRange=times[[0, -1]], yRange=(levels[-1] - 1, 1), padding=0)
         names = [preview.labels[row][:12] for row in rows]
         self.getAxis("left").setTicks([list(zip(levels, names, strict=True))])
@@ -91,7 +91,7 @@ class Field(QWidget):
         self.was_asked = False
         self.reason = label(role="warning", wrap=True)
         self.setLayout(
-            down(label(title), editor, self.reason, spacing_px=3, margins_px=(0, 2, 0, 2))
+            vbox(label(title), editor, self.reason, spacing_px=3, margins_px=(0, 2, 0, 2))
         )
         self.setFocusProxy(editor)
 
@@ -152,14 +152,14 @@ class ImportDialog(PreviewDialog):
             self.rate.textChanged,
             self.leads.textChanged,
         ):
-            changed.connect(self.try_soon)
+            changed.connect(self.update_soon)
         for combo in (self.orientation, self.unit):
-            combo.currentIndexChanged.connect(self.try_soon)
+            combo.currentIndexChanged.connect(self.update_soon)
         self.overrule.toggled.connect(self._show_fields)
         for field in self.fields.values():
             field.ask(None)
         self._show_fields()
-        self.try_soon()
+        self.update_soon()
 
     def file(self) -> EcgFile:
         return replace(
@@ -171,14 +171,14 @@ class ImportDialog(PreviewDialog):
             leads=names_in(self.leads.text()) or None,
         )
 
-    def trial(self) -> Callable[[Progress], Any]:
+    def preview_work(self) -> Callable[[Progress], Any]:
         return partial(tasks.preview, self.file())
 
-    def show_trial(self, outcome: "Preview") -> None:
+    def show_preview(self, outcome: "Preview") -> None:
         self.name.setText(outcome.name)
         self.stated.fill(_statements(outcome))
         self.caption.setText(self.plot.show_preview(outcome))
-        say(self.warnings, without_flags("\n".join(outcome.warnings)))
+        show_text(self.warnings, without_flags("\n".join(outcome.warnings)))
         self.rate.setPlaceholderText(f"{outcome.rate_hz:g}" if outcome.rate_hz else "Such as 500")
         self.leads.setPlaceholderText(", ".join(outcome.labels))
         asked = {question.option: question for question in outcome.unsettled}
@@ -229,6 +229,6 @@ class ImportDialog(PreviewDialog):
         for part in (*self.fields.values(), self.overrule):
             side.column.addWidget(part)
         side.column.addStretch()
-        view = down(self.name, self.caption, Grow(self.plot), self.warnings, spacing_px=6)
+        view = vbox(self.name, self.caption, Grow(self.plot), self.warnings, spacing_px=6)
         self.body.addWidget(side)
         self.body.addLayout(view, stretch=1)

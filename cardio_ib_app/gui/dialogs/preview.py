@@ -5,18 +5,14 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import (
-    QDialogButtonBox,
-    QPushButton,
-    QWidget,
-)
+from PySide6.QtWidgets import QDialogButtonBox, QPushButton, QWidget
 
 from cardio_ib_app.core.progress import Progress
-from cardio_ib_app.gui.dialogs.questions import Dialog, cancel_or
+from cardio_ib_app.gui.dialogs.questions import Dialog, dialog_buttons
 from cardio_ib_app.gui.state.jobs import JobRunner, Lane, LatestJob
 from cardio_ib_app.gui.state.wording import explain
 from cardio_ib_app.gui.widgets.basic import label, set_role, single_shot
-from cardio_ib_app.gui.widgets.layouts import Grow, across, down
+from cardio_ib_app.gui.widgets.layouts import Grow, hbox, vbox
 
 PAUSE_MS = 200
 
@@ -31,20 +27,20 @@ class PreviewDialog(Dialog):
         self, parent: QWidget, runner: JobRunner, title: str, verb: str, size_px: tuple[int, int]
     ) -> None:
         super().__init__(parent, title, size_px)
-        self.is_trying = False
+        self.is_updating = False
         self.check: Callable[[Callable[[], None]], None] = lambda go_on: go_on()
         """Comes between the click and the closing, and may ask a question first."""
         self._is_confirmed = False
-        self._trials = LatestJob(runner, title, Lane.INTERACTIVE)
-        self._pause = single_shot(self, self._start_trial, PAUSE_MS)
+        self._previews = LatestJob(runner, title, Lane.INTERACTIVE)
+        self._pause = single_shot(self, self._start_preview, PAUSE_MS)
         self.finished.connect(self._stop)
 
         self.status = label(role="muted", wrap=True)
-        self.buttons, self.confirm = cancel_or(verb, self)
+        self.buttons, self.confirm = dialog_buttons(verb, self)
         self.buttons.accepted.connect(self._confirm)
-        self.body = across(spacing_px=14)
-        footer = across(Grow(self.status), self.buttons, spacing_px=14)
-        self.setLayout(down(Grow(self.body), footer, spacing_px=10, margins_px=(14, 14, 14, 12)))
+        self.body = hbox(spacing_px=14)
+        footer = hbox(Grow(self.status), self.buttons, spacing_px=14)
+        self.setLayout(vbox(Grow(self.body), footer, spacing_px=10, margins_px=(14, 14, 14, 12)))
         # Only now that it is in the dialog, which would otherwise forget it.
         self.confirm.setDefault(True)
 
@@ -52,11 +48,11 @@ class PreviewDialog(Dialog):
         if self.enter_confirms or event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             super().keyPressEvent(event)
 
-    def trial(self) -> Callable[[Progress], Any]:
+    def preview_work(self) -> Callable[[Progress], Any]:
         """The work that tries the present choices."""
         raise NotImplementedError
 
-    def show_trial(self, outcome: Any) -> None:
+    def show_preview(self, outcome: Any) -> None:
         """Ends by calling `settle`."""
         raise NotImplementedError
 
@@ -65,15 +61,15 @@ class PreviewDialog(Dialog):
         reset.setAutoDefault(False)
         return reset
 
-    def try_soon(self) -> None:
-        self.is_trying, self._is_confirmed = True, False
-        self._trials.cancel()
+    def update_soon(self) -> None:
+        self.is_updating, self._is_confirmed = True, False
+        self._previews.cancel()
         self._pause.start()
         self.confirm.setEnabled(True)
         self._say("Working…", "muted")
 
     def settle(self, can_confirm: bool, text: str = "", is_problem: bool = False) -> None:
-        self.is_trying = False
+        self.is_updating = False
         self.confirm.setEnabled(can_confirm)
         self._say(text, "problem" if is_problem else "muted")
         was_confirmed, self._is_confirmed = self._is_confirmed, False
@@ -87,16 +83,16 @@ class PreviewDialog(Dialog):
         self.status.setText(text)
         set_role(self.status, role)
 
-    def _start_trial(self) -> None:
-        self._trials.submit(self.trial(), self.show_trial, self.show_failure)
+    def _start_preview(self) -> None:
+        self._previews.submit(self.preview_work(), self.show_preview, self.show_failure)
 
     def _confirm(self) -> None:
         """Enter, straight after typing, waits for the trial."""
-        if self.is_trying:
+        if self.is_updating:
             self._is_confirmed = True
         else:
             self.check(self.accept)
 
     def _stop(self) -> None:
         self._pause.stop()
-        self._trials.cancel()
+        self._previews.cancel()

@@ -11,19 +11,13 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.gui.dialogs.case import CaseDialog
-from cardio_ib_app.gui.dialogs.questions import (
-    Answer,
-    FileChooser,
-    OptionDialog,
-    ask,
-    file_filter,
-)
+from cardio_ib_app.gui.dialogs.questions import Answer, FileChooser, OptionDialog, ask, file_filter
 from cardio_ib_app.gui.dialogs.simulate import SimulateDialog
 from cardio_ib_app.gui.state.commands import ECG_OPTIONS, Commands
-from cardio_ib_app.gui.state.jobs import JobRunner, Lane, Tie
+from cardio_ib_app.gui.state.crash_recovery import CrashRecovery
+from cardio_ib_app.gui.state.jobs import CancelScope, JobRunner, Lane
 from cardio_ib_app.gui.state.requests import AnatomyFiles, CaseRequest, EcgFile
-from cardio_ib_app.gui.state.safekeeping import Safekeeping
-from cardio_ib_app.gui.state.session import Message, Session
+from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.widgets.file_fields import ECG_FILTER, MODEL_FILTER
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.workflows.examples import EXAMPLES
@@ -45,16 +39,16 @@ class Prompts:
         session: Session,
         runner: JobRunner,
         show_page: Callable[[str], Any],
-        work_on_pages: Callable[[], str],
+        unsaved_page_work: Callable[[], str],
     ) -> None:
-        """`work_on_pages` says what would go with the anatomy, if anything."""
-        self._window, self._work_on_pages = window, work_on_pages
+        """`unsaved_page_work` says what would go with the anatomy, if anything."""
+        self._window, self._unsaved_page_work = window, unsaved_page_work
         self.show_page = show_page
         self._session = session
         self._runner = runner
         self.files = FileChooser()
         self.commands = Commands(session, runner)
-        self.safekeeping = Safekeeping(session, runner)
+        self.recovery = CrashRecovery(session, runner)
         self.commands.option_missing.connect(self._ask_for_option)
 
     def open_path(self, *paths: Path) -> None:
@@ -67,7 +61,7 @@ class Prompts:
                 self.new_case(files)
             elif has_folder:
                 text = f"No meshes or ECGs were found in {paths[0]}. Choose one patient's folder."
-                self._session.tell(Message(text, is_error=True))
+                self._session.show_error(text)
             else:
                 # The reader says best what is wrong with a file of no known kind.
                 self._open_recordings(*(files.recordings or paths))
@@ -141,10 +135,10 @@ class Prompts:
     def offer_recovery(self) -> None:
         def offer(copy: "Copy", written: datetime) -> None:
             def recover() -> None:
-                self.commands.recover(copy, lambda case: self.safekeeping.take_over(copy, case))
+                self.commands.recover(copy, lambda case: self.recovery.take_over(copy, case))
 
             def discard() -> None:
-                self.safekeeping.discard(copy)
+                self.recovery.discard(copy)
                 self.offer_recovery()
 
             ask(
@@ -158,7 +152,7 @@ class Prompts:
                 {Answer.Open: "Recover", Answer.Discard: "Discard it", Answer.Cancel: "Not now"},
             )
 
-        self.safekeeping.find_abandoned(offer)
+        self.recovery.find_abandoned(offer)
 
     def open_new(self, request: CaseRequest) -> None:
         stays = request.anatomy is self.commands.anatomy
@@ -223,11 +217,11 @@ class Prompts:
         self._settle(self._window, then, lambda: self._session.unsaved, quitting)
 
     def before_leaving_anatomy(self, then: Callable[[], Any], quitting: bool = False) -> None:
-        self._settle_pages(self._window, lambda: self.before_leaving(then, quitting))
+        self._confirm_page_work(self._window, lambda: self.before_leaving(then, quitting))
 
-    def has_work_at_stake(self) -> bool:
+    def would_lose_work(self) -> bool:
         """In quitting."""
-        return bool(self._work_on_pages() or self._session.unsaved or self._jobs_at_stake(True))
+        return bool(self._unsaved_page_work() or self._session.unsaved or self._jobs_to_stop(True))
 
     def before_revising(
         self, dialog: QWidget, then: Callable[[], Any], anatomy: Anatomy | None = None
@@ -243,10 +237,10 @@ class Prompts:
         if anatomy is None:
             self._settle(dialog, then, at_stake)
         else:
-            self._settle_pages(dialog, lambda: self._settle(dialog, then, at_stake))
+            self._confirm_page_work(dialog, lambda: self._settle(dialog, then, at_stake))
 
-    def _settle_pages(self, parent: QWidget, then: Callable[[], Any]) -> None:
-        if work := self._work_on_pages():
+    def _confirm_page_work(self, parent: QWidget, then: Callable[[], Any]) -> None:
+        if work := self._unsaved_page_work():
             texts = {Answer.Discard: "Discard"}
             ask(parent, "Go on without keeping this?", work, {Answer.Discard: then}, texts)
         else:
@@ -267,15 +261,15 @@ class Prompts:
             else:
                 then()
 
-        if running := self._jobs_at_stake(quitting):
+        if running := self._jobs_to_stop(quitting):
             detail = f"{running[0]} has not finished."
             ask(parent, "Stop the running job?", detail, {Answer.Yes: settle_results})
         else:
             settle_results()
 
-    def _jobs_at_stake(self, quitting: bool) -> list[str]:
-        long_jobs = self._runner.wanted(Lane.LONG)
-        return [job.title for job in long_jobs if quitting or job.tie is not Tie.NONE]
+    def _jobs_to_stop(self, quitting: bool) -> list[str]:
+        long_jobs = self._runner.active(Lane.LONG)
+        return [job.title for job in long_jobs if quitting or job.scope is not CancelScope.NONE]
 
     def _open_recordings(self, *paths: Path) -> None:
         self.open_new(CaseRequest(self.commands.anatomy, EcgFile(paths[0]), others=paths))

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.gui.state.requests import AnatomyFiles
 from cardio_ib_app.gui.widgets.basic import choices, label
-from cardio_ib_app.gui.widgets.layouts import Grow, down
+from cardio_ib_app.gui.widgets.layouts import Grow, vbox
 
 Answer = QMessageBox.StandardButton
 MESH_UNITS = {"mm": "mm", "cm": "cm", "m": "m", "µm": "um"}
@@ -134,7 +134,7 @@ class Dialog(QDialog):
             self.resize(QSize(*size_px).boundedTo(room))
 
 
-def cancel_or(verb: str, dialog: QDialog) -> tuple[QDialogButtonBox, QPushButton]:
+def dialog_buttons(verb: str, dialog: QDialog) -> tuple[QDialogButtonBox, QPushButton]:
     """The dialog's buttons, and the one that confirms it."""
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
     # Or it would become the default whenever the other is disabled.
@@ -148,15 +148,15 @@ class Form(Dialog):
         super().__init__(parent, title)
         self.setMinimumWidth(440)
         self.rows = QFormLayout(horizontalSpacing=12, verticalSpacing=8)
-        self.buttons, self.confirm = cancel_or(verb, self)
+        self.buttons, self.confirm = dialog_buttons(verb, self)
         self.buttons.accepted.connect(self.accept)
         parts = label(introduction, "muted", wrap=True), self.rows, Grow(), self.buttons
-        self.setLayout(down(*parts, spacing_px=14, margins_px=(16, 16, 16, 16)))
+        self.setLayout(vbox(*parts, spacing_px=14, margins_px=(16, 16, 16, 16)))
         self.confirm.setDefault(True)
 
 
 class OptionDialog(Form):
-    """Asks for the one thing that an anatomy's files leave unsaid."""
+    """Asks for the one thing that an anatomy's files leave incomplete."""
 
     def __init__(self, parent: QWidget, files: AnatomyFiles, error: InputError) -> None:
         cause = " ".join(part for part in re.split(r"(?<=\.) ", str(error)) if "--" not in part)

@@ -13,9 +13,9 @@ from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.gui.state import tasks
-from cardio_ib_app.gui.state.jobs import Job, JobRunner, Lane, Tie
+from cardio_ib_app.gui.state.jobs import CancelScope, Job, JobRunner, Lane
 from cardio_ib_app.gui.state.requests import BeatRequest, CaseRequest, EcgFile
-from cardio_ib_app.gui.state.session import Message, Session
+from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.state.tasks import OpenCase
 from cardio_ib_app.gui.state.wording import explain
 from cardio_ib_app.inverse.methods import DEFAULT_METHOD, METHODS
@@ -47,17 +47,17 @@ class Commands:
         return TEMPLATES[0] if case is None else case.anatomy
 
     def open_saved(self, path: Path) -> None:
-        work, done = partial(tasks.open_saved, path), partial(self.open_ready, path=path)
-        self.start(f"Opening {path.name}", Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST)
+        work, done = partial(tasks.open_saved, path), partial(self.open_prepared, path=path)
+        self.start(f"Opening {path.name}", Lane.INTERACTIVE, work, done, CancelScope.LATEST_REQUEST)
 
     def open_example(self, name: str) -> None:
         def done(opened: OpenCase) -> None:
-            self.open_ready(opened)
+            self.open_prepared(opened)
             self._session.choose_method(DEFAULT_METHOD)
             self._session.playhead.set_playing(True)
 
         work = partial(tasks.open_example, name)
-        self.start("Opening the example", Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST)
+        self.start("Opening the example", Lane.INTERACTIVE, work, done, CancelScope.LATEST_REQUEST)
 
     def open_new(self, request: CaseRequest) -> None:
         def failed(error: Exception) -> None:
@@ -68,9 +68,9 @@ class Commands:
 
         source = request.recording if isinstance(request.recording, EcgFile) else None
         title = "Opening the case" if source is None else f"Opening {source.path.name}"
-        done = partial(self.open_ready, other_recordings=request.others, source=source)
+        done = partial(self.open_prepared, other_recordings=request.others, source=source)
         work = partial(tasks.open_new, request)
-        self.start(title, Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST, failed)
+        self.start(title, Lane.INTERACTIVE, work, done, CancelScope.LATEST_REQUEST, failed)
 
     def sort_files(self, paths: tuple[Path, ...], then: Callable[["CaseFiles"], None]) -> None:
         work = partial(tasks.sort_files, paths)
@@ -79,13 +79,13 @@ class Commands:
     def recover(self, copy: "Copy", adopt: Callable[[Case], None]) -> None:
         def done(opened: OpenCase) -> None:
             adopt(opened.case)
-            self.open_ready(opened, unsaved=True)
+            self.open_prepared(opened, unsaved=True)
 
         work = partial(tasks.recover, copy)
-        self.start("Recovering the case", Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST)
+        self.start("Recovering the case", Lane.INTERACTIVE, work, done, CancelScope.LATEST_REQUEST)
 
     def change_beat(self, revised: Case) -> None:
-        self._revise("Changing the beat", partial(tasks.ready, revised))
+        self._revise("Changing the beat", partial(tasks.with_views, revised))
 
     def change_anatomy(self, anatomy: Anatomy) -> None:
         if (case := self._session.case) is not None:
@@ -108,23 +108,32 @@ class Commands:
             session.playhead.set_playing(True)
 
         self.start(
-            METHODS[method].label, Lane.LONG, work, done, Tie.OPEN_CASE, improved=session.add_result
+            METHODS[method].label,
+            Lane.LONG,
+            work,
+            done,
+            CancelScope.OPEN_CASE,
+            on_provisional=session.add_result,
         )
 
     def add_truth(self, *paths: Path) -> None:
         if (case := self._session.case) is not None:
             work = partial(tasks.add_truth, case, paths)
             self.start(
-                "Reading the truth", Lane.LONG, work, self._session.add_result, Tie.OPEN_CASE
+                "Reading the truth",
+                Lane.LONG,
+                work,
+                self._session.add_result,
+                CancelScope.OPEN_CASE,
             )
 
     def simulate(self, request: BeatRequest) -> None:
         def done(opened: OpenCase) -> None:
-            self.open_ready(opened, unsaved=True)
+            self.open_prepared(opened, unsaved=True)
             self._session.playhead.set_playing(True)
 
         work = self.on_device(partial(tasks.simulate, self.anatomy, request))
-        self.start("Simulation", Lane.LONG, work, done, Tie.LATEST_REQUEST)
+        self.start("Simulation", Lane.LONG, work, done, CancelScope.LATEST_REQUEST)
 
     def assess(self, then: Callable[["BeatComparison"], None]) -> None:
         session = self._session
@@ -132,16 +141,16 @@ class Commands:
             work = self.on_device(
                 partial(tasks.assess, session.case, session.method, session.model)
             )
-            self.start("Assessing the model", Lane.LONG, work, then, Tie.OPEN_CASE)
+            self.start("Assessing the model", Lane.LONG, work, then, CancelScope.OPEN_CASE)
 
     def save(self, path: Path, then: Callable[[], Any] | None = None) -> None:
-        case, view = self._session.case, self._session.present_view
+        case, view = self._session.case, self._session.current_view
         if case is None:
             return
 
         def done(_: None) -> None:
             self._session.mark_saved(case, path)
-            self._session.tell(Message(f"Saved {path}.", is_error=False))
+            self._session.show_success(f"Saved {path}.")
             if then is not None:
                 then()
 
@@ -149,8 +158,8 @@ class Commands:
         self.start(f"Saving {path.name}", Lane.INTERACTIVE, work, done)
 
     def close_case(self) -> None:
-        for tie in (Tie.OPEN_CASE, Tie.LATEST_REQUEST):
-            self._runner.cancel_tied(tie)
+        for scope in (CancelScope.OPEN_CASE, CancelScope.LATEST_REQUEST):
+            self._runner.cancel_scope(scope)
         self._session.close()
 
     def refresh_models(self) -> None:
@@ -163,8 +172,8 @@ class Commands:
     def _revise(self, title: str, work: Callable[[Progress], OpenCase]) -> None:
         """The new case has no file yet, so Save cannot overwrite the earlier one's results."""
         others, source = self._session.other_recordings, self._session.source
-        done = partial(self.open_ready, other_recordings=others, source=source, unsaved=True)
-        self.start(title, Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST)
+        done = partial(self.open_prepared, other_recordings=others, source=source, unsaved=True)
+        self.start(title, Lane.INTERACTIVE, work, done, CancelScope.LATEST_REQUEST)
 
     def on_device(self, work: Callable[[str, Progress], Any]) -> Any:
         """Settles the device in the job, since that imports torch, and notes it for the status."""
@@ -180,11 +189,11 @@ class Commands:
 
         return run
 
-    def open_ready(self, opened: OpenCase, **details: Any) -> None:
-        self._runner.cancel_tied(Tie.OPEN_CASE)
+    def open_prepared(self, opened: OpenCase, **details: Any) -> None:
+        self._runner.cancel_scope(CancelScope.OPEN_CASE)
         # A simulation that was left running would replace this case in turn.
-        for job in self._runner.wanted(Lane.LONG):
-            if job.tie is Tie.LATEST_REQUEST:
+        for job in self._runner.active(Lane.LONG):
+            if job.scope is CancelScope.LATEST_REQUEST:
                 self._runner.cancel(job)
         self._session.playhead.set_playing(False)
         self._session.open(opened, **details)
@@ -195,14 +204,14 @@ class Commands:
         lane: Lane,
         work: Callable[[Progress], Any],
         done: Callable[[Any], None],
-        tie: Tie = Tie.NONE,
+        scope: CancelScope = CancelScope.NONE,
         failed: Callable[[Exception], None] | None = None,
-        improved: Callable[[Any], None] | None = None,
+        on_provisional: Callable[[Any], None] | None = None,
     ) -> Job:
-        self._session.tell(None)
-        job = Job(title, lane, work, done, failed or self.report, tie, improved)
+        self._session.show_message(None)
+        job = Job(title, lane, work, done, failed or self.report, scope, on_provisional)
         self._runner.submit(job)
         return job
 
     def report(self, error: Exception) -> None:
-        self._session.tell(Message(explain(error), is_error=True))
+        self._session.show_error(explain(error))

@@ -16,20 +16,20 @@ _KEPT = 12
 
 
 @dataclass(frozen=True)
-class Ending:
+class EndedJob:
     title: str
     outcome: str
     time: datetime
     reason: str = ""
 
 
-class History:
+class JobHistory:
     changed = Signal()
 
     def __init__(self, runner: JobRunner) -> None:
         self._runner = runner
         self._ended: WeakSet[Job] = WeakSet()
-        self.endings: deque[Ending] = deque(maxlen=_KEPT)
+        self.ended_jobs: deque[EndedJob] = deque(maxlen=_KEPT)
         """The latest first."""
         runner.changed.connect(self._follow)
         runner.ended.connect(self._end)
@@ -60,5 +60,5 @@ class History:
             self._note(job.title, FINISHED)
 
     def _note(self, title: str, outcome: str, reason: str = "") -> None:
-        self.endings.appendleft(Ending(title, outcome, datetime.now(), reason))
+        self.ended_jobs.appendleft(EndedJob(title, outcome, datetime.now(), reason))
         self.changed.emit()

@@ -25,10 +25,10 @@ class Lane(Enum):
     RECOVERY = auto()
 
 
-_UNSEEN = (Lane.PREVIEW, Lane.RECOVERY)
+_BACKGROUND_LANES = (Lane.PREVIEW, Lane.RECOVERY)
 
 
-class Tie(Enum):
+class CancelScope(Enum):
     """What makes a job pointless."""
 
     NONE = auto()
@@ -46,8 +46,8 @@ class Job:
     """Runs in a worker thread. `done` and `failed` run in the window's, unless it is cancelled."""
     done: Callable[[Any], None]
     failed: Callable[[Exception], None]
-    tie: Tie = Tie.NONE
-    improved: Callable[[Any], None] | None = None
+    scope: CancelScope = CancelScope.NONE
+    on_provisional: Callable[[Any], None] | None = None
     """Gets each provisional result, in the window's thread."""
     offers_cancel: bool = True
     """Not where a view would be left waiting for it. That view cancels it when it moves on."""
@@ -68,7 +68,7 @@ class Job:
     @property
     def is_shown(self) -> bool:
         """Whether the user is told of it."""
-        return self.lane not in _UNSEEN
+        return self.lane not in _BACKGROUND_LANES
 
     @property
     def time_left_s(self) -> float | None:
@@ -93,8 +93,8 @@ class JobRunner:
         self.jobs: list[Job] = []
 
     def submit(self, job: Job) -> None:
-        if job.tie is Tie.LATEST_REQUEST:
-            self.cancel_tied(Tie.LATEST_REQUEST)
+        if job.scope is CancelScope.LATEST_REQUEST:
+            self.cancel_scope(CancelScope.LATEST_REQUEST)
         self.jobs.append(job)
         future = self._pools[job.lane].submit(self._run, job)
         # A callback that named `future` would make a cycle, and keep a closed case in memory.
@@ -105,16 +105,16 @@ class JobRunner:
     def shown(self) -> list[Job]:
         return [job for job in self.jobs if job.is_shown]
 
-    def wanted(self, lane: Lane) -> list[Job]:
+    def active(self, lane: Lane) -> list[Job]:
         return [job for job in self.jobs if job.lane is lane and not job.cancelled.is_set()]
 
     def cancel(self, job: Job) -> None:
         job.cancelled.set()
         self.changed.emit()
 
-    def cancel_tied(self, tie: Tie) -> None:
+    def cancel_scope(self, scope: CancelScope) -> None:
         for job in self.jobs:
-            if job.tie is tie:
+            if job.scope is scope:
                 self.cancel(job)
 
     def shut_down(self) -> None:
@@ -129,8 +129,8 @@ class JobRunner:
             raise Cancelled
 
         def show(provisional: Any) -> None:
-            if job.improved is not None and not job.cancelled.is_set():
-                job.improved(provisional)
+            if job.on_provisional is not None and not job.cancelled.is_set():
+                job.on_provisional(provisional)
 
         def report(update: Update) -> None:
             job.report(update)

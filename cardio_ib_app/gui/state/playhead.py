@@ -15,7 +15,7 @@ class Playhead:
         self.time_ms = 0.0
         self.playing = False
         self.slowdown = 10
-        self.sparing = False
+        self.low_frame_rate = False
         """Whether to draw fewer frames, and leave the cores to a job."""
 
     def set_span(self, span_ms: tuple[float, float], time_ms: float) -> None:
@@ -28,9 +28,9 @@ class Playhead:
             self.playing = playing
             self.changed.emit()
 
-    def set_sparing(self, sparing: bool) -> None:
-        if sparing != self.sparing:
-            self.sparing = sparing
+    def set_low_frame_rate(self, low_frame_rate: bool) -> None:
+        if low_frame_rate != self.low_frame_rate:
+            self.low_frame_rate = low_frame_rate
             self.changed.emit()
 
     def toggle(self) -> None:

@@ -13,16 +13,16 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Answer:
+class SandboxResult:
     simulated: "Simulated"
     truth: Display
     methods: tuple[str, ...]
     """Those on offer for these leads."""
-    found: Display | None = None
+    reconstruction: Display | None = None
 
     @property
     def case(self) -> Case:
-        return (self.found or self.truth).case
+        return (self.reconstruction or self.truth).case
 
 
 def prepare(source: Anatomy | str, progress: Progress) -> "Sandbox":
@@ -33,23 +33,23 @@ def prepare(source: Anatomy | str, progress: Progress) -> "Sandbox":
     return Sandbox(anatomy, progress)
 
 
-def truth_alone(sandbox: "Sandbox", simulated: "Simulated", progress: Progress) -> Answer:
+def show_truth(sandbox: "Sandbox", simulated: "Simulated", progress: Progress) -> SandboxResult:
     case = sandbox.case(simulated)
     progress(Update("Preparing the views", 0.5))
-    return Answer(simulated, _display(case), sandbox.methods(case))
+    return SandboxResult(simulated, _display(case), sandbox.methods(case))
 
 
-def reconstruct(sandbox: "Sandbox", simulated: "Simulated", progress: Progress) -> Answer:
+def reconstruct(sandbox: "Sandbox", simulated: "Simulated", progress: Progress) -> SandboxResult:
     """By the default method if the chosen one would have to train for these leads."""
     from cardio_ib_app.workflows.reconstruct import reconstruct_case
 
-    answer = truth_alone(sandbox, simulated, progress)
-    methods, chosen = answer.methods, simulated.setup.method
+    result = show_truth(sandbox, simulated, progress)
+    methods, chosen = result.methods, simulated.setup.method
     case = reconstruct_case(
-        answer.case, chosen if chosen in methods else methods[0], device="cpu", progress=progress
+        result.case, chosen if chosen in methods else methods[0], device="cpu", progress=progress
     )
     progress(Update("Preparing the views", 0.95))
-    return replace(answer, found=_display(case))
+    return replace(result, reconstruction=_display(case))
 
 
 def _display(case: Case) -> Display:

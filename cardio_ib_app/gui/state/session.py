@@ -26,7 +26,7 @@ class Message:
 
 
 class Session:
-    display_coming = Signal()
+    display_needed = Signal()
     """For widgets that are made only when there is something to show."""
     display_changed = Signal()
     details_changed = Signal()
@@ -35,7 +35,7 @@ class Session:
     view_changed = Signal()
     """Anything in the view but its cameras."""
     camera_moved = Signal()
-    patient_leaving = Signal()
+    patient_changing = Signal()
     """Another patient's case is about to replace the one on screen."""
     file_used = Signal(Path)
     """A case or an ECG has been opened or saved."""
@@ -43,7 +43,7 @@ class Session:
     def __init__(self) -> None:
         self.playhead = Playhead()
         self.view = View()
-        self._is_aimed = False
+        self._has_user_camera = False
         """Whether the user has placed a camera. If not, a new result is seen from its best side."""
         self.opened: OpenCase | None = None
         self.display: Display | None = None
@@ -66,7 +66,7 @@ class Session:
         return None if self.opened is None else self.opened.case
 
     @property
-    def present_view(self) -> View:
+    def current_view(self) -> View:
         """With the result and the instant that are on screen."""
         name = None if self.display is None else self.display.name
         return replace(self.view, result=name, time_ms=float(self.playhead.time_ms))
@@ -80,7 +80,7 @@ class Session:
             self.camera_moved.emit()
 
     def turn(self, subject: str, camera: Camera) -> None:
-        self._is_aimed = True
+        self._has_user_camera = True
         cameras = {f"{subject}_camera": camera}
         for name in _CAMERAS.keys() - cameras.keys() if self.view.linked else ():
             other = getattr(self.view, name) or Camera(camera.direction, camera.up)
@@ -93,7 +93,7 @@ class Session:
             self.turn("heart", self.view.heart_camera)
 
     def reset_cameras(self) -> None:
-        self._is_aimed = False
+        self._has_user_camera = False
         self.change_view(**_CAMERAS)
 
     def open(
@@ -105,9 +105,9 @@ class Session:
         source: EcgFile | None = None,
     ) -> None:
         if self._is_another_patient(opened.case, source):
-            self.patient_leaving.emit()
+            self.patient_changing.emit()
             self.view = replace(self.view, cut=None, probe=None)
-            self._is_aimed = False
+            self._has_user_camera = False
         if (
             source is not None
             or self.case is None
@@ -123,7 +123,7 @@ class Session:
             self.method = opened.case.reconstructions[-1].method
         self.path, self.other_recordings, self.unsaved = path, other_recordings, unsaved
         if opened.view is not None:
-            self.view, self._is_aimed = opened.view, True
+            self.view, self._has_user_camera = opened.view, True
         saved = opened.view or View()
         shown = next((it for it in opened.displays if it.name == saved.result), opened.displays[0])
         self._replace(opened, shown, shown.mid_qrs_ms if saved.time_ms is None else saved.time_ms)
@@ -135,7 +135,7 @@ class Session:
         self.playhead.set_playing(False)
         self.opened = self.display = self.path = self.source = self.model = None
         self.other_recordings, self.unsaved = (), False
-        self.tell(None)
+        self.show_message(None)
         self.display_changed.emit()
         self.details_changed.emit()
 
@@ -145,7 +145,7 @@ class Session:
 
     def show(self, display: "Display", time_ms: float | None = None) -> None:
         time_ms = self.playhead.time_ms if time_ms is None else time_ms
-        self.display_coming.emit()
+        self.display_needed.emit()
         self.display = display
         self.display_changed.emit()
         self.playhead.set_span(display.span_ms, time_ms)
@@ -175,9 +175,15 @@ class Session:
         self.device = device
         self.details_changed.emit()
 
-    def tell(self, message: Message | None) -> None:
+    def show_message(self, message: Message | None) -> None:
         self.message = message
         self.message_changed.emit()
+
+    def show_success(self, text: str) -> None:
+        self.show_message(Message(text, is_error=False))
+
+    def show_error(self, text: str) -> None:
+        self.show_message(Message(text, is_error=True))
 
     def _is_another_patient(self, case: Case, source: EcgFile | None) -> bool:
         """A patient's own anatomy serves all their ECGs, but a template serves anybody's."""
@@ -189,8 +195,8 @@ class Session:
 
     def _replace(self, opened: OpenCase, display: "Display", time_ms: float) -> None:
         self.opened = opened
-        if not (self._is_aimed or getattr(display.result, "provisional", False)):
+        if not (self._has_user_camera or getattr(display.result, "provisional", False)):
             self.view = replace(self.view, **_CAMERAS)
-        self.tell(None)
+        self.show_message(None)
         self.show(display, time_ms)
         self.details_changed.emit()

@@ -43,7 +43,7 @@ class OpenCase:
 
 
 @dataclass(frozen=True, eq=False)
-class BeatTrial:
+class PreparedBeat:
     """A stretch of a recording with its beat, or else with the reason why it has none."""
 
     recording: Recording
@@ -51,7 +51,7 @@ class BeatTrial:
     problem: InputError | None = None
 
 
-def ready(case: Case, progress: Progress) -> OpenCase:
+def with_views(case: Case, progress: Progress) -> OpenCase:
     progress(Update("Preparing the views", 0.95))
     from cardio_ib_app.render.display import make_display
 
@@ -83,17 +83,17 @@ def untrained(case: Case) -> frozenset[str]:
 def open_saved(path: Path, progress: Progress) -> OpenCase:
     from cardio_ib_app.files.store.case_file import open_case
 
-    return ready(open_case(path), progress)
+    return with_views(open_case(path), progress)
 
 
 def open_example(name: str, progress: Progress) -> OpenCase:
     from cardio_ib_app.workflows.examples import make_example
 
-    return ready(make_example(name, portion(progress, 0, 0.95)), progress)
+    return with_views(make_example(name, portion(progress, 0, 0.95)), progress)
 
 
 def recover(copy: "Copy", progress: Progress) -> OpenCase:
-    return ready(copy.read(), progress)
+    return with_views(copy.read(), progress)
 
 
 def sort_files(paths: tuple[Path, ...], progress: Progress) -> "CaseFiles":
@@ -143,7 +143,7 @@ def _with_any_truth(case: Case, paths: tuple[Path, ...], progress: Progress) -> 
             case = replace(case, recording=recording)
         else:
             by_name += [path] if names_its_ecgs(path, case) else []
-    return replace(ready(case, progress), truth_files=tuple(by_name))
+    return replace(with_views(case, progress), truth_files=tuple(by_name))
 
 
 def simulate(
@@ -166,20 +166,20 @@ def simulate(
         device=device,
         progress=portion(progress, 0.2, 0.95),
     )
-    return ready(case, progress)
+    return with_views(case, progress)
 
 
 def span_ms(recording: Recording) -> tuple[float, float]:
     return recording.start_ms, float(recording.time_ms[-1])
 
 
-def try_preparation(
+def prepare_beat(
     recording: Recording,
     source: EcgFile | None,
     anatomy: Anatomy,
     preparation: Preparation,
     progress: Progress,
-) -> BeatTrial:
+) -> PreparedBeat:
     """The file is read again only for a stretch that `recording` does not hold."""
     from cardio_ib_app.files.ecg.recordings import read_recording
     from cardio_ib_app.workflows.cases import make_case
@@ -189,15 +189,15 @@ def try_preparation(
         if window_ms[0] <= first_ms - step_ms or window_ms[1] >= last_ms + step_ms:
             recording = read_recording(**vars(source), window_ms=window_ms)
     try:
-        return BeatTrial(recording, make_case(recording, anatomy, preparation).beat)
+        return PreparedBeat(recording, make_case(recording, anatomy, preparation).beat)
     except InputError as problem:
-        return BeatTrial(recording, None, problem)
+        return PreparedBeat(recording, None, problem)
 
 
 def on_anatomy(case: Case, anatomy: Anatomy, progress: Progress) -> OpenCase:
     from cardio_ib_app.workflows.revise import with_anatomy
 
-    return ready(with_anatomy(case, anatomy), progress)
+    return with_views(with_anatomy(case, anatomy), progress)
 
 
 def anatomy_of(
@@ -218,18 +218,20 @@ def anatomy_of(
 def reconstruct(
     aside: Aside, case: Case, method: str, model: Path | None, device: str, progress: Progress
 ) -> OpenCase:
-    def with_views(update: Update) -> None:
+    def report(update: Update) -> None:
         progress(
-            replace(update, provisional=update.provisional and ready(update.provisional, silent))
+            replace(
+                update, provisional=update.provisional and with_views(update.provisional, silent)
+            )
         )
 
-    return ready(aside.reconstruct(case, method, model, device, with_views), progress)
+    return with_views(aside.reconstruct(case, method, model, device, report), progress)
 
 
 def add_truth(case: Case, paths: tuple[Path, ...], progress: Progress) -> OpenCase:
     from cardio_ib_app.workflows.truth import add_truth
 
-    return ready(add_truth(case, *paths), progress)
+    return with_views(add_truth(case, *paths), progress)
 
 
 def assess(

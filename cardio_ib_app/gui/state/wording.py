@@ -24,7 +24,7 @@ def explain(error: Exception) -> str:
     )
 
 
-def results_at_stake(case: Case) -> str:
+def lost_results_warning(case: Case) -> str:
     if not case.reconstructions:
         return ""
     return "Applying starts a new case, without the results so far. Run the method again after it."

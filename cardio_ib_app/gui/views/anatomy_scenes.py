@@ -7,7 +7,7 @@ import pyvista as pv
 
 from cardio_ib_app.anatomy.model import RV_SECTOR
 from cardio_ib_app.core.arrays import Array, normalised
-from cardio_ib_app.gui.widgets.style import look
+from cardio_ib_app.gui.widgets.style import theme
 from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.keys import Key
 from cardio_ib_app.render.palette import INK
@@ -26,7 +26,7 @@ class _AnatomyScene(Scene):
         self._heart, self._axis = shell.mesh(), pv.Line(*shapes.axis_mm)
         self._heart["colour"] = shapes.colours
         self._draw(self._heart).GetMapper().ScalarVisibilityOn()
-        self._draw(self._axis, look.colours.text, line_width=2.5 * self.line_px, lighting=False)
+        self._draw(self._axis, theme.colours.text, line_width=2.5 * self.line_px, lighting=False)
 
 
 class SegmentScene(_AnatomyScene):
@@ -58,7 +58,7 @@ class SegmentScene(_AnatomyScene):
         names |= dict(zip(("Apex", "Base"), shapes.axis_mm, strict=True))
         self._places = [(Key("name", INK, name), place_mm) for name, place_mm in names.items()]
         self.keys = [
-            Key("line", look.colours.text, "long axis"),
+            Key("line", theme.colours.text, "long axis"),
             Key("patch", WALL_COLOURS[0], "anterior"),
             Key("patch", APICAL_COLOURS[1], "septal"),
             Key("patch", WALL_COLOURS[3], "inferior"),
@@ -86,17 +86,17 @@ class PlacementScene(_AnatomyScene):
         super().__init__(plotter, display, shapes.torso, line_px)
         self._names = shapes.anatomy.electrodes.names
         self._draw_heart(shapes, shapes.heart)
-        self._draw(shapes.torso.mesh(), look.colours.muted, opacity=0.3)
+        self._draw(shapes.torso.mesh(), theme.colours.muted, opacity=0.3)
         self._electrodes = pv.PolyData(np.array(shapes.anatomy.electrodes.positions_mm, float))
         self._draw(
             self._electrodes,
-            look.colours.text,
+            theme.colours.text,
             point_size=7 * line_px,
             render_points_as_spheres=True,
         )
         self.keys = [
-            Key("dot", look.colours.text, "electrodes"),
-            Key("ring", look.colours.reprojected, "chosen"),
+            Key("dot", theme.colours.text, "electrodes"),
+            Key("ring", theme.colours.reprojected, "chosen"),
         ]
 
     @property
@@ -111,6 +111,6 @@ class PlacementScene(_AnatomyScene):
         self._places = []
         for name, place_mm in zip(self._names, pose.electrodes_mm, strict=True):
             if name == chosen:
-                self._places.append((Key("ring", look.colours.reprojected, name), place_mm))
+                self._places.append((Key("ring", theme.colours.reprojected, name), place_mm))
             if name == chosen or name in CHEST_LEADS:
-                self._places.append((Key("tag", look.colours.text, name), place_mm))
+                self._places.append((Key("tag", theme.colours.text, name), place_mm))

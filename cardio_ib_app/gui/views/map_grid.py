@@ -49,7 +49,7 @@ class MapGrid(QFrame):
         self._worker.timeout.connect(self._work)
         session.view_changed.connect(self._follow_view)
         session.camera_moved.connect(self._place_cameras)
-        session.patient_leaving.connect(self._mark_outdated)
+        session.patient_changing.connect(self._mark_outdated)
         playhead.moved.connect(self._show_time)
         playhead.changed.connect(self._choose_quality)
 

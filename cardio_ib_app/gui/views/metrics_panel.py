@@ -22,9 +22,9 @@ from cardio_ib_app.gui.widgets.basic import (
     label,
     narrow_combo,
     rule,
-    say,
     set_role,
     set_tip,
+    show_text,
     tool_button,
 )
 from cardio_ib_app.gui.widgets.bullseye import Bullseye
@@ -71,8 +71,8 @@ class Table(QWidget):
             self._grid.addWidget(value, row, 0, Qt.AlignmentFlag.AlignRight)
             self._rows.append((name, value))
         for (name, value), reading in zip_longest(self._rows, shown):
-            say(name, reading.label if reading else "")
-            say(value, reading.value if reading else "")
+            show_text(name, reading.label if reading else "")
+            show_text(value, reading.value if reading else "")
             for text in (name, value) if reading else ():
                 set_tip(text, reading.explanation)
 

@@ -5,10 +5,10 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout
 from pyvistaqt import QtInteractor
 
-from cardio_ib_app.gui.platform import panes_are_native, repaint_when_uncovered
 from cardio_ib_app.gui.widgets.basic import ElidedLabel, label, set_tip
 from cardio_ib_app.gui.widgets.legends import ColourBar, KeyStrip, Overlay
-from cardio_ib_app.gui.widgets.style import look
+from cardio_ib_app.gui.widgets.platform import panes_are_native, repaint_when_uncovered
+from cardio_ib_app.gui.widgets.style import theme
 from cardio_ib_app.render.scene.base import Scene
 from cardio_ib_app.render.scene.cameras import compass, view_name
 from cardio_ib_app.render.scene.factory import light
@@ -55,7 +55,7 @@ class Pane(QFrame):
             # Only once it holds its view, or Qt would give it a surface without OpenGL.
             self.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
             self.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
-        look.changed.connect(self._follow_theme)
+        theme.changed.connect(self._follow_theme)
         self._follow_theme()
 
     @property
@@ -98,7 +98,7 @@ class Pane(QFrame):
         self.plotter.update()
 
     def release(self) -> None:
-        look.changed.disconnect(self._follow_theme)
+        theme.changed.disconnect(self._follow_theme)
         self.scene = None
         self.plotter.close()
 
@@ -109,5 +109,5 @@ class Pane(QFrame):
             self.plotter.update()
 
     def _follow_theme(self) -> None:
-        self.plotter.set_background(look.colours.background)
+        self.plotter.set_background(theme.colours.background)
         self.plotter.update()

@@ -35,7 +35,7 @@ class ViewTools:
         self.cut.setIconText("Cut")
         self.cut.setCheckable(True)
         self.flip = make_action(
-            window, "Keep the other half", self._flip, picture="flip-horizontal"
+            window, "Keep the other half", self._flip, icon_name="flip-horizontal"
         )
         self.plane = choices({text: plane for plane, text in PLANES.items()})
         self.position = QSlider(Qt.Orientation.Horizontal)

@@ -22,14 +22,14 @@ from PySide6.QtWidgets import (
 from cardio_ib_app.gui.widgets.style import icon
 
 
-def as_tip(text: str) -> str:
+def tooltip_html(text: str) -> str:
     # Qt guesses whether a tooltip is markup, and wraps it only if it is.
     lines = html.escape(text).splitlines()
     return f"<p>{'<br>'.join(lines)}</p>" if text else ""
 
 
 def set_tip(widget: QWidget | QAction, text: str) -> None:
-    widget.setToolTip(as_tip(text))
+    widget.setToolTip(tooltip_html(text))
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -47,7 +47,7 @@ def set_role(widget: QWidget, role: str) -> None:
         widget.style().polish(widget)
 
 
-def say(where: QLabel, text: str) -> None:
+def show_text(where: QLabel, text: str) -> None:
     """With nothing to say, the label takes no room."""
     where.setText(text)
     where.setVisible(bool(text))
@@ -71,14 +71,14 @@ def menu_text(text: str) -> str:
 
 
 def make_action(
-    parent: QWidget, text: str, run: Callable[[], Any], keys: str = "", picture: str = ""
+    parent: QWidget, text: str, run: Callable[[], Any], keys: str = "", icon_name: str = ""
 ) -> QAction:
     action = QAction(text, parent)
     action.setShortcut(keys)
     if keys:
         action.setToolTip(f"{action.toolTip()} ({keys})")
-    if picture:
-        action.setIcon(icon(picture))
+    if icon_name:
+        action.setIcon(icon(icon_name))
         action.setIconVisibleInMenu(False)
     # Through a lambda, or Qt would pass `checked` as the first optional argument.
     action.triggered.connect(lambda: run())
@@ -102,12 +102,12 @@ def push_button(text: str, tip: str = "", role: str = "") -> QPushButton:
     return made
 
 
-def tool_button(text: str = "", tip: str = "", picture: str = "") -> QToolButton:
+def tool_button(text: str = "", tip: str = "", icon_name: str = "") -> QToolButton:
     made = QToolButton()
     made.setText(text)
     made.setToolTip(tip)
-    if picture:
-        made.setIcon(icon(picture))
+    if icon_name:
+        made.setIcon(icon(icon_name))
     return made
 
 
@@ -159,7 +159,7 @@ def discard(widget: QWidget) -> None:
     widget.deleteLater()
 
 
-def empty(layout: QLayout) -> None:
+def clear_layout(layout: QLayout) -> None:
     while (item := layout.takeAt(0)) is not None:
         if (widget := item.widget()) is not None:
             discard(widget)
@@ -205,7 +205,7 @@ class SidePanel(QScrollArea):
         self.column.addWidget(heading)
 
 
-class Sentences(QScrollArea):
+class SentenceList(QScrollArea):
     """A list of plain sentences, then warnings, which scrolls if it is long."""
 
     def __init__(self) -> None:
@@ -220,7 +220,7 @@ class Sentences(QScrollArea):
         self.setWidget(content)
 
     def fill(self, sentences: Sequence[str], warnings: Sequence[str]) -> None:
-        empty(self._column)
+        clear_layout(self._column)
         self.texts = [*sentences, *warnings]
         for texts, role in ((sentences, ""), (warnings, "warning")):
             for text in texts:

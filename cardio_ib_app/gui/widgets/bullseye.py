@@ -5,8 +5,8 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor, QMouseEvent, QPainterPath, QPaintEvent, QPen, QTransform
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from cardio_ib_app.gui.widgets.legends import draw_centred, small_type
-from cardio_ib_app.gui.widgets.style import FONT_PX, look
+from cardio_ib_app.gui.widgets.legends import draw_centred, small_text_painter
+from cardio_ib_app.gui.widgets.style import FONT_PX, theme
 from cardio_ib_app.render.maps.bullseye import COMPASS, EXTENT, Sector
 
 
@@ -26,15 +26,15 @@ class Bullseye(QWidget):
         self.setToolTip(next(under, ""))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        with small_type(self, FONT_PX - 2) as painter:
-            painter.setPen(QPen(QColor(look.colours.panel), 1.5))
+        with small_text_painter(self, FONT_PX - 2) as painter:
+            painter.setPen(QPen(QColor(theme.colours.panel), 1.5))
             for sector in self.sectors:
                 painter.setBrush(QColor(sector.colour))
                 painter.drawPath(self._shape(sector))
             for sector in self.sectors:
                 painter.setPen(QColor(sector.text_colour))
                 draw_centred(painter, self.place(*sector.centre), sector.text)
-            painter.setPen(QColor(look.colours.muted))
+            painter.setPen(QColor(theme.colours.muted))
             for name, (across, up) in COMPASS:
                 draw_centred(painter, self.place(across, up), name)
 

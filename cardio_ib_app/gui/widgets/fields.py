@@ -6,19 +6,12 @@ from typing import Any
 
 from PySide6.QtCore import QRegularExpression
 from PySide6.QtGui import QRegularExpressionValidator
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QDoubleSpinBox,
-    QGridLayout,
-    QLayout,
-    QLineEdit,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QLayout, QLineEdit, QWidget
 
 from cardio_ib_app.anatomy.model import TEMPLATES
 from cardio_ib_app.files.ecg.orientation import LEADS_IN_COLUMNS, LEADS_IN_ROWS
 from cardio_ib_app.gui.widgets.basic import choices, label, select, set_tip
-from cardio_ib_app.gui.widgets.layouts import Grow, across, boxed
+from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox
 from cardio_ib_app.inverse.methods import METHODS
 
 FROM_FILE = "From the file"
@@ -48,7 +41,7 @@ def in_a_row(*parts: QWidget | str) -> QWidget:
 
 def field_row(*parts: QWidget | str) -> QLayout:
     """The fields share the width, and the words between them take only their own."""
-    return across(*(label(part) if isinstance(part, str) else Grow(part) for part in parts))
+    return hbox(*(label(part) if isinstance(part, str) else Grow(part) for part in parts))
 
 
 def in_a_grid(parts: Iterable[QWidget], columns: int) -> QWidget:

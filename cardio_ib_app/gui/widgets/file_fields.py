@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QPushButton, QWidget
 from cardio_ib_app.files.ecg.recordings import RECORDING_SUFFIXES
 from cardio_ib_app.gui.dialogs.questions import FileChooser, file_filter
 from cardio_ib_app.gui.widgets.basic import narrow_combo, set_tip, tool_button
-from cardio_ib_app.gui.widgets.layouts import Grow, across
+from cardio_ib_app.gui.widgets.layouts import Grow, hbox
 
 ECG_FILTER = file_filter("ECG recordings", (*RECORDING_SUFFIXES, ".XML")) + ";;All files (*)"
 MODEL_FILTER = file_filter("Models", (".safetensors",))
@@ -32,7 +32,7 @@ class FileRow(QWidget):
         self.paths: tuple[Path, ...] = ()
         self.names = narrow_combo()
         self.names.setPlaceholderText(without)
-        self.remove = tool_button(tip="Leave this out", picture="close")
+        self.remove = tool_button(tip="Leave this out", icon_name="close")
         self.remove.setEnabled(False)
         self.remove.clicked.connect(lambda: self.set_paths())
         self.browse = QPushButton("Choose…", autoDefault=False)
@@ -40,7 +40,7 @@ class FileRow(QWidget):
         self.browse.clicked.connect(
             lambda: chooser.existing(self, title, name_filter, self.set_paths, mode)
         )
-        self.setLayout(across(Grow(self.names), self.browse, self.remove))
+        self.setLayout(hbox(Grow(self.names), self.browse, self.remove))
 
     @property
     def chosen(self) -> Path | None:
@@ -80,11 +80,11 @@ class FolderField(QWidget):
     def __init__(self, files: FileChooser, title: str) -> None:
         super().__init__()
         self.text = QLineEdit()
-        self.browse = tool_button(tip=title, picture="folder-open-outline")
+        self.browse = tool_button(tip=title, icon_name="folder-open-outline")
         folders = QFileDialog.FileMode.Directory
         self.browse.clicked.connect(lambda: files.existing(self, title, "", self.choose, folders))
         self.text.textChanged.connect(self.changed)
-        self.setLayout(across(Grow(self.text), self.browse, spacing_px=2))
+        self.setLayout(hbox(Grow(self.text), self.browse, spacing_px=2))
 
     @property
     def path(self) -> Path | None:

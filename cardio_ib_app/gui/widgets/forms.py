@@ -3,19 +3,12 @@
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QComboBox,
-    QDialog,
-    QFormLayout,
-    QLineEdit,
-    QTabWidget,
-    QWidget,
-)
+from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLineEdit, QTabWidget, QWidget
 
 from cardio_ib_app.gui.dialogs.questions import Form
 from cardio_ib_app.gui.widgets.basic import label, single_shot, tool_button
 from cardio_ib_app.gui.widgets.fields import SpanField
-from cardio_ib_app.gui.widgets.layouts import Grow, across, down
+from cardio_ib_app.gui.widgets.layouts import Grow, hbox, vbox
 from cardio_ib_app.gui.widgets.style import icon
 
 Rows = Mapping[str, QWidget]
@@ -40,7 +33,7 @@ class More(QWidget):
             for text, field in rows.items():
                 form.addRow(text, field)
             self.tabs.addTab(page, name)
-        self.setLayout(down(across(self.button, Grow()), self.tabs))
+        self.setLayout(vbox(hbox(self.button, Grow()), self.tabs))
         self.button.toggled.connect(self._unfold)
         self._unfold(False)
 

@@ -26,11 +26,11 @@ _FLUSH = (0, 0, 0, 0)
 _INHERITED = -1
 
 
-def across(*parts: Part, spacing_px: int = _INHERITED, margins_px: Margins = _FLUSH) -> QBoxLayout:
+def hbox(*parts: Part, spacing_px: int = _INHERITED, margins_px: Margins = _FLUSH) -> QBoxLayout:
     return _layout(QBoxLayout.Direction.LeftToRight, parts, spacing_px, margins_px)
 
 
-def down(*parts: Part, spacing_px: int = _INHERITED, margins_px: Margins = _FLUSH) -> QBoxLayout:
+def vbox(*parts: Part, spacing_px: int = _INHERITED, margins_px: Margins = _FLUSH) -> QBoxLayout:
     return _layout(QBoxLayout.Direction.TopToBottom, parts, spacing_px, margins_px)
 
 

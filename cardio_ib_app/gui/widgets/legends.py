@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
-from cardio_ib_app.gui.widgets.style import FONT_PX, look
+from cardio_ib_app.gui.widgets.style import FONT_PX, theme
 from cardio_ib_app.render.keys import Key, Mark
 from cardio_ib_app.render.maps.scales import Scale
 from cardio_ib_app.render.palette import INK, SCAR_OUTLINE
@@ -17,7 +17,7 @@ CHIP_ALPHA = 150
 COMPASS_PX = 17
 
 
-def small_type(widget: QWidget, size_px: int = FONT_PX - 1) -> QPainter:
+def small_text_painter(widget: QWidget, size_px: int = FONT_PX - 1) -> QPainter:
     painter = QPainter(widget)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     font = widget.font()
@@ -69,14 +69,14 @@ class ColourBar(QWidget):
             return
         height = min(self.height() - 44, 260)
         bar = QRectF(4, (self.height() - height) // 2 + 10, 10, height)
-        with small_type(self) as painter:
+        with small_text_painter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
             band = height / len(self.scale.colours)
             for index, rgb in enumerate(self.scale.colours[::-1]):
                 painter.fillRect(bar.adjusted(0, index * band, 0, 0), QColor.fromRgbF(*rgb))
-            painter.setPen(QColor(look.colours.text))
+            painter.setPen(QColor(theme.colours.text))
             painter.drawText(QPointF(bar.left(), bar.top() - 12), self.scale.unit)
-            painter.setPen(QColor(look.colours.muted))
+            painter.setPen(QColor(theme.colours.muted))
             for value, text in self.scale.ticks:
                 y = bar.bottom() - 1 - (height - 1) * float(self.scale.fraction(value))
                 painter.drawLine(QPointF(bar.right(), y), QPointF(bar.right() + 2, y))
@@ -93,7 +93,7 @@ class KeyStrip(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         left, middle = 0.0, self.height() / 2
-        with small_type(self) as painter:
+        with small_text_painter(self) as painter:
             metrics = painter.fontMetrics()
             if self.reading:
                 text = metrics.elidedText(self.reading, Qt.TextElideMode.ElideRight, self.width())
@@ -106,9 +106,9 @@ class KeyStrip(QWidget):
                 ):
                     continue
                 if key.symbol != "name":
-                    draw_symbol(painter, key, QPointF(left + 7, middle), 6, look.colours.muted)
+                    draw_symbol(painter, key, QPointF(left + 7, middle), 6, theme.colours.muted)
                     left += 18
-                painter.setPen(QColor(look.colours.muted))
+                painter.setPen(QColor(theme.colours.muted))
                 painter.drawText(QRectF(left, 0, 1000, self.height()), Align.AlignVCenter, key.text)
                 left += metrics.horizontalAdvance(key.text) + 12
 
@@ -124,7 +124,7 @@ class Overlay(QWidget):
         self.sentence: str | None = None
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        with small_type(self) as painter:
+        with small_text_painter(self) as painter:
             for mark in self.marks:
                 self._draw_mark(painter, mark)
             self._draw_compass(painter)
@@ -168,7 +168,9 @@ class Overlay(QWidget):
         centre = QPointF(COMPASS_PX + 8, self.height() - COMPASS_PX - 10)
         for letter, across, up, towards in self.compass:
             arrow = QPointF(across, -up)
-            painter.setPen(QColor(look.colours.muted if towards > -0.3 else look.colours.disabled))
+            painter.setPen(
+                QColor(theme.colours.muted if towards > -0.3 else theme.colours.disabled)
+            )
             if math.hypot(across, up) > 0.3:
                 painter.drawLine(centre, centre + arrow * (COMPASS_PX - 3))
                 draw_centred(
@@ -184,7 +186,7 @@ class Overlay(QWidget):
             QRectF(self.rect()).adjusted(side, 0, -side, 0), flags, sentence
         )
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(look.colours.control))
+        painter.setBrush(QColor(theme.colours.control))
         painter.drawRoundedRect(text.adjusted(-12, -8, 12, 8), 5, 5)
-        painter.setPen(QColor(look.colours.text))
+        painter.setPen(QColor(theme.colours.text))
         painter.drawText(text, flags, sentence)

@@ -7,7 +7,7 @@ from cardio_ib_app.anatomy.heart.segments import SECTOR_NAMES
 from cardio_ib_app.gui.state.requests import Place
 from cardio_ib_app.gui.widgets.basic import choices, discard, tool_button
 from cardio_ib_app.gui.widgets.fields import field_row, spin
-from cardio_ib_app.gui.widgets.layouts import Grow, across, boxed, down
+from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox, vbox
 
 POINT = "point"
 _SEGMENTS = {name[0].upper() + name[1:]: number for number, name in SECTOR_NAMES.items()}
@@ -47,9 +47,9 @@ class SiteRow(QWidget):
         self.place, self.delay = PlaceField(), spin((0, 200), " ms")
         self.delay.setPrefix("after ")
         self.delay.setToolTip("From the first site's stimulus")
-        tip, picture = ("Add a site", "plus") if is_first else ("Remove this site", "close")
-        self.button = tool_button(tip=tip, picture=picture)
-        self.setLayout(across(Grow(self.place), self.delay, self.button))
+        tip, icon_name = ("Add a site", "plus") if is_first else ("Remove this site", "close")
+        self.button = tool_button(tip=tip, icon_name=icon_name)
+        self.setLayout(hbox(Grow(self.place), self.delay, self.button))
         self.delay.setVisible(not is_first)
 
 
@@ -61,7 +61,7 @@ class SiteList(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.rows: list[SiteRow] = []
-        self._column = down(spacing_px=_GAP_PX)
+        self._column = vbox(spacing_px=_GAP_PX)
         self.setWidget(boxed(self._column))
         self.verticalScrollBar().rangeChanged.connect(self._show_last)
         self._add()

@@ -7,7 +7,7 @@ from PySide6.QtGui import QPen
 from PySide6.QtWidgets import QGraphicsItem
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.gui.widgets.style import FONT_PX, look
+from cardio_ib_app.gui.widgets.style import FONT_PX, theme
 
 Span = tuple[float, float]
 
@@ -35,15 +35,15 @@ class Plot(pg.PlotWidget):
             axis = self.getAxis(side)
             axis.setStyle(tickFont=font, tickLength=3, tickTextOffset=3, maxTextLevel=0)
             axis.enableAutoSIPrefix(False)
-        look.changed.connect(self._follow_theme)
+        theme.changed.connect(self._follow_theme)
         self._follow_theme()
 
     def _follow_theme(self) -> None:
-        self.setBackground(look.colours.background)
+        self.setBackground(theme.colours.background)
         colour_axes(self.getAxis("left"), self.getAxis("bottom"))
 
     def name_axis(self, side: str, text: str) -> None:
-        style = {"font-size": f"{FONT_PX - 1}px", "color": look.colours.muted}
+        style = {"font-size": f"{FONT_PX - 1}px", "color": theme.colours.muted}
         self.getAxis(side).setLabel(text, **style)
 
     def add_curve(self, times: Array, rows: Array, pen: QPen) -> None:
@@ -69,5 +69,5 @@ class Curve(pg.PlotCurveItem):
 
 def colour_axes(*axes: pg.AxisItem) -> None:
     for axis in axes:
-        axis.setPen(look.colours.rule)
-        axis.setTextPen(look.colours.muted)
+        axis.setPen(theme.colours.rule)
+        axis.setTextPen(theme.colours.muted)

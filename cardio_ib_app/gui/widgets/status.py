@@ -19,7 +19,7 @@ from cardio_ib_app.render.wording import RESEARCH_ONLY, number
 
 DEVICE_NAMES = {"auto": "Automatic", "cpu": "CPU", "cuda": "GPU"}
 REFRESH_MS = 200
-GOOD_NEWS_MS = 6000
+SUCCESS_SHOWN_MS = 6000
 BAR_STEPS = 1000
 
 
@@ -44,7 +44,7 @@ class StatusBar(QStatusBar):
         self.job = ElidedLabel("muted")
         self.bar = QProgressBar(textVisible=False, maximum=BAR_STEPS)
         self.bar.setFixedWidth(150)
-        self.cancel = tool_button("Cancel", picture="close")
+        self.cancel = tool_button("Cancel", icon_name="close")
         self.cancel.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.device = choices({name: device for device, name in DEVICE_NAMES.items()})
         self.device.setMinimumContentsLength(13)
@@ -110,14 +110,14 @@ class Banner(QFrame):
         self._session = session
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.dismiss = tool_button(tip="Dismiss", picture="close")
+        self.dismiss = tool_button(tip="Dismiss", icon_name="close")
         row = QHBoxLayout(self)
         row.setContentsMargins(12, 6, 6, 6)
         row.addWidget(self.text, stretch=1)
         row.addWidget(self.dismiss)
-        self._fade = QTimer(self, singleShot=True, interval=GOOD_NEWS_MS)
+        self._fade = QTimer(self, singleShot=True, interval=SUCCESS_SHOWN_MS)
         for signal in (self._fade.timeout, self.dismiss.clicked):
-            signal.connect(lambda: session.tell(None))
+            signal.connect(lambda: session.show_message(None))
         session.message_changed.connect(self._refresh)
         self.hide()
 

@@ -58,77 +58,77 @@ THEMES = {
 }
 
 
-def _style_sheet(it: Theme) -> str:
+def _style_sheet(colours: Theme) -> str:
     return f"""
-QToolBar {{ border: none; border-bottom: 1px solid {it.rule}; padding: 3px 6px; spacing: 2px; }}
-QToolBar::separator {{ background: {it.rule}; width: 1px; margin: 5px 6px; }}
+QToolBar {{ border: none; border-bottom: 1px solid {colours.rule}; padding: 3px 6px; spacing: 2px; }}
+QToolBar::separator {{ background: {colours.rule}; width: 1px; margin: 5px 6px; }}
 QToolButton {{ border: none; border-radius: 4px; padding: 4px 6px; }}
-QToolButton:hover {{ background: {it.control}; }}
-QToolButton:checked {{ background: {it.hover}; }}
-QPushButton {{ background: {it.control}; border: 1px solid {it.control}; border-radius: 4px;
+QToolButton:hover {{ background: {colours.control}; }}
+QToolButton:checked {{ background: {colours.hover}; }}
+QPushButton {{ background: {colours.control}; border: 1px solid {colours.control}; border-radius: 4px;
                padding: 5px 10px; }}
-QPushButton:hover {{ background: {it.hover}; }}
-QPushButton:focus {{ border-color: {it.cursor}; }}
-QPushButton:default, QPushButton[role="primary"] {{ background: {it.accent}; color: white; }}
+QPushButton:hover {{ background: {colours.hover}; }}
+QPushButton:focus {{ border-color: {colours.cursor}; }}
+QPushButton:default, QPushButton[role="primary"] {{ background: {colours.accent}; color: white; }}
 QPushButton[role="primary"] {{ font-weight: bold; padding: 8px; }}
 QPushButton[role="primary"]:hover {{ background: #3d88db; }}
-QPushButton:disabled {{ background: {it.control}; color: {it.disabled}; }}
+QPushButton:disabled {{ background: {colours.control}; color: {colours.disabled}; }}
 QPushButton[role="link"] {{ background: none; border-color: transparent; padding: 0 2px;
-                            color: {it.cursor}; }}
-QPushButton[role="link"]:hover, QPushButton[role="link"]:focus {{ border-color: {it.hover}; }}
-QPushButton[role="link"]:disabled {{ color: {it.disabled}; }}
+                            color: {colours.cursor}; }}
+QPushButton[role="link"]:hover, QPushButton[role="link"]:focus {{ border-color: {colours.hover}; }}
+QPushButton[role="link"]:disabled {{ color: {colours.disabled}; }}
 QLabel[role="heading"] {{ font-weight: bold; }}
-QLabel[role="muted"] {{ color: {it.muted}; }}
-QLabel[role="note"] {{ color: {it.muted}; font-size: {FONT_PX - 1}px; }}
-QLabel[role="warning"] {{ color: {it.warning}; font-size: {FONT_PX - 1}px; }}
-QLabel[role="problem"] {{ color: {it.problem}; }}
+QLabel[role="muted"] {{ color: {colours.muted}; }}
+QLabel[role="note"] {{ color: {colours.muted}; font-size: {FONT_PX - 1}px; }}
+QLabel[role="warning"] {{ color: {colours.warning}; font-size: {FONT_PX - 1}px; }}
+QLabel[role="problem"] {{ color: {colours.problem}; }}
 QListWidget {{ border: none; }}
 QListWidget::item {{ padding: 2px; }}
-QListWidget::item:selected {{ background: {it.accent}; color: white; }}
+QListWidget::item:selected {{ background: {colours.accent}; color: white; }}
 QCheckBox::indicator:unchecked, QListWidget::indicator:unchecked {{
-    width: 12px; height: 12px; border: 1px solid {it.disabled}; background: {it.background}; }}
+    width: 12px; height: 12px; border: 1px solid {colours.disabled}; background: {colours.background}; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QLabel[role="large"] {{ font-size: {FONT_PX + 8}px; }}
-QFrame[role="view"] {{ background: {it.background}; }}
-QFrame[role="rule"] {{ background: {it.rule}; }}
-QFrame[role="error"] {{ background: {it.bad}; }}
-QFrame[role="success"] {{ background: {it.good}; }}
-QFrame[role="plausible"] {{ background: {it.good}; border-radius: 4px; }}
-QFrame[role="unreliable"] {{ background: {it.bad}; border-radius: 4px; }}
-QFrame[role="unchecked"] {{ background: {it.control}; border-radius: 4px; }}
+QFrame[role="view"] {{ background: {colours.background}; }}
+QFrame[role="rule"] {{ background: {colours.rule}; }}
+QFrame[role="error"] {{ background: {colours.bad}; }}
+QFrame[role="success"] {{ background: {colours.good}; }}
+QFrame[role="plausible"] {{ background: {colours.good}; border-radius: 4px; }}
+QFrame[role="unreliable"] {{ background: {colours.bad}; border-radius: 4px; }}
+QFrame[role="unchecked"] {{ background: {colours.control}; border-radius: 4px; }}
 QLabel[role="small"] {{ font-size: {FONT_PX - 1}px; }}
 QScrollArea {{ border: none; }}
 QScrollBar:vertical {{ background: transparent; width: 8px; }}
-QScrollBar::handle:vertical {{ background: {it.hover}; border-radius: 4px; min-height: 30px; }}
+QScrollBar::handle:vertical {{ background: {colours.hover}; border-radius: 4px; min-height: 30px; }}
 QScrollBar::add-line:vertical, QScrollBar::sub-line:vertical {{ height: 0; }}
 QScrollBar::add-page:vertical, QScrollBar::sub-page:vertical {{ background: none; }}
-QSlider::groove:horizontal {{ background: {it.hover}; height: 4px; border-radius: 2px; }}
-QSlider::handle:horizontal {{ background: {it.cursor}; width: 12px; margin: -4px 0;
+QSlider::groove:horizontal {{ background: {colours.hover}; height: 4px; border-radius: 2px; }}
+QSlider::handle:horizontal {{ background: {colours.cursor}; width: 12px; margin: -4px 0;
                               border-radius: 6px; }}
-QProgressBar {{ background: {it.control}; border: none; border-radius: 3px; max-height: 6px; }}
-QProgressBar::chunk {{ background: {it.cursor}; border-radius: 3px; }}
-QStatusBar {{ border-top: 1px solid {it.rule}; }}
+QProgressBar {{ background: {colours.control}; border: none; border-radius: 3px; max-height: 6px; }}
+QProgressBar::chunk {{ background: {colours.cursor}; border-radius: 3px; }}
+QStatusBar {{ border-top: 1px solid {colours.rule}; }}
 QStatusBar::item {{ border: none; }}
-QToolTip {{ background: {it.control}; color: {it.text}; border: 1px solid {it.hover};
+QToolTip {{ background: {colours.control}; color: {colours.text}; border: 1px solid {colours.hover};
             padding: 5px; }}
 QToolButton[role="page"] {{ padding: 4px 3px 4px 8px; }}
 QToolBar QToolButton {{ padding: 4px 3px; }}
-QToolButton[role="page"]:checked {{ background: {it.accent}; color: white; }}
+QToolButton[role="page"]:checked {{ background: {colours.accent}; color: white; }}
 QToolButton[role="title"] {{ font-weight: bold; padding: 1px 2px; }}
 QToolButton::menu-indicator {{ image: none; }}
-QSplitter::handle {{ background: {it.rule}; }}
+QSplitter::handle {{ background: {colours.rule}; }}
 QScrollBar:horizontal {{ background: transparent; height: 8px; }}
-QScrollBar::handle:horizontal {{ background: {it.hover}; border-radius: 4px; min-width: 30px; }}
+QScrollBar::handle:horizontal {{ background: {colours.hover}; border-radius: 4px; min-width: 30px; }}
 QScrollBar::add-line:horizontal, QScrollBar::sub-line:horizontal {{ width: 0; }}
 QScrollBar::add-page:horizontal, QScrollBar::sub-page:horizontal {{ background: none; }}
-QSlider::handle:horizontal:disabled {{ background: {it.disabled}; }}
-QHeaderView::section {{ background: {it.panel}; color: {it.muted}; border: none; padding: 4px 6px;
-                        border-bottom: 1px solid {it.rule}; }}
-QTableView, QTreeView {{ border: none; gridline-color: {it.rule}; }}
+QSlider::handle:horizontal:disabled {{ background: {colours.disabled}; }}
+QHeaderView::section {{ background: {colours.panel}; color: {colours.muted}; border: none; padding: 4px 6px;
+                        border-bottom: 1px solid {colours.rule}; }}
+QTableView, QTreeView {{ border: none; gridline-color: {colours.rule}; }}
 """
 
 
-class Look(QObject):
+class ThemeSwitch(QObject):
     """One for the application, as Qt's own palette is."""
 
     changed = Signal()
@@ -161,25 +161,25 @@ class Look(QObject):
         self.changed.emit()
 
 
-def _palette(theme: Theme) -> QPalette:
+def _palette(colours: Theme) -> QPalette:
     role = QPalette.ColorRole
-    palette = QPalette(QColor(theme.button), QColor(theme.panel))
+    palette = QPalette(QColor(colours.button), QColor(colours.panel))
     for roles, colour in (
-        ((role.WindowText, role.Text, role.ButtonText), theme.text),
-        ((role.Base,), theme.background),
-        ((role.AlternateBase,), theme.panel),
-        ((role.PlaceholderText,), theme.disabled),
-        ((role.Highlight, role.Accent), theme.accent),
+        ((role.WindowText, role.Text, role.ButtonText), colours.text),
+        ((role.Base,), colours.background),
+        ((role.AlternateBase,), colours.panel),
+        ((role.PlaceholderText,), colours.disabled),
+        ((role.Highlight, role.Accent), colours.accent),
         ((role.HighlightedText,), "white"),
     ):
         for each in roles:
             palette.setColor(each, QColor(colour))
     for each in (role.WindowText, role.Text, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.disabled))
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(colours.disabled))
     return palette
 
 
-look = Look()
+theme = ThemeSwitch()
 
 
 def faded(colour: str, opacity: float) -> QColor:
@@ -191,5 +191,5 @@ def faded(colour: str, opacity: float) -> QColor:
 def icon(name: str, colour: str | None = None) -> QIcon:
     """In the theme's text colour, unless one is given."""
     return qtawesome.icon(
-        f"mdi6.{name}", **look.icon_colours | ({"color": colour} if colour else {})
+        f"mdi6.{name}", **theme.icon_colours | ({"color": colour} if colour else {})
     )

@@ -8,13 +8,10 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import (
-    QApplication,
-    QTableView,
-)
+from PySide6.QtWidgets import QApplication, QTableView
 
 from cardio_ib_app.files.export.results import as_text
-from cardio_ib_app.gui.widgets.basic import as_tip
+from cardio_ib_app.gui.widgets.basic import tooltip_html
 from cardio_ib_app.render.maps.comparison_table import Cell
 
 Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
@@ -73,7 +70,7 @@ class SortedRows(QAbstractTableModel):
         if role == Role.DisplayRole:
             return self.cell(self.keys[index.row()], index.column()).text
         if role == Role.ToolTipRole:
-            return as_tip(self.cell(self.keys[index.row()], index.column()).explanation)
+            return tooltip_html(self.cell(self.keys[index.row()], index.column()).explanation)
         return self._alignment(index.column()) if role == Role.TextAlignmentRole else None
 
     def headerData(  # noqa: N802

@@ -9,7 +9,7 @@ from cardio_ib_app.gui.widgets.basic import choices, label, set_tip, tool_button
 from cardio_ib_app.gui.widgets.style import icon
 from cardio_ib_app.render.wording import number
 
-FRAME_MS, SPARING_FRAME_MS = 33, 100
+FRAME_MS, SLOW_FRAME_MS = 33, 100
 
 
 class Transport(QFrame):
@@ -75,6 +75,6 @@ class Transport(QFrame):
         self.play.setIcon(icon("pause" if self._playhead.playing else "play"))
         if self._playhead.playing and self.isVisible():
             self._elapsed.start()
-            self._timer.start(SPARING_FRAME_MS if self._playhead.sparing else FRAME_MS)
+            self._timer.start(SLOW_FRAME_MS if self._playhead.low_frame_rate else FRAME_MS)
         else:
             self._timer.stop()

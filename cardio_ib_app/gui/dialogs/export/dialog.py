@@ -15,7 +15,7 @@ from cardio_ib_app.gui.dialogs.preview import PreviewDialog
 from cardio_ib_app.gui.state.jobs import JobRunner, Lane
 from cardio_ib_app.gui.state.session import Message, Session
 from cardio_ib_app.gui.widgets.basic import label, set_tip
-from cardio_ib_app.gui.widgets.layouts import Grow, across, boxed, down
+from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox, vbox
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.workflows.export import export_in_process, shown_ms
 from cardio_ib_app.workflows.export_options import FORMATS
@@ -70,17 +70,17 @@ class ExportDialog(PreviewDialog):
 
         self.tabs.setCurrentIndex(KINDS.index(kind))
         self.tabs.currentChanged.connect(self._take_kind)
-        self.form.changed.connect(self.try_soon)
-        self.position.valueChanged.connect(self.try_soon)
+        self.form.changed.connect(self.update_soon)
+        self.position.valueChanged.connect(self.update_soon)
         self._take_kind()
 
-    def trial(self) -> Callable[[Progress], Preview]:
+    def preview_work(self) -> Callable[[Progress], Preview]:
         self.preview.picture.resize(self.preview.size())
         room, at = self.preview.picture.room_px, self.position.value() / _SLIDER_STEPS
         path, options = Path(self._name()), self.form.options()
         return partial(self._previewer.preview, path, options, (room.width(), room.height()), at)
 
-    def show_trial(self, outcome: Preview) -> None:
+    def show_preview(self, outcome: Preview) -> None:
         self.preview.show_preview(outcome)
         self.settle(True, outcome.summary)
 
@@ -89,11 +89,11 @@ class ExportDialog(PreviewDialog):
         super().show_failure(error)
 
     def _lay_out(self) -> None:
-        side = down(self.tabs, self.form, Grow(), spacing_px=14)
-        self._scrubber = boxed(across(label("Frame", "muted"), self.position))
+        side = vbox(self.tabs, self.form, Grow(), spacing_px=14)
+        self._scrubber = boxed(hbox(label("Frame", "muted"), self.position))
         set_tip(self.position, "Which frame of the movie the preview shows.")
         self.body.addWidget(boxed(side, _FORM_PX))
-        self.body.addLayout(down(Grow(self.preview), self._scrubber), stretch=1)
+        self.body.addLayout(vbox(Grow(self.preview), self._scrubber), stretch=1)
 
     def _take_kind(self) -> None:
         kind = KINDS[self.tabs.currentIndex()]
@@ -116,7 +116,7 @@ class ExportDialog(PreviewDialog):
             work = partial(export_in_process, self._composition, path, options)
             done = Message(f"Exported {path}.", is_error=False)
             self._prompts.commands.start(
-                f"Exporting {path.name}", Lane.LONG, work, lambda _: session.tell(done)
+                f"Exporting {path.name}", Lane.LONG, work, lambda _: session.show_message(done)
             )
             close()
 

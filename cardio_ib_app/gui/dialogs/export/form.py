@@ -5,15 +5,11 @@ from string import ascii_lowercase
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QFormLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
 
 from cardio_ib_app.gui.widgets.basic import choices, fill_combo, narrow_combo, select, set_tip
 from cardio_ib_app.gui.widgets.fields import spin
-from cardio_ib_app.gui.widgets.layouts import boxed, down
+from cardio_ib_app.gui.widgets.layouts import boxed, vbox
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.page.sheet import PARTS
 from cardio_ib_app.workflows import export_options as known
@@ -99,7 +95,7 @@ class ExportForm(QWidget):
         self._take_format()
 
     def _lay_out(self) -> None:
-        self._included = boxed(down(*self.parts.values(), spacing_px=6, margins_px=(0, 4, 0, 0)))
+        self._included = boxed(vbox(*self.parts.values(), spacing_px=6, margins_px=(0, 4, 0, 0)))
         self._rows = QFormLayout(self, horizontalSpacing=12, verticalSpacing=8)
         self._rows.setContentsMargins(0, 0, 0, 0)
         self._rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)

@@ -12,7 +12,7 @@ from cardio_ib_app.gui.state import tool_tasks as work
 from cardio_ib_app.gui.state.jobs import JobRunner, Lane, LatestJob
 from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.state.wording import explain, without_flags
-from cardio_ib_app.gui.widgets.basic import say, set_role, single_shot
+from cardio_ib_app.gui.widgets.basic import set_role, show_text, single_shot
 from cardio_ib_app.gui.widgets.fields import ReadingFields
 from cardio_ib_app.gui.widgets.forms import More, fit_height, unfinished, watch
 from cardio_ib_app.gui.widgets.tables import ValueTable
@@ -113,7 +113,7 @@ class InfoDialog(TableDialog):
             self.more.button.setChecked(True)
 
     def _say(self, text: str, role: str) -> None:
-        say(self.note, text)
+        show_text(self.note, text)
         set_role(self.note, role)
         self._refit.start()
 

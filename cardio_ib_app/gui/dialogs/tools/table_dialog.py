@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication, QDialogButtonBox, QPushButton, QWidg
 
 from cardio_ib_app.gui.dialogs.questions import Dialog
 from cardio_ib_app.gui.widgets.basic import ElidedLabel, label
-from cardio_ib_app.gui.widgets.layouts import Grow, down
+from cardio_ib_app.gui.widgets.layouts import Grow, vbox
 from cardio_ib_app.gui.widgets.tables import ValueTable
 
 
@@ -27,7 +27,7 @@ class TableDialog(Dialog):
         for button in self.buttons.findChildren(QPushButton):
             button.setAutoDefault(False)
         parts = self.heading, self.note, Grow(self.table), self.buttons
-        self.column = down(*parts, spacing_px=10, margins_px=(16, 16, 16, 16))
+        self.column = vbox(*parts, spacing_px=10, margins_px=(16, 16, 16, 16))
         self.setLayout(self.column)
 
     def as_text(self) -> str:

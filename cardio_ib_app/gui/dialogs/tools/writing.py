@@ -27,14 +27,16 @@ def write_results_folder(
     """For the result that is on screen."""
     display = session.display
     if display is None or (result := display.result) is None:
-        session.tell(Message("There is no result to write. Reconstruct first.", is_error=True))
+        session.show_error("There is no result to write. Reconstruct first.")
         return
-    case = replace(display.case, view=session.present_view)
+    case = replace(display.case, view=session.current_view)
 
     def write(folder: Path) -> None:
         told = Message(f"The results are in {folder}.", is_error=False)
         job = partial(work.write_folder, case, result, folder)
-        prompts.commands.start("Writing the results", Lane.LONG, job, lambda _: session.tell(told))
+        prompts.commands.start(
+            "Writing the results", Lane.LONG, job, lambda _: session.show_message(told)
+        )
 
     def chosen(folder: Path) -> None:
         # A patient's own recording is often called ecg.csv.
@@ -58,7 +60,7 @@ def export_transfer(
         told = Message(f"Exported {path}.", is_error=False)
         job = partial(work.write_transfer, case, leads, path)
         prompts.commands.start(
-            f"Exporting {path.name}", Lane.LONG, job, lambda _: session.tell(told)
+            f"Exporting {path.name}", Lane.LONG, job, lambda _: session.show_message(told)
         )
 
     def accepted() -> None:

@@ -5,13 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QFileDialog,
-    QListWidget,
-    QMenu,
-    QSizePolicy,
-)
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QListWidget, QMenu, QSizePolicy
 
 from cardio_ib_app.gui.dialogs.prompts import Prompts
 from cardio_ib_app.gui.state.compare.arrangement import Arrangement
@@ -22,7 +16,7 @@ from cardio_ib_app.gui.state.requests import EcgFile
 from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.widgets.basic import SidePanel, label, menu_text, push_button, set_tip
 from cardio_ib_app.gui.widgets.file_fields import ECG_FILTER
-from cardio_ib_app.gui.widgets.layouts import Grow, across, boxed
+from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.signals.lead_names import counted
 
@@ -75,9 +69,9 @@ class ChoicesPanel(SidePanel):
         self.column.addSpacing(2)
         self.column.addWidget(self.run)
         self.column.addSpacing(4)
-        self.add_section(boxed(across(label("Beats", "heading"), Grow(), self.add)))
+        self.add_section(boxed(hbox(label("Beats", "heading"), Grow(), self.add)))
         self.column.addWidget(self.beats, stretch=1)
-        self.column.addWidget(boxed(across(self.add_truth, Grow(), self.open, self.remove)))
+        self.column.addWidget(boxed(hbox(self.add_truth, Grow(), self.open, self.remove)))
 
         self.run.clicked.connect(lambda: commands.run(self.ticked))
         self.add.clicked.connect(self._offer_beats)

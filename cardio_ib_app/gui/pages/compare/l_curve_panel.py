@@ -3,19 +3,14 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import (
-    QFrame,
-    QPushButton,
-    QSlider,
-    QStackedLayout,
-)
+from PySide6.QtWidgets import QFrame, QPushButton, QSlider, QStackedLayout
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.gui.state.compare.tuner import Tuner
+from cardio_ib_app.gui.state.compare.tuner import StrengthTuner
 from cardio_ib_app.gui.widgets.basic import ElidedLabel, choices, label, select, set_tip
-from cardio_ib_app.gui.widgets.layouts import Grow, across, boxed, down
+from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox, vbox
 from cardio_ib_app.gui.widgets.plots import Plot
-from cardio_ib_app.gui.widgets.style import icon, look
+from cardio_ib_app.gui.widgets.style import icon, theme
 from cardio_ib_app.inverse.linear.regularisation import LCurve
 
 STEPS_A_DECADE = 40
@@ -53,7 +48,7 @@ class LCurvePlot(Plot):
             "one is smooth and leaves the ECG unexplained. The dot is the present λ, and the ring "
             "the automatic one.",
         )
-        look.changed.connect(self._recolour)
+        theme.changed.connect(self._recolour)
         self._recolour()
 
     def show_curve(self, curve: LCurve | None, strength: float | None) -> None:
@@ -73,7 +68,7 @@ class LCurvePlot(Plot):
             item.setData([np.log10(100 * misfit)], [np.log10(size_mv)])
 
     def _recolour(self) -> None:
-        colours = look.colours
+        colours = theme.colours
         self.line.setPen(pg.mkPen(colours.muted, width=1.5))
         for item, pen, brush in (
             (self.automatic, pg.mkPen(colours.text, width=1.3), pg.mkBrush(None)),
@@ -86,7 +81,7 @@ class LCurvePlot(Plot):
 
 
 class LCurvePanel(QFrame):
-    def __init__(self, tuner: Tuner) -> None:
+    def __init__(self, tuner: StrengthTuner) -> None:
         super().__init__()
         self.setProperty("role", "view")
         self.setMinimumWidth(330)
@@ -106,9 +101,9 @@ class LCurvePanel(QFrame):
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.hint.setContentsMargins(30, 0, 30, 0)
 
-        top = across(Grow(self.title), self.order)
-        bottom = across(self._dot, self.value, Grow(self.slider), self.automatic, spacing_px=6)
-        column = down(top, Grow(self.plot), bottom, spacing_px=0, margins_px=(10, 5, 10, 6))
+        top = hbox(Grow(self.title), self.order)
+        bottom = hbox(self._dot, self.value, Grow(self.slider), self.automatic, spacing_px=6)
+        column = vbox(top, Grow(self.plot), bottom, spacing_px=0, margins_px=(10, 5, 10, 6))
         self._controls = boxed(column)
         self._stack = QStackedLayout(self)
         self._stack.addWidget(self.hint)
@@ -120,7 +115,7 @@ class LCurvePanel(QFrame):
         self.order.activated.connect(lambda: tuner.set_order(self.order.currentData()))
         self.automatic.clicked.connect(lambda: self._slid(0))
         tuner.changed.connect(self.refresh)
-        look.changed.connect(self._recolour)
+        theme.changed.connect(self._recolour)
         self._recolour()
 
     def allow(self, is_allowed: bool) -> None:
@@ -156,7 +151,7 @@ class LCurvePanel(QFrame):
                 self.slider.setValue(steps[-1])
 
     def _recolour(self) -> None:
-        self._dot.setPixmap(icon("circle", look.colours.cursor).pixmap(9))
+        self._dot.setPixmap(icon("circle", theme.colours.cursor).pixmap(9))
 
     def _slid(self, step: int) -> None:
         if (curve := self._tuner.curve) is not None:

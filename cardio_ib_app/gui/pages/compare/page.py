@@ -18,14 +18,14 @@ from cardio_ib_app.gui.state.compare import drawing
 from cardio_ib_app.gui.state.compare.arrangement import Arrangement
 from cardio_ib_app.gui.state.compare.commands import CompareCommands
 from cardio_ib_app.gui.state.compare.comparison import Comparison
-from cardio_ib_app.gui.state.compare.tuner import Tuner
+from cardio_ib_app.gui.state.compare.tuner import StrengthTuner
 from cardio_ib_app.gui.state.jobs import JobRunner, Lane, LatestJob
 from cardio_ib_app.gui.state.playhead import Playhead
 from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.views.map_grid import MapGrid
 from cardio_ib_app.gui.views.map_pane import MapPane
 from cardio_ib_app.gui.widgets.basic import ElidedLabel, frame, label, push_button, rule, set_tip
-from cardio_ib_app.gui.widgets.layouts import Grow, across, boxed, down
+from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox, vbox
 from cardio_ib_app.gui.widgets.transport import Transport
 from cardio_ib_app.inverse.linear.regularisation import REGULARISED
 from cardio_ib_app.render.composition import Composition
@@ -72,7 +72,7 @@ class ComparePage(Page):
         self.comparison = comparison = Comparison(session)
         self.arrangement = arrangement = Arrangement(comparison)
         self._commands = commands = CompareCommands(session, runner, prompts.commands, comparison)
-        self.tuner = Tuner(runner, prompts.commands, comparison)
+        self.tuner = StrengthTuner(runner, prompts.commands, comparison)
         self._drawings = LatestJob(runner, "Reading the maps", Lane.PREVIEW, shows_each=True)
         self._offers = LatestJob(runner, "Listing the maps", Lane.PREVIEW)
         self._drawing: drawing.Drawing | None = None
@@ -131,12 +131,12 @@ class ComparePage(Page):
 
     def _lay_out(self) -> None:
         maps = self.bar, rule(), Grow(self.grid), Grow(self.no_result), self.transport
-        upper = boxed(across(self.choices, Grow(down(*maps)), spacing_px=0))
-        footer = across(Grow(self.medians), self.export, margins_px=(8, 3, 8, 3))
-        figures = boxed(down(Grow(self.table), rule(), footer, spacing_px=0))
+        upper = boxed(hbox(self.choices, Grow(vbox(*maps)), spacing_px=0))
+        footer = hbox(Grow(self.medians), self.export, margins_px=(8, 3, 8, 3))
+        figures = boxed(vbox(Grow(self.table), rule(), footer, spacing_px=0))
         self._lower = _splitter(Qt.Orientation.Horizontal, figures, self.l_curve, 0.74)
         self._whole = _splitter(Qt.Orientation.Vertical, upper, self._lower, 0.71)
-        self.setLayout(down(self.no_case, self._whole))
+        self.setLayout(vbox(self.no_case, self._whole))
 
     def _refresh(self) -> None:
         comparison, arrangement = self.comparison, self.arrangement
@@ -151,8 +151,8 @@ class ComparePage(Page):
             part.refresh()
         self.medians.setText(medians := over_beats(self.table.rows) or self.bar.hint())
         set_tip(self.medians, medians)
-        wishes = [it for it in (arrangement.selected, *arrangement.drawn) if it is not None]
-        self.tuner.follow(next((it for it in wishes if it.method in REGULARISED), None))
+        candidates = [it for it in (arrangement.selected, *arrangement.drawn) if it is not None]
+        self.tuner.follow(next((it for it in candidates if it.method in REGULARISED), None))
         if self.tuner.entry is not None:
             self.l_curve.title.setText(f"L-curve: {arrangement.name(self.tuner.entry)}")
         self.l_curve.refresh()
@@ -160,16 +160,16 @@ class ComparePage(Page):
         self._draw()
 
     def _draw(self) -> None:
-        order, report = self.arrangement.order(), self.prompts.commands.report
-        self.no_result.setVisible(order is None)
-        self.grid.setVisible(order is not None)
-        if order is None:
+        request, report = self.arrangement.draw_request(), self.prompts.commands.report
+        self.no_result.setVisible(request is None)
+        self.grid.setVisible(request is not None)
+        if request is None:
             self._clear_maps()
             return
         is_held = self.l_curve.slider.isSliderDown()
-        order = replace(order, colour_blind=self._colour_blind, holds_scales=is_held)
+        request = replace(request, colour_blind=self._colour_blind, holds_scales=is_held)
         before = self._drawing.panels if self._drawing else []
-        self._drawings.submit(partial(drawing.draw, order, before), self._show, report)
+        self._drawings.submit(partial(drawing.draw, request, before), self._show, report)
         # One result of each method stands for the rest, and a new λ changes nothing.
         kinds = {it.method: it for it in (*self.comparison.entries, *self.arrangement.drawn)}
         offered_for = [(it, it.beat.case.truth, it.beat.case.measured) for it in kinds.values()]

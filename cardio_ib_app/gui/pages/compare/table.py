@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QFrame
 from cardio_ib_app.case.view import TRUTH
 from cardio_ib_app.gui.state.compare.arrangement import Arrangement, method_label
 from cardio_ib_app.gui.state.compare.comparison import Comparison, Entry
-from cardio_ib_app.gui.widgets.basic import as_tip
-from cardio_ib_app.gui.widgets.style import look
+from cardio_ib_app.gui.widgets.basic import tooltip_html
+from cardio_ib_app.gui.widgets.style import theme
 from cardio_ib_app.gui.widgets.tables import Index, Role, RowsView, SortedRows
 from cardio_ib_app.render.maps.comparison_table import HEADINGS, Cell, Row, cells, explain_heading
 
@@ -66,7 +66,7 @@ class Figures(SortedRows):
             return Qt.CheckState.Checked if entry in self._drawn else Qt.CheckState.Unchecked
         if role == Role.ForegroundRole and index.column() == VERDICT:
             trust = self.rows[entry].summary.trust
-            return QColor(look.colours.problem) if trust and trust.flagged else None
+            return QColor(theme.colours.problem) if trust and trust.flagged else None
         return super().data(index, role)
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:  # noqa: N802
@@ -79,7 +79,7 @@ class Figures(SortedRows):
         self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole
     ) -> Any:
         if role == Role.ToolTipRole and orientation == Qt.Orientation.Horizontal:
-            return as_tip(explain_heading(section, self.column(section)))
+            return tooltip_html(explain_heading(section, self.column(section)))
         return super().headerData(section, orientation, role)
 
     def _has_tick(self, index: Index) -> bool:

@@ -7,7 +7,7 @@ from cardio_ib_app.case.view import MAPS, TRUTH
 from cardio_ib_app.gui.state.compare.arrangement import MODES, NOTHING, Arrangement
 from cardio_ib_app.gui.state.compare.comparison import Entry
 from cardio_ib_app.gui.widgets.basic import choices, label, select, set_tip
-from cardio_ib_app.gui.widgets.layouts import Gap, Grow, across
+from cardio_ib_app.gui.widgets.layouts import Gap, Grow, hbox
 from cardio_ib_app.gui.widgets.legends import KeyStrip
 from cardio_ib_app.render.composition import Panel
 
@@ -31,7 +31,7 @@ class ViewBar(QFrame):
         )
         set_tip(self.against, "What is subtracted from each result in the lower row.")
         set_tip(self.truth, "The truth as a column, where there is one beat and it has this map.")
-        row = across(
+        row = hbox(
             *(label("Map", "muted"), self.map, Gap(10)),
             *(label("Side by side", "muted"), self.mode, self.truth, Gap(10)),
             *(label("Differences from", "muted"), self.against, Gap(10)),

@@ -12,15 +12,15 @@ from cardio_ib_app.case.case import Case
 from cardio_ib_app.gui.actions import Actions
 from cardio_ib_app.gui.dialogs.prompts import Prompts
 from cardio_ib_app.gui.state.requests import CaseRequest, EcgFile
-from cardio_ib_app.gui.state.session import Message, Session
+from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.widgets.basic import (
     SidePanel,
-    as_tip,
     button,
     label,
     narrow_combo,
     select,
     set_tip,
+    tooltip_html,
 )
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.render.wording import number, which_beat
@@ -57,7 +57,7 @@ class CasePanel(SidePanel):
         self.run = button(actions.reconstruct, "Run", "primary")
         for name, method in METHODS.items():
             self.method.addItem(method.label, name)
-            tip = as_tip(method.description)
+            tip = tooltip_html(method.description)
             self.method.setItemData(self.method.count() - 1, tip, Qt.ItemDataRole.ToolTipRole)
 
         self.correct = self._add_heading("1  Anatomy", actions.correct_anatomy, "Correct…")
@@ -130,7 +130,7 @@ class CasePanel(SidePanel):
         elif choice == "train":
             self._actions.train.trigger()
         elif choice == "assess" and not self._actions.assess.isEnabled():
-            self._session.tell(Message("Wait for the running job, or cancel it.", is_error=True))
+            self._session.show_error("Wait for the running job, or cancel it.")
         elif choice == "assess":
             self._actions.assess.trigger()
 

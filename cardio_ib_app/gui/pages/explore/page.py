@@ -7,13 +7,13 @@ from PySide6.QtWidgets import QSplitter, QWidget
 
 from cardio_ib_app.gui.actions import Actions
 from cardio_ib_app.gui.dialogs.prompts import Prompts
-from cardio_ib_app.gui.memory import Memory
 from cardio_ib_app.gui.pages.base import Page
 from cardio_ib_app.gui.pages.explore.case_panel import CasePanel
 from cardio_ib_app.gui.pages.explore.welcome import Welcome
+from cardio_ib_app.gui.preferences import Preferences
 from cardio_ib_app.gui.state.jobs import JobRunner
 from cardio_ib_app.gui.state.session import Session
-from cardio_ib_app.gui.widgets.layouts import across
+from cardio_ib_app.gui.widgets.layouts import hbox
 
 if TYPE_CHECKING:
     from cardio_ib_app.gui.pages.explore.views import Views
@@ -24,22 +24,27 @@ TRACES_SHARE = 0.25
 
 class ExplorePage(Page):
     def __init__(
-        self, session: Session, runner: JobRunner, prompts: Prompts, do: Actions, memory: Memory
+        self,
+        session: Session,
+        runner: JobRunner,
+        prompts: Prompts,
+        actions: Actions,
+        preferences: Preferences,
     ) -> None:
         super().__init__(session, runner, prompts)
-        self._do, self._memory = do, memory
+        self._actions, self._preferences = actions, preferences
         self.views: Views | None = None
-        self.case_panel = CasePanel(session, do, prompts)
-        self.welcome = Welcome(do, runner)
+        self.case_panel = CasePanel(session, actions, prompts)
+        self.welcome = Welcome(actions, runner)
         self._upper = QWidget()
-        self._upper.setLayout(across(self.case_panel, self.welcome, spacing_px=0))
+        self._upper.setLayout(hbox(self.case_panel, self.welcome, spacing_px=0))
         self.splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
         self.splitter.addWidget(self._upper)
-        self._columns = across(self.splitter, spacing_px=0)
+        self._columns = hbox(self.splitter, spacing_px=0)
         self.setLayout(self._columns)
-        session.display_coming.connect(self._add_views)
+        session.display_needed.connect(self._add_views)
         session.display_changed.connect(self._show_parts)
-        for action in (do.show_case_panel, do.show_metrics):
+        for action in (actions.show_case_panel, actions.show_metrics):
             action.toggled.connect(self._show_parts)
         self._show_parts()
 
@@ -57,7 +62,7 @@ class ExplorePage(Page):
         from cardio_ib_app.gui.views.ecg.panel import TracePanel
         from cardio_ib_app.gui.views.metrics_panel import MetricsPanel
 
-        self.session.display_coming.disconnect(self._add_views)
+        self.session.display_needed.disconnect(self._add_views)
         self.views = Views(self.session)
         self.metrics = MetricsPanel(self.session)
         self.traces = TracePanel(self.session, self.runner, self.prompts)
@@ -71,19 +76,19 @@ class ExplorePage(Page):
     def _show_parts(self) -> None:
         is_open = self.session.display is not None
         self.welcome.setVisible(not is_open)
-        self.case_panel.setVisible(is_open and self._do.show_case_panel.isChecked())
+        self.case_panel.setVisible(is_open and self._actions.show_case_panel.isChecked())
         if self.views is not None:
             self.views.setVisible(is_open)
             self.traces.setVisible(is_open)
-            self.metrics.setVisible(is_open and self._do.show_metrics.isChecked())
+            self.metrics.setVisible(is_open and self._actions.show_metrics.isChecked())
 
     def _split(self, wanted_px: int) -> None:
         """As the user last left it for these traces, or else with the room that they ask for."""
         whole_px, mode = self.splitter.height(), self.session.view.traces
         usual = max(TRACES_SHARE, wanted_px / whole_px)
-        traces_px = round(whole_px * self._memory.number(f"split/{mode}", usual))
+        traces_px = round(whole_px * self._preferences.number(f"split/{mode}", usual))
         self.splitter.setSizes([max(whole_px - traces_px, 1), traces_px])
 
     def _remember_split(self) -> None:
         share = self.traces.height() / self.splitter.height()
-        self._memory.keep(f"split/{self.session.view.traces}", share)
+        self._preferences.store(f"split/{self.session.view.traces}", share)

@@ -7,8 +7,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QVBoxLayout, QWidget
 
 from cardio_ib_app.gui.actions import Actions
-from cardio_ib_app.gui.state.jobs import JobRunner, Tie
-from cardio_ib_app.gui.widgets.basic import button, empty, label, menu_text
+from cardio_ib_app.gui.state.jobs import CancelScope, JobRunner
+from cardio_ib_app.gui.widgets.basic import button, clear_layout, label, menu_text
 
 CENTRED = Qt.AlignmentFlag.AlignHCenter
 _MOST_RECENT = 5
@@ -34,12 +34,17 @@ class Welcome(QFrame):
         self._show_progress()
 
     def showEvent(self, event: QShowEvent) -> None:
-        do = self._actions
-        empty(self._lists)
+        actions = self._actions
+        clear_layout(self._lists)
         lists = {
-            "Your data": [do.open_folder, do.open_ecg, do.new_case, do.open_case],
-            "Examples": list(do.examples.values()),
-            "Recent": do.recent_files()[:_MOST_RECENT],
+            "Your data": [
+                actions.open_folder,
+                actions.open_ecg,
+                actions.new_case,
+                actions.open_case,
+            ],
+            "Examples": list(actions.examples.values()),
+            "Recent": actions.recent_files()[:_MOST_RECENT],
         }
         for column, (title, actions) in enumerate(it for it in lists.items() if it[1]):
             self._lists.addWidget(label(title, "heading"), 0, column)
@@ -51,7 +56,7 @@ class Welcome(QFrame):
         self._lists.addWidget(hint, max(map(len, lists.values())) + 1, 0, 1, -1, CENTRED)
 
     def _show_progress(self) -> None:
-        jobs = [job for job in self._runner.shown if job.tie is Tie.LATEST_REQUEST]
+        jobs = [job for job in self._runner.shown if job.scope is CancelScope.LATEST_REQUEST]
         idle = "The heart's electrical activity, from the ECG on the body's surface"
         self._advice.setText(f"{jobs[-1].title}…" if jobs else idle)
         self._starts.setVisible(not jobs)

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from cardio_ib_app.gui.pages.sandbox.history import History
+from cardio_ib_app.gui.pages.sandbox.history import EditHistory
 from cardio_ib_app.gui.widgets.basic import SidePanel, label, narrow_combo, set_tip, tool_button
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.render.wording import number
@@ -68,7 +68,7 @@ def _fill(combo: QComboBox, options: dict[str, str], chosen: str | None) -> None
 
 
 class Controls(SidePanel):
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: EditHistory) -> None:
         super().__init__(WIDTH_PX)
         self._history = history
         self._rows = QGridLayout()
@@ -170,8 +170,8 @@ class Controls(SidePanel):
         turn_deg = self._history.setup.turn_deg
         self._history.edit(turn_deg=(*turn_deg[:axis], deg, *turn_deg[axis + 1 :]))
 
-    def _tool(self, text: str, picture: str, tip: str) -> QToolButton:
-        button = tool_button(text, tip, picture)
+    def _tool(self, text: str, icon_name: str, tip: str) -> QToolButton:
+        button = tool_button(text, tip, icon_name)
         button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         button.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         button.setCheckable(True)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGraphicsItem
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.gui.state.playhead import Playhead
 from cardio_ib_app.gui.widgets.plots import Plot
-from cardio_ib_app.gui.widgets.style import FONT_PX, look
+from cardio_ib_app.gui.widgets.style import FONT_PX, theme
 
 ROWS, COLUMNS = 6, 2
 TICK_MS = 200
@@ -63,7 +63,7 @@ class EcgPlot(Plot):
         for cursor in self._cursors:
             self.addItem(cursor)
         playhead.moved.connect(self._show_time)
-        look.changed.connect(self._recolour)
+        theme.changed.connect(self._recolour)
         self._recolour()
         self.show_ecgs(None, None)
 
@@ -159,7 +159,7 @@ class EcgPlot(Plot):
             cursor.setValue(time_ms + column * self._column_ms)
 
     def _recolour(self) -> None:
-        colours = look.colours
+        colours = theme.colours
         self._rules.setPen(colours.rule)
         self._ghost.setPen(QColor(ghost_colour()))
         self._curve.setPen(colours.measured)
@@ -172,6 +172,6 @@ class EcgPlot(Plot):
 
 
 def ghost_colour() -> str:
-    colour = QColor(look.colours.reprojected)
+    colour = QColor(theme.colours.reprojected)
     colour.setAlphaF(0.6)
     return colour.name(QColor.NameFormat.HexArgb)

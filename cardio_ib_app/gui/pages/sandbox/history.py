@@ -23,7 +23,7 @@ _STEP_NAMES = {
 
 
 class _Step(QUndoCommand):
-    def __init__(self, history: "History", before: Setup, after: Setup, name: str) -> None:
+    def __init__(self, history: "EditHistory", before: Setup, after: Setup, name: str) -> None:
         super().__init__(name)
         self._history, self._before, self._after = history, before, after
 
@@ -34,7 +34,7 @@ class _Step(QUndoCommand):
         self._history.show(self._after)
 
 
-class History(QObject):
+class EditHistory(QObject):
     changed = Signal()
     """The setup, or a gesture has ended."""
 

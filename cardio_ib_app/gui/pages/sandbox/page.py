@@ -11,13 +11,13 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.gui.dialogs.prompts import Prompts
 from cardio_ib_app.gui.pages.base import Page
 from cardio_ib_app.gui.pages.sandbox.controls import Controls
-from cardio_ib_app.gui.pages.sandbox.follower import Follower
-from cardio_ib_app.gui.pages.sandbox.history import History
+from cardio_ib_app.gui.pages.sandbox.history import EditHistory
+from cardio_ib_app.gui.pages.sandbox.live_simulation import LiveSimulation
 from cardio_ib_app.gui.pages.sandbox.readout import Readout
 from cardio_ib_app.gui.pages.sandbox.strip import Strip
 from cardio_ib_app.gui.pages.sandbox.views import Hearts
 from cardio_ib_app.gui.state import tasks
-from cardio_ib_app.gui.state.jobs import JobRunner, Lane, Tie
+from cardio_ib_app.gui.state.jobs import CancelScope, JobRunner, Lane
 from cardio_ib_app.gui.state.playhead import Playhead
 from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.widgets.basic import label, set_tip
@@ -34,15 +34,15 @@ class SandboxPage(Page):
 
     def __init__(self, session: Session, runner: JobRunner, prompts: Prompts) -> None:
         super().__init__(session, runner, prompts)
-        self.playhead, self.history = Playhead(), History(self)
-        self.undo_stack, self.follower = self.history.stack, Follower(self, runner)
+        self.playhead, self.history = Playhead(), EditHistory(self)
+        self.undo_stack, self.live = self.history.stack, LiveSimulation(self, runner)
         self._source: Anatomy | str | None = None
         self._was_in_gesture = False
         self._in_a_case: Setup | None = None
         self.controls = Controls(self.history)
-        self.hearts = Hearts(session, self.playhead, self.history, self.follower, self.controls)
+        self.hearts = Hearts(session, self.playhead, self.history, self.live, self.controls)
         self.strip, self.transport = Strip(self.history.stack), Transport(self.playhead)
-        self.readout = Readout(self.playhead, self.follower)
+        self.readout = Readout(self.playhead, self.live)
         self.open_as_case = QPushButton("Open as a case")
         self.open_as_case.setProperty("role", "primary")
         set_tip(self.open_as_case, "With its truth and this result: to save, fit or compare.")
@@ -53,10 +53,10 @@ class SandboxPage(Page):
         self._lay_out()
 
         self.history.changed.connect(self._follow_setup)
-        self.follower.prepared.connect(self._begin)
-        self.follower.simulated_changed.connect(self._show_ecg)
-        self.follower.answer_changed.connect(self._show_answer)
-        self.follower.failed.connect(self._show_failure)
+        self.live.prepared.connect(self._begin)
+        self.live.simulated_changed.connect(self._show_ecg)
+        self.live.result_changed.connect(self._show_result)
+        self.live.failed.connect(self._show_failure)
         self.controls.tool_group.buttonClicked.connect(self._follow_tool)
         self.strip.lower_chosen.connect(self.hearts.show_lower)
         self.strip.reset.clicked.connect(self._reset)
@@ -67,27 +67,27 @@ class SandboxPage(Page):
     @property
     def is_settled(self) -> bool:
         """Whether all that is on screen belongs to the latest edit."""
-        return self.follower.is_settled and self.hearts.is_settled
+        return self.live.is_settled and self.hearts.is_settled
 
     def edit(self, **fields: Any) -> None:
         """One step that can be undone. The fields are those of `Setup`."""
         self.history.edit(**fields)
 
     def composition(self) -> Composition | None:
-        answer = self.follower.answer
-        if answer is None or self.follower.problem:
+        result = self.live.result
+        if result is None or self.live.problem:
             return None
-        return self.hearts.composition(answer.found or answer.truth)
+        return self.hearts.composition(result.reconstruction or result.truth)
 
     def unsaved(self) -> str:
-        sandbox = self.follower.sandbox
+        sandbox = self.live.sandbox
         if sandbox is None or self.history.setup in (sandbox.usual, self._in_a_case):
             return ""
         return "The sandbox has edits that have not been opened as a case."
 
     def release(self) -> None:
         self.session.display_changed.disconnect(self._follow_anatomy)
-        self.follower.release()
+        self.live.release()
         self.hearts.release()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -96,7 +96,7 @@ class SandboxPage(Page):
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():
-            self.follower.stop()
+            self.live.stop()
 
     def _lay_out(self) -> None:
         self._middle = QWidget()
@@ -113,7 +113,7 @@ class SandboxPage(Page):
         row.addWidget(self.readout, stretch=9)
 
     def _follow_anatomy(self) -> None:
-        source, sandbox = self.prompts.commands.anatomy, self.follower.sandbox
+        source, sandbox = self.prompts.commands.anatomy, self.live.sandbox
         if source is self._source or (sandbox is not None and source is sandbox.anatomy):
             return
         # Edits are on the nodes, so they outlast a correction of the heart's place.
@@ -122,22 +122,22 @@ class SandboxPage(Page):
             self.history.start_over(Setup())
             self._in_a_case = None
         self.playhead.set_playing(False)
-        self.follower.forget()
+        self.live.forget()
         self.readout.clear()
-        self._show_answer()
+        self._show_result()
         self.controls.show_setup(None)
         if self.isVisible():
             self._resume()
 
     def _resume(self) -> None:
-        if self.follower.sandbox is not None:
+        if self.live.sandbox is not None:
             self._follow_setup()
         elif self._source is not None:
-            self.follower.prepare(self._source)
+            self.live.prepare(self._source)
             self._show_state()
 
     def _begin(self) -> None:
-        sandbox = self.follower.sandbox
+        sandbox = self.live.sandbox
         if sandbox is not None and self.history.setup.rhythm not in sandbox.rhythms:
             self.history.start_over(sandbox.usual)
         self._follow_setup()
@@ -148,8 +148,8 @@ class SandboxPage(Page):
             self.readout.keep_as_ghost()
         self._was_in_gesture = in_gesture
         if self.isVisible():
-            self.follower.follow(self.history.setup, in_gesture, maps=not self.hearts.is_stroking)
-        self.controls.show_setup(self.follower.sandbox)
+            self.live.follow(self.history.setup, in_gesture, maps=not self.hearts.is_stroking)
+        self.controls.show_setup(self.live.sandbox)
         self.hearts.show_setup()
         self._show_state()
 
@@ -161,22 +161,22 @@ class SandboxPage(Page):
             self.strip.lower_row["scar"].click()
 
     def _reset(self) -> None:
-        if (sandbox := self.follower.sandbox) is not None:
+        if (sandbox := self.live.sandbox) is not None:
             self.history.step(sandbox.usual, "reset")
 
     def _open_as_case(self) -> None:
-        if (answer := self.follower.answer) is None:
+        if (result := self.live.result) is None:
             return
         commands = self.prompts.commands
 
         def done(opened: tasks.OpenCase) -> None:
-            commands.open_ready(opened, unsaved=True)
-            self._in_a_case = answer.simulated.setup
+            commands.open_prepared(opened, unsaved=True)
+            self._in_a_case = result.simulated.setup
             self.prompts.show_page("explore")
 
-        work, title = partial(tasks.ready, answer.case), "Opening the sandbox's beat"
+        work, title = partial(tasks.with_views, result.case), "Opening the sandbox's beat"
         self.prompts.before_leaving(
-            lambda: commands.start(title, Lane.INTERACTIVE, work, done, Tie.LATEST_REQUEST)
+            lambda: commands.start(title, Lane.INTERACTIVE, work, done, CancelScope.LATEST_REQUEST)
         )
 
     def _show_ecg(self) -> None:
@@ -184,27 +184,27 @@ class SandboxPage(Page):
         self._show_state()
         self.ecg_shown.emit()
 
-    def _show_answer(self) -> None:
-        answer = self.follower.answer
-        if answer is not None:
+    def _show_result(self) -> None:
+        result = self.live.result
+        if result is not None:
             time_ms = self.playhead.time_ms if any(self.playhead.span_ms) else FIRST_TIME_MS
-            self.playhead.set_span((answer.found or answer.truth).span_ms, time_ms)
-        self.controls.show_methods(answer.methods if answer else ())
-        self.hearts.show_answer()
+            self.playhead.set_span((result.reconstruction or result.truth).span_ms, time_ms)
+        self.controls.show_methods(result.methods if result else ())
+        self.hearts.show_result()
         self.readout.show_errors()
         self._show_state()
 
     def _show_failure(self) -> None:
-        if self.follower.simulated is None:
+        if self.live.simulated is None:
             self.readout.show_ecg()
-        self._show_answer()
+        self._show_result()
 
     def _show_state(self) -> None:
-        follower, sandbox = self.follower, self.follower.sandbox
-        self.notice.setText(follower.problem or "Modelling this heart and torso…")
+        live, sandbox = self.live, self.live.sandbox
+        self.notice.setText(live.problem or "Modelling this heart and torso…")
         self.notice.setVisible(sandbox is None)
         for part in (self._middle, self.readout):
             part.setVisible(sandbox is not None)
         self.readout.show_state()
         self.strip.reset.setEnabled(sandbox is not None and self.history.setup != sandbox.usual)
-        self.open_as_case.setEnabled(follower.is_settled and not follower.problem)
+        self.open_as_case.setEnabled(live.is_settled and not live.problem)

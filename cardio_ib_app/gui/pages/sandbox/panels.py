@@ -6,7 +6,7 @@ import numpy as np
 
 from cardio_ib_app.case.view import MapChoice
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.gui.state.sandbox_tasks import Answer
+from cardio_ib_app.gui.state.sandbox_tasks import SandboxResult
 from cardio_ib_app.render.composition import Panel, pane_map
 from cardio_ib_app.render.keys import Key
 from cardio_ib_app.render.maps.map import Map
@@ -18,22 +18,22 @@ SITE = Key("ring", TRUE_OUTLINE, "pacing site")
 TRUE_SCAR = Key("line", TRUE_OUTLINE, "true scar")
 
 
-def pair(answer: Answer, name: str, colour_blind: bool, absence: str) -> list[Panel]:
-    """`absence` says why the answer has no reconstruction."""
+def pair(result: SandboxResult, name: str, colour_blind: bool, absence: str) -> list[Panel]:
+    """`absence` says why the result has no reconstruction."""
     choice = MapChoice(name)
     titles = [f"{whose} {QUANTITIES[name]}" for whose in ("True", "Reconstructed")]
-    true = replace(pane_map(answer.truth, choice, colour_blind), title=titles[0])
-    if name == "activation" and (sites_mm := answer.simulated.setup.sites_mm):
+    true = replace(pane_map(result.truth, choice, colour_blind), title=titles[0])
+    if name == "activation" and (sites_mm := result.simulated.setup.sites_mm):
         true = replace(true, places=_places(sites_mm))
-    if answer.found is None:
-        return [Panel(answer.truth, true), Panel(answer.truth, Map(titles[1], absence=absence))]
-    found = pane_map(answer.found, choice, colour_blind)
+    if result.reconstruction is None:
+        return [Panel(result.truth, true), Panel(result.truth, Map(titles[1], absence=absence))]
+    found = pane_map(result.reconstruction, choice, colour_blind)
     # An epicardial potential stands in for the TMP, under its own name and on its own scale.
-    if not (name == "tmp" and answer.found.epicardial):
+    if not (name == "tmp" and result.reconstruction.epicardial):
         found = replace(found, title=titles[1])
         if found.values is not None and true.scale is not None:
             found = replace(found, scale=true.scale.clipping(found.values))
-    return [Panel(answer.truth, true), Panel(answer.found, found)]
+    return [Panel(result.truth, true), Panel(result.reconstruction, found)]
 
 
 def emptied(panel: Panel) -> Panel:

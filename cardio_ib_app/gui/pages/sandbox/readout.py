@@ -5,12 +5,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QVBoxLayout, QWidget
 
 from cardio_ib_app.gui.pages.sandbox.ecg_plot import Ecg, EcgPlot, ghost_colour
-from cardio_ib_app.gui.pages.sandbox.follower import Follower
+from cardio_ib_app.gui.pages.sandbox.live_simulation import LiveSimulation
 from cardio_ib_app.gui.state.playhead import Playhead
 from cardio_ib_app.gui.views.metrics_panel import Table
 from cardio_ib_app.gui.widgets.basic import label, rule, set_role
 from cardio_ib_app.gui.widgets.legends import KeyStrip
-from cardio_ib_app.gui.widgets.style import look
+from cardio_ib_app.gui.widgets.style import theme
 from cardio_ib_app.render.keys import Key
 from cardio_ib_app.render.wording import VERDICTS, Reading, error_readings
 
@@ -28,11 +28,11 @@ def _row(*parts: QWidget) -> QHBoxLayout:
 
 
 class Readout(QFrame):
-    def __init__(self, playhead: Playhead, follower: Follower) -> None:
+    def __init__(self, playhead: Playhead, live: LiveSimulation) -> None:
         super().__init__()
         self.setProperty("role", "view")
         self.setMinimumWidth(LEAST_WIDTH_PX)
-        self._follower = follower
+        self._live = live
         self._kept: Ecg | None = None
         self.title, self.keys, self.plot = label(role="heading"), KeyStrip(), EcgPlot(playhead)
         self.keys.setFixedWidth(190)
@@ -49,7 +49,7 @@ class Readout(QFrame):
         column.addWidget(rule())
         column.addLayout(_row(label("Against the truth", "heading"), self.state))
         column.addLayout(_row(*self.tables))
-        look.changed.connect(self._show_keys)
+        theme.changed.connect(self._show_keys)
         self._show_keys()
 
     @property
@@ -66,7 +66,7 @@ class Readout(QFrame):
         self._kept = self.plot.ecg or self._kept
 
     def show_ecg(self) -> None:
-        sandbox, simulated = self._follower.sandbox, self._follower.simulated
+        sandbox, simulated = self._live.sandbox, self._live.simulated
         ecg, ghost = None, self._kept
         if sandbox is not None and simulated is not None:
             recording, rows = simulated.recording, sandbox.plotted_rows
@@ -80,21 +80,21 @@ class Readout(QFrame):
         self.plot.show_ecgs(ecg, ghost)
 
     def show_state(self) -> None:
-        follower = self._follower
+        live = self._live
         # The reason for having no ECG stays until there is one, or it would flicker in a stroke.
-        if follower.problem:
-            self.message.setText(follower.problem)
-        elif follower.simulated is not None:
-            self.message.setText(" ".join(follower.simulated.warnings))
+        if live.problem:
+            self.message.setText(live.problem)
+        elif live.simulated is not None:
+            self.message.setText(" ".join(live.simulated.warnings))
         if self.message.text():
-            is_mild = follower.simulated is not None and not follower.problem
+            is_mild = live.simulated is not None and not live.problem
             set_role(self.message, "warning" if is_mild else "problem")
         self.message.setVisible(bool(self.message.text()))
-        self.state.setText("" if follower.is_settled else "Reconstructing…")
+        self.state.setText("" if live.is_settled else "Reconstructing…")
 
     def show_errors(self) -> None:
-        answer, shown = self._follower.answer, []
-        found = None if answer is None or self._follower.problem else answer.found
+        result, shown = self._live.result, []
+        found = None if result is None or self._live.problem else result.reconstruction
         if found and (summary := found.summary) and summary.errors and summary.trust:
             verdict = Reading("Verdict", VERDICTS[summary.trust.verdict], summary.trust.reason)
             shown = [*error_readings(summary.errors), verdict]
@@ -103,6 +103,6 @@ class Readout(QFrame):
         self.tables[1].fill(shown[half:])
 
     def _show_keys(self) -> None:
-        now = Key("line", look.colours.measured, "now")
+        now = Key("line", theme.colours.measured, "now")
         self.keys.keys = [now, Key("line", ghost_colour(), "before the last edit")]
         self.keys.update()

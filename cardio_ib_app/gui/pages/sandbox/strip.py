@@ -10,8 +10,8 @@ from cardio_ib_app.gui.widgets.basic import ElidedLabel, label, tool_button
 LOWER_MAPS = {"tmp": "TMP", "scar": "Scar"}
 
 
-def _button(text: str, picture: str, tip: str) -> QToolButton:
-    button = tool_button(text, tip, picture)
+def _button(text: str, icon_name: str, tip: str) -> QToolButton:
+    button = tool_button(text, tip, icon_name)
     button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     return button
 

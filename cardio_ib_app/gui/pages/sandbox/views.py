@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QApplication
 
 from cardio_ib_app.gui.pages.sandbox import panels
 from cardio_ib_app.gui.pages.sandbox.controls import Controls
-from cardio_ib_app.gui.pages.sandbox.follower import Follower
-from cardio_ib_app.gui.pages.sandbox.history import History
+from cardio_ib_app.gui.pages.sandbox.history import EditHistory
+from cardio_ib_app.gui.pages.sandbox.live_simulation import LiveSimulation
 from cardio_ib_app.gui.state.playhead import Playhead
 from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.views.map_grid import MapGrid
@@ -23,15 +23,15 @@ class Hearts(MapGrid):
         self,
         session: Session,
         playhead: Playhead,
-        history: History,
-        follower: Follower,
+        history: EditHistory,
+        live: LiveSimulation,
         controls: Controls,
     ) -> None:
         super().__init__(session, playhead)
-        self._history, self._follower, self._controls = history, follower, controls
+        self._history, self._live, self._controls = history, live, controls
         self.lower_row = "tmp"
         """The map under the activation times."""
-        self._answered: list[Panel] = []
+        self._result_panels: list[Panel] = []
         self._brush_mm: Point | None = None
         self._stroked: int | None = None
         self._has_failed = False
@@ -48,47 +48,47 @@ class Hearts(MapGrid):
 
     def show_lower(self, name: str) -> None:
         if name != self.lower_row:
-            self.lower_row, upper = name, self._answered[:COLUMNS]
-            self._answered = upper and upper + self._pair(name)
+            self.lower_row, upper = name, self._result_panels[:COLUMNS]
+            self._result_panels = upper and upper + self._pair(name)
             self._drawn = ()
             self.show_setup()
 
-    def show_answer(self) -> None:
-        follower, answer = self._follower, self._follower.answer
-        is_own = answer is not None and answer.simulated is follower.simulated
-        self._has_failed = bool(follower.problem) and not is_own
-        self._answered = self._pair("activation") + self._pair(self.lower_row)
+    def show_result(self) -> None:
+        live, result = self._live, self._live.result
+        is_own = result is not None and result.simulated is live.simulated
+        self._has_failed = bool(live.problem) and not is_own
+        self._result_panels = self._pair("activation") + self._pair(self.lower_row)
         self._drawn = ()
         self.show_setup()
 
     def show_setup(self) -> None:
-        """The scar and the sites go on the last answer's maps at once."""
-        follower, setup, shown = self._follower, self._history.setup, list(self._answered)
+        """The scar and the sites go on the last result's maps at once."""
+        live, setup, shown = self._live, self._history.setup, list(self._result_panels)
         state = setup.scar, setup.sites_mm, self._stroked
         if state == self._drawn:
             return
         self._drawn = state
         if self._has_failed:
             shown = [panels.emptied(panel) for panel in shown]
-        if shown and follower.sandbox is not None:
-            scar = follower.sandbox.scar_map(setup.scar)
+        if shown and live.sandbox is not None:
+            scar = live.sandbox.scar_map(setup.scar)
             if self._stroked is not None:
                 shown[self._stroked] = panels.outlined(shown[self._stroked], scar)
             if self.lower_row == "scar":
-                true = self._answered[TRUE_SCAR_PANE]
+                true = self._result_panels[TRUE_SCAR_PANE]
                 shown[TRUE_SCAR_PANE] = panels.painted(true, scar, setup.sites_mm)
         self.show_panels(shown, COLUMNS)
 
     def _pair(self, name: str) -> list[Panel]:
-        if (answer := self._follower.answer) is None:
+        if (result := self._live.result) is None:
             return []
-        absence = "Not reconstructed." if self._follower.problem else "Reconstructing…"
-        return panels.pair(answer, name, self._colour_blind, absence)
+        absence = "Not reconstructed." if self._live.problem else "Reconstructing…"
+        return panels.pair(result, name, self._colour_blind, absence)
 
     def _follow_colours(self) -> None:
         if self._session.view.colour_blind != self._colour_blind:
             self._colour_blind = self._session.view.colour_blind
-            self.show_answer()
+            self.show_result()
 
     def _pace(self, _: int, pick: Pick) -> None:
         site_mm, tool = _point(pick), self._controls.tool
@@ -99,7 +99,7 @@ class Hearts(MapGrid):
             self._history.edit(rhythm="paced", sites_mm=(site_mm,))
 
     def _paint(self, index: int, pick: Pick) -> None:
-        if (sandbox := self._follower.sandbox) is None:
+        if (sandbox := self._live.sandbox) is None:
             return
         start_mm, self._brush_mm, self._stroked = self._brush_mm, _point(pick), index
         radius_mm, scar = self._controls.radius.value(), self._history.setup.scar

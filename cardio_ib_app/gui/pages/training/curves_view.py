@@ -5,9 +5,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QStackedLayout, QWidget
 
 from cardio_ib_app.gui.widgets.basic import ElidedLabel, label, set_tip
-from cardio_ib_app.gui.widgets.layouts import Grow, across, boxed, down
+from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox, vbox
 from cardio_ib_app.gui.widgets.plots import Plot
-from cardio_ib_app.gui.widgets.style import look
+from cardio_ib_app.gui.widgets.style import theme
 from cardio_ib_app.inverse.network.curves import Curves, Points
 
 
@@ -24,8 +24,8 @@ class CurvePlot(QWidget):
         self.plot.addItem(self.line)
         set_tip(self, tip)
         self.title.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.setLayout(down(self.title, Grow(self.plot), spacing_px=0))
-        look.changed.connect(self._follow_theme)
+        self.setLayout(vbox(self.title, Grow(self.plot), spacing_px=0))
+        theme.changed.connect(self._follow_theme)
         self._follow_theme()
 
     def draw(self, title: str, points: Points, steps: int) -> None:
@@ -34,7 +34,7 @@ class CurvePlot(QWidget):
         self.plot.box.setXRange(0, steps, padding=0.02)
 
     def _follow_theme(self) -> None:
-        colour = look.colours.cursor
+        colour = theme.colours.cursor
         self.line.setPen(pg.mkPen(colour, width=1.5))
         if self._dot_px:
             self.line.setSymbol("o")
@@ -62,15 +62,15 @@ class CurvesView(QFrame):
             dot_px=6,
         )
         self.held_out.plot.box.setLimits(yMin=0)
-        self._faces = QStackedLayout()
-        self._faces.addWidget(self.absence)
-        self._faces.addWidget(boxed(across(Grow(self.loss), Grow(self.held_out))))
-        self.setLayout(down(self.heading, Grow(self._faces), margins_px=(12, 10, 12, 8)))
+        self._stack = QStackedLayout()
+        self._stack.addWidget(self.absence)
+        self._stack.addWidget(boxed(hbox(Grow(self.loss), Grow(self.held_out))))
+        self.setLayout(vbox(self.heading, Grow(self._stack), margins_px=(12, 10, 12, 8)))
 
     def draw(self, heading: str, curves: Curves | None, absence: str) -> None:
         self.heading.setText(heading)
         self.absence.setText(absence)
-        self._faces.setCurrentIndex(int(curves is not None))
+        self._stack.setCurrentIndex(int(curves is not None))
         if curves is not None and curves != self.curves:
             least = min((error for _, error in curves.held_out_mse), default=None)
             best = "not yet tested" if least is None else f"least error {least:.4f}"

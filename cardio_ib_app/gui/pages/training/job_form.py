@@ -1,19 +1,10 @@
 """What the page's two forms share."""
 
-from PySide6.QtWidgets import (
-    QComboBox,
-    QFormLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.gui.state.session import Session
-from cardio_ib_app.gui.widgets.basic import (
-    SidePanel,
-    label,
-    push_button,
-    set_tip,
-)
+from cardio_ib_app.gui.widgets.basic import SidePanel, label, push_button, set_tip
 from cardio_ib_app.gui.widgets.fields import TEMPLATE_NAMES
 
 FORM_PX = 310

@@ -7,8 +7,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from cardio_ib_app.gui.state.session import Session
-from cardio_ib_app.gui.widgets.basic import label, push_button, say, set_role, set_tip
-from cardio_ib_app.gui.widgets.layouts import Grow, across, down
+from cardio_ib_app.gui.widgets.basic import label, push_button, set_role, set_tip, show_text
+from cardio_ib_app.gui.widgets.layouts import Grow, hbox, vbox
 from cardio_ib_app.gui.widgets.tables import ValueTable
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.render.wording import ABSENT
@@ -55,9 +55,9 @@ class ModelList(QWidget):
             "Delete…", "Remove this model from the cache. Shipped ones and your files stay."
         )
         self.add = push_button("Add a file…", "List a model that is in a file of yours.")
-        bar = across(Grow(label("Models", "heading")), self.use, self.export, self.delete, self.add)
+        bar = hbox(Grow(label("Models", "heading")), self.use, self.export, self.delete, self.add)
         parts = bar, Grow(self.table), self.details, self.caution
-        self.setLayout(down(*parts, spacing_px=6, margins_px=(12, 8, 12, 10)))
+        self.setLayout(vbox(*parts, spacing_px=6, margins_px=(12, 8, 12, 10)))
         self.table.selectionModel().selectionChanged.connect(self._describe)
         self.table.doubleClicked.connect(self.use.click)
         self._describe()
@@ -128,5 +128,5 @@ class ModelList(QWidget):
         self.details.setText(" ".join(details))
         set_role(self.details, "problem" if model and not facts else "muted")
         set_tip(self.details, str(model.path) if model else "")
-        say(self.caution, " ".join(cautions))
+        show_text(self.caution, " ".join(cautions))
         self.selection_changed.emit()

@@ -17,7 +17,7 @@ from cardio_ib_app.gui.pages.training.model_list import ModelList, model_name
 from cardio_ib_app.gui.pages.training.training_form import CACHE, TrainingForm
 from cardio_ib_app.gui.state import training_tasks as tasks
 from cardio_ib_app.gui.state.jobs import Job, JobRunner, Lane, LatestJob
-from cardio_ib_app.gui.state.session import Message, Session
+from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.widgets.file_fields import MODEL_FILTER
 from cardio_ib_app.gui.widgets.status import REFRESH_MS
 from cardio_ib_app.inverse.methods import METHODS
@@ -133,7 +133,7 @@ class ModelsTab(QWidget):
         ask(self, question, detail, {Answer.Yes: delete}, {Answer.Yes: "Delete"})
 
     def _say(self, text: str) -> None:
-        self._session.tell(Message(text, is_error=False))
+        self._session.show_success(text)
 
     def _subject(self) -> object:
         """What the list depends on. It must not keep a closed case alive."""
@@ -148,7 +148,7 @@ class ModelsTab(QWidget):
                 self.list.fill(self.list.models)
 
     def _follow_jobs(self) -> None:
-        earlier, self._long_jobs = self._long_jobs, len(self._runner.wanted(Lane.LONG))
+        earlier, self._long_jobs = self._long_jobs, len(self._runner.active(Lane.LONG))
         if self.isVisible():
             self._draw_curves()
             # A reconstruction may have trained a network.
@@ -177,7 +177,7 @@ class ModelsTab(QWidget):
 
     def _draw_curves(self) -> None:
         """Those of a training that is running, whoever began it; else the selected model's."""
-        running = next(iter(self._runner.wanted(Lane.LONG)), None)
+        running = next(iter(self._runner.active(Lane.LONG)), None)
         update = running.update if running else None
         if running and isinstance(update, TrainingUpdate):
             self.curves.draw(running.title, update.curves, "")

@@ -9,7 +9,7 @@ from cardio_ib_app.gui.pages.training.queue import JobQueue
 from cardio_ib_app.gui.pages.training.studies_tab import StudiesTab
 from cardio_ib_app.gui.state.jobs import JobRunner
 from cardio_ib_app.gui.state.session import Session
-from cardio_ib_app.gui.widgets.layouts import Grow, across
+from cardio_ib_app.gui.widgets.layouts import Grow, hbox
 
 
 class TrainingPage(Page):
@@ -21,4 +21,4 @@ class TrainingPage(Page):
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.addTab(self.networks, "Networks")
         self.tabs.addTab(self.studies, "Studies")
-        self.setLayout(across(Grow(self.tabs), self.queue, spacing_px=0))
+        self.setLayout(hbox(Grow(self.tabs), self.queue, spacing_px=0))

@@ -4,18 +4,18 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QGridLayout, QProgressBar, QWidget
 
-from cardio_ib_app.gui.state.job_history import FAILED, Ending, History
+from cardio_ib_app.gui.state.job_history import FAILED, EndedJob, JobHistory
 from cardio_ib_app.gui.state.jobs import Job, JobRunner
 from cardio_ib_app.gui.widgets.basic import (
     ElidedLabel,
     SidePanel,
+    clear_layout,
     discard,
-    empty,
     label,
     set_tip,
     tool_button,
 )
-from cardio_ib_app.gui.widgets.layouts import boxed, down
+from cardio_ib_app.gui.widgets.layouts import boxed, vbox
 from cardio_ib_app.gui.widgets.status import BAR_STEPS, REFRESH_MS, describe
 
 QUEUE_PX = 270
@@ -27,7 +27,7 @@ class JobCard(QWidget):
         self.job, self._runner = job, runner
         self.state = label(role="note", wrap=True)
         self.bar = QProgressBar(textVisible=False, maximum=BAR_STEPS)
-        self.cancel = tool_button(tip="Cancel this job", picture="close")
+        self.cancel = tool_button(tip="Cancel this job", icon_name="close")
         self.cancel.clicked.connect(self._cancel)
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 4)
@@ -54,13 +54,13 @@ class JobQueue(SidePanel):
     def __init__(self, runner: JobRunner) -> None:
         super().__init__(QUEUE_PX)
         self._runner = runner
-        self.history = History(runner)
+        self.history = JobHistory(runner)
         self.cards: dict[Job, JobCard] = {}
-        self._endings: list[Ending] | None = None
+        self._ended_jobs: list[EndedJob] | None = None
         self._idle = label(
             "None is running. Trainings and studies wait their turn here.", "muted", True
         )
-        self._jobs, self._recent = down(), down(spacing_px=8)
+        self._jobs, self._recent = vbox(), vbox(spacing_px=8)
         self.add_section(label("Jobs", "heading"))
         self.column.addWidget(self._idle)
         self.column.addLayout(self._jobs)
@@ -91,10 +91,10 @@ class JobQueue(SidePanel):
                 self._jobs.addWidget(self.cards[job])
             self.cards[job].refresh(self.history.is_running(job))
         self._idle.setVisible(not jobs)
-        if (endings := [*self.history.endings]) != self._endings:
-            self._endings = endings
-            empty(self._recent)
-            for part in [*map(_ended, endings)] or [label("None has ended yet.", "muted")]:
+        if (ended_jobs := [*self.history.ended_jobs]) != self._ended_jobs:
+            self._ended_jobs = ended_jobs
+            clear_layout(self._recent)
+            for part in [*map(_ended, ended_jobs)] or [label("None has ended yet.", "muted")]:
                 self._recent.addWidget(part)
         if jobs:
             self._timer.start()
@@ -109,7 +109,7 @@ def _title(text: str) -> ElidedLabel:
     return made
 
 
-def _ended(ending: Ending) -> QWidget:
+def _ended(ending: EndedJob) -> QWidget:
     text = f"{ending.outcome} at {ending.time:%H:%M}. {ending.reason}".strip()
     outcome = label(text, "warning" if ending.outcome == FAILED else "note", wrap=True)
-    return boxed(down(_title(ending.title), outcome, spacing_px=1))
+    return boxed(vbox(_title(ending.title), outcome, spacing_px=1))

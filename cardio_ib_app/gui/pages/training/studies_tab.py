@@ -11,8 +11,8 @@ from cardio_ib_app.gui.pages.training.study_form import StudyForm
 from cardio_ib_app.gui.pages.training.study_view import StudyView
 from cardio_ib_app.gui.state import training_tasks as tasks
 from cardio_ib_app.gui.state.jobs import JobRunner, Lane, LatestJob
-from cardio_ib_app.gui.state.session import Message, Session
-from cardio_ib_app.gui.widgets.layouts import Grow, across
+from cardio_ib_app.gui.state.session import Session
+from cardio_ib_app.gui.widgets.layouts import Grow, hbox
 from cardio_ib_app.studies.runner.catalogue import STUDIES
 from cardio_ib_app.studies.runner.request import run_request_in_process
 
@@ -23,7 +23,7 @@ class StudiesTab(QWidget):
         self._session, self._prompts = session, prompts
         self._opening = LatestJob(runner, "Opening the study", Lane.PREVIEW)
         self.form, self.view = StudyForm(session, prompts.files), StudyView()
-        self.setLayout(across(self.form, Grow(self.view), spacing_px=0))
+        self.setLayout(hbox(self.form, Grow(self.view), spacing_px=0))
         self.form.start.clicked.connect(self._run)
         self.view.open.clicked.connect(self._ask_for_folder)
 
@@ -44,7 +44,7 @@ class StudiesTab(QWidget):
             return
 
         def done(_: None) -> None:
-            self._session.tell(Message(f"The study is in {request.out}.", is_error=False))
+            self._session.show_success(f"The study is in {request.out}.")
             self.open_folder(request.out)
 
         title = f"{STUDIES[request.name].label} study into {request.out.name}"

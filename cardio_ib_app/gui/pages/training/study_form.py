@@ -3,13 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QListWidget,
-    QListWidgetItem,
-    QPushButton,
-    QSpinBox,
-    QWidget,
-)
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPushButton, QSpinBox, QWidget
 
 from cardio_ib_app.gui.dialogs.questions import FileChooser
 from cardio_ib_app.gui.pages.training.job_form import JobForm, anatomies, chosen_anatomy

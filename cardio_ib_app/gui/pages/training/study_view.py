@@ -2,12 +2,7 @@
 
 from PySide6.QtCore import QRect, QSize, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QImage, QPainter, QPaintEvent
-from PySide6.QtWidgets import (
-    QFrame,
-    QSizePolicy,
-    QStackedLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedLayout, QWidget
 
 from cardio_ib_app.gui.state.training_tasks import OpenStudy
 from cardio_ib_app.gui.widgets.basic import (
@@ -15,11 +10,11 @@ from cardio_ib_app.gui.widgets.basic import (
     label,
     narrow_combo,
     push_button,
-    say,
     set_tip,
+    show_text,
     tool_button,
 )
-from cardio_ib_app.gui.widgets.layouts import Grow, across, down
+from cardio_ib_app.gui.widgets.layouts import Grow, hbox, vbox
 from cardio_ib_app.gui.widgets.tables import ValueTable
 from cardio_ib_app.studies.reports.folder import REPORT
 
@@ -69,20 +64,20 @@ class StudyView(QFrame):
         self.caution = label(_QUICK, "warning", wrap=True)
         self.part = narrow_combo()
         set_tip(self.part, "The plot or table to show.")
-        self.earlier = tool_button(tip="The previous", picture="chevron-left")
-        self.later = tool_button(tip="The next", picture="chevron-right")
+        self.earlier = tool_button(tip="The previous", icon_name="chevron-left")
+        self.later = tool_button(tip="The next", icon_name="chevron-right")
         self.note = label(role="muted", wrap=True)
         self.picture, self.table = Picture(), ValueTable()
         self._absence = label("A study's plots and tables appear here when it ends.", "muted", True)
         self._absence.setAlignment(Qt.AlignmentFlag.AlignCenter)
 
-        bar = across(Grow(self.title), self.report, self.open)
-        chooser = across(Grow(self.part), self.earlier, self.later)
-        self._faces = QStackedLayout()
+        bar = hbox(Grow(self.title), self.report, self.open)
+        chooser = hbox(Grow(self.part), self.earlier, self.later)
+        self._stack = QStackedLayout()
         for face in (self._absence, self.picture, self.table):
-            self._faces.addWidget(face)
-        parts = bar, self.caution, chooser, self.note, Grow(self._faces)
-        self.setLayout(down(*parts, spacing_px=6, margins_px=(12, 8, 12, 10)))
+            self._stack.addWidget(face)
+        parts = bar, self.caution, chooser, self.note, Grow(self._stack)
+        self.setLayout(vbox(*parts, spacing_px=6, margins_px=(12, 8, 12, 10)))
         for widget in (self.caution, self.part, self.earlier, self.later, self.note):
             widget.hide()
 
@@ -128,8 +123,8 @@ class StudyView(QFrame):
             else:
                 self.picture.set_image(self.study.images[index])
                 face = self.picture
-        self._faces.setCurrentWidget(face or self._absence)
-        say(self.note, note)
+        self._stack.setCurrentWidget(face or self._absence)
+        show_text(self.note, note)
 
     def _open_report(self) -> None:
         if self.study is not None:

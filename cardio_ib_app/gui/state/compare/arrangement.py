@@ -4,7 +4,7 @@ from psygnal import Signal
 
 from cardio_ib_app.case.view import TRUTH
 from cardio_ib_app.gui.state.compare.comparison import ComparedBeat, Comparison, Entry
-from cardio_ib_app.gui.state.compare.drawing import Order, Wanted
+from cardio_ib_app.gui.state.compare.drawing import ColumnRequest, DrawRequest
 from cardio_ib_app.render.display import Display, result_label
 from cardio_ib_app.render.maps.comparison_truth import truth_label, truth_maps
 
@@ -31,7 +31,7 @@ class Arrangement:
         self._ticked: list[Entry] = []
         self._beat: ComparedBeat | None = None
         self._method: str | None = None
-        comparison.changed.connect(self._forget_what_has_gone)
+        comparison.changed.connect(self._drop_removed)
 
     @property
     def beat(self) -> ComparedBeat | None:
@@ -61,10 +61,10 @@ class Arrangement:
             entries = [entry for entry in results if entry.beat is self.beat]
         else:
             methods = [entry.method for entry in results]
-            wishes = [self._method, selected and selected.method, *methods]
-            method = next((name for name in wishes if name in methods), None)
+            candidates = [self._method, selected and selected.method, *methods]
+            method = next((name for name in candidates if name in methods), None)
             entries = [entry for entry in results if entry.method == method]
-        room = MOST_COLUMNS - (self._truth_beside(entries) is not None)
+        room = MOST_COLUMNS - (self._truth_column(entries) is not None)
         if mode == "ticked":
             return [entry for entry in entries if entry in self._ticked[-room:]]
         # A page at a time, so that a click on a row that is drawn changes nothing.
@@ -93,12 +93,12 @@ class Arrangement:
         label = method_label(entry)
         return f"{label} · {entry.beat.name}" if len(self._comparison.beats) > 1 else label
 
-    def order(self) -> Order | None:
+    def draw_request(self) -> DrawRequest | None:
         """What to draw. The titles give only what differs between the columns."""
         drawn, against = self.drawn, self.against
         columns: list[tuple[str, ComparedBeat, Display | None]]
         columns = [(method_label(entry), entry.beat, entry.display) for entry in drawn]
-        if (truth := self._truth_beside(drawn)) is not None:
+        if (truth := self._truth_column(drawn)) is not None:
             columns.insert(0, (truth_label(truth.case, self.map), truth, None))
         if not columns:
             return None
@@ -111,13 +111,13 @@ class Arrangement:
         else:
             names, shared = [self.name(entry) for entry in drawn], ""
         wanted = [
-            Wanted(name, display, beat.opened)
+            ColumnRequest(name, display, beat.opened)
             for name, (_, beat, display) in zip(names, columns, strict=True)
         ]
         reference = (
             wanted[drawn.index(against) - len(drawn)] if isinstance(against, Entry) else None
         )
-        return Order(wanted, self.map, bool(drawn) and against != NOTHING, reference, shared)
+        return DrawRequest(wanted, self.map, bool(drawn) and against != NOTHING, reference, shared)
 
     def choose(self, *, map_name: str = "", mode: str = "", against: Entry | str = "") -> None:
         if mode == "ticked":
@@ -147,7 +147,7 @@ class Arrangement:
     def results(self) -> list[Entry]:
         return [entry for entry in self._comparison.entries if entry.method != TRUTH]
 
-    def _truth_beside(self, entries: list[Entry]) -> ComparedBeat | None:
+    def _truth_column(self, entries: list[Entry]) -> ComparedBeat | None:
         """Several beats have several truths, which only the differences can show."""
         beats = self._beats_of(entries)
         if self.shows_truth and len(beats) == 1 and self.map in truth_maps(beats[0].case):
@@ -159,7 +159,7 @@ class Arrangement:
         beats = list({entry.beat for entry in entries})
         return beats if beats or self.beat is None else [self.beat]
 
-    def _forget_what_has_gone(self) -> None:
+    def _drop_removed(self) -> None:
         beats, entries = self._comparison.beats, self._comparison.entries
         self._ticked = [entry for entry in self._ticked if entry in entries]
         if self._beat not in beats:

@@ -10,9 +10,9 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.gui.state.commands import ECG_OPTIONS, Commands
 from cardio_ib_app.gui.state.compare import tasks
 from cardio_ib_app.gui.state.compare.comparison import ComparedBeat, Comparison, Entry
-from cardio_ib_app.gui.state.jobs import Job, JobRunner, Lane, Tie
+from cardio_ib_app.gui.state.jobs import CancelScope, Job, JobRunner, Lane
 from cardio_ib_app.gui.state.requests import EcgFile
-from cardio_ib_app.gui.state.session import Message, Session
+from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.state.tasks import OpenCase
 from cardio_ib_app.gui.state.wording import explain
 from cardio_ib_app.inverse.methods import METHODS
@@ -22,7 +22,7 @@ from cardio_ib_app.render.maps.comparison_table import Row, record
 
 class CompareCommands:
     options_missing = Signal(list)
-    """These `EcgFile`s leave something unsaid, such as their rate."""
+    """These `EcgFile`s leave something incomplete, such as their rate."""
 
     def __init__(
         self, session: Session, runner: JobRunner, commands: Commands, comparison: Comparison
@@ -34,13 +34,13 @@ class CompareCommands:
     @property
     def busy_with(self) -> list[Job]:
         """Jobs that began with the case as it was, and would undo a change made meanwhile."""
-        return [job for job in self._runner.wanted(Lane.LONG) if job.tie is Tie.OPEN_CASE]
+        return [job for job in self._runner.active(Lane.LONG) if job.scope is CancelScope.OPEN_CASE]
 
     @property
     def may_tune(self) -> bool:
         """A simulation, too, would replace the tuned case without asking."""
-        jobs = self._runner.wanted(Lane.LONG)
-        return all(job is self._running or job.tie is Tie.NONE for job in jobs)
+        jobs = self._runner.active(Lane.LONG)
+        return all(job is self._running or job.scope is CancelScope.NONE for job in jobs)
 
     def would_train(self, entries: Sequence[Entry]) -> list[Entry]:
         """A chosen model file spares the network of the method that it was chosen for."""
@@ -68,7 +68,7 @@ class CompareCommands:
         run = partial(tasks.run_methods, self._commands.aside, wanted, session.model)
         work = self._commands.on_device(run) if slow else partial(run, session.device)
         self._running = self._commands.start(
-            "Comparison", Lane.LONG, work, done, Tie.OPEN_CASE, improved=arrived
+            "Comparison", Lane.LONG, work, done, CancelScope.OPEN_CASE, on_provisional=arrived
         )
 
     def add_files(self, files: Sequence[EcgFile]) -> None:
@@ -80,14 +80,21 @@ class CompareCommands:
             comparison.add(ComparedBeat(found[1], found[0]))
 
         def done(failures: dict[EcgFile, InputError]) -> None:
-            unsaid = [file for file, error in failures.items() if error.option in ECG_OPTIONS]
-            self._tell([explain(error) for file, error in failures.items() if file not in unsaid])
-            if unsaid:
-                self.options_missing.emit(unsaid)
+            incomplete = [file for file, error in failures.items() if error.option in ECG_OPTIONS]
+            self._tell(
+                [explain(error) for file, error in failures.items() if file not in incomplete]
+            )
+            if incomplete:
+                self.options_missing.emit(incomplete)
 
         work = partial(tasks.read_beats, files, case.anatomy, self._session.truth_files)
         self._commands.start(
-            "Adding beats", Lane.INTERACTIVE, work, done, Tie.OPEN_CASE, improved=arrived
+            "Adding beats",
+            Lane.INTERACTIVE,
+            work,
+            done,
+            CancelScope.OPEN_CASE,
+            on_provisional=arrived,
         )
 
     def add_shapes(self, beat: ComparedBeat, groups: Sequence[int]) -> None:
@@ -96,7 +103,7 @@ class CompareCommands:
                 self._comparison.add(ComparedBeat(opened, beat.source))
 
         work = partial(tasks.other_shapes, beat.case, groups)
-        self._commands.start("Adding beats", Lane.INTERACTIVE, work, done, Tie.OPEN_CASE)
+        self._commands.start("Adding beats", Lane.INTERACTIVE, work, done, CancelScope.OPEN_CASE)
 
     def add_truth(self, chosen: ComparedBeat, *paths: Path) -> None:
         """For the chosen beat; and for the others, from the files that name their ECGs."""
@@ -116,13 +123,13 @@ class CompareCommands:
             self._tell(problems)
 
         work = partial(tasks.add_truth, [beat.case for beat in beats], paths)
-        self._commands.start("Reading the truth", Lane.LONG, work, done, Tie.OPEN_CASE)
+        self._commands.start("Reading the truth", Lane.LONG, work, done, CancelScope.OPEN_CASE)
 
     def open_as_case(self, beat: ComparedBeat) -> None:
         """The case that was open stays in the comparison."""
         if (own := self._comparison.own) is not None and beat in self._comparison.beats:
             own.stays = True
-            self._commands.open_ready(
+            self._commands.open_prepared(
                 beat.as_open_case(),
                 other_recordings=self._session.other_recordings,
                 source=beat.source,
@@ -132,7 +139,7 @@ class CompareCommands:
     def export_table(self, rows: Sequence[Row], path: Path) -> None:
         def done(_: None) -> None:
             self._comparison.is_exported = True
-            self._session.tell(Message(f"Exported {path}.", is_error=False))
+            self._session.show_success(f"Exported {path}.")
 
         work = partial(tasks.export_table, [record(row) for row in rows], path)
         self._commands.start(f"Exporting {path.name}", Lane.INTERACTIVE, work, done)
@@ -141,4 +148,4 @@ class CompareCommands:
         """The first in full, since the others mostly share its cause."""
         if problems:
             more = f" {len(problems) - 1} more failed too." if len(problems) > 1 else ""
-            self._session.tell(Message(problems[0] + more, is_error=True))
+            self._session.show_error(problems[0] + more)

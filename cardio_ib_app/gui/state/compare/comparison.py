@@ -87,19 +87,19 @@ class Comparison:
     def add(self, beat: ComparedBeat) -> None:
         if self.own is not None and beat.case.anatomy is self.own.case.anatomy:
             self.beats.append(beat)
-            self._announce()
+            self._name_beats_and_emit()
 
     def remove(self, beat: ComparedBeat) -> None:
         if beat is not self.own:
             self.beats.remove(beat)
-            self._announce()
+            self._name_beats_and_emit()
 
     def put(self, beat: ComparedBeat, opened: OpenCase) -> None:
         """The open case learns of it at the next `commit`."""
         if beat in self.beats and opened.case.beat is beat.case.beat:
             beat.opened = opened
             self.is_exported &= beat is self.own
-            self._announce()
+            self._name_beats_and_emit()
 
     def put_result(self, beat: ComparedBeat, display: Display) -> None:
         """Joined to the beat as it is now, which may have gained others since the job began."""
@@ -130,23 +130,23 @@ class Comparison:
             self.beats, self.own = [], None
         if opened is not None:
             self.own = self._place(opened)
-        self._announce()
+        self._name_beats_and_emit()
 
     def _place(self, opened: OpenCase) -> ComparedBeat:
         own = next((it for it in self.beats if it.case.beat is opened.case.beat), None)
         own = own or ComparedBeat(opened, self._session.source, stays=False)
         own.opened = opened
 
-        def is_empty_twin(beat: ComparedBeat) -> bool:
+        def is_empty_duplicate(beat: ComparedBeat) -> bool:
             same_file = beat.source is not None and beat.source == own.source
             same_shape = beat.case.beat.group == own.case.beat.group
             return same_file and same_shape and not beat.case.reconstructions
 
-        kept = [it for it in self.beats if it is own or (it.stays and not is_empty_twin(it))]
+        kept = [it for it in self.beats if it is own or (it.stays and not is_empty_duplicate(it))]
         self.beats = kept if own in kept else [own, *kept]
         return own
 
-    def _announce(self) -> None:
+    def _name_beats_and_emit(self) -> None:
         taken: set[str] = set()
         for beat in self.beats:
             recording, group = beat.case.recording, beat.case.beat.group

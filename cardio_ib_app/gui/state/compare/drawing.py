@@ -1,4 +1,4 @@
-"""From the results that are wanted to their panels. It runs in a worker thread."""
+"""From the results that are column to their panels. It runs in a worker thread."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from cardio_ib_app.render.maps.comparison_truth import truth_maps, truth_panel
 
 
 @dataclass(frozen=True, eq=False)
-class Wanted:
+class ColumnRequest:
     name: str
     display: Display | None
     """None for the truth."""
@@ -21,11 +21,11 @@ class Wanted:
 
 
 @dataclass(frozen=True, eq=False)
-class Order:
-    columns: list[Wanted]
+class DrawRequest:
+    columns: list[ColumnRequest]
     map_name: str
     has_differences: bool
-    reference: Wanted | None
+    reference: ColumnRequest | None
     """None for each beat's own truth."""
     shared_name: str
     colour_blind: bool = False
@@ -41,35 +41,35 @@ class Drawing:
     """The first reconstruction's, whose clock the time is on."""
 
 
-def draw(order: Order, before: list[Panel], progress: Progress) -> Drawing:
+def draw(request: DrawRequest, before: list[Panel], progress: Progress) -> Drawing:
     """Panels that have not changed are those of `before`, which spares their panes."""
-    name, colour_blind = order.map_name, order.colour_blind
+    name, colour_blind = request.map_name, request.colour_blind
     truths = {
         opened: truth_panel(opened.case, list(opened.displays), name, colour_blind)
-        for opened in {wanted.opened for wanted in order.columns}
+        for opened in {column.opened for column in request.columns}
     }
-    panels: dict[Wanted, Panel] = {}
-    for wanted in order.columns:
-        progress(Update("Reading the maps", len(panels) / len(order.columns)))
-        if (display := wanted.display) is not None:
-            panels[wanted] = Panel(display, read_map(display, MapChoice(name), colour_blind))
-        elif (truth := truths[wanted.opened]) is not None:
-            panels[wanted] = truth
+    panels: dict[ColumnRequest, Panel] = {}
+    for column in request.columns:
+        progress(Update("Reading the maps", len(panels) / len(request.columns)))
+        if (display := column.display) is not None:
+            panels[column] = Panel(display, read_map(display, MapChoice(name), colour_blind))
+        elif (truth := truths[column.opened]) is not None:
+            panels[column] = truth
 
-    def column(wanted: Wanted) -> Column:
-        reference = panels[order.reference] if order.reference else truths[wanted.opened]
-        return Column(wanted.name, panels[wanted], reference)
+    def with_reference(column: ColumnRequest) -> Column:
+        reference = panels[request.reference] if request.reference else truths[column.opened]
+        return Column(column.name, panels[column], reference)
 
-    lead = panels[next((it for it in panels if it.display is not None), order.columns[0])].display
-    against = order.reference.name if order.reference else "truth"
+    lead = panels[next((it for it in panels if it.display is not None), request.columns[0])].display
+    against = request.reference.name if request.reference else "truth"
     made = comparison_panels(
-        [column(wanted) for wanted in panels],
+        [with_reference(column) for column in panels],
         name,
-        against if order.has_differences else None,
+        against if request.has_differences else None,
         lead.case.beat,
-        order.shared_name,
+        request.shared_name,
     )
-    if order.holds_scales and [it.map.title for it in before] == [it.map.title for it in made]:
+    if request.holds_scales and [it.map.title for it in before] == [it.map.title for it in made]:
         for start in range(0, len(made), len(panels)):
             row = slice(start, start + len(panels))
             if scales := [it.map.scale for it in before[row] if it.map.scale is not None]:

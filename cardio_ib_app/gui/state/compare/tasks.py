@@ -14,7 +14,7 @@ from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, portion, silent
 from cardio_ib_app.gui.state.requests import EcgFile
-from cardio_ib_app.gui.state.tasks import OpenCase, ready
+from cardio_ib_app.gui.state.tasks import OpenCase, with_views
 from cardio_ib_app.inverse.linear.regularisation import LCurve
 from cardio_ib_app.render.display import Display, make_display
 from cardio_ib_app.workflows.aside import Aside
@@ -67,7 +67,7 @@ def read_beats(
             # A table of sites need not list every beat.
             with suppress(InputError):
                 case = add_truth(case, path)
-        found = file, ready(case, silent)
+        found = file, with_views(case, silent)
         progress(Update("Reading the ECGs", (index + 1) / len(files), provisional=found))
     return failures
 
@@ -75,7 +75,7 @@ def read_beats(
 def other_shapes(case: Case, groups: Sequence[int], progress: Progress) -> list[OpenCase]:
     from cardio_ib_app.workflows.revise import with_shape
 
-    return [ready(with_shape(case, group), progress) for group in groups]
+    return [with_views(with_shape(case, group), progress) for group in groups]
 
 
 def add_truth(cases: Sequence[Case], paths: Sequence[Path], progress: Progress) -> AddedTruth:
@@ -88,7 +88,7 @@ def add_truth(cases: Sequence[Case], paths: Sequence[Path], progress: Progress) 
         if isinstance(after, InputError):
             outcomes.append(after)
         else:
-            outcomes.append(None if after is before else ready(after, silent))
+            outcomes.append(None if after is before else with_views(after, silent))
     return AddedTruth(outcomes, tuple(path for path in paths if names_its_ecgs(path, cases[0])))
 
 

@@ -13,7 +13,7 @@ from cardio_ib_app.inverse.linear.regularisation import LCurve
 from cardio_ib_app.render.display import Display
 
 
-class Tuner:
+class StrengthTuner:
     changed = Signal()
 
     def __init__(self, runner: JobRunner, commands: Commands, comparison: Comparison) -> None:

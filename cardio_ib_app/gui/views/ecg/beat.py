@@ -14,7 +14,7 @@ from cardio_ib_app.gui.views.ecg.time_plots import (
     lead_reading,
     nearest_sample,
 )
-from cardio_ib_app.gui.widgets.style import faded, look
+from cardio_ib_app.gui.widgets.style import faded, theme
 from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.ecg.traces import Traces
 from cardio_ib_app.render.keys import Key
@@ -44,7 +44,7 @@ class BeatView(TimePlots):
 
     @property
     def keys(self) -> list[Key]:
-        colours = look.colours
+        colours = theme.colours
         keys = [Key("patch", colours.rule, "QRS"), Key("line", colours.measured, "measured")]
         if self._traces is not None and self._traces.reprojected_mv is not None:
             keys.append(Key("line", colours.reprojected, "re-projected"))
@@ -60,8 +60,8 @@ class BeatView(TimePlots):
         self._traces = traces
         while len(self._singles) < len(traces.singled_out):
             self._singles.append(TimePlot(2, is_first=False))
-        if self._drawn != (beat, look.name):
-            self._drawn, self._limits_mv = (beat, look.name), traces.limits_mv
+        if self._drawn != (beat, theme.name):
+            self._drawn, self._limits_mv = (beat, theme.name), traces.limits_mv
             self._show_beat(beat, traces)
         (low_mv, high_mv), (least_mv, most_mv) = self._limits_mv, traces.limits_mv
         room_mv = HEADROOM * (high_mv - low_mv)
@@ -72,7 +72,7 @@ class BeatView(TimePlots):
         )
         span_ms = float(traces.time_ms[0]), float(traces.time_ms[-1])
         self._overlay.show_ranges(span_ms, self._limits_mv)
-        pen = pg.mkPen(look.colours.reprojected, width=1.2)
+        pen = pg.mkPen(theme.colours.reprojected, width=1.2)
         for plot, lead in zip(self._singles, traces.singled_out, strict=False):
             plot.show_ranges(span_ms, self._limits_mv)
             if traces.reprojected_mv is None:
@@ -86,7 +86,7 @@ class BeatView(TimePlots):
         self._fit_plots()
 
     def _show_beat(self, beat: Beat, traces: Traces) -> None:
-        colours, count = look.colours, len(traces.names)
+        colours, count = theme.colours, len(traces.names)
         self.setBackground(colours.background)
         self._overlay.dress(f"All {count} leads")
         faint = pg.mkPen(faded(colours.measured, 0.8 if count < 20 else 0.35))

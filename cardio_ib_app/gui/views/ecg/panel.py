@@ -6,16 +6,16 @@ from PySide6.QtWidgets import QButtonGroup, QFrame
 
 from cardio_ib_app.gui.dialogs.prompts import Prompts
 from cardio_ib_app.gui.state.jobs import JobRunner
+from cardio_ib_app.gui.state.reviser import Reviser
 from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.views.ecg.beat import BeatView
 from cardio_ib_app.gui.views.ecg.probe import ProbeView
 from cardio_ib_app.gui.views.ecg.recording import RecordingView
-from cardio_ib_app.gui.views.ecg.reviser import Reviser
 from cardio_ib_app.gui.views.ecg.sheet import ZOOMS, SheetView
 from cardio_ib_app.gui.widgets.basic import choices, set_tip, tool_button
-from cardio_ib_app.gui.widgets.layouts import Grow, across, boxed, down
+from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox, vbox
 from cardio_ib_app.gui.widgets.legends import KeyStrip
-from cardio_ib_app.gui.widgets.style import look
+from cardio_ib_app.gui.widgets.style import theme
 from cardio_ib_app.gui.widgets.transport import Transport
 from cardio_ib_app.render.ecg.sheet import has_rhythm
 
@@ -49,9 +49,9 @@ class TracePanel(QFrame):
         set_tip(
             self.layouts, "The recording with a rhythm strip, or the beat and its re-projection."
         )
-        self.zoom_in = tool_button(tip="Zoom in", picture="magnify-plus-outline")
-        self.zoom_out = tool_button(tip="Zoom out", picture="magnify-minus-outline")
-        zooms = down(self.zoom_in, self.zoom_out, Grow(), spacing_px=2, margins_px=(2, 0, 4, 0))
+        self.zoom_in = tool_button(tip="Zoom in", icon_name="magnify-plus-outline")
+        self.zoom_out = tool_button(tip="Zoom out", icon_name="magnify-minus-outline")
+        zooms = vbox(self.zoom_in, self.zoom_out, Grow(), spacing_px=2, margins_px=(2, 0, 4, 0))
         self._zooms = boxed(zooms)
         self._lay_out()
 
@@ -68,7 +68,7 @@ class TracePanel(QFrame):
         session.display_changed.connect(self._refresh)
         session.view_changed.connect(self._follow_view)
         playhead.moved.connect(self._show_time)
-        look.changed.connect(self._refresh)
+        theme.changed.connect(self._refresh)
         self._follow_view()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -147,9 +147,9 @@ class TracePanel(QFrame):
         for button in self.modes.values():
             button.setCheckable(True)
             group.addButton(button)
-        switch = boxed(across(*self.modes.values(), spacing_px=2))
+        switch = boxed(hbox(*self.modes.values(), spacing_px=2))
         for part in (self.keys, self.layouts, self.recording.lead, switch):
             self.transport.add(part)
         views = Grow(self.beat, 3), Grow(self.probe, 2), Grow(self.sheet), Grow(self.recording)
-        body = across(*views, self._zooms, spacing_px=0)
-        self.setLayout(down(self.transport, Grow(body), spacing_px=2))
+        body = hbox(*views, self._zooms, spacing_px=0)
+        self.setLayout(vbox(self.transport, Grow(body), spacing_px=2))

@@ -9,7 +9,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QPen, QScreen
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.gui.widgets.style import faded, look
+from cardio_ib_app.gui.widgets.style import faded, theme
 from cardio_ib_app.render.ecg.sheet import BOX_MM, PULSE_MM, Cell, EcgSheet
 
 GRID_COLOUR = "#e5534b"
@@ -32,7 +32,7 @@ def screen_px_per_mm(screen: QScreen) -> float | None:
 
 def draw_paper(painter: QPainter, shown: QRectF, px_per_mm: float) -> None:
     """`shown` is the part of the paper to fill, in the painter's coordinates."""
-    painter.fillRect(shown, QColor(look.colours.background))
+    painter.fillRect(shown, QColor(theme.colours.background))
     for box_mm, opacity in GRID_OPACITIES:
         box_px = box_mm * px_per_mm
         across, down = (
@@ -47,7 +47,7 @@ def draw_paper(painter: QPainter, shown: QRectF, px_per_mm: float) -> None:
 def draw_sheet(
     painter: QPainter, shown: QRectF, px_per_mm: float, sheet: EcgSheet, notes: list[str]
 ) -> None:
-    colours = look.colours
+    colours = theme.colours
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     measured, modelled = QPen(QColor(colours.measured), 1.3), QPen(QColor(colours.reprojected), 1.0)
 
@@ -81,17 +81,17 @@ def _draw_name(painter: QPainter, cell: Cell, px_per_mm: float) -> None:
     font = painter.font()
     font.setBold(True)
     painter.setFont(font)
-    width_px = _write(painter, corner, cell.name, look.colours.text)
+    width_px = _write(painter, corner, cell.name, theme.colours.text)
     painter.restore()
     if cell.remark:
-        _write(painter, corner + QPointF(width_px, 0), cell.remark, look.colours.muted)
+        _write(painter, corner + QPointF(width_px, 0), cell.remark, theme.colours.muted)
 
 
 def _write(painter: QPainter, corner: QPointF, text: str, colour: str) -> float:
     """On a patch of bare paper. Gives its width."""
     metrics = painter.fontMetrics()
     patch = QRectF(corner.x(), corner.y(), metrics.horizontalAdvance(text) + 4, metrics.height())
-    painter.fillRect(patch, faded(look.colours.background, 0.75))
+    painter.fillRect(patch, faded(theme.colours.background, 0.75))
     painter.setPen(QColor(colour))
     painter.drawText(corner + QPointF(2, metrics.ascent()), text)
     return patch.width()

@@ -6,12 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QPolygonF
-from PySide6.QtWidgets import (
-    QFrame,
-    QGraphicsPolygonItem,
-    QGridLayout,
-    QPushButton,
-)
+from PySide6.QtWidgets import QFrame, QGraphicsPolygonItem, QGridLayout, QPushButton
 
 from cardio_ib_app.case.view import Probe
 from cardio_ib_app.core.progress import Progress
@@ -19,10 +14,10 @@ from cardio_ib_app.gui.state.jobs import JobRunner, Lane, LatestJob
 from cardio_ib_app.gui.state.playhead import Playhead
 from cardio_ib_app.gui.state.wording import explain
 from cardio_ib_app.gui.views.ecg.time_plots import TimePlot, TimePlots, in_mv, nearest_sample
-from cardio_ib_app.gui.widgets.basic import ElidedLabel, label, say, set_tip, tool_button
-from cardio_ib_app.gui.widgets.layouts import Grow, across, boxed, down
+from cardio_ib_app.gui.widgets.basic import ElidedLabel, label, set_tip, show_text, tool_button
+from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox, vbox
 from cardio_ib_app.gui.widgets.legends import KeyStrip
-from cardio_ib_app.gui.widgets.style import faded, look
+from cardio_ib_app.gui.widgets.style import faded, theme
 from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.ecg.traces import roomy_limits
 from cardio_ib_app.render.keys import Key
@@ -69,7 +64,7 @@ class ProbeView(QFrame):
         self.readings = [(label(role="muted"), label()) for _ in range(MOST_READINGS)]
         self.switch = QPushButton()
         self.switch.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.dismiss = tool_button(tip="Close the probe", picture="close")
+        self.dismiss = tool_button(tip="Close the probe", icon_name="close")
         self._lay_out()
         self.view.hovered.connect(self._show_reading)
         self.switch.clicked.connect(self._switch)
@@ -90,7 +85,7 @@ class ProbeView(QFrame):
         self.probed = probed
         self.title.setText(probed.title)
         set_tip(self.title, probed.title)
-        say(self.note, probed.note)
+        show_text(self.note, probed.note)
         for index, (name, value) in enumerate(self.readings):
             reading = probed.readings[index] if index < len(probed.readings) else None
             for part in (name, value):
@@ -107,7 +102,7 @@ class ProbeView(QFrame):
         self._draw_lines(probed)
 
     def _draw_lines(self, probed: Probed) -> None:
-        colours, lines = look.colours, probed.lines
+        colours, lines = theme.colours, probed.lines
         self.view.setBackground(colours.background)
         self.view.setVisible(bool(lines))
         self.keys.keys = [Key("name", colours.text, probed.quantity)] if lines else []
@@ -153,9 +148,9 @@ class ProbeView(QFrame):
         for index, (name, value) in enumerate(self.readings):
             figures.addWidget(name, index, 0)
             figures.addWidget(value, index, 1, Qt.AlignmentFlag.AlignRight)
-        heading = across(Grow(self.title), self.dismiss)
-        parts = heading, figures, self.note, across(self.switch, Grow()), Grow()
-        side = boxed(down(*parts, spacing_px=3, margins_px=(0, 0, 10, 4)), SIDE_PX)
+        heading = hbox(Grow(self.title), self.dismiss)
+        parts = heading, figures, self.note, hbox(self.switch, Grow()), Grow()
+        side = boxed(vbox(*parts, spacing_px=3, margins_px=(0, 0, 10, 4)), SIDE_PX)
         grid = QGridLayout(self)
         grid.setContentsMargins(8, 2, 0, 0)
         grid.setSpacing(0)

@@ -8,8 +8,8 @@ from cardio_ib_app.gui.dialogs.beat_plots import RhythmStrip, group_colour, rhyt
 from cardio_ib_app.gui.state import tasks
 from cardio_ib_app.gui.views.ecg.time_plots import lead_reading
 from cardio_ib_app.gui.widgets.basic import ElidedLabel, label, narrow_combo, set_tip
-from cardio_ib_app.gui.widgets.layouts import Grow, across, down
-from cardio_ib_app.gui.widgets.style import look
+from cardio_ib_app.gui.widgets.layouts import Grow, hbox, vbox
+from cardio_ib_app.gui.widgets.style import theme
 from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.keys import Key
 from cardio_ib_app.signals.lead_names import counted
@@ -34,8 +34,8 @@ class RecordingView(QFrame):
         self.title, self.hint = ElidedLabel("note"), label(role="note")
         self._cursor = pg.InfiniteLine()
         self.strip.box.addItem(self._cursor, ignoreBounds=True)
-        heading = across(Grow(self.title), self.hint, margins_px=(12, 2, 12, 0))
-        self.setLayout(down(heading, Grow(self.strip), spacing_px=0))
+        heading = hbox(Grow(self.title), self.hint, margins_px=(12, 2, 12, 0))
+        self.setLayout(vbox(heading, Grow(self.strip), spacing_px=0))
         self.lead.activated.connect(self._draw)
         self.strip.scene().sigMouseMoved.connect(self._hover)
 
@@ -47,7 +47,7 @@ class RecordingView(QFrame):
         return [Key("patch", group_colour(n), f"{word}{n}: {text}") for n, text in texts.items()]
 
     def show_display(self, display: Display | None) -> None:
-        self._cursor.setPen(look.colours.text)
+        self._cursor.setPen(theme.colours.text)
         before = self._shown
         self._shown = None if display is None else (display.case.recording, display.case.beat)
         if self._shown is None:

@@ -4,15 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import (
-    QColor,
-    QPainter,
-    QPaintEvent,
-    QPixmap,
-    QRegion,
-    QResizeEvent,
-    QWheelEvent,
-)
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap, QRegion, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
 from cardio_ib_app.analysis.results import Reconstruction
@@ -23,7 +15,7 @@ from cardio_ib_app.gui.state.wording import explain
 from cardio_ib_app.gui.views.ecg import paper
 from cardio_ib_app.gui.views.ecg.scrubbing import Reader, Scrubbing
 from cardio_ib_app.gui.views.ecg.time_plots import lead_reading
-from cardio_ib_app.gui.widgets.style import FONT_PX, look
+from cardio_ib_app.gui.widgets.style import FONT_PX, theme
 from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.ecg.sheet import NO_LEADS, Cell, EcgSheet, beat_sheet, rhythm_sheet
 from cardio_ib_app.render.keys import Key
@@ -70,7 +62,7 @@ class SheetView(Scrubbing, QAbstractScrollArea):
 
     @property
     def keys(self) -> list[Key]:
-        cells, colours = self.sheet.cells if self.sheet else (), look.colours
+        cells, colours = self.sheet.cells if self.sheet else (), theme.colours
         is_derived = all(cell.remark for cell in cells)
         keys = [Key("line", colours.measured, "derived" if is_derived else "measured")]
         if any(cell.reprojected_mv is not None for cell in cells):
@@ -116,7 +108,7 @@ class SheetView(Scrubbing, QAbstractScrollArea):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         size, ratio = self.viewport().size(), self.devicePixelRatioF()
-        state = self.sheet, self.sentence, self.px_per_mm, self._corner, size, ratio, look.name
+        state = self.sheet, self.sentence, self.px_per_mm, self._corner, size, ratio, theme.name
         if state != self._pictured:
             self._picture, self._pictured = QPixmap(size * ratio), state
             self._picture.setDevicePixelRatio(ratio)
@@ -126,7 +118,7 @@ class SheetView(Scrubbing, QAbstractScrollArea):
             painter.drawPixmap(0, 0, self._picture)
             painter.setOpacity(CURSOR_OPACITY)
             for cursor in self._cursors():
-                painter.fillRect(cursor, QColor(look.colours.cursor))
+                painter.fillRect(cursor, QColor(theme.colours.cursor))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier and event.angleDelta().y():
@@ -192,8 +184,8 @@ class SheetView(Scrubbing, QAbstractScrollArea):
         shown = QRectF(self.viewport().rect().translated(self._corner))
         painter.translate(-self._corner)
         if self.sheet is None:
-            painter.fillRect(shown, QColor(look.colours.background))
-            painter.setPen(QColor(look.colours.muted))
+            painter.fillRect(shown, QColor(theme.colours.background))
+            painter.setPen(QColor(theme.colours.muted))
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
             painter.drawText(shown, flags, self.sentence)
             return

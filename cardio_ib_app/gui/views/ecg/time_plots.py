@@ -12,7 +12,7 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.gui.state.playhead import Playhead
 from cardio_ib_app.gui.views.ecg.scrubbing import Reader, Scrubbing
 from cardio_ib_app.gui.widgets.plots import Curve, Span, colour_axes
-from cardio_ib_app.gui.widgets.style import FONT_PX, look
+from cardio_ib_app.gui.widgets.style import FONT_PX, theme
 from cardio_ib_app.render.ecg.traces import inner_ticks, ticks_within
 from cardio_ib_app.render.wording import number
 
@@ -49,7 +49,7 @@ class TimePlot(pg.PlotItem):
 
     def dress(self, name: str = "") -> None:
         """In the present theme."""
-        colours = look.colours
+        colours = theme.colours
         colour_axes(self.getAxis("left"), self.getAxis("bottom"))
         self._zero.setPen(colours.rule)
         self.cursor_line.setPen(colours.cursor, width=2)

@@ -11,14 +11,14 @@ from cardio_ib_app.files.store.user_folders import user_folder
 MOST_RECENT = 10
 
 
-class Memory:
+class Preferences:
     """A damaged or missing entry gives the default."""
 
     def __init__(self) -> None:
         path = user_folder("config") / "window.ini"
         self._settings = QSettings(str(path), QSettings.Format.IniFormat)
 
-    def keep(self, key: str, value: object) -> None:
+    def store(self, key: str, value: object) -> None:
         self._settings.setValue(key, value)
 
     def text(self, key: str, default: str = "") -> str:
@@ -44,7 +44,7 @@ class Memory:
 
     def add_recent(self, path: Path) -> None:
         paths = dict.fromkeys([path.absolute(), *self.recent_files()])
-        self.keep("recent", [str(each) for each in paths][:MOST_RECENT])
+        self.store("recent", [str(each) for each in paths][:MOST_RECENT])
 
     def close(self) -> None:
         self._settings.sync()

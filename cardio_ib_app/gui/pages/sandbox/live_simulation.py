@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.gui.state import sandbox_tasks as tasks
 from cardio_ib_app.gui.state.jobs import JobRunner, Lane, LatestJob
-from cardio_ib_app.gui.state.sandbox_tasks import Answer
+from cardio_ib_app.gui.state.sandbox_tasks import SandboxResult
 from cardio_ib_app.gui.state.wording import explain
 from cardio_ib_app.workflows.sandbox_setup import Setup
 
@@ -20,10 +20,10 @@ REST_MS = 200
 """A slider must pause this long before the maps follow it, which leaves the cores to the ECG."""
 
 
-class Follower(QObject):
+class LiveSimulation(QObject):
     prepared = Signal()
     simulated_changed = Signal()
-    answer_changed = Signal()
+    result_changed = Signal()
     failed = Signal()
     _posted = Signal(object)
 
@@ -31,7 +31,7 @@ class Follower(QObject):
         super().__init__(parent)
         self.sandbox: Sandbox | None = None
         self.simulated: Simulated | None = None
-        self.answer: Answer | None = None
+        self.result: SandboxResult | None = None
         self.problem = ""
         self._wanted: Setup | None = None
         self._pause_ms: int | None = 0
@@ -45,9 +45,9 @@ class Follower(QObject):
 
     @property
     def is_settled(self) -> bool:
-        answer = self.answer
-        is_whole = answer is not None and answer.found is not None
-        return bool(self.problem) or bool(answer and is_whole and self._is_latest(answer.simulated))
+        result = self.result
+        is_whole = result is not None and result.reconstruction is not None
+        return bool(self.problem) or bool(result and is_whole and self._is_latest(result.simulated))
 
     def prepare(self, source: Anatomy | str) -> None:
         self.forget()
@@ -79,7 +79,7 @@ class Follower(QObject):
 
     def forget(self) -> None:
         self.stop()
-        self.sandbox = self.simulated = self.answer = None
+        self.sandbox = self.simulated = self.result = None
         self.problem = ""
 
     def release(self) -> None:
@@ -109,16 +109,16 @@ class Follower(QObject):
         if self.sandbox is None or (simulated := self.simulated) is None:
             return
         # A method's first use takes seconds, which the true maps need not wait for.
-        last, now = self.answer.simulated.setup if self.answer else None, simulated.setup
+        last, now = self.result.simulated.setup if self.result else None, simulated.setup
         is_ready = last is not None and (last.method, last.leads) == (now.method, now.leads)
-        work = tasks.reconstruct if is_ready else tasks.truth_alone
-        self._second.submit(partial(work, self.sandbox, simulated), self._take_answer, self._fail)
+        work = tasks.reconstruct if is_ready else tasks.show_truth
+        self._second.submit(partial(work, self.sandbox, simulated), self._take_result, self._fail)
 
-    def _take_answer(self, answer: Answer) -> None:
-        self.answer = answer
-        if answer.found is None:
+    def _take_result(self, result: SandboxResult) -> None:
+        self.result = result
+        if result.reconstruction is None:
             self._reconstruct()
-        self.answer_changed.emit()
+        self.result_changed.emit()
 
     def _refuse(self, setup: Setup, error: Exception) -> None:
         if setup == self._wanted:

@@ -10,8 +10,8 @@ from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.gui.dialogs.prompts import Prompts
 from cardio_ib_app.gui.state import tasks
-from cardio_ib_app.gui.state.jobs import Job, JobRunner, Lane, Tie
-from cardio_ib_app.gui.state.session import Message, Session
+from cardio_ib_app.gui.state.jobs import CancelScope, Job, JobRunner, Lane
+from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.state.tasks import OpenCase
 from cardio_ib_app.inverse.methods import METHODS
 
@@ -19,13 +19,13 @@ from cardio_ib_app.inverse.methods import METHODS
 def _with_lead(lead: str, is_on: bool, case: Case, progress: Progress) -> OpenCase:
     from cardio_ib_app.workflows.revise import with_lead
 
-    return tasks.ready(with_lead(case, lead, is_on), progress)
+    return tasks.with_views(with_lead(case, lead, is_on), progress)
 
 
 def _with_shape(group: int, case: Case, progress: Progress) -> OpenCase:
     from cardio_ib_app.workflows.revise import with_shape
 
-    return tasks.ready(with_shape(case, group), progress)
+    return tasks.with_views(with_shape(case, group), progress)
 
 
 class Reviser:
@@ -50,7 +50,7 @@ class Reviser:
         if self._revision is not None:
             self._runner.cancel(self._revision)
         self._revision = self._prompts.commands.start(
-            title, Lane.INTERACTIVE, partial(work, case), self._settle, Tie.OPEN_CASE
+            title, Lane.INTERACTIVE, partial(work, case), self._settle, CancelScope.OPEN_CASE
         )
 
     def _settle(self, revised: OpenCase) -> None:
@@ -58,7 +58,9 @@ class Reviser:
         session, case, self._revision = self._session, self._session.case, None
         assert case is not None
         assert session.display is not None
-        running = [job for job in self._runner.wanted(Lane.LONG) if job.tie is not Tie.NONE]
+        running = [
+            job for job in self._runner.active(Lane.LONG) if job.scope is not CancelScope.NONE
+        ]
         result = session.display.result
         method = result.method if isinstance(result, Reconstruction) else None
         if self._rerun is not None and self._rerun[1] in running:
@@ -85,7 +87,7 @@ class Reviser:
 
         session, commands, self._rerun = self._session, self._prompts.commands, None
         others, source = session.other_recordings, session.source
-        commands.open_ready(revised, other_recordings=others, source=source, unsaved=True)
+        commands.open_prepared(revised, other_recordings=others, source=source, unsaved=True)
         notes = dropped_truth(revised.case)
         if method in METHODS:
             session.choose_method(method)
@@ -96,4 +98,4 @@ class Reviser:
             else:
                 notes.append(f"{METHODS[method].label} must train for these leads. Run starts it.")
         if notes:
-            session.tell(Message(" ".join(notes), is_error=False))
+            session.show_success(" ".join(notes))

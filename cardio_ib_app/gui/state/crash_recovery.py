@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.gui.state.jobs import Job, JobRunner, Lane
-from cardio_ib_app.gui.state.session import Message, Session
+from cardio_ib_app.gui.state.session import Session
 
 if TYPE_CHECKING:
     from cardio_ib_app.files.store.recovery import Copy
@@ -18,7 +18,7 @@ _SETTLE_S = 0.7
 """Writing holds the interpreter's lock, so it lets the window draw the new result first."""
 
 
-class Safekeeping:
+class CrashRecovery:
     """Its jobs share one lane, so a removal never overtakes a write."""
 
     def __init__(self, session: Session, runner: JobRunner) -> None:
@@ -92,4 +92,4 @@ class Safekeeping:
                 getattr(error.__cause__ or error, "strerror", None) or "it could not be written"
             )
             text = f"No copy of this case is kept against a crash: {reason}. Save it soon."
-            self._session.tell(Message(text, is_error=True))
+            self._session.show_error(text)
