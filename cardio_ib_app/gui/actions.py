@@ -4,23 +4,24 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QUndoGroup
-from PySide6.QtWidgets import QMainWindow
 
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.gui.dialogs.help import show_about, show_gestures
 from cardio_ib_app.gui.dialogs.prompts import Prompts
-from cardio_ib_app.gui.pages.base import Page
 from cardio_ib_app.gui.preferences import Preferences
-from cardio_ib_app.gui.state.jobs import CancelScope, JobRunner, Lane
-from cardio_ib_app.gui.state.session import Session
+from cardio_ib_app.gui.state.jobs import CancelScope, Lane
+from cardio_ib_app.gui.state.playhead import Playhead
 from cardio_ib_app.gui.views.view_tools import ViewTools
 from cardio_ib_app.gui.widgets.basic import make_action, menu_text, set_tip
 from cardio_ib_app.gui.widgets.style import THEMES, theme
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.workflows.examples import EXAMPLES
+
+if TYPE_CHECKING:
+    from cardio_ib_app.render.composition import Composition
 
 STEP_MS = 2
 STRIDE_MS = 20
@@ -38,17 +39,19 @@ EXPORTS = {
 }
 
 
+class ShownPage(Protocol):
+    """What the actions need of the page that is on screen."""
+
+    playhead: Playhead
+
+    def composition(self) -> "Composition | None": ...
+
+
 class Actions:
     def __init__(
-        self,
-        window: QMainWindow,
-        session: Session,
-        runner: JobRunner,
-        prompts: Prompts,
-        preferences: Preferences,
-        page: Callable[[], Page],
+        self, prompts: Prompts, preferences: Preferences, page: Callable[[], ShownPage]
     ) -> None:
-        """`page` gives the one that is shown."""
+        window, session, runner = prompts.window, prompts.session, prompts.runner
         self._window, self._session, self._runner = window, session, runner
         self._prompts, self._preferences, self._page = prompts, preferences, page
         self._make = partial(make_action, window)
@@ -56,13 +59,9 @@ class Actions:
         self._add_files()
         self._add_work()
         self._add_views()
-        for signal in (
-            session.display_changed,
-            session.details_changed,
-            session.view_changed,
-            runner.changed,
-        ):
+        for signal in (session.display_changed, session.details_changed, session.view_changed):
             signal.connect(self.enable)
+        runner.changed.connect(self.enable)
 
     def recent_files(self) -> list[QAction]:
         """Each is made once, since the menu and the welcome screen share them."""
@@ -155,13 +154,9 @@ class Actions:
             action.setChecked(name == theme.name)
 
     def _tool(self, text: str, entry: str) -> QAction:
-        """Imported when it is first used, so that the window starts without it."""
-
-        def run() -> None:
-            tool = resolve_name(f"cardio_ib_app.gui.dialogs.tools.{entry}")
-            tool(self._window, self._session, self._runner, self._prompts)
-
-        return self._make(text, run)
+        """Returns an action that imports its tool on first use, so the window starts without it."""
+        name = f"cardio_ib_app.gui.dialogs.tools.{entry}"
+        return self._make(text, lambda: resolve_name(name)(self._prompts))
 
     def _switch(self, text: str, turn: Callable[[bool], Any], keys: str = "") -> QAction:
         action: QAction = self._make(text, lambda: turn(action.isChecked()), keys)
@@ -193,8 +188,7 @@ class Actions:
             return
         from cardio_ib_app.gui.dialogs.export.dialog import ExportDialog
 
-        parts = self._window, self._session, self._runner, self._prompts
-        ExportDialog(*parts, composition, kind).open()
+        ExportDialog(self._prompts, composition, kind).open()
 
     def enable(self) -> None:
         session, free = self._session, not self._runner.active(Lane.LONG)

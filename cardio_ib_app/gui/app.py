@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.gui.display import check_display
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
@@ -101,13 +101,3 @@ def _collect_garbage(fully: bool) -> None:
     due = [generation for generation, (count, limit) in enumerate(counts) if count > limit]
     if due:
         gc.collect(due[-1] if fully else min(due[-1], 1))
-
-
-def check_display() -> None:
-    """Qt would abort."""
-    names = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
-    if sys.platform == "linux" and not any(os.environ.get(name) for name in names):
-        raise InputError(
-            "There is no display to open the window on. Start it from a desktop, or use the "
-            "commands, which need none: cardio-ib --help."
-        )

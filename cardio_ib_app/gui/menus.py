@@ -7,8 +7,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QToolButton, QWidget
 
 from cardio_ib_app.gui.actions import Actions
-from cardio_ib_app.gui.widgets.basic import set_role
-from cardio_ib_app.gui.widgets.style import icon
+from cardio_ib_app.gui.widgets.basic import set_role, tool_button
 
 
 def add_menus(window: QMainWindow, actions: Actions) -> None:
@@ -16,52 +15,41 @@ def add_menus(window: QMainWindow, actions: Actions) -> None:
     recent.aboutToShow.connect(
         lambda: _fill(recent, actions.recent_files(), [actions.forget_recent])
     )
+    examples = _menu(window, "E&xamples", [*actions.examples.values()])
+    cameras = _menu(window, "&Look from", [*actions.tools.presets.values()])
     opening = [
         [actions.open_folder, actions.new_case, actions.open_ecg, actions.import_ecg],
-        [
-            actions.open_case,
-            recent.menuAction(),
-            _menu(window, "E&xamples", [*actions.examples.values()]).menuAction(),
-        ],
+        [actions.open_case, recent.menuAction(), examples.menuAction()],
     ]
-    exporting = [*actions.exports.values(), actions.write_results, actions.export_transfer]
     saving = [actions.save, actions.save_as, actions.close_case]
-    cameras = _menu(window, "&Look from", [*actions.tools.presets.values()]).menuAction()
-    for menu in (
-        _menu(
-            window, "&File", *opening, saving, exporting, [actions.file_information], [actions.quit]
-        ),
-        _menu(
-            window,
-            "&Edit",
+    exporting = [*actions.exports.values(), actions.write_results, actions.export_transfer]
+    menus = {
+        "&File": [*opening, saving, exporting, [actions.file_information], [actions.quit]],
+        "&Edit": [
             [actions.undo, actions.redo],
             [actions.correct_anatomy, actions.choose_beat],
             [actions.read_again, actions.add_truth],
-        ),
-        _menu(
-            window,
-            "&Run",
+        ],
+        "&Run": [
             [actions.reconstruct, actions.simulate],
             [actions.batch, actions.open_batch],
             [actions.train, actions.choose_model, actions.assess],
             [actions.assess_stacks, actions.benchmark],
-        ),
-        _menu(
-            window,
-            "&View",
+        ],
+        "&View": [
             [*actions.pages.values()],
             [actions.play, *actions.steps],
-            [cameras, actions.tools.reset, actions.link, actions.tools.cut],
+            [cameras.menuAction(), actions.tools.reset, actions.link, actions.tools.cut],
             [actions.show_case_panel, actions.show_metrics],
             [*actions.themes.values()],
             [actions.colour_blind],
-        ),
-        _menu(window, "&Help", [actions.gestures, actions.about]),
-    ):
-        window.menuBar().addMenu(menu)
-    _add_toolbar(
-        window, actions, _menu(window, "Open", *opening), _menu(window, "Export", exporting)
-    )
+        ],
+        "&Help": [[actions.gestures, actions.about]],
+    }
+    for title, groups in menus.items():
+        window.menuBar().addMenu(_menu(window, title, *groups))
+    drop_downs = _menu(window, "Open", *opening), _menu(window, "Export", exporting)
+    _add_toolbar(window, actions, *drop_downs)
 
 
 def _menu(parent: QWidget, title: str, *groups: Sequence[QAction]) -> QMenu:
@@ -94,10 +82,8 @@ def _add_toolbar(window: QMainWindow, actions: Actions, opening: QMenu, exportin
 
 
 def _drop_down(menu: QMenu, icon_name: str) -> QToolButton:
-    made = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
-    made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-    made.setIconSize(QSize(18, 18))
-    made.setIcon(icon(icon_name))
-    made.setText(menu.title())
-    made.setMenu(menu)
-    return made
+    button = tool_button(menu.title(), icon_name=icon_name)
+    button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    button.setIconSize(QSize(18, 18))
+    button.setMenu(menu)
+    return button

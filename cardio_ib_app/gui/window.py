@@ -1,13 +1,11 @@
 """The main window: its pages, and what happens when it closes."""
 
-from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
 
-from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
-from PySide6.QtWidgets import QDialog, QMainWindow, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QMainWindow
 
 from cardio_ib_app.case.view import MAPS, MapChoice
 from cardio_ib_app.core.threads import core_count
@@ -19,6 +17,8 @@ from cardio_ib_app.gui.pages.explore.page import ExplorePage
 from cardio_ib_app.gui.preferences import Preferences
 from cardio_ib_app.gui.state.jobs import JobRunner, Lane
 from cardio_ib_app.gui.state.session import Session
+from cardio_ib_app.gui.widgets.basic import MainThreadPoster
+from cardio_ib_app.gui.widgets.layouts import Grow, boxed, vbox
 from cardio_ib_app.gui.widgets.platform import panes_are_native
 from cardio_ib_app.gui.widgets.status import Banner, StatusBar
 from cardio_ib_app.gui.widgets.style import THEMES, theme
@@ -31,33 +31,25 @@ def _page_class(name: str) -> type[Page]:
 
 
 class MainWindow(QMainWindow):
-    _posted = Signal(object)
-
     def __init__(self) -> None:
         super().__init__()
         self.preferences, self.session = Preferences(), Session()
-        self.runner = JobRunner(self._posted.emit)
-        self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+        self.runner = JobRunner(MainThreadPoster(self).post.emit)
         self.prompts = Prompts(
             self, self.session, self.runner, self.request_page, self._unsaved_page_work
         )
         self._restore_preferences()
-        parts = self.session, self.runner, self.prompts
-        self.menu_actions = Actions(self, *parts, self.preferences, lambda: self.page)
-        self.explore = ExplorePage(*parts, self.menu_actions, self.preferences)
+        self.menu_actions = Actions(self.prompts, self.preferences, lambda: self.page)
+        self.explore = ExplorePage(self.prompts, self.menu_actions, self.preferences)
         self.page: Page = self.explore
         self.pages: dict[str, Page] = {"explore": self.explore}
         self.banner = Banner(self.session)
         self.status = StatusBar(self.session, self.runner)
         self._may_close = self._is_interrupted = False
-        self._wanted = "explore"
+        self._requested_page = "explore"
 
-        centre = QWidget()
-        self._column = QVBoxLayout(centre)
-        self._column.setContentsMargins(0, 0, 0, 0)
-        self._column.setSpacing(0)
-        self._column.addWidget(self.banner)
-        self._column.addWidget(self.explore, stretch=1)
+        self._column = vbox(self.banner, Grow(self.explore), spacing_px=0)
+        centre = boxed(self._column)
         if not panes_are_native():
             # Qt would otherwise destroy and remake the native window when the first view arrives.
             QOpenGLWidget(centre).hide()
@@ -74,7 +66,7 @@ class MainWindow(QMainWindow):
 
     def request_page(self, name: str) -> None:
         """A page's code is loaded in a job, which could otherwise hold up the window."""
-        self._wanted = name
+        self._requested_page = name
         if name in self.pages:
             self.show_page(name)
         else:
@@ -82,14 +74,14 @@ class MainWindow(QMainWindow):
                 "Loading the page",
                 Lane.INTERACTIVE,
                 lambda _: _page_class(name),
-                lambda _: self._wanted == name and self.show_page(name),  # type: ignore[arg-type]
+                lambda _: self._requested_page == name and self.show_page(name),  # type: ignore[arg-type]
             )
 
     def show_page(self, name: str) -> Page:
         """Each is made when it is first shown, so that the window starts without it."""
         if name not in self.pages:
             kind = _page_class(name)
-            self.pages[name] = page = kind(self.session, self.runner, self.prompts)
+            self.pages[name] = page = kind(self.prompts)
             self._column.addWidget(page, stretch=1)
             if page.undo_stack is not None:
                 self.menu_actions.undo_group.addStack(page.undo_stack)
@@ -142,9 +134,6 @@ class MainWindow(QMainWindow):
     def _limit_frame_rate(self) -> None:
         is_busy = bool(self.runner.active(Lane.LONG)) and core_count() <= FEW_CORES
         self.session.playhead.set_low_frame_rate(is_busy)
-
-    def _call(self, function: Callable[[], None]) -> None:
-        function()
 
     def _restore_preferences(self) -> None:
         preferences, view = self.preferences, self.session.view

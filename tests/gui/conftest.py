@@ -104,6 +104,11 @@ class User:
             round((1 + across) / 2 * plotter.width()), round((1 - up) / 2 * plotter.height())
         )
 
+    def instant(self, plot, time_ms, track=0):
+        """Where an instant is in a trace plot, halfway up one of its tracks."""
+        axes = plot.axes[track]
+        return QPoint(round(axes.x_px(time_ms)), round(axes.rect.center().y()))
+
     def drag(self, widget, by_px):
         start, button = widget.rect().center(), Qt.MouseButton.LeftButton
         self.qtbot.mousePress(widget, button, pos=start)

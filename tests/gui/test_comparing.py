@@ -68,7 +68,7 @@ def test_methods_and_beats_are_compared_tuned_and_exported(start, example_case, 
 
     ecg = tmp_path / f"{NAME}.csv"
     write_ecg_csv(replace(example_case.recording, start_ms=3000.0), ecg)
-    user.click(page.choices.add)
+    user.click(page.choices.add_beats)
     page.choices.add_menu.close()
     user.pick_file(page.choices.add_menu.actions()[-1], ecg)
     user.wait()
@@ -136,7 +136,7 @@ def test_methods_and_beats_are_compared_tuned_and_exported(start, example_case, 
     truth = tmp_path / "sites.csv", tmp_path / "site.csv"
     user.window.prompts.open_new(CaseRequest(example_case.anatomy, EcgFile(ecg), truth=truth))
     user.wait()
-    user.click(page.choices.add)
+    user.click(page.choices.add_beats)
     page.choices.add_menu.close()
     user.pick_file(page.choices.add_menu.actions()[-1], other)
     user.wait()

@@ -13,7 +13,7 @@ def test_the_preview_follows_the_choices_and_is_what_the_file_holds(user, tmp_pa
     window, session, qtbot = user.window, user.session, user.qtbot
     session.playhead.set_playing(False)
     composition = compose(session.display, replace(session.view, time_ms=60.0))
-    dialog = ExportDialog(window, session, window.runner, window.prompts, composition, "movie")
+    dialog = ExportDialog(window.prompts, composition, "movie")
     dialog.open()
     form = dialog.form
 
@@ -22,23 +22,23 @@ def test_the_preview_follows_the_choices_and_is_what_the_file_holds(user, tmp_pa
         qtbot.mouseClick(dialog.tabs, Qt.MouseButton.LeftButton, pos=middle)
 
     user.choose(form.format, ".gif")
-    form.speed.selectAll()
-    qtbot.keyClicks(form.speed, "0.01")
-    qtbot.keyClick(form.speed, Qt.Key.Key_Return)
+    form["speed"].selectAll()
+    qtbot.keyClicks(form["speed"], "0.01")
+    qtbot.keyClick(form["speed"], Qt.Key.Key_Return)
     assert "choose MP4" in user.settle(dialog).status.text()
     assert not dialog.confirm.isEnabled()
 
     turn_to("data")
     user.choose(form.format, ".csv")
-    user.choose(form.contents, "ecg")
-    assert user.settle(dialog).preview.table.as_text().startswith("time_ms\t")
+    user.choose(form["data"], "ecg")
+    assert user.settle(dialog).table.as_text().startswith("time_ms\t")
 
     turn_to("figure")
-    user.choose(form.views, 2)
-    form.dpi.setValue(100)
-    user.click(form.parts["opposite"])
+    user.choose(form["panel"], 2)
+    form["dpi"].setValue(100)
+    user.click(form["parts"].boxes["opposite"])
     assert "350 pixels across" in user.settle(dialog).status.text()
-    image = dialog.preview.picture.image
+    image = dialog.picture.image
     previewed = Image.frombytes("RGBX", image.size().toTuple(), bytes(image.constBits()))
     assert np.mean(user.pixels(dialog.preview).min(axis=2) > 250) > 0.1
 

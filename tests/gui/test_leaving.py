@@ -67,7 +67,7 @@ def test_opening_a_case_stops_a_simulation_that_would_replace_it(user):
     user.window.show_page("compare")
     user.wait()
     comparing = user.window.page._commands
-    commands.simulate(BeatRequest((), None, 0.0, None, {}))
+    commands.simulate(BeatRequest())
     assert not comparing.may_tune
     commands.open_prepared(opened)
     user.wait()

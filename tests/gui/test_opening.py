@@ -3,13 +3,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from cardio_ib_app.files.ecg.text import write_ecg_csv
-from cardio_ib_app.gui.dialogs.case import CaseDialog
+from cardio_ib_app.gui.dialogs.case import CaseDialog, OptionDialog
 from cardio_ib_app.gui.dialogs.ecg_import import ImportDialog
-from cardio_ib_app.gui.dialogs.questions import OptionDialog
 
 
 def asked(dialog):
-    return {option for option, field in dialog.fields.items() if field.isVisible()}
+    return {name for name in dialog.form.values() if dialog.form[name].isVisible()}
 
 
 def test_only_what_a_file_leaves_open_is_asked_and_a_patients_name_stays_out(
@@ -24,15 +23,15 @@ def test_only_what_a_file_leaves_open_is_asked_and_a_patients_name_stays_out(
     )
     user = start(tmp_path / "two.npz")
     qtbot, dialog = user.qtbot, user.settle(user.dialog(ImportDialog))
-    assert asked(dialog) == {"variable", "rate", "unit"}
+    assert asked(dialog) == {"variable", "rate_hz", "unit"}
     assert not dialog.confirm.isEnabled()
     assert "own numbers" in dialog.caption.text()
-    dialog.variable.setCurrentIndex(dialog.variable.findText("second"))
-    user.choose(dialog.unit, "uV")
+    dialog.form["variable"].setCurrentIndex(dialog.form["variable"].findText("second"))
+    user.choose(dialog.form["unit"], "uV")
     assert user.settle(dialog).status.text() == "1 question left."
     assert dialog.caption.text().endswith("mV.")
-    qtbot.keyClicks(dialog.rate, "800")
-    qtbot.keyClick(dialog.rate, Qt.Key.Key_Return)
+    qtbot.keyClicks(dialog.form["rate_hz"], "800")
+    qtbot.keyClick(dialog.form["rate_hz"], Qt.Key.Key_Return)
     qtbot.waitUntil(lambda: user.session.case is not None, timeout=20_000)
     assert user.session.case.recording.rate_hz == 800
     np.testing.assert_allclose(
@@ -56,7 +55,7 @@ def test_only_what_a_file_leaves_open_is_asked_and_a_patients_name_stays_out(
     window.menu_actions.read_again.trigger()
     dialog = user.settle(user.dialog(ImportDialog))
     assert dialog.stated.values["Rate"] == f"{recording.rate_hz:g} Hz"
-    qtbot.keyClicks(dialog.rate, "750,5")
+    qtbot.keyClicks(dialog.form["rate_hz"], "750,5")
     user.click(user.settle(dialog).confirm)
     user.wait()
     assert user.session.case.recording.rate_hz == 750.5
@@ -68,8 +67,8 @@ def test_dropped_files_with_a_matrix_and_no_electrodes_open_to_their_traces(star
     user.drop(*folder.iterdir())
     user.click(user.dialog(CaseDialog).confirm)
     dialog = user.settle(user.dialog(ImportDialog))
-    assert asked(dialog) == {"rate"}
-    user.qtbot.keyClicks(dialog.rate, "2000")
+    assert asked(dialog) == {"rate_hz"}
+    user.qtbot.keyClicks(dialog.form["rate_hz"], "2000")
     user.click(dialog.confirm)
     question = user.dialog(OptionDialog)
     assert not question.confirm.isEnabled()

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import wfdb
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QPoint, Qt
 
 from cardio_ib_app import open_case
 from cardio_ib_app.anatomy.adjustment import Adjustment, ElectrodeShift
@@ -11,20 +11,14 @@ from cardio_ib_app.gui.dialogs.beats import BeatsDialog
 LEFT = Qt.MouseButton.LeftButton
 
 
-def place(plot, x):
-    middle = np.mean(plot.box.viewRange()[1])
-    return plot.mapFromScene(plot.box.mapViewToScene(QPointF(x, middle)))
-
-
 def drag(user, plot, start, end):
-    view = plot.viewport()
-    user.qtbot.mouseMove(view, place(plot, start))
+    user.qtbot.mouseMove(plot, user.instant(plot, start))
     user.qtbot.wait(30)
-    user.qtbot.mousePress(view, LEFT, pos=place(plot, start))
+    user.qtbot.mousePress(plot, LEFT, pos=user.instant(plot, start))
     for x in np.linspace(start, end, 4)[1:]:
         user.qtbot.wait(30)
-        user.qtbot.mouseMove(view, place(plot, x))
-    user.qtbot.mouseRelease(view, LEFT, pos=place(plot, end))
+        user.qtbot.mouseMove(plot, user.instant(plot, x))
+    user.qtbot.mouseRelease(plot, LEFT, pos=user.instant(plot, end))
 
 
 def open_beats(user):
@@ -44,7 +38,7 @@ def test_an_ectopic_beat_is_picked_and_its_preparation_changed(start, shared_dat
         before.beat.qrs_end_ms + 30, abs=2
     )
 
-    user.qtbot.mouseClick(dialog.strip.viewport(), LEFT, pos=place(dialog.strip, 2350 / 500))
+    user.qtbot.mouseClick(dialog.strip, LEFT, pos=user.instant(dialog.strip, 4700))
     assert user.settle(dialog).preparation.qrs_ms is None
     assert "Took the median of 3 beats." in dialog.done_steps.texts
     user.click(dialog.steps["combine_beats"])

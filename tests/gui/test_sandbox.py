@@ -89,7 +89,7 @@ def test_edits_by_pointing_move_the_ecg_and_the_maps_and_can_be_undone(user, qtb
     assert handle.value() > 25
     assert page.readout.message.text() == ""
 
-    qtbot.mouseClick(plot.viewport(), LEFT, pos=spot(plot, 0.3))
+    qtbot.mouseClick(plot, LEFT, pos=spot(plot, 0.3))
     assert 150 < page.playhead.time_ms < 400
 
     edited, case = page.history.setup, page.live.result.case

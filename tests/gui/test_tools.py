@@ -14,17 +14,23 @@ from cardio_ib_app.core.progress import silent
 from cardio_ib_app.files.anatomy.transfer import save_transfer
 from cardio_ib_app.files.ecg.text import write_ecg_csv
 from cardio_ib_app.forward.torso_model import Conductivities
-from cardio_ib_app.gui.dialogs import simulate as simulate_dialog
+from cardio_ib_app.gui.dialogs.base import SettingsDialog
 from cardio_ib_app.gui.dialogs.ecg_import import ImportDialog
+from cardio_ib_app.gui.dialogs.simulate import SimulateDialog
 from cardio_ib_app.gui.dialogs.tools.batch import BatchDialog
 from cardio_ib_app.gui.dialogs.tools.batch_table import BatchTable
 from cardio_ib_app.gui.dialogs.tools.file_info import InfoDialog
-from cardio_ib_app.gui.dialogs.tools.measuring import AssessDialog, BenchDialog
+from cardio_ib_app.gui.dialogs.tools.measuring import BenchDialog
 from cardio_ib_app.gui.dialogs.tools.table_dialog import TableDialog
 from cardio_ib_app.gui.state import tasks
-from cardio_ib_app.gui.state.requests import CaseRequest, EcgFile
-from cardio_ib_app.gui.widgets.fields import names_in
-from cardio_ib_app.gui.widgets.place_fields import POINT
+from cardio_ib_app.gui.state.fields import names_in
+from cardio_ib_app.gui.state.requests import (
+    CONDUCTIVITIES_S_PER_M,
+    VELOCITIES_M_PER_S,
+    CaseRequest,
+    EcgFile,
+)
+from cardio_ib_app.gui.widgets.place_editors import POINT
 from cardio_ib_app.simulation.tissue import Conduction
 from cardio_ib_app.workflows.describe import describe
 
@@ -49,14 +55,15 @@ def copied(user, dialog):
 def test_a_simulated_beat_is_written_out_and_comes_back_through_a_batch(user, tmp_path):
     site_mm = segment_centre_mm(user.session.case.anatomy, 11)
     use(user, "simulate")
-    form = user.dialog(simulate_dialog.SimulateDialog)
-    user.choose(form.rhythm, None)
-    user.choose(form.origin, POINT)
-    for field, mm in zip(form.sites.rows[0].place.axes, site_mm, strict=True):
+    dialog = user.dialog(SimulateDialog)
+    user.choose(dialog.form["rhythm"], None)
+    place = dialog.form["sites"].rows[0].place
+    user.choose(place.segment, POINT)
+    for field, mm in zip(place.axes, site_mm, strict=True):
         field.setValue(mm)
-    user.click(form.more.button)
-    user.click(form.segments[7])
-    user.click(form.confirm)
+    user.click(dialog.form.more.toggleButton())
+    user.click(dialog.form["scar_segments"].boxes[7])
+    user.click(dialog.confirm)
     user.wait()
     beat, out = tmp_path / "beat", tmp_path / "out"
     beat.mkdir()
@@ -71,17 +78,17 @@ def test_a_simulated_beat_is_written_out_and_comes_back_through_a_batch(user, tm
 
     out.mkdir()
     use(user, "batch")
-    form = user.dialog(BatchDialog)
-    form.ecgs.set_paths(beat / "broken.csv", beat / "=<b>one.csv")
-    assert form.ecgs.names.toolTip().endswith(f"<br>{beat}/=&lt;b&gt;one.csv</p>")
-    fill(user, form.folder, out)
-    fill(user, form.truth, beat / "case.cib")
-    user.choose(form.method, "tikhonov")
-    user.qtbot.keyClicks(form.strength, "2e-")
-    assert not form.confirm.isEnabled()
-    user.qtbot.keyClicks(form.strength, "3")
-    form.left_out.setText(user.session.case.beat.leads.names[3])
-    user.click(form.confirm)
+    dialog = user.dialog(BatchDialog)
+    dialog.form["ecgs"].set_paths(beat / "broken.csv", beat / "=<b>one.csv")
+    assert dialog.form["ecgs"].names.toolTip().endswith(f"<br>{beat}/=&lt;b&gt;one.csv</p>")
+    fill(user, dialog.form["folder"], out)
+    fill(user, dialog.form["truth"], beat / "case.cib")
+    user.choose(dialog.form["method"], "tikhonov")
+    user.qtbot.keyClicks(dialog.form["strength"], "2e-")
+    assert not dialog.confirm.isEnabled()
+    user.qtbot.keyClicks(dialog.form["strength"], "3")
+    dialog.form["preparation"]["left_out"].setText(user.session.case.beat.leads.names[3])
+    user.click(dialog.confirm)
     user.wait()
 
     results = user.dialog(BatchTable)
@@ -109,9 +116,9 @@ def test_files_are_described_stacks_are_assessed_and_a_benchmark_is_cancelled(us
     use(user, "file_information")
     user.name_file(tmp_path / "bare.csv")
     info = user.dialog(InfoDialog)
-    user.qtbot.waitUntil(info.reading.rate.isVisible)
-    user.qtbot.keyClicks(info.reading.rate, "1000")
-    user.choose(info.reading.unit, "mV")
+    user.qtbot.waitUntil(info.reading["rate_hz"].isVisible)
+    user.qtbot.keyClicks(info.reading["rate_hz"], "1000")
+    user.choose(info.reading["unit"], "mV")
     user.qtbot.waitUntil(info.copy.isEnabled)
     rows = copied(user, info)
     assert ["Leads", "5"] in rows
@@ -120,12 +127,14 @@ def test_files_are_described_stacks_are_assessed_and_a_benchmark_is_cancelled(us
 
     stacks = np.random.default_rng(0).random((2, 6, 8, 8))
     use(user, "assess_stacks")
-    form = user.dialog(AssessDialog)
-    for row, name, stack in zip((form.training, form.syntheses), "ab", stacks, strict=True):
+    dialog = user.dialog(SettingsDialog)
+    for row, name, stack in zip(
+        (dialog.form["training"], dialog.form["syntheses"]), "ab", stacks, strict=True
+    ):
         np.save(tmp_path / name, stack)
         fill(user, row, tmp_path / f"{name}.npy")
-    user.qtbot.keyClicks(form.crop, "1:7, 0:6")
-    user.click(form.confirm)
+    user.qtbot.keyClicks(dialog.form["crop"], "1:7, 0:6")
+    user.click(dialog.confirm)
     user.wait()
     figures = dict(copied(user, user.dialog(TableDialog)))
     expected = assess(*stacks[:, :, 1:7, :6], 2).specificity
@@ -133,9 +142,9 @@ def test_files_are_described_stacks_are_assessed_and_a_benchmark_is_cancelled(us
 
     earlier = set(multiprocessing.active_children())
     use(user, "benchmark")
-    form = user.dialog(BenchDialog)
-    user.choose(form.name, "shuffle")
-    user.click(form.confirm)
+    dialog = user.dialog(BenchDialog)
+    user.choose(dialog.name, "shuffle")
+    user.click(dialog.confirm)
     user.qtbot.waitUntil(lambda: bool(set(multiprocessing.active_children()) - earlier))
     user.window.runner.cancel(user.window.runner.shown[0])
     user.wait()
@@ -171,8 +180,8 @@ def test_reading_a_file_again_keeps_every_digit_of_its_rate(user, tmp_path):
 
 
 def test_the_simulation_form_starts_from_the_simulators_own_physics():
-    assert astuple(Conduction())[:2] == simulate_dialog.VELOCITIES_M_PER_S
-    assert astuple(Conductivities())[:3] == simulate_dialog.CONDUCTIVITIES_S_PER_M
+    assert astuple(Conduction())[:2] == VELOCITIES_M_PER_S
+    assert astuple(Conductivities())[:3] == CONDUCTIVITIES_S_PER_M
 
 
 @pytest.mark.parametrize("name", ["H.mat", "H.npz", "H.csv", "forward.npy"])

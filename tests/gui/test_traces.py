@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import Qt
 
 from cardio_ib_app import save_case
 from cardio_ib_app.analysis.metrics import correlation
@@ -98,10 +98,6 @@ def test_a_place_on_the_heart_gives_its_time_its_interval_and_the_truth(example_
     np.testing.assert_allclose(*(line.values_mv for line in probed.lines))
 
 
-def place(view, box, x):
-    return view.mapFromScene(box.mapViewToScene(QPointF(x, np.mean(box.viewRange()[1]))))
-
-
 def test_the_sheet_is_to_scale_and_a_beat_or_an_electrode_is_changed_by_pointing(
     start, rhythm, tmp_path
 ):
@@ -110,7 +106,7 @@ def test_the_sheet_is_to_scale_and_a_beat_or_an_electrode_is_changed_by_pointing
     session, panel = user.session, user.window.show_page("explore").traces
     beat, sheet, strip = panel.beat, panel.sheet, panel.recording.strip
     at_ms = rhythm.beat.qrs_onset_ms + 40
-    user.qtbot.mouseClick(beat.viewport(), LEFT, pos=place(beat, beat.plots[3].vb, at_ms))
+    user.qtbot.mouseClick(beat, LEFT, pos=user.instant(beat, at_ms, track=3))
     assert session.playhead.time_ms == pytest.approx(at_ms, abs=6)
     assert panel.keys.reading.startswith("V1, ")
 
@@ -118,7 +114,7 @@ def test_the_sheet_is_to_scale_and_a_beat_or_an_electrode_is_changed_by_pointing
     user.wait()
     px_per_mm = sheet.screen().physicalDotsPerInchX() / 25.4
     pixels = user.pixels(sheet.viewport())
-    rows = slice(*(sheet.place(0, mm).y() for mm in sheet.sheet.cells[0].rows_mm))
+    rows = slice(*(round(mm * px_per_mm) for mm in sheet.sheet.cells[0].rows_mm))
     margin = pixels[rows, : round(8 * px_per_mm), 1]
     down, across = np.nonzero(np.abs(margin - np.median(margin)) > 100)
     assert np.ptp(down) == pytest.approx(10 * px_per_mm, abs=2)
@@ -141,7 +137,7 @@ def test_the_sheet_is_to_scale_and_a_beat_or_an_electrode_is_changed_by_pointing
     user.click(panel.modes["recording"])
     user.wait()
     for answer, group in (("Cancel", 1), ("Discard", 2)):
-        user.qtbot.mouseClick(strip.viewport(), LEFT, pos=place(strip, strip.box, 7.55))
+        user.qtbot.mouseClick(strip, LEFT, pos=user.instant(strip, 7550))
         user.answer(answer)
         user.wait()
         assert session.case.beat.group == group

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QDesktopServices, QImage
 
 from cardio_ib_app.files.store.model_cache import cached_models, keep_model, shipped_models
 from cardio_ib_app.files.store.model_file import open_model
-from cardio_ib_app.gui.pages.training.study_form import ReadingDialog
+from cardio_ib_app.gui.dialogs.base import SettingsDialog
 from cardio_ib_app.gui.state.jobs import Lane
 from cardio_ib_app.inverse.network.curves import Curves, TrainingUpdate
 from cardio_ib_app.studies.reports.folder import Contents, Plate, Table, write_contents
@@ -84,15 +84,15 @@ def test_a_study_keeps_its_reading_options_and_drops_the_choices_that_it_hides(u
     page = user.window.show_page("training")
     page.tabs.setCurrentWidget(page.studies)
     form = page.studies.form
-    form.seeds.setValue(5)
+    form.fields["seeds"].setValue(5)
     user.choose(form.study, "real")
-    user.click(form.reading)
-    dialog = user.dialog(ReadingDialog)
-    user.qtbot.keyClicks(dialog.reading.rate, "500")
-    user.choose(dialog.reading.unit, "uV")
+    user.click(form.fields["reading"])
+    dialog = user.dialog(SettingsDialog)
+    user.qtbot.keyClicks(dialog.form["rate_hz"], "500")
+    user.choose(dialog.form["unit"], "uV")
     user.click(dialog.confirm)
-    user.click(form.reading)
-    user.click(user.dialog(ReadingDialog).confirm)
+    user.click(form.fields["reading"])
+    user.click(user.dialog(SettingsDialog).confirm)
     request = form.request()
     given = {name: value for name, value in request.reading.items() if value is not None}
     assert (given, request.seeds) == ({"rate_hz": 500, "unit": "uV"}, None)
@@ -108,7 +108,7 @@ def test_jobs_queue_and_cancel_and_a_studys_folder_is_shown(user, qtbot, tmp_pat
 
     first = user.window.prompts.commands.start(NAME, Lane.LONG, learn, lambda _: None)
     user.choose(form.preset, "trial")
-    user.choose(form.method, "svs-l-deterministic")
+    user.choose(form.fields["method"], "svs-l-deterministic")
     request = form.request()
     assert (request.beats, request.steps, request.beta) == (64, 10, None)
     assert request.anatomy is user.session.case.anatomy
@@ -119,12 +119,12 @@ def test_jobs_queue_and_cancel_and_a_studys_folder_is_shown(user, qtbot, tmp_pat
     page.tabs.setCurrentWidget(studies)
     user.choose(studies.form.study, "real")
     assert not studies.form.start.isEnabled()
-    studies.form.data.choose(tmp_path)
-    studies.form.out.choose(tmp_path / "out")
-    qtbot.keyClicks(studies.form.case_rates, "patient7")
+    studies.form.fields["data"].write(tmp_path)
+    studies.form.fields["out"].write(tmp_path / "out")
+    qtbot.keyClicks(studies.form.fields["case_rates"], "patient7")
     user.click(studies.form.start)
     assert "Write it as in patient7=1000" in user.session.message.text
-    qtbot.keyClicks(studies.form.case_rates, "=1000")
+    qtbot.keyClicks(studies.form.fields["case_rates"], "=1000")
     user.click(studies.form.start)
     running, training, study = queue.cards.values()
     assert (running.job, running.bar.value()) == (first, 750)

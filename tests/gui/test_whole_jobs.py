@@ -26,7 +26,7 @@ def export(user, item, suffix, path, **numbers):
     dialog = user.dialog(ExportDialog)
     user.choose(dialog.form.format, suffix)
     for name, value in numbers.items():
-        getattr(dialog.form, name).setValue(value)
+        dialog.form[name].setValue(value)
     user.click(user.settle(dialog).confirm)
     user.name_file(path)
     user.wait()
@@ -47,7 +47,7 @@ def test_a_12_lead_file_becomes_a_movie(user, standard, tmp_path):
     assert explore.metrics.figures.values["Origin"] == "RV free wall"
     assert changed_share(bare, user.pixels(explore.views.panes[2].plotter)) > 0.1
 
-    export(user, "Export movie", ".mp4", tmp_path / "pvc.mp4", duration=0.5)
+    export(user, "Export movie", ".mp4", tmp_path / "pvc.mp4", duration_s=0.5)
     reader = imageio_ffmpeg.read_frames(str(tmp_path / "pvc.mp4"))
     stated = next(reader)
     frames = [np.frombuffer(it, np.uint8).reshape(1080, 1920, 3)[::4, ::4] for it in reader]

@@ -16,10 +16,7 @@ from tests.patients import write_patient
 
 def click_time(user, time_ms):
     traces = user.window.explore.traces.beat
-    scene_point = traces.plots[0].vb.mapViewToScene(QPoint(round(time_ms), 0))
-    user.qtbot.mouseClick(
-        traces.viewport(), Qt.MouseButton.LeftButton, pos=traces.mapFromScene(scene_point)
-    )
+    user.qtbot.mouseClick(traces, Qt.MouseButton.LeftButton, pos=user.instant(traces, time_ms))
     assert user.session.playhead.time_ms == pytest.approx(time_ms, abs=3)
 
 
@@ -71,8 +68,8 @@ def test_a_beat_is_simulated_reconstructed_and_saved_by_clicking(user, tmp_path)
     window = user.window
     window.menu_actions.simulate.trigger()
     dialog = user.dialog(SimulateDialog)
-    user.choose(dialog.rhythm, None)
-    user.choose(dialog.origin, RV_SECTOR)
+    user.choose(dialog.form["rhythm"], None)
+    user.choose(dialog.form["sites"].rows[0].place.segment, RV_SECTOR)
     dialog.confirm.click()
     user.wait()
     assert window.explore.metrics.figures.values["Origin"] == "RV free wall"

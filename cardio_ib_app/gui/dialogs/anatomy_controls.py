@@ -14,7 +14,7 @@ from cardio_ib_app.gui.widgets.basic import choices, label
 FIXED = "A ready-made transfer matrix fixes where the heart and the electrodes are."
 
 
-class Amount:
+class SliderWithNumber:
     """A slider and its number. Either changes the other."""
 
     def __init__(self, limit: int, unit: str, changed: Callable[[int], None]) -> None:
@@ -47,7 +47,7 @@ class Tab(QWidget):
     def add(self, widget: QWidget) -> None:
         self.grid.addWidget(widget, self.grid.rowCount(), 0, 1, 3)
 
-    def add_amount(self, text: str, amount: Amount) -> None:
+    def add_amount(self, text: str, amount: SliderWithNumber) -> None:
         row = self.grid.rowCount()
         for column, part in enumerate((label(text), amount.slider, amount.number)):
             self.grid.addWidget(part, row, column)
@@ -60,14 +60,14 @@ class AdjustmentControls(QTabWidget):
     def __init__(self, anatomy: Anatomy) -> None:
         super().__init__()
         self.adjustment = anatomy.adjustment
-        self.amounts: dict[tuple[str, int | None], Amount] = {}
+        self.amounts: dict[tuple[str, int | None], SliderWithNumber] = {}
         """By the field of `Adjustment`, and the place in it."""
         self.flip = QCheckBox("Swap the apex and the base")
         self.swap = QCheckBox("Swap the left and right ventricles")
         names = anatomy.electrodes.names
         self.electrode = choices({"All electrodes": None} | {name: name for name in names})
-        self.round = Amount(100, " mm", lambda mm: self._shift_electrodes(round_mm=mm))
-        self.up = Amount(100, " mm", lambda mm: self._shift_electrodes(up_mm=mm))
+        self.round = SliderWithNumber(100, " mm", lambda mm: self._shift_electrodes(round_mm=mm))
+        self.up = SliderWithNumber(100, " mm", lambda mm: self._shift_electrodes(up_mm=mm))
 
         heart, electrodes, ventricles = Tab(), Tab(), Tab()
         heart.add(label("Move towards the patient's", "muted"))
@@ -117,7 +117,9 @@ class AdjustmentControls(QTabWidget):
                 values[index] = float(value)
                 self._change(**{field: tuple(values)})
 
-        self.amounts[field, index] = Amount(limit, " mm" if field.endswith("mm") else "°", moved)
+        self.amounts[field, index] = SliderWithNumber(
+            limit, " mm" if field.endswith("mm") else "°", moved
+        )
         tab.add_amount(text, self.amounts[field, index])
 
     def _chosen_shift(self) -> ElectrodeShift:

@@ -9,10 +9,9 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QSlider, QSpinBox, QWidget
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.gui.dialogs.questions import Dialog
-from cardio_ib_app.gui.views.metrics_panel import Table
+from cardio_ib_app.gui.dialogs.base import Dialog
 from cardio_ib_app.gui.views.pane import Pane
-from cardio_ib_app.gui.widgets.basic import label, single_shot
+from cardio_ib_app.gui.widgets.basic import FigureTable, label, single_shot
 from cardio_ib_app.gui.widgets.layouts import Gap, Grow, hbox, vbox
 from cardio_ib_app.gui.widgets.plots import colour_axes
 from cardio_ib_app.gui.widgets.style import theme
@@ -76,7 +75,7 @@ class AssessmentDialog(Dialog):
     ) -> None:
         super().__init__(parent, f"Specificity and generalisation — {name}", SIZE_PX)
         self._compared, distances_mv = compared, compared.assessment.distances
-        self.figures, self.matrix = Table(), DistanceMatrix(distances_mv)
+        self.figures, self.matrix = FigureTable(), DistanceMatrix(distances_mv)
         self.figures.fill(assessment_readings(compared.assessment, compared.radius_mm))
         self.beat = QSpinBox(minimum=1, maximum=len(distances_mv))
         self.match, self.clock = label(role="muted"), label(role="heading")

@@ -3,14 +3,13 @@
 from collections.abc import Collection, Sequence
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDoubleSpinBox, QListWidget, QListWidgetItem, QSlider, QWidget
 
-from cardio_ib_app.gui.dialogs.beat_plots import rhythm_lead
+from cardio_ib_app.gui.views.ecg.recording import rhythm_lead
 from cardio_ib_app.gui.widgets.basic import label, tool_button
 from cardio_ib_app.gui.widgets.layouts import Grow, hbox
-from cardio_ib_app.gui.widgets.plots import Span
 from cardio_ib_app.gui.widgets.style import theme
+from cardio_ib_app.gui.widgets.tracks import Range
 from cardio_ib_app.signals.lead_names import aha_names, lead_key
 
 Check = Qt.CheckState
@@ -40,7 +39,7 @@ class LeadList(QListWidget):
                 is_bad = bool(keys & bad_keys) and not is_off
                 item.setCheckState(Check.Unchecked if is_off else Check.Checked)
                 item.setText(f"{name}  ·  bad, not used" if is_bad else name)
-                item.setForeground(QColor(theme.colours.warning if is_bad else theme.colours.text))
+                item.setForeground(theme.colour("warning" if is_bad else "text"))
         self.viewport().update()
 
 
@@ -49,7 +48,7 @@ class StretchBar(QWidget):
 
     moved = Signal(float, float)
 
-    def __init__(self, whole_ms: Span, longest_ms: float, shortest_ms: float) -> None:
+    def __init__(self, whole_ms: Range, longest_ms: float, shortest_ms: float) -> None:
         super().__init__()
         self._whole_ms = whole_ms
         first_s, last_s = whole_ms[0] / 1000, whole_ms[1] / 1000
@@ -76,7 +75,7 @@ class StretchBar(QWidget):
             hbox(*numbers, self.earlier, Grow(self.slider), self.later, whole, spacing_px=6)
         )
 
-    def show_span(self, span_ms: Span) -> None:
+    def show_span(self, span_ms: Range) -> None:
         (first_ms, last_ms), length_ms = self._whole_ms, span_ms[1] - span_ms[0]
         with QSignalBlocker(self.start), QSignalBlocker(self.length), QSignalBlocker(self.slider):
             self.start.setValue(span_ms[0] / 1000)

@@ -6,38 +6,61 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSize
-from PySide6.QtGui import QColor, QIcon, QPixmap
-from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
+from PySide6.QtGui import QIcon, QPixmap
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.gui.dialogs.beat_controls import LeadList, StretchBar
-from cardio_ib_app.gui.dialogs.beat_plots import BeatPlot, RhythmStrip, group_colour
 from cardio_ib_app.gui.dialogs.preview import PreviewDialog
 from cardio_ib_app.gui.state import tasks
+from cardio_ib_app.gui.state.fields import PREPARATION_STEPS
 from cardio_ib_app.gui.state.jobs import JobRunner
 from cardio_ib_app.gui.state.requests import EcgFile
 from cardio_ib_app.gui.state.tasks import PreparedBeat
 from cardio_ib_app.gui.state.wording import explain, lost_results_warning, without_flags
-from cardio_ib_app.gui.widgets.basic import (
-    ElidedLabel,
-    SentenceList,
-    label,
-    narrow_combo,
-    rule,
-    select,
-)
-from cardio_ib_app.gui.widgets.fields import step_boxes
-from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox, vbox
+from cardio_ib_app.gui.views.ecg.recording import RhythmStrip, shape_colour
+from cardio_ib_app.gui.widgets.basic import ElidedLabel, SentenceList, label, rule, select
+from cardio_ib_app.gui.widgets.editors import Choice
+from cardio_ib_app.gui.widgets.forms import SettingsForm
+from cardio_ib_app.gui.widgets.layouts import Grow, boxed, extend, hbox, vbox
+from cardio_ib_app.gui.widgets.style import theme
+from cardio_ib_app.gui.widgets.trace_plot import TracePlot
+from cardio_ib_app.gui.widgets.track_layouts import SideBySide
+from cardio_ib_app.gui.widgets.tracks import Span, Trace, Track, overlay_trace
 from cardio_ib_app.signals.beats import LONGEST_STRETCH_MS, SHORTEST_STRETCH_MS
-from cardio_ib_app.signals.lead_names import counted
-from cardio_ib_app.signals.preparation import AUTOMATIC, DOMINANT
+from cardio_ib_app.signals.lead_names import aha_names, counted, lead_key
+from cardio_ib_app.signals.preparation import AUTOMATIC, DOMINANT, Preparation
 from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.workflows.revise import dropped_truth, with_beat
 
 SIZE_PX = (1180, 720)
 SIDE_PX = 236
-FOUND_LIMITS: dict[str, Any] = {"qrs_ms": None, "baseline_ms": None}
+ROOM_MS = 30.0
+AUTOMATIC_LIMITS: dict[str, Any] = {"qrs_ms": None, "baseline_ms": None}
+
+
+def _beat_track(beat: Beat, lead: str) -> Track:
+    """Overlays all the leads, with `lead` in bold, under the QRS and the baseline to drag."""
+    signals_mv, time_ms = beat.leads.referenced(beat.signals_mv), beat.time_ms
+    traces = [overlay_trace(time_ms, signals_mv, 0.5)]
+    keys = [lead_key(name) for name in beat.leads.names]
+    spellings = map(lead_key, (lead, *aha_names([lead])))
+    if (row := next((keys.index(key) for key in spellings if key in keys), None)) is not None:
+        traces.append(Trace(time_ms, signals_mv[row], "text", 2.2))
+    qrs_ms = beat.qrs_onset_ms, beat.qrs_end_ms
+    # With no baseline taken, an empty span waits at the start for the user to set one.
+    baseline_ms = beat.baseline_ms or (time_ms[0], min(time_ms[0] + 10, time_ms[-1]))
+    name, opacity = ("Baseline", 0.25) if beat.baseline_ms else ("No baseline", 0.0)
+    # The keys are fields of `Preparation`. The narrow span is on top, where it can be caught.
+    spans = [
+        Span(qrs_ms, shape_colour(beat.group), 0.12, "QRS", key="qrs_ms"),
+        Span(baseline_ms, "truth", opacity, name, key="baseline_ms", is_labelled_below=True),
+    ]
+    span_ms = min(time_ms[0], baseline_ms[0]) - ROOM_MS, max(time_ms[-1], baseline_ms[1]) + 5
+    low_mv, high_mv = float(signals_mv.min()), float(signals_mv.max())
+    room_mv = max(0.12 * (high_mv - low_mv), 1e-6)
+    return Track("", traces, span_ms, (low_mv - room_mv, high_mv + room_mv), spans)
 
 
 class BeatsDialog(PreviewDialog):
@@ -49,14 +72,14 @@ class BeatsDialog(PreviewDialog):
         self._case, self._source = case, source
         self.preparation = case.beat.preparation
         self.prepared = PreparedBeat(recording, case.beat)
-        self.shape = narrow_combo()
+        self.shape = Choice()
         self.shape.setIconSize(QSize(10, 10))
-        self.steps = step_boxes()
+        self.steps = SettingsForm(Preparation, PREPARATION_STEPS, spacing_px=6)
         self.leads = LeadList(recording.leads)
         self.strip, self.strip_title = RhythmStrip(), ElidedLabel("heading")
         self._whole_ms = (source and recording.file_span_ms) or tasks.span_ms(recording)
         self.stretch = StretchBar(self._whole_ms, LONGEST_STRETCH_MS, SHORTEST_STRETCH_MS)
-        self.plot, self.limits = BeatPlot(), ElidedLabel("muted")
+        self.plot, self.limits = TracePlot(SideBySide()), ElidedLabel("muted")
         self.find_limits = QPushButton("Automatic limits", autoDefault=False)
         self.done_steps = SentenceList()
         self.reset = self.add_reset_button()
@@ -64,13 +87,12 @@ class BeatsDialog(PreviewDialog):
 
         self.shape.activated.connect(lambda: self._pick(self.shape.currentData()))
         self.strip.picked.connect(self._pick)
-        for field, box in self.steps.items():
-            box.clicked.connect(lambda on, field=field: self._change(**{field: on}))
+        self.steps.edited.connect(lambda: self._change(**self.steps.values()))
         self.leads.itemChanged.connect(lambda: self._change(left_out=self.leads.left_out))
         self.leads.currentRowChanged.connect(self._draw)
         self.stretch.moved.connect(self._move)
-        self.plot.dragged.connect(lambda field, *span_ms: self._change(**{field: span_ms}))
-        self.find_limits.clicked.connect(lambda: self._change(**FOUND_LIMITS))
+        self.plot.span_moved.connect(self._move_limits)
+        self.find_limits.clicked.connect(lambda: self._change(**AUTOMATIC_LIMITS))
         self.reset.clicked.connect(self._reset)
         self._show_choices()
         self.show_preview(self.prepared)
@@ -116,11 +138,14 @@ class BeatsDialog(PreviewDialog):
 
     def _pick(self, group: int) -> None:
         if self.prepared.beat is None or group != self.prepared.beat.group or self.is_updating:
-            self._change(beat=DOMINANT if group == 1 else str(group), **FOUND_LIMITS)
+            self._change(beat=DOMINANT if group == 1 else str(group), **AUTOMATIC_LIMITS)
 
     def _move(self, start_ms: float, end_ms: float) -> None:
         # Another stretch has other beats, and numbers their shapes afresh.
-        self._change(window_ms=(start_ms, end_ms), beat=DOMINANT, **FOUND_LIMITS)
+        self._change(window_ms=(start_ms, end_ms), beat=DOMINANT, **AUTOMATIC_LIMITS)
+
+    def _move_limits(self, field: str, start_ms: float, end_ms: float) -> None:
+        self._change(**{field: (round(start_ms, 1), round(end_ms, 1))})
 
     def _reset(self) -> None:
         """A long record stays where it is."""
@@ -130,8 +155,7 @@ class BeatsDialog(PreviewDialog):
 
     def _show_choices(self) -> None:
         preparation, beat = self.preparation, self.prepared.beat
-        for field, box in self.steps.items():
-            box.setChecked(getattr(preparation, field))
+        self.steps.write(preparation)
         self.leads.show_leads(preparation.left_out, beat.bad_leads if beat else ())
         self.stretch.show_span(self._span_ms())
         self.find_limits.setEnabled(bool(preparation.qrs_ms or preparation.baseline_ms))
@@ -140,7 +164,7 @@ class BeatsDialog(PreviewDialog):
         self.shape.clear()
         for group in beat.groups:
             swatch = QPixmap(10, 10)
-            swatch.fill(QColor(group_colour(group.number)))
+            swatch.fill(theme.colour(shape_colour(group.number)))
             beats = counted(len(group.times_ms), "beat")
             text = f"{group.number}  {group.label.capitalize()}, {beats}"
             self.shape.addItem(QIcon(swatch), text, group.number)
@@ -149,16 +173,13 @@ class BeatsDialog(PreviewDialog):
     def _draw(self) -> None:
         recording, beat, row = self.prepared.recording, self.prepared.beat, self.leads.currentRow()
         self.strip_title.setText(f"Lead {recording.leads[row]} of {recording.name}, as recorded")
-        self.strip.show_stretch(recording, row, self._span_ms(), beat)
-        if beat is None:
-            self.plot.clear()
-        else:
-            self.plot.show_beat(beat, recording.leads[row])
+        self.strip.show_lead(recording, row, self._span_ms(), beat)
+        self.plot.show_tracks([] if beat is None else [_beat_track(beat, recording.leads[row])])
 
     def _lay_out(self, can_move: bool) -> None:
         side = vbox(
             *(label("Beat shape", "heading"), self.shape, rule()),
-            *(label("Steps", "heading"), *self.steps.values(), rule()),
+            *(label("Steps", "heading"), self.steps, rule()),
             *(label("Leads", "heading"), self.leads),
             label("Select to see, untick to leave out.", "note", wrap=True),
             spacing_px=6,
@@ -166,20 +187,14 @@ class BeatsDialog(PreviewDialog):
         hint = label("Click a beat to choose its shape. Scroll to zoom.", "muted")
         title = label("Prepared beat", "heading")
         heading = hbox(title, Grow(self.limits), self.find_limits, spacing_px=12)
-        lower = QGridLayout()
-        lower.setHorizontalSpacing(14)
-        lower.addLayout(heading, 0, 0)
-        lower.addWidget(self.plot, 1, 0)
-        lower.addWidget(label("What was done", "heading"), 0, 1)
-        lower.addWidget(self.done_steps, 1, 1)
-        lower.setColumnStretch(0, 1)
-        self.done_steps.setFixedWidth(SIDE_PX)
+        done_title = label("What was done", "heading")
+        done_title.setMinimumHeight(self.find_limits.sizeHint().height())
+        done = boxed(vbox(done_title, self.done_steps, spacing_px=6), SIDE_PX)
+        lower = hbox(Grow(vbox(heading, self.plot, spacing_px=6)), done, spacing_px=14)
         top = hbox(Grow(self.strip_title), hint)
         views = vbox(top, Grow(self.strip, 2), self.stretch, spacing_px=6)
         if not can_move:
             note = "The case holds only this stretch. Open the ECG file to reach the rest."
             views.addWidget(label(note, "note"))
-        views.addWidget(rule())
-        views.addLayout(lower, stretch=4)
-        self.body.addWidget(boxed(side, SIDE_PX))
-        self.body.addLayout(views, stretch=1)
+        extend(views, (rule(), Grow(lower, 4)))
+        extend(self.body, (boxed(side, SIDE_PX), Grow(views)))

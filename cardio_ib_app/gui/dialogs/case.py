@@ -1,150 +1,137 @@
 """The form for a new case: an anatomy and an ECG together, since each must match the other."""
 
+import re
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Annotated, Any
 
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from cardio_ib_app.anatomy.model import TEMPLATES, Anatomy
-from cardio_ib_app.files.anatomy.electrodes import ELECTRODE_SUFFIXES
-from cardio_ib_app.files.anatomy.meshes import MESH_SUFFIXES
-from cardio_ib_app.files.anatomy.transfer import TRANSFER_SUFFIXES
-from cardio_ib_app.gui.dialogs.questions import (
+from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.gui.dialogs.base import FormDialog, SettingsDialog
+from cardio_ib_app.gui.state.fields import ECG_FILTER, TEMPLATE_NAMES, TRUTH_FILES, Field
+from cardio_ib_app.gui.state.requests import (
     INDEX_BASES,
     MESH_UNITS,
     TRANSFER_KINDS,
-    FileChooser,
-    file_filter,
+    AnatomyFiles,
+    CaseRequest,
+    EcgFile,
 )
-from cardio_ib_app.gui.state.requests import AnatomyFiles, CaseRequest, EcgFile
-from cardio_ib_app.gui.widgets.basic import choices, rule, select
-from cardio_ib_app.gui.widgets.fields import TEMPLATE_NAMES, NumberField, SpanField
-from cardio_ib_app.gui.widgets.file_fields import ECG_FILTER, FileRow, PiecesRow
-from cardio_ib_app.gui.widgets.forms import FoldingForm
+from cardio_ib_app.gui.widgets.basic import choices, rule
+from cardio_ib_app.gui.widgets.editors import Choice
+from cardio_ib_app.gui.widgets.file_editors import FileEditor
+from cardio_ib_app.gui.widgets.forms import SettingsForm
+from cardio_ib_app.gui.widgets.questions import FileChooser
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.workflows.case_folders import CaseFiles, truth_of
 
-MESH_FILTER = file_filter("Meshes", (*MESH_SUFFIXES, ".mat"))
 OWN_FILES = "own files"
 OPEN_ANATOMY = "open anatomy"
+_INTRODUCTION = (
+    "Only the heart is needed: a closed wall, its pieces, or an epicardium alone. "
+    "The ECG's leads are matched to the electrodes by name."
+)
+_ECG = Field(
+    "ECG", "Choose one or more ECGs", absent="None: simulate a sinus beat", files=ECG_FILTER
+)
+_ANATOMY_FIELDS = [field.name for field in fields(AnatomyFiles)]
+_ANATOMY_QUESTIONS: dict[str | None, tuple[str, dict[str, Any]]] = {
+    "mesh-unit": ("The meshes are in", MESH_UNITS),
+    "transfer-kind": ("The matrix takes", TRANSFER_KINDS),
+    "index-base": ("They count from", INDEX_BASES),
+}
 
 
-class CaseDialog(FoldingForm):
+@dataclass(frozen=True)
+class _CaseChoices(AnatomyFiles):
+    ecg: Annotated[Path | None, _ECG] = None
+    review: Annotated[bool, Field("Preview it first, to overrule what the file states")] = False
+    truth: Annotated[tuple[Path, ...], replace(TRUTH_FILES, absent="None to score against")] = ()
+    window_ms: Annotated[
+        tuple[float, float] | None, Field("ECG only from", unit="ms", tab="More")
+    ] = None
+
+
+class CaseDialog(SettingsDialog):
     def __init__(
         self, parent: QWidget, chooser: FileChooser, open_anatomy: Anatomy | None = None
     ) -> None:
-        introduction = (
-            "Only the heart is needed: a closed wall, its pieces, or an epicardium alone. "
-            "The ECG's leads are matched to the electrodes by name."
-        )
-        super().__init__(parent, "New case", introduction, "Open")
+        self.ecgs = FileEditor(chooser, _ECG, is_several=True)
+        form = SettingsForm(_CaseChoices, chooser=chooser, editors={"ecg": self.ecgs})
+        super().__init__(parent, "New case", _INTRODUCTION, "Open", form)
+        self.setMinimumWidth(600)
         self._open_anatomy = open_anatomy
+        self._found_truth: tuple[Path, ...] = ()
+        self._offered_truth: tuple[Path, ...] = ()
         sources = {"The patient's own files": OWN_FILES}
         if open_anatomy is not None and not open_anatomy.is_template:
             sources["The anatomy that is open"] = OPEN_ANATOMY
-        self.anatomy = choices(sources | TEMPLATE_NAMES)
-        self.heart = PiecesRow(chooser, "Choose the heart, or its pieces", MESH_FILTER)
-        self.torso = FileRow(chooser, "Choose the torso", MESH_FILTER)
-        tables = file_filter("Electrodes", ELECTRODE_SUFFIXES)
-        self.electrodes = FileRow(chooser, "Choose the electrodes", tables)
-        self.lungs = PiecesRow(chooser, "Choose the lungs", MESH_FILTER)
-        matrices = file_filter("Matrices", TRANSFER_SUFFIXES)
-        self.transfer = FileRow(chooser, "Choose the transfer matrix", matrices)
-        many = QFileDialog.FileMode.ExistingFiles
-        self.recordings = FileRow(chooser, "Choose one or more ECGs", ECG_FILTER, many)
-        self.truth = PiecesRow(chooser, "Choose sites, times, electrograms or scar", "")
-        self.review = QCheckBox("Preview it first, to overrule what the file states")
-        self.stretch = SpanField()
-        self.mesh_unit = choices({"From the heart's size": None, **MESH_UNITS})
-        self.transfer_kind = choices({"What its file states": None, **TRANSFER_KINDS})
-        self.index_base = choices({"What their file shows": None, **INDEX_BASES})
-        self.index_base.setToolTip("For electrodes that are given as the torso's vertex numbers")
-        self.spacing = NumberField("From the heart's size")
-        self._found_truth: tuple[Path, ...] = ()
-        self._offered_truth: tuple[Path, ...] = ()
-        self.recordings.names.currentIndexChanged.connect(self._offer_truth)
-        self.lay_out(
-            {
-                "Anatomy": self.anatomy,
-                "Heart": self.heart,
-                "Torso": self.torso,
-                "Electrodes": self.electrodes,
-                "Lungs": self.lungs,
-                "Transfer matrix": self.transfer,
-                "ECG": self.recordings,
-                "": self.review,
-                "Truth": self.truth,
-            },
-            {
-                "More": {
-                    "Mesh unit": self.mesh_unit,
-                    "Grid spacing, mm": self.spacing,
-                    "Electrodes count from": self.index_base,
-                    "The matrix takes": self.transfer_kind,
-                    "ECG only from": self.stretch,
-                }
-            },
-            width_px=600,
-        )
-        self.rows.insertRow(6, rule())
+        self.anatomy = Choice(sources | TEMPLATE_NAMES)
+        form.rows.insertRow(0, "Anatomy", self.anatomy)
+        form.rows.insertRow(form.row_of("ecg"), rule())
+        self.anatomy.edited.connect(self.follow_form)
+        self.ecgs.edited.connect(self._offer_truth)
 
     def fill(self, files: CaseFiles) -> None:
-        self.heart.set_paths(*files.heart)
-        self.torso.set_paths(files.torso)
-        self.electrodes.set_paths(files.electrodes)
-        self.lungs.set_paths(*files.lungs)
-        self.transfer.set_paths(files.transfer)
+        for name in ("heart", "torso", "electrodes", "lungs", "transfer"):
+            self.form[name].write(getattr(files, name))
         self._found_truth = files.truth
-        self.recordings.set_paths(*files.recordings)
+        self.ecgs.set_paths(*files.recordings)
         if not files.has_anatomy:
-            select(self.anatomy, TEMPLATES[0])
+            self.anatomy.write(TEMPLATES[0])
 
     def request(self) -> CaseRequest:
-        anatomy, ecg = self.anatomy.currentData(), self.recordings.chosen
+        anatomy, chosen = self.anatomy.read(), self.form.read()
         if anatomy == OWN_FILES:
-            anatomy = AnatomyFiles(
-                self.heart.paths,
-                self.torso.chosen,
-                self.electrodes.chosen,
-                self.lungs.paths,
-                self.transfer.chosen,
-                self.mesh_unit.currentData(),
-                self.transfer_kind.currentData() if self.transfer.paths else None,
-                self.index_base.currentData(),
-                self.spacing.value,
-            )
+            anatomy = AnatomyFiles(**{name: getattr(chosen, name) for name in _ANATOMY_FIELDS})
         elif anatomy == OPEN_ANATOMY:
             anatomy = self._open_anatomy
-        if ecg is None:
+        if chosen.ecg is None:
             return CaseRequest(anatomy, None)
-        preparation = Preparation(window_ms=self.stretch.span_ms)
-        return CaseRequest(
-            anatomy, EcgFile(ecg), self.recordings.paths, preparation, self.truth.paths
-        )
+        preparation = Preparation(window_ms=chosen.window_ms)
+        return CaseRequest(anatomy, EcgFile(chosen.ecg), self.ecgs.paths, preparation, chosen.truth)
 
     def refresh(self) -> bool:
-        own, has_ecg = self.anatomy.currentData() == OWN_FILES, bool(self.recordings.paths)
-        parts = self.heart, self.torso, self.electrodes, self.lungs, self.transfer
-        for part in (*parts, self.mesh_unit, self.spacing):
-            part.setEnabled(own)
-        for field in (self.stretch, self.review, self.truth):
-            field.setEnabled(has_ecg)
-        self.index_base.setEnabled(own and bool(self.electrodes.paths))
-        self.transfer_kind.setEnabled(own and bool(self.transfer.paths))
-        has_matrix = bool(self.transfer.paths)
-        for row, without in (
-            (self.heart, "Choose the heart"),
-            (self.torso, "None needed" if has_matrix else "None: the standard torso"),
-            (self.electrodes, "None: no body map" if has_matrix else "None: 12 leads and a vest"),
-            (self.lungs, "None"),
-            (self.transfer, "None: computed from the torso"),
-            (self.recordings, "None: simulate a sinus beat"),
-            (self.truth, "None to score against"),
+        form, is_own = self.form, self.anatomy.read() == OWN_FILES
+        has_matrix = bool(form["transfer"].paths)
+        form.enable_fields(**dict.fromkeys(_ANATOMY_FIELDS, is_own))
+        form.enable_fields(**dict.fromkeys(("review", "truth", "window_ms"), self.ecgs.paths))
+        form.enable_fields(index_base=is_own and form["electrodes"].paths)
+        form.enable_fields(transfer_kind=is_own and has_matrix)
+        for name, absent in (
+            ("torso", "None needed" if has_matrix else "None: the standard torso"),
+            ("electrodes", "None: no body map" if has_matrix else "None: 12 leads and a vest"),
+            ("transfer", "None: computed from the torso"),
         ):
-            row.names.setPlaceholderText(without)
-        return bool(self.heart.paths) or not own
+            form[name].names.setPlaceholderText(absent)
+        return bool(form["heart"].paths) or not is_own
 
     def _offer_truth(self) -> None:
-        """That of the chosen ECG, unless the user has chosen otherwise."""
-        if (ecg := self.recordings.chosen) is not None and self.truth.paths == self._offered_truth:
-            self._offered_truth = truth_of(ecg, self.recordings.paths, self._found_truth)
-            self.truth.set_paths(*self._offered_truth)
+        """Fills in the truth that belongs to the chosen ECG, unless the user has chosen another."""
+        if (ecg := self.ecgs.read()) is not None and self.form[
+            "truth"
+        ].paths == self._offered_truth:
+            self._offered_truth = truth_of(ecg, self.ecgs.paths, self._found_truth)
+            self.form["truth"].write(self._offered_truth)
+
+
+class OptionDialog(FormDialog):
+    """Asks for the one thing that an anatomy's files leave incomplete."""
+
+    def __init__(self, parent: QWidget, files: AnatomyFiles, error: InputError) -> None:
+        cause = " ".join(part for part in re.split(r"(?<=\.) ", str(error)) if "--" not in part)
+        super().__init__(parent, "One thing is missing", cause, "Open")
+        self._files, self._field = files, str(error.option).replace("-", "_")
+        question, answers = _ANATOMY_QUESTIONS[error.option]
+        self.answer = choices(answers)
+        # No default, since a wrong answer would give a wrong result without a word.
+        self.answer.setPlaceholderText("Choose…")
+        self.answer.setCurrentIndex(-1)
+        self.confirm.setEnabled(False)
+        self.answer.currentIndexChanged.connect(lambda: self.confirm.setEnabled(True))
+        self.rows.addRow(question, self.answer)
+
+    def files(self) -> AnatomyFiles:
+        return replace(self._files, **{self._field: self.answer.currentData()})

@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
-from cardio_ib_app.gui.dialogs.questions import Form
+from cardio_ib_app.gui.dialogs.base import FormDialog
 from cardio_ib_app.gui.widgets.basic import label
 from cardio_ib_app.render.wording import RESEARCH_ONLY
 
@@ -32,7 +32,7 @@ def show_about(parent: QWidget) -> None:
 
 
 def _show(parent: QWidget, title: str, introduction: str, rows: dict[str, str]) -> None:
-    form = Form(parent, title, introduction, "Close")
+    form = FormDialog(parent, title, introduction, "Close")
     form.buttons.button(QDialogButtonBox.StandardButton.Cancel).hide()
     for name, text in rows.items():
         form.rows.addRow(label(name, "heading"), label(text))

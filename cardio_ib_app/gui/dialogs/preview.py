@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialogButtonBox, QPushButton, QWidget
 
 from cardio_ib_app.core.progress import Progress
-from cardio_ib_app.gui.dialogs.questions import Dialog, dialog_buttons
+from cardio_ib_app.gui.dialogs.base import Dialog, dialog_buttons
 from cardio_ib_app.gui.state.jobs import JobRunner, Lane, LatestJob
 from cardio_ib_app.gui.state.wording import explain
 from cardio_ib_app.gui.widgets.basic import label, set_role, single_shot
@@ -66,12 +66,12 @@ class PreviewDialog(Dialog):
         self._previews.cancel()
         self._pause.start()
         self.confirm.setEnabled(True)
-        self._say("Working…", "muted")
+        self._show_status("Working…", "muted")
 
     def settle(self, can_confirm: bool, text: str = "", is_problem: bool = False) -> None:
         self.is_updating = False
         self.confirm.setEnabled(can_confirm)
-        self._say(text, "problem" if is_problem else "muted")
+        self._show_status(text, "problem" if is_problem else "muted")
         was_confirmed, self._is_confirmed = self._is_confirmed, False
         if was_confirmed and can_confirm:
             self.check(self.accept)
@@ -79,7 +79,7 @@ class PreviewDialog(Dialog):
     def show_failure(self, error: Exception) -> None:
         self.settle(False, explain(error), is_problem=True)
 
-    def _say(self, text: str, role: str) -> None:
+    def _show_status(self, text: str, role: str) -> None:
         self.status.setText(text)
         set_role(self.status, role)
 

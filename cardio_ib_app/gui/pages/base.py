@@ -6,18 +6,16 @@ from PySide6.QtGui import QUndoStack
 from PySide6.QtWidgets import QWidget
 
 from cardio_ib_app.gui.dialogs.prompts import Prompts
-from cardio_ib_app.gui.state.jobs import JobRunner
-from cardio_ib_app.gui.state.session import Session
 
 if TYPE_CHECKING:
     from cardio_ib_app.render.composition import Composition
 
 
 class Page(QWidget):
-    def __init__(self, session: Session, runner: JobRunner, prompts: Prompts) -> None:
+    def __init__(self, prompts: Prompts) -> None:
         super().__init__()
-        self.session, self.runner, self.prompts = session, runner, prompts
-        self.playhead = session.playhead
+        self.session, self.runner, self.prompts = prompts.session, prompts.runner, prompts
+        self.playhead = self.session.playhead
         """The one that Space and the arrows drive."""
         self.undo_stack: QUndoStack | None = None
 

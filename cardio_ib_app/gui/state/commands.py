@@ -35,15 +35,14 @@ class Commands:
     """The request could be made again with the option that the error names."""
 
     def __init__(self, session: Session, runner: JobRunner) -> None:
-        self._session = session
-        self._runner = runner
+        self.session, self.runner = session, runner
         self.aside = Aside()
         """Only for jobs in the long lane."""
 
     @property
     def anatomy(self) -> Anatomy | str:
         """The anatomy that a new ECG or a simulated beat goes on."""
-        case = self._session.case
+        case = self.session.case
         return TEMPLATES[0] if case is None else case.anatomy
 
     def open_saved(self, path: Path) -> None:
@@ -53,8 +52,8 @@ class Commands:
     def open_example(self, name: str) -> None:
         def done(opened: OpenCase) -> None:
             self.open_prepared(opened)
-            self._session.choose_method(DEFAULT_METHOD)
-            self._session.playhead.set_playing(True)
+            self.session.choose_method(DEFAULT_METHOD)
+            self.session.playhead.set_playing(True)
 
         work = partial(tasks.open_example, name)
         self.start("Opening the example", Lane.INTERACTIVE, work, done, CancelScope.LATEST_REQUEST)
@@ -88,11 +87,11 @@ class Commands:
         self._revise("Changing the beat", partial(tasks.with_views, revised))
 
     def change_anatomy(self, anatomy: Anatomy) -> None:
-        if (case := self._session.case) is not None:
+        if (case := self.session.case) is not None:
             self._revise("Correcting the anatomy", partial(tasks.on_anatomy, case, anatomy))
 
     def reconstruct(self) -> None:
-        session = self._session
+        session = self.session
         if session.opened is None:
             return
         method, case = session.method, session.opened.case
@@ -117,26 +116,26 @@ class Commands:
         )
 
     def add_truth(self, *paths: Path) -> None:
-        if (case := self._session.case) is not None:
+        if (case := self.session.case) is not None:
             work = partial(tasks.add_truth, case, paths)
             self.start(
                 "Reading the truth",
                 Lane.LONG,
                 work,
-                self._session.add_result,
+                self.session.add_result,
                 CancelScope.OPEN_CASE,
             )
 
     def simulate(self, request: BeatRequest) -> None:
         def done(opened: OpenCase) -> None:
             self.open_prepared(opened, unsaved=True)
-            self._session.playhead.set_playing(True)
+            self.session.playhead.set_playing(True)
 
         work = self.on_device(partial(tasks.simulate, self.anatomy, request))
         self.start("Simulation", Lane.LONG, work, done, CancelScope.LATEST_REQUEST)
 
     def assess(self, then: Callable[["BeatComparison"], None]) -> None:
-        session = self._session
+        session = self.session
         if session.case is not None:
             work = self.on_device(
                 partial(tasks.assess, session.case, session.method, session.model)
@@ -144,13 +143,13 @@ class Commands:
             self.start("Assessing the model", Lane.LONG, work, then, CancelScope.OPEN_CASE)
 
     def save(self, path: Path, then: Callable[[], Any] | None = None) -> None:
-        case, view = self._session.case, self._session.current_view
+        case, view = self.session.case, self.session.current_view
         if case is None:
             return
 
         def done(_: None) -> None:
-            self._session.mark_saved(case, path)
-            self._session.show_success(f"Saved {path}.")
+            self.session.mark_saved(case, path)
+            self.session.show_success(f"Saved {path}.")
             if then is not None:
                 then()
 
@@ -159,44 +158,51 @@ class Commands:
 
     def close_case(self) -> None:
         for scope in (CancelScope.OPEN_CASE, CancelScope.LATEST_REQUEST):
-            self._runner.cancel_scope(scope)
-        self._session.close()
+            self.runner.cancel_scope(scope)
+        self.session.close()
 
     def refresh_models(self) -> None:
         """Finds out again which methods would have to train first."""
-        session = self._session
+        session = self.session
         if (case := session.case) is not None:
             work, done = lambda _: tasks.untrained(case), partial(session.note_untrained, case)
-            self._runner.submit(Job("Finding models", Lane.PREVIEW, work, done, self.report))
+            self.runner.submit(Job("Finding models", Lane.PREVIEW, work, done, self.report))
+
+    def export(self, path: Path, work: Callable[[Progress], Any], lane: Lane = Lane.LONG) -> None:
+        """Starts the job that writes a file, and tells the user when it is written."""
+        done = f"Exported {path}."
+        self.start(f"Exporting {path.name}", lane, work, lambda _: self.session.show_success(done))
+
+    def open_revised(self, opened: OpenCase) -> None:
+        """Opens a revision of the case. It has no file, so Save cannot replace earlier results."""
+        others, source = self.session.other_recordings, self.session.source
+        self.open_prepared(opened, other_recordings=others, source=source, unsaved=True)
 
     def _revise(self, title: str, work: Callable[[Progress], OpenCase]) -> None:
-        """The new case has no file yet, so Save cannot overwrite the earlier one's results."""
-        others, source = self._session.other_recordings, self._session.source
-        done = partial(self.open_prepared, other_recordings=others, source=source, unsaved=True)
-        self.start(title, Lane.INTERACTIVE, work, done, CancelScope.LATEST_REQUEST)
+        self.start(title, Lane.INTERACTIVE, work, self.open_revised, CancelScope.LATEST_REQUEST)
 
     def on_device(self, work: Callable[[str, Progress], Any]) -> Any:
         """Settles the device in the job, since that imports torch, and notes it for the status."""
-        requested = self._session.device
+        requested = self.session.device
 
         def run(progress: Progress) -> Any:
             device = (
                 requested if requested == "cpu" else self.aside.choose_device(requested, progress)
             )
             if requested == "auto":
-                self._session.device_found = device
+                self.session.device_found = device
             return work(device, progress)
 
         return run
 
     def open_prepared(self, opened: OpenCase, **details: Any) -> None:
-        self._runner.cancel_scope(CancelScope.OPEN_CASE)
+        self.runner.cancel_scope(CancelScope.OPEN_CASE)
         # A simulation that was left running would replace this case in turn.
-        for job in self._runner.active(Lane.LONG):
+        for job in self.runner.active(Lane.LONG):
             if job.scope is CancelScope.LATEST_REQUEST:
-                self._runner.cancel(job)
-        self._session.playhead.set_playing(False)
-        self._session.open(opened, **details)
+                self.runner.cancel(job)
+        self.session.playhead.set_playing(False)
+        self.session.open(opened, **details)
 
     def start(
         self,
@@ -208,10 +214,10 @@ class Commands:
         failed: Callable[[Exception], None] | None = None,
         on_provisional: Callable[[Any], None] | None = None,
     ) -> Job:
-        self._session.show_message(None)
+        self.session.show_message(None)
         job = Job(title, lane, work, done, failed or self.report, scope, on_provisional)
-        self._runner.submit(job)
+        self.runner.submit(job)
         return job
 
     def report(self, error: Exception) -> None:
-        self._session.show_error(explain(error))
+        self.session.show_error(explain(error))

@@ -1,48 +1,146 @@
-"""What the forms ask for. No Qt."""
+"""What the forms ask for. The annotations say how each field appears in its form."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
 from cardio_ib_app.anatomy.model import Anatomy
-from cardio_ib_app.signals.preparation import AUTOMATIC, Preparation
+from cardio_ib_app.files.anatomy.electrodes import ELECTRODE_SUFFIXES
+from cardio_ib_app.files.anatomy.meshes import MAP_SUFFIXES, MESH_SUFFIXES
+from cardio_ib_app.files.anatomy.transfer import TRANSFER_SUFFIXES
+from cardio_ib_app.files.ecg.orientation import LEADS_IN_COLUMNS, LEADS_IN_ROWS
+from cardio_ib_app.gui.state.fields import (
+    ECG_FILTER,
+    FOLDER,
+    LEAD_SETS,
+    METHOD_NAMES,
+    MODEL,
+    PREPARATION_STEPS,
+    SEEDS,
+    TRUTH_FILES,
+    Field,
+    file_filter,
+    names_in,
+)
+from cardio_ib_app.signals.preparation import AUTOMATIC, DOMINANT, ECTOPIC, Preparation
 from cardio_ib_app.signals.recording import Recording
 
 Place = int | tuple[float, ...]
-"""The middle of a segment, by its number; or x, y and z in mm."""
+"""A place on the heart: the middle of a segment, by its number, or x, y and z in mm."""
+
+FROM_FILE = "From the file"
+MESH_UNITS = {"mm": "mm", "cm": "cm", "m": "m", "µm": "um"}
+TRANSFER_KINDS = {"Transmembrane potentials": "tmp", "Potentials on the epicardium": "potentials"}
+INDEX_BASES = {"0, as in Python": 0, "1, as in MATLAB": 1}
+# These are not imported from the simulator and the torso model, which would load numba.
+VELOCITIES_M_PER_S = (0.7, 0.36)
+CONDUCTIVITIES_S_PER_M = (0.2, 0.6, 0.05)
+
+_MESHES = file_filter("Meshes", (*MESH_SUFFIXES, ".mat"))
+_ELECTRODES = file_filter("Electrodes", ELECTRODE_SUFFIXES)
+_MATRICES = file_filter("Matrices", TRANSFER_SUFFIXES)
+_MAPS = file_filter("Meshes", MAP_SUFFIXES)
+_UNITS = {FROM_FILE: None, "µV": "uV", "mV": "mV", "V": "V"}
+_ORIENTATIONS = {
+    FROM_FILE: None,
+    "A row for each lead": LEADS_IN_ROWS,
+    "A column for each lead": LEADS_IN_COLUMNS,
+}
+_RHYTHMS = {
+    "Sinus": "sinus",
+    "Left bundle branch block": "lbbb",
+    "Right bundle branch block": "rbbb",
+    "Paced or ectopic": None,
+}
+_SCAR_KINDS = {"Healed infarct, with no cells": "healed", "Tissue that stays at rest": "resting"}
+_ORDERS = {"0: the solution": 0, "1: its gradient": 1, "2: its Laplacian": 2}
+_BEATS = {"The dominant shape": DOMINANT, "The commonest ectopic shape": ECTOPIC}
+_BEATS |= {f"Shape {number}": str(number) for number in range(2, 10)}
+
+_more = partial(Field, tab="More")
+_scar, _physics = partial(Field, tab="Scar"), partial(Field, tab="Physics")
+_recording, _workers = partial(Field, tab="Recording"), partial(Field, tab="Workers")
 
 
 @dataclass(frozen=True)
 class AnatomyFiles:
-    heart: tuple[Path, ...]
-    torso: Path | None = None
-    electrodes: Path | None = None
-    lungs: tuple[Path, ...] = ()
-    transfer: Path | None = None
-    mesh_unit: str | None = None
-    transfer_kind: str | None = None
-    index_base: int | None = None
-    spacing_mm: float | None = None
+    """The arguments of `read_anatomy`."""
+
+    heart: Annotated[
+        tuple[Path, ...],
+        Field("Heart", "Choose the heart, or its pieces", absent="Choose the heart", files=_MESHES),
+    ] = ()
+    torso: Annotated[Path | None, Field("Torso", "Choose the torso", files=_MESHES)] = None
+    electrodes: Annotated[
+        Path | None, Field("Electrodes", "Choose the electrodes", files=_ELECTRODES)
+    ] = None
+    lungs: Annotated[
+        tuple[Path, ...], Field("Lungs", "Choose the lungs", absent="None", files=_MESHES)
+    ] = ()
+    transfer: Annotated[
+        Path | None, Field("Transfer matrix", "Choose the transfer matrix", files=_MATRICES)
+    ] = None
+    mesh_unit: Annotated[
+        str | None, _more("Mesh unit", absent="From the heart's size", choices=MESH_UNITS)
+    ] = None
+    spacing_mm: Annotated[
+        float | None, _more("Grid spacing", unit="mm", absent="From the heart's size")
+    ] = None
+    index_base: Annotated[
+        int | None,
+        _more(
+            "Electrodes count from",
+            "For electrodes that are given as the torso's vertex numbers",
+            absent="What their file shows",
+            choices=INDEX_BASES,
+        ),
+    ] = None
+    transfer_kind: Annotated[
+        str | None, _more("The matrix takes", absent="What its file states", choices=TRANSFER_KINDS)
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class _FileFacts:
+    """What an ECG file does not state, or states wrongly."""
+
+    variable: Annotated[str | None, Field("Variable", absent=FROM_FILE)] = None
+    orientation: Annotated[str | None, Field("Orientation", choices=_ORIENTATIONS)] = None
+    rate_hz: Annotated[float | None, Field("Sampling rate", unit="Hz", absent=FROM_FILE)] = None
+    unit: Annotated[str | None, Field("Unit", choices=_UNITS)] = None
+    leads: Annotated[
+        tuple[str, ...] | None,
+        Field(
+            "Lead names",
+            "In order, with commas between.",
+            absent=f"{FROM_FILE}, or such as I, II, V1",
+            parse=names_in,
+        ),
+    ] = None
 
 
 @dataclass(frozen=True)
-class EcgFile:
-    """A file, and the answers that reading it takes."""
+class EcgFile(_FileFacts):
+    """An ECG file, with the options that reading it takes."""
 
     path: Path
-    rate_hz: float | None = None
-    unit: str | None = None
-    variable: str | None = None
-    orientation: str | None = None
-    leads: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class ReadingOptions(_FileFacts):
+    """The options of `read_recording`."""
+
+    window_ms: Annotated[tuple[float, float] | None, Field("Only from", unit="ms")] = None
 
 
 @dataclass(frozen=True)
 class CaseRequest:
     anatomy: Anatomy | AnatomyFiles | str
-    """One that is open, files to read, or a template's name."""
+    """An anatomy that is open, files to read, or a template's name."""
     recording: Recording | EcgFile | None
-    """None for a simulated sinus beat."""
+    """None asks for a simulated sinus beat."""
     others: tuple[Path, ...] = ()
     """The patient's recordings, to offer next."""
     preparation: Preparation = AUTOMATIC
@@ -52,27 +150,124 @@ class CaseRequest:
 
 @dataclass(frozen=True)
 class BeatRequest:
-    sites: tuple[Place, ...]
-    """Empty for a beat that is not paced."""
-    scar_centre: Place | None
-    scar_radius_mm: float
-    spacing_mm: float | None
-    options: dict[str, Any]
-    """The other options of `simulate`."""
+    """A beat to simulate. A field that `simulate` also takes has the same name and meaning."""
+
+    rhythm: Annotated[str | None, Field("Rhythm", choices=_RHYTHMS)] = "sinus"
+    sites: Annotated[tuple[tuple[Place, float], ...], Field("Sites")] = ()
+    """Each pacing site, with its delay in ms."""
+    scar_centre: Annotated[Place | None, Field("Scar")] = None
+    scar_radius_mm: Annotated[float, Field("Its radius", unit="mm", limits=(1, 100))] = 20.0
+    scar_irregularity: Annotated[
+        float, Field("varying by", unit="%", limits=(0, 50), beside=True)
+    ] = 0.0
+    scar_depth: Annotated[
+        float,
+        Field(
+            "Its depth",
+            "The share of the wall that is scar, from the endocardium outward",
+            unit="%",
+            limits=(1, 100),
+        ),
+    ] = 1.0
+    scar_kind: Annotated[str, Field("as", choices=_SCAR_KINDS, beside=True)] = "healed"
+    snr_db: Annotated[
+        float | None, Field("Noise", unit="dB below the signal", absent="None, or such as 30")
+    ] = None
+    scar_segments: Annotated[tuple[int, ...], _scar("AHA segments")] = ()
+    scar_map: Annotated[
+        Path | None,
+        _scar("Map on a mesh", "Choose a mesh with a map of scar", absent="None", files=_MAPS),
+    ] = None
+    scar_array: Annotated[
+        str | None, _scar("Its array", absent="The one named like scar; from 0.5 up is scar")
+    ] = None
+    velocities_m_per_s: Annotated[
+        tuple[float, float],
+        _physics(
+            "Velocity", parts=("along fibres", "across"), unit="m/s", limits=(0.05, 3), decimals=2
+        ),
+    ] = VELOCITIES_M_PER_S
+    conductivities_s_per_m: Annotated[
+        tuple[float, float, float],
+        _physics(
+            "Conductivity",
+            parts=("torso", "blood", "lungs"),
+            unit="S/m",
+            limits=(0.001, 5),
+            decimals=3,
+        ),
+    ] = CONDUCTIVITIES_S_PER_M
+    spacing_mm: Annotated[
+        float | None, _physics("Grid spacing", unit="mm", absent="The anatomy's")
+    ] = None
+    step_ms: Annotated[
+        float | None, _physics("Time step", unit="ms", absent="The longest stable")
+    ] = None
+    leads: Annotated[
+        str | None, _recording("Leads", absent="All that the anatomy has", choices=LEAD_SETS)
+    ] = None
+    reference: Annotated[
+        str | None,
+        _recording(
+            "The vest's reference", "The vest's average, Wilson's terminal, or an electrode's name"
+        ),
+    ] = "average"
+    seed: Annotated[
+        int, _recording("Seed", "Fixes the noise and the scar's outline", limits=SEEDS)
+    ] = 0
+
+
+def _names_with_ranges(text: str) -> tuple[str, ...]:
+    """Splits a list of names, and spells out each range of numbers, such as 193-512."""
+    names: list[str] = []
+    for name in names_in(text):
+        ends = re.fullmatch(r"(\d{1,4})-(\d{1,4})", name)
+        numbers = range(int(ends[1]), int(ends[2]) + 1) if ends else ()
+        names += map(str, numbers) if numbers else [name]
+    return tuple(names)
+
+
+_PREPARATION = {
+    "beat": Field("Beat", choices=_BEATS),
+    **{
+        name: replace(step, beside=index % 2 == 1)
+        for index, (name, step) in enumerate(PREPARATION_STEPS.items())
+    },
+    "left_out": Field(
+        "Leads to leave out", absent="None, or such as V3, 193-512", parse=_names_with_ranges
+    ),
+    "qrs_ms": Field("QRS", unit="ms"),
+    "baseline_ms": Field("Baseline", unit="ms"),
+}
 
 
 @dataclass(frozen=True)
 class BatchRequest:
-    ecgs: tuple[Path, ...]
-    folder: Path
-    method: str
-    model: Path | None
-    choices: dict[str, Any]
-    """Fields of the method's settings."""
-    truth: tuple[Path, ...]
-    reading: dict[str, Any]
-    """The options of `read_recording`."""
-    preparation: Preparation
-    device: str
-    workers: int | None
-    scheduler: str | None
+    ecgs: Annotated[
+        tuple[Path, ...],
+        Field("ECGs", "Choose the ECGs", absent="Choose one or more", files=ECG_FILTER),
+    ]
+    folder: Annotated[
+        Path,
+        Field("Into the folder", "Choose the results' folder", absent="Choose one", files=FOLDER),
+    ]
+    method: Annotated[str, Field("Method", choices=METHOD_NAMES)]
+    model: Annotated[Path | None, MODEL] = None
+    strength: Annotated[float | None, Field("λ", absent="From each ECG's L-curve")] = None
+    order: Annotated[int | None, Field("Order", absent="The method's own", choices=_ORDERS)] = None
+    truth: Annotated[tuple[Path, ...], TRUTH_FILES] = ()
+    reading: Annotated[ReadingOptions, Field(tab="Reading")] = ReadingOptions()
+    preparation: Annotated[Preparation, Field(tab="Beat", fields=_PREPARATION)] = AUTOMATIC
+    workers: Annotated[
+        int | None,
+        _workers(
+            "Processes",
+            "Automatic takes one for each core, up to 8, from 32 ECGs on",
+            limits=(0, 256),
+            absent="Automatic",
+        ),
+    ] = None
+    scheduler: Annotated[
+        str | None, _workers("Dask scheduler", absent="None, or such as tcp://host:8786")
+    ] = None
+    device: str = "auto"

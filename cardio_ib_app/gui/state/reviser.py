@@ -3,15 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
-
 from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.progress import Progress
-from cardio_ib_app.gui.dialogs.prompts import Prompts
 from cardio_ib_app.gui.state import tasks
-from cardio_ib_app.gui.state.jobs import CancelScope, Job, JobRunner, Lane
-from cardio_ib_app.gui.state.session import Session
+from cardio_ib_app.gui.state.commands import Commands
+from cardio_ib_app.gui.state.jobs import CancelScope, Job, Lane
 from cardio_ib_app.gui.state.tasks import OpenCase
 from cardio_ib_app.inverse.methods import METHODS
 
@@ -29,10 +26,10 @@ def _with_shape(group: int, case: Case, progress: Progress) -> OpenCase:
 
 
 class Reviser:
-    def __init__(
-        self, parent: QWidget, session: Session, runner: JobRunner, prompts: Prompts
-    ) -> None:
-        self._parent, self._session, self._runner, self._prompts = parent, session, runner, prompts
+    def __init__(self, commands: Commands, confirm: Callable[[Callable[[], None]], None]) -> None:
+        """`confirm` asks whether work may be lost, and calls its argument if it may."""
+        self._commands, self._confirm = commands, confirm
+        self._session, self._runner = commands.session, commands.runner
         self._revision: Job | None = None
         self._rerun: tuple[str, Job] | None = None
 
@@ -49,11 +46,11 @@ class Reviser:
             return
         if self._revision is not None:
             self._runner.cancel(self._revision)
-        self._revision = self._prompts.commands.start(
-            title, Lane.INTERACTIVE, partial(work, case), self._settle, CancelScope.OPEN_CASE
+        self._revision = self._commands.start(
+            title, Lane.INTERACTIVE, partial(work, case), self._take_revision, CancelScope.OPEN_CASE
         )
 
-    def _settle(self, revised: OpenCase) -> None:
+    def _take_revision(self, revised: OpenCase) -> None:
         """Asks only if something would be lost that the rerun does not bring back."""
         session, case, self._revision = self._session, self._session.case, None
         assert case is not None
@@ -76,7 +73,7 @@ class Reviser:
                 self._open(revised, method, can_rerun, has_model)
 
         if running or (lost and session.unsaved):
-            self._prompts.before_revising(self._parent, go_on)
+            self._confirm(go_on)
         else:
             go_on()
 
@@ -85,9 +82,8 @@ class Reviser:
     ) -> None:
         from cardio_ib_app.workflows.revise import dropped_truth
 
-        session, commands, self._rerun = self._session, self._prompts.commands, None
-        others, source = session.other_recordings, session.source
-        commands.open_prepared(revised, other_recordings=others, source=source, unsaved=True)
+        session, commands, self._rerun = self._session, self._commands, None
+        commands.open_revised(revised)
         notes = dropped_truth(revised.case)
         if method in METHODS:
             session.choose_method(method)

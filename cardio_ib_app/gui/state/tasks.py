@@ -5,7 +5,7 @@ Each imports its workflow itself, so that the window opens without numba, torch 
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cardio_ib_app.analysis.results import Reconstruction, Truth
 from cardio_ib_app.anatomy.model import Anatomy
@@ -13,7 +13,14 @@ from cardio_ib_app.case.case import Case
 from cardio_ib_app.case.view import View
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, portion, silent
-from cardio_ib_app.gui.state.requests import AnatomyFiles, BeatRequest, CaseRequest, EcgFile, Place
+from cardio_ib_app.gui.state.requests import (
+    CONDUCTIVITIES_S_PER_M,
+    AnatomyFiles,
+    BeatRequest,
+    CaseRequest,
+    EcgFile,
+    Place,
+)
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.signals.recording import Beat, Recording
@@ -157,12 +164,19 @@ def simulate(
     def point_mm(place: Place) -> list[float]:
         return segment_centre_mm(anatomy, place).tolist() if isinstance(place, int) else [*place]
 
+    options: dict[str, Any] = vars(request) | {"reference": request.reference or "average"}
+    for name in ("sites", "scar_centre", "scar_radius_mm", "spacing_mm"):
+        del options[name]
+    if request.conductivities_s_per_m == CONDUCTIVITIES_S_PER_M:
+        # None reuses the torso model that the anatomy already has.
+        options["conductivities_s_per_m"] = None
     centre = request.scar_centre
     case = simulate(
         anatomy,
-        origin_mm=[*map(point_mm, request.sites)] or None,
+        origin_mm=[point_mm(place) for place, _ in request.sites] or None,
+        delays_ms=[delay_ms for _, delay_ms in request.sites] or None,
         scar=None if centre is None else (*point_mm(centre), request.scar_radius_mm),
-        **request.options,
+        **options,
         device=device,
         progress=portion(progress, 0.2, 0.95),
     )

@@ -12,7 +12,7 @@ from cardio_ib_app.benchmarks.run import Choices, measure
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.process import run_in_process
 from cardio_ib_app.core.progress import Progress, Update, portion, silent
-from cardio_ib_app.gui.state.requests import BatchRequest
+from cardio_ib_app.gui.state.requests import BatchRequest, ReadingOptions
 from cardio_ib_app.gui.state.tasks import anatomy_of
 
 
@@ -60,10 +60,10 @@ def write_transfer(case: Case, leads: str | None, path: Path, progress: Progress
     write_transfer(case.anatomy, path, leads=leads or case.beat.leads, overwrite=True)
 
 
-def describe(path: Path, options: dict[str, Any], progress: Progress) -> dict[str, Any]:
+def describe(path: Path, options: ReadingOptions, progress: Progress) -> dict[str, Any]:
     from cardio_ib_app.workflows.describe import describe
 
-    return describe(path, **options)
+    return describe(path, **vars(options))
 
 
 def assess(options: dict[str, Any], progress: Progress) -> dict[str, object]:
@@ -94,17 +94,18 @@ def _run_batch(source: Anatomy | str, request: BatchRequest, progress: Progress)
     from cardio_ib_app.workflows.batch import Job, run_batch
     from cardio_ib_app.workflows.reconstruct import settings_for
 
-    settings_for(request.method, **request.choices)
+    choices = {"strength": request.strength, "order": request.order}
+    settings_for(request.method, **choices)
     check_device(request.device)
     job = Job(
         anatomy_of(source, None, portion(progress, 0.0, 0.0)),
         request.method,
         request.model,
-        request.reading,
-        request.preparation,
+        vars(request.reading),
+        replace(request.preparation, window_ms=request.reading.window_ms),
         request.truth,
         request.device,
-        request.choices,
+        choices,
     )
     done = 0
 

@@ -2,38 +2,64 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-from PySide6.QtGui import QImage
+from typing import TYPE_CHECKING, Annotated
 
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.progress import Progress, Update
+from cardio_ib_app.gui.state.fields import SEEDS, Field
+from cardio_ib_app.inverse.methods import METHODS
+from cardio_ib_app.inverse.network import variants
 from cardio_ib_app.signals.recording import LeadSet
 
 if TYPE_CHECKING:
     from cardio_ib_app.studies.reports.folder import Contents
     from cardio_ib_app.workflows.models import ListedModel
 
+ANATOMY = Field("Anatomy", "For meshes of your own, first open a case with them.", choices={})
+_NETWORKS = {method.label: name for name, method in METHODS.items() if method.learned}
+_BEATS, _STEPS = (variants.LEAST_BEATS, variants.MOST_BEATS), (variants.LEAST_STEPS, 1_000_000)
+
 
 @dataclass(frozen=True, eq=False)
 class TrainingRequest:
-    anatomy: Anatomy | str
-    """One that is open, or a template's name."""
-    method: str
-    leads: LeadSet | str
-    beta: float | None
-    beats: int
-    steps: int
-    seed: int
+    anatomy: Annotated[Anatomy | str, ANATOMY]
+    """An anatomy that is open, or a template's name."""
+    leads: Annotated[
+        LeadSet | str,
+        Field("Leads", "A network serves recordings that lack a few of its leads.", choices={}),
+    ]
+    method: Annotated[
+        str, Field("Network", "The fitted simulation starts from svs.", choices=_NETWORKS)
+    ]
+    beats: Annotated[
+        int, Field("Beats", "How many to simulate and learn from.", limits=_BEATS, step=500)
+    ] = variants.USUAL_BEATS
+    steps: Annotated[
+        int,
+        Field(
+            "Steps", "How many batches of beats to learn from, at most.", limits=_STEPS, step=100
+        ),
+    ] = variants.USUAL_STEPS
+    beta: Annotated[
+        float | None,
+        Field(
+            "β",
+            "The bottleneck's weight. A deterministic network has none.",
+            limits=(0, 1000),
+            decimals=5,
+            step=0.001,
+        ),
+    ] = None
+    seed: Annotated[int, Field("Seed", "Fixes all randomness.", limits=SEEDS)] = 0
 
 
 @dataclass(frozen=True, eq=False)
 class OpenStudy:
     folder: Path
     contents: "Contents"
-    images: tuple[QImage, ...]
-    """One for each plate; null if its file is damaged."""
+    images: tuple[bytes, ...]
+    """The contents of each plate's file, which are empty if it cannot be read."""
 
 
 def train(request: TrainingRequest, out: Path | None, device: str, progress: Progress) -> Path:
@@ -68,5 +94,8 @@ def open_study(folder: Path, progress: Progress) -> OpenStudy:
     contents, images = read_study(folder), []
     for done, plate in enumerate(contents.plates):
         progress(Update("Reading the plots", done / len(contents.plates)))
-        images.append(QImage(str(folder / plate.file)))
+        try:
+            images.append((folder / plate.file).read_bytes())
+        except OSError:
+            images.append(b"")
     return OpenStudy(folder, contents, tuple(images))

@@ -5,7 +5,7 @@ from dataclasses import astuple, replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QGridLayout
 
@@ -13,6 +13,7 @@ from cardio_ib_app.case.view import Cut, Probe
 from cardio_ib_app.gui.state.playhead import Playhead
 from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.views.map_pane import MapPane
+from cardio_ib_app.gui.widgets.basic import single_shot
 from cardio_ib_app.render.composition import Composition, Panel
 from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.scene.factory import make_scene
@@ -39,14 +40,13 @@ class MapGrid(QFrame):
         self._cut: Cut | None = session.view.cut
         self._probe: Probe | None = None
         self._stale: list[int] = []
-        self._behind: list[MapPane] = []
+        self._lagging: list[MapPane] = []
         """Those that have yet to show the cursor's time."""
         self._arranged: tuple[int, int, int | None] | None = None
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(1, 0, 1, 0)
         self._grid.setSpacing(1)
-        self._worker = QTimer(self, singleShot=True, interval=0)
-        self._worker.timeout.connect(self._work)
+        self._next_turn = single_shot(self, self._work)
         session.view_changed.connect(self._follow_view)
         session.camera_moved.connect(self._place_cameras)
         session.patient_changing.connect(self._mark_outdated)
@@ -55,7 +55,7 @@ class MapGrid(QFrame):
 
     @property
     def is_settled(self) -> bool:
-        return not self._stale and (self._playhead.playing or not self._behind)
+        return not self._stale and (self._playhead.playing or not self._lagging)
 
     def show_panels(self, panels: Sequence[Panel], columns: int) -> None:
         before, self._panels, self._columns = self._panels, tuple(panels), max(columns, 1)
@@ -101,13 +101,13 @@ class MapGrid(QFrame):
         return Composition(display, self._panels, self._columns, view)
 
     def release(self) -> None:
-        self._worker.stop()
-        self._panels, self._stale, self._behind = (), [], []
+        self._next_turn.stop()
+        self._panels, self._stale, self._lagging = (), [], []
         while self.panes:
             self.panes.pop().release()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._worker.start()
+        self._next_turn.start()
         self._place_cameras()
         self._show_time(self._playhead.time_ms)
 
@@ -147,17 +147,17 @@ class MapGrid(QFrame):
 
     def _redraw(self, indices: Iterable[int]) -> None:
         self._stale += [index for index in indices if index not in self._stale]
-        self._worker.start()
+        self._next_turn.start()
 
     def _work(self) -> None:
         if not self.isVisible():
-            self._behind.clear()
+            self._lagging.clear()
         elif self._stale:
-            self._worker.start()
+            self._next_turn.start()
             self._redraw_next()
-        elif self._behind:
-            self._worker.start()
-            self._behind.pop(0).show_time(self._playhead.time_ms)
+        elif self._lagging:
+            self._next_turn.start()
+            self._lagging.pop(0).show_time(self._playhead.time_ms)
 
     def _redraw_next(self) -> None:
         if len(self.panes) < len(self._panels):
@@ -208,12 +208,14 @@ class MapGrid(QFrame):
 
     def _show_time(self, time_ms: float) -> None:
         moving = (it for it in self.panes if it.isVisible() and it.scene and it.scene.moves)
-        self._behind += [pane for pane in moving if pane not in self._behind]
-        self._worker.start()
+        self._lagging += [pane for pane in moving if pane not in self._lagging]
+        self._next_turn.start()
 
     def _choose_quality(self) -> None:
         """Multisampling halves the frame rate of software OpenGL."""
         for pane in self.panes:
             if (scene := pane.scene) is not None:
-                is_passing = getattr(scene.display.result, "provisional", False)
-                pane.set_smooth_edges(not (is_passing or (self._playhead.playing and scene.moves)))
+                is_provisional = getattr(scene.display.result, "provisional", False)
+                pane.set_smooth_edges(
+                    not (is_provisional or (self._playhead.playing and scene.moves))
+                )

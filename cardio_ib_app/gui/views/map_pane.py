@@ -98,7 +98,6 @@ class MapPane(Pane):
         pick = None if self._hovered is None else self.pick(self._hovered)
         reading = "" if pick is None else pick.text
         if reading != self.keys.reading:
-            self.keys.reading = reading
-            self.keys.update()
+            self.keys.show_reading(reading)
             shape = Qt.CursorShape.CrossCursor if reading else Qt.CursorShape.ArrowCursor
             self.plotter.setCursor(shape)

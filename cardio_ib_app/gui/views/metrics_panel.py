@@ -1,39 +1,29 @@
 """The right panel: which result is shown, its warnings, figures and bull's-eye."""
 
-from itertools import zip_longest
-
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QButtonGroup,
-    QFrame,
-    QGridLayout,
-    QHBoxLayout,
-    QLabel,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QFrame, QWidget
 
 from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.analysis.summary import Trust
 from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.state.wording import without_flags
 from cardio_ib_app.gui.widgets.basic import (
+    FigureTable,
     SidePanel,
+    exclusive_group,
     label,
-    narrow_combo,
     rule,
     set_role,
-    set_tip,
     show_text,
     tool_button,
 )
 from cardio_ib_app.gui.widgets.bullseye import Bullseye
+from cardio_ib_app.gui.widgets.editors import Choice
+from cardio_ib_app.gui.widgets.layouts import Gap, Grow, Part, boxed, hbox, vbox
 from cardio_ib_app.render.display import Display, result_label
 from cardio_ib_app.render.maps.bullseye import BULLSEYES, leading_field, sectors
 from cardio_ib_app.render.wording import (
     VERDICTS,
     WALL_FROM_PRIOR,
-    Reading,
     error_readings,
     fitted_reading,
     readings,
@@ -43,49 +33,15 @@ from cardio_ib_app.render.wording import (
 WIDTH_PX = 284
 
 
-def _section(*parts: QWidget) -> QWidget:
-    section = QWidget()
-    column = QVBoxLayout(section)
-    column.setContentsMargins(0, 2, 0, 0)
-    for part in (rule(), *parts):
-        column.addWidget(part)
-    return section
-
-
-class Table(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.values: dict[str, str] = {}
-        self._rows: list[tuple[QLabel, QLabel]] = []
-        self._grid = QGridLayout(self)
-        self._grid.setContentsMargins(0, 0, 0, 0)
-        self._grid.setVerticalSpacing(4)
-
-    def fill(self, shown: list[Reading]) -> None:
-        """The labels are used again, since styling new ones would stall playback."""
-        self.values = {reading.label: reading.value for reading in shown}
-        for row in range(len(self._rows), len(shown)):
-            name, value = label(role="muted"), label()
-            # In one cell, since a short name goes with a long value.
-            self._grid.addWidget(name, row, 0, Qt.AlignmentFlag.AlignLeft)
-            self._grid.addWidget(value, row, 0, Qt.AlignmentFlag.AlignRight)
-            self._rows.append((name, value))
-        for (name, value), reading in zip_longest(self._rows, shown):
-            show_text(name, reading.label if reading else "")
-            show_text(value, reading.value if reading else "")
-            for text in (name, value) if reading else ():
-                set_tip(text, reading.explanation)
+def _section(*parts: Part) -> QWidget:
+    return boxed(vbox(rule(), *parts, margins_px=(0, 2, 0, 0)))
 
 
 class Verdict(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.word, self.reason = label(role="heading"), label(role="small", wrap=True)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(8, 6, 8, 6)
-        column.setSpacing(2)
-        column.addWidget(self.word)
-        column.addWidget(self.reason)
+        self.setLayout(vbox(self.word, self.reason, spacing_px=2, margins_px=(8, 6, 8, 6)))
 
     def show_trust(self, trust: Trust | None) -> None:
         self.setVisible(trust is not None)
@@ -99,35 +55,20 @@ class MetricsPanel(SidePanel):
     def __init__(self, session: Session) -> None:
         super().__init__(WIDTH_PX)
         self._session = session
-        self.results = narrow_combo()
-        self.figures, self.errors, self.bullseye = Table(), Table(), Bullseye()
+        self.results = Choice()
+        self.figures, self.errors, self.bullseye = FigureTable(), FigureTable(), Bullseye()
         self.verdict = Verdict()
         self.warnings = label(role="warning", wrap=True)
         self.notes = label(role="note", wrap=True)
         self.fields = {field: tool_button(text) for field, text in BULLSEYES.items()}
-        switch, group = QWidget(), QButtonGroup(self)
-        row = QHBoxLayout(switch)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(2)
-        row.addWidget(label("Segments", "heading"), stretch=1)
-        for button in self.fields.values():
-            button.setCheckable(True)
-            group.addButton(button)
-            row.addWidget(button)
+        group = exclusive_group(self, self.fields.values())
+        switch = hbox(Grow(label("Segments", "heading")), *self.fields.values(), spacing_px=2)
         self._against_truth = _section(label("Against the truth", "heading"), self.errors)
         self._segments = _section(switch, self.bullseye)
-
-        heading = QHBoxLayout()
-        heading.addWidget(label("Result", "heading"))
-        heading.addSpacing(6)
-        heading.addWidget(self.results, stretch=1)
-        self.column.addLayout(heading)
-        for part in (self.verdict, self.warnings, self.figures, self._against_truth):
-            self.column.addWidget(part)
         self._segments.setMaximumHeight(self.bullseye.maximumHeight() + 48)
-        self.column.addWidget(self._segments)
-        self.column.addWidget(_section(self.notes))
-        self.column.addStretch()
+        self.add(hbox(label("Result", "heading"), Gap(6), Grow(self.results)))
+        self.add(self.verdict, self.warnings, self.figures, self._against_truth, self._segments)
+        self.add(_section(self.notes), Grow())
 
         self.results.activated.connect(self._result_chosen)
         group.buttonClicked.connect(self._show_segments)
@@ -175,14 +116,13 @@ class MetricsPanel(SidePanel):
         if display.summary is None:
             notes.insert(0, "Choose a method and press Run to reconstruct this beat.")
         else:
-            said = [*notes, display.summary.trust and display.summary.trust.reason]
-            warnings += [text for text in display.summary.warnings if text not in said]
+            shown_elsewhere = [*notes, display.summary.trust and display.summary.trust.reason]
+            warnings += [text for text in display.summary.warnings if text not in shown_elsewhere]
         if isinstance(display.result, Reconstruction):
             notes.append(WALL_FROM_PRIOR)
         elif display.result is not None:
             notes.append(
                 "These are the simulation's own values. Run a method to compare with them."
             )
-        self.warnings.setText(without_flags("\n\n".join(dict.fromkeys(warnings))))
-        self.warnings.setVisible(bool(warnings))
+        show_text(self.warnings, without_flags("\n\n".join(dict.fromkeys(warnings))))
         self.notes.setText("\n\n".join(notes))

@@ -2,10 +2,11 @@
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout
+from PySide6.QtWidgets import QFrame, QGridLayout
 from pyvistaqt import QtInteractor
 
 from cardio_ib_app.gui.widgets.basic import ElidedLabel, label, set_tip
+from cardio_ib_app.gui.widgets.layouts import Grow, hbox
 from cardio_ib_app.gui.widgets.legends import ColourBar, KeyStrip, Overlay
 from cardio_ib_app.gui.widgets.platform import panes_are_native, repaint_when_uncovered
 from cardio_ib_app.gui.widgets.style import theme
@@ -37,11 +38,7 @@ class Pane(QFrame):
         set_tip(self.view, "Where the camera is. Drag to turn, scroll to zoom, Shift-drag to pan.")
         self.bar, self.keys, self.overlay = ColourBar(), KeyStrip(), Overlay()
 
-        self.header = QHBoxLayout()
-        self.header.setContentsMargins(0, 0, 10, 2)
-        self.header.setSpacing(8)
-        self.header.addWidget(self.title, stretch=1)
-        self.header.addWidget(self.view)
+        self.header = hbox(Grow(self.title), self.view, spacing_px=8, margins_px=(0, 0, 10, 2))
         grid = QGridLayout(self)
         grid.setContentsMargins(10, 6, 0, 4)
         grid.setSpacing(0)
@@ -75,7 +72,6 @@ class Pane(QFrame):
         self.clear()
         self.scene = scene
         self.title.setText(scene.title)
-        set_tip(self.title, scene.title)
         self.bar.scale, self.keys.keys = scene.scale, scene.keys
         self.overlay.sentence = scene.absence
         self.update()

@@ -1,25 +1,30 @@
 """Small widgets that keep a user's text plain and inside its box."""
 
 import html
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import zip_longest
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer
-from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtCore import QObject, QSignalBlocker, Qt, QTimer, Signal
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
+    QButtonGroup,
     QComboBox,
     QFrame,
+    QGridLayout,
     QLabel,
     QLayout,
     QPushButton,
     QScrollArea,
     QSizePolicy,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
+from superqt import QElidingLabel
 
+from cardio_ib_app.gui.widgets.layouts import Gap, Margins, Part, boxed, extend, vbox
 from cardio_ib_app.gui.widgets.style import icon
+from cardio_ib_app.render.wording import Reading
 
 
 def tooltip_html(text: str) -> str:
@@ -33,12 +38,12 @@ def set_tip(widget: QWidget | QAction, text: str) -> None:
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
-    made.setProperty("role", role)
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setProperty("role", role)
     if wrap:
         # Or one long file name would widen its panel.
-        made.setMinimumWidth(1)
-    return made
+        widget.setMinimumWidth(1)
+    return widget
 
 
 def set_role(widget: QWidget, role: str) -> None:
@@ -47,22 +52,24 @@ def set_role(widget: QWidget, role: str) -> None:
         widget.style().polish(widget)
 
 
-def show_text(where: QLabel, text: str) -> None:
-    """With nothing to say, the label takes no room."""
-    where.setText(text)
-    where.setVisible(bool(text))
+def show_text(target: QLabel, text: str, role: str | None = None) -> None:
+    """Sets a label's text, and hides the label if the text is empty."""
+    target.setText(text)
+    target.setVisible(bool(text))
+    if role is not None:
+        set_role(target, role)
 
 
 def frame(role: str) -> QFrame:
-    made = QFrame()
-    made.setProperty("role", role)
-    return made
+    widget = QFrame()
+    widget.setProperty("role", role)
+    return widget
 
 
 def rule() -> QFrame:
-    made = frame("rule")
-    made.setFixedHeight(1)
-    return made
+    line = frame("rule")
+    line.setFixedHeight(1)
+    return line
 
 
 def menu_text(text: str) -> str:
@@ -85,45 +92,49 @@ def make_action(
     return action
 
 
-def button(action: QAction, text: str, role: str = "") -> QPushButton:
+def action_button(action: QAction, text: str, role: str = "") -> QPushButton:
     """A push button that follows an action."""
-    made = push_button(text, role=role)
-    made.setToolTip(action.toolTip())
-    made.setEnabled(action.isEnabled())
-    action.enabledChanged.connect(made.setEnabled)
-    made.clicked.connect(action.trigger)
-    return made
+    button = push_button(text, role=role)
+    button.setToolTip(action.toolTip())
+    button.setEnabled(action.isEnabled())
+    action.enabledChanged.connect(button.setEnabled)
+    button.clicked.connect(action.trigger)
+    return button
 
 
 def push_button(text: str, tip: str = "", role: str = "") -> QPushButton:
-    made = QPushButton(text)
-    made.setProperty("role", role)
-    set_tip(made, tip)
-    return made
+    button = QPushButton(text)
+    button.setProperty("role", role)
+    set_tip(button, tip)
+    return button
 
 
 def tool_button(text: str = "", tip: str = "", icon_name: str = "") -> QToolButton:
-    made = QToolButton()
-    made.setText(text)
-    made.setToolTip(tip)
+    button = QToolButton()
+    button.setText(text)
+    button.setToolTip(tip)
     if icon_name:
-        made.setIcon(icon(icon_name))
-    return made
+        button.setIcon(icon(icon_name))
+    if text and icon_name:
+        button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    return button
+
+
+def exclusive_group(parent: QWidget, buttons: Iterable[QToolButton]) -> QButtonGroup:
+    """Makes the buttons checkable, one at a time, and checks the first."""
+    group = QButtonGroup(parent)
+    for button in buttons:
+        button.setCheckable(True)
+        group.addButton(button)
+    group.buttons()[0].setChecked(True)
+    return group
 
 
 def choices(options: Mapping[str, Any]) -> QComboBox:
     """`options` gives the value for each text."""
-    made = QComboBox(maxVisibleItems=20)
-    fill_combo(made, options)
-    return made
-
-
-def narrow_combo(options: Mapping[str, Any] | None = None) -> QComboBox:
-    """As wide as its place allows, whatever it lists."""
-    made = choices(options or {})
-    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    made.setMinimumContentsLength(8)
-    return made
+    combo = QComboBox(maxVisibleItems=20)
+    fill_combo(combo, options)
+    return combo
 
 
 def fill_combo(combo: QComboBox, options: Mapping[str, Any]) -> None:
@@ -132,15 +143,6 @@ def fill_combo(combo: QComboBox, options: Mapping[str, Any]) -> None:
         combo.clear()
         for text, value in options.items():
             combo.addItem(text, value)
-
-
-def refill_combo(combo: QComboBox, options: Mapping[str, Any]) -> None:
-    """Keeps the choice if it is still offered, and emits nothing."""
-    if [*options] != [combo.itemText(row) for row in range(combo.count())]:
-        chosen = combo.currentData()
-        fill_combo(combo, options)
-        with QSignalBlocker(combo):
-            combo.setCurrentIndex(max(combo.findData(chosen), 0))
 
 
 def select(combo: QComboBox, value: Any) -> None:
@@ -165,64 +167,99 @@ def clear_layout(layout: QLayout) -> None:
             discard(widget)
 
 
-class ElidedLabel(QLabel):
-    """One line that gives up its middle rather than widen the window."""
+class ElidedLabel(QElidingLabel):
+    """A line that loses its middle rather than widen the window. Its tooltip has the whole text."""
 
-    def __init__(self, role: str = "") -> None:
+    def __init__(self, role: str = "", text: str = "") -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText)
         self.setProperty("role", role)
+        self.setElideMode(Qt.TextElideMode.ElideMiddle)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setText(text)
 
-    def minimumSizeHint(self) -> QSize:
-        return QSize(0, super().minimumSizeHint().height())
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(
-            self.text(), Qt.TextElideMode.ElideMiddle, self.width()
-        )
-        with QPainter(self) as painter:
-            painter.drawText(self.rect(), self.alignment(), text)
+    def setText(self, text: str) -> None:  # noqa: N802
+        super().setText(text)
+        set_tip(self, text)
 
 
-class SidePanel(QScrollArea):
-    """A column of fixed width, which scrolls on a short screen."""
+class ScrollColumn(QScrollArea):
+    """A column of widgets that scrolls if it is too long."""
+
+    def __init__(self, spacing_px: int, margins_px: Margins = (0, 0, 0, 0)) -> None:
+        super().__init__(widgetResizable=True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.column = vbox(spacing_px=spacing_px, margins_px=margins_px)
+        self.setWidget(boxed(self.column))
+
+
+class SidePanel(ScrollColumn):
+    """A column of fixed width, in sections."""
 
     def __init__(self, width_px: int, margin_px: int = 12) -> None:
-        super().__init__(widgetResizable=True)
+        super().__init__(6, (margin_px, min(margin_px, 10), 12, 10))
         self.setFixedWidth(width_px)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        content = QWidget()
-        self.column = QVBoxLayout(content)
-        self.column.setContentsMargins(margin_px, min(margin_px, 10), 12, 10)
-        self.column.setSpacing(6)
-        self.setWidget(content)
 
-    def add_section(self, heading: QWidget) -> None:
+    def add(self, *parts: Part) -> None:
+        extend(self.column, parts)
+
+    def add_section(self, heading: str | Part, *parts: Part) -> None:
         if self.column.count():
-            self.column.addSpacing(2)
-            self.column.addWidget(rule())
-        self.column.addWidget(heading)
+            self.add(Gap(2), rule())
+        self.add(label(heading, "heading") if isinstance(heading, str) else heading, *parts)
 
 
-class SentenceList(QScrollArea):
-    """A list of plain sentences, then warnings, which scrolls if it is long."""
+class SentenceList(ScrollColumn):
+    """A list of plain sentences, and then warnings."""
 
     def __init__(self) -> None:
-        super().__init__(widgetResizable=True)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        super().__init__(spacing_px=7, margins_px=(0, 0, 4, 0))
         self.texts: list[str] = []
-        content = QWidget()
-        self._column = QVBoxLayout(content)
-        self._column.setContentsMargins(0, 0, 4, 0)
-        self._column.setSpacing(7)
-        self.setWidget(content)
 
     def fill(self, sentences: Sequence[str], warnings: Sequence[str]) -> None:
-        clear_layout(self._column)
+        clear_layout(self.column)
         self.texts = [*sentences, *warnings]
         for texts, role in ((sentences, ""), (warnings, "warning")):
             for text in texts:
-                self._column.addWidget(label(text, role, wrap=True))
-        self._column.addStretch()
+                self.column.addWidget(label(text, role, wrap=True))
+        self.column.addStretch()
+
+
+class FigureTable(QWidget):
+    """A list of figures, with each name on the left, its value on the right, and a tooltip."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.values: dict[str, str] = {}
+        self._rows: list[tuple[QLabel, QLabel]] = []
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setVerticalSpacing(4)
+
+    def fill(self, readings: Sequence[Reading]) -> None:
+        self.values = {reading.label: reading.value for reading in readings}
+        # The labels are used again, since styling new ones would stall playback.
+        for row in range(len(self._rows), len(readings)):
+            name, value = label(role="muted"), label()
+            # They share a cell, since a short name may go with a long value.
+            self._grid.addWidget(name, row, 0, Qt.AlignmentFlag.AlignLeft)
+            self._grid.addWidget(value, row, 0, Qt.AlignmentFlag.AlignRight)
+            self._rows.append((name, value))
+        for (name, value), reading in zip_longest(self._rows, readings):
+            show_text(name, reading.label if reading else "")
+            show_text(value, reading.value if reading else "")
+            for part in (name, value) if reading else ():
+                set_tip(part, reading.explanation)
+
+
+class MainThreadPoster(QObject):
+    """Carries calls from worker threads to the window's thread, for a `JobRunner`."""
+
+    post = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.post.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    def _call(self, function: Callable[[], None]) -> None:
+        function()

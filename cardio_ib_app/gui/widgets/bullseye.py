@@ -27,14 +27,14 @@ class Bullseye(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with small_text_painter(self, FONT_PX - 2) as painter:
-            painter.setPen(QPen(QColor(theme.colours.panel), 1.5))
+            painter.setPen(QPen(theme.colour("panel"), 1.5))
             for sector in self.sectors:
                 painter.setBrush(QColor(sector.colour))
                 painter.drawPath(self._shape(sector))
             for sector in self.sectors:
                 painter.setPen(QColor(sector.text_colour))
                 draw_centred(painter, self.place(*sector.centre), sector.text)
-            painter.setPen(QColor(theme.colours.muted))
+            painter.setPen(theme.colour("muted"))
             for name, (across, up) in COMPASS:
                 draw_centred(painter, self.place(across, up), name)
 

@@ -1,5 +1,6 @@
 """Rows and columns, written as a list of their parts."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from PySide6.QtWidgets import QBoxLayout, QLayout, QWidget
@@ -35,11 +36,25 @@ def vbox(*parts: Part, spacing_px: int = _INHERITED, margins_px: Margins = _FLUS
 
 
 def boxed(layout: QLayout, width_px: int | None = None) -> QWidget:
-    made = QWidget()
-    made.setLayout(layout)
+    widget = QWidget()
+    widget.setLayout(layout)
     if width_px is not None:
-        made.setFixedWidth(width_px)
-    return made
+        widget.setFixedWidth(width_px)
+    return widget
+
+
+def extend(layout: QBoxLayout, parts: Iterable[Part]) -> None:
+    for given in parts:
+        part, share = (given.part, given.share) if isinstance(given, Grow) else (given, 0)
+        if part is None:
+            # It has no share, so that it yields to the parts that can grow.
+            layout.addStretch()
+        elif isinstance(part, Gap):
+            layout.addSpacing(part.size_px)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part, share)
+        else:
+            layout.addWidget(part, share)
 
 
 def _layout(
@@ -48,15 +63,5 @@ def _layout(
     layout = QBoxLayout(direction)
     layout.setContentsMargins(*margins_px)
     layout.setSpacing(spacing_px)
-    for given in parts:
-        part, share = (given.part, given.share) if isinstance(given, Grow) else (given, 0)
-        if part is None:
-            # With no share, so that it yields to the parts that can grow.
-            layout.addStretch()
-        elif isinstance(part, Gap):
-            layout.addSpacing(part.size_px)
-        elif isinstance(part, QLayout):
-            layout.addLayout(part, share)
-        else:
-            layout.addWidget(part, share)
+    extend(layout, parts)
     return layout

@@ -31,7 +31,7 @@ def draw_centred(painter: QPainter, centre: QPointF, text: str) -> None:
 
 
 def draw_symbol(painter: QPainter, key: Key, centre: QPointF, radius_px: float, edge: str) -> None:
-    colour = QColor(key.colour)
+    colour = theme.colour(key.colour)
     painter.setPen(QPen(QColor(edge), 1))
     painter.setBrush(colour)
     if key.symbol == "star":
@@ -74,9 +74,9 @@ class ColourBar(QWidget):
             band = height / len(self.scale.colours)
             for index, rgb in enumerate(self.scale.colours[::-1]):
                 painter.fillRect(bar.adjusted(0, index * band, 0, 0), QColor.fromRgbF(*rgb))
-            painter.setPen(QColor(theme.colours.text))
+            painter.setPen(theme.colour("text"))
             painter.drawText(QPointF(bar.left(), bar.top() - 12), self.scale.unit)
-            painter.setPen(QColor(theme.colours.muted))
+            painter.setPen(theme.colour("muted"))
             for value, text in self.scale.ticks:
                 y = bar.bottom() - 1 - (height - 1) * float(self.scale.fraction(value))
                 painter.drawLine(QPointF(bar.right(), y), QPointF(bar.right() + 2, y))
@@ -91,6 +91,14 @@ class KeyStrip(QWidget):
         self.reading = ""
         """What is under the mouse, which takes the keys' place."""
 
+    def show_keys(self, keys: list[Key]) -> None:
+        self.keys = keys
+        self.update()
+
+    def show_reading(self, text: str) -> None:
+        self.reading = text
+        self.update()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         left, middle = 0.0, self.height() / 2
         with small_text_painter(self) as painter:
@@ -100,15 +108,13 @@ class KeyStrip(QWidget):
                 painter.drawText(self.rect(), Align.AlignVCenter, text)
                 return
             for key in self.keys:
-                if (
-                    left + 18 * (key.symbol != "name") + metrics.horizontalAdvance(key.text)
-                    > self.width()
-                ):
+                width_px = 18 * (key.symbol != "name") + metrics.horizontalAdvance(key.text)
+                if left + width_px > self.width():
                     continue
                 if key.symbol != "name":
                     draw_symbol(painter, key, QPointF(left + 7, middle), 6, theme.colours.muted)
                     left += 18
-                painter.setPen(QColor(theme.colours.muted))
+                painter.setPen(theme.colour("muted"))
                 painter.drawText(QRectF(left, 0, 1000, self.height()), Align.AlignVCenter, key.text)
                 left += metrics.horizontalAdvance(key.text) + 12
 
@@ -173,11 +179,8 @@ class Overlay(QWidget):
             )
             if math.hypot(across, up) > 0.3:
                 painter.drawLine(centre, centre + arrow * (COMPASS_PX - 3))
-                draw_centred(
-                    painter,
-                    centre + arrow * COMPASS_PX + arrow * (3 / math.hypot(across, up)),
-                    letter,
-                )
+                reach_px = COMPASS_PX + 3 / math.hypot(across, up)
+                draw_centred(painter, centre + arrow * reach_px, letter)
 
     def _draw_sentence(self, painter: QPainter, sentence: str) -> None:
         flags = Align.AlignCenter | Qt.TextFlag.TextWordWrap
@@ -186,7 +189,7 @@ class Overlay(QWidget):
             QRectF(self.rect()).adjusted(side, 0, -side, 0), flags, sentence
         )
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(theme.colours.control))
+        painter.setBrush(theme.colour("control"))
         painter.drawRoundedRect(text.adjusted(-12, -8, 12, 8), 5, 5)
-        painter.setPen(QColor(theme.colours.text))
+        painter.setPen(theme.colour("text"))
         painter.drawText(text, flags, sentence)

@@ -1,19 +1,13 @@
-"""The plots in the window's look."""
+"""Plots of anything but signals against time, which `TracePlot` draws."""
 
-import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPen
-from PySide6.QtWidgets import QGraphicsItem
 
-from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.gui.widgets.style import FONT_PX, theme
 
-Span = tuple[float, float]
 
-
-class ClockAxis(pg.AxisItem):
-    """Writes late times in full, where pyqtgraph would round them to 3.6e+06."""
+class WholeNumberAxis(pg.AxisItem):
+    """An axis that writes large numbers in full, where pyqtgraph would write 1e+04."""
 
     def tickStrings(self, values: list[float], *_: float) -> list[str]:  # noqa: N802
         return [f"{round(value, 4):z,.10g}" for value in values]
@@ -21,7 +15,7 @@ class ClockAxis(pg.AxisItem):
 
 class Plot(pg.PlotWidget):
     def __init__(self) -> None:
-        axes = {"bottom": ClockAxis("bottom")}
+        axes = {"bottom": WholeNumberAxis("bottom")}
         super().__init__(enableMenu=False, axisItems=axes)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMinimumHeight(130)
@@ -45,26 +39,6 @@ class Plot(pg.PlotWidget):
     def name_axis(self, side: str, text: str) -> None:
         style = {"font-size": f"{FONT_PX - 1}px", "color": theme.colours.muted}
         self.getAxis(side).setLabel(text, **style)
-
-    def add_curve(self, times: Array, rows: Array, pen: QPen) -> None:
-        curve = Curve()
-        curve.fill(times, rows, pen)
-        self.addItem(curve)
-
-
-class Curve(pg.PlotCurveItem):
-    """One item for any number of rows, drawn once and not each time that a cursor passes."""
-
-    def __init__(self) -> None:
-        super().__init__(connect="finite", antialias=True)
-        self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
-
-    def fill(self, times: Array, rows: Array, pen: QPen) -> None:
-        rows = np.atleast_2d(rows)
-        gaps = np.full((len(rows), 1), np.nan)
-        times = np.tile(np.append(times, times[-1]), len(rows))
-        self.setData(times, np.hstack([rows, gaps]).ravel(), connect="finite", pen=pen)
-        self.show()
 
 
 def colour_axes(*axes: pg.AxisItem) -> None:

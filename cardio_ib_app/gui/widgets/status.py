@@ -3,7 +3,7 @@
 import math
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QStatusBar, QWidget
+from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
 
 from cardio_ib_app.gui.state.jobs import Job, JobRunner
 from cardio_ib_app.gui.state.session import Session
@@ -13,8 +13,10 @@ from cardio_ib_app.gui.widgets.basic import (
     label,
     set_role,
     set_tip,
+    single_shot,
     tool_button,
 )
+from cardio_ib_app.gui.widgets.layouts import Gap, Grow, boxed, hbox
 from cardio_ib_app.render.wording import RESEARCH_ONLY, number
 
 DEVICE_NAMES = {"auto": "Automatic", "cpu": "CPU", "cuda": "GPU"}
@@ -45,22 +47,13 @@ class StatusBar(QStatusBar):
         self.bar = QProgressBar(textVisible=False, maximum=BAR_STEPS)
         self.bar.setFixedWidth(150)
         self.cancel = tool_button("Cancel", icon_name="close")
-        self.cancel.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.device = choices({name: device for device, name in DEVICE_NAMES.items()})
         self.device.setMinimumContentsLength(13)
         set_tip(self.device, "Where beats are simulated and networks are trained.")
-        line = QWidget()
+        parts = self.bar, self.cancel, Grow(self.job), label(RESEARCH_ONLY, "warning"), Gap(12)
+        device = label("Device", "muted"), self.device
+        line = boxed(hbox(*parts, *device, spacing_px=10, margins_px=(10, 0, 8, 0)))
         line.setFixedHeight(26)
-        row = QHBoxLayout(line)
-        row.setContentsMargins(10, 0, 8, 0)
-        row.setSpacing(10)
-        row.addWidget(self.bar)
-        row.addWidget(self.cancel)
-        row.addWidget(self.job, stretch=1)
-        row.addWidget(label(RESEARCH_ONLY, "warning"))
-        row.addSpacing(12)
-        row.addWidget(label("Device", "muted"))
-        row.addWidget(self.device)
         # Permanent, or hovering over a menu would hide it.
         self.addPermanentWidget(line, stretch=1)
 
@@ -70,8 +63,7 @@ class StatusBar(QStatusBar):
         self.cancel.clicked.connect(self._cancel_shown)
         self.device.activated.connect(lambda: session.choose_device(self.device.currentData()))
         # In a turn of its own, as the bar paints at once, and with it all else that is waiting to.
-        self._soon = QTimer(self, singleShot=True, interval=0)
-        self._soon.timeout.connect(self._refresh)
+        self._soon = single_shot(self, self._refresh)
         runner.changed.connect(self._refresh_soon)
         self._refresh()
 
@@ -111,10 +103,7 @@ class Banner(QFrame):
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.dismiss = tool_button(tip="Dismiss", icon_name="close")
-        row = QHBoxLayout(self)
-        row.setContentsMargins(12, 6, 6, 6)
-        row.addWidget(self.text, stretch=1)
-        row.addWidget(self.dismiss)
+        self.setLayout(hbox(Grow(self.text), self.dismiss, margins_px=(12, 6, 6, 6)))
         self._fade = QTimer(self, singleShot=True, interval=SUCCESS_SHOWN_MS)
         for signal in (self._fade.timeout, self.dismiss.clicked):
             signal.connect(lambda: session.show_message(None))

@@ -1,6 +1,7 @@
 """The window's look, light or dark."""
 
 from dataclasses import dataclass
+from string import Template
 
 import qtawesome
 from PySide6.QtCore import QObject, Signal
@@ -58,73 +59,74 @@ THEMES = {
 }
 
 
-def _style_sheet(colours: Theme) -> str:
-    return f"""
-QToolBar {{ border: none; border-bottom: 1px solid {colours.rule}; padding: 3px 6px; spacing: 2px; }}
-QToolBar::separator {{ background: {colours.rule}; width: 1px; margin: 5px 6px; }}
-QToolButton {{ border: none; border-radius: 4px; padding: 4px 6px; }}
-QToolButton:hover {{ background: {colours.control}; }}
-QToolButton:checked {{ background: {colours.hover}; }}
-QPushButton {{ background: {colours.control}; border: 1px solid {colours.control}; border-radius: 4px;
-               padding: 5px 10px; }}
-QPushButton:hover {{ background: {colours.hover}; }}
-QPushButton:focus {{ border-color: {colours.cursor}; }}
-QPushButton:default, QPushButton[role="primary"] {{ background: {colours.accent}; color: white; }}
-QPushButton[role="primary"] {{ font-weight: bold; padding: 8px; }}
-QPushButton[role="primary"]:hover {{ background: #3d88db; }}
-QPushButton:disabled {{ background: {colours.control}; color: {colours.disabled}; }}
-QPushButton[role="link"] {{ background: none; border-color: transparent; padding: 0 2px;
-                            color: {colours.cursor}; }}
-QPushButton[role="link"]:hover, QPushButton[role="link"]:focus {{ border-color: {colours.hover}; }}
-QPushButton[role="link"]:disabled {{ color: {colours.disabled}; }}
-QLabel[role="heading"] {{ font-weight: bold; }}
-QLabel[role="muted"] {{ color: {colours.muted}; }}
-QLabel[role="note"] {{ color: {colours.muted}; font-size: {FONT_PX - 1}px; }}
-QLabel[role="warning"] {{ color: {colours.warning}; font-size: {FONT_PX - 1}px; }}
-QLabel[role="problem"] {{ color: {colours.problem}; }}
-QListWidget {{ border: none; }}
-QListWidget::item {{ padding: 2px; }}
-QListWidget::item:selected {{ background: {colours.accent}; color: white; }}
-QCheckBox::indicator:unchecked, QListWidget::indicator:unchecked {{
-    width: 12px; height: 12px; border: 1px solid {colours.disabled}; background: {colours.background}; }}
-QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
-QLabel[role="large"] {{ font-size: {FONT_PX + 8}px; }}
-QFrame[role="view"] {{ background: {colours.background}; }}
-QFrame[role="rule"] {{ background: {colours.rule}; }}
-QFrame[role="error"] {{ background: {colours.bad}; }}
-QFrame[role="success"] {{ background: {colours.good}; }}
-QFrame[role="plausible"] {{ background: {colours.good}; border-radius: 4px; }}
-QFrame[role="unreliable"] {{ background: {colours.bad}; border-radius: 4px; }}
-QFrame[role="unchecked"] {{ background: {colours.control}; border-radius: 4px; }}
-QLabel[role="small"] {{ font-size: {FONT_PX - 1}px; }}
-QScrollArea {{ border: none; }}
-QScrollBar:vertical {{ background: transparent; width: 8px; }}
-QScrollBar::handle:vertical {{ background: {colours.hover}; border-radius: 4px; min-height: 30px; }}
-QScrollBar::add-line:vertical, QScrollBar::sub-line:vertical {{ height: 0; }}
-QScrollBar::add-page:vertical, QScrollBar::sub-page:vertical {{ background: none; }}
-QSlider::groove:horizontal {{ background: {colours.hover}; height: 4px; border-radius: 2px; }}
-QSlider::handle:horizontal {{ background: {colours.cursor}; width: 12px; margin: -4px 0;
-                              border-radius: 6px; }}
-QProgressBar {{ background: {colours.control}; border: none; border-radius: 3px; max-height: 6px; }}
-QProgressBar::chunk {{ background: {colours.cursor}; border-radius: 3px; }}
-QStatusBar {{ border-top: 1px solid {colours.rule}; }}
-QStatusBar::item {{ border: none; }}
-QToolTip {{ background: {colours.control}; color: {colours.text}; border: 1px solid {colours.hover};
-            padding: 5px; }}
-QToolButton[role="page"] {{ padding: 4px 3px 4px 8px; }}
-QToolBar QToolButton {{ padding: 4px 3px; }}
-QToolButton[role="page"]:checked {{ background: {colours.accent}; color: white; }}
-QToolButton[role="title"] {{ font-weight: bold; padding: 1px 2px; }}
-QToolButton::menu-indicator {{ image: none; }}
-QSplitter::handle {{ background: {colours.rule}; }}
-QScrollBar:horizontal {{ background: transparent; height: 8px; }}
-QScrollBar::handle:horizontal {{ background: {colours.hover}; border-radius: 4px; min-width: 30px; }}
-QScrollBar::add-line:horizontal, QScrollBar::sub-line:horizontal {{ width: 0; }}
-QScrollBar::add-page:horizontal, QScrollBar::sub-page:horizontal {{ background: none; }}
-QSlider::handle:horizontal:disabled {{ background: {colours.disabled}; }}
-QHeaderView::section {{ background: {colours.panel}; color: {colours.muted}; border: none; padding: 4px 6px;
-                        border-bottom: 1px solid {colours.rule}; }}
-QTableView, QTreeView {{ border: none; gridline-color: {colours.rule}; }}
+_STYLE_SHEET = """
+QToolBar { border: none; border-bottom: 1px solid $rule; padding: 3px 6px; spacing: 2px; }
+QToolBar::separator { background: $rule; width: 1px; margin: 5px 6px; }
+QToolButton { border: none; border-radius: 4px; padding: 4px 6px; }
+QToolButton:hover { background: $control; }
+QToolButton:checked { background: $hover; }
+QPushButton { background: $control; border: 1px solid $control; border-radius: 4px;
+               padding: 5px 10px; }
+QPushButton:hover { background: $hover; }
+QPushButton:focus { border-color: $cursor; }
+QPushButton:default, QPushButton[role="primary"] { background: $accent; color: white; }
+QPushButton[role="primary"] { font-weight: bold; padding: 8px; }
+QPushButton[role="primary"]:hover { background: #3d88db; }
+QPushButton:disabled { background: $control; color: $disabled; }
+QPushButton[role="link"] { background: none; border-color: transparent; padding: 0 2px;
+                            color: $cursor; }
+QPushButton[role="link"]:hover, QPushButton[role="link"]:focus { border-color: $hover; }
+QPushButton[role="link"]:disabled { color: $disabled; }
+QPushButton[role="fold"]:!hover:!checked { background: none; }
+QPushButton[role="fold"]:!focus { border-color: transparent; }
+QLabel[role="heading"] { font-weight: bold; }
+QLabel[role="muted"] { color: $muted; }
+QLabel[role="note"] { color: $muted; font-size: $small_type; }
+QLabel[role="warning"] { color: $warning; font-size: $small_type; }
+QLabel[role="problem"] { color: $problem; }
+QListWidget { border: none; }
+QListWidget::item { padding: 2px; }
+QListWidget::item:selected { background: $accent; color: white; }
+QCheckBox::indicator:unchecked, QListWidget::indicator:unchecked {
+    width: 12px; height: 12px; border: 1px solid $disabled; background: $background; }
+QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
+QLabel[role="large"] { font-size: $large_type; }
+QFrame[role="view"] { background: $background; }
+QFrame[role="rule"] { background: $rule; }
+QFrame[role="error"] { background: $bad; }
+QFrame[role="success"] { background: $good; }
+QFrame[role="plausible"] { background: $good; border-radius: 4px; }
+QFrame[role="unreliable"] { background: $bad; border-radius: 4px; }
+QFrame[role="unchecked"] { background: $control; border-radius: 4px; }
+QLabel[role="small"] { font-size: $small_type; }
+QScrollArea { border: none; }
+QScrollBar:vertical { background: transparent; width: 8px; }
+QScrollBar::handle:vertical { background: $hover; border-radius: 4px; min-height: 30px; }
+QScrollBar::add-line:vertical, QScrollBar::sub-line:vertical { height: 0; }
+QScrollBar::add-page:vertical, QScrollBar::sub-page:vertical { background: none; }
+QSlider::groove:horizontal { background: $hover; height: 4px; border-radius: 2px; }
+QSlider::handle:horizontal { background: $cursor; width: 12px; margin: -4px 0;
+                              border-radius: 6px; }
+QProgressBar { background: $control; border: none; border-radius: 3px; max-height: 6px; }
+QProgressBar::chunk { background: $cursor; border-radius: 3px; }
+QStatusBar { border-top: 1px solid $rule; }
+QStatusBar::item { border: none; }
+QToolTip { background: $control; color: $text; border: 1px solid $hover;
+            padding: 5px; }
+QToolButton[role="page"] { padding: 4px 3px 4px 8px; }
+QToolBar QToolButton { padding: 4px 3px; }
+QToolButton[role="page"]:checked { background: $accent; color: white; }
+QToolButton[role="title"] { font-weight: bold; padding: 1px 2px; }
+QToolButton::menu-indicator { image: none; }
+QSplitter::handle { background: $rule; }
+QScrollBar:horizontal { background: transparent; height: 8px; }
+QScrollBar::handle:horizontal { background: $hover; border-radius: 4px; min-width: 30px; }
+QScrollBar::add-line:horizontal, QScrollBar::sub-line:horizontal { width: 0; }
+QScrollBar::add-page:horizontal, QScrollBar::sub-page:horizontal { background: none; }
+QSlider::handle:horizontal:disabled { background: $disabled; }
+QHeaderView::section { background: $panel; color: $muted; border: none; padding: 4px 6px;
+                        border-bottom: 1px solid $rule; }
+QTableView, QTreeView { border: none; gridline-color: $rule; }
 """
 
 
@@ -143,14 +145,22 @@ class ThemeSwitch(QObject):
     def colours(self) -> Theme:
         return THEMES[self.name]
 
+    def colour(self, name: str, opacity: float = 1.0) -> QColor:
+        """Returns the theme's colour of this name, such as "cursor", or else the literal colour."""
+        colour = QColor(getattr(self.colours, name, name))
+        colour.setAlphaF(opacity * colour.alphaF())
+        return colour
+
     def choose(self, name: str) -> None:
-        application, sheet = QApplication.instance(), _style_sheet(THEMES[name])
+        sizes = {"small_type": f"{FONT_PX - 1}px", "large_type": f"{FONT_PX + 8}px"}
+        sheet = Template(_STYLE_SHEET).substitute(vars(THEMES[name]), **sizes)
+        application = QApplication.instance()
         assert isinstance(application, QApplication)
         if application.styleSheet() == sheet:
             return
         self.name = name
-        self.icon_colours["color"].setRgba(QColor(self.colours.text).rgba())
-        self.icon_colours["color_disabled"].setRgba(QColor(self.colours.disabled).rgba())
+        self.icon_colours["color"].setRgba(self.colour("text").rgba())
+        self.icon_colours["color_disabled"].setRgba(self.colour("disabled").rgba())
         if not application.styleSheet():
             font = application.font()
             font.setPixelSize(FONT_PX)
@@ -180,12 +190,6 @@ def _palette(colours: Theme) -> QPalette:
 
 
 theme = ThemeSwitch()
-
-
-def faded(colour: str, opacity: float) -> QColor:
-    thinned = QColor(colour)
-    thinned.setAlphaF(opacity)
-    return thinned
 
 
 def icon(name: str, colour: str | None = None) -> QIcon:

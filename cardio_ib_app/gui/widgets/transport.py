@@ -2,10 +2,11 @@
 
 from PySide6.QtCore import QElapsedTimer, QSize, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QSlider, QWidget
+from PySide6.QtWidgets import QFrame, QSlider
 
 from cardio_ib_app.gui.state.playhead import SLOWDOWNS, Playhead
-from cardio_ib_app.gui.widgets.basic import choices, label, set_tip, tool_button
+from cardio_ib_app.gui.widgets.basic import choices, label, select, set_tip, tool_button
+from cardio_ib_app.gui.widgets.layouts import Grow, hbox
 from cardio_ib_app.gui.widgets.style import icon
 from cardio_ib_app.render.wording import number
 
@@ -27,30 +28,23 @@ class Transport(QFrame):
         self.clock.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         set_tip(self.clock, "On the recording's clock.")
         self.speed = choices({f"{n}× slower" if n > 1 else "Real time": n for n in SLOWDOWNS})
-        self.speed.setCurrentIndex(self.speed.findData(self._playhead.slowdown))
+        select(self.speed, playhead.slowdown)
         set_tip(self.speed, "How fast it plays. A slow machine skips frames to keep true time.")
-        self._row = row = QHBoxLayout(self)
-        row.setContentsMargins(8, 4, 10, 0)
-        row.setSpacing(10)
-        row.addWidget(self.play)
-        row.addWidget(self.slider, stretch=1)
-        row.addWidget(self.clock)
-        row.addWidget(self.speed)
+        parts = self.play, Grow(self.slider), self.clock, self.speed
+        self.row = hbox(*parts, spacing_px=10, margins_px=(8, 4, 10, 0))
+        self.setLayout(self.row)
 
         self._elapsed = QElapsedTimer()
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(lambda: self._playhead.advance(self._elapsed.restart()))
         self.play.clicked.connect(lambda: self._playhead.toggle())
         self.slider.sliderPressed.connect(lambda: self._playhead.set_playing(False))
-        self.slider.actionTriggered.connect(self._slid)
+        self.slider.actionTriggered.connect(lambda: playhead.seek(self.slider.sliderPosition()))
         self.speed.activated.connect(self._speed_chosen)
         self._playhead.moved.connect(self._show_time)
         self._playhead.changed.connect(self._refresh)
         self._refresh()
         self._show_time(playhead.time_ms)
-
-    def add(self, widget: QWidget) -> None:
-        self._row.addWidget(widget)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
@@ -58,9 +52,6 @@ class Transport(QFrame):
     def hideEvent(self, event: QHideEvent) -> None:
         """Only the transport on screen drives its playhead."""
         self._timer.stop()
-
-    def _slid(self) -> None:
-        self._playhead.seek(self.slider.sliderPosition())
 
     def _speed_chosen(self) -> None:
         self._playhead.slowdown = self.speed.currentData()

@@ -3,26 +3,23 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QCoreApplication, Qt
-from PySide6.QtWidgets import QSlider, QTabBar, QWidget
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QSlider, QStackedWidget, QTabBar
 
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.gui.dialogs.export.form import ExportForm
-from cardio_ib_app.gui.dialogs.export.preview import PreviewPane
 from cardio_ib_app.gui.dialogs.preview import PreviewDialog
-from cardio_ib_app.gui.state.jobs import JobRunner, Lane
-from cardio_ib_app.gui.state.session import Message, Session
+from cardio_ib_app.gui.dialogs.prompts import Prompts
 from cardio_ib_app.gui.widgets.basic import label, set_tip
 from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox, vbox
+from cardio_ib_app.gui.widgets.picture import Picture
+from cardio_ib_app.gui.widgets.tables import ValueTable
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.workflows.export import export_in_process, shown_ms
 from cardio_ib_app.workflows.export_options import FORMATS
 from cardio_ib_app.workflows.export_preview import Preview, Previewer
-
-if TYPE_CHECKING:
-    from cardio_ib_app.gui.dialogs.prompts import Prompts
 
 KINDS = tuple(FORMATS)
 _FORM_PX = 310
@@ -34,21 +31,12 @@ QTabBar::tab:selected { border-bottom-color: palette(highlight); font-weight: bo
 
 
 class ExportDialog(PreviewDialog):
-    def __init__(
-        self,
-        parent: QWidget,
-        session: Session,
-        runner: JobRunner,
-        prompts: "Prompts",
-        composition: Composition,
-        kind: str,
-    ) -> None:
-        """`kind` is one of `KINDS`."""
+    def __init__(self, prompts: Prompts, composition: Composition, kind: str) -> None:
         # Nearly the whole window, so that a large screen gives a large preview.
-        window = parent.window()
+        window = prompts.window
         size_px = max(round(0.8 * window.width()), 1100), max(round(0.86 * window.height()), 660)
-        super().__init__(parent, runner, "Export", "Export…", size_px)
-        self._session, self._prompts, self._composition = session, prompts, composition
+        super().__init__(window, prompts.runner, "Export", "Export…", size_px)
+        self._prompts, self._composition = prompts, composition
         self._previewer = Previewer(composition)
         self.finished.connect(self._previewer.close)
         self.destroyed.connect(self._previewer.close)
@@ -60,7 +48,9 @@ class ExportDialog(PreviewDialog):
         self.tabs.setStyleSheet(_TAB_STYLE)
         for name in KINDS:
             self.tabs.addTab(name.capitalize())
-        self.form, self.preview = ExportForm(composition), PreviewPane()
+        self.form, self.picture = ExportForm(composition), Picture(may_enlarge=True)
+        self.table, self.preview = ValueTable(), QStackedWidget()
+        self.table.setSelectionMode(ValueTable.SelectionMode.NoSelection)
         self.position = QSlider(Qt.Orientation.Horizontal)
         self.position.setMaximum(_SLIDER_STEPS)
         start_ms, end_ms = composition.display.span_ms
@@ -75,20 +65,32 @@ class ExportDialog(PreviewDialog):
         self._take_kind()
 
     def preview_work(self) -> Callable[[Progress], Preview]:
-        self.preview.picture.resize(self.preview.size())
-        room, at = self.preview.picture.room_px, self.position.value() / _SLIDER_STEPS
+        self.picture.resize(self.preview.size())
+        room, at = self.picture.room_px, self.position.value() / _SLIDER_STEPS
         path, options = Path(self._name()), self.form.options()
         return partial(self._previewer.preview, path, options, (room.width(), room.height()), at)
 
     def show_preview(self, outcome: Preview) -> None:
-        self.preview.show_preview(outcome)
+        if outcome.pixels is None:
+            self.table.fill(outcome.table[0], outcome.table[1:])
+            self.preview.setCurrentWidget(self.table)
+        else:
+            rows, columns, _ = outcome.pixels.shape
+            image = QImage(outcome.pixels.data, columns, rows, QImage.Format.Format_RGBX8888)
+            self._show_image(image.copy())
         self.settle(True, outcome.summary)
 
     def show_failure(self, error: Exception) -> None:
-        self.preview.show_absence("No preview")
+        self._show_image(QImage(), "No preview")
         super().show_failure(error)
 
+    def _show_image(self, image: QImage, otherwise: str = "") -> None:
+        self.picture.show_image(image, otherwise)
+        self.preview.setCurrentWidget(self.picture)
+
     def _lay_out(self) -> None:
+        self.preview.addWidget(self.picture)
+        self.preview.addWidget(self.table)
         side = vbox(self.tabs, self.form, Grow(), spacing_px=14)
         self._scrubber = boxed(hbox(label("Frame", "muted"), self.position))
         set_tip(self.position, "Which frame of the movie the preview shows.")
@@ -98,26 +100,23 @@ class ExportDialog(PreviewDialog):
     def _take_kind(self) -> None:
         kind = KINDS[self.tabs.currentIndex()]
         self._scrubber.setVisible(kind == "movie")
-        self.preview.show_absence("Drawing the preview…")
+        self._show_image(QImage(), "Drawing the preview…")
         self.form.set_kind(kind)
 
     def _name(self) -> str:
-        case, session = self._composition.display.case, self._session
+        case, session = self._composition.display.case, self._prompts.session
         saved = session.path if session.case and session.case.recording is case.recording else None
         stem = (saved or Path(case.recording.name)).stem
         # Not the recording's own name, which a CSV or MATLAB file would then replace.
-        part = {"report": "-report", "data": f"-{self.form.contents.currentData()}"}
+        part = {"report": "-report", "data": f"-{self.form['data'].read()}"}
         return f"{stem}{part.get(self.form.kind, '')}{self.form.suffix}"
 
     def _ask_for_name(self, close: Callable[[], None]) -> None:
-        session, options, formats = self._session, self.form.options(), FORMATS[self.form.kind]
+        options, formats = self.form.options(), FORMATS[self.form.kind]
 
         def chosen(path: Path) -> None:
             work = partial(export_in_process, self._composition, path, options)
-            done = Message(f"Exported {path}.", is_error=False)
-            self._prompts.commands.start(
-                f"Exporting {path.name}", Lane.LONG, work, lambda _: session.show_message(done)
-            )
+            self._prompts.commands.export(path, work)
             close()
 
         others = tuple(suffix for suffix in formats if suffix != self.form.suffix)

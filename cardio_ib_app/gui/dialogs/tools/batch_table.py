@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialogButtonBox, QWidget
 from cardio_ib_app.gui.dialogs.tools.table_dialog import TableDialog
 from cardio_ib_app.gui.state.tool_tasks import BatchResults
 from cardio_ib_app.gui.state.wording import without_flags
-from cardio_ib_app.gui.widgets.basic import label, set_role, show_text
+from cardio_ib_app.gui.widgets.basic import label, show_text
 from cardio_ib_app.signals.lead_names import counted
 
 _SIZE_PX = (1300, 520)
@@ -75,8 +75,8 @@ class BatchTable(TableDialog):
 
     def _show_row(self) -> None:
         row = self._row(self.table.currentIndex())
-        show_text(self.message, without_flags(row.get("message", "")))
-        set_role(self.message, "warning" if row.get("folder") else "problem")
+        role = "warning" if row.get("folder") else "problem"
+        show_text(self.message, without_flags(row.get("message", "")), role)
         self.open_row.setEnabled(bool(row.get("folder")))
 
     def _open(self, index: QModelIndex) -> None:

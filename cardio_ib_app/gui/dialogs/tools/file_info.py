@@ -2,23 +2,21 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtWidgets import QHeaderView, QWidget
 
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.gui.dialogs.base import fit_height
+from cardio_ib_app.gui.dialogs.prompts import Prompts
 from cardio_ib_app.gui.dialogs.tools.table_dialog import TableDialog
-from cardio_ib_app.gui.state import tool_tasks as work
+from cardio_ib_app.gui.state import tool_tasks as tasks
 from cardio_ib_app.gui.state.jobs import JobRunner, Lane, LatestJob
-from cardio_ib_app.gui.state.session import Session
+from cardio_ib_app.gui.state.requests import ReadingOptions
 from cardio_ib_app.gui.state.wording import explain, without_flags
-from cardio_ib_app.gui.widgets.basic import set_role, show_text, single_shot
-from cardio_ib_app.gui.widgets.fields import ReadingFields
-from cardio_ib_app.gui.widgets.forms import More, fit_height, unfinished, watch
+from cardio_ib_app.gui.widgets.basic import show_text, single_shot
+from cardio_ib_app.gui.widgets.forms import More, SettingsForm
 from cardio_ib_app.gui.widgets.tables import ValueTable
-
-if TYPE_CHECKING:
-    from cardio_ib_app.gui.dialogs.prompts import Prompts
 
 _SIZE_PX = (560, 560)
 _LEADS_PX = 170
@@ -36,11 +34,12 @@ _KINDS = {"tmp": "transmembrane potentials", "potentials": "epicardial potential
 _PER_LEAD = {"leads": "Lead", "min_mv": "Lowest, mV", "max_mv": "Highest, mV"}
 
 
-def file_information(
-    window: QWidget, session: Session, runner: JobRunner, prompts: "Prompts"
-) -> None:
+def file_information(prompts: Prompts) -> None:
+    def chosen(path: Path) -> None:
+        InfoDialog(prompts.window, prompts.runner, path).show()
+
     title = "Choose an ECG, a mesh, a transfer matrix, a case or a model"
-    prompts.files.existing(window, title, "", lambda path: InfoDialog(window, runner, path).show())
+    prompts.files.existing(prompts.window, title, "", chosen)
 
 
 class InfoDialog(TableDialog):
@@ -48,20 +47,21 @@ class InfoDialog(TableDialog):
         super().__init__(parent, "File information", _SIZE_PX)
         self._path, self._job = path, LatestJob(runner, f"Reading {path.name}", Lane.INTERACTIVE)
         self.heading.setText(path.name)
-        self.leads, self.reading = ValueTable(sortable=True), ReadingFields()
+        self.leads, self.reading = ValueTable(sortable=True), SettingsForm(ReadingOptions)
         self.leads.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.leads.horizontalHeader().setStretchLastSection(False)
         self.leads.setMinimumHeight(_LEADS_PX)
         self.table.horizontalHeader().hide()
-        self.more = More({"Reading": self.reading.rows}, "Read it with other options")
+        self.more = More("Read it with other options")
+        self.more.add_tab("Reading").addRow(self.reading)
         self.column.setStretchFactor(self.table, 0)
         self.column.insertWidget(self.column.indexOf(self.buttons), self.leads, stretch=100)
         self.column.insertStretch(self.column.indexOf(self.buttons), 1)
         self.column.insertWidget(self.column.indexOf(self.buttons), self.more)
         self._pause = single_shot(self, self._read, _PAUSE_MS)
         self._refit = single_shot(self, lambda: fit_height(self))
-        self.more.button.toggled.connect(lambda: self._refit.start())
-        watch(self.more, self._read_soon)
+        self.more.toggled.connect(lambda: self._refit.start())
+        self.reading.edited.connect(self._read_soon)
         self.finished.connect(self._stop)
         self.more.hide()
         self._show_facts({})
@@ -76,18 +76,17 @@ class InfoDialog(TableDialog):
         self._pause.start()
 
     def _read(self) -> None:
-        if problem := unfinished(self):
-            self._say(problem, "problem")
+        if problem := self.reading.problem:
+            self._show_note(problem, "problem")
             return
-        self._say("Reading…", "muted")
-        read = partial(work.describe, self._path, self.reading.options())
+        self._show_note("Reading…", "muted")
+        read = partial(tasks.describe, self._path, self.reading.read())
         self._job.submit(read, self._show_facts, self._show_failure)
 
     def _show_facts(self, facts: dict[str, Any]) -> None:
-        self._say(without_flags(" ".join(facts.get("warnings", ()))), "warning")
-        shown = {
-            key: it for key, it in facts.items() if key not in ("min_mv", "max_mv", "warnings")
-        }
+        self._show_note(without_flags(" ".join(facts.get("warnings", ()))), "warning")
+        elsewhere = ("min_mv", "max_mv", "warnings")
+        shown = {key: fact for key, fact in facts.items() if key not in elsewhere}
         if "leads" in facts:
             shown["leads"] = len(facts["leads"])
         if "kind" in facts:
@@ -107,14 +106,13 @@ class InfoDialog(TableDialog):
 
     def _show_failure(self, error: Exception) -> None:
         self._show_facts({})
-        self._say(explain(error), "problem")
+        self._show_note(explain(error), "problem")
         self.more.show()
         if isinstance(error, InputError) and error.option:
-            self.more.button.setChecked(True)
+            self.more.expand()
 
-    def _say(self, text: str, role: str) -> None:
-        show_text(self.note, text)
-        set_role(self.note, role)
+    def _show_note(self, text: str, role: str) -> None:
+        show_text(self.note, text, role)
         self._refit.start()
 
     def _stop(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from PySide6.QtWidgets import QApplication, QDialogButtonBox, QPushButton, QWidget
 
-from cardio_ib_app.gui.dialogs.questions import Dialog
+from cardio_ib_app.gui.dialogs.base import Dialog
 from cardio_ib_app.gui.widgets.basic import ElidedLabel, label
 from cardio_ib_app.gui.widgets.layouts import Grow, vbox
 from cardio_ib_app.gui.widgets.tables import ValueTable

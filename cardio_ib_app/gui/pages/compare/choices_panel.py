@@ -5,37 +5,32 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QListWidget, QMenu, QSizePolicy
+from PySide6.QtWidgets import QCheckBox, QListWidget, QMenu, QSizePolicy
 
 from cardio_ib_app.gui.dialogs.prompts import Prompts
 from cardio_ib_app.gui.state.compare.arrangement import Arrangement
 from cardio_ib_app.gui.state.compare.commands import CompareCommands
 from cardio_ib_app.gui.state.compare.comparison import Comparison
-from cardio_ib_app.gui.state.jobs import JobRunner
+from cardio_ib_app.gui.state.fields import ECG_FILTER
 from cardio_ib_app.gui.state.requests import EcgFile
-from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.widgets.basic import SidePanel, label, menu_text, push_button, set_tip
-from cardio_ib_app.gui.widgets.file_fields import ECG_FILTER
-from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox
+from cardio_ib_app.gui.widgets.layouts import Gap, Grow, hbox
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.signals.lead_names import counted
 
 WIDTH_PX = 228
-_FILES = QFileDialog.FileMode.ExistingFiles
 
 
 class ChoicesPanel(SidePanel):
     def __init__(
         self,
-        session: Session,
-        runner: JobRunner,
         prompts: Prompts,
         comparison: Comparison,
         arrangement: Arrangement,
         commands: CompareCommands,
     ) -> None:
         super().__init__(WIDTH_PX)
-        self._session, self._runner, self._prompts = session, runner, prompts
+        self._session, self._prompts = prompts.session, prompts
         self._comparison, self._arrangement, self._commands = comparison, arrangement, commands
         self.methods = {name: QCheckBox(method.label) for name, method in METHODS.items()}
         self.notice = label(role="warning", wrap=True)
@@ -49,7 +44,9 @@ class ChoicesPanel(SidePanel):
         self.beats.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.beats.setMinimumHeight(44)
         link = partial(push_button, role="link")
-        self.add = link("Add…", "Another shape of beat, another of the patient's ECGs, or files.")
+        self.add_beats = link(
+            "Add…", "Another shape of beat, another of the patient's ECGs, or files."
+        )
         self.add_menu = QMenu(self)
         self.add_truth = link(
             "Add truth…",
@@ -60,21 +57,15 @@ class ChoicesPanel(SidePanel):
         self.remove = link("Remove", "Take the selected beat and its results out.")
 
         self.column.setSpacing(3)
-        self.add_section(label("Methods", "heading"))
         for name, box in self.methods.items():
             set_tip(box, METHODS[name].description)
             box.clicked.connect(self.show_readiness)
-            self.column.addWidget(box)
-        self.column.addWidget(self.notice)
-        self.column.addSpacing(2)
-        self.column.addWidget(self.run)
-        self.column.addSpacing(4)
-        self.add_section(boxed(hbox(label("Beats", "heading"), Grow(), self.add)))
-        self.column.addWidget(self.beats, stretch=1)
-        self.column.addWidget(boxed(hbox(self.add_truth, Grow(), self.open, self.remove)))
+        self.add_section("Methods", *self.methods.values(), self.notice, Gap(2), self.run, Gap(4))
+        self.add_section(hbox(label("Beats", "heading"), Grow(), self.add_beats), Grow(self.beats))
+        self.add(hbox(self.add_truth, Grow(), self.open, self.remove))
 
         self.run.clicked.connect(lambda: commands.run(self.ticked))
-        self.add.clicked.connect(self._offer_beats)
+        self.add_beats.clicked.connect(self._offer_beats)
         self.add_truth.clicked.connect(self._choose_truth)
         self.open.clicked.connect(self._open)
         self.remove.clicked.connect(self._remove)
@@ -138,11 +129,11 @@ class ChoicesPanel(SidePanel):
             listing.addAction(menu_text(path.name), partial(self._add_files, path))
         menu.addSeparator()
         menu.addAction("ECG files…", self._choose_files)
-        menu.popup(self.add.mapToGlobal(self.add.rect().bottomLeft()))
+        menu.popup(self.add_beats.mapToGlobal(self.add_beats.rect().bottomLeft()))
 
     def _choose_files(self) -> None:
         title = "Add ECGs of this patient"
-        self._prompts.files.existing(self.window(), title, ECG_FILTER, self._add_files, _FILES)
+        self._prompts.files.several(self.window(), title, ECG_FILTER, self._add_files)
 
     def _add_files(self, *paths: Path) -> None:
         self._commands.add_files([EcgFile(path) for path in paths])
@@ -154,14 +145,14 @@ class ChoicesPanel(SidePanel):
         def accepted() -> None:
             self._commands.add_files([replace(dialog.file(), path=it.path) for it in files])
 
-        dialog = ImportDialog(self.window(), self._runner, files[0], overrule=False)
+        dialog = ImportDialog(self.window(), self._prompts.runner, files[0], overrule=False)
         dialog.accepted.connect(accepted)
         dialog.open()
 
     def _choose_truth(self) -> None:
         if (beat := self._arrangement.beat) is not None:
             title, chosen = f"Choose the truth for {beat.name}", self._commands.add_truth
-            self._prompts.files.existing(self.window(), title, "", partial(chosen, beat), _FILES)
+            self._prompts.files.several(self.window(), title, "", partial(chosen, beat))
 
     def _open(self) -> None:
         if (beat := self._arrangement.beat) is not None:

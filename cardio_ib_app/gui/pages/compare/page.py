@@ -19,12 +19,11 @@ from cardio_ib_app.gui.state.compare.arrangement import Arrangement
 from cardio_ib_app.gui.state.compare.commands import CompareCommands
 from cardio_ib_app.gui.state.compare.comparison import Comparison
 from cardio_ib_app.gui.state.compare.tuner import StrengthTuner
-from cardio_ib_app.gui.state.jobs import JobRunner, Lane, LatestJob
+from cardio_ib_app.gui.state.jobs import Lane, LatestJob
 from cardio_ib_app.gui.state.playhead import Playhead
-from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.views.map_grid import MapGrid
 from cardio_ib_app.gui.views.map_pane import MapPane
-from cardio_ib_app.gui.widgets.basic import ElidedLabel, frame, label, push_button, rule, set_tip
+from cardio_ib_app.gui.widgets.basic import ElidedLabel, frame, label, push_button, rule
 from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox, vbox
 from cardio_ib_app.gui.widgets.transport import Transport
 from cardio_ib_app.inverse.linear.regularisation import REGULARISED
@@ -36,24 +35,26 @@ _PURPOSE = "Methods, beats and the truth, side by side. Open a case to begin."
 _NO_RESULT = "Nothing to draw yet. Tick some methods and run them, or tick a result in the table."
 
 
-def _splitter(way: Qt.Orientation, first: QWidget, second: QWidget, share: float) -> QSplitter:
-    made = QSplitter(way, childrenCollapsible=False, handleWidth=1)
-    made.addWidget(first)
-    made.addWidget(second)
+def _splitter(
+    direction: Qt.Orientation, first: QWidget, second: QWidget, share: float
+) -> QSplitter:
+    splitter = QSplitter(direction, childrenCollapsible=False, handleWidth=1)
+    splitter.addWidget(first)
+    splitter.addWidget(second)
     # Sizes beyond any screen's are taken as proportions.
-    made.setSizes([round(1e4 * share), round(1e4 * (1 - share))])
-    return made
+    splitter.setSizes([round(1e4 * share), round(1e4 * (1 - share))])
+    return splitter
 
 
 def _message(*parts: QWidget) -> QWidget:
-    made = frame("view")
-    column = QVBoxLayout(made)
+    message = frame("view")
+    column = QVBoxLayout(message)
     column.setSpacing(10)
     column.addStretch()
     for part in parts:
         column.addWidget(part, alignment=Qt.AlignmentFlag.AlignHCenter)
     column.addStretch()
-    return made
+    return message
 
 
 class _Grid(MapGrid):
@@ -66,20 +67,21 @@ class _Grid(MapGrid):
 
 
 class ComparePage(Page):
-    def __init__(self, session: Session, runner: JobRunner, prompts: Prompts) -> None:
-        super().__init__(session, runner, prompts)
+    def __init__(self, prompts: Prompts) -> None:
+        super().__init__(prompts)
+        session, runner = self.session, self.runner
         self.playhead = Playhead()
         self.comparison = comparison = Comparison(session)
         self.arrangement = arrangement = Arrangement(comparison)
-        self._commands = commands = CompareCommands(session, runner, prompts.commands, comparison)
-        self.tuner = StrengthTuner(runner, prompts.commands, comparison)
+        self._commands = commands = CompareCommands(prompts.commands, comparison)
+        self.tuner = StrengthTuner(prompts.commands, comparison)
         self._drawings = LatestJob(runner, "Reading the maps", Lane.PREVIEW, shows_each=True)
         self._offers = LatestJob(runner, "Listing the maps", Lane.PREVIEW)
         self._drawing: drawing.Drawing | None = None
         self._offered_for: object = None
         self._colour_blind = session.view.colour_blind
 
-        self.choices = ChoicesPanel(session, runner, prompts, comparison, arrangement, commands)
+        self.choices = ChoicesPanel(prompts, comparison, arrangement, commands)
         self.bar, self.grid = ViewBar(arrangement), _Grid(session, self.playhead)
         self.transport, self.table = Transport(self.playhead), ResultTable(comparison, arrangement)
         self.l_curve, self.medians = LCurvePanel(self.tuner), ElidedLabel("muted")
@@ -149,8 +151,7 @@ class ComparePage(Page):
         self._lower.setVisible(bool(comparison.entries))
         for part in (self.choices, self.bar, self.table):
             part.refresh()
-        self.medians.setText(medians := over_beats(self.table.rows) or self.bar.hint())
-        set_tip(self.medians, medians)
+        self.medians.setText(over_beats(self.table.rows) or self.bar.hint())
         candidates = [it for it in (arrangement.selected, *arrangement.drawn) if it is not None]
         self.tuner.follow(next((it for it in candidates if it.method in REGULARISED), None))
         if self.tuner.entry is not None:
@@ -177,30 +178,30 @@ class ComparePage(Page):
             self._offered_for, displays = offered_for, [it.display for it in kinds.values()]
             self._offers.submit(partial(drawing.offered_maps, displays), self.bar.offer, report)
 
-    def _show(self, made: drawing.Drawing) -> None:
-        if self._is_stale(made):
+    def _show(self, maps: drawing.Drawing) -> None:
+        if self._is_stale(maps):
             return
-        if self._drawing is None or self._drawing.display.case.beat is not made.display.case.beat:
+        if self._drawing is None or self._drawing.display.case.beat is not maps.display.case.beat:
             playhead = self.playhead if self._drawing else self.session.playhead
-            self._set_clock(made, self._since_onset_ms(playhead))
-        self._drawing = made
-        self.grid.show_panels(made.panels, made.columns)
-        self.bar.show_marks(made.panels)
-        moves = any(panel.map.moves for panel in made.panels)
+            self._set_clock(maps, self._since_onset_ms(playhead))
+        self._drawing = maps
+        self.grid.show_panels(maps.panels, maps.columns)
+        self.bar.show_marks(maps.panels)
+        moves = any(panel.map.moves for panel in maps.panels)
         self.transport.setVisible(moves)
         self.playhead.set_playing(self.playhead.playing and moves)
 
-    def _is_stale(self, made: drawing.Drawing) -> bool:
+    def _is_stale(self, maps: drawing.Drawing) -> bool:
         beats = [beat.case.beat for beat in self.comparison.beats]
-        return any(panel.display.case.beat not in beats for panel in made.panels)
+        return any(panel.display.case.beat not in beats for panel in maps.panels)
 
     def _since_onset_ms(self, playhead: Playhead) -> float:
         drawn = self._drawing if playhead is self.playhead else None
         case = drawn.display.case if drawn else self.session.case
         return playhead.time_ms - (0.0 if case is None else case.beat.qrs_onset_ms)
 
-    def _set_clock(self, made: drawing.Drawing, since_onset_ms: float) -> None:
-        display = made.display
+    def _set_clock(self, maps: drawing.Drawing, since_onset_ms: float) -> None:
+        display = maps.display
         self.playhead.set_span(display.span_ms, display.case.beat.qrs_onset_ms + since_onset_ms)
 
     def _clear(self) -> None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import QModelIndex, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QResizeEvent
+from PySide6.QtGui import QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame
 
 from cardio_ib_app.case.view import TRUTH
@@ -66,7 +66,7 @@ class Figures(SortedRows):
             return Qt.CheckState.Checked if entry in self._drawn else Qt.CheckState.Unchecked
         if role == Role.ForegroundRole and index.column() == VERDICT:
             trust = self.rows[entry].summary.trust
-            return QColor(theme.colours.problem) if trust and trust.flagged else None
+            return theme.colour("problem") if trust and trust.flagged else None
         return super().data(index, role)
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:  # noqa: N802

@@ -74,8 +74,7 @@ class ViewBar(QFrame):
     def show_marks(self, panels: list[Panel]) -> None:
         """Once for all the panes, which are too narrow to explain their marks themselves."""
         keys = (key for it in panels for key, _ in (*it.map.places, *it.map.outlines))
-        self.keys.keys = [key for key in dict.fromkeys(keys) if key.symbol != "name"]
-        self.keys.update()
+        self.keys.show_keys([key for key in dict.fromkeys(keys) if key.symbol != "name"])
 
     def hint(self) -> str:
         drawn, results = self._arrangement.drawn, self._arrangement.results

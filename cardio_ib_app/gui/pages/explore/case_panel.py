@@ -3,30 +3,35 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
 
 from cardio_ib_app.anatomy.adjustment import Adjustment
-from cardio_ib_app.anatomy.model import TEMPLATES
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.gui.actions import Actions
 from cardio_ib_app.gui.dialogs.prompts import Prompts
+from cardio_ib_app.gui.state.fields import METHOD_NAMES, TEMPLATE_NAMES
 from cardio_ib_app.gui.state.requests import CaseRequest, EcgFile
-from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.widgets.basic import (
     SidePanel,
-    button,
+    action_button,
+    fill_combo,
     label,
-    narrow_combo,
     select,
     set_tip,
     tooltip_html,
 )
+from cardio_ib_app.gui.widgets.editors import Choice
+from cardio_ib_app.gui.widgets.layouts import Gap, Grow, hbox
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.render.wording import number, which_beat
 from cardio_ib_app.signals.lead_names import counted
 
 WIDTH_PX = 228
+_MODEL_CHOICES = {
+    "Model: automatic": "automatic",
+    "Choose a model file…": "choose",
+    "Train a model…": "train",
+    "Assess this model…": "assess",
+}
 
 
 def _recording_facts(case: Case) -> str:
@@ -41,10 +46,11 @@ def _recording_facts(case: Case) -> str:
 
 
 class CasePanel(SidePanel):
-    def __init__(self, session: Session, actions: Actions, prompts: Prompts) -> None:
+    def __init__(self, actions: Actions, prompts: Prompts) -> None:
         super().__init__(WIDTH_PX)
+        session = prompts.session
         self._session, self._actions, self._prompts = session, actions, prompts
-        self.anatomy, self.recording, self.method, self.model = (narrow_combo() for _ in range(4))
+        self.anatomy, self.recording, self.method, self.model = (Choice() for _ in range(4))
         self.anatomy.setPlaceholderText("None")
         self.recording.setPlaceholderText("None")
         self.anatomy_facts, self.recording_facts = (label(role="note", wrap=True) for _ in range(2))
@@ -54,30 +60,24 @@ class CasePanel(SidePanel):
             "warning",
             wrap=True,
         )
-        self.run = button(actions.reconstruct, "Run", "primary")
-        for name, method in METHODS.items():
-            self.method.addItem(method.label, name)
+        self.run = action_button(actions.reconstruct, "Run", "primary")
+        self.method.offer(METHOD_NAMES)
+        for row, method in enumerate(METHODS.values()):
             tip = tooltip_html(method.description)
-            self.method.setItemData(self.method.count() - 1, tip, Qt.ItemDataRole.ToolTipRole)
-
-        self.correct = self._add_heading("1  Anatomy", actions.correct_anatomy, "Correct…")
-        self.column.addWidget(self.anatomy)
-        self.column.addWidget(self.anatomy_facts)
-        self._add_row(button(actions.open_folder, "Folder…"), button(actions.new_case, "Files…"))
-        self.beats = self._add_heading("2  Recording", actions.choose_beat, "Beats…")
-        self.column.addWidget(self.recording)
-        self.column.addWidget(self.recording_facts)
-        self.open_ecg = button(actions.open_ecg, "Open ECG…")
-        self._add_row(self.open_ecg, button(actions.simulate, "Simulate…"))
-        self.add_section(label("3  Method", "heading"))
-        self.column.addWidget(self.method)
-        self.column.addWidget(self.model)
+            self.method.setItemData(row, tip, Qt.ItemDataRole.ToolTipRole)
         self.method_facts = label(role="note", wrap=True)
-        self.column.addWidget(self.method_facts)
-        self.column.addWidget(self.training_notice)
-        self.column.addSpacing(4)
-        self.column.addWidget(self.run)
-        self.column.addStretch()
+        self.correct = action_button(actions.correct_anatomy, "Correct…", "link")
+        self.beats = action_button(actions.choose_beat, "Beats…", "link")
+        self.open_ecg = action_button(actions.open_ecg, "Open ECG…")
+        open_folder = action_button(actions.open_folder, "Folder…")
+
+        self.add_section(hbox(Grow(label("1  Anatomy", "heading")), self.correct), self.anatomy)
+        self.add(self.anatomy_facts, hbox(open_folder, action_button(actions.new_case, "Files…")))
+        self.add_section(hbox(Grow(label("2  Recording", "heading")), self.beats), self.recording)
+        simulate = action_button(actions.simulate, "Simulate…")
+        self.add(self.recording_facts, hbox(self.open_ecg, simulate))
+        self.add_section("3  Method", self.method, self.model, self.method_facts)
+        self.add(self.training_notice, Gap(4), self.run, Grow())
 
         self.anatomy.activated.connect(self._anatomy_chosen)
         self.recording.activated.connect(self._recording_chosen)
@@ -85,21 +85,6 @@ class CasePanel(SidePanel):
         self.model.activated.connect(self._model_chosen)
         session.details_changed.connect(self._refresh)
         self._refresh()
-
-    def _add_heading(self, title: str, action: QAction, text: str) -> QPushButton:
-        heading, link = QWidget(), button(action, text, "link")
-        row = QHBoxLayout(heading)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.addWidget(label(title, "heading"), stretch=1)
-        row.addWidget(link)
-        self.add_section(heading)
-        return link
-
-    def _add_row(self, *buttons: QWidget) -> None:
-        row = QHBoxLayout()
-        for each in buttons:
-            row.addWidget(each)
-        self.column.addLayout(row)
 
     # A list shows what is open, so each goes back until the choice has been opened.
 
@@ -150,13 +135,9 @@ class CasePanel(SidePanel):
 
     def _show_anatomy(self, case: Case) -> None:
         anatomy = case.anatomy
-        if not anatomy.is_template:
-            self.anatomy.addItem(anatomy.name)
-        for name in TEMPLATES:
-            self.anatomy.addItem(f"Template: {name}", name)
-        self.anatomy.setCurrentIndex(
-            self.anatomy.findData(anatomy.name) if anatomy.is_template else 0
-        )
+        own = {} if anatomy.is_template else {anatomy.name: None}
+        self.anatomy.offer({**own, **TEMPLATE_NAMES})
+        self.anatomy.write(anatomy.name if anatomy.is_template else None)
         self.anatomy_facts.setText(
             f"{counted(anatomy.grid.node_count, 'node')}, {anatomy.grid.spacing_mm:g} mm apart\n"
             f"{counted(len(anatomy.electrodes.names), 'electrode')}"
@@ -180,13 +161,8 @@ class CasePanel(SidePanel):
     def _show_method(self) -> None:
         session, method = self._session, METHODS[self._session.method]
         select(self.method, session.method)
-        self.model.clear()
-        if session.model is not None:
-            self.model.addItem(f"Model: {session.model.name}")
-        self.model.addItem("Model: automatic", "automatic")
-        self.model.addItem("Choose a model file…", "choose")
-        self.model.addItem("Train a model…", "train")
-        self.model.addItem("Assess this model…", "assess")
+        chosen = {} if session.model is None else {f"Model: {session.model.name}": None}
+        fill_combo(self.model, {**chosen, **_MODEL_CHOICES})
         self.model.setVisible(method.network is not None)
         self.model.setEnabled(session.opened is not None)
         untrained = session.opened is not None and session.method in session.opened.untrained

@@ -5,13 +5,15 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup
-from PySide6.QtWidgets import QDoubleSpinBox, QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from cardio_ib_app.case.view import MAPS, RANGES, MapChoice
-from cardio_ib_app.gui.dialogs.questions import Form
+from cardio_ib_app.gui.dialogs.base import FormDialog
+from cardio_ib_app.gui.state.fields import Field
 from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.views.map_pane import MapPane
 from cardio_ib_app.gui.widgets.basic import set_tip
+from cardio_ib_app.gui.widgets.editors import NumberBox
 from cardio_ib_app.gui.widgets.style import icon
 from cardio_ib_app.render.composition import own_choice, pane_map
 from cardio_ib_app.render.maps.catalogue import supported_maps
@@ -21,24 +23,17 @@ from cardio_ib_app.render.scene.base import Scene
 _LARGEST = 1e6
 
 
-class RangeDialog(Form):
+class RangeDialog(FormDialog):
     def __init__(self, parent: QWidget, scale: Scale) -> None:
         super().__init__(parent, "Colour range", "Values beyond an end take its colour.", "Apply")
         self.setMinimumWidth(300)
         step = scale.step / 2
-        self.low, self.high = (
-            QDoubleSpinBox(
-                decimals=1 if step >= 1 else 3,
-                minimum=-_LARGEST,
-                maximum=_LARGEST,
-                singleStep=step,
-                suffix=f" {scale.unit}",
-            )
-            for _ in range(2)
+        field = Field(
+            unit=scale.unit, limits=(-_LARGEST, _LARGEST), decimals=1 if step >= 1 else 3, step=step
         )
-        for text, box, value in zip(
-            ("From", "To"), (self.low, self.high), scale.limits, strict=True
-        ):
+        self.low, self.high = NumberBox(field), NumberBox(field)
+        low, high = scale.limits
+        for text, box, value in (("From", self.low, low), ("To", self.high, high)):
             box.setValue(value)
             box.valueChanged.connect(self._check)
             self.rows.addRow(text, box)

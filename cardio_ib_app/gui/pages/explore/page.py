@@ -1,9 +1,10 @@
 """The case on the left, its maps over its traces, and the result's figures on the right."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QWidget
+from PySide6.QtWidgets import QSplitter
 
 from cardio_ib_app.gui.actions import Actions
 from cardio_ib_app.gui.dialogs.prompts import Prompts
@@ -11,9 +12,8 @@ from cardio_ib_app.gui.pages.base import Page
 from cardio_ib_app.gui.pages.explore.case_panel import CasePanel
 from cardio_ib_app.gui.pages.explore.welcome import Welcome
 from cardio_ib_app.gui.preferences import Preferences
-from cardio_ib_app.gui.state.jobs import JobRunner
-from cardio_ib_app.gui.state.session import Session
-from cardio_ib_app.gui.widgets.layouts import hbox
+from cardio_ib_app.gui.state.reviser import Reviser
+from cardio_ib_app.gui.widgets.layouts import boxed, hbox
 
 if TYPE_CHECKING:
     from cardio_ib_app.gui.pages.explore.views import Views
@@ -23,23 +23,16 @@ TRACES_SHARE = 0.25
 
 
 class ExplorePage(Page):
-    def __init__(
-        self,
-        session: Session,
-        runner: JobRunner,
-        prompts: Prompts,
-        actions: Actions,
-        preferences: Preferences,
-    ) -> None:
-        super().__init__(session, runner, prompts)
+    def __init__(self, prompts: Prompts, actions: Actions, preferences: Preferences) -> None:
+        super().__init__(prompts)
+        session, runner = self.session, self.runner
         self._actions, self._preferences = actions, preferences
         self.views: Views | None = None
-        self.case_panel = CasePanel(session, actions, prompts)
+        self.case_panel = CasePanel(actions, prompts)
         self.welcome = Welcome(actions, runner)
-        self._upper = QWidget()
-        self._upper.setLayout(hbox(self.case_panel, self.welcome, spacing_px=0))
+        self._upper = hbox(self.case_panel, self.welcome, spacing_px=0)
         self.splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
-        self.splitter.addWidget(self._upper)
+        self.splitter.addWidget(boxed(self._upper))
         self._columns = hbox(self.splitter, spacing_px=0)
         self.setLayout(self._columns)
         session.display_needed.connect(self._add_views)
@@ -65,8 +58,9 @@ class ExplorePage(Page):
         self.session.display_needed.disconnect(self._add_views)
         self.views = Views(self.session)
         self.metrics = MetricsPanel(self.session)
-        self.traces = TracePanel(self.session, self.runner, self.prompts)
-        self._upper.layout().addWidget(self.views)  # type: ignore[union-attr]
+        reviser = Reviser(self.prompts.commands, partial(self.prompts.before_revising, self))
+        self.traces = TracePanel(self.session, self.runner, reviser)
+        self._upper.addWidget(self.views)
         self._columns.addWidget(self.metrics)
         self.splitter.addWidget(self.traces)
         self.splitter.splitterMoved.connect(self._remember_split)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QVBoxLayout, QWidget
 
 from cardio_ib_app.gui.actions import Actions
 from cardio_ib_app.gui.state.jobs import CancelScope, JobRunner
-from cardio_ib_app.gui.widgets.basic import button, clear_layout, label, menu_text
+from cardio_ib_app.gui.widgets.basic import action_button, clear_layout, label, menu_text
 
 CENTRED = Qt.AlignmentFlag.AlignHCenter
 _MOST_RECENT = 5
@@ -46,10 +46,12 @@ class Welcome(QFrame):
             "Examples": list(actions.examples.values()),
             "Recent": actions.recent_files()[:_MOST_RECENT],
         }
-        for column, (title, actions) in enumerate(it for it in lists.items() if it[1]):
+        for column, title in enumerate(filter(lists.get, lists)):
             self._lists.addWidget(label(title, "heading"), 0, column)
-            for row, action in enumerate(actions, start=1):
-                link = button(action, menu_text(re.sub("&(.)", r"\1", action.text())), "link")
+            for row, action in enumerate(lists[title], start=1):
+                link = action_button(
+                    action, menu_text(re.sub("&(.)", r"\1", action.text())), "link"
+                )
                 self._lists.addWidget(link, row, column, Qt.AlignmentFlag.AlignLeft)
         hint = label("You can also drop files, or a patient's folder, on this window.", "note")
         hint.setContentsMargins(0, 20, 0, 0)

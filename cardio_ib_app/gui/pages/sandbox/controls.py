@@ -5,19 +5,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import (
-    QButtonGroup,
-    QComboBox,
-    QGridLayout,
-    QHBoxLayout,
-    QSizePolicy,
-    QSlider,
-    QToolButton,
-    QWidget,
-)
+from PySide6.QtWidgets import QGridLayout, QSlider, QWidget
 
 from cardio_ib_app.gui.pages.sandbox.history import EditHistory
-from cardio_ib_app.gui.widgets.basic import SidePanel, label, narrow_combo, set_tip, tool_button
+from cardio_ib_app.gui.widgets.basic import SidePanel, exclusive_group, label, set_tip, tool_button
+from cardio_ib_app.gui.widgets.editors import Choice
+from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.render.wording import number
 from cardio_ib_app.workflows.sandbox_setup import LARGEST_TURN_DEG, LONGEST_DELAY_MS, SPEEDS
@@ -29,10 +22,10 @@ WIDTH_PX = 272
 NOISELESS_DB = 50
 """The noise slider's left end, which stands for none."""
 TOOLS = {
-    "pace": ("Pace", "flash", "Click a heart to pace it there alone."),
-    "add": ("Add site", "plus-circle-outline", "Click a heart to add a pacing site."),
-    "paint": ("Paint", "brush", "Drag over a heart to paint scar."),
-    "erase": ("Erase", "eraser", "Drag over a heart to erase scar."),
+    "pace": ("Pace", "Click a heart to pace it there alone.", "flash"),
+    "add": ("Add site", "Click a heart to add a pacing site.", "plus-circle-outline"),
+    "paint": ("Paint", "Drag over a heart to paint scar.", "brush"),
+    "erase": ("Erase", "Drag over a heart to erase scar.", "eraser"),
 }
 RHYTHMS = {"sinus": "Sinus", "lbbb": "LBBB", "rbbb": "RBBB", "paced": "Paced"}
 SCAR_KINDS = {"healed": "Healed infarct", "resting": "Resting tissue"}
@@ -59,12 +52,9 @@ class Slider(QSlider):
         self.reading.setText(self._words(round(value)))
 
 
-def _fill(combo: QComboBox, options: dict[str, str], chosen: str | None) -> None:
-    if [combo.itemData(index) for index in range(combo.count())] != list(options):
-        combo.clear()
-        for value, text in options.items():
-            combo.addItem(text, value)
-    combo.setCurrentIndex(max(combo.findData(chosen), 0))
+def _fill(combo: Choice, texts: dict[str, str], chosen: str | None) -> None:
+    combo.offer({text: value for value, text in texts.items()})
+    combo.write(chosen)
 
 
 class Controls(SidePanel):
@@ -73,9 +63,10 @@ class Controls(SidePanel):
         self._history = history
         self._rows = QGridLayout()
         self._names: dict[QWidget, QWidget] = {}
-        self.tool_group = QButtonGroup(self)
-        self.tools = {name: self._tool(*words) for name, words in TOOLS.items()}
-        self.tools["pace"].setChecked(True)
+        self.tools = {name: tool_button(*words) for name, words in TOOLS.items()}
+        self.tool_group = exclusive_group(self, self.tools.values())
+        for button in self.tools.values():
+            button.setProperty("role", "page")
 
         self._section("Beat", "pace", "add")
         self.rhythm = self._combo("Rhythm", "Choosing one removes the pacing sites.")
@@ -170,23 +161,9 @@ class Controls(SidePanel):
         turn_deg = self._history.setup.turn_deg
         self._history.edit(turn_deg=(*turn_deg[:axis], deg, *turn_deg[axis + 1 :]))
 
-    def _tool(self, text: str, icon_name: str, tip: str) -> QToolButton:
-        button = tool_button(text, tip, icon_name)
-        button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        button.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        button.setCheckable(True)
-        button.setProperty("role", "page")
-        self.tool_group.addButton(button)
-        return button
-
     def _section(self, title: str, *tools: str) -> None:
-        heading = QWidget()
-        row = QHBoxLayout(heading)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(2)
-        row.addWidget(label(title, "heading"), stretch=1)
-        for name in tools:
-            row.addWidget(self.tools[name])
+        buttons = (self.tools[name] for name in tools)
+        heading = boxed(hbox(Grow(label(title, "heading")), *buttons, spacing_px=2))
         if self.column.count():
             self.column.addSpacing(4)
         heading.setMinimumHeight(26)
@@ -208,8 +185,8 @@ class Controls(SidePanel):
         for part in (name, control):
             set_tip(part, tip)
 
-    def _combo(self, text: str, tip: str) -> QComboBox:
-        self._row(text, combo := narrow_combo(), tip)
+    def _combo(self, text: str, tip: str) -> Choice:
+        self._row(text, combo := Choice(), tip)
         return combo
 
     def _slider(self, text: str, slider: Slider, tip: str, edit: Callable[[int], None]) -> Slider:

@@ -5,7 +5,6 @@ from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.gui.dialogs.prompts import Prompts
@@ -17,10 +16,10 @@ from cardio_ib_app.gui.pages.sandbox.readout import Readout
 from cardio_ib_app.gui.pages.sandbox.strip import Strip
 from cardio_ib_app.gui.pages.sandbox.views import Hearts
 from cardio_ib_app.gui.state import tasks
-from cardio_ib_app.gui.state.jobs import CancelScope, JobRunner, Lane
+from cardio_ib_app.gui.state.jobs import CancelScope, Lane
 from cardio_ib_app.gui.state.playhead import Playhead
-from cardio_ib_app.gui.state.session import Session
-from cardio_ib_app.gui.widgets.basic import label, set_tip
+from cardio_ib_app.gui.widgets.basic import label, push_button
+from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox, vbox
 from cardio_ib_app.gui.widgets.transport import Transport
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.workflows.sandbox_setup import Setup
@@ -32,25 +31,27 @@ class SandboxPage(Page):
     ecg_shown = Signal()
     """A new ECG has been put in the plot."""
 
-    def __init__(self, session: Session, runner: JobRunner, prompts: Prompts) -> None:
-        super().__init__(session, runner, prompts)
+    def __init__(self, prompts: Prompts) -> None:
+        super().__init__(prompts)
+        session, runner = self.session, self.runner
         self.playhead, self.history = Playhead(), EditHistory(self)
         self.undo_stack, self.live = self.history.stack, LiveSimulation(self, runner)
         self._source: Anatomy | str | None = None
         self._was_in_gesture = False
-        self._in_a_case: Setup | None = None
+        self._opened_setup: Setup | None = None
         self.controls = Controls(self.history)
         self.hearts = Hearts(session, self.playhead, self.history, self.live, self.controls)
         self.strip, self.transport = Strip(self.history.stack), Transport(self.playhead)
         self.readout = Readout(self.playhead, self.live)
-        self.open_as_case = QPushButton("Open as a case")
-        self.open_as_case.setProperty("role", "primary")
-        set_tip(self.open_as_case, "With its truth and this result: to save, fit or compare.")
+        tip = "With its truth and this result: to save, fit or compare."
+        self.open_as_case = push_button("Open as a case", tip, "primary")
         self.controls.column.addWidget(self.open_as_case)
         self.notice = label(role="muted", wrap=True)
         self.notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.notice.setContentsMargins(160, 0, 160, 0)
-        self._lay_out()
+        self._middle = boxed(vbox(self.strip, Grow(self.hearts), self.transport, spacing_px=0))
+        parts = self.controls, Grow(self.notice), Grow(self._middle, 16), Grow(self.readout, 9)
+        self.setLayout(hbox(*parts, spacing_px=0))
 
         self.history.changed.connect(self._follow_setup)
         self.live.prepared.connect(self._begin)
@@ -81,7 +82,7 @@ class SandboxPage(Page):
 
     def unsaved(self) -> str:
         sandbox = self.live.sandbox
-        if sandbox is None or self.history.setup in (sandbox.usual, self._in_a_case):
+        if sandbox is None or self.history.setup in (sandbox.usual, self._opened_setup):
             return ""
         return "The sandbox has edits that have not been opened as a case."
 
@@ -98,20 +99,6 @@ class SandboxPage(Page):
         if not event.spontaneous():
             self.live.stop()
 
-    def _lay_out(self) -> None:
-        self._middle = QWidget()
-        column, row = QVBoxLayout(self._middle), QHBoxLayout(self)
-        for layout in (column, row):
-            layout.setContentsMargins(0, 0, 0, 0)
-            layout.setSpacing(0)
-        column.addWidget(self.strip)
-        column.addWidget(self.hearts, stretch=1)
-        column.addWidget(self.transport)
-        row.addWidget(self.controls)
-        row.addWidget(self.notice, stretch=1)
-        row.addWidget(self._middle, stretch=16)
-        row.addWidget(self.readout, stretch=9)
-
     def _follow_anatomy(self) -> None:
         source, sandbox = self.prompts.commands.anatomy, self.live.sandbox
         if source is self._source or (sandbox is not None and source is sandbox.anatomy):
@@ -120,7 +107,7 @@ class SandboxPage(Page):
         before, self._source = self._source if sandbox is None else sandbox.anatomy, source
         if getattr(source, "grid", source) is not getattr(before, "grid", None):
             self.history.start_over(Setup())
-            self._in_a_case = None
+            self._opened_setup = None
         self.playhead.set_playing(False)
         self.live.forget()
         self.readout.clear()
@@ -171,7 +158,7 @@ class SandboxPage(Page):
 
         def done(opened: tasks.OpenCase) -> None:
             commands.open_prepared(opened, unsaved=True)
-            self._in_a_case = result.simulated.setup
+            self._opened_setup = result.simulated.setup
             self.prompts.show_page("explore")
 
         work, title = partial(tasks.with_views, result.case), "Opening the sandbox's beat"

@@ -1,30 +1,23 @@
 """The sandbox's right panel: the ECG, and the reconstruction's errors."""
 
+from functools import partial
+
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame
 
-from cardio_ib_app.gui.pages.sandbox.ecg_plot import Ecg, EcgPlot, ghost_colour
+from cardio_ib_app.gui.pages.sandbox.ecg_plot import Ecg, EcgPlot
 from cardio_ib_app.gui.pages.sandbox.live_simulation import LiveSimulation
 from cardio_ib_app.gui.state.playhead import Playhead
-from cardio_ib_app.gui.views.metrics_panel import Table
-from cardio_ib_app.gui.widgets.basic import label, rule, set_role
+from cardio_ib_app.gui.widgets.basic import FigureTable, label, rule, set_role
+from cardio_ib_app.gui.widgets.layouts import Grow, hbox, vbox
 from cardio_ib_app.gui.widgets.legends import KeyStrip
-from cardio_ib_app.gui.widgets.style import theme
 from cardio_ib_app.render.keys import Key
 from cardio_ib_app.render.wording import VERDICTS, Reading, error_readings
 
 LEAST_WIDTH_PX = 380
 TABLES_PX = 54
-
-
-def _row(*parts: QWidget) -> QHBoxLayout:
-    row = QHBoxLayout()
-    row.setContentsMargins(12, 0, 12, 0)
-    row.setSpacing(18)
-    for part in parts:
-        row.addWidget(part)
-    return row
+KEYS_PX = 224
 
 
 class Readout(QFrame):
@@ -33,41 +26,38 @@ class Readout(QFrame):
         self.setProperty("role", "view")
         self.setMinimumWidth(LEAST_WIDTH_PX)
         self._live = live
-        self._kept: Ecg | None = None
+        self._next_ghost: Ecg | None = None
         self.title, self.keys, self.plot = label(role="heading"), KeyStrip(), EcgPlot(playhead)
-        self.keys.setFixedWidth(190)
+        self.keys.setFixedWidth(KEYS_PX)
         self.message, self.state = label(wrap=True), label(role="note")
         self.state.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.tables = Table(), Table()
+        self.tables = FigureTable(), FigureTable()
         for table in self.tables:
             table.setMinimumHeight(TABLES_PX)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 6, 0, 10)
-        column.addLayout(_row(self.title, self.keys))
-        column.addLayout(_row(self.message))
-        column.addWidget(self.plot, stretch=1)
-        column.addWidget(rule())
-        column.addLayout(_row(label("Against the truth", "heading"), self.state))
-        column.addLayout(_row(*self.tables))
-        theme.changed.connect(self._show_keys)
-        self._show_keys()
+        row = partial(hbox, spacing_px=18, margins_px=(12, 0, 12, 0))
+        ecg = row(self.title, self.keys), row(self.message), Grow(self.plot)
+        errors = row(label("Against the truth", "heading"), self.state), row(*self.tables)
+        self.setLayout(vbox(*ecg, rule(), *errors, margins_px=(0, 6, 0, 10)))
+        before = Key("line", "reprojected", "before the last edit")
+        self.keys.show_keys([Key("line", "measured", "now"), before])
+        self.plot.hovered.connect(self.keys.show_reading)
 
     @property
     def errors(self) -> dict[str, str]:
         return self.tables[0].values | self.tables[1].values
 
     def clear(self) -> None:
-        self._kept = None
+        self._next_ghost = None
         self.message.clear()
         self.plot.show_ecgs(None, None)
 
     def keep_as_ghost(self) -> None:
         """The ECG on screen is ghosted once another replaces it."""
-        self._kept = self.plot.ecg or self._kept
+        self._next_ghost = self.plot.ecg or self._next_ghost
 
     def show_ecg(self) -> None:
         sandbox, simulated = self._live.sandbox, self._live.simulated
-        ecg, ghost = None, self._kept
+        ecg, ghost = None, self._next_ghost
         if sandbox is not None and simulated is not None:
             recording, rows = simulated.recording, sandbox.plotted_rows
             names = tuple(recording.leads[row] for row in rows)
@@ -101,8 +91,3 @@ class Readout(QFrame):
         half = (len(shown) + 1) // 2
         self.tables[0].fill(shown[:half])
         self.tables[1].fill(shown[half:])
-
-    def _show_keys(self) -> None:
-        now = Key("line", theme.colours.measured, "now")
-        self.keys.keys = [now, Key("line", ghost_colour(), "before the last edit")]
-        self.keys.update()

@@ -1,11 +1,14 @@
 """What the page's two forms share."""
 
-from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
+from typing import Any
 
 from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.gui.state.fields import TEMPLATE_NAMES
 from cardio_ib_app.gui.state.session import Session
-from cardio_ib_app.gui.widgets.basic import SidePanel, label, push_button, set_tip
-from cardio_ib_app.gui.widgets.fields import TEMPLATE_NAMES
+from cardio_ib_app.gui.widgets.basic import SidePanel, label, push_button
+from cardio_ib_app.gui.widgets.editors import Choice
+from cardio_ib_app.gui.widgets.forms import SettingsForm
+from cardio_ib_app.gui.widgets.layouts import Gap, Grow
 
 FORM_PX = 310
 OPEN = "open"
@@ -17,30 +20,17 @@ def anatomies(session: Session, own_files: bool = True) -> dict[str, object]:
     return {**opened, **TEMPLATE_NAMES}
 
 
-def chosen_anatomy(box: QComboBox, session: Session) -> Anatomy | str:
-    name = box.currentData()
+def chosen_anatomy(choice: Choice, session: Session) -> Anatomy | str:
+    name = choice.read()
     return session.case.anatomy if name == OPEN and session.case else name
 
 
 class JobForm(SidePanel):
-    """Labelled rows, then the button that queues the job, and a note."""
+    """A form, with the button that queues its job, and a note beneath."""
 
-    def __init__(self, heading: str, verb: str) -> None:
+    def __init__(self, heading: str, verb: str, fields: SettingsForm[Any]) -> None:
         super().__init__(FORM_PX)
-        self.introduction = label(role="muted", wrap=True)
-        self.rows = QFormLayout(horizontalSpacing=10, verticalSpacing=6)
-        self.rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        self.start = push_button(verb, role="primary")
-        self.note = label(role="note", wrap=True)
-        self.add_section(label(heading, "heading"))
-        self.column.addWidget(self.introduction)
-        self.column.addSpacing(2)
-        self.column.addLayout(self.rows)
-        self.column.addSpacing(4)
-        self.column.addWidget(self.start)
-        self.column.addWidget(self.note)
-        self.column.addStretch()
-
-    def add(self, text: str, field: QWidget, tip: str) -> None:
-        set_tip(field, tip)
-        self.rows.addRow(text, field)
+        self.fields, self.start = fields, push_button(verb, role="primary")
+        self.introduction, self.note = label(role="muted", wrap=True), label(role="note", wrap=True)
+        self.add_section(heading, self.introduction, Gap(2), fields, Gap(4))
+        self.add(self.start, self.note, Grow())

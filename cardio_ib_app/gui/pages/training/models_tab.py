@@ -8,17 +8,17 @@ from weakref import WeakSet
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from cardio_ib_app.gui.dialogs.prompts import MODEL_SUFFIX, Prompts
-from cardio_ib_app.gui.dialogs.questions import Answer, ask
 from cardio_ib_app.gui.pages.training.curves_view import CurvesView
 from cardio_ib_app.gui.pages.training.model_list import ModelList, model_name
 from cardio_ib_app.gui.pages.training.training_form import CACHE, TrainingForm
 from cardio_ib_app.gui.state import training_tasks as tasks
-from cardio_ib_app.gui.state.jobs import Job, JobRunner, Lane, LatestJob
-from cardio_ib_app.gui.state.session import Session
-from cardio_ib_app.gui.widgets.file_fields import MODEL_FILTER
+from cardio_ib_app.gui.state.fields import MODEL_FILTER
+from cardio_ib_app.gui.state.jobs import Job, Lane, LatestJob
+from cardio_ib_app.gui.widgets.layouts import Grow, hbox, vbox
+from cardio_ib_app.gui.widgets.questions import Answer, ask
 from cardio_ib_app.gui.widgets.status import REFRESH_MS
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.inverse.network.curves import TrainingUpdate
@@ -28,25 +28,22 @@ if TYPE_CHECKING:
 
 
 class ModelsTab(QWidget):
-    def __init__(self, session: Session, runner: JobRunner, prompts: Prompts) -> None:
+    def __init__(self, prompts: Prompts) -> None:
         super().__init__()
+        session, runner = prompts.session, prompts.runner
         self._session, self._runner, self._prompts = session, runner, prompts
         self._commands = prompts.commands
         self._listing = LatestJob(runner, "Reading the models", Lane.PREVIEW)
-        self._listed_for: object = None
+        self._listed_key: object = None
         self._files: list[Path] = []
-        self._fresh: Path | None = None
+        self._new_model: Path | None = None
         """Just trained or added, and so to be selected, and used if it can be."""
         self._trainings: WeakSet[Job] = WeakSet()
         self._long_jobs = 0
         self.form, self.curves, self.list = TrainingForm(session), CurvesView(), ModelList(session)
-        grid = QGridLayout(self)
-        grid.setContentsMargins(0, 0, 0, 0)
-        grid.setSpacing(0)
-        grid.addWidget(self.form, 0, 0, 2, 1)
-        for row, part in enumerate((self.curves, self.list)):
-            grid.addWidget(part, row, 1)
-            grid.setRowStretch(row, 1)
+        self.setLayout(
+            hbox(self.form, Grow(vbox(Grow(self.curves), Grow(self.list))), spacing_px=0)
+        )
 
         self._timer = QTimer(self, interval=REFRESH_MS)
         self._timer.timeout.connect(self._draw_curves)
@@ -68,7 +65,7 @@ class ModelsTab(QWidget):
 
     def _ask_where(self) -> None:
         request = self.form.request()
-        if self.form.place.currentData() == CACHE:
+        if self.form.place.read() == CACHE:
             self._train(request, None)
         else:
             name, train = f"{request.method}{MODEL_SUFFIX}", partial(self._train, request)
@@ -76,9 +73,9 @@ class ModelsTab(QWidget):
 
     def _train(self, request: tasks.TrainingRequest, out: Path | None) -> None:
         def done(path: Path) -> None:
-            self._say(f"The trained model is in {out or 'the cache'}.")
+            self._session.show_success(f"The trained model is in {out or 'the cache'}.")
             self._commands.refresh_models()
-            self._take(path)
+            self._add_model(path)
 
         anatomy = request.anatomy if isinstance(request.anatomy, str) else request.anatomy.name
         title = f"Training {out.name if out else f'{request.method} for {anatomy}'}"
@@ -87,11 +84,11 @@ class ModelsTab(QWidget):
         self._draw_curves()
 
     def _add_file(self) -> None:
-        self._prompts.files.existing(self, "Add a model to the list", MODEL_FILTER, self._take)
+        self._prompts.files.existing(self, "Add a model to the list", MODEL_FILTER, self._add_model)
 
-    def _take(self, path: Path) -> None:
+    def _add_model(self, path: Path) -> None:
         self._files.insert(0, path)
-        self._fresh = path
+        self._new_model = path
         self._read_list()
 
     def _use(self) -> None:
@@ -100,16 +97,15 @@ class ModelsTab(QWidget):
             if METHODS[session.method].network != network:
                 session.choose_method(network)
             session.choose_model(None if model.is_default else model.path)
-            self._say(f"Run now takes {model_name(model)}.")
+            self._session.show_success(f"Run now takes {model_name(model)}.")
 
     def _export(self) -> None:
         if (model := self.list.selected) is None:
             return
 
         def chosen(path: Path) -> None:
-            work, done = partial(tasks.export_model, model.path, path), f"Exported {path}."
-            title = f"Exporting {path.name}"
-            self._commands.start(title, Lane.INTERACTIVE, work, lambda _: self._say(done))
+            work = partial(tasks.export_model, model.path, path)
+            self._commands.export(path, work, Lane.INTERACTIVE)
 
         stem = re.sub(r"\W+", "-", model_name(model).removesuffix(MODEL_SUFFIX))
         self._prompts.files.new(self, "Export the model", "Models", stem + MODEL_SUFFIX, chosen)
@@ -132,17 +128,14 @@ class ModelsTab(QWidget):
         question = f"Delete {model_name(model)}, of {model.written:%d %B at %H:%M}?"
         ask(self, question, detail, {Answer.Yes: delete}, {Answer.Yes: "Delete"})
 
-    def _say(self, text: str) -> None:
-        self._session.show_success(text)
-
-    def _subject(self) -> object:
+    def _list_key(self) -> object:
         """What the list depends on. It must not keep a closed case alive."""
         case, model = self._session.case, self._session.model
         return case and (id(case.anatomy), case.beat.leads.names), model
 
     def _follow_session(self) -> None:
         if self.isVisible():
-            if self._subject() != self._listed_for:
+            if self._list_key() != self._listed_key:
                 self._read_list()
             elif self.list.is_current:
                 self.list.fill(self.list.models)
@@ -156,7 +149,7 @@ class ModelsTab(QWidget):
                 self._read_list()
 
     def _read_list(self) -> None:
-        self._listed_for, chosen = self._subject(), self._session.model
+        self._listed_key, chosen = self._list_key(), self._session.model
         self.list.mark_stale()
         if chosen and chosen not in self._files:
             self._files.append(chosen)
@@ -164,10 +157,10 @@ class ModelsTab(QWidget):
         self._listing.submit(work, self._show_list, self._commands.report)
 
     def _show_list(self, models: list["ListedModel"]) -> None:
-        if self._subject() != self._listed_for:
+        if self._list_key() != self._listed_key:
             self._read_list()
             return
-        session, fresh, self._fresh = self._session, self._fresh, None
+        session, fresh, self._new_model = self._session, self._new_model, None
         self.list.fill(models, fresh)
         model = self.list.selected
         if fresh and session.case and model and model.facts and not model.facts.mismatch:

@@ -7,17 +7,15 @@ from cardio_ib_app.gui.pages.base import Page
 from cardio_ib_app.gui.pages.training.models_tab import ModelsTab
 from cardio_ib_app.gui.pages.training.queue import JobQueue
 from cardio_ib_app.gui.pages.training.studies_tab import StudiesTab
-from cardio_ib_app.gui.state.jobs import JobRunner
-from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.widgets.layouts import Grow, hbox
 
 
 class TrainingPage(Page):
-    def __init__(self, session: Session, runner: JobRunner, prompts: Prompts) -> None:
-        super().__init__(session, runner, prompts)
-        self.networks = ModelsTab(session, runner, prompts)
-        self.studies = StudiesTab(session, runner, prompts)
-        self.queue = JobQueue(runner)
+    def __init__(self, prompts: Prompts) -> None:
+        super().__init__(prompts)
+        self.networks = ModelsTab(prompts)
+        self.studies = StudiesTab(prompts)
+        self.queue = JobQueue(self.runner)
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.addTab(self.networks, "Networks")
         self.tabs.addTab(self.studies, "Studies")

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QGridLayout, QProgressBar, QWidget
+from PySide6.QtWidgets import QProgressBar, QWidget
 
 from cardio_ib_app.gui.state.job_history import FAILED, EndedJob, JobHistory
 from cardio_ib_app.gui.state.jobs import Job, JobRunner
@@ -12,10 +12,9 @@ from cardio_ib_app.gui.widgets.basic import (
     clear_layout,
     discard,
     label,
-    set_tip,
     tool_button,
 )
-from cardio_ib_app.gui.widgets.layouts import boxed, vbox
+from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox, vbox
 from cardio_ib_app.gui.widgets.status import BAR_STEPS, REFRESH_MS, describe
 
 QUEUE_PX = 270
@@ -24,19 +23,13 @@ QUEUE_PX = 270
 class JobCard(QWidget):
     def __init__(self, job: Job, runner: JobRunner) -> None:
         super().__init__()
-        self.job, self._runner = job, runner
+        self.job = job
         self.state = label(role="note", wrap=True)
         self.bar = QProgressBar(textVisible=False, maximum=BAR_STEPS)
         self.cancel = tool_button(tip="Cancel this job", icon_name="close")
-        self.cancel.clicked.connect(self._cancel)
-        grid = QGridLayout(self)
-        grid.setContentsMargins(0, 0, 0, 4)
-        grid.setSpacing(2)
-        grid.addWidget(_title(job.title), 0, 0)
-        grid.addWidget(self.cancel, 0, 1)
-        grid.addWidget(self.bar, 1, 0, 1, 2)
-        grid.addWidget(self.state, 2, 0, 1, 2)
-        grid.setColumnStretch(0, 1)
+        self.cancel.clicked.connect(lambda: runner.cancel(job))
+        heading = hbox(Grow(ElidedLabel(text=job.title)), self.cancel)
+        self.setLayout(vbox(heading, self.bar, self.state, spacing_px=2, margins_px=(0, 0, 0, 4)))
 
     def refresh(self, is_running: bool) -> None:
         job = self.job
@@ -45,9 +38,6 @@ class JobCard(QWidget):
         self.bar.setVisible(is_running)
         self.bar.setValue(round(BAR_STEPS * job.update.fraction) if job.update else 0)
         self.cancel.setEnabled(not job.cancelled.is_set())
-
-    def _cancel(self) -> None:
-        self._runner.cancel(self.job)
 
 
 class JobQueue(SidePanel):
@@ -61,12 +51,8 @@ class JobQueue(SidePanel):
             "None is running. Trainings and studies wait their turn here.", "muted", True
         )
         self._jobs, self._recent = vbox(), vbox(spacing_px=8)
-        self.add_section(label("Jobs", "heading"))
-        self.column.addWidget(self._idle)
-        self.column.addLayout(self._jobs)
-        self.add_section(label("Recent", "heading"))
-        self.column.addLayout(self._recent)
-        self.column.addStretch()
+        self.add_section("Jobs", self._idle, self._jobs)
+        self.add_section("Recent", self._recent, Grow())
         # Polled, since a job may report thousands of times a second.
         self._timer = QTimer(self, interval=REFRESH_MS)
         self._timer.timeout.connect(self._refresh)
@@ -94,7 +80,7 @@ class JobQueue(SidePanel):
         if (ended_jobs := [*self.history.ended_jobs]) != self._ended_jobs:
             self._ended_jobs = ended_jobs
             clear_layout(self._recent)
-            for part in [*map(_ended, ended_jobs)] or [label("None has ended yet.", "muted")]:
+            for part in [*map(_ended_card, ended_jobs)] or [label("None has ended yet.", "muted")]:
                 self._recent.addWidget(part)
         if jobs:
             self._timer.start()
@@ -102,14 +88,7 @@ class JobQueue(SidePanel):
             self._timer.stop()
 
 
-def _title(text: str) -> ElidedLabel:
-    made = ElidedLabel()
-    made.setText(text)
-    set_tip(made, text)
-    return made
-
-
-def _ended(ending: EndedJob) -> QWidget:
-    text = f"{ending.outcome} at {ending.time:%H:%M}. {ending.reason}".strip()
-    outcome = label(text, "warning" if ending.outcome == FAILED else "note", wrap=True)
-    return boxed(vbox(_title(ending.title), outcome, spacing_px=1))
+def _ended_card(job: EndedJob) -> QWidget:
+    text = f"{job.outcome} at {job.time:%H:%M}. {job.reason}".strip()
+    outcome = label(text, "warning" if job.outcome == FAILED else "note", wrap=True)
+    return boxed(vbox(ElidedLabel(text=job.title), outcome, spacing_px=1))

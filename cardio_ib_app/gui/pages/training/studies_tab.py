@@ -3,26 +3,25 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.gui.dialogs.prompts import Prompts
 from cardio_ib_app.gui.pages.training.study_form import StudyForm
 from cardio_ib_app.gui.pages.training.study_view import StudyView
 from cardio_ib_app.gui.state import training_tasks as tasks
-from cardio_ib_app.gui.state.jobs import JobRunner, Lane, LatestJob
-from cardio_ib_app.gui.state.session import Session
+from cardio_ib_app.gui.state.jobs import Lane, LatestJob
 from cardio_ib_app.gui.widgets.layouts import Grow, hbox
 from cardio_ib_app.studies.runner.catalogue import STUDIES
 from cardio_ib_app.studies.runner.request import run_request_in_process
 
 
 class StudiesTab(QWidget):
-    def __init__(self, session: Session, runner: JobRunner, prompts: Prompts) -> None:
+    def __init__(self, prompts: Prompts) -> None:
         super().__init__()
-        self._session, self._prompts = session, prompts
-        self._opening = LatestJob(runner, "Opening the study", Lane.PREVIEW)
-        self.form, self.view = StudyForm(session, prompts.files), StudyView()
+        self._session, self._prompts = prompts.session, prompts
+        self._opening = LatestJob(prompts.runner, "Opening the study", Lane.PREVIEW)
+        self.form, self.view = StudyForm(prompts.session, prompts.files), StudyView()
         self.setLayout(hbox(self.form, Grow(self.view), spacing_px=0))
         self.form.start.clicked.connect(self._run)
         self.view.open.clicked.connect(self._ask_for_folder)
@@ -32,8 +31,7 @@ class StudiesTab(QWidget):
         self._opening.submit(work, self.view.show_study, self._prompts.commands.report)
 
     def _ask_for_folder(self) -> None:
-        title, mode = "Open a study's folder", QFileDialog.FileMode.Directory
-        self._prompts.files.existing(self, title, "", self.open_folder, mode)
+        self._prompts.files.directory(self, "Open a study's folder", self.open_folder)
 
     def _run(self) -> None:
         commands = self._prompts.commands

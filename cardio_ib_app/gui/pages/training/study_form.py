@@ -1,17 +1,21 @@
 """The form that describes a study."""
 
+from collections.abc import Collection, Iterable
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPushButton, QSpinBox, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPushButton
 
-from cardio_ib_app.gui.dialogs.questions import FileChooser
+from cardio_ib_app.gui.dialogs.base import SettingsDialog
 from cardio_ib_app.gui.pages.training.job_form import JobForm, anatomies, chosen_anatomy
+from cardio_ib_app.gui.state.fields import LEAD_SETS, Field, names_in
+from cardio_ib_app.gui.state.requests import ReadingOptions
 from cardio_ib_app.gui.state.session import Session
-from cardio_ib_app.gui.widgets.basic import narrow_combo, refill_combo
-from cardio_ib_app.gui.widgets.fields import LEAD_SETS, ReadingFields, TextField
-from cardio_ib_app.gui.widgets.file_fields import FolderField
-from cardio_ib_app.gui.widgets.forms import FoldingForm
+from cardio_ib_app.gui.state.training_tasks import ANATOMY
+from cardio_ib_app.gui.widgets.editors import Choice
+from cardio_ib_app.gui.widgets.file_editors import FolderEditor
+from cardio_ib_app.gui.widgets.forms import SettingsForm
+from cardio_ib_app.gui.widgets.questions import FileChooser
 from cardio_ib_app.signals.lead_names import counted
 from cardio_ib_app.studies.runner.catalogue import STUDIES, method_label
 from cardio_ib_app.studies.runner.request import StudyRequest
@@ -19,151 +23,157 @@ from cardio_ib_app.studies.runner.request import StudyRequest
 _NAME = Qt.ItemDataRole.UserRole
 _METHODS_SHOWN = 6
 _GOES_ON = "A study that was stopped goes on from there, if it is run into the same folder."
+_SIZES = {"Quick: minutes": True, "Full: up to hours": False}
+_LEADS = {"The vest, if there is one": None, **LEAD_SETS}
+_SCARS = {"Resting, as in the paper": "resting", "Healed": "healed"}
+_FIELDS = {
+    "quick": Field(
+        "Size", "A quick run shows that the study works, but means little.", choices=_SIZES
+    ),
+    "anatomy": ANATOMY,
+    "leads": Field("Leads", "Those of the simulated ECGs.", choices=_LEADS),
+    "scar_kind": Field(
+        "Scar", "Tissue that stays at rest, or an infarct with no cells.", choices=_SCARS
+    ),
+    "methods": Field("Methods", "Each one adds to the time."),
+    "seeds": Field(
+        "Seeds",
+        "Trainings on the first anatomy. A full study has 3 runs.",
+        limits=(0, 100),
+        absent="Automatic",
+    ),
+    "data": Field("Data", "The folder of real recordings."),
+    "reading": Field("ECG files", "Their rate, unit, lead names and so on."),
+    "case_rates": Field(
+        "Rates",
+        "In Hz, between commas, for cases that state none.",
+        absent="As in patient7=1000",
+        parse=lambda text: names_in(f"{text},"),
+    ),
+    "workers": Field(
+        "Workers",
+        "Processes on this machine. Fewer need less memory.",
+        limits=(0, 1024),
+        absent="One a core, up to 8",
+    ),
+    "scheduler": Field(
+        "Cluster", "The address that `dask scheduler` prints.", absent="None: on this machine"
+    ),
+    "out": Field("Output", "The folder for the report, the plots and the tables."),
+}
 
 
-class ReadingDialog(FoldingForm):
-    def __init__(self, parent: QWidget, options: dict[str, Any]) -> None:
+class MethodList(QListWidget):
+    """An editor for the methods of a study, which are ticked in a list."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setUniformItemSizes(True)
+        self.setSelectionMode(QListWidget.SelectionMode.NoSelection)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.edited = self.itemChanged
+
+    def offer(self, names: Iterable[str]) -> None:
+        self.clear()
+        for name in names:
+            QListWidgetItem(method_label(name), self).setData(_NAME, name)
+        # Half a row shows that there are more.
+        rows = min(self.count(), _METHODS_SHOWN + 0.5)
+        self.ensurePolished()
+        self.setFixedHeight(round(rows * max(self.sizeHintForRow(0), 0)) + 4)
+
+    def read(self) -> tuple[str, ...]:
+        items, checked = map(self.item, range(self.count())), Qt.CheckState.Checked
+        return tuple(item.data(_NAME) for item in items if item.checkState() == checked)
+
+    def write(self, names: Collection[str]) -> None:
+        for item in map(self.item, range(self.count())):
+            is_ticked = item.data(_NAME) in names
+            item.setCheckState(Qt.CheckState.Checked if is_ticked else Qt.CheckState.Unchecked)
+
+
+class ReadingButton(QPushButton):
+    """An editor for the options of `read_recording`, which opens them in a dialog."""
+
+    edited = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.write({})
+        self.clicked.connect(self._ask)
+
+    def read(self) -> dict[str, Any]:
+        return self._options
+
+    def write(self, options: dict[str, Any]) -> None:
+        self._options = options
+        given = sum(value is not None for value in options.values())
+        self.setText(f"With {counted(given, 'option')}…" if given else "As they state…")
+        self.edited.emit()
+
+    def _ask(self) -> None:
+        form = SettingsForm(ReadingOptions)
+        form.write(ReadingOptions(**self._options))
         introduction = "These apply to every ECG in the folder, and overrule what its file states."
-        super().__init__(parent, "Reading the ECGs", introduction, "Apply")
-        self.reading = ReadingFields()
-        self.reading.fill(options)
-        self.lay_out(self.reading.rows, {}, width_px=440)
+        dialog = SettingsDialog(self.window(), "Reading the ECGs", introduction, "Apply", form)
+        dialog.accepted.connect(lambda: self.write(form.values()))
+        dialog.open()
 
 
 class StudyForm(JobForm):
     def __init__(self, session: Session, files: FileChooser) -> None:
-        super().__init__("Run a study", "Run the study")
-        self._session = session
-        self._home, self._suggested = files.folder, ""
-        self._reading: dict[str, Any] = {}
-        self.study = narrow_combo({study.label: name for name, study in STUDIES.items()})
+        editors = {
+            "methods": MethodList(),
+            "data": FolderEditor(files, "Choose the folder of real data"),
+            "reading": ReadingButton(),
+            "out": FolderEditor(files, "Choose the folder to write into"),
+        }
+        fields = SettingsForm(StudyRequest, _FIELDS, editors=editors, spacing_px=6)
+        super().__init__("Run a study", "Run the study", fields)
+        self._session, self._home, self._suggested = session, files.folder, ""
+        self.study = Choice({study.label: name for name, study in STUDIES.items()})
         self.column.insertWidget(1, self.study)
-        self.quick = narrow_combo({"Quick: minutes": True, "Full: up to hours": False})
-        self.anatomy = narrow_combo()
-        self.leads = narrow_combo({"The vest, if there is one": None, **LEAD_SETS})
-        self.scar = narrow_combo({"Resting, as in the paper": "resting", "Healed": "healed"})
-        self.methods = QListWidget()
-        self.methods.setUniformItemSizes(True)
-        self.methods.setSelectionMode(QListWidget.SelectionMode.NoSelection)
-        self.methods.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.seeds = QSpinBox(maximum=100)
-        self.seeds.setSpecialValueText("Automatic")
-        self.data = FolderField(files, "Choose the folder of real data")
-        self.reading = QPushButton()
-        self.case_rates = TextField("As in patient7=1000")
-        self.workers = QSpinBox(maximum=1024)
-        self.workers.setSpecialValueText("One a core, up to 8")
-        self.scheduler = TextField("None: on this machine")
-        self.out = FolderField(files, "Choose the folder to write into")
-        self.add("Size", self.quick, "A quick run shows that the study works, but means little.")
-        self.add("Anatomy", self.anatomy, "For meshes of your own, first open a case with them.")
-        self.add("Leads", self.leads, "Those of the simulated ECGs.")
-        self.add("Scar", self.scar, "Tissue that stays at rest, or an infarct with no cells.")
-        self.add("Methods", self.methods, "Each one adds to the time.")
-        self.add("Seeds", self.seeds, "Trainings on the first anatomy. A full study has 3 runs.")
-        self.add("Data", self.data, "The folder of real recordings.")
-        self.add("ECG files", self.reading, "Their rate, unit, lead names and so on.")
-        self.add("Rates", self.case_rates, "In Hz, between commas, for cases that state none.")
-        self.add("Workers", self.workers, "Processes on this machine. Fewer need less memory.")
-        self.add("Cluster", self.scheduler, "The address that `dask scheduler` prints.")
-        self.add("Output", self.out, "The folder for the report, the plots and the tables.")
-
-        for choice in (self.study, self.scar):
-            choice.currentIndexChanged.connect(self._list_methods)
-        self.quick.currentIndexChanged.connect(self._refresh)
-        self.methods.itemChanged.connect(self._check)
-        for changed in (self.data.changed, self.out.changed, self.scheduler.textChanged):
-            changed.connect(self._check)
-        self.reading.clicked.connect(self._ask_how_to_read)
+        fields["quick"].write(True)
+        for choice in (self.study, fields["scar_kind"]):
+            choice.edited.connect(self._list_methods)
+        fields.edited.connect(self._refresh)
         session.details_changed.connect(self._refresh)
         self._list_methods()
 
     def request(self) -> StudyRequest:
-        name, out = self.study.currentData(), self.out.path
-        study = STUDIES[name]
-        assert out is not None
-        rates = filter(None, map(str.strip, self.case_rates.text().split(",")))
-        return StudyRequest(
-            name,
-            out,
-            anatomy=chosen_anatomy(self.anatomy, self._session),
-            methods=self._ticked(),
-            leads=None if study.data else self.leads.currentData(),
-            scar_kind=self._scar_kind(),
-            seeds=None if study.data else self.seeds.value() or None,
-            quick=name != "real" and self.quick.currentData(),
-            data=self.data.path if study.data else None,
-            reading=self._reading if study.data else {},
-            case_rates=tuple(rates) if name == "real" else (),
-            scheduler=self.scheduler.typed,
-            workers=self.workers.value() or None,
-        )
-
-    def _scar_kind(self) -> str:
-        return self.scar.currentData() if STUDIES[self.study.currentData()].any_scar else "resting"
-
-    def _ticked(self) -> tuple[str, ...]:
-        items = map(self.methods.item, range(self.methods.count()))
-        return tuple(it.data(_NAME) for it in items if it.checkState() == Qt.CheckState.Checked)
+        anatomy = chosen_anatomy(self.fields["anatomy"], self._session)
+        return self.fields.read(name=self.study.read(), anatomy=anatomy)
 
     def _list_methods(self) -> None:
-        study = STUDIES[self.study.currentData()]
-        self.methods.clear()
-        for name in study.methods_for(self._scar_kind()):
-            item = QListWidgetItem(method_label(name))
-            item.setData(_NAME, name)
-            is_usual = name in (study.usual or study.methods)
-            item.setCheckState(Qt.CheckState.Checked if is_usual else Qt.CheckState.Unchecked)
-            self.methods.addItem(item)
-        # Half a row shows that there are more.
-        rows = min(self.methods.count(), _METHODS_SHOWN + 0.5)
-        self.methods.ensurePolished()
-        self.methods.setFixedHeight(round(rows * max(self.methods.sizeHintForRow(0), 0)) + 4)
+        study, fields = STUDIES[self.study.read()], self.fields
+        scar_kind = fields["scar_kind"].read() if study.any_scar else "resting"
+        with QSignalBlocker(fields):
+            fields["methods"].offer(study.methods_for(scar_kind))
+            fields["methods"].write(study.usual or study.methods)
         self._refresh()
 
-    def _refresh(self) -> None:
-        name = self.study.currentData()
+    def _refresh(self, edited: str = "") -> None:
+        name, fields = self.study.read(), self.fields
         study, is_real = STUDIES[name], name == "real"
-        is_quick = self.quick.currentData() and not is_real
+        is_quick = fields["quick"].read() and not is_real
         self.introduction.setText(study.question)
         usual = "Every template" if name == "pathology" and not is_quick else "The usual: standard"
-        refill_combo(self.anatomy, {usual: None, **anatomies(self._session, own_files=not is_real)})
-        self.data.text.setPlaceholderText(f"A folder of {study.data}")
-        given = sum(value is not None for value in self._reading.values())
-        self.reading.setText(f"With {counted(given, 'option')}…" if given else "As they state…")
-        for field, is_used in {
-            self.quick: not is_real,
-            self.leads: not study.data,
-            self.scar: study.any_scar,
-            self.methods: study.methods,
-            self.seeds: not study.data,
-            self.data: study.data,
-            self.reading: study.data,
-            self.case_rates: is_real,
-        }.items():
-            self.rows.setRowVisible(field, bool(is_used))
-        if self.out.text.text() == self._suggested:
+        fields["anatomy"].offer({usual: None, **anatomies(self._session, own_files=not is_real)})
+        fields["data"].text.setPlaceholderText(f"A folder of {study.data}")
+        fields.show_fields(quick=not is_real, case_rates=is_real)
+        fields.show_fields(scar_kind=study.any_scar, methods=study.methods)
+        fields.show_fields(leads=not study.data, seeds=not study.data)
+        fields.show_fields(data=study.data, reading=study.data)
+        fields.enable_fields(workers=fields["scheduler"].read() is None)
+        if edited != "out" and fields["out"].text.text() == self._suggested:
             self._suggested = str(self._home / f"{name}-{'quick' if is_quick else 'study'}")
-            self.out.text.setText(self._suggested)
-        self._check()
-
-    def _check(self) -> None:
-        study, lack = STUDIES[self.study.currentData()], None
-        if study.methods and not self._ticked():
+            fields["out"].write(self._suggested)
+        lack = None
+        if study.methods and not fields["methods"].read():
             lack = "Tick at least one method."
-        elif study.data and self.data.path is None:
+        elif study.data and fields["data"].read() is None:
             lack = f"Choose the folder of {study.data} first."
-        elif self.out.path is None:
+        elif fields["out"].read() is None:
             lack = "Choose the folder to write into."
         self.start.setEnabled(lack is None)
         self.note.setText(lack or _GOES_ON)
-        self.workers.setEnabled(self.scheduler.typed is None)
-
-    def _ask_how_to_read(self) -> None:
-        def accepted() -> None:
-            self._reading = dialog.reading.options()
-            self._refresh()
-
-        dialog = ReadingDialog(self, self._reading)
-        dialog.accepted.connect(accepted)
-        dialog.open()

@@ -1,52 +1,25 @@
 """A finished study's plots and tables."""
 
-from PySide6.QtCore import QRect, QSize, Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QImage, QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedLayout, QWidget
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices, QImage
+from PySide6.QtWidgets import QFrame
 
 from cardio_ib_app.gui.state.training_tasks import OpenStudy
 from cardio_ib_app.gui.widgets.basic import (
     ElidedLabel,
     label,
-    narrow_combo,
     push_button,
     set_tip,
     show_text,
     tool_button,
 )
+from cardio_ib_app.gui.widgets.editors import Choice
 from cardio_ib_app.gui.widgets.layouts import Grow, hbox, vbox
+from cardio_ib_app.gui.widgets.picture import Picture
 from cardio_ib_app.gui.widgets.tables import ValueTable
 from cardio_ib_app.studies.reports.folder import REPORT
 
 _QUICK = "This is a quick run. It is too small to mean much: do not quote its figures."
-
-
-class Picture(QWidget):
-    """As large as fits, up to the image's own size."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self.image = self._scaled = QImage()
-
-    def set_image(self, image: QImage) -> None:
-        self.image, self._scaled = image, QImage()
-        self.update()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if self.image.isNull():
-            return
-        ratio, own = self.devicePixelRatioF(), self.image.size()
-        size: QSize = own.scaled(
-            (self.size() * ratio).boundedTo(own), Qt.AspectRatioMode.KeepAspectRatio
-        )
-        if self._scaled.size() != size:
-            self._scaled = self.image.scaled(size, mode=Qt.TransformationMode.SmoothTransformation)
-            self._scaled.setDevicePixelRatio(ratio)
-        place = QRect(self.rect().topLeft(), size / ratio)
-        place.moveCenter(self.rect().center())
-        with QPainter(self) as painter:
-            painter.drawImage(place.topLeft(), self._scaled)
 
 
 class StudyView(QFrame):
@@ -54,38 +27,30 @@ class StudyView(QFrame):
         super().__init__()
         self.setProperty("role", "view")
         self.study: OpenStudy | None = None
-        self.title = ElidedLabel("heading")
-        self.title.setText("Results")
+        self.title = ElidedLabel("heading", "Results")
         self.open = push_button("Open a study…", "Show the folder that an earlier study wrote.")
         self.report = push_button(
             "Open the report", f"Show {REPORT}, with all of the study, in your browser."
         )
         self.report.setEnabled(False)
         self.caution = label(_QUICK, "warning", wrap=True)
-        self.part = narrow_combo()
-        set_tip(self.part, "The plot or table to show.")
+        self.part = Choice(tip="The plot or table to show.")
         self.earlier = tool_button(tip="The previous", icon_name="chevron-left")
         self.later = tool_button(tip="The next", icon_name="chevron-right")
         self.note = label(role="muted", wrap=True)
-        self.picture, self.table = Picture(), ValueTable()
-        self._absence = label("A study's plots and tables appear here when it ends.", "muted", True)
-        self._absence.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.picture, self.table = Picture(may_enlarge=False), ValueTable()
+        self.picture.show_image(QImage(), "A study's plots and tables appear here when it ends.")
 
         bar = hbox(Grow(self.title), self.report, self.open)
         chooser = hbox(Grow(self.part), self.earlier, self.later)
-        self._stack = QStackedLayout()
-        for face in (self._absence, self.picture, self.table):
-            self._stack.addWidget(face)
-        parts = bar, self.caution, chooser, self.note, Grow(self._stack)
+        parts = bar, self.caution, chooser, self.note, Grow(self.picture), Grow(self.table)
         self.setLayout(vbox(*parts, spacing_px=6, margins_px=(12, 8, 12, 10)))
-        for widget in (self.caution, self.part, self.earlier, self.later, self.note):
+        for widget in (self.caution, self.part, self.earlier, self.later, self.note, self.table):
             widget.hide()
 
         self.part.currentIndexChanged.connect(self._show_part)
-        self.earlier.clicked.connect(
-            lambda: self.part.setCurrentIndex(self.part.currentIndex() - 1)
-        )
-        self.later.clicked.connect(lambda: self.part.setCurrentIndex(self.part.currentIndex() + 1))
+        self.earlier.clicked.connect(lambda: self._step(-1))
+        self.later.clicked.connect(lambda: self._step(1))
         self.report.clicked.connect(self._open_report)
 
     def show_study(self, study: OpenStudy) -> None:
@@ -103,27 +68,26 @@ class StudyView(QFrame):
             widget.setVisible(self.part.count() > 0)
         self._show_part()
 
+    def _step(self, by: int) -> None:
+        self.part.setCurrentIndex(self.part.currentIndex() + by)
+
     def _show_part(self) -> None:
-        index = self.part.currentIndex()
+        index, note, is_table = self.part.currentIndex(), "", False
         self.earlier.setEnabled(index > 0)
         self.later.setEnabled(index < self.part.count() - 1)
-        face: QWidget | None = None
-        note = ""
-        self._absence.setText("This study has no plots and no results.")
+        self.picture.show_image(QImage(), "This study has no plots and no results.")
         if self.study is not None and index >= 0:
             plates, tables = self.study.contents.plates, self.study.contents.tables
-            note = [*(it.note for it in plates), *(it.note for it in tables)][index]
-            if index >= len(plates):
+            note = [*(plate.note for plate in plates), *(table.note for table in tables)][index]
+            if is_table := index >= len(plates):
                 rows = tables[index - len(plates)].rows
                 headings = [*rows[0]] if rows else []
-                self.table.fill(headings, [[row.get(it, "") for it in headings] for row in rows])
-                face = self.table
-            elif self.study.images[index].isNull():
-                self._absence.setText(f"{plates[index].file} is damaged. Run the study again.")
+                self.table.fill(headings, [[row.get(key, "") for key in headings] for row in rows])
             else:
-                self.picture.set_image(self.study.images[index])
-                face = self.picture
-        self._stack.setCurrentWidget(face or self._absence)
+                damaged = f"{plates[index].file} is damaged. Run the study again."
+                self.picture.show_image(QImage.fromData(self.study.images[index]), damaged)
+        self.picture.setVisible(not is_table)
+        self.table.setVisible(is_table)
         show_text(self.note, note)
 
     def _open_report(self) -> None:

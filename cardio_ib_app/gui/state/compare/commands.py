@@ -10,9 +10,8 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.gui.state.commands import ECG_OPTIONS, Commands
 from cardio_ib_app.gui.state.compare import tasks
 from cardio_ib_app.gui.state.compare.comparison import ComparedBeat, Comparison, Entry
-from cardio_ib_app.gui.state.jobs import CancelScope, Job, JobRunner, Lane
+from cardio_ib_app.gui.state.jobs import CancelScope, Job, Lane
 from cardio_ib_app.gui.state.requests import EcgFile
-from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.state.tasks import OpenCase
 from cardio_ib_app.gui.state.wording import explain
 from cardio_ib_app.inverse.methods import METHODS
@@ -24,10 +23,8 @@ class CompareCommands:
     options_missing = Signal(list)
     """These `EcgFile`s leave something incomplete, such as their rate."""
 
-    def __init__(
-        self, session: Session, runner: JobRunner, commands: Commands, comparison: Comparison
-    ) -> None:
-        self._session, self._runner = session, runner
+    def __init__(self, commands: Commands, comparison: Comparison) -> None:
+        self._session, self._runner = commands.session, commands.runner
         self._commands, self._comparison = commands, comparison
         self._running: Job | None = None
 
@@ -62,7 +59,9 @@ class CompareCommands:
 
         def done(failures: dict[int, InputError]) -> None:
             names = [f"{METHODS[it.method].label} on {it.beat.name}" for it in entries]
-            self._tell([f"{names[index]}: {explain(error)}" for index, error in failures.items()])
+            self._report_first(
+                [f"{names[index]}: {explain(error)}" for index, error in failures.items()]
+            )
 
         wanted = [(entry.beat.case, entry.method) for entry in entries]
         run = partial(tasks.run_methods, self._commands.aside, wanted, session.model)
@@ -81,7 +80,7 @@ class CompareCommands:
 
         def done(failures: dict[EcgFile, InputError]) -> None:
             incomplete = [file for file, error in failures.items() if error.option in ECG_OPTIONS]
-            self._tell(
+            self._report_first(
                 [explain(error) for file, error in failures.items() if file not in incomplete]
             )
             if incomplete:
@@ -120,7 +119,7 @@ class CompareCommands:
                     earlier = (it for it in self._session.truth_files if it not in added.by_name)
                     self._session.truth_files = (*earlier, *added.by_name)
             comparison.commit()
-            self._tell(problems)
+            self._report_first(problems)
 
         work = partial(tasks.add_truth, [beat.case for beat in beats], paths)
         self._commands.start("Reading the truth", Lane.LONG, work, done, CancelScope.OPEN_CASE)
@@ -144,7 +143,7 @@ class CompareCommands:
         work = partial(tasks.export_table, [record(row) for row in rows], path)
         self._commands.start(f"Exporting {path.name}", Lane.INTERACTIVE, work, done)
 
-    def _tell(self, problems: list[str]) -> None:
+    def _report_first(self, problems: list[str]) -> None:
         """The first in full, since the others mostly share its cause."""
         if problems:
             more = f" {len(problems) - 1} more failed too." if len(problems) > 1 else ""

@@ -8,7 +8,7 @@ from cardio_ib_app.analysis.summary import Regularisation
 from cardio_ib_app.gui.state.commands import Commands
 from cardio_ib_app.gui.state.compare import tasks
 from cardio_ib_app.gui.state.compare.comparison import Comparison, Entry
-from cardio_ib_app.gui.state.jobs import JobRunner, Lane, LatestJob
+from cardio_ib_app.gui.state.jobs import Lane, LatestJob
 from cardio_ib_app.inverse.linear.regularisation import LCurve
 from cardio_ib_app.render.display import Display
 
@@ -16,15 +16,16 @@ from cardio_ib_app.render.display import Display
 class StrengthTuner:
     changed = Signal()
 
-    def __init__(self, runner: JobRunner, commands: Commands, comparison: Comparison) -> None:
+    def __init__(self, commands: Commands, comparison: Comparison) -> None:
         self._commands, self._comparison = commands, comparison
+        runner = commands.runner
         # The first curve may have to model the torso, which must not hold up the maps.
         self._curves = LatestJob(runner, "Finding the L-curve", Lane.INTERACTIVE)
         self._results = LatestJob(runner, "Changing λ", Lane.PREVIEW, shows_each=True)
         self.entry: Entry | None = None
         self.curve: LCurve | None = None
         self.order: int | None = None
-        self._asked: float | None = None
+        self._requested: float | None = None
         self._is_held = False
 
     @property
@@ -34,10 +35,10 @@ class StrengthTuner:
     @property
     def strength(self) -> float | None:
         """The latest that was asked for, which the result may not have reached yet."""
-        if self._asked is not None:
-            return self._asked
-        if self._chosen is not None:
-            return self._chosen.strength
+        if self._requested is not None:
+            return self._requested
+        if self._regularisation is not None:
+            return self._regularisation.strength
         return None if self.curve is None else self.curve.automatic
 
     def follow(self, entry: Entry | None) -> None:
@@ -45,25 +46,25 @@ class StrengthTuner:
         if entry != self.entry:
             self._results.cancel()
             self._comparison.commit()
-            self.entry, self._asked = entry, None
+            self.entry, self._requested = entry, None
             self._find_curve(self._own_order)
-        elif self._asked is None and self.curve is not None and self._own_order != self.order:
+        elif self._requested is None and self.curve is not None and self._own_order != self.order:
             self._find_curve(self._own_order)
 
     def hold(self, is_held: bool) -> None:
         """While the slider is held, the open case does not hear of each step."""
         self._is_held = is_held
-        if not is_held and self._asked is None:
+        if not is_held and self._requested is None:
             self._comparison.commit()
 
     def set_strength(self, strength: float) -> None:
         if (entry := self.entry) is None:
             return
-        self._asked = strength
+        self._requested = strength
 
         def done(display: Display) -> None:
-            if self._asked == strength:
-                self._asked = None
+            if self._requested == strength:
+                self._requested = None
             self._comparison.put_result(entry.beat, display)
             self.hold(self._is_held)
 
@@ -77,13 +78,13 @@ class StrengthTuner:
             self._find_curve(order, resets=True)
 
     @property
-    def _chosen(self) -> Regularisation | None:
+    def _regularisation(self) -> Regularisation | None:
         summary = self.entry and self.entry.display.summary
         return summary.regularisation if summary else None
 
     @property
     def _own_order(self) -> int | None:
-        return self._chosen.order if self._chosen and self.has_order else None
+        return self._regularisation.order if self._regularisation and self.has_order else None
 
     def _find_curve(self, order: int | None, resets: bool = False) -> None:
         self.curve, self.order = None, order
@@ -101,6 +102,6 @@ class StrengthTuner:
         self.changed.emit()
 
     def _failed(self, error: Exception) -> None:
-        self._asked = None
+        self._requested = None
         self._commands.report(error)
         self.changed.emit()

@@ -2,9 +2,8 @@
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QButtonGroup, QFrame
+from PySide6.QtWidgets import QFrame
 
-from cardio_ib_app.gui.dialogs.prompts import Prompts
 from cardio_ib_app.gui.state.jobs import JobRunner
 from cardio_ib_app.gui.state.reviser import Reviser
 from cardio_ib_app.gui.state.session import Session
@@ -12,8 +11,8 @@ from cardio_ib_app.gui.views.ecg.beat import BeatView
 from cardio_ib_app.gui.views.ecg.probe import ProbeView
 from cardio_ib_app.gui.views.ecg.recording import RecordingView
 from cardio_ib_app.gui.views.ecg.sheet import ZOOMS, SheetView
-from cardio_ib_app.gui.widgets.basic import choices, set_tip, tool_button
-from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox, vbox
+from cardio_ib_app.gui.widgets.basic import choices, exclusive_group, set_tip, tool_button
+from cardio_ib_app.gui.widgets.layouts import Grow, boxed, extend, hbox, vbox
 from cardio_ib_app.gui.widgets.legends import KeyStrip
 from cardio_ib_app.gui.widgets.style import theme
 from cardio_ib_app.gui.widgets.transport import Transport
@@ -32,15 +31,14 @@ KEYS_PX = 300
 class TracePanel(QFrame):
     wants_height = Signal(int)
 
-    def __init__(self, session: Session, runner: JobRunner, prompts: Prompts) -> None:
+    def __init__(self, session: Session, runner: JobRunner, reviser: Reviser) -> None:
         super().__init__()
         self.setProperty("role", "view")
         self._session, playhead = session, session.playhead
-        self._mode, self._probe, self._asked = "", session.view.probe, ("", 0)
-        self._reviser = Reviser(self, session, runner, prompts)
+        self._mode, self._probe, self._requested_height = "", session.view.probe, ("", 0)
         self.transport, self.keys = Transport(playhead), KeyStrip()
         self.beat, self.probe = BeatView(playhead), ProbeView(playhead, runner)
-        self.sheet, self.recording = SheetView(playhead, runner), RecordingView()
+        self.sheet, self.recording = SheetView(playhead, runner), RecordingView(playhead)
         self._views: dict[str, BeatView | SheetView | RecordingView]
         self._views = {"beat": self.beat, "sheet": self.sheet, "recording": self.recording}
         self.modes = {mode: tool_button(text, tip) for mode, (text, tip) in MODES.items()}
@@ -57,17 +55,17 @@ class TracePanel(QFrame):
 
         for mode, button in self.modes.items():
             button.clicked.connect(lambda _=False, mode=mode: session.change_view(traces=mode))
-            self._views[mode].hovered.connect(self._show_reading)
+        for plot in (self.beat, self.sheet.plot, self.recording.strip):
+            plot.hovered.connect(self.keys.show_reading)
         self.zoom_in.clicked.connect(lambda: self._zoom(1))
         self.zoom_out.clicked.connect(lambda: self._zoom(-1))
         self.layouts.activated.connect(self._refresh)
         self.sheet.changed.connect(self._show_tools)
         self.probe.dismiss.clicked.connect(lambda: session.change_view(probe=None))
-        self.probe.switched.connect(self._reviser.switch)
-        self.recording.strip.picked.connect(self._reviser.choose_shape)
+        self.probe.switched.connect(reviser.switch)
+        self.recording.strip.picked.connect(reviser.choose_shape)
         session.display_changed.connect(self._refresh)
         session.view_changed.connect(self._follow_view)
-        playhead.moved.connect(self._show_time)
         theme.changed.connect(self._refresh)
         self._follow_view()
 
@@ -105,12 +103,11 @@ class TracePanel(QFrame):
         self.sheet.show_display(shown["sheet"], can_choose and self.layouts.currentData())
         self.recording.show_display(shown["recording"])
         self._show_tools()
-        self._show_time(self._session.playhead.time_ms)
 
     def _show_tools(self) -> None:
         mode, sheet = self._mode, self.sheet
-        self.keys.keys = self._views[mode].keys
-        self._show_reading("")
+        self.keys.show_keys(self._views[mode].keys)
+        self.keys.show_reading("")
         self.recording.lead.setVisible(mode == "recording")
         self._zooms.setVisible(mode != "beat")
         self.zoom_in.setEnabled(mode != "sheet" or sheet.zoom < ZOOMS[-1])
@@ -123,19 +120,13 @@ class TracePanel(QFrame):
         if sheet.sheet is not None:
             paper_px = round(sheet.sheet.size_mm[1] * sheet.px_per_mm / sheet.zoom)
             height_px = self.transport.sizeHint().height() + paper_px + 8
-        if height_px is not None and self.isVisible() and (self._mode, height_px) != self._asked:
-            self._asked = self._mode, height_px
+        if (
+            height_px is not None
+            and self.isVisible()
+            and (self._mode, height_px) != self._requested_height
+        ):
+            self._requested_height = self._mode, height_px
             self.wants_height.emit(min(height_px, round(MOST_OF_WINDOW * self.window().height())))
-
-    def _show_time(self, time_ms: float) -> None:
-        if self.isVisible():
-            self._views[self._mode].show_time(time_ms)
-        if self.probe.isVisible():
-            self.probe.view.show_time(time_ms)
-
-    def _show_reading(self, text: str) -> None:
-        self.keys.reading = text
-        self.keys.update()
 
     def _zoom(self, steps: int) -> None:
         (self.sheet if self._mode == "sheet" else self.recording).step_zoom(steps)
@@ -143,13 +134,9 @@ class TracePanel(QFrame):
     def _lay_out(self) -> None:
         self.keys.setFixedWidth(KEYS_PX)
         self.recording.lead.setFixedWidth(104)
-        group = QButtonGroup(self)
-        for button in self.modes.values():
-            button.setCheckable(True)
-            group.addButton(button)
+        exclusive_group(self, self.modes.values())
         switch = boxed(hbox(*self.modes.values(), spacing_px=2))
-        for part in (self.keys, self.layouts, self.recording.lead, switch):
-            self.transport.add(part)
+        extend(self.transport.row, (self.keys, self.layouts, self.recording.lead, switch))
         views = Grow(self.beat, 3), Grow(self.probe, 2), Grow(self.sheet), Grow(self.recording)
         body = hbox(*views, self._zooms, spacing_px=0)
         self.setLayout(vbox(self.transport, Grow(body), spacing_px=2))

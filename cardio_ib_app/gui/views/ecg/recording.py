@@ -1,57 +1,97 @@
 """One lead of the whole recording, with the beats to choose from."""
 
-import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtGui import Qt
 from PySide6.QtWidgets import QFrame
 
-from cardio_ib_app.gui.dialogs.beat_plots import RhythmStrip, group_colour, rhythm_lead
-from cardio_ib_app.gui.state import tasks
-from cardio_ib_app.gui.views.ecg.time_plots import lead_reading
-from cardio_ib_app.gui.widgets.basic import ElidedLabel, label, narrow_combo, set_tip
+from cardio_ib_app.gui.state.playhead import Playhead
+from cardio_ib_app.gui.widgets.basic import ElidedLabel, label, set_tip
+from cardio_ib_app.gui.widgets.editors import Choice
 from cardio_ib_app.gui.widgets.layouts import Grow, hbox, vbox
-from cardio_ib_app.gui.widgets.style import theme
+from cardio_ib_app.gui.widgets.trace_plot import TracePlot
+from cardio_ib_app.gui.widgets.track_layouts import SideBySide
+from cardio_ib_app.gui.widgets.tracks import Range, Span, Trace, Track, read_traces, time_range_ms
 from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.keys import Key
-from cardio_ib_app.signals.lead_names import counted
+from cardio_ib_app.signals.lead_names import counted, lead_key
 from cardio_ib_app.signals.recording import Beat, Recording
 
 ZOOM_STEP = 2.0
+_SHAPE_COLOURS = ("cursor", "reprojected", "truth", "#bd6bc0", "#a89a1c")
+
+
+def shape_colour(number: int) -> str:
+    return _SHAPE_COLOURS[(number - 1) % len(_SHAPE_COLOURS)]
+
+
+def rhythm_lead(names: Sequence[str]) -> int:
+    """Returns the row of lead II, or else the first row."""
+    keys = [lead_key(name) for name in names]
+    return keys.index("ii") if "ii" in keys else 0
+
+
+class RhythmStrip(TracePlot):
+    """One lead as recorded. Each beat has its shape's number, and a click picks that shape."""
+
+    picked = Signal(int)
+
+    def __init__(self, playhead: Playhead | None = None) -> None:
+        super().__init__(SideBySide("s", cursor_colour="text"), playhead, can_zoom=True)
+        self.clicked.connect(self._pick)
+
+    def show_lead(self, recording: Recording, row: int, span_ms: Range, beat: Beat | None) -> None:
+        time_ms, name = recording.time_ms, recording.leads[row]
+        traces = [Trace(time_ms, recording.signals_mv[row])]
+        lead_mv = recording.signals_mv[row, (time_ms >= span_ms[0]) & (time_ms <= span_ms[1])]
+        known_mv = lead_mv[np.isfinite(lead_mv)]
+        low_mv, high_mv = (known_mv.min(), known_mv.max()) if len(known_mv) else (0.0, 0.0)
+        room_mv = max(0.1 * (high_mv - low_mv), 0.01)
+        limits_mv = float(low_mv - room_mv), float(high_mv + 3 * room_mv)
+        spans = []
+        for group in beat.groups if beat else ():
+            opacity = 0.35 if beat and group.number == beat.group else 0.1
+            style = shape_colour(group.number), opacity, str(group.number)
+            spans += [Span((ms, ms + group.qrs_ms), *style) for ms in group.times_ms]
+
+        def read(at_ms: float, _: float) -> str:
+            return read_traces(name, traces, at_ms)
+
+        self.show_tracks([Track("", traces, span_ms, limits_mv, spans, read)])
+
+    def _pick(self, time_ms: float) -> None:
+        if self.tracks and (spans := self.tracks[0].spans):
+            nearest = min(spans, key=lambda span: abs(sum(span.limits_ms) / 2 - time_ms))
+            self.picked.emit(int(nearest.label))
 
 
 class RecordingView(QFrame):
-    hovered = Signal(str)
-
-    def __init__(self) -> None:
+    def __init__(self, playhead: Playhead) -> None:
         super().__init__()
         self.setProperty("role", "view")
         self._shown: tuple[Recording, Beat] | None = None
-        self.strip, self.lead = RhythmStrip(), narrow_combo()
-        self.strip.setMinimumHeight(60)
-        # Or it would swallow the files that are dropped on the window.
-        self.strip.setAcceptDrops(False)
+        self.strip, self.lead = RhythmStrip(playhead), Choice()
         self.lead.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         set_tip(self.lead, "The lead that is plotted.")
         self.title, self.hint = ElidedLabel("note"), label(role="note")
-        self._cursor = pg.InfiniteLine()
-        self.strip.box.addItem(self._cursor, ignoreBounds=True)
         heading = hbox(Grow(self.title), self.hint, margins_px=(12, 2, 12, 0))
         self.setLayout(vbox(heading, Grow(self.strip), spacing_px=0))
         self.lead.activated.connect(self._draw)
-        self.strip.scene().sigMouseMoved.connect(self._hover)
 
     @property
     def keys(self) -> list[Key]:
         groups = self._shown[1].groups if self._shown else ()
         word = "shape " if len(groups) < 3 else ""
-        texts = {it.number: counted(len(it.times_ms), "beat") for it in groups}
-        return [Key("patch", group_colour(n), f"{word}{n}: {text}") for n, text in texts.items()]
+        texts = {group.number: counted(len(group.times_ms), "beat") for group in groups}
+        return [Key("patch", shape_colour(n), f"{word}{n}: {text}") for n, text in texts.items()]
 
     def show_display(self, display: Display | None) -> None:
-        self._cursor.setPen(theme.colours.text)
         before = self._shown
         self._shown = None if display is None else (display.case.recording, display.case.beat)
         if self._shown is None:
-            self.strip.forget()
+            self.strip.show_tracks([])
         elif self._shown != before:
             recording = self._shown[0]
             if before is None or before[0].leads != recording.leads:
@@ -60,23 +100,15 @@ class RecordingView(QFrame):
                 self.lead.setCurrentIndex(rhythm_lead(recording.leads))
             self._draw()
 
-    def show_time(self, time_ms: float) -> None:
-        self._cursor.setValue(time_ms / 1000)
-
     def step_zoom(self, steps: int) -> None:
-        """About the beat, if that is in sight."""
-        (first_s, last_s), at_s = self.strip.box.viewRange()[0], self._cursor.value()
-        centre = (at_s, 0) if first_s <= at_s <= last_s else None
-        self.strip.box.scaleBy(x=ZOOM_STEP**-steps, center=centre)
-
-    def leaveEvent(self, event: QEvent) -> None:
-        self.hovered.emit("")
+        self.strip.zoom(ZOOM_STEP**steps)
 
     def _draw(self) -> None:
         if self._shown is None:
             return
         recording, beat = self._shown
-        self.strip.show_stretch(recording, self.lead.currentIndex(), tasks.span_ms(recording), beat)
+        span_ms = time_range_ms(recording.time_ms)
+        self.strip.show_lead(recording, self.lead.currentIndex(), span_ms, beat)
         title = f"{recording.name}, as recorded"
         if recording.file_span_ms is not None:
             title += ". It is longer: Beats and leads reaches the rest"
@@ -85,10 +117,3 @@ class RecordingView(QFrame):
         if len(beat.groups) > 1:
             choice = f"Shape {beat.group} is chosen. Click a beat to choose its shape."
         self.hint.setText(f"{choice} Scroll to zoom, drag to pan.")
-
-    def _hover(self, point: QPointF) -> None:
-        if self._shown is not None:
-            recording, row = self._shown[0], self.lead.currentIndex()
-            at_ms, name = 1000 * self.strip.box.mapSceneToView(point).x(), recording.leads[row]
-            signal_mv = recording.signals_mv[row]
-            self.hovered.emit(lead_reading(name, at_ms, recording.time_ms, signal_mv, None))
