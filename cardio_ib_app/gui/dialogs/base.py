@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QPushButton, QWidget
 
-from cardio_ib_app.gui.widgets.basic import label, single_shot
+from cardio_ib_app.gui.widgets.basic import label, show_text, single_shot
 from cardio_ib_app.gui.widgets.forms import SettingsForm
 from cardio_ib_app.gui.widgets.layouts import Grow, vbox
 
@@ -54,7 +54,8 @@ class FormDialog(Dialog):
         self.buttons, self.confirm = dialog_buttons(verb, self)
         self.buttons.accepted.connect(self.accept)
         parts = label(introduction, "muted", wrap=True), self.rows, Grow(), self.buttons
-        self.setLayout(vbox(*parts, spacing_px=14, margins_px=(16, 16, 16, 16)))
+        self.column = vbox(*parts, spacing_px=14, margins_px=(16, 16, 16, 16))
+        self.setLayout(self.column)
         self.confirm.setDefault(True)
 
 
@@ -67,8 +68,8 @@ class SettingsDialog(FormDialog):
         super().__init__(parent, title, introduction, verb)
         self.setMinimumWidth(560)
         self.form, self.problem = form, label(role="problem", wrap=True)
-        self.rows.addRow(form)
-        self.rows.addRow(self.problem)
+        self.column.insertWidget(1, form)
+        self.column.insertWidget(2, self.problem)
         self._refit = single_shot(self, lambda: fit_height(self))
         form.edited.connect(self.follow_form)
         form.more.toggled.connect(self.follow_form)
@@ -79,8 +80,7 @@ class SettingsDialog(FormDialog):
 
     def follow_form(self) -> None:
         is_complete, problem = self.refresh(), self.form.problem
-        self.problem.setText(problem)
-        self.rows.setRowVisible(self.problem, bool(problem))
+        show_text(self.problem, problem)
         self.confirm.setEnabled(is_complete and not problem)
         self._refit.start()
 

@@ -181,6 +181,7 @@ class SettingsForm(QWidget, Generic[Settings]):
         for name, field in fields.items():
             lines.append([*lines.pop(), name] if field.beside else [name])
         tabs = {"": self.rows}
+        has_labels = not all(isinstance(self[name], Switch) for name in fields)
         for names in lines:
             parts: list[Any] = []
             for name in names:
@@ -192,7 +193,8 @@ class SettingsForm(QWidget, Generic[Settings]):
             row = parts[0] if len(parts) == 1 else boxed(field_row(*parts))
             if (tab := fields[names[0]].tab) not in tabs:
                 tabs[tab] = self.more.add_tab(tab)
-            tabs[tab].addRow(text, row)
+            is_wide = isinstance(row, SettingsForm) or not has_labels
+            tabs[tab].addRow(*([row] if is_wide else [text, row]))
             self._places |= dict.fromkeys(names, (tabs[tab], row))
         self.more.setVisible(len(tabs) > 1)
 

@@ -17,7 +17,7 @@ from cardio_ib_app.render.ecg.traces import inner_ticks, ticks_within
 STACK_MARGIN = 0.9
 """The room over a stack's first baseline and under its last, in rows."""
 _TIME_AXIS_PX = 20
-_VALUE_AXIS_PX = 56
+_VALUE_AXIS_PX = 62
 _TICK_PX = 3
 _LETTER_PX, _LINE_PX = 6, 18
 _MOST_INTERVALS = 8
