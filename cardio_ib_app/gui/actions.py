@@ -64,7 +64,7 @@ class Actions:
         runner.changed.connect(self.enable)
 
     def recent_files(self) -> list[QAction]:
-        """Each is made once, since the menu and the welcome screen share them."""
+        """Returns an action for each recent file, which the menu and the welcome screen share."""
         paths = self._preferences.recent_files()
         for path in set(paths) - self._recent.keys():
             action = self._make(menu_text(path.name), partial(self._prompts.open_path, path))

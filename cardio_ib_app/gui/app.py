@@ -26,7 +26,7 @@ def make_application() -> "QApplication":
 
     from cardio_ib_app.gui.widgets.style import theme
 
-    # What VTK needs. pyvistaqt would set it too late, once the window is up.
+    # VTK needs this format. pyvistaqt would set it too late, once the window is up.
     surface = QSurfaceFormat()
     surface.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
     surface.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
@@ -77,7 +77,7 @@ def open_window(path: Path | None = None) -> "MainWindow":
 
 
 def run(path: Path | None = None) -> int:
-    """`path` is a saved case, an ECG file or a patient's folder."""
+    """Runs the window until it closes. `path` is a saved case, an ECG or a patient's folder."""
     check_display()
     prepare_process()
     application = make_application()
@@ -96,7 +96,7 @@ def prepare_process() -> None:
 
 
 def _collect_garbage(fully: bool) -> None:
-    """The oldest generation that is due. A full collection would stall the window during a job."""
+    """Collects the oldest generation that is due. A full collection would stall a running job."""
     counts = zip(gc.get_count(), gc.get_threshold(), strict=True)
     due = [generation for generation, (count, limit) in enumerate(counts) if count > limit]
     if due:

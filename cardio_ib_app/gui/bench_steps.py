@@ -55,7 +55,7 @@ class WindowBenchmark:
         return {"playback_fps": self._fps(), "played_share_of_true_time": played_ms / due_ms}
 
     def _jobs(self) -> dict[str, float]:
-        """The fit, which redraws every view as it improves, and then a training."""
+        """Times the fit, which redraws every view as it improves, and then a training."""
         first_stall_s = self._run(DEFAULT_METHOD, playing=True)[1]
         fit_s, stall_s = self._run(DEFAULT_METHOD, playing=True)
         figures = {"first_use_stall_ms": 1000 * first_stall_s, "fit_beside_playback_s": fit_s}
@@ -78,7 +78,7 @@ class WindowBenchmark:
         return figures | {"longest_stall_ms": 1000 * stall_s, "cancel_s": time.time() - started_s}
 
     def _next_beat(self) -> dict[str, float]:
-        """From asking for another ECG on this anatomy to the network's first frame."""
+        """Times another ECG on this anatomy, from asking for it to the network's first frame."""
         case = self._session.case
         assert case is not None
         for _ in range(2):
@@ -90,7 +90,7 @@ class WindowBenchmark:
         return {"next_beat_s": time.time() - started_s}
 
     def _sandbox(self) -> dict[str, float]:
-        """The slowest of each kind of edit, made twice, from the edit to the ECG's painting."""
+        """Makes each kind of edit twice, and times the slowest until its ECG is painted."""
         case = self._session.case
         assert case is not None
         page: Any = self._window.show_page("sandbox")
@@ -117,7 +117,7 @@ class WindowBenchmark:
         return {"sandbox_edit_ms": 1000 * slowest_s}
 
     def _movie(self, folder: Path) -> dict[str, float]:
-        """Ten seconds at 1080p and 30 frames a second; with a turn, every view moves."""
+        """Times a movie of 10 s at 1080p and 30 frames a second. With a turn, every view moves."""
         from cardio_ib_app.workflows.export import export_in_process
         from cardio_ib_app.workflows.export_options import Options
 
@@ -149,7 +149,7 @@ class WindowBenchmark:
         return {"memory_mb": before_mb, "growth_over_50_cases_mb": growth_mb}
 
     def _run(self, method: str, playing: bool) -> tuple[float, float]:
-        """How long it took, and the longest stall meanwhile, in seconds."""
+        """Runs a method, and returns its duration and the longest stall meanwhile, in seconds."""
         self._session.choose_method(method)
         self._session.playhead.set_playing(playing)
         self._frames_s.clear()
@@ -166,7 +166,7 @@ class WindowBenchmark:
         return (len(self._frames_s) - 1) / (self._frames_s[-1] - self._frames_s[0])
 
     def _until(self, done: Callable[[], object]) -> float:
-        """The longest time for which no event was handled, in seconds."""
+        """Waits until `done`, and returns the longest time without an event, in seconds."""
         loop, ticks = QEventLoop(), [time.perf_counter()]
         timer = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
 

@@ -7,7 +7,7 @@ from cardio_ib_app.core.errors import InputError
 
 
 def check_display() -> None:
-    """Qt would abort."""
+    """Raises `InputError` if there is no display, where Qt would abort the process."""
     names = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(os.environ.get(name) for name in names):
         raise InputError(

@@ -12,7 +12,7 @@ MOST_RECENT = 10
 
 
 class Preferences:
-    """A damaged or missing entry gives the default."""
+    """The window's stored preferences. A damaged or missing entry gives the default."""
 
     def __init__(self) -> None:
         path = user_folder("config") / "window.ini"

@@ -65,7 +65,7 @@ class MainWindow(QMainWindow):
         self.show_page("explore")
 
     def request_page(self, name: str) -> None:
-        """A page's code is loaded in a job, which could otherwise hold up the window."""
+        """Shows a page once a job has imported its code, which could stall the window."""
         self._requested_page = name
         if name in self.pages:
             self.show_page(name)
@@ -78,7 +78,7 @@ class MainWindow(QMainWindow):
             )
 
     def show_page(self, name: str) -> Page:
-        """Each is made when it is first shown, so that the window starts without it."""
+        """Shows a page, making it on first use so that the window starts without it."""
         if name not in self.pages:
             kind = _page_class(name)
             self.pages[name] = page = kind(self.prompts)
@@ -117,7 +117,7 @@ class MainWindow(QMainWindow):
         self.close()
 
     def interrupt(self) -> None:
-        """Ctrl+C in the terminal asks nothing, so unsaved work is left for the next start."""
+        """Quits for Ctrl+C without asking, and leaves unsaved work for the next start to recover."""
         self._is_interrupted = True
         self.close_without_asking()
 

@@ -55,7 +55,9 @@ class User:
         def is_settled():
             if self.window.runner.jobs:
                 return False
-            grids = [it for it in self.window.findChildren(QFrame) if hasattr(it, "show_panels")]
+            grids = [
+                frame for frame in self.window.findChildren(QFrame) if hasattr(frame, "show_panels")
+            ]
             return all(grid.is_settled for grid in grids if grid.isVisible())
 
         self.qtbot.waitUntil(is_settled, timeout=PATIENCE_MS)
@@ -86,7 +88,9 @@ class User:
             menu.close()
 
     def take_from(self, menu, text):
-        action = next(it for it in menu.actions() if it.text().replace("&", "").startswith(text))
+        action = next(
+            item for item in menu.actions() if item.text().replace("&", "").startswith(text)
+        )
         assert action.isEnabled(), text
         submenu, middle = action.menu(), menu.actionGeometry(action).center()
         self.qtbot.mouseClick(menu, Qt.MouseButton.LeftButton, pos=middle)

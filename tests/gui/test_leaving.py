@@ -26,11 +26,16 @@ def test_cases_that_have_been_closed_are_let_go(user, tmp_path):
         user.wait()
         anatomies.append(weakref.ref(user.session.case.anatomy))
         actors = [pane.plotter.renderer.GetActors() for pane in window.explore.views.panes]
-        counts.append((len(QApplication.allWidgets()), sum(it.GetNumberOfItems() for it in actors)))
+        counts.append(
+            (
+                len(QApplication.allWidgets()),
+                sum(collection.GetNumberOfItems() for collection in actors),
+            )
+        )
         user.take("File", "Close case")
         user.wait()
     # The last one's surfaces and torso model are cached for its next ECG.
-    assert [it() is None for it in anatomies[3:-1]] == [True] * 3
+    assert [reference() is None for reference in anatomies[3:-1]] == [True] * 3
     assert counts[-1] == counts[-3]
     assert window.explore.welcome.isVisible()
 
@@ -51,7 +56,7 @@ def test_a_result_never_lands_in_another_case_and_quitting_stops_its_job(user, t
     for answer in ("Yes", "Discard"):
         user.answer(answer)
     user.wait()
-    assert [it.method for it in session.case.reconstructions] == ["svs"]
+    assert [result.method for result in session.case.reconstructions] == ["svs"]
     assert all(pane.scene.display is session.display for pane in window.explore.views.panes)
 
     fit_until(multiprocessing.active_children)

@@ -84,16 +84,16 @@ def test_the_anatomy_is_corrected_in_a_live_view_and_its_matrix_exported(user, t
     picture, (left, _, head) = user.pixels(torso), before.anatomy.body_axes
     assert not dialog.confirm.isEnabled()
 
-    controls.amounts["heart_shift_mm", 1].slider.setValue(-60)
+    controls.sliders["heart_shift_mm", 1].slider.setValue(-60)
     assert "outside the torso" in user.settle(dialog).status.text()
     assert not dialog.confirm.isEnabled()
     user.click(dialog.reset)
     assert controls.adjustment == Adjustment()
 
-    controls.amounts["heart_shift_mm", 2].slider.setValue(-20)
+    controls.sliders["heart_shift_mm", 2].slider.setValue(-20)
     user.choose(controls.electrode, "V2")
     controls.round.slider.setValue(15)
-    controls.amounts["segment_turn_deg", None].slider.setValue(60)
+    controls.sliders["segment_turn_deg", None].slider.setValue(60)
     moved = user.settle(dialog).pose
     np.testing.assert_allclose((moved.heart_mm - pose.heart_mm) @ head, -20, atol=1e-3)
     shifts_mm = (moved.electrodes_mm - pose.electrodes_mm) @ left

@@ -90,9 +90,9 @@ def test_a_place_on_the_heart_gives_its_time_its_interval_and_the_truth(example_
     place_mm = segment_centre_mm(anatomy, 8)
     true_ms = times_ms[np.linalg.norm(anatomy.grid.positions_mm - place_mm, axis=1).argmin()]
     probed = probe_heart(display, place_mm)
-    ours, theirs = (reading.value.split() for reading in probed.readings[:2])
+    estimate, true = (reading.value.split() for reading in probed.readings[:2])
     assert probed.title == "Mid anteroseptal (8)"
-    assert [float(ours[0]), float(theirs[0])] == pytest.approx([true_ms] * 2, abs=3)
+    assert [float(estimate[0]), float(true[0])] == pytest.approx([true_ms] * 2, abs=3)
     early_ms, late_ms = np.split(probed.interval[0], 2)
     np.testing.assert_allclose(late_ms[::-1] - early_ms, 14)
     np.testing.assert_allclose(*(line.values_mv for line in probed.lines))

@@ -25,7 +25,7 @@ class Browser(QObject):
 
 def select(user, models, **cells):
     table = models.table
-    row = next(n for n, it in enumerate(table.rows) if cells.items() <= it.items())
+    row = next(n for n, row in enumerate(table.rows) if cells.items() <= row.items())
     middle = table.visualRect(table.model().index(row, 0)).center()
     user.qtbot.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=middle)
     return table.rows[row]

@@ -50,7 +50,7 @@ def test_a_12_lead_file_becomes_a_movie(user, standard, tmp_path):
     export(user, "Export movie", ".mp4", tmp_path / "pvc.mp4", duration_s=0.5)
     reader = imageio_ffmpeg.read_frames(str(tmp_path / "pvc.mp4"))
     stated = next(reader)
-    frames = [np.frombuffer(it, np.uint8).reshape(1080, 1920, 3)[::4, ::4] for it in reader]
+    frames = [np.frombuffer(frame, np.uint8).reshape(1080, 1920, 3)[::4, ::4] for frame in reader]
     assert (stated["fps"], len(frames)) == (30, 15)
     at_rest, on_plateau = frames[0].astype(int), frames[5].astype(int)
     assert drawn_share(at_rest) > 0.1
@@ -88,7 +88,11 @@ def test_own_meshes_and_vest_become_a_model_a_comparison_and_a_pdf(user, example
         user.click(page.choices.methods[method])
     user.click(page.choices.run)
     user.wait()
-    assert {it.method for it in session.case.reconstructions} == {"svs", "tikhonov", "epicardial"}
+    assert {result.method for result in session.case.reconstructions} == {
+        "svs",
+        "tikhonov",
+        "epicardial",
+    }
     maps = [user.pixels(pane.plotter) for pane in page.grid.panes[:3]]
     assert all(drawn_share(pixels) > 0.1 for pixels in maps)
     assert len({pane.bar.scale.limits for pane in page.grid.panes[:3]}) == 1

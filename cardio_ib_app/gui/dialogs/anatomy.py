@@ -27,7 +27,7 @@ RETRAINING = "A network must be trained again for a corrected anatomy."
 
 
 class AnatomyDialog(PreviewDialog):
-    """A move shows at once, and is checked when the hand rests."""
+    """Shows each correction at once, and checks it when the user pauses."""
 
     def __init__(self, parent: QWidget, runner: JobRunner, display: Display) -> None:
         super().__init__(parent, runner, "Check and correct the anatomy", "Apply", SIZE_PX)
@@ -40,7 +40,7 @@ class AnatomyDialog(PreviewDialog):
         self.septum = QCheckBox("Hide the RV free wall, to see the septum")
         self.reset = self.add_reset_button()
         self.panes = {"heart": Pane()}
-        # With a ready-made matrix, an assumed torso is nobody's.
+        # With a ready-made matrix, an assumed torso plays no part, and is not shown.
         if self._base.given_transfer is None or (
             not self._base.torso_assumed and self._base.electrodes.have_positions
         ):

@@ -47,21 +47,21 @@ class Tab(QWidget):
     def add(self, widget: QWidget) -> None:
         self.grid.addWidget(widget, self.grid.rowCount(), 0, 1, 3)
 
-    def add_amount(self, text: str, amount: SliderWithNumber) -> None:
+    def add_slider(self, text: str, slider: SliderWithNumber) -> None:
         row = self.grid.rowCount()
-        for column, part in enumerate((label(text), amount.slider, amount.number)):
+        for column, part in enumerate((label(text), slider.slider, slider.number)):
             self.grid.addWidget(part, row, column)
 
 
 class AdjustmentControls(QTabWidget):
     changed = Signal()
-    """The adjustment, by the user's hand."""
+    """The user has changed the adjustment."""
 
     def __init__(self, anatomy: Anatomy) -> None:
         super().__init__()
         self.adjustment = anatomy.adjustment
-        self.amounts: dict[tuple[str, int | None], SliderWithNumber] = {}
-        """By the field of `Adjustment`, and the place in it."""
+        self.sliders: dict[tuple[str, int | None], SliderWithNumber] = {}
+        """The sliders, by the field of `Adjustment` and the index within that field."""
         self.flip = QCheckBox("Swap the apex and the base")
         self.swap = QCheckBox("Swap the left and right ventricles")
         names = anatomy.electrodes.names
@@ -78,8 +78,8 @@ class AdjustmentControls(QTabWidget):
             self._add(heart, text, "heart_turn_deg", index, 90)
         electrodes.add(self.electrode)
         electrodes.add(label("Move along the skin", "muted"))
-        electrodes.add_amount("Round", self.round)
-        electrodes.add_amount("Up", self.up)
+        electrodes.add_slider("Round", self.round)
+        electrodes.add_slider("Up", self.up)
         note = (
             "Round is to the patient's left on the chest. One electrode's move adds to that of all."
         )
@@ -117,10 +117,10 @@ class AdjustmentControls(QTabWidget):
                 values[index] = float(value)
                 self._change(**{field: tuple(values)})
 
-        self.amounts[field, index] = SliderWithNumber(
+        self.sliders[field, index] = SliderWithNumber(
             limit, " mm" if field.endswith("mm") else "°", moved
         )
-        tab.add_amount(text, self.amounts[field, index])
+        tab.add_slider(text, self.sliders[field, index])
 
     def _chosen_shift(self) -> ElectrodeShift:
         name, adjustment = self.electrode.currentData(), self.adjustment
@@ -147,9 +147,9 @@ class AdjustmentControls(QTabWidget):
         self.changed.emit()
 
     def _show(self) -> None:
-        for (field, index), amount in self.amounts.items():
+        for (field, index), slider in self.sliders.items():
             value = getattr(self.adjustment, field)
-            amount.show(value if index is None else value[index])
+            slider.show(value if index is None else value[index])
         self.round.show(self._chosen_shift().round_mm)
         self.up.show(self._chosen_shift().up_mm)
         self.flip.setChecked(self.adjustment.flip_axis)

@@ -33,7 +33,7 @@ _SCALES = {
 
 
 class DistanceMatrix(pg.GraphicsLayoutWidget):
-    """Items are numbered from 1. A dot marks each training beat's nearest synthesis."""
+    """An image of the distances, with a dot at each training beat's nearest synthesis."""
 
     def __init__(self, distances_mv: Array) -> None:
         super().__init__()
@@ -97,7 +97,7 @@ class AssessmentDialog(Dialog):
         self.beat.valueChanged.connect(self._show_beat)
         self.frame.valueChanged.connect(self._show_frame)
         self.finished.connect(self._release)
-        # A typical match, since the best or the worst would mislead.
+        # It starts on a typical match, since the best or the worst would mislead.
         self.beat.setValue(1 + int(np.argsort(distances_mv.min(axis=1))[len(distances_mv) // 2]))
         self._show_beat()
 

@@ -15,7 +15,7 @@ _TITLE_BAR_PX = 30
 
 
 class Dialog(QDialog):
-    """It fits the screen, and is deleted when it closes."""
+    """A dialog that fits the screen, and is deleted when it closes."""
 
     def __init__(self, parent: QWidget, title: str, size_px: tuple[int, int] | None = None) -> None:
         super().__init__(parent)
@@ -27,16 +27,16 @@ class Dialog(QDialog):
 
 
 def dialog_buttons(verb: str, dialog: QDialog) -> tuple[QDialogButtonBox, QPushButton]:
-    """The dialog's buttons, and the one that confirms it."""
+    """Returns a button box with Cancel and a confirming button, and that button."""
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-    # Or it would become the default whenever the other is disabled.
+    # Otherwise it would become the default whenever the other is disabled.
     buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
     buttons.rejected.connect(dialog.reject)
     return buttons, buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
 
 
 def fit_height(dialog: QDialog) -> None:
-    """To the rows that are shown now, and up from the screen's lower edge."""
+    """Fits a dialog's height to the rows that it shows, and keeps it on the screen."""
     layout, screen = dialog.layout(), dialog.screen().availableGeometry()
     assert layout is not None
     layout.activate()

@@ -98,7 +98,7 @@ class BeatsDialog(PreviewDialog):
         self.show_preview(self.prepared)
 
     def revised(self) -> Case:
-        """Without the reconstructions, which were of another beat."""
+        """Returns the case with the new beat, and without the old beat's reconstructions."""
         assert self.prepared.beat is not None
         return with_beat(self._case, self.prepared.recording, self.prepared.beat)
 
@@ -126,7 +126,7 @@ class BeatsDialog(PreviewDialog):
         self.settle(is_changed, " ".join(losses).strip() if is_changed else "")
 
     def _span_ms(self) -> tuple[float, float]:
-        """The stretch that is searched."""
+        """Returns the stretch that is searched for beats."""
         start_ms, end_ms = self.preparation.window_ms or tasks.span_ms(self.prepared.recording)
         start_ms = max(start_ms, self._whole_ms[0])
         return start_ms, min(end_ms, self._whole_ms[1], start_ms + LONGEST_STRETCH_MS)
@@ -148,7 +148,7 @@ class BeatsDialog(PreviewDialog):
         self._change(**{field: (round(start_ms, 1), round(end_ms, 1))})
 
     def _reset(self) -> None:
-        """A long record stays where it is."""
+        """Makes every step automatic again. A long record stays at the stretch that is shown."""
         is_long = self.prepared.recording.file_span_ms is not None
         self.preparation = replace(AUTOMATIC, window_ms=self.preparation.window_ms)
         self._change(**({} if is_long else {"window_ms": None}))

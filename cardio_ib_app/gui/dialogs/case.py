@@ -118,7 +118,7 @@ class CaseDialog(SettingsDialog):
 
 
 class OptionDialog(FormDialog):
-    """Asks for the one thing that an anatomy's files leave incomplete."""
+    """Asks for the one thing that an anatomy's files do not state."""
 
     def __init__(self, parent: QWidget, files: AnatomyFiles, error: InputError) -> None:
         cause = " ".join(part for part in re.split(r"(?<=\.) ", str(error)) if "--" not in part)

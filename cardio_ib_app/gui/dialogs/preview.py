@@ -1,4 +1,4 @@
-"""What the dialogs share that show the effect of a choice before it is taken."""
+"""The base of the dialogs that preview a choice before it is applied."""
 
 from collections.abc import Callable
 from typing import Any
@@ -18,10 +18,10 @@ PAUSE_MS = 200
 
 
 class PreviewDialog(Dialog):
-    """Tries each change in a job. Only choices that have been tried and work can be confirmed."""
+    """Previews each change in a job. Only choices whose preview has worked can be confirmed."""
 
     enter_confirms = False
-    """Otherwise Enter only ends the typing of a number."""
+    """Whether Enter confirms the dialog. Otherwise it only ends the typing of a number."""
 
     def __init__(
         self, parent: QWidget, runner: JobRunner, title: str, verb: str, size_px: tuple[int, int]
@@ -29,7 +29,7 @@ class PreviewDialog(Dialog):
         super().__init__(parent, title, size_px)
         self.is_updating = False
         self.check: Callable[[Callable[[], None]], None] = lambda go_on: go_on()
-        """Comes between the click and the closing, and may ask a question first."""
+        """This is called on confirming, with the function that closes. It may ask first."""
         self._is_confirmed = False
         self._previews = LatestJob(runner, title, Lane.INTERACTIVE)
         self._pause = single_shot(self, self._start_preview, PAUSE_MS)
@@ -41,7 +41,7 @@ class PreviewDialog(Dialog):
         self.body = hbox(spacing_px=14)
         footer = hbox(Grow(self.status), self.buttons, spacing_px=14)
         self.setLayout(vbox(Grow(self.body), footer, spacing_px=10, margins_px=(14, 14, 14, 12)))
-        # Only now that it is in the dialog, which would otherwise forget it.
+        # Qt forgets a default button that is set before it is in the dialog.
         self.confirm.setDefault(True)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -49,11 +49,11 @@ class PreviewDialog(Dialog):
             super().keyPressEvent(event)
 
     def preview_work(self) -> Callable[[Progress], Any]:
-        """The work that tries the present choices."""
+        """Returns the job's work, which previews the present choices."""
         raise NotImplementedError
 
     def show_preview(self, outcome: Any) -> None:
-        """Ends by calling `settle`."""
+        """Shows what the work returned. It must end by calling `settle`."""
         raise NotImplementedError
 
     def add_reset_button(self) -> QPushButton:
@@ -87,7 +87,7 @@ class PreviewDialog(Dialog):
         self._previews.submit(self.preview_work(), self.show_preview, self.show_failure)
 
     def _confirm(self) -> None:
-        """Enter, straight after typing, waits for the trial."""
+        """Confirms the dialog, once any preview that is under way has worked."""
         if self.is_updating:
             self._is_confirmed = True
         else:

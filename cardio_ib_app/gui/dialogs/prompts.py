@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from cardio_ib_app.workflows.assess_model import BeatComparison
     from cardio_ib_app.workflows.case_folders import CaseFiles
 
-# Not imported from their formats' modules, which would slow the window's start.
+# These are not imported from their formats' modules, which would slow the window's start.
 CASE_SUFFIX = ".cib"
 MODEL_SUFFIX = ".safetensors"
 
@@ -42,7 +42,7 @@ class Prompts:
         show_page: Callable[[str], Any],
         unsaved_page_work: Callable[[], str],
     ) -> None:
-        """`unsaved_page_work` says what would go with the anatomy, if anything."""
+        """`unsaved_page_work` describes any work that leaving the anatomy would lose."""
         self.window, self._unsaved_page_work = window, unsaved_page_work
         self.show_page = show_page
         self.session, self.runner = session, runner
@@ -52,7 +52,7 @@ class Prompts:
         self.commands.option_missing.connect(self._ask_for_option)
 
     def open_path(self, *paths: Path) -> None:
-        """A saved case, ECGs for the open anatomy, or a patient's files or folder."""
+        """Opens a saved case, ECGs for the open anatomy, or a patient's files or folder."""
 
         def open_sorted(files: "CaseFiles") -> None:
             has_folder = any(path.is_dir() for path in paths)
@@ -86,7 +86,7 @@ class Prompts:
         self.files.several(self.window, title, ECG_FILTER, self._open_recordings)
 
     def import_ecg(self) -> None:
-        """With a preview first, whatever the file states."""
+        """Opens an ECG through the preview dialog, whatever its file states."""
 
         def chosen(path: Path) -> None:
             self._import(CaseRequest(self.commands.anatomy, EcgFile(path), (path,)), overrule=True)
@@ -205,20 +205,20 @@ class Prompts:
         self.before_leaving_anatomy(self.commands.close_case)
 
     def before_leaving(self, then: Callable[[], Any], quitting: bool = False) -> None:
-        """Goes on at once if nothing would be lost, and otherwise asks."""
+        """Calls `then` at once if leaving the case would lose nothing, and otherwise asks first."""
         self._confirm(self.window, then, lambda: self.session.unsaved, quitting)
 
     def before_leaving_anatomy(self, then: Callable[[], Any], quitting: bool = False) -> None:
         self._confirm_page_work(self.window, lambda: self.before_leaving(then, quitting))
 
     def would_lose_work(self) -> bool:
-        """In quitting."""
+        """Returns whether quitting now would lose results, edits or a running job."""
         return bool(self._unsaved_page_work() or self.session.unsaved or self._jobs_to_stop(True))
 
     def before_revising(
         self, dialog: QWidget, then: Callable[[], Any], anatomy: Anatomy | None = None
     ) -> None:
-        """The revised case lacks only the reconstructions, and a truth whose nodes have gone."""
+        """Asks before a revision loses unsaved reconstructions, or a truth whose nodes go."""
 
         def would_lose_results() -> bool:
             if (case := self.session.case) is None or not self.session.unsaved:
@@ -267,7 +267,7 @@ class Prompts:
         self.open_new(CaseRequest(self.commands.anatomy, EcgFile(paths[0]), others=paths))
 
     def _import(self, request: CaseRequest, overrule: bool) -> None:
-        """Without `overrule`, an opening is under way, and leaving has been agreed to."""
+        """Opens the import dialog. Without `overrule`, the user has already agreed to leave."""
         from cardio_ib_app.gui.dialogs.ecg_import import ImportDialog
 
         if isinstance(request.recording, EcgFile):

@@ -16,16 +16,16 @@ class Page(QWidget):
         super().__init__()
         self.session, self.runner, self.prompts = prompts.session, prompts.runner, prompts
         self.playhead = self.session.playhead
-        """The one that Space and the arrows drive."""
+        """The playhead that Space and the arrow keys drive on this page."""
         self.undo_stack: QUndoStack | None = None
 
     def composition(self) -> "Composition | None":
-        """What an export would draw."""
+        """Returns what an export would draw, if there is anything."""
         return None
 
     def unsaved(self) -> str:
-        """A sentence, if leaving this anatomy would lose work that is not in the case."""
+        """Returns a sentence if leaving this anatomy would lose work that is not in the case."""
         return ""
 
     def release(self) -> None:
-        """On quitting, once the jobs have stopped."""
+        """Frees the page's views on quitting, once the jobs have stopped."""

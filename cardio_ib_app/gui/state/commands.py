@@ -1,4 +1,4 @@
-"""What the user can ask for, as jobs whose outcome changes the session. No Qt."""
+"""What the user can ask for, as jobs whose outcome changes the session."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -32,12 +32,12 @@ ANATOMY_OPTIONS = ("mesh-unit", "transfer-kind", "index-base")
 
 class Commands:
     option_missing = Signal(CaseRequest, InputError)
-    """The request could be made again with the option that the error names."""
+    """A request has failed, and could be made again with the option that the error names."""
 
     def __init__(self, session: Session, runner: JobRunner) -> None:
         self.session, self.runner = session, runner
         self.aside = Aside()
-        """Only for jobs in the long lane."""
+        """Only jobs in the long lane may use this."""
 
     @property
     def anatomy(self) -> Anatomy | str:
@@ -182,7 +182,7 @@ class Commands:
         self.start(title, Lane.INTERACTIVE, work, self.open_revised, CancelScope.LATEST_REQUEST)
 
     def on_device(self, work: Callable[[str, Progress], Any]) -> Any:
-        """Settles the device in the job, since that imports torch, and notes it for the status."""
+        """Returns work that first chooses the device, in its job, since choosing imports torch."""
         requested = self.session.device
 
         def run(progress: Progress) -> Any:

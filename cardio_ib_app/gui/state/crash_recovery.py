@@ -1,4 +1,4 @@
-"""Keeping a copy of the session's case for as long as it is unsaved. No Qt."""
+"""Keeping a copy of the session's case for as long as it is unsaved."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -15,11 +15,11 @@ if TYPE_CHECKING:
 
 
 _SETTLE_S = 0.7
-"""Writing holds the interpreter's lock, so it lets the window draw the new result first."""
+"""Writing holds the interpreter's lock, so it waits this long for the window to draw."""
 
 
 class CrashRecovery:
-    """Its jobs share one lane, so a removal never overtakes a write."""
+    """Writes and removes the copy. Its jobs share a lane, so a removal never overtakes a write."""
 
     def __init__(self, session: Session, runner: JobRunner) -> None:
         self._session, self._runner = session, runner
@@ -48,7 +48,7 @@ class CrashRecovery:
         self._submit(find, found)
 
     def take_over(self, copy: "Copy", case: Case) -> None:
-        """For a recovered case, which is then never without a copy."""
+        """Adopts the copy of a recovered case, which is thus never without one."""
         self._kept = case
         self._submit(lambda: self._own.take_over(copy))
 
@@ -56,7 +56,7 @@ class CrashRecovery:
         self._submit(copy.discard)
 
     def close(self, keep: bool) -> None:
-        """Once the runner has shut down."""
+        """Keeps or discards the copy on quitting, once the runner has shut down."""
         if keep:
             self._own.release()
         else:

@@ -1,4 +1,4 @@
-"""Which jobs run and which wait, and how the recent ones ended. No Qt."""
+"""Which jobs run and which wait, and how the recent ones ended."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -30,19 +30,19 @@ class JobHistory:
         self._runner = runner
         self._ended: WeakSet[Job] = WeakSet()
         self.ended_jobs: deque[EndedJob] = deque(maxlen=_KEPT)
-        """The latest first."""
+        """The jobs that have ended lately, the latest first."""
         runner.changed.connect(self._follow)
         runner.ended.connect(self._end)
         self._follow()
 
     @property
     def queue(self) -> list[Job]:
-        """A job that is cancelled before its turn has nothing to stop, and leaves at once."""
+        """The running and waiting jobs. One that is cancelled before its turn leaves at once."""
         jobs = self._runner.shown
         return [job for job in jobs if self.is_running(job) or not job.cancelled.is_set()]
 
     def is_running(self, job: Job) -> bool:
-        return job is next((it for it in self._runner.jobs if it.lane is job.lane), None)
+        return job is next((other for other in self._runner.jobs if other.lane is job.lane), None)
 
     def _follow(self) -> None:
         for job in self._runner.shown:

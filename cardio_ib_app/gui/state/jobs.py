@@ -1,4 +1,4 @@
-"""Work off the window's thread, with progress and cancelling. No Qt."""
+"""Work off the window's thread, with progress and cancelling."""
 
 import time
 from collections.abc import Callable
@@ -29,13 +29,13 @@ _BACKGROUND_LANES = (Lane.PREVIEW, Lane.RECOVERY)
 
 
 class CancelScope(Enum):
-    """What makes a job pointless."""
+    """The event that makes a job pointless, and so cancels it."""
 
     NONE = auto()
     OPEN_CASE = auto()
-    """Another case has been opened."""
+    """The job is cancelled when another case has been opened."""
     LATEST_REQUEST = auto()
-    """Another case has been asked for."""
+    """The job is cancelled when another case has been asked for."""
 
 
 @dataclass(eq=False)
@@ -43,14 +43,14 @@ class Job:
     title: str
     lane: Lane
     work: Callable[[Progress], Any]
-    """Runs in a worker thread. `done` and `failed` run in the window's, unless it is cancelled."""
+    """This runs in a worker. Unless cancelled, `done` or `failed` follows in the main thread."""
     done: Callable[[Any], None]
     failed: Callable[[Exception], None]
     scope: CancelScope = CancelScope.NONE
     on_provisional: Callable[[Any], None] | None = None
-    """Gets each provisional result, in the window's thread."""
+    """This is called with each provisional result, in the main thread."""
     offers_cancel: bool = True
-    """Not where a view would be left waiting for it. That view cancels it when it moves on."""
+    """Whether the user may cancel it, which would leave a view that needs it waiting."""
     cancelled: Event = field(default_factory=Event)
     update: Update | None = None
     _stage_start: tuple[float, float] = (0.0, 0.0)
@@ -62,7 +62,7 @@ class Job:
         self._reported_s = time.monotonic()
         if self.update is None or update.stage != self.update.stage:
             self._stage_start = self._reported_s, update.fraction
-        # Without the provisional result, which would outlive its case.
+        # The provisional result is dropped, or it would outlive its case.
         self.update = replace(update, provisional=None)
 
     @property
@@ -72,7 +72,7 @@ class Job:
 
     @property
     def time_left_s(self) -> float | None:
-        """At the present stage's pace, once that is known."""
+        """The time left at the present stage's pace, once that is known."""
         started_s, start = self._stage_start
         elapsed_s = self._reported_s - started_s
         if self.update is None or elapsed_s < STEADY_AFTER_S or self.update.fraction <= start:
@@ -84,7 +84,7 @@ class JobRunner:
     changed = Signal()
     """A job has been added, cancelled or has ended."""
     ended = Signal(Job, object)
-    """With its error or None, unless it was cancelled."""
+    """Gives a job that has ended without being cancelled, and its error or None."""
 
     def __init__(self, post: Callable[[Callable[[], None]], None]) -> None:
         """`post` takes a function from any thread, and calls it later in the window's."""
@@ -154,7 +154,7 @@ class JobRunner:
 
 
 class LatestJob:
-    """For a preview: one job runs, and only the newest of those asked for meanwhile follows it."""
+    """Runs one job at a time, and then only the newest of those that were asked for meanwhile."""
 
     def __init__(self, runner: JobRunner, title: str, lane: Lane, shows_each: bool = False) -> None:
         """With `shows_each`, an outcome is delivered even if newer work is waiting."""

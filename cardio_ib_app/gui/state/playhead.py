@@ -1,4 +1,4 @@
-"""The one time cursor. No Qt."""
+"""The one time cursor."""
 
 from psygnal import Signal
 
@@ -8,7 +8,7 @@ SLOWDOWNS = (40, 20, 10, 4, 1)
 class Playhead:
     moved = Signal(float)
     changed = Signal()
-    """Its span, or whether and how it plays."""
+    """The span has changed, or whether and how it plays."""
 
     def __init__(self) -> None:
         self.span_ms = (0.0, 0.0)
@@ -37,7 +37,7 @@ class Playhead:
         self.set_playing(not self.playing)
 
     def seek(self, time_ms: float) -> None:
-        """The user has taken hold of the cursor."""
+        """Moves the cursor at the user's wish, which stops playback."""
         self.set_playing(False)
         self._move(time_ms)
 
@@ -45,7 +45,7 @@ class Playhead:
         self.seek(round(self.time_ms) + by_ms)
 
     def advance(self, elapsed_ms: float) -> None:
-        """By the clock, so that a slow machine skips frames and keeps true time."""
+        """Plays on by the clock, so that a slow machine skips frames and keeps true time."""
         start_ms, end_ms = self.span_ms
         if self.playing and end_ms > start_ms:
             since_start_ms = self.time_ms - start_ms + elapsed_ms / self.slowdown

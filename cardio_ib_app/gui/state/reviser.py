@@ -51,7 +51,7 @@ class Reviser:
         )
 
     def _take_revision(self, revised: OpenCase) -> None:
-        """Asks only if something would be lost that the rerun does not bring back."""
+        """Opens a revision, asking first if the rerun would not bring back all that is lost."""
         session, case, self._revision = self._session, self._session.case, None
         assert case is not None
         assert session.display is not None
@@ -65,7 +65,9 @@ class Reviser:
             method = self._rerun[0]
         has_model = session.model is not None and method == session.method
         can_rerun = method in METHODS and (has_model or method not in revised.untrained)
-        lost = [it for it in case.reconstructions if not (can_rerun and it.method == method)]
+        lost = [
+            result for result in case.reconstructions if not (can_rerun and result.method == method)
+        ]
 
         def go_on() -> None:
             # Another case may have been opened while the question was on screen.

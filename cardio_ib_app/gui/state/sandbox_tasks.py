@@ -17,7 +17,7 @@ class SandboxResult:
     simulated: "Simulated"
     truth: Display
     methods: tuple[str, ...]
-    """Those on offer for these leads."""
+    """The methods that are on offer for these leads."""
     reconstruction: Display | None = None
 
     @property
@@ -40,7 +40,7 @@ def show_truth(sandbox: "Sandbox", simulated: "Simulated", progress: Progress) -
 
 
 def reconstruct(sandbox: "Sandbox", simulated: "Simulated", progress: Progress) -> SandboxResult:
-    """By the default method if the chosen one would have to train for these leads."""
+    """Reconstructs a beat, by the default method if the chosen one would have to train."""
     from cardio_ib_app.workflows.reconstruct import reconstruct_case
 
     result = show_truth(sandbox, simulated, progress)
@@ -53,6 +53,6 @@ def reconstruct(sandbox: "Sandbox", simulated: "Simulated", progress: Progress) 
 
 
 def _display(case: Case) -> Display:
-    """On the light heart, as even still maps are drawn anew at each edit."""
+    """Returns a display on the coarse heart, since every map is drawn anew at each edit."""
     display = make_display(case, case.result)
     return replace(display, still_heart=display.heart)

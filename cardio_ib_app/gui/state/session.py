@@ -1,4 +1,4 @@
-"""What is open in the window. The widgets observe it. No Qt."""
+"""What is open in the window. The widgets observe it."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,13 +27,13 @@ class Message:
 
 class Session:
     display_needed = Signal()
-    """For widgets that are made only when there is something to show."""
+    """A display is about to be shown, so any widgets that wait for one must be made now."""
     display_changed = Signal()
     details_changed = Signal()
-    """The method, model, device, file name or unsaved mark."""
+    """The method, model, device, file name or unsaved mark has changed."""
     message_changed = Signal()
     view_changed = Signal()
-    """Anything in the view but its cameras."""
+    """Something in the view has changed, other than its cameras."""
     camera_moved = Signal()
     patient_changing = Signal()
     """Another patient's case is about to replace the one on screen."""
@@ -53,7 +53,7 @@ class Session:
         """Where the recording was read from. A case never holds it: a path may name the patient."""
         self.other_recordings: tuple[Path, ...] = ()
         self.truth_files: tuple[Path, ...] = ()
-        """Those that name their ECGs, for the other ECGs on this anatomy."""
+        """The truth files that name their ECGs, and so serve the other ECGs on this anatomy."""
         self.method = DEFAULT_METHOD
         self.model: Path | None = None
         self.device = "auto"
@@ -67,7 +67,7 @@ class Session:
 
     @property
     def current_view(self) -> View:
-        """With the result and the instant that are on screen."""
+        """The view, with the result and the instant that are on screen."""
         name = None if self.display is None else self.display.name
         return replace(self.view, result=name, time_ms=float(self.playhead.time_ms))
 
@@ -108,11 +108,8 @@ class Session:
             self.patient_changing.emit()
             self.view = replace(self.view, cut=None, probe=None)
             self._has_user_camera = False
-        if (
-            source is not None
-            or self.case is None
-            or self.case.recording is not opened.case.recording
-        ):
+        is_same_ecg = self.case is not None and self.case.recording is opened.case.recording
+        if source is not None or not is_same_ecg:
             self.source = source
         if self.case is None or self.case.anatomy is not opened.case.anatomy:
             self.model, self.truth_files = None, ()
@@ -125,7 +122,10 @@ class Session:
         if opened.view is not None:
             self.view, self._has_user_camera = opened.view, True
         saved = opened.view or View()
-        shown = next((it for it in opened.displays if it.name == saved.result), opened.displays[0])
+        shown = next(
+            (display for display in opened.displays if display.name == saved.result),
+            opened.displays[0],
+        )
         self._replace(opened, shown, shown.mid_qrs_ms if saved.time_ms is None else saved.time_ms)
         self.view_changed.emit()
         if used := path or (source and source.path):

@@ -40,13 +40,13 @@ class OpenCase:
 
     case: Case
     displays: tuple["Display", ...]
-    """One for each result, the default first; or one of the recording alone."""
+    """A display for each result, the default first, or one of the recording alone."""
     untrained: frozenset[str]
     """The methods that would have to train first."""
     view: View | None = None
-    """The one that the case was saved with."""
+    """The view that the case was saved with."""
     truth_files: tuple[Path, ...] = ()
-    """Those that it was opened with and that name their ECGs, and so serve the others too."""
+    """The truth files that it was opened with and that name their ECGs, so serve others too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +119,7 @@ def open_new(request: CaseRequest, progress: Progress) -> OpenCase:
     from cardio_ib_app.files.ecg.recordings import read_recording
     from cardio_ib_app.workflows.cases import make_case
 
-    # The ECG first: it is quick, and may need a question answered.
+    # The ECG is read first: it is quick, and may need a question answered.
     recording = request.recording
     if isinstance(recording, EcgFile):
         progress(Update("Reading the ECG", 0.0))
@@ -136,7 +136,7 @@ def open_new(request: CaseRequest, progress: Progress) -> OpenCase:
 
 
 def _with_any_truth(case: Case, paths: tuple[Path, ...], progress: Progress) -> OpenCase:
-    """A file may have been suggested by its name alone, so one that fails only warns."""
+    """Adds each truth file. One that fails only warns: its name alone may have suggested it."""
     from cardio_ib_app.workflows.compare import names_its_ecgs
     from cardio_ib_app.workflows.truth import add_truth
 
@@ -194,7 +194,7 @@ def prepare_beat(
     preparation: Preparation,
     progress: Progress,
 ) -> PreparedBeat:
-    """The file is read again only for a stretch that `recording` does not hold."""
+    """Prepares a beat. The file is read again only for a stretch that `recording` lacks."""
     from cardio_ib_app.files.ecg.recordings import read_recording
     from cardio_ib_app.workflows.cases import make_case
 

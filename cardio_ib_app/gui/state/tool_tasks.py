@@ -23,7 +23,7 @@ class BatchResults:
 
 
 def batch(source: Anatomy | str, request: BatchRequest, progress: Progress) -> BatchResults:
-    """In a process, which can be stopped at once even while it waits for a worker."""
+    """Runs a batch in a process, which can be stopped at once even while it waits for a worker."""
     died = (
         "The batch stopped, perhaps for lack of memory. What was finished is in "
         f"{request.folder}. Try fewer workers."
@@ -41,7 +41,7 @@ def read_batch(folder: Path, progress: Progress) -> BatchResults:
 def write_folder(
     case: Case, result: Reconstruction | Truth, folder: Path, progress: Progress
 ) -> None:
-    """The window has asked already whether to replace any earlier files."""
+    """Writes a folder of results. The user has already agreed to replace any earlier files."""
     from cardio_ib_app.files.export.outputs import Output
     from cardio_ib_app.workflows.result_folders import (
         FILES_WITH_ECG,
@@ -83,7 +83,7 @@ def assess(options: dict[str, Any], progress: Progress) -> dict[str, object]:
 def benchmark(
     name: str, source: Anatomy | str, choices: Choices, progress: Progress
 ) -> Mapping[str, object]:
-    """In a new process, so that the window's caches and memory are not in the figures."""
+    """Runs a benchmark in a new process, so that the window's caches and memory do not count."""
     died = f"The benchmark {name} stopped, perhaps for lack of memory."
     work = partial(_measure, name, source, choices)
     return run_in_process(work, progress, "Starting the benchmark", died)

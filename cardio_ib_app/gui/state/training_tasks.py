@@ -1,4 +1,4 @@
-"""The bodies of this page's jobs. They run in worker threads and touch nothing of the window."""
+"""The bodies of the training page's jobs, which run in worker threads and touch no widget."""
 
 from dataclasses import dataclass
 from pathlib import Path

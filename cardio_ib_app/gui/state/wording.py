@@ -1,4 +1,4 @@
-"""Messages as the window says them. No Qt."""
+"""Messages as the window says them."""
 
 import logging
 import re
@@ -8,7 +8,7 @@ from cardio_ib_app.core.errors import InputError
 
 
 def without_flags(text: str) -> str:
-    """The window has controls where the commands have flags."""
+    """Removes the command-line flags from a message, since the window has controls instead."""
     text = text.replace("with --window", "under Beats and leads")
     text = text.replace(" To replace it, give --overwrite.", "")
     return re.sub(r" \(--[^)]*\)", "", text)

@@ -44,7 +44,7 @@ class SegmentScene(_AnatomyScene):
         if not with_rv:
             in_lv = (shapes.segments[shell.faces] != RV_SECTOR).all(axis=1)
             shell = replace(shell, faces=shell.faces[in_lv])
-        # With the axis, so that the camera leaves room for it.
+        # The axis is included, so that the camera leaves room for it.
         framed = Shell(
             np.vstack([shell.points_mm, shapes.axis_mm]),
             shell.faces,
@@ -67,12 +67,10 @@ class SegmentScene(_AnatomyScene):
 
     @property
     def direction(self) -> Array:
-        """Square to the long axis, which then shows at its full length."""
+        """A direction square to the long axis, which then shows at its full length."""
         anatomy = self.display.case.anatomy
-        axis, above = (
-            anatomy.coordinates.long_axis,
-            direction_from(anatomy.body_axes, *_FRONT_WALL_DEG),
-        )
+        axis = anatomy.coordinates.long_axis
+        above = direction_from(anatomy.body_axes, *_FRONT_WALL_DEG)
         return normalised(above - axis * (above @ axis))
 
 

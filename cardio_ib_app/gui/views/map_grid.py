@@ -20,7 +20,7 @@ from cardio_ib_app.render.scene.factory import make_scene
 
 
 class MapGrid(QFrame):
-    """It does one pane's work in each turn of the event loop, and none while it is hidden."""
+    """A grid that draws one pane in each turn of the event loop, and none while it is hidden."""
 
     picked = Signal(int, object)
     stroked = Signal(int, object)
@@ -41,7 +41,7 @@ class MapGrid(QFrame):
         self._probe: Probe | None = None
         self._stale: list[int] = []
         self._lagging: list[MapPane] = []
-        """Those that have yet to show the cursor's time."""
+        """The panes that have yet to show the cursor's time."""
         self._arranged: tuple[int, int, int | None] | None = None
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(1, 0, 1, 0)
@@ -178,7 +178,7 @@ class MapGrid(QFrame):
     def _follow_view(self) -> None:
         if self._session.view.cut != self._cut:
             self._cut = self._session.view.cut
-            self._redraw(i for i, it in enumerate(self._panels) if it.map.subject == "heart")
+            self._redraw(i for i, panel in enumerate(self._panels) if panel.map.subject == "heart")
 
     def _place_cameras(self) -> None:
         if self.isVisible():
@@ -195,7 +195,7 @@ class MapGrid(QFrame):
         pane.camera = camera
         pane.scene.look(camera, pane.aspect)
         pane.follow_camera()
-        # Kept, so that the patient's next result is seen from the same side.
+        # It is kept, so that the patient's next result is seen from the same side.
         if not self._is_outdated:
             self._session.change_view(**{f"{subject}_camera": camera})
 
@@ -207,12 +207,14 @@ class MapGrid(QFrame):
             self._session.turn(pane.scene.subject, camera)
 
     def _show_time(self, time_ms: float) -> None:
-        moving = (it for it in self.panes if it.isVisible() and it.scene and it.scene.moves)
+        moving = (
+            pane for pane in self.panes if pane.isVisible() and pane.scene and pane.scene.moves
+        )
         self._lagging += [pane for pane in moving if pane not in self._lagging]
         self._next_turn.start()
 
     def _choose_quality(self) -> None:
-        """Multisampling halves the frame rate of software OpenGL."""
+        """Turns multisampling off in moving panes, where it halves software OpenGL's frame rate."""
         for pane in self.panes:
             if (scene := pane.scene) is not None:
                 is_provisional = getattr(scene.display.result, "provisional", False)

@@ -41,7 +41,7 @@ class MapPane(Pane):
             self._read_out()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:  # noqa: N802
-        """True keeps the event from VTK, which would turn the camera."""
+        """Returns True to keep an event from VTK, which would turn the camera."""
         if isinstance(event, QMouseEvent):
             return self._take(event)
         if event.type() == QEvent.Type.Leave:

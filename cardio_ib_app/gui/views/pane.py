@@ -49,7 +49,7 @@ class Pane(QFrame):
         grid.addWidget(self.keys, 2, 0, 1, 2)
         grid.setRowStretch(1, 1)
         if panes_are_native():
-            # Only once it holds its view, or Qt would give it a surface without OpenGL.
+            # This must follow the adding of its view, or Qt would give it a surface without OpenGL.
             self.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
             self.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
         theme.changed.connect(self._follow_theme)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QSlider, QToolBar, QWidget
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.view import PLANES, Cut
 from cardio_ib_app.gui.state.session import Session
-from cardio_ib_app.gui.widgets.basic import choices, make_action, set_tip
+from cardio_ib_app.gui.widgets.basic import choices, make_action, select, set_tip
 from cardio_ib_app.gui.widgets.style import icon
 from cardio_ib_app.render.scene.sides import SIDES
 
@@ -22,7 +22,7 @@ class ViewTools:
     def __init__(
         self, window: QWidget, session: Session, anatomy: Callable[[], Anatomy | None]
     ) -> None:
-        """`anatomy` gives the one that is on screen."""
+        """`anatomy` returns the anatomy that is on screen."""
         self._session, self._anatomy = session, anatomy
         self.presets = {}
         for key, (short, (name, *angles_deg)) in enumerate(SIDES.items(), start=1):
@@ -44,7 +44,7 @@ class ViewTools:
         self.position.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         set_tip(self.plane, "The cutting plane, in the heart's own axes.")
         set_tip(self.position, "Slides the cutting plane through the heart.")
-        self._of_the_cut: list[QAction] = []
+        self._cut_controls: list[QAction] = []
         self.plane.activated.connect(lambda: self._face(Cut(self.plane.currentData())))
         self.position.valueChanged.connect(self._slide)
         session.view_changed.connect(self._refresh)
@@ -57,9 +57,9 @@ class ViewTools:
         toolbar.addActions([*self.presets.values(), self.reset])
         toolbar.addSeparator()
         toolbar.addActions([self.cut])
-        self._of_the_cut = [toolbar.addWidget(self.plane), toolbar.addWidget(self.position)]
+        self._cut_controls = [toolbar.addWidget(self.plane), toolbar.addWidget(self.position)]
         toolbar.addAction(self.flip)
-        self._of_the_cut.append(self.flip)
+        self._cut_controls.append(self.flip)
         for action in (self.reset, self.flip):
             action.setPriority(QAction.Priority.LowPriority)
         self._refresh()
@@ -69,10 +69,9 @@ class ViewTools:
             from cardio_ib_app.render.scene.cameras import direction_from, facing
 
             axes = anatomy.body_axes
+            camera = facing(axes, direction_from(axes, left_deg, cranial_deg))
             for subject in ("heart", "torso"):
-                self._session.turn(
-                    subject, facing(axes, direction_from(axes, left_deg, cranial_deg))
-                )
+                self._session.turn(subject, camera)
 
     def _toggle(self) -> None:
         if self._session.view.cut is None:
@@ -99,7 +98,7 @@ class ViewTools:
     def _refresh(self) -> None:
         cut = self._session.view.cut
         self.cut.setChecked(cut is not None)
-        for action in self._of_the_cut:
+        for action in self._cut_controls:
             action.setVisible(cut is not None)
-        self.plane.setCurrentIndex(self.plane.findData((cut or Cut()).plane))
+        select(self.plane, (cut or Cut()).plane)
         self.position.setValue(round(SLIDER_STEPS * (cut or Cut()).position))

@@ -41,7 +41,7 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setProperty("role", role)
     if wrap:
-        # Or one long file name would widen its panel.
+        # Otherwise one long file name would widen its panel.
         widget.setMinimumWidth(1)
     return widget
 
@@ -73,7 +73,7 @@ def rule() -> QFrame:
 
 
 def menu_text(text: str) -> str:
-    """A menu or a button takes a single & for a shortcut."""
+    """Escapes each &, which a menu or a button would take for a shortcut."""
     return text.replace("&", "&&")
 
 
@@ -87,13 +87,13 @@ def make_action(
     if icon_name:
         action.setIcon(icon(icon_name))
         action.setIconVisibleInMenu(False)
-    # Through a lambda, or Qt would pass `checked` as the first optional argument.
+    # Without the lambda, Qt would pass `checked` as the first optional argument.
     action.triggered.connect(lambda: run())
     return action
 
 
 def action_button(action: QAction, text: str, role: str = "") -> QPushButton:
-    """A push button that follows an action."""
+    """Returns a push button that triggers an action, and is enabled when the action is."""
     button = push_button(text, role=role)
     button.setToolTip(action.toolTip())
     button.setEnabled(action.isEnabled())
@@ -131,14 +131,14 @@ def exclusive_group(parent: QWidget, buttons: Iterable[QToolButton]) -> QButtonG
 
 
 def choices(options: Mapping[str, Any]) -> QComboBox:
-    """`options` gives the value for each text."""
+    """Returns a list to choose from. `options` gives the value for each text."""
     combo = QComboBox(maxVisibleItems=20)
     fill_combo(combo, options)
     return combo
 
 
 def fill_combo(combo: QComboBox, options: Mapping[str, Any]) -> None:
-    """Takes the first, and emits nothing."""
+    """Replaces a list's options and chooses the first, without emitting a signal."""
     with QSignalBlocker(combo):
         combo.clear()
         for text, value in options.items():
@@ -150,7 +150,7 @@ def select(combo: QComboBox, value: Any) -> None:
 
 
 def single_shot(parent: QWidget, run: Callable[[], Any], after_ms: int = 0) -> QTimer:
-    """However often it is started meanwhile, it runs once."""
+    """Returns a timer that runs once, however often it is started meanwhile."""
     timer = QTimer(parent, singleShot=True, interval=after_ms)
     timer.timeout.connect(run)
     return timer

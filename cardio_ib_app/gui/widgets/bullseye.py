@@ -22,7 +22,9 @@ class Bullseye(QWidget):
         return self._to_pixels().map(QPointF(across, up))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        under = (it.name for it in self.sectors if self._shape(it).contains(event.position()))
+        under = (
+            sector.name for sector in self.sectors if self._shape(sector).contains(event.position())
+        )
         self.setToolTip(next(under, ""))
 
     def paintEvent(self, event: QPaintEvent) -> None:

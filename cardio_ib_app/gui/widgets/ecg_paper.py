@@ -26,12 +26,12 @@ GRID_OPACITIES = ((1.0, 0.09), (BOX_MM, 0.36))
 MM_PER_INCH = 25.4
 USUAL_PX_PER_MM = 96 / MM_PER_INCH
 PLAUSIBLE_DPI = (60.0, 240.0)
-"""After the system's scaling. Projectors, remote desktops and many televisions state nonsense."""
+"""The range after the system's scaling. Projectors and remote desktops state nonsense."""
 JOIN_MM = 4.0
 
 
 def screen_px_per_mm(screen: QScreen) -> float | None:
-    """None if the screen does not know its own size."""
+    """Returns the screen's resolution, or None if it does not know its own size."""
     across, down = screen.physicalDotsPerInchX(), screen.physicalDotsPerInchY()
     is_known = PLAUSIBLE_DPI[0] <= across <= PLAUSIBLE_DPI[1] and abs(down / across - 1) < 0.05
     return across / MM_PER_INCH if is_known else None

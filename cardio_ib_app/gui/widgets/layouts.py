@@ -21,7 +21,7 @@ class Gap:
 
 Part = QWidget | QLayout | Grow | Gap
 Margins = tuple[int, int, int, int]
-"""Left, top, right and bottom."""
+"""The margins at the left, top, right and bottom."""
 
 _FLUSH = (0, 0, 0, 0)
 _INHERITED = -1

@@ -1,4 +1,4 @@
-"""The type and symbols round and over a 3-D view."""
+"""The text and symbols round and over a 3-D view."""
 
 import math
 
@@ -89,7 +89,7 @@ class KeyStrip(QWidget):
         self.setFixedHeight(20)
         self.keys: list[Key] = []
         self.reading = ""
-        """What is under the mouse, which takes the keys' place."""
+        """The read-out under the mouse, which takes the keys' place."""
 
     def show_keys(self, keys: list[Key]) -> None:
         self.keys = keys
@@ -120,7 +120,7 @@ class KeyStrip(QWidget):
 
 
 class Overlay(QWidget):
-    """Lies over a view, and lets the mouse through."""
+    """A layer of marks that lies over a view, and lets the mouse through."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -161,7 +161,7 @@ class Overlay(QWidget):
             if centre.y() + down_px > self.height():
                 down_px = -gap_px
             letters.addText(centre + QPointF(-half_px, down_px), font, mark.key.text)
-            # With a halo, since it may lie on the body or beside it.
+            # It has a halo, since it may lie on the body or beside it.
             painter.strokePath(letters, QPen(QColor(0, 0, 0, CHIP_ALPHA), 2.5))
             painter.fillPath(letters, QColor("white"))
         else:
@@ -170,7 +170,7 @@ class Overlay(QWidget):
         painter.restore()
 
     def _draw_compass(self, painter: QPainter) -> None:
-        """An arrow that points away from the viewer is fainter."""
+        """Draws the body's axes. An arrow that points away from the viewer is fainter."""
         centre = QPointF(COMPASS_PX + 8, self.height() - COMPASS_PX - 10)
         for letter, across, up, towards in self.compass:
             arrow = QPointF(across, -up)

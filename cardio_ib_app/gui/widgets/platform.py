@@ -23,7 +23,7 @@ class _Repainter(QObject):
 
 
 def repaint_when_uncovered(window: QWidget) -> None:
-    """Qt stops doing so once a window holds a native pane.
+    """Repaints a window when it is uncovered, which Qt stops doing once it has a native pane.
 
     On a desktop with no compositor, closed menus and dialogs would stay on the screen.
     """

@@ -26,7 +26,7 @@ class FileChooser:
         chosen: Callable[..., Any],
         mode: QFileDialog.FileMode = QFileDialog.FileMode.ExistingFile,
     ) -> None:
-        """`chosen` gets each path as an argument."""
+        """Asks for existing files or a folder. `chosen` gets each path as an argument."""
         dialog = QFileDialog(parent, title, str(self.folder), name_filter)
         dialog.setFileMode(mode)
         self._open(dialog, chosen)
@@ -86,7 +86,7 @@ def ask(
     answers: dict[Answer, Callable[[], Any]],
     texts: dict[Answer, str] | None = None,
 ) -> None:
-    """Cancel is always offered. The default is the first answer, unless that loses something."""
+    """Asks a question, and offers Cancel, which is the default if the first answer loses work."""
     box = QMessageBox(QMessageBox.Icon.NoIcon, "CardioIB", f"{question}\n\n{detail}", parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     for answer in (*answers, Answer.Cancel):

@@ -54,15 +54,14 @@ class StatusBar(QStatusBar):
         device = label("Device", "muted"), self.device
         line = boxed(hbox(*parts, *device, spacing_px=10, margins_px=(10, 0, 8, 0)))
         line.setFixedHeight(26)
-        # Permanent, or hovering over a menu would hide it.
+        # It is permanent, or hovering over a menu would hide it.
         self.addPermanentWidget(line, stretch=1)
 
-        # Polled, since a job may report thousands of times a second.
-        self._timer = QTimer(self, interval=REFRESH_MS)
-        self._timer.timeout.connect(self._refresh)
+        # Progress is polled, since a job may report thousands of times a second.
+        self._poll = single_shot(self, self._refresh, REFRESH_MS)
         self.cancel.clicked.connect(self._cancel_shown)
         self.device.activated.connect(lambda: session.choose_device(self.device.currentData()))
-        # In a turn of its own, as the bar paints at once, and with it all else that is waiting to.
+        # A change waits its turn, since the bar paints at once, and with it all that is pending.
         self._soon = single_shot(self, self._refresh)
         runner.changed.connect(self._refresh_soon)
         self._refresh()
@@ -71,7 +70,7 @@ class StatusBar(QStatusBar):
         self._soon.start()
 
     def _shown(self) -> Job | None:
-        """The latest job that is still wanted, else one that is stopping."""
+        """Returns the latest job that is still wanted, or else one that is stopping."""
         jobs = self._runner.shown[::-1]
         return min(jobs, key=lambda job: job.cancelled.is_set(), default=None)
 
@@ -87,15 +86,14 @@ class StatusBar(QStatusBar):
         if (found := self._session.device_found) is not None:
             self.device.setItemText(0, f"{DEVICE_NAMES['auto']}: {DEVICE_NAMES[found]}")
         if job is None:
-            self._timer.stop()
             return
         self.bar.setValue(0 if job.update is None else round(BAR_STEPS * job.update.fraction))
         self.cancel.setEnabled(not job.cancelled.is_set())
-        self._timer.start()
+        self._poll.start()
 
 
 class Banner(QFrame):
-    """An error stays until it is dismissed or something else is tried. Good news fades."""
+    """Shows an error until it is dismissed or something else is tried, and a success briefly."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()

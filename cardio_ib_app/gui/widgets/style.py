@@ -26,7 +26,7 @@ class Theme(Palette):
     problem: str
     good: str
     bad: str
-    """Both are backgrounds."""
+    """`good` and `bad` are backgrounds."""
 
 
 THEMES = {
@@ -131,7 +131,7 @@ QTableView, QTreeView { border: none; gridline-color: $rule; }
 
 
 class ThemeSwitch(QObject):
-    """One for the application, as Qt's own palette is."""
+    """Holds the theme that is in use. There is one for the application, like Qt's palette."""
 
     changed = Signal()
 
@@ -193,7 +193,7 @@ theme = ThemeSwitch()
 
 
 def icon(name: str, colour: str | None = None) -> QIcon:
-    """In the theme's text colour, unless one is given."""
+    """Returns an icon in the theme's text colour, unless another colour is given."""
     return qtawesome.icon(
         f"mdi6.{name}", **theme.icon_colours | ({"color": colour} if colour else {})
     )

@@ -20,17 +20,17 @@ _ROOT = QModelIndex()
 _MARKS = {Qt.SortOrder.AscendingOrder: " ▴", Qt.SortOrder.DescendingOrder: " ▾"}
 _ROOM_PX = 22
 _MOST_MEASURED = 200
-"""Rows, in fitting the columns. Qt's own sizing asks about every cell, several times over."""
+"""How many rows are measured to fit a column. Qt's own sizing asks about every cell."""
 
 
 class SortedRows(QAbstractTableModel):
-    """Each row has a key. A subclass gives the cells, and calls `show_rows` when they change."""
+    """A model of rows with keys. A subclass gives the cells, and calls `show_rows` on a change."""
 
     def __init__(self) -> None:
         super().__init__()
         self.headings: Sequence[str] = ()
         self.keys: list[Any] = []
-        """In the order on screen."""
+        """The rows' keys, in their order on screen."""
         self._unsorted: Sequence[Any] = ()
         self._sorting = -1, Qt.SortOrder.AscendingOrder
 
@@ -41,7 +41,7 @@ class SortedRows(QAbstractTableModel):
         raise NotImplementedError
 
     def show_rows(self, headings: Sequence[str], unsorted: Sequence[Any]) -> None:
-        """Rows with no value come last, whichever the direction."""
+        """Sorts and shows the rows. Those with no value come last, whichever the direction."""
         self._unsorted, keys, (column, order) = unsorted, list(unsorted), self._sorting
         if 0 <= column < len(headings):
             values: dict[Any, Any] = {key: self.cell(key, column).value for key in keys}
@@ -139,7 +139,7 @@ class _Values(SortedRows):
 
 
 class ValueTable(RowsView):
-    """Of numbers, texts, truths, and lists of these."""
+    """A table of numbers, texts, booleans, and lists of these."""
 
     def __init__(self, sortable: bool = False, widest_px: int = 460) -> None:
         values = _Values(has_one_quantity_a_column=sortable)
@@ -151,7 +151,7 @@ class ValueTable(RowsView):
 
     @property
     def rows(self) -> list[dict[str, Any]]:
-        """By heading, in the order on screen."""
+        """Each row's values by heading, in the order on screen."""
         model = self._values
         return [dict(zip(model.headings, model.rows[key], strict=True)) for key in model.keys]
 
@@ -166,7 +166,7 @@ class ValueTable(RowsView):
             self.setColumnWidth(column, min(self.text_width_px(heading, texts) + _ROOM_PX, most_px))
 
     def given_row(self, index: QModelIndex) -> int:
-        """Its number before any sorting."""
+        """Returns a row's number before any sorting."""
         return self._values.keys[index.row()]
 
     def as_text(self) -> str:
@@ -189,7 +189,9 @@ def _is_number(value: object) -> bool:
 
 
 def _decimals(column: Sequence[Any]) -> int:
-    largest = max((abs(it) for it in column if _is_number(it) and math.isfinite(it)), default=0)
+    largest = max(
+        (abs(value) for value in column if _is_number(value) and math.isfinite(value)), default=0
+    )
     return 3 if largest < 2 else 2 if largest < 20 else 1 if largest < 1000 else 0
 
 
@@ -211,7 +213,7 @@ def _written(value: object, decimals: int | None = None) -> str:
 
 
 def _copied(value: object) -> str:
-    """Numbers in full, and text that a spreadsheet cannot take for a formula."""
+    """Returns a number in full, or text that a spreadsheet cannot take for a formula."""
     if value is None:
         return ""
     text = str(value) if _is_number(value) else _written(value)

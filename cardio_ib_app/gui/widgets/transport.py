@@ -50,7 +50,7 @@ class Transport(QFrame):
         self._refresh()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        """Only the transport on screen drives its playhead."""
+        """Stops the timer, since only the transport on screen drives its playhead."""
         self._timer.stop()
 
     def _speed_chosen(self) -> None:

@@ -32,7 +32,7 @@ QTabBar::tab:selected { border-bottom-color: palette(highlight); font-weight: bo
 
 class ExportDialog(PreviewDialog):
     def __init__(self, prompts: Prompts, composition: Composition, kind: str) -> None:
-        # Nearly the whole window, so that a large screen gives a large preview.
+        # It takes nearly the whole window, so that a large screen gives a large preview.
         window = prompts.window
         size_px = max(round(0.8 * window.width()), 1100), max(round(0.86 * window.height()), 660)
         super().__init__(window, prompts.runner, "Export", "Export…", size_px)
@@ -107,7 +107,7 @@ class ExportDialog(PreviewDialog):
         case, session = self._composition.display.case, self._prompts.session
         saved = session.path if session.case and session.case.recording is case.recording else None
         stem = (saved or Path(case.recording.name)).stem
-        # Not the recording's own name, which a CSV or MATLAB file would then replace.
+        # With the recording's own name, a CSV or MATLAB file would replace the recording.
         part = {"report": "-report", "data": f"-{self.form['data'].read()}"}
         return f"{stem}{part.get(self.form.kind, '')}{self.form.suffix}"
 

@@ -11,7 +11,7 @@ from cardio_ib_app.gui.widgets.tables import ValueTable
 
 
 class TableDialog(Dialog):
-    """It stays beside the window, which can be used meanwhile."""
+    """A dialog that leaves the main window usable while it is open."""
 
     def __init__(
         self, parent: QWidget, title: str, size_px: tuple[int, int], sortable: bool = False

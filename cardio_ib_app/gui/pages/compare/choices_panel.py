@@ -97,7 +97,9 @@ class ChoicesPanel(SidePanel):
 
     def show_readiness(self) -> None:
         missing, is_free = self._comparison.missing(self.ticked), not self._commands.busy_with
-        slow = dict.fromkeys(METHODS[it.method].label for it in self._commands.would_train(missing))
+        slow = dict.fromkeys(
+            METHODS[entry.method].label for entry in self._commands.would_train(missing)
+        )
         verb = "trains" if len(slow) == 1 else "train"
         self.notice.setText(f"{', '.join(slow)} {verb} a network first, which takes minutes.")
         self.notice.setVisible(bool(slow) and is_free)
@@ -139,11 +141,11 @@ class ChoicesPanel(SidePanel):
         self._commands.add_files([EcgFile(path) for path in paths])
 
     def _ask_for_options(self, files: list[EcgFile]) -> None:
-        """Once, since files that are added together mostly come from one machine."""
+        """Asks once for all the files, since those added together mostly come from one machine."""
         from cardio_ib_app.gui.dialogs.ecg_import import ImportDialog
 
         def accepted() -> None:
-            self._commands.add_files([replace(dialog.file(), path=it.path) for it in files])
+            self._commands.add_files([replace(dialog.file(), path=file.path) for file in files])
 
         dialog = ImportDialog(self.window(), self._prompts.runner, files[0], overrule=False)
         dialog.accepted.connect(accepted)

@@ -19,16 +19,19 @@ _NONE = "Tikhonov, Greensite and Epicardial potentials have a λ. Run one, and i
 
 
 def _log_ticks(logs: Array, most: int) -> list[tuple[float, str]]:
-    """At powers of ten, and at 2 and 5 times those if the range is short."""
+    """Returns ticks at powers of ten, and at 2 and 5 times those if the range is short."""
     decades = range(int(np.floor(logs.min())), int(np.ceil(logs.max())) + 1)
     if np.ptp(logs) < 1.5:
         values = [times * 10.0**decade for decade in decades for times in (1, 2, 5)]
         return [(np.log10(value), f"{value:g}") for value in values]
     step = int(np.ceil(np.ptp(logs) / most))
     return [
-        (it, f"{10.0**it:g}" if abs(it) < 4 else f"10{str(it).translate(_SUPERSCRIPTS)}")
-        for it in decades
-        if it % step == 0
+        (
+            decade,
+            f"{10.0**decade:g}" if abs(decade) < 4 else f"10{str(decade).translate(_SUPERSCRIPTS)}",
+        )
+        for decade in decades
+        if decade % step == 0
     ]
 
 
@@ -143,7 +146,7 @@ class LCurvePanel(QFrame):
         for part in (self.value, self.slider):
             set_tip(part, f"λ is {factor:.2g} times the automatic one.{whose}")
         if not self.slider.isSliderDown():
-            # Counted from the automatic λ, so that the slider can return to it exactly.
+            # Steps count from the automatic λ, so that the slider can return to it exactly.
             ends = np.log10(np.array([*curve.strengths[[0, -1]], strength]) / curve.automatic)
             steps = np.round(STEPS_A_DECADE * ends).astype(int).tolist()
             with QSignalBlocker(self.slider):

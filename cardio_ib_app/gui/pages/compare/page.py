@@ -59,7 +59,7 @@ def _message(*parts: QWidget) -> QWidget:
 
 class _Grid(MapGrid):
     def _make_pane(self, index: int) -> MapPane:
-        """All are seen from one side, so the first names it and the titles get the room."""
+        """Only the first pane names the side that all are seen from, which leaves titles room."""
         pane = MapPane()
         if index:
             pane.view.hide()
@@ -111,7 +111,7 @@ class ComparePage(Page):
 
     def unsaved(self) -> str:
         comparison = self.comparison
-        others = [it for it in comparison.beats if it is not comparison.own]
+        others = [beat for beat in comparison.beats if beat is not comparison.own]
         count = sum(bool(beat.case.reconstructions) for beat in others)
         if comparison.is_exported or not count:
             return ""
@@ -126,7 +126,7 @@ class ComparePage(Page):
             self._set_clock(self._drawing, self._since_onset_ms(self.session.playhead))
 
     def hideEvent(self, event: QHideEvent) -> None:
-        """The other pages go on from the same instant of their own beat."""
+        """Lets the other pages go on from the same instant of their own beat."""
         if self._drawing is not None and (case := self.session.case) is not None:
             since_ms = self._since_onset_ms(self.playhead)
             self.session.playhead.seek(case.beat.qrs_onset_ms + since_ms)
@@ -152,8 +152,12 @@ class ComparePage(Page):
         for part in (self.choices, self.bar, self.table):
             part.refresh()
         self.medians.setText(over_beats(self.table.rows) or self.bar.hint())
-        candidates = [it for it in (arrangement.selected, *arrangement.drawn) if it is not None]
-        self.tuner.follow(next((it for it in candidates if it.method in REGULARISED), None))
+        candidates = [
+            entry for entry in (arrangement.selected, *arrangement.drawn) if entry is not None
+        ]
+        self.tuner.follow(
+            next((entry for entry in candidates if entry.method in REGULARISED), None)
+        )
         if self.tuner.entry is not None:
             self.l_curve.title.setText(f"L-curve: {arrangement.name(self.tuner.entry)}")
         self.l_curve.refresh()
@@ -172,10 +176,14 @@ class ComparePage(Page):
         before = self._drawing.panels if self._drawing else []
         self._drawings.submit(partial(drawing.draw, request, before), self._show, report)
         # One result of each method stands for the rest, and a new λ changes nothing.
-        kinds = {it.method: it for it in (*self.comparison.entries, *self.arrangement.drawn)}
-        offered_for = [(it, it.beat.case.truth, it.beat.case.measured) for it in kinds.values()]
+        kinds = {
+            entry.method: entry for entry in (*self.comparison.entries, *self.arrangement.drawn)
+        }
+        offered_for = [
+            (entry, entry.beat.case.truth, entry.beat.case.measured) for entry in kinds.values()
+        ]
         if offered_for != self._offered_for:
-            self._offered_for, displays = offered_for, [it.display for it in kinds.values()]
+            self._offered_for, displays = offered_for, [entry.display for entry in kinds.values()]
             self._offers.submit(partial(drawing.offered_maps, displays), self.bar.offer, report)
 
     def _show(self, maps: drawing.Drawing) -> None:
@@ -205,7 +213,7 @@ class ComparePage(Page):
         self.playhead.set_span(display.span_ms, display.case.beat.qrs_onset_ms + since_onset_ms)
 
     def _clear(self) -> None:
-        """So that nothing of a case that has gone is shown, or kept."""
+        """Empties the page, so that nothing of a case that has gone is shown or kept."""
         self._clear_maps()
         self._offers.cancel()
         self._offered_for = None
@@ -231,7 +239,7 @@ class ComparePage(Page):
 
     def _export_table(self) -> None:
         def chosen(path: Path) -> None:
-            # Read only now: results may arrive while the name is being typed.
+            # The rows are read only now: results may arrive while the name is being typed.
             self._commands.export_table(self.table.rows, path)
 
         self.prompts.files.new(

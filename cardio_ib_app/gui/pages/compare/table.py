@@ -106,11 +106,11 @@ class ResultTable(RowsView):
 
     @property
     def rows(self) -> list[Row]:
-        """In the order on screen."""
+        """The rows, in their order on screen."""
         return [self.figures.rows[entry] for entry in self.figures.entries]
 
     def refresh(self) -> None:
-        """A column with nothing in it is hidden."""
+        """Fills the table from the comparison, and hides each column that is empty."""
         self.figures.fill(self._comparison.entries)
         texts = [
             {cell.text for cell in self.figures.column(index) if cell.value is not None}
@@ -118,7 +118,7 @@ class ResultTable(RowsView):
         ]
         if len(self._comparison.beats) < 2:
             texts[BEAT].clear()
-        # Not for each new λ, or the columns would jump about.
+        # A new λ does not size them again, or the columns would jump about.
         if self._sized_for != (sized_for := ([*map(bool, texts)], len(self.figures.entries))):
             self._sized_for = sized_for
             self._widths_px = {}

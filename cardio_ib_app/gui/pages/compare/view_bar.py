@@ -72,8 +72,8 @@ class ViewBar(QFrame):
         self.against.setEnabled(len(references) > 1)
 
     def show_marks(self, panels: list[Panel]) -> None:
-        """Once for all the panes, which are too narrow to explain their marks themselves."""
-        keys = (key for it in panels for key, _ in (*it.map.places, *it.map.outlines))
+        """Draws one legend for all the panes, which are too narrow to have their own."""
+        keys = (key for panel in panels for key, _ in (*panel.map.places, *panel.map.outlines))
         self.keys.show_keys([key for key in dict.fromkeys(keys) if key.symbol != "name"])
 
     def hint(self) -> str:

@@ -50,7 +50,7 @@ class ExplorePage(Page):
             self.views.release()
 
     def _add_views(self) -> None:
-        """With the first case, so that the empty window does not wait for VTK."""
+        """Makes the views with the first case, so that the empty window does not wait for VTK."""
         from cardio_ib_app.gui.pages.explore.views import Views
         from cardio_ib_app.gui.views.ecg.panel import TracePanel
         from cardio_ib_app.gui.views.metrics_panel import MetricsPanel
@@ -77,7 +77,7 @@ class ExplorePage(Page):
             self.metrics.setVisible(is_open and self._actions.show_metrics.isChecked())
 
     def _split(self, wanted_px: int) -> None:
-        """As the user last left it for these traces, or else with the room that they ask for."""
+        """Gives the traces the height that the user last gave them, or else `wanted_px`."""
         whole_px, mode = self.splitter.height(), self.session.view.traces
         usual = max(TRACES_SHARE, wanted_px / whole_px)
         traces_px = round(whole_px * self._preferences.number(f"split/{mode}", usual))

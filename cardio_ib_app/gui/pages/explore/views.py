@@ -16,7 +16,7 @@ COLUMNS = 2
 class Views(MapGrid):
     def __init__(self, session: Session) -> None:
         super().__init__(session, session.playhead)
-        self._made: dict[tuple[Display, MapChoice, bool], Panel] = {}
+        self._panels_by_choice: dict[tuple[Display, MapChoice, bool], Panel] = {}
         self.picked.connect(self._place_probe)
         self.maximised_changed.connect(lambda: session.change_view(maximised=self.maximised))
         for signal in (session.display_changed, session.view_changed):
@@ -28,10 +28,14 @@ class Views(MapGrid):
 
     def _refresh(self) -> None:
         display, view = self._session.display, self._session.view
-        wanted = [(display, it, view.colour_blind) for it in view.maps if display is not None]
+        wanted = [
+            (display, choice, view.colour_blind) for choice in view.maps if display is not None
+        ]
         # A pane whose panel is the same one is not drawn again.
-        self._made = {it: self._made.get(it) or Panel(it[0], pane_map(*it)) for it in wanted}
-        self.show_panels([self._made[it] for it in wanted], COLUMNS)
+        self._panels_by_choice = {
+            key: self._panels_by_choice.get(key) or Panel(key[0], pane_map(*key)) for key in wanted
+        }
+        self.show_panels([self._panels_by_choice[key] for key in wanted], COLUMNS)
         self.show_probe(view.probe)
         if wanted:
             self.maximise(view.maximised)

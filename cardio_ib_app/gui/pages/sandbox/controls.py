@@ -34,7 +34,7 @@ AXES = {"Right–left": "right to left", "Front–back": "front to back", "Feet�
 
 
 class Slider(QSlider):
-    """With its value in words beside it."""
+    """A slider with its value in words beside it."""
 
     def __init__(self, low: int, high: int, words: Callable[[int], str]) -> None:
         super().__init__(Qt.Orientation.Horizontal)

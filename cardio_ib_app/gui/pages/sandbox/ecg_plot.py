@@ -27,7 +27,7 @@ class Ecg:
 
 
 def _pitch_mv(signals_mv: Array) -> float:
-    """From one lead's baseline to the next. It stays put unless the ECG would not be legible."""
+    """Returns the distance between baselines, which changes only to keep the ECG legible."""
     # Leads may cross each other, but those at the top and the foot must stay in the plot.
     outer_mv = max(signals_mv[::ROWS].max(), -signals_mv[ROWS - 1 :: ROWS].min(initial=0))
     peak_mv = max(np.abs(signals_mv).max() / REACH, outer_mv / STACK_MARGIN)

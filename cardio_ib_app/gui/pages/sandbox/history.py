@@ -36,7 +36,7 @@ class _Step(QUndoCommand):
 
 class EditHistory(QObject):
     changed = Signal()
-    """The setup, or a gesture has ended."""
+    """The setup has changed, or a gesture has ended."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -63,7 +63,7 @@ class EditHistory(QObject):
         self._push(self.setup, after, name)
 
     def begin_gesture(self) -> None:
-        """All edits until `end_gesture`, such as those of a stroke or a drag, make one step."""
+        """Makes one step of all edits until `end_gesture`, such as those of a stroke or a drag."""
         self._before_gesture = self._before_gesture or self.setup
 
     def end_gesture(self) -> None:

@@ -1,4 +1,4 @@
-"""Keeps an ECG, and then a reconstruction, up with the latest setup."""
+"""The jobs that keep an ECG, and then a reconstruction, up with the sandbox's setup."""
 
 from functools import partial
 from typing import TYPE_CHECKING
@@ -34,7 +34,7 @@ class LiveSimulation(QObject):
         self.problem = ""
         self._setup: Setup | None = None
         self._pause_ms: int | None = 0
-        # Its own thread, so that a reconstruction waits for no training, and no ECG waits for it.
+        # In a thread of its own, a reconstruction waits for no training and holds up no ECG.
         self._own_runner = JobRunner(MainThreadPoster(self).post.emit)
         self._simulations = LatestJob(runner, "Simulating", Lane.PREVIEW, shows_each=True)
         self._reconstructions = LatestJob(self._own_runner, "Reconstructing", Lane.PREVIEW)
@@ -54,7 +54,7 @@ class LiveSimulation(QObject):
         self._simulations.submit(partial(tasks.prepare, source), self._take_sandbox, self._fail)
 
     def follow(self, setup: Setup, in_gesture: bool = False, maps: bool = True) -> None:
-        """Within a gesture each ECG that is finished is shown, or none would be until its end."""
+        """Simulates a setup. In a gesture each finished ECG is shown, or none would be."""
         if self.sandbox is None:
             return
         is_new, self._setup = setup != self._setup, setup
@@ -74,7 +74,7 @@ class LiveSimulation(QObject):
             self._schedule()
 
     def stop(self) -> None:
-        """The next `follow` starts afresh."""
+        """Cancels the jobs, so that the next `follow` starts afresh."""
         self._setup = None
         self._pause.stop()
         self._simulations.cancel()

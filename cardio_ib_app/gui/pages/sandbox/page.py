@@ -71,7 +71,7 @@ class SandboxPage(Page):
         return self.live.is_settled and self.hearts.is_settled
 
     def edit(self, **fields: Any) -> None:
-        """One step that can be undone. The fields are those of `Setup`."""
+        """Changes fields of the `Setup`, as one step that can be undone."""
         self.history.edit(**fields)
 
     def composition(self) -> Composition | None:

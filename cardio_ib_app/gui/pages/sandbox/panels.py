@@ -19,7 +19,7 @@ TRUE_SCAR = Key("line", TRUE_OUTLINE, "true scar")
 
 
 def pair(result: SandboxResult, name: str, colour_blind: bool, absence: str) -> list[Panel]:
-    """`absence` says why the result has no reconstruction."""
+    """Returns the true and the reconstructed panel. `absence` says why the second is empty."""
     choice = MapChoice(name)
     titles = [f"{whose} {QUANTITIES[name]}" for whose in ("True", "Reconstructed")]
     true = replace(pane_map(result.truth, choice, colour_blind), title=titles[0])
@@ -41,7 +41,7 @@ def emptied(panel: Panel) -> Panel:
 
 
 def painted(panel: Panel, scar: Array, sites_mm: tuple[Point, ...]) -> Panel:
-    """The true scar as it is now, which need not wait for a beat."""
+    """Returns the panel with the scar as it is painted now, without waiting for a beat."""
     landmarks = tuple(place for place in panel.map.places if place[0].symbol == "name")
     places, note = landmarks + _places(sites_mm), "" if scar.any() else "None painted"
     shown = replace(panel.map, values=100 * scar, outlines=(), places=places, note=note)

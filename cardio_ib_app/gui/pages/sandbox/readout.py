@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame
 from cardio_ib_app.gui.pages.sandbox.ecg_plot import Ecg, EcgPlot
 from cardio_ib_app.gui.pages.sandbox.live_simulation import LiveSimulation
 from cardio_ib_app.gui.state.playhead import Playhead
-from cardio_ib_app.gui.widgets.basic import FigureTable, label, rule, set_role
+from cardio_ib_app.gui.widgets.basic import FigureTable, label, rule, show_text
 from cardio_ib_app.gui.widgets.layouts import Grow, hbox, vbox
 from cardio_ib_app.gui.widgets.legends import KeyStrip
 from cardio_ib_app.render.keys import Key
@@ -52,7 +52,7 @@ class Readout(QFrame):
         self.plot.show_ecgs(None, None)
 
     def keep_as_ghost(self) -> None:
-        """The ECG on screen is ghosted once another replaces it."""
+        """Keeps the ECG on screen, to be drawn faintly once another replaces it."""
         self._next_ghost = self.plot.ecg or self._next_ghost
 
     def show_ecg(self) -> None:
@@ -76,10 +76,8 @@ class Readout(QFrame):
             self.message.setText(live.problem)
         elif live.simulated is not None:
             self.message.setText(" ".join(live.simulated.warnings))
-        if self.message.text():
-            is_mild = live.simulated is not None and not live.problem
-            set_role(self.message, "warning" if is_mild else "problem")
-        self.message.setVisible(bool(self.message.text()))
+        is_mild = live.simulated is not None and not live.problem
+        show_text(self.message, self.message.text(), "warning" if is_mild else "problem")
         self.state.setText("" if live.is_settled else "Reconstructing…")
 
     def show_errors(self) -> None:

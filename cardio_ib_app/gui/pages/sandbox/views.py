@@ -62,7 +62,7 @@ class Hearts(MapGrid):
         self.show_setup()
 
     def show_setup(self) -> None:
-        """The scar and the sites go on the last result's maps at once."""
+        """Draws the scar and the sites on the last result's maps, without waiting for a beat."""
         live, setup, shown = self._live, self._history.setup, list(self._result_panels)
         state = setup.scar, setup.sites_mm, self._stroked
         if state == self._drawn:

@@ -68,7 +68,7 @@ class ModelList(QWidget):
         return self.models[rows[0].row()] if rows else None
 
     def fill(self, models: list["ListedModel"], selected_path: Path | None = None) -> None:
-        """Keeps the selection, unless another is given."""
+        """Lists the models. The selection stays, unless another is given."""
         selected_path = selected_path or (self.selected.path if self.selected else None)
         self.models, self.is_current = models, True
         self.table.fill(_HEADINGS, [self._row(model) for model in models])
@@ -78,7 +78,7 @@ class ModelList(QWidget):
         self._describe()
 
     def mark_stale(self) -> None:
-        """What fits is not known until the list has been read for the case that is now open."""
+        """Disables Use until the list has been read for the case that is now open."""
         self.is_current = False
         self.use.setEnabled(False)
 

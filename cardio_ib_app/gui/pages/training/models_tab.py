@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakSet
 
-from PySide6.QtCore import QTimer
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from cardio_ib_app.gui.dialogs.prompts import MODEL_SUFFIX, Prompts
@@ -17,6 +16,7 @@ from cardio_ib_app.gui.pages.training.training_form import CACHE, TrainingForm
 from cardio_ib_app.gui.state import training_tasks as tasks
 from cardio_ib_app.gui.state.fields import MODEL_FILTER
 from cardio_ib_app.gui.state.jobs import Job, Lane, LatestJob
+from cardio_ib_app.gui.widgets.basic import single_shot
 from cardio_ib_app.gui.widgets.layouts import Grow, hbox, vbox
 from cardio_ib_app.gui.widgets.questions import Answer, ask
 from cardio_ib_app.gui.widgets.status import REFRESH_MS
@@ -37,7 +37,7 @@ class ModelsTab(QWidget):
         self._listed_key: object = None
         self._files: list[Path] = []
         self._new_model: Path | None = None
-        """Just trained or added, and so to be selected, and used if it can be."""
+        """A model that was just trained or added, which is to be selected, and used if it fits."""
         self._trainings: WeakSet[Job] = WeakSet()
         self._long_jobs = 0
         self.form, self.curves, self.list = TrainingForm(session), CurvesView(), ModelList(session)
@@ -45,8 +45,7 @@ class ModelsTab(QWidget):
             hbox(self.form, Grow(vbox(Grow(self.curves), Grow(self.list))), spacing_px=0)
         )
 
-        self._timer = QTimer(self, interval=REFRESH_MS)
-        self._timer.timeout.connect(self._draw_curves)
+        self._poll = single_shot(self, self._draw_curves, REFRESH_MS)
         self.form.start.clicked.connect(self._ask_where)
         self.list.selection_changed.connect(self._draw_curves)
         self.list.use.clicked.connect(self._use)
@@ -59,9 +58,6 @@ class ModelsTab(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self._read_list()
         self._draw_curves()
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        self._timer.stop()
 
     def _ask_where(self) -> None:
         request = self.form.request()
@@ -129,7 +125,7 @@ class ModelsTab(QWidget):
         ask(self, question, detail, {Answer.Yes: delete}, {Answer.Yes: "Delete"})
 
     def _list_key(self) -> object:
-        """What the list depends on. It must not keep a closed case alive."""
+        """Returns what the list depends on, in a form that keeps no closed case alive."""
         case, model = self._session.case, self._session.model
         return case and (id(case.anatomy), case.beat.leads.names), model
 
@@ -169,7 +165,7 @@ class ModelsTab(QWidget):
                 session.choose_model(None if model.is_default else fresh)
 
     def _draw_curves(self) -> None:
-        """Those of a training that is running, whoever began it; else the selected model's."""
+        """Draws the curves of any training that is running, or else the selected model's."""
         running = next(iter(self._runner.active(Lane.LONG)), None)
         update = running.update if running else None
         if running and isinstance(update, TrainingUpdate):
@@ -184,6 +180,4 @@ class ModelsTab(QWidget):
                 "Curves", None, "Start a training to watch it here, or select a model."
             )
         if running and self.isVisible():
-            self._timer.start()
-        else:
-            self._timer.stop()
+            self._poll.start()

@@ -1,7 +1,6 @@
 """The panel of jobs: running, waiting and lately ended."""
 
-from PySide6.QtCore import QTimer
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from cardio_ib_app.gui.state.job_history import FAILED, EndedJob, JobHistory
@@ -12,6 +11,7 @@ from cardio_ib_app.gui.widgets.basic import (
     clear_layout,
     discard,
     label,
+    single_shot,
     tool_button,
 )
 from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox, vbox
@@ -53,20 +53,15 @@ class JobQueue(SidePanel):
         self._jobs, self._recent = vbox(), vbox(spacing_px=8)
         self.add_section("Jobs", self._idle, self._jobs)
         self.add_section("Recent", self._recent, Grow())
-        # Polled, since a job may report thousands of times a second.
-        self._timer = QTimer(self, interval=REFRESH_MS)
-        self._timer.timeout.connect(self._refresh)
+        self._poll = single_shot(self, self._refresh, REFRESH_MS)
         self.history.changed.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
-    def hideEvent(self, event: QHideEvent) -> None:
-        self._timer.stop()
-
     def _refresh(self) -> None:
         jobs = self.history.queue
-        # Even while hidden, since a job holds its case.
+        # Cards go even while hidden, since a job holds its case.
         for job in [job for job in self.cards if job not in jobs]:
             discard(self.cards.pop(job))
         if not self.isVisible():
@@ -83,9 +78,7 @@ class JobQueue(SidePanel):
             for part in [*map(_ended_card, ended_jobs)] or [label("None has ended yet.", "muted")]:
                 self._recent.addWidget(part)
         if jobs:
-            self._timer.start()
-        else:
-            self._timer.stop()
+            self._poll.start()
 
 
 def _ended_card(job: EndedJob) -> QWidget:

@@ -16,7 +16,7 @@ SIZES = {
     "short": (1000, 400),
     "trial": (variants.LEAST_BEATS, variants.LEAST_STEPS),
 }
-"""Beats and steps."""
+"""The number of beats and of steps in each size of training."""
 CUSTOM = "custom"
 RECORDED = "recorded"
 CACHE, FILE = "cache", "file"

@@ -1,4 +1,4 @@
-"""Which of the results are drawn, as which map, and against what. No Qt."""
+"""Which of the results are drawn, as which map, and against what."""
 
 from psygnal import Signal
 
@@ -46,7 +46,7 @@ class Arrangement:
 
     @property
     def mode(self) -> str:
-        """Until the user says, methods, unless only the beats have anything to compare."""
+        """What is side by side: by default the methods, unless only the beats differ."""
         results = self.results
         has_one_method = len({entry.method for entry in results}) == 1
         return self._mode or ("beats" if has_one_method and len(results) > 1 else "methods")
@@ -67,13 +67,13 @@ class Arrangement:
         room = MOST_COLUMNS - (self._truth_column(entries) is not None)
         if mode == "ticked":
             return [entry for entry in entries if entry in self._ticked[-room:]]
-        # A page at a time, so that a click on a row that is drawn changes nothing.
+        # They turn a page at a time, so that a click on a row that is drawn changes nothing.
         first = entries.index(selected) // room * room if selected in entries else 0
         return entries[min(first, max(len(entries) - room, 0)) :][:room]
 
     @property
     def has_truth(self) -> bool:
-        """For this map, of any beat that is drawn."""
+        """Whether any beat that is drawn has a truth for this map."""
         return any(self.map in truth_maps(beat.case) for beat in self._beats_of(self.drawn))
 
     @property
@@ -86,15 +86,17 @@ class Arrangement:
             return TRUTH if self.has_truth else NOTHING
         if not isinstance(wanted, Entry):
             return drawn[0]
-        return max(drawn, key=lambda it: (it.method == wanted.method) + (it.beat is wanted.beat))
+        return max(
+            drawn, key=lambda entry: (entry.method == wanted.method) + (entry.beat is wanted.beat)
+        )
 
     def name(self, entry: Entry) -> str:
-        """With its beat's, if there are several."""
+        """Returns the method's name, with the beat's if there are several beats."""
         label = method_label(entry)
         return f"{label} · {entry.beat.name}" if len(self._comparison.beats) > 1 else label
 
     def draw_request(self) -> DrawRequest | None:
-        """What to draw. The titles give only what differs between the columns."""
+        """Returns what to draw. The titles give only what differs between the columns."""
         drawn, against = self.drawn, self.against
         columns: list[tuple[str, ComparedBeat, Display | None]]
         columns = [(method_label(entry), entry.beat, entry.display) for entry in drawn]
@@ -135,11 +137,11 @@ class Arrangement:
         self.changed.emit()
 
     def tick(self, entry: Entry, is_ticked: bool) -> None:
-        """One too many takes the place of that which was ticked first."""
+        """Ticks or unticks a row. One tick too many replaces the oldest."""
         drawn = self.drawn
         if self.mode == "ticked":
-            drawn = [it for it in self._ticked if it in drawn]
-        self._ticked = [it for it in drawn if it != entry] + [entry] * is_ticked
+            drawn = [other for other in self._ticked if other in drawn]
+        self._ticked = [other for other in drawn if other != entry] + [entry] * is_ticked
         self._mode = "ticked"
         self.changed.emit()
 
@@ -148,14 +150,14 @@ class Arrangement:
         return [entry for entry in self._comparison.entries if entry.method != TRUTH]
 
     def _truth_column(self, entries: list[Entry]) -> ComparedBeat | None:
-        """Several beats have several truths, which only the differences can show."""
+        """Returns the beat whose truth gets a column. With several beats, none does."""
         beats = self._beats_of(entries)
         if self.shows_truth and len(beats) == 1 and self.map in truth_maps(beats[0].case):
             return beats[0]
         return None
 
     def _beats_of(self, entries: list[Entry]) -> list[ComparedBeat]:
-        """With no results, the selected beat may still have a truth."""
+        """Returns the entries' beats, or else the selected beat, which may still have a truth."""
         beats = list({entry.beat for entry in entries})
         return beats if beats or self.beat is None else [self.beat]
 

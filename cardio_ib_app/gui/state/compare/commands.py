@@ -1,4 +1,4 @@
-"""What the user can ask of a comparison, as jobs whose outcome changes it. No Qt."""
+"""What the user can ask of a comparison, as jobs whose outcome changes it."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -21,7 +21,7 @@ from cardio_ib_app.render.maps.comparison_table import Row, record
 
 class CompareCommands:
     options_missing = Signal(list)
-    """These `EcgFile`s leave something incomplete, such as their rate."""
+    """Gives the `EcgFile`s that could not be read without an option, such as their rate."""
 
     def __init__(self, commands: Commands, comparison: Comparison) -> None:
         self._session, self._runner = commands.session, commands.runner
@@ -30,35 +30,35 @@ class CompareCommands:
 
     @property
     def busy_with(self) -> list[Job]:
-        """Jobs that began with the case as it was, and would undo a change made meanwhile."""
+        """The jobs that began with the case as it was, and would undo a change made meanwhile."""
         return [job for job in self._runner.active(Lane.LONG) if job.scope is CancelScope.OPEN_CASE]
 
     @property
     def may_tune(self) -> bool:
-        """A simulation, too, would replace the tuned case without asking."""
+        """Whether λ may change now, which it may not while a job could replace the case."""
         jobs = self._runner.active(Lane.LONG)
         return all(job is self._running or job.scope is CancelScope.NONE for job in jobs)
 
     def would_train(self, entries: Sequence[Entry]) -> list[Entry]:
-        """A chosen model file spares the network of the method that it was chosen for."""
+        """Returns the entries that must train first, allowing for a chosen model file."""
         session = self._session
         given = METHODS[session.method].network if session.model else None
         untrained = [entry for entry in entries if entry.method in entry.beat.opened.untrained]
         return [entry for entry in untrained if METHODS[entry.method].network != given]
 
     def run(self, methods: list[str]) -> None:
-        """The quick methods first, so that there is something to look at while others train."""
+        """Runs the missing methods, the quick first, so that there is something to see early."""
         comparison, session = self._comparison, self._session
         entries = comparison.missing(methods)
         slow = self.would_train(entries)
-        entries.sort(key=lambda it: (it in slow, METHODS[it.method].network is not None))
+        entries.sort(key=lambda entry: (entry in slow, METHODS[entry.method].network is not None))
 
         def arrived(found: tuple[int, Display]) -> None:
             comparison.put_result(entries[found[0]].beat, found[1])
             comparison.commit()
 
         def done(failures: dict[int, InputError]) -> None:
-            names = [f"{METHODS[it.method].label} on {it.beat.name}" for it in entries]
+            names = [f"{METHODS[entry.method].label} on {entry.beat.name}" for entry in entries]
             self._report_first(
                 [f"{names[index]}: {explain(error)}" for index, error in failures.items()]
             )
@@ -105,7 +105,7 @@ class CompareCommands:
         self._commands.start("Adding beats", Lane.INTERACTIVE, work, done, CancelScope.OPEN_CASE)
 
     def add_truth(self, chosen: ComparedBeat, *paths: Path) -> None:
-        """For the chosen beat; and for the others, from the files that name their ECGs."""
+        """Adds truth to the chosen beat, and to each other beat whose ECG a file names."""
         comparison = self._comparison
         beats = [chosen, *(beat for beat in comparison.beats if beat is not chosen)]
 
@@ -116,7 +116,9 @@ class CompareCommands:
                     problems.append(explain(outcome))
                 elif outcome is not None:
                     comparison.put(beat, outcome)
-                    earlier = (it for it in self._session.truth_files if it not in added.by_name)
+                    earlier = (
+                        path for path in self._session.truth_files if path not in added.by_name
+                    )
                     self._session.truth_files = (*earlier, *added.by_name)
             comparison.commit()
             self._report_first(problems)
@@ -125,7 +127,7 @@ class CompareCommands:
         self._commands.start("Reading the truth", Lane.LONG, work, done, CancelScope.OPEN_CASE)
 
     def open_as_case(self, beat: ComparedBeat) -> None:
-        """The case that was open stays in the comparison."""
+        """Opens a beat as the case. The case that was open stays in the comparison."""
         if (own := self._comparison.own) is not None and beat in self._comparison.beats:
             own.stays = True
             self._commands.open_prepared(
@@ -144,7 +146,7 @@ class CompareCommands:
         self._commands.start(f"Exporting {path.name}", Lane.INTERACTIVE, work, done)
 
     def _report_first(self, problems: list[str]) -> None:
-        """The first in full, since the others mostly share its cause."""
+        """Reports the first problem in full, and counts the rest, which mostly share its cause."""
         if problems:
             more = f" {len(problems) - 1} more failed too." if len(problems) > 1 else ""
             self._session.show_error(problems[0] + more)

@@ -1,4 +1,4 @@
-"""What is being compared. The page's widgets observe it. No Qt."""
+"""What is being compared. The page's widgets observe it."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,7 +21,7 @@ class ComparedBeat:
     opened: OpenCase
     source: EcgFile | None
     stays: bool = True
-    """When another case is opened. One that was only the open case goes."""
+    """Whether it stays when another case is opened. One that was only the open case goes."""
     name: str = ""
 
     @property
@@ -30,17 +30,21 @@ class ComparedBeat:
 
     @property
     def displays(self) -> dict[str, Display]:
-        """By method, in an order that a new λ does not change."""
-        named = {result_name(it.result): it for it in self.opened.displays if it.result is not None}
+        """The displays by method, in an order that a new λ does not change."""
+        named = {
+            result_name(display.result): display
+            for display in self.opened.displays
+            if display.result is not None
+        }
         return {name: named[name] for name in (*_ORDER, *named) if name in named}
 
     def as_open_case(self) -> OpenCase:
-        displays = tuple(replace(it, case=self.case) for it in self.opened.displays)
+        displays = tuple(replace(display, case=self.case) for display in self.opened.displays)
         return replace(self.opened, displays=displays, view=None)
 
     def lacks(self, method: str) -> bool:
         results = self.case.reconstructions
-        return not any(it.method == method and not it.provisional for it in results)
+        return not any(entry.method == method and not entry.provisional for entry in results)
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,7 @@ class Comparison:
         self._followed: OpenCase | None = None
         self.beats: list[ComparedBeat] = []
         self.own: ComparedBeat | None = None
-        """The open case's."""
+        """The open case's own beat."""
         self.is_exported = True
         session.details_changed.connect(self._follow)
         self._follow()
@@ -95,19 +99,19 @@ class Comparison:
             self._name_beats_and_emit()
 
     def put(self, beat: ComparedBeat, opened: OpenCase) -> None:
-        """The open case learns of it at the next `commit`."""
+        """Replaces a beat's case. The open case learns of it at the next `commit`."""
         if beat in self.beats and opened.case.beat is beat.case.beat:
             beat.opened = opened
             self.is_exported &= beat is self.own
             self._name_beats_and_emit()
 
     def put_result(self, beat: ComparedBeat, display: Display) -> None:
-        """Joined to the beat as it is now, which may have gained others since the job began."""
+        """Adds a result to the beat as it is now, which may have gained others meanwhile."""
         found, before = display.case.reconstructions[-1], beat.opened
         if display.case.beat is not before.case.beat:
             return
         case = before.case.with_reconstruction(found)
-        others = (it for name, it in beat.displays.items() if name != found.method)
+        others = (other for name, other in beat.displays.items() if name != found.method)
         # The other displays stay as they are, with their derived maps, while λ moves.
         displays = (display, *others)
         untrained = before.untrained
@@ -133,7 +137,7 @@ class Comparison:
         self._name_beats_and_emit()
 
     def _place(self, opened: OpenCase) -> ComparedBeat:
-        own = next((it for it in self.beats if it.case.beat is opened.case.beat), None)
+        own = next((other for other in self.beats if other.case.beat is opened.case.beat), None)
         own = own or ComparedBeat(opened, self._session.source, stays=False)
         own.opened = opened
 
@@ -142,7 +146,11 @@ class Comparison:
             same_shape = beat.case.beat.group == own.case.beat.group
             return same_file and same_shape and not beat.case.reconstructions
 
-        kept = [it for it in self.beats if it is own or (it.stays and not is_empty_duplicate(it))]
+        kept = [
+            other
+            for other in self.beats
+            if other is own or (other.stays and not is_empty_duplicate(other))
+        ]
         self.beats = kept if own in kept else [own, *kept]
         return own
 
@@ -151,7 +159,7 @@ class Comparison:
         for beat in self.beats:
             recording, group = beat.case.recording, beat.case.beat.group
             name = Path(recording.name).stem
-            if group > 1 or sum(it.case.recording is recording for it in self.beats) > 1:
+            if group > 1 or sum(other.case.recording is recording for other in self.beats) > 1:
                 name = f"{name}, shape {group}"
             beat.name, copy = name, 1
             while beat.name in taken:

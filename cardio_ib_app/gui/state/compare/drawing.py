@@ -1,4 +1,4 @@
-"""From the results that are column to their panels. It runs in a worker thread."""
+"""The making of the comparison's panels, which runs in a worker thread."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ from cardio_ib_app.render.maps.comparison_truth import truth_maps, truth_panel
 class ColumnRequest:
     name: str
     display: Display | None
-    """None for the truth."""
+    """The result to draw, or None for the truth."""
     opened: OpenCase
 
 
@@ -26,11 +26,11 @@ class DrawRequest:
     map_name: str
     has_differences: bool
     reference: ColumnRequest | None
-    """None for each beat's own truth."""
+    """What is subtracted from each column. None stands for each beat's own truth."""
     shared_name: str
     colour_blind: bool = False
     holds_scales: bool = False
-    """While λ moves, so that a colour keeps its meaning and the other panes stay as they are."""
+    """Whether to keep the colour scales, so that a colour keeps its meaning while λ moves."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +38,11 @@ class Drawing:
     panels: list[Panel]
     columns: int
     display: Display
-    """The first reconstruction's, whose clock the time is on."""
+    """The first reconstruction's display, whose clock the time is on."""
 
 
 def draw(request: DrawRequest, before: list[Panel], progress: Progress) -> Drawing:
-    """Panels that have not changed are those of `before`, which spares their panes."""
+    """Makes the panels. One that has not changed is taken from `before`, and is not redrawn."""
     name, colour_blind = request.map_name, request.colour_blind
     truths = {
         opened: truth_panel(opened.case, list(opened.displays), name, colour_blind)
@@ -60,27 +60,31 @@ def draw(request: DrawRequest, before: list[Panel], progress: Progress) -> Drawi
         reference = panels[request.reference] if request.reference else truths[column.opened]
         return Column(column.name, panels[column], reference)
 
-    lead = panels[next((it for it in panels if it.display is not None), request.columns[0])].display
+    first = panels[
+        next((column for column in panels if column.display is not None), request.columns[0])
+    ].display
     against = request.reference.name if request.reference else "truth"
-    made = comparison_panels(
+    after = comparison_panels(
         [with_reference(column) for column in panels],
         name,
         against if request.has_differences else None,
-        lead.case.beat,
+        first.case.beat,
         request.shared_name,
     )
-    if request.holds_scales and [it.map.title for it in before] == [it.map.title for it in made]:
-        for start in range(0, len(made), len(panels)):
+    if request.holds_scales and [panel.map.title for panel in before] == [
+        panel.map.title for panel in after
+    ]:
+        for start in range(0, len(after), len(panels)):
             row = slice(start, start + len(panels))
-            if scales := [it.map.scale for it in before[row] if it.map.scale is not None]:
-                made[row] = on_scale(made[row], scales[0])
-    for index, (old, new) in enumerate(zip(before, made, strict=False)):
-        made[index] = old if looks_the_same(old, new) else new
-    return Drawing(made, len(panels), lead)
+            if scales := [panel.map.scale for panel in before[row] if panel.map.scale is not None]:
+                after[row] = on_scale(after[row], scales[0])
+    for index, (old, new) in enumerate(zip(before, after, strict=False)):
+        after[index] = old if looks_the_same(old, new) else new
+    return Drawing(after, len(panels), first)
 
 
 def offered_maps(displays: list[Display], progress: Progress) -> set[str]:
-    """Those that any of the results, or its truth, can show."""
+    """Returns the names of the maps that any of the results, or its truth, can show."""
     names: set[str] = set()
     for index, display in enumerate(displays):
         progress(Update("Reading the maps", index / len(displays)))

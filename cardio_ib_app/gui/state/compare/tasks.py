@@ -23,7 +23,7 @@ from cardio_ib_app.workflows.aside import Aside
 @dataclass(frozen=True, eq=False)
 class AddedTruth:
     outcomes: list[OpenCase | InputError | None]
-    """None for a beat that the files leave as it was."""
+    """The outcome for each beat, which is None if the files leave it as it was."""
     by_name: tuple[Path, ...]
 
 
@@ -34,7 +34,7 @@ def run_methods(
     device: str,
     progress: Progress,
 ) -> dict[int, InputError]:
-    """Each result is reported as it comes, as (index, display). Returns the failures."""
+    """Reports each result as it comes, as (index, display), and returns the failures."""
     from cardio_ib_app.workflows.compare import reconstruct_each
 
     failures = {}
@@ -50,7 +50,7 @@ def run_methods(
 def read_beats(
     files: Sequence[EcgFile], anatomy: Anatomy, truth: Sequence[Path], progress: Progress
 ) -> dict[EcgFile, InputError]:
-    """Each beat is reported as it comes, as (file, case). Returns the failures."""
+    """Reports each beat as it comes, as (file, case), and returns the failures."""
     from cardio_ib_app.files.ecg.recordings import read_recording
     from cardio_ib_app.workflows.cases import make_case
     from cardio_ib_app.workflows.truth import add_truth

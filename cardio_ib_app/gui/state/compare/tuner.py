@@ -1,4 +1,4 @@
-"""The λ of one classical result, as the user moves it. No Qt."""
+"""The λ of one classical result, as the user moves it."""
 
 from functools import partial
 
@@ -34,7 +34,7 @@ class StrengthTuner:
 
     @property
     def strength(self) -> float | None:
-        """The latest that was asked for, which the result may not have reached yet."""
+        """The latest λ that was asked for, which the result may not have reached yet."""
         if self._requested is not None:
             return self._requested
         if self._regularisation is not None:
@@ -42,7 +42,7 @@ class StrengthTuner:
         return None if self.curve is None else self.curve.automatic
 
     def follow(self, entry: Entry | None) -> None:
-        """Also when its result has changed, since another run may have given it another order."""
+        """Turns to an entry, or to its new result, which may be of another order."""
         if entry != self.entry:
             self._results.cancel()
             self._comparison.commit()
@@ -52,7 +52,7 @@ class StrengthTuner:
             self._find_curve(self._own_order)
 
     def hold(self, is_held: bool) -> None:
-        """While the slider is held, the open case does not hear of each step."""
+        """Notes whether the slider is held. While it is, the open case gets no new results."""
         self._is_held = is_held
         if not is_held and self._requested is None:
             self._comparison.commit()
@@ -73,7 +73,7 @@ class StrengthTuner:
         self.changed.emit()
 
     def set_order(self, order: int) -> None:
-        """λ has another scale for each order, so it goes back to the automatic one."""
+        """Changes the order, and returns to the automatic λ, since each order has its own scale."""
         if order != self.order:
             self._find_curve(order, resets=True)
 

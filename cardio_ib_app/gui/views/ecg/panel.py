@@ -89,7 +89,7 @@ class TracePanel(QFrame):
         self._refresh()
 
     def _refresh(self) -> None:
-        """Only what is on screen is drawn. The rest let go of their case."""
+        """Draws the view that is on screen, and makes the others let go of their case."""
         display = self._session.display if self.isVisible() else None
         shown = {mode: display if mode == self._mode else None for mode in MODES}
         probe = self._session.view.probe if shown["beat"] else None
@@ -115,7 +115,7 @@ class TracePanel(QFrame):
         self._ask_for_room()
 
     def _ask_for_room(self) -> None:
-        """Only when the need changes, so that a height which the user has set stays."""
+        """Asks for a height only when the need changes, so that one which the user set stays."""
         height_px, sheet = HEIGHTS_PX.get(self._mode), self.sheet
         if sheet.sheet is not None:
             paper_px = round(sheet.sheet.size_mm[1] * sheet.px_per_mm / sheet.zoom)

@@ -50,7 +50,7 @@ def _read_probe(display: Display, probe: Probe, progress: Progress) -> Probed:
 
 class ProbeView(QFrame):
     switched = Signal(str, bool)
-    """A lead, and whether it is wanted."""
+    """Gives a lead's name, and whether the user wants it used."""
 
     def __init__(self, playhead: Playhead, runner: JobRunner) -> None:
         super().__init__()
