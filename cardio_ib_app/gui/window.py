@@ -117,7 +117,7 @@ class MainWindow(QMainWindow):
         self.close()
 
     def interrupt(self) -> None:
-        """Quits for Ctrl+C without asking, and leaves unsaved work for the next start to recover."""
+        """Quits for Ctrl+C without asking, and leaves unsaved work for the next start."""
         self._is_interrupted = True
         self.close_without_asking()
 

@@ -108,7 +108,9 @@ class _FileFacts:
 
     variable: Annotated[str | None, Field("Variable", absent=FROM_FILE)] = None
     orientation: Annotated[str | None, Field("Orientation", choices=_ORIENTATIONS)] = None
-    rate_hz: Annotated[float | None, Field("Sampling rate", unit="Hz", absent=FROM_FILE)] = None
+    rate_hz: Annotated[
+        float | None, Field("Sampling rate", unit="Hz", absent=FROM_FILE, pattern=r"\d+[.,]?\d*")
+    ] = None
     unit: Annotated[str | None, Field("Unit", choices=_UNITS)] = None
     leads: Annotated[
         tuple[str, ...] | None,

@@ -5,6 +5,7 @@ Every editor has `read()`, `write(value)` and the signal `edited`, which is all 
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import Any
 
@@ -148,11 +149,10 @@ class TextBox(QLineEdit):
         self.setText("" if value is None else str(value))
 
 
-def number_text_box(absent: str) -> TextBox:
+def number_text_box(absent: str, pattern: str = "") -> TextBox:
     """Returns an editor for any number, or none. It takes a decimal point or a comma."""
-    return TextBox(
-        Field(absent=absent, pattern=_NUMBER, parse=lambda text: float(text.replace(",", ".")))
-    )
+    field = Field(absent=absent, pattern=pattern or _NUMBER)
+    return TextBox(replace(field, parse=lambda text: float(text.replace(",", "."))))
 
 
 class TupleEditor(QWidget):

@@ -169,7 +169,7 @@ class SettingsForm(QWidget, Generic[Settings]):
         if field.limits is not None:
             return NumberBox(field, is_whole=kind is int)
         if kind is float:
-            return number_text_box(field.absent)
+            return number_text_box(field.absent, field.pattern)
         if kind == tuple[float, float]:
             return TupleEditor(("", "to"), [number_text_box("Automatic") for _ in range(2)])
         if kind is str or field.parse is not None:

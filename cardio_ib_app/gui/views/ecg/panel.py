@@ -36,6 +36,8 @@ class TracePanel(QFrame):
         self.setProperty("role", "view")
         self._session, playhead = session, session.playhead
         self._mode, self._probe, self._requested_height = "", session.view.probe, ("", 0)
+        # A Qt signal does not keep its receiver alive.
+        self._reviser = reviser
         self.transport, self.keys = Transport(playhead), KeyStrip()
         self.beat, self.probe = BeatView(playhead), ProbeView(playhead, runner)
         self.sheet, self.recording = SheetView(playhead, runner), RecordingView(playhead)
