@@ -86,6 +86,7 @@ class ImportDialog(PreviewDialog):
         form.write(file)
         self._reasons = {name: label(role="warning", wrap=True) for name in _FIELDS.values()}
         for name, reason in self._reasons.items():
+            reason.setContentsMargins(0, 0, 0, 6)
             form.rows.insertRow(form.row_of(name) + 1, reason)
         self.overrule = QCheckBox("Show all options, to overrule the file")
         self.overrule.setChecked(overrule)

@@ -106,7 +106,7 @@ class Stacked(TrackLayout):
             _draw_zero(painter, axes)
             draw_text(painter, axes.rect.left() - 3, axes.y_px(0), axes.track.name, (1, 0.5))
         for axes in placed[:: self.rows]:
-            _draw_time_axis(painter, axes, foot)
+            _draw_time_axis(painter, axes, foot, marks_zero=True)
         middle = (first.rect.left() + right) / 2
         draw_text(painter, middle, foot + _TIME_AXIS_PX + 2, self.time_title, (0.5, 0))
         if self.has_scale_bar:
@@ -149,14 +149,20 @@ def _draw_zero(painter: QPainter, axes: Axes) -> None:
 
 
 def _draw_time_axis(
-    painter: QPainter, axes: Axes, y_px: float, unit: str = "", ms_per_unit: int = 1
+    painter: QPainter,
+    axes: Axes,
+    y_px: float,
+    unit: str = "",
+    ms_per_unit: int = 1,
+    marks_zero: bool = False,
 ) -> None:
     """Draws as many ticks as fit. Late in a recording their labels are longer."""
     start_ms, end_ms = axes.track.span_ms
     label_px = _LETTER_PX * (len(f"{end_ms:.0f}{unit}") + 4)
     intervals = min(max(int(axes.rect.width() // label_px), 2), _MOST_INTERVALS)
     _draw_rule(painter, axes.rect.left(), y_px, axes.rect.right(), y_px)
-    for tick_ms in inner_ticks(start_ms, end_ms, intervals):
+    ticks_ms = inner_ticks(start_ms, end_ms, intervals)
+    for tick_ms in {*ticks_ms, 0} if marks_zero and start_ms <= 0 <= end_ms else ticks_ms:
         x_px = axes.x_px(tick_ms)
         _draw_rule(painter, x_px, y_px, x_px, y_px + _TICK_PX)
         draw_text(

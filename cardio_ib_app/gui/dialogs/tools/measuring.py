@@ -129,8 +129,8 @@ class BenchDialog(SettingsDialog):
         opened = {"The anatomy that is open": None} if has_anatomy else {}
         self.anatomy = Choice({**TEMPLATE_NAMES, **opened})
         form.rows.insertRow(0, "Benchmark", self.name)
-        form.rows.insertRow(1, "", self.description)
-        form.rows.insertRow(2, "Anatomy", self.anatomy)
+        form.rows.insertRow(1, "Anatomy", self.anatomy)
+        self.column.insertWidget(2, self.description)
         self.name.edited.connect(self.follow_form)
 
     def refresh(self) -> bool:
