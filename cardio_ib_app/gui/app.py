@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.gui.display import check_display
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
@@ -24,9 +24,9 @@ def make_application() -> "QApplication":
     from PySide6.QtGui import QSurfaceFormat
     from PySide6.QtWidgets import QApplication
 
-    from cardio_ib_app.gui.widgets.style import look
+    from cardio_ib_app.gui.widgets.style import theme
 
-    # What VTK needs. pyvistaqt would set it too late, once the window is up.
+    # VTK needs this format. pyvistaqt would set it too late, once the window is up.
     surface = QSurfaceFormat()
     surface.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
     surface.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
@@ -36,7 +36,7 @@ def make_application() -> "QApplication":
     application = QApplication.instance() or QApplication(sys.argv[:1])
     assert isinstance(application, QApplication)
     application.setApplicationName("CardioIB")
-    look.choose(look.name)
+    theme.choose(theme.name)
     return application
 
 
@@ -52,7 +52,7 @@ def open_window(path: Path | None = None) -> "MainWindow":
     window.setWindowIcon(icon("heart-pulse", "#e5534b"))
     preferred = QSize(*PREFERRED_SIZE_PX)
     window.resize(preferred.boundedTo(application.primaryScreen().availableSize()))
-    if window.memory.restore_geometry(window) or window.size() == preferred:
+    if window.preferences.restore_geometry(window) or window.size() == preferred:
         window.show()
     else:
         window.showMaximized()
@@ -77,7 +77,7 @@ def open_window(path: Path | None = None) -> "MainWindow":
 
 
 def run(path: Path | None = None) -> int:
-    """`path` is a saved case, an ECG file or a patient's folder."""
+    """Runs the window until it closes. `path` is a saved case, an ECG or a patient's folder."""
     check_display()
     prepare_process()
     application = make_application()
@@ -96,18 +96,8 @@ def prepare_process() -> None:
 
 
 def _collect_garbage(fully: bool) -> None:
-    """The oldest generation that is due. A full collection would stall the window during a job."""
+    """Collects the oldest generation that is due. A full collection would stall a running job."""
     counts = zip(gc.get_count(), gc.get_threshold(), strict=True)
     due = [generation for generation, (count, limit) in enumerate(counts) if count > limit]
     if due:
         gc.collect(due[-1] if fully else min(due[-1], 1))
-
-
-def check_display() -> None:
-    """Qt would abort."""
-    names = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
-    if sys.platform == "linux" and not any(os.environ.get(name) for name in names):
-        raise InputError(
-            "There is no display to open the window on. Start it from a desktop, or use the "
-            "commands, which need none: cardio-ib --help."
-        )

@@ -20,13 +20,13 @@ from cardio_ib_app.inverse.methods import DEFAULT_METHOD, DEFAULT_NETWORK
 
 _PLAY_S = 5.0
 _TRAIN_S = 10.0
-_PATIENCE_S = 300.0
+_TIMEOUT_S = 300.0
 _UNTRAINED = "svs-deterministic"
 _CASES = 50
 _WARM_UP_CASES = 5
 
 
-class Trial:
+class WindowBenchmark:
     def __init__(self, window: MainWindow) -> None:
         self._window, self._session, self._runner = window, window.session, window.runner
         self._commands = window.prompts.commands
@@ -55,7 +55,7 @@ class Trial:
         return {"playback_fps": self._fps(), "played_share_of_true_time": played_ms / due_ms}
 
     def _jobs(self) -> dict[str, float]:
-        """The fit, which redraws every view as it improves, and then a training."""
+        """Times the fit, which redraws every view as it improves, and then a training."""
         first_stall_s = self._run(DEFAULT_METHOD, playing=True)[1]
         fit_s, stall_s = self._run(DEFAULT_METHOD, playing=True)
         figures = {"first_use_stall_ms": 1000 * first_stall_s, "fit_beside_playback_s": fit_s}
@@ -64,7 +64,7 @@ class Trial:
 
         self._session.choose_method(_UNTRAINED)
         self._commands.reconstruct()
-        job = self._runner.wanted(Lane.LONG)[0]
+        job = self._runner.active(Lane.LONG)[0]
         stall_s = max(stall_s, self._until(lambda: _steps(job.update)))
         for name, playing in (("beside_playback", True), ("alone", False)):
             self._session.playhead.set_playing(playing)
@@ -78,7 +78,7 @@ class Trial:
         return figures | {"longest_stall_ms": 1000 * stall_s, "cancel_s": time.time() - started_s}
 
     def _next_beat(self) -> dict[str, float]:
-        """From asking for another ECG on this anatomy to the network's first frame."""
+        """Times another ECG on this anatomy, from asking for it to the network's first frame."""
         case = self._session.case
         assert case is not None
         for _ in range(2):
@@ -90,7 +90,7 @@ class Trial:
         return {"next_beat_s": time.time() - started_s}
 
     def _sandbox(self) -> dict[str, float]:
-        """The slowest of each kind of edit, made twice, from the edit to the ECG's painting."""
+        """Makes each kind of edit twice, and times the slowest until its ECG is painted."""
         case = self._session.case
         assert case is not None
         page: Any = self._window.show_page("sandbox")
@@ -117,7 +117,7 @@ class Trial:
         return {"sandbox_edit_ms": 1000 * slowest_s}
 
     def _movie(self, folder: Path) -> dict[str, float]:
-        """Ten seconds at 1080p and 30 frames a second; with a turn, every view moves."""
+        """Times a movie of 10 s at 1080p and 30 frames a second. With a turn, every view moves."""
         from cardio_ib_app.workflows.export import export_in_process
         from cardio_ib_app.workflows.export_options import Options
 
@@ -149,7 +149,7 @@ class Trial:
         return {"memory_mb": before_mb, "growth_over_50_cases_mb": growth_mb}
 
     def _run(self, method: str, playing: bool) -> tuple[float, float]:
-        """How long it took, and the longest stall meanwhile, in seconds."""
+        """Runs a method, and returns its duration and the longest stall meanwhile, in seconds."""
         self._session.choose_method(method)
         self._session.playhead.set_playing(playing)
         self._frames_s.clear()
@@ -166,13 +166,13 @@ class Trial:
         return (len(self._frames_s) - 1) / (self._frames_s[-1] - self._frames_s[0])
 
     def _until(self, done: Callable[[], object]) -> float:
-        """The longest time for which no event was handled, in seconds."""
+        """Waits until `done`, and returns the longest time without an event, in seconds."""
         loop, ticks = QEventLoop(), [time.perf_counter()]
         timer = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
 
         def tick() -> None:
             ticks.append(time.perf_counter())
-            if done() or ticks[-1] - ticks[0] > _PATIENCE_S:
+            if done() or ticks[-1] - ticks[0] > _TIMEOUT_S:
                 loop.quit()
 
         timer.timeout.connect(tick)
@@ -180,7 +180,7 @@ class Trial:
         loop.exec()
         timer.stop()
         message = self._session.message
-        if ticks[-1] - ticks[0] > _PATIENCE_S or (message and message.is_error):
+        if ticks[-1] - ticks[0] > _TIMEOUT_S or (message and message.is_error):
             raise RuntimeError(f"The window did not get there: {message}")
         return max(after - before for before, after in pairwise(ticks))
 

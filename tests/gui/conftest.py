@@ -55,7 +55,9 @@ class User:
         def is_settled():
             if self.window.runner.jobs:
                 return False
-            grids = [it for it in self.window.findChildren(QFrame) if hasattr(it, "show_panels")]
+            grids = [
+                frame for frame in self.window.findChildren(QFrame) if hasattr(frame, "show_panels")
+            ]
             return all(grid.is_settled for grid in grids if grid.isVisible())
 
         self.qtbot.waitUntil(is_settled, timeout=PATIENCE_MS)
@@ -63,7 +65,7 @@ class User:
 
     def settle(self, dialog):
         """Until a dialog's preview shows its present choices."""
-        self.qtbot.waitUntil(lambda: not dialog.is_trying, timeout=PATIENCE_MS)
+        self.qtbot.waitUntil(lambda: not dialog.is_updating, timeout=PATIENCE_MS)
         return dialog
 
     def click(self, widget):
@@ -86,7 +88,9 @@ class User:
             menu.close()
 
     def take_from(self, menu, text):
-        action = next(it for it in menu.actions() if it.text().replace("&", "").startswith(text))
+        action = next(
+            item for item in menu.actions() if item.text().replace("&", "").startswith(text)
+        )
         assert action.isEnabled(), text
         submenu, middle = action.menu(), menu.actionGeometry(action).center()
         self.qtbot.mouseClick(menu, Qt.MouseButton.LeftButton, pos=middle)
@@ -103,6 +107,11 @@ class User:
         return QPoint(
             round((1 + across) / 2 * plotter.width()), round((1 - up) / 2 * plotter.height())
         )
+
+    def instant(self, plot, time_ms, track=0):
+        """Where an instant is in a trace plot, halfway up one of its tracks."""
+        axes = plot.axes[track]
+        return QPoint(round(axes.x_px(time_ms)), round(axes.rect.center().y()))
 
     def drag(self, widget, by_px):
         start, button = widget.rect().center(), Qt.MouseButton.LeftButton

@@ -26,11 +26,16 @@ def test_cases_that_have_been_closed_are_let_go(user, tmp_path):
         user.wait()
         anatomies.append(weakref.ref(user.session.case.anatomy))
         actors = [pane.plotter.renderer.GetActors() for pane in window.explore.views.panes]
-        counts.append((len(QApplication.allWidgets()), sum(it.GetNumberOfItems() for it in actors)))
+        counts.append(
+            (
+                len(QApplication.allWidgets()),
+                sum(collection.GetNumberOfItems() for collection in actors),
+            )
+        )
         user.take("File", "Close case")
         user.wait()
     # The last one's surfaces and torso model are cached for its next ECG.
-    assert [it() is None for it in anatomies[3:-1]] == [True] * 3
+    assert [reference() is None for reference in anatomies[3:-1]] == [True] * 3
     assert counts[-1] == counts[-3]
     assert window.explore.welcome.isVisible()
 
@@ -44,14 +49,14 @@ def test_a_result_never_lands_in_another_case_and_quitting_stops_its_job(user, t
         session.playhead.set_playing(False)
         user.click(window.explore.case_panel.run)
         qtbot.waitUntil(lambda: bool(has_begun()), timeout=180_000)
-        assert window.runner.wanted(Lane.LONG)
+        assert window.runner.active(Lane.LONG)
 
     fit_until(lambda: session.unsaved)
     user.drop(tmp_path / "other.cib")
     for answer in ("Yes", "Discard"):
         user.answer(answer)
     user.wait()
-    assert [it.method for it in session.case.reconstructions] == ["svs"]
+    assert [result.method for result in session.case.reconstructions] == ["svs"]
     assert all(pane.scene.display is session.display for pane in window.explore.views.panes)
 
     fit_until(multiprocessing.active_children)
@@ -67,9 +72,9 @@ def test_opening_a_case_stops_a_simulation_that_would_replace_it(user):
     user.window.show_page("compare")
     user.wait()
     comparing = user.window.page._commands
-    commands.simulate(BeatRequest((), None, 0.0, None, {}))
+    commands.simulate(BeatRequest())
     assert not comparing.may_tune
-    commands.open_ready(opened)
+    commands.open_prepared(opened)
     user.wait()
     assert user.session.case is opened.case
     assert comparing.may_tune
@@ -100,6 +105,6 @@ def test_cancel_leaves_no_view_waiting_for_its_job(qtbot):
 
 
 def test_a_recent_file_on_the_welcome_screen_outlasts_the_menu(user, tmp_path):
-    user.window.memory.add_recent(tmp_path / "a.cib")
-    (shown,) = user.window.do.recent_files()
-    assert user.window.do.recent_files() == [shown]
+    user.window.preferences.add_recent(tmp_path / "a.cib")
+    (shown,) = user.window.menu_actions.recent_files()
+    assert user.window.menu_actions.recent_files() == [shown]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import wfdb
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QPoint, Qt
 
 from cardio_ib_app import open_case
 from cardio_ib_app.anatomy.adjustment import Adjustment, ElectrodeShift
@@ -11,20 +11,14 @@ from cardio_ib_app.gui.dialogs.beats import BeatsDialog
 LEFT = Qt.MouseButton.LeftButton
 
 
-def place(plot, x):
-    middle = np.mean(plot.box.viewRange()[1])
-    return plot.mapFromScene(plot.box.mapViewToScene(QPointF(x, middle)))
-
-
 def drag(user, plot, start, end):
-    view = plot.viewport()
-    user.qtbot.mouseMove(view, place(plot, start))
+    user.qtbot.mouseMove(plot, user.instant(plot, start))
     user.qtbot.wait(30)
-    user.qtbot.mousePress(view, LEFT, pos=place(plot, start))
+    user.qtbot.mousePress(plot, LEFT, pos=user.instant(plot, start))
     for x in np.linspace(start, end, 4)[1:]:
         user.qtbot.wait(30)
-        user.qtbot.mouseMove(view, place(plot, x))
-    user.qtbot.mouseRelease(view, LEFT, pos=place(plot, end))
+        user.qtbot.mouseMove(plot, user.instant(plot, x))
+    user.qtbot.mouseRelease(plot, LEFT, pos=user.instant(plot, end))
 
 
 def open_beats(user):
@@ -40,17 +34,17 @@ def test_an_ectopic_beat_is_picked_and_its_preparation_changed(start, shared_dat
     assert "3 ectopic beats" in user.window.explore.case_panel.recording_facts.text()
     before, dialog = user.session.case, open_beats(user)
     drag(user, dialog.plot, before.beat.qrs_end_ms, before.beat.qrs_end_ms + 30)
-    assert user.settle(dialog).tried.beat.qrs_end_ms == pytest.approx(
+    assert user.settle(dialog).prepared.beat.qrs_end_ms == pytest.approx(
         before.beat.qrs_end_ms + 30, abs=2
     )
 
-    user.qtbot.mouseClick(dialog.strip.viewport(), LEFT, pos=place(dialog.strip, 2350 / 500))
+    user.qtbot.mouseClick(dialog.strip, LEFT, pos=user.instant(dialog.strip, 4700))
     assert user.settle(dialog).preparation.qrs_ms is None
     assert "Took the median of 3 beats." in dialog.done_steps.texts
     user.click(dialog.steps["combine_beats"])
     v3 = dialog.leads.visualItemRect(dialog.leads.item(8))
     user.qtbot.mouseClick(dialog.leads.viewport(), LEFT, pos=QPoint(v3.left() + 9, v3.center().y()))
-    flat_ms = np.mean(user.settle(dialog).tried.beat.baseline_ms)
+    flat_ms = np.mean(user.settle(dialog).prepared.beat.baseline_ms)
     drag(user, dialog.plot, flat_ms, flat_ms - 15)
 
     user.click(user.settle(dialog).confirm)
@@ -90,16 +84,16 @@ def test_the_anatomy_is_corrected_in_a_live_view_and_its_matrix_exported(user, t
     picture, (left, _, head) = user.pixels(torso), before.anatomy.body_axes
     assert not dialog.confirm.isEnabled()
 
-    controls.amounts["heart_shift_mm", 1].slider.setValue(-60)
+    controls.sliders["heart_shift_mm", 1].slider.setValue(-60)
     assert "outside the torso" in user.settle(dialog).status.text()
     assert not dialog.confirm.isEnabled()
     user.click(dialog.reset)
     assert controls.adjustment == Adjustment()
 
-    controls.amounts["heart_shift_mm", 2].slider.setValue(-20)
+    controls.sliders["heart_shift_mm", 2].slider.setValue(-20)
     user.choose(controls.electrode, "V2")
     controls.round.slider.setValue(15)
-    controls.amounts["segment_turn_deg", None].slider.setValue(60)
+    controls.sliders["segment_turn_deg", None].slider.setValue(60)
     moved = user.settle(dialog).pose
     np.testing.assert_allclose((moved.heart_mm - pose.heart_mm) @ head, -20, atol=1e-3)
     shifts_mm = (moved.electrodes_mm - pose.electrodes_mm) @ left

@@ -14,7 +14,7 @@ from cardio_ib_app.anatomy.model import RV_SECTOR
 from cardio_ib_app.files.ecg.text import write_ecg_csv
 from cardio_ib_app.gui.dialogs.case import CaseDialog
 from cardio_ib_app.gui.dialogs.export.dialog import ExportDialog
-from cardio_ib_app.gui.widgets.style import look
+from cardio_ib_app.gui.widgets.style import theme
 from tests.gui.screen import changed_share, drawn_share
 from tests.patients import write_patient
 
@@ -26,7 +26,7 @@ def export(user, item, suffix, path, **numbers):
     dialog = user.dialog(ExportDialog)
     user.choose(dialog.form.format, suffix)
     for name, value in numbers.items():
-        getattr(dialog.form, name).setValue(value)
+        dialog.form[name].setValue(value)
     user.click(user.settle(dialog).confirm)
     user.name_file(path)
     user.wait()
@@ -47,10 +47,10 @@ def test_a_12_lead_file_becomes_a_movie(user, standard, tmp_path):
     assert explore.metrics.figures.values["Origin"] == "RV free wall"
     assert changed_share(bare, user.pixels(explore.views.panes[2].plotter)) > 0.1
 
-    export(user, "Export movie", ".mp4", tmp_path / "pvc.mp4", duration=0.5)
+    export(user, "Export movie", ".mp4", tmp_path / "pvc.mp4", duration_s=0.5)
     reader = imageio_ffmpeg.read_frames(str(tmp_path / "pvc.mp4"))
     stated = next(reader)
-    frames = [np.frombuffer(it, np.uint8).reshape(1080, 1920, 3)[::4, ::4] for it in reader]
+    frames = [np.frombuffer(frame, np.uint8).reshape(1080, 1920, 3)[::4, ::4] for frame in reader]
     assert (stated["fps"], len(frames)) == (30, 15)
     at_rest, on_plateau = frames[0].astype(int), frames[5].astype(int)
     assert drawn_share(at_rest) > 0.1
@@ -73,7 +73,7 @@ def test_own_meshes_and_vest_become_a_model_a_comparison_and_a_pdf(user, example
     assert window.windowTitle().startswith(AWKWARD)
     assert window.explore.case_panel.recording.currentText().startswith(AWKWARD)
 
-    user.press(window.do.pages["training"])
+    user.press(window.menu_actions.pages["training"])
     user.wait()
     user.choose(window.page.networks.form.preset, "trial")
     user.click(window.page.networks.form.start)
@@ -81,14 +81,18 @@ def test_own_meshes_and_vest_become_a_model_a_comparison_and_a_pdf(user, example
     assert "svs" not in session.opened.untrained
     assert drawn_share(user.pixels(window.page.networks.curves)) > 0.01
 
-    user.press(window.do.pages["compare"])
+    user.press(window.menu_actions.pages["compare"])
     user.wait()
     page = window.page
     for method in ("svs", "tikhonov", "epicardial"):
         user.click(page.choices.methods[method])
     user.click(page.choices.run)
     user.wait()
-    assert {it.method for it in session.case.reconstructions} == {"svs", "tikhonov", "epicardial"}
+    assert {result.method for result in session.case.reconstructions} == {
+        "svs",
+        "tikhonov",
+        "epicardial",
+    }
     maps = [user.pixels(pane.plotter) for pane in page.grid.panes[:3]]
     assert all(drawn_share(pixels) > 0.1 for pixels in maps)
     assert len({pane.bar.scale.limits for pane in page.grid.panes[:3]}) == 1
@@ -117,7 +121,7 @@ def test_a_saved_case_reopens_to_the_same_picture(start, qtbot, tmp_path):
     user.session.playhead.seek(80)
     user.take("View", "Light theme")
     user.take("View", "Case panel")
-    user.press(window.do.tools.cut)
+    user.press(window.menu_actions.tools.cut)
     user.session.change_view(
         maps=(*user.session.view.maps[:3], replace(user.session.view.maps[3], name="velocity"))
     )
@@ -133,7 +137,7 @@ def test_a_saved_case_reopens_to_the_same_picture(start, qtbot, tmp_path):
     user.answer("Save")
     user.name_file(tmp_path / "kept & seen.cib")
     qtbot.waitUntil(lambda: not window.isVisible())
-    look.choose("dark")
+    theme.choose("dark")
 
     user = start()
     user.take("File", "Open recent", "kept  seen.cib")

@@ -5,14 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QGridLayout,
-    QSlider,
-    QSpinBox,
-    QTabWidget,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QSlider, QSpinBox, QTabWidget, QWidget
 
 from cardio_ib_app.anatomy.adjustment import Adjustment, ElectrodeShift
 from cardio_ib_app.anatomy.model import Anatomy
@@ -21,7 +14,7 @@ from cardio_ib_app.gui.widgets.basic import choices, label
 FIXED = "A ready-made transfer matrix fixes where the heart and the electrodes are."
 
 
-class Amount:
+class SliderWithNumber:
     """A slider and its number. Either changes the other."""
 
     def __init__(self, limit: int, unit: str, changed: Callable[[int], None]) -> None:
@@ -54,27 +47,27 @@ class Tab(QWidget):
     def add(self, widget: QWidget) -> None:
         self.grid.addWidget(widget, self.grid.rowCount(), 0, 1, 3)
 
-    def add_amount(self, text: str, amount: Amount) -> None:
+    def add_slider(self, text: str, slider: SliderWithNumber) -> None:
         row = self.grid.rowCount()
-        for column, part in enumerate((label(text), amount.slider, amount.number)):
+        for column, part in enumerate((label(text), slider.slider, slider.number)):
             self.grid.addWidget(part, row, column)
 
 
 class AdjustmentControls(QTabWidget):
     changed = Signal()
-    """The adjustment, by the user's hand."""
+    """The user has changed the adjustment."""
 
     def __init__(self, anatomy: Anatomy) -> None:
         super().__init__()
         self.adjustment = anatomy.adjustment
-        self.amounts: dict[tuple[str, int | None], Amount] = {}
-        """By the field of `Adjustment`, and the place in it."""
+        self.sliders: dict[tuple[str, int | None], SliderWithNumber] = {}
+        """The sliders, by the field of `Adjustment` and the index within that field."""
         self.flip = QCheckBox("Swap the apex and the base")
         self.swap = QCheckBox("Swap the left and right ventricles")
         names = anatomy.electrodes.names
         self.electrode = choices({"All electrodes": None} | {name: name for name in names})
-        self.round = Amount(100, " mm", lambda mm: self._shift_electrodes(round_mm=mm))
-        self.up = Amount(100, " mm", lambda mm: self._shift_electrodes(up_mm=mm))
+        self.round = SliderWithNumber(100, " mm", lambda mm: self._shift_electrodes(round_mm=mm))
+        self.up = SliderWithNumber(100, " mm", lambda mm: self._shift_electrodes(up_mm=mm))
 
         heart, electrodes, ventricles = Tab(), Tab(), Tab()
         heart.add(label("Move towards the patient's", "muted"))
@@ -85,8 +78,8 @@ class AdjustmentControls(QTabWidget):
             self._add(heart, text, "heart_turn_deg", index, 90)
         electrodes.add(self.electrode)
         electrodes.add(label("Move along the skin", "muted"))
-        electrodes.add_amount("Round", self.round)
-        electrodes.add_amount("Up", self.up)
+        electrodes.add_slider("Round", self.round)
+        electrodes.add_slider("Up", self.up)
         note = (
             "Round is to the patient's left on the chest. One electrode's move adds to that of all."
         )
@@ -124,8 +117,10 @@ class AdjustmentControls(QTabWidget):
                 values[index] = float(value)
                 self._change(**{field: tuple(values)})
 
-        self.amounts[field, index] = Amount(limit, " mm" if field.endswith("mm") else "°", moved)
-        tab.add_amount(text, self.amounts[field, index])
+        self.sliders[field, index] = SliderWithNumber(
+            limit, " mm" if field.endswith("mm") else "°", moved
+        )
+        tab.add_slider(text, self.sliders[field, index])
 
     def _chosen_shift(self) -> ElectrodeShift:
         name, adjustment = self.electrode.currentData(), self.adjustment
@@ -152,9 +147,9 @@ class AdjustmentControls(QTabWidget):
         self.changed.emit()
 
     def _show(self) -> None:
-        for (field, index), amount in self.amounts.items():
+        for (field, index), slider in self.sliders.items():
             value = getattr(self.adjustment, field)
-            amount.show(value if index is None else value[index])
+            slider.show(value if index is None else value[index])
         self.round.show(self._chosen_shift().round_mm)
         self.up.show(self._chosen_shift().up_mm)
         self.flip.setChecked(self.adjustment.flip_axis)

@@ -6,28 +6,26 @@ from PySide6.QtGui import QUndoStack
 from PySide6.QtWidgets import QWidget
 
 from cardio_ib_app.gui.dialogs.prompts import Prompts
-from cardio_ib_app.gui.state.jobs import JobRunner
-from cardio_ib_app.gui.state.session import Session
 
 if TYPE_CHECKING:
     from cardio_ib_app.render.composition import Composition
 
 
 class Page(QWidget):
-    def __init__(self, session: Session, runner: JobRunner, prompts: Prompts) -> None:
+    def __init__(self, prompts: Prompts) -> None:
         super().__init__()
-        self.session, self.runner, self.prompts = session, runner, prompts
-        self.playhead = session.playhead
-        """The one that Space and the arrows drive."""
+        self.session, self.runner, self.prompts = prompts.session, prompts.runner, prompts
+        self.playhead = self.session.playhead
+        """The playhead that Space and the arrow keys drive on this page."""
         self.undo_stack: QUndoStack | None = None
 
     def composition(self) -> "Composition | None":
-        """What an export would draw."""
+        """Returns what an export would draw, if there is anything."""
         return None
 
     def unsaved(self) -> str:
-        """A sentence, if leaving this anatomy would lose work that is not in the case."""
+        """Returns a sentence if leaving this anatomy would lose work that is not in the case."""
         return ""
 
     def release(self) -> None:
-        """On quitting, once the jobs have stopped."""
+        """Frees the page's views on quitting, once the jobs have stopped."""

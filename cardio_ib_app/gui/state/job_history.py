@@ -1,4 +1,4 @@
-"""Which jobs run and which wait, and how the recent ones ended. No Qt."""
+"""Which jobs run and which wait, and how the recent ones ended."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -16,33 +16,33 @@ _KEPT = 12
 
 
 @dataclass(frozen=True)
-class Ending:
+class EndedJob:
     title: str
     outcome: str
     time: datetime
     reason: str = ""
 
 
-class History:
+class JobHistory:
     changed = Signal()
 
     def __init__(self, runner: JobRunner) -> None:
         self._runner = runner
         self._ended: WeakSet[Job] = WeakSet()
-        self.endings: deque[Ending] = deque(maxlen=_KEPT)
-        """The latest first."""
+        self.ended_jobs: deque[EndedJob] = deque(maxlen=_KEPT)
+        """The jobs that have ended lately, the latest first."""
         runner.changed.connect(self._follow)
         runner.ended.connect(self._end)
         self._follow()
 
     @property
     def queue(self) -> list[Job]:
-        """A job that is cancelled before its turn has nothing to stop, and leaves at once."""
+        """The running and waiting jobs. One that is cancelled before its turn leaves at once."""
         jobs = self._runner.shown
         return [job for job in jobs if self.is_running(job) or not job.cancelled.is_set()]
 
     def is_running(self, job: Job) -> bool:
-        return job is next((it for it in self._runner.jobs if it.lane is job.lane), None)
+        return job is next((other for other in self._runner.jobs if other.lane is job.lane), None)
 
     def _follow(self) -> None:
         for job in self._runner.shown:
@@ -60,5 +60,5 @@ class History:
             self._note(job.title, FINISHED)
 
     def _note(self, title: str, outcome: str, reason: str = "") -> None:
-        self.endings.appendleft(Ending(title, outcome, datetime.now(), reason))
+        self.ended_jobs.appendleft(EndedJob(title, outcome, datetime.now(), reason))
         self.changed.emit()

@@ -5,7 +5,7 @@ Each imports its workflow itself, so that the window opens without numba, torch 
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cardio_ib_app.analysis.results import Reconstruction, Truth
 from cardio_ib_app.anatomy.model import Anatomy
@@ -13,7 +13,14 @@ from cardio_ib_app.case.case import Case
 from cardio_ib_app.case.view import View
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, portion, silent
-from cardio_ib_app.gui.state.requests import AnatomyFiles, BeatRequest, CaseRequest, EcgFile, Place
+from cardio_ib_app.gui.state.requests import (
+    CONDUCTIVITIES_S_PER_M,
+    AnatomyFiles,
+    BeatRequest,
+    CaseRequest,
+    EcgFile,
+    Place,
+)
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.signals.recording import Beat, Recording
@@ -33,17 +40,17 @@ class OpenCase:
 
     case: Case
     displays: tuple["Display", ...]
-    """One for each result, the default first; or one of the recording alone."""
+    """A display for each result, the default first, or one of the recording alone."""
     untrained: frozenset[str]
     """The methods that would have to train first."""
     view: View | None = None
-    """The one that the case was saved with."""
+    """The view that the case was saved with."""
     truth_files: tuple[Path, ...] = ()
-    """Those that it was opened with and that name their ECGs, and so serve the others too."""
+    """The truth files that it was opened with and that name their ECGs, so serve others too."""
 
 
 @dataclass(frozen=True, eq=False)
-class BeatTrial:
+class PreparedBeat:
     """A stretch of a recording with its beat, or else with the reason why it has none."""
 
     recording: Recording
@@ -51,7 +58,7 @@ class BeatTrial:
     problem: InputError | None = None
 
 
-def ready(case: Case, progress: Progress) -> OpenCase:
+def with_views(case: Case, progress: Progress) -> OpenCase:
     progress(Update("Preparing the views", 0.95))
     from cardio_ib_app.render.display import make_display
 
@@ -83,17 +90,17 @@ def untrained(case: Case) -> frozenset[str]:
 def open_saved(path: Path, progress: Progress) -> OpenCase:
     from cardio_ib_app.files.store.case_file import open_case
 
-    return ready(open_case(path), progress)
+    return with_views(open_case(path), progress)
 
 
 def open_example(name: str, progress: Progress) -> OpenCase:
     from cardio_ib_app.workflows.examples import make_example
 
-    return ready(make_example(name, portion(progress, 0, 0.95)), progress)
+    return with_views(make_example(name, portion(progress, 0, 0.95)), progress)
 
 
 def recover(copy: "Copy", progress: Progress) -> OpenCase:
-    return ready(copy.read(), progress)
+    return with_views(copy.read(), progress)
 
 
 def sort_files(paths: tuple[Path, ...], progress: Progress) -> "CaseFiles":
@@ -112,7 +119,7 @@ def open_new(request: CaseRequest, progress: Progress) -> OpenCase:
     from cardio_ib_app.files.ecg.recordings import read_recording
     from cardio_ib_app.workflows.cases import make_case
 
-    # The ECG first: it is quick, and may need a question answered.
+    # The ECG is read first: it is quick, and may need a question answered.
     recording = request.recording
     if isinstance(recording, EcgFile):
         progress(Update("Reading the ECG", 0.0))
@@ -129,7 +136,7 @@ def open_new(request: CaseRequest, progress: Progress) -> OpenCase:
 
 
 def _with_any_truth(case: Case, paths: tuple[Path, ...], progress: Progress) -> OpenCase:
-    """A file may have been suggested by its name alone, so one that fails only warns."""
+    """Adds each truth file. One that fails only warns: its name alone may have suggested it."""
     from cardio_ib_app.workflows.compare import names_its_ecgs
     from cardio_ib_app.workflows.truth import add_truth
 
@@ -143,7 +150,7 @@ def _with_any_truth(case: Case, paths: tuple[Path, ...], progress: Progress) -> 
             case = replace(case, recording=recording)
         else:
             by_name += [path] if names_its_ecgs(path, case) else []
-    return replace(ready(case, progress), truth_files=tuple(by_name))
+    return replace(with_views(case, progress), truth_files=tuple(by_name))
 
 
 def simulate(
@@ -157,30 +164,37 @@ def simulate(
     def point_mm(place: Place) -> list[float]:
         return segment_centre_mm(anatomy, place).tolist() if isinstance(place, int) else [*place]
 
+    options: dict[str, Any] = vars(request) | {"reference": request.reference or "average"}
+    for name in ("sites", "scar_centre", "scar_radius_mm", "spacing_mm"):
+        del options[name]
+    if request.conductivities_s_per_m == CONDUCTIVITIES_S_PER_M:
+        # None reuses the torso model that the anatomy already has.
+        options["conductivities_s_per_m"] = None
     centre = request.scar_centre
     case = simulate(
         anatomy,
-        origin_mm=[*map(point_mm, request.sites)] or None,
+        origin_mm=[point_mm(place) for place, _ in request.sites] or None,
+        delays_ms=[delay_ms for _, delay_ms in request.sites] or None,
         scar=None if centre is None else (*point_mm(centre), request.scar_radius_mm),
-        **request.options,
+        **options,
         device=device,
         progress=portion(progress, 0.2, 0.95),
     )
-    return ready(case, progress)
+    return with_views(case, progress)
 
 
 def span_ms(recording: Recording) -> tuple[float, float]:
     return recording.start_ms, float(recording.time_ms[-1])
 
 
-def try_preparation(
+def prepare_beat(
     recording: Recording,
     source: EcgFile | None,
     anatomy: Anatomy,
     preparation: Preparation,
     progress: Progress,
-) -> BeatTrial:
-    """The file is read again only for a stretch that `recording` does not hold."""
+) -> PreparedBeat:
+    """Prepares a beat. The file is read again only for a stretch that `recording` lacks."""
     from cardio_ib_app.files.ecg.recordings import read_recording
     from cardio_ib_app.workflows.cases import make_case
 
@@ -189,15 +203,15 @@ def try_preparation(
         if window_ms[0] <= first_ms - step_ms or window_ms[1] >= last_ms + step_ms:
             recording = read_recording(**vars(source), window_ms=window_ms)
     try:
-        return BeatTrial(recording, make_case(recording, anatomy, preparation).beat)
+        return PreparedBeat(recording, make_case(recording, anatomy, preparation).beat)
     except InputError as problem:
-        return BeatTrial(recording, None, problem)
+        return PreparedBeat(recording, None, problem)
 
 
 def on_anatomy(case: Case, anatomy: Anatomy, progress: Progress) -> OpenCase:
     from cardio_ib_app.workflows.revise import with_anatomy
 
-    return ready(with_anatomy(case, anatomy), progress)
+    return with_views(with_anatomy(case, anatomy), progress)
 
 
 def anatomy_of(
@@ -218,18 +232,20 @@ def anatomy_of(
 def reconstruct(
     aside: Aside, case: Case, method: str, model: Path | None, device: str, progress: Progress
 ) -> OpenCase:
-    def with_views(update: Update) -> None:
+    def report(update: Update) -> None:
         progress(
-            replace(update, provisional=update.provisional and ready(update.provisional, silent))
+            replace(
+                update, provisional=update.provisional and with_views(update.provisional, silent)
+            )
         )
 
-    return ready(aside.reconstruct(case, method, model, device, with_views), progress)
+    return with_views(aside.reconstruct(case, method, model, device, report), progress)
 
 
 def add_truth(case: Case, paths: tuple[Path, ...], progress: Progress) -> OpenCase:
     from cardio_ib_app.workflows.truth import add_truth
 
-    return ready(add_truth(case, *paths), progress)
+    return with_views(add_truth(case, *paths), progress)
 
 
 def assess(

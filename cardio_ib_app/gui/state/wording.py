@@ -1,4 +1,4 @@
-"""Messages as the window says them. No Qt."""
+"""Messages as the window says them."""
 
 import logging
 import re
@@ -8,7 +8,7 @@ from cardio_ib_app.core.errors import InputError
 
 
 def without_flags(text: str) -> str:
-    """The window has controls where the commands have flags."""
+    """Removes the command-line flags from a message, since the window has controls instead."""
     text = text.replace("with --window", "under Beats and leads")
     text = text.replace(" To replace it, give --overwrite.", "")
     return re.sub(r" \(--[^)]*\)", "", text)
@@ -24,7 +24,7 @@ def explain(error: Exception) -> str:
     )
 
 
-def results_at_stake(case: Case) -> str:
+def lost_results_warning(case: Case) -> str:
     if not case.reconstructions:
         return ""
     return "Applying starts a new case, without the results so far. Run the method again after it."

@@ -41,7 +41,7 @@ class MapPane(Pane):
             self._read_out()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:  # noqa: N802
-        """True keeps the event from VTK, which would turn the camera."""
+        """Returns True to keep an event from VTK, which would turn the camera."""
         if isinstance(event, QMouseEvent):
             return self._take(event)
         if event.type() == QEvent.Type.Leave:
@@ -98,7 +98,6 @@ class MapPane(Pane):
         pick = None if self._hovered is None else self.pick(self._hovered)
         reading = "" if pick is None else pick.text
         if reading != self.keys.reading:
-            self.keys.reading = reading
-            self.keys.update()
+            self.keys.show_reading(reading)
             shape = Qt.CursorShape.CrossCursor if reading else Qt.CursorShape.ArrowCursor
             self.plotter.setCursor(shape)

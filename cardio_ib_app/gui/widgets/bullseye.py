@@ -5,8 +5,8 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor, QMouseEvent, QPainterPath, QPaintEvent, QPen, QTransform
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from cardio_ib_app.gui.widgets.legends import draw_centred, small_type
-from cardio_ib_app.gui.widgets.style import FONT_PX, look
+from cardio_ib_app.gui.widgets.legends import draw_centred, small_text_painter
+from cardio_ib_app.gui.widgets.style import FONT_PX, theme
 from cardio_ib_app.render.maps.bullseye import COMPASS, EXTENT, Sector
 
 
@@ -22,19 +22,21 @@ class Bullseye(QWidget):
         return self._to_pixels().map(QPointF(across, up))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        under = (it.name for it in self.sectors if self._shape(it).contains(event.position()))
+        under = (
+            sector.name for sector in self.sectors if self._shape(sector).contains(event.position())
+        )
         self.setToolTip(next(under, ""))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        with small_type(self, FONT_PX - 2) as painter:
-            painter.setPen(QPen(QColor(look.colours.panel), 1.5))
+        with small_text_painter(self, FONT_PX - 2) as painter:
+            painter.setPen(QPen(theme.colour("panel"), 1.5))
             for sector in self.sectors:
                 painter.setBrush(QColor(sector.colour))
                 painter.drawPath(self._shape(sector))
             for sector in self.sectors:
                 painter.setPen(QColor(sector.text_colour))
                 draw_centred(painter, self.place(*sector.centre), sector.text)
-            painter.setPen(QColor(look.colours.muted))
+            painter.setPen(theme.colour("muted"))
             for name, (across, up) in COMPASS:
                 draw_centred(painter, self.place(across, up), name)
 

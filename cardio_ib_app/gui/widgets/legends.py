@@ -1,4 +1,4 @@
-"""The type and symbols round and over a 3-D view."""
+"""The text and symbols round and over a 3-D view."""
 
 import math
 
@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
-from cardio_ib_app.gui.widgets.style import FONT_PX, look
+from cardio_ib_app.gui.widgets.style import FONT_PX, theme
 from cardio_ib_app.render.keys import Key, Mark
 from cardio_ib_app.render.maps.scales import Scale
 from cardio_ib_app.render.palette import INK, SCAR_OUTLINE
@@ -17,7 +17,7 @@ CHIP_ALPHA = 150
 COMPASS_PX = 17
 
 
-def small_type(widget: QWidget, size_px: int = FONT_PX - 1) -> QPainter:
+def small_text_painter(widget: QWidget, size_px: int = FONT_PX - 1) -> QPainter:
     painter = QPainter(widget)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     font = widget.font()
@@ -31,7 +31,7 @@ def draw_centred(painter: QPainter, centre: QPointF, text: str) -> None:
 
 
 def draw_symbol(painter: QPainter, key: Key, centre: QPointF, radius_px: float, edge: str) -> None:
-    colour = QColor(key.colour)
+    colour = theme.colour(key.colour)
     painter.setPen(QPen(QColor(edge), 1))
     painter.setBrush(colour)
     if key.symbol == "star":
@@ -69,14 +69,14 @@ class ColourBar(QWidget):
             return
         height = min(self.height() - 44, 260)
         bar = QRectF(4, (self.height() - height) // 2 + 10, 10, height)
-        with small_type(self) as painter:
+        with small_text_painter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
             band = height / len(self.scale.colours)
             for index, rgb in enumerate(self.scale.colours[::-1]):
                 painter.fillRect(bar.adjusted(0, index * band, 0, 0), QColor.fromRgbF(*rgb))
-            painter.setPen(QColor(look.colours.text))
+            painter.setPen(theme.colour("text"))
             painter.drawText(QPointF(bar.left(), bar.top() - 12), self.scale.unit)
-            painter.setPen(QColor(look.colours.muted))
+            painter.setPen(theme.colour("muted"))
             for value, text in self.scale.ticks:
                 y = bar.bottom() - 1 - (height - 1) * float(self.scale.fraction(value))
                 painter.drawLine(QPointF(bar.right(), y), QPointF(bar.right() + 2, y))
@@ -89,32 +89,38 @@ class KeyStrip(QWidget):
         self.setFixedHeight(20)
         self.keys: list[Key] = []
         self.reading = ""
-        """What is under the mouse, which takes the keys' place."""
+        """The read-out under the mouse, which takes the keys' place."""
+
+    def show_keys(self, keys: list[Key]) -> None:
+        self.keys = keys
+        self.update()
+
+    def show_reading(self, text: str) -> None:
+        self.reading = text
+        self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         left, middle = 0.0, self.height() / 2
-        with small_type(self) as painter:
+        with small_text_painter(self) as painter:
             metrics = painter.fontMetrics()
             if self.reading:
                 text = metrics.elidedText(self.reading, Qt.TextElideMode.ElideRight, self.width())
                 painter.drawText(self.rect(), Align.AlignVCenter, text)
                 return
             for key in self.keys:
-                if (
-                    left + 18 * (key.symbol != "name") + metrics.horizontalAdvance(key.text)
-                    > self.width()
-                ):
+                width_px = 18 * (key.symbol != "name") + metrics.horizontalAdvance(key.text)
+                if left + width_px > self.width():
                     continue
                 if key.symbol != "name":
-                    draw_symbol(painter, key, QPointF(left + 7, middle), 6, look.colours.muted)
+                    draw_symbol(painter, key, QPointF(left + 7, middle), 6, theme.colours.muted)
                     left += 18
-                painter.setPen(QColor(look.colours.muted))
+                painter.setPen(theme.colour("muted"))
                 painter.drawText(QRectF(left, 0, 1000, self.height()), Align.AlignVCenter, key.text)
                 left += metrics.horizontalAdvance(key.text) + 12
 
 
 class Overlay(QWidget):
-    """Lies over a view, and lets the mouse through."""
+    """A layer of marks that lies over a view, and lets the mouse through."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -124,7 +130,7 @@ class Overlay(QWidget):
         self.sentence: str | None = None
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        with small_type(self) as painter:
+        with small_text_painter(self) as painter:
             for mark in self.marks:
                 self._draw_mark(painter, mark)
             self._draw_compass(painter)
@@ -155,7 +161,7 @@ class Overlay(QWidget):
             if centre.y() + down_px > self.height():
                 down_px = -gap_px
             letters.addText(centre + QPointF(-half_px, down_px), font, mark.key.text)
-            # With a halo, since it may lie on the body or beside it.
+            # It has a halo, since it may lie on the body or beside it.
             painter.strokePath(letters, QPen(QColor(0, 0, 0, CHIP_ALPHA), 2.5))
             painter.fillPath(letters, QColor("white"))
         else:
@@ -164,18 +170,17 @@ class Overlay(QWidget):
         painter.restore()
 
     def _draw_compass(self, painter: QPainter) -> None:
-        """An arrow that points away from the viewer is fainter."""
+        """Draws the body's axes. An arrow that points away from the viewer is fainter."""
         centre = QPointF(COMPASS_PX + 8, self.height() - COMPASS_PX - 10)
         for letter, across, up, towards in self.compass:
             arrow = QPointF(across, -up)
-            painter.setPen(QColor(look.colours.muted if towards > -0.3 else look.colours.disabled))
+            painter.setPen(
+                QColor(theme.colours.muted if towards > -0.3 else theme.colours.disabled)
+            )
             if math.hypot(across, up) > 0.3:
                 painter.drawLine(centre, centre + arrow * (COMPASS_PX - 3))
-                draw_centred(
-                    painter,
-                    centre + arrow * COMPASS_PX + arrow * (3 / math.hypot(across, up)),
-                    letter,
-                )
+                reach_px = COMPASS_PX + 3 / math.hypot(across, up)
+                draw_centred(painter, centre + arrow * reach_px, letter)
 
     def _draw_sentence(self, painter: QPainter, sentence: str) -> None:
         flags = Align.AlignCenter | Qt.TextFlag.TextWordWrap
@@ -184,7 +189,7 @@ class Overlay(QWidget):
             QRectF(self.rect()).adjusted(side, 0, -side, 0), flags, sentence
         )
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(look.colours.control))
+        painter.setBrush(theme.colour("control"))
         painter.drawRoundedRect(text.adjusted(-12, -8, 12, 8), 5, 5)
-        painter.setPen(QColor(look.colours.text))
+        painter.setPen(theme.colour("text"))
         painter.drawText(text, flags, sentence)

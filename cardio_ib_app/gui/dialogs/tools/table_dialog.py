@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 from PySide6.QtWidgets import QApplication, QDialogButtonBox, QPushButton, QWidget
 
-from cardio_ib_app.gui.dialogs.questions import Dialog
+from cardio_ib_app.gui.dialogs.base import Dialog
 from cardio_ib_app.gui.widgets.basic import ElidedLabel, label
-from cardio_ib_app.gui.widgets.layouts import Grow, down
+from cardio_ib_app.gui.widgets.layouts import Grow, vbox
 from cardio_ib_app.gui.widgets.tables import ValueTable
 
 
 class TableDialog(Dialog):
-    """It stays beside the window, which can be used meanwhile."""
+    """A dialog that leaves the main window usable while it is open."""
 
     def __init__(
         self, parent: QWidget, title: str, size_px: tuple[int, int], sortable: bool = False
@@ -27,7 +27,7 @@ class TableDialog(Dialog):
         for button in self.buttons.findChildren(QPushButton):
             button.setAutoDefault(False)
         parts = self.heading, self.note, Grow(self.table), self.buttons
-        self.column = down(*parts, spacing_px=10, margins_px=(16, 16, 16, 16))
+        self.column = vbox(*parts, spacing_px=10, margins_px=(16, 16, 16, 16))
         self.setLayout(self.column)
 
     def as_text(self) -> str:

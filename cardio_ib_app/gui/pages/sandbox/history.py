@@ -23,7 +23,7 @@ _STEP_NAMES = {
 
 
 class _Step(QUndoCommand):
-    def __init__(self, history: "History", before: Setup, after: Setup, name: str) -> None:
+    def __init__(self, history: "EditHistory", before: Setup, after: Setup, name: str) -> None:
         super().__init__(name)
         self._history, self._before, self._after = history, before, after
 
@@ -34,9 +34,9 @@ class _Step(QUndoCommand):
         self._history.show(self._after)
 
 
-class History(QObject):
+class EditHistory(QObject):
     changed = Signal()
-    """The setup, or a gesture has ended."""
+    """The setup has changed, or a gesture has ended."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -63,7 +63,7 @@ class History(QObject):
         self._push(self.setup, after, name)
 
     def begin_gesture(self) -> None:
-        """All edits until `end_gesture`, such as those of a stroke or a drag, make one step."""
+        """Makes one step of all edits until `end_gesture`, such as those of a stroke or a drag."""
         self._before_gesture = self._before_gesture or self.setup
 
     def end_gesture(self) -> None:

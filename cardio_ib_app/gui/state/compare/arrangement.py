@@ -1,10 +1,10 @@
-"""Which of the results are drawn, as which map, and against what. No Qt."""
+"""Which of the results are drawn, as which map, and against what."""
 
 from psygnal import Signal
 
 from cardio_ib_app.case.view import TRUTH
 from cardio_ib_app.gui.state.compare.comparison import ComparedBeat, Comparison, Entry
-from cardio_ib_app.gui.state.compare.drawing import Order, Wanted
+from cardio_ib_app.gui.state.compare.drawing import ColumnRequest, DrawRequest
 from cardio_ib_app.render.display import Display, result_label
 from cardio_ib_app.render.maps.comparison_truth import truth_label, truth_maps
 
@@ -31,7 +31,7 @@ class Arrangement:
         self._ticked: list[Entry] = []
         self._beat: ComparedBeat | None = None
         self._method: str | None = None
-        comparison.changed.connect(self._forget_what_has_gone)
+        comparison.changed.connect(self._drop_removed)
 
     @property
     def beat(self) -> ComparedBeat | None:
@@ -46,7 +46,7 @@ class Arrangement:
 
     @property
     def mode(self) -> str:
-        """Until the user says, methods, unless only the beats have anything to compare."""
+        """What is side by side: by default the methods, unless only the beats differ."""
         results = self.results
         has_one_method = len({entry.method for entry in results}) == 1
         return self._mode or ("beats" if has_one_method and len(results) > 1 else "methods")
@@ -61,19 +61,19 @@ class Arrangement:
             entries = [entry for entry in results if entry.beat is self.beat]
         else:
             methods = [entry.method for entry in results]
-            wishes = [self._method, selected and selected.method, *methods]
-            method = next((name for name in wishes if name in methods), None)
+            candidates = [self._method, selected and selected.method, *methods]
+            method = next((name for name in candidates if name in methods), None)
             entries = [entry for entry in results if entry.method == method]
-        room = MOST_COLUMNS - (self._truth_beside(entries) is not None)
+        room = MOST_COLUMNS - (self._truth_column(entries) is not None)
         if mode == "ticked":
             return [entry for entry in entries if entry in self._ticked[-room:]]
-        # A page at a time, so that a click on a row that is drawn changes nothing.
+        # They turn a page at a time, so that a click on a row that is drawn changes nothing.
         first = entries.index(selected) // room * room if selected in entries else 0
         return entries[min(first, max(len(entries) - room, 0)) :][:room]
 
     @property
     def has_truth(self) -> bool:
-        """For this map, of any beat that is drawn."""
+        """Whether any beat that is drawn has a truth for this map."""
         return any(self.map in truth_maps(beat.case) for beat in self._beats_of(self.drawn))
 
     @property
@@ -86,19 +86,21 @@ class Arrangement:
             return TRUTH if self.has_truth else NOTHING
         if not isinstance(wanted, Entry):
             return drawn[0]
-        return max(drawn, key=lambda it: (it.method == wanted.method) + (it.beat is wanted.beat))
+        return max(
+            drawn, key=lambda entry: (entry.method == wanted.method) + (entry.beat is wanted.beat)
+        )
 
     def name(self, entry: Entry) -> str:
-        """With its beat's, if there are several."""
+        """Returns the method's name, with the beat's if there are several beats."""
         label = method_label(entry)
         return f"{label} · {entry.beat.name}" if len(self._comparison.beats) > 1 else label
 
-    def order(self) -> Order | None:
-        """What to draw. The titles give only what differs between the columns."""
+    def draw_request(self) -> DrawRequest | None:
+        """Returns what to draw. The titles give only what differs between the columns."""
         drawn, against = self.drawn, self.against
         columns: list[tuple[str, ComparedBeat, Display | None]]
         columns = [(method_label(entry), entry.beat, entry.display) for entry in drawn]
-        if (truth := self._truth_beside(drawn)) is not None:
+        if (truth := self._truth_column(drawn)) is not None:
             columns.insert(0, (truth_label(truth.case, self.map), truth, None))
         if not columns:
             return None
@@ -111,13 +113,13 @@ class Arrangement:
         else:
             names, shared = [self.name(entry) for entry in drawn], ""
         wanted = [
-            Wanted(name, display, beat.opened)
+            ColumnRequest(name, display, beat.opened)
             for name, (_, beat, display) in zip(names, columns, strict=True)
         ]
         reference = (
             wanted[drawn.index(against) - len(drawn)] if isinstance(against, Entry) else None
         )
-        return Order(wanted, self.map, bool(drawn) and against != NOTHING, reference, shared)
+        return DrawRequest(wanted, self.map, bool(drawn) and against != NOTHING, reference, shared)
 
     def choose(self, *, map_name: str = "", mode: str = "", against: Entry | str = "") -> None:
         if mode == "ticked":
@@ -135,11 +137,11 @@ class Arrangement:
         self.changed.emit()
 
     def tick(self, entry: Entry, is_ticked: bool) -> None:
-        """One too many takes the place of that which was ticked first."""
+        """Ticks or unticks a row. One tick too many replaces the oldest."""
         drawn = self.drawn
         if self.mode == "ticked":
-            drawn = [it for it in self._ticked if it in drawn]
-        self._ticked = [it for it in drawn if it != entry] + [entry] * is_ticked
+            drawn = [other for other in self._ticked if other in drawn]
+        self._ticked = [other for other in drawn if other != entry] + [entry] * is_ticked
         self._mode = "ticked"
         self.changed.emit()
 
@@ -147,19 +149,19 @@ class Arrangement:
     def results(self) -> list[Entry]:
         return [entry for entry in self._comparison.entries if entry.method != TRUTH]
 
-    def _truth_beside(self, entries: list[Entry]) -> ComparedBeat | None:
-        """Several beats have several truths, which only the differences can show."""
+    def _truth_column(self, entries: list[Entry]) -> ComparedBeat | None:
+        """Returns the beat whose truth gets a column. With several beats, none does."""
         beats = self._beats_of(entries)
         if self.shows_truth and len(beats) == 1 and self.map in truth_maps(beats[0].case):
             return beats[0]
         return None
 
     def _beats_of(self, entries: list[Entry]) -> list[ComparedBeat]:
-        """With no results, the selected beat may still have a truth."""
+        """Returns the entries' beats, or else the selected beat, which may still have a truth."""
         beats = list({entry.beat for entry in entries})
         return beats if beats or self.beat is None else [self.beat]
 
-    def _forget_what_has_gone(self) -> None:
+    def _drop_removed(self) -> None:
         beats, entries = self._comparison.beats, self._comparison.entries
         self._ticked = [entry for entry in self._ticked if entry in entries]
         if self._beat not in beats:

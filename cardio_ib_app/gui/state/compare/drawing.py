@@ -1,4 +1,4 @@
-"""From the results that are wanted to their panels. It runs in a worker thread."""
+"""The making of the comparison's panels, which runs in a worker thread."""
 
 from dataclasses import dataclass
 
@@ -13,24 +13,24 @@ from cardio_ib_app.render.maps.comparison_truth import truth_maps, truth_panel
 
 
 @dataclass(frozen=True, eq=False)
-class Wanted:
+class ColumnRequest:
     name: str
     display: Display | None
-    """None for the truth."""
+    """The result to draw, or None for the truth."""
     opened: OpenCase
 
 
 @dataclass(frozen=True, eq=False)
-class Order:
-    columns: list[Wanted]
+class DrawRequest:
+    columns: list[ColumnRequest]
     map_name: str
     has_differences: bool
-    reference: Wanted | None
-    """None for each beat's own truth."""
+    reference: ColumnRequest | None
+    """What is subtracted from each column. None stands for each beat's own truth."""
     shared_name: str
     colour_blind: bool = False
     holds_scales: bool = False
-    """While λ moves, so that a colour keeps its meaning and the other panes stay as they are."""
+    """Whether to keep the colour scales, so that a colour keeps its meaning while λ moves."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,49 +38,53 @@ class Drawing:
     panels: list[Panel]
     columns: int
     display: Display
-    """The first reconstruction's, whose clock the time is on."""
+    """The first reconstruction's display, whose clock the time is on."""
 
 
-def draw(order: Order, before: list[Panel], progress: Progress) -> Drawing:
-    """Panels that have not changed are those of `before`, which spares their panes."""
-    name, colour_blind = order.map_name, order.colour_blind
+def draw(request: DrawRequest, before: list[Panel], progress: Progress) -> Drawing:
+    """Makes the panels. One that has not changed is taken from `before`, and is not redrawn."""
+    name, colour_blind = request.map_name, request.colour_blind
     truths = {
         opened: truth_panel(opened.case, list(opened.displays), name, colour_blind)
-        for opened in {wanted.opened for wanted in order.columns}
+        for opened in {column.opened for column in request.columns}
     }
-    panels: dict[Wanted, Panel] = {}
-    for wanted in order.columns:
-        progress(Update("Reading the maps", len(panels) / len(order.columns)))
-        if (display := wanted.display) is not None:
-            panels[wanted] = Panel(display, read_map(display, MapChoice(name), colour_blind))
-        elif (truth := truths[wanted.opened]) is not None:
-            panels[wanted] = truth
+    panels: dict[ColumnRequest, Panel] = {}
+    for column in request.columns:
+        progress(Update("Reading the maps", len(panels) / len(request.columns)))
+        if (display := column.display) is not None:
+            panels[column] = Panel(display, read_map(display, MapChoice(name), colour_blind))
+        elif (truth := truths[column.opened]) is not None:
+            panels[column] = truth
 
-    def column(wanted: Wanted) -> Column:
-        reference = panels[order.reference] if order.reference else truths[wanted.opened]
-        return Column(wanted.name, panels[wanted], reference)
+    def with_reference(column: ColumnRequest) -> Column:
+        reference = panels[request.reference] if request.reference else truths[column.opened]
+        return Column(column.name, panels[column], reference)
 
-    lead = panels[next((it for it in panels if it.display is not None), order.columns[0])].display
-    against = order.reference.name if order.reference else "truth"
-    made = comparison_panels(
-        [column(wanted) for wanted in panels],
+    first = panels[
+        next((column for column in panels if column.display is not None), request.columns[0])
+    ].display
+    against = request.reference.name if request.reference else "truth"
+    after = comparison_panels(
+        [with_reference(column) for column in panels],
         name,
-        against if order.has_differences else None,
-        lead.case.beat,
-        order.shared_name,
+        against if request.has_differences else None,
+        first.case.beat,
+        request.shared_name,
     )
-    if order.holds_scales and [it.map.title for it in before] == [it.map.title for it in made]:
-        for start in range(0, len(made), len(panels)):
+    if request.holds_scales and [panel.map.title for panel in before] == [
+        panel.map.title for panel in after
+    ]:
+        for start in range(0, len(after), len(panels)):
             row = slice(start, start + len(panels))
-            if scales := [it.map.scale for it in before[row] if it.map.scale is not None]:
-                made[row] = on_scale(made[row], scales[0])
-    for index, (old, new) in enumerate(zip(before, made, strict=False)):
-        made[index] = old if looks_the_same(old, new) else new
-    return Drawing(made, len(panels), lead)
+            if scales := [panel.map.scale for panel in before[row] if panel.map.scale is not None]:
+                after[row] = on_scale(after[row], scales[0])
+    for index, (old, new) in enumerate(zip(before, after, strict=False)):
+        after[index] = old if looks_the_same(old, new) else new
+    return Drawing(after, len(panels), first)
 
 
 def offered_maps(displays: list[Display], progress: Progress) -> set[str]:
-    """Those that any of the results, or its truth, can show."""
+    """Returns the names of the maps that any of the results, or its truth, can show."""
     names: set[str] = set()
     for index, display in enumerate(displays):
         progress(Update("Reading the maps", index / len(displays)))

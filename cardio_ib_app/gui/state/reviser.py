@@ -3,15 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
-
 from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.progress import Progress
-from cardio_ib_app.gui.dialogs.prompts import Prompts
 from cardio_ib_app.gui.state import tasks
-from cardio_ib_app.gui.state.jobs import Job, JobRunner, Lane, Tie
-from cardio_ib_app.gui.state.session import Message, Session
+from cardio_ib_app.gui.state.commands import Commands
+from cardio_ib_app.gui.state.jobs import CancelScope, Job, Lane
 from cardio_ib_app.gui.state.tasks import OpenCase
 from cardio_ib_app.inverse.methods import METHODS
 
@@ -19,20 +16,20 @@ from cardio_ib_app.inverse.methods import METHODS
 def _with_lead(lead: str, is_on: bool, case: Case, progress: Progress) -> OpenCase:
     from cardio_ib_app.workflows.revise import with_lead
 
-    return tasks.ready(with_lead(case, lead, is_on), progress)
+    return tasks.with_views(with_lead(case, lead, is_on), progress)
 
 
 def _with_shape(group: int, case: Case, progress: Progress) -> OpenCase:
     from cardio_ib_app.workflows.revise import with_shape
 
-    return tasks.ready(with_shape(case, group), progress)
+    return tasks.with_views(with_shape(case, group), progress)
 
 
 class Reviser:
-    def __init__(
-        self, parent: QWidget, session: Session, runner: JobRunner, prompts: Prompts
-    ) -> None:
-        self._parent, self._session, self._runner, self._prompts = parent, session, runner, prompts
+    def __init__(self, commands: Commands, confirm: Callable[[Callable[[], None]], None]) -> None:
+        """`confirm` asks whether work may be lost, and calls its argument if it may."""
+        self._commands, self._confirm = commands, confirm
+        self._session, self._runner = commands.session, commands.runner
         self._revision: Job | None = None
         self._rerun: tuple[str, Job] | None = None
 
@@ -49,16 +46,18 @@ class Reviser:
             return
         if self._revision is not None:
             self._runner.cancel(self._revision)
-        self._revision = self._prompts.commands.start(
-            title, Lane.INTERACTIVE, partial(work, case), self._settle, Tie.OPEN_CASE
+        self._revision = self._commands.start(
+            title, Lane.INTERACTIVE, partial(work, case), self._take_revision, CancelScope.OPEN_CASE
         )
 
-    def _settle(self, revised: OpenCase) -> None:
-        """Asks only if something would be lost that the rerun does not bring back."""
+    def _take_revision(self, revised: OpenCase) -> None:
+        """Opens a revision, asking first if the rerun would not bring back all that is lost."""
         session, case, self._revision = self._session, self._session.case, None
         assert case is not None
         assert session.display is not None
-        running = [job for job in self._runner.wanted(Lane.LONG) if job.tie is not Tie.NONE]
+        running = [
+            job for job in self._runner.active(Lane.LONG) if job.scope is not CancelScope.NONE
+        ]
         result = session.display.result
         method = result.method if isinstance(result, Reconstruction) else None
         if self._rerun is not None and self._rerun[1] in running:
@@ -66,7 +65,9 @@ class Reviser:
             method = self._rerun[0]
         has_model = session.model is not None and method == session.method
         can_rerun = method in METHODS and (has_model or method not in revised.untrained)
-        lost = [it for it in case.reconstructions if not (can_rerun and it.method == method)]
+        lost = [
+            result for result in case.reconstructions if not (can_rerun and result.method == method)
+        ]
 
         def go_on() -> None:
             # Another case may have been opened while the question was on screen.
@@ -74,7 +75,7 @@ class Reviser:
                 self._open(revised, method, can_rerun, has_model)
 
         if running or (lost and session.unsaved):
-            self._prompts.before_revising(self._parent, go_on)
+            self._confirm(go_on)
         else:
             go_on()
 
@@ -83,9 +84,8 @@ class Reviser:
     ) -> None:
         from cardio_ib_app.workflows.revise import dropped_truth
 
-        session, commands, self._rerun = self._session, self._prompts.commands, None
-        others, source = session.other_recordings, session.source
-        commands.open_ready(revised, other_recordings=others, source=source, unsaved=True)
+        session, commands, self._rerun = self._session, self._commands, None
+        commands.open_revised(revised)
         notes = dropped_truth(revised.case)
         if method in METHODS:
             session.choose_method(method)
@@ -96,4 +96,4 @@ class Reviser:
             else:
                 notes.append(f"{METHODS[method].label} must train for these leads. Run starts it.")
         if notes:
-            session.tell(Message(" ".join(notes), is_error=False))
+            session.show_success(" ".join(notes))
