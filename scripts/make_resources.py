@@ -52,7 +52,7 @@ def make_example() -> None:
         snr_db=40,
     )
     recording = replace(beat.recording, name="Simulated infarct")
-    case = replace(cib.reconstruct(recording, anatomy, method="svs"), truth=beat.truth)
+    case = cib.reconstruct(recording, anatomy, method="svs").replace_selected(truth=beat.truth)
     cib.save_case(case, RESOURCES / "example.cib")
 
 

@@ -1,1 +1,1 @@
-"""A patient's anatomy, recording and results."""
+"""A patient's anatomy, recordings, beats and results."""

@@ -1,32 +1,129 @@
-"""Everything about one recording of one patient."""
+"""A patient: one anatomy, any number of beats, and what is known of each beat."""
 
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, Self
 
 from cardio_ib_app.analysis.results import Measured, Reconstruction, Truth
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.view import View
+from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.signals.recording import Beat, Recording
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
-    anatomy: Anatomy
+class CaseBeat:
+    """One beat of a case, with the recording that it was cut from, its results and its truth."""
+
     recording: Recording
+    """Beats of one recording hold the same object, and a saved case holds it once."""
     beat: Beat
     reconstructions: tuple[Reconstruction, ...] = ()
+    """There is at most one for each method, and the latest comes last."""
     truth: Truth | None = None
-    """Of a simulated beat, which can be shown as a result is."""
+    """A simulated beat has a truth, which can be shown as a result is."""
     measured: Measured | None = None
-    """The truth from files, which can only be scored against."""
+    """This truth was read from files, and can only be scored against."""
     view: View | None = None
-    """What the window showed when it saved the case."""
+    """This is what the window showed of the beat when it saved the case."""
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One patient's anatomy and beats, of which one is selected.
+
+    A case comes from `simulate`, `reconstruct` or `open_case`. It never changes: each of its
+    methods returns a new case.
+
+    Attributes
+    ----------
+    anatomy : Anatomy
+        The heart, torso and electrodes, which all the beats share.
+    beats : tuple of CaseBeat
+        Each beat with its recording, results and truth, in the order in which they were added.
+    selected : int
+        The selected beat's index in `beats`.
+    recordings : tuple of Recording
+        The beats' recordings, each of them once.
+    recording, beat, reconstructions, truth, measured, view
+        Those of the selected beat.
+    result : Reconstruction or Truth or None
+        The selected beat's latest reconstruction, or else its truth. This is what is shown and
+        exported by default.
+
+    Examples
+    --------
+    >>> import cardio_ib_app as cib
+    >>> case = cib.open_case("patient.cib")
+    >>> activation_ms = case.result.fields["activation_ms"]
+    >>> results = [case.select(index).result for index in range(len(case.beats))]
+    """
+
+    anatomy: Anatomy
+    _: KW_ONLY
+    beats: tuple[CaseBeat, ...]
+    selected: int = 0
+
+    def __post_init__(self) -> None:
+        if self.selected not in range(len(self.beats)):
+            raise InputError(
+                f"The case has no beat {self.selected}. It has {len(self.beats)}, counted from 0."
+            )
+
+    @classmethod
+    def from_beat(
+        cls, anatomy: Anatomy, recording: Recording, beat: Beat, truth: Truth | None = None
+    ) -> Self:
+        """Returns a case that holds this one beat."""
+        return cls(anatomy, beats=(CaseBeat(recording, beat, truth=truth),))
+
+    def add_beat(self, recording: Recording, beat: Beat, truth: Truth | None = None) -> Self:
+        """Returns the case with one more beat, which is selected."""
+        added = CaseBeat(recording, beat, truth=truth)
+        return replace(self, beats=(*self.beats, added), selected=len(self.beats))
+
+    def select(self, index: int) -> Self:
+        """Returns the case with `beats[index]` selected."""
+        return replace(self, selected=index)
+
+    def replace_selected(self, **changes: Any) -> Self:
+        """Returns the case with these fields of the selected `CaseBeat` replaced."""
+        beats = list(self.beats)
+        beats[self.selected] = replace(beats[self.selected], **changes)
+        return replace(self, beats=tuple(beats))
+
+    def with_reconstruction(self, reconstruction: Reconstruction) -> Self:
+        """Returns the case with this as the selected beat's latest result, and its method's one."""
+        others = (kept for kept in self.reconstructions if kept.method != reconstruction.method)
+        return self.replace_selected(reconstructions=(*others, reconstruction))
+
+    @property
+    def recordings(self) -> tuple[Recording, ...]:
+        return tuple(dict.fromkeys(entry.recording for entry in self.beats))
+
+    @property
+    def recording(self) -> Recording:
+        return self.beats[self.selected].recording
+
+    @property
+    def beat(self) -> Beat:
+        return self.beats[self.selected].beat
+
+    @property
+    def reconstructions(self) -> tuple[Reconstruction, ...]:
+        return self.beats[self.selected].reconstructions
+
+    @property
+    def truth(self) -> Truth | None:
+        return self.beats[self.selected].truth
+
+    @property
+    def measured(self) -> Measured | None:
+        return self.beats[self.selected].measured
+
+    @property
+    def view(self) -> View | None:
+        return self.beats[self.selected].view
 
     @property
     def result(self) -> Reconstruction | Truth | None:
-        """What is shown and exported by default: the latest reconstruction, else the truth."""
         return self.reconstructions[-1] if self.reconstructions else self.truth
-
-    def with_reconstruction(self, reconstruction: Reconstruction) -> "Case":
-        """A new case in which this replaces any earlier result of the same method."""
-        others = (kept for kept in self.reconstructions if kept.method != reconstruction.method)
-        return replace(self, reconstructions=(*others, reconstruction))

@@ -1,4 +1,4 @@
-"""How a case is being looked at. It is saved with the case, and exports follow it."""
+"""The choice of maps, cameras and traces, which is saved with a case and which exports follow."""
 
 from dataclasses import dataclass
 
@@ -25,21 +25,23 @@ TRUTH = "truth"
 
 @dataclass(frozen=True)
 class MapChoice:
+    """One of `MAPS`, and how it is coloured."""
+
     name: str
     range: str = "beat"
-    """One of `RANGES`."""
+    """The colours span one of `RANGES`."""
     limits: tuple[float, float] | None = None
-    """Those set by hand, in the map's unit."""
+    """These limits were set by hand, in the map's unit."""
     isolines: bool | None = None
-    """None leaves it to the map."""
+    """If this is None, the map decides."""
 
 
 @dataclass(frozen=True)
 class Camera:
-    """Relative to its subject, so that it gives the same picture at any size."""
+    """A camera relative to its subject, so that it gives the same picture at any size."""
 
     direction: Vector
-    """From the subject towards the viewer."""
+    """The direction points from the subject towards the viewer."""
     up: Vector
     zoom: float = 1.0
     pan_mm: Vector = (0.0, 0.0, 0.0)
@@ -47,10 +49,11 @@ class Camera:
 
 @dataclass(frozen=True)
 class Cut:
+    """A cut through the heart, parallel to one of `PLANES`."""
+
     plane: str = "four-chamber"
-    """One of `PLANES`."""
     position: float = 0.5
-    """From 0 to 1, across the heart."""
+    """The position runs from 0 to 1 across the heart."""
     flipped: bool = False
 
 
@@ -71,15 +74,16 @@ class View:
         MapChoice("scar"),
     )
     result: str | None = None
-    """A method's name, or `TRUTH`."""
+    """The result on show is named by its method, or by `TRUTH`."""
     time_ms: float | None = None
     heart_camera: Camera | None = None
     torso_camera: Camera | None = None
-    """None for the side that says most."""
+    """A camera that is None looks from the side that shows most."""
     linked: bool = False
-    """Whether the torso turns with the heart. The hearts always turn together."""
+    """If true, the torso turns with the heart. The hearts always turn together."""
     cut: Cut | None = None
     maximised: int | None = None
+    """The map with this index in `maps` is shown alone."""
     probe: Probe | None = None
     colour_blind: bool = False
     traces: str = "beat"

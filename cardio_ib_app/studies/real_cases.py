@@ -152,7 +152,7 @@ def left_out_correlation(case: Case, device: str) -> float:
     beat, names = case.beat, np.array(case.beat.leads.names)
     used = np.arange(len(names)) % LEFT_OUT_EVERY != LEFT_OUT_EVERY // 2
     fewer = LeadSet(tuple(names[used].tolist()), beat.leads.weights[used], unipolar=True)
-    case = replace(case, beat=replace(beat, leads=fewer, signals_mv=beat.signals_mv[used]))
+    case = case.replace_selected(beat=replace(beat, leads=fewer, signals_mv=beat.signals_mv[used]))
     heart, _ = prepared_for(case, "fit", None, device, silent)
     ecgs_mv = beat.signals_mv, predict_leads(heart, case.beat, beat.leads)
     measured, modelled = ((mv[~used] - mv[used].mean(axis=0))[:, in_qrs(beat)] for mv in ecgs_mv)

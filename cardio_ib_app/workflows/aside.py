@@ -45,7 +45,7 @@ class Aside:
             progress(replace(update, provisional=found and case.with_reconstruction(found)))
 
         is_new, self._anatomy = case.anatomy is not self._anatomy, case.anatomy
-        bare = Case(case.anatomy, case.recording, case.beat)
+        bare = Case.from_beat(case.anatomy, case.recording, case.beat)
         work = partial(_reconstruct, bare, is_new, method, model, device)
         return case.with_reconstruction(self._process.run(work, with_cases, _STARTING, _DIED))
 

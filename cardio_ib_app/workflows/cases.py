@@ -1,4 +1,4 @@
-"""Starting a case, and summing it up."""
+"""Making a case from a recording, and summarising its result."""
 
 from dataclasses import replace
 from importlib import resources
@@ -15,15 +15,36 @@ from cardio_ib_app.workflows.public_names import public_anatomy
 
 
 def make_case(recording: Recording, anatomy: Anatomy, preparation: Preparation = AUTOMATIC) -> Case:
-    """Matches the leads to the electrodes and finds the beat."""
+    """Matches the leads to the electrodes, and returns a case with the beat that is found."""
     from cardio_ib_app.signals.beats import find_beat
 
     anatomy = public_anatomy(anatomy, recording)
-    return Case(anatomy, recording, find_beat(recording, anatomy.electrodes, preparation))
+    return Case.from_beat(anatomy, recording, find_beat(recording, anatomy.electrodes, preparation))
 
 
 def summarise_case(case: Case) -> Summary:
-    """The figures of the latest reconstruction, or of the truth if there is none."""
+    """Returns the figures of the selected beat's latest reconstruction, or else of its truth.
+
+    Parameters
+    ----------
+    case : Case
+        A case that was reconstructed or simulated.
+
+    Returns
+    -------
+    Summary
+        Its attributes are the keys of summary.json, with the errors against any truth.
+
+    Raises
+    ------
+    InputError
+        If the beat has no result yet.
+
+    Examples
+    --------
+    >>> import cardio_ib_app as cib
+    >>> verdict = cib.summarise_case(cib.open_case("patient.cib")).trust.verdict
+    """
     if case.result is None:
         raise InputError("The case has no result yet. Reconstruct it first.")
     summary = summarise(case.anatomy, case.beat, case.result, case.truth, case.measured)

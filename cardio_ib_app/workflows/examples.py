@@ -56,7 +56,7 @@ def _paced(progress: Progress) -> "Case":
     case = simulate(
         anatomy, origin_mm=site_mm, snr_db=30, device="cpu", progress=portion(progress, 0.2, 0.5)
     )
-    case = replace(case, recording=replace(case.recording, name="simulated paced beat"))
+    case = case.replace_selected(recording=replace(case.recording, name="simulated paced beat"))
     return _solved(case, ("tikhonov", "greensite", "epicardial", DEFAULT_NETWORK), progress)
 
 
@@ -68,7 +68,7 @@ def _lbbb(progress: Progress) -> "Case":
     simulating = portion(progress, 0.2, 0.5)
     beat = simulate(anatomy, rhythm="lbbb", snr_db=35, device="cpu", progress=simulating)
     case = make_case(_twelve_leads(beat.recording, "simulated LBBB"), anatomy)
-    return _solved(replace(case, truth=beat.truth), (DEFAULT_NETWORK,), progress)
+    return _solved(case.replace_selected(truth=beat.truth), (DEFAULT_NETWORK,), progress)
 
 
 def _premature_beats(progress: Progress) -> "Case":
@@ -87,7 +87,7 @@ def _premature_beats(progress: Progress) -> "Case":
     assert truth is not None
     # The median beat is on the clock of one of its members.
     start_ms = min(starts_ms, key=lambda ms: abs(ms - case.beat.qrs_onset_ms))
-    case = replace(case, truth=replace(truth, time_ms=truth.time_ms + start_ms))
+    case = case.replace_selected(truth=replace(truth, time_ms=truth.time_ms + start_ms))
     return _solved(case, (DEFAULT_NETWORK,), progress)
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -23,10 +22,31 @@ FILES_WITH_ECG = ("ecg.csv", *RESULT_FILES)
 
 
 def write_results(case: Case, folder: str | Path, *, overwrite: bool = False) -> Summary:
-    """Writes case.cib, maps.vtp, summary.json and any epicardial.csv for the latest result.
+    """Writes case.cib, maps.vtp, summary.json and any epicardial.csv into a folder.
 
-    They replace an earlier result of the same ECG and anatomy. Any other file of those names
-    raises `InputError`, unless `overwrite` is true.
+    Parameters
+    ----------
+    case : Case
+        case.cib holds all of it. The other files hold the selected beat's latest result.
+    folder : path
+        The folder, in which an earlier result of the same ECG and anatomy is replaced.
+    overwrite : bool
+        Whether to replace any other files of those names too.
+
+    Returns
+    -------
+    Summary
+        The figures that summary.json holds.
+
+    Raises
+    ------
+    InputError
+        If the beat has no result yet, or other files are in the way.
+
+    Examples
+    --------
+    >>> import cardio_ib_app as cib
+    >>> summary = cib.write_results(cib.reconstruct(cib.read_recording("ecg.hea")), "results")
     """
     output = Output.of_folder(Path(folder), RESULT_FILES, source_of(case), overwrite)
     with output.writing() as staged:
@@ -34,11 +54,11 @@ def write_results(case: Case, folder: str | Path, *, overwrite: bool = False) ->
 
 
 def write_results_with_ecg(case: Case, result: Reconstruction | Truth, output: Output) -> Summary:
-    """Writes any one of the case's results, and the recording as ecg.csv."""
+    """Writes any one of the selected beat's results, and its recording as ecg.csv."""
     if isinstance(result, Reconstruction):
         case = case.with_reconstruction(result)
     else:
-        case = replace(case, reconstructions=())
+        case = case.replace_selected(reconstructions=())
     with output.writing() as staged:
         write_ecg_csv(case.recording, staged / "ecg.csv")
         return stage_results(case, staged)
@@ -57,8 +77,9 @@ def stage_results(case: Case, staged: Path) -> Summary:
 
 
 def source_of(case: Case) -> str:
-    """Identifies a result's input, which is the signals that were read and the anatomy."""
-    return digest("results", case.recording.signals_mv, case.anatomy)
+    """Returns a digest of a result's input: all the signals that were read, and the anatomy."""
+    signals_mv = (recording.signals_mv for recording in case.recordings)
+    return digest("results", *signals_mv, case.anatomy)
 
 
 def folder_lock(out: Path) -> FileLock:

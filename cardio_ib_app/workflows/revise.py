@@ -1,9 +1,10 @@
-"""A case with another beat or anatomy: no results, and as much of its truth as still applies.
+"""Revising a case's selected beat, or its anatomy.
 
-What is dropped is told among the new beat's warnings.
+A revised beat loses its results, and keeps as much of its truth as still applies. Its warnings say
+what was dropped.
 """
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,20 +12,20 @@ import numpy as np
 from cardio_ib_app.analysis.metrics import correlation, in_qrs
 from cardio_ib_app.analysis.results import Measured
 from cardio_ib_app.anatomy.model import Anatomy
-from cardio_ib_app.case.case import Case
+from cardio_ib_app.case.case import Case, CaseBeat
 from cardio_ib_app.core.arrays import resampled
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.signals.beats import find_beat
 from cardio_ib_app.signals.lead_names import lead_key, listed
 from cardio_ib_app.signals.leads import match_leads
-from cardio_ib_app.signals.preparation import DOMINANT, Preparation
+from cardio_ib_app.signals.preparation import DOMINANT
 from cardio_ib_app.signals.recording import Beat, Recording
 from cardio_ib_app.workflows.truth import SLACK_MS, covers_qrs
 
 _DROPPED = "Dropped from the truth"
 _SAME_SHAPE_R = 0.95
 _SHIFTS_MS = np.arange(-30.0, 31.0, 2.0)
-_OF_A_SHAPE = {
+_SHAPE_FIELDS = {
     "site_mm": "the pacing site",
     "activation_ms": "the activation times",
     "electrograms_mv": "the electrograms",
@@ -32,42 +33,37 @@ _OF_A_SHAPE = {
 
 
 def with_beat(case: Case, recording: Recording, beat: Beat) -> Case:
-    """`recording` is the case's own, or another stretch of the same file."""
-    measured, truth, notes = case.measured, case.truth, list[str]()
-    if measured is not None:
-        measured, notes = _still_true(measured, case.beat, beat)
-    if truth is not None and not covers_qrs(truth.time_ms, beat, SLACK_MS):
-        truth = None
-        notes.append(f"{_DROPPED}: the simulated beat, which does not cover this QRS.")
-    return replace(
-        case,
-        recording=recording,
-        beat=_noted(beat, notes),
-        reconstructions=(),
-        truth=truth,
-        measured=measured,
-    )
+    """Replaces the selected beat by one from its recording, or from another stretch of its file."""
+    return case.replace_selected(**vars(_revised(case.beats[case.selected], recording, beat)))
 
 
 def with_anatomy(case: Case, anatomy: Anatomy) -> Case:
-    """For a corrected anatomy, whose heart stays in its frame, and the measurements with it."""
-    beat = find_beat(case.recording, anatomy.electrodes, case.beat.preparation)
-    if case.truth is not None and anatomy.grid is not case.anatomy.grid:
-        note = f"{_DROPPED}: the simulated beat, since the correction gave the heart other nodes."
-        case, beat = replace(case, truth=None), _noted(beat, [note])
-    return with_beat(replace(case, anatomy=anatomy), case.recording, beat)
+    """Puts every beat on a corrected anatomy.
+
+    A correction leaves the heart in its frame, so what was measured on the heart still applies.
+    """
+    beats = []
+    for entry in case.beats:
+        beat = find_beat(entry.recording, anatomy.electrodes, entry.beat.preparation)
+        if entry.truth is not None and anatomy.grid is not case.anatomy.grid:
+            reason = "since the correction gave the heart other nodes"
+            entry = replace(entry, truth=None)
+            beat = _with_warnings(beat, [f"{_DROPPED}: the simulated beat, {reason}."])
+        beats.append(_revised(entry, entry.recording, beat))
+    return replace(case, anatomy=anatomy, beats=tuple(beats))
 
 
 def with_shape(case: Case, group: int) -> Case:
-    """Limits that were set by hand were for the earlier shape, and are cleared."""
+    """Replaces the selected beat by another group's, and clears limits that were set by hand."""
     shape = DOMINANT if group == 1 else str(group)
-    return _prepared(
-        case, replace(case.beat.preparation, beat=shape, qrs_ms=None, baseline_ms=None)
-    )
+    return _with_preparation(case, beat=shape, qrs_ms=None, baseline_ms=None)
 
 
 def with_lead(case: Case, lead: str, is_on: bool) -> Case:
-    """Switching on a lead that is found bad ends the search for those; the others stay off."""
+    """Switches one lead of the selected beat on or off.
+
+    Switching on a lead that is found bad ends the search for bad leads, and the others stay off.
+    """
     recording, preparation = case.recording, case.beat.preparation
     rows = match_leads(recording, case.anatomy.electrodes, preparation.left_out).rows
     # Leads that were matched in order have one name in the file and another on the anatomy.
@@ -75,12 +71,12 @@ def with_lead(case: Case, lead: str, is_on: bool) -> Case:
     keys = {lead_key(lead), lead_key(in_file.get(lead, lead))}
     others = tuple(name for name in preparation.left_out if lead_key(name) not in keys)
     if not is_on:
-        return _prepared(case, replace(preparation, left_out=(*others, in_file.get(lead, lead))))
-    revised = _prepared(case, replace(preparation, left_out=others))
+        return _with_preparation(case, left_out=(*others, in_file.get(lead, lead)))
+    revised = _with_preparation(case, left_out=others)
     if lead in revised.beat.bad_leads:
         bad = (in_file[name] for name in revised.beat.bad_leads if name != lead)
         others = tuple(dict.fromkeys([*others, *bad]))
-        revised = _prepared(case, replace(preparation, left_out=others, find_bad_leads=False))
+        revised = _with_preparation(case, left_out=others, find_bad_leads=False)
     if lead not in revised.beat.leads.names:
         raise InputError(
             f"{lead} cannot be switched on, since {recording.name} lacks its values in this beat. "
@@ -90,24 +86,40 @@ def with_lead(case: Case, lead: str, is_on: bool) -> Case:
 
 
 def dropped_truth(case: Case) -> list[str]:
-    """What its last revision dropped, in sentences."""
+    """Returns the sentences that say what the selected beat's last revision dropped."""
     return [text for text in case.beat.warnings if text.startswith(_DROPPED)]
 
 
-def _prepared(case: Case, preparation: Preparation) -> Case:
+def _with_preparation(case: Case, **changes: Any) -> Case:
+    preparation = replace(case.beat.preparation, **changes)
     beat = find_beat(case.recording, case.anatomy.electrodes, preparation)
     return with_beat(case, case.recording, beat)
 
 
-def _noted(beat: Beat, notes: list[str]) -> Beat:
+def _revised(entry: CaseBeat, recording: Recording, beat: Beat) -> CaseBeat:
+    measured, truth, notes = entry.measured, entry.truth, list[str]()
+    if measured is not None:
+        measured, notes = _still_true(measured, entry.beat, beat)
+    if truth is not None and not covers_qrs(truth.time_ms, beat, SLACK_MS):
+        truth = None
+        notes.append(f"{_DROPPED}: the simulated beat, which does not cover this QRS.")
+    beat = _with_warnings(beat, notes)
+    return CaseBeat(recording, beat, truth=truth, measured=measured, view=entry.view)
+
+
+def _with_warnings(beat: Beat, notes: list[str]) -> Beat:
     return replace(beat, warnings=(*notes, *beat.warnings)) if notes else beat
 
 
 def _still_true(measured: Measured, before: Beat, beat: Beat) -> tuple[Measured | None, list[str]]:
-    """A scar is the heart's, a site and times are a shape's, and electrograms are one beat's."""
+    """Returns the measured truth that holds for the new beat, and notes on what does not.
+
+    A scar belongs to the heart, a site and activation times to a shape of beat, and electrograms
+    to one beat.
+    """
     lost, reason = [], ""
     if not _is_same_shape(before, beat):
-        lost = [field for field in _OF_A_SHAPE if getattr(measured, field) is not None]
+        lost = [field for field in _SHAPE_FIELDS if getattr(measured, field) is not None]
         reason = "known only for another beat shape"
     elif (time_ms := measured.electrogram_time_ms) is not None:
         lost = [] if covers_qrs(time_ms, beat, SLACK_MS) else ["electrograms_mv"]
@@ -116,13 +128,13 @@ def _still_true(measured: Measured, before: Beat, beat: Beat) -> tuple[Measured 
         return measured, []
     cleared: dict[str, Any] = dict.fromkeys([*lost, "electrogram_time_ms"])
     kept = replace(measured, **cleared)
-    is_empty = all(getattr(kept, it.name) is None for it in fields(kept) if it.name != "notes")
-    names = listed([_OF_A_SHAPE[field] for field in lost])
+    is_empty = all(value is None for name, value in vars(kept).items() if name != "notes")
+    names = listed([_SHAPE_FIELDS[field] for field in lost])
     return None if is_empty else kept, [f"{_DROPPED}: {names}, {reason}. Add this beat's own."]
 
 
 def _is_same_shape(before: Beat, beat: Beat) -> bool:
-    """By the group that now holds the earlier beat, or in another stretch by their likeness."""
+    """Judges by the group that now holds the earlier beat or, failing that, by correlation."""
     for group in beat.groups:
         onsets_ms = np.array(group.times_ms)
         overlaps = (onsets_ms < before.qrs_end_ms) & (

@@ -132,7 +132,7 @@ class Sandbox:
             "scar_probability": self.scar_map(setup.scar),
         }
         case = make_case(recording, self.anatomy, simulated.limits)
-        return replace(case, truth=Truth(recording.time_ms, fields))
+        return case.replace_selected(truth=Truth(recording.time_ms, fields))
 
     def methods(self, case: Case) -> tuple[str, ...]:
         """Those that answer within a second and need no training first. The default leads."""

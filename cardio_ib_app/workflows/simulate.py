@@ -139,7 +139,7 @@ def simulate(
     if snr_db is not None:
         ecg_mv = with_noise(ecg_mv, snr_db, seed)
     recording = Recording("simulated beat", written.names, ecg_mv, _RATE_HZ)
-    return Case(anatomy, recording, find_beat(recording, anatomy.electrodes), truth=truth)
+    return Case.from_beat(anatomy, recording, find_beat(recording, anatomy.electrodes), truth)
 
 
 def _rhythm(

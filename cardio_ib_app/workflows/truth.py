@@ -84,7 +84,7 @@ def add_truth(case: Case, *paths: str | Path) -> Case:
                 notes = list(known.notes)
                 fields = _measured_fields(quantity, case, name, notes)
                 measured = replace(known, **fields, notes=tuple(dict.fromkeys(notes)))
-                case = replace(case, measured=measured)
+                case = case.replace_selected(measured=measured)
     return case
 
 
@@ -114,7 +114,7 @@ def _from_case(case: Case, path: Path) -> Case:
             "Give those files."
         )
     _check_covers(known.truth.time_ms, case, path.name, 0.0)
-    return replace(case, truth=known.truth)
+    return case.replace_selected(truth=known.truth)
 
 
 def covers_qrs(time_ms: Array, beat: Beat, slack_ms: float) -> bool:

@@ -47,7 +47,7 @@ def _in_a_clinic(example_case, tmp_path, monkeypatch):
     """Two patients, A and B, whose files share a name, and a method that answers at once."""
 
     def answer(case, method, *_, **__):
-        return replace(case, reconstructions=(replace(example_case.result, method=method),))
+        return case.replace_selected(reconstructions=(replace(example_case.result, method=method),))
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(batch, "reconstruct_case", answer)
@@ -99,7 +99,7 @@ def test_an_export_replaces_only_an_untouched_export_of_the_same_result(example_
     cib.export(example_case, path)
     cib.export(example_case, path, data="ecg")
     assert path.read_text().startswith("time_ms")
-    other = replace(example_case, recording=cib.read_recording("B/ecg.csv"))
+    other = example_case.replace_selected(recording=cib.read_recording("B/ecg.csv"))
     with pytest.raises(cib.InputError, match="was kept"):
         cib.export(other, path)
     path.write_text(MEASURED)
@@ -207,7 +207,7 @@ def test_a_failure_at_any_move_leaves_the_earlier_result(example_case, monkeypat
 def test_each_file_of_a_batch_is_told_its_own_warnings(example_case, monkeypatch, capsys):
     def warned(case, *_, **__):
         result = replace(example_case.result, warnings=("The leads are few.",))
-        return replace(case, reconstructions=(result,))
+        return case.replace_selected(reconstructions=(result,))
 
     monkeypatch.setattr(batch, "reconstruct_case", warned)
     shutil.copy("B/ecg.csv", "other.csv")

@@ -64,5 +64,5 @@ def test_a_saved_case_opens_however_well_it_would_compress(tmp_path, monkeypatch
     monkeypatch.setattr("cardio_ib_app.files.guard.LEAST_BUDGET_MB", 20)
     monkeypatch.setattr("cardio_ib_app.files.guard.BUDGET_PER_FILE_BYTE", 5)
     flat = replace(case.recording, signals_mv=np.ones((12, 300_000)))
-    save_case(replace(case, recording=flat), tmp_path / "case.cib")
+    save_case(case.replace_selected(recording=flat), tmp_path / "case.cib")
     assert open_case(tmp_path / "case.cib").recording.signals_mv.sum() == 3_600_000

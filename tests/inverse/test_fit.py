@@ -9,7 +9,7 @@ def fitted(beat, leads=slice(None), gain=1.0):
     recording = replace(
         recording, leads=recording.leads[leads], signals_mv=gain * recording.signals_mv[leads]
     )
-    return summarise_case(replace(reconstruct(recording, beat.anatomy), truth=beat.truth))
+    return summarise_case(reconstruct(recording, beat.anatomy).replace_selected(truth=beat.truth))
 
 
 def test_an_ectopic_beat_is_found_from_twelve_leads_at_any_gain_and_gets_no_scar(standard):

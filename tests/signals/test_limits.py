@@ -1,10 +1,12 @@
+import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.files.store.archive import put_together, take_apart
+from cardio_ib_app.files.store.archive import take_apart
+from cardio_ib_app.files.store.case_schema import CASE_SCHEMA
 from cardio_ib_app.signals.beats import find_beat
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.signals.recording import Beat
@@ -63,7 +65,8 @@ def test_the_record_of_the_preparation_survives_saving():
     beat = find_beat(
         RHYTHM, STANDARD, Preparation(window_ms=(0, 6000), left_out=("V1",), remove_mains=False)
     )
-    saved = put_together(Beat, *take_apart(beat))
+    text, arrays = take_apart(CASE_SCHEMA.unstructure(beat))
+    saved = CASE_SCHEMA.structure(json.loads(text), arrays, Beat)
     for field in ("preparation", "steps", "bad_leads", "groups", "group", "baseline_ms"):
         assert getattr(saved, field) == getattr(beat, field)
 

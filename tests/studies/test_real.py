@@ -86,5 +86,5 @@ def test_cases_are_found_scored_and_reported(standard, tmp_path):
 def test_leads_left_out_are_not_seen_by_the_fit(example_case):
     signals_mv = example_case.beat.signals_mv.copy()
     signals_mv[2::5] *= -1
-    spoilt = replace(example_case, beat=replace(example_case.beat, signals_mv=signals_mv))
+    spoilt = example_case.replace_selected(beat=replace(example_case.beat, signals_mv=signals_mv))
     assert left_out_correlation(spoilt, "cpu") < -0.95

@@ -92,7 +92,9 @@ def test_the_same_beat_on_a_later_clock_has_no_difference(example_case):
         qrs_onset_ms=beat.qrs_onset_ms + 5000,
         qrs_end_ms=beat.qrs_end_ms + 5000,
     )
-    late = replace(example_case, beat=late_beat, truth=replace(truth, time_ms=truth.time_ms + 5000))
+    late = example_case.replace_selected(
+        beat=late_beat, truth=replace(truth, time_ms=truth.time_ms + 5000)
+    )
     column = Column("late", panel(late, late.truth, "tmp"), panel(example_case, truth, "tmp"))
     shown, difference = comparison_panels([column], "tmp", "early", beat)
     np.testing.assert_allclose(shown.map.time_ms, truth.time_ms)
@@ -106,7 +108,7 @@ def test_a_measured_truth_is_blank_far_from_its_measurements(example_case):
     )
     height_mm = nodes_mm[:, 2] - np.median(nodes_mm[:, 2])
     measured = Measured(activation_ms=Samples(nodes_mm[height_mm < 0], true_ms[height_mm < 0] + 70))
-    case = replace(example_case, truth=None, measured=measured)
+    case = example_case.replace_selected(truth=None, measured=measured)
     shown = truth_panel(case, [make_display(case, case.result)], "activation", False).map
     timed = (height_mm < 0) & np.isfinite(true_ms)
     np.testing.assert_allclose(shown.values[timed], true_ms[timed] - true_ms[timed].min(), atol=0.1)
@@ -115,7 +117,7 @@ def test_a_measured_truth_is_blank_far_from_its_measurements(example_case):
 
 def test_only_a_file_that_names_its_ecgs_is_the_truth_of_several(example_case, tmp_path):
     cases = [
-        replace(example_case, recording=replace(example_case.recording, name=f"{it}.csv"))
+        example_case.replace_selected(recording=replace(example_case.recording, name=f"{it}.csv"))
         for it in "abc"
     ]
     first, second = (

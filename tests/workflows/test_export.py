@@ -21,7 +21,7 @@ ODD_NAME = r'=$\oops$ <b>"a" & b.csv'
 
 @pytest.fixture(scope="module")
 def case(example_case):
-    return replace(example_case, recording=replace(example_case.recording, name=ODD_NAME))
+    return example_case.replace_selected(recording=replace(example_case.recording, name=ODD_NAME))
 
 
 def share_like(pixels, rgb):
@@ -30,7 +30,7 @@ def share_like(pixels, rgb):
 
 def test_a_picture_has_its_size_and_the_saved_view_at_the_moment_asked_for(case, tmp_path):
     view = View(maps=(MapChoice("ecg"), MapChoice("tmp")), maximised=1, time_ms=0.0)
-    save_case(replace(case, view=view), tmp_path / "case.cib")
+    save_case(case.replace_selected(view=view), tmp_path / "case.cib")
     flags = ["--out", str(tmp_path / "rest.TIF"), "--width-mm", "127", "--dpi", "100"]
     with pytest.raises(SystemExit, match="0"):
         main(["export", str(tmp_path / "case.cib"), *flags])
@@ -54,7 +54,9 @@ def test_vector_figures_keep_text_as_text_and_only_the_views_as_images(case, tmp
     behind = Camera(tuple(case.anatomy.body_axes[1]), tuple(case.anatomy.body_axes[2]))
     view = View(maps=(MapChoice("activation", "manual", (0, 400)),), heart_camera=behind)
     for name in ("a.svg", "a.pdf", "a.png"):
-        export(replace(case, view=view), tmp_path / name, dpi=72, parts=["title", "opposite"])
+        export(
+            case.replace_selected(view=view), tmp_path / name, dpi=72, parts=["title", "opposite"]
+        )
     root, page = ElementTree.parse(tmp_path / "a.svg"), PdfReader(tmp_path / "a.pdf").pages[0]
     svg_text = " ".join(text.text for text in root.iterfind(".//{*}text") if text.text)
     for text in (svg_text, page.extract_text()):
@@ -77,7 +79,7 @@ def test_vector_figures_keep_text_as_text_and_only_the_views_as_images(case, tmp
 
 
 def test_an_ectopic_beat_is_named_and_seen_from_the_side_asked_for(case, tmp_path):
-    ectopic = replace(case, beat=replace(case.beat, group=2))
+    ectopic = case.replace_selected(beat=replace(case.beat, group=2))
     export(ectopic, tmp_path / "a.svg", dpi=72, maps="scar", look_from="RAO", parts="title")
     text = " ".join((tmp_path / "a.svg").read_text("utf-8").split())
     assert "RAO 30°" in text
@@ -87,7 +89,7 @@ def test_an_ectopic_beat_is_named_and_seen_from_the_side_asked_for(case, tmp_pat
 def test_the_report_is_one_a4_page_with_the_verdict_figures_and_warnings(case, tmp_path):
     warned = replace(case.result, warnings=("Mind <this> $x$.",), novelty_percentile=100.0)
     guessed = replace(case.recording, warnings=("The unit was guessed.",))
-    case = replace(case, recording=guessed, reconstructions=(warned,))
+    case = case.replace_selected(recording=guessed, reconstructions=(warned,))
     export(
         case, tmp_path / "a.pdf", report=True, maps=["scar"], dpi=72, parts=["traces", "bullseye"]
     )

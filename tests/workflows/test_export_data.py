@@ -49,7 +49,7 @@ def test_a_time_series_is_replaced_whole_or_not_at_all(example_case, tmp_path):
 def test_csv_and_matlab_hold_the_maps_the_series_and_both_ecgs(example_case, tmp_path):
     beat, result = example_case.beat, example_case.result
     leads = replace(beat.leads, names=('=HYPERLINK("x"),1', *beat.leads.names[1:]))
-    case = replace(example_case, beat=replace(beat, leads=leads))
+    case = example_case.replace_selected(beat=replace(beat, leads=leads))
     tables = {}
     for data in ("maps", "series", "ecg"):
         export(case, tmp_path / "a.csv", data=data, volume=True, step_ms=100)

@@ -49,8 +49,10 @@ def test_warnings_a_long_name_and_a_late_clock_fit_in_one_column(example_case, s
         qrs_end_ms=beat.qrs_end_ms + late_ms,
     )
     found = replace(found, time_ms=found.time_ms + late_ms, warnings=(warning,))
-    case = replace(example_case, beat=beat, truth=replace(truth, time_ms=truth.time_ms + late_ms))
-    case = replace(case, recording=replace(case.recording, name="W" * 200))
+    case = example_case.replace_selected(
+        beat=beat, truth=replace(truth, time_ms=truth.time_ms + late_ms)
+    )
+    case = case.replace_selected(recording=replace(case.recording, name="W" * 200))
     display, options = make_display(case, found), Options(parts=PARTS, width_mm=89, dpi=72)
     texts = legible_texts(compose(display, View()), options, studio, tmp_path / "a.svg")
     assert set(" ".join(texts).split()) >= {*warning.split(), *display.summary.trust.reason.split()}

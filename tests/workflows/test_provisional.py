@@ -18,7 +18,7 @@ def test_only_the_first_provisional_case_is_written(example_case, tmp_path, monk
 
     def by(method):
         result = replace(example_case.result, method=method, provisional=method != "final")
-        return replace(example_case, reconstructions=(result,))
+        return example_case.replace_selected(reconstructions=(result,))
 
     def slow_method(case, method, model, device, progress, **choices):
         for stage in ("first", "second"):

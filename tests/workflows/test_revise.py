@@ -35,7 +35,7 @@ def rhythm(example_case):
         rate_hz=500,
     )
     case = make_case(recording, example_case.anatomy, Preparation(window_ms=(0, 5000)))
-    return replace(case, measured=measured_for(case))
+    return case.replace_selected(measured=measured_for(case))
 
 
 def test_switching_a_lead_keeps_all_the_truth_and_can_be_undone(rhythm):
@@ -64,7 +64,7 @@ def test_in_another_stretch_a_shape_is_known_by_its_likeness(rhythm, shape, keep
 
 
 def test_a_corrected_anatomy_keeps_the_truth_unless_it_has_other_nodes(example_case):
-    case = replace(example_case, measured=measured_for(example_case))
+    case = example_case.replace_selected(measured=measured_for(example_case))
     moved = with_anatomy(case, placed(case.anatomy, Adjustment(electrodes_up_mm=10)))
     assert (moved.measured, moved.truth, moved.reconstructions) == (case.measured, case.truth, ())
     assert not dropped_truth(moved)

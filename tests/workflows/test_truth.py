@@ -18,7 +18,9 @@ def case(example_case):
     truth, beat = example_case.truth, example_case.beat
     perfect = Reconstruction(truth.time_ms, truth.fields, "svs", beat.signals_mv)
     recording = replace(example_case.recording, name="007.csv")
-    return replace(example_case, recording=recording, truth=None, reconstructions=(perfect,))
+    return example_case.replace_selected(
+        recording=recording, truth=None, reconstructions=(perfect,)
+    )
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.guard import memory_budget_bytes
 from cardio_ib_app.files.hdf5_links import own_datasets
 
-_VERSION = 1
+_VERSION = 2
 _USER_BLOCK_BYTES = 512
 _MARK = b"CardioIB case\nsha256 "
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
@@ -21,13 +21,14 @@ _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 
 
 class StoredCase(NamedTuple):
+    version: int
     document: str
     arrays: dict[str, Array]
     has_checksum: bool
 
 
 def case_bytes(document: str, arrays: dict[str, Array]) -> memoryview:
-    """The whole file, built in memory: HDF5 that meets a full disk may crash at exit."""
+    """Builds the whole file in memory, since HDF5 may crash at exit once it has met a full disk."""
     content = _hdf5_bytes(document, arrays, "gzip")
     # What is saved must open again, however well it compresses.
     if 2 * sum(array.nbytes for array in arrays.values()) > memory_budget_bytes(len(content)):
@@ -39,19 +40,19 @@ def case_bytes(document: str, arrays: dict[str, Array]) -> memoryview:
 
 
 def read_stored_case(path: Path) -> StoredCase:
-    """Checks the checksum before HDF5 parses anything."""
+    """Reads the document and the arrays, checking the checksum before HDF5 parses anything."""
     import h5py
 
     has_checksum = _verify_checksum(path)
     with h5py.File(path, "r") as file:
-        version = file.attrs["cardio_ib_case"]
+        version = int(file.attrs["cardio_ib_case"])
         if version > _VERSION:
             raise InputError(
                 f"{path.name} was saved by a newer CardioIB, in case format {version}; this "
                 f"one reads up to {_VERSION}. Update CardioIB to open it."
             )
         arrays = {one.name[1:]: one[()] for one in own_datasets(file, path.name)}
-    return StoredCase(arrays.pop("case").decode(), arrays, has_checksum)
+    return StoredCase(version, arrays.pop("case").decode(), arrays, has_checksum)
 
 
 def _hdf5_bytes(document: str, arrays: dict[str, Array], compression: str | None) -> memoryview:
@@ -62,13 +63,13 @@ def _hdf5_bytes(document: str, arrays: dict[str, Array], compression: str | None
         file.attrs["cardio_ib_case"] = _VERSION
         file["case"] = document
         for name, array in arrays.items():
-            kept = file.create_dataset(
+            dataset = file.create_dataset(
                 name, array.shape, array.dtype, compression=compression, shuffle=True
             )
-            # A chunk at a time, as h5py holds the GIL meanwhile and the window would wait.
-            for part in kept.iter_chunks() if array.size else ():
-                kept[part] = array[part]
-                kept.flush()
+            # h5py holds the GIL while it writes, so a whole array would make the window wait.
+            for chunk in dataset.iter_chunks() if array.size else ():
+                dataset[chunk] = array[chunk]
+                dataset.flush()
     return image.getbuffer()
 
 
@@ -77,7 +78,7 @@ def _user_block(sha256: str) -> bytes:
 
 
 def _verify_checksum(path: Path) -> bool:
-    """Whether the file has a checksum. Raises if it should have one and that does not match."""
+    """Returns whether the file has a checksum, and refuses a file that fails it."""
     with path.open("rb") as file:
         block = file.read(_USER_BLOCK_BYTES)
         if block.startswith(_HDF5_SIGNATURE):

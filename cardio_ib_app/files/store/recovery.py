@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files.store.case_file import open_case, save_case
 from cardio_ib_app.files.store.user_folders import user_folder
 
 _CASE_NAME = "unsaved.cib"
@@ -36,9 +37,7 @@ class Copy:
         return datetime.fromtimestamp(self.path.stat().st_mtime).astimezone()
 
     def keep(self, case: Case) -> None:
-        """A failure leaves the earlier copy whole."""
-        from cardio_ib_app.files.store.case_file import save_case
-
+        """Saves the case. A failure leaves the earlier copy whole."""
         self.claim()
         save_case(case, self.path)
 
@@ -48,9 +47,7 @@ class Copy:
         other.discard()
 
     def read(self) -> Case:
-        """One that cannot be read is moved aside, to be neither lost nor offered again."""
-        from cardio_ib_app.files.store.case_file import open_case
-
+        """Opens the case, or moves an unreadable one aside to be neither lost nor offered again."""
         try:
             return open_case(self.path)
         except InputError as error:
@@ -64,9 +61,9 @@ class Copy:
             ) from error
 
     def claim(self) -> None:
-        """Raises OSError if a running window has it."""
+        """Takes the folder's lock, or raises OSError if a running window holds it."""
         if self._lock is None:
-            # Private, since it holds a patient's data.
+            # The folder is private, since it holds a patient's data.
             self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             lock = FileLock(self._folder.with_suffix(".lock"), timeout=0, thread_local=False)
             lock.acquire()
@@ -74,7 +71,7 @@ class Copy:
         self._folder.mkdir(exist_ok=True)
 
     def release(self) -> None:
-        """Leaves the copy for a later start."""
+        """Frees the lock, and leaves the copy to be offered at a later start."""
         if self._lock is not None:
             self._lock.release()
             self._lock = None
@@ -88,7 +85,7 @@ class Copy:
 
 
 def claim_abandoned() -> Copy | None:
-    """The latest copy that no running window holds. No other window is offered it meanwhile."""
+    """Claims the latest copy that no running window holds, so that no other is offered it."""
     found: list[tuple[datetime, Copy]] = []
     for folder in recovery_folder().glob("*/"):
         copy = Copy(folder)
