@@ -1,5 +1,6 @@
 """Files that earlier versions saved. Never write them again: add one for each new format."""
 
+import json
 import re
 import shutil
 from pathlib import Path
@@ -8,10 +9,28 @@ import h5py
 import numpy as np
 import pytest
 
-from cardio_ib_app import InputError, open_case, reconstruct, summarise_case
+from cardio_ib_app import InputError, open_case, reconstruct, save_case, summarise_case
+from cardio_ib_app.anatomy.model import LV, NO_SEGMENT, RV
 from cardio_ib_app.files.store.model_file import open_model
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
+EXAMPLE = FIXTURES.parents[1] / "resources" / "example.cib"
+
+
+def read_values(path):
+    """Reads a case with h5py alone. Each key's path gives its value, or its array and dtype."""
+    with h5py.File(path) as file:
+
+        def flat(place, part):
+            if isinstance(part, dict | list) and part:
+                for key, value in part.items() if isinstance(part, dict) else enumerate(part):
+                    yield from flat((*place, key), value)
+            elif isinstance(part, str) and re.fullmatch(r"array\d+", part):
+                yield place, (file[part][()], file[part].dtype)
+            else:
+                yield place, part
+
+        return dict(flat((), json.loads(file["case"][()])))
 
 
 def test_a_case_of_format_1_opens_whole():
@@ -23,6 +42,38 @@ def test_a_case_of_format_1_opens_whole():
     summary = summarise_case(case)
     assert summary.origin_segment.endswith("(11)")
     assert summary.errors.origin_error_mm < 12
+
+
+@pytest.mark.parametrize("path", [FIXTURES / "case-v1.cib", EXAMPLE], ids=lambda path: path.name)
+def test_every_value_of_format_1_is_kept_and_saved_again_under_its_key(path, tmp_path):
+    case = open_case(path)
+    save_case(case, tmp_path / "case.cib")
+    before, after = read_values(path), read_values(tmp_path / "case.cib")
+    segment, dtype = before.pop(("anatomy", "coordinates", "segment"))
+    np.testing.assert_equal({place: after[place] for place in before}, before)
+    coordinates, in_rv = case.anatomy.coordinates, segment == 18
+    assert in_rv.any()
+    np.testing.assert_array_equal(coordinates.ventricle, np.where(in_rv, RV, LV))
+    np.testing.assert_array_equal(coordinates.segment, np.where(in_rv, NO_SEGMENT, segment))
+    assert coordinates.segment.dtype == dtype
+
+
+def test_a_case_of_format_2_opens_with_both_its_beats():
+    ectopic = open_case(FIXTURES / "case-v2.cib")
+    sinus = ectopic.select(0)
+    assert (len(ectopic.beats), ectopic.selected) == (2, 1)
+    assert sinus.recording is ectopic.recording
+    assert (sinus.beat.group, sinus.result.method, sinus.truth) == (1, "epicardial", None)
+    assert (ectopic.beat.group, ectopic.result.method, ectopic.view) == (2, "tikhonov", None)
+    assert sinus.view.probe.electrode == "V1"
+    assert summarise_case(sinus).errors is None
+    assert summarise_case(ectopic).errors.tmp_r == pytest.approx(0.89, abs=0.01)
+
+
+def test_every_value_of_format_2_is_kept_and_saved_again_under_its_key(tmp_path):
+    save_case(open_case(FIXTURES / "case-v2.cib"), tmp_path / "case.cib")
+    before, after = read_values(FIXTURES / "case-v2.cib"), read_values(tmp_path / "case.cib")
+    np.testing.assert_equal({place: after[place] for place in before}, before)
 
 
 def test_a_model_of_format_1_gives_what_it_gave():
@@ -38,8 +89,9 @@ def test_a_model_of_format_1_gives_what_it_gave():
     np.testing.assert_allclose(now, then, atol=0.5)
 
 
-def test_the_manuals_examples_read_both_files_without_cardioib(tmp_path, monkeypatch):
-    shutil.copy(FIXTURES / "case-v1.cib", tmp_path / "case.cib")
+@pytest.mark.parametrize("name", ["case-v1.cib", "case-v2.cib"])
+def test_the_manuals_examples_read_both_files_without_cardioib(name, tmp_path, monkeypatch):
+    shutil.copy(FIXTURES / name, tmp_path / "case.cib")
     shutil.copy(FIXTURES / "model-v1.safetensors", tmp_path / "model.safetensors")
     manual, found = (FIXTURES.parents[1] / "docs" / "formats.md").read_text("utf-8"), {}
     monkeypatch.chdir(tmp_path)

@@ -73,6 +73,35 @@ def test_a_corrected_anatomy_keeps_the_truth_unless_it_has_other_nodes(example_c
     assert "the simulated beat" in dropped_truth(regridded)[0]
 
 
+@pytest.fixture(scope="module")
+def patient(example_case, rhythm):
+    """Three beats of two recordings, each with a result. The second is selected."""
+    ectopic = with_shape(rhythm, 2)
+    case = replace(example_case, beats=(*example_case.beats, *rhythm.beats, *ectopic.beats))
+    for index in (2, 1):
+        case = case.select(index).with_reconstruction(example_case.result)
+    return case
+
+
+def test_revising_the_selected_beat_leaves_the_others_alone(patient):
+    for revised in (with_lead(patient, "V3", is_on=False), with_shape(patient, 2)):
+        assert (revised.selected, revised.reconstructions) == (1, ())
+        assert revised.beats[::2] == patient.beats[::2]
+        assert revised.recordings == patient.recordings
+
+
+def test_a_corrected_anatomy_revises_every_beat(patient):
+    anatomy = replace(patient.anatomy, grid=replace(patient.anatomy.grid))
+    revised = with_anatomy(patient, anatomy)
+    assert (revised.anatomy, revised.selected) == (anatomy, 1)
+    assert revised.recordings == patient.recordings
+    for before, after in zip(patient.beats, revised.beats, strict=True):
+        assert (after.reconstructions, after.truth, after.measured) == ((), None, before.measured)
+        assert after.beat is not before.beat
+        assert after.beat.qrs_onset_ms == pytest.approx(before.beat.qrs_onset_ms, abs=2)
+    assert [len(dropped_truth(revised.select(index))) for index in range(3)] == [1, 0, 0]
+
+
 def test_a_bad_lead_can_be_switched_on_alone_unless_it_has_no_values(example_case):
     recording = example_case.recording
     marked, other, empty = recording.leads[3:6]
