@@ -35,7 +35,7 @@ def rhythm(example_case):
         rate_hz=500,
     )
     case = make_case(recording, example_case.anatomy, Preparation(window_ms=(0, 5000)))
-    return replace(case, measured=measured_for(case))
+    return case.replace_selected(measured=measured_for(case))
 
 
 def test_switching_a_lead_keeps_all_the_truth_and_can_be_undone(rhythm):
@@ -64,13 +64,42 @@ def test_in_another_stretch_a_shape_is_known_by_its_likeness(rhythm, shape, keep
 
 
 def test_a_corrected_anatomy_keeps_the_truth_unless_it_has_other_nodes(example_case):
-    case = replace(example_case, measured=measured_for(example_case))
+    case = example_case.replace_selected(measured=measured_for(example_case))
     moved = with_anatomy(case, placed(case.anatomy, Adjustment(electrodes_up_mm=10)))
     assert (moved.measured, moved.truth, moved.reconstructions) == (case.measured, case.truth, ())
     assert not dropped_truth(moved)
     regridded = with_anatomy(case, replace(case.anatomy, grid=replace(case.anatomy.grid)))
     assert (regridded.measured, regridded.truth) == (case.measured, None)
     assert "the simulated beat" in dropped_truth(regridded)[0]
+
+
+@pytest.fixture(scope="module")
+def patient(example_case, rhythm):
+    """Three beats of two recordings, each with a result. The second is selected."""
+    ectopic = with_shape(rhythm, 2)
+    case = replace(example_case, beats=(*example_case.beats, *rhythm.beats, *ectopic.beats))
+    for index in (2, 1):
+        case = case.select(index).with_reconstruction(example_case.result)
+    return case
+
+
+def test_revising_the_selected_beat_leaves_the_others_alone(patient):
+    for revised in (with_lead(patient, "V3", is_on=False), with_shape(patient, 2)):
+        assert (revised.selected, revised.reconstructions) == (1, ())
+        assert revised.beats[::2] == patient.beats[::2]
+        assert revised.recordings == patient.recordings
+
+
+def test_a_corrected_anatomy_revises_every_beat(patient):
+    anatomy = replace(patient.anatomy, grid=replace(patient.anatomy.grid))
+    revised = with_anatomy(patient, anatomy)
+    assert (revised.anatomy, revised.selected) == (anatomy, 1)
+    assert revised.recordings == patient.recordings
+    for before, after in zip(patient.beats, revised.beats, strict=True):
+        assert (after.reconstructions, after.truth, after.measured) == ((), None, before.measured)
+        assert after.beat is not before.beat
+        assert after.beat.qrs_onset_ms == pytest.approx(before.beat.qrs_onset_ms, abs=2)
+    assert [len(dropped_truth(revised.select(index))) for index in range(3)] == [1, 0, 0]
 
 
 def test_a_bad_lead_can_be_switched_on_alone_unless_it_has_no_values(example_case):
