@@ -83,7 +83,7 @@ def test_opening_a_case_stops_a_simulation_that_would_replace_it(user):
 @pytest.mark.parametrize("is_same_beat", [True, False])
 def test_a_case_keeps_its_file_if_a_result_arrives_while_it_is_saved(example_case, is_same_beat):
     session, beat = Session(), example_case.beat
-    now = replace(example_case, beat=beat if is_same_beat else replace(beat))
+    now = example_case.replace_selected(beat=beat if is_same_beat else replace(beat))
     session.opened, session.unsaved = SimpleNamespace(case=now), True
     session.mark_saved(example_case, Path("a.cib"))
     assert (session.path, session.unsaved) == (Path("a.cib") if is_same_beat else None, True)

@@ -55,7 +55,7 @@ def test_the_next_beat_on_a_patients_own_anatomy_keeps_the_cut_and_the_camera(
     start, example_case, next_ecg, tmp_path
 ):
     own = replace(example_case.anatomy, is_template=False)
-    save_case(replace(example_case, anatomy=own, view=None), tmp_path / "own.cib")
+    save_case(replace(example_case, anatomy=own).replace_selected(view=None), tmp_path / "own.cib")
     user = start(tmp_path / "own.cib")
     cut_open(user)
     before = seen(user)

@@ -1,7 +1,6 @@
 import errno
 import subprocess
 import sys
-from dataclasses import replace
 
 import h5py
 from PySide6.QtWidgets import QMessageBox
@@ -77,7 +76,7 @@ def test_a_damaged_copy_or_a_full_disk_costs_a_message(
     assert [path.stat().st_size for path in recovery_folder.iterdir()] == [5000]
 
     commands = user.window.prompts.commands
-    commands.change_beat(replace(example_case, reconstructions=()))
+    commands.change_beat(example_case.replace_selected(reconstructions=()))
     user.wait()
     (copy,) = copies(recovery_folder)
     earlier = copy.read_bytes()

@@ -71,7 +71,7 @@ def test_leads_derived_from_a_vest_resemble_the_true_ones_and_say_what_they_are(
     rows = [row for row, name in enumerate(recording.leads) if name not in TWELVE_LEADS]
     names = tuple(recording.leads[row] for row in rows)
     vest = replace(recording, leads=names, signals_mv=recording.signals_mv[rows])
-    derived = cells_of(beat_sheet(replace(case, recording=vest), perfect, 300))
+    derived = cells_of(beat_sheet(case.replace_selected(recording=vest), perfect, 300))
     for name in TWELVE_LEADS:
         assert (own[name].remark, derived[name].remark) == ("", "derived")
         np.testing.assert_allclose(own[name].reprojected_mv, own[name].measured_mv, atol=0.05)
@@ -86,7 +86,7 @@ def test_a_place_on_the_heart_gives_its_time_its_interval_and_the_truth(example_
     found = Reconstruction(truth.time_ms, fields, "svs", example_case.beat.signals_mv)
     # Counted from another zero, as a mapping system would.
     measured = Measured(activation_ms=Samples(anatomy.grid.positions_mm, times_ms + 500))
-    display = make_display(replace(example_case, measured=measured), found)
+    display = make_display(example_case.replace_selected(measured=measured), found)
     place_mm = segment_centre_mm(anatomy, 8)
     true_ms = times_ms[np.linalg.norm(anatomy.grid.positions_mm - place_mm, axis=1).argmin()]
     probed = probe_heart(display, place_mm)
@@ -101,7 +101,9 @@ def test_a_place_on_the_heart_gives_its_time_its_interval_and_the_truth(example_
 def test_the_sheet_is_to_scale_and_a_beat_or_an_electrode_is_changed_by_pointing(
     start, rhythm, tmp_path
 ):
-    save_case(replace(rhythm, measured=Measured(scar_segments=(4,))), tmp_path / "rhythm.cib")
+    save_case(
+        rhythm.replace_selected(measured=Measured(scar_segments=(4,))), tmp_path / "rhythm.cib"
+    )
     user = start(tmp_path / "rhythm.cib")
     session, panel = user.session, user.window.show_page("explore").traces
     beat, sheet, strip = panel.beat, panel.sheet, panel.recording.strip

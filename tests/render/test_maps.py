@@ -32,7 +32,7 @@ def test_the_qrs_integral_of_a_constant_is_its_height_times_the_duration(display
     heights_mv = np.linspace(-1, 1, len(beat.signals_mv))
     flat = replace(beat, signals_mv=heights_mv[:, None] * np.ones_like(beat.signals_mv))
     shown = read_map(
-        make_display(replace(display.case, beat=flat), None), MapChoice("qrs_integral")
+        make_display(display.case.replace_selected(beat=flat), None), MapChoice("qrs_integral")
     )
     expected = heights_mv * (beat.qrs_end_ms - beat.qrs_onset_ms)
     assert np.sort(shown.values) == pytest.approx(expected, rel=0.05, abs=1e-6)
@@ -82,7 +82,7 @@ def test_a_scar_does_not_turn_an_ectopic_beats_origin_away(display):
     away_mm = centre_mm - nodes_mm[display.field("scar_probability") > 0.5].mean(axis=0)
     ectopic = replace(
         display,
-        case=replace(case, beat=replace(case.beat, group=2)),
+        case=case.replace_selected(beat=replace(case.beat, group=2)),
         summary=replace(display.summary, origin_mm=tuple(centre_mm + away_mm)),
     )
     assert ectopic.heart_direction @ away_mm > 0.5 * np.linalg.norm(away_mm)

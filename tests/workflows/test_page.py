@@ -64,8 +64,10 @@ def test_warnings_a_long_name_and_a_late_clock_fit_any_page(example_case, render
         qrs_end_ms=beat.qrs_end_ms + late_ms,
     )
     found = replace(found, time_ms=found.time_ms + late_ms, warnings=(warning,))
-    case = replace(example_case, beat=beat, truth=replace(truth, time_ms=truth.time_ms + late_ms))
-    case = replace(case, recording=replace(case.recording, name="W" * 200))
+    case = example_case.replace_selected(
+        beat=beat, truth=replace(truth, time_ms=truth.time_ms + late_ms)
+    )
+    case = case.replace_selected(recording=replace(case.recording, name="W" * 200))
     display = make_display(case, found)
     texts = legible_texts(compose(display, View()), options, renderer, Path(name))
     assert set(" ".join(texts).split()) >= {*warning.split(), *display.summary.trust.reason.split()}

@@ -1,7 +1,6 @@
 """What the user can ask for, as jobs whose outcome changes the session."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -153,7 +152,7 @@ class Commands:
             if then is not None:
                 then()
 
-        work = partial(tasks.save, replace(case, view=view), path)
+        work = partial(tasks.save, case.replace_selected(view=view), path)
         self.start(f"Saving {path.name}", Lane.INTERACTIVE, work, done)
 
     def close_case(self) -> None:

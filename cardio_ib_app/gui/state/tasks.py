@@ -62,7 +62,7 @@ def with_views(case: Case, progress: Progress) -> OpenCase:
     progress(Update("Preparing the views", 0.95))
     from cardio_ib_app.render.display import make_display
 
-    view, case = case.view, case if case.view is None else replace(case, view=None)
+    view, case = case.view, case if case.view is None else case.replace_selected(view=None)
     results: list[Reconstruction | Truth] = [*reversed(case.reconstructions)]
     if case.truth is not None:
         results.append(case.truth)
@@ -147,7 +147,7 @@ def _with_any_truth(case: Case, paths: tuple[Path, ...], progress: Progress) -> 
         except InputError as error:
             warning = f"{path.name} was not taken as the truth. {error}"
             recording = replace(case.recording, warnings=(*case.recording.warnings, warning))
-            case = replace(case, recording=recording)
+            case = case.replace_selected(recording=recording)
         else:
             by_name += [path] if names_its_ecgs(path, case) else []
     return replace(with_views(case, progress), truth_files=tuple(by_name))

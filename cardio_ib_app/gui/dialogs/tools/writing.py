@@ -1,6 +1,5 @@
 """The open case as the commands write it: its folder of results, and its transfer matrix."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -22,7 +21,7 @@ def write_results_folder(prompts: Prompts) -> None:
     if display is None or (result := display.result) is None:
         session.show_error("There is no result to write. Reconstruct first.")
         return
-    case = replace(display.case, view=session.current_view)
+    case = display.case.replace_selected(view=session.current_view)
 
     def write(folder: Path) -> None:
         work = partial(tasks.write_folder, case, result, folder)

@@ -5,7 +5,7 @@ Each imports its workflow itself, so that the page appears without numba or torc
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -104,7 +104,7 @@ def tuned(
     from cardio_ib_app.workflows.l_curve import with_strength
 
     found = with_strength(case, method, strength, order, progress)
-    return make_display(replace(case, reconstructions=(found,)), found)
+    return make_display(case.replace_selected(reconstructions=(found,)), found)
 
 
 def export_table(records: list[dict[str, Any]], path: Path, progress: Progress) -> None:
