@@ -35,7 +35,7 @@ def qrs_frames(time_ms: Array, beat: Beat) -> Array:
     return beyond_ms <= max(0, np.sort(beyond_ms)[2])
 
 
-def sound_electrograms(points_mm: Array, qrs_mv: Array) -> Array:
+def good_electrograms(points_mm: Array, qrs_mv: Array) -> Array:
     """Marks those with no gap that are neither flat, nor far larger or rougher than the rest."""
     complete = np.asarray(np.isfinite(qrs_mv).all(axis=1))
     qrs_mv = np.where(complete[:, None], qrs_mv, 0)

@@ -17,7 +17,7 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array, resampled
 from cardio_ib_app.signals.recording import Beat
 
-LEAST_POINTS = 3
+MIN_SCORED_POINTS = 3
 
 
 def score(
@@ -105,7 +105,7 @@ def _errors_against(
     weights = _map_weights(anatomy, result, times.points_mm)
     result_ms = _sampled_activation_ms(weights, result)
     both = np.isfinite(result_ms) & np.isfinite(times.values)
-    if both.sum() < LEAST_POINTS:
+    if both.sum() < MIN_SCORED_POINTS:
         return errors
     error_ms = (result_ms - times.values)[both]
     error_ms = np.abs(error_ms - np.median(error_ms))
@@ -146,7 +146,7 @@ def _potential_r(
     qrs = qrs_frames(time_ms, beat)
     weights = _map_weights(anatomy, result, electrograms.points_mm)
     seen = weights.sum(axis=1) > 0
-    if seen.sum() < LEAST_POINTS:
+    if seen.sum() < MIN_SCORED_POINTS:
         return None
     result_mv = weights @ resampled(result.epicardial.potentials_mv, result.time_ms, time_ms[qrs])
     return float(np.median(correlation(result_mv[seen].T, electrograms.values[seen][:, qrs].T)))

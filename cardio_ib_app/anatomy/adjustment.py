@@ -86,7 +86,7 @@ class Adjustment:
     def __post_init__(self) -> None:
         shifts_mm = [*self.heart_shift_mm, self.electrodes_round_mm, self.electrodes_up_mm]
         shifts_mm += [mm for shift in self.electrode_shifts for mm in (shift.round_mm, shift.up_mm)]
-        if not np.isfinite([*shifts_mm, *self.heart_turn_deg, *self.of_ventricles]).all():
+        if not np.isfinite([*shifts_mm, *self.heart_turn_deg, *self.ventricle_corrections]).all():
             raise InputError("A correction of the anatomy is not a number. Give mm and degrees.")
         if (largest_mm := max(map(abs, shifts_mm))) > _MAX_SHIFT_MM:
             raise InputError(
@@ -94,7 +94,7 @@ class Adjustment:
             )
 
     @property
-    def of_ventricles(self) -> tuple[float, ...]:
+    def ventricle_corrections(self) -> tuple[float, ...]:
         """Returns the corrections that change the heart's own coordinates, or () if none do."""
         numbers = (
             *self.axis_tilt_deg,

@@ -7,7 +7,12 @@ import numpy as np
 
 from cardio_ib_app.anatomy.adjustment import Adjustment
 from cardio_ib_app.anatomy.body.assumed import cut_trunk, standard_electrodes, template_body
-from cardio_ib_app.anatomy.body.placement import check_heart_inside, check_on_skin, on_skin, placed
+from cardio_ib_app.anatomy.body.placement import (
+    apply_placement,
+    check_heart_inside,
+    check_on_skin,
+    on_skin,
+)
 from cardio_ib_app.anatomy.geometry.sealing import sealed
 from cardio_ib_app.anatomy.geometry.surfaces import joined, remeshed
 from cardio_ib_app.anatomy.geometry.voxels import voxelised
@@ -81,14 +86,14 @@ def build_anatomy(
         electrodes_assumed=electrodes is None,
         given_transfer=given_transfer,
     )
-    return placed(anatomy, adjustment)
+    return apply_placement(anatomy, adjustment)
 
 
-def adjusted(anatomy: Anatomy, adjustment: Adjustment) -> Anatomy:
+def apply_adjustment(anatomy: Anatomy, adjustment: Adjustment) -> Anatomy:
     """Returns the anatomy with this adjustment in place of the one that it had."""
-    if adjustment.of_ventricles == anatomy.adjustment.of_ventricles:
-        return placed(anatomy, adjustment)
-    solid, unadjusted = heart_solid(anatomy.heart), anatomy.body_as_found
+    if adjustment.ventricle_corrections == anatomy.adjustment.ventricle_corrections:
+        return apply_placement(anatomy, adjustment)
+    solid, unadjusted = heart_solid(anatomy.heart), anatomy.unadjusted_body
     ventricles, body, assumptions = _ventricles_and_body(
         solid,
         None if anatomy.torso_assumed else unadjusted.torso,
@@ -108,7 +113,7 @@ def adjusted(anatomy: Anatomy, adjustment: Adjustment) -> Anatomy:
         notes=(*anatomy.repairs, *assumptions),
         unmoved=replace(body, lungs=unadjusted.lungs),
     )
-    return placed(relabelled, adjustment)
+    return apply_placement(relabelled, adjustment)
 
 
 def _ventricles_and_body(

@@ -164,5 +164,5 @@ class Anatomy:
     """This is the body before the adjustment moved it. The heart stays in the user's frame."""
 
     @property
-    def body_as_found(self) -> Body:
+    def unadjusted_body(self) -> Body:
         return self.unmoved or Body(self.torso, self.electrodes, self.lungs, self.body_axes)

@@ -35,7 +35,9 @@ class Envelope:
         """Returns weights to points on the heart, with empty rows for those on its endocardium."""
         nearest = KDTree(heart.vertices_mm).query(points_mm)[1]
         outside = sparse.diags_array(1.0 * (self.to_vertices.sum(axis=1)[nearest] > 0))
-        return sparse.csr_array(outside @ between_points(self.surface.vertices_mm, points_mm))
+        return sparse.csr_array(
+            outside @ inverse_distance_weights(self.surface.vertices_mm, points_mm)
+        )
 
 
 def envelope_from_vertices(heart: Surface) -> Envelope:
@@ -51,7 +53,7 @@ def find_envelope(anatomy: Anatomy) -> Envelope:
     if chambers is None and len(heart.faces) <= 2 * _MAX_VERTICES:
         epicardium = welded(heart)
         if len(epicardium.vertices_mm) >= _MIN_VERTICES and _is_closed_outward(epicardium):
-            to_vertices = between_points(epicardium.vertices_mm, heart.vertices_mm)
+            to_vertices = inverse_distance_weights(epicardium.vertices_mm, heart.vertices_mm)
             return Envelope(epicardium, to_vertices, np.ones(len(epicardium.vertices_mm), bool))
 
     lattice, filled = solid.lattice, solid.mask
@@ -62,7 +64,7 @@ def find_envelope(anatomy: Anatomy) -> Envelope:
     fine = lattice.outline(parts == 1 + np.bincount(parts.ravel())[1:].argmax())
     edge_mm = np.sqrt(face_areas_mm2(fine).sum() / _REMESHED_VERTICES)
     surface = remeshed(fine, edge_mm)
-    to_vertices = between_points(surface.vertices_mm, heart.vertices_mm)
+    to_vertices = inverse_distance_weights(surface.vertices_mm, heart.vertices_mm)
     if chambers is None:
         return Envelope(surface, to_vertices, np.ones(len(surface.vertices_mm), bool))
     reach_mm = _EPICARDIAL_DEPTH_VOXELS * lattice.spacing_mm
@@ -72,7 +74,7 @@ def find_envelope(anatomy: Anatomy) -> Envelope:
     return Envelope(surface, to_vertices, on_muscle)
 
 
-def between_points(known_mm: Array, wanted_mm: Array) -> sparse.csr_array:
+def inverse_distance_weights(known_mm: Array, wanted_mm: Array) -> sparse.csr_array:
     """Returns inverse-distance weights, wanted × known: continuous, and exact at known points."""
     count = min(_NEIGHBOURS, len(known_mm))
     gaps_mm, nearest = KDTree(known_mm).query(wanted_mm, k=list(range(1, count + 1)))

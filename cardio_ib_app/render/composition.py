@@ -56,10 +56,10 @@ def compose(display: Display, view: View) -> Composition:
 
 
 def pane_map(display: Display, choice: MapChoice, colour_blind: bool) -> Map:
-    return read_map(display, own_choice(display, choice), colour_blind)
+    return read_map(display, supported_choice(display, choice), colour_blind)
 
 
-def own_choice(display: Display, choice: MapChoice) -> MapChoice:
+def supported_choice(display: Display, choice: MapChoice) -> MapChoice:
     """Swaps the TMP for the epicardial potential, or back, as a result has only one of them."""
     own = "epicardial" if display.epicardial else "tmp"
     if choice.name in ("tmp", "epicardial") and choice.name != own:

@@ -21,7 +21,7 @@ from cardio_ib_app.forward.epicardial_surface import Envelope
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.render.ecg.traces import Traces, beat_traces
 from cardio_ib_app.render.maps.body_map import BodyMap, body_map
-from cardio_ib_app.render.scene.cameras import telling_direction
+from cardio_ib_app.render.scene.cameras import best_view_direction
 from cardio_ib_app.render.scene.surfaces import (
     HEART_FACES,
     HeartSurface,
@@ -130,7 +130,7 @@ class Display:
         found = self.summary is not None and self.summary.scar_found
         scar = self.field("scar_probability") if found else self.true_scar
         in_scar = None if scar is None or self.is_ectopic else scar > SCAR_THRESHOLD
-        return telling_direction(self.case.anatomy, self.origin_mm, in_scar)
+        return best_view_direction(self.case.anatomy, self.origin_mm, in_scar)
 
     @property
     def span_ms(self) -> tuple[float, float]:

@@ -26,8 +26,8 @@ from cardio_ib_app.signals.limits import DelimitedBeat, delimit_beat
 from cardio_ib_app.signals.preparation import AUTOMATIC, DOMINANT, ECTOPIC, Preparation
 from cardio_ib_app.signals.recording import Beat, BeatGroup, Recording
 
-SHORTEST_STRETCH_MS = 30.0
-LONGEST_STRETCH_MS = 60_000.0
+MIN_SEARCH_MS = 30.0
+MAX_SEARCH_MS = 60_000.0
 
 _MIN_SAMPLES = 6
 _USUAL_QRS_MS = (30.0, 240.0)
@@ -221,7 +221,7 @@ def _crop_to_window(
     time_ms = recording.time_ms
     from_ms, to_ms = window_ms or (-np.inf, np.inf)
     in_window = np.flatnonzero((time_ms >= from_ms - 1e-6) & (time_ms <= to_ms + 1e-6))
-    if len(in_window) < max(samples_in(SHORTEST_STRETCH_MS, recording.rate_hz), _MIN_SAMPLES):
+    if len(in_window) < max(samples_in(MIN_SEARCH_MS, recording.rate_hz), _MIN_SAMPLES):
         if window_ms is None:
             raise InputError(
                 f"{recording.name} lasts {len(time_ms) * 1000 / recording.rate_hz:g} ms in "
@@ -234,7 +234,7 @@ def _crop_to_window(
             "that, around at least one QRS.",
             option="window",
         )
-    used = in_window[: samples_in(LONGEST_STRETCH_MS, recording.rate_hz) + 1]
+    used = in_window[: samples_in(MAX_SEARCH_MS, recording.rate_hz) + 1]
     warnings = []
     # A reader that took only a stretch of its file has said so already.
     if len(used) < len(in_window) and (window_ms or not recording.file_span_ms):

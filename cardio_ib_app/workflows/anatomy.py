@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from cardio_ib_app.anatomy.adjustment import Adjustment
-from cardio_ib_app.anatomy.build import adjusted, build_anatomy
+from cardio_ib_app.anatomy.build import apply_adjustment, build_anatomy
 from cardio_ib_app.anatomy.geometry.surfaces import compacted, joined
 from cardio_ib_app.anatomy.model import Anatomy, Electrodes, Surface
 from cardio_ib_app.anatomy.templates.meshes import template_meshes
@@ -199,7 +199,7 @@ def adjust_anatomy(anatomy: Anatomy, adjustment: Adjustment) -> Anatomy:
     >>> import cardio_ib_app as cib
     >>> anatomy = cib.adjust_anatomy(cib.template_anatomy(), cib.Adjustment(electrodes_up_mm=20))
     """
-    return anatomy if adjustment == anatomy.adjustment else adjusted(anatomy, adjustment)
+    return anatomy if adjustment == anatomy.adjustment else apply_adjustment(anatomy, adjustment)
 
 
 def read_heart_map(path: Path, name: str | None) -> tuple[Array, Array]:

@@ -18,7 +18,7 @@ from cardio_ib_app.files.export.results import as_text
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.signals.lead_names import counted
 from cardio_ib_app.workflows.export_maps import mesh_data
-from cardio_ib_app.workflows.export_options import DATA, HELD, Options
+from cardio_ib_app.workflows.export_options import DATA, DATA_BY_SUFFIX, Options
 
 _MOST_VALUES = {".csv": 20_000_000, ".mat": 100_000_000, ".pvd": 250_000_000}
 """These make about 150 MB of text, 400 MB of memory and 1 GB of frames."""
@@ -39,9 +39,9 @@ class DataPlan:
 
 def plan_data(composition: Composition, path: Path, options: Options, time_ms: float) -> DataPlan:
     suffix = path.suffix.lower()
-    what = options.data or HELD[suffix][0]
-    if what not in HELD[suffix]:
-        others = " or ".join(name for name, held in HELD.items() if what in held)
+    what = options.data or DATA_BY_SUFFIX[suffix][0]
+    if what not in DATA_BY_SUFFIX[suffix]:
+        others = " or ".join(name for name, held in DATA_BY_SUFFIX.items() if what in held)
         raise InputError(f"A {suffix} file cannot hold the {what}. End the name in {others}.")
     traces = composition.display.traces
     ecg = Ecg(traces.names, traces.time_ms, traces.measured_mv, traces.reprojected_mv)

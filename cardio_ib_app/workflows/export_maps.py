@@ -12,7 +12,7 @@ from cardio_ib_app.analysis.maps import interpolated
 from cardio_ib_app.case.view import MAPS, MapChoice
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.files.export.mesh_data import MeshData
-from cardio_ib_app.render.composition import Composition, Panel, own_choice
+from cardio_ib_app.render.composition import Composition, Panel, supported_choice
 from cardio_ib_app.render.display import result_name
 from cardio_ib_app.render.maps.catalogue import read_map
 from cardio_ib_app.render.maps.map import Map
@@ -66,7 +66,7 @@ def _values_on_mesh(shown: Map, weights: sparse.csr_array | None, time_ms: float
 def _named_panels(composition: Composition, names: Sequence[str]) -> dict[str, Panel]:
     display, found, own = composition.display, {}, []
     for wanted in names or MAPS:
-        choice = own_choice(display, MapChoice(wanted))
+        choice = supported_choice(display, MapChoice(wanted))
         name, shown = choice.name, read_map(display, choice)
         if shown.subject == "heart" and shown.values is not None:
             own.append(shown.values)

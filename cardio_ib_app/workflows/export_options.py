@@ -26,7 +26,7 @@ FORMATS = {
     },
 }
 DATA = {"maps": "Maps", "series": "Time series", "ecg": "ECG, measured and re-projected"}
-HELD = {
+DATA_BY_SUFFIX = {
     ".vtp": ("maps",),
     ".vtu": ("maps",),
     ".pvd": ("series",),
@@ -104,9 +104,9 @@ class Options:
 
     def sheet(self, path: Path, views: int) -> Sheet:
         kind = self.kind(path)
-        palette = BACKGROUNDS[self.background or usual_background(kind)]
-        width_mm = self.width_mm or usual_width_mm(views)
-        parts = frozenset(self.usual_parts(path, views) if self.parts is None else self.parts)
+        palette = BACKGROUNDS[self.background or default_background(kind)]
+        width_mm = self.width_mm or default_width_mm(views)
+        parts = frozenset(self.default_parts(path, views) if self.parts is None else self.parts)
         if kind == "report":
             width_in, height_in = (mm / MM_PER_IN for mm in A4_MM)
             return Sheet(width_in, height_in, self.dpi, PAPER, parts, self.columns, is_report=True)
@@ -123,8 +123,8 @@ class Options:
         width_in = width_mm / MM_PER_IN if is_vector else width_px / self.dpi
         return Sheet(width_in, None, self.dpi, palette, parts, self.columns)
 
-    def usual_parts(self, path: Path, views: int) -> set[str]:
-        kind, width_mm = self.kind(path), self.width_mm or usual_width_mm(views)
+    def default_parts(self, path: Path, views: int) -> set[str]:
+        kind, width_mm = self.kind(path), self.width_mm or default_width_mm(views)
         if kind == "movie":
             has_room = 1 < views <= 4 and self._size_px(path)[0] >= SIZES_PX[".mp4"][0]
             return {"title", "traces"} | ({"bullseye"} if has_room else set())
@@ -138,7 +138,7 @@ class Options:
         if self.speed is not None:
             duration_s = (span_ms[1] - span_ms[0]) / 1000 / self.speed
         if duration_s is None:
-            duration_s = usual_duration_s(span_ms)
+            duration_s = default_duration_s(span_ms)
         _check_range("movie's duration", duration_s, DURATION_RANGE_S, " s")
         count, frame_px = round(duration_s * RATES_HZ[suffix]), math.prod(self._size_px(path))
         if suffix == ".gif" and count * frame_px > _MOST_GIF_PIXELS:
@@ -158,15 +158,15 @@ class Options:
         return width_px, height_px
 
 
-def usual_width_mm(views: int) -> float:
+def default_width_mm(views: int) -> float:
     return WIDTHS_MM["Single column" if views == 1 else "Double column"]
 
 
-def usual_background(kind: str) -> str:
+def default_background(kind: str) -> str:
     return "dark" if kind == "movie" else "light"
 
 
-def usual_duration_s(span_ms: tuple[float, float]) -> float:
+def default_duration_s(span_ms: tuple[float, float]) -> float:
     return float(np.clip((span_ms[1] - span_ms[0]) / 1000 / _USUAL_SPEED, *_USUAL_DURATION_S))
 
 

@@ -18,7 +18,7 @@ from cardio_ib_app.workflows.export_options import RATES_HZ, Options
 
 if TYPE_CHECKING:
     from cardio_ib_app.render.composition import Composition
-    from cardio_ib_app.render.scene.offscreen import Studio
+    from cardio_ib_app.render.scene.offscreen import OffscreenRenderer
 
 _POLL_S = 0.05
 _in_worker: dict[str, "Composition"] = {}
@@ -77,10 +77,10 @@ def _wait(drawing: Future[Preview] | None, progress: Progress) -> None:
 
 
 @cache
-def _studio() -> "Studio":
-    from cardio_ib_app.render.scene.offscreen import open_studio
+def _studio() -> "OffscreenRenderer":
+    from cardio_ib_app.render.scene.offscreen import open_renderer
 
-    return _worker_lifetime.enter_context(open_studio())
+    return _worker_lifetime.enter_context(open_renderer())
 
 
 def _preview(

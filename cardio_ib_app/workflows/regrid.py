@@ -9,7 +9,7 @@ from cardio_ib_app.core.progress import Progress, silent
 
 def regridded(anatomy: Anatomy, spacing_mm: float | None, progress: Progress = silent) -> Anatomy:
     """Builds the anatomy again, with its corrections. A spacing of None keeps the one it has."""
-    body = anatomy.body_as_found
+    body = anatomy.unadjusted_body
     built = build_anatomy(
         [anatomy.heart],
         None if anatomy.torso_assumed else body.torso,

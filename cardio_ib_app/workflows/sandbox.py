@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from cardio_ib_app.analysis.maps import from_earliest, in_mv
 from cardio_ib_app.analysis.results import Truth
 from cardio_ib_app.anatomy.adjustment import Adjustment
-from cardio_ib_app.anatomy.body.placement import placed
+from cardio_ib_app.anatomy.body.placement import apply_placement
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.arrays import Array
@@ -182,9 +182,9 @@ class Sandbox:
         return beat
 
     def _pose(self, turn_deg: Point) -> Pose:
-        """`placed` refuses a turn that leaves the torso, or that a ready-made matrix forbids."""
+        """`apply_placement` refuses a turn that leaves the torso, or that a ready-made matrix forbids."""
         anatomy = replace(self.anatomy, unmoved=None)
-        turned_axes = placed(anatomy, Adjustment(heart_turn_deg=turn_deg)).body_axes
+        turned_axes = apply_placement(anatomy, Adjustment(heart_turn_deg=turn_deg)).body_axes
         turn = Rotation.from_matrix(anatomy.body_axes.T @ turned_axes)
         return Pose(tuple(turn.as_rotvec(degrees=True)))
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from cardio_ib_app.analysis.electrograms import qrs_frames, sound_electrograms
+from cardio_ib_app.analysis.electrograms import good_electrograms, qrs_frames
 from cardio_ib_app.analysis.results import Measured, Samples
-from cardio_ib_app.analysis.scoring import LEAST_POINTS
+from cardio_ib_app.analysis.scoring import MIN_SCORED_POINTS
 from cardio_ib_app.anatomy.body.skin import Skin
 from cardio_ib_app.anatomy.geometry.surfaces import length_mm
 from cardio_ib_app.anatomy.model import RV_SECTOR, Anatomy
@@ -175,10 +175,10 @@ def _measured_fields(quantity: Quantity, case: Case, name: str, notes: list[str]
 
 
 def _check_enough(usable: Array, name: str) -> None:
-    if usable.sum() < LEAST_POINTS:
+    if usable.sum() < MIN_SCORED_POINTS:
         raise InputError(
             f"{name} has usable values at {counted(int(usable.sum()), 'point')}. Give at least "
-            f"{LEAST_POINTS}."
+            f"{MIN_SCORED_POINTS}."
         )
 
 
@@ -270,7 +270,7 @@ def _electrograms(quantity: Quantity, case: Case, name: str, notes: list[str]) -
     start_ms, end_ms = np.clip(beat.time_ms[[0, -1]], time_ms[0], time_ms[-1])
     even_ms = np.linspace(start_ms, end_ms, max(round((end_ms - start_ms) / step_ms) + 1, 3))
     electrograms_mv = resampled(found.values, time_ms, even_ms)
-    sound = sound_electrograms(found.points_mm, electrograms_mv[:, qrs_frames(even_ms, beat)])
+    sound = good_electrograms(found.points_mm, electrograms_mv[:, qrs_frames(even_ms, beat)])
     _check_enough(sound, name)
     if not sound.all():
         numbers = listed([str(number) for number in np.flatnonzero(~sound)])

@@ -1,7 +1,7 @@
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
-from cardio_ib_app.render.keys import Key, Mark
+from cardio_ib_app.render.maps.keys import Key, Mark
 from cardio_ib_app.render.page.map_view import draw_marks
 from cardio_ib_app.render.palette import INK, PAPER
 

@@ -14,13 +14,13 @@ from cardio_ib_app.render.maps.catalogue import read_map
 from cardio_ib_app.render.maps.map import Map
 from cardio_ib_app.render.page.layout import open_page
 from cardio_ib_app.render.page.sheet import PARTS
-from cardio_ib_app.render.scene.offscreen import open_studio
+from cardio_ib_app.render.scene.offscreen import open_renderer
 from cardio_ib_app.workflows.export_options import Options
 
 
 @pytest.fixture(scope="module")
 def renderer():
-    with open_studio() as opened:
+    with open_renderer() as opened:
         yield opened
 
 

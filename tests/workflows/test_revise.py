@@ -6,7 +6,7 @@ import pytest
 from cardio_ib_app import InputError
 from cardio_ib_app.analysis.results import Measured, Samples
 from cardio_ib_app.anatomy.adjustment import Adjustment
-from cardio_ib_app.anatomy.body.placement import placed
+from cardio_ib_app.anatomy.body.placement import apply_placement
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.workflows.cases import make_case
 from cardio_ib_app.workflows.revise import (
@@ -65,7 +65,7 @@ def test_in_another_stretch_a_shape_is_known_by_its_likeness(rhythm, shape, keep
 
 def test_a_corrected_anatomy_keeps_the_truth_unless_it_has_other_nodes(example_case):
     case = example_case.replace_selected(measured=measured_for(example_case))
-    moved = with_anatomy(case, placed(case.anatomy, Adjustment(electrodes_up_mm=10)))
+    moved = with_anatomy(case, apply_placement(case.anatomy, Adjustment(electrodes_up_mm=10)))
     assert (moved.measured, moved.truth, moved.reconstructions) == (case.measured, case.truth, ())
     assert not dropped_truth(moved)
     regridded = with_anatomy(case, replace(case.anatomy, grid=replace(case.anatomy.grid)))

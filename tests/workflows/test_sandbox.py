@@ -7,7 +7,7 @@ from cardio_ib_app import InputError
 from cardio_ib_app.analysis.maps import origin_mm, upstroke_ms
 from cardio_ib_app.analysis.summarise import summarise
 from cardio_ib_app.anatomy.adjustment import Adjustment
-from cardio_ib_app.anatomy.body.placement import placed
+from cardio_ib_app.anatomy.body.placement import apply_placement
 from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.anatomy.model import GivenTransfer
 from cardio_ib_app.forward.torso_model import TorsoModel
@@ -89,7 +89,7 @@ def test_noise_has_the_asked_snr_and_is_the_same_each_time(sandbox):
 def test_a_turn_agrees_with_a_torso_solved_anew(sandbox):
     turn_deg = (15.0, -10.0, 30.0)
     turned = sandbox.simulate(paced_at(sandbox, 7, turn_deg=turn_deg))
-    moved = placed(sandbox.anatomy, Adjustment(heart_turn_deg=turn_deg))
+    moved = apply_placement(sandbox.anatomy, Adjustment(heart_turn_deg=turn_deg))
     transfer = TorsoModel(moved).transfer(written_leads(moved.electrodes))
     exact_mv = transfer.ecg_mv(AMPLITUDE_MV * turned.tmp)
     assert error(turned.recording.signals_mv, exact_mv) < 0.02

@@ -30,18 +30,18 @@ class Placement:
 
 def preview_placement(anatomy: Anatomy, adjustment: Adjustment) -> Placement:
     """Returns the meshes under this adjustment, unchecked and fast enough to follow a slider."""
-    body = anatomy.body_as_found
+    body = anatomy.unadjusted_body
     turn, shift_mm = _heart_motion(anatomy, adjustment)
     heart = replace(anatomy.heart, vertices_mm=anatomy.heart.vertices_mm @ turn + shift_mm)
     return Placement(heart, body.torso, _shifted_electrodes(body, adjustment), body.axes)
 
 
-def placed(anatomy: Anatomy, adjustment: Adjustment) -> Anatomy:
+def apply_placement(anatomy: Anatomy, adjustment: Adjustment) -> Anatomy:
     """Returns the anatomy with its heart and electrodes moved as the adjustment asks.
 
     The body takes the opposite of the heart's move, so that results stay in the heart's frame.
     """
-    unadjusted = body = anatomy.body_as_found
+    unadjusted = body = anatomy.unadjusted_body
     moves = adjustment.moves_heart or adjustment.moves_electrodes
     if moves and anatomy.given_transfer is not None:
         raise InputError(
@@ -120,7 +120,7 @@ def _share_outside(points_mm: Array, torso: Surface) -> float:
 
 def _heart_motion(anatomy: Anatomy, adjustment: Adjustment) -> tuple[Array, Array]:
     """Returns the rotation and shift that take a point of the heart to `point @ turn + shift`."""
-    axes, centre_mm = anatomy.body_as_found.axes, anatomy.grid.positions_mm.mean(axis=0)
+    axes, centre_mm = anatomy.unadjusted_body.axes, anatomy.grid.positions_mm.mean(axis=0)
     in_body = Rotation.from_euler("xyz", adjustment.heart_turn_deg, degrees=True).as_matrix()
     turn = axes.T @ in_body.T @ axes
     return turn, centre_mm - centre_mm @ turn + adjustment.heart_shift_mm @ axes

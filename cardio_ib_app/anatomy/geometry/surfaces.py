@@ -63,7 +63,7 @@ def joined(pieces: Sequence[Surface]) -> Surface:
     )
 
 
-def merged_numbers(vertices_mm: Array) -> tuple[Array, Array]:
+def unique_vertices(vertices_mm: Array) -> tuple[Array, Array]:
     """Returns the distinct positions, and for each vertex the number of its position."""
     order = np.lexsort(vertices_mm.T[::-1])
     is_new = np.append(True, np.diff(vertices_mm[order], axis=0).any(axis=1))
@@ -80,7 +80,7 @@ def compacted(surface: Surface) -> Surface:
 
 def welded(surface: Surface) -> Surface:
     """Returns the surface with coincident vertices merged, and without collapsed faces."""
-    vertices, numbers = merged_numbers(surface.vertices_mm)
+    vertices, numbers = unique_vertices(surface.vertices_mm)
     faces = numbers[surface.faces]
     return compacted(Surface(vertices, faces[_parity(faces) != 0], surface.name))
 

@@ -9,7 +9,7 @@ from scipy.sparse import csgraph
 from cardio_ib_app.anatomy.geometry.surfaces import (
     area_vectors_mm2,
     face_centres_mm,
-    merged_numbers,
+    unique_vertices,
 )
 from cardio_ib_app.anatomy.geometry.voxels import Lattice
 from cardio_ib_app.anatomy.model import Surface
@@ -18,7 +18,7 @@ from cardio_ib_app.core.arrays import Array, normalised
 
 def wind_outward(surface: Surface, lattice: Lattice, solid: Array) -> tuple[Surface, list[str]]:
     """Returns the surface with its faces pointing out of `solid`, and a note if any were turned."""
-    patch, sense = _oriented_patches(merged_numbers(surface.vertices_mm)[1][surface.faces])
+    patch, sense = _oriented_patches(unique_vertices(surface.vertices_mm)[1][surface.faces])
     vectors_mm2, centres_mm = area_vectors_mm2(surface), face_centres_mm(surface)
     step_mm = 0.75 * lattice.spacing_mm * normalised(vectors_mm2)
     behind, ahead = (lattice.sample(solid, centres_mm + side * step_mm) for side in (-1, 1))

@@ -72,7 +72,7 @@ def find_ventricles(solid: Solid, torso: Surface | None, adjustment: Adjustment)
         notes.append("Only one cavity was found; it is taken as the left ventricle.")
         if adjustment.swap_ventricles:
             raise InputError(f"{solid.surface.name} has one cavity, so there is none to swap.")
-    if adjustment.of_ventricles:
+    if adjustment.ventricle_corrections:
         chambers = swap_cavities(chambers) if adjustment.swap_ventricles else chambers
         centre_mm = chambers.lattice.positions_mm(np.argwhere(chambers.lv_blood).mean(axis=0))
         long_axis = _corrected_axis(heart_axes(chambers, frame), centre_mm, solid, adjustment)
@@ -88,7 +88,7 @@ def _assume_ventricles(solid: Solid, torso: Surface | None, adjustment: Adjustme
     handedness = 1 if body_axes is None else np.sign(np.linalg.det(body_axes))
     axes[1] *= handedness
     side = "where the base is widest" if torso is None else "to the front and right"
-    if adjustment.of_ventricles:
+    if adjustment.ventricle_corrections:
         long_axis = _corrected_axis(axes, solid.centre_mm, solid, adjustment)
         axes = heart_frame(long_axis, axes[0], handedness)
         turn_deg = adjustment.segment_turn_deg + 180 * adjustment.swap_ventricles

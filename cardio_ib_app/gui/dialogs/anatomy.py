@@ -88,7 +88,7 @@ class AnatomyDialog(PreviewDialog):
         if self._shapes is None:
             return
         anatomy = self._shapes.anatomy
-        upright = replace(anatomy, body_axes=anatomy.body_as_found.axes)
+        upright = replace(anatomy, body_axes=anatomy.unadjusted_body.axes)
         display = replace(self._display, case=replace(self._display.case, anatomy=upright))
         is_first = self.panes["heart"].scene is None
         with_rv = not self.septum.isChecked()

@@ -28,7 +28,7 @@ from cardio_ib_app.gui.widgets.style import theme
 from cardio_ib_app.gui.widgets.trace_plot import TracePlot
 from cardio_ib_app.gui.widgets.track_layouts import SideBySide
 from cardio_ib_app.gui.widgets.tracks import Span, Trace, Track, overlay_trace
-from cardio_ib_app.signals.beats import LONGEST_STRETCH_MS, SHORTEST_STRETCH_MS
+from cardio_ib_app.signals.beats import MAX_SEARCH_MS, MIN_SEARCH_MS
 from cardio_ib_app.signals.lead_names import aha_names, counted, lead_key
 from cardio_ib_app.signals.preparation import AUTOMATIC, DOMINANT, Preparation
 from cardio_ib_app.signals.recording import Beat
@@ -78,7 +78,7 @@ class BeatsDialog(PreviewDialog):
         self.leads = LeadList(recording.leads)
         self.strip, self.strip_title = RhythmStrip(), ElidedLabel("heading")
         self._whole_ms = (source and recording.file_span_ms) or tasks.span_ms(recording)
-        self.stretch = StretchBar(self._whole_ms, LONGEST_STRETCH_MS, SHORTEST_STRETCH_MS)
+        self.stretch = StretchBar(self._whole_ms, MAX_SEARCH_MS, MIN_SEARCH_MS)
         self.plot, self.limits = TracePlot(SideBySide()), ElidedLabel("muted")
         self.find_limits = QPushButton("Automatic limits", autoDefault=False)
         self.done_steps = SentenceList()
@@ -129,7 +129,7 @@ class BeatsDialog(PreviewDialog):
         """Returns the stretch that is searched for beats."""
         start_ms, end_ms = self.preparation.window_ms or tasks.span_ms(self.prepared.recording)
         start_ms = max(start_ms, self._whole_ms[0])
-        return start_ms, min(end_ms, self._whole_ms[1], start_ms + LONGEST_STRETCH_MS)
+        return start_ms, min(end_ms, self._whole_ms[1], start_ms + MAX_SEARCH_MS)
 
     def _change(self, **fields: Any) -> None:
         self.preparation = replace(self.preparation, **fields)

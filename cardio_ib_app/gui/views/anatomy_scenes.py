@@ -9,7 +9,7 @@ from cardio_ib_app.anatomy.model import RV_SECTOR
 from cardio_ib_app.core.arrays import Array, normalised
 from cardio_ib_app.gui.widgets.style import theme
 from cardio_ib_app.render.display import Display
-from cardio_ib_app.render.keys import Key
+from cardio_ib_app.render.maps.keys import Key
 from cardio_ib_app.render.palette import INK
 from cardio_ib_app.render.scene.anatomy_shapes import APICAL_COLOURS, WALL_COLOURS, Pose, Shapes
 from cardio_ib_app.render.scene.base import Scene

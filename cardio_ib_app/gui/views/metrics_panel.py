@@ -20,7 +20,7 @@ from cardio_ib_app.gui.widgets.bullseye import Bullseye
 from cardio_ib_app.gui.widgets.editors import Choice
 from cardio_ib_app.gui.widgets.layouts import Gap, Grow, Part, boxed, hbox, vbox
 from cardio_ib_app.render.display import Display, result_label
-from cardio_ib_app.render.maps.bullseye import BULLSEYES, leading_field, sectors
+from cardio_ib_app.render.maps.bullseye import BULLSEYES, default_bullseye_field, sectors
 from cardio_ib_app.render.wording import (
     VERDICTS,
     WALL_FROM_PRIOR,
@@ -100,7 +100,7 @@ class MetricsPanel(SidePanel):
         self.errors.fill([] if errors is None else error_readings(errors))
         self._against_truth.setVisible(errors is not None)
         self._segments.setVisible(summary is not None)
-        self.fields[leading_field(display)].setChecked(True)
+        self.fields[default_bullseye_field(display)].setChecked(True)
         self._show_segments()
         self._show_cautions(display)
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent, QPen, QPo
 from PySide6.QtWidgets import QWidget
 
 from cardio_ib_app.gui.widgets.style import FONT_PX, theme
-from cardio_ib_app.render.keys import Key, Mark
+from cardio_ib_app.render.maps.keys import Key, Mark
 from cardio_ib_app.render.maps.scales import Scale
 from cardio_ib_app.render.palette import INK, SCAR_OUTLINE
 

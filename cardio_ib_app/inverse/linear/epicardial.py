@@ -16,7 +16,7 @@ from cardio_ib_app.anatomy.model import Anatomy, Surface
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.forward.epicardial import epicardial_transfer
-from cardio_ib_app.forward.epicardial_surface import Envelope, between_points
+from cardio_ib_app.forward.epicardial_surface import Envelope, inverse_distance_weights
 from cardio_ib_app.inverse.linear.regularisation import LCurve, Tikhonov, check_choices
 from cardio_ib_app.signals.recording import Beat, LeadSet
 
@@ -117,7 +117,9 @@ def on_nodes(anatomy: Anatomy, maps: Epicardial) -> Array:
     """The time of the surface above each node, for the segments."""
     timed, nodes_mm = np.isfinite(maps.activation_ms), anatomy.grid.positions_mm
     points_mm = maps.envelope.surface.vertices_mm[timed]
-    times_ms = interpolated(between_points(points_mm, nodes_mm), maps.activation_ms[timed])
+    times_ms = interpolated(
+        inverse_distance_weights(points_mm, nodes_mm), maps.activation_ms[timed]
+    )
     deep = KDTree(points_mm).query(nodes_mm)[0] > _DEEPEST_SHARE * size_mm(maps.envelope.surface)
     return np.where(deep, np.nan, times_ms).astype(np.float32)
 

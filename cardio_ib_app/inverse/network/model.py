@@ -86,7 +86,7 @@ class Subject:
             float(face_areas_mm2(anatomy.torso).sum()),
             len(anatomy.lungs),
             leads,
-            anatomy.adjustment.of_ventricles,
+            anatomy.adjustment.ventricle_corrections,
             anatomy.given_transfer.sketch if anatomy.given_transfer else (),
         )
 

@@ -20,7 +20,7 @@ class Traces:
     time_ms: Array
     measured_mv: Array
     reprojected_mv: Array | None
-    singled_out: tuple[int, ...]
+    separate_leads: tuple[int, ...]
     """These leads each get a plot of their own."""
     limits_mv: tuple[float, float]
 
@@ -39,7 +39,7 @@ def inner_ticks(low: float, high: float, intervals: int) -> tuple[float, ...]:
     return ticks_within(low + room, high - room, intervals)
 
 
-def roomy_limits(signals_mv: Array) -> tuple[float, float]:
+def padded_limits(signals_mv: Array) -> tuple[float, float]:
     low_mv, high_mv = float(np.nanmin(signals_mv)), float(np.nanmax(signals_mv))
     room_mv = max(0.06 * (high_mv - low_mv), 1e-6)
     return low_mv - room_mv, high_mv + room_mv
@@ -61,22 +61,22 @@ def _representative_leads(signals_mv: Array) -> tuple[int, ...]:
 
 def beat_traces(beat: Beat, result: Reconstruction | Truth | None) -> Traces:
     measured_mv = beat.leads.referenced(beat.signals_mv)
-    singled_out = _representative_leads(measured_mv)
+    separate_leads = _representative_leads(measured_mv)
     reprojected_mv, shown_mv = None, measured_mv
     if isinstance(result, Reconstruction):
         reprojected_mv = beat.leads.referenced(result.reprojected_mv)
-        shown_mv = np.vstack([measured_mv, reprojected_mv[list(singled_out)]])
+        shown_mv = np.vstack([measured_mv, reprojected_mv[list(separate_leads)]])
     return Traces(
         names=beat.leads.names,
         time_ms=beat.time_ms,
         measured_mv=measured_mv,
         reprojected_mv=reprojected_mv,
-        singled_out=singled_out,
-        limits_mv=roomy_limits(shown_mv),
+        separate_leads=separate_leads,
+        limits_mv=padded_limits(shown_mv),
     )
 
 
-def cut_like(beat: Beat, recording: Recording, signals_mv: Array) -> Array:
+def cut_like_beat(beat: Beat, recording: Recording, signals_mv: Array) -> Array:
     """Cuts and averages rows on the recording's clock, just as the beat itself was.
 
     They get its baseline, but none of its cleaning. A gap stays NaN.

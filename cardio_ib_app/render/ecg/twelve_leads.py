@@ -10,8 +10,8 @@ from cardio_ib_app.anatomy.body.assumed import standard_electrodes
 from cardio_ib_app.anatomy.model import Anatomy, Electrodes
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.forward.epicardial_surface import between_points
-from cardio_ib_app.render.ecg.traces import cut_like
+from cardio_ib_app.forward.epicardial_surface import inverse_distance_weights
+from cardio_ib_app.render.ecg.traces import cut_like_beat
 from cardio_ib_app.signals.lead_names import (
     LIMB_LEADS,
     STANDARD_ELECTRODES,
@@ -93,7 +93,7 @@ def _own_leads(
         remark = "derived" if np.count_nonzero(weights) > 1 else ""
         leads[name] = StandardLead(
             recorded_mv,
-            cut_like(beat, recording, recorded_mv[None])[0]
+            cut_like_beat(beat, recording, recorded_mv[None])[0]
             if used is None
             else used @ beat.signals_mv,
             used,
@@ -129,7 +129,7 @@ def _from_nearest(anatomy: Anatomy, used: Array) -> dict[str, Array]:
         return {}
     vest_mm = anatomy.electrodes.positions_mm[used]
     is_far = np.linalg.norm(places_mm[:, None] - vest_mm, axis=2).min(axis=1) > _FARTHEST_MM
-    at_places = between_points(vest_mm, places_mm).toarray()
+    at_places = inverse_distance_weights(vest_mm, places_mm).toarray()
     return {
         name: weights @ at_places
         for name, weights in zip(TWELVE_LEADS, _WEIGHTS, strict=True)

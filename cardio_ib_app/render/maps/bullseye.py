@@ -57,7 +57,7 @@ def segment_shapes() -> dict[int, tuple[Array, Array]]:
     return shapes
 
 
-def leading_field(display: Display) -> str:
+def default_bullseye_field(display: Display) -> str:
     """Returns the field whose bull's-eye is shown first."""
     found = display.summary is not None and display.summary.scar_found
     return "scar_probability" if found and not display.is_ectopic else "activation_ms"

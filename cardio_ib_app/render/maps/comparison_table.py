@@ -87,7 +87,7 @@ def explain_heading(index: int, column: Sequence[Cell]) -> str:
     return meaning.partition(". ")[0].rstrip(".") + "."
 
 
-def over_beats(rows: Sequence[Row]) -> str:
+def median_errors_text(rows: Sequence[Row]) -> str:
     """Returns a line with each method's median error, over the beats that all were scored on."""
     for name, what, decimals, unit in (
         ("origin_error_mm", "origin error", 1, "mm"),

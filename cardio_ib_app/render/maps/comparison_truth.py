@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from cardio_ib_app.analysis.differences import spread_to
+from cardio_ib_app.analysis.differences import interpolate_samples
 from cardio_ib_app.analysis.results import Measured, Samples
 from cardio_ib_app.analysis.scoring import true_activation_ms, true_origin_mm, true_scar
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.case.view import MAPS, MapChoice
-from cardio_ib_app.forward.epicardial_surface import between_points
+from cardio_ib_app.forward.epicardial_surface import inverse_distance_weights
 from cardio_ib_app.render.composition import Panel
 from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.maps.catalogue import read_map
@@ -57,7 +57,9 @@ def _measured(display: Display, measured: Measured, name: str, colour_blind: boo
     if name == "scar" and (scar := true_scar(anatomy, measured)) is not None:
         return Map(title, "nodes", 100 * scar, scale=scar_scale())
     if name == "activation" and (times := true_activation_ms(measured, beat)) is not None:
-        times_ms = spread_to(times, anatomy.grid.positions_mm, spacing_mm) - np.nanmin(times.values)
+        times_ms = interpolate_samples(times, anatomy.grid.positions_mm, spacing_mm) - np.nanmin(
+            times.values
+        )
         site_mm = true_origin_mm(anatomy, beat, measured)
         places = () if site_mm is None else ((TRUE_ORIGIN, site_mm),)
         scale = activation_scale(times.values - np.nanmin(times.values), colour_blind)
@@ -68,11 +70,11 @@ def _measured(display: Display, measured: Measured, name: str, colour_blind: boo
     if display.epicardial is None or signals is None:
         return Map(title, absence="Electrograms are drawn once the epicardial method has been run.")
     vertices_mm = display.epicardial.envelope.surface.vertices_mm
-    reached = spread_to(
+    reached = interpolate_samples(
         Samples(signals.points_mm, np.ones(len(signals.values))), vertices_mm, spacing_mm
     )
     potentials_mv = reached[:, None] * (
-        between_points(signals.points_mm, vertices_mm) @ signals.values
+        inverse_distance_weights(signals.points_mm, vertices_mm) @ signals.values
     )
     scale = potential_scale(signals.values)
     return Map(title, "envelope", potentials_mv, time_ms, scale, blank=_UNMEASURED)

@@ -9,7 +9,7 @@ from cardio_ib_app.analysis.results import Reconstruction, Truth
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array, normalised
 from cardio_ib_app.render.display import SCAR_THRESHOLD, Display, result_label
-from cardio_ib_app.render.keys import Key
+from cardio_ib_app.render.maps.keys import Key
 from cardio_ib_app.render.maps.map import Map
 from cardio_ib_app.render.maps.scales import (
     Scale,

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array, resampled
-from cardio_ib_app.render.keys import Key
+from cardio_ib_app.render.maps.keys import Key
 from cardio_ib_app.render.maps.scales import Scale
 
 Subject = Literal["heart", "torso"]

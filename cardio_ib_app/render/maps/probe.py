@@ -14,7 +14,7 @@ from cardio_ib_app.anatomy.heart.segments import segment_at
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.arrays import Array, resampled
 from cardio_ib_app.render.display import Display
-from cardio_ib_app.render.ecg.traces import cut_like
+from cardio_ib_app.render.ecg.traces import cut_like_beat
 from cardio_ib_app.render.ecg.twelve_leads import lead_weights
 from cardio_ib_app.render.wording import Reading, number
 from cardio_ib_app.signals.lead_names import lead_key
@@ -39,7 +39,7 @@ class Line:
 
 
 @dataclass(frozen=True, eq=False)
-class Probed:
+class ProbeReadout:
     """The traces and figures that the probe shows of one place."""
 
     title: str
@@ -54,18 +54,18 @@ class Probed:
     is_on: bool = True
 
 
-def probe_heart(display: Display, point_mm: Array) -> Probed:
+def probe_heart(display: Display, point_mm: Array) -> ProbeReadout:
     case, result, maps = display.case, display.result, display.epicardial
     anatomy, grid, place_mm = case.anatomy, case.anatomy.grid, np.reshape(point_mm, (1, 3))
     name = segment_at(anatomy, place_mm)
     title = name[0].upper() + name[1:]
     if result is None:
-        return Probed(title, note="Run a method to see the potential here.")
+        return ProbeReadout(title, note="Run a method to see the potential here.")
     on_nodes = weights = interpolation_matrix(grid, place_mm)
     if maps is not None:
         weights = maps.envelope.to_points(anatomy.heart, place_mm)
         if not weights.sum():
-            return Probed(title, note="This method gives nothing on the endocardium.")
+            return ProbeReadout(title, note="This method gives nothing on the endocardium.")
     signal_mv = _at(weights, maps.potentials_mv if maps else result.fields["tmp_mv"])
     is_truth = isinstance(result, Truth)
     label, role = ("truth", "truth") if is_truth else ("result", "reprojected")
@@ -83,7 +83,7 @@ def probe_heart(display: Display, point_mm: Array) -> Probed:
     if (scar := _value(on_nodes, display.field("scar_probability"))) is not None:
         readings.append(Reading("Scar", number(100 * scar, 0, "%"), "Its probability here."))
     quantity = "Electrogram" if maps else "TMP"
-    return Probed(title, quantity, tuple(lines), tuple(readings), interval=interval)
+    return ProbeReadout(title, quantity, tuple(lines), tuple(readings), interval=interval)
 
 
 def _at(weights: sparse.csr_array, values: Array) -> Array:
@@ -158,7 +158,7 @@ def _truth(
     return lines, readings
 
 
-def probe_electrode(display: Display, name: str) -> Probed:
+def probe_electrode(display: Display, name: str) -> ProbeReadout:
     case, traces = display.case, display.traces
     beat, title = case.beat, f"Electrode {name}"
     rows = match_leads(case.recording, case.anatomy.electrodes, beat.preparation.left_out).rows
@@ -167,16 +167,16 @@ def probe_electrode(display: Display, name: str) -> Probed:
         weights = lead_weights(used, len(used)).get(limb)
         note = "Part of every chest lead's reference, so it cannot be switched off."
         if weights is None:
-            return Probed(title, note=f"The limb leads in use do not give {limb}. {note}")
-        return Probed(title, f"Lead {limb}", *_lead_comparison(display, weights), note)
+            return ProbeReadout(title, note=f"The limb leads in use do not give {limb}. {note}")
+        return ProbeReadout(title, f"Lead {limb}", *_lead_comparison(display, weights), note)
     keys = {lead_key(lead): lead for lead in rows}
     if (lead := name if name in rows else keys.get(lead_key(name))) is None:
-        return Probed(title, note="The beat has no lead from this electrode.")
+        return ProbeReadout(title, note="The beat has no lead from this electrode.")
     quantity = "Against the vest's mean" if beat.leads.unipolar else f"Lead {lead}"
     if lead in traces.names:
         weights = 1.0 * (np.array(traces.names) == lead)
-        return Probed(title, quantity, *_lead_comparison(display, weights), lead=lead)
-    recorded_mv = cut_like(beat, case.recording, case.recording.signals_mv[[rows[lead]]])[0]
+        return ProbeReadout(title, quantity, *_lead_comparison(display, weights), lead=lead)
+    recorded_mv = cut_like_beat(beat, case.recording, case.recording.signals_mv[[rows[lead]]])[0]
     if beat.leads.unipolar:
         recorded_mv -= beat.signals_mv.mean(axis=0)
     line = Line("as recorded", "measured", beat.time_ms, recorded_mv)
@@ -184,7 +184,7 @@ def probe_electrode(display: Display, name: str) -> Probed:
     is_asked = off & {lead_key(lead), lead_key(case.recording.leads[rows[lead]])}
     note = f"{'Switched off' if is_asked else 'Left out as bad'}: no method uses it."
     lines = (line,) if np.isfinite(recorded_mv).any() else ()
-    return Probed(title, quantity, lines, note=note, lead=lead, is_on=False)
+    return ProbeReadout(title, quantity, lines, note=note, lead=lead, is_on=False)
 
 
 def _lead_comparison(

@@ -22,7 +22,7 @@ from cardio_ib_app.render.page.map_grid import LEAST_VIEW_IN, Cell, MapGrid, bes
 from cardio_ib_app.render.page.map_view import MapView
 from cardio_ib_app.render.page.sheet import MM_PER_IN, Sheet
 from cardio_ib_app.render.page.typography import page_style
-from cardio_ib_app.render.scene.offscreen import Studio, open_studio
+from cardio_ib_app.render.scene.offscreen import OffscreenRenderer, open_renderer
 from cardio_ib_app.render.wording import RESEARCH_ONLY
 
 DRAWING = "Drawing the figure"
@@ -39,7 +39,7 @@ _MOST_FINE_PIXELS = 420_000
 class Page:
     """A page serves one call of `picture`, `save` or `frames`."""
 
-    def __init__(self, composition: Composition, sheet: Sheet, renderer: Studio) -> None:
+    def __init__(self, composition: Composition, sheet: Sheet, renderer: OffscreenRenderer) -> None:
         renderer.plotter.set_background(sheet.palette.background)
         line_px = max(sheet.dpi / 200, 0.6)
         cells = [
@@ -174,10 +174,10 @@ def _roomier(sheet: Sheet) -> Sheet | None:
 
 @contextmanager
 def open_page(
-    composition: Composition, sheet: Sheet, renderer: Studio | None = None
+    composition: Composition, sheet: Sheet, renderer: OffscreenRenderer | None = None
 ) -> Iterator[Page]:
     """Lays out a page. A `renderer` that is kept open makes later pages quicker."""
     with matplotlib.rc_context(page_style(sheet.palette)), ExitStack() as contexts:
-        renderer = renderer or contexts.enter_context(open_studio())
+        renderer = renderer or contexts.enter_context(open_renderer())
         contexts.callback(renderer.clear)
         yield Page(composition, sheet, renderer)

@@ -13,7 +13,7 @@ from matplotlib.figure import SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from cardio_ib_app.render.keys import Key
+from cardio_ib_app.render.maps.keys import Key
 from cardio_ib_app.render.maps.scales import Scale
 from cardio_ib_app.render.page.typography import (
     DOT,

@@ -11,7 +11,7 @@ from matplotlib.figure import SubFigure
 from matplotlib.gridspec import SubplotSpec
 
 from cardio_ib_app.render.composition import Composition
-from cardio_ib_app.render.keys import Key
+from cardio_ib_app.render.maps.keys import Key
 from cardio_ib_app.render.maps.map import Map
 from cardio_ib_app.render.page.blocks import LETTER_IN, Updater, add_letter, plot_grid
 from cardio_ib_app.render.page.legends import MapLegend

@@ -16,7 +16,7 @@ from matplotlib.transforms import Bbox
 
 from cardio_ib_app.case.view import Camera
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.render.keys import Mark
+from cardio_ib_app.render.maps.keys import Mark
 from cardio_ib_app.render.page.legends import symbol_style
 from cardio_ib_app.render.page.typography import (
     DOT,
@@ -29,7 +29,7 @@ from cardio_ib_app.render.page.typography import (
 from cardio_ib_app.render.palette import INK, Palette
 from cardio_ib_app.render.scene.base import Scene
 from cardio_ib_app.render.scene.cameras import as_vector, compass, turned, view_name
-from cardio_ib_app.render.scene.offscreen import Studio
+from cardio_ib_app.render.scene.offscreen import OffscreenRenderer
 from cardio_ib_app.render.wording import number
 
 _TIGHT_MARGIN = 1.1
@@ -79,7 +79,11 @@ class MapView:
         self.axes.set(xlim=limits_in[:, 0], ylim=limits_in[:, 1])
 
     def render(
-        self, renderer: Studio, time_ms: float, turn_deg: float | None = None, fine: bool = True
+        self,
+        renderer: OffscreenRenderer,
+        time_ms: float,
+        turn_deg: float | None = None,
+        fine: bool = True,
     ) -> Array:
         """Returns the image at this time, and brings `overlay` up to date with it."""
         scene, is_turning = self.scene, turn_deg is not None

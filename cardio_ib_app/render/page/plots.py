@@ -18,7 +18,7 @@ from cardio_ib_app.render.maps.bullseye import (
     COMPASS,
     EXTENT,
     Sector,
-    leading_field,
+    default_bullseye_field,
     sectors,
 )
 from cardio_ib_app.render.page.blocks import (
@@ -61,7 +61,7 @@ def plots_block(composition: Composition, sheet: Sheet) -> Block:
         title = elided(f"ECG{suffix}", traces_in - LETTER_IN, HEADING_PT)
         blocks.append(traces_block(display.traces, next(letters), title, traces_in, palette))
     if has_bullseye:
-        field = leading_field(display)
+        field = default_bullseye_field(display)
         title = BULLSEYES[field] + suffix if suffix else f"Segments: {BULLSEYES[field].lower()}"
         width_in = _BULLSEYE_WIDTH_IN if is_wide else sheet.text_width_in
         title = elided(title, width_in - LETTER_IN, HEADING_PT)
@@ -77,7 +77,7 @@ def traces_block(
     traces: Traces, letter: str, title: str, width_in: float, palette: Palette
 ) -> Block:
     """Plots all the leads overlaid, and then single leads, on one scale and with a time cursor."""
-    slots = _OVERLAY_COLUMNS + len(traces.singled_out)
+    slots = _OVERLAY_COLUMNS + len(traces.separate_leads)
     rows = math.ceil(slots / max((width_in - _Y_AXIS_IN) // _LEAST_COLUMN_IN, _OVERLAY_COLUMNS))
     columns = max(math.ceil(slots / rows), _OVERLAY_COLUMNS)
     column_in = (width_in - _Y_AXIS_IN + _GAP_IN) / columns
@@ -86,7 +86,7 @@ def traces_block(
         add_letter(area, area.suptitle(title, x=0, ha="left", size=HEADING_PT), letter)
         grid = plot_grid(area, rows, columns, _GAP_IN, _GAP_IN)
         updaters: list[Updater] = []
-        for index, lead in [(0, None), *enumerate(traces.singled_out, _OVERLAY_COLUMNS)]:
+        for index, lead in [(0, None), *enumerate(traces.separate_leads, _OVERLAY_COLUMNS)]:
             span = _OVERLAY_COLUMNS if lead is None else 1
             axes = area.add_subplot(grid[index : index + span])
             _draw_leads(axes, traces, lead, span * column_in - _GAP_IN, palette)

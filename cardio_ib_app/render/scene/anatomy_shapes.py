@@ -55,11 +55,11 @@ class Shapes:
 def make_shapes(
     base: Anatomy, adjustment: Adjustment, before: Shapes | None, progress: Progress
 ) -> tuple[Shapes, Pose]:
-    from cardio_ib_app.anatomy.build import adjusted
+    from cardio_ib_app.anatomy.build import apply_adjustment
 
     # From the last anatomy, so that a move does not find the ventricles again.
     last = base if before is None else before.anatomy
-    anatomy = last if adjustment == last.adjustment else adjusted(last, adjustment)
+    anatomy = last if adjustment == last.adjustment else apply_adjustment(last, adjustment)
     if before is not None and before.anatomy.coordinates is anatomy.coordinates:
         shapes = replace(before, anatomy=anatomy)
         return shapes, make_pose(shapes, adjustment, progress)
@@ -77,7 +77,7 @@ def make_shapes(
     overhang_mm = 0.2 * np.ptp(along_mm)
     ends_mm = along_mm.min() - overhang_mm, along_mm.max() + overhang_mm
     axis_mm = centre_mm + np.outer(ends_mm, where.long_axis)
-    torso = smooth_shell(anatomy.body_as_found.torso, TORSO_FACES)
+    torso = smooth_shell(anatomy.unadjusted_body.torso, TORSO_FACES)
     # Blended just enough to hide the grid's steps.
     colours = 255 * shares**3 @ _COLOURS / (shares**3).sum(axis=1, keepdims=True)
     shapes = Shapes(

@@ -20,7 +20,7 @@ from vtkmodules.vtkRenderingCore import vtkActor, vtkPolyDataMapper
 from cardio_ib_app.case.view import Camera, Probe
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.render.display import Display
-from cardio_ib_app.render.keys import Key, Mark
+from cardio_ib_app.render.maps.keys import Key, Mark
 from cardio_ib_app.render.maps.map import Subject
 from cardio_ib_app.render.maps.scales import Scale
 from cardio_ib_app.render.palette import NO_VALUE, PROBE

@@ -40,7 +40,7 @@ def view_name(body_axes: Array, direction: ArrayLike) -> str:
     return f"{name}, {'cranial' if up_deg > 0 else 'caudal'} {abs(up_deg)}°" if up_deg else name
 
 
-def telling_direction(anatomy: Anatomy, origin_mm: Array | None, scar: Array | None) -> Array:
+def best_view_direction(anatomy: Anatomy, origin_mm: Array | None, scar: Array | None) -> Array:
     """Returns the view that best faces the origin and the scar, and is otherwise familiar."""
     candidates = np.array(
         [

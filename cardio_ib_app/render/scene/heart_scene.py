@@ -9,7 +9,7 @@ from cardio_ib_app.anatomy.heart.segments import segment_at
 from cardio_ib_app.case.view import Cut, Probe
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.render.display import SCAR_THRESHOLD, Display
-from cardio_ib_app.render.keys import Key
+from cardio_ib_app.render.maps.keys import Key
 from cardio_ib_app.render.maps.map import Map
 from cardio_ib_app.render.palette import INK, NO_VALUE
 from cardio_ib_app.render.scene.base import COVERED_BEYOND_MM, Pick, Scene

@@ -36,7 +36,7 @@ def offscreen_plotter(size_px: tuple[int, int], background: str) -> Iterator[pv.
         plotter.close()
 
 
-class Studio:
+class OffscreenRenderer:
     """Renders any number of scenes in one OpenGL window, so that shaders are compiled only once."""
 
     def __init__(self, plotter: pv.Plotter) -> None:
@@ -87,6 +87,6 @@ class Studio:
 
 
 @contextmanager
-def open_studio() -> Iterator[Studio]:
+def open_renderer() -> Iterator[OffscreenRenderer]:
     with offscreen_plotter((64, 64), "white") as plotter:
-        yield Studio(plotter)
+        yield OffscreenRenderer(plotter)

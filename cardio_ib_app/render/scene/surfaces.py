@@ -13,7 +13,7 @@ from cardio_ib_app.anatomy.geometry.surfaces import area_vectors_mm2, joined, re
 from cardio_ib_app.anatomy.heart.grid import interpolation_matrix
 from cardio_ib_app.anatomy.model import Anatomy, Grid, Surface
 from cardio_ib_app.core.arrays import Array, normalised
-from cardio_ib_app.forward.epicardial_surface import Envelope, between_points
+from cardio_ib_app.forward.epicardial_surface import Envelope, inverse_distance_weights
 
 HEART_FACES = (6_000, 24_000)
 """The fewest faces look smooth, and the most are what software OpenGL can animate."""
@@ -132,7 +132,9 @@ def full_heart_surface(anatomy: Anatomy) -> HeartSurface:
 
 def on_envelope(shell: Shell, envelope: Envelope) -> HeartSurface:
     """Returns a surface that takes its values from the envelope's vertices, not the nodes."""
-    return HeartSurface(shell, between_points(envelope.surface.vertices_mm, shell.points_mm))
+    return HeartSurface(
+        shell, inverse_distance_weights(envelope.surface.vertices_mm, shell.points_mm)
+    )
 
 
 def epicardium_of(anatomy: Anatomy, shell: Shell, envelope: Envelope) -> tuple[HeartSurface, Shell]:

@@ -9,8 +9,8 @@ from matplotlib.colors import to_rgb
 from cardio_ib_app.case.view import Probe
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.render.display import Display
-from cardio_ib_app.render.keys import Key
 from cardio_ib_app.render.maps.body_map import BodyMap, unused_electrodes_mm
+from cardio_ib_app.render.maps.keys import Key
 from cardio_ib_app.render.maps.map import Map
 from cardio_ib_app.render.maps.scales import Scale
 from cardio_ib_app.render.palette import INK, NO_VALUE

@@ -14,7 +14,7 @@ from cardio_ib_app.simulation.monodomain.medium import NEVER_MS, Medium, NodeVal
 # Slower fronts are narrower than a cell: they follow the grid's axes, and then stall.
 _SLOWEST_CELLS_PER_MS = 0.06
 _CABLE_FRONTS = 8
-WIDEST_TRIAL = 1.65
+MAX_TRIAL_RATIO = 1.65
 """The largest diffusivity that is tried is this many times the continuum's."""
 
 
@@ -36,7 +36,7 @@ def check_speed(speed_m_per_s: float, spacing_mm: float) -> None:
 def diffusivity(speed_m_per_s: float, spacing_mm: float, step_ms: float) -> float:
     """Returns the diffusivity that gives this speed on this grid, by timing waves along a cable."""
     check_speed(speed_m_per_s, spacing_mm)
-    trials = continuum_diffusivity(speed_m_per_s) * np.linspace(0.9, WIDEST_TRIAL, 16)
+    trials = continuum_diffusivity(speed_m_per_s) * np.linspace(0.9, MAX_TRIAL_RATIO, 16)
     front_cells = int(np.ceil(20 * speed_m_per_s / spacing_mm))
     count = _CABLE_FRONTS * front_cells
     link = np.full(count - 1, trials[-1] / spacing_mm**2, np.float32)

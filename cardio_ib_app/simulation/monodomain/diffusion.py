@@ -10,7 +10,7 @@ from cardio_ib_app.anatomy.model import Grid
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.simulation.monodomain.calibration import (
-    WIDEST_TRIAL,
+    MAX_TRIAL_RATIO,
     check_speed,
     continuum_diffusivity,
     diffusivity,
@@ -44,7 +44,7 @@ def make_medium(
 def _longest_step_ms(speeds: tuple[float, float], spacing_mm: float) -> float:
     """Returns a step that is stable for the calibration's cable and the diffusivities it finds."""
     along, across = (continuum_diffusivity(speed) for speed in speeds)
-    limit_ms = stable_step_ms(2 * max(along + 2 * across, WIDEST_TRIAL * along) / spacing_mm**2)
+    limit_ms = stable_step_ms(2 * max(along + 2 * across, MAX_TRIAL_RATIO * along) / spacing_mm**2)
     step_ms = np.inf
     while step_ms > limit_ms:
         step_ms = _even_step_ms(limit_ms)

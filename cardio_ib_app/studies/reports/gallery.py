@@ -14,7 +14,7 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.render.maps.scales import Scale, activation_scale
 from cardio_ib_app.render.palette import NO_VALUE, PAPER
 from cardio_ib_app.render.scene.base import MATTE
-from cardio_ib_app.render.scene.cameras import Framing, facing, telling_direction
+from cardio_ib_app.render.scene.cameras import Framing, best_view_direction, facing
 from cardio_ib_app.render.scene.offscreen import offscreen_plotter
 from cardio_ib_app.render.scene.surfaces import HeartSurface, heart_surface
 from cardio_ib_app.studies.runner.catalogue import method_label
@@ -41,7 +41,7 @@ def draw_gallery(
     with offscreen_plotter(_VIEW_PX, PAPER.background) as plotter:
         for row, (level, times_ms) in zip(panels, true_ms.items(), strict=True):
             origin = origin_mm(anatomy.grid, times_ms)
-            direction = telling_direction(anatomy, origin, np.isnan(times_ms))
+            direction = best_view_direction(anatomy, origin, np.isnan(times_ms))
             framing.aim(plotter.camera, facing(anatomy.body_axes, direction), 1)
             for axes, maps in zip(row, columns.values(), strict=True):
                 axes.imshow(_photograph(plotter, heart, maps[level], scale))

@@ -13,7 +13,7 @@ from cardio_ib_app.gui.widgets.forms import SettingsForm
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.page.sheet import PARTS
 from cardio_ib_app.workflows import export_options as known
-from cardio_ib_app.workflows.export_options import DATA, FORMATS, HELD, WIDTHS_MM, Options
+from cardio_ib_app.workflows.export_options import DATA, DATA_BY_SUFFIX, FORMATS, WIDTHS_MM, Options
 
 _SIZES_PX = ((640, 360), (960, 540), (1280, 720), (1080, 1080), (1920, 1080), (3840, 2160))
 _SIZES = {f"{wide} × {high} pixels": index for index, (wide, high) in enumerate(_SIZES_PX)}
@@ -101,7 +101,7 @@ class ExportForm(SettingsForm[Options]):
         self["panel"].offer({f"All {count}": None, **titles})
         self["panel"].write(composition.view.maximised)
         self["columns"].offer({"Automatic": None} | {str(n): n for n in range(1, count + 1)})
-        self["duration_s"].write(known.usual_duration_s((start_ms, end_ms)))
+        self["duration_s"].write(known.default_duration_s((start_ms, end_ms)))
         self["speed"].setRange(*(self._beat_s / limit for limit in known.DURATION_RANGE_S[::-1]))
         for box in self.findChildren(NumberBox):
             box.setKeyboardTracking(False)
@@ -127,11 +127,13 @@ class ExportForm(SettingsForm[Options]):
         suffixes = {name: suffix for suffix, name in FORMATS[kind].items() if suffix != ".tiff"}
         fill_combo(self.format, {f"{name} ({suffix})": suffix for name, suffix in suffixes.items()})
         with QSignalBlocker(self):
-            self["background"].write(known.usual_background(kind))
+            self["background"].write(known.default_background(kind))
         self._take_format()
 
     def _take_format(self) -> None:
-        fill_combo(self["data"], {_CONTENTS[name]: name for name in HELD.get(self.suffix, ())})
+        fill_combo(
+            self["data"], {_CONTENTS[name]: name for name in DATA_BY_SUFFIX.get(self.suffix, ())}
+        )
         if self.suffix in known.SIZES_PX:
             self["size_px"].write(_SIZES_PX.index(known.SIZES_PX[self.suffix]))
         self._follow("")
@@ -148,14 +150,14 @@ class ExportForm(SettingsForm[Options]):
         views = self._panel_count if self["panel"].read() is None else 1
         with QSignalBlocker(self):
             if not self._has_own_width:
-                self["width_mm"].write(known.usual_width_mm(views))
+                self["width_mm"].write(known.default_width_mm(views))
             preset = self.preset.findData(self["width_mm"].read())
             self.preset.setCurrentIndex(preset if preset >= 0 else len(WIDTHS_MM))
             if edited == "speed":
                 self["duration_s"].write(self._beat_s / self["speed"].read())
             self["speed"].write(self._beat_s / self["duration_s"].read())
             self._show_rows(views)
-            usual = self.options().usual_parts(Path(f"export{self.suffix}"), views)
+            usual = self.options().default_parts(Path(f"export{self.suffix}"), views)
             self["parts"].write(self._own_parts.get(self.kind, usual))
         self.changed.emit()
 

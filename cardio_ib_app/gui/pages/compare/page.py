@@ -28,7 +28,7 @@ from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox, vbox
 from cardio_ib_app.gui.widgets.transport import Transport
 from cardio_ib_app.inverse.linear.regularisation import REGULARISED
 from cardio_ib_app.render.composition import Composition
-from cardio_ib_app.render.maps.comparison_table import over_beats
+from cardio_ib_app.render.maps.comparison_table import median_errors_text
 from cardio_ib_app.signals.lead_names import counted
 
 _PURPOSE = "Methods, beats and the truth, side by side. Open a case to begin."
@@ -151,7 +151,7 @@ class ComparePage(Page):
         self._lower.setVisible(bool(comparison.entries))
         for part in (self.choices, self.bar, self.table):
             part.refresh()
-        self.medians.setText(over_beats(self.table.rows) or self.bar.hint())
+        self.medians.setText(median_errors_text(self.table.rows) or self.bar.hint())
         candidates = [
             entry for entry in (arrangement.selected, *arrangement.drawn) if entry is not None
         ]

@@ -15,7 +15,7 @@ from cardio_ib_app.gui.views.map_pane import MapPane
 from cardio_ib_app.gui.widgets.basic import set_tip
 from cardio_ib_app.gui.widgets.editors import NumberBox
 from cardio_ib_app.gui.widgets.style import icon
-from cardio_ib_app.render.composition import own_choice, pane_map
+from cardio_ib_app.render.composition import pane_map, supported_choice
 from cardio_ib_app.render.maps.catalogue import supported_maps
 from cardio_ib_app.render.maps.scales import Scale
 from cardio_ib_app.render.scene.base import Scene
@@ -73,7 +73,7 @@ class ChoosingPane(MapPane):
     def _fill(self) -> None:
         if (display := self._session.display) is None:
             return
-        choice = own_choice(display, self._choice)
+        choice = supported_choice(display, self._choice)
         self.menu.clear()
         supported, shown = supported_maps(display), pane_map(display, choice, False)
         maps, ranges = QActionGroup(self.menu), QActionGroup(self.menu)
@@ -115,7 +115,7 @@ class ChoosingPane(MapPane):
 
     def _change(self, **fields: Any) -> None:
         if self._session.display is not None:
-            self._set(replace(own_choice(self._session.display, self._choice), **fields))
+            self._set(replace(supported_choice(self._session.display, self._choice), **fields))
 
     def _set(self, choice: MapChoice) -> None:
         maps = list(self._session.view.maps)

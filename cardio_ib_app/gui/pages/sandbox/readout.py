@@ -12,7 +12,7 @@ from cardio_ib_app.gui.state.playhead import Playhead
 from cardio_ib_app.gui.widgets.basic import FigureTable, label, rule, show_text
 from cardio_ib_app.gui.widgets.layouts import Grow, hbox, vbox
 from cardio_ib_app.gui.widgets.legends import KeyStrip
-from cardio_ib_app.render.keys import Key
+from cardio_ib_app.render.maps.keys import Key
 from cardio_ib_app.render.wording import VERDICTS, Reading, error_readings
 
 LEAST_WIDTH_PX = 380

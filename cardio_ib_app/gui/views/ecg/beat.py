@@ -19,7 +19,7 @@ from cardio_ib_app.gui.widgets.tracks import (
 )
 from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.ecg.traces import Traces
-from cardio_ib_app.render.keys import Key
+from cardio_ib_app.render.maps.keys import Key
 from cardio_ib_app.signals.recording import Beat
 
 HEADROOM = 0.1
@@ -47,7 +47,7 @@ class BeatView(TracePlot):
         ranges = time_range_ms(traces.time_ms), limits_mv
         qrs = Span((beat.qrs_onset_ms, beat.qrs_end_ms), "rule", 0.5)
         name, read = f"All {len(traces.names)} leads", partial(_read_nearest_lead, traces)
-        singles = [Track(traces.names[n], _lead(traces, n), *ranges) for n in traces.singled_out]
+        singles = [Track(traces.names[n], _lead(traces, n), *ranges) for n in traces.separate_leads]
         self.show_tracks([Track(name, overlay, *ranges, [qrs], read), *singles])
         self.keys = [Key("patch", "rule", "QRS"), Key("line", "measured", "measured")]
         if traces.reprojected_mv is not None:

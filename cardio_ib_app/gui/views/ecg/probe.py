@@ -27,9 +27,9 @@ from cardio_ib_app.gui.widgets.trace_plot import TracePlot
 from cardio_ib_app.gui.widgets.track_layouts import SideBySide
 from cardio_ib_app.gui.widgets.tracks import Trace, Track, time_range_ms
 from cardio_ib_app.render.display import Display
-from cardio_ib_app.render.ecg.traces import roomy_limits
-from cardio_ib_app.render.keys import Key
-from cardio_ib_app.render.maps.probe import INTERVAL, Probed, probe_electrode, probe_heart
+from cardio_ib_app.render.ecg.traces import padded_limits
+from cardio_ib_app.render.maps.keys import Key
+from cardio_ib_app.render.maps.probe import INTERVAL, ProbeReadout, probe_electrode, probe_heart
 from cardio_ib_app.signals.recording import Beat
 
 WIDTHS_PX = (600, 900)
@@ -42,7 +42,7 @@ _TIPS = {
 }
 
 
-def _read_probe(display: Display, probe: Probe, progress: Progress) -> Probed:
+def _read_probe(display: Display, probe: Probe, progress: Progress) -> ProbeReadout:
     if probe.electrode is not None:
         return probe_electrode(display, probe.electrode)
     return probe_heart(display, np.array(probe.point_mm))
@@ -55,7 +55,7 @@ class ProbeView(QFrame):
     def __init__(self, playhead: Playhead, runner: JobRunner) -> None:
         super().__init__()
         self.setProperty("role", "view")
-        self.probed = Probed("")
+        self.probed = ProbeReadout("")
         self._beat: Beat | None = None
         self._job = LatestJob(runner, "Reading the probe", Lane.PREVIEW, shows_each=True)
         self.plot, self.keys = TracePlot(SideBySide(cursor_width_px=2), playhead), KeyStrip()
@@ -77,14 +77,14 @@ class ProbeView(QFrame):
         if beat is not self._beat:
             self._beat = beat
             self._job.cancel()
-            self._draw(Probed(""))
+            self._draw(ProbeReadout(""))
         if display is not None and probe is not None:
             self._job.submit(partial(_read_probe, display, probe), self._draw, self._fail)
 
     def _fail(self, error: Exception) -> None:
-        self._draw(Probed("No trace", note=explain(error)))
+        self._draw(ProbeReadout("No trace", note=explain(error)))
 
-    def _draw(self, probed: Probed) -> None:
+    def _draw(self, probed: ProbeReadout) -> None:
         self.probed = probed
         self.title.setText(probed.title)
         show_text(self.note, probed.note)
@@ -97,7 +97,7 @@ class ProbeView(QFrame):
         self.setMaximumWidth(most_px)
         self._draw_lines(probed)
 
-    def _draw_lines(self, probed: Probed) -> None:
+    def _draw_lines(self, probed: ProbeReadout) -> None:
         lines = probed.lines
         self.plot.setVisible(bool(lines))
         if not lines or self._beat is None:
@@ -115,7 +115,7 @@ class ProbeView(QFrame):
             traces.insert(0, Trace(*probed.interval, band, is_area=True))
             keys.append(Key("patch", band, INTERVAL))
         # With zero in range, a node that never fires looks flat, and not like magnified noise.
-        limits_mv = roomy_limits(np.concatenate([[0.0], *(line.values_mv for line in lines)]))
+        limits_mv = padded_limits(np.concatenate([[0.0], *(line.values_mv for line in lines)]))
         self.plot.show_tracks([Track("", traces, time_range_ms(self._beat.time_ms), limits_mv)])
         self.keys.show_keys(keys)
 

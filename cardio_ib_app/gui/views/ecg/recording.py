@@ -15,7 +15,7 @@ from cardio_ib_app.gui.widgets.trace_plot import TracePlot
 from cardio_ib_app.gui.widgets.track_layouts import SideBySide
 from cardio_ib_app.gui.widgets.tracks import Range, Span, Trace, Track, read_traces, time_range_ms
 from cardio_ib_app.render.display import Display
-from cardio_ib_app.render.keys import Key
+from cardio_ib_app.render.maps.keys import Key
 from cardio_ib_app.signals.lead_names import counted, lead_key
 from cardio_ib_app.signals.recording import Beat, Recording
 

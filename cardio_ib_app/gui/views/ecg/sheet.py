@@ -16,7 +16,7 @@ from cardio_ib_app.gui.widgets.trace_plot import TracePlot
 from cardio_ib_app.gui.widgets.track_layouts import TrackLayout
 from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.ecg.sheet import NO_LEADS, EcgSheet, beat_sheet, rhythm_sheet
-from cardio_ib_app.render.keys import Key
+from cardio_ib_app.render.maps.keys import Key
 
 ZOOMS = (1.0, 1.5, 2.0, 3.0, 4.0)
 CURSOR_OPACITY = 0.45
