@@ -20,12 +20,12 @@ from cardio_ib_app.workflows.export_options import Options
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 ROW_MV = 4.0
-PATIENCE_WAITS = 3000
+MAX_WAITS = 3000
 
 
 def settle(window: MainWindow, is_ready: Callable[[], bool] = lambda: True) -> None:
     quiet_waits, loop = 0, QEventLoop()
-    for _ in range(PATIENCE_WAITS):
+    for _ in range(MAX_WAITS):
         QTimer.singleShot(100, loop.quit)
         loop.exec()
         quiet_waits = quiet_waits + 1 if is_ready() and not window.runner.jobs else 0
@@ -34,7 +34,7 @@ def settle(window: MainWindow, is_ready: Callable[[], bool] = lambda: True) -> N
     raise TimeoutError(f"The window did not settle: {window.session.message}")
 
 
-def photograph(window: MainWindow, name: str) -> None:
+def save_screenshot(window: MainWindow, name: str) -> None:
     window.screen().grabWindow(window.winId()).save(str(IMAGES / f"{name}.png"))
 
 
@@ -45,7 +45,7 @@ def draw_pages() -> None:
     settle(window)
     session.playhead.seek(session.display.mid_qrs_ms)
     settle(window)
-    photograph(window, "window")
+    save_screenshot(window, "window")
     export_in_process(window.page.composition(), IMAGES / "figure.png", Options(dpi=170))
 
     sandbox = window.show_page("sandbox")
@@ -57,20 +57,20 @@ def draw_pages() -> None:
     settle(window, lambda: sandbox.is_settled)
     sandbox.playhead.seek(70.0)
     settle(window)
-    photograph(window, "sandbox")
+    save_screenshot(window, "sandbox")
 
     networks = window.show_page("training").networks
     networks.form.preset.setCurrentIndex(networks.form.preset.findData("short"))
     networks.form.preset.activated.emit(networks.form.preset.currentIndex())
     networks.form.start.click()
     settle(window)
-    photograph(window, "training")
+    save_screenshot(window, "training")
 
     window.prompts.commands.open_example("paced")
     settle(window)
     window.show_page("compare")
     settle(window)
-    photograph(window, "compare")
+    save_screenshot(window, "compare")
     window.close_without_asking()
 
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer
 from cardio_ib_app.gui.app import make_application, open_window
 from cardio_ib_app.gui.window import MainWindow
 
-PATIENCE_MS = 120_000
+TIMEOUT_MS = 120_000
 
 
 def maps_on_screen(window: MainWindow) -> int:
@@ -29,7 +29,7 @@ if __name__ == "__main__":
     watch = QTimer(interval=500)
     watch.timeout.connect(lambda: maps_on_screen(window) == 4 and application.exit(0))
     watch.start()
-    QTimer.singleShot(PATIENCE_MS, lambda: application.exit(1))
+    QTimer.singleShot(TIMEOUT_MS, lambda: application.exit(1))
     failed, message = application.exec(), window.session.message
     window.close_without_asking()
     sys.exit(f"The example was not drawn: {message}" if failed else 0)

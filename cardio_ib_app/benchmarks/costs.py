@@ -22,7 +22,7 @@ _TRAINING_BEATS = 2500
 
 
 def measure_synthesis(anatomy: Anatomy, device: str, progress: Progress) -> dict[str, float]:
-    """A new transfer matrix, then a stream of training beats with their ECGs."""
+    """Times a new transfer matrix, then a stream of training beats with their ECGs."""
     leads = named_lead_set(anatomy.electrodes, None)
     started = time.perf_counter()
     torso_model(anatomy).transfer(leads).matrix()
@@ -47,7 +47,7 @@ def measure_synthesis(anatomy: Anatomy, device: str, progress: Progress) -> dict
 def measure_new_patient(
     read: Callable[[], Anatomy], ecg: Path | None, method: str, device: str, progress: Progress
 ) -> dict[str, float]:
-    """From files to a written result with an empty cache, then the same ECG as a next beat."""
+    """Times the way from files to a result with an empty cache, then the same ECG again."""
     started = time.perf_counter()
     from cardio_ib_app.workflows.reconstruct import reconstruct
     from cardio_ib_app.workflows.result_folders import write_results

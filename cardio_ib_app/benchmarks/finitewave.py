@@ -1,4 +1,4 @@
-"""The same problem for our stepper and for finitewave, an independent simulator."""
+"""The same problem for CardioIB's stepper and for finitewave, an independent simulator."""
 
 import os
 import subprocess
@@ -24,14 +24,14 @@ class Problem:
     grid: Grid
     fibres: Array
     diffusivities: tuple[float, float]
-    """Along and across fibres, in mm² per time unit."""
+    """The diffusivities along and across fibres, in mm² per time unit."""
     step_ms: float
     length_ms: float
     stimulated: Array
     """Beats × nodes, true where the beat starts."""
 
     def beats(self) -> list[NodeValues]:
-        """Our stimulus is at its peak as finitewave's sets u to 1."""
+        """Returns the stepper's input, with each stimulus peaking as finitewave's sets u to 1."""
         ones = np.ones(self.grid.node_count)
         start_ms = self.step_ms - cell.STIMULUS_RISE_MS
         return [
@@ -40,16 +40,13 @@ class Problem:
 
 
 @dataclass(frozen=True, eq=False)
-class Answer:
+class FinitewaveRun:
     activation_ms: Array
     """When u passes 0.5 in the first beat."""
     beat_s: float
-    """The median of the warm beats."""
+    """The median time of a beat, once the kernels are compiled."""
     restart_s: float
-    """What a plain `run()` adds to every beat, by building its weights and kernel again.
-
-    NaN unless it was asked for.
-    """
+    """The time that a plain `run()` adds to a beat by building its kernel again, or NaN."""
 
 
 def finitewave_python() -> Path:
@@ -62,7 +59,7 @@ def finitewave_python() -> Path:
     return path
 
 
-def run_finitewave(problem: Problem, restart: bool = False) -> Answer:
+def run_finitewave(problem: Problem, restart: bool = False) -> FinitewaveRun:
     along, across = problem.diffusivities
     driver = Path(__file__).with_name("finitewave_driver.py")
     with tempfile.TemporaryDirectory() as folder:
@@ -89,7 +86,7 @@ def run_finitewave(problem: Problem, restart: bool = False) -> Answer:
         command = [finitewave_python(), "-I", "-W", "ignore", driver, question, answer]
         subprocess.run([*map(str, command)], check=True)
         with np.load(answer) as found:
-            return Answer(
+            return FinitewaveRun(
                 found["activation"] * cell.TIME_UNIT_MS,
                 float(np.median(found["seconds"])),
                 float(found["restart_s"]),

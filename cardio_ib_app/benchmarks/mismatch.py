@@ -34,7 +34,7 @@ _LEAD_IN_FRAMES = 30
 
 
 def _mismatched_beats(fine: Anatomy, lead_name: str | None) -> Iterator[tuple[Recording, Array]]:
-    """Each with its true origin, in the heart as it lay before it was moved."""
+    """Yields each recording with its true origin, in the heart as it lay before it was moved."""
     random, leads = np.random.default_rng(_SEED), named_lead_set(fine.electrodes, lead_name)
     simulator, torso = Monodomain(fine, _CONDUCTION), TorsoModel(fine, _CONDUCTIVITIES)
     for index in range(_BEATS):
@@ -56,7 +56,7 @@ def measure_mismatch(
     model: Path | None = None,
     progress: Progress = silent,
 ) -> dict[str, float]:
-    """`read` gives the anatomy, at its own spacing or at one in mm."""
+    """Returns the origin errors. `read` gives the anatomy, at its own spacing or at one in mm."""
     misses_mm: list[float] = []
     anatomy, inside = read(None), []
     fine = read(_FINER * anatomy.grid.spacing_mm)

@@ -1,11 +1,11 @@
 """How long ECG files take to open, and how that grows with their length."""
 
 import tempfile
-import time
 import tracemalloc
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from timeit import timeit
 
 import numpy as np
 
@@ -22,7 +22,7 @@ _LAST_MINUTE_MS = (1000.0 * (_DAY_S - 60), 1000.0 * _DAY_S)
 
 
 def measure_reading(progress: Progress) -> dict[str, float]:
-    """Files have 12 leads at 500 Hz. The largest takes 1 GB of the temporary folder."""
+    """Times files of 12 leads at 500 Hz. The largest takes 1 GB of the temporary folder."""
     writers = {"wfdb": _write_wfdb, "edf": _write_edf, "csv": _write_csv}
     figures: dict[str, float] = {}
     for done, (kind, write) in enumerate(writers.items()):
@@ -63,13 +63,11 @@ def _measure(
 
 
 def _seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
+    return timeit(work, setup="gc.enable()", number=1)
 
 
 def _survey_cost(path: Path) -> tuple[float, float]:
-    """Seconds and peak MB to go through every sample. Tracing is slow, so it has its own run."""
+    """Returns the seconds and peak MB to read every sample. Tracing is slow, so it runs apart."""
     seconds = min(_seconds(lambda: survey_recording(path)) for _ in range(2))
     tracemalloc.start()
     try:
@@ -86,7 +84,7 @@ def _expect_refusal(path: Path) -> None:
 
 
 def _second_uv(lead_count: int) -> Array:
-    """Leads × samples."""
+    """Returns one second of a made-up ECG, as leads × samples."""
     wave = np.sin(2 * np.pi * np.arange(_RATE_HZ) / _RATE_HZ) ** 15
     return np.outer(np.linspace(300, 1500, lead_count), wave).astype("<i2")
 

@@ -57,7 +57,7 @@ def measure(
     choices: Choices,
     progress: Progress,
 ) -> Mapping[str, object]:
-    """Any but "window", which is the window's own. `read` gives the anatomy at a spacing."""
+    """Runs any benchmark but "window". `read` gives the anatomy at a spacing in mm."""
     method, device = choices.method or BENCHMARKS[name].method, choices.device
     leads, model = choices.leads, choices.model
     if name == "simulator":

@@ -23,17 +23,17 @@ def measure_shuffle(progress: Progress) -> dict[str, float]:
     assess(training[:1], syntheses[:1], _RADIUS_PX)
     started = time.perf_counter()
     distances = assess(training, syntheses, _RADIUS_PX).distances
-    ours_s, ours_gb = time.perf_counter() - started, peak_gb()
+    matrix_s, matrix_gb = time.perf_counter() - started, peak_gb()
 
     started = time.perf_counter()
     reference = _with_numpy(training, syntheses, progress)
     numpy_s = time.perf_counter() - started
     return {
         "pairs": distances.size,
-        "matrix_s": ours_s,
-        "peak_gb": ours_gb,
+        "matrix_s": matrix_s,
+        "peak_gb": matrix_gb,
         "numpy_s": numpy_s,
-        "speedup": numpy_s / ours_s,
+        "speedup": numpy_s / matrix_s,
         "largest_disagreement": float(np.abs(distances - reference).max()),
     }
 

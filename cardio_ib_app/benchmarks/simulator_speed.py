@@ -1,6 +1,6 @@
 """The stepper's speed against finitewave's, and how it grows with beats and nodes."""
 
-import time
+import timeit
 from collections.abc import Callable
 
 import numpy as np
@@ -25,13 +25,13 @@ _STIMULUS_RADIUS_MM = 9.0
 def measure_simulator(
     at_spacing: Callable[[float | None], Anatomy], device: str, progress: Progress
 ) -> dict[str, float | None]:
-    """Both step the same grid, fibres, cell and time step on every core, and store no frames."""
+    """Times both on the same grid, fibres, cell and time step, on every core, storing no frames."""
     finitewave_python()
     progress(Update("Timing a batch", 0.0))
     anatomy = at_spacing(None)
     batch, medium = _problem(anatomy, _FINITEWAVE_BEATS)
-    theirs = run_finitewave(batch, restart=True)
-    ours_s = _beat_s(batch, medium, 10 * _BATCH_BEATS)
+    finitewave = run_finitewave(batch, restart=True)
+    batch_s = _beat_s(batch, medium, 10 * _BATCH_BEATS)
     few_s = _beat_s(batch, medium, _BATCH_BEATS)
     gpu_s = _beat_s(batch, medium, _GPU_BEATS, device) if device != "cpu" else None
 
@@ -41,25 +41,25 @@ def measure_simulator(
 
     progress(Update("Timing one beat at 1 mm", 0.5))
     single, single_medium = _problem(at_spacing(1.0), 1)
-    theirs_single_s = run_finitewave(single).beat_s
+    finitewave_single_s = run_finitewave(single).beat_s
     single_s = _beat_s(single, single_medium, 1)
     return {
-        "speedup_batch": theirs.beat_s / ours_s,
-        "speedup_batch_over_plain_run": (theirs.beat_s + theirs.restart_s) / ours_s,
-        "speedup_single": theirs_single_s / single_s,
-        "speedup_gpu": gpu_s and ours_s / gpu_s,
+        "speedup_batch": finitewave.beat_s / batch_s,
+        "speedup_batch_over_plain_run": (finitewave.beat_s + finitewave.restart_s) / batch_s,
+        "speedup_single": finitewave_single_s / single_s,
+        "speedup_gpu": gpu_s and batch_s / gpu_s,
         "threads": core_count(),
         "batch_nodes": batch.grid.node_count,
-        "batch_ms_per_beat": 1000 * ours_s,
-        "batch_ns_per_node_step": _ns_per_node_step(batch, ours_s),
-        "finitewave_batch_ns_per_node_step": _ns_per_node_step(batch, theirs.beat_s),
+        "batch_ms_per_beat": 1000 * batch_s,
+        "batch_ns_per_node_step": _ns_per_node_step(batch, batch_s),
+        "finitewave_batch_ns_per_node_step": _ns_per_node_step(batch, finitewave.beat_s),
         "single_nodes": single.grid.node_count,
         "single_s": single_s,
         "single_ns_per_node_step": _ns_per_node_step(single, single_s),
-        "finitewave_single_ns_per_node_step": _ns_per_node_step(single, theirs_single_s),
-        "cost_of_ten_times_the_beats": 10 * ours_s / few_s,
+        "finitewave_single_ns_per_node_step": _ns_per_node_step(single, finitewave_single_s),
+        "cost_of_ten_times_the_beats": 10 * batch_s / few_s,
         "cost_of_ten_times_the_nodes": (
-            10 * _ns_per_node_step(finer, finer_s) / _ns_per_node_step(batch, ours_s)
+            10 * _ns_per_node_step(finer, finer_s) / _ns_per_node_step(batch, batch_s)
         ),
     }
 
@@ -78,22 +78,20 @@ def _problem(anatomy: Anatomy, beat_count: int) -> tuple[Problem, Medium]:
 
 
 def _beat_s(problem: Problem, medium: Medium, count: int, device: str = "cpu") -> float:
-    """The median of three warm runs."""
+    """Returns the seconds per beat, as the median of three runs after a warm-up."""
     stepper, beats = make_stepper(medium, device), problem.beats()
     beats = [beats[index % len(beats)] for index in range(count)]
     batches = [beats[at : at + stepper.batch_size] for at in range(0, count, stepper.batch_size)]
 
-    def run_s(length_ms: float) -> float:
-        started = time.perf_counter()
+    def run(length_ms: float = problem.length_ms) -> None:
         frames_ms = np.array([length_ms])
         for _ in map_in_threads(
             lambda batch: stepper.run(batch, frames_ms), batches, stepper.parallel_batches
         ):
             pass
-        return time.perf_counter() - started
 
-    run_s(2.0)
-    return float(np.median([run_s(problem.length_ms) for _ in range(3)])) / count
+    run(2.0)
+    return float(np.median(timeit.repeat(run, "gc.enable()", repeat=3, number=1))) / count
 
 
 def _ns_per_node_step(problem: Problem, beat_s: float) -> float:

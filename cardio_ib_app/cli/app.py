@@ -21,7 +21,7 @@ cardio-ib export results/ecg/case.cib --out figure.png"""
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
-    arguments = [name for word in arguments for name in _expanded(word)]
+    arguments = [name for word in arguments for name in _expand_wildcards(word)]
     from cardio_ib_app.cli import commands
     from cardio_ib_app.cli.assess import assess
     from cardio_ib_app.cli.bench import bench
@@ -55,7 +55,7 @@ def main(arguments: list[str] | None = None) -> None:
     for command in named:
         app.command()(with_groups(command))
 
-    app.callback()(_common)
+    app.callback()(_global_options)
 
     if not arguments or _is_file_name(arguments[0], {command.__name__ for command in named}):
         arguments = ["window", *arguments]
@@ -72,7 +72,7 @@ def _print_version(is_asked: bool) -> None:
         raise typer.Exit
 
 
-def _common(
+def _global_options(
     version: Annotated[
         bool, typer.Option("--version", help="Print the version.", callback=_print_version)
     ] = False,
@@ -80,8 +80,8 @@ def _common(
     """The flags that come before a command."""
 
 
-def _expanded(word: str) -> list[str]:
-    """Returns the paths that match a word's `*` and `?`, which Windows's shells leave to us.
+def _expand_wildcards(word: str) -> list[str]:
+    """Returns the paths that match a word's `*` and `?`, which Windows's shells do not expand.
 
     Click's expansion also reads brackets, and would take `ecg1.csv` for `ecg[1].csv`.
     """
@@ -93,7 +93,7 @@ def _expanded(word: str) -> list[str]:
 
 
 def _is_file_name(word: str, command_names: set[str]) -> bool:
-    """A bare word that names nothing on disk is a mistyped command."""
+    """Returns whether the word is a file. A bare word that is not on disk is a mistyped command."""
     if word in command_names or word.startswith("-"):
         return False
     return not word.isalpha() or Path(word).exists()

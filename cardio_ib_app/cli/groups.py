@@ -6,16 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass, replace
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
-from cardio_ib_app.anatomy.model import TEMPLATES
+from cardio_ib_app.anatomy.model import TEMPLATES, Anatomy
 from cardio_ib_app.cli.options import in_panel
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.signals.preparation import DOMINANT, STEP_SWITCHES, Preparation
-
-if TYPE_CHECKING:
-    from cardio_ib_app.anatomy.model import Anatomy
 
 _Span = tuple[float, float] | None
 _ANATOMY = "Anatomy: a built-in one, or your own meshes"
@@ -25,7 +22,7 @@ _SPAN = "START_MS END_MS"
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer has no groups, so each parameter that is a dataclass is spread into its fields."""
+    """Returns the command with each dataclass parameter spread into flags, as Typer cannot."""
     given = inspect.signature(command).parameters
     groups: dict[str, Any] = {
         name: each.annotation for name, each in given.items() if is_dataclass(each.annotation)
@@ -97,10 +94,10 @@ class AnatomyFlags:
 
     @property
     def names_files(self) -> bool:
-        """Or says how to read them, which would be ignored for a template."""
+        """Returns whether any flag names the user's own files, or says how to read them."""
         return replace(self, anatomy=None) != AnatomyFlags()
 
-    def read(self, progress: Progress, spacing_mm: float | None = None) -> "Anatomy":
+    def read(self, progress: Progress, spacing_mm: float | None = None) -> Anatomy:
         from cardio_ib_app.workflows.anatomy import read_anatomy, template_anatomy
 
         if not self.names_files:
@@ -144,7 +141,7 @@ class ReadingFlags:
     )
 
     def options(self) -> dict[str, Any]:
-        """For `read_recording`."""
+        """Returns the keyword arguments for `read_recording`."""
         names = self.lead_names and [name.strip() for name in self.lead_names.split(",")]
         return {
             "rate_hz": self.rate,
@@ -185,14 +182,16 @@ class BeatFlags:
         return Preparation(
             window_ms=window_ms,
             beat=self.beat.lower(),
-            left_out=tuple(name for text in self.leave_out or () for name in _spelt_out(text)),
+            left_out=tuple(
+                name for text in self.leave_out or () for name in _expand_lead_range(text)
+            ),
             qrs_ms=self.qrs,
             baseline_ms=self.baseline,
             **switches,
         )
 
 
-def _spelt_out(text: str) -> list[str]:
+def _expand_lead_range(text: str) -> list[str]:
     ends = re.fullmatch(r"(\d{1,4})-(\d{1,4})", text)
     numbers = range(int(ends[1]), int(ends[2]) + 1) if ends else ()
     return [*map(str, numbers)] or [text]

@@ -17,13 +17,13 @@ _BEATS = 64
 _NODES = 512
 
 
-def latent_derivatives(model: Model, exam: Exam, device: str) -> dict[str, float]:
-    """Means over the exam's beats, at each one's own code."""
-    grid = exam.order.anatomy.grid
+def latent_derivatives(model: Model, test_set: Exam, device: str) -> dict[str, float]:
+    """Returns the mean sizes of the derivatives over the test beats, each at its own code."""
+    grid = test_set.order.anatomy.grid
     network, nodes = svs.network_on(model, grid), slice(0, None, max(grid.node_count // _NODES, 1))
     spread = torch.tensor(model.code_covariance.diagonal() ** 0.5, dtype=torch.float32)
     sizes = []
-    for beat, truth in islice(exam.beats(device), _BEATS):
+    for beat, truth in islice(test_set.beats(device), _BEATS):
         true_mv = resampled(truth.fields["tmp_mv"][nodes], truth.time_ms, model.frames_ms)
         true_u = torch.tensor((true_mv.T - REST_MV) / AMPLITUDE_MV)
 
@@ -38,9 +38,9 @@ def latent_derivatives(model: Model, exam: Exam, device: str) -> dict[str, float
 def derivative_sizes(
     error: Callable[[Tensor], Tensor], code: Tensor, spread: Tensor
 ) -> tuple[float, float]:
-    """The norms of the gradient and of the Hessian's off-diagonal part, in units of `spread`.
+    """Returns the norms of the gradient and the off-diagonal Hessian, in units of `spread`.
 
-    Norms rather than means, so that axes which a network leaves unused do not flatter it.
+    They are norms and not means, so that axes which a network leaves unused do not flatter it.
     """
     # A copy of the code for each axis gives all the Hessian's rows in one pass.
     steps = torch.zeros(len(code), len(code), requires_grad=True)

@@ -10,7 +10,7 @@ LABELS_FILE = "labels.csv"
 
 
 def read_labels(folder: Path, stems: Collection[str]) -> dict[str, str]:
-    """By the ECG's stem. The table may name its file with or without the suffix."""
+    """Returns the labels by each ECG's stem. The table may name a file with or without a suffix."""
     labels = {}
     for row in _rows(folder / LABELS_FILE):
         if row.get("record") and row.get("label"):
@@ -21,7 +21,7 @@ def read_labels(folder: Path, stems: Collection[str]) -> dict[str, str]:
 
 
 def _rows(path: Path) -> list[dict[str, str]]:
-    """`read_table` finds its separator and header from numbers, and this table has none."""
+    """Reads the rows. `read_table` cannot, since it finds a separator and a header from numbers."""
     header, *lines = (line for _, line in read_lines(path))
     for separator in "\t;,| ":
         names = split_cells(header.lower(), separator)

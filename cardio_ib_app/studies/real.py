@@ -35,7 +35,7 @@ _MEASURES = _AGAINST_TRUTH | {
 }
 _AUC = Measure("AUC", 2)
 _RESAMPLES = 2000
-_FEWEST_FOR_AN_INTERVAL = 5
+_MIN_BOOTSTRAP_SAMPLE = 5
 
 
 def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
@@ -73,9 +73,11 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
         ),
         *_label_tables(beats.dropna(subset="label")),
     ]
-    if len(sited := beats.dropna(subset=["origin_error_mm", "at_r_healthy"])):
+    if len(with_origin := beats.dropna(subset=["origin_error_mm", "at_r_healthy"])):
         note = "A point for each recording with a known origin, and a bar at the median."
-        parts.insert(1, Picture("origins", "Origins and activation", note, _strips(sited)))
+        parts.insert(
+            1, Picture("origins", "Origins and activation", note, _strip_plots(with_origin))
+        )
     return Findings(
         "Real recordings",
         "Every method has the same settings for all cases. A QRS correlation is weak evidence, and "
@@ -90,12 +92,12 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
 
 
 def auc(positives: Array, negatives: Array) -> float:
-    """The chance that a positive scores above a negative; a tie counts half."""
+    """Returns the chance that a positive scores above a negative; a tie counts half."""
     return float(np.mean(np.sign(positives[:, None] - negatives) + 1) / 2)
 
 
 def _labels(tasks: list[Task]) -> tuple[dict[tuple[str, str], str], list[dict[str, str]]]:
-    """Each label by case and recording, and rows for the report on those that name no ECG."""
+    """Returns the labels by case and recording, and report rows for those that name no ECG."""
     labels: dict[tuple[str, str], str] = {}
     unmatched = []
     for case, folder in {task.case: task.folder for task in tasks if task.template}.items():
@@ -110,7 +112,7 @@ def _labels(tasks: list[Task]) -> tuple[dict[tuple[str, str], str], list[dict[st
 
 def _with_interval(measure: Measure, statistic: Callable[..., float], *samples: Array) -> str:
     text = measure.written(statistic(*samples))
-    if min(map(len, samples)) < _FEWEST_FOR_AN_INTERVAL:
+    if min(map(len, samples)) < _MIN_BOOTSTRAP_SAMPLE:
         return text
     random = np.random.default_rng(0)
     draws = [statistic(*(random.choice(s, len(s)) for s in samples)) for _ in range(_RESAMPLES)]
@@ -130,9 +132,8 @@ def _case_row(case: str, method: str, own: pd.DataFrame) -> dict[str, str]:
         if len(values):
             row[measure.label] = _with_interval(measure, np.median, values)
         if len(values) > 1:
-            row[measure.label] += (
-                f"; worst {measure.written(min(values, key=lambda v: v * measure.better))}"
-            )
+            worst = values.min() if measure.better > 0 else values.max()
+            row[measure.label] += f"; worst {measure.written(worst)}"
     return row | {"Scar found": _count(own["scar_found"]), "Flagged": _count(own["flagged"])}
 
 
@@ -141,8 +142,8 @@ def _label_tables(beats: pd.DataFrame) -> list[Table]:
     for (case, method), own in beats.groupby(["case", "method"], sort=False):
         label, lag_ms, scar = own["label"], own["lv_after_rv_ms"], own["scar_fraction"]
         normal, infarct = label == "normal", label.str.endswith("infarct")
-        walled = own[label.isin(["anterior_infarct", "inferior_infarct"]) & scar.notna()]
-        excess = walled["anterior_scar"] - walled["inferior_scar"]
+        with_wall = own[label.isin(["anterior_infarct", "inferior_infarct"]) & scar.notna()]
+        excess = with_wall["anterior_scar"] - with_wall["inferior_scar"]
         samples = [scar[which].dropna().to_numpy() for which in (infarct, normal)]
         rows.append(
             {
@@ -156,7 +157,7 @@ def _label_tables(beats: pd.DataFrame) -> list[Table]:
                 "Normals with scar found": _count(own["scar_found"][normal]),
                 "Infarcts with scar found": _count(own["scar_found"][infarct]),
                 "More scar in the labelled wall": _count(
-                    excess.where(walled["label"] == "anterior_infarct", -excess) > 0
+                    excess.where(with_wall["label"] == "anterior_infarct", -excess) > 0
                 ),
                 "Normals flagged": _count(own["flagged"][normal]),
             }
@@ -168,7 +169,7 @@ def _label_tables(beats: pd.DataFrame) -> list[Table]:
     return [Table("Against the labels", note, rows)]
 
 
-def _strips(beats: pd.DataFrame) -> Figure:
+def _strip_plots(beats: pd.DataFrame) -> Figure:
     methods = beats.groupby("method", sort=False)
     figure, panels = make_panels(1, 2, 1.0 + 0.35 * len(methods), share="row")
     for axes, name in zip(panels.flat, ("origin_error_mm", "at_r_healthy"), strict=True):

@@ -16,12 +16,11 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.files.ecg.recordings import read_recording
 from cardio_ib_app.inverse.lead_modes import on_frames
-from cardio_ib_app.render.page.plots import shortened
 from cardio_ib_app.signals.beats import find_beat
 from cardio_ib_app.signals.recording import Beat, LeadSet
 from cardio_ib_app.studies.reports.findings import Findings, Measure, Picture
 from cardio_ib_app.studies.reports.folder import Table
-from cardio_ib_app.studies.reports.specificity_charts import matched_ecgs
+from cardio_ib_app.studies.reports.specificity_charts import matched_ecgs, shortened
 from cardio_ib_app.studies.runner.plan import Plan
 from cardio_ib_app.studies.runner.trials import Runner
 from cardio_ib_app.synthesis.beat_sets import stream_beats
@@ -44,13 +43,13 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
         np.array, zip(*(on_frames(b, _FRAMES_MS) for b in beats.values()), strict=True)
     )
     simulated = _simulate(anatomy, leads, len(real) + plan.size.beats, runner.device, progress)
-    stand_ins, simulated = np.split(simulated, [len(real)])
+    surrogates, simulated = np.split(simulated, [len(real)])
 
     end_ms = float(np.median([_FRAMES_MS[covered][-1] for covered in recorded]))
     spans_ms = {"QRS": min(end_ms, _QRS_MS)} | ({"Whole beat": end_ms} if end_ms > _QRS_MS else {})
     rows, nearest = [], {"ecg": list(beats)}
     for span, last_ms in spans_ms.items():
-        found, floor = (_compare(each, simulated, last_ms) for each in (real, stand_ins))
+        found, floor = (_compare(each, simulated, last_ms) for each in (real, surrogates))
         floors = {f"floor_{name}": value for name, value in floor.figures().items()}
         realism = floor.generalisation / found.generalisation
         rows.append(
@@ -75,7 +74,7 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
 def _read_beats(
     plan: Plan, folder: Path, anatomy: Anatomy, progress: Progress
 ) -> tuple[dict[str, Beat], dict[str, str]]:
-    """Those with the commonest set of leads, and why each other file was left out."""
+    """Returns the beats that have the commonest set of leads, and why each other is left out."""
     paths, beats, left_out = recordings_in(folder), {}, {}
     for done, path in enumerate(paths):
         progress(Update("Reading the ECGs", done / len(paths)))
@@ -89,12 +88,9 @@ def _read_beats(
         first = next(iter(left_out.values()), "Give a folder of ECG files.")
         raise InputError(f"{folder} holds no ECG that can be used. {first}")
     usual = Counter(beat.leads.names for beat in beats.values()).most_common(1)[0][0]
-    odd = {
-        name: "Its leads are not those of most."
-        for name, b in beats.items()
-        if b.leads.names != usual
-    }
-    return {name: beat for name, beat in beats.items() if name not in odd}, left_out | odd
+    kept = {name: beat for name, beat in beats.items() if beat.leads.names == usual}
+    odd = {name: "Its leads are not those of most." for name in beats if name not in kept}
+    return kept, left_out | odd
 
 
 def _simulate(
@@ -109,14 +105,14 @@ def _simulate(
     return np.array(ecgs_mv)
 
 
-def _of_one_size(ecgs_mv: Array, last_ms: float) -> Array:
-    """Beats × frames × leads, in units of each beat's root mean square."""
+def _unit_rms(ecgs_mv: Array, last_ms: float) -> Array:
+    """Returns beats × frames × leads, in units of each beat's root mean square."""
     kept_mv = ecgs_mv[..., last_ms >= _FRAMES_MS].mT
     return np.asarray(kept_mv / np.sqrt(np.mean(kept_mv**2, axis=(1, 2), keepdims=True) + 1e-30))
 
 
 def _compare(real_mv: Array, simulated_mv: Array, last_ms: float) -> Assessment:
-    real, simulated = _of_one_size(real_mv, last_ms), _of_one_size(simulated_mv, last_ms)
+    real, simulated = _unit_rms(real_mv, last_ms), _unit_rms(simulated_mv, last_ms)
     # Samples are shuffled in time, but never between leads.
     near = Neighbourhood.on_mesh(real.shape[1:], _FRAMES_MS[: real.shape[1], None], _RADIUS_MS)
     return Assessment.of(distance_matrix(real, simulated, near))
@@ -159,7 +155,7 @@ def _examples(
     pairs = {}
     for rank, index in picks.items():
         pair = np.array([real[index], simulated[found.distances[index].argmin()]])
-        recorded, made = _of_one_size(pair, last_ms).mT[:, shown]
+        recorded, made = _unit_rms(pair, last_ms).mT[:, shown]
         pairs[f"{rank}\n{shortened(names[index], 18)}"] = recorded, made
     figure = matched_ecgs(_FRAMES_MS[last_ms >= _FRAMES_MS], [leads.names[n] for n in shown], pairs)
     return Picture(

@@ -25,7 +25,7 @@ EXPLAINED = 0.95
 
 
 def short_axis_images(grid: Grid, maps: Array) -> Array:
-    """Each of beats × nodes as a slice through the middle of the ventricles, 0 off the muscle."""
+    """Returns a mid-ventricular slice of each of beats × nodes, which is 0 outside the muscle."""
     along_mm = grid.positions_mm @ grid.axes.T
     low_mm, high_mm = along_mm.min(axis=0), along_mm.max(axis=0)
     side_mm = 1.15 * (high_mm - low_mm)[:2].max()
@@ -39,7 +39,7 @@ def short_axis_images(grid: Grid, maps: Array) -> Array:
 
 
 def warped(images: Array, counts: tuple[int, ...], seed: int = 0) -> Iterator[Array]:
-    """The images under each number of warps, each of which pushes a patch aside.
+    """Yields the images under each number of warps, each of which pushes a patch aside.
 
     Shifts are added up and applied once, so that repeated interpolation adds no blur.
     """
@@ -57,7 +57,7 @@ def warped(images: Array, counts: tuple[int, ...], seed: int = 0) -> Iterator[Ar
 
 
 def linear_syntheses(images: Array, count: int, seed: int = 0) -> Array:
-    """From the Gaussian over the images' leading principal components."""
+    """Draws images from the Gaussian over the images' leading principal components."""
     flat = images.reshape(len(images), -1)
     _, sizes, components = np.linalg.svd(flat - flat.mean(axis=0), full_matrices=False)
     kept = np.cumsum(sizes**2) - sizes**2 < EXPLAINED * np.sum(sizes**2)
@@ -67,7 +67,7 @@ def linear_syntheses(images: Array, count: int, seed: int = 0) -> Array:
 
 
 def validate(images: Array, syntheses: int, progress: Progress = silent) -> pd.DataFrame:
-    """S and G against the unwarped images, with a row for each distance and number of warps."""
+    """Returns S and G against the unwarped images, for each distance and number of warps."""
     rows = []
     for done, training in enumerate(warped(images, WARP_COUNTS)):
         progress(Update("Validating the measures", done / len(WARP_COUNTS)))
@@ -87,7 +87,7 @@ def validate(images: Array, syntheses: int, progress: Progress = silent) -> pd.D
 
 
 def sensitivities(curves: pd.DataFrame) -> pd.DataFrame:
-    """For each distance, the slopes of S and G in standard errors per warp."""
+    """Returns each distance's slopes of S and G, in standard errors per warp."""
     return pd.DataFrame(
         {"distance": distance}
         | {

@@ -15,11 +15,11 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.inverse.linear.epicardial import on_nodes
 
-_MOST_ORIGINS = 1000
+_MAX_ORIGINS = 1000
 
 
 def with_distance_map(anatomy: Anatomy, found: Reconstruction) -> Reconstruction:
-    """An `epicardial` result with the fitted times. Only a beat with one origin suits it."""
+    """Returns an `epicardial` result with the fitted times. It suits only beats with one origin."""
     if found.epicardial is None:
         raise InputError(f"A distance map is fitted to `epicardial`, not to {found.method}.")
     times_ms = distance_map_ms(found.epicardial.envelope.surface, found.epicardial.activation_ms)
@@ -28,20 +28,20 @@ def with_distance_map(anatomy: Anatomy, found: Reconstruction) -> Reconstruction
 
 
 def distance_map_ms(surface: Surface, activation_ms: Array) -> Array:
-    """Distance over the surface from the vertex that explains the times best, over a speed."""
-    timed = np.flatnonzero(np.isfinite(activation_ms))
-    origins = timed[np.argsort(activation_ms[timed])[:_MOST_ORIGINS]]
-    distances_mm = csgraph.dijkstra(_shortcuts_mm(surface), indices=origins)[:, timed]
+    """Returns the times of the one wave, from any vertex at any speed, that fits these best."""
+    known = np.flatnonzero(np.isfinite(activation_ms))
+    origins = known[np.argsort(activation_ms[known])[:_MAX_ORIGINS]]
+    distances_mm = csgraph.dijkstra(_shortcuts_mm(surface), indices=origins)[:, known]
     reached = np.isfinite(distances_mm)
     distances_mm[~reached] = distances_mm[reached].max()
-    best_mm = distances_mm[correlation(distances_mm, activation_ms[timed]).argmax()]
+    best_mm = distances_mm[correlation(distances_mm, activation_ms[known]).argmax()]
     times_ms = np.full(len(activation_ms), np.nan)
-    times_ms[timed] = np.polyfit(best_mm, activation_ms[timed], 1)[0] * best_mm
+    times_ms[known] = np.polyfit(best_mm, activation_ms[known], 1)[0] * best_mm
     return from_earliest(times_ms)
 
 
 def _shortcuts_mm(surface: Surface) -> sparse.csr_array:
-    """Straight steps across two edges, so that paths do not zigzag along the mesh."""
+    """Returns the lengths of straight steps across two edges, so that paths do not zigzag."""
     edges = edge_lengths_mm(surface)
     first, second = (edges + edges @ edges).nonzero()
     lengths_mm = np.linalg.norm(surface.vertices_mm[first] - surface.vertices_mm[second], axis=1)

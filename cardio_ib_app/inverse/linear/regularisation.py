@@ -47,12 +47,12 @@ class LCurve:
     def of(
         cls, ecg_mv: Array, strengths: Array, misfits: Array, sizes: Array, automatic: float
     ) -> "LCurve":
-        """From the squared norms."""
+        """Makes the curve from the squared norms of the misfits and the solutions."""
         shares = np.sqrt(misfits) / np.linalg.norm(ecg_mv)
         return cls(strengths, shares, np.sqrt(sizes / ecg_mv.shape[1]), automatic)
 
     def point(self, strength: float) -> tuple[float, float]:
-        """The misfit and the size at any λ."""
+        """Returns the misfit and the size at any λ, by interpolation."""
         misfit, size = (
             np.exp(np.interp(np.log(strength), np.log(self.strengths), np.log(norms)))
             for norms in (self.misfits, self.sizes_mv)
@@ -70,7 +70,7 @@ class Tikhonov:
 
     @classmethod
     def factor(cls, matrix: Array, links: sparse.csr_array | None) -> "Tikhonov":
-        """L is the Laplacian of these links, or without them the identity."""
+        """Factors the problem in which L is the links' Laplacian, or else the identity."""
         pseudo_inverse = np.asarray if links is None else _inverse_laplacian(links)
         lead_modes, gains, modes = np.linalg.svd(
             pseudo_inverse(matrix.T.astype(float)).T, full_matrices=False
@@ -80,32 +80,32 @@ class Tikhonov:
 
     @classmethod
     def of_gradient(cls, matrix: Array, links: sparse.csr_array) -> "Tikhonov":
-        """L gives the difference across each link."""
+        """Factors the problem in which L gives the difference across each link."""
         return cls.from_spread(matrix, _inverse_laplacian(links)(matrix.T.astype(float)))
 
     @classmethod
     def from_spread(cls, matrix: Array, spread: Array) -> "Tikhonov":
-        """For any L, from (LᵀL)⁻¹ Hᵀ."""
+        """Factors the problem for any L, given `spread`, which is (LᵀL)⁻¹ Hᵀ."""
         powers, lead_modes = np.linalg.eigh(matrix @ spread)
         seen = np.flatnonzero(powers > 1e-12 * powers[-1])[::-1]
         gains = np.sqrt(powers[seen])
         return cls(lead_modes[:, seen], gains, spread @ lead_modes[:, seen] / gains)
 
     def solve(self, columns: Array, strengths: Array | float) -> Array:
-        """A solution for each column of leads, with one λ for all or one for each."""
+        """Returns a solution for each column of leads, with one λ for all or one for each."""
         gains = self.gains[:, None]
         filtered = gains / (gains**2 + np.square(strengths)) * (self.lead_modes.T @ columns)
         return np.asarray(self.heart_modes @ filtered)
 
     def strength_for(self, column: Array, misfit: float) -> float:
-        """The largest λ that leaves no more than this misfit: the discrepancy principle."""
+        """Returns the largest λ that leaves no more than this misfit: the discrepancy principle."""
         strengths = _STRENGTHS * self.gains[0]
         unexplained = strengths[:, None] ** 2 / (self.gains**2 + strengths[:, None] ** 2)
         misfits = np.linalg.norm(unexplained * (self.lead_modes.T @ column), axis=1)
         return float(np.interp(misfit, misfits, strengths))
 
     def corner_strength(self, columns: Array) -> float:
-        """The λ at which the L-curve bends most."""
+        """Returns the λ at which the L-curve bends most."""
         strengths, misfits, sizes, _ = self._curve(columns)
         dx, dy = np.gradient(np.log(misfits)), np.gradient(np.log(sizes))
         # The floor keeps the end of the curve, where it stands still, from counting as a bend.
@@ -113,16 +113,17 @@ class Tikhonov:
         return float(strengths[bends.argmax()])
 
     def balanced_strength(self, columns: Array, shares: tuple[float, float]) -> float:
-        """The λ with the least product of misfit and size (Regińska, 1996), between two shares
-        of the largest singular value. That is the L-curve's corner where it has one. Errors in
-        the model often leave it none, and this rule then errs towards smoothness.
+        """Returns the λ with the least product of misfit and size (Regińska, 1996).
+
+        It lies between these `shares` of the largest singular value, at the L-curve's corner if
+        there is one. Errors in the model often leave none, and λ then errs towards smoothness.
         """
         strengths, misfits, sizes, _ = self._curve(columns)
         allowed = (shares[0] <= _STRENGTHS) & (shares[1] >= _STRENGTHS)
         return float(strengths[allowed][np.argmin((misfits * sizes)[allowed])])
 
     def gcv_strength(self, columns: Array) -> float:
-        """The λ that would best predict leads left out: generalised cross-validation."""
+        """Returns the λ that would best predict leads left out: generalised cross-validation."""
         strengths, misfits, _, fitted = self._curve(columns)
         return float(strengths[np.argmin(misfits / (len(columns) - fitted + 1e-9) ** 2)])
 
@@ -131,18 +132,16 @@ class Tikhonov:
         return LCurve.of(columns, strengths, misfits, sizes, automatic)
 
     def squared_norms(self, columns: Array, strengths: Array) -> tuple[Array, Array]:
-        """|H x - y|² and |L x|², for each of these λ."""
+        """Returns |H x - y|² and |L x|², for each of these λ."""
         kept = self._kept(strengths)
         scores = self.lead_modes.T @ columns
-        powers, unseen = (
-            np.sum(scores**2, axis=1),
-            np.sum((columns - self.lead_modes @ scores) ** 2),
-        )
+        powers = np.sum(scores**2, axis=1)
+        unseen = np.sum((columns - self.lead_modes @ scores) ** 2)
         misfits, sizes = (1 - kept) ** 2 @ powers + unseen, (kept / self.gains) ** 2 @ powers
         return misfits + 1e-300, sizes + 1e-300
 
     def _curve(self, columns: Array) -> tuple[Array, Array, Array, Array]:
-        """Each λ, with |H x - y|², |L x|² and the degrees of freedom that it uses."""
+        """Returns each candidate λ, with its |H x - y|², |L x|² and degrees of freedom."""
         strengths = _STRENGTHS * self.gains[0]
         return strengths, *self.squared_norms(columns, strengths), self._kept(strengths).sum(axis=1)
 

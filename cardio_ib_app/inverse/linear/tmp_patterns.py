@@ -47,7 +47,7 @@ def factor(
 def result(
     method: str, transfer: Transfer, beat: Beat, pattern_mv: Array, chosen: Regularisation
 ) -> Reconstruction:
-    """From the TMP's departure from its mean over the heart, at the frames of a result."""
+    """Makes a result from the pattern, which is the TMP less its mean over the heart."""
     time_ms, pattern = result_frames_ms(beat), pattern_mv.astype(np.float32)
     ecg_mv = reprojected_mv(transfer, beat, pattern, time_ms)
     maps = fields(pattern, time_ms, beat)
@@ -67,7 +67,7 @@ def fields(pattern_mv: Array, time_ms: Array, beat: Beat) -> dict[str, Array]:
 
 
 def _with_offset(pattern: Array, time_ms: Array, beat: Beat) -> Array:
-    """u from the pattern, which lacks the offset that H cannot see and is shrunk by λ.
+    """Returns u from the pattern, which lacks the offset that H cannot see and is shrunk by λ.
 
     At its widest the pattern spans a whole action potential. Its lowest level is at rest before
     the QRS and after the T wave, its highest is on the plateau in between, and it moves evenly
@@ -81,9 +81,8 @@ def _with_offset(pattern: Array, time_ms: Array, beat: Beat) -> Array:
     if len(after_st) > 1:
         # The T wave is where the pattern is still changing.
         change = np.cumsum(np.abs(np.diff(spread[after_st])))
-        corners_ms += list(
-            np.interp(np.array([0.1, 0.9]) * change[-1], change, time_ms[after_st[1:]])
-        )
+        t_wave_ms = np.interp(np.array([0.1, 0.9]) * change[-1], change, time_ms[after_st[1:]])
+        corners_ms += list(t_wave_ms)
         levels += [1, 0]
     excited = np.interp(time_ms, corners_ms, levels).astype(np.float32)
     return np.asarray(

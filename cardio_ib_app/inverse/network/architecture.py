@@ -55,11 +55,10 @@ class Encoder(nn.Module):
             )
 
     def forward(self, ecg: Tensor, recorded: Tensor) -> Normal:
-        """`ecg` is beats × frames × modes; `recorded` marks the frames that the file covers."""
+        """Takes `ecg` as beats × frames × modes, and `recorded`, the frames that a file covers."""
         recorded = recorded[..., None].to(ecg.dtype)
-        steps = torch.cat([ecg * recorded, recorded], dim=2).view(
-            len(ecg), -1, self.wide.input_size
-        )
+        frames = torch.cat([ecg * recorded, recorded], dim=2)
+        steps = frames.view(len(ecg), -1, self.wide.input_size)
         codes = self.narrow(self.wide(steps)[0])[0]
         mean, raw_spread = self.squeeze(codes).float().chunk(2, dim=1)
         if self.shortcut is not None:
@@ -88,7 +87,7 @@ class Decoder(nn.Module):
         self.scar = scar
 
     def forward(self, latent: Tensor, nodes: Tensor | slice = slice(None)) -> Normal:
-        """u where a node lives, as beats × frames × `nodes`."""
+        """Returns the distribution of u in living muscle, as beats × frames × `nodes`."""
         hidden = self.lstm(self.expand(latent))[0]
         excited = _read_out(self.excited, self.frame_features(hidden), nodes)
         share = _read_out(self.spread, self.spread_features(hidden), nodes)
@@ -96,17 +95,17 @@ class Decoder(nn.Module):
         return Normal(excited, least + (most - least) * share, validate_args=False)
 
     def waves(self, latent: Tensor, nodes: Tensor | slice = slice(None)) -> Tensor:
-        """The mean of that alone, for half the work."""
+        """Returns only the mean of `forward`, which takes half the work."""
         hidden = self.lstm(self.expand(latent))[0]
         return _read_out(self.excited, self.frame_features(hidden), nodes)
 
     def expected(self, latent: Tensor, nodes: Tensor | slice) -> Tensor:
-        """u, with the chance of scar counted in."""
+        """Returns the expected u: the wave, times the probability that a node is not scar."""
         return self.scar(latent).sigmoid()[:, None, nodes] * self.waves(latent, nodes)
 
 
 def _read_out(layer: nn.Linear, features: Tensor, nodes: Tensor | slice) -> Tensor:
-    """Beats × frames × nodes, from 0 to 1."""
+    """Returns the layer's output at these nodes, as beats × frames × nodes, from 0 to 1."""
     # On flat rows: autograd makes several copies of a view that is changed in place.
     rows = features.reshape(-1, layer.in_features)
     shares = nn.functional.linear(rows, layer.weight[nodes], layer.bias[nodes]).sigmoid_()
@@ -126,7 +125,7 @@ class Svs(nn.Module):
 
     @staticmethod
     def is_read_out(weight: str) -> bool:
-        """Whether the weight of this name has a row for each node."""
+        """Returns whether the weight of this name has a row for each node."""
         return not _READ_OUTS.isdisjoint(weight.split("."))
 
 
@@ -151,7 +150,7 @@ class _GaussianMisfit(torch.autograd.Function):
 def bottleneck_loss(
     tmp: Tensor, living: Tensor, excited: Normal, scar_log_prob: Tensor, latent: Normal, beta: float
 ) -> Tensor:
-    """Upper bound on -I(x; w) + β I(w; y), per beat.
+    """Returns an upper bound on -I(x; w) + β I(w; y), per beat.
 
     The likelihood is summed over frames and averaged over nodes, so that β means the same on any
     grid. The wave counts only where a node lives, and the scar counts once for each frame.

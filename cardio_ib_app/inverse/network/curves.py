@@ -5,20 +5,20 @@ from dataclasses import dataclass
 from cardio_ib_app.core.progress import Update
 
 Points = tuple[tuple[int, float], ...]
-"""Steps, each with a value."""
+"""A curve, as pairs of a training step and a value."""
 
 
 @dataclass(frozen=True)
 class Curves:
     steps: int
-    """Those planned. Training stops sooner if the held-out error no longer falls."""
+    """The number of steps planned. Training stops sooner if the held-out error no longer falls."""
     loss: Points
-    """On the training beats, in nats a beat."""
+    """The loss on the training beats, in nats per beat."""
     held_out_mse: Points
-    """Of the TMP scaled from 0 to 1, on beats that are never learnt from."""
+    """The mean squared error of u, from 0 to 1, on beats that are not trained on."""
 
 
 @dataclass(frozen=True)
 class TrainingUpdate(Update):
     curves: Curves | None = None
-    """From the first step, so that an observer may join late."""
+    """The curves from the first step on, so that an observer may join late."""

@@ -27,7 +27,7 @@ class Overlays:
     """
 
     patches: tuple[Tensor, ...]
-    """The nodes of each."""
+    """The indices of each scar's nodes."""
     transfers: Tensor
     """Geometries × nodes × modes: the ECG of u = 1 at a node."""
 
@@ -36,21 +36,21 @@ class Overlays:
 class Batch:
     ecg: Tensor
     recorded: Tensor
-    """The network's input."""
+    """Which frames of `ecg` were recorded. The two are the network's input."""
     tmp: Tensor
     """u as beats × frames × the nodes asked for."""
     living: Tensor
     """Beats × all nodes: 0 in scar, and 1 elsewhere."""
     scar: Tensor
-    """What the scar head is to give: `living`, or signatures."""
+    """The scar head's target, which is `living` or the scars' signatures."""
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
     scores: Tensor
-    """Beats × views × frames × modes."""
+    """The ECGs in their principal maps, as beats × geometries × frames × modes."""
     tmp: Tensor
-    """Beats × nodes × frames, as bytes."""
+    """u as beats × nodes × frames, stored from 0 to 255."""
     mode_sizes: Tensor
     recipe: Recipe
     losses: Tensor | None = None
@@ -60,12 +60,12 @@ class Examples:
         return replace(self, scores=self.scores[beats], tmp=self.tmp[beats])
 
     def whole_input(self) -> tuple[Tensor, Tensor]:
-        """Each beat's first view, free of noise."""
+        """Returns the network's input for each beat's first geometry, free of noise."""
         recorded = torch.ones(len(self.scores), len(FRAMES_MS), dtype=torch.bool)
         return scaled(self.scores[:, 0], recorded, self.mode_sizes), recorded
 
     def noisy_input(self) -> tuple[Tensor, Tensor]:
-        """Each beat's first view, whole, with the same noise every time."""
+        """Returns the same input as `whole_input`, with noise that is the same every time."""
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(0)
             whole = replace(self.recipe, cut_off_share=0)
@@ -114,12 +114,12 @@ class Examples:
 
     @cached_property
     def _unscarred(self) -> Tensor:
-        """A stray node that no wave reaches is not a scar."""
+        """Returns the indices of the beats without scar. A stray unexcited node is not a scar."""
         return torch.nonzero(self.living.float().mean(dim=1) > 0.995)[:, 0]
 
 
 def _as_recorded(scores: Tensor, mode_sizes: Tensor, recipe: Recipe) -> tuple[Tensor, Tensor]:
-    """Clean ECGs as files hold them: noisy, off their baseline, starting late or cut short."""
+    """Returns the input for clean ECGs made noisy, offset, late or cut short, as in real files."""
     count = len(scores)
 
     def uniform(low: float, high: float) -> Tensor:

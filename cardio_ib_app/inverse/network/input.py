@@ -18,7 +18,7 @@ _QUIET = 0.03
 def scaled(
     scores: Tensor, recorded: Tensor, mode_sizes: Tensor, whitening: float = _WHITENING
 ) -> Tensor:
-    """Beats × frames × modes, with each beat's recorded QRS brought to one size."""
+    """Returns the scores, as beats × frames × modes, with every recorded QRS scaled to one size."""
     early = recorded[:, :_GAIN_FRAMES, None]
     power = (scores[:, :_GAIN_FRAMES] ** 2 * early).sum(dim=(1, 2)) / early.sum(dim=(1, 2))
     scores = scores * (power + 1e-20).rsqrt()[:, None, None]
@@ -29,7 +29,7 @@ def scaled(
 def read_beat(
     modes: LeadModes, frames_ms: Array, beat: Beat, whitening: float = _WHITENING
 ) -> tuple[Tensor, Tensor]:
-    """The network's input, and which of its frames were recorded, each as a batch of one.
+    """Returns the network's input, and which of its frames were recorded, each as a batch of one.
 
     The maps have a row for each of the beat's leads.
     """

@@ -9,21 +9,13 @@ from cardio_ib_app.anatomy.geometry.surfaces import face_areas_mm2
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.inverse.network import variants
 from cardio_ib_app.inverse.network.curves import Curves
-from cardio_ib_app.inverse.network.variants import (
-    LEAST_BEATS,
-    LEAST_STEPS,
-    MOST_BEATS,
-    USUAL_BEATS,
-    USUAL_BETA,
-    USUAL_STEPS,
-    VARIANTS,
-    Variant,
-)
+from cardio_ib_app.inverse.network.variants import USUAL_BEATS, USUAL_STEPS, VARIANTS, Variant
 from cardio_ib_app.signals.recording import LeadSet
 from cardio_ib_app.synthesis.recipe import PHYSICS_VERSION, Recipe
 
-_LEAST_LEAD_SHARE = 0.7
+_MIN_LEAD_SHARE = 0.7
 _NODE_TOLERANCE_MM = 0.5
 _ELECTRODE_TOLERANCE_MM = 1.0
 _SKIN_TOLERANCE = 0.01
@@ -37,11 +29,11 @@ class Training:
     steps: int = USUAL_STEPS
     batch_size: int = 64
     learning_rate: float = 0.004
-    beta: float = USUAL_BETA
+    beta: float = variants.USUAL_BETA
     seed: int = 0
     recipe: Recipe = field(default_factory=Recipe)
     scar_by_signature: bool = False
-    """For a recipe whose scars are all resting ones, and leave part of the heart out."""
+    """Whether to use a `SignatureHead`. It suits resting scars that leave part of the heart out."""
 
     @property
     def variant(self) -> Variant:
@@ -56,10 +48,11 @@ class Training:
             raise InputError(f"There is no network '{self.network}'.")
         if not 0 <= self.beta < np.inf:
             raise InputError(f"β is {self.beta:g}. Give a number of 0 or more.")
-        if not (LEAST_BEATS <= self.beats <= MOST_BEATS and self.steps >= LEAST_STEPS):
+        fewest, most, fewest_steps = variants.LEAST_BEATS, variants.MOST_BEATS, variants.LEAST_STEPS
+        if not (fewest <= self.beats <= most and self.steps >= fewest_steps):
             raise InputError(
                 f"Training on {self.beats} beats for {self.steps} steps is not possible. "
-                f"Give {LEAST_BEATS} to {MOST_BEATS:,} beats, and {LEAST_STEPS} steps or more."
+                f"Give {fewest} to {most:,} beats, and {fewest_steps} steps or more."
             )
 
 
@@ -91,7 +84,7 @@ class Subject:
         )
 
     def mismatch(self, other: "Subject") -> str | None:
-        """Why a model trained for this subject cannot serve the other, or None if it can."""
+        """Returns why a model trained for this subject cannot serve the other, or else None."""
         gaps_mm = [
             KDTree(first.nodes_mm).query(second.nodes_mm)[0].mean()
             for first, second in ((self, other), (other, self))
@@ -110,7 +103,7 @@ class Subject:
             return f"it was trained for another torso, that of '{self.name}'"
         names, wanted = self.leads.names, other.leads.names
         shared = len(set(names) & set(wanted))
-        if shared < len(wanted) or shared < _LEAST_LEAD_SHARE * len(names):
+        if shared < len(wanted) or shared < _MIN_LEAD_SHARE * len(names):
             return (
                 f"it was trained on {len(names)} leads ({names[0]} to {names[-1]}), and {shared} "
                 f"of the recording's {len(wanted)} are among them"
@@ -125,7 +118,7 @@ class Subject:
         return [self.leads.names.index(name) for name in names]
 
     def _poles_mm(self, names: tuple[str, ...]) -> Array:
-        """Each lead's positive and negative pole. Their difference would miss a common shift."""
+        """Returns each lead's two poles. Their difference would miss a shift of both."""
         weights = self.leads.weights[self.rows(names)]
         return np.asarray(np.clip([weights, -weights], 0, None) @ self.electrodes_mm)
 
@@ -145,7 +138,7 @@ class EcgSample:
     frames_ms: Array
     training: Array
     held_out: Array
-    """With the noise of a recording."""
+    """The outlines of beats that were not trained on, with the noise of a recording."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,18 +148,18 @@ class Model:
     settings: Training
     physics_version: int
     frames_ms: Array
-    """The network's time grid, from the QRS onset."""
+    """The network's time grid, which counts from the QRS onset."""
     lead_modes: Array
     """Leads × modes: the principal maps of the training ECGs, in which the network reads one."""
     mode_sizes: Array
     weights: dict[str, Array]
     code_mean: Array
     code_covariance: Array
-    """Of w over the training beats."""
+    """The covariance of the latent code w over the training beats."""
     ecgs: EcgSample
     held_out_mse: float
     calibration: Calibration | None = None
-    """Only a stochastic network has one."""
+    """The factors on the uncertainty, which only a stochastic network has."""
     curves: Curves | None = None
 
     @property
@@ -175,7 +168,7 @@ class Model:
 
     @property
     def warnings(self) -> list[str]:
-        """What a result from it should say."""
+        """Returns the warnings that belong on every result from this model."""
         found, settings = [], self.settings
         if self.is_outdated:
             found.append(

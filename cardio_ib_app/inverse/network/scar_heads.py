@@ -20,7 +20,7 @@ class NodeHead(nn.Module):
         self.living = nn.Linear(64, nodes)
 
     def forward(self, latent: Tensor) -> Tensor:
-        """Logits, as beats × nodes."""
+        """Returns the logit of each node's being alive, as beats × nodes."""
         return self.living(self.features(latent)).float()
 
     def log_prob(self, latent: Tensor, living: Tensor) -> Tensor:
@@ -39,7 +39,7 @@ class SignatureHead(nn.Module):
     visibility: Tensor
     """Nodes × blurs: the spread of that estimate."""
     precision: Tensor
-    """Blurs × modes × modes: of the signatures that each blur expects."""
+    """Blurs × modes × modes: the precision of the signatures that each blur expects."""
 
     def __init__(self, latent_size: int, nodes: int, modes: int) -> None:
         super().__init__()
@@ -54,13 +54,12 @@ class SignatureHead(nn.Module):
         return self.judge(self.evidence(self.signature(latent)))[..., 0]
 
     def log_prob(self, latent: Tensor, signature: Tensor) -> Tensor:
-        """Gaussian, less a constant."""
-        return -_SIGNATURE_WEIGHT * (self.signature(latent).float() - signature).square().mean(
-            dim=1
-        )
+        """Returns the signature's Gaussian log-likelihood, up to a constant."""
+        errors = self.signature(latent).float() - signature
+        return -_SIGNATURE_WEIGHT * errors.square().mean(dim=1)
 
     def evidence(self, signatures: Tensor) -> Tensor:
-        """Beats × nodes × features: the estimate and its cosine, each also against its peak."""
+        """Returns beats × nodes × features: the estimate and cosine, each also less its peak."""
         estimates = torch.einsum("bm,nsm->bns", signatures, self.back_projection)
         powers = torch.einsum("bm,smk,bk->bs", signatures, self.precision, signatures)
         cosines = estimates / self.visibility * (powers.abs()[:, None] + 1e-6).rsqrt()

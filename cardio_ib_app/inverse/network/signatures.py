@@ -25,7 +25,7 @@ class Signatures:
 
     @classmethod
     def of(cls, transfer_mv: Tensor, living: Tensor) -> "Signatures":
-        """`transfer_mv` is nodes × modes, the ECG of u = 1. `living` is beats × nodes."""
+        """Takes the ECG of u = 1 as nodes × modes, and `living` as beats × nodes."""
         unit_mv = ((~living).float() @ transfer_mv).square().mean(dim=0).sqrt()
         return cls(transfer_mv / unit_mv, unit_mv)
 
@@ -50,7 +50,7 @@ def set_up(head: SignatureHead, signatures: Signatures, living: Tensor, nodes_mm
 
 
 def _back_project(head: SignatureHead, of_nodes: Tensor, nodes_mm: Tensor) -> None:
-    """The posterior mean under a Gaussian prior that is smooth over each blur."""
+    """Sets the head's buffers to the posterior under a smooth Gaussian prior, for each blur."""
     count = of_nodes.shape[1]
     for index, blur_mm in enumerate(BLUR_MM):
         blurred = torch.cat(

@@ -1,4 +1,4 @@
-"""Beats that a trained network makes up, with no ECG."""
+"""Beats sampled from a trained network's decoder, with no ECG."""
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ _BATCH_SIZE = 16
 
 
 def draw_codes(model: Model, count: int, seed: int) -> Array:
-    """From the prior; a network that has none uses the Gaussian fitted to its training codes."""
+    """Draws from the prior or, if the network has none, from a Gaussian fitted to its codes."""
     mean, covariance = model.code_mean, model.code_covariance
     if model.settings.variant.stochastic:
         mean, covariance = np.zeros_like(mean), np.eye(len(mean))
@@ -24,7 +24,7 @@ def draw_codes(model: Model, count: int, seed: int) -> Array:
 def synthesise(
     model: Model, grid: Grid, count: int, seed: int = 0, progress: Progress = silent
 ) -> Array:
-    """Beats × nodes × frames, with u from 0 to 1 stored as 0 to 255, as training beats are."""
+    """Returns u as beats × nodes × frames, stored from 0 to 255 as training beats are."""
     decoder = network_on(model, grid).decoder
     codes = torch.tensor(draw_codes(model, count, seed), dtype=torch.float32)
     tmp = np.empty((count, grid.node_count, len(model.frames_ms)), np.uint8)

@@ -43,7 +43,7 @@ def fit(
     progress: Progress,
     checkpoint: Checkpoint | None = None,
 ) -> tuple[Svs, float, Curves]:
-    """The network that did best on the validation beats, its error there, and how it learnt."""
+    """Returns the network that did best on the validation beats, that error, and its curves."""
     frame_count, mode_count = training.scores.shape[2:]
     torch.manual_seed(settings.seed)
     network = Svs(
@@ -64,7 +64,7 @@ def fit(
         loss, part_size = _find_gradient(network, batch, nodes, settings, device, part_size)
         torch.nn.utils.clip_grad_norm_(network.parameters(), 10.0, foreach=True)
         latest = _finite(loss, state.step + 1)
-        state.advance(settings.learning_rate * _pace(state.step, settings.steps), latest)
+        state.advance(settings.learning_rate * _rate_factor(state.step, settings.steps), latest)
 
         if (settings.steps - state.step) % max(settings.steps // _VALIDATIONS, 10) == 0:
             state.note_validation(_finite(validation_error(network), state.step))
@@ -129,8 +129,8 @@ def _finite(value: Tensor, step: int) -> float:
     return value.item()
 
 
-def _pace(step: int, steps: int) -> float:
-    """The share of the learning rate: up quickly, then evenly down to nothing."""
+def _rate_factor(step: int, steps: int) -> float:
+    """Returns the factor on the learning rate: a short warm-up, then a linear decay to 0."""
     return min((step + 1) / (_WARM_UP_SHARE * steps), (steps - step) / steps / (1 - _WARM_UP_SHARE))
 
 
@@ -150,7 +150,7 @@ class _Validation:
 
 @torch.no_grad()
 def _start_smooth(network: Svs, nodes_mm: Array) -> None:
-    """Read-outs start as smooth waves over the heart, so that neighbours learn together."""
+    """Starts the read-outs as smooth waves over the heart, so that neighbours learn together."""
     decoder = network.decoder
     centred = torch.tensor(nodes_mm - nodes_mm.mean(axis=0), dtype=torch.float32)
     positions = centred / centred.std(dim=0).mean()

@@ -46,11 +46,10 @@ class TrainingState:
             self.best_weights = {name: w.clone() for name, w in self._network.state_dict().items()}
 
     def curves(self, steps: int) -> Curves:
-        """In a run of many `steps`, each point of the loss is the mean of several."""
+        """Returns the curves so far. In a long run, each point of the loss averages some steps."""
         stride = max(steps // _CURVE_POINTS, 1)
-        means = np.reshape(self._losses[: self.step - self.step % stride], (-1, stride)).mean(
-            axis=1
-        )
+        losses = self._losses[: self.step - self.step % stride]
+        means = np.reshape(losses, (-1, stride)).mean(axis=1)
         ends = range(stride, self.step + 1, stride)
         return Curves(steps, tuple(zip(ends, means.tolist(), strict=True)), tuple(self._held_out))
 
@@ -94,7 +93,7 @@ class TrainingState:
 
 
 def _optimisers(network: Svs, rate: float) -> list[torch.optim.Optimizer]:
-    """The nodes' read-outs are too large for Muon, and are left to Adam with the biases."""
+    """Returns Muon for the hidden matrices, and Adam for the biases and the large read-outs."""
     others = {name: p for name, p in network.named_parameters() if p.requires_grad}
     names = [name for name, p in others.items() if p.ndim == 2 and not Svs.is_read_out(name)]
     hidden = [others.pop(name) for name in names]

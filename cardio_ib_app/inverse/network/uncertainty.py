@@ -1,4 +1,4 @@
-"""A network's answer, and how unsure it is: from samples of w and from the decoder's spread."""
+"""A network's estimate and its uncertainty, from samples of w and from the decoder's spread."""
 
 from collections.abc import Iterable
 
@@ -19,7 +19,7 @@ UNCALIBRATED = Calibration(activation=1.0, origin=1.0)
 
 # The same samples every time, so that a result repeats.
 _NOISE = torch.tensor(np.random.default_rng(0).normal(size=(12, LATENT_SIZE)), dtype=torch.float32)
-_WORST_RATIO = 100.0
+_MAX_RATIO = 100.0
 
 
 @torch.no_grad()
@@ -31,7 +31,7 @@ def decode(
     time_ms: Array,
     calibration: Calibration | None,
 ) -> Estimate:
-    """The wave at the mean of one beat's w. With a calibration, its uncertainty too."""
+    """Returns the wave at the mean of one beat's w and, with a calibration, its uncertainty."""
     if calibration is None:
         u = decoder.expected(latent.mean, slice(None))[0].T.numpy()
         return Estimate(time_ms, fields_at(time_ms, u, frames_ms))
@@ -58,7 +58,7 @@ def decode(
 
 
 def _delay_per_change(wave: Tensor, frames_ms: Array) -> Tensor:
-    """Frames × nodes: the weights that turn a change of u into a delay of the upstroke.
+    """Returns the weights, frames × nodes, that turn a change of u into a delay of the upstroke.
 
     They are those of a least-squares fit of the change to the upstroke's slope.
     """
@@ -68,15 +68,14 @@ def _delay_per_change(wave: Tensor, frames_ms: Array) -> Tensor:
     return -weighted / ((weighted * slope).sum(dim=0) + 1e-6)
 
 
-def calibrate(grid: Grid, answers: Iterable[tuple[Estimate, Truth]]) -> Calibration:
-    """From uncalibrated estimates, each with its truth on the same frames."""
+def calibrate(grid: Grid, estimates: Iterable[tuple[Estimate, Truth]]) -> Calibration:
+    """Fits the calibration to uncalibrated estimates, each with its truth on the same frames."""
     activation, origin = [], []
-    for estimate, truth in answers:
+    for estimate, truth in estimates:
         found_ms, true_ms = estimate.fields["activation_ms"], truth.fields["activation_ms"]
         on_clock_ms = [upstroke_ms(one.fields["tmp_mv"], one.time_ms) for one in (estimate, truth)]
-        ratios = np.abs(np.subtract(*on_clock_ms)) / (
-            estimate.fields["activation_margin_ms"] + 1e-6
-        )
+        margin_ms = estimate.fields["activation_margin_ms"] + 1e-6
+        ratios = np.abs(np.subtract(*on_clock_ms)) / margin_ms
         activation.append(ratios[np.isfinite(true_ms)])
         found_mm, true_mm = origin_mm(grid, found_ms), origin_mm(grid, true_ms)
         if found_mm is not None and true_mm is not None and estimate.origin_radius_mm:
@@ -84,6 +83,6 @@ def calibrate(grid: Grid, answers: Iterable[tuple[Estimate, Truth]]) -> Calibrat
 
     def quantile(ratios: Array) -> float:
         # Muscle wrongly called scar has no interval, and counts as missed.
-        return float(np.quantile(np.fmin(ratios, _WORST_RATIO), COVERAGE))
+        return float(np.quantile(np.fmin(ratios, _MAX_RATIO), COVERAGE))
 
     return Calibration(quantile(np.concatenate(activation)), quantile(np.array(origin or [np.nan])))

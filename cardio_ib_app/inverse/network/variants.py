@@ -1,4 +1,4 @@
-"""The kinds of network, and the sizes of a training. It is light, so that forms can read it."""
+"""The kinds of network and the sizes of a training, which forms can read without torch."""
 
 from dataclasses import dataclass
 

@@ -45,10 +45,6 @@ _OVERLAY_COLUMNS = 2
 _LEAST_COLUMN_IN, _Y_AXIS_IN, _GAP_IN = 0.46, 0.34, 0.07
 
 
-def shortened(name: str, length: int) -> str:
-    return name if len(name) <= length else f"{name[: length // 2]}…{name[1 - length // 2 :]}"
-
-
 def plots_block(composition: Composition, sheet: Sheet) -> Block:
     """Returns the traces and the bull's-eye that the sheet asks for, side by side if they fit."""
     display, suffix, palette = composition.display, result_suffix(composition), sheet.palette

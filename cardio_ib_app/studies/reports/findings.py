@@ -60,13 +60,13 @@ class Findings:
     title: str
     question: str
     files: dict[str, pd.DataFrame]
-    """By the name of their CSV file."""
+    """The tables to write, by the stem of their CSV file."""
     parts: list[Table | Picture]
     trials: list[Trial]
 
 
 def summed_up(beats: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """The mean and standard deviation of each measure over the beats of each group."""
+    """Returns the mean and standard deviation of each measure over the beats of each group."""
     names = [name for name in MEASURES if name in beats]
     numbers = beats.astype(dict.fromkeys(names, float))
     groups = numbers.groupby(keys, sort=False, dropna=False)[names]
@@ -75,7 +75,7 @@ def summed_up(beats: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 
 
 def by_method(rows: pd.DataFrame, names: Iterable[str]) -> list[dict[str, str]]:
-    """Mean ± standard deviation over each method's rows."""
+    """Returns a table row for each method, with each measure's mean ± standard deviation."""
     return [
         {"Method": method_label(str(method))}
         | {
@@ -91,7 +91,7 @@ def by_method(rows: pd.DataFrame, names: Iterable[str]) -> list[dict[str, str]]:
 def verdicts(
     claim: str, favourite: pd.DataFrame, rival: pd.DataFrame, names: Iterable[str]
 ) -> list[dict[str, str]]:
-    """Each frame has a row per run."""
+    """Returns, by measure, whether `favourite` beat `rival`. Each of them has a row per run."""
     rows = []
     for name in names if len(favourite) and len(rival) else ():
         measure = MEASURES[name]

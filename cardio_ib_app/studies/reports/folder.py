@@ -45,7 +45,7 @@ def write_contents(contents: Contents, folder: Path) -> None:
 
 
 def read_study(folder: Path) -> Contents:
-    """Its results come last among the tables. Without its list of contents, files stand in."""
+    """Reads a finished study. If its contents file is lost, the folder's PNG files are listed."""
     if not (folder / RESULTS).is_file():
         if (folder / TRIALS).is_dir():
             raise InputError(

@@ -27,7 +27,7 @@ _VIEW_IN = 1.1
 def draw_gallery(
     anatomy: Anatomy, examples: dict[str, dict[str, dict[str, list[float]]]]
 ) -> Figure:
-    """`examples` holds each method's maps at each level."""
+    """Draws the true and the found activation maps. `examples` holds them by method and level."""
     first = next(iter(examples.values()))
     true_ms = {level: np.array(maps["true_activation_ms"]) for level, maps in first.items()}
     columns = {"Truth": true_ms} | {
@@ -44,7 +44,7 @@ def draw_gallery(
             direction = best_view_direction(anatomy, origin, np.isnan(times_ms))
             framing.aim(plotter.camera, facing(anatomy.body_axes, direction), 1)
             for axes, maps in zip(row, columns.values(), strict=True):
-                axes.imshow(_photograph(plotter, heart, maps[level], scale))
+                axes.imshow(_render_map(plotter, heart, maps[level], scale))
                 axes.set(xticks=[], yticks=[], frame_on=False)
             row[0].set_ylabel(level_label(level).replace(", ", ",\n"))
     for axes, title in zip(panels[0], columns, strict=True):
@@ -54,7 +54,7 @@ def draw_gallery(
     return figure
 
 
-def _photograph(plotter: pv.Plotter, heart: HeartSurface, times_ms: Array, scale: Scale) -> Array:
+def _render_map(plotter: pv.Plotter, heart: HeartSurface, times_ms: Array, scale: Scale) -> Array:
     mesh = heart.shell.mesh()
     mesh["ms"] = np.nan_to_num(heart.sample(times_ms))
     mesh["silent"] = heart.sample(np.isnan(times_ms).astype(float))

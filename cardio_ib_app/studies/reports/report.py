@@ -56,20 +56,20 @@ def write_report(findings: Findings, plan: Plan, out: Path) -> None:
 
 def _beat_sets(trials: list[Trial]) -> Table:
     sets = {
-        (order.anatomy.name, order.seed): {
-            "Anatomy": order.anatomy.name,
+        (spec.anatomy.name, spec.seed): {
+            "Anatomy": spec.anatomy.name,
             "Use": use,
-            "Nodes": str(order.anatomy.grid.node_count),
-            "Leads": str(len(order.leads.names)),
-            "Beats": str(order.count),
-            "Seed": str(order.seed),
+            "Nodes": str(spec.anatomy.grid.node_count),
+            "Leads": str(len(spec.leads.names)),
+            "Beats": str(spec.count),
+            "Seed": str(spec.seed),
         }
         for trial in trials
-        for use, order in [
+        for use, spec in [
             ("Training, with early stopping", trial.training),
             *(
-                (f"Test: {level_label(level_of(exam.order)).lower()}", exam.order)
-                for exam in trial.exams
+                (f"Test: {level_label(level_of(test_set.order)).lower()}", test_set.order)
+                for test_set in trial.exams
             ),
         ]
     }

@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 
 from cardio_ib_app.analysis.trust import UNUSUAL_PERCENTILE
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.render.page.plots import shortened
 from cardio_ib_app.render.palette import PAPER
 from cardio_ib_app.studies.reports.charts import STYLES, WIDTH_IN, make_panels, with_legend
 from cardio_ib_app.studies.reports.findings import MEASURES
@@ -56,7 +55,7 @@ def by_warps(curves: pd.DataFrame, slopes: pd.DataFrame) -> Figure:
 
 
 def warp_examples(stacks: dict[int, tuple[Array, Array]]) -> Figure:
-    """For each number of warps, three training images and three syntheses."""
+    """Draws three training images and three syntheses for each number of warps."""
     figure = Figure((WIDTH_IN, 1.4 * len(stacks) + 0.3), layout="constrained")
     panels = figure.subplots(len(stacks), 6, squeeze=False)
     for row, (count, (training, made)) in zip(panels, stacks.items(), strict=True):
@@ -84,10 +83,14 @@ def error_by_percentile(beats: pd.DataFrame) -> Figure:
     return with_legend(figure)
 
 
+def shortened(name: str, length: int) -> str:
+    return name if len(name) <= length else f"{name[: length // 2]}…{name[1 - length // 2 :]}"
+
+
 def matched_ecgs(
     time_ms: Array, leads: Sequence[str], pairs: dict[str, tuple[Array, Array]]
 ) -> Figure:
-    """A row for each recorded beat, with its nearest simulated one."""
+    """Draws a row for each recorded beat, with its nearest simulated one."""
     figure, panels = make_panels(len(pairs), len(leads), 1.5 * len(pairs) + 0.7, share="row")
     for row, (name, (real, simulated)) in zip(panels, pairs.items(), strict=True):
         for axes, recorded, made in zip(row, real, simulated, strict=True):

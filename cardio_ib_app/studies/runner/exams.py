@@ -1,4 +1,4 @@
-"""Test beats as a method is given them, each with its truth."""
+"""Test sets: simulated beats as a method is given them, each with its truth."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -22,11 +22,11 @@ class Change:
     """How the patient who is recorded differs from the one who was modelled."""
 
     turn_deg: float = 0.0
-    """Of the heart, about the body's long axis."""
+    """The heart's rotation about the body's long axis."""
     electrodes_lower_mm: float = 0.0
     electrode_scatter_mm: float = 0.0
     torso_scale: tuple[float, float, float] = (1.0, 1.0, 1.0)
-    """Across, front to back and upright, about the heart."""
+    """The factors on the torso's width, depth and height, about the heart's centre."""
 
     def transfer(self, order: LibrarySpec) -> Transfer:
         anatomy = order.anatomy
@@ -53,7 +53,7 @@ class Exam:
     name: str
     order: LibrarySpec
     change: Change = field(default_factory=Change)
-    """Only for resting scar, which leaves the transfer matrix alone."""
+    """The error in the geometry. It needs resting scar, which leaves the transfer matrix alone."""
 
     def beats(self, device: str) -> Iterator[tuple[Beat, Truth]]:
         order, time_ms = self.order, self.order.frames_ms

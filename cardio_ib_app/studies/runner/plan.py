@@ -14,9 +14,9 @@ from cardio_ib_app.studies.runner.protocol import FULL, PAPER_RECIPE, Protocol, 
 @dataclass(frozen=True, eq=False)
 class Plan:
     anatomies: tuple[Anatomy, ...]
-    """Tuning, and seeds after the first, use the first anatomy alone."""
+    """The anatomies to study. Tuning, and seeds after the first, use only the first."""
     methods: tuple[str, ...] = ()
-    """By default, all that the study has."""
+    """The methods to study. If it is empty, all that the study offers are used."""
     leads: str | None = None
     scar_kind: str = "resting"
     seeds: int = 1
@@ -25,7 +25,7 @@ class Plan:
     reading: dict[str, Any] = field(default_factory=dict)
     """A folder of real ECGs, and the options with which `read_recording` opens them."""
     rates_hz: dict[str, float] = field(default_factory=dict)
-    """For cases whose files state no rate, by their names."""
+    """The sampling rates, by case name, of cases whose files state none."""
 
     def __post_init__(self) -> None:
         if self.scar_kind not in SCAR_KINDS:
@@ -40,7 +40,7 @@ class Plan:
         ]
 
     def runs(self) -> list[tuple[Protocol, int]]:
-        """Each anatomy's protocol, with each of its seeds."""
+        """Returns each anatomy's protocol, with each of its seeds."""
         protocols = self.protocols()
         return [(each, 0) for each in protocols] + [(protocols[0], n) for n in range(1, self.seeds)]
 

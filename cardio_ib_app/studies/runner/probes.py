@@ -12,16 +12,16 @@ _TRAINING_BEATS = 150
 
 
 def compared_beats(training: LibrarySpec) -> tuple[int, int]:
-    """How many training beats and syntheses are compared."""
+    """Returns how many training beats and syntheses are compared."""
     count = min(_TRAINING_BEATS, (training.count - VALIDATION_BEATS) // 3)
     return count, 2 * count
 
 
 def probe(
-    name: str, model: Model, training: LibrarySpec, exam: Exam, device: str
+    name: str, model: Model, training: LibrarySpec, test_set: Exam, device: str
 ) -> dict[str, float | None]:
     if name == "derivatives":
-        return {**latent_derivatives(model, exam, device)}
+        return {**latent_derivatives(model, test_set, device)}
     grid, (count, made) = training.anatomy.grid, compared_beats(training)
     beats = stored_library(training, device).tmp[VALIDATION_BEATS:]
     # Other training beats are as independent of the first ones as fresh beats would be.

@@ -45,7 +45,7 @@ PAPER_RECIPE = Recipe(
 )
 
 _LEFT_OUT_SEGMENTS = {"standard": (12, 7), "slender": (9, 4), "dilated": (RV_SECTOR, 11)}
-"""Of the origin and of the scar. A user's anatomy takes those of `standard`."""
+"""The segments with no training origin and no training scar. A user's anatomy takes `standard`."""
 _TEST_FRAMES_MS = np.arange(-20.0, 529.0, 4.0)
 _TRAINING_SEED = 0
 _VALIDATION_SEED = 2**41
@@ -57,9 +57,9 @@ class Size:
     beats: int
     steps: int
     tests: int
-    """At each level."""
+    """The number of test beats at each level."""
     few_tests: int
-    """For tuning, and for each change of geometry."""
+    """The number of test beats for tuning, and for each change of geometry."""
 
 
 FULL = Size(beats=2500, steps=1000, tests=300, few_tests=64)
