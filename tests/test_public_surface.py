@@ -20,7 +20,7 @@ from cardio_ib_app.studies.runner.catalogue import STUDIES
 from cardio_ib_app.workflows.export_options import Options
 
 LISTING = Path(__file__).with_name("public_surface.txt")
-MANUAL = Path(__file__).resolve().parents[1] / "docs" / "commands.md"
+MANUAL = Path(__file__).resolve().parents[1] / "docs" / "reference" / "python.md"
 
 
 def call_entry(name, parameters):
@@ -95,7 +95,7 @@ def attribute_entries(case):
         "assessment": cib.assess(np.zeros((2, 4, 4)), np.ones((2, 4, 4)), 1),
         "update": Update("Starting", 0.0),
     }
-    table = MANUAL.read_text("utf-8").partition("### Values")[2]
+    table = MANUAL.read_text("utf-8").partition("## Values")[2]
     for name, attributes in re.findall(r"^\| `([\w.]+)` \|[^|]*\|(.*)\|$", table, re.MULTILINE):
         documented = re.findall(r"`(\w+)`", attributes)
         assert [each for each in documented if not hasattr(values[name], each)] == []
