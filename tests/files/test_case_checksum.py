@@ -39,7 +39,7 @@ def test_the_checksum_is_the_sha256_of_all_after_the_user_block(saved):
 
 
 def test_the_manuals_example_reads_a_case_with_a_checksum(saved, monkeypatch):
-    manual, found = (ROOT / "docs" / "formats.md").read_text("utf-8"), {}
+    manual, found = (ROOT / "docs" / "reference" / "formats.md").read_text("utf-8"), {}
     monkeypatch.chdir(saved.parent)
     exec(re.search(r"```python\n(import json\nimport h5py.*?)```", manual, re.DOTALL)[1], found)
     np.testing.assert_array_equal(found["tmp_mv"], open_case(saved).result.fields["tmp_mv"])

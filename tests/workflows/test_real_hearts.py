@@ -46,6 +46,6 @@ def test_the_network_knows_normal_records_and_shows_the_side_of_a_block(shared_d
     assert groups.loc["lbbb", "lv_after_rv_ms"] > 30
     assert groups.loc["rbbb", "lv_after_rv_ms"] < -15
     assert groups.loc["normal", "flagged"] <= 0.2
-    # The network alone finds false scar in several normals: see docs/accuracy.md.
+    # The network alone finds false scar in several normals: see docs/methods/accuracy.md.
     with_scar = groups["scar_found"]
     assert with_scar["normal"] < with_scar.filter(like="infarct").min()
