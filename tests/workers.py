@@ -5,7 +5,7 @@ import time
 
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Update
-from cardio_ib_app.core.tasks import open_executor
+from cardio_ib_app.core.workers import open_executor
 
 
 def keep_a_worker_busy(progress):
@@ -18,6 +18,11 @@ def keep_a_worker_busy(progress):
 
 def refuse(progress):
     raise InputError("No rate.", option="rate")
+
+
+def report_pid(progress):
+    progress(Update("Working", 0.5, provisional="early"))
+    return os.getpid()
 
 
 def crash(progress):

@@ -16,12 +16,13 @@ from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.forward.noise import with_noise
 from cardio_ib_app.inverse.frames import result_frames_ms
 from cardio_ib_app.inverse.methods import find_method
+from cardio_ib_app.inverse.methods.base import Gives
 from cardio_ib_app.signals.leads import named_lead_set
 from cardio_ib_app.signals.recording import LeadSet, Recording
 from cardio_ib_app.synthesis.beat_sets import stream_beats
 from cardio_ib_app.synthesis.recipe import Recipe
 from cardio_ib_app.workflows.cases import make_case
-from cardio_ib_app.workflows.reconstruct import prepared_for, reconstruct_case
+from cardio_ib_app.workflows.reconstruct import prepare_method
 
 _PACED_WITH_RESTING_SCAR = Recipe(paced_share=1, scar_share=1, resting_share=1, sharp_share=0)
 _RATE_HZ = 500.0
@@ -29,14 +30,14 @@ _FRAMES_MS = np.arange(-60, 520, 1000 / _RATE_HZ)
 _SNR_DB = 40.0
 # Training draws from seeds that users type, which are small.
 _TEST_SEED = 2**40
-_FIT_SLOWER = 15
-"""`fit` is scored on fewer beats, by this factor."""
+_SEARCH_SLOWER = 15
+"""A method that searches is scored on fewer beats, by this factor."""
 
 
 def fresh_recordings(
     anatomy: Anatomy, leads: LeadSet, recipe: Recipe, count: int
 ) -> Iterator[tuple[Recording, Array]]:
-    """Beats that no training has seen, each with its TMP."""
+    """Yields beats that no training has seen, each with its TMP."""
     batches = stream_beats(anatomy, leads, recipe, count, _FRAMES_MS, _TEST_SEED)
     pairs = (pair for beats in batches for pair in zip(beats.ecg_mv[:, 0], beats.tmp, strict=True))
     for index, (ecg_mv, tmp) in enumerate(pairs):
@@ -52,43 +53,31 @@ def measure_accuracy(
     model: Path | None = None,
     progress: Progress = silent,
 ) -> dict[str, float | None]:
-    """The mean of each error over `count` beats, and the median times for one.
+    """Returns the mean of each error over `count` beats, and the median times for one.
 
     Inference gives the maps and their uncertainty; reconstruction adds the re-projected ECG.
     """
     leads = named_lead_set(anatomy.electrodes, lead_name)
-    count = count // _FIT_SLOWER if method == "fit" else count
-    # Simulated first, so that nothing runs beside the timing.
+    chosen = find_method(method)
+    searches = Gives.FIRST_ANSWERS in chosen.gives
+    count = count // _SEARCH_SLOWER if searches else count
+    # The beats are simulated first, so that nothing runs beside the timing.
     beats = list(fresh_recordings(anatomy, leads, _PACED_WITH_RESTING_SCAR, count))
-    if method == "fit":
-        return _fit_accuracy(anatomy, beats, model, progress)
-    rows: list[dict[str, float | None]] = []
-    seconds, solver = [], find_method(method).module
+    rows, seconds = [], []
     for recording, tmp in beats:
         case = make_case(recording, anatomy)
-        prepared, _ = prepared_for(case, method, model, "auto", silent)
+        prepared = prepare_method(case, chosen, model, "auto")
         started = time.perf_counter()
-        solver.estimate(prepared, anatomy, case.beat, result_frames_ms(case.beat))
+        if not searches:
+            chosen.estimate(prepared, case.beat, result_frames_ms(case.beat))
         inferred = time.perf_counter()
-        found = solver.solve(prepared, anatomy, case.beat)
+        found = chosen.solve(prepared, case.beat)
         seconds.append((inferred - started, time.perf_counter() - inferred))
         rows.append(_errors(anatomy, found, tmp))
         progress(Update("Scoring beats", len(rows) / count))
     inference_ms, reconstruction_ms = (1000 * np.median(seconds, axis=0)).tolist()
-    return {"inference_ms": inference_ms, "reconstruction_ms": reconstruction_ms} | _means(rows)
-
-
-def _fit_accuracy(
-    anatomy: Anatomy, beats: list[tuple[Recording, Array]], model: Path | None, progress: Progress
-) -> dict[str, float | None]:
-    count, rows, seconds = len(beats), [], []
-    for recording, tmp in beats:
-        case, started = make_case(recording, anatomy), time.perf_counter()
-        found = reconstruct_case(case, "fit", model).reconstructions[-1]
-        seconds.append(time.perf_counter() - started)
-        rows.append(_errors(anatomy, found, tmp))
-        progress(Update("Scoring beats", len(rows) / count))
-    return {"beats": count, "reconstruction_ms": 1000 * float(np.median(seconds))} | _means(rows)
+    first = {"beats": count} if searches else {"inference_ms": inference_ms}
+    return {**first, "reconstruction_ms": reconstruction_ms, **_means(rows)}
 
 
 def _errors(anatomy: Anatomy, found: Estimate, tmp: Array) -> dict[str, float | None]:

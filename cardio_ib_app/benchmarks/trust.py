@@ -17,17 +17,17 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.inverse.frames import result_frames_ms
 from cardio_ib_app.inverse.methods import find_method
-from cardio_ib_app.inverse.reprojection import from_prior
+from cardio_ib_app.inverse.methods.base import ExampleBased
 from cardio_ib_app.signals.lead_names import TWELVE_LEADS
 from cardio_ib_app.signals.leads import named_lead_set, standard_leads
 from cardio_ib_app.signals.recording import LeadSet, Recording
 from cardio_ib_app.synthesis.recipe import Recipe
 from cardio_ib_app.workflows.cases import make_case
-from cardio_ib_app.workflows.reconstruct import prepared_for
+from cardio_ib_app.workflows.reconstruct import prepare_method
 
 _SINUS = Recipe(paced_share=0, block_share=0)
 _STRIP_LEADS = 8
-"""As on the templates' vest."""
+"""A strip of the templates' vest has this many leads."""
 
 _Fault = Callable[[Recording, np.random.Generator], Recording]
 
@@ -37,12 +37,12 @@ def _on_signals(change: Callable[[Array, np.random.Generator], Array]) -> _Fault
 
 
 def _noise(signals_mv: Array, random: np.random.Generator) -> Array:
-    """Smooth enough to pass for waves: white noise is refused before any method sees it."""
+    """Returns noise that is smooth enough to pass for waves, since white noise is refused."""
     return ndimage.gaussian_filter1d(random.normal(size=signals_mv.shape), random.uniform(1, 10))
 
 
 def _arms_swapped(signals_mv: Array, random: np.random.Generator) -> Array:
-    """I turns over, II and III change places, and so do aVR and aVL."""
+    """Turns I over, and exchanges II with III and aVR with aVL."""
     return np.vstack([-signals_mv[:1], signals_mv[[2, 1, 4, 3]], signals_mv[5:]])
 
 
@@ -80,12 +80,12 @@ def measure_trust(
     model: Path | None = None,
     progress: Progress = silent,
 ) -> dict[str, float]:
-    """The share flagged of `count` recordings of each kind, and the check's median time.
+    """Returns the share flagged of `count` recordings of each kind, and the check's median time.
 
     That time includes re-projecting the ECG.
     """
     chosen = find_method(method)
-    if not (chosen.learned or chosen.simulates):
+    if not isinstance(chosen, ExampleBased):
         raise InputError(f"{method} has no training ECGs of its own. Choose a network or nearest.")
     leads = named_lead_set(anatomy.electrodes, lead_name)
     faults = _faults(leads)
@@ -100,13 +100,10 @@ def measure_trust(
         flagged = []
         for recording in sound[recipe]:
             case = make_case(spoil(recording, random), anatomy)
-            prepared, _ = prepared_for(case, method, model, "auto", silent)
-            found = chosen.module.estimate(
-                prepared, anatomy, case.beat, result_frames_ms(case.beat)
-            )
+            prepared = prepare_method(case, chosen, model, "auto")
+            found = chosen.estimate(prepared, case.beat, result_frames_ms(case.beat))
             started = time.perf_counter()
-            percentile = chosen.module.novelty(prepared, case.beat)
-            result = from_prior(method, found, anatomy, case.beat, percentile)
+            result = chosen.checked(prepared, case.beat, found)
             flagged.append(judge_trust(result, case.beat).flagged)
             seconds.append(time.perf_counter() - started)
             progress(Update("Checking recordings", len(seconds) / (count * len(faults))))

@@ -12,12 +12,16 @@ from cardio_ib_app.cli.console import print_facts, shown_progress, tell
 from cardio_ib_app.cli.groups import AnatomyFlags, BeatFlags, ReadingFlags
 from cardio_ib_app.core.device import check_device
 from cardio_ib_app.core.progress import Update
-from cardio_ib_app.inverse.methods import DEFAULT_METHOD, DEFAULT_NETWORK, METHODS
+from cardio_ib_app.inverse.methods import (
+    DEFAULT_METHOD,
+    DEFAULT_NETWORK,
+    METHODS,
+    NETWORKS,
+    find_method,
+)
 
 if TYPE_CHECKING:
     from cardio_ib_app.workflows.batch import Outcome
-
-_NETWORKS = [name for name, method in METHODS.items() if method.learned]
 
 
 def window(
@@ -93,14 +97,13 @@ def reconstruct(
 
     Writes DIR/summary.csv, and for each ECG a folder with case.cib, maps.vtp and summary.json.
 
-    For a new anatomy the default method first trains a network, which takes a few minutes.
+    The default method needs no training. On a new anatomy, a network first trains for minutes.
     """
     from cardio_ib_app.workflows.batch import Job, Notice, run_batch
-    from cardio_ib_app.workflows.reconstruct import settings_for
 
     choices = {"strength": strength, "order": order}
     if method:
-        settings_for(method, **choices)
+        find_method(method, **choices)
     check_device(device)
     failures, preparation = 0, beats.preparation(reading.window)
     with shown_progress() as progress:
@@ -158,7 +161,7 @@ def train(
     body: AnatomyFlags,
     method: Annotated[
         str | None,
-        Option(metavar="M", help=f"One of {', '.join(_NETWORKS)}; {DEFAULT_NETWORK} by default."),
+        Option(metavar="M", help=f"One of {', '.join(NETWORKS)}; {DEFAULT_NETWORK} by default."),
     ] = None,
     leads: options.Leads = None,
     beta: Annotated[

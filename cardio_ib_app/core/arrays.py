@@ -9,12 +9,12 @@ Array = NDArray[Any]
 
 
 def normalised(vectors: Array) -> Array:
-    """Unit vectors along the last axis; zero vectors stay zero."""
+    """Returns unit vectors along the last axis. Zero vectors stay zero."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
 
 
 def resampled(series: Array, time_ms: Array, new_time_ms: Array) -> Array:
-    """Linear interpolation along the last axis, holding the first and last values."""
+    """Interpolates linearly along the last axis, holding the first and last values."""
     position = np.interp(new_time_ms, time_ms, np.arange(len(time_ms)))
     before = np.minimum(position.astype(int), len(time_ms) - 2)
     share = (position - before).astype(series.dtype)

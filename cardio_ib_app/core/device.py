@@ -14,12 +14,12 @@ class OutOfGpuMemory(InputError):  # noqa: N818
         )
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
-        """It may come from another process, and pickle would pass it its own message."""
+        """Pickles it without its message, which the constructor does not take."""
         return type(self), ()
 
 
 def choose_device(requested: str = "auto") -> str:
-    """Either "cpu" or "cuda". Unless the CPU is asked for, this imports torch."""
+    """Returns "cpu" or "cuda". Unless the CPU is asked for, this imports torch."""
     if requested not in DEVICES:
         raise InputError(f"There is no device '{requested}'. Choose from {', '.join(DEVICES)}.")
     if requested == "cpu":

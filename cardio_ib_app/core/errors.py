@@ -4,10 +4,23 @@ from pathlib import Path
 
 
 class InputError(Exception):
-    """Input that cannot be used. The message names it, what was found and what to do.
+    """The error for input that cannot be used.
 
-    `option` names the setting that would settle it, such as "rate" or "unit", so that the window
-    can ask for it. `choices` are its possible values, where the file offers some.
+    Parameters
+    ----------
+    message : str
+        It names the input, what was found and what to do.
+    option : str, optional
+        The setting that would settle it, such as "rate" or "unit", for the window to ask about.
+    choices : tuple of str
+        That setting's possible values, where the file offers some.
+
+    Examples
+    --------
+    >>> try:
+    ...     cib.read_recording("ecg.csv")
+    ... except cib.InputError as error:
+    ...     print(error)
     """
 
     def __init__(

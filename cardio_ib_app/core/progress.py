@@ -6,30 +6,48 @@ from typing import Any
 
 
 class Cancelled(Exception):  # noqa: N818 - the user's choice, not an error
-    """Raised by a progress callback to stop the work that called it."""
+    """The exception that a progress callback raises to stop the work that called it.
+
+    Examples
+    --------
+    >>> def progress(update):
+    ...     if stop_button.is_pressed:
+    ...         raise cib.Cancelled
+    """
 
 
 @dataclass(frozen=True)
 class Update:
+    """A report from long work to its progress callback."""
+
     stage: str
     fraction: float
-    """Share of the whole job that is done, from 0 to 1."""
+    """This share of the whole job is done, from 0 to 1."""
     loss: float | None = None
     provisional: Any = None
-    """The job's result as it stands, where it has one before it ends."""
+    """This is the job's result as it stands, where it has one before it ends."""
 
 
 Progress = Callable[[Update], None]
 
 
 def silent(update: Update) -> None:
-    """The default progress callback."""
+    """Ignores the update. Work may skip what it would only have reported to this callback."""
 
 
 def portion(progress: Progress, start: float, end: float) -> Progress:
-    """The callback for a step that takes a job from `start` to `end`."""
+    """Returns the callback for a step that takes a job from `start` to `end`."""
 
     def report(update: Update) -> None:
         progress(replace(update, fraction=start + (end - start) * update.fraction))
+
+    return silent if progress is silent else report
+
+
+def map_provisional(progress: Progress, convert: Callable[[Any], Any]) -> Progress:
+    """Returns a callback that converts each provisional result before it passes the update on."""
+
+    def report(update: Update) -> None:
+        progress(replace(update, provisional=update.provisional and convert(update.provisional)))
 
     return silent if progress is silent else report

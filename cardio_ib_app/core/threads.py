@@ -19,7 +19,7 @@ def core_count() -> int:
 def map_in_threads(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
 ) -> Iterator[Result]:
-    """Results in order. Unlike `Executor.map` it works little ahead, so memory stays flat."""
+    """Yields the results in order. Unlike `Executor.map` it works little ahead, to spare memory."""
     threads = threads or core_count()
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(threads) as pool:

@@ -192,7 +192,7 @@ class Actions:
 
     def enable(self) -> None:
         session, free = self._session, not self._runner.active(Lane.LONG)
-        is_open, learned = session.display is not None, bool(METHODS[session.method].network)
+        is_open, has_model = session.display is not None, bool(METHODS[session.method].network)
         for action in (self.save, self.save_as, self.close_case, self.export_transfer):
             action.setEnabled(is_open)
         self.write_results.setEnabled(session.case is not None and session.case.result is not None)
@@ -210,7 +210,7 @@ class Actions:
         self.reconstruct.setEnabled(free and is_open)
         self.add_truth.setEnabled(free and stays)
         self.simulate.setEnabled(free)
-        self.assess.setEnabled(free and is_open and learned)
-        self.choose_model.setEnabled(is_open and learned)
+        self.assess.setEnabled(free and is_open and has_model)
+        self.choose_model.setEnabled(is_open and has_model)
         self.link.setChecked(session.view.linked)
         self.colour_blind.setChecked(session.view.colour_blind)

@@ -106,7 +106,7 @@ class MainWindow(QMainWindow):
         for dialog in self.findChildren(QDialog):
             dialog.close()
         self.runner.shut_down()
-        self.prompts.commands.aside.close()
+        self.prompts.commands.worker.close()
         self.prompts.recovery.close(keep=self._is_interrupted and self.session.unsaved)
         while self.pages:
             self.pages.popitem()[1].release()

@@ -15,7 +15,7 @@ def result_frames_ms(beat: Beat) -> Array:
 
 
 def fields_at(time_ms: Array, u: Array, frames_ms: Array) -> dict[str, Array]:
-    """Activation and scar are read from the whole beat; the TMP covers only `time_ms`."""
+    """Returns the TMP at `time_ms`, with the activation and scar that the whole beat shows."""
     step_ms = time_ms[1] - time_ms[0]
     first, last = ((frames_ms[[0, -1]] - time_ms[0]) // step_ms).astype(int)
     before = max(0, -first)

@@ -1,14 +1,21 @@
-"""How far an ECG is from those that a method learnt from."""
+"""How far an ECG is from simulated ones, for the trust check."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
+from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array, normalised
+from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.inverse.lead_modes import LeadModes, on_frames
-from cardio_ib_app.inverse.network.model import EcgSample
-from cardio_ib_app.signals.recording import Beat
-from cardio_ib_app.synthesis.beat_sets import FRAMES_MS
-from cardio_ib_app.synthesis.library import VALIDATION_BEATS, Library
+from cardio_ib_app.inverse.network.model import EcgSample, Model
+from cardio_ib_app.signals.recording import Beat, LeadSet
+from cardio_ib_app.synthesis.beat_sets import FRAMES_MS, stream_beats
+from cardio_ib_app.synthesis.library import VALIDATION_BEATS
 from cardio_ib_app.synthesis.recipe import Recipe
+
+REFERENCE_BEATS = 512
+"""Without a model, this many beats are simulated beside the held-out ones."""
 
 _TRAINING_BEATS = 1024
 _FRAME_STRIDE = 2
@@ -23,9 +30,62 @@ _RIDGE = 0.02
 _BYTE = 127
 
 
-def sample_ecgs(library: Library, modes: LeadModes, recipe: Recipe) -> EcgSample:
+@dataclass(frozen=True, eq=False)
+class ReferenceEcgs:
+    """The outlines of an anatomy's simulated ECGs. They also serve a beat that lacks some leads."""
+
+    lead_names: tuple[str, ...]
+    modes: LeadModes
+    sample: EcgSample
+
+    @classmethod
+    def of_model(cls, model: Model) -> "ReferenceEcgs":
+        modes = LeadModes(model.lead_modes, model.mode_sizes)
+        return cls(model.subject.leads.names, modes, model.ecgs)
+
+    @classmethod
+    def simulate(cls, anatomy: Anatomy, leads: LeadSet, progress: Progress) -> "ReferenceEcgs":
+        """Draws beats from the recipe that networks learn from, and keeps none of their TMP."""
+        count, recipe, ecgs = VALIDATION_BEATS + REFERENCE_BEATS, Recipe(), list[Array]()
+        progress(Update(stage := "Simulating ECGs for the trust check", 0.0))
+        for beats in stream_beats(anatomy, leads, recipe, count, FRAMES_MS, seed=0):
+            ecgs.extend(beats.ecg_mv)
+            progress(Update(stage, len(ecgs) / count))
+        ecgs_mv = np.array(ecgs)
+        modes = LeadModes.of(ecgs_mv[VALIDATION_BEATS:])
+        return cls(leads.names, modes, sample_ecgs(ecgs_mv, modes, recipe))
+
+    @classmethod
+    def from_arrays(cls, lead_names: tuple[str, ...], arrays: dict[str, Array]) -> "ReferenceEcgs":
+        sample = EcgSample(arrays["frames_ms"], arrays["training"], arrays["held_out"])
+        return cls(lead_names, LeadModes(arrays["maps"], arrays["sizes"]), sample)
+
+    def arrays(self) -> dict[str, Array]:
+        return vars(self.modes) | vars(self.sample)
+
+    def novelty_percentile(self, beat: Beat) -> float:
+        """Returns the share of held-out ECGs, in %, that are nearer the others than this beat is.
+
+        All are cut to the frames that the beat covers.
+        """
+        sample, modes = self.sample, self.modes.for_leads(self.lead_names, beat.leads.names)
+        ecg_mv, recorded = on_frames(beat, sample.frames_ms)
+        scores, maps = modes.likeliest_scores(beat.leads, ecg_mv), beat.leads.referenced(modes.maps)
+        outline = _outlines(ecg_mv[None], scores[None], maps, modes.sizes, sample.frames_ms)
+        weights = np.sqrt(np.gradient(sample.frames_ms))[:, None] * recorded[:, None]
+
+        def unit_vectors(outlines: Array) -> Array:
+            return normalised((outlines * weights).reshape(len(outlines), -1).astype(np.float32))
+
+        queries = np.vstack([unit_vectors(outline), unit_vectors(sample.held_out)])
+        own, *held_out = _distances(queries, unit_vectors(sample.training))
+        return float(100 * np.mean(np.less(held_out, own)))
+
+
+def sample_ecgs(ecgs_mv: Array, modes: LeadModes, recipe: Recipe) -> EcgSample:
+    """Outlines ECGs given as beats × views × leads × frames. The first are held out, with noise."""
     frames_ms = FRAMES_MS[::_FRAME_STRIDE]
-    ecgs_mv = library.ecg_mv[: VALIDATION_BEATS + _TRAINING_BEATS, 0, :, ::_FRAME_STRIDE]
+    ecgs_mv = ecgs_mv[: VALIDATION_BEATS + _TRAINING_BEATS, 0, :, ::_FRAME_STRIDE]
     held_out_mv, training_mv = np.split(ecgs_mv.astype(np.float32), [VALIDATION_BEATS])
     random = np.random.default_rng(0)
     noise = random.normal(size=held_out_mv.shape) + random.normal(size=held_out_mv[..., :1].shape)
@@ -40,26 +100,8 @@ def sample_ecgs(library: Library, modes: LeadModes, recipe: Recipe) -> EcgSample
     return EcgSample(frames_ms, in_bytes(training_mv), in_bytes(held_out_mv))
 
 
-def novelty_percentile(sample: EcgSample, modes: LeadModes, beat: Beat) -> float:
-    """The share of held-out ECGs, in %, that are nearer to the training ones than this beat.
-
-    All are cut to the frames that the beat covers. The maps have a row for each of its leads.
-    """
-    ecg_mv, recorded = on_frames(beat, sample.frames_ms)
-    scores, maps = modes.likeliest_scores(beat.leads, ecg_mv), beat.leads.referenced(modes.maps)
-    outline = _outlines(ecg_mv[None], scores[None], maps, modes.sizes, sample.frames_ms)
-    weights = np.sqrt(np.gradient(sample.frames_ms))[:, None] * recorded[:, None]
-
-    def unit_vectors(outlines: Array) -> Array:
-        return normalised((outlines * weights).reshape(len(outlines), -1).astype(np.float32))
-
-    queries = np.vstack([unit_vectors(outline), unit_vectors(sample.held_out)])
-    own, *held_out = _distances(queries, unit_vectors(sample.training))
-    return float(100 * np.mean(np.less(held_out, own)))
-
-
 def _outlines(ecgs_mv: Array, scores: Array, maps: Array, sizes: Array, frames_ms: Array) -> Array:
-    """For each frame: the leading scores, the size of what they leave out, and the whole's size."""
+    """Returns each frame's leading scores, the size of what they leave out, and its whole size."""
     scores, maps, gains = scores[..., :_MODES], maps[:, :_MODES], sizes[:_MODES] ** -_WHITENING
     rest = np.linalg.norm(ecgs_mv.mT - scores @ maps.T, axis=2, keepdims=True)
     features = np.concatenate([scores * gains, rest * gains[-1]], axis=2)
@@ -70,7 +112,7 @@ def _outlines(ecgs_mv: Array, scores: Array, maps: Array, sizes: Array, frames_m
 
 
 def _distances(queries: Array, training: Array) -> Array:
-    """From each unit vector to the best blend of its nearest neighbours.
+    """Returns the distance from each unit vector to the best blend of its nearest neighbours.
 
     A sample is too sparse for the nearest alone to tell a new beat from a strange one.
     """

@@ -11,13 +11,13 @@ from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.simulation.scar import SCAR_KINDS, Scar
 
 ST_MS = 60.0
-"""The stretch after the QRS in which all living muscle is on its plateau."""
+"""For this long after the QRS, all living muscle is on its plateau."""
 
 
 def from_prior(
     method: str, found: Estimate, anatomy: Anatomy, beat: Beat, novelty_percentile: float
 ) -> Reconstruction:
-    """The result of a method that draws on simulated beats, with its ECG and its warnings."""
+    """Completes an estimate that draws on simulated beats, with its ECG and its warnings."""
     transfer = torso_model(anatomy).transfer(beat.leads)
     time_ms, fields = found.time_ms, found.fields
     scar_nodes = fields["scar_probability"] >= 0.5
@@ -36,7 +36,7 @@ def from_prior(
 def reprojected_mv(
     transfer: Transfer, beat: Beat, tmp_mv: Array, time_ms: Array, scar_nodes: Array | None = None
 ) -> Array:
-    """On the beat's own times, reference and gain, through whichever kind of scar fits better."""
+    """Returns the ECG of a TMP as it would be recorded, with the kind of scar that fits better."""
     scars: list[Scar | None] = [None]
     if scar_nodes is not None and scar_nodes.any() and not scar_nodes.all():
         scars = [Scar(scar_nodes, kind) for kind in SCAR_KINDS]
@@ -48,7 +48,7 @@ def reprojected_mv(
 
 
 def as_recorded(beat: Beat, ecg_mv: Array) -> Array:
-    """A modelled ECG on the beat's times, brought to the beat's gain and reference."""
+    """Brings a modelled ECG, which is on the beat's times, to the beat's gain and reference."""
     measured_mv, qrs = beat.leads.referenced(beat.signals_mv), in_qrs(beat)
     gain = np.sum(ecg_mv[:, qrs] * measured_mv[:, qrs]) / (np.sum(ecg_mv[:, qrs] ** 2) + 1e-30)
     return np.asarray(abs(gain) * ecg_mv + beat.signals_mv - measured_mv, np.float32)

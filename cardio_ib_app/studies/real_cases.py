@@ -12,11 +12,11 @@ from cardio_ib_app.analysis.metrics import correlation, in_qrs
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.progress import silent
 from cardio_ib_app.files.ecg.recordings import read_recording
 from cardio_ib_app.inverse.fit.solving import predict_leads
 from cardio_ib_app.inverse.linear.epicardial_distance import with_distance_map
 from cardio_ib_app.inverse.methods import METHODS
+from cardio_ib_app.inverse.methods.fit import Fit
 from cardio_ib_app.signals.lead_names import listed
 from cardio_ib_app.signals.recording import LeadSet
 from cardio_ib_app.studies.labels import LABELS_FILE
@@ -24,7 +24,7 @@ from cardio_ib_app.studies.runner.catalogue import DISTANCE_MAP
 from cardio_ib_app.workflows.anatomy import read_anatomy, template_anatomy
 from cardio_ib_app.workflows.case_folders import CaseFiles, find_case_files, truth_of
 from cardio_ib_app.workflows.cases import make_case, summarise_case
-from cardio_ib_app.workflows.reconstruct import prepared_for, reconstruct_case
+from cardio_ib_app.workflows.reconstruct import prepare_method, reconstruct_case
 from cardio_ib_app.workflows.truth import add_truth
 
 LEFT_OUT_EVERY = 5
@@ -39,7 +39,7 @@ _RECORDS_PER_TASK = 5
 
 @dataclass(frozen=True)
 class Task:
-    """Paths are text, with the sizes and times of their files, so that it names its own result."""
+    """Some recordings of one case. Its digest holds their files' sizes and times."""
 
     case: str
     folder: str
@@ -47,7 +47,7 @@ class Task:
     methods: tuple[str, ...]
     reading: dict[str, Any]
     template: str | None
-    """For a folder of labelled ECGs, which has no meshes."""
+    """This anatomy serves a folder of labelled ECGs, which has no meshes."""
     stamps: tuple[tuple[int, int], ...] = field(default=(), repr=False)
 
 
@@ -101,7 +101,7 @@ def find_tasks(
 
 
 def _find_cases(data: Path) -> dict[Path, CaseFiles]:
-    """A case is a folder with a heart, a torso and ECGs; or with ECGs and their labels."""
+    """Finds the folders that have a heart, a torso and ECGs, or ECGs and their labels."""
     if not data.is_dir():
         raise InputError(f"There is no folder {data}. Check its name.")
     cases: dict[Path, CaseFiles] = {}
@@ -148,13 +148,13 @@ def run_task(task: Task, device: str) -> Outcome:
 
 
 def left_out_correlation(case: Case, device: str) -> float:
-    """Of the fit to four fifths of a vest, with the QRS of the fifth that it never saw."""
+    """Fits four fifths of a vest, and returns how well that predicts the QRS of the rest."""
     beat, names = case.beat, np.array(case.beat.leads.names)
     used = np.arange(len(names)) % LEFT_OUT_EVERY != LEFT_OUT_EVERY // 2
     fewer = LeadSet(tuple(names[used].tolist()), beat.leads.weights[used], unipolar=True)
     case = case.replace_selected(beat=replace(beat, leads=fewer, signals_mv=beat.signals_mv[used]))
-    heart, _ = prepared_for(case, "fit", None, device, silent)
-    ecgs_mv = beat.signals_mv, predict_leads(heart, case.beat, beat.leads)
+    setup = prepare_method(case, Fit(), device=device).setup
+    ecgs_mv = beat.signals_mv, predict_leads(setup, case.beat, beat.leads)
     measured, modelled = ((mv[~used] - mv[used].mean(axis=0))[:, in_qrs(beat)] for mv in ecgs_mv)
     return float(correlation(measured.ravel(), modelled.ravel()))
 
@@ -167,16 +167,17 @@ def _anatomy(task: Task) -> Anatomy:
 
 
 def _rows(case: Case, method: str, device: str) -> list[dict[str, Any]]:
-    prepared_for(case, METHODS[method].network or method, None, device, silent)
+    prepare_method(case, METHODS[method], device=device)
     started = time.perf_counter()
     case = reconstruct_case(case, method, device=device)
     row = {"method": method, "seconds": time.perf_counter() - started} | _figures(case)
-    # Only where nothing better is known, as it costs a second fit.
-    if method == "fit" and case.beat.leads.unipolar and case.measured is None:
+    found = case.reconstructions[-1]
+    # This costs a second fit, so it is done only where nothing better is known.
+    if found.fitted and case.beat.leads.unipolar and case.measured is None:
         row["left_out_r"] = left_out_correlation(case, device)
-    if method != "epicardial" or case.measured is None:
+    if found.epicardial is None or case.measured is None:
         return [row]
-    mapped = case.with_reconstruction(with_distance_map(case.anatomy, case.reconstructions[-1]))
+    mapped = case.with_reconstruction(with_distance_map(case.anatomy, found))
     return [row, {"method": DISTANCE_MAP} | _figures(mapped)]
 
 

@@ -15,10 +15,10 @@ from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.inverse.network.syntheses import synthesise
 from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
 from cardio_ib_app.synthesis.library import VALIDATION_BEATS, LibrarySpec, simulate_library
-from cardio_ib_app.workflows.reconstruct import prepared_for
+from cardio_ib_app.workflows.resources import CaseResources
 
 RADIUS_CELLS = 1.5
-"""Reaches a node's neighbours across the faces and edges of its cell."""
+"""This reaches a node's neighbours across the faces and edges of its cell."""
 
 _TRAINING_BEATS = 96
 _SYNTHESES = 192
@@ -58,15 +58,12 @@ class BeatComparison:
 def assess_model(
     case: Case, method: str, path: Path | None, device: str, progress: Progress
 ) -> BeatComparison:
-    """Of the model that would reconstruct this case. Its first beats are simulated again."""
-    model, _ = prepared_for(
-        case, METHODS[method].network or method, path, device, portion(progress, 0, 0.1)
-    )
+    """Assesses the method's network for this case. Its first beats are simulated again."""
+    resources = CaseResources(case, METHODS[method], path, device)
+    model = resources.trained_model(METHODS[method].network or method, portion(progress, 0, 0.1))
     anatomy, settings = case.anatomy, model.settings
     beats = min(_TRAINING_BEATS, settings.beats)
-    order = LibrarySpec.for_training(
-        anatomy, case.beat.leads, settings.recipe, beats, settings.seed
-    )
-    training = simulate_library(order, device, portion(progress, 0.1, 0.4)).tmp[VALIDATION_BEATS:]
+    spec = LibrarySpec.for_training(anatomy, case.beat.leads, settings.recipe, beats, settings.seed)
+    training = simulate_library(spec, device, portion(progress, 0.1, 0.4)).tmp[VALIDATION_BEATS:]
     syntheses = synthesise(model, anatomy.grid, _SYNTHESES, progress=portion(progress, 0.4, 0.5))
     return BeatComparison.of(anatomy.grid, training, syntheses, portion(progress, 0.5, 1))

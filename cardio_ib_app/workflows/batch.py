@@ -1,4 +1,4 @@
-"""Many recordings to a folder of results."""
+"""Reconstructing many recordings into a folder of results."""
 
 import logging
 import os
@@ -14,15 +14,17 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Cancelled, Progress, Update, portion, silent
-from cardio_ib_app.core.tasks import open_executor, run_tasks
+from cardio_ib_app.core.workers import open_executor, run_tasks
 from cardio_ib_app.files.atomic import scratch_folder
 from cardio_ib_app.files.ecg.recordings import public_path, read_recording
 from cardio_ib_app.files.export.outputs import Output, checksum
 from cardio_ib_app.files.export.summary_table import add_rows, earlier_rows
 from cardio_ib_app.files.store.cache import digest
+from cardio_ib_app.inverse.network.model import Model
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.workflows.cases import make_case
-from cardio_ib_app.workflows.reconstruct import Prepared, models_for, offer_models, reconstruct_case
+from cardio_ib_app.workflows.reconstruct import reconstruct_case
+from cardio_ib_app.workflows.resources import CACHE
 from cardio_ib_app.workflows.result_folders import (
     RESULT_FILES,
     choose_folder,
@@ -37,8 +39,6 @@ _ERRORS = ("origin_error_mm", "at_r_healthy", "at_error_ms", "dice")
 _WORTH_WORKERS = 32
 """Fewer ECGs than this are done sooner than worker processes would start."""
 
-_workers_anatomy: dict[str, Anatomy] = {}
-
 
 @dataclass(frozen=True, eq=False)
 class Job:
@@ -48,12 +48,12 @@ class Job:
     method: str | None
     model: Path | None
     reading: dict[str, Any]
-    """The options of `read_recording`."""
+    """These are the options of `read_recording`."""
     preparation: Preparation
     truth: tuple[Path, ...]
     device: str
     choices: dict[str, Any] = field(default_factory=dict)
-    """Fields of the method's settings."""
+    """These are the method's settings."""
     overwrite: bool = False
 
 
@@ -61,13 +61,13 @@ class Job:
 class _Task:
     number: int
     ecg: Path
-    """The path as the user gave it, from `working_folder`."""
+    """This is the path as the user gave it, from `working_folder`."""
     out: Path
     folder_name: str
-    """The file's stem, numbered where an earlier file of the run has it too."""
+    """This is the file's stem, numbered where an earlier file of the run has it too."""
     sha256: str | None
     copy: int
-    """How many earlier files of the run have the same stem and content."""
+    """This many earlier files of the run have the same stem and content."""
     working_folder: Path = Path()
 
 
@@ -81,9 +81,9 @@ class Outcome:
     """What became of one ECG: a folder and a summary, or else an error."""
 
     number: int
-    """Its place among the ECGs that were given, from 1."""
+    """This is its place among the ECGs that were given, from 1."""
     ecg: Path
-    """Its path as outputs may show it, with nothing in it that identifies the patient."""
+    """Outputs may show this path, which holds nothing that identifies the patient."""
     folder: Path | None = None
     summary: Summary | None = None
     error: str | None = None
@@ -97,7 +97,7 @@ def run_batch(
     workers: int | None = None,
     progress: Progress = silent,
 ) -> Iterator[Outcome]:
-    """Outcomes as they finish. An ECG that fails gets its row in summary.csv; the rest go on."""
+    """Yields the outcomes as they finish. An ECG that fails gets its row, and the rest go on."""
     earlier_rows(out, job.overwrite)
     tasks, rows = _tasks(ecgs, out), {}
     for index, outcome in _outcomes(tasks, job, scheduler, workers, progress):
@@ -118,7 +118,7 @@ def _outcomes(
         yield from enumerate(map(solve_here, range(len(tasks))))
         return
     with open_executor(scheduler, workers) as executor:
-        # The first good ECG is solved here, so that its network is trained once, on every core.
+        # The first good ECG is solved here, so that what is cached is made once, on every core.
         done = 0
         for done in range(1, len(tasks) + 1):
             outcome = solve_here(done - 1)
@@ -127,21 +127,15 @@ def _outcomes(
                 break
         truth = tuple(path.absolute() for path in job.truth)
         sent = replace(job, model=job.model and job.model.absolute(), truth=truth)
-        solve = partial(_solve_on_worker, sent, digest(job.anatomy), models_for(job.anatomy))
+        solve = partial(_solve_on_worker, sent, CACHE.models(job.anatomy))
         rest = [replace(task, working_folder=Path.cwd()) for task in tasks[done:]]
         for count, (index, outcome) in enumerate(run_tasks(executor, solve, rest), done + 1):
             progress(Update(f"{count} of {len(tasks)} ECGs done", count / len(tasks)))
             yield done + index, outcome
 
 
-def _solve_on_worker(job: Job, anatomy_key: str, models: Prepared, task: _Task) -> Outcome:
-    # Every task brings a copy of the anatomy, but the torso model is kept with the first.
-    if anatomy_key not in _workers_anatomy:
-        _workers_anatomy.clear()
-        _workers_anatomy[anatomy_key] = job.anatomy
-    anatomy = _workers_anatomy[anatomy_key]
-    offer_models(anatomy, models)
-    return _solve(replace(job, anatomy=anatomy), task, silent)
+def _solve_on_worker(job: Job, models: list[Model], task: _Task) -> Outcome:
+    return _solve(replace(job, anatomy=CACHE.receive(job.anatomy, models)), task, silent)
 
 
 def _solve(job: Job, task: _Task, progress: Progress) -> Outcome:
@@ -153,7 +147,7 @@ def _solve(job: Job, task: _Task, progress: Progress) -> Outcome:
         task = replace(task, ecg=shown, folder_name=name)
     try:
         case = make_case(read_recording(path, **job.reading), job.anatomy, job.preparation)
-        case, progress = add_truth(case, *job.truth), _keeping_first(progress, job, task)
+        case, progress = add_truth(case, *job.truth), _writing_first_answer(progress, job, task)
         case = reconstruct_case(case, job.method, job.model, job.device, progress, **job.choices)
         with scratch_folder(task.working_folder / task.out / task.folder_name) as staged:
             summary = stage_results(case, staged)
@@ -166,7 +160,7 @@ def _solve(job: Job, task: _Task, progress: Progress) -> Outcome:
     except Cancelled:
         raise
     except Exception as error:
-        # One ECG that meets a fault of ours must not cost the others their results.
+        # One ECG that meets a fault in CardioIB must not cost the others their results.
         logging.getLogger(__name__).debug("An ECG failed", exc_info=error)
         cause = f"{type(error).__name__}: {error}".replace(str(path), str(shown))
         return replace(outcome, error=f"{shown.name} met a fault in CardioIB ({cause}).")
@@ -181,7 +175,7 @@ def _output(case: Case, job: Job, task: _Task) -> Output:
     return choose_folder(out, task.ecg.stem, task.folder_name, source)
 
 
-def _keeping_first(progress: Progress, job: Job, task: _Task) -> Progress:
+def _writing_first_answer(progress: Progress, job: Job, task: _Task) -> Progress:
     """Writes the first provisional case at once. The later ones come too fast to be worth it."""
     is_first = True
 
@@ -199,7 +193,7 @@ def _keeping_first(progress: Progress, job: Job, task: _Task) -> Progress:
 
 
 def _write_provisional(case: Case, job: Job, task: _Task) -> Path | None:
-    """Never replaces an earlier result, which must outlive a rerun that is killed."""
+    """Writes a first answer, but never over an earlier result, which must outlive a killed run."""
     with folder_lock(task.out):
         output = _output(case, job, task)
         if any((output.folder / name).exists() for name in output.names):

@@ -9,21 +9,21 @@ from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.files.store.case_file import CASE_SUFFIX
 from cardio_ib_app.files.truth.reading import read_truth
 from cardio_ib_app.inverse.methods import METHODS
-from cardio_ib_app.workflows.aside import Aside
+from cardio_ib_app.workflows.background import ReconstructionWorker
 from cardio_ib_app.workflows.truth import add_truth
 
 _NO_ECG = "\0"
-"""A name that no file has, and whose stem no column has, not even an unnamed one."""
+"""No file has this name, and no column has its stem, not even an unnamed one."""
 
 
 def reconstruct_each(
-    aside: Aside,
+    worker: ReconstructionWorker,
     wanted: Sequence[tuple[Case, str]],
     model: Path | None,
     device: str,
     progress: Progress,
 ) -> Iterator[Case | InputError]:
-    """Each case by its method, in turn. One that a method refuses does not stop the rest.
+    """Yields each case with its method's result, or else the error with which it was refused.
 
     `model` serves the methods that use its kind of network.
     """
@@ -38,13 +38,13 @@ def reconstruct_each(
 
         own_model = model if METHODS[method].network == network else None
         try:
-            yield aside.reconstruct(case, method, own_model, device, report)
+            yield worker.reconstruct(case, method, own_model, device, report)
         except InputError as error:
             yield error
 
 
 def names_its_ecgs(path: Path, case: Case) -> bool:
-    """Whether a file of truth has a row or a column for each ECG, and so can serve several."""
+    """Returns whether a truth file has a row or a column for each ECG, and so can serve several."""
     if path.suffix.lower() == CASE_SUFFIX:
         return False
     try:
@@ -57,7 +57,7 @@ def names_its_ecgs(path: Path, case: Case) -> bool:
 def add_truth_to_each(
     cases: Sequence[Case], paths: Sequence[Path], progress: Progress
 ) -> list[Case | InputError]:
-    """The first case takes every file, and the others only those that name their ECGs.
+    """Adds every file to the first case, and to the others only those that name their ECGs.
 
     Of one recording's shapes only the first takes any, since they cannot share an origin.
     """

@@ -25,7 +25,7 @@ _MID_INFEROLATERAL = 11
 _STRIP_MS = 10_000
 _SINUS_CYCLE_MS = 820
 _COUPLING_MS = 540
-"""From a sinus beat to the premature one that takes the next one's place."""
+"""This is the time from a sinus beat to the premature one that takes the next one's place."""
 _PREMATURE_EVERY = 4
 
 
@@ -112,7 +112,7 @@ def _twelve_leads(recording: Recording, name: str) -> Recording:
 
 
 def _strip(sinus: Recording, premature: Recording) -> tuple[Recording, list[int]]:
-    """Quadrigeminy under breathing, mains hum and muscle noise; and when each PVC starts."""
+    """Returns quadrigeminy under breathing, mains hum and muscle noise, and each PVC's start."""
     random, per_ms = np.random.default_rng(0), sinus.rate_hz / 1000
     time_s = np.arange(round(_STRIP_MS * per_ms)) / sinus.rate_hz
     shape = len(sinus.leads), len(time_s)

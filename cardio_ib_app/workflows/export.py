@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.case.view import MapChoice, View
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.process import run_in_process
 from cardio_ib_app.core.progress import Progress, silent
+from cardio_ib_app.core.workers import run_in_process
 from cardio_ib_app.files.export.outputs import Output
 from cardio_ib_app.files.store.cache import digest
 from cardio_ib_app.render.scene.sides import SIDES

@@ -1,8 +1,8 @@
 """What an export will look like, drawn by the exporting code in a process that stays warm."""
 
 import threading
-from concurrent.futures import BrokenExecutor, Future, wait
-from contextlib import ExitStack, suppress
+from concurrent.futures import Future, wait
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.progress import Cancelled, Progress, Update
-from cardio_ib_app.core.tasks import open_executor
+from cardio_ib_app.core.progress import Progress, Update
+from cardio_ib_app.core.workers import CRASHES, ProcessPool
 from cardio_ib_app.render.page.sheet import MM_PER_IN
 from cardio_ib_app.workflows.export import NO_OPENGL, chosen_views, shown_ms
 from cardio_ib_app.workflows.export_options import RATES_HZ, Options
@@ -29,25 +29,24 @@ _worker_lifetime = ExitStack()
 class Preview:
     summary: str
     pixels: Array | None = None
-    """Rows × columns × RGBA."""
+    """The shape is rows × columns × RGBA."""
     table: list[list[str]] = field(default_factory=list)
-    """For data: a heading, then rows."""
+    """An export of data shows a heading and then some rows."""
 
 
 class Previewer:
-    """The process also ends if this one does."""
+    """Draws previews of one composition. It serves one thread at a time."""
 
     def __init__(self, composition: "Composition") -> None:
         self._composition = composition
-        self._open = ExitStack()
-        self._pool = self._open.enter_context(open_executor(None, 1))
+        self._pool = ProcessPool(1)
         self._drawing: Future[Preview] | None = None
         self._is_closed = False
 
     def preview(
         self, path: Path, options: Options, room_px: tuple[int, int], at: float, progress: Progress
     ) -> Preview:
-        """For one thread at a time. `at` is the place in a movie, from 0 to 1."""
+        """Draws what would be exported. `at` is the place in a movie, from 0 to 1."""
         try:
             # One that was cancelled runs on, and no more should queue up behind it.
             _wait(self._drawing, progress)
@@ -55,19 +54,14 @@ class Previewer:
             self._drawing = self._pool.submit(_preview, unsent, path, options, room_px, at)
             _wait(self._drawing, progress)
             return self._drawing.result()
-        except BrokenExecutor:
+        except CRASHES:
             raise InputError(f"There is no preview: {NO_OPENGL}") from None
 
     def close(self) -> None:
-        """Returns at once, even in the middle of a preview."""
-
-        def stop() -> None:
-            with suppress(Cancelled), self._open:
-                raise Cancelled
-
+        """Ends the process without waiting, even in the middle of a preview."""
         if not self._is_closed:
             self._is_closed = True
-            threading.Thread(target=stop, name="end-of-previews").start()
+            threading.Thread(target=self._pool.shutdown, name="end-of-previews").start()
 
 
 def _wait(drawing: Future[Preview] | None, progress: Progress) -> None:
@@ -77,7 +71,7 @@ def _wait(drawing: Future[Preview] | None, progress: Progress) -> None:
 
 
 @cache
-def _studio() -> "OffscreenRenderer":
+def _renderer() -> "OffscreenRenderer":
     from cardio_ib_app.render.scene.offscreen import open_renderer
 
     return _worker_lifetime.enter_context(open_renderer())
@@ -102,7 +96,7 @@ def _preview(
     fitting_dpi = min(
         room_px[0] / sheet.width_in, room_px[1] / (sheet.height_in or 0.6 * sheet.width_in)
     )
-    with open_page(composition, replace(sheet, dpi=max(fitting_dpi, 90)), _studio()) as page:
+    with open_page(composition, replace(sheet, dpi=max(fitting_dpi, 90)), _renderer()) as page:
         if moments is not None:
             moment = moments[round(at * (len(moments) - 1))]
             pixels = next(page.frames([moment], bool(options.turn_deg)))

@@ -1,29 +1,38 @@
 """A regularised method's L-curve, and its result anywhere along it."""
 
+from typing import Any
+
 from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, silent
-from cardio_ib_app.inverse.linear.regularisation import REGULARISED, LCurve
-from cardio_ib_app.inverse.methods import find_method
-from cardio_ib_app.workflows.reconstruct import prepared_for, reconstruct_case
+from cardio_ib_app.inverse.linear.regularisation import LCurve
+from cardio_ib_app.inverse.methods import find_method, methods_giving
+from cardio_ib_app.inverse.methods.base import Gives, Regularised
+from cardio_ib_app.workflows.reconstruct import apply_method, prepare_method
 
 
 def l_curve(
     case: Case, method: str, order: int | None = None, progress: Progress = silent
 ) -> LCurve:
-    if method not in REGULARISED:
-        raise InputError(f"{method} has no λ. Choose from {', '.join(REGULARISED)}.")
-    prepared, _ = prepared_for(case, method, None, "cpu", progress, order=order)
-    return find_method(method).module.l_curve(prepared, case.beat)
+    chosen = _regularised(method, order)
+    return chosen.l_curve(prepare_method(case, chosen, progress=progress), case.beat)
 
 
 def with_strength(
     case: Case, method: str, strength: float | None, order: int | None, progress: Progress = silent
 ) -> Reconstruction:
-    """With no λ, the method chooses. Greensite's λ is its strongest course's; the rest follow."""
-    choices = {"strength": strength, "order": order}
-    if method == "greensite":
-        automatic = l_curve(case, method, order, progress).automatic
-        choices = {"factor": strength and strength / automatic}
-    return reconstruct_case(case, method, None, "cpu", progress, **choices).reconstructions[-1]
+    """Returns the result at this λ, or at the method's own choice if none is given."""
+    chosen = _regularised(method, order)
+    if strength is not None:
+        prepared = prepare_method(case, chosen, progress=progress)
+        chosen = chosen.at_strength(prepared, case.beat, strength)
+    return apply_method(case, chosen, None, "cpu", progress).reconstructions[-1]
+
+
+def _regularised(name: str, order: int | None) -> Regularised[Any]:
+    if not isinstance(method := find_method(name, order=order), Regularised):
+        raise InputError(
+            f"{name} has no λ. Choose from {', '.join(methods_giving(Gives.L_CURVE))}."
+        )
+    return method

@@ -11,15 +11,14 @@ from typing import Any
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError, require_file
-from cardio_ib_app.core.process import run_in_process
 from cardio_ib_app.core.progress import Progress, Update, portion, silent
+from cardio_ib_app.core.workers import run_in_process
 from cardio_ib_app.files.atomic import replacing
 from cardio_ib_app.files.store.model_cache import cached_models, candidates, shipped_models
 from cardio_ib_app.files.store.model_file import open_model
 from cardio_ib_app.inverse.network.curves import Curves
 from cardio_ib_app.inverse.network.model import Subject, Training
 from cardio_ib_app.workflows.anatomy import template_anatomy
-from cardio_ib_app.workflows.reconstruct import forget_models
 from cardio_ib_app.workflows.train import DIED, STARTING, train
 
 _TEMPLATE_SHARE = 0.01
@@ -37,36 +36,33 @@ class ModelFacts:
     curves: Curves | None
     warnings: tuple[str, ...]
     mismatch: str | None
-    """Why it cannot serve the case. None if it can, or if there is no case."""
+    """This says why it cannot serve the case. It is None if it can, or if there is no case."""
 
 
 @dataclass(frozen=True)
 class ListedModel:
     path: Path
     place: str
-    """One of "cache", "shipped" and "file"."""
+    """This is one of "cache", "shipped" and "file"."""
     written: datetime
     size_bytes: int
     facts: ModelFacts | None
-    """None if the file is damaged."""
+    """This is None if the file is damaged."""
     is_default: bool
-    """Whether its method takes it for the case, when no model is given."""
+    """This is true if its method takes it for the case when no model is given."""
 
 
 def train_in_process(
     anatomy: Anatomy | str, out: Path | None, progress: Progress, **options: Any
 ) -> Path:
-    """`train`, for a program with a window. `anatomy` may be a template's name."""
-    path = run_in_process(partial(_train, anatomy, out, options), progress, STARTING, DIED)
-    if out is None:
-        forget_models()
-    return path
+    """Runs `train` in a process, for a window. `anatomy` may be a template's name."""
+    return run_in_process(partial(_train, anatomy, out, options), progress, STARTING, DIED)
 
 
 def list_models(
     case: Case | None = None, files: tuple[Path, ...] = (), progress: Progress = silent
 ) -> list[ListedModel]:
-    """These `files`, then the cached models from the newest, then the shipped ones."""
+    """Lists these `files`, then the cached models from the newest, then the shipped ones."""
     known = dict.fromkeys(cached_models(), "cache") | dict.fromkeys(shipped_models(), "shipped")
     places = dict.fromkeys(files, "file") | known
     subject = None if case is None else Subject.of(case.anatomy, case.beat.leads)
@@ -74,7 +70,7 @@ def list_models(
     for done, path in enumerate(places):
         progress(Update("Reading the models", done / len(places)))
         facts[path] = _read_facts(path, subject)
-    serving = {path: it.settings for path, it in facts.items() if it and not it.mismatch}
+    serving = {path: own.settings for path, own in facts.items() if own and not own.mismatch}
     defaults = subject and [
         min(
             (path for path in candidates(subject, network) if path in serving),
@@ -101,7 +97,7 @@ def export_model(source: Path, target: Path) -> None:
 
 
 def delete_model(path: Path) -> None:
-    """Only the cache's: a shipped model, or a file of the user's, is left alone."""
+    """Deletes a cached model. A shipped model, or a file of the user's, is refused."""
     if path.exists() and path not in cached_models():
         raise InputError(f"{path.name} is not in the cache, and only cached models can be deleted.")
     try:
@@ -110,7 +106,6 @@ def delete_model(path: Path) -> None:
         raise InputError(
             f"{path} could not be deleted: {error.strerror}. Check its folder's permissions."
         ) from error
-    forget_models()
 
 
 def _train(

@@ -24,7 +24,8 @@ from cardio_ib_app.heart_model.blocks.sources import Focus
 from cardio_ib_app.heart_model.rhythms import RHYTHMS, possible_rhythms
 from cardio_ib_app.heart_model.stimulation import CONDUCTED_RHYTHMS, PACED, site_nodes
 from cardio_ib_app.heart_model.ventricles import Ventricles
-from cardio_ib_app.inverse.methods import DEFAULT_NETWORK, METHODS
+from cardio_ib_app.inverse.methods import METHODS, methods_giving
+from cardio_ib_app.inverse.methods.base import Gives
 from cardio_ib_app.signals.lead_names import TWELVE_LEADS
 from cardio_ib_app.signals.leads import default_lead_sets, named_lead_set, written_leads
 from cardio_ib_app.signals.preparation import Preparation
@@ -43,7 +44,7 @@ _NOISE_SEED = 0
 _BASELINE_MS = 40.0
 _LEAST_EXCITED = 0.01
 _QRS_SHARE = 0.995
-"""Of the muscle, activated by the end of the QRS. The last few nodes leave no trace."""
+"""This share of the muscle is active by the end of the QRS. The last few nodes leave no trace."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +54,11 @@ class Simulated:
     setup: Setup
     beat: ModelBeat
     excitation: Array
-    """The action potentials at the recording's times, before their plateaus are applied."""
+    """These are the action potentials at the recording's times, before their plateaus are applied."""
     recording: Recording
-    """The vest and the 12 leads, or whichever the electrodes give."""
+    """This has the vest and the 12 leads, or whichever the electrodes give."""
     limits: Preparation
-    """From the noise-free beat, so that noise tests the inverse and not the beat detector."""
+    """These are the noise-free beat's, so that noise tests the inverse and not the detector."""
 
     @property
     def tmp(self) -> Array:
@@ -70,7 +71,7 @@ class Simulated:
 
 
 class Sandbox:
-    """Making one takes seconds. `simulate` is for one thread at a time."""
+    """A heart ready for quick beats. Making one takes seconds, and it serves one thread at once."""
 
     def __init__(self, anatomy: Anatomy, progress: Progress = silent) -> None:
         given = anatomy.given_transfer
@@ -121,7 +122,7 @@ class Sandbox:
         return Simulated(setup, beat, excitation, recording, limits)
 
     def case(self, simulated: Simulated) -> Case:
-        """On the unturned anatomy, with the chosen leads and the truth."""
+        """Returns a case on the unturned anatomy, with the chosen leads and the truth."""
         setup, beat, recording = simulated.setup, simulated.beat, simulated.recording
         if not named_lead_set(self.anatomy.electrodes, setup.leads).unipolar:
             standard_mv = recording.signals_mv[-len(TWELVE_LEADS) :]
@@ -135,10 +136,12 @@ class Sandbox:
         return case.replace_selected(truth=Truth(recording.time_ms, fields))
 
     def methods(self, case: Case) -> tuple[str, ...]:
-        """Those that answer within a second and need no training first. The default leads."""
-        trained = [n for n, m in METHODS.items() if m.learned and not needs_training(case, n)]
-        trained.sort(key=lambda name: name != DEFAULT_NETWORK)
-        return (*trained, "greensite", "tikhonov", *["epicardial"] * self.can_turn)
+        """Lists the methods that answer within a second without training, the default first."""
+        return tuple(
+            name
+            for name in methods_giving(Gives.QUICK_ANSWER)
+            if METHODS[name].suits(self.anatomy) and not needs_training(case, name)
+        )
 
     def scar_map(self, nodes: frozenset[int]) -> Array:
         scar = np.zeros(self.anatomy.grid.node_count, np.float32)
@@ -146,7 +149,7 @@ class Sandbox:
         return scar
 
     def brushed(self, start_mm: Point, end_mm: Point, radius_mm: float) -> frozenset[int]:
-        """The nodes that a ball sweeps, and at least the nearest one."""
+        """Returns the nodes that a ball sweeps, and at least the nearest one."""
         sweep_mm = np.subtract(start_mm, end_mm)
         sweep_mm *= np.linalg.norm(sweep_mm) <= _LONGEST_SWEEP_MM
         offsets_mm = self.anatomy.grid.positions_mm - end_mm
@@ -155,7 +158,7 @@ class Sandbox:
         return frozenset(np.flatnonzero(gaps_mm <= max(radius_mm, gaps_mm.min())).tolist())
 
     def _beat(self, setup: Setup, scar: Scar | None) -> ModelBeat:
-        """Sites fuse with a conducted rhythm, and each source fires one delay after the last."""
+        """Builds the beat. Sites fuse with a conducted rhythm, each one delay after the last."""
         if setup.rhythm not in self.rhythms:
             raise InputError(
                 f"{self.anatomy.name} cannot have the rhythm '{setup.rhythm}'. "
@@ -182,14 +185,14 @@ class Sandbox:
         return beat
 
     def _pose(self, turn_deg: Point) -> Pose:
-        """`apply_placement` refuses a turn that leaves the torso, or that a ready-made matrix forbids."""
+        """Returns the turned pose, unless it leaves the torso or a ready-made matrix forbids it."""
         anatomy = replace(self.anatomy, unmoved=None)
         turned_axes = apply_placement(anatomy, Adjustment(heart_turn_deg=turn_deg)).body_axes
         turn = Rotation.from_matrix(anatomy.body_axes.T @ turned_axes)
         return Pose(tuple(turn.as_rotvec(degrees=True)))
 
     def _plotted_rows(self) -> list[int]:
-        """The 12 leads, or else as many of the vest's, evenly spread through it."""
+        """Returns the rows of the 12 leads, or else of as many spread evenly through the vest."""
         count, shown = len(self._leads.names), len(TWELVE_LEADS)
         if "12-lead" in self.lead_sets:
             return list(range(count - shown, count))

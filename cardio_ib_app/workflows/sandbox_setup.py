@@ -14,22 +14,22 @@ LARGEST_TURN_DEG = 45
 @dataclass(frozen=True)
 class Setup:
     rhythm: str = "sinus"
-    """One of "sinus", "lbbb", "rbbb", or "paced" for a beat that starts from its sites alone."""
+    """This is "sinus", "lbbb", "rbbb", or "paced" for a beat that starts from its sites alone."""
     sites_mm: tuple[Point, ...] = ()
     delay_ms: float = 0.0
-    """Between one source and the next: the conducted rhythm, then each site."""
+    """The conducted rhythm and then each site fire this long after one another."""
     scar: frozenset[int] = frozenset()
-    """Node numbers."""
+    """These are the numbers of the scar's nodes."""
     scar_kind: str = "healed"
     speed: float = 1.0
-    """Multiplies every conduction velocity."""
+    """This multiplies every conduction velocity."""
     snr_db: float | None = None
     turn_deg: Point = (0.0, 0.0, 0.0)
-    """Of the true heart alone, about the axes of `Adjustment.heart_turn_deg`."""
+    """Only the true heart is turned, about the axes of `Adjustment.heart_turn_deg`."""
     leads: str | None = None
-    """Either "vest" or "12-lead"; by default the vest, if there is one."""
+    """This is "vest" or "12-lead". The default is the vest, if there is one."""
     method: str | None = None
-    """By default the network, if one is trained."""
+    """The default is the network, if one is trained."""
 
     def __post_init__(self) -> None:
         for name, value, low, high in (

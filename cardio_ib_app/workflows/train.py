@@ -8,11 +8,10 @@ from pathlib import Path
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.device import choose_device
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.process import run_in_process
 from cardio_ib_app.core.progress import Progress, Update, silent
+from cardio_ib_app.core.workers import run_in_process
 from cardio_ib_app.files.export.outputs import Output
-from cardio_ib_app.files.store.cache import digest
-from cardio_ib_app.files.store.checkpoint import CheckpointFile
+from cardio_ib_app.files.store.cache import CachedArrays, digest
 from cardio_ib_app.files.store.model_cache import new_cached_path
 from cardio_ib_app.files.store.model_file import save_model
 from cardio_ib_app.inverse.methods import DEFAULT_NETWORK, find_method
@@ -46,10 +45,45 @@ def train(
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> Path:
-    """Simulates beats and trains on them. `leads` is "vest" (the default) or "12-lead".
+    """Trains a network on beats that are simulated in an anatomy.
 
-    Returns the model's file. With no `out` that is in the cache, where later runs find it. A file
-    at `out` that did not come from the same training raises `InputError`, unless `overwrite`.
+    Parameters
+    ----------
+    anatomy : Anatomy
+        The heart, torso and electrodes.
+    out : str or Path, optional
+        The model file to write. By default it goes into the cache, where later runs find it.
+    method : str
+        The network: "svs", "svs-l", "svs-deterministic" or "svs-l-deterministic".
+    leads : str, optional
+        Either "vest" or "12-lead". The default is the vest, if there is one.
+    beta : float, optional
+        β, the weight of a stochastic network's information bottleneck.
+    beats, steps : int, optional
+        How many beats to simulate, and how many batches to train on.
+    seed : int
+        The seed of the beats and of the first weights.
+    device : str
+        Either "auto", "cpu" or "cuda".
+    overwrite : bool
+        Whether to replace a file at `out` that did not come from the same training.
+    progress : callable
+        It is called with each `Update`, and cancels the training by raising `Cancelled`.
+
+    Returns
+    -------
+    Path
+        The model's file.
+
+    Raises
+    ------
+    InputError
+        If a setting is out of range, the training diverges, or the file may not be replaced.
+
+    Examples
+    --------
+    >>> model = cib.train(anatomy, "patient.safetensors", leads="12-lead")
+    >>> case = cib.reconstruct(recording, anatomy, method="svs", model=model)
     """
     settings = _settings(method, beta, beats, steps, seed)
     if isinstance(leads, LeadSet):
@@ -69,10 +103,10 @@ def train(
 def train_model(
     anatomy: Anatomy, leads: LeadSet, settings: Training, device: str, progress: Progress
 ) -> Model:
-    """Goes on from where the same training was cancelled or killed, if it was.
+    """Trains a model, going on from where the same training was cancelled or killed, if it was.
 
-    One that is watched from another thread gets a process of its own. Importing, compiling and
-    solving the torso each take seconds, in which a thread could not be cancelled.
+    A training that is watched from another thread gets a process of its own. Importing, compiling
+    and solving the torso each take seconds, in which a thread could not be cancelled.
     """
     if progress is not silent and threading.current_thread() is not threading.main_thread():
         work = partial(train_model, anatomy, leads, settings, device)
@@ -80,14 +114,14 @@ def train_model(
     progress(Update(STARTING, 0.0))
     from cardio_ib_app.inverse.network import svs
 
-    checkpoint = CheckpointFile(Subject.of(anatomy, leads), settings)
-    model = svs.prepare(anatomy, leads, settings, choose_device(device), progress, checkpoint)
+    checkpoint = CachedArrays("checkpoints", Subject.of(anatomy, leads), settings)
+    model = svs.train(anatomy, leads, settings, choose_device(device), progress, checkpoint)
     checkpoint.remove()
     return model
 
 
 def leads_to_train(anatomy: Anatomy, recorded: LeadSet) -> LeadSet:
-    """The whole vest or all 12 leads if few are missing, so that the model serves again."""
+    """Returns the whole vest or all 12 leads if few are missing, so that a model serves again."""
     wanted = Subject.of(anatomy, recorded)
     for whole in default_lead_sets(anatomy.electrodes).values():
         if Subject.of(anatomy, whole).mismatch(wanted) is None:

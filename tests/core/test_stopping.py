@@ -3,10 +3,10 @@ from multiprocessing.process import BaseProcess
 
 import pytest
 
-from cardio_ib_app.core.process import run_in_process
 from cardio_ib_app.core.progress import Cancelled
+from cardio_ib_app.core.workers import run_in_process
 from tests.core import stoppable
-from tests.core.test_process import has_ended
+from tests.core.test_workers import has_ended
 
 pytestmark = pytest.mark.spawns
 
@@ -15,7 +15,7 @@ pytestmark = pytest.mark.spawns
 def _terminate_as_windows_does(monkeypatch):
     monkeypatch.setattr(BaseProcess, "terminate", BaseProcess.kill)
     # A busy machine must not cut the unwinding short.
-    monkeypatch.setattr("cardio_ib_app.core.process._GRACE_S", 2.0)
+    monkeypatch.setattr("cardio_ib_app.core.workers._GRACE_S", 2.0)
 
 
 def cancelled_stage(work):

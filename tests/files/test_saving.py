@@ -11,15 +11,14 @@ from cardio_ib_app import InputError, export, open_case, save_case, write_transf
 from cardio_ib_app.files.ecg.text import write_ecg_csv
 from cardio_ib_app.files.export.results import write_maps
 from cardio_ib_app.files.store.model_file import save_model
-from cardio_ib_app.workflows.reconstruct import prepared_for
+from cardio_ib_app.inverse.methods.network import Network
+from cardio_ib_app.workflows.reconstruct import prepare_method
 
 WRITERS = {
     "case.cib": save_case,
     "maps.vtp": lambda case, path: write_maps(case.anatomy, case.result, path),
     "ecg.csv": lambda case, path: write_ecg_csv(case.recording, path),
-    "svs.safetensors": lambda case, path: save_model(
-        prepared_for(case, "svs", None, "cpu", None)[0], path
-    ),
+    "svs.safetensors": lambda case, path: save_model(prepare_method(case, Network()).model, path),
     "transfer.mat": lambda case, path: write_transfer(
         case.anatomy, path, leads="vest", overwrite=True
     ),

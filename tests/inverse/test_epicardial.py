@@ -18,7 +18,8 @@ from cardio_ib_app.analysis.electrograms import downslope_ms
 from cardio_ib_app.cli.app import main
 from cardio_ib_app.inverse.linear.epicardial_distance import distance_map_ms, with_distance_map
 from cardio_ib_app.inverse.linear.regularisation import Tikhonov
-from cardio_ib_app.workflows.reconstruct import reconstruct_case, settings_for
+from cardio_ib_app.inverse.methods import find_method
+from cardio_ib_app.workflows.reconstruct import reconstruct_case
 from tests.shapes import sphere
 
 
@@ -54,7 +55,7 @@ def test_first_order_tikhonov_minimises_the_differences_across_links():
 @pytest.mark.parametrize("choice", [{"order": 3}, {"strength": 0.0}, {"strength": np.nan}])
 def test_an_impossible_choice_is_refused(method, choice):
     with pytest.raises(InputError, match=r"order 3|λ is"):
-        settings_for(method, **choice)
+        find_method(method, **choice)
 
 
 def test_a_simulated_wall_is_reconstructed_on_its_epicardium(example_case):

@@ -7,9 +7,9 @@ import torch
 
 from cardio_ib_app import InputError
 from cardio_ib_app.core.progress import Cancelled, silent
-from cardio_ib_app.files.store.checkpoint import CheckpointFile
+from cardio_ib_app.files.store.cache import CachedArrays
 from cardio_ib_app.files.store.model_file import open_model, save_model
-from cardio_ib_app.inverse import nearest
+from cardio_ib_app.inverse.beat_index import BeatIndex
 from cardio_ib_app.inverse.network import svs, training
 from cardio_ib_app.inverse.network.model import VARIANTS, Training
 from cardio_ib_app.signals.leads import named_lead_set
@@ -52,6 +52,15 @@ def beat_of(order, library, index):
     return Beat(order.leads, library.ecg_mv[index, 0].astype(float), order.frames_ms, 0, 140, 1)
 
 
+def test_a_short_training_lowers_the_held_out_error(learn, library):
+    trained, untrained = learn(steps=100), learn(steps=10, learning_rate=0.0)
+    u = library.tmp / np.float32(255)
+    mean_beats_error = np.mean((u[:VALIDATION_BEATS] - u[VALIDATION_BEATS:].mean(axis=0)) ** 2)
+    print(trained.held_out_mse, untrained.held_out_mse, mean_beats_error)
+    assert trained.held_out_mse < 0.8 * untrained.held_out_mse
+    assert trained.held_out_mse < mean_beats_error
+
+
 def test_the_seed_decides_the_weights(learn, model):
     assert same_weights(learn(), model)
     assert not same_weights(learn(seed=1), model)
@@ -63,9 +72,9 @@ def test_a_stopped_run_goes_on_to_the_same_weights(learn, model):
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        learn(stop_late, CheckpointFile("a run"))
+        learn(stop_late, CachedArrays("checkpoints", "a run"))
     updates = []
-    assert same_weights(learn(updates.append, CheckpointFile("a run")), model)
+    assert same_weights(learn(updates.append, CachedArrays("checkpoints", "a run")), model)
     assert updates[0].fraction > 0.6
     assert updates[0].curves.loss == model.curves.loss[:21]
     assert min(error for _, error in model.curves.held_out_mse) == model.held_out_mse
@@ -127,9 +136,7 @@ def test_one_wrong_bit_in_a_model_is_noticed(model, tmp_path):
 
 
 def test_the_nearest_simulation_to_a_training_beat_is_itself(order, library):
-    prepared, index = nearest.learn(library, nearest.Settings(neighbours=1)), VALIDATION_BEATS + 9
-    found = nearest.estimate(
-        prepared, order.anatomy, beat_of(order, library, index), np.r_[40.0, 44]
-    )
+    index, beats = VALIDATION_BEATS + 9, BeatIndex.of(library, whitening=0.35)
+    found = beats.mean_of_nearest(beat_of(order, library, index), 1, np.r_[40.0, 44])
     true_u = library.tmp[index][:, np.isin(order.frames_ms, (40, 44))] / 255
     np.testing.assert_allclose(found.fields["tmp_mv"], -85 + 100 * true_u, atol=0.1)

@@ -8,7 +8,7 @@ import pytest
 from cardio_ib_app import InputError
 from cardio_ib_app.anatomy.model import GivenTransfer
 from cardio_ib_app.core.progress import Cancelled
-from cardio_ib_app.core.tasks import open_executor, run_tasks
+from cardio_ib_app.core.workers import open_executor, run_tasks
 from cardio_ib_app.studies import flatness, geometry
 from cardio_ib_app.studies.reports.findings import verdicts
 from cardio_ib_app.studies.reports.folder import read_study

@@ -11,17 +11,21 @@ from cardio_ib_app.case.view import MapChoice
 from cardio_ib_app.core.progress import silent
 from cardio_ib_app.inverse.frames import result_frames_ms
 from cardio_ib_app.inverse.linear import tmp_patterns as linear
-from cardio_ib_app.inverse.linear.greensite import invert
-from cardio_ib_app.inverse.linear.regularisation import REGULARISED, Tikhonov
+from cardio_ib_app.inverse.linear.greensite import TimeCourses
+from cardio_ib_app.inverse.linear.regularisation import Tikhonov
+from cardio_ib_app.inverse.methods import methods_giving
+from cardio_ib_app.inverse.methods.base import Gives
+from cardio_ib_app.inverse.methods.linear import Greensite
 from cardio_ib_app.render.composition import Panel
 from cardio_ib_app.render.display import make_display
 from cardio_ib_app.render.maps.catalogue import read_map
 from cardio_ib_app.render.maps.comparison import Column, comparison_panels
 from cardio_ib_app.render.maps.comparison_truth import truth_panel
-from cardio_ib_app.workflows import reconstruct
-from cardio_ib_app.workflows.aside import Aside
+from cardio_ib_app.workflows.background import ReconstructionWorker
 from cardio_ib_app.workflows.compare import add_truth_to_each, names_its_ecgs, reconstruct_each
 from cardio_ib_app.workflows.l_curve import l_curve, with_strength
+from cardio_ib_app.workflows.reconstruct import prepare_method
+from cardio_ib_app.workflows.resources import AnatomyCache
 
 
 def panel(case, result, name):
@@ -29,7 +33,7 @@ def panel(case, result, name):
     return Panel(display, read_map(display, MapChoice(name)))
 
 
-@pytest.mark.parametrize("method", REGULARISED)
+@pytest.mark.parametrize("method", methods_giving(Gives.L_CURVE))
 def test_the_l_curve_marks_the_methods_own_choice_and_a_new_one_factors_nothing(
     example_case, method, monkeypatch
 ):
@@ -49,22 +53,21 @@ def test_the_l_curve_marks_the_methods_own_choice_and_a_new_one_factors_nothing(
 
 
 def test_a_point_of_greensites_curve_is_the_misfit_of_its_solution(example_case):
-    prepared, _ = reconstruct.prepared_for(example_case, "greensite", None, "cpu", silent, factor=3)
+    prepared = prepare_method(example_case, method := Greensite())
     ecg_mv = linear.frames_mv(example_case.beat, result_frames_ms(example_case.beat))
-    fitted_mv = prepared.transfer.ecg_mv(invert(prepared.tikhonov, ecg_mv, prepared.settings))
+    courses = TimeCourses(prepared.tikhonov, ecg_mv, method.model_error, method.weakest_course)
+    fitted_mv = prepared.transfer.ecg_mv(courses.inverted(3))
     curve = l_curve(example_case, "greensite")
     misfit = np.linalg.norm(fitted_mv - ecg_mv) / np.linalg.norm(ecg_mv)
     assert curve.point(3 * curve.automatic)[0] == pytest.approx(misfit, rel=0.02)
 
 
-def test_what_was_prepared_does_not_keep_an_anatomy_for_ever(example_case, monkeypatch):
-    monkeypatch.setattr(reconstruct, "_prepared", weakref.WeakKeyDictionary())
-    monkeypatch.setattr(reconstruct, "_prepare", lambda case, *_: [case.anatomy])
-    kept = []
+def test_what_was_prepared_does_not_keep_an_anatomy_for_ever(example_case):
+    cache, kept = AnatomyCache(), []
     for _ in range(4):
-        case = replace(example_case, anatomy=replace(example_case.anatomy))
-        reconstruct.prepared_for(case, "fit", None, "cpu", silent)
-        kept.append(weakref.ref(case.anatomy))
+        anatomy = replace(example_case.anatomy)
+        cache.value(anatomy, "a setup", lambda own=anatomy: [own])
+        kept.append(weakref.ref(anatomy))
     gc.collect()
     assert [it() is None for it in kept] == [True, True, False, False]
 
@@ -142,8 +145,8 @@ def test_a_method_that_refuses_a_beat_does_not_stop_the_rest(example_case, monke
     def refuse(*_):
         raise InputError("Not this one.")
 
-    monkeypatch.setattr("cardio_ib_app.inverse.linear.greensite.solve", refuse)
+    monkeypatch.setattr(Greensite, "solve", refuse)
     wanted = [(example_case, "greensite"), (example_case, "tikhonov")]
-    refused, solved = reconstruct_each(Aside(), wanted, None, "cpu", silent)
+    refused, solved = reconstruct_each(ReconstructionWorker(), wanted, None, "cpu", silent)
     assert isinstance(refused, InputError)
     assert solved.result.method == "tikhonov"

@@ -9,13 +9,14 @@ from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.anatomy.model import TEMPLATES
 from cardio_ib_app.benchmarks.accuracy import measure_accuracy
 from cardio_ib_app.core.progress import Cancelled
-from cardio_ib_app.files.store.model_cache import keep_model
+from cardio_ib_app.files.store.model_cache import find_model, keep_model
 from cardio_ib_app.files.store.model_file import save_model
-from cardio_ib_app.inverse.network import svs
+from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.inverse.network.model import Subject, Training
 from cardio_ib_app.signals.leads import named_lead_set
 from cardio_ib_app.synthesis.recipe import PHYSICS_VERSION, Recipe
 from cardio_ib_app.workflows import reconstruct as workflow
+from cardio_ib_app.workflows import resources
 from cardio_ib_app.workflows.models import delete_model, list_models
 
 reconstruct = partial(workflow.reconstruct, method="svs")
@@ -64,7 +65,7 @@ def test_twelve_leads_use_their_own_shipped_network(paced):
 
 
 def test_a_new_anatomy_is_trained_for_once_and_then_read_from_the_cache(monkeypatch):
-    monkeypatch.setattr(svs, "Settings", partial(Training, beats=64, steps=20))
+    monkeypatch.setattr(resources, "Training", partial(Training, beats=64, steps=20))
     anatomy, updates = template_anatomy("slender", spacing_mm=5.5), []
     recording = simulate(anatomy).recording
     first = reconstruct(recording, anatomy, progress=updates.append)
@@ -83,7 +84,7 @@ def test_every_template_ships_todays_networks(name):
     anatomy = template_anatomy(name)
     for leads in ("vest", "12-lead"):
         subject = Subject.of(anatomy, named_lead_set(anatomy.electrodes, leads))
-        model = workflow.find_model(subject, Training())
+        model = find_model(subject, "svs")
         assert (model.physics_version, model.settings.recipe) == (PHYSICS_VERSION, Recipe())
 
 
@@ -99,8 +100,13 @@ def test_a_model_serves_only_its_own_heart_and_leads(standard, paced, tmp_path):
         reconstruct(paced, standard, model=path)
 
 
+def model_and_warnings(case, network):
+    offered = resources.CaseResources(case, METHODS[network])
+    return offered.trained_model(network, never_train), offered.warnings
+
+
 def shipped_for(case):
-    return workflow.find_model(Subject.of(case.anatomy, case.beat.leads), Training())
+    return find_model(Subject.of(case.anatomy, case.beat.leads), "svs")
 
 
 def test_a_short_training_serves_only_where_no_other_model_does(example_case):
@@ -111,7 +117,7 @@ def test_a_short_training_serves_only_where_no_other_model_does(example_case):
     defaults = {it.facts.settings.network: it.place for it in list_models(case) if it.is_default}
     assert defaults == {"svs": "shipped", "svs-l": "cache"}
     assert shipped_for(case).settings == shipped.settings
-    _, (warning,) = workflow.prepared_for(case, "svs-l", None, "cpu", never_train)
+    _, (warning,) = model_and_warnings(case, "svs-l")
     assert "short training, on 64 beats for 10 steps" in warning
 
 
@@ -120,10 +126,10 @@ def test_a_cached_model_serves_until_it_is_deleted(example_case):
     shipped = shipped_for(case)
     path = keep_model(replace(shipped, settings=Training(seed=7)))
     assert [it.path for it in list_models(case) if it.is_default] == [path]
-    assert workflow.prepared_for(case, "svs", None, "cpu", never_train)[0].settings.seed == 7
+    assert model_and_warnings(case, "svs")[0].settings.seed == 7
 
     delete_model(path)
-    model, warnings = workflow.prepared_for(case, "svs", None, "cpu", never_train)
+    model, warnings = model_and_warnings(case, "svs")
     assert (model.settings, warnings) == (shipped.settings, [])
     (default,) = [it for it in list_models(case) if it.is_default]
     with pytest.raises(InputError, match="only cached models"):
@@ -150,9 +156,11 @@ def test_a_model_notices_a_moved_or_another_torso(standard, leads):
 
 
 def test_a_model_sent_to_a_worker_serves_an_ecg_that_lacks_a_lead(standard, paced, monkeypatch):
-    reconstruct(paced, standard)
-    copy = replace(standard)
-    workflow.offer_models(copy, workflow.models_for(standard))
-    monkeypatch.setattr(workflow, "find_model", lambda *_: None)
+    whole_ms = activation_ms(paced, anatomy=standard)
+    models, workers_cache = resources.CACHE.models(standard), resources.AnatomyCache()
+    monkeypatch.setattr(resources, "CACHE", workers_cache)
+    monkeypatch.setattr(resources, "find_model", lambda *_: None)
+    copy = workers_cache.receive(replace(standard), models)
+    assert workers_cache.receive(replace(standard)) is copy
     fewer = replace(paced, signals_mv=paced.signals_mv[1:], leads=paced.leads[1:])
-    assert np.abs(activation_ms(fewer, anatomy=copy) - activation_ms(paced)).mean() < 2.5
+    assert np.abs(activation_ms(fewer, anatomy=copy) - whole_ms).mean() < 2.5

@@ -6,7 +6,8 @@ import pytest
 
 from cardio_ib_app import add_truth, read_recording, reconstruct, summarise_case
 from cardio_ib_app.core.progress import silent
-from cardio_ib_app.inverse import fit
+from cardio_ib_app.inverse.fit.setup import FitSetup
+from cardio_ib_app.inverse.fit.solving import first_answer
 from cardio_ib_app.workflows.cases import make_case
 
 
@@ -17,8 +18,8 @@ from cardio_ib_app.workflows.cases import make_case
 def test_the_first_answer_explains_a_real_qrs(shared_data, real_anatomy, name, ecg, rate_hz):
     folder, anatomy = shared_data / "cases" / name, real_anatomy(name)
     case = make_case(read_recording(folder / ecg, rate_hz=rate_hz), anatomy)
-    heart = fit.prepare(anatomy, case.beat.leads, fit.Settings(), "cpu", silent)
-    case = case.with_reconstruction(fit.first_answer(heart, case.beat, silent))
+    setup = FitSetup(anatomy, case.beat.leads)
+    case = case.with_reconstruction(first_answer(setup, case.beat, silent))
     assert summarise_case(case).ecg_correlation > 0.95
     if name == "tank-paced":
         scored = add_truth(case, folder / "pacing_sites.csv", folder / "activation_ms.csv")

@@ -7,9 +7,10 @@ import pytest
 from cardio_ib_app import simulate, summarise_case
 from cardio_ib_app.analysis.trust import judge_trust
 from cardio_ib_app.benchmarks import trust as benchmark
+from cardio_ib_app.inverse.methods.network import Network
 from cardio_ib_app.inverse.network.syntheses import draw_codes
 from cardio_ib_app.signals.leads import standard_leads
-from cardio_ib_app.workflows.reconstruct import prepared_for
+from cardio_ib_app.workflows.reconstruct import prepare_method
 from cardio_ib_app.workflows.reconstruct import reconstruct as by_any_method
 
 reconstruct = partial(by_any_method, method="svs")
@@ -97,7 +98,7 @@ def test_a_poor_fit_is_flagged_however_usual_the_ecg(example_case, percentile, f
 
 
 def test_codes_come_from_the_prior_or_else_from_the_training_codes(example_case):
-    model, _ = prepared_for(example_case, "svs", None, "cpu", None)
+    model = prepare_method(example_case, Network()).model
     twin = replace(model, settings=replace(model.settings, network="svs-deterministic"))
     prior, fitted = (draw_codes(each, 50_000, 0) for each in (model, twin))
     np.testing.assert_allclose(np.cov(prior.T), np.eye(40), atol=0.03)

@@ -13,24 +13,17 @@ from cardio_ib_app.files.store.model_file import MODEL_SUFFIX, open_model, save_
 from cardio_ib_app.inverse.network.model import Model, Subject, Training
 
 
-def find_model(subject: Subject, settings: Training) -> Model | None:
-    """The user's newest that serves the subject, else a shipped one; a short training last."""
-    short, shipped = None, shipped_models()
-    for path in candidates(subject, settings.network):
-        # A damaged entry costs only a new training.
-        with suppress(InputError):
-            if path in shipped and _shipped_subject(path).mismatch(subject):
-                continue
-            model = open_model(path)
-            if model.subject.mismatch(subject) is None:
-                if not model.settings.is_short:
-                    return model
-                short = short or model
-    return short
+def find_model(subject: Subject, network: str) -> Model | None:
+    """Returns the user's newest model that serves, or else a shipped one, or else a short one."""
+    return _first_serving(subject, candidates(subject, network))
+
+
+def find_shipped(subject: Subject) -> Model | None:
+    return _first_serving(subject, shipped_models())
 
 
 def candidates(subject: Subject, network: str) -> list[Path]:
-    """The files that may serve, in the order in which they are tried."""
+    """Returns the files that may serve, in the order in which they are tried."""
     cached = _newest_first(_folder(subject, network).glob(f"*{MODEL_SUFFIX}"))
     return [*cached, *(path for path in shipped_models() if path.stem.endswith(f"-{network}"))]
 
@@ -40,7 +33,7 @@ def shipped_models() -> list[Path]:
 
 
 def cached_models() -> list[Path]:
-    """Those of earlier versions too, which nothing else would ever remove."""
+    """Lists the user's models, with those of earlier versions, which nothing else would remove."""
     return _newest_first(cache_path("models").parent.glob(f"*/*{MODEL_SUFFIX}"))
 
 
@@ -54,13 +47,28 @@ def keep_model(model: Model) -> Path:
     return path
 
 
+def _first_serving(subject: Subject, paths: list[Path]) -> Model | None:
+    short, shipped = None, shipped_models()
+    for path in paths:
+        # A damaged entry costs only a new training.
+        with suppress(InputError):
+            if path in shipped and _shipped_subject(path).mismatch(subject):
+                continue
+            model = open_model(path)
+            if model.subject.mismatch(subject) is None:
+                if not model.settings.is_short:
+                    return model
+                short = short or model
+    return short
+
+
 @cache
 def _shipped_subject(path: Path) -> Subject:
     return open_model(path).subject
 
 
 def _folder(subject: Subject, network: str) -> Path:
-    """Shared by all anatomies with as many electrodes; the files say whose they are.
+    """Returns a folder that anatomies with as many electrodes share. Each file says whose it is.
 
     New default settings, like new physics, make a new folder.
     """

@@ -18,7 +18,7 @@ from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.state.tasks import OpenCase
 from cardio_ib_app.gui.state.wording import explain
 from cardio_ib_app.inverse.methods import DEFAULT_METHOD, METHODS
-from cardio_ib_app.workflows.aside import Aside
+from cardio_ib_app.workflows.background import ReconstructionWorker
 
 if TYPE_CHECKING:
     from cardio_ib_app.files.store.recovery import Copy
@@ -35,7 +35,7 @@ class Commands:
 
     def __init__(self, session: Session, runner: JobRunner) -> None:
         self.session, self.runner = session, runner
-        self.aside = Aside()
+        self.worker = ReconstructionWorker()
         """Only jobs in the long lane may use this."""
 
     @property
@@ -95,7 +95,7 @@ class Commands:
             return
         method, case = session.method, session.opened.case
         model = session.model if METHODS[method].network else None
-        work = partial(tasks.reconstruct, self.aside, case, method, model)
+        work = partial(tasks.reconstruct, self.worker, case, method, model)
         if model is None and method in session.opened.untrained:
             work = self.on_device(work)
         else:
@@ -186,7 +186,7 @@ class Commands:
 
         def run(progress: Progress) -> Any:
             device = (
-                requested if requested == "cpu" else self.aside.choose_device(requested, progress)
+                requested if requested == "cpu" else self.worker.choose_device(requested, progress)
             )
             if requested == "auto":
                 self.session.device_found = device

@@ -12,7 +12,7 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.case.view import View
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.progress import Progress, Update, portion, silent
+from cardio_ib_app.core.progress import Progress, Update, map_provisional, portion, silent
 from cardio_ib_app.gui.state.requests import (
     CONDUCTIVITIES_S_PER_M,
     AnatomyFiles,
@@ -21,10 +21,10 @@ from cardio_ib_app.gui.state.requests import (
     EcgFile,
     Place,
 )
-from cardio_ib_app.inverse.methods import METHODS
+from cardio_ib_app.inverse.methods import METHODS, NETWORKS
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.signals.recording import Beat, Recording
-from cardio_ib_app.workflows.aside import Aside
+from cardio_ib_app.workflows.background import ReconstructionWorker
 
 if TYPE_CHECKING:
     from cardio_ib_app.files.ecg.preview import Preview
@@ -71,15 +71,12 @@ def with_views(case: Case, progress: Progress) -> OpenCase:
 
 
 def untrained(case: Case) -> frozenset[str]:
-    given = case.anatomy.given_transfer
-    if given is not None and given.kind != "tmp":
-        return frozenset()
     done = {
         reconstruction.method
         for reconstruction in case.reconstructions
         if not reconstruction.provisional
     }
-    doubtful = [name for name, method in METHODS.items() if method.network and name not in done]
+    doubtful = [name for name in NETWORKS if name not in done and METHODS[name].suits(case.anatomy)]
     if not doubtful:
         return frozenset()
     from cardio_ib_app.workflows.reconstruct import needs_training
@@ -230,16 +227,15 @@ def anatomy_of(
 
 
 def reconstruct(
-    aside: Aside, case: Case, method: str, model: Path | None, device: str, progress: Progress
+    worker: ReconstructionWorker,
+    case: Case,
+    method: str,
+    model: Path | None,
+    device: str,
+    progress: Progress,
 ) -> OpenCase:
-    def report(update: Update) -> None:
-        progress(
-            replace(
-                update, provisional=update.provisional and with_views(update.provisional, silent)
-            )
-        )
-
-    return with_views(aside.reconstruct(case, method, model, device, report), progress)
+    report = map_provisional(progress, lambda provisional: with_views(provisional, silent))
+    return with_views(worker.reconstruct(case, method, model, device, report), progress)
 
 
 def add_truth(case: Case, paths: tuple[Path, ...], progress: Progress) -> OpenCase:

@@ -10,8 +10,8 @@ from cardio_ib_app.analysis.results import Reconstruction, Truth
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.benchmarks.run import Choices, measure
 from cardio_ib_app.case.case import Case
-from cardio_ib_app.core.process import run_in_process
 from cardio_ib_app.core.progress import Progress, Update, portion, silent
+from cardio_ib_app.core.workers import run_in_process
 from cardio_ib_app.gui.state.requests import BatchRequest, ReadingOptions
 from cardio_ib_app.gui.state.tasks import anatomy_of
 
@@ -91,11 +91,11 @@ def benchmark(
 
 def _run_batch(source: Anatomy | str, request: BatchRequest, progress: Progress) -> None:
     from cardio_ib_app.core.device import check_device
+    from cardio_ib_app.inverse.methods import find_method
     from cardio_ib_app.workflows.batch import Job, run_batch
-    from cardio_ib_app.workflows.reconstruct import settings_for
 
     choices = {"strength": request.strength, "order": request.order}
-    settings_for(request.method, **choices)
+    find_method(request.method, **choices)
     check_device(request.device)
     job = Job(
         anatomy_of(source, None, portion(progress, 0.0, 0.0)),

@@ -8,7 +8,7 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.gui.state.fields import SEEDS, Field
-from cardio_ib_app.inverse.methods import METHODS
+from cardio_ib_app.inverse.methods import METHODS, NETWORKS
 from cardio_ib_app.inverse.network import variants
 from cardio_ib_app.signals.recording import LeadSet
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from cardio_ib_app.workflows.models import ListedModel
 
 ANATOMY = Field("Anatomy", "For meshes of your own, first open a case with them.", choices={})
-_NETWORKS = {method.label: name for name, method in METHODS.items() if method.learned}
+_NETWORKS = {METHODS[name].label: name for name in NETWORKS}
 _BEATS, _STEPS = (variants.LEAST_BEATS, variants.MOST_BEATS), (variants.LEAST_STEPS, 1_000_000)
 
 

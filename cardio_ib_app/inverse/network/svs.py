@@ -1,4 +1,4 @@
-"""Reconstruction by a network, trained on beats simulated in the patient's own anatomy."""
+"""Training a network on beats simulated in an anatomy, and applying it to an ECG."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -8,12 +8,12 @@ import torch
 from scipy.spatial import KDTree
 from torch.distributions import Normal
 
-from cardio_ib_app.analysis.results import Estimate, Reconstruction, Truth
+from cardio_ib_app.analysis.results import Estimate, Truth
 from cardio_ib_app.anatomy.model import Anatomy, Grid
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.progress import Progress, Update, portion
 from cardio_ib_app.forward.torso_model import torso_model
-from cardio_ib_app.inverse.frames import fields_at, result_frames_ms
+from cardio_ib_app.inverse.frames import fields_at
 from cardio_ib_app.inverse.lead_modes import LeadModes
 from cardio_ib_app.inverse.network.architecture import Svs
 from cardio_ib_app.inverse.network.curves import TrainingUpdate
@@ -24,15 +24,12 @@ from cardio_ib_app.inverse.network.signatures import Signatures
 from cardio_ib_app.inverse.network.training import fit
 from cardio_ib_app.inverse.network.training_state import Checkpoint
 from cardio_ib_app.inverse.network.uncertainty import UNCALIBRATED, calibrate, decode
-from cardio_ib_app.inverse.novelty import novelty_percentile, sample_ecgs
-from cardio_ib_app.inverse.reprojection import from_prior
+from cardio_ib_app.inverse.novelty import sample_ecgs
 from cardio_ib_app.signals.recording import Beat, LeadSet
 from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
 from cardio_ib_app.synthesis.beat_sets import FRAMES_MS, varied_transfers
 from cardio_ib_app.synthesis.library import VALIDATION_BEATS, Library, LibrarySpec, simulate_library
 from cardio_ib_app.synthesis.recipe import PHYSICS_VERSION, draw_patch
-
-Settings = Training
 
 _CODED_BEATS = 1024
 _LEAD_LOSSES = 64
@@ -42,7 +39,7 @@ _LEAST_CALIBRATION_BEATS = 8
 _CALIBRATION_MS = np.arange(FRAMES_MS[0], FRAMES_MS[-1], 4.0)
 
 
-def prepare(
+def train(
     anatomy: Anatomy,
     leads: LeadSet,
     settings: Training,
@@ -50,35 +47,37 @@ def prepare(
     progress: Progress,
     checkpoint: Checkpoint | None = None,
 ) -> Model:
+    """Simulates a library of beats, and trains a network on it."""
     progress(Update("Modelling the torso", 0.0))
-    order = LibrarySpec.for_training(anatomy, leads, settings.recipe, settings.beats, settings.seed)
-    library = simulate_library(order, device, portion(progress, 0, _SIMULATION_SHARE))
+    spec = LibrarySpec.for_training(anatomy, leads, settings.recipe, settings.beats, settings.seed)
+    library = simulate_library(spec, device, portion(progress, 0, _SIMULATION_SHARE))
     progress(Update("Preparing the examples", _SIMULATION_SHARE))
     return learn(
-        order, library, settings, device, portion(progress, _SIMULATION_SHARE, 1), checkpoint
+        spec, library, settings, device, portion(progress, _SIMULATION_SHARE, 1), checkpoint
     )
 
 
 def learn(
-    order: LibrarySpec,
+    spec: LibrarySpec,
     library: Library,
     settings: Training,
     device: str,
     progress: Progress,
     checkpoint: Checkpoint | None = None,
 ) -> Model:
-    grid, modes = order.anatomy.grid, LeadModes.of(library.ecg_mv[VALIDATION_BEATS:])
+    """Trains a network on a library that has been simulated already."""
+    grid, modes = spec.anatomy.grid, LeadModes.of(library.ecg_mv[VALIDATION_BEATS:])
     arrays = (
         modes.scores(library.ecg_mv),
         library.tmp,
         modes.sizes,
-        modes.losses(order.leads, _LEAD_LOSSES),
+        modes.losses(spec.leads, _LEAD_LOSSES),
     )
     scores, tmp, sizes, losses = map(torch.from_numpy, arrays)
-    examples = Examples(scores, tmp, sizes, order.recipe, losses)
+    examples = Examples(scores, tmp, sizes, spec.recipe, losses)
     validation, training = examples[:VALIDATION_BEATS], examples[VALIDATION_BEATS:]
-    overlays = _overlays(order, modes)
-    signatures = _signatures(order, modes, training) if settings.scar_by_signature else None
+    overlays = _overlays(spec, modes)
+    signatures = _signatures(spec, modes, training) if settings.scar_by_signature else None
     network, error, curves = fit(
         training,
         validation,
@@ -103,7 +102,7 @@ def learn(
         codes = network.encoder(*training[:_CODED_BEATS].whole_input()).mean.double().numpy()
     return Model(
         method=settings.network,
-        subject=Subject.of(order.anatomy, order.leads),
+        subject=Subject.of(spec.anatomy, spec.leads),
         settings=settings,
         physics_version=PHYSICS_VERSION,
         frames_ms=FRAMES_MS,
@@ -112,20 +111,11 @@ def learn(
         weights={name: value.half().numpy() for name, value in network.state_dict().items()},
         code_mean=codes.mean(axis=0),
         code_covariance=np.cov(codes.T),
-        ecgs=sample_ecgs(library, modes, order.recipe),
+        ecgs=sample_ecgs(library.ecg_mv, modes, spec.recipe),
         held_out_mse=error,
         calibration=calibrate(grid, answers()) if settings.variant.stochastic else None,
         curves=curves,
     )
-
-
-def solve(model: Model, anatomy: Anatomy, beat: Beat) -> Reconstruction:
-    found = estimate(model, anatomy, beat, result_frames_ms(beat))
-    return from_prior(model.method, found, anatomy, beat, novelty(model, beat))
-
-
-def novelty(model: Model, beat: Beat) -> float:
-    return novelty_percentile(model.ecgs, _modes_of(model, beat), beat)
 
 
 def estimate(model: Model, anatomy: Anatomy, beat: Beat, time_ms: Array) -> Estimate:
@@ -136,16 +126,13 @@ def estimate(model: Model, anatomy: Anatomy, beat: Beat, time_ms: Array) -> Esti
 
 @torch.no_grad()
 def encode(model: Model, network: Svs, beat: Beat) -> Normal:
-    return network.encoder(*read_beat(_modes_of(model, beat), model.frames_ms, beat))
-
-
-def _modes_of(model: Model, beat: Beat) -> LeadModes:
-    return LeadModes(model.lead_modes[model.subject.rows(beat.leads.names)], model.mode_sizes)
+    modes = LeadModes(model.lead_modes[model.subject.rows(beat.leads.names)], model.mode_sizes)
+    return network.encoder(*read_beat(modes, model.frames_ms, beat))
 
 
 @lru_cache(maxsize=2)
 def network_on(model: Model, grid: Grid) -> Svs:
-    """With a read-out for each of this grid's nodes, which may differ a little from its own."""
+    """Builds the network for a grid, whose nodes may differ a little from those of its training."""
     nearest = KDTree(model.subject.nodes_mm).query(grid.positions_mm)[1]
     kind = model.settings.variant.last_code, model.settings.scar_by_signature
     with torch.device("meta"):
@@ -168,19 +155,19 @@ def _answers(network: Svs, grid: Grid, examples: Examples) -> Iterator[tuple[Est
         yield found, Truth(_CALIBRATION_MS, truth)
 
 
-def _signatures(order: LibrarySpec, modes: LeadModes, training: Examples) -> Signatures:
-    matrix = torso_model(order.anatomy).transfer(order.leads).matrix()
+def _signatures(spec: LibrarySpec, modes: LeadModes, training: Examples) -> Signatures:
+    matrix = torso_model(spec.anatomy).transfer(spec.leads).matrix()
     in_modes = torch.tensor(AMPLITUDE_MV * matrix.T @ modes.maps, dtype=torch.float32)
     return Signatures.of(in_modes, training.living)
 
 
-def _overlays(order: LibrarySpec, modes: LeadModes) -> Overlays | None:
-    anatomy, recipe = order.anatomy, order.recipe
+def _overlays(spec: LibrarySpec, modes: LeadModes) -> Overlays | None:
+    anatomy, recipe = spec.anatomy, spec.recipe
     if not (0 < recipe.scar_share < 1 and recipe.resting_share):
         return None
-    random = np.random.default_rng([order.seed, 2])
-    patches = (draw_patch(anatomy, recipe, random) for _ in range(order.count))
-    transfers = varied_transfers(anatomy, order.leads, recipe, order.seed)
+    random = np.random.default_rng([spec.seed, 2])
+    patches = (draw_patch(anatomy, recipe, random) for _ in range(spec.count))
+    transfers = varied_transfers(anatomy, spec.leads, recipe, spec.seed)
     in_modes = [AMPLITUDE_MV * transfer.matrix().T @ modes.maps for transfer in transfers]
     return Overlays(
         tuple(torch.from_numpy(np.flatnonzero(patch)) for patch in patches),

@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass
 
-from cardio_ib_app.inverse.methods import METHODS
+from cardio_ib_app.inverse.methods import METHODS, NETWORKS
 
 PLAIN = "-plain"
-"""Ends the name of a network as the paper has it: with no signature head, and no bypass to it."""
+"""This ends the name of a network as the paper has it, with no signature head or bypass to it."""
 MEAN_BEAT = "mean"
-"""The baseline that ignores the ECG."""
+"""This baseline ignores the ECG."""
 DISTANCE_MAP = "epicardial-distance"
-"""`epicardial`, with a distance map fitted to its times."""
-NETWORKS = tuple(name for name, method in METHODS.items() if method.learned)
+"""This is `epicardial`, with a distance map fitted to its times."""
 
 _LABELS = {
     "svs": "svs, stochastic",
@@ -27,14 +26,14 @@ class Study:
     question: str
     methods: tuple[str, ...] = ()
     usual: tuple[str, ...] = ()
-    """Those that run unless others are chosen, if that is not all."""
+    """These run unless others are chosen. If it is empty, all of them do."""
     data: str | None = None
-    """What its folder of real data holds. A study with none simulates all its beats."""
+    """This is what its folder of real data holds. A study with none simulates all its beats."""
     any_scar: bool = False
-    """Whether its scars may be healed ones."""
+    """This is true if its scars may be healed ones."""
 
     def methods_for(self, scar_kind: str) -> tuple[str, ...]:
-        """With healed scar no network has a signature head, so none has a plain twin."""
+        """Lists its methods. With healed scar no network has a signature head, or a plain twin."""
         resting = scar_kind == "resting"
         return tuple(name for name in self.methods if resting or not name.endswith(PLAIN))
 

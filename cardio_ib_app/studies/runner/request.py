@@ -9,12 +9,12 @@ from typing import Any
 from cardio_ib_app.anatomy.model import TEMPLATES, Anatomy
 from cardio_ib_app.core.device import check_device
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.process import run_in_process
 from cardio_ib_app.core.progress import Progress, Update
+from cardio_ib_app.core.workers import run_in_process
 from cardio_ib_app.studies.runner.catalogue import STUDIES
 
 AnatomySource = Anatomy | str | Callable[[Progress], Anatomy]
-"""One that is open, a template's name, or what reads one."""
+"""This is an open anatomy, a template's name, or a function that reads one."""
 
 _DIED = (
     "The study stopped, perhaps for lack of memory or of OpenGL. What was finished is kept: run it "
@@ -27,7 +27,7 @@ class StudyRequest:
     name: str
     out: Path
     anatomy: AnatomySource | None = None
-    """By default every template for a full pathology study, and otherwise the first."""
+    """The default is every template for a full pathology study, and otherwise the first."""
     methods: tuple[str, ...] = ()
     leads: str | None = None
     scar_kind: str = "resting"
@@ -36,7 +36,7 @@ class StudyRequest:
     data: Path | None = None
     reading: dict[str, Any] = field(default_factory=dict)
     case_rates: tuple[str, ...] = ()
-    """Each as in "patient7=1000"."""
+    """Each is written as in "patient7=1000"."""
     scheduler: str | None = None
     workers: int | None = None
     overwrite: bool = False
@@ -86,7 +86,7 @@ def run_request(request: StudyRequest, device: str, progress: Progress) -> None:
 
 
 def run_request_in_process(request: StudyRequest, device: str, progress: Progress) -> None:
-    """For a program with a window, whose threads may not render. Its workers end with it."""
+    """Runs the study in a process, since a window's threads may not render."""
 
     def without_count(update: Update) -> None:
         # A stage that kept changing its name would never have a pace, or a time left.

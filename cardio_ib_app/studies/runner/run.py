@@ -6,7 +6,7 @@ from pathlib import Path
 import matplotlib
 
 from cardio_ib_app.core.progress import Progress, Update, silent
-from cardio_ib_app.core.tasks import open_executor
+from cardio_ib_app.core.workers import open_executor
 from cardio_ib_app.files.atomic import scratch_folder
 from cardio_ib_app.files.export.outputs import Output
 from cardio_ib_app.files.store.cache import digest
@@ -37,7 +37,7 @@ def run_study(
     progress: Progress = silent,
     overwrite: bool = False,
 ) -> None:
-    """Goes on from where an earlier run into the same folder stopped."""
+    """Runs a study, going on from where an earlier run into the same folder stopped."""
     data = plan.data and str(plan.data.resolve())
     source = digest(name, plan.anatomies[0], plan.leads, plan.scar_kind, data)
     output = Output.of_folder(out, (RESULTS, REPORT), source, overwrite)

@@ -14,17 +14,16 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import silent
 from cardio_ib_app.files.atomic import check_writable, replacing
-from cardio_ib_app.files.store.cache import cache_path
-from cardio_ib_app.files.store.checkpoint import CheckpointFile
+from cardio_ib_app.files.store.cache import CachedArrays, cache_path
 from cardio_ib_app.files.store.model_file import MODEL_SUFFIX, open_model, save_model
 from cardio_ib_app.inverse.network import svs
 from cardio_ib_app.inverse.network.model import Model, Training
 from cardio_ib_app.synthesis.library import Library, LibrarySpec, simulate_library
 
 
-def stored_library(order: LibrarySpec, device: str) -> Library:
-    """Simulated by the first task to ask. It is mapped from disk, so that all share one copy."""
-    home = cache_path("study-beats", order)
+def stored_library(spec: LibrarySpec, device: str) -> Library:
+    """Maps a library from disk, so that tasks share one copy. The first to ask simulates it."""
+    home = cache_path("study-beats", spec)
     folder = home / "library"
     check_writable(home.with_suffix(".lock"))
     with FileLock(home.with_suffix(".lock")):
@@ -33,21 +32,21 @@ def stored_library(order: LibrarySpec, device: str) -> Library:
             shutil.rmtree(home, ignore_errors=True)
             with replacing(folder) as scratch:
                 scratch.mkdir()
-                simulate_library(order, device, silent, partial(_mapped, scratch))
+                simulate_library(spec, device, silent, partial(_mapped, scratch))
     return Library(*(np.load(folder / f"{name}.npy", "c") for name in ("tmp", "ecg_mv")))
 
 
-def forget_libraries(orders: Iterable[LibrarySpec]) -> None:
-    for folder in {cache_path("study-beats", order) for order in set(orders)}:
+def forget_libraries(specs: Iterable[LibrarySpec]) -> None:
+    for folder in {cache_path("study-beats", spec) for spec in set(specs)}:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def stored_model(order: LibrarySpec, settings: Training, device: str) -> Model:
-    path = cache_path("study-models", order, settings).with_suffix(MODEL_SUFFIX)
+def stored_model(spec: LibrarySpec, settings: Training, device: str) -> Model:
+    path = cache_path("study-models", spec, settings).with_suffix(MODEL_SUFFIX)
     with suppress(InputError):
         return open_model(path)
-    checkpoint, library = CheckpointFile(order, settings), stored_library(order, device)
-    model = svs.learn(order, library, settings, device, silent, checkpoint)
+    checkpoint, library = CachedArrays("checkpoints", spec, settings), stored_library(spec, device)
+    model = svs.learn(spec, library, settings, device, silent, checkpoint)
     save_model(model, path)
     checkpoint.remove()
     return model

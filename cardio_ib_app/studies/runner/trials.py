@@ -1,12 +1,11 @@
-"""A study's unit of work: one method with one set of settings, prepared and then examined."""
+"""A study's unit of work: one method with one set of settings, prepared and then tested."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
-from types import ModuleType
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -16,22 +15,21 @@ from cardio_ib_app.analysis.results import Estimate, Reconstruction, Truth
 from cardio_ib_app.analysis.trust import judge_trust
 from cardio_ib_app.core.device import choose_device
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.progress import Progress, Update, silent
-from cardio_ib_app.core.tasks import run_tasks
+from cardio_ib_app.core.progress import Progress, Update
+from cardio_ib_app.core.workers import run_tasks
 from cardio_ib_app.files.atomic import replacing
 from cardio_ib_app.files.store.cache import digest
-from cardio_ib_app.inverse import nearest
 from cardio_ib_app.inverse.frames import fields_at
-from cardio_ib_app.inverse.methods import find_method
-from cardio_ib_app.inverse.network import svs
-from cardio_ib_app.inverse.network.model import Training
+from cardio_ib_app.inverse.methods.network import Network
+from cardio_ib_app.inverse.network.model import Model, Training
 from cardio_ib_app.inverse.network.training import DivergedError
+from cardio_ib_app.inverse.novelty import ReferenceEcgs
 from cardio_ib_app.signals.recording import Beat
-from cardio_ib_app.studies.runner.catalogue import MEAN_BEAT
 from cardio_ib_app.studies.runner.exams import Exam
 from cardio_ib_app.studies.runner.probes import probe
 from cardio_ib_app.studies.runner.store import stored_library, stored_model
-from cardio_ib_app.synthesis.library import VALIDATION_BEATS, LibrarySpec
+from cardio_ib_app.synthesis.library import VALIDATION_BEATS, Library, LibrarySpec
+from cardio_ib_app.synthesis.recipe import Recipe
 
 Result = TypeVar("Result")
 
@@ -39,12 +37,13 @@ Result = TypeVar("Result")
 @dataclass(frozen=True, eq=False)
 class Trial:
     labels: dict[str, Any]
-    """The columns that name its rows in a table; `method` is one."""
+    """These columns name its rows in a table, and `method` is one of them."""
     settings: Any
+    """This is a network's `Training`, another method itself, or None for the mean beat."""
     training: LibrarySpec
     exams: tuple[Exam, ...]
     probe: str | None = None
-    """What else is measured on the network: "derivatives" or "specificity"."""
+    """This is also measured on the network: either "derivatives" or "specificity"."""
     with_trust: bool = False
 
     @property
@@ -55,22 +54,22 @@ class Trial:
 @dataclass(frozen=True)
 class Marks:
     beats: list[dict[str, Any]]
-    """The errors of each test beat, with its `exam`."""
+    """These are the errors of each test beat, with its `exam`."""
     first_maps: dict[str, dict[str, list[float]]]
-    """For each exam's first beat, the found and true maps."""
+    """These are the found and true maps of each test set's first beat."""
     figures: dict[str, Any]
-    """From the probe."""
+    """These come from the probe."""
 
 
 @dataclass(frozen=True)
 class Runner:
-    """Keeps each trial's marks in a folder, and runs only those that are not there yet."""
+    """Keeps each trial's scores in a folder, and runs only those that are not there yet."""
 
     executor: Executor
     folder: Path
     device: str
     orders: list[LibrarySpec] = field(default_factory=list)
-    """Those that its trials have used."""
+    """Its trials have used these libraries."""
 
     def run(self, trials: Sequence[Trial], stage: str, progress: Progress) -> list[Marks]:
         self.orders.extend(order for trial in trials for order in trial.orders)
@@ -84,26 +83,26 @@ class Runner:
         stage: str,
         progress: Progress,
     ) -> list[Result]:
-        """`work` takes a trial and the device, and gives a dataclass of plain values."""
+        """Runs `work` on each trial and the device. It must give a dataclass of plain values."""
         paths = [self.folder / f"{digest(trial)}.json" for trial in trials]
-        marks = [_saved(kind, path) for path in paths]
-        due = [index for index, found in enumerate(marks) if found is None]
+        scores = [_saved(kind, path) for path in paths]
+        due = [index for index, found in enumerate(scores) if found is None]
         done = len(trials) - len(due)
         progress(Update(f"{stage}: {done} of {len(trials)} done", done / len(trials)))
         task = partial(work, device=self.device)
         for number, found in run_tasks(self.executor, task, [trials[index] for index in due]):
-            marks[due[number]], done = found, done + 1
+            scores[due[number]], done = found, done + 1
             with replacing(paths[due[number]]) as scratch:
                 scratch.write_text(json.dumps(vars(found)), "utf-8")
             progress(Update(f"{stage}: {done} of {len(trials)} done", done / len(trials)))
-        return [found for found in marks if found is not None]
+        return [found for found in scores if found is not None]
 
 
-def beat_table(trials: Sequence[Trial], marks: Sequence[Marks]) -> pd.DataFrame:
-    """A row for each test beat of each trial."""
+def beat_table(trials: Sequence[Trial], scores: Sequence[Marks]) -> pd.DataFrame:
+    """Returns a row for each test beat of each trial."""
     return pd.DataFrame(
         trial.labels | beat
-        for trial, found in zip(trials, marks, strict=True)
+        for trial, found in zip(trials, scores, strict=True)
         for beat in found.beats
     )
 
@@ -111,7 +110,7 @@ def beat_table(trials: Sequence[Trial], marks: Sequence[Marks]) -> pd.DataFrame:
 def run_trial(trial: Trial, device: str) -> Marks:
     device, grid = choose_device(device), trial.training.anatomy.grid
     try:
-        estimate = _prepared(trial, device)
+        estimate = _estimator(trial, device)
     except DivergedError as error:
         named = ", ".join(f"{key} {value}" for key, value in trial.labels.items())
         raise InputError(
@@ -135,25 +134,38 @@ def run_trial(trial: Trial, device: str) -> Marks:
     return Marks(beats, first_maps, figures)
 
 
-def _prepared(trial: Trial, device: str) -> Callable[[Beat], Estimate]:
-    order, settings, method = trial.training, trial.settings, trial.labels["method"]
-    if method == MEAN_BEAT:
-        u = stored_library(order, device).tmp[VALIDATION_BEATS:].mean(axis=0, dtype="f4") / 255
-        time_ms = trial.exams[0].order.frames_ms
-        mean = Estimate(time_ms, fields_at(time_ms, u, order.frames_ms))
+class _TrialResources:
+    """A method's `Resources` in a trial, whose own beats and training replace the usual ones."""
+
+    def __init__(self, trial: Trial, device: str) -> None:
+        self.anatomy, self.leads = trial.training.anatomy, trial.training.leads
+        self._trial, self._device = trial, device
+
+    def cached(self, key: Hashable, make: Callable[[], Result]) -> Result:
+        return make()
+
+    def trained_model(self, network: str, progress: Progress) -> Model:
+        return stored_model(self._trial.training, self._trial.settings, self._device)
+
+    def training_beats(self, count: int, progress: Progress) -> tuple[Library, Recipe]:
+        return stored_library(self._trial.training, self._device), self._trial.training.recipe
+
+    def reference_ecgs(self, progress: Progress) -> ReferenceEcgs:
+        return ReferenceEcgs.simulate(self.anatomy, self.leads, progress)
+
+
+def _estimator(trial: Trial, device: str) -> Callable[[Beat], Estimate]:
+    if trial.settings is None:
+        tmp = stored_library(trial.training, device).tmp[VALIDATION_BEATS:]
+        u, time_ms = tmp.mean(axis=0, dtype="f4") / 255, trial.exams[0].order.frames_ms
+        mean = Estimate(time_ms, fields_at(time_ms, u, trial.training.frames_ms))
         return lambda beat: mean
-    module: ModuleType
-    prepared: Any
-    if isinstance(settings, Training):
-        module, prepared = svs, stored_model(order, settings, device)
-    elif isinstance(settings, nearest.Settings):
-        module, prepared = nearest, nearest.learn(stored_library(order, device), settings)
-    else:
-        module = find_method(method).module
-        prepared = module.prepare(order.anatomy, order.leads, settings, device, silent)
+    # All variants of the network are applied alike, and the training decides which this is.
+    method = Network() if isinstance(trial.settings, Training) else trial.settings
+    prepared = method.prepare(_TrialResources(trial, device))
     if trial.with_trust:
-        return lambda beat: module.solve(prepared, order.anatomy, beat)
-    return lambda beat: module.estimate(prepared, order.anatomy, beat, beat.time_ms)
+        return lambda beat: method.solve(prepared, beat)
+    return lambda beat: method.estimate(prepared, beat, beat.time_ms)
 
 
 def _maps(result: Estimate | Truth, prefix: str) -> dict[str, list[float]]:

@@ -7,8 +7,7 @@ from typing import Any
 import pandas as pd
 
 from cardio_ib_app.core.progress import Progress, portion
-from cardio_ib_app.inverse import nearest
-from cardio_ib_app.inverse.linear import greensite, tikhonov
+from cardio_ib_app.inverse.methods import find_method
 from cardio_ib_app.inverse.network.model import VARIANTS
 from cardio_ib_app.studies.reports.folder import Table
 from cardio_ib_app.studies.runner.catalogue import MEAN_BEAT, PLAIN, method_label
@@ -19,7 +18,7 @@ from cardio_ib_app.studies.runner.trials import Runner, Trial
 Choice = dict[str, Any]
 
 TUNING_SHARE = 0.35
-"""Roughly, of a study's time."""
+"""Tuning takes roughly this share of a study's time."""
 
 _NETWORK_GRID = {"learning_rate": (0.002, 0.004, 0.008)}
 _GRIDS: dict[str, dict[str, tuple[Any, ...]]] = {
@@ -28,7 +27,6 @@ _GRIDS: dict[str, dict[str, tuple[Any, ...]]] = {
     "nearest": {"neighbours": (1, 3, 8, 20), "whitening": (0.0, 0.5, 1.0)},
     MEAN_BEAT: {},
 }
-_CLASSICAL = {"greensite": greensite, "tikhonov": tikhonov}
 _SHORTER = 4
 _SCORED = ["tmp_r", "at_r_healthy", "dice"]
 
@@ -38,18 +36,17 @@ def is_network(method: str) -> bool:
 
 
 def settings_for(protocol: Protocol, method: str, choice: Choice, seed: int = 0) -> Any:
+    """Returns a network's `Training`, or else the method itself with the chosen settings."""
     if is_network(method):
         plain: Choice = {"scar_by_signature": False} if method.endswith(PLAIN) else {}
         return replace(protocol.settings(method.removesuffix(PLAIN), seed), **choice, **plain)
-    if method == "nearest":
-        return nearest.Settings(**choice, recipe=protocol.recipe)
-    return _CLASSICAL[method].Settings(**choice) if method in _CLASSICAL else None
+    return None if method == MEAN_BEAT else find_method(method, **choice)
 
 
 def tune(
     protocol: Protocol, methods: list[str], runner: Runner, progress: Progress
 ) -> tuple[dict[str, Choice], Table]:
-    """Each method's best choice, and the table that says so."""
+    """Returns each method's best choice, and a table of what was tried."""
     exams, trials = (Exam("validation", protocol.validation()),), []
     candidates = [(method, choice) for method in methods for choice in _choices(method)]
     for method, choice in candidates:

@@ -15,8 +15,6 @@ from cardio_ib_app.gui.widgets.forms import SettingsForm
 from cardio_ib_app.gui.widgets.questions import FileChooser
 from cardio_ib_app.inverse.methods import METHODS
 
-_WITH_ONE_STRENGTH = ("epicardial", "tikhonov")
-
 
 def reconstruct_many(prompts: Prompts) -> None:
     session, anatomy = prompts.session, prompts.commands.anatomy
@@ -60,7 +58,7 @@ class BatchDialog(SettingsDialog):
         self.setMinimumWidth(600)
 
     def refresh(self) -> bool:
-        method = self.form["method"].read()
-        is_tunable = method in _WITH_ONE_STRENGTH
-        self.form.show_fields(model=METHODS[method].network, strength=is_tunable, order=is_tunable)
+        method = METHODS[self.form["method"].read()]
+        settings = {name: method.has_setting(name) for name in ("strength", "order")}
+        self.form.show_fields(model=method.network, **settings)
         return self.form.is_complete

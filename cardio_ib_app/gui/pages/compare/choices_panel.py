@@ -81,10 +81,9 @@ class ChoicesPanel(SidePanel):
         comparison, own = self._comparison, self._comparison.own
         # A method is ticked when its first result appears, so that added beats get it too.
         present = {entry.method for entry in comparison.entries}
-        given = own and own.case.anatomy.given_transfer
         for name, box in self.methods.items():
             box.setChecked(box.isChecked() or name in present - self._present)
-            box.setEnabled(not given or (given.kind == "potentials") == (name == "epicardial"))
+            box.setEnabled(own is None or METHODS[name].suits(own.case.anatomy))
         self._present = present
         texts = [beat.name + "  ·  open" * (beat is own) for beat in comparison.beats]
         with QSignalBlocker(self.beats):

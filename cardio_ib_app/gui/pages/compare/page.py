@@ -26,7 +26,8 @@ from cardio_ib_app.gui.views.map_pane import MapPane
 from cardio_ib_app.gui.widgets.basic import ElidedLabel, frame, label, push_button, rule
 from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox, vbox
 from cardio_ib_app.gui.widgets.transport import Transport
-from cardio_ib_app.inverse.linear.regularisation import REGULARISED
+from cardio_ib_app.inverse.methods import methods_giving
+from cardio_ib_app.inverse.methods.base import Gives
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.maps.comparison_table import median_errors_text
 from cardio_ib_app.signals.lead_names import counted
@@ -156,7 +157,10 @@ class ComparePage(Page):
             entry for entry in (arrangement.selected, *arrangement.drawn) if entry is not None
         ]
         self.tuner.follow(
-            next((entry for entry in candidates if entry.method in REGULARISED), None)
+            next(
+                (entry for entry in candidates if entry.method in methods_giving(Gives.L_CURVE)),
+                None,
+            )
         )
         if self.tuner.entry is not None:
             self.l_curve.title.setText(f"L-curve: {arrangement.name(self.tuner.entry)}")

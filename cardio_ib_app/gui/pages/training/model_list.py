@@ -10,7 +10,7 @@ from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.widgets.basic import label, push_button, set_role, set_tip, show_text
 from cardio_ib_app.gui.widgets.layouts import Grow, hbox, vbox
 from cardio_ib_app.gui.widgets.tables import ValueTable
-from cardio_ib_app.inverse.methods import METHODS
+from cardio_ib_app.inverse.methods import METHODS, NETWORKS
 from cardio_ib_app.render.wording import ABSENT
 
 if TYPE_CHECKING:
@@ -86,7 +86,10 @@ class ModelList(QWidget):
         session, facts = self._session, model.facts
         if not facts or facts.settings.network != METHODS[session.method].network:
             return False
-        return model.path == session.model if session.model else model.is_default
+        if session.model:
+            return model.path == session.model
+        # A method that needs no training takes a shipped model's ECGs, but never a cached one's.
+        return model.is_default and (session.method in NETWORKS or model.place == "shipped")
 
     def _row(self, model: "ListedModel") -> list[str]:
         facts, about = model.facts, ["Damaged", *[ABSENT] * 4]

@@ -90,7 +90,7 @@ class ModelsTab(QWidget):
     def _use(self) -> None:
         if (model := self.list.selected) and model.facts:
             session, network = self._session, model.facts.settings.network
-            if METHODS[session.method].network != network:
+            if session.method != network:
                 session.choose_method(network)
             session.choose_model(None if model.is_default else model.path)
             self._session.show_success(f"Run now takes {model_name(model)}.")

@@ -14,7 +14,8 @@ from cardio_ib_app.gui.state.jobs import CancelScope, Job, Lane
 from cardio_ib_app.gui.state.requests import EcgFile
 from cardio_ib_app.gui.state.tasks import OpenCase
 from cardio_ib_app.gui.state.wording import explain
-from cardio_ib_app.inverse.methods import METHODS
+from cardio_ib_app.inverse.methods import METHODS, methods_giving
+from cardio_ib_app.inverse.methods.base import Gives
 from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.maps.comparison_table import Row, record
 
@@ -51,7 +52,8 @@ class CompareCommands:
         comparison, session = self._comparison, self._session
         entries = comparison.missing(methods)
         slow = self.would_train(entries)
-        entries.sort(key=lambda entry: (entry in slow, METHODS[entry.method].network is not None))
+        quick = methods_giving(Gives.QUICK_ANSWER)
+        entries.sort(key=lambda entry: (entry in slow, entry.method not in quick))
 
         def arrived(found: tuple[int, Display]) -> None:
             comparison.put_result(entries[found[0]].beat, found[1])
@@ -64,7 +66,7 @@ class CompareCommands:
             )
 
         wanted = [(entry.beat.case, entry.method) for entry in entries]
-        run = partial(tasks.run_methods, self._commands.aside, wanted, session.model)
+        run = partial(tasks.run_methods, self._commands.worker, wanted, session.model)
         work = self._commands.on_device(run) if slow else partial(run, session.device)
         self._running = self._commands.start(
             "Comparison", Lane.LONG, work, done, CancelScope.OPEN_CASE, on_provisional=arrived

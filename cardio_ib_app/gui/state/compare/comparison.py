@@ -115,9 +115,8 @@ class Comparison:
         # The other displays stay as they are, with their derived maps, while λ moves.
         displays = (display, *others)
         untrained = before.untrained
-        if found.method in untrained and self._session.model is None:
-            network = METHODS[found.method].network
-            untrained = frozenset(name for name in untrained if METHODS[name].network != network)
+        if self._session.model is None:
+            untrained -= {found.method}
         self.put(beat, replace(before, case=case, displays=displays, untrained=untrained))
 
     def commit(self) -> None:

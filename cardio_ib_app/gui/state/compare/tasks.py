@@ -17,7 +17,7 @@ from cardio_ib_app.gui.state.requests import EcgFile
 from cardio_ib_app.gui.state.tasks import OpenCase, with_views
 from cardio_ib_app.inverse.linear.regularisation import LCurve
 from cardio_ib_app.render.display import Display, make_display
-from cardio_ib_app.workflows.aside import Aside
+from cardio_ib_app.workflows.background import ReconstructionWorker
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class AddedTruth:
 
 
 def run_methods(
-    aside: Aside,
+    worker: ReconstructionWorker,
     wanted: Sequence[tuple[Case, str]],
     model: Path | None,
     device: str,
@@ -38,7 +38,7 @@ def run_methods(
     from cardio_ib_app.workflows.compare import reconstruct_each
 
     failures = {}
-    for index, outcome in enumerate(reconstruct_each(aside, wanted, model, device, progress)):
+    for index, outcome in enumerate(reconstruct_each(worker, wanted, model, device, progress)):
         if isinstance(outcome, InputError):
             failures[index] = outcome
         else:

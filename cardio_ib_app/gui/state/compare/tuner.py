@@ -10,6 +10,7 @@ from cardio_ib_app.gui.state.compare import tasks
 from cardio_ib_app.gui.state.compare.comparison import Comparison, Entry
 from cardio_ib_app.gui.state.jobs import Lane, LatestJob
 from cardio_ib_app.inverse.linear.regularisation import LCurve
+from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.render.display import Display
 
 
@@ -30,7 +31,7 @@ class StrengthTuner:
 
     @property
     def has_order(self) -> bool:
-        return self.entry is not None and self.entry.method != "greensite"
+        return self.entry is not None and METHODS[self.entry.method].has_setting("order")
 
     @property
     def strength(self) -> float | None:

@@ -1,0 +1,55 @@
+"""The methods that are networks, each trained on beats simulated in the patient's anatomy."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cardio_ib_app.core.progress import Progress, silent
+from cardio_ib_app.inverse.methods.base import ExampleBased, Gives, Learnt, Needs, Resources
+
+if TYPE_CHECKING:
+    from cardio_ib_app.analysis.results import Estimate
+    from cardio_ib_app.core.arrays import Array
+    from cardio_ib_app.inverse.network.model import Model
+    from cardio_ib_app.signals.recording import Beat
+
+
+class Network(ExampleBased["Model"]):
+    name = network = "svs"
+    label = "Network (svs)"
+    description = (
+        "An LSTM network with an information bottleneck, trained on beats simulated in this "
+        "anatomy."
+    )
+    needs = Needs.TRAINING | Needs.GPU
+    gives = Gives.TMP | Gives.SCAR | Gives.UNCERTAINTY | Gives.QUICK_ANSWER
+
+    def prepare(self, resources: Resources, progress: Progress = silent) -> Learnt[Model]:
+        from cardio_ib_app.inverse.novelty import ReferenceEcgs
+
+        model = resources.trained_model(self.name, progress)
+        return Learnt(resources.anatomy, model, ReferenceEcgs.of_model(model))
+
+    def estimate(self, prepared: Learnt[Model], beat: Beat, time_ms: Array) -> Estimate:
+        from cardio_ib_app.inverse.network import svs
+
+        return svs.estimate(prepared.model, prepared.anatomy, beat, time_ms)
+
+
+class DeterministicNetwork(Network):
+    name = network = "svs-deterministic"
+    label = "svs, deterministic"
+    description = "The same network with no bottleneck. It gives no uncertainty."
+    gives = Network.gives & ~Gives.UNCERTAINTY
+
+
+class LastCodeNetwork(Network):
+    name = network = "svs-l"
+    label = "svs-L"
+    description = "A network that reads the ECG through its LSTM's last hidden code alone."
+
+
+class DeterministicLastCodeNetwork(DeterministicNetwork):
+    name = network = "svs-l-deterministic"
+    label = "svs-L, deterministic"
+    description = "svs-L with no bottleneck. It gives no uncertainty."

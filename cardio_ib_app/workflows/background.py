@@ -1,0 +1,54 @@
+"""Slow reconstructions in a worker process, for a program with a window.
+
+In a thread, a fit would hold the interpreter's lock against the window, and wait for it in turn.
+"""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from cardio_ib_app.analysis.results import Reconstruction
+from cardio_ib_app.case.case import Case
+from cardio_ib_app.core.device import choose_device
+from cardio_ib_app.core.progress import Progress, map_provisional
+from cardio_ib_app.core.workers import Worker
+from cardio_ib_app.inverse.methods import METHODS
+from cardio_ib_app.inverse.methods.base import Gives
+
+_STARTING = "Starting"
+_DIED = "The reconstruction stopped, perhaps for lack of memory. Run it again to go on."
+
+
+class ReconstructionWorker(Worker):
+    def reconstruct(
+        self, case: Case, method: str, model: Path | None, device: str, progress: Progress
+    ) -> Case:
+        """Runs `reconstruct_case` in the worker, or here if the method answers at once."""
+        from cardio_ib_app.workflows.reconstruct import needs_training, reconstruct_case
+
+        trains = model is None and needs_training(case, method)
+        if Gives.QUICK_ANSWER in METHODS[method].gives and not trains:
+            return reconstruct_case(case, method, model, device, progress)
+        bare = Case.from_beat(case.anatomy, case.recording, case.beat)
+        work = partial(_reconstruct, bare, method, model, device)
+        report = map_provisional(progress, case.with_reconstruction)
+        return case.with_reconstruction(self.run(work, report, _STARTING, _DIED))
+
+    def choose_device(self, requested: str, progress: Progress) -> str:
+        """Chooses the device in the worker, so that the window need not import torch."""
+        return self.run(partial(_choose_device, requested), progress, _STARTING, _DIED)
+
+
+def _reconstruct(
+    case: Case, method: str, model: Path | None, device: str, progress: Progress
+) -> Reconstruction:
+    from cardio_ib_app.workflows.reconstruct import reconstruct_case
+    from cardio_ib_app.workflows.resources import CACHE
+
+    case = replace(case, anatomy=CACHE.receive(case.anatomy))
+    report = map_provisional(progress, lambda provisional: provisional.reconstructions[-1])
+    return reconstruct_case(case, method, model, device, report).reconstructions[-1]
+
+
+def _choose_device(requested: str, progress: Progress) -> str:
+    return choose_device(requested)
