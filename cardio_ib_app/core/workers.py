@@ -109,7 +109,7 @@ class ProcessPool(Executor):
         descendants += _descendants(processes)
         for doomed in (*processes, *descendants):
             with suppress(psutil.Error):
-                doomed.kill()  # type: ignore[attr-defined]
+                doomed.kill()
         self._pool.join()
         # Windows cannot remove a scratch file until the process that has it open has gone.
         psutil.wait_procs(descendants, _GRACE_S)
@@ -206,7 +206,7 @@ class _Pickled:
 
 
 def _descendants(processes: list[BaseProcess]) -> list[psutil.Process]:
-    found = []
+    found: list[psutil.Process] = []
     for process in processes:
         with suppress(psutil.NoSuchProcess):
             found += psutil.Process(process.pid).children(True) if process.is_alive() else []

@@ -54,11 +54,11 @@ class Simulated:
     setup: Setup
     beat: ModelBeat
     excitation: Array
-    """These are the action potentials at the recording's times, before their plateaus are applied."""
+    """These are the action potentials at the recording's times, without their plateaus."""
     recording: Recording
     """This has the vest and the 12 leads, or whichever the electrodes give."""
     limits: Preparation
-    """These are the noise-free beat's, so that noise tests the inverse and not the detector."""
+    """These are the noise-free beat's, so noise tests the inverse and not the detector."""
 
     @property
     def tmp(self) -> Array:

@@ -56,7 +56,6 @@ def test_a_short_training_lowers_the_held_out_error(learn, library):
     trained, untrained = learn(steps=100), learn(steps=10, learning_rate=0.0)
     u = library.tmp / np.float32(255)
     mean_beats_error = np.mean((u[:VALIDATION_BEATS] - u[VALIDATION_BEATS:].mean(axis=0)) ** 2)
-    print(trained.held_out_mse, untrained.held_out_mse, mean_beats_error)
     assert trained.held_out_mse < 0.8 * untrained.held_out_mse
     assert trained.held_out_mse < mean_beats_error
 
