@@ -1,4 +1,4 @@
-"""Reconstructs a patient's ECG on their own meshes. The first run trains, which takes minutes."""
+"""Reconstructs a patient's ECG on their own meshes."""
 
 from argparse import ArgumentParser
 from pathlib import Path

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import cardio_ib_app as cib
 from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
-from cardio_ib_app.cli.console import shown_progress
+from cardio_ib_app.cli.console import console_progress
 
 RESOURCES = Path(__file__).resolve().parents[1] / "resources"
 BEATS_AND_STEPS = {
@@ -24,7 +24,7 @@ def make_model(name: str) -> None:
     template, leads = name.split("-", 1)
     beats, steps = BEATS_AND_STEPS[template]
     path = RESOURCES / f"{name}-svs.safetensors"
-    with shown_progress() as progress:
+    with console_progress() as progress:
         anatomy = cib.template_anatomy(template)
         cib.train(
             anatomy,

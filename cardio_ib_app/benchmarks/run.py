@@ -16,12 +16,12 @@ _NEW_SPACING_MM = 4.4
 class Benchmark:
     description: str
     takes: tuple[str, ...] = ()
-    """Which of "anatomy" and the fields of `Choices` it uses."""
+    """Which of "anatomy" and the fields of `BenchmarkOptions` it uses."""
     method: str = DEFAULT_METHOD
 
 
 @dataclass(frozen=True)
-class Choices:
+class BenchmarkOptions:
     ecg: Path | None = None
     method: str | None = None
     model: Path | None = None
@@ -36,7 +36,7 @@ BENCHMARKS = {
     ),
     "synthesis": Benchmark("A new transfer matrix, then 2,500 training beats.", ("anatomy",)),
     "new-patient": Benchmark(
-        "From an empty cache to a result, training included. It takes minutes.",
+        "From an empty cache to a result. A network first trains for minutes.",
         ("anatomy", "ecg", "method"),
     ),
     "accuracy": Benchmark("Errors and times on unseen simulated beats.", _SCORING, DEFAULT_NETWORK),
@@ -54,7 +54,7 @@ def measure(
     name: str,
     read: Callable[[float | None], Anatomy],
     is_template: bool,
-    choices: Choices,
+    choices: BenchmarkOptions,
     progress: Progress,
 ) -> Mapping[str, object]:
     """Runs any benchmark but "window". `read` gives the anatomy at a spacing in mm."""

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cardio_ib_app.cli import options
-from cardio_ib_app.cli.console import print_facts, shown_progress
+from cardio_ib_app.cli.console import console_progress, print_facts
 from cardio_ib_app.core.errors import InputError
 
 
@@ -36,7 +36,7 @@ def assess(
 
     ends = _whole_numbers("--crop", crop, r"\d+:\d+([ ,;]+\d+:\d+)*", "8:56,0:64")
     sizes = _whole_numbers("--resize", resize, r"\d+([ ,;xX×]+\d+)*", "32x32")
-    with shown_progress() as progress:
+    with console_progress() as progress:
         found = assess(
             training,
             syntheses,

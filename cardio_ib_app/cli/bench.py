@@ -7,9 +7,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from cardio_ib_app.benchmarks.run import BENCHMARKS, Choices, measure
+from cardio_ib_app.benchmarks.run import BENCHMARKS, BenchmarkOptions, measure
 from cardio_ib_app.cli import options
-from cardio_ib_app.cli.console import print_facts, shown_progress
+from cardio_ib_app.cli.console import console_progress, print_facts
 from cardio_ib_app.cli.groups import AnatomyFlags
 from cardio_ib_app.core.errors import InputError
 
@@ -35,13 +35,13 @@ def bench(
     if name not in BENCHMARKS:
         raise InputError(f"There is no benchmark '{name}'. Choose from {', '.join(BENCHMARKS)}.")
     figures: Mapping[str, object]
-    with shown_progress() as progress:
+    with console_progress() as progress:
         if name == "window":
             from cardio_ib_app.gui.bench import measure_window
 
             figures = measure_window()
         else:
-            choices = Choices(ecg, method, model, leads, device)
+            choices = BenchmarkOptions(ecg, method, model, leads, device)
             read = partial(body.read, progress)
             figures = measure(name, read, not body.names_files, choices, progress)
     print_facts(figures, as_json)

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from cardio_ib_app.cli import options
-from cardio_ib_app.cli.console import print_facts, shown_progress, tell
+from cardio_ib_app.cli.console import console_progress, print_facts, tell
 from cardio_ib_app.cli.groups import AnatomyFlags, BeatFlags, ReadingFlags
 from cardio_ib_app.core.device import check_device
 from cardio_ib_app.core.progress import Update
@@ -106,7 +106,7 @@ def reconstruct(
         find_method(method, **choices)
     check_device(device)
     failures, preparation = 0, beats.preparation(reading.window)
-    with shown_progress() as progress:
+    with console_progress() as progress:
         anatomy, known = body.read(progress), tuple(truth or ())
         job = Job(
             anatomy,
@@ -179,7 +179,7 @@ def train(
     """
     from cardio_ib_app.workflows.train import train
 
-    with shown_progress() as progress:
+    with console_progress() as progress:
         train(
             body.read(progress),
             out,
@@ -208,6 +208,6 @@ def transfer(
     """
     from cardio_ib_app.workflows.anatomy_transfer import write_transfer
 
-    with shown_progress() as progress:
+    with console_progress() as progress:
         write_transfer(body.read(progress), out, leads=leads, overwrite=overwrite)
     tell(f"Written to {out}")

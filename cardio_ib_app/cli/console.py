@@ -26,7 +26,7 @@ def tell(message: str, style: str = "") -> None:
 
 
 @contextmanager
-def shown_progress() -> Iterator[Progress]:
+def console_progress() -> Iterator[Progress]:
     """Shows progress as a bar on a terminal, and elsewhere as a line for each new stage."""
     stage = bars.TextColumn("{task.description}", markup=False)
     columns = stage, bars.BarColumn(), bars.TimeElapsedColumn()

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cardio_ib_app.case.view import MAPS
-from cardio_ib_app.cli.console import shown_progress, tell
+from cardio_ib_app.cli.console import console_progress, tell
 from cardio_ib_app.cli.options import Overwrite, in_panel
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.render.page.sheet import PARTS
@@ -109,7 +109,7 @@ def export(
         "volume": volume,
         "step_ms": step_ms,
     }
-    with shown_progress() as progress:
+    with console_progress() as progress:
         export(
             open_case(case), out, time_ms=time, overwrite=overwrite, progress=progress, **options
         )

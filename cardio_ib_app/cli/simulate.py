@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from cardio_ib_app.anatomy.model import RV_SECTOR
 from cardio_ib_app.cli import options
-from cardio_ib_app.cli.console import shown_progress, tell
+from cardio_ib_app.cli.console import console_progress, tell
 from cardio_ib_app.cli.groups import AnatomyFlags
 from cardio_ib_app.cli.options import in_panel
 from cardio_ib_app.core.errors import InputError
@@ -128,7 +128,7 @@ def simulate(
         "snr_db": snr,
         "seed": seed,
     }
-    with shown_progress() as progress:
+    with console_progress() as progress:
         anatomy = body.read(progress, spacing)
         mapped_scar = checksum(scar_map) if scar_map and scar_map.is_file() else None
         source = digest("simulate", anatomy, settings, mapped_scar)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cardio_ib_app.cli import options
-from cardio_ib_app.cli.console import shown_progress, tell
+from cardio_ib_app.cli.console import console_progress, tell
 from cardio_ib_app.cli.groups import AnatomyFlags, ReadingFlags
 from cardio_ib_app.studies.runner.catalogue import STUDIES
 
@@ -78,6 +78,6 @@ def study(
         workers=workers,
         overwrite=overwrite,
     )
-    with shown_progress() as progress:
+    with console_progress() as progress:
         run_request(request, device, progress)
     tell(f"Written to {out / 'report.html'}")

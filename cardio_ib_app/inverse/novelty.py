@@ -14,7 +14,7 @@ from cardio_ib_app.synthesis.beat_sets import FRAMES_MS, stream_beats
 from cardio_ib_app.synthesis.library import VALIDATION_BEATS
 from cardio_ib_app.synthesis.recipe import Recipe
 
-REFERENCE_BEATS = 512
+REFERENCE_BEATS = 1024
 """Without a model, this many beats are simulated beside the held-out ones."""
 
 _TRAINING_BEATS = 1024

@@ -11,13 +11,13 @@ from cardio_ib_app.core.arrays import resampled
 from cardio_ib_app.inverse.network import svs
 from cardio_ib_app.inverse.network.model import Model
 from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV, REST_MV
-from cardio_ib_app.studies.runner.exams import Exam
+from cardio_ib_app.studies.runner.beat_sets import BeatSet
 
 _BEATS = 64
 _NODES = 512
 
 
-def latent_derivatives(model: Model, test_set: Exam, device: str) -> dict[str, float]:
+def latent_derivatives(model: Model, test_set: BeatSet, device: str) -> dict[str, float]:
     """Returns the mean sizes of the derivatives over the test beats, each at its own code."""
     grid = test_set.order.anatomy.grid
     network, nodes = svs.network_on(model, grid), slice(0, None, max(grid.node_count // _NODES, 1))

@@ -13,11 +13,11 @@ from cardio_ib_app.studies.reports.findings import (
     verdicts,
 )
 from cardio_ib_app.studies.reports.folder import Table
+from cardio_ib_app.studies.runner.beat_sets import BeatSet
 from cardio_ib_app.studies.runner.catalogue import STUDIES, method_label
-from cardio_ib_app.studies.runner.exams import Exam
 from cardio_ib_app.studies.runner.plan import Plan
 from cardio_ib_app.studies.runner.protocol import FAMILIAR, LEVELS
-from cardio_ib_app.studies.runner.trials import Marks, Runner, Trial
+from cardio_ib_app.studies.runner.trials import Runner, Trial, TrialScores
 from cardio_ib_app.studies.runner.tuning import TUNING_SHARE, settings_for, tune
 
 _TWIN = "svs-deterministic"
@@ -32,7 +32,9 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
             {"anatomy": protocol.anatomy.name, "method": method, "seed": seed},
             settings_for(protocol, method, choices[method], seed),
             protocol.training(),
-            tuple(Exam(level, protocol.test(level, 2 * plan.size.few_tests)) for level in LEVELS),
+            tuple(
+                BeatSet(level, protocol.test(level, 2 * plan.size.few_tests)) for level in LEVELS
+            ),
             probe="derivatives",
         )
         for protocol, seed in plan.runs()
@@ -78,10 +80,12 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
     )
 
 
-def _figures(marks: Marks) -> dict[str, float]:
+def _figures(marks: TrialScores) -> dict[str, float]:
     familiar, unseen = (
         float(
-            np.mean([beat["mse"] for beat in marks.beats if (beat["exam"] == FAMILIAR) == wanted])
+            np.mean(
+                [beat["mse"] for beat in marks.beats if (beat["beat_set"] == FAMILIAR) == wanted]
+            )
         )
         for wanted in (True, False)
     )

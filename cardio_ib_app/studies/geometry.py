@@ -14,12 +14,12 @@ from cardio_ib_app.studies.reports.findings import (
     Findings,
     Picture,
     claims_table,
-    summed_up,
+    group_statistics,
     verdicts,
 )
 from cardio_ib_app.studies.reports.folder import Table
+from cardio_ib_app.studies.runner.beat_sets import BeatSet, Change
 from cardio_ib_app.studies.runner.catalogue import STUDIES, method_label
-from cardio_ib_app.studies.runner.exams import Change, Exam
 from cardio_ib_app.studies.runner.plan import Plan
 from cardio_ib_app.studies.runner.protocol import FAMILIAR
 from cardio_ib_app.studies.runner.trials import Runner, Trial, beat_table
@@ -53,24 +53,24 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
     for (protocol, seed), range_deg, method in product(plan.runs(), _RANGES_DEG, methods):
         turned = replace(protocol, recipe=replace(protocol.recipe, upright_turn_deg=range_deg))
         order = protocol.test(FAMILIAR, plan.size.few_tests)
-        exams = tuple(Exam(name, order, change) for name, change in _CHANGES.items())
+        beat_sets = tuple(BeatSet(name, order, change) for name, change in _CHANGES.items())
         for beta in _BETAS if VARIANTS[method].stochastic else (None,):
             choice = choices[method] | ({"beta": beta} if beta else {})
             labels = {"anatomy": protocol.anatomy.name, "method": method, "beta": beta}
             labels |= {"range_deg": range_deg, "seed": seed}
             settings = settings_for(turned, method, choice, seed)
-            trials.append(Trial(labels, settings, turned.training(), exams))
+            trials.append(Trial(labels, settings, turned.training(), beat_sets))
     marks = runner.run(trials, "Training and testing", portion(progress, TUNING_SHARE, 1))
 
-    beats = beat_table(trials, marks).rename(columns={"exam": "change"})
+    beats = beat_table(trials, marks).rename(columns={"beat_set": "change"})
     beats["turn_deg"] = [_CHANGES[name].turn_deg for name in beats["change"]]
     keys = ["anatomy", "method", "beta", "range_deg", "seed", "change"]
-    results = summed_up(beats, [*keys, "turn_deg"])
+    results = group_statistics(beats, [*keys, "turn_deg"])
     named = results.assign(network=list(map(_name, results["method"], results["beta"])))
     is_turn = named["change"].str.startswith("Turned")
     farthest = named[named["turn_deg"].abs() == max(_ANGLES_DEG)].assign(change=_FARTHEST)
     shown = pd.concat([named[named["change"] == "Turned 0°"], farthest, named[~is_turn]])
-    runs = summed_up(shown[["network", *keys, *_JUDGED]], ["network", *keys])
+    runs = group_statistics(shown[["network", *keys, *_JUDGED]], ["network", *keys])
     ranges = " or ".join(f"{range_deg:g}°" for range_deg in _RANGES_DEG)
     return Findings(
         "Geometry",

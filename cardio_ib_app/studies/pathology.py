@@ -10,13 +10,13 @@ from cardio_ib_app.studies.reports.findings import (
     Picture,
     by_method,
     claims_table,
-    summed_up,
+    group_statistics,
     verdicts,
 )
 from cardio_ib_app.studies.reports.folder import Table
 from cardio_ib_app.studies.reports.gallery import draw_gallery
+from cardio_ib_app.studies.runner.beat_sets import BeatSet
 from cardio_ib_app.studies.runner.catalogue import NETWORKS, PLAIN, STUDIES, method_label
-from cardio_ib_app.studies.runner.exams import Exam
 from cardio_ib_app.studies.runner.plan import Plan
 from cardio_ib_app.studies.runner.protocol import LEFT_OUT_MM, LEVELS, TESTED_MM, level_label
 from cardio_ib_app.studies.runner.trials import Runner, Trial, beat_table
@@ -57,17 +57,17 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
             {"anatomy": protocol.anatomy.name, "method": method, "seed": seed},
             settings_for(protocol, method, choices[method], seed),
             protocol.training(),
-            tuple(Exam(level, protocol.test(level)) for level in LEVELS),
+            tuple(BeatSet(level, protocol.test(level)) for level in LEVELS),
         )
         for protocol, seed in plan.runs()
         for method in methods
         if seed == 0 or is_network(method)
     ]
     marks = runner.run(trials, "Training and testing", portion(progress, TUNING_SHARE, 1))
-    beats = beat_table(trials, marks).rename(columns={"exam": "level"})
+    beats = beat_table(trials, marks).rename(columns={"beat_set": "level"})
     first = beats[beats["seed"] == 0]
-    runs = summed_up(beats, ["anatomy", "method", "seed"])
-    levels = summed_up(first, ["method", "level"])
+    runs = group_statistics(beats, ["anatomy", "method", "seed"])
+    levels = group_statistics(first, ["method", "level"])
     examples = dict(zip(methods, (found.first_maps for found in marks), strict=False))
     # One plain network is enough to show what the signature head adds.
     pictured = [each for each in methods if each not in ablations[1:]] or methods
@@ -105,7 +105,11 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
         f"within {LEFT_OUT_MM:g} mm of another. A “high” level tests within {TESTED_MM:g} mm of "
         "that point, and a “low” one on fresh beats from the training range. These distances "
         "shrink with a heart that is smaller than an adult's.",
-        {"results": summed_up(first, ["anatomy", "method", "level"]), "runs": runs, "beats": beats},
+        {
+            "results": group_statistics(first, ["anatomy", "method", "level"]),
+            "runs": runs,
+            "beats": beats,
+        },
         [*parts, tuning],
         trials,
     )

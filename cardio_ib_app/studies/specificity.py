@@ -12,10 +12,10 @@ from cardio_ib_app.studies import warps
 from cardio_ib_app.studies.reports import specificity_charts as charts
 from cardio_ib_app.studies.reports.findings import MEASURES, Findings, Measure, Picture
 from cardio_ib_app.studies.reports.folder import Table
+from cardio_ib_app.studies.runner.beat_sets import BeatSet
 from cardio_ib_app.studies.runner.catalogue import STUDIES, method_label
-from cardio_ib_app.studies.runner.exams import Exam
 from cardio_ib_app.studies.runner.plan import Plan
-from cardio_ib_app.studies.runner.probes import compared_beats
+from cardio_ib_app.studies.runner.probes import comparison_sizes
 from cardio_ib_app.studies.runner.protocol import FAMILIAR, LEVELS, Protocol, level_label
 from cardio_ib_app.studies.runner.store import stored_library
 from cardio_ib_app.studies.runner.trials import Runner, Trial, beat_table
@@ -48,17 +48,17 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
                         },
                         settings_for(protocol, method, choice, seed),
                         protocol.training(),
-                        _exams(protocol, judged),
+                        _beat_sets(protocol, judged),
                         probe="specificity",
                         with_trust=judged,
                     )
                 )
     marks = runner.run(trials, "Training and sampling", portion(progress, TUNING_SHARE, 0.95))
-    beats = beat_table(trials, marks).rename(columns={"exam": "level"})
+    beats = beat_table(trials, marks).rename(columns={"beat_set": "level"})
     results = pd.DataFrame(
         trial.labels
         | found.figures
-        | {"validation_mse": np.mean([b["mse"] for b in found.beats if b["exam"] == FAMILIAR])}
+        | {"validation_mse": np.mean([b["mse"] for b in found.beats if b["beat_set"] == FAMILIAR])}
         for trial, found in zip(trials, marks, strict=True)
     )
     checked = beats.dropna(subset="percentile")
@@ -66,7 +66,7 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
     images = _images(first, runner.device)
     curves = warps.validate(images, 4 * len(images), portion(progress, 0.95, 1))
     slopes = warps.sensitivities(curves)
-    training, syntheses = compared_beats(first.training())
+    training, syntheses = comparison_sizes(first.training())
     return Findings(
         "Specificity and generalisation",
         "Specificity (S) is the mean distance from a synthesis to the nearest training item, and "
@@ -95,10 +95,10 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
     )
 
 
-def _exams(protocol: Protocol, every_level: bool) -> tuple[Exam, ...]:
+def _beat_sets(protocol: Protocol, every_level: bool) -> tuple[BeatSet, ...]:
     if every_level:
-        return tuple(Exam(level, protocol.test(level)) for level in LEVELS)
-    return (Exam(FAMILIAR, protocol.test(FAMILIAR)),)
+        return tuple(BeatSet(level, protocol.test(level)) for level in LEVELS)
+    return (BeatSet(FAMILIAR, protocol.test(FAMILIAR)),)
 
 
 def _images(protocol: Protocol, device: str) -> Array:

@@ -93,7 +93,10 @@ def test_a_model_of_format_1_gives_what_it_gave():
 def test_the_manuals_examples_read_both_files_without_cardioib(name, tmp_path, monkeypatch):
     shutil.copy(FIXTURES / name, tmp_path / "case.cib")
     shutil.copy(FIXTURES / "model-v1.safetensors", tmp_path / "model.safetensors")
-    manual, found = (FIXTURES.parents[1] / "docs" / "reference" / "formats.md").read_text("utf-8"), {}
+    manual, found = (
+        (FIXTURES.parents[1] / "docs" / "reference" / "formats.md").read_text("utf-8"),
+        {},
+    )
     monkeypatch.chdir(tmp_path)
     exec("".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), found)
     case = open_case("case.cib")

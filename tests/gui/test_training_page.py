@@ -11,7 +11,7 @@ from cardio_ib_app.files.store.model_file import open_model
 from cardio_ib_app.gui.dialogs.base import SettingsDialog
 from cardio_ib_app.gui.state.jobs import Lane
 from cardio_ib_app.inverse.network.curves import Curves, TrainingUpdate
-from cardio_ib_app.studies.reports.folder import Contents, Plate, Table, write_contents
+from cardio_ib_app.studies.reports.folder import Contents, SavedPicture, Table, write_contents
 
 CURVES = Curves(40, ((10, 9.0), (20, 4.0), (30, -2.0)), ((20, 0.08), (30, 0.05)))
 NAME = '=<b>"A" & $B$</b>'
@@ -151,7 +151,10 @@ def test_jobs_queue_and_cancel_and_a_studys_folder_is_shown(user, qtbot, tmp_pat
     plot.save(str(tmp_path / "levels.png"))
     (tmp_path / "results.csv").write_text("method,mse\nsvs,0.031\n")
     (tmp_path / "report.html").write_text("")
-    parts = [Plate("levels.png", "Levels", NAME)], [Table("Claims", "", [{"Verdict": "Held"}])]
+    parts = (
+        [SavedPicture("levels.png", "Levels", NAME)],
+        [Table("Claims", "", [{"Verdict": "Held"}])],
+    )
     write_contents(Contents(NAME, "Why?", True, *parts), tmp_path)
     user.click(view.open)
     user.name_file(tmp_path)

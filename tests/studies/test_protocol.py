@@ -14,7 +14,7 @@ from cardio_ib_app.studies.derivatives import derivative_sizes
 from cardio_ib_app.studies.runner.plan import Plan
 from cardio_ib_app.studies.runner.protocol import LEVELS, Size
 from cardio_ib_app.studies.runner.store import stored_model
-from cardio_ib_app.studies.runner.trials import Marks
+from cardio_ib_app.studies.runner.trials import TrialScores
 from cardio_ib_app.synthesis import recipe
 from cardio_ib_app.synthesis.library import simulate_library
 
@@ -89,16 +89,18 @@ def test_a_study_tunes_on_validation_beats_and_trains_outside_both_regions(stand
         asked.append(trials)
         if stage != "Tuning":
             raise StopIteration
-        return [Marks([{"tmp_r": 1, "at_r_healthy": 1, "dice": 1}], {}, {})] * len(trials)
+        return [TrialScores([{"tmp_r": 1, "at_r_healthy": 1, "dice": 1}], {}, {})] * len(trials)
 
     with pytest.raises(StopIteration):
         study.run(plan, SimpleNamespace(run=run), silent)
     (protocol,), (tuned, tested) = plan.protocols(), asked
-    assert {digest(exam.order) for trial in tuned for exam in trial.exams} == {
+    assert {digest(beat_set.order) for trial in tuned for beat_set in trial.beat_sets} == {
         digest(protocol.validation())
     }
     learnt_from = {order.seed for trial in tuned for order in trial.orders}
-    assert learnt_from.isdisjoint(exam.order.seed for trial in tested for exam in trial.exams)
+    assert learnt_from.isdisjoint(
+        beat_set.order.seed for trial in tested for beat_set in trial.beat_sets
+    )
     for trial in tuned + tested:
         upright = replace(trial.training.recipe, upright_turn_deg=0.0)
         assert digest(replace(trial.training, recipe=upright)) == digest(protocol.training())

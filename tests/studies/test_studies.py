@@ -13,11 +13,11 @@ from cardio_ib_app.studies import flatness, geometry
 from cardio_ib_app.studies.reports.findings import verdicts
 from cardio_ib_app.studies.reports.folder import read_study
 from cardio_ib_app.studies.runner import tuning
-from cardio_ib_app.studies.runner.exams import Change
+from cardio_ib_app.studies.runner.beat_sets import Change
 from cardio_ib_app.studies.runner.plan import Plan
 from cardio_ib_app.studies.runner.protocol import LEVELS, Size
 from cardio_ib_app.studies.runner.run import run_study
-from cardio_ib_app.studies.runner.trials import Marks, Trial, run_trial
+from cardio_ib_app.studies.runner.trials import Trial, TrialScores, run_trial
 
 TINY = Size(beats=64, steps=40, tests=3, few_tests=2)
 METHODS = ("svs-deterministic-plain", "nearest", "mean")
@@ -92,8 +92,10 @@ def test_flatness_gives_derivatives_and_a_gap(standard, tmp_path):
 
 
 def test_the_gap_is_the_unseen_error_less_the_familiar_one():
-    beats = [{"exam": level, "mse": mse} for level, mse in zip(LEVELS, (1, 2, 4, 9), strict=True)]
-    figures = flatness._figures(Marks(beats, {}, {}))
+    beats = [
+        {"beat_set": level, "mse": mse} for level, mse in zip(LEVELS, (1, 2, 4, 9), strict=True)
+    ]
+    figures = flatness._figures(TrialScores(beats, {}, {}))
     assert figures == {"validation_mse": 1, "unseen_mse": 5, "gap": 4}
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from cardio_ib_app.analysis.results import Reconstruction, Truth
 from cardio_ib_app.anatomy.model import Anatomy
-from cardio_ib_app.benchmarks.run import Choices, measure
+from cardio_ib_app.benchmarks.run import BenchmarkOptions, measure
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.progress import Progress, Update, portion, silent
 from cardio_ib_app.core.workers import run_in_process
@@ -81,7 +81,7 @@ def assess(options: dict[str, Any], progress: Progress) -> dict[str, object]:
 
 
 def benchmark(
-    name: str, source: Anatomy | str, choices: Choices, progress: Progress
+    name: str, source: Anatomy | str, choices: BenchmarkOptions, progress: Progress
 ) -> Mapping[str, object]:
     """Runs a benchmark in a new process, so that the window's caches and memory do not count."""
     died = f"The benchmark {name} stopped, perhaps for lack of memory."
@@ -121,7 +121,7 @@ def _run_batch(source: Anatomy | str, request: BatchRequest, progress: Progress)
 
 
 def _measure(
-    name: str, source: Anatomy | str, choices: Choices, progress: Progress
+    name: str, source: Anatomy | str, choices: BenchmarkOptions, progress: Progress
 ) -> Mapping[str, object]:
     progress(Update("Measuring", 0.0))
     if name == "window":

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 ANATOMY = Field("Anatomy", "For meshes of your own, first open a case with them.", choices={})
 _NETWORKS = {METHODS[name].label: name for name in NETWORKS}
-_BEATS, _STEPS = (variants.LEAST_BEATS, variants.MOST_BEATS), (variants.LEAST_STEPS, 1_000_000)
+_BEATS, _STEPS = (variants.MIN_BEATS, variants.MAX_BEATS), (variants.MIN_STEPS, 1_000_000)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +34,13 @@ class TrainingRequest:
     ]
     beats: Annotated[
         int, Field("Beats", "How many to simulate and learn from.", limits=_BEATS, step=500)
-    ] = variants.USUAL_BEATS
+    ] = variants.DEFAULT_BEATS
     steps: Annotated[
         int,
         Field(
             "Steps", "How many batches of beats to learn from, at most.", limits=_STEPS, step=100
         ),
-    ] = variants.USUAL_STEPS
+    ] = variants.DEFAULT_STEPS
     beta: Annotated[
         float | None,
         Field(

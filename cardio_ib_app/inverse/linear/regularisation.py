@@ -8,27 +8,9 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.core.errors import InputError
-
-REGULARISED = ("greensite", "tikhonov", "epicardial")
-"""The methods that have an `l_curve(prepared, beat)`, and `settings` in what they prepare."""
 
 _STRENGTHS = np.geomspace(1e-6, 1.0, 121)
 """Candidates for λ, as shares of the largest singular value."""
-
-
-def check_choices(strength: float | None, order: int) -> None:
-    if order not in (0, 1, 2):
-        raise InputError(f"There is no order {order}. Choose 0, 1 or 2.", "order", ("0", "1", "2"))
-    if strength is not None and not 1e-12 <= strength <= 1e12:
-        raise InputError(
-            f"λ is {strength:g}. Give 1e-12 to 1e12, or leave it to be chosen.", "lambda"
-        )
-
-
-def check_factor(factor: float) -> None:
-    if not 1e-12 <= factor <= 1e12:
-        raise InputError(f"The factor on λ is {factor:g}. Give 1e-12 to 1e12.", "factor")
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,6 @@
 """What the linear methods share: from the pattern that H can see to a result."""
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -17,12 +16,9 @@ from cardio_ib_app.inverse.linear.regularisation import Tikhonov
 from cardio_ib_app.inverse.reprojection import ST_MS, reprojected_mv
 from cardio_ib_app.signals.recording import Beat, LeadSet
 
-Settings = TypeVar("Settings")
-
 
 @dataclass(frozen=True, eq=False)
-class Linear(Generic[Settings]):
-    settings: Settings
+class Linear:
     transfer: Transfer
     tikhonov: Tikhonov
 
@@ -31,9 +27,7 @@ def frames_mv(beat: Beat, time_ms: Array) -> Array:
     return resampled(beat.leads.referenced(beat.signals_mv), beat.time_ms, time_ms)
 
 
-def factor(
-    anatomy: Anatomy, leads: LeadSet, order: int, settings: Settings, progress: Progress
-) -> Linear[Settings]:
+def factor(anatomy: Anatomy, leads: LeadSet, order: int, progress: Progress) -> Linear:
     progress(Update("Modelling the torso", 0.0))
     transfer = torso_model(anatomy).transfer(leads)
     progress(Update("Factoring the transfer matrix", 0.7))
@@ -41,7 +35,7 @@ def factor(
         tikhonov = Tikhonov.of_gradient(transfer.matrix(), transfer.links)
     else:
         tikhonov = Tikhonov.factor(transfer.matrix(), transfer.links if order else None)
-    return Linear(settings, transfer, tikhonov)
+    return Linear(transfer, tikhonov)
 
 
 def result(

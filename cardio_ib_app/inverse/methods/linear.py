@@ -20,35 +20,33 @@ if TYPE_CHECKING:
     from cardio_ib_app.inverse.linear.tmp_patterns import Linear
     from cardio_ib_app.signals.recording import Beat
 
-    Factors = Linear[None]
 
-
-class _TmpInverse(Regularised["Factors"]):
+class _TmpInverse(Regularised["Linear"]):
     """An inverse for the TMP. Only its order changes the factors, so a new λ costs no new ones."""
 
     gives = Gives.TMP | Gives.SCAR | Gives.L_CURVE | Gives.QUICK_ANSWER
     order: int = 2
 
     @abstractmethod
-    def _invert(self, factors: Factors, ecg_mv: Array) -> tuple[Array, float]:
+    def _invert(self, factors: Linear, ecg_mv: Array) -> tuple[Array, float]:
         """Returns the TMP's departure from its mean over the heart, and the λ that was used."""
 
-    def prepare(self, resources: Resources, progress: Progress = silent) -> Factors:
+    def prepare(self, resources: Resources, progress: Progress = silent) -> Linear:
         from cardio_ib_app.inverse.linear.tmp_patterns import factor
 
         return resources.cached(
             (factor, self.order),
-            lambda: factor(resources.anatomy, resources.leads, self.order, None, progress),
+            lambda: factor(resources.anatomy, resources.leads, self.order, progress),
         )
 
-    def solve(self, prepared: Factors, beat: Beat, progress: Progress = silent) -> Reconstruction:
+    def solve(self, prepared: Linear, beat: Beat, progress: Progress = silent) -> Reconstruction:
         from cardio_ib_app.inverse.linear.tmp_patterns import result
 
         pattern_mv, strength = self._invert(prepared, _on_result_frames(beat))
         chosen = Regularisation(strength, self.order)
         return result(self.name, prepared.transfer, beat, pattern_mv, chosen)
 
-    def estimate(self, prepared: Factors, beat: Beat, time_ms: Array) -> Estimate:
+    def estimate(self, prepared: Linear, beat: Beat, time_ms: Array) -> Estimate:
         from cardio_ib_app.analysis.results import Estimate
         from cardio_ib_app.inverse.linear.tmp_patterns import fields, frames_mv
 
@@ -75,18 +73,18 @@ class Tikhonov(_TmpInverse):
         _check_choices(self.strength, self.order)
         _check_factor(self.factor)
 
-    def l_curve(self, prepared: Factors, beat: Beat) -> LCurve:
+    def l_curve(self, prepared: Linear, beat: Beat) -> LCurve:
         ecg_mv = _on_result_frames(beat)
         return prepared.tikhonov.l_curve(ecg_mv, self._strength_by_rule(prepared, ecg_mv))
 
-    def at_strength(self, prepared: Factors, beat: Beat, strength: float) -> Self:
+    def at_strength(self, prepared: Linear, beat: Beat, strength: float) -> Self:
         return replace(self, strength=strength)
 
-    def _invert(self, factors: Factors, ecg_mv: Array) -> tuple[Array, float]:
+    def _invert(self, factors: Linear, ecg_mv: Array) -> tuple[Array, float]:
         strength = self.strength or self._strength_by_rule(factors, ecg_mv)
         return factors.tikhonov.solve(ecg_mv, strength), strength
 
-    def _strength_by_rule(self, factors: Factors, ecg_mv: Array) -> float:
+    def _strength_by_rule(self, factors: Linear, ecg_mv: Array) -> float:
         solver = factors.tikhonov
         rule = solver.gcv_strength if self.rule == "gcv" else solver.corner_strength
         return self.factor * rule(ecg_mv)
@@ -110,18 +108,18 @@ class Greensite(_TmpInverse):
     def __post_init__(self) -> None:
         _check_factor(self.factor)
 
-    def l_curve(self, prepared: Factors, beat: Beat) -> LCurve:
+    def l_curve(self, prepared: Linear, beat: Beat) -> LCurve:
         return self._courses(prepared, _on_result_frames(beat)).l_curve()
 
-    def at_strength(self, prepared: Factors, beat: Beat, strength: float) -> Self:
+    def at_strength(self, prepared: Linear, beat: Beat, strength: float) -> Self:
         automatic = self._courses(prepared, _on_result_frames(beat)).strengths[0]
         return replace(self, factor=strength / float(automatic))
 
-    def _invert(self, factors: Factors, ecg_mv: Array) -> tuple[Array, float]:
+    def _invert(self, factors: Linear, ecg_mv: Array) -> tuple[Array, float]:
         courses = self._courses(factors, ecg_mv)
         return courses.inverted(self.factor), self.factor * float(courses.strengths[0])
 
-    def _courses(self, factors: Factors, ecg_mv: Array) -> TimeCourses:
+    def _courses(self, factors: Linear, ecg_mv: Array) -> TimeCourses:
         from cardio_ib_app.inverse.linear.greensite import TimeCourses
 
         return TimeCourses(factors.tikhonov, ecg_mv, self.model_error, self.weakest_course)

@@ -11,7 +11,7 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.inverse.network import variants
 from cardio_ib_app.inverse.network.curves import Curves
-from cardio_ib_app.inverse.network.variants import USUAL_BEATS, USUAL_STEPS, VARIANTS, Variant
+from cardio_ib_app.inverse.network.variants import DEFAULT_BEATS, DEFAULT_STEPS, VARIANTS, Variant
 from cardio_ib_app.signals.recording import LeadSet
 from cardio_ib_app.synthesis.recipe import PHYSICS_VERSION, Recipe
 
@@ -25,11 +25,11 @@ _MATRIX_TOLERANCE = 1e-3
 @dataclass(frozen=True)
 class Training:
     network: str = "svs"
-    beats: int = USUAL_BEATS
-    steps: int = USUAL_STEPS
+    beats: int = DEFAULT_BEATS
+    steps: int = DEFAULT_STEPS
     batch_size: int = 64
     learning_rate: float = 0.004
-    beta: float = variants.USUAL_BETA
+    beta: float = variants.DEFAULT_BETA
     seed: int = 0
     recipe: Recipe = field(default_factory=Recipe)
     scar_by_signature: bool = False
@@ -41,14 +41,14 @@ class Training:
 
     @property
     def is_short(self) -> bool:
-        return 2 * self.beats < USUAL_BEATS or 2 * self.steps < USUAL_STEPS
+        return 2 * self.beats < DEFAULT_BEATS or 2 * self.steps < DEFAULT_STEPS
 
     def __post_init__(self) -> None:
         if self.network not in VARIANTS:
             raise InputError(f"There is no network '{self.network}'.")
         if not 0 <= self.beta < np.inf:
             raise InputError(f"β is {self.beta:g}. Give a number of 0 or more.")
-        fewest, most, fewest_steps = variants.LEAST_BEATS, variants.MOST_BEATS, variants.LEAST_STEPS
+        fewest, most, fewest_steps = variants.MIN_BEATS, variants.MAX_BEATS, variants.MIN_STEPS
         if not (fewest <= self.beats <= most and self.steps >= fewest_steps):
             raise InputError(
                 f"Training on {self.beats} beats for {self.steps} steps is not possible. "
@@ -178,6 +178,6 @@ class Model:
         if settings.is_short:
             found.append(
                 f"The network had only a short training, on {settings.beats} beats for "
-                f"{settings.steps} steps. The usual one is on {USUAL_BEATS} for {USUAL_STEPS}."
+                f"{settings.steps} steps. The usual one is on {DEFAULT_BEATS} for {DEFAULT_STEPS}."
             )
         return found

@@ -30,7 +30,9 @@ class Signatures:
         return cls(transfer_mv / unit_mv, unit_mv)
 
 
-def set_up(head: SignatureHead, signatures: Signatures, living: Tensor, nodes_mm: Array) -> None:
+def fit_signature_head(
+    head: SignatureHead, signatures: Signatures, living: Tensor, nodes_mm: Array
+) -> None:
     """Fixes all of the head but its first layer, which is trained with the network."""
     _back_project(head, signatures.of_nodes, torch.tensor(nodes_mm, dtype=torch.float32))
     living = living[:_SCARS].float()

@@ -14,7 +14,7 @@ from cardio_ib_app.inverse.network.curves import Curves, TrainingUpdate
 from cardio_ib_app.inverse.network.examples import Batch, Examples, Overlays
 from cardio_ib_app.inverse.network.model import Training
 from cardio_ib_app.inverse.network.scar_heads import NodeHead, SignatureHead
-from cardio_ib_app.inverse.network.signatures import Signatures, set_up
+from cardio_ib_app.inverse.network.signatures import Signatures, fit_signature_head
 from cardio_ib_app.inverse.network.training_state import Checkpoint, TrainingState
 
 MIXED_PRECISION_VARIABLE = "CARDIO_IB_MIXED_PRECISION"
@@ -51,7 +51,7 @@ def fit(
     )
     _start_smooth(network, nodes_mm)
     if signatures and isinstance(network.decoder.scar, SignatureHead):
-        set_up(network.decoder.scar, signatures, training.living, nodes_mm)
+        fit_signature_head(network.decoder.scar, signatures, training.living, nodes_mm)
     state = TrainingState(network.to(device), settings.learning_rate)
     if checkpoint and (saved := checkpoint.load()):
         state.restore(saved)

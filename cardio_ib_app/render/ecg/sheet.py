@@ -58,9 +58,6 @@ class Cell(Stretch):
     def down_mm(self, signal_mv: Array) -> Array:
         return self.baseline_mm - MM_PER_MV * signal_mv
 
-    def time_at_ms(self, across_mm: float) -> float:
-        return float(self.time_ms[0] + (across_mm - self.left_mm) / MM_PER_MS)
-
 
 @dataclass(frozen=True, eq=False)
 class EcgSheet:
@@ -72,13 +69,6 @@ class EcgSheet:
     def size_mm(self) -> tuple[float, float]:
         right_mm = max(float(cell.across_mm(cell.time_ms[-1])) for cell in self.cells)
         return right_mm + 2, self.cells[-1].rows_mm[1]
-
-    def cell_at(self, across_mm: float, down_mm: float) -> Cell | None:
-        for cell in self.cells:
-            in_time = cell.time_ms[0] <= cell.time_at_ms(across_mm) <= cell.time_ms[-1]
-            if in_time and cell.rows_mm[0] <= down_mm < cell.rows_mm[1]:
-                return cell
-        return None
 
 
 def has_rhythm(recording: Recording) -> bool:

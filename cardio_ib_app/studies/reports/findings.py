@@ -65,7 +65,7 @@ class Findings:
     trials: list[Trial]
 
 
-def summed_up(beats: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+def group_statistics(beats: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     """Returns the mean and standard deviation of each measure over the beats of each group."""
     names = [name for name in MEASURES if name in beats]
     numbers = beats.astype(dict.fromkeys(names, float))

@@ -24,7 +24,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Plate:
+class SavedPicture:
     file: str
     title: str
     note: str
@@ -35,7 +35,7 @@ class Contents:
     title: str
     question: str
     is_quick: bool
-    plates: list[Plate]
+    plates: list[SavedPicture]
     tables: list[Table]
 
 
@@ -57,7 +57,9 @@ def read_study(folder: Path) -> Contents:
         contents = cattrs.structure(json.loads((folder / _CONTENTS).read_bytes()), Contents)
     except (OSError, ValueError, cattrs.BaseValidationError):
         found = sorted(folder.glob("*.png"))
-        contents = Contents(folder.name, "", False, [Plate(p.name, p.stem, "") for p in found], [])
+        contents = Contents(
+            folder.name, "", False, [SavedPicture(p.name, p.stem, "") for p in found], []
+        )
     plates = [plate for plate in contents.plates if (folder / plate.file).is_file()]
     tables = [*contents.tables, _results(folder / RESULTS)]
     return replace(contents, plates=plates, tables=[table for table in tables if table.rows])

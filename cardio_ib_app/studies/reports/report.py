@@ -12,7 +12,13 @@ from cardio_ib_app.files.atomic import replacing
 from cardio_ib_app.files.export.results import write_table
 from cardio_ib_app.render.wording import RESEARCH_ONLY
 from cardio_ib_app.studies.reports.findings import Findings, Picture
-from cardio_ib_app.studies.reports.folder import REPORT, Contents, Plate, Table, write_contents
+from cardio_ib_app.studies.reports.folder import (
+    REPORT,
+    Contents,
+    SavedPicture,
+    Table,
+    write_contents,
+)
 from cardio_ib_app.studies.runner.catalogue import method_label
 from cardio_ib_app.studies.runner.plan import Plan
 from cardio_ib_app.studies.runner.protocol import FULL, SNR_DB, level_label, level_of
@@ -36,7 +42,7 @@ def write_report(findings: Findings, plan: Plan, out: Path) -> None:
         findings.title,
         findings.question,
         plan.size != FULL,
-        [Plate(f"{p.name}.png", p.title, p.note) for p in parts if isinstance(p, Picture)],
+        [SavedPicture(f"{p.name}.png", p.title, p.note) for p in parts if isinstance(p, Picture)],
         [part for part in parts if isinstance(part, Table) and part.rows],
     )
     write_contents(contents, out)
@@ -69,7 +75,7 @@ def _beat_sets(trials: list[Trial]) -> Table:
             ("Training, with early stopping", trial.training),
             *(
                 (f"Test: {level_label(level_of(test_set.order)).lower()}", test_set.order)
-                for test_set in trial.exams
+                for test_set in trial.beat_sets
             ),
         ]
     }

@@ -25,7 +25,7 @@ from cardio_ib_app.inverse.network.model import Model, Training
 from cardio_ib_app.inverse.network.training import DivergedError
 from cardio_ib_app.inverse.novelty import ReferenceEcgs
 from cardio_ib_app.signals.recording import Beat
-from cardio_ib_app.studies.runner.exams import Exam
+from cardio_ib_app.studies.runner.beat_sets import BeatSet
 from cardio_ib_app.studies.runner.probes import probe
 from cardio_ib_app.studies.runner.store import stored_library, stored_model
 from cardio_ib_app.synthesis.library import VALIDATION_BEATS, Library, LibrarySpec
@@ -41,20 +41,20 @@ class Trial:
     settings: Any
     """This is a network's `Training`, another method itself, or None for the mean beat."""
     training: LibrarySpec
-    exams: tuple[Exam, ...]
+    beat_sets: tuple[BeatSet, ...]
     probe: str | None = None
     """This is also measured on the network: either "derivatives" or "specificity"."""
     with_trust: bool = False
 
     @property
     def orders(self) -> list[LibrarySpec]:
-        return [self.training, *(exam.order for exam in self.exams)]
+        return [self.training, *(beat_set.order for beat_set in self.beat_sets)]
 
 
 @dataclass(frozen=True)
-class Marks:
+class TrialScores:
     beats: list[dict[str, Any]]
-    """These are the errors of each test beat, with its `exam`."""
+    """These are the errors of each test beat, with its `beat_set`."""
     first_maps: dict[str, dict[str, list[float]]]
     """These are the found and true maps of each test set's first beat."""
     figures: dict[str, Any]
@@ -71,9 +71,9 @@ class Runner:
     orders: list[LibrarySpec] = field(default_factory=list)
     """Its trials have used these libraries."""
 
-    def run(self, trials: Sequence[Trial], stage: str, progress: Progress) -> list[Marks]:
+    def run(self, trials: Sequence[Trial], stage: str, progress: Progress) -> list[TrialScores]:
         self.orders.extend(order for trial in trials for order in trial.orders)
-        return self.map(run_trial, Marks, trials, stage, progress)
+        return self.map(run_trial, TrialScores, trials, stage, progress)
 
     def map(
         self,
@@ -98,7 +98,7 @@ class Runner:
         return [found for found in scores if found is not None]
 
 
-def beat_table(trials: Sequence[Trial], scores: Sequence[Marks]) -> pd.DataFrame:
+def beat_table(trials: Sequence[Trial], scores: Sequence[TrialScores]) -> pd.DataFrame:
     """Returns a row for each test beat of each trial."""
     return pd.DataFrame(
         trial.labels | beat
@@ -107,7 +107,7 @@ def beat_table(trials: Sequence[Trial], scores: Sequence[Marks]) -> pd.DataFrame
     )
 
 
-def run_trial(trial: Trial, device: str) -> Marks:
+def run_trial(trial: Trial, device: str) -> TrialScores:
     device, grid = choose_device(device), trial.training.anatomy.grid
     try:
         estimate = _estimator(trial, device)
@@ -118,20 +118,20 @@ def run_trial(trial: Trial, device: str) -> Marks:
             "other methods with --method."
         ) from error
     beats, first_maps = [], {}
-    for exam in trial.exams:
-        for beat, truth in exam.beats(device):
+    for beat_set in trial.beat_sets:
+        for beat, truth in beat_set.beats(device):
             found = estimate(beat)
-            beats.append({"exam": exam.name} | asdict(compare(grid, found, truth)))
+            beats.append({"beat_set": beat_set.name} | asdict(compare(grid, found, truth)))
             if isinstance(found, Reconstruction):
                 trust = judge_trust(found, beat)
                 beats[-1] |= {"percentile": trust.percentile, "flagged": trust.flagged}
-            if exam.name not in first_maps:
-                first_maps[exam.name] = _maps(found, "") | _maps(truth, "true_")
+            if beat_set.name not in first_maps:
+                first_maps[beat_set.name] = _maps(found, "") | _maps(truth, "true_")
     figures = {}
     if trial.probe:
         model = stored_model(trial.training, trial.settings, device)
-        figures = probe(trial.probe, model, trial.training, trial.exams[0], device)
-    return Marks(beats, first_maps, figures)
+        figures = probe(trial.probe, model, trial.training, trial.beat_sets[0], device)
+    return TrialScores(beats, first_maps, figures)
 
 
 class _TrialResources:
@@ -157,7 +157,7 @@ class _TrialResources:
 def _estimator(trial: Trial, device: str) -> Callable[[Beat], Estimate]:
     if trial.settings is None:
         tmp = stored_library(trial.training, device).tmp[VALIDATION_BEATS:]
-        u, time_ms = tmp.mean(axis=0, dtype="f4") / 255, trial.exams[0].order.frames_ms
+        u, time_ms = tmp.mean(axis=0, dtype="f4") / 255, trial.beat_sets[0].order.frames_ms
         mean = Estimate(time_ms, fields_at(time_ms, u, trial.training.frames_ms))
         return lambda beat: mean
     # All variants of the network are applied alike, and the training decides which this is.

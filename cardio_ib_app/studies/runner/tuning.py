@@ -10,8 +10,8 @@ from cardio_ib_app.core.progress import Progress, portion
 from cardio_ib_app.inverse.methods import find_method
 from cardio_ib_app.inverse.network.model import VARIANTS
 from cardio_ib_app.studies.reports.folder import Table
+from cardio_ib_app.studies.runner.beat_sets import BeatSet
 from cardio_ib_app.studies.runner.catalogue import MEAN_BEAT, PLAIN, method_label
-from cardio_ib_app.studies.runner.exams import Exam
 from cardio_ib_app.studies.runner.protocol import Protocol
 from cardio_ib_app.studies.runner.trials import Runner, Trial
 
@@ -47,13 +47,13 @@ def tune(
     protocol: Protocol, methods: list[str], runner: Runner, progress: Progress
 ) -> tuple[dict[str, Choice], Table]:
     """Returns each method's best choice, and a table of what was tried."""
-    exams, trials = (Exam("validation", protocol.validation()),), []
+    beat_sets, trials = (BeatSet("validation", protocol.validation()),), []
     candidates = [(method, choice) for method in methods for choice in _choices(method)]
     for method, choice in candidates:
         settings = settings_for(protocol, method, choice)
         if is_network(method):
             settings = replace(settings, steps=settings.steps // _SHORTER)
-        trials.append(Trial({"method": method}, settings, protocol.training(), exams))
+        trials.append(Trial({"method": method}, settings, protocol.training(), beat_sets))
     marks = runner.run(trials, "Tuning", portion(progress, 0, TUNING_SHARE))
     scores = pd.Series([pd.DataFrame(m.beats)[_SCORED].astype(float).mean().sum() for m in marks])
 
@@ -73,7 +73,7 @@ def tune(
                 }
             )
     note = (
-        f"On {exams[0].order.count} validation beats of {protocol.anatomy.name}. The score is "
+        f"On {beat_sets[0].order.count} validation beats of {protocol.anatomy.name}. The score is "
         f"TMP r plus healthy AT r plus Dice. Networks are tuned at 1/{_SHORTER} of their steps."
     )
     return best, Table("Tuning", note, rows)

@@ -9,7 +9,7 @@ from typing import Annotated
 from PySide6.QtWidgets import QWidget
 
 from cardio_ib_app.anatomy.model import Anatomy
-from cardio_ib_app.benchmarks.run import BENCHMARKS, Choices
+from cardio_ib_app.benchmarks.run import BENCHMARKS, BenchmarkOptions
 from cardio_ib_app.gui.dialogs.base import SettingsDialog
 from cardio_ib_app.gui.dialogs.prompts import Prompts
 from cardio_ib_app.gui.dialogs.tools.table_dialog import show_figures
@@ -122,7 +122,7 @@ class BenchDialog(SettingsDialog):
             "Measures speed, memory or accuracy on this machine, in a process of its own. Other "
             "work meanwhile will slow what it times."
         )
-        form = SettingsForm(Choices, _BENCHMARK_FIELDS, chooser)
+        form = SettingsForm(BenchmarkOptions, _BENCHMARK_FIELDS, chooser)
         super().__init__(parent, "Run a benchmark", introduction, "Run", form)
         self.name = Choice({name.replace("-", " ").capitalize(): name for name in BENCHMARKS})
         self.description = label(role="muted", wrap=True)

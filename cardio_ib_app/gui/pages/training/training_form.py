@@ -12,9 +12,9 @@ from cardio_ib_app.inverse.network import variants
 from cardio_ib_app.signals.leads import default_lead_sets
 
 SIZES = {
-    "full": (variants.USUAL_BEATS, variants.USUAL_STEPS),
+    "full": (variants.DEFAULT_BEATS, variants.DEFAULT_STEPS),
     "short": (1000, 400),
-    "trial": (variants.LEAST_BEATS, variants.LEAST_STEPS),
+    "trial": (variants.MIN_BEATS, variants.MIN_STEPS),
 }
 """The number of beats and of steps in each size of training."""
 CUSTOM = "custom"
@@ -46,7 +46,7 @@ class TrainingForm(JobForm):
         self.place = Choice(places, "A cached model can be exported to a file later.")
         fields.rows.insertRow(fields.row_of("beats"), "Size", self.preset)
         fields.rows.addRow("Keep it", self.place)
-        fields["beta"].write(variants.USUAL_BETA)
+        fields["beta"].write(variants.DEFAULT_BETA)
         fields.edited.connect(self._follow_edit)
         self.preset.edited.connect(self._apply_preset)
         self.place.edited.connect(self._refresh)

@@ -49,7 +49,7 @@ class Change:
 
 
 @dataclass(frozen=True, eq=False)
-class Exam:
+class BeatSet:
     name: str
     order: LibrarySpec
     change: Change = field(default_factory=Change)
