@@ -55,6 +55,18 @@ class Fitted:
     scar_chance: float
     """This is the probability that there is any scar."""
     scar_kind: str | None
+    rhythm: str | None = None
+    """This is a key of `RHYTHM_LABELS`. It is None in a result that version 0.1.0 saved."""
+    rhythm_probability: float | None = None
+    """This is the probability of that rhythm, among those that were compared."""
+    sites_mm: tuple[tuple[float, float, float], ...] = ()
+    """These are the pacing sites or foci, in the order in which they fire."""
+    delay_ms: float | None = None
+    """This is the time between two sites, or from a site to the conducted impulse."""
+    fused_with: str | None = None
+    """This is the conducted rhythm with which a paced or ectopic wave fuses, if it does."""
+    given: tuple[str, ...] = ()
+    """These facts were given and not found: "rhythm", "pacing_sites", "no_scar" or "scar_map"."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from cardio_ib_app.core.progress import Progress, Update, portion, silent
+from cardio_ib_app.inverse.known_facts import NOTHING_KNOWN, KnownFacts
 from cardio_ib_app.inverse.methods.base import Gives, Method, Resources
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ class Fit(Method[PreparedFit]):
     gives = Gives.TMP | Gives.SCAR | Gives.UNCERTAINTY | Gives.FIRST_ANSWERS
     # Of a model that it is given, it uses only the sample of ECGs for the trust check.
     network = "svs"
+
+    known: KnownFacts = NOTHING_KNOWN
 
     def prepare(self, resources: Resources, progress: Progress = silent) -> PreparedFit:
         progress(Update("Modelling the torso", 0.0))
