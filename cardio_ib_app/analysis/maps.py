@@ -95,6 +95,12 @@ def on_vertices(anatomy: Anatomy, node_values: Array) -> Array:
     return interpolated(anatomy.to_vertices, node_values)
 
 
+def commonest(weights: sparse.csr_array, classes: Array) -> Array:
+    """Returns the class that has the most weight in each row, since classes cannot be averaged."""
+    present = np.unique(classes)
+    return np.asarray(present[(weights @ (classes[:, None] == present)).argmax(axis=1)])
+
+
 def interpolated(weights: sparse.csr_array, values: Array) -> Array:
     """Applies weights, giving NaN where a row has none or has most of its weight on NaN."""
     known = np.isfinite(values)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from cardio_ib_app.analysis.maps import origin_mm, upstroke_ms
+from cardio_ib_app.analysis.origin import is_in_origin_region
 from cardio_ib_app.analysis.results import Estimate, Truth
 from cardio_ib_app.analysis.summary import Errors
 from cardio_ib_app.anatomy.model import Grid
@@ -60,7 +61,8 @@ def compare(grid: Grid, estimate: Estimate, truth: Truth) -> Errors:
     late_ms = np.ptp(time_ms)
     origins_mm = [mm for ms in (times_ms, true_ms) if (mm := origin_mm(grid, ms)) is not None]
     error_mm = math.dist(*origins_mm) if len(origins_mm) == 2 else None
-    margin_ms, radius_mm = estimate.fields.get("activation_margin_ms"), estimate.origin_radius_mm
+    is_held = None if error_mm is None else holds_origin(grid, estimate, origins_mm[1], error_mm)
+    margin_ms = estimate.fields.get("activation_margin_ms")
     coverage = None
     if margin_ms is not None:
         # These use the recording's clock, or every node would share the earliest one's error.
@@ -79,8 +81,16 @@ def compare(grid: Grid, estimate: Estimate, truth: Truth) -> Errors:
         ),
         origin_error_mm=error_mm,
         interval_coverage=coverage,
-        origin_in_region=None if error_mm is None or radius_mm is None else error_mm <= radius_mm,
+        origin_in_region=is_held,
     )
+
+
+def holds_origin(grid: Grid, estimate: Estimate, true_mm: Array, error_mm: float) -> bool | None:
+    """Returns whether the 90% region holds the true origin, or else whether the radius does."""
+    if (probability := estimate.fields.get("origin_probability")) is not None:
+        return is_in_origin_region(grid, probability, true_mm)
+    radius_mm = estimate.origin_radius_mm
+    return None if radius_mm is None else bool(error_mm <= radius_mm)
 
 
 def fill_missing_times(map_ms: Array, upstrokes_ms: Array) -> Array:

@@ -15,8 +15,8 @@ class Estimate:
     time_ms: Array
     """The frames are evenly spaced on the recording's clock, and cover only the recorded time."""
     fields: dict[str, Array]
-    """The keys are any of `tmp_mv`, as nodes × frames, and `activation_ms`, `activation_margin_ms`
-    and `scar_probability`, with one value for each node."""
+    """The keys are any of `tmp_mv`, as nodes × frames, and `activation_ms`, `activation_margin_ms`,
+    `scar_probability` and `origin_probability`, with one value for each node."""
     origin_radius_mm: float | None = field(default=None, kw_only=True)
     """The true origin should lie within this distance of the one found."""
 

@@ -9,7 +9,13 @@ from scipy.spatial import KDTree
 
 from cardio_ib_app.analysis.electrograms import downslope_ms, qrs_frames, surface_origin_mm
 from cardio_ib_app.analysis.maps import interpolated, origin_mm, upstroke_ms
-from cardio_ib_app.analysis.metrics import compare, correlation, dice, fill_missing_times
+from cardio_ib_app.analysis.metrics import (
+    compare,
+    correlation,
+    dice,
+    fill_missing_times,
+    holds_origin,
+)
 from cardio_ib_app.analysis.results import Epicardial, Measured, Reconstruction, Samples, Truth
 from cardio_ib_app.analysis.summary import Errors
 from cardio_ib_app.anatomy.heart.grid import interpolation_matrix
@@ -97,8 +103,8 @@ def _errors_against(
     )
     result_mm, true_mm = result_origin_mm(anatomy, result), true_origin_mm(anatomy, beat, measured)
     if result_mm is not None and true_mm is not None:
-        error_mm, radius_mm = math.dist(result_mm, true_mm), result.origin_radius_mm
-        within = None if radius_mm is None else bool(error_mm <= radius_mm)
+        error_mm = math.dist(result_mm, true_mm)
+        within = holds_origin(anatomy.grid, result, true_mm, error_mm)
         errors = replace(errors, origin_error_mm=error_mm, origin_in_region=within)
     if (times := true_activation_ms(measured, beat)) is None:
         return errors

@@ -6,10 +6,12 @@ import numpy as np
 
 from cardio_ib_app.analysis.caveats import result_warnings
 from cardio_ib_app.analysis.metrics import ecg_fit
+from cardio_ib_app.analysis.origin import origin_regions, origin_ventricle, region_at
 from cardio_ib_app.analysis.results import Measured, Reconstruction, Truth
 from cardio_ib_app.analysis.scoring import result_origin_mm, score
 from cardio_ib_app.analysis.summary import SegmentSummary, Summary
 from cardio_ib_app.analysis.trust import judge_trust
+from cardio_ib_app.anatomy.heart.regions import missing_regions_note
 from cardio_ib_app.anatomy.heart.segments import SECTOR_NAMES, segment_at
 from cardio_ib_app.anatomy.model import RV_SECTOR, Anatomy
 from cardio_ib_app.core.arrays import Array
@@ -69,6 +71,17 @@ def summarise(
     warnings = [] if trust.verdict == "plausible" else [trust.reason]
     warnings += [*beat.warnings, *result_warnings(anatomy, beat, result), *anatomy.notes]
     warnings += measured.notes if measured else ()
+    if (probability := result.fields.get("origin_probability")) is not None:
+        summary = replace(
+            summary,
+            origin_regions=origin_regions(anatomy, probability),
+            origin_ventricle=origin_ventricle(anatomy, probability),
+        )
+        if (missing := missing_regions_note(anatomy)) and missing not in warnings:
+            warnings.append(missing)
+    if (fitted := result.fitted) is not None:
+        regions = tuple(region_at(anatomy, np.array(mm)).value for mm in fitted.sites_mm)
+        summary = replace(summary, rhythm=fitted.rhythm, site_regions=regions)
     return replace(
         summary,
         method=result.method,

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+ORIGIN_COLUMNS = ("rhythm", "origin_region", "origin_region_probability")
+
 
 @dataclass(frozen=True)
 class SegmentSummary:
@@ -70,6 +72,13 @@ class Fitted:
 
 
 @dataclass(frozen=True)
+class RegionProbability:
+    region: str
+    """This is the value of a `Region`, such as "rvot_septal"."""
+    probability: float
+
+
+@dataclass(frozen=True)
 class Summary:
     method: str
     trust: Trust | None
@@ -91,3 +100,17 @@ class Summary:
     errors: Errors | None
     regularisation: Regularisation | None = None
     fitted: Fitted | None = None
+    rhythm: str | None = None
+    """This is the likeliest of `RHYTHM_LABELS`, or the one that was given."""
+    origin_regions: tuple[RegionProbability, ...] | None = None
+    """These run from the likeliest. A conducted beat has none."""
+    origin_ventricle: str | None = None
+    """This is "lv" or "rv", whichever ventricle's regions are likelier in all."""
+    site_regions: tuple[str, ...] = ()
+    """These are the regions of `fitted.sites_mm`."""
+
+    def origin_columns(self) -> dict[str, str | float | None]:
+        """Returns the rhythm and the likeliest region, as the columns of a table."""
+        first = self.origin_regions[0] if self.origin_regions else None
+        values = (self.rhythm, *((first.region, first.probability) if first else (None, None)))
+        return dict(zip(ORIGIN_COLUMNS, values, strict=True))

@@ -15,6 +15,8 @@ MAPS = {
     "duration": "Duration",
     "velocity": "Conduction velocity",
     "scar": "Scar probability",
+    "origin": "Origin probability",
+    "regions": "Named regions",
     "uncertainty": "Uncertainty",
     "error": "Error against the truth",
 }

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -10,6 +10,7 @@ from typer import Argument, Option
 from cardio_ib_app.cli import options
 from cardio_ib_app.cli.console import console_progress, print_facts, tell
 from cardio_ib_app.cli.groups import AnatomyFlags, BeatFlags, ReadingFlags
+from cardio_ib_app.cli.options import in_panel, numbers_in
 from cardio_ib_app.core.device import check_device
 from cardio_ib_app.core.progress import Update
 from cardio_ib_app.inverse.methods import (
@@ -17,11 +18,15 @@ from cardio_ib_app.inverse.methods import (
     DEFAULT_NETWORK,
     METHODS,
     NETWORKS,
+    default_method,
     find_method,
 )
+from cardio_ib_app.simulation.rhythm_names import RHYTHM_LABELS
 
 if TYPE_CHECKING:
     from cardio_ib_app.workflows.batch import Outcome
+
+_KNOWN = "What is known, for the fit"
 
 
 def window(
@@ -88,6 +93,23 @@ def reconstruct(
             "its Laplacian.",
         ),
     ] = None,
+    rhythm: Annotated[
+        str | None, in_panel(_KNOWN, "NAME", f"One of {', '.join(RHYTHM_LABELS)}.")
+    ] = None,
+    pacing_site: Annotated[
+        list[str] | None,
+        in_panel(_KNOWN, "X,Y,Z", "A pacing site, in mm in the meshes' frame. May be repeated."),
+    ] = None,
+    no_scar: Annotated[
+        bool, Option("--no-scar", help="The heart has no scar.", rich_help_panel=_KNOWN)
+    ] = False,
+    scar_map: Annotated[
+        Path | None,
+        in_panel(_KNOWN, "FILE", "A mesh of the heart, with scar where its array is 0.5 or more."),
+    ] = None,
+    scar_array: Annotated[
+        str | None, in_panel(_KNOWN, "NAME", "That array's name; by default the one like scar.")
+    ] = None,
     scheduler: options.Scheduler = None,
     workers: options.Workers = None,
     device: options.Device = "auto",
@@ -100,21 +122,26 @@ def reconstruct(
     The default method needs no training. On a new anatomy, a network first trains for minutes.
     """
     from cardio_ib_app.workflows.batch import Job, Notice, run_batch
+    from cardio_ib_app.workflows.reconstruct import known_facts
 
-    choices = {"strength": strength, "order": order}
+    advice = "Give x, y and z in mm, as in 46,-65,-27."
+    sites_mm = [numbers_in(text, 3, "--pacing-site", advice) for text in pacing_site or ()]
+    choices: dict[str, Any] = {"strength": strength, "order": order}
     if method:
         find_method(method, **choices)
     check_device(device)
     failures, preparation = 0, beats.preparation(reading.window)
     with console_progress() as progress:
-        anatomy, known = body.read(progress), tuple(truth or ())
+        anatomy = body.read(progress)
+        choices["known"] = known_facts(anatomy, rhythm, sites_mm, no_scar, scar_map, scar_array)
+        find_method(method or default_method(anatomy), **choices)
         job = Job(
             anatomy,
             method,
             model,
             reading.options(),
             preparation,
-            known,
+            tuple(truth or ()),
             device,
             choices,
             overwrite,
@@ -134,6 +161,8 @@ def reconstruct(
 
 
 def _tell_outcome(outcome: "Outcome", ecgs: list[Path]) -> None:
+    from cardio_ib_app.render.findings import details, headline
+
     name, given = outcome.ecg.name, ecgs[outcome.number - 1]
     if name != given.name:
         # A person at a terminal has just typed the name, but a log must not keep it.
@@ -142,9 +171,12 @@ def _tell_outcome(outcome: "Outcome", ecgs: list[Path]) -> None:
     if (summary := outcome.summary) is None:
         tell(f"Error: {outcome.error}", "red")
         return
+    finding = f"origin {summary.origin_segment or 'not found'},"
+    if summary.rhythm is not None:
+        finding = " ".join([f"{headline(summary)}.", *details(summary)])
     tell(
-        f"{name}: origin {summary.origin_segment or 'not found'}, "
-        f"ECG correlation {summary.ecg_correlation:.2f}; written to {outcome.folder}"
+        f"{name}: {finding} ECG correlation {summary.ecg_correlation:.2f}; "
+        f"written to {outcome.folder}"
     )
     reason = summary.trust.reason if summary.trust and summary.trust.flagged else None
     if reason:

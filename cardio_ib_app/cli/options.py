@@ -1,13 +1,24 @@
 """The flags that several commands share."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from cardio_ib_app.core.errors import InputError
+
 
 def in_panel(panel: str, metavar: str, text: str) -> object:
     return Option(metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
+
+
+def numbers_in(text: str, count: int, flag: str, advice: str) -> list[float]:
+    """Reads a flag's value, which is `count` numbers with commas between."""
+    with suppress(ValueError):
+        if len(numbers := [*map(float, text.replace(",", " ").split())]) == count:
+            return numbers
+    raise InputError(f"{flag} is '{text}'. {advice}")
 
 
 Device = Annotated[

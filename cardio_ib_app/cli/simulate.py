@@ -7,8 +7,9 @@ from cardio_ib_app.anatomy.model import RV_SECTOR
 from cardio_ib_app.cli import options
 from cardio_ib_app.cli.console import console_progress, tell
 from cardio_ib_app.cli.groups import AnatomyFlags
-from cardio_ib_app.cli.options import in_panel
+from cardio_ib_app.cli.options import in_panel, numbers_in
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS, RHYTHM_LABELS, checked_rhythm
 
 
 def simulate(
@@ -17,6 +18,10 @@ def simulate(
     origin: Annotated[
         tuple[float, float, float] | None,
         in_panel("Beat", "X Y Z", "Pace at this point, in mm in the meshes' frame."),
+    ] = None,
+    origin_region: Annotated[
+        str | None,
+        in_panel("Beat", "REGION", "Start in this region, such as rvot_septal or left_cusp."),
     ] = None,
     also_pace: Annotated[
         list[str] | None,
@@ -28,8 +33,9 @@ def simulate(
         str | None,
         in_panel(
             "Beat",
-            "sinus|lbbb|rbbb",
-            "Without --origin: sinus, by default, or a bundle branch block.",
+            "NAME",
+            f"One of {', '.join(RHYTHM_LABELS)}. The last four take typical sites if none is "
+            "given, and the others fuse with any that is.",
         ),
     ] = None,
     scar: Annotated[
@@ -102,20 +108,25 @@ def simulate(
     from cardio_ib_app.workflows.result_folders import FILES_WITH_ECG, write_results_with_ecg
     from cardio_ib_app.workflows.simulate import simulate
 
-    sites = [_site(text) for text in also_pace or ()]
-    if sites and origin is None:
+    advice = "Give x, y, z and a delay, as in 60,10,-20,30."
+    sites = [numbers_in(text, 4, "--also-pace", advice) for text in also_pace or ()]
+    # With a conducted rhythm, --also-pace alone adds a site at any delay from the impulse.
+    is_conducted = rhythm is not None and checked_rhythm(rhythm) in CONDUCTED_RHYTHMS
+    if sites and origin is None and not is_conducted:
         raise InputError("--also-pace adds a site to that of --origin. Give --origin too.")
-    sites = [[*origin, 0.0], *sites] if origin else []
+    has_delays = bool(sites)
+    sites = [[*origin, 0.0], *sites] if origin else sites
     if scar_array and not scar_map:
         if not body.heart or len(body.heart) > 1:
             raise InputError("--scar-array needs the mesh that holds it. Give --scar-map FILE.")
         scar_map = body.heart[0]
     settings: dict[str, Any] = {
         "origin_mm": [site[:3] for site in sites] or None,
+        "origin_region": origin_region,
         "scar": scar,
         "scar_kind": scar_kind,
         "rhythm": rhythm,
-        "delays_ms": [site[3] for site in sites] or None,
+        "delays_ms": [site[3] for site in sites] if has_delays else None,
         "scar_segments": _segments(scar_segments or ""),
         "scar_array": scar_array,
         "scar_depth": scar_depth,
@@ -139,16 +150,6 @@ def simulate(
     for warning in write_results_with_ecg(case, case.truth, output).warnings:
         tell(f"Warning: {warning}", "yellow")
     tell(f"Written to {out}")
-
-
-def _site(text: str) -> list[float]:
-    try:
-        x_mm, y_mm, z_mm, delay_ms = map(float, text.replace(",", " ").split())
-    except ValueError:
-        raise InputError(
-            f"--also-pace is '{text}'. Give x, y, z and a delay, as in 60,10,-20,30."
-        ) from None
-    return [x_mm, y_mm, z_mm, delay_ms]
 
 
 def _segments(text: str) -> list[int]:

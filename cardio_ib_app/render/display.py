@@ -32,6 +32,7 @@ from cardio_ib_app.render.scene.surfaces import (
     skin_shell,
 )
 from cardio_ib_app.signals.recording import LeadSet
+from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS
 
 SCAR_THRESHOLD = 0.5
 
@@ -120,6 +121,11 @@ class Display:
         return np.array(self.summary.origin_mm)
 
     @property
+    def is_conducted(self) -> bool:
+        """Whether the result says that the beat starts from the conduction system alone."""
+        return self.summary is not None and self.summary.rhythm in CONDUCTED_RHYTHMS
+
+    @property
     def is_ectopic(self) -> bool:
         """Whether the beat is ectopic, and so was chosen for its origin rather than any scar."""
         return self.case.beat.group > 1
@@ -130,7 +136,8 @@ class Display:
         found = self.summary is not None and self.summary.scar_found
         scar = self.field("scar_probability") if found else self.true_scar
         in_scar = None if scar is None or self.is_ectopic else scar > SCAR_THRESHOLD
-        return best_view_direction(self.case.anatomy, self.origin_mm, in_scar)
+        start_mm = None if self.is_conducted else self.origin_mm
+        return best_view_direction(self.case.anatomy, start_mm, in_scar)
 
     @property
     def span_ms(self) -> tuple[float, float]:

@@ -10,6 +10,8 @@ INK = "#15181d"
 """Lines and text on top of a map have this colour."""
 SCAR_OUTLINE = "#ffffff"
 TRUE_OUTLINE = "#00d0a0"
+ORIGIN = "#ffffff"
+VESSEL = "#8b95a5"
 PROBE = "#5fb2ff"
 
 

@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from itertools import compress
 from typing import TYPE_CHECKING
 
 from cardio_ib_app.analysis.generative.specificity import Assessment
 from cardio_ib_app.analysis.summary import Errors, Fitted, Summary, Trust
 from cardio_ib_app.analysis.trust import UNUSUAL_PERCENTILE
+from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS
 
 if TYPE_CHECKING:
     from cardio_ib_app.render.maps.scales import Scale
@@ -50,7 +52,7 @@ def which_beat(beat: "Beat") -> str:
     return f"median of {beat.beats_combined} {noun}s" if beat.beats_combined > 1 else f"one {noun}"
 
 
-def _percent(share: float | None) -> str:
+def percent(share: float | None) -> str:
     return number(None if share is None else 100 * share, 0, "%")
 
 
@@ -86,7 +88,23 @@ def _uncertainty(summary: Summary) -> list[Reading]:
             f"The mean over the heart. {meaning.format('activation times')}",
         ),
     ]
-    return both[:1] if summary.activation_margin_ms is None else both
+    shown = _has_point_origin(summary), summary.activation_margin_ms is not None
+    return list(compress(both, shown))
+
+
+def _has_point_origin(summary: Summary) -> bool:
+    """Returns whether the origin is a point. A conducted beat has none, and regions replace it."""
+    return summary.rhythm not in CONDUCTED_RHYTHMS and not summary.origin_regions
+
+
+def _origin(summary: Summary) -> list[Reading]:
+    meaning = "The middle of the first 2 % of the muscle to activate, and its AHA segment."
+    if summary.origin_mm is not None:
+        meaning += f" At ({', '.join(number(mm, 0) for mm in summary.origin_mm)}) mm."
+    segment = summary.origin_segment or ABSENT
+    if _has_point_origin(summary):
+        return [Reading("Origin", segment, meaning)]
+    return [Reading("AHA segment", segment, meaning)] if summary.origin_ventricle == "lv" else []
 
 
 def _regularisation(summary: Summary) -> list[Reading]:
@@ -133,14 +151,15 @@ def assessment_readings(found: Assessment, radius_mm: float) -> list[Reading]:
 
 
 def readings(summary: Summary) -> list[Reading]:
-    scar = _percent(summary.scar_fraction)
+    scar = percent(summary.scar_fraction)
     if summary.scar_found is not None:
         scar = f"{scar} of muscle" if summary.scar_found else "none found"
-    origin = "The middle of the first 2 % of the muscle to activate, and its AHA segment."
-    if summary.origin_mm is not None:
-        origin += f" At ({', '.join(number(mm, 0) for mm in summary.origin_mm)}) mm."
+    if summary.fitted is not None and "no_scar" in summary.fitted.given:
+        scar = "none, as given"
+    elif summary.fitted is not None and "scar_map" in summary.fitted.given:
+        scar = f"{percent(summary.scar_fraction)}, as given"
     return [
-        Reading("Origin", summary.origin_segment or ABSENT, origin),
+        *_origin(summary),
         *_uncertainty(summary),
         Reading(
             "Total activation",
@@ -159,7 +178,7 @@ def readings(summary: Summary) -> list[Reading]:
         ),
         Reading(
             "ECG relative error",
-            _percent(summary.ecg_relative_error),
+            percent(summary.ecg_relative_error),
             "What the re-projected ECG leaves unexplained, as a share of the measured one.",
         ),
         *_regularisation(summary),

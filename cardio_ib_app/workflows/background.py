@@ -12,6 +12,7 @@ from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.device import choose_device
 from cardio_ib_app.core.progress import Progress, map_provisional
 from cardio_ib_app.core.workers import Worker
+from cardio_ib_app.inverse.known_facts import KnownFacts
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.inverse.methods.base import Gives
 
@@ -21,16 +22,22 @@ _DIED = "The reconstruction stopped, perhaps for lack of memory. Run it again to
 
 class ReconstructionWorker(Worker):
     def reconstruct(
-        self, case: Case, method: str, model: Path | None, device: str, progress: Progress
+        self,
+        case: Case,
+        method: str,
+        model: Path | None,
+        device: str,
+        progress: Progress,
+        known: KnownFacts | None = None,
     ) -> Case:
         """Runs `reconstruct_case` in the worker, or here if the method answers at once."""
         from cardio_ib_app.workflows.reconstruct import needs_training, reconstruct_case
 
         trains = model is None and needs_training(case, method)
         if Gives.QUICK_ANSWER in METHODS[method].gives and not trains:
-            return reconstruct_case(case, method, model, device, progress)
+            return reconstruct_case(case, method, model, device, progress, known=known)
         bare = Case.from_beat(case.anatomy, case.recording, case.beat)
-        work = partial(_reconstruct, bare, method, model, device)
+        work = partial(_reconstruct, bare, method, model, device, known)
         report = map_provisional(progress, case.with_reconstruction)
         return case.with_reconstruction(self.run(work, report, _STARTING, _DIED))
 
@@ -40,14 +47,19 @@ class ReconstructionWorker(Worker):
 
 
 def _reconstruct(
-    case: Case, method: str, model: Path | None, device: str, progress: Progress
+    case: Case,
+    method: str,
+    model: Path | None,
+    device: str,
+    known: KnownFacts | None,
+    progress: Progress,
 ) -> Reconstruction:
     from cardio_ib_app.workflows.reconstruct import reconstruct_case
     from cardio_ib_app.workflows.resources import CACHE
 
     case = replace(case, anatomy=CACHE.receive(case.anatomy))
     report = map_provisional(progress, lambda provisional: provisional.reconstructions[-1])
-    return reconstruct_case(case, method, model, device, report).reconstructions[-1]
+    return reconstruct_case(case, method, model, device, report, known=known).reconstructions[-1]
 
 
 def _choose_device(requested: str, progress: Progress) -> str:

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cardio_ib_app.analysis.summary import Summary
+from cardio_ib_app.analysis.summary import ORIGIN_COLUMNS, Summary
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
@@ -226,6 +226,7 @@ def _row(outcome: Outcome) -> dict[str, Any]:
         "folder": outcome.folder and outcome.folder.name,
         "trust": summary.trust.verdict if summary and summary.trust else None,
         **{figure: getattr(summary, figure, None) for figure in _FIGURES},
+        **(summary.origin_columns() if summary else dict.fromkeys(ORIGIN_COLUMNS)),
         "origin_segment": summary and summary.origin_segment,
         **{f"origin_{axis}_mm": value for axis, value in zip("xyz", origin_mm, strict=True)},
         **{name: getattr(summary and summary.errors, name, None) for name in _ERRORS},

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from cardio_ib_app.analysis.maps import interpolated
+from cardio_ib_app.analysis.maps import commonest, interpolated
 from cardio_ib_app.case.view import MAPS, MapChoice
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.files.export.mesh_data import MeshData
@@ -20,6 +20,8 @@ from cardio_ib_app.render.wording import RESEARCH_ONLY
 
 _AS_IN_RESULTS = {
     "scar": "scar_probability",
+    "origin": "origin_probability",
+    "regions": "region",
     "uncertainty": "activation_margin_ms",
     "error": "activation_error_ms",
 }
@@ -60,18 +62,22 @@ def mesh_data(
 
 def _values_on_mesh(shown: Map, weights: sparse.csr_array | None, time_ms: float) -> Array:
     values = shown.values_at(time_ms)
+    if weights is not None and shown.class_colours is not None:
+        return commonest(weights, values)
     return np.asarray(values if weights is None else interpolated(weights, values), np.float32)
 
 
 def _named_panels(composition: Composition, names: Sequence[str]) -> dict[str, Panel]:
     display, found, own = composition.display, {}, []
-    for wanted in names or MAPS:
+    for wanted in names or [name for name in MAPS if name != "regions"]:
         choice = supported_choice(display, MapChoice(wanted))
         name, shown = choice.name, read_map(display, choice)
         if shown.subject == "heart" and shown.values is not None:
             own.append(shown.values)
             label = _AS_IN_RESULTS.get(name) or _identifier(name, shown)
-            shown = replace(shown, values=shown.values / 100) if name == "scar" else shown
+            if name in ("scar", "origin"):
+                # These are drawn as percentages, but exported as the probabilities themselves.
+                shown = replace(shown, values=display.field(label))
             found[label] = Panel(display, shown)
     for index, panel in enumerate(composition.panels):
         if panel.map.subject != "heart" or (values := panel.map.values) is None:

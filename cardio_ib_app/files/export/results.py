@@ -25,6 +25,8 @@ _MAX_VALUES = 20_000_000
 def write_maps(anatomy: Anatomy, result: Reconstruction | Truth, path: Path) -> None:
     absent = np.full(anatomy.grid.node_count, np.nan, np.float32)
     arrays = {name: on_vertices(anatomy, result.fields.get(name, absent)) for name in _MAP_FIELDS}
+    if (probability := result.fields.get("origin_probability")) is not None:
+        arrays["origin_probability"] = on_vertices(anatomy, probability)
     if isinstance(result, Reconstruction) and (maps := result.epicardial):
         arrays["activation_ms"] = interpolated(maps.envelope.to_vertices, maps.activation_ms)
     arrays["activation_ms"] -= np.fmin.reduce(arrays["activation_ms"])

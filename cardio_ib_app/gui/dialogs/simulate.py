@@ -10,10 +10,12 @@ from cardio_ib_app.gui.widgets.editors import Checklist, OpenChoice
 from cardio_ib_app.gui.widgets.forms import SettingsForm
 from cardio_ib_app.gui.widgets.place_editors import PlaceEditor, SiteList
 from cardio_ib_app.gui.widgets.questions import FileChooser
+from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS
 
 _INTRODUCTION = (
     "The beat is simulated on the open anatomy and becomes a new case. "
-    "Reconstruct it to see a method's errors against the truth."
+    "Reconstruct it to see a method's errors against the truth. "
+    "A conducted rhythm with a site is a fusion beat."
 )
 
 
@@ -36,7 +38,7 @@ class SimulateDialog(SettingsDialog):
         form = self.form
         has_ball, has_map = form["scar_centre"].read() is not None, form["scar_map"].read()
         has_scar = has_ball or has_map or form["scar_segments"].read()
-        form.show_fields(sites=form["rhythm"].read() is None)
+        form["sites"].follow_rhythm(form["rhythm"].read() in CONDUCTED_RHYTHMS)
         form.show_fields(scar_radius_mm=has_ball, scar_irregularity=has_ball)
         form.show_fields(scar_depth=has_scar, scar_kind=has_scar)
         form.enable_fields(scar_array=has_map)

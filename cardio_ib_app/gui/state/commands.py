@@ -13,7 +13,7 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.gui.state import tasks
 from cardio_ib_app.gui.state.jobs import CancelScope, Job, JobRunner, Lane
-from cardio_ib_app.gui.state.requests import BeatRequest, CaseRequest, EcgFile
+from cardio_ib_app.gui.state.requests import BeatRequest, CaseRequest, EcgFile, KnownRequest
 from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.state.tasks import OpenCase
 from cardio_ib_app.gui.state.wording import explain
@@ -95,7 +95,13 @@ class Commands:
             return
         method, case = session.method, session.opened.case
         model = session.model if METHODS[method].network else None
-        work = partial(tasks.reconstruct, self.worker, case, method, model)
+        if session.known != KnownRequest() and not METHODS[method].has_setting("known"):
+            able = " or ".join(each.label for each in METHODS.values() if each.has_setting("known"))
+            session.show_error(
+                f"{METHODS[method].label} cannot use what is known. Clear that, or choose {able}."
+            )
+            return
+        work = partial(tasks.reconstruct, self.worker, case, method, model, session.known)
         if model is None and method in session.opened.untrained:
             work = self.on_device(work)
         else:

@@ -8,6 +8,7 @@ from typing import Any
 from cardio_ib_app.anatomy.model import TEMPLATES
 from cardio_ib_app.files.ecg.recordings import RECORDING_SUFFIXES
 from cardio_ib_app.inverse.methods import METHODS
+from cardio_ib_app.simulation.rhythm_names import RHYTHM_LABELS
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,7 @@ FOLDER = "folder"
 ECG_FILTER = file_filter("ECG recordings", (*RECORDING_SUFFIXES, ".XML")) + ";;All files (*)"
 MODEL_FILTER = file_filter("Models", (".safetensors",))
 METHOD_NAMES = {method.label: name for name, method in METHODS.items()}
+RHYTHM_NAMES = {label: name for name, label in RHYTHM_LABELS.items()}
 LEAD_SETS = {"The vest": "vest", "The 12 leads": "12-lead"}
 TEMPLATE_NAMES = {f"Template: {name}": name for name in TEMPLATES}
 SEEDS = (0, 2**31 - 1)

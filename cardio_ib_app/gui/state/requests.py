@@ -18,6 +18,7 @@ from cardio_ib_app.gui.state.fields import (
     METHOD_NAMES,
     MODEL,
     PREPARATION_STEPS,
+    RHYTHM_NAMES,
     SEEDS,
     TRUTH_FILES,
     Field,
@@ -27,8 +28,8 @@ from cardio_ib_app.gui.state.fields import (
 from cardio_ib_app.signals.preparation import AUTOMATIC, DOMINANT, ECTOPIC, Preparation
 from cardio_ib_app.signals.recording import Recording
 
-Place = int | tuple[float, ...]
-"""A place on the heart: the middle of a segment, by its number, or x, y and z in mm."""
+Place = int | str | tuple[float, ...]
+"""A place on the heart: a segment by its number, a region by its name, or x, y and z in mm."""
 
 FROM_FILE = "From the file"
 MESH_UNITS = {"mm": "mm", "cm": "cm", "m": "m", "µm": "um"}
@@ -42,17 +43,12 @@ _MESHES = file_filter("Meshes", (*MESH_SUFFIXES, ".mat"))
 _ELECTRODES = file_filter("Electrodes", ELECTRODE_SUFFIXES)
 _MATRICES = file_filter("Matrices", TRANSFER_SUFFIXES)
 _MAPS = file_filter("Meshes", MAP_SUFFIXES)
+SCAR_MAP = Field("Map on a mesh", "Choose a mesh with a map of scar", absent="None", files=_MAPS)
 _UNITS = {FROM_FILE: None, "µV": "uV", "mV": "mV", "V": "V"}
 _ORIENTATIONS = {
     FROM_FILE: None,
     "A row for each lead": LEADS_IN_ROWS,
     "A column for each lead": LEADS_IN_COLUMNS,
-}
-_RHYTHMS = {
-    "Sinus": "sinus",
-    "Left bundle branch block": "lbbb",
-    "Right bundle branch block": "rbbb",
-    "Paced or ectopic": None,
 }
 _SCAR_KINDS = {"Healed infarct, with no cells": "healed", "Tissue that stays at rest": "resting"}
 _ORDERS = {"0: the solution": 0, "1: its gradient": 1, "2: its Laplacian": 2}
@@ -151,12 +147,23 @@ class CaseRequest:
 
 
 @dataclass(frozen=True)
+class KnownRequest:
+    """What the user knows of the beat. The fields mean what those of `reconstruct` do."""
+
+    rhythm: str | None = None
+    sites: tuple[Place, ...] = ()
+    no_scar: bool = False
+    scar_map: Path | None = None
+    scar_array: str | None = None
+
+
+@dataclass(frozen=True)
 class BeatRequest:
     """A beat to simulate. A field that `simulate` also takes has the same name and meaning."""
 
-    rhythm: Annotated[str | None, Field("Rhythm", choices=_RHYTHMS)] = "sinus"
+    rhythm: Annotated[str, Field("Rhythm", choices=RHYTHM_NAMES)] = "sinus"
     sites: Annotated[tuple[tuple[Place, float], ...], Field("Sites")] = ()
-    """Each pacing site, with its delay in ms."""
+    """Each pacing site, with its delay in ms. Without any, a rhythm takes its typical ones."""
     scar_centre: Annotated[Place | None, Field("Scar")] = None
     scar_radius_mm: Annotated[float, Field("Its radius", unit="mm", limits=(1, 100))] = 20.0
     scar_irregularity: Annotated[
@@ -176,10 +183,7 @@ class BeatRequest:
         float | None, Field("Noise", unit="dB below the signal", absent="None, or such as 30")
     ] = None
     scar_segments: Annotated[tuple[int, ...], _scar("AHA segments")] = ()
-    scar_map: Annotated[
-        Path | None,
-        _scar("Map on a mesh", "Choose a mesh with a map of scar", absent="None", files=_MAPS),
-    ] = None
+    scar_map: Annotated[Path | None, replace(SCAR_MAP, tab="Scar")] = None
     scar_array: Annotated[
         str | None, _scar("Its array", absent="The one named like scar; from 0.5 up is scar")
     ] = None

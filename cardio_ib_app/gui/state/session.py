@@ -9,7 +9,7 @@ from psygnal import Signal
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.case.view import Camera, View
 from cardio_ib_app.gui.state.playhead import Playhead
-from cardio_ib_app.gui.state.requests import EcgFile
+from cardio_ib_app.gui.state.requests import EcgFile, KnownRequest
 from cardio_ib_app.gui.state.tasks import OpenCase
 from cardio_ib_app.inverse.methods import DEFAULT_METHOD, METHODS, default_method
 
@@ -37,6 +37,7 @@ class Session:
     camera_moved = Signal()
     patient_changing = Signal()
     """Another patient's case is about to replace the one on screen."""
+    known_cleared = Signal()
     file_used = Signal(Path)
     """A case or an ECG has been opened or saved."""
 
@@ -56,6 +57,7 @@ class Session:
         """The truth files that name their ECGs, and so serve the other ECGs on this anatomy."""
         self.method = DEFAULT_METHOD
         self.model: Path | None = None
+        self.known = KnownRequest()
         self.device = "auto"
         self.device_found: str | None = None
         """What "auto" came to, once a job has asked torch."""
@@ -104,11 +106,13 @@ class Session:
         unsaved: bool = False,
         source: EcgFile | None = None,
     ) -> None:
+        is_same_ecg = self.case is not None and self.case.recording is opened.case.recording
         if self._is_another_patient(opened.case, source):
+            if not is_same_ecg:
+                self._clear_known()
             self.patient_changing.emit()
             self.view = replace(self.view, cut=None, probe=None)
             self._has_user_camera = False
-        is_same_ecg = self.case is not None and self.case.recording is opened.case.recording
         if source is not None or not is_same_ecg:
             self.source = source
         if self.case is None or self.case.anatomy is not opened.case.anatomy:
@@ -184,6 +188,10 @@ class Session:
 
     def show_error(self, text: str) -> None:
         self.show_message(Message(text, is_error=True))
+
+    def _clear_known(self) -> None:
+        self.known = KnownRequest()
+        self.known_cleared.emit()
 
     def _is_another_patient(self, case: Case, source: EcgFile | None) -> bool:
         """A patient's own anatomy serves all their ECGs, but a template serves anybody's."""

@@ -4,6 +4,7 @@ Each imports its workflow itself, so that the window opens without numba, torch 
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,11 +20,13 @@ from cardio_ib_app.gui.state.requests import (
     BeatRequest,
     CaseRequest,
     EcgFile,
+    KnownRequest,
     Place,
 )
 from cardio_ib_app.inverse.methods import METHODS, NETWORKS
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.signals.recording import Beat, Recording
+from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS
 from cardio_ib_app.workflows.background import ReconstructionWorker
 
 if TYPE_CHECKING:
@@ -150,17 +153,24 @@ def _with_any_truth(case: Case, paths: tuple[Path, ...], progress: Progress) -> 
     return replace(with_views(case, progress), truth_files=tuple(by_name))
 
 
+def _point_mm(anatomy: Anatomy, place: Place) -> list[float]:
+    from cardio_ib_app.anatomy.heart.regions import Region, region_site_mm
+    from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
+
+    if isinstance(place, str):
+        return [*map(float, region_site_mm(anatomy, Region(place)))]
+    return segment_centre_mm(anatomy, place).tolist() if isinstance(place, int) else [*place]
+
+
 def simulate(
     source: Anatomy | str, request: BeatRequest, device: str, progress: Progress
 ) -> OpenCase:
-    from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
     from cardio_ib_app.workflows.simulate import simulate
 
     anatomy = anatomy_of(source, request.spacing_mm, portion(progress, 0.0, 0.2))
-
-    def point_mm(place: Place) -> list[float]:
-        return segment_centre_mm(anatomy, place).tolist() if isinstance(place, int) else [*place]
-
+    point_mm = partial(_point_mm, anatomy)
+    # A lone site's delay counts only from a conducted impulse.
+    has_delays = len(request.sites) > (request.rhythm not in CONDUCTED_RHYTHMS)
     options: dict[str, Any] = vars(request) | {"reference": request.reference or "average"}
     for name in ("sites", "scar_centre", "scar_radius_mm", "spacing_mm"):
         del options[name]
@@ -171,7 +181,7 @@ def simulate(
     case = simulate(
         anatomy,
         origin_mm=[point_mm(place) for place, _ in request.sites] or None,
-        delays_ms=[delay_ms for _, delay_ms in request.sites] or None,
+        delays_ms=[delay_ms for _, delay_ms in request.sites] if has_delays else None,
         scar=None if centre is None else (*point_mm(centre), request.scar_radius_mm),
         **options,
         device=device,
@@ -231,11 +241,18 @@ def reconstruct(
     case: Case,
     method: str,
     model: Path | None,
+    known: KnownRequest,
     device: str,
     progress: Progress,
 ) -> OpenCase:
+    from cardio_ib_app.workflows.reconstruct import known_facts
+
+    sites_mm = [_point_mm(case.anatomy, place) for place in known.sites]
+    facts = known_facts(
+        case.anatomy, known.rhythm, sites_mm, known.no_scar, known.scar_map, known.scar_array
+    )
     report = map_provisional(progress, lambda provisional: with_views(provisional, silent))
-    return with_views(worker.reconstruct(case, method, model, device, report), progress)
+    return with_views(worker.reconstruct(case, method, model, device, report, facts), progress)
 
 
 def add_truth(case: Case, paths: tuple[Path, ...], progress: Progress) -> OpenCase:

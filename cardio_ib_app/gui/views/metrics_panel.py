@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QFrame, QWidget
 
 from cardio_ib_app.analysis.results import Reconstruction
-from cardio_ib_app.analysis.summary import Trust
+from cardio_ib_app.analysis.summary import Summary, Trust
 from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.state.wording import without_flags
 from cardio_ib_app.gui.widgets.basic import (
@@ -20,6 +20,7 @@ from cardio_ib_app.gui.widgets.bullseye import Bullseye
 from cardio_ib_app.gui.widgets.editors import Choice
 from cardio_ib_app.gui.widgets.layouts import Gap, Grow, Part, boxed, hbox, vbox
 from cardio_ib_app.render.display import Display, result_label
+from cardio_ib_app.render.findings import details, region_readings, rhythm_text
 from cardio_ib_app.render.maps.bullseye import BULLSEYES, default_bullseye_field, sectors
 from cardio_ib_app.render.wording import (
     VERDICTS,
@@ -51,13 +52,34 @@ class Verdict(QFrame):
             set_role(self, trust.verdict)
 
 
+class Finding(QWidget):
+    """The rhythm, the ranked regions of origin, and what was given."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rhythm, self.details = label(role="heading", wrap=True), label(role="note", wrap=True)
+        self.regions, self._caption = FigureTable(), label(role="note")
+        parts = self.rhythm, self._caption, self.regions, self.details
+        self.setLayout(vbox(*parts, spacing_px=4, margins_px=(0, 2, 0, 4)))
+
+    def show_summary(self, summary: Summary | None) -> None:
+        self.setVisible(summary is not None and summary.rhythm is not None)
+        if summary is not None:
+            side = summary.origin_ventricle
+            show_text(self._caption, f"Origin, likelier in the {side.upper()}" if side else "")
+            self.rhythm.setText(rhythm_text(summary))
+            self.regions.fill(region_readings(summary))
+            self.regions.setVisible(bool(summary.origin_regions))
+            show_text(self.details, " ".join(details(summary)))
+
+
 class MetricsPanel(SidePanel):
     def __init__(self, session: Session) -> None:
         super().__init__(WIDTH_PX)
         self._session = session
         self.results = Choice()
         self.figures, self.errors, self.bullseye = FigureTable(), FigureTable(), Bullseye()
-        self.verdict = Verdict()
+        self.finding, self.verdict = Finding(), Verdict()
         self.warnings = label(role="warning", wrap=True)
         self.notes = label(role="note", wrap=True)
         self.fields = {field: tool_button(text) for field, text in BULLSEYES.items()}
@@ -67,7 +89,8 @@ class MetricsPanel(SidePanel):
         self._segments = _section(switch, self.bullseye)
         self._segments.setMaximumHeight(self.bullseye.maximumHeight() + 48)
         self.add(hbox(label("Result", "heading"), Gap(6), Grow(self.results)))
-        self.add(self.verdict, self.warnings, self.figures, self._against_truth, self._segments)
+        self.add(self.finding, self.verdict, self.warnings, self.figures)
+        self.add(self._against_truth, self._segments)
         self.add(_section(self.notes), Grow())
 
         self.results.activated.connect(self._result_chosen)
@@ -92,6 +115,7 @@ class MetricsPanel(SidePanel):
         summary = display.summary
         errors = None if summary is None else summary.errors
         trust = None if summary is None else summary.trust
+        self.finding.show_summary(summary)
         self.verdict.show_trust(trust)
         shown = [] if summary is None else readings(summary)
         if summary is not None and summary.fitted is not None:

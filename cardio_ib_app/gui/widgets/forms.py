@@ -31,27 +31,34 @@ from cardio_ib_app.gui.widgets.style import icon
 Settings = TypeVar("Settings")
 
 
-class More(QCollapsible):
-    """Options that are folded away behind a button, with a tab for each group of several."""
+class Fold(QCollapsible):
+    """Widgets that are folded away behind a button."""
 
-    def __init__(self, title: str = "More") -> None:
+    def __init__(self, title: str, tip: str) -> None:
         super().__init__(title, None, icon("chevron-down"), icon("chevron-right"))
         self.setDuration(0)
-        self.tabs = QTabWidget(tabBarAutoHide=True)
-        # Fusion's own pane is the colour of a dark button, which would vanish on it.
-        self.tabs.setStyleSheet("QTabWidget::pane { border: 1px solid #50808080; }")
-        self.addWidget(self.tabs)
         button = self.toggleButton()
         button.setAutoDefault(False)
         button.setStyleSheet("")
         button.setProperty("role", "fold")
-        button.setToolTip("Show or hide the options that are rarely needed")
+        button.setToolTip(tip)
         for layout in self.findChildren(QVBoxLayout):
             layout.setContentsMargins(0, 0, 0, 0)
             layout.setAlignment(button, Qt.AlignmentFlag.AlignLeft)
         # Content that only has no height would still take the Tab key's focus.
         self.content().hide()
         self.toggled.connect(self.content().setVisible)
+
+
+class More(Fold):
+    """Options that are folded away, with a tab for each group of several."""
+
+    def __init__(self, title: str = "More") -> None:
+        super().__init__(title, "Show or hide the options that are rarely needed")
+        self.tabs = QTabWidget(tabBarAutoHide=True)
+        # Fusion's own pane is the colour of a dark button, which would vanish on it.
+        self.tabs.setStyleSheet("QTabWidget::pane { border: 1px solid #50808080; }")
+        self.addWidget(self.tabs)
 
     def add_tab(self, name: str) -> QFormLayout:
         rows = _form_layout(8)

@@ -30,6 +30,11 @@ def draw_centred(painter: QPainter, centre: QPointF, text: str) -> None:
     painter.drawText(QRectF(centre.x() - 100, centre.y() - 10, 200, 20), Align.AlignCenter, text)
 
 
+def _text_box(painter: QPainter, centre: QPointF, text: str) -> QRectF:
+    width_px = painter.fontMetrics().horizontalAdvance(text) + 10
+    return QRectF(centre.x() - width_px / 2, centre.y() - 8, width_px, 16)
+
+
 def draw_symbol(painter: QPainter, key: Key, centre: QPointF, radius_px: float, edge: str) -> None:
     colour = theme.colour(key.colour)
     painter.setPen(QPen(QColor(edge), 1))
@@ -131,23 +136,31 @@ class Overlay(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with small_text_painter(self) as painter:
+            taken: list[QRectF] = []
             for mark in self.marks:
-                self._draw_mark(painter, mark)
+                centre = QPointF(mark.across * self.width(), (1 - mark.up) * self.height())
+                if mark.key.symbol in ("name", "aside"):
+                    box = _text_box(painter, centre, mark.key.text)
+                    if any(box.intersects(other) for other in taken):
+                        continue
+                    taken.append(box)
+                self._draw_mark(painter, mark, centre)
             self._draw_compass(painter)
             if self.sentence is not None:
                 self._draw_sentence(painter, self.sentence)
 
-    def _draw_mark(self, painter: QPainter, mark: Mark) -> None:
-        centre = QPointF(mark.across * self.width(), (1 - mark.up) * self.height())
+    def _draw_mark(self, painter: QPainter, mark: Mark, centre: QPointF) -> None:
         painter.save()
         painter.setPen(QColor(mark.key.colour))
-        if mark.key.symbol == "name":
-            width = painter.fontMetrics().horizontalAdvance(mark.key.text) + 10
+        if mark.key.symbol == "aside":
+            painter.setPen(theme.colour("muted"))
+            draw_centred(painter, centre, mark.key.text)
+        elif mark.key.symbol == "name":
             painter.setPen(Qt.PenStyle.NoPen)
             chip = QColor(INK)
             chip.setAlpha(CHIP_ALPHA)
             painter.setBrush(chip)
-            painter.drawRoundedRect(QRectF(centre.x() - width / 2, centre.y() - 8, width, 16), 4, 4)
+            painter.drawRoundedRect(_text_box(painter, centre, mark.key.text), 4, 4)
             painter.setPen(QColor("white"))
             draw_centred(painter, centre, mark.key.text)
         elif mark.key.symbol == "tag":

@@ -1,10 +1,11 @@
-"""The editors for places on the heart: the middle of a segment, or a point."""
+"""The editors for places on the heart: a region, the middle of a segment, or a point."""
 
 from collections.abc import Sequence
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from cardio_ib_app.anatomy.heart.regions import Region
 from cardio_ib_app.anatomy.heart.segments import SECTOR_NAMES
 from cardio_ib_app.gui.state.fields import Field
 from cardio_ib_app.gui.state.requests import Place
@@ -13,21 +14,27 @@ from cardio_ib_app.gui.widgets.editors import NumberBox, field_row
 from cardio_ib_app.gui.widgets.layouts import Grow, hbox
 
 POINT = "point"
-_SEGMENTS = {name[0].upper() + name[1:]: number for number, name in SECTOR_NAMES.items()}
+REGIONS = {region.label: region.value for region in Region}
+_SEGMENTS = {f"Segment: {name}": number for number, name in SECTOR_NAMES.items()}
 _ROWS_IN_SIGHT = 3
 _GAP_PX = 4
+
+
+def axis_boxes() -> list[NumberBox]:
+    boxes = [NumberBox(Field(limits=(-9999, 9999), decimals=1)) for _ in "xyz"]
+    for name, box in zip("xyz", boxes, strict=True):
+        box.setPrefix(f"{name}  ")
+        box.setToolTip(f"{name} in mm, in the frame of the heart's mesh")
+    return boxes
 
 
 class PlaceEditor(QWidget):
     def __init__(self, is_optional: bool = False) -> None:
         super().__init__()
         none = {"None": None} if is_optional else {}
-        self.segment = choices({**none, **_SEGMENTS, "A point, in mm": POINT})
+        self.segment = choices({**none, **REGIONS, **_SEGMENTS, "A point, in mm": POINT})
         self.edited = self.segment.currentIndexChanged
-        self.axes = [NumberBox(Field(limits=(-9999, 9999), decimals=1)) for _ in "xyz"]
-        for name, box in zip("xyz", self.axes, strict=True):
-            box.setPrefix(f"{name}  ")
-            box.setToolTip(f"{name} in mm, in the frame of the heart's mesh")
+        self.axes = axis_boxes()
         self.setLayout(field_row(self.segment, *self.axes))
         self.edited.connect(self._show_axes)
         self._show_axes()
@@ -47,13 +54,16 @@ class PlaceEditor(QWidget):
 
 
 class SiteRow(QWidget):
-    """One pacing site. The first has no delay, and has the button that adds another."""
+    """One pacing site. The first may be left out, and has the button that adds another."""
 
     def __init__(self, is_first: bool) -> None:
         super().__init__()
-        self.place, self.delay = PlaceEditor(), NumberBox(Field(unit="ms", limits=(0, 200)))
-        self.delay.setPrefix("after ")
-        self.delay.setToolTip("From the first site's stimulus")
+        self.place, self.delay = (
+            PlaceEditor(is_first),
+            NumberBox(Field(unit="ms", limits=(-200, 200))),
+        )
+        self.delay.setPrefix("at ")
+        self.delay.setToolTip("From the conducted impulse if there is one, or else the first site")
         tip, icon_name = ("Add a site", "plus") if is_first else ("Remove this site", "close")
         self.button = tool_button(tip=tip, icon_name=icon_name)
         self.setLayout(hbox(Grow(self.place), self.delay, self.button))
@@ -61,7 +71,7 @@ class SiteRow(QWidget):
 
 
 class SiteList(ScrollColumn):
-    """One or more pacing sites, each with its delay in ms."""
+    """Pacing sites, each with its delay in ms."""
 
     edited = Signal()
 
@@ -72,12 +82,26 @@ class SiteList(ScrollColumn):
         bar.rangeChanged.connect(lambda _, most: bar.setValue(most))
         self._add()
 
-    def read(self) -> tuple[tuple[Place | None, float], ...]:
-        return tuple((row.place.read(), row.delay.value()) for row in self.rows)
+    def read(self) -> tuple[tuple[Place, float], ...]:
+        sites = ((row.place.read(), row.delay.value()) for row in self.rows)
+        return tuple((place, delay_ms) for place, delay_ms in sites if place is not None)
+
+    def follow_rhythm(self, is_conducted: bool) -> None:
+        """Offers the first site a delay, and any site a negative one, only in a fusion beat."""
+        first = self.rows[0]
+        has_site = first.place.read() is not None
+        first.place.segment.setItemText(0, "None" if is_conducted else "Typical of this rhythm")
+        first.delay.setVisible(is_conducted and has_site)
+        first.button.setEnabled(has_site)
+        if not is_conducted:
+            first.delay.setValue(0)
+        for row in self.rows:
+            row.delay.setMinimum(-row.delay.maximum() if is_conducted else 0)
 
     def write(self, sites: Sequence[tuple[Place, float]]) -> None:
         while len(self.rows) > 1:
             self._remove(self.rows[-1])
+        self.rows[0].place.write(None)
         for index, (place, delay_ms) in enumerate(sites):
             if index:
                 self._add()
@@ -87,6 +111,7 @@ class SiteList(ScrollColumn):
     def _add(self) -> None:
         row = SiteRow(is_first=not self.rows)
         row.button.clicked.connect((lambda: self._remove(row)) if self.rows else self._add)
+        row.place.edited.connect(self.edited)
         self.rows.append(row)
         self.column.addWidget(row)
         self._fit()

@@ -28,7 +28,11 @@ DEFAULT_METHOD = _TABLE[0].name
 NETWORKS = tuple(method.name for method in _TABLE if Needs.TRAINING in method.needs)
 DEFAULT_NETWORK = NETWORKS[0]
 
-_SETTING_WORDS = {"strength": "λ or order", "order": "λ or order"}
+_SETTING_WORDS = {
+    "strength": "λ or order",
+    "order": "λ or order",
+    "known": "known rhythm, pacing site or scar",
+}
 
 
 def find_method(name: str, **settings: Any) -> AnyMethod:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from cardio_ib_app.case.view import MAPS, MapChoice
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.render.display import Display
-from cardio_ib_app.render.maps import heart_maps, torso_maps
+from cardio_ib_app.render.maps import heart_maps, regions, torso_maps
 from cardio_ib_app.render.maps.map import Map
 
 _READERS: dict[str, Callable[[Display, bool], Map]] = {
@@ -20,6 +20,8 @@ _READERS: dict[str, Callable[[Display, bool], Map]] = {
     "duration": heart_maps.duration,
     "velocity": heart_maps.velocity,
     "scar": heart_maps.scar,
+    "origin": heart_maps.origin,
+    "regions": regions.regions,
     "uncertainty": heart_maps.uncertainty,
     "error": heart_maps.error,
 }

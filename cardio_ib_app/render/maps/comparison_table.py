@@ -7,6 +7,7 @@ from statistics import median
 from typing import Any
 
 from cardio_ib_app.analysis.summary import Errors, Summary
+from cardio_ib_app.render.findings import headline, origin_text
 from cardio_ib_app.render.wording import ABSENT, VERDICTS, error_readings, number, readings
 from cardio_ib_app.signals.lead_names import counted
 
@@ -41,7 +42,7 @@ def _error(name: str) -> Callable[[Summary], float | None]:
 
 
 _METRICS = (
-    Metric("Origin", "Origin", attrgetter("origin_segment")),
+    Metric("Origin", "Origin", origin_text),
     Metric("ECG\nr", "ECG correlation", attrgetter("ecg_correlation"), 2),
     Metric("Origin\nerror (mm)", "Origin error", _error("origin_error_mm"), 1),
     Metric("Activation\nr", "Activation r", _error("at_r_healthy"), 2),
@@ -66,6 +67,7 @@ def cells(row: Row) -> list[Cell]:
     summary, trust = row.summary, row.summary.trust
     shown = [*readings(summary), *(error_readings(summary.errors) if summary.errors else ())]
     meanings = {reading.label: reading.explanation for reading in shown}
+    meanings.setdefault("Origin", f"The likeliest region of origin. {headline(summary)}.")
     filled = [Cell(name.casefold(), name, name) for name in (row.result, row.beat)]
     verdict = VERDICTS[trust.verdict] if trust else None
     filled.append(Cell(verdict, verdict or ABSENT, trust.reason if trust else ""))
@@ -118,6 +120,7 @@ def record(row: Row) -> dict[str, Any]:
         "method": summary.method,
         "trust": summary.trust and summary.trust.verdict,
         "ecg_correlation": summary.ecg_correlation,
+        **summary.origin_columns(),
         "origin_segment": summary.origin_segment,
         **{f"origin_{axis}_mm": mm for axis, mm in zip("xyz", origin_mm, strict=True)},
         "total_activation_ms": summary.total_activation_ms,

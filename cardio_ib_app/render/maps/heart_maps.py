@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from cardio_ib_app.analysis.origin import origin_region_nodes
 from cardio_ib_app.analysis.results import Reconstruction, Truth
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array, normalised
@@ -15,17 +16,19 @@ from cardio_ib_app.render.maps.scales import (
     Scale,
     activation_scale,
     diverging_scale,
+    origin_scale,
     potential_scale,
     scar_scale,
     size_scale,
     time_scale,
     tmp_scale,
 )
-from cardio_ib_app.render.palette import INK, SCAR_OUTLINE, TRUE_OUTLINE
+from cardio_ib_app.render.palette import INK, ORIGIN, SCAR_OUTLINE, TRUE_OUTLINE
 
 PLATEAU_MS = 100.0
 """A recording that ends sooner than this after its QRS shows little of the plateau."""
 TRUE_ORIGIN = Key("ring", TRUE_OUTLINE, "true origin")
+_ORIGIN_REGION = Key("line", ORIGIN, "90 % region")
 _TRUE_SCAR = Key("line", TRUE_OUTLINE, "true scar")
 
 
@@ -50,16 +53,13 @@ def activation(display: Display, colour_blind: bool) -> Map:
     title = "Activation time"
     if (activation_ms := display.activation_ms) is None:
         return _absent(display, title, "activation times")
-    origins = [
-        (Key("star", "#ffffff", "origin"), display.origin_mm),
-        (TRUE_ORIGIN, display.true_origin_mm),
-    ]
     # With no scar map of its own, a result has no other view that could show the true one.
     has_scar_map = display.field("scar_probability") is not None
     return replace(
         _static_map(display, title, activation_ms, activation_scale(activation_ms, colour_blind)),
         isolines=True,
-        places=tuple((key, place_mm) for key, place_mm in origins if place_mm is not None),
+        places=_origins(display),
+        volumes=_origin_region(display),
         outlines=() if has_scar_map else _outlines((_TRUE_SCAR, display.true_scar)),
     )
 
@@ -106,6 +106,20 @@ def scar(display: Display, colour_blind: bool) -> Map:
     )
 
 
+def origin(display: Display, colour_blind: bool) -> Map:
+    title = "Origin probability"
+    if (probability := display.field("origin_probability")) is None:
+        if display.is_conducted:
+            return Map(title, absence="No origin: the beat starts from the conduction system.")
+        return _absent(display, title, "probability of the origin")
+    return replace(
+        _static_map(display, title, 100 * probability / probability.max(), origin_scale()),
+        note="Relative to its peak",
+        places=_origins(display),
+        volumes=_origin_region(display),
+    )
+
+
 def uncertainty(display: Display, colour_blind: bool) -> Map:
     title = "Activation uncertainty"
     if (margin_ms := display.field("activation_margin_ms")) is None:
@@ -125,6 +139,23 @@ def error(display: Display, colour_blind: bool) -> Map:
     scale = diverging_scale(max(np.nanpercentile(np.abs(error_ms), 98), 1.0), "ms")
     shown = _static_map(display, title, error_ms, scale)
     return replace(shown, note="Found minus true", blank="no value")
+
+
+def _origins(display: Display) -> tuple[tuple[Key, Array], ...]:
+    """Returns the marks of where the beat starts. A conducted beat starts at no one place."""
+    if display.is_conducted:
+        return ()
+    fitted = display.summary.fitted if display.summary else None
+    places = [(Key("star", ORIGIN, "origin"), display.origin_mm)]
+    if fitted is not None and (len(fitted.sites_mm) > 1 or (fitted.sites_mm and fitted.fused_with)):
+        places = [(Key("star", ORIGIN, "site"), np.array(mm)) for mm in fitted.sites_mm]
+    places.append((TRUE_ORIGIN, display.true_origin_mm))
+    return tuple((key, place_mm) for key, place_mm in places if place_mm is not None)
+
+
+def _origin_region(display: Display) -> tuple[tuple[Key, Array], ...]:
+    probability = display.field("origin_probability")
+    return () if probability is None else ((_ORIGIN_REGION, origin_region_nodes(probability)),)
 
 
 def _static_map(display: Display, title: str, values: Array, scale: Scale) -> Map:

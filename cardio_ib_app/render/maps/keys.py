@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Symbol = Literal["line", "patch", "dot", "star", "ring", "cross", "name", "tag"]
-"""A "name" is text centred on a place; a "tag" is text just below it."""
+Symbol = Literal["line", "patch", "dot", "star", "ring", "cross", "name", "tag", "aside"]
+"""A "name" is text centred on a place; a "tag" is text just below it. An "aside" is
+faint text that is left out where it would lie over the subject."""
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,10 @@ class Map:
     outlines: tuple[tuple[Key, Array], ...] = ()
     """Each is drawn round the nodes whose value is above a half."""
     places: tuple[tuple[Key, Array], ...] = ()
+    volumes: tuple[tuple[Key, Array], ...] = ()
+    """Each marks some nodes. It is outlined on the surface, and shows faintly through the wall."""
+    class_colours: Array | None = None
+    """With these RGB colours, the values number classes from 1, and there is no scale."""
     blank: str = "no value"
     """This is what the legend calls NaN."""
     is_gap: bool = False
@@ -42,6 +46,12 @@ class Map:
     @property
     def moves(self) -> bool:
         return self.values is not None and self.time_ms is not None
+
+    @property
+    def symbol_keys(self) -> list[Key]:
+        """The keys of its marks and outlines, each once."""
+        marked = (*self.outlines, *self.volumes, *self.places)
+        return list(dict.fromkeys(key for key, _ in marked if key.symbol != "name"))
 
     def values_at(self, time_ms: float) -> Array:
         assert self.values is not None

@@ -7,10 +7,12 @@ from scipy import sparse
 
 from cardio_ib_app.analysis.maps import interpolated, upstroke_ms
 from cardio_ib_app.analysis.metrics import correlation, in_qrs
+from cardio_ib_app.analysis.origin import region_at
 from cardio_ib_app.analysis.results import Reconstruction, Samples, Truth
 from cardio_ib_app.analysis.scoring import true_activation_ms
 from cardio_ib_app.anatomy.heart.grid import interpolation_matrix
-from cardio_ib_app.anatomy.heart.segments import segment_at
+from cardio_ib_app.anatomy.heart.segments import SECTOR_NAMES, segment_at
+from cardio_ib_app.anatomy.model import RV_SECTOR, Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.arrays import Array, resampled
 from cardio_ib_app.render.display import Display
@@ -54,11 +56,16 @@ class ProbeReadout:
     is_on: bool = True
 
 
+def place_name(anatomy: Anatomy, point_mm: Array) -> str:
+    """Names a place by its region, and by its AHA segment if it has one."""
+    label, segment = region_at(anatomy, point_mm).label, segment_at(anatomy, point_mm)
+    return label if segment == SECTOR_NAMES[RV_SECTOR] else f"{label}, {segment}"
+
+
 def probe_heart(display: Display, point_mm: Array) -> ProbeReadout:
     case, result, maps = display.case, display.result, display.epicardial
     anatomy, grid, place_mm = case.anatomy, case.anatomy.grid, np.reshape(point_mm, (1, 3))
-    name = segment_at(anatomy, place_mm)
-    title = name[0].upper() + name[1:]
+    title = place_name(anatomy, place_mm)
     if result is None:
         return ProbeReadout(title, note="Run a method to see the potential here.")
     on_nodes = weights = interpolation_matrix(grid, place_mm)

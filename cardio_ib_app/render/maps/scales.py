@@ -149,9 +149,16 @@ def size_scale(largest: float, unit: str) -> Scale:
 
 def scar_scale() -> Scale:
     """Returns a scale that stains tissue more deeply as scar grows more likely."""
+    return _stain_scale(_ramp("Purples", 0.5))
+
+
+def origin_scale() -> Scale:
+    return _stain_scale(_ramp("Blues", 0.5))
+
+
+def _stain_scale(stain: Array) -> Scale:
     opacity = np.minimum(np.linspace(0, 1.6, SMOOTH_STEPS), 1)[:, None]
-    ramp = opacity * _ramp("Purples", 0.5) + (1 - opacity) * to_rgb(TISSUE)
-    return Scale("%", (0.0, 100.0), ramp)
+    return Scale("%", (0.0, 100.0), opacity * stain + (1 - opacity) * to_rgb(TISSUE))
 
 
 def difference_scale() -> Scale:

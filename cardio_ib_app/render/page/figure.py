@@ -7,6 +7,7 @@ from matplotlib.text import Text
 from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.display import Display, result_label
+from cardio_ib_app.render.findings import details, headline
 from cardio_ib_app.render.page.blocks import Block, Updater, paragraph, side_by_side, stack
 from cardio_ib_app.render.page.notices import (
     comparison_block,
@@ -81,7 +82,11 @@ def _result_notes(display: Display, sheet: Sheet) -> list[Block]:
     summary, palette, width_in = display.summary, sheet.palette, sheet.text_width_in
     if summary is None:
         return []
-    notes = [paragraph(_listed(readings(summary)), width_in, joint=DOT)]
+    notes = [
+        paragraph(headline(summary), width_in, weight="bold"),
+        paragraph(" ".join(details(summary)), width_in),
+        paragraph(_listed(readings(summary)), width_in, joint=DOT),
+    ]
     if summary.errors is not None and (errors := _listed(error_readings(summary.errors))):
         notes.append(paragraph(f"Against the truth{DOT}{errors}", width_in, joint=DOT))
     if not isinstance(display.result, Reconstruction):

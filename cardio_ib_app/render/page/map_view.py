@@ -118,7 +118,7 @@ class MapView:
             return camera
         scene.look(camera, aspect)
         plane = np.array([np.cross(camera.up, camera.direction), camera.up])
-        seen_mm = (scene.shell.points_mm - scene.framing.centre_mm) @ plane.T
+        seen_mm = (scene.framed_mm - scene.framing.centre_mm) @ plane.T
         low_mm, high_mm = seen_mm.min(axis=0), seen_mm.max(axis=0)
         needed_mm = _TIGHT_MARGIN * np.max((high_mm - low_mm) / [aspect, 1]) / 2
         zoom = scene.plotter.camera.parallel_scale / needed_mm
@@ -166,11 +166,13 @@ def draw_marks(
     taken: list[Bbox] = []
     for mark in marks:
         key, x_in, y_in = mark.key, mark.across * box_in.width, mark.up * box_in.height
-        if key.symbol not in ("name", "tag"):
+        if key.symbol not in ("name", "tag", "aside"):
             if not mark.hidden and box_in.padded(-0.025).contains(x_in, y_in):
                 yield axes.add_artist(Line2D([x_in], [y_in], **symbol_style(key, palette)))
             continue
-        size_pt, rows_in = SMALL_PT, [y_in]
+        size_pt, rows_in, style = SMALL_PT, [y_in], _LABEL
+        if key.symbol == "aside":
+            size_pt, style = TINY_PT, {"color": palette.muted, **_CENTRED}
         if key.symbol == "tag":
             # It goes above its electrode if beneath it would touch another tag or the caption.
             size_pt, rows_in = TINY_PT, [y_in - 0.1, y_in + 0.1] if y_in > 0.16 else [y_in + 0.1]
@@ -178,7 +180,7 @@ def draw_marks(
             place = _around(x_in, row_in, text_width_in(key.text, size_pt) + 0.01, size_pt / 75)
             if box_in.count_contains(place.corners()) == 4 and not place.count_overlaps(taken):
                 taken.append(place)
-                yield axes.text(x_in, row_in, printable(key.text), size=size_pt, **_LABEL)
+                yield axes.text(x_in, row_in, printable(key.text), size=size_pt, **style)
                 break
 
 

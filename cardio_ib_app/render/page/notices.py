@@ -5,6 +5,7 @@ from collections.abc import Callable
 from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.display import Display, result_label
+from cardio_ib_app.render.findings import origin_text
 from cardio_ib_app.render.page.blocks import Block, paragraph, side_by_side, stack, table
 from cardio_ib_app.render.page.sheet import Sheet
 from cardio_ib_app.render.page.typography import DOT, SMALL_PT, elided, text_width_in
@@ -101,4 +102,5 @@ def _figures(display: Display) -> dict[str, str]:
         return {}
     shown = readings(summary) + (error_readings(summary.errors) if summary.errors else [])
     trust = {"Trust": VERDICTS[summary.trust.verdict]} if summary.trust else {}
-    return {reading.label: reading.value for reading in shown} | trust
+    origin = {"Origin": origin_text(summary) or ABSENT}
+    return {reading.label: reading.value for reading in shown} | trust | origin

@@ -7,6 +7,7 @@ from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.analysis.summary import Trust
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.display import Display, result_label
+from cardio_ib_app.render.findings import details, headline
 from cardio_ib_app.render.page import notices
 from cardio_ib_app.render.page.blocks import Block, paragraph, shaded, side_by_side, stack, table
 from cardio_ib_app.render.page.plots import plots_block
@@ -39,6 +40,10 @@ def surround(composition: Composition, sheet: Sheet) -> tuple[list[Block], list[
     above, tables = [_title_block("ECG imaging report", sheet)], {"Case": _case_facts(display)}
     if summary is not None:
         figures = readings(summary) + ([fitted_reading(summary.fitted)] if summary.fitted else [])
+        if finding := headline(summary):
+            lead = paragraph(finding, sheet.text_width_in, None, 9, "bold")
+            more = paragraph(" ".join(details(summary)), sheet.text_width_in, None, _BODY_PT)
+            above.append(stack([lead, more]))
         if summary.trust is not None:
             above.append(_verdict_block(summary.trust, notices.result_suffix(composition), sheet))
             figures.append(trust_reading(summary.trust))

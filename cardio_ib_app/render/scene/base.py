@@ -52,7 +52,8 @@ class Scene:
         self.plotter = plotter
         self.display = display
         self.shell = shell
-        """This is the whole subject, which the camera frames."""
+        self.framed_mm = shell.points_mm
+        """The camera frames these points, which are the whole subject's and its landmarks'."""
         self.line_px = line_px
         self.scale: Scale | None = None
         self.keys: list[Key] = []
@@ -74,7 +75,7 @@ class Scene:
     @cached_property
     def framing(self) -> Framing:
         head = self.display.case.anatomy.body_axes[2]
-        return Framing(self.shell.points_mm, head if self.subject == "torso" else None)
+        return Framing(self.framed_mm, head if self.subject == "torso" else None)
 
     def show_time(self, time_ms: float) -> None:
         """Updates the arrays in place, and leaves rendering to the caller."""
@@ -94,6 +95,11 @@ class Scene:
         probe = [] if self._probe_mm is None else [(Key("ring", PROBE, "probe"), self._probe_mm)]
         marks = []
         for key, place_mm in self._places + probe:
+            if (
+                key.symbol == "aside"
+                and self._first_hit(place_mm - _FAR_MM / 2 * towards, towards) is not None
+            ):
+                continue
             hidden = self._first_hit(place_mm + COVERED_BEYOND_MM * towards, towards) is not None
             if not (hidden and key.symbol in ("name", "tag", "cross")):
                 across, up, _, divisor = matrix @ [*place_mm, 1]
@@ -147,6 +153,11 @@ class Scene:
         self.plotter.renderer.AddActor(actor)
         self.actors.append(actor)
         return actor
+
+    def _draw_translucent(self, shell: Shell, colour: str, opacity: float) -> vtkActor:
+        # Order-independent blending is slow without a GPU, and one colour does not need it.
+        self.plotter.renderer.UseOITOff()
+        return self._draw(shell.mesh(), colour, opacity=opacity)
 
     def _draw_map(self, mesh: pv.PolyData) -> None:
         """Draws a mesh coloured by its scalars, on the scale that `_set_scale` gives."""

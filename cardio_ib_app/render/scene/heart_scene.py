@@ -5,17 +5,29 @@ import pyvista as pv
 from vtkmodules.vtkFiltersCore import vtkFeatureEdges
 
 from cardio_ib_app.analysis.maps import interpolated
-from cardio_ib_app.anatomy.heart.segments import segment_at
 from cardio_ib_app.case.view import Cut, Probe
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.render.display import SCAR_THRESHOLD, Display
 from cardio_ib_app.render.maps.keys import Key
 from cardio_ib_app.render.maps.map import Map
-from cardio_ib_app.render.palette import INK, NO_VALUE
+from cardio_ib_app.render.maps.probe import place_name
+from cardio_ib_app.render.palette import INK, NO_VALUE, VESSEL
 from cardio_ib_app.render.scene.base import COVERED_BEYOND_MM, Pick, Scene
 from cardio_ib_app.render.scene.cutting import cut_heart, cut_inside, cut_plane, cut_shell
-from cardio_ib_app.render.scene.surfaces import HeartSurface, Shell, joined_shells, on_envelope
+from cardio_ib_app.render.scene.surfaces import (
+    HeartSurface,
+    Shell,
+    joined_shells,
+    landmark_shells,
+    on_envelope,
+    volume_shell,
+)
 from cardio_ib_app.render.wording import isoline_text, measure
+
+_VESSEL_OPACITY = 0.14
+_VOLUME_OPACITY = 0.22
+_IN_FRONT = -40_000
+"""This offset in depth brings a surface before all of the heart."""
 
 
 class HeartScene(Scene):
@@ -30,8 +42,13 @@ class HeartScene(Scene):
             self._whole = cut_heart(display.case.anatomy, self.shell, cut)
             self._solid = self._whole.shell
             self._outline_section(cut)
+        self._draw_landmarks()
         if shown.values is None:
             self._draw(self._whole.shell.mesh(), NO_VALUE)
+            return
+        self._places += [(key, mm) for key, mm in shown.places if self._is_kept(mm)]
+        if shown.class_colours is not None:
+            self._draw_classes(shown.values, shown.class_colours)
             return
         self._heart, bare = self._split()
         self._mesh = self._heart.shell.mesh()
@@ -42,15 +59,14 @@ class HeartScene(Scene):
         if len(bare.faces):
             self._draw(bare.mesh(), NO_VALUE)
         for key, share in shown.outlines:
-            mesh = self._whole.shell.mesh()
-            mesh["share"] = np.nan_to_num(self._whole.sample(share))
-            self._draw_contours(mesh, key.colour, 2.0).SetValue(0, SCAR_THRESHOLD)
-        self._places = [(key, mm) for key, mm in shown.places if self._is_kept(mm)]
+            self._outline(share, key.colour)
+        for key, inside in shown.volumes:
+            self._draw_volume(inside, key.colour)
         self.show_time(-np.inf)
         self.keys = self._legend(has_blanks=len(bare.faces) > 0)
 
     def show_time(self, time_ms: float) -> None:
-        if self._map.values is not None:
+        if self._map.values is not None and self._map.scale is not None:
             self.show_values(self._map.values_at(time_ms))
 
     def show_values(self, values: Array) -> None:
@@ -61,6 +77,42 @@ class HeartScene(Scene):
     def show_probe(self, probe: Probe | None) -> None:
         point_mm = None if probe is None or probe.point_mm is None else np.array(probe.point_mm)
         self._probe_mm = point_mm if point_mm is not None and self._is_kept(point_mm) else None
+
+    def _draw_landmarks(self) -> None:
+        """Draws the great vessels' roots, each named at its far end, where no map lies."""
+        anatomy = self.display.case.anatomy
+        for name, shell in landmark_shells(anatomy).items():
+            self.framed_mm = np.vstack([self.framed_mm, shell.points_mm])
+            if len((kept := self._kept(shell)).faces):
+                self._draw_translucent(kept, VESSEL, _VESSEL_OPACITY)
+            from_heart_mm = np.linalg.norm(shell.points_mm - self.shell.points_mm.mean(0), axis=1)
+            end_mm = shell.points_mm[from_heart_mm >= np.quantile(from_heart_mm, 0.6)].mean(axis=0)
+            if self._map.values is not None and self._is_kept(end_mm):
+                self._places.append((Key("aside", VESSEL, name[:1].upper() + name[1:]), end_mm))
+
+    def _draw_classes(self, classes: Array, colours: Array) -> None:
+        mesh = self._whole.shell.mesh()
+        rgb = colours[self._whole.sample_classes(classes).astype(int) - 1]
+        mesh["colours"] = np.round(255 * rgb).astype(np.uint8)
+        mesh.set_active_scalars("colours")
+        self._draw(mesh).GetMapper().ScalarVisibilityOn()
+
+    def _draw_volume(self, inside: Array, colour: str) -> None:
+        """Outlines the nodes on the surface, and lets those that lie deeper show through it."""
+        self._outline(inside.astype(np.float32), colour)
+        if len((kept := self._kept(volume_shell(self.display.case.anatomy.grid, inside))).faces):
+            mapper = self._draw_translucent(kept, colour, _VOLUME_OPACITY).GetMapper()
+            mapper.SetRelativeCoincidentTopologyPolygonOffsetParameters(0, _IN_FRONT)
+
+    def _outline(self, share: Array, colour: str) -> None:
+        mesh = self._whole.shell.mesh()
+        mesh["share"] = np.nan_to_num(self._whole.sample(share))
+        self._draw_contours(mesh, colour, 2.0).SetValue(0, SCAR_THRESHOLD)
+
+    def _kept(self, shell: Shell) -> Shell:
+        return (
+            shell if self._cut is None else cut_shell(self.display.case.anatomy, shell, self._cut)
+        )
 
     def _outline_section(self, cut: Cut) -> None:
         """Draws the section's rim, which tells the wall from the endocardium behind it."""
@@ -96,8 +148,7 @@ class HeartScene(Scene):
             keys.append(Key("line", INK, isoline_text(shown.scale, shown.per_frame)))
         if has_blanks:
             keys.append(Key("patch", NO_VALUE, shown.blank))
-        marked = (key for key, _ in (*shown.outlines, *shown.places) if key.symbol != "name")
-        return keys + list(dict.fromkeys(marked))
+        return keys + shown.symbol_keys
 
     def _is_kept(self, place_mm: Array) -> bool:
         """Returns whether the cut keeps a place, or it is near enough to show on the section."""
@@ -108,7 +159,7 @@ class HeartScene(Scene):
 
     def _describe(self, point_mm: Array) -> Pick:
         anatomy = self.display.case.anatomy
-        text = segment_at(anatomy, point_mm)
+        text = place_name(anatomy, point_mm)
         if self.scale is not None:
             gaps_mm = np.linalg.norm(self._heart.shell.points_mm - point_mm, axis=1)
             value = np.nan

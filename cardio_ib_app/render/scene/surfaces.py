@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pyvista as pv
@@ -9,6 +10,7 @@ from scipy import sparse
 from scipy.spatial import ConvexHull, QhullError
 
 from cardio_ib_app.analysis.electrograms import edge_lengths_mm
+from cardio_ib_app.analysis.maps import commonest
 from cardio_ib_app.anatomy.geometry.surfaces import area_vectors_mm2, joined, reduced
 from cardio_ib_app.anatomy.heart.grid import interpolation_matrix
 from cardio_ib_app.anatomy.model import Anatomy, Grid, Surface
@@ -18,6 +20,7 @@ from cardio_ib_app.forward.epicardial_surface import Envelope, inverse_distance_
 HEART_FACES = (6_000, 24_000)
 """The fewest faces look smooth, and the most are what software OpenGL can animate."""
 TORSO_FACES = (4_000, 16_000)
+_LANDMARK_FACES = (400, 3_000)
 _RIM_SMOOTHING_PASSES = 24
 
 
@@ -65,6 +68,9 @@ class HeartSurface:
         weight = self.from_nodes @ known.astype(np.float32)
         total = self.from_nodes @ np.where(known, node_values, 0)
         return np.where(weight > 0, total / np.maximum(weight, 1e-30), np.nan)
+
+    def sample_classes(self, node_classes: Array) -> Array:
+        return commonest(self.from_nodes, node_classes)
 
     def split(self, grid: Grid, known: Array) -> tuple["HeartSurface", Shell]:
         """Returns the part that lies on these nodes, and the rest."""
@@ -119,6 +125,23 @@ def heart_surface(anatomy: Anatomy) -> HeartSurface:
     """Returns a smooth surface that samples the nodes, most of which a coarse mesh would miss."""
     shell = smooth_shell(anatomy.heart, HEART_FACES)
     return HeartSurface(shell, interpolation_matrix(anatomy.grid, shell.points_mm))
+
+
+@lru_cache(maxsize=1)
+def landmark_shells(anatomy: Anatomy) -> dict[str, Shell]:
+    """Returns the roots of the great vessels by name, if the anatomy has them."""
+    return {each.name: smooth_shell(each, _LANDMARK_FACES) for each in anatomy.landmarks}
+
+
+def volume_shell(grid: Grid, inside: Array) -> Shell:
+    """Returns a smooth surface round the marked nodes."""
+    cells = grid.cells[inside].astype(int)
+    corner = cells.min(axis=0) - 1
+    marks = np.zeros(cells.max(axis=0) - corner + 2, np.float32)
+    marks[*(cells - corner).T] = 1
+    mesh = pv.ImageData(dimensions=marks.shape).contour([0.5], marks.ravel(order="F"))
+    points_mm = grid.origin_mm + grid.spacing_mm * (mesh.points + corner) @ grid.axes
+    return smooth_shell(Surface(points_mm, mesh.regular_faces), _LANDMARK_FACES)
 
 
 def full_heart_surface(anatomy: Anatomy) -> HeartSurface:

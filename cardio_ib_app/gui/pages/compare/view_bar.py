@@ -73,8 +73,8 @@ class ViewBar(QFrame):
 
     def show_marks(self, panels: list[Panel]) -> None:
         """Draws one legend for all the panes, which are too narrow to have their own."""
-        keys = (key for panel in panels for key, _ in (*panel.map.places, *panel.map.outlines))
-        self.keys.show_keys([key for key in dict.fromkeys(keys) if key.symbol != "name"])
+        keys = (key for panel in panels for key in panel.map.symbol_keys)
+        self.keys.show_keys(list(dict.fromkeys(keys)))
 
     def hint(self) -> str:
         drawn, results = self._arrangement.drawn, self._arrangement.results

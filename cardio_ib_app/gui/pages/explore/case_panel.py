@@ -8,6 +8,7 @@ from cardio_ib_app.anatomy.adjustment import Adjustment
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.gui.actions import Actions
 from cardio_ib_app.gui.dialogs.prompts import Prompts
+from cardio_ib_app.gui.pages.explore.known_facts import KnownFactsGroup
 from cardio_ib_app.gui.state.fields import METHOD_NAMES, TEMPLATE_NAMES
 from cardio_ib_app.gui.state.requests import CaseRequest, EcgFile
 from cardio_ib_app.gui.widgets.basic import (
@@ -66,6 +67,7 @@ class CasePanel(SidePanel):
             tip = tooltip_html(method.description)
             self.method.setItemData(row, tip, Qt.ItemDataRole.ToolTipRole)
         self.method_facts = label(role="note", wrap=True)
+        self.known = KnownFactsGroup(session, prompts.files)
         self.correct = action_button(actions.correct_anatomy, "Correct…", "link")
         self.beats = action_button(actions.choose_beat, "Beats…", "link")
         self.open_ecg = action_button(actions.open_ecg, "Open ECG…")
@@ -77,7 +79,7 @@ class CasePanel(SidePanel):
         simulate = action_button(actions.simulate, "Simulate…")
         self.add(self.recording_facts, hbox(self.open_ecg, simulate))
         self.add_section("3  Method", self.method, self.model, self.method_facts)
-        self.add(self.training_notice, Gap(4), self.run, Grow())
+        self.add(self.training_notice, self.known, Gap(4), self.run, Grow())
 
         self.anatomy.activated.connect(self._anatomy_chosen)
         self.recording.activated.connect(self._recording_chosen)

@@ -86,12 +86,12 @@ class ChoosingPane(MapPane):
         self.menu.addSeparator()
         for each, text in RANGES.items():
             text = f"Colour range {text.lower()}{'…' if each == 'manual' else ''}"
-            allowed = shown.moves if each == "frame" else shown.values is not None
+            allowed = shown.moves if each == "frame" else shown.scale is not None
             self._add(text, each == choice.range, allowed, ranges).triggered.connect(
                 lambda _=False, each=each: self._choose_range(each)
             )
         self.menu.addSeparator()
-        lines = self._add("Isolines", shown.isolines, shown.values is not None)
+        lines = self._add("Isolines", shown.isolines, shown.scale is not None)
         lines.triggered.connect(lambda on: self._change(isolines=on))
 
     def _add(

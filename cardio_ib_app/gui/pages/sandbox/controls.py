@@ -13,6 +13,7 @@ from cardio_ib_app.gui.widgets.editors import Choice
 from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.render.wording import number
+from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS
 from cardio_ib_app.workflows.sandbox_setup import LARGEST_TURN_DEG, LONGEST_DELAY_MS, SPEEDS
 
 if TYPE_CHECKING:
@@ -27,7 +28,20 @@ TOOLS = {
     "paint": ("Paint", "Drag over a heart to paint scar.", "brush"),
     "erase": ("Erase", "Drag over a heart to erase scar.", "eraser"),
 }
-RHYTHMS = {"sinus": "Sinus", "lbbb": "LBBB", "rbbb": "RBBB", "paced": "Paced"}
+RHYTHMS = {
+    "sinus": "Sinus",
+    "lbbb": "LBBB",
+    "rbbb": "RBBB",
+    "lafb": "LAFB",
+    "lpfb": "LPFB",
+    "rbbb_lafb": "RBBB and LAFB",
+    "ectopic": "Ectopic",
+    "paced": "Paced",
+    "biventricular": "Biventricular",
+    "preexcited": "Pre-excited",
+}
+PATHWAY_LEAD_MS = 45
+"""An accessory pathway typically leads the conducted impulse by this long."""
 SCAR_KINDS = {"healed": "Healed infarct", "resting": "Resting tissue"}
 LEADS = {"vest": "Vest", "12-lead": "12 leads"}
 AXES = {"Right–left": "right to left", "Front–back": "front to back", "Feet–head": "feet to head"}
@@ -61,6 +75,7 @@ class Controls(SidePanel):
     def __init__(self, history: EditHistory) -> None:
         super().__init__(WIDTH_PX)
         self._history = history
+        self._sandbox: Sandbox | None = None
         self._rows = QGridLayout()
         self._names: dict[QWidget, QWidget] = {}
         self.tools = {name: tool_button(*words) for name, words in TOOLS.items()}
@@ -69,11 +84,14 @@ class Controls(SidePanel):
             button.setProperty("role", "page")
 
         self._section("Beat", "pace", "add")
-        self.rhythm = self._combo("Rhythm", "Choosing one removes the pacing sites.")
+        self.rhythm = self._combo(
+            "Rhythm", "Choosing one puts its typical sites, if any, in place of yours."
+        )
         self.delay = self._slider(
             "Delay",
             Slider(0, LONGEST_DELAY_MS, lambda ms: f"{ms} ms"),
-            "From the conducted beat to the first site, and from each site to the next.",
+            "From the conducted beat to the first site, and from each site to the next. "
+            "In pre-excitation, how long the site leads the conducted impulse.",
             lambda ms: history.edit(delay_ms=ms),
         )
         self.speed = self._slider(
@@ -126,7 +144,7 @@ class Controls(SidePanel):
         return next(name for name, button in self.tools.items() if button.isChecked())
 
     def show_setup(self, sandbox: "Sandbox | None") -> None:
-        setup = self._history.setup
+        setup, self._sandbox = self._history.setup, sandbox
         self.setEnabled(sandbox is not None)
         rhythms = RHYTHMS if sandbox is None else sandbox.rhythms
         _fill(self.rhythm, {name: RHYTHMS[name] for name in rhythms}, setup.rhythm)
@@ -135,7 +153,8 @@ class Controls(SidePanel):
             self.leads, {n: LEADS[n] for n in (sandbox.lead_sets if sandbox else ())}, setup.leads
         )
         self.delay.show_value(setup.delay_ms)
-        self._enable(self.delay, len(setup.sites_mm) > (setup.rhythm == "paced"))
+        has_impulse = setup.rhythm in (*CONDUCTED_RHYTHMS, "preexcited")
+        self._enable(self.delay, len(setup.sites_mm) + has_impulse > 1)
         self.speed.show_value(100 * setup.speed)
         self.noise.show_value(0 if setup.snr_db is None else NOISELESS_DB - setup.snr_db)
         can_turn = sandbox is None or sandbox.can_turn
@@ -151,11 +170,13 @@ class Controls(SidePanel):
         self._history.edit(**{field: getattr(self, field).itemData(index)})
 
     def _rhythm_chosen(self) -> None:
-        if (rhythm := self.rhythm.currentData()) == "paced":
+        if self._sandbox is None:
+            return
+        rhythm = self.rhythm.currentData()
+        if sites_mm := self._sandbox.typical_sites_mm(rhythm):
             self.tools["pace"].click()
-            self._history.edit(rhythm=rhythm)
-        else:
-            self._history.edit(rhythm=rhythm, sites_mm=())
+        delay_ms = PATHWAY_LEAD_MS if rhythm == "preexcited" else 0
+        self._history.edit(rhythm=rhythm, sites_mm=sites_mm, delay_ms=delay_ms)
 
     def _turn(self, axis: int, deg: int) -> None:
         turn_deg = self._history.setup.turn_deg

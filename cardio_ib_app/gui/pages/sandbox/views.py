@@ -12,6 +12,7 @@ from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.views.map_grid import MapGrid
 from cardio_ib_app.render.composition import Panel
 from cardio_ib_app.render.scene.base import Pick
+from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS
 from cardio_ib_app.workflows.sandbox_setup import Point
 
 COLUMNS = 2
@@ -91,12 +92,15 @@ class Hearts(MapGrid):
             self.show_result()
 
     def _pace(self, _: int, pick: Pick) -> None:
-        site_mm, tool = _point(pick), self._controls.tool
+        site_mm, tool, setup = _point(pick), self._controls.tool, self._history.setup
         is_shifted = QApplication.keyboardModifiers() & Qt.KeyboardModifier.ShiftModifier
         if tool == "add" or (tool == "pace" and is_shifted):
-            self._history.edit(sites_mm=(*self._history.setup.sites_mm, site_mm))
+            # Of the rhythms that have sites, only pacing takes any number.
+            rhythm = setup.rhythm if setup.rhythm in CONDUCTED_RHYTHMS else "paced"
+            self._history.edit(rhythm=rhythm, sites_mm=(*setup.sites_mm, site_mm))
         elif tool == "pace":
-            self._history.edit(rhythm="paced", sites_mm=(site_mm,))
+            rhythm = setup.rhythm if setup.rhythm in ("ectopic", "preexcited") else "paced"
+            self._history.edit(rhythm=rhythm, sites_mm=(site_mm,))
 
     def _paint(self, index: int, pick: Pick) -> None:
         if (sandbox := self._live.sandbox) is None:

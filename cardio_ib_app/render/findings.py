@@ -1,0 +1,82 @@
+"""A result's rhythm and origin in words, with what was given and what was found."""
+
+from cardio_ib_app.analysis.summary import Fitted, Summary
+from cardio_ib_app.anatomy.heart.regions import Region
+from cardio_ib_app.render.wording import Reading, number, percent
+from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS, RHYTHM_LABELS
+
+_REGIONS_SHOWN = 3
+_GIVEN = {
+    "rhythm": "the rhythm",
+    "pacing_sites": "where it is paced",
+    "no_scar": "that there is no scar",
+    "scar_map": "the scar",
+}
+
+
+def rhythm_text(summary: Summary) -> str:
+    """Returns the rhythm with its probability, or nothing if the method names none."""
+    if summary.rhythm is None or (fitted := summary.fitted) is None:
+        return ""
+    label = RHYTHM_LABELS[summary.rhythm]
+    if "rhythm" in fitted.given:
+        return f"{label} (given)"
+    chance = fitted.rhythm_probability
+    return label if chance is None else f"{label} ({_chance(chance)})"
+
+
+def region_readings(summary: Summary) -> list[Reading]:
+    """Returns the likeliest regions of origin, each with its probability."""
+    ranked = [
+        (Region(each.region).label, _chance(each.probability))
+        for each in summary.origin_regions or ()
+    ]
+    meaning = "The probability that the beat starts in each region:\n" + "\n".join(
+        f"{label}: {chance}" for label, chance in ranked
+    )
+    return [Reading(label, chance, meaning) for label, chance in ranked[:_REGIONS_SHOWN]]
+
+
+def details(summary: Summary) -> list[str]:
+    """Returns sentences on the pacing sites, on fusion, and on what was given."""
+    if (fitted := summary.fitted) is None:
+        return []
+    sentences, sites = [], [Region(name).label for name in summary.site_regions]
+    if len(sites) > 1:
+        apart = "" if fitted.delay_ms is None else f", {_delay(fitted)} apart"
+        how = "given" if "pacing_sites" in fitted.given else "found"
+        sentences.append(f"Sites {how}: {', then '.join(sites)}{apart}.")
+    if fitted.fused_with is not None:
+        sentences.append(
+            f"It fuses with a conducted beat: {RHYTHM_LABELS[fitted.fused_with].lower()}."
+        )
+    if len(sites) == 1 and fitted.delay_ms is not None:
+        order = "before" if fitted.delay_ms >= 0 else "after"
+        sentences.append(f"The site fires {_delay(fitted)} {order} the conducted impulse.")
+    if fitted.given:
+        sentences.append(f"Given, not found: {'; '.join(_GIVEN[name] for name in fitted.given)}.")
+    return sentences
+
+
+def headline(summary: Summary) -> str:
+    """Returns the rhythm and the ranked regions on one line, or nothing if there are neither."""
+    regions = ", ".join(f"{each.label} {each.value}" for each in region_readings(summary))
+    return ". ".join(filter(None, [rhythm_text(summary), regions and f"Origin: {regions}"]))
+
+
+def origin_text(summary: Summary) -> str | None:
+    """Returns the origin for a table's cell: the likeliest region, or else the AHA segment."""
+    if summary.rhythm is not None and summary.rhythm in CONDUCTED_RHYTHMS:
+        return f"none: {RHYTHM_LABELS[summary.rhythm].lower()}"
+    if summary.origin_regions:
+        return Region(summary.origin_regions[0].region).label
+    return summary.origin_segment
+
+
+def _chance(probability: float) -> str:
+    """Formats a probability, which is never rounded up to a certainty."""
+    return f">{percent(0.99)}" if probability >= 0.995 else percent(probability)
+
+
+def _delay(fitted: Fitted) -> str:
+    return number(abs(fitted.delay_ms or 0), 0, "ms")
