@@ -20,6 +20,7 @@ from cardio_ib_app.anatomy.geometry.winding import wind_outward
 from cardio_ib_app.anatomy.heart.chambers import Chambers
 from cardio_ib_app.anatomy.heart.coordinates import find_coordinates
 from cardio_ib_app.anatomy.heart.grid import cut_grid, interpolation_matrix
+from cardio_ib_app.anatomy.heart.valves import arterial_roots
 from cardio_ib_app.anatomy.heart.ventricles import Solid, Ventricles, find_ventricles, heart_solid
 from cardio_ib_app.anatomy.model import Anatomy, Body, Electrodes, GivenTransfer, Surface
 from cardio_ib_app.core.errors import InputError
@@ -86,7 +87,7 @@ def build_anatomy(
         electrodes_assumed=electrodes is None,
         given_transfer=given_transfer,
     )
-    return apply_placement(anatomy, adjustment)
+    return apply_placement(_with_landmarks(anatomy), adjustment)
 
 
 def apply_adjustment(anatomy: Anatomy, adjustment: Adjustment) -> Anatomy:
@@ -113,7 +114,11 @@ def apply_adjustment(anatomy: Anatomy, adjustment: Adjustment) -> Anatomy:
         notes=(*anatomy.repairs, *assumptions),
         unmoved=replace(body, lungs=unadjusted.lungs),
     )
-    return apply_placement(relabelled, adjustment)
+    return apply_placement(_with_landmarks(relabelled), adjustment)
+
+
+def _with_landmarks(anatomy: Anatomy) -> Anatomy:
+    return replace(anatomy, landmarks=arterial_roots(anatomy))
 
 
 def _ventricles_and_body(

@@ -162,6 +162,8 @@ class Anatomy:
     adjustment: Adjustment = field(default_factory=Adjustment)
     unmoved: Body | None = None
     """This is the body before the adjustment moved it. The heart stays in the user's frame."""
+    landmarks: tuple[Surface, ...] = ()
+    """These named tubes mark the roots of the great arteries. They are drawn, and never solved."""
 
     @property
     def unadjusted_body(self) -> Body:

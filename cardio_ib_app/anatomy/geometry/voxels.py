@@ -54,6 +54,10 @@ class Lattice:
         steps = ndimage.distance_transform_edt(~mask)
         return np.asarray(np.maximum(steps - 0.5, 0) * self.spacing_mm, np.float32)
 
+    def depth_in_closing_mm(self, mask: Array, radius_mm: float) -> Array:
+        """Returns the depth within the mask once its gaps narrower than a ball are filled."""
+        return self.distance_mm(self.distance_mm(mask) > radius_mm) - radius_mm
+
     def volume_ml(self, mask: Array) -> float:
         return float(mask.sum() * self.spacing_mm**3 / 1000)
 

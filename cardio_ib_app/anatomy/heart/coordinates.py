@@ -9,6 +9,8 @@ from cardio_ib_app.anatomy.model import LV, RV, Coordinates, Grid
 from cardio_ib_app.core.arrays import Array, normalised
 
 _MIN_APEX_HEIGHT = 0.1
+BAND_MM = 6.0
+"""A band of muscle across the right cavity has at most this radius."""
 
 
 def heart_frame(long_axis: Array, to_rv: Array, handedness: float = 1.0) -> Array:
@@ -51,16 +53,21 @@ def find_coordinates(chambers: Chambers, axes: Array, grid: Grid) -> Coordinates
     lv_wall_mm = np.percentile(to_lv_mm[~nearer_rv], 90)
     beyond_rv = (np.sum(from_lv * from_rv, axis=1) > 0) & (to_lv_mm > lv_wall_mm)
     in_rv = nearer_rv & (beyond_rv | (to_lv_mm > 2 * lv_wall_mm))
+    # Muscle that crosses the right cavity, as the moderator band does, has blood on every side.
+    amid_rv = lattice.sample(lattice.depth_in_closing_mm(chambers.rv_blood, BAND_MM), nodes_mm) > 1
+    in_rv |= nearer_rv & amid_rv
     inner_mm = np.where(in_rv, to_rv_mm, to_lv_mm)
     outer_mm = np.where(in_rv, to_outside_mm, np.minimum(to_outside_mm, to_rv_mm))
 
     lv_mm = lattice.positions_mm(np.argwhere(chambers.lv_blood))
     septal, anterior, along = axes @ (nodes_mm - lv_mm.mean(axis=0)).T
-    apex_mm, base_mm = along[~in_rv].min(), np.percentile(along[~in_rv], 99)
+    angle_deg = np.degrees(np.arctan2(anterior, septal)) % 360
+    # The base is the mitral ring, above which the outflow tract may rise.
+    beside_outflow = ~in_rv & (angle_deg > 100) & (angle_deg < 320)
+    apex_mm, base_mm = along[~in_rv].min(), np.percentile(along[beside_outflow], 99)
     height = np.clip((along - apex_mm) / (base_mm - apex_mm), 0, 1)
     cavity_tip_mm = np.min((lv_mm - lv_mm.mean(axis=0)) @ axes[2])
     apex_height = max((cavity_tip_mm - apex_mm) / (base_mm - apex_mm), _MIN_APEX_HEIGHT)
-    angle_deg = np.degrees(np.arctan2(anterior, septal)) % 360
 
     touches_blood = np.minimum(to_lv_mm, to_rv_mm) < max(0.5 * grid.spacing_mm, 1.5)
     return Coordinates(
@@ -69,7 +76,7 @@ def find_coordinates(chambers: Chambers, axes: Array, grid: Grid) -> Coordinates
         height=height,
         angle_deg=angle_deg,
         outward=np.where(in_rv[:, None], from_rv, from_lv),
-        lining=(touches_blood * np.where(nearer_rv, RV, LV)).astype(np.int8),
+        lining=((touches_blood | amid_rv) * np.where(nearer_rv, RV, LV)).astype(np.int8),
         ventricle=np.where(in_rv, RV, LV).astype(np.int8),
         segment=label_segments(height, angle_deg, in_rv, apex_height),
     )

@@ -46,30 +46,43 @@ _CHEST_ELECTRODES = {
 }
 _VEST_ANGLES_DEG = (-140, -100, -66, -42, -21, 0, 19, 36, 54, 76, 100, 126, 153, 180, -160)
 _VEST_ROWS = 8
+_EQUATOR_SHARE = -0.24
+"""The LV is widest at this share of its length from the base."""
+_PAPILLARY_ANGLES_DEG = (150, 250)
 
 
 @dataclass(frozen=True)
-class _TemplateParameters:
+class TemplateParameters:
+    """The sizes and the pose of a body, which templates.toml explains."""
+
     lv_radius_mm: float
     lv_length_mm: float
     lv_wall_mm: float
     rv_width_mm: float
     rv_wall_mm: float
+    aortic_radius_mm: float
+    pulmonary_radius_mm: float
+    pulmonary_height_mm: float
+    outflow_turn_deg: float
     base_centre_mm: list[float]
     apex_direction: list[float]
     rv_direction: list[float]
     torso_scale: list[float]
 
 
-def template_meshes(name: str) -> tuple[Surface, Surface, Electrodes]:
+def template_parameters(name: str) -> TemplateParameters:
     if name not in TEMPLATES:
         raise InputError(f"There is no anatomy '{name}'. Choose from {', '.join(TEMPLATES)}.")
     text = resources.files("cardio_ib_app.resources").joinpath("templates.toml").read_text("utf-8")
-    parameters = _TemplateParameters(**tomllib.loads(text)[name])
+    return TemplateParameters(**tomllib.loads(text)[name])
+
+
+def template_meshes(name: str) -> tuple[Surface, Surface, Electrodes]:
+    parameters = template_parameters(name)
     scale = np.array(parameters.torso_scale)
     torso, (names, positions_mm) = standard_torso(), standard_torso_electrodes()
     return (
-        _heart_mesh(parameters, f"the {name} heart"),
+        heart_mesh(parameters, f"the {name} heart"),
         Surface(torso.vertices_mm * scale, torso.faces, f"the {name} torso"),
         Electrodes(names, positions_mm * scale, f"the {name} anatomy"),
     )
@@ -91,43 +104,89 @@ def _mesh_field(
     return remeshed(fine, edge_mm)
 
 
-def _heart_mesh(shape: _TemplateParameters, name: str) -> Surface:
+def heart_mesh(shape: TemplateParameters, name: str) -> Surface:
+    """Returns the ventricles' wall, in its place in the chest."""
     axes = heart_frame(-normalised(np.array(shape.apex_direction)), np.array(shape.rv_direction))
-    reach_mm = shape.lv_radius_mm + shape.lv_wall_mm + 4
+    reach_mm = shape.lv_radius_mm + shape.lv_wall_mm + 2
     corners_mm: list[tuple[float, ...]] = [
-        (-reach_mm, -reach_mm - 6, -shape.lv_length_mm - shape.lv_wall_mm),
-        (reach_mm + shape.rv_width_mm + 8, reach_mm + 12, 30),
+        (-reach_mm, -1.1 * reach_mm, -shape.lv_length_mm - shape.lv_wall_mm),
+        (reach_mm + shape.rv_width_mm + 8, reach_mm + 24, 24),
     ]
-    wall = _mesh_field(lambda points: _wall_field(points, shape), corners_mm, 1.1, 3.2)
+    wall = _mesh_field(lambda points: _wall_field(points, shape), corners_mm, 1.2, 3.2)
     return Surface(wall.vertices_mm @ axes + shape.base_centre_mm, wall.faces, name)
 
 
-def _wall_field(points: Array, shape: _TemplateParameters) -> Array:
-    """Returns the wall's field; x is to the RV, y anterior and z basal, from the mitral centre."""
+def _wall_field(points: Array, shape: TemplateParameters) -> Array:
+    """Returns the wall's field; x is to the RV, y anterior and z basal, from the LV's base."""
+    lv, lv_blood = _left_ventricle_fields(points, shape)
+    rv, rv_blood = _right_ventricle_fields(points, shape, lv)
+    return _intersection(_union(lv, rv, 4), -np.maximum(lv_blood, rv_blood), 2)
+
+
+def _left_ventricle_fields(points: Array, shape: TemplateParameters) -> tuple[Array, Array]:
+    """Returns the fields of the whole LV and of its blood, which runs out through both valves."""
     radius, length, wall = shape.lv_radius_mm, shape.lv_length_mm, shape.lv_wall_mm
-    outer = radius + wall
-    equator = -0.24 * length
-    lv_blood = _ventricle_field(points, (0, 0, equator), (radius, radius, length + equator))
-    lv = _ventricle_field(points, (0, 0, equator), (outer, outer, length + equator + 0.7 * wall))
+    outer, equator, z = radius + wall, _EQUATOR_SHARE * length, points[..., 2]
+    cavity = _ventricle_field(points, (0, 0, equator), (radius, radius, length + equator))
+    body = _ventricle_field(points, (0, 0, equator), (outer, outer, length + equator + 0.7 * wall))
+    cavity, body = _intersection(cavity, -5 - z, 8), _intersection(body, 1 - z, 12)
 
-    rv_reach = outer + shape.rv_width_mm + shape.rv_wall_mm
+    # The outflow tract is a sleeve of muscle that ends under the aortic cusps.
+    aortic_deg = 32 + shape.outflow_turn_deg
+    valve = _cylindrical(0.76 * radius, aortic_deg, 9)
+    axis = _cylindrical(0.47, aortic_deg, 0.883)
+    bore = _capsule_field(points, valve - 22 * axis, valve + 2 * axis, shape.aortic_radius_mm)
+    sleeve = _intersection(bore + 5.5, _behind_field(points, valve, axis), 3)
+
+    mitral_mm = 0.6 * radius
+    mitral = _cylindrical(radius - mitral_mm, aortic_deg + 180, 0)
+    inlet = _capsule_field(points, mitral - (0, 0, 14), mitral + (0, 0, 10), mitral_mm)
+    inlet = _intersection(inlet, -sleeve, 3)
+    blood = _union(_union(cavity, bore, 4), inlet, 2)
+
+    for angle_deg in _PAPILLARY_ANGLES_DEG:
+        foot = _cylindrical(0.76 * radius, angle_deg, -0.66 * length)
+        tip = _cylindrical(radius - 8, angle_deg, -0.36 * length)
+        blood = _intersection(blood, -_capsule_field(points, foot, tip, 5.5), 4)
+    return _union(body, sleeve, 5), blood
+
+
+def _right_ventricle_fields(
+    points: Array, shape: TemplateParameters, lv: Array
+) -> tuple[Array, Array]:
+    """Returns the fields of the whole RV and of its blood, which wrap round the LV's field."""
+    length, wall, z = shape.lv_length_mm, shape.rv_wall_mm, points[..., 2]
+    outer, equator = shape.lv_radius_mm + shape.lv_wall_mm, _EQUATOR_SHARE * length
+    reach = outer + shape.rv_width_mm + wall
     # The RV's tip leans on the LV just short of the apex.
-    lean = np.clip((equator - points[..., 2]) / length, 0, None)[..., None] * (0.1 * outer, 0, 0)
-    rv_body = _ventricle_field(
-        points + lean.astype(np.float32),
-        (0.42 * rv_reach, 0, 0.7 * equator),
-        (0.58 * rv_reach, 1.1 * outer, 0.8 * length),
+    lean = np.clip((equator - z) / length, 0, None)[..., None] * np.float32([0.1 * outer, 0, 0])
+    body = _ventricle_field(
+        points + lean, (0.42 * reach, 0, 0.7 * equator), (0.58 * reach, 1.1 * outer, 0.8 * length)
     )
-    outflow_start = np.array([0.62 * rv_reach, 0.4 * outer, -0.25 * length])
-    outflow_end = np.array([0.36 * rv_reach, 0.88 * outer, 0.3 * length])
-    rv = _union(rv_body, _capsule_field(points, outflow_start, outflow_end, 0.45 * outer), 12)
-    rv_blood = _intersection(rv - shape.rv_wall_mm, -lv, 3)
+    body = _intersection(body, -z, 12)
 
-    # The base is the valves' plane, but for the outflow tract, which rises above it.
-    from_outflow_mm = np.linalg.norm(points[..., :2] - outflow_end[:2], axis=-1)
-    base_mm = 0.17 * length * np.exp(-((from_outflow_mm / (0.8 * outer)) ** 4))
-    muscle = _intersection(_union(lv, rv, 4), -np.maximum(lv_blood, rv_blood), 1)
-    return _intersection(muscle, base_mm - points[..., 2], 4)
+    # The outflow tract crosses in front of the aortic root, and ends above it and to its left.
+    turn_deg, radius = shape.outflow_turn_deg, shape.pulmonary_radius_mm
+    start = _cylindrical(outer + 8, 20 + turn_deg, -0.33 * length)
+    bend = _cylindrical(outer + 10, 38 + turn_deg, -13)
+    valve = _cylindrical(outer + 9, 61 + turn_deg, shape.pulmonary_height_mm)
+    axis = normalised(valve - bend)
+    conus = _capsule_field(points, start, bend, radius + 1)
+    bore = _capsule_field(points, bend, valve + 2 * axis, radius)
+    sleeve = _intersection(bore + wall, _behind_field(points, valve, axis), 3)
+    body = _union(body, conus + wall, 8)
+
+    tricuspid = _cylindrical(outer + 0.36 * shape.rv_width_mm, -17, 0)
+    inlet = _capsule_field(
+        points, tricuspid - (0, 0, 14), tricuspid + (0, 0, 10), 0.55 * shape.rv_width_mm
+    )
+    blood = _intersection(_union(_union(body - wall, bore, 3), inlet, 2), -lv, 3)
+
+    # The moderator band runs from the septum to the anterior free wall, and a little apically.
+    septal_end = _cylindrical(0.85 * outer, 18, -0.46 * length)
+    free_end = _cylindrical(0.86 * reach, 4, -0.56 * length)
+    band = _capsule_field(points, septal_end, free_end, 3.6)
+    return _union(body, sleeve, 4), _intersection(blood, -band, 3)
 
 
 def torso_field(points: Array) -> Array:
@@ -191,6 +250,15 @@ def _capsule_field(points: Array, start: Array, end: Array, radius_mm: float) ->
     start, span = start.astype(np.float32), (end - start).astype(np.float32)
     along = np.clip((points - start) @ span / (span @ span), 0, 1)
     return radius_mm - _length(points - start - along[..., None] * span)
+
+
+def _behind_field(points: Array, on_plane: Array, normal: Array) -> Array:
+    return np.float32(on_plane @ normal) - points @ normal.astype(np.float32)
+
+
+def _cylindrical(radius: float, angle_deg: float, height: float) -> Array:
+    angle = np.radians(angle_deg)
+    return np.array([radius * np.cos(angle), radius * np.sin(angle), height])
 
 
 def _length(vectors: Array) -> Array:

@@ -22,7 +22,7 @@ _KEYS: dict[type, str] = {
     CaseBeat: "recording beat reconstructions truth measured view",
     model.Anatomy: """name heart torso electrodes body_axes grid coordinates blood lungs to_vertices
         is_template notes repairs torso_assumed electrodes_assumed given_transfer adjustment
-        unmoved""",
+        unmoved landmarks""",
     model.Surface: "vertices_mm faces name",
     model.Electrodes: "names positions_mm name",
     model.Grid: "spacing_mm origin_mm axes cells positions_mm fill",
