@@ -13,7 +13,7 @@ from cardio_ib_app.forward.conductor import Pose
 from cardio_ib_app.forward.noise import with_noise
 from cardio_ib_app.forward.torso_model import Conductivities, TorsoModel
 from cardio_ib_app.heart_model.monodomain import Monodomain
-from cardio_ib_app.heart_model.stimulation import paced
+from cardio_ib_app.heart_model.stimulation import described_beat
 from cardio_ib_app.signals.leads import named_lead_set
 from cardio_ib_app.signals.recording import Recording
 from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
@@ -39,7 +39,7 @@ def _mismatched_beats(fine: Anatomy, lead_name: str | None) -> Iterator[tuple[Re
     simulator, torso = Monodomain(fine, _CONDUCTION), TorsoModel(fine, _CONDUCTIVITIES)
     for index in range(_BEATS):
         site_mm = random.choice(fine.grid.positions_mm)
-        u = simulator.run([paced(fine, [site_mm])], _FRAMES_MS)[0].T
+        u = simulator.run([described_beat(fine, "paced", [site_mm])], _FRAMES_MS)[0].T
         axis, direction = normalised(random.normal(size=(2, 3)))
         pose = Pose((*_TURN_DEG * axis,), (*_SHIFT_MM * direction,))
         ecg_mv = torso.transfer(leads, pose).ecg_mv(AMPLITUDE_MV * u)

@@ -36,3 +36,31 @@ def binned(places: Array, bin_count: int, matrix: Array, weights: Array) -> Arra
                 before[index] += lower * own[index]
                 after[index] += upper * own[index]
     return sums
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def binned_pairs(
+    times: Array,
+    pairs: Array,
+    delays: Array,
+    first: float,
+    last: float,
+    bin_count: int,
+    matrix: Array,
+) -> Array:
+    """Returns pairs × bins × columns for waves that each merge two rows of `times`.
+
+    Each merged wave is stretched to start at the place `first`, and to be nearly done at `last`.
+    """
+    sums = np.zeros((len(pairs), bin_count, matrix.shape[1]), np.float32)
+    for pair in range(len(pairs)):
+        merged = np.minimum(times[pairs[pair, 0]], times[pairs[pair, 1]] + delays[pair])
+        start, sample = merged.min(), merged[::16]
+        nearly_last = int(0.98 * (len(sample) - 1))
+        scale = (last - first) / (np.partition(sample, nearly_last)[nearly_last] - start)
+        for node in range(len(merged)):
+            place = min(int(first + 0.5 + scale * (merged[node] - start)), bin_count - 1)
+            into, own = sums[pair, max(place, 0)], matrix[node]
+            for column in range(len(own)):
+                into[column] += own[column]
+    return sums

@@ -12,7 +12,7 @@ from scipy import sparse
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.forward.misplacement import Misplacement
 from cardio_ib_app.heart_model.beat import ModelBeat
-from cardio_ib_app.heart_model.kernels import binned, through_links
+from cardio_ib_app.heart_model.kernels import binned, binned_pairs, through_links
 from cardio_ib_app.heart_model.parameters import Quantity
 from cardio_ib_app.simulation.eikonal.action_potential import DURATION_MS, logistic, repolarisation
 
@@ -91,6 +91,25 @@ class QrsModel:
         potential = self._sag * logistic(self._lags_ms / beat.state.upstroke_ms)
         signal = self._signals(beat, potential, matrix, beat.source_plateau[:, None])
         return Qrs(beat, matrix, signal[:, 0])
+
+    def signals_of_pairs(
+        self,
+        usual: Qrs,
+        times_ms: Array,
+        pairs: Array,
+        delays_ms: Array,
+        span_ms: tuple[float, float],
+    ) -> Array:
+        """Returns a rough signal for each pair of activation maps, in the heart of `usual`.
+
+        The second of a pair is delayed, and the merged wave is stretched to fill `span_ms`.
+        """
+        first, last = (np.array(span_ms) - self._bins_ms[0]) / BIN_MS
+        matrix = usual.matrix * usual.beat.source_plateau[:, None]
+        delays_ms = delays_ms.astype(np.float32)
+        sums = binned_pairs(times_ms, pairs, delays_ms, first, last, len(self._bins_ms), matrix)
+        potential = self._sag * logistic(self._lags_ms / usual.beat.state.upstroke_ms)
+        return np.asarray(self._mixing @ potential @ sums).reshape(len(pairs), -1)
 
     def jacobian(self, qrs: Qrs) -> Array:
         """Returns the signal's derivatives by the free values, per standard deviation."""

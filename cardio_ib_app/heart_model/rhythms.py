@@ -1,10 +1,11 @@
 """The kinds of beat, each as the blocks that it has and the priors that they start from."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cardio_ib_app.anatomy.model import LV, RV
+from cardio_ib_app.anatomy.model import LV, RV, Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.heart_model.blocks.action_potential import (
     Duration,
@@ -13,81 +14,175 @@ from cardio_ib_app.heart_model.blocks.action_potential import (
     RecoveryWidth,
 )
 from cardio_ib_app.heart_model.blocks.conduction import Anisotropy, FastLayers, Speed, VelocityField
-from cardio_ib_app.heart_model.blocks.sources import Focus, PurkinjeOnsets
+from cardio_ib_app.heart_model.blocks.sources import Fascicles, Focus, FocusDelay, PurkinjeField
 from cardio_ib_app.heart_model.parameters import Block, Parameters
-from cardio_ib_app.heart_model.ventricles import Ventricles
-from cardio_ib_app.simulation.purkinje import DURRER, TEXTBOOK, Purkinje
+from cardio_ib_app.simulation.conduction_system import DURRER, TEXTBOOK, ConductionSystem
+
+_PURKINJE_SD_MS = 12.0
+_FASCICLE_SD_MS = 9.0
+_BLOCKED_SD_MS = 9.0
+_FUSION_SHARE = 0.01
 
 
 @dataclass(frozen=True)
 class Rhythm:
-    """A kind of beat. Velocities are medians, and each SD is that of a logarithm."""
+    """A kind of beat. Velocities are medians, and each SD without a unit is that of a logarithm."""
 
     name: str
+    reported: str
+    """The name by which users know it. Several kinds may share one."""
     share: float
     """Its share of the beats that users bring."""
+    qrs_ms: tuple[float, float]
+    """The usual range of its QRS in an adult, by our own limits."""
     muscle_m_per_s: tuple[float, float]
     """The velocities along and across fibres."""
     layers_m_per_s: tuple[float, float]
-    network: Purkinje | None
-    """The Purkinje network that starts it. Without one, it starts from a focus."""
-    onset_sd: float = 1.0
+    system: ConductionSystem | None = None
+    """The conduction system that starts it, if one does."""
+    late_ms: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 0.0)
+    """How late each `Fascicle` is."""
+    slowing: tuple[float, float] = (1.0, 1.0)
+    variation: float = 0.35
+    """How much its conduction system varies between people, against an atypical one's."""
+    focus_count: int = 0
     speed_sd: float = 0.15
     field_sd: float = 0.25
-    blocked: int | None = None
-    """The ventricle whose bundle branch is blocked."""
     recovery_lag: float = 0.9
 
     def parameters(self) -> Parameters:
         """Returns the blocks that steer the wave, at their means and without any focus."""
-        onsets = [
-            PurkinjeOnsets(
-                name=name,
-                sd=self.onset_sd,
-                side=side,
-                network=self.network,
-                is_blocked=side == self.blocked,
-            )
-            for side, name in ((LV, "left_purkinje"), (RV, "right_purkinje"))
-            if self.network is not None
-        ]
-        blocks = (
+        blocks: list[Block] = [
             Speed(sd=self.speed_sd),
             Anisotropy(muscle_m_per_s=self.muscle_m_per_s),
             FastLayers(m_per_s=self.layers_m_per_s),
             VelocityField(sd=self.field_sd),
-            *onsets,
-        )
-        return Parameters(self.name, blocks)
+        ]
+        if self.system is not None:
+            late_ms, sd_ms = np.array(self.late_ms, float), self.variation * _PURKINJE_SD_MS
+            late_sd_ms = np.where(late_ms > 0, _BLOCKED_SD_MS, self.variation * _FASCICLE_SD_MS)
+            blocks += [
+                Fascicles(mean=late_ms, sd=late_sd_ms, system=self.system, slowing=self.slowing),
+                PurkinjeField(name="left_purkinje", sd=sd_ms, side=LV),
+                PurkinjeField(name="right_purkinje", sd=sd_ms, side=RV),
+            ]
+        return Parameters(self.name, tuple(blocks))
 
-    def focus(self, site_mm: Array, name: str = Focus.name, delay_ms: float = 0.0) -> Focus:
-        """Returns a focus from which the wave spreads at this rhythm's mean velocity."""
-        m_per_s = float(np.sqrt(np.prod(self.muscle_m_per_s)))
-        return Focus(name=name, mean=np.asarray(site_mm, float), m_per_s=m_per_s, delay_ms=delay_ms)
+    def foci(
+        self, sites_mm: Sequence[Sequence[float]] | Array, delays_ms: Sequence[float] | Array = ()
+    ) -> list[Block]:
+        """Returns a focus at each site, with a delay unless it is the beat's first source."""
+        m_per_s, blocks = float(np.sqrt(np.prod(self.muscle_m_per_s))), list[Block]()
+        for number, site_mm in enumerate(sites_mm):
+            name, delay_ms = f"focus_{number + 1}", delays_ms[number] if len(delays_ms) else 0.0
+            blocks.append(Focus(name=name, mean=np.asarray(site_mm, float), m_per_s=m_per_s))
+            if number or delay_ms or self.system:
+                mean = np.array([-30.0 if self.system else 0.0])
+                blocks.append(FocusDelay(name=f"{name}_delay", mean=mean, focus=name).at(delay_ms))
+        return blocks
 
     def recovery_blocks(self) -> tuple[Block, ...]:
         """Returns the blocks that shape the T wave, at their means."""
         lag = RecoveryLag(mean=np.array([self.recovery_lag]))
         return Duration(), DurationField(), lag, RecoveryWidth()
 
+    def fused(self, focus_count: int = 1) -> "Rhythm":
+        """Returns this conducted rhythm with foci too, as in a fusion beat or pre-excitation."""
+        return replace(
+            self,
+            name=f"{self.name} with fusion",
+            share=_FUSION_SHARE,
+            qrs_ms=(95, 170),
+            focus_count=focus_count,
+            recovery_lag=max(self.recovery_lag, 0.6),
+        )
 
+
+_SINUS = Rhythm(
+    "sinus", "sinus", 0.3, (0, 115), (0.85, 0.47), (1.0, 1.0), TEXTBOOK, recovery_lag=0.1
+)
+_ECTOPIC = Rhythm(
+    "ectopic", "ectopic", 0.36, (120, 400), (0.75, 0.5), (0.75, 0.75), None,
+    focus_count=1, speed_sd=0.3, field_sd=0.18,
+)  # fmt: skip
+_RBBB = replace(
+    _SINUS,
+    name="rbbb",
+    reported="rbbb",
+    share=0.06,
+    qrs_ms=(105, 400),
+    muscle_m_per_s=(0.62, 0.42),
+    layers_m_per_s=(1.0, 0.45),
+    late_ms=(0, 0, 0, 75),
+    slowing=(1.0, 1.4),
+    variation=0.8,
+    recovery_lag=0.9,
+)
+_LAFB = replace(
+    _SINUS,
+    name="lafb",
+    reported="lafb",
+    share=0.04,
+    qrs_ms=(0, 125),
+    layers_m_per_s=(0.6, 1.0),
+    late_ms=(40, 0, 0, 0),
+    recovery_lag=0.3,
+)
 RHYTHMS = {
     rhythm.name: rhythm
     for rhythm in (
-        Rhythm("sinus", 0.3, (0.85, 0.47), (1.0, 1.0), TEXTBOOK, 0.35, recovery_lag=0.1),
-        Rhythm("atypical sinus", 0.12, (1.0, 0.55), (1.0, 1.0), DURRER, recovery_lag=0.3),
-        Rhythm("lbbb", 0.08, (0.7, 0.45), (0.65, 1.0), TEXTBOOK, 0.8, blocked=LV),
-        Rhythm("rbbb", 0.08, (0.62, 0.42), (1.0, 0.45), TEXTBOOK, 0.8, blocked=RV),
-        Rhythm("ectopic", 0.42, (0.75, 0.5), (0.75, 0.75), None, speed_sd=0.3, field_sd=0.18),
+        _SINUS,
+        replace(
+            _SINUS,
+            name="atypical sinus",
+            share=0.12,
+            muscle_m_per_s=(1.0, 0.55),
+            system=DURRER,
+            variation=1.0,
+            recovery_lag=0.3,
+        ),
+        replace(
+            _RBBB,
+            name="lbbb",
+            reported="lbbb",
+            muscle_m_per_s=(0.7, 0.45),
+            layers_m_per_s=(0.65, 1.0),
+            late_ms=(60, 60, 60, 0),
+            slowing=(1.4, 1.0),
+        ),
+        _RBBB,
+        _LAFB,
+        replace(_LAFB, name="lpfb", reported="lpfb", share=0.003, late_ms=(0, 0, 40, 0)),
+        replace(
+            _RBBB,
+            name="rbbb_lafb",
+            reported="rbbb_lafb",
+            share=0.02,
+            layers_m_per_s=(0.6, 0.45),
+            late_ms=(40, 0, 0, 75),
+        ),
+        _ECTOPIC,
+        # A focus in a fascicle spreads through the Purkinje network, which narrows its QRS.
+        replace(
+            _ECTOPIC, name="fascicular", share=0.02, qrs_ms=(100, 150), layers_m_per_s=(1.6, 1.0)
+        ),
+        replace(
+            _ECTOPIC,
+            name="biventricular",
+            reported="biventricular",
+            share=0.04,
+            qrs_ms=(95, 400),
+            focus_count=2,
+        ),
     )
 }
 
 
-def possible_rhythms(heart: Ventricles) -> dict[str, Rhythm]:
+def possible_rhythms(anatomy: Anatomy) -> dict[str, Rhythm]:
     """Returns the rhythms that this heart's cavities allow."""
-    has_left, has_right = (len(nodes) > 0 for nodes in heart.linings.values())
+    has_left, has_right = (bool(np.any(anatomy.coordinates.lining == side)) for side in (LV, RV))
     return {
         name: rhythm
         for name, rhythm in RHYTHMS.items()
-        if rhythm.network is None or (has_left and (has_right or rhythm.blocked is None))
+        if rhythm.system is None or (has_left and (has_right or rhythm.slowing == (1, 1)))
     }

@@ -44,8 +44,6 @@ class HeartState:
     """The sources of the wave, by the names of the blocks that set them."""
     muscle_m_per_s: tuple[float, float] = (Conduction.along_m_per_s, Conduction.across_m_per_s)
     layers_m_per_s: tuple[float, float] = (1.0, 1.0)
-    layers_open_ms: tuple[float, float] = (-NEVER_MS, -NEVER_MS)
-    """The times at which the left and the right fast layer begin to conduct."""
     speed: float = 1.0
     """A factor on every velocity."""
     onset_ms: float = 0.0
@@ -86,7 +84,7 @@ class Activation:
         speed_share = state.speed_share
         if state.scar_kind is not None:
             speed_share = speed_share * np.exp(-SCAR_SLOWING * state.scar)
-        velocities = Velocities(along, across, (left, right), state.layers_open_ms)
+        velocities = Velocities(along, across, (left, right))
         self._speed_share = speed_share
         self.wave: Wave = self.heart.eikonal.spread(source_ms, velocities, speed_share)
 

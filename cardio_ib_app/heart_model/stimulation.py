@@ -1,49 +1,57 @@
-"""Paced and conducted beats that start from single nodes, as the Aliev-Panfilov engine needs."""
+"""The parameters of a beat that a user describes by its rhythm, sites and delays."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from cardio_ib_app.anatomy.model import LV, RV, Anatomy
+from cardio_ib_app.anatomy.heart.regions import Region, node_regions, region_site_mm
+from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.heart_model.blocks.action_potential import Duration
-from cardio_ib_app.heart_model.blocks.conduction import FastLayers
-from cardio_ib_app.heart_model.blocks.sources import NodeSources
+from cardio_ib_app.heart_model.blocks.sources import Onset
 from cardio_ib_app.heart_model.parameters import Parameters
-from cardio_ib_app.simulation.purkinje import gaps_along_wall
+from cardio_ib_app.heart_model.rhythms import RHYTHMS, possible_rhythms
+from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS, RHYTHM_LABELS, checked_rhythm
 
-CONDUCTED_RHYTHMS = ("sinus", "lbbb", "rbbb")
-PACED = "paced"
-LONE_CELL_DURATION = Duration(mean=np.array([270.0, 21.0, 34.0, -10.0]))
-"""The gradients are steeper than in tissue, because coupling between cells evens them out."""
+Sites = Sequence[Sequence[float]] | Array
 
-_UNAIDED_M_PER_S = 0.8
-"""The endocardial velocity of a wave that did not come down the bundle branches."""
+PREEXCITATION_MS = 45.0
+"""How long an accessory pathway typically leads the conducted impulse."""
+FASCICLE_REGIONS = ("left_anterior_fascicle", "left_posterior_fascicle")
+
 _FURTHEST_FROM_MUSCLE_MM = 10.0
-
-# Where the bundle branches end: the cavity, whether on the RV's free wall, the height, the angle in
-# degrees and the delay in ms. The left septum leads, and the values give a textbook QRS.
-_BRANCH_ENDS = (
-    (LV, False, 0.45, 8, 0),
-    (LV, False, 0.33, 95, 9),
-    (LV, False, 0.36, 260, 22),
-    (LV, False, 0.36, 168, 16),
-    (RV, False, 0.58, 14, 9),
-    (RV, True, 0.48, 0, 22),
-)
-# The velocity of the left and the right layer in m/s, and when each begins to conduct. Beyond a
-# blocked branch, a wave enters the layer only after crossing the septum through muscle.
-_LAYERS = {
-    "sinus": ((1.0, 0.0), (1.6, 0.0)),
-    "lbbb": ((0.8, 75.0), (0.8, 0.0)),
-    "rbbb": ((0.95, 0.0), (2.7, 98.0)),
+_LONGEST_DELAY_MS = 200
+_TYPICAL_REGIONS = {
+    "ectopic": ("rvot_septal",),
+    "paced": ("rv_apex",),
+    "biventricular": ("rv_apex", "lv_lateral"),
+    "preexcited": ("mitral_annulus",),
 }
 
 
-def site_nodes(anatomy: Anatomy, sites_mm: Sequence[Sequence[float]] | Array) -> tuple[int, ...]:
+def available_rhythms(anatomy: Anatomy) -> tuple[str, ...]:
+    """Returns the names of the rhythms that a user may ask of this heart."""
+    possible = possible_rhythms(anatomy)
+    return tuple(name for name in RHYTHM_LABELS if _model_name(name) in possible)
+
+
+def check_available(anatomy: Anatomy, rhythm: str) -> None:
+    if rhythm not in (available := available_rhythms(anatomy)):
+        raise InputError(
+            f"{anatomy.name} lacks a cavity that the rhythm '{rhythm}' needs. Choose from "
+            f"{', '.join(available)}."
+        )
+
+
+def typical_sites_mm(anatomy: Anatomy, rhythm: str) -> Array:
+    """Returns the sites that a rhythm usually has, of which a conducted one has none."""
+    regions = _TYPICAL_REGIONS.get(rhythm, ())
+    return np.reshape([region_site_mm(anatomy, Region(name)) for name in regions], (-1, 3))
+
+
+def site_nodes(anatomy: Anatomy, sites_mm: Sites) -> tuple[int, ...]:
     """Returns the node nearest to each pacing site, and refuses a site that is off the muscle."""
-    if np.shape(sites_mm)[1:] != (3,) or not np.isfinite(sites_mm).all():
+    if len(sites_mm) and (np.shape(sites_mm)[1:] != (3,) or not np.isfinite(sites_mm).all()):
         raise InputError("Give each pacing site as three numbers: x, y and z in mm.")
     nodes = []
     for site_mm in sites_mm:
@@ -58,51 +66,39 @@ def site_nodes(anatomy: Anatomy, sites_mm: Sequence[Sequence[float]] | Array) ->
     return tuple(nodes)
 
 
-def paced(
-    anatomy: Anatomy,
-    sites_mm: Sequence[Sequence[float]] | Array,
-    delays_ms: Sequence[float] | None = None,
-    endocardial_m_per_s: float = _UNAIDED_M_PER_S,
+def described_beat(
+    anatomy: Anatomy, rhythm: str, sites_mm: Sites = (), delays_ms: Sequence[float] | None = None
 ) -> Parameters:
-    """Returns an ectopic or paced beat from one site, or from several with delays."""
-    nodes = site_nodes(anatomy, sites_mm)
-    delays = np.zeros(len(nodes)) if delays_ms is None else np.array(delays_ms, float)
-    if len(delays) != len(nodes) or not np.all((delays >= 0) & (delays <= 200)):
-        raise InputError("Give each pacing site one delay, from 0 to 200 ms.")
-    sources = NodeSources(mean=delays, nodes=nodes, is_stimulus=True)
-    layers = FastLayers(m_per_s=(endocardial_m_per_s, endocardial_m_per_s))
-    return Parameters(PACED, (sources, layers, LONE_CELL_DURATION))
+    """Returns the blocks of a beat, with the first impulse at time 0. Each site moves to a node.
 
-
-def conducted(
-    anatomy: Anatomy, rhythm: str = "sinus", variation: float = 0.0, seed: int = 0
-) -> Parameters:
-    """Returns a sinus beat, with or without a blocked bundle branch.
-
-    A `variation` of 1 moves the branches' ends about as much as they differ between people.
+    Sites fuse with a conducted rhythm, and their delays then count from its impulse. An ectopic
+    focus within a fascicle enters the Purkinje network.
     """
-    if rhythm not in CONDUCTED_RHYTHMS:
+    rhythm, nodes = checked_rhythm(rhythm), list(site_nodes(anatomy, sites_mm))
+    check_available(anatomy, rhythm)
+    if rhythm not in CONDUCTED_RHYTHMS and not nodes:
+        raise InputError(f"{RHYTHM_LABELS[rhythm]} needs a site. Place one on the heart.")
+    if rhythm == "biventricular" and len(nodes) < 2:
+        raise InputError("Biventricular pacing needs two sites. Give another, or choose paced.")
+    is_fascicular = rhythm == "ectopic" and node_regions(anatomy)[nodes[0]] in FASCICLE_REGIONS
+    model = RHYTHMS["fascicular" if is_fascicular else _model_name(rhythm)]
+    model = model.fused(len(nodes)) if model.system and nodes else model
+    if delays_ms is None:
+        delays_ms = [-PREEXCITATION_MS * (rhythm == "preexcited")] * len(nodes)
+    earliest_ms = -_LONGEST_DELAY_MS if model.system else 0
+    if len(delays_ms) != len(nodes) or not all(
+        earliest_ms <= delay_ms <= _LONGEST_DELAY_MS for delay_ms in delays_ms
+    ):
         raise InputError(
-            f"There is no rhythm '{rhythm}'. Choose from {', '.join(CONDUCTED_RHYTHMS)}."
+            f"Give each pacing site one delay, from {earliest_ms} to {_LONGEST_DELAY_MS} ms."
         )
-    coordinates, random = anatomy.coordinates, np.random.default_rng(seed)
-    blocked = {"lbbb": LV, "rbbb": RV}.get(rhythm)
-    nodes, delays_ms = [], []
-    for cavity, in_rv, height, angle_deg, delay_ms in _BRANCH_ENDS:
-        shift = variation * random.normal(0, (0.13, 25, 6))
-        miss = gaps_along_wall(coordinates, height + shift[0], angle_deg + shift[1])
-        candidates = np.flatnonzero((coordinates.lining == cavity) & (coordinates.in_rv == in_rv))
-        if cavity != blocked and len(candidates):
-            nodes.append(int(candidates[miss[candidates].argmin()]))
-            delays_ms.append(delay_ms + shift[2])
-    if not nodes:
-        raise InputError(f"{anatomy.heart.name} has no right ventricle, so {rhythm} cannot start.")
-    varied = np.array(_LAYERS[rhythm]) * np.exp(variation * random.normal(0, 0.18, (2, 2)))
-    (left, left_open_ms), (right, right_open_ms) = varied.tolist()
-    delays = np.array(delays_ms) - min(delays_ms)
-    sources = NodeSources(mean=delays, nodes=tuple(nodes), is_stimulus=False)
-    layers = FastLayers(m_per_s=(left, right), open_ms=(left_open_ms, right_open_ms))
-    return Parameters(rhythm, (sources, layers, LONE_CELL_DURATION))
+    foci = model.foci(anatomy.grid.positions_mm[nodes], delays_ms)
+    onset = Onset().pinned_at(-min([0, *delays_ms]))
+    return model.parameters().with_blocks(*foci, onset, *model.recovery_blocks())
+
+
+def _model_name(rhythm: str) -> str:
+    return {"paced": "ectopic", "preexcited": "sinus"}.get(rhythm, rhythm)
 
 
 def _written(position_mm: Sequence[float] | Array) -> str:

@@ -31,6 +31,8 @@ MAX_SEARCH_MS = 60_000.0
 
 _MIN_SAMPLES = 6
 _USUAL_QRS_MS = (30.0, 240.0)
+_SPIKE_LEAD_MS = (-25.0, 80.0)
+"""A ventricular pacing spike comes within this time before the QRS onset."""
 
 
 def find_beat(
@@ -81,7 +83,15 @@ def find_beat(
         groups=groups,
         group=group.number,
         baseline_ms=delimited.baseline_ms,
+        is_paced=_is_paced(cleaned, group),
     )
+
+
+def _is_paced(cleaned: CleanedEcg, group: BeatGroup) -> bool:
+    """Returns whether most of these beats start with a spike. An atrial one comes much earlier."""
+    leads_ms = np.subtract.outer(group.times_ms, cleaned.time_ms(np.array(cleaned.pacing_spikes)))
+    is_near = (leads_ms > _SPIKE_LEAD_MS[0]) & (leads_ms < _SPIKE_LEAD_MS[1])
+    return bool(is_near.any(axis=1).mean() > 0.5)
 
 
 def _group_epochs(

@@ -53,6 +53,8 @@ class CleanedEcg:
     faults: _Faults
     steps: tuple[str, ...]
     warnings: tuple[str, ...]
+    pacing_spikes: tuple[int, ...] = ()
+    """These are the first samples of the spikes that look like pacing."""
 
     @cached_property
     def referenced_mv(self) -> Array:
@@ -104,8 +106,9 @@ def clean_ecg(
 
     leads, signals_mv, notes = _independent_leads(matched, raw_mv, signals_mv, faults, preparation)
     steps += notes
+    pacing_spikes: tuple[int, ...] = ()
     if preparation.remove_spikes:
-        signals_mv, notes = _despike(signals_mv, rate_hz)
+        signals_mv, pacing_spikes, notes = _despike(signals_mv, rate_hz)
         steps += notes
 
     used = [name for name in matched.source_leads(faults) if any_gap[names == name].any()]
@@ -131,14 +134,15 @@ def clean_ecg(
         faults=faults,
         steps=tuple(steps),
         warnings=warnings,
+        pacing_spikes=pacing_spikes,
     )
 
 
-def _despike(signals_mv: Array, rate_hz: float) -> tuple[Array, list[str]]:
+def _despike(signals_mv: Array, rate_hz: float) -> tuple[Array, tuple[int, ...], list[str]]:
     """Removes every spike. They count as pacing if most show in most leads, before a QRS."""
     bridged_mv, spikes = remove_spikes(signals_mv, rate_hz)
     if not spikes:
-        return bridged_mv, []
+        return bridged_mv, (), []
     envelope, soon = slope_envelope(bridged_mv, rate_hz), samples_in(_PACED_WITHIN_MS, rate_hz)
     qrs_level = 0.5 * np.quantile(envelope, 0.98)
     heights_mv = [np.abs(signals_mv[:, at] - bridged_mv[:, at]).max(axis=1) for at in spikes]
@@ -150,7 +154,8 @@ def _despike(signals_mv: Array, rate_hz: float) -> tuple[Array, list[str]]:
     is_regular = len(spikes) >= len(envelope) / rate_hz / 2
     is_paced = np.mean(paces) > 0.75 and (is_regular or sum(paces) > 2)
     kind = "pacing spike" if is_paced else "stray spike"
-    return bridged_mv, [f"Ignored {counted(len(spikes), kind)}."]
+    pacing = tuple(int(at.start) for at in spikes if is_paced)
+    return bridged_mv, pacing, [f"Ignored {counted(len(spikes), kind)}."]
 
 
 def _recorded_span(blank: Array) -> slice:

@@ -85,3 +85,5 @@ class Beat:
     """The beat stands for the group with this number."""
     baseline_ms: tuple[float, float] | None = None
     """This stretch, if any, was set to zero. It may lie before `time_ms`."""
+    is_paced: bool = False
+    """Whether its QRS starts with a pacing spike."""

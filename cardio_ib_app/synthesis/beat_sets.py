@@ -12,9 +12,9 @@ from cardio_ib_app.core.threads import map_in_threads
 from cardio_ib_app.forward.conductor import Pose
 from cardio_ib_app.forward.torso_model import Transfer, torso_model
 from cardio_ib_app.heart_model.blocks.scar import known_scar
+from cardio_ib_app.heart_model.blocks.sources import Focus
 from cardio_ib_app.heart_model.monodomain import Monodomain
 from cardio_ib_app.heart_model.parameters import Parameters
-from cardio_ib_app.heart_model.stimulation import PACED
 from cardio_ib_app.signals.recording import LeadSet
 from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
 from cardio_ib_app.simulation.scar import Scar
@@ -190,7 +190,7 @@ def _played_ms(
     onset_ms = draw_onset_ms(ecg_mv[:, : last + 1], _SIMULATED_MS[: last + 1], random)
 
     speed = log_uniform(
-        random, recipe.paced_speed if plan.rhythm == PACED else recipe.conducted_speed
+        random, recipe.paced_speed if plan.all_of(Focus) else recipe.conducted_speed
     )
     since_onset_ms = frames_ms + random.normal(0, ONSET_ERROR_MS)
     activating_ms = np.minimum(since_onset_ms, (_SIMULATED_MS[last] + 10 - onset_ms) / speed)

@@ -11,11 +11,17 @@ from cardio_ib_app.heart_model.blocks.conduction import Speed
 from cardio_ib_app.heart_model.blocks.scar import KnownScar
 from cardio_ib_app.heart_model.blocks.sources import Onset
 from cardio_ib_app.heart_model.parameters import Parameters
-from cardio_ib_app.heart_model.rhythms import Rhythm, possible_rhythms
+from cardio_ib_app.heart_model.rhythms import Rhythm
 from cardio_ib_app.heart_model.ventricles import Ventricles
 from cardio_ib_app.signals.recording import LeadSet
 from cardio_ib_app.simulation.scar import Scar
-from cardio_ib_app.synthesis.recipe import ONSET_ERROR_MS, Recipe, draw_onset_ms, draw_patch
+from cardio_ib_app.synthesis.recipe import (
+    ONSET_ERROR_MS,
+    Recipe,
+    draw_onset_ms,
+    draw_patch,
+    draw_rhythm,
+)
 
 _EARLY_FRAMES_MS = np.arange(-30.0, 170.0, 4.0)
 _GAIN_SD = {"vest": 0.05, "12-lead": 0.15}
@@ -40,7 +46,7 @@ class EikonalBeats:
         self, frames_ms: Array, views: int, random: np.random.Generator
     ) -> tuple[Array, Array]:
         """Returns u as nodes × frames from the QRS onset, and ECGs as views × leads × frames."""
-        rhythm = self._draw_rhythm(random)
+        rhythm = draw_rhythm(self._anatomy, self._recipe, random)
         parameters = self._draw_wave(rhythm, self._draw_scar(random), random)
         fields, gains = self._draw_fields(views, random)
         beat = ModelBeat(self._heart, parameters.with_blocks(Upstroke().drawn(random)))
@@ -66,23 +72,11 @@ class EikonalBeats:
         speed = usual[Speed].drawn(random)
         parameters = usual.with_blocks(speed, *usual.without(Speed).drawn(random, _NARROWING))
         site_mm = random.choice(self._heart.nodes_mm[~scar.nodes if scar else slice(None)])
-        if rhythm.network is None:
-            parameters = parameters.with_blocks(rhythm.focus(site_mm))
+        if rhythm.focus_count:
+            parameters = parameters.with_blocks(*rhythm.foci([site_mm]))
         if scar is not None:
             parameters = parameters.with_blocks(KnownScar(scar=scar, blocks_waves=False))
         return parameters
-
-    def _draw_rhythm(self, random: np.random.Generator) -> Rhythm:
-        """Draws by the rhythms' own shares, scaled by how the recipe differs from the usual one."""
-        rhythms = list(possible_rhythms(self._heart).values())
-
-        def share(rhythm: Rhythm, recipe: Recipe) -> float:
-            conducted = recipe.block_share if rhythm.blocked else 1 - recipe.block_share
-            return (1 - recipe.paced_share) * conducted if rhythm.network else recipe.paced_share
-
-        shares = [one.share * share(one, self._recipe) / share(one, Recipe()) for one in rhythms]
-        weights = np.add(shares, 1e-12)
-        return rhythms[random.choice(len(rhythms), p=weights / weights.sum())]
 
     def _draw_scar(self, random: np.random.Generator) -> Scar | None:
         recipe = self._recipe

@@ -1,25 +1,22 @@
 """The range of beats that a network learns from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cardio_ib_app.anatomy.model import RV, Anatomy
+from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.heart_model.blocks.conduction import FastLayers
 from cardio_ib_app.heart_model.blocks.scar import with_scar
+from cardio_ib_app.heart_model.monodomain import LONE_CELL_DURATION
 from cardio_ib_app.heart_model.parameters import Parameters
-from cardio_ib_app.heart_model.stimulation import (
-    CONDUCTED_RHYTHMS,
-    LONE_CELL_DURATION,
-    conducted,
-    paced,
-)
+from cardio_ib_app.heart_model.rhythms import RHYTHMS, Rhythm, possible_rhythms
 from cardio_ib_app.signals.waves import ONSET_SHARE
 from cardio_ib_app.simulation.scar import Scar, patch_nodes
 from cardio_ib_app.simulation.tissue import size_share
 
-PHYSICS_VERSION = 2
+PHYSICS_VERSION = 3
 """Raise this when the same settings would give other beats, networks or marks. Caches key on it."""
 
 ONSET_ERROR_MS = 2.5
@@ -27,6 +24,7 @@ ONSET_ERROR_MS = 2.5
 # Beat detectors differ in the share of the QRS's peak that they call its onset.
 _ONSET_LEVEL = (0.03, 0.12)
 _SCAR_ATTEMPTS = 200
+_CONDUCTED_VARIATION = 0.7
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ class Recipe:
     paced_share: float = 0.68
     """The share of paced beats. The rest are sinus beats."""
     block_share: float = 0.4
-    """The share of the sinus beats that have a left or a right bundle branch block."""
+    """The share of the sinus beats that have a blocked branch or fascicle."""
     scar_share: float = 0.55
     resting_share: float = 0.5
     """The share of the scars that are resting tissue. The rest are healed infarcts."""
@@ -128,13 +126,25 @@ def _draw_rhythm(
     anatomy: Anatomy, recipe: Recipe, scar: Scar | None, random: np.random.Generator
 ) -> Parameters:
     if random.random() >= recipe.paced_share:
-        has_rv = (anatomy.coordinates.lining == RV).any()
-        shares = 1 - recipe.block_share, recipe.block_share / 2, recipe.block_share / 2
-        kind = random.choice(CONDUCTED_RHYTHMS, p=shares) if has_rv else "sinus"
-        return conducted(anatomy, str(kind), variation=1.0, seed=int(random.integers(2**31)))
+        conducted = draw_rhythm(anatomy, replace(recipe, paced_share=0), random)
+        return conducted.parameters().drawn(random, _CONDUCTED_VARIATION)
     site_mm = random.choice(anatomy.grid.positions_mm[_pacing_sites(anatomy, recipe, scar)])
-    speed = log_uniform(random, recipe.endocardial_m_per_s)
-    return paced(anatomy, [site_mm], endocardial_m_per_s=speed)
+    speed, paced = log_uniform(random, recipe.endocardial_m_per_s), RHYTHMS["ectopic"]
+    return paced.parameters().with_blocks(
+        FastLayers(m_per_s=(speed, speed)), *paced.foci([site_mm])
+    )
+
+
+def draw_rhythm(anatomy: Anatomy, recipe: Recipe, random: np.random.Generator) -> Rhythm:
+    """Draws by the rhythms' own shares, scaled by how the recipe differs from the usual one."""
+    rhythms = [one for one in possible_rhythms(anatomy).values() if one.focus_count < 2]
+
+    def share(rhythm: Rhythm, recipe: Recipe) -> float:
+        conducted = recipe.block_share if any(rhythm.late_ms) else 1 - recipe.block_share
+        return (1 - recipe.paced_share) * conducted if rhythm.system else recipe.paced_share
+
+    shares = np.array([one.share * share(one, recipe) / share(one, Recipe()) for one in rhythms])
+    return rhythms[random.choice(len(rhythms), p=shares / shares.sum())]
 
 
 def _draw_scar(anatomy: Anatomy, recipe: Recipe, random: np.random.Generator) -> Scar | None:

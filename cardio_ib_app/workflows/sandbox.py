@@ -20,9 +20,13 @@ from cardio_ib_app.forward.torso_model import torso_model
 from cardio_ib_app.heart_model.beat import ModelBeat
 from cardio_ib_app.heart_model.blocks.conduction import Speed
 from cardio_ib_app.heart_model.blocks.scar import with_scar
-from cardio_ib_app.heart_model.blocks.sources import Focus
-from cardio_ib_app.heart_model.rhythms import RHYTHMS, possible_rhythms
-from cardio_ib_app.heart_model.stimulation import CONDUCTED_RHYTHMS, PACED, site_nodes
+from cardio_ib_app.heart_model.blocks.sources import Focus, FocusDelay
+from cardio_ib_app.heart_model.stimulation import (
+    available_rhythms,
+    described_beat,
+    site_nodes,
+    typical_sites_mm,
+)
 from cardio_ib_app.heart_model.ventricles import Ventricles
 from cardio_ib_app.inverse.methods import METHODS, methods_giving
 from cardio_ib_app.inverse.methods.base import Gives
@@ -31,12 +35,13 @@ from cardio_ib_app.signals.leads import default_lead_sets, named_lead_set, writt
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.signals.recording import Recording
 from cardio_ib_app.simulation.eikonal.action_potential import UPSTROKE_MS
+from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS
 from cardio_ib_app.simulation.scar import Scar
 from cardio_ib_app.simulation.tissue import FRAME_MS, beat_length_ms
 from cardio_ib_app.synthesis.recipe import onset_ms
 from cardio_ib_app.workflows.cases import make_case
 from cardio_ib_app.workflows.reconstruct import needs_training
-from cardio_ib_app.workflows.sandbox_setup import Point, Setup
+from cardio_ib_app.workflows.sandbox_setup import LONGEST_DELAY_MS, Point, Setup
 
 _LONGEST_SWEEP_MM = 40.0
 """A brush that jumps further has left the surface, and paints nothing on the way."""
@@ -90,12 +95,11 @@ class Sandbox:
         self._turn_deg = Setup.turn_deg
         progress(Update("Preparing the heart", 0.7))
         self._heart = Ventricles(anatomy)
-        possible = possible_rhythms(self._heart)
-        self.rhythms = (*(name for name in CONDUCTED_RHYTHMS if name in possible), PACED)
+        self.rhythms = available_rhythms(anatomy)
         self.usual = Setup()
         if self.usual.rhythm not in self.rhythms:
             apex_mm = anatomy.grid.positions_mm[anatomy.coordinates.height.argmin()]
-            self.usual = Setup(PACED, (tuple(apex_mm.tolist()),))
+            self.usual = Setup("paced", (tuple(apex_mm.tolist()),))
         self.plotted_rows = self._plotted_rows()
         if self.can_turn:
             # The first check of a turn voxelises the torso, which an edit must not wait for.
@@ -143,6 +147,9 @@ class Sandbox:
             if METHODS[name].suits(self.anatomy) and not needs_training(case, name)
         )
 
+    def typical_sites_mm(self, rhythm: str) -> tuple[Point, ...]:
+        return tuple((x, y, z) for x, y, z in typical_sites_mm(self.anatomy, rhythm).tolist())
+
     def scar_map(self, nodes: frozenset[int]) -> Array:
         scar = np.zeros(self.anatomy.grid.node_count, np.float32)
         scar[list(nodes)] = 1
@@ -159,23 +166,19 @@ class Sandbox:
 
     def _beat(self, setup: Setup, scar: Scar | None) -> ModelBeat:
         """Builds the beat. Sites fuse with a conducted rhythm, each one delay after the last."""
-        if setup.rhythm not in self.rhythms:
-            raise InputError(
-                f"{self.anatomy.name} cannot have the rhythm '{setup.rhythm}'. "
-                f"Choose from {', '.join(self.rhythms)}."
-            )
-        is_conducted = setup.rhythm != PACED
-        if not (is_conducted or setup.sites_mm):
-            raise InputError("A paced beat needs a site. Click the heart to place one.")
-        rhythm = RHYTHMS[setup.rhythm if is_conducted else "ectopic"]
-        nodes = site_nodes(self.anatomy, setup.sites_mm) if setup.sites_mm else ()
-        foci = [
-            rhythm.focus(self._heart.on_muscle(np.array(mm)), f"site_{turn}", turn * setup.delay_ms)
-            for turn, (mm, node) in enumerate(zip(setup.sites_mm, nodes, strict=True), is_conducted)
-            if node not in setup.scar
+        turns = np.arange(len(setup.sites_mm)) + (setup.rhythm in CONDUCTED_RHYTHMS)
+        turns = -np.ones(len(turns)) if setup.rhythm == "preexcited" else turns
+        delays_ms = np.minimum(turns * setup.delay_ms, 2 * LONGEST_DELAY_MS).tolist()
+        parameters = described_beat(self.anatomy, setup.rhythm, setup.sites_mm, delays_ms)
+        foci = zip(parameters.all_of(Focus), site_nodes(self.anatomy, setup.sites_mm), strict=True)
+        in_scar = {focus.name for focus, node in foci if node in setup.scar}
+        blocks = [
+            block
+            for block in parameters
+            if (block.focus if isinstance(block, FocusDelay) else block.name) not in in_scar
         ]
         speed = Speed().pinned_at(np.log(setup.speed))
-        parameters = rhythm.parameters().with_blocks(speed, *foci, *rhythm.recovery_blocks())
+        parameters = replace(parameters, blocks=tuple(blocks)).with_blocks(speed)
         beat = ModelBeat(self._heart, with_scar(parameters, scar))
         if beat.is_excited.mean() < _LEAST_EXCITED:
             raise InputError(

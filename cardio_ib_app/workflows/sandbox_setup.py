@@ -14,10 +14,10 @@ LARGEST_TURN_DEG = 45
 @dataclass(frozen=True)
 class Setup:
     rhythm: str = "sinus"
-    """This is "sinus", "lbbb", "rbbb", or "paced" for a beat that starts from its sites alone."""
+    """This is a key of `RHYTHM_LABELS`. A conducted rhythm fuses with any sites."""
     sites_mm: tuple[Point, ...] = ()
     delay_ms: float = 0.0
-    """The conducted rhythm and then each site fire this long after one another."""
+    """Each source fires this long after the last. In pre-excitation the site leads by this."""
     scar: frozenset[int] = frozenset()
     """These are the numbers of the scar's nodes."""
     scar_kind: str = "healed"

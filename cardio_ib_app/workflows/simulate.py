@@ -8,6 +8,7 @@ from scipy.interpolate import CubicSpline
 
 from cardio_ib_app.analysis.maps import tmp_fields
 from cardio_ib_app.analysis.results import Truth
+from cardio_ib_app.anatomy.heart.regions import Region, missing_regions, region_site_mm
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.arrays import Array
@@ -18,12 +19,12 @@ from cardio_ib_app.forward.noise import with_noise
 from cardio_ib_app.forward.torso_model import Conductivities, TorsoModel, torso_model
 from cardio_ib_app.heart_model.blocks.scar import with_scar
 from cardio_ib_app.heart_model.monodomain import Monodomain
-from cardio_ib_app.heart_model.parameters import Parameters
-from cardio_ib_app.heart_model.stimulation import conducted, paced
+from cardio_ib_app.heart_model.stimulation import described_beat, typical_sites_mm
 from cardio_ib_app.signals.beats import find_beat
 from cardio_ib_app.signals.leads import written_leads
 from cardio_ib_app.signals.recording import Recording
 from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
+from cardio_ib_app.simulation.rhythm_names import checked_rhythm
 from cardio_ib_app.simulation.scar import Scar, marked_nodes, patch_nodes, segment_nodes
 from cardio_ib_app.simulation.tissue import FRAME_MS, Conduction, beat_length_ms
 from cardio_ib_app.workflows.anatomy import read_heart_map
@@ -38,6 +39,7 @@ def simulate(
     scar: Sequence[float] | None = None,
     scar_kind: str = "healed",
     rhythm: str | None = None,
+    origin_region: str | None = None,
     delays_ms: Sequence[float] | None = None,
     scar_segments: Sequence[int] = (),
     scar_map: Array | str | Path | None = None,
@@ -63,7 +65,12 @@ def simulate(
     origin_mm, delays_ms
         One pacing site, or several with a delay for each.
     rhythm
-        Without a pacing site, this is "sinus" (the default), "lbbb" or "rbbb".
+        One of "sinus", "lbbb", "rbbb", "lafb", "lpfb", "rbbb_lafb", "ectopic", "paced",
+        "biventricular" and "preexcited". The last four take typical sites if none is given. The
+        others fuse with any site, whose delay then counts from the conducted impulse. The default
+        is "paced" with `origin_mm`, "ectopic" with `origin_region`, and otherwise "sinus".
+    origin_region
+        The name of a region, such as "rvot_septal", in place of `origin_mm`.
     scar, scar_irregularity
         A ball of scar as (x, y, z, radius) in mm, and the share by which its radius varies.
     scar_segments
@@ -115,7 +122,11 @@ def simulate(
     elif scar_map is not None:
         regions.append(marked_nodes(anatomy, anatomy.heart.vertices_mm, np.asarray(scar_map)))
     patch = Scar.within(anatomy, regions, scar_depth, scar_kind) if regions else None
-    parameters = with_scar(_rhythm(anatomy, origin_mm, delays_ms, rhythm), patch)
+    sites_mm, notes = _sites_mm(anatomy, origin_mm, origin_region, rhythm)
+    if delays_ms is not None and not len(sites_mm):
+        raise InputError("Delays are given, but no pacing site. Give an origin for each.")
+    rhythm = rhythm or ("ectopic" if origin_region else "paced" if len(sites_mm) else "sinus")
+    parameters = with_scar(described_beat(anatomy, rhythm, sites_mm, delays_ms), patch)
     written = written_leads(anatomy.electrodes, reference, leads)
     conductivities = conductivities_s_per_m and Conductivities(*conductivities_s_per_m)
 
@@ -138,20 +149,30 @@ def simulate(
     ecg_mv = CubicSpline(frames_ms, ecg_mv, axis=1)(np.arange(0, length_ms, 1000 / _RATE_HZ))
     if snr_db is not None:
         ecg_mv = with_noise(ecg_mv, snr_db, seed)
-    recording = Recording("simulated beat", written.names, ecg_mv, _RATE_HZ)
+    recording = Recording("simulated beat", written.names, ecg_mv, _RATE_HZ, warnings=notes)
     return Case.from_beat(anatomy, recording, find_beat(recording, anatomy.electrodes), truth)
 
 
-def _rhythm(
+def _sites_mm(
     anatomy: Anatomy,
     origin_mm: Sequence[float] | Sequence[Sequence[float]] | None,
-    delays_ms: Sequence[float] | None,
-    kind: str | None,
-) -> Parameters:
-    if origin_mm is None:
-        if delays_ms is not None:
-            raise InputError("Delays are given, but no pacing site. Give an origin for each.")
-        return conducted(anatomy, (kind or "sinus").lower())
-    if kind is not None:
-        raise InputError(f"Both an origin and the rhythm '{kind}' are given. Give one of them.")
-    return paced(anatomy, np.atleast_2d(np.array(origin_mm, float)), delays_ms)
+    region_name: str | None,
+    rhythm: str | None,
+) -> tuple[Array, tuple[str, ...]]:
+    """Returns the beat's sites, and a note if the heart lacks the region that was asked for."""
+    if region_name is None:
+        if origin_mm is None:
+            return typical_sites_mm(anatomy, checked_rhythm(rhythm or "sinus")), ()
+        return np.atleast_2d(np.array(origin_mm, float)), ()
+    if origin_mm is not None:
+        raise InputError("Both an origin and a region are given. Give one of them.")
+    key = "_".join(region_name.lower().replace("-", " ").split())
+    if key not in list(Region):
+        raise InputError(f"There is no region '{region_name}'. Choose from {', '.join(Region)}.")
+    region, notes = Region(key), []
+    if nearest := missing_regions(anatomy).get(region):
+        notes.append(
+            f"This heart lacks the region '{region.label}', so the beat starts in the nearest "
+            f"that it has: {nearest.label}."
+        )
+    return region_site_mm(anatomy, region)[None], tuple(notes)

@@ -8,7 +8,6 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.heart_model.parameters import Block, Derivative, Quantity, zeros
 from cardio_ib_app.heart_model.state import Activation, HeartState
 from cardio_ib_app.heart_model.ventricles import FIELD_PATTERNS
-from cardio_ib_app.simulation.eikonal.solver import NEVER_MS
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -57,11 +56,10 @@ class FastLayers(Block):
     mean: Array = zeros(2)
     sd: Array | float = 0.3
     m_per_s: tuple[float, float]
-    open_ms: tuple[float, float] = (-NEVER_MS, -NEVER_MS)
 
     def apply(self, state: HeartState) -> None:
         left, right = np.exp(self.values) * self.m_per_s
-        state.layers_m_per_s, state.layers_open_ms = (left, right), self.open_ms
+        state.layers_m_per_s = left, right
 
     def derivative(self, state: HeartState, activation: Activation) -> Derivative:
         layer_ms = activation.travel_ms - activation.muscle_ms

@@ -1,6 +1,6 @@
 """Where and when the wave starts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,15 +8,12 @@ from cardio_ib_app.anatomy.model import LV, RV
 from cardio_ib_app.core.arrays import Array, normalised
 from cardio_ib_app.heart_model.parameters import Block, Derivative, Place, Quantity, zeros
 from cardio_ib_app.heart_model.state import Activation, HeartState, Source
-from cardio_ib_app.heart_model.ventricles import FIELD_PATTERNS, Ventricles
-from cardio_ib_app.simulation.purkinje import DURRER, Purkinje
+from cardio_ib_app.heart_model.ventricles import FIELD_PATTERNS
+from cardio_ib_app.simulation.conduction_system import ConductionSystem, Fascicle
 
 _FOCUS_NODES = 10
-_CAVITY_SD_MS = 7.0
-_PURKINJE_SLOWNESS_SD = 0.3
-_LINING_FIELD_SD_MS = 12.0
-_BLOCK_MS = {LV: 60.0, RV: 75.0}
-_BLOCK_SLOWING = 1.4
+_LININGS = {LV: "left_lining", RV: "right_lining"}
+"""The names of the sources through which the conduction system starts each cavity."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -43,11 +40,10 @@ class Focus(Place):
     name: str = "focus"
     m_per_s: float
     """The velocity from the focus to the nodes round it."""
-    delay_ms: float = 0.0
 
     def apply(self, state: HeartState) -> None:
         gaps_mm, nodes = state.heart.tree.query(self.values, _FOCUS_NODES)
-        state.sources[self.name] = Source(nodes, gaps_mm / self.m_per_s, self.delay_ms, True)
+        state.sources[self.name] = Source(nodes, gaps_mm / self.m_per_s, is_stimulus=True)
 
     def derivative(self, state: HeartState, activation: Activation) -> Derivative:
         nodes = activation.starts_from(self.name)
@@ -57,65 +53,69 @@ class Focus(Place):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class NodeSources(Block):
-    """The delays in ms at which some chosen nodes start the wave."""
+class FocusDelay(Block):
+    """The time in ms at which a focus fires. It must come after that focus among the blocks."""
 
     owner = "beat"
-    name: str = "node_sources"
-    sd: Array | float = 6.0
-    nodes: tuple[int, ...]
-    is_stimulus: bool
+    mean: Array = zeros(1)
+    sd: Array | float = 25.0
+    focus: str
 
     def apply(self, state: HeartState) -> None:
-        for number, (node, delay_ms) in enumerate(zip(self.nodes, self.values, strict=True)):
-            source = Source(np.array([node]), np.zeros(1), delay_ms, self.is_stimulus)
-            state.sources[f"{self.name}_{number}"] = source
+        state.sources[self.focus] = replace(state.sources[self.focus], delay_ms=self.values[0])
 
     def derivative(self, state: HeartState, activation: Activation) -> Derivative:
-        names = (f"{self.name}_{number}" for number in range(len(self.nodes)))
-        return {Quantity.LINK_MS: np.column_stack([activation.starts_from(one) for one in names])}
+        return {Quantity.LINK_MS: activation.starts_from(self.focus)[:, None]}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class PurkinjeOnsets(Block):
-    """When the Purkinje network starts one cavity's lining.
+class Fascicles(Block):
+    """How late each `Fascicle` is, in an adult's ms.
 
-    The values are standard normal: the cavity's delay, the network's slowness, and the weights of
-    a smooth field.
+    A blocked one is so late that a wave from elsewhere reaches most of its territory first.
     """
 
     owner = "beat"
-    mean: Array = zeros(2 + FIELD_PATTERNS)
-    side: int
-    network: Purkinje
-    is_blocked: bool = False
-    """Whether this cavity's bundle branch is blocked, so that its lining starts late and slowly."""
+    name: str = "fascicles"
+    system: ConductionSystem
+    slowing: tuple[float, float] = (1.0, 1.0)
+    """How much more slowly each cavity's lining starts, as it does beyond a blocked branch."""
 
     def apply(self, state: HeartState) -> None:
         heart = state.heart
-        nodes = heart.linings[self.side]
-        usual_ms = heart.purkinje_onsets_ms[self.network][nodes]
-        late_ms = heart.size * _BLOCK_MS[self.side] * self.is_blocked
-        onsets_ms = late_ms + self._slowing * (usual_ms + self._patterns_ms(heart) @ self.values)
-        state.sources[self.name] = Source(nodes, onsets_ms)
+        for (side, nodes), slowing in zip(heart.linings.items(), self.slowing, strict=True):
+            usual_ms, territories = heart.onsets(self.system, side)
+            late_ms = heart.size * territories @ self.values
+            state.sources[_LININGS[side]] = Source(nodes, slowing * usual_ms + late_ms)
 
     def derivative(self, state: HeartState, activation: Activation) -> Derivative:
         heart = state.heart
+        link_ms = np.zeros((heart.node_count, len(Fascicle)), np.float32)
+        for side, nodes in heart.linings.items():
+            starts = activation.starts_from(_LININGS[side])[nodes, None]
+            link_ms[nodes] = starts * heart.onsets(self.system, side).territories
+        return {Quantity.LINK_MS: link_ms * (heart.size / state.speed)}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PurkinjeField(Block):
+    """How one cavity's Purkinje network differs from the usual one. It must follow `Fascicles`.
+
+    The values are in ms: the weight of a slowness of the whole network, then of smooth patterns.
+    """
+
+    owner = "patient"
+    mean: Array = zeros(1 + FIELD_PATTERNS)
+    side: int
+
+    def apply(self, state: HeartState) -> None:
+        source = state.sources[_LININGS[self.side]]
+        onsets_ms = source.conduction_ms + state.heart.lining_patterns[self.side] @ self.values
+        state.sources[_LININGS[self.side]] = replace(source, conduction_ms=onsets_ms)
+
+    def derivative(self, state: HeartState, activation: Activation) -> Derivative:
+        heart, nodes = state.heart, state.heart.linings[self.side]
+        starts = activation.starts_from(_LININGS[self.side])[nodes, None]
         link_ms = np.zeros((heart.node_count, len(self.mean)), np.float32)
-        link_ms[heart.linings[self.side]] = self._patterns_ms(heart) * (self._slowing / state.speed)
-        link_ms[~activation.starts_from(self.name)] = 0
+        link_ms[nodes] = starts * heart.lining_patterns[self.side] / np.float32(state.speed)
         return {Quantity.LINK_MS: link_ms}
-
-    @property
-    def _slowing(self) -> float:
-        return _BLOCK_SLOWING if self.is_blocked else 1.0
-
-    def _patterns_ms(self, heart: Ventricles) -> Array:
-        usual_ms = heart.purkinje_onsets_ms[DURRER][heart.linings[self.side]]
-        return np.column_stack(
-            [
-                np.full(len(usual_ms), heart.size * _CAVITY_SD_MS),
-                _PURKINJE_SLOWNESS_SD * (usual_ms - usual_ms.min(initial=np.inf)),
-                heart.size * _LINING_FIELD_SD_MS * heart.lining_patterns[self.side],
-            ]
-        )

@@ -5,13 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array, normalised
+from cardio_ib_app.core.threads import map_in_threads
 from cardio_ib_app.heart_model.beat import ModelBeat
+from cardio_ib_app.heart_model.blocks.action_potential import Plateau, Upstroke
+from cardio_ib_app.heart_model.blocks.scar import KnownScar, ScarBall
+from cardio_ib_app.heart_model.blocks.sources import Onset
 from cardio_ib_app.heart_model.parameters import Parameters
 from cardio_ib_app.heart_model.qrs import BIN_MS, LeadFields, Qrs, QrsModel
 from cardio_ib_app.heart_model.rhythms import RHYTHMS, Rhythm
+from cardio_ib_app.inverse.fit.hypotheses import hypotheses
 from cardio_ib_app.inverse.fit.setup import FitSetup
+from cardio_ib_app.inverse.known_facts import KnownFacts
 from cardio_ib_app.inverse.lead_modes import on_frames
 from cardio_ib_app.signals.recording import Beat
+from cardio_ib_app.simulation.scar import Scar
 
 LEAST_ERROR = 0.1
 """No model explains a real ECG better than this, so a closer fit is hardly a better one."""
@@ -19,6 +26,7 @@ ST_MS = 30.0
 """How much of the ST segment is fitted with the QRS."""
 
 _QRS_FRAMES = 32
+_PAIRS_AT_ONCE = 500
 _BLUR = 0.04
 """Both ECGs are smoothed over this share of the QRS, since the model's finest notches are false."""
 _QUIET = 0.4
@@ -31,6 +39,7 @@ _OBSERVATIONS_PER_CHANNEL = 6.0
 class Candidate:
     """A model beat, and how well it explains the measured one."""
 
+    rhythm: Rhythm
     qrs: Qrs
     gain: float
     error: float
@@ -47,12 +56,9 @@ class Candidate:
         return self.beat.parameters
 
     @property
-    def rhythm(self) -> Rhythm:
-        return RHYTHMS[self.parameters.rhythm]
-
-    @property
     def scar_kind(self) -> str | None:
-        return self.beat.state.scar_kind
+        """The kind of the scar that is being fitted, which a known scar is not."""
+        return next((ball.kind for ball in self.parameters.all_of(ScarBall)), None)
 
 
 class Objective:
@@ -61,8 +67,14 @@ class Objective:
     The noise's size is unknown, and the first term is the likelihood at its best value.
     """
 
-    def __init__(self, setup: FitSetup, fields: LeadFields, beat: Beat) -> None:
-        self.setup, self.heart = setup, setup.heart
+    def __init__(self, setup: FitSetup, fields: LeadFields, beat: Beat, known: KnownFacts) -> None:
+        self.setup, self.heart, self.known = setup, setup.heart, known
+        self.rarities = hypotheses(setup.anatomy, beat, known)
+        self._rhythms = RHYTHMS | {rhythm.name: rhythm for rhythm in self.rarities}
+        self._known_scar = []
+        if known.scar_nodes:
+            nodes = np.isin(np.arange(self.heart.node_count), list(known.scar_nodes))
+            self._known_scar = [KnownScar(scar=Scar(nodes), blocks_waves=False)]
         self.qrs_ms = beat.qrs_end_ms - beat.qrs_onset_ms
         frames_ms = np.arange(-8, self.qrs_ms + ST_MS, max(self.qrs_ms / _QRS_FRAMES, BIN_MS))
         ecg_mv, recorded = on_frames(beat, frames_ms)
@@ -75,13 +87,34 @@ class Objective:
         self.measured = normalised((mixing @ measured).ravel()).astype(np.float32)
         self._model = QrsModel(fields, frames_ms, mixing)
 
+    def usual_parameters(self, rhythm: Rhythm) -> Parameters:
+        """Returns all that shapes a rhythm's QRS, at the priors' means and without a focus."""
+        rest = Onset(), Upstroke(), Plateau(), self.setup.geometry, *self._known_scar
+        return rhythm.parameters().with_blocks(*rest)
+
+    def errors_of_pairs(
+        self, times_ms: Array, pairs: Array, delays_ms: Array, span_ms: tuple[float, float]
+    ) -> Array:
+        """Returns the rough error of each pair of activation maps, as `QrsModel` merges them."""
+        usual = self._model.qrs(ModelBeat(self.heart, self.usual_parameters(RHYTHMS["sinus"])))
+
+        def errors(rows: Array) -> Array:
+            signals = self._model.signals_of_pairs(
+                usual, times_ms, pairs[rows], delays_ms[rows], span_ms
+            )
+            return np.asarray(1 - np.maximum(normalised(signals) @ self.measured, 0) ** 2)
+
+        chunks = np.array_split(np.arange(len(pairs)), len(pairs) // _PAIRS_AT_ONCE + 1)
+        return np.concatenate(list(map_in_threads(errors, chunks)))
+
     def evaluate(self, parameters: Parameters) -> Candidate:
         qrs = self._model.qrs(ModelBeat(self.heart, parameters))
         overlap = max(float(qrs.signal @ self.measured), 1e-12)
         gain = overlap / (float(qrs.signal @ qrs.signal) + 1e-30)
         error = max(1 - gain * overlap, 0)
         misfit = self.observations / 2 * np.log(error + LEAST_ERROR**2)
-        return Candidate(qrs, gain, error, float(misfit + np.sum(parameters.z_scores**2) / 2))
+        cost = float(misfit + np.sum(parameters.z_scores**2) / 2)
+        return Candidate(self._rhythms[parameters.rhythm], qrs, gain, error, cost)
 
     def after_step(self, candidate: Candidate, step: Array) -> Candidate:
         return self.evaluate(candidate.parameters.moved(step, self.heart))

@@ -38,10 +38,6 @@ class Ranking:
     """How much of the search is done."""
     q_waves: ScarEvidence | None = None
 
-    @property
-    def has_every_rhythm(self) -> bool:
-        return len(self.penalties) == len(self.objective.setup.rhythms)
-
     def score(self, candidate: Candidate) -> float:
         """Returns the cost with its penalties, by which candidates of any kind are compared."""
         score = candidate.cost + self.penalties[candidate.parameters.rhythm]
@@ -66,6 +62,8 @@ class Ranking:
 
     @property
     def scar_chance(self) -> float:
+        if self.objective.known.scar_nodes:
+            return 1.0
         return float(expit(self.scar_log_odds))
 
     @property
@@ -107,7 +105,7 @@ class Ranking:
         return replace(self, unscarred=unscarred, scarred=scarred, fraction=fraction)
 
     def _alike(self, first: Candidate, second: Candidate) -> bool:
-        if first.rhythm is not second.rhythm or first.scar_kind != second.scar_kind:
+        if first.rhythm != second.rhythm or first.scar_kind != second.scar_kind:
             return False
         gaps_mm = np.linalg.norm(_places_mm(first) - _places_mm(second), axis=1)
         return bool(np.all(gaps_mm < _SAME_PLACE_MM * self.objective.heart.size))

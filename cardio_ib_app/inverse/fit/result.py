@@ -6,12 +6,13 @@ import numpy as np
 
 from cardio_ib_app.analysis.maps import from_earliest, in_mv, origin_mm
 from cardio_ib_app.analysis.results import COVERAGE, Reconstruction
-from cardio_ib_app.analysis.summary import Fitted
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.forward.misplacement import Misplacement
 from cardio_ib_app.heart_model.beat import ModelBeat
 from cardio_ib_app.heart_model.blocks.geometry import Geometry
+from cardio_ib_app.inverse.fit.description import describe_fit
 from cardio_ib_app.inverse.fit.optimiser import posterior_draws
+from cardio_ib_app.inverse.fit.origin import origin_probability
 from cardio_ib_app.inverse.fit.ranking import Ranking
 from cardio_ib_app.inverse.frames import result_frames_ms
 from cardio_ib_app.inverse.reprojection import as_recorded, prior_warnings
@@ -24,10 +25,7 @@ _AS_GOOD = 3.0
 
 def as_reconstruction(ranking: Ranking, model: ModelBeat, beat: Beat) -> Reconstruction:
     """Returns the maps and the ECG of `model`, which is the ranking's consensus with a T wave."""
-    time_ms = result_frames_ms(beat)
-    pose = ranking.objective.setup.misplacement.pose(model.parameters[Geometry].values)
-    shift_mm, turn_deg = (float(np.linalg.norm(of)) for of in (pose.shift_mm, pose.rotation_deg))
-    fitted = Fitted(shift_mm, turn_deg, ranking.scar_chance, model.state.scar_kind)
+    time_ms, fitted = result_frames_ms(beat), describe_fit(ranking, beat)
     fields = {
         "tmp_mv": in_mv(model.tmp(model.excitation(time_ms - beat.qrs_onset_ms)).clip(0, 1)),
         "activation_ms": from_earliest(model.activation_ms),
@@ -44,7 +42,7 @@ def modelled_ecg_mv(model: ModelBeat, beat: Beat, leads: LeadSet) -> Array:
 
 
 def with_uncertainty(result: Reconstruction, ranking: Ranking) -> Reconstruction:
-    """Adds the intervals of the activation times, and the radius that should hold the origin."""
+    """Adds the intervals of the activation times, and where else the origin could be."""
     grid, best = ranking.objective.setup.anatomy.grid, ranking.consensus.beat
     worst_score = ranking.score(ranking.leaders[0]) + _AS_GOOD
     rivals = [candidate for candidate in ranking.leaders if ranking.score(candidate) <= worst_score]
@@ -57,8 +55,11 @@ def with_uncertainty(result: Reconstruction, ranking: Ranking) -> Reconstruction
     margins_ms = np.quantile(gaps_ms, COVERAGE, axis=0).astype(np.float32)
     centre_mm, *origins_mm = (origin_mm(grid, model.activation_ms) for model in (best, *draws))
     scatter_mm = np.quantile(np.linalg.norm(np.array(origins_mm) - centre_mm, axis=1), COVERAGE)
+    fields = result.fields | {"activation_margin_ms": margins_ms}
+    if (probability := origin_probability(ranking.objective, ranking.consensus)) is not None:
+        fields["origin_probability"] = probability
     return replace(
         result,
-        fields=result.fields | {"activation_margin_ms": margins_ms},
+        fields=fields,
         origin_radius_mm=float(np.hypot(scatter_mm, grid.spacing_mm)),
     )

@@ -9,18 +9,16 @@ from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.core.threads import map_in_threads
 from cardio_ib_app.heart_model.blocks.geometry import Geometry
 from cardio_ib_app.heart_model.blocks.scar import ScarBall
-from cardio_ib_app.heart_model.blocks.sources import Focus
+from cardio_ib_app.heart_model.blocks.sources import Focus, FocusDelay
 from cardio_ib_app.heart_model.rhythms import Rhythm
 from cardio_ib_app.inverse.fit.objective import Candidate, Objective
 from cardio_ib_app.inverse.fit.optimiser import minimise, occam_penalty
 from cardio_ib_app.inverse.fit.q_waves import q_wave_evidence
 from cardio_ib_app.inverse.fit.ranking import Ranking
+from cardio_ib_app.inverse.fit.resting_scar import likeliest_resting_scar
 from cardio_ib_app.inverse.fit.setup import FitSetup
-from cardio_ib_app.inverse.fit.starts import (
-    likeliest_resting_scar,
-    matched_to_qrs,
-    nearest_simulations,
-)
+from cardio_ib_app.inverse.fit.starts import matched_to_qrs, nearest_simulations
+from cardio_ib_app.inverse.known_facts import KnownFacts
 from cardio_ib_app.signals.recording import Beat
 
 _STEPS = 25
@@ -28,32 +26,60 @@ _SCREENING_STEPS = 3
 _SCARS_FOLLOWED = 3
 _RESTARTS = 4
 _KEPT = 8
-_NARROWEST_ECTOPIC_MS = (120.0, 10.0)
-"""The narrowest usual QRS of an adult's ectopic beat, and the standard deviation below that."""
+_STARTS_FOLLOWED = 3
+_IN_THE_RUNNING = 0.2
+"""After screening, a rhythm is followed if it trails by less than this share of the observations."""
 
 
-def search(setup: FitSetup, beat: Beat) -> Iterator[Ranking]:
-    """Yields the ranking after each stage of the search."""
-    objective = Objective(setup, setup.usual_fields, beat)
-    ranking, resting_scar = Ranking(objective, [], [], {}, 0.0), likeliest_resting_scar(setup, beat)
-    for done, rhythm in enumerate(setup.rhythms.values(), 1):
-        found = _minimised(objective, nearest_simulations(objective, rhythm, resting_scar), _STEPS)
-        penalty = occam_penalty(objective, found[0]) + _rarity(objective, rhythm)
-        ranking = replace(ranking, penalties=ranking.penalties | {rhythm.name: penalty})
-        yield (ranking := ranking.adding(found, 0.5 * done / len(setup.rhythms)))
+def search(setup: FitSetup, beat: Beat, known: KnownFacts) -> Iterator[Ranking]:
+    """Yields the ranking after each stage. Until the rhythms are screened, it has no leaders."""
+    objective = Objective(setup, setup.usual_fields, beat, known)
+    seeks_scar = not known.no_scar and known.scar_nodes is None
+    resting_scar = likeliest_resting_scar(setup, beat) if seeks_scar else None
+    screened: dict[Rhythm, list[Candidate]] = {}
+    for done, rhythm in enumerate(objective.rarities, 1):
+        starts = _with_resting_scar(objective, nearest_simulations(objective, rhythm), resting_scar)
+        screened[rhythm] = _minimised(objective, starts, _SCREENING_STEPS)
+        yield Ranking(objective, [], [], {}, 0.3 * done / len(objective.rarities))
+    yield (ranking := _best_of_each_rhythm(objective, screened))
     yield (ranking := _relinearised(ranking, beat, 0.6))
-    ranking = replace(ranking, q_waves=q_wave_evidence(setup, beat))
-    yield (ranking := ranking.adding(_with_healed_scar(ranking), 0.8))
-    if ranking.leaders[0].rhythm.network:
+    if seeks_scar:
+        if not ranking.leaders[0].rhythm.focus_count:
+            ranking = replace(ranking, q_waves=q_wave_evidence(setup, beat))
+        yield (ranking := ranking.adding(_with_healed_scar(ranking), 0.8))
+    if ranking.leaders[0].rhythm.system:
         yield (ranking := ranking.adding(_restarted(ranking), 0.9))
     yield _relinearised(ranking, beat, 1.0)
 
 
-def _rarity(objective: Objective, rhythm: Rhythm) -> float:
-    """Returns the negative logarithm of the rhythm's probability, given the QRS's width."""
-    narrowest_ms, sd_ms = _NARROWEST_ECTOPIC_MS
-    too_narrow = max(narrowest_ms - objective.qrs_ms / objective.heart.size, 0) / sd_ms
-    return float(-np.log(rhythm.share) + (0 if rhythm.network else too_narrow**2 / 2))
+def _with_resting_scar(
+    objective: Objective, starts: list[Candidate], scar: ScarBall | None
+) -> list[Candidate]:
+    """Adds the starts that this scar brings nearer to the ECG than any comes without it."""
+    if scar is None:
+        return starts
+    scarred = [objective.evaluate(start.parameters.with_blocks(scar)) for start in starts]
+    least_error = min(start.error for start in starts)
+    return [*starts, *(start for start in scarred if start.error < least_error)]
+
+
+def _best_of_each_rhythm(objective: Objective, screened: dict[Rhythm, list[Candidate]]) -> Ranking:
+    """Follows the best starts of the rhythms that are still in the running, and ranks them all."""
+
+    def penalty(best: Candidate) -> float:
+        return occam_penalty(objective, best) + objective.rarities[best.rhythm]
+
+    penalties = {rhythm.name: penalty(found[0]) for rhythm, found in screened.items()}
+    scores = {rhythm: found[0].cost + penalties[rhythm.name] for rhythm, found in screened.items()}
+    worst = min(scores.values()) + _IN_THE_RUNNING * objective.observations
+    candidates = []
+    for rhythm, found in screened.items():
+        if scores[rhythm] <= worst:
+            followed = _minimised(objective, found[:_STARTS_FOLLOWED], _STEPS)
+            found = [*followed, *found[_STARTS_FOLLOWED:]]
+            penalties[rhythm.name] = penalty(followed[0])
+        candidates += found
+    return Ranking(objective, [], [], penalties, 0.0).adding(candidates, 0.5)
 
 
 def _minimised(objective: Objective, starts: list[Candidate], steps: int) -> list[Candidate]:
@@ -64,7 +90,7 @@ def _minimised(objective: Objective, starts: list[Candidate], steps: int) -> lis
 def _relinearised(ranking: Ranking, beat: Beat, fraction: float) -> Ranking:
     """Refits the leading candidates, with the lead fields solved again at the best geometry."""
     setup, geometry = ranking.objective.setup, ranking.leaders[0].parameters[Geometry]
-    objective = Objective(setup, setup.lead_fields(geometry.values), beat)
+    objective = Objective(setup, setup.lead_fields(geometry.values), beat, ranking.objective.known)
     kept = (*ranking.unscarred[:_KEPT], *ranking.scarred[: _KEPT // 2])
     starts = [objective.evaluate(candidate.parameters) for candidate in kept]
     empty = replace(ranking, objective=objective, unscarred=[], scarred=[])
@@ -76,13 +102,16 @@ def _with_healed_scar(ranking: Ranking) -> list[Candidate]:
 
     The best is also refitted without its scar, so that both hypotheses have had an equal search.
     """
-    objective, best = ranking.objective, ranking.leaders[0].parameters
+    objective, best = ranking.objective, ranking.leaders[0]
     setup, anatomy = objective.setup, objective.setup.anatomy
     # The fit so far has bent itself to stand in for any scar, so start nearer to the usual.
-    is_sinus = best.rhythm.endswith("sinus") or ranking.q_waves is not None
-    usual = setup.usual_parameters(setup.rhythms["sinus" if is_sinus else best.rhythm])
-    usual = usual.with_blocks(setup.geometry.at(best[Geometry].values / 2))
-    usual = usual if is_sinus else usual.with_blocks(*best.all_of(Focus))
+    may_be_sinus = best.rhythm.name == "atypical sinus" or ranking.q_waves is not None
+    rhythm = (
+        setup.rhythms["sinus"] if may_be_sinus and "sinus" in ranking.penalties else best.rhythm
+    )
+    geometry = setup.geometry.at(best.parameters[Geometry].values / 2)
+    foci = [block for block in best.parameters if isinstance(block, Focus | FocusDelay)]
+    usual = objective.usual_parameters(rhythm).with_blocks(geometry, *foci)
     usual = matched_to_qrs(objective, usual).parameters
     segments = np.unique(anatomy.coordinates.segment[~anatomy.coordinates.in_rv])
     scars = [ScarBall.around(segment_centre_mm(anatomy, number), "healed") for number in segments]

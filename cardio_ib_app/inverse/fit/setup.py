@@ -1,18 +1,18 @@
 """What the fit prepares once for an anatomy and its leads."""
 
+from functools import cached_property
+
 import numpy as np
 
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.forward.misplacement import Misplacement
 from cardio_ib_app.forward.torso_model import torso_model
-from cardio_ib_app.heart_model.blocks.action_potential import Plateau, Upstroke
 from cardio_ib_app.heart_model.blocks.geometry import Geometry
-from cardio_ib_app.heart_model.blocks.sources import Onset
-from cardio_ib_app.heart_model.parameters import Parameters
 from cardio_ib_app.heart_model.qrs import LeadFields
-from cardio_ib_app.heart_model.rhythms import Rhythm, possible_rhythms
+from cardio_ib_app.heart_model.rhythms import possible_rhythms
 from cardio_ib_app.heart_model.ventricles import Ventricles
+from cardio_ib_app.inverse.fit.atlas import FocusAtlas
 from cardio_ib_app.signals.recording import LeadSet
 from cardio_ib_app.simulation.smooth_fields import smooth_patterns
 
@@ -26,7 +26,7 @@ class FitSetup:
 
     def __init__(self, anatomy: Anatomy, leads: LeadSet) -> None:
         self.anatomy, self.leads, self.heart = anatomy, leads, Ventricles(anatomy)
-        self.rhythms = possible_rhythms(self.heart)
+        self.rhythms = possible_rhythms(anatomy)
         self.misplacement = Misplacement(anatomy, leads)
         sources = smooth_patterns(self.heart.nodes_mm / self.heart.size, 14.0, 100)
         matrix = torso_model(anatomy).transfer(leads).matrix()
@@ -42,6 +42,6 @@ class FitSetup:
         """Solves the torso again with the heart and the electrodes moved by this code."""
         return LeadFields(self.misplacement, self.channels, geometry)
 
-    def usual_parameters(self, rhythm: Rhythm) -> Parameters:
-        """Returns all that shapes a rhythm's QRS, at the priors' means and without a focus."""
-        return rhythm.parameters().with_blocks(Onset(), Upstroke(), Plateau(), self.geometry)
+    @cached_property
+    def atlas(self) -> FocusAtlas:
+        return FocusAtlas(self.heart)

@@ -13,26 +13,30 @@ from cardio_ib_app.inverse.fit.recovery import fit_recovery, with_usual_recovery
 from cardio_ib_app.inverse.fit.result import as_reconstruction, modelled_ecg_mv, with_uncertainty
 from cardio_ib_app.inverse.fit.search import search
 from cardio_ib_app.inverse.fit.setup import FitSetup
+from cardio_ib_app.inverse.known_facts import NOTHING_KNOWN, KnownFacts
 from cardio_ib_app.signals.recording import Beat, LeadSet
 
 
-def fit_beat(setup: FitSetup, beat: Beat, progress: Progress = silent) -> Reconstruction:
+def fit_beat(
+    setup: FitSetup, beat: Beat, known: KnownFacts = NOTHING_KNOWN, progress: Progress = silent
+) -> Reconstruction:
     """Fits the heart model to a beat. Each better fit goes to `progress` as it is found."""
     shown = None
-    for ranking in _rankings(setup, beat):
+    for ranking in _rankings(setup, beat, known):
         latest = None
-        if ranking.has_every_rhythm and ranking.leaders[0] is not shown and progress is not silent:
+        if ranking.leaders and ranking.leaders[0] is not shown and progress is not silent:
             shown, model = ranking.leaders[0], with_usual_recovery(ranking.consensus)
             latest = replace(as_reconstruction(ranking, model, beat), provisional=True)
         progress(Update("Fitting the beat", 0.95 * ranking.fraction, provisional=latest))
-    return with_uncertainty(_with_t_wave(ranking, beat), ranking)
+    with threadpool_limits(1, "blas"):
+        return with_uncertainty(_with_t_wave(ranking, beat), ranking)
 
 
 def first_answer(setup: FitSetup, beat: Beat, progress: Progress) -> Reconstruction:
     """Returns a provisional fit, which compares the rhythms but seeks no healed scar."""
     for ranking in _rankings(setup, beat):
         progress(Update("Finding a first answer", 2 * ranking.fraction))
-        if ranking.has_every_rhythm:
+        if ranking.leaders:
             break
     return replace(_with_t_wave(ranking, beat), provisional=True)
 
@@ -43,10 +47,10 @@ def predict_leads(setup: FitSetup, beat: Beat, leads: LeadSet) -> Array:
     return modelled_ecg_mv(with_usual_recovery(ranking.consensus), beat, leads)
 
 
-def _rankings(setup: FitSetup, beat: Beat) -> Iterator[Ranking]:
+def _rankings(setup: FitSetup, beat: Beat, known: KnownFacts = NOTHING_KNOWN) -> Iterator[Ranking]:
     # Each thread has its own candidate, so BLAS's threads would only fight them for the cores.
     with threadpool_limits(1, "blas"):
-        yield from search(setup, beat)
+        yield from search(setup, beat, known)
 
 
 def _with_t_wave(ranking: Ranking, beat: Beat) -> Reconstruction:

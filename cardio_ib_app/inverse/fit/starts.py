@@ -1,86 +1,122 @@
 """Where the search begins: at the simulated beats whose ECGs are nearest to the measured one."""
 
+from dataclasses import replace
+from itertools import combinations, product
+
 import numpy as np
 
-from cardio_ib_app.core.arrays import normalised
-from cardio_ib_app.forward.torso_model import torso_model
+from cardio_ib_app.anatomy.heart.regions import node_regions
+from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.heart_model.beat import ModelBeat
 from cardio_ib_app.heart_model.blocks.conduction import Speed
-from cardio_ib_app.heart_model.blocks.scar import ScarBall
-from cardio_ib_app.heart_model.blocks.sources import Onset
+from cardio_ib_app.heart_model.blocks.sources import Focus, Onset
 from cardio_ib_app.heart_model.parameters import Parameters
 from cardio_ib_app.heart_model.rhythms import Rhythm
-from cardio_ib_app.inverse.fit.objective import ST_MS, Candidate, Objective
-from cardio_ib_app.inverse.fit.setup import FitSetup
-from cardio_ib_app.inverse.lead_modes import on_frames
-from cardio_ib_app.signals.recording import Beat
+from cardio_ib_app.inverse.fit.atlas import COARSE_SITES
+from cardio_ib_app.inverse.fit.objective import Candidate, Objective
 
-_ORIGINS = 120
-_DRAWS = 16
-_ECTOPIC_STARTS = 6
-_SCAR_CENTRES = 200
-_SCAR_LOG_RADII = (-0.35, 0.0)
-_SLIGHT_ST = 0.06
-"""Healthy people have ST shifts of up to this share of the QRS's peak."""
-_SECONDARY_ST = -0.85
-"""An ST shift that opposes the QRS with a cosine below this follows from a wide QRS, not a scar."""
-_SILENT_MS = {"ectopic": 12.0, "conducted": 3.0}
+RING_REGIONS = ("mitral_annulus", "tricuspid_annulus", "parahisian", "crux")
+"""An accessory pathway enters the ventricles in one of these."""
+
+_DRAWS = 10
+_FOCAL_STARTS = 5
+_PAIR_DELAYS_MS = (-35.0, 0.0, 35.0)
+_FUSION_DELAYS_MS = (-60.0, -40.0, -20.0, 0.0)
+_DISTINCT_MM = 18.0
+_SILENT_MS = {"focal": 12.0, "conducted": 3.0}
 """A wave runs for this long before it is large enough to start the QRS."""
 
 
-def nearest_simulations(
-    objective: Objective, rhythm: Rhythm, resting_scar: ScarBall | None
-) -> list[Candidate]:
-    """Returns the best of a rhythm's random beats, each made to last as long as the QRS.
+def nearest_simulations(objective: Objective, rhythm: Rhythm) -> list[Candidate]:
+    """Returns a rhythm's best few beats, each made to last as long as the QRS."""
+    if rhythm.focus_count:
+        return [with_foci(objective, rhythm, *foci) for foci in _nearest_foci(objective, rhythm)]
+    usual, random = objective.usual_parameters(rhythm), np.random.default_rng(0)
+    beats = (usual.with_blocks(*rhythm.parameters().drawn(random, 0.7)) for _ in range(_DRAWS))
+    best = min((matched_to_qrs(objective, beat) for beat in beats), key=lambda one: one.error)
+    return [matched_to_qrs(objective, usual), best]
 
-    One more start has the resting scar, if that brings a beat nearer than any comes without it.
-    """
-    usual, random = objective.setup.usual_parameters(rhythm), np.random.default_rng(0)
-    if rhythm.network is None:
-        sites_mm = random.permutation(objective.heart.nodes_mm)[:_ORIGINS]
-        beats = [usual.with_blocks(rhythm.focus(site_mm)) for site_mm in sites_mm]
-    else:
-        beats = [usual.with_blocks(*rhythm.parameters().drawn(random, 0.7)) for _ in range(_DRAWS)]
-    ranked = sorted((matched_to_qrs(objective, beat) for beat in beats), key=lambda one: one.error)
-    starts = ranked[:_ECTOPIC_STARTS]
-    if rhythm.network is not None:
-        starts = [matched_to_qrs(objective, usual), ranked[0]]
-    if resting_scar is None:
-        return starts
-    scarred = [objective.evaluate(one.parameters.with_blocks(resting_scar)) for one in ranked[::2]]
-    best = min(scarred, key=lambda candidate: candidate.error)
-    return [*starts, best] if best.error < ranked[0].error else starts
+
+def with_foci(
+    objective: Objective, rhythm: Rhythm, sites_mm: Array, delays_ms: Array, pinned: int = 0
+) -> Candidate:
+    """Returns the rhythm's usual beat from these sites. The given sites are pinned, or `pinned`."""
+    parameters = objective.usual_parameters(rhythm).with_blocks(*rhythm.foci(sites_mm, delays_ms))
+    fixed = parameters.all_of(Focus)[: pinned or len(objective.known.pacing_sites_mm)]
+    return matched_to_qrs(
+        objective, parameters.with_blocks(*(replace(focus, pinned=True) for focus in fixed))
+    )
 
 
 def matched_to_qrs(objective: Objective, parameters: Parameters) -> Candidate:
     """Sets the speed and the onset so that the beat's activation fills the measured QRS."""
-    is_conducted = objective.setup.rhythms[parameters.rhythm].network is not None
-    silent_ms = _SILENT_MS["conducted" if is_conducted else "ectopic"]
+    is_focal = bool(parameters.all_of(Focus))
+    silent_ms = _SILENT_MS["focal" if is_focal else "conducted"]
     beat = ModelBeat(objective.heart, parameters)
     times_ms = beat.activation.wave.arrival_ms
-    span_ms = np.percentile(times_ms[beat.state.scar < 0.5], 98) - min(times_ms.min(), 0)
-    faster = np.log(span_ms / (objective.qrs_ms + silent_ms - 5 * is_conducted))
+    first_ms = min(times_ms.min(), 0)
+    span_ms = np.percentile(times_ms[beat.state.scar < 0.5], 98) - first_ms
+    faster = np.log(span_ms / (objective.qrs_ms + silent_ms - 5 * (not is_focal)))
     speed = parameters[Speed]
     speed = speed.at(np.clip(speed.values + faster, -3 * speed.sd, 3 * speed.sd))
-    return objective.evaluate(parameters.with_blocks(speed, Onset().at(-silent_ms)))
+    # The prior of the onset is on the first impulse, which may be that of a leading focus.
+    onset = Onset(mean=np.array([-first_ms * is_focal]), offset=-silent_ms)
+    return objective.evaluate(parameters.with_blocks(speed, onset))
 
 
-def likeliest_resting_scar(setup: FitSetup, beat: Beat) -> ScarBall | None:
-    """Returns the ball of resting tissue that best explains the ST shift, if there is one.
+def single_focus_errors(objective: Objective) -> Array:
+    """Returns the share of the QRS that each site of the atlas leaves unexplained."""
+    times_ms = objective.setup.atlas.times_ms
+    rows = np.arange(len(times_ms))
+    return _errors(objective, times_ms, np.column_stack([rows, rows]), np.zeros(len(rows)))
 
-    After the QRS all other muscle is on its plateau, so the ST level is that of the scar alone.
-    """
-    qrs_ms = beat.qrs_end_ms - beat.qrs_onset_ms
-    frames_ms = np.arange(0, qrs_ms + ST_MS, 2.0)
-    ecg_mv, recorded = on_frames(beat, frames_ms)
-    if not (in_st := recorded & (frames_ms > qrs_ms + ST_MS / 2)).any():
-        return None
-    st_mv, qrs_mv = ecg_mv[:, in_st].mean(axis=1), ecg_mv[:, frames_ms < qrs_ms]
-    is_slight = np.linalg.norm(st_mv) < _SLIGHT_ST * np.linalg.norm(qrs_mv, axis=0).max()
-    if is_slight or normalised(st_mv) @ normalised(qrs_mv.sum(axis=1)) < _SECONDARY_ST:
-        return None
-    centres_mm = np.random.default_rng(0).permutation(setup.heart.nodes_mm)[:_SCAR_CENTRES]
-    scars = [ScarBall.around(mm, "resting", size) for mm in centres_mm for size in _SCAR_LOG_RADII]
-    matrix = setup.channels @ torso_model(setup.anatomy).transfer(setup.leads).matrix()
-    levels = -np.array([scar.shares(setup.heart) for scar in scars]) @ matrix.T
-    return scars[int(np.argmax(normalised(levels) @ setup.channels @ st_mv))]
+
+def _nearest_foci(objective: Objective, rhythm: Rhythm) -> list[tuple[Array, Array]]:
+    """Returns the sites and delays of the best few beats, with any given sites first."""
+    atlas, heart = objective.setup.atlas, objective.heart
+    given_mm = np.reshape(
+        [heart.on_muscle(np.array(mm)) for mm in objective.known.pacing_sites_mm], (-1, 3)
+    )
+    count, delays = rhythm.focus_count, _FUSION_DELAYS_MS if rhythm.system else _PAIR_DELAYS_MS
+    if len(given_mm) == count:
+        is_first_fixed = [rhythm.system is not None, *[True] * (count - 1)]
+        return [
+            (given_mm, delay * np.array(is_first_fixed))
+            for delay in delays[: 4 * any(is_first_fixed) or 1]
+        ]
+    if count == 1 and rhythm.system is None:
+        best = _distinct(atlas.sites_mm[:, None], single_focus_errors(objective))
+        return [(atlas.sites_mm[[row]], np.zeros(1)) for row in best]
+    sites = np.arange(min(COARSE_SITES, len(atlas.nodes)))
+    if objective.known.rhythm == "preexcited":
+        on_ring = np.isin(node_regions(heart.anatomy)[atlas.nodes], RING_REGIONS)
+        sites = np.flatnonzero(on_ring) if on_ring.any() else sites
+    times_ms, sites_mm = atlas.times_ms, atlas.sites_mm
+    if rhythm.system is None and not len(given_mm):
+        pairs = list(combinations(sites, 2))
+    else:
+        # The conducted wave, or that of the given site, joins the atlas as the first of each pair.
+        first = ModelBeat(heart, rhythm.parameters().with_blocks(*rhythm.foci(given_mm)))
+        times_ms = np.vstack([times_ms, first.times_ms], dtype=np.float32)
+        sites_mm = np.vstack([sites_mm, given_mm if len(given_mm) else np.zeros((1, 3))])
+        pairs = [(len(times_ms) - 1, site) for site in sites]
+    rows, delays_ms = (np.array(part) for part in zip(*product(pairs, delays), strict=True))
+    best = _distinct(sites_mm[rows], _errors(objective, times_ms, rows, delays_ms))
+    return [(sites_mm[rows[at]][-count:], np.array([0, delays_ms[at]])[-count:]) for at in best]
+
+
+def _errors(objective: Objective, times_ms: Array, pairs: Array, delays_ms: Array) -> Array:
+    silent_ms = _SILENT_MS["focal"]
+    return objective.errors_of_pairs(times_ms, pairs, delays_ms, (-silent_ms, objective.qrs_ms))
+
+
+def _distinct(sites_mm: Array, errors: Array) -> list[int]:
+    """Returns the best few rows whose sites are not all near those of a better row."""
+    chosen: list[int] = []
+    for row in np.argsort(errors):
+        gaps_mm = np.linalg.norm(sites_mm[chosen] - sites_mm[row], axis=2).max(axis=1)
+        if np.all(gaps_mm > _DISTINCT_MM):
+            chosen.append(int(row))
+        if len(chosen) == _FOCAL_STARTS:
+            break
+    return chosen

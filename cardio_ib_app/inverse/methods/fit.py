@@ -52,6 +52,6 @@ class Fit(Method[PreparedFit]):
     ) -> Reconstruction:
         from cardio_ib_app.inverse.fit.solving import fit_beat
 
-        found = fit_beat(prepared.setup, beat, portion(progress, 0, _FITTING_SHARE))
+        found = fit_beat(prepared.setup, beat, self.known, portion(progress, 0, _FITTING_SHARE))
         reference = prepared.reference(portion(progress, _FITTING_SHARE, 1))
         return replace(found, novelty_percentile=reference.novelty_percentile(beat))

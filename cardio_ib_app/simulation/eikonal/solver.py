@@ -24,7 +24,6 @@ class Velocities:
     across: float
     layers: tuple[float, float]
     """The velocities along the left and the right cavity's lining."""
-    layers_open_ms: tuple[float, float] = (-NEVER_MS, -NEVER_MS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +69,7 @@ class Eikonal:
         """Spreads a wave from the nodes whose time is not `NEVER_MS`. The layers survive a scar."""
         across = np.asarray(1 - self._alignment) / velocities.across**2
         squared: Array = self._alignment / velocities.along**2 + across
-        layers = np.array([0.0, *velocities.layers]), np.array([0.0, *velocities.layers_open_ms])
+        layers = np.array([0.0, *velocities.layers])
         muscle_ms = self._links[2] * np.sqrt(squared)
         arrival_ms, order, parents, links, in_layer = _shortest_paths(
             (*self._links, muscle_ms), speed_share, self.cavity, layers, source_ms.astype(float)
@@ -80,11 +79,10 @@ class Eikonal:
 
 @njit(nogil=True, cache=True)
 def _shortest_paths(
-    graph: Any, speed_share: Array, cavity: Array, layers: Any, source_ms: Array
+    graph: Any, speed_share: Array, cavity: Array, layer_m_per_s: Array, source_ms: Array
 ) -> tuple[Array, Array, Array, Array, Array]:
     """Runs Dijkstra's algorithm. SciPy's would hold the GIL and need a new graph for every beat."""
     starts, others, lengths_mm, muscle_ms = graph
-    layer_m_per_s, layer_open_ms = layers
     count = len(cavity)
     arrival_ms, order, reached = source_ms.copy(), np.empty(count, np.int64), 0
     parents, links, in_layer = (
@@ -109,8 +107,7 @@ def _shortest_paths(
             share = min(speed_share[node], speed_share[other])
             travel_ms, fast = muscle_ms[link] / share if share > 0 else NEVER_MS, False
             if cavity[node] > 0 and cavity[node] == cavity[other]:
-                wait_ms = max(layer_open_ms[cavity[node]] - time_ms, 0.0)
-                layer_ms = wait_ms + lengths_mm[link] / layer_m_per_s[cavity[node]]
+                layer_ms = lengths_mm[link] / layer_m_per_s[cavity[node]]
                 travel_ms, fast = min(travel_ms, layer_ms), layer_ms < travel_ms
             if time_ms + travel_ms < arrival_ms[other]:
                 arrival_ms[other] = time_ms + travel_ms

@@ -1,0 +1,67 @@
+"""What the best fit says of the beat, in the terms that users know."""
+
+import numpy as np
+from scipy.special import softmax
+
+from cardio_ib_app.analysis.summary import Fitted
+from cardio_ib_app.anatomy.heart.regions import node_regions
+from cardio_ib_app.heart_model.blocks.geometry import Geometry
+from cardio_ib_app.heart_model.blocks.sources import Focus
+from cardio_ib_app.inverse.fit.objective import Candidate, Objective
+from cardio_ib_app.inverse.fit.ranking import Ranking
+from cardio_ib_app.inverse.fit.starts import RING_REGIONS
+from cardio_ib_app.signals.recording import Beat
+
+_TEMPERATURE = 2.0
+"""Scores are divided by this, since the model's own errors make their differences too large."""
+
+
+def describe_fit(ranking: Ranking, beat: Beat) -> Fitted:
+    objective, best = ranking.objective, ranking.consensus
+    pose = objective.setup.misplacement.pose(best.parameters[Geometry].values)
+    scores: dict[str, float] = {}
+    for candidate in (*ranking.leaders, *ranking.unscarred):
+        scores.setdefault(_reported(objective, candidate, beat), ranking.score(candidate))
+    rhythm = _reported(objective, ranking.leaders[0], beat)
+    weights = softmax(-np.maximum(list(scores.values()), scores[rhythm]) / _TEMPERATURE)
+    foci = sorted(best.parameters.all_of(Focus), key=lambda one: _fires_ms(best, one))
+    delay_ms = None
+    if foci and best.rhythm.system:
+        delay_ms = -_fires_ms(best, foci[0])
+    elif len(foci) > 1:
+        delay_ms = _fires_ms(best, foci[1]) - _fires_ms(best, foci[0])
+    is_fusion = bool(foci and best.rhythm.system) and rhythm != "preexcited"
+    return Fitted(
+        heart_shift_mm=float(np.linalg.norm(pose.shift_mm)),
+        heart_turn_deg=float(np.linalg.norm(pose.rotation_deg)),
+        scar_chance=ranking.scar_chance,
+        scar_kind=best.beat.state.scar_kind,
+        rhythm=rhythm,
+        rhythm_probability=float(weights[list(scores).index(rhythm)]),
+        sites_mm=tuple(tuple(focus.values.tolist()) for focus in foci),
+        delay_ms=delay_ms,
+        fused_with=best.rhythm.reported if is_fusion else None,
+        given=objective.known.given,
+    )
+
+
+def _reported(objective: Objective, candidate: Candidate, beat: Beat) -> str:
+    """Names a rhythm. The model of a paced beat is that of an ectopic one, so the spike tells."""
+    rhythm, known = candidate.rhythm, objective.known
+    if not rhythm.focus_count:
+        return rhythm.reported
+    if known.rhythm in ("ectopic", "paced", "preexcited"):
+        return known.rhythm
+    if rhythm.focus_count > 1:
+        return "biventricular"
+    if beat.is_paced or known.pacing_sites_mm:
+        return "paced"
+    focus, heart = candidate.parameters[Focus], objective.heart
+    on_ring = node_regions(heart.anatomy)[heart.tree.query(focus.values)[1]] in RING_REGIONS
+    # A pathway shapes every beat, so a beat of another shape than the usual is not pre-excited.
+    leads_every_beat = beat.group == 1 and _fires_ms(candidate, focus) < 0
+    return "preexcited" if rhythm.system and on_ring and leads_every_beat else "ectopic"
+
+
+def _fires_ms(candidate: Candidate, focus: Focus) -> float:
+    return float(candidate.beat.state.sources[focus.name].delay_ms)
