@@ -41,6 +41,10 @@ BENCHMARKS = {
     ),
     "accuracy": Benchmark("Errors and times on unseen simulated beats.", _SCORING, DEFAULT_NETWORK),
     "mismatch": Benchmark("Origin errors on beats from a finer, different simulation.", _SCORING),
+    "origins": Benchmark(
+        "Regions of origin from other bodies' 12 leads. It takes minutes.", ("anatomy",)
+    ),
+    "biventricular": Benchmark("The fit of beats from two sites. It takes minutes.", ("anatomy",)),
     "trust": Benchmark(
         "How often the trust check flags sound and faulty ECGs.", _SCORING, DEFAULT_NETWORK
     ),
@@ -86,6 +90,14 @@ def measure(
         from cardio_ib_app.benchmarks.mismatch import measure_mismatch
 
         return measure_mismatch(read, leads, method, model=model, progress=progress)
+    if name == "origins":
+        from cardio_ib_app.benchmarks.origins import measure_origins
+
+        return measure_origins(read(None), progress)
+    if name == "biventricular":
+        from cardio_ib_app.benchmarks.biventricular import measure_biventricular
+
+        return measure_biventricular(read(None), progress)
     if name == "trust":
         from cardio_ib_app.benchmarks.trust import measure_trust
 

@@ -74,6 +74,6 @@ class Monodomain:
         )
 
     def _beat(self, parameters: Parameters) -> ModelBeat:
-        """Puts this engine's own velocities and cells in place of any that are the eikonal one's."""
+        """Puts this engine's own velocities and cells in place of the eikonal engine's."""
         own = [one for one in parameters.all_of(Duration) if one.pinned] or [LONE_CELL_DURATION]
         return ModelBeat(self.heart, parameters.with_blocks(self._muscle, *own))

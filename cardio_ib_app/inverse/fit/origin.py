@@ -43,7 +43,7 @@ def origin_probability(objective: Objective, best: Candidate) -> Array | None:
 
 
 def site_costs(objective: Objective, best: Candidate) -> tuple[Array, Array]:
-    """Returns the atlas's sites and the best focus, each with the least cost of a beat from there."""
+    """Returns the atlas's sites and the best focus, each with the cost of a beat from there."""
     atlas, focus_mm = objective.setup.atlas, best.parameters[Focus].values
     count = _SITES["vest" if objective.setup.leads.unipolar else "12-lead"]
     nearest = np.linalg.norm(atlas.sites_mm - focus_mm, axis=1).argsort()[:8]

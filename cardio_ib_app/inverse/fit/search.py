@@ -28,7 +28,7 @@ _RESTARTS = 4
 _KEPT = 8
 _STARTS_FOLLOWED = 3
 _IN_THE_RUNNING = 0.2
-"""After screening, a rhythm is followed if it trails by less than this share of the observations."""
+"""A screened rhythm is followed if it trails by less than this share of the observations."""
 
 
 def search(setup: FitSetup, beat: Beat, known: KnownFacts) -> Iterator[Ranking]:
