@@ -43,9 +43,9 @@ def details(summary: Summary) -> list[str]:
         return []
     sentences, sites = [], [Region(name).label for name in summary.site_regions]
     if len(sites) > 1:
-        apart = "" if fitted.delay_ms is None else f", {_delay(fitted)} apart"
+        apart = "" if fitted.delay_ms is None else f"; {_delay(fitted)} apart"
         how = "given" if "pacing_sites" in fitted.given else "found"
-        sentences.append(f"Sites {how}: {', then '.join(sites)}{apart}.")
+        sentences.append(f"Sites {how}: {'; then '.join(sites)}{apart}.")
     if fitted.fused_with is not None:
         sentences.append(
             f"It fuses with a conducted beat: {RHYTHM_LABELS[fitted.fused_with].lower()}."
@@ -60,8 +60,13 @@ def details(summary: Summary) -> list[str]:
 
 def headline(summary: Summary) -> str:
     """Returns the rhythm and the ranked regions on one line, or nothing if there are neither."""
-    regions = ", ".join(f"{each.label} {each.value}" for each in region_readings(summary))
-    return ". ".join(filter(None, [rhythm_text(summary), regions and f"Origin: {regions}"]))
+    regions = "; ".join(f"{each.label} {each.value}" for each in region_readings(summary))
+    origin = regions and f"{origin_heading(summary)}: {regions}"
+    return ". ".join(filter(None, [rhythm_text(summary), origin]))
+
+
+def origin_heading(summary: Summary) -> str:
+    return "First site" if len(summary.site_regions) > 1 else "Origin"
 
 
 def origin_text(summary: Summary) -> str | None:

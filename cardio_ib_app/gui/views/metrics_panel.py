@@ -20,7 +20,7 @@ from cardio_ib_app.gui.widgets.bullseye import Bullseye
 from cardio_ib_app.gui.widgets.editors import Choice
 from cardio_ib_app.gui.widgets.layouts import Gap, Grow, Part, boxed, hbox, vbox
 from cardio_ib_app.render.display import Display, result_label
-from cardio_ib_app.render.findings import details, region_readings, rhythm_text
+from cardio_ib_app.render.findings import details, origin_heading, region_readings, rhythm_text
 from cardio_ib_app.render.maps.bullseye import BULLSEYES, default_bullseye_field, sectors
 from cardio_ib_app.render.wording import (
     VERDICTS,
@@ -66,7 +66,8 @@ class Finding(QWidget):
         self.setVisible(summary is not None and summary.rhythm is not None)
         if summary is not None:
             side = summary.origin_ventricle
-            show_text(self._caption, f"Origin, likelier in the {side.upper()}" if side else "")
+            caption = f"{origin_heading(summary)}, likelier in the {side.upper()}" if side else ""
+            show_text(self._caption, caption)
             self.rhythm.setText(rhythm_text(summary))
             self.regions.fill(region_readings(summary))
             self.regions.setVisible(bool(summary.origin_regions))
