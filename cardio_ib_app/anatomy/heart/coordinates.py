@@ -61,13 +61,11 @@ def find_coordinates(chambers: Chambers, axes: Array, grid: Grid) -> Coordinates
 
     lv_mm = lattice.positions_mm(np.argwhere(chambers.lv_blood))
     septal, anterior, along = axes @ (nodes_mm - lv_mm.mean(axis=0)).T
-    angle_deg = np.degrees(np.arctan2(anterior, septal)) % 360
-    # The base is the mitral ring, above which the outflow tract may rise.
-    beside_outflow = ~in_rv & (angle_deg > 100) & (angle_deg < 320)
-    apex_mm, base_mm = along[~in_rv].min(), np.percentile(along[beside_outflow], 99)
+    apex_mm, base_mm = along[~in_rv].min(), np.percentile(along[~in_rv], 99)
     height = np.clip((along - apex_mm) / (base_mm - apex_mm), 0, 1)
     cavity_tip_mm = np.min((lv_mm - lv_mm.mean(axis=0)) @ axes[2])
     apex_height = max((cavity_tip_mm - apex_mm) / (base_mm - apex_mm), _MIN_APEX_HEIGHT)
+    angle_deg = np.degrees(np.arctan2(anterior, septal)) % 360
 
     touches_blood = np.minimum(to_lv_mm, to_rv_mm) < max(0.5 * grid.spacing_mm, 1.5)
     return Coordinates(

@@ -9,7 +9,8 @@ from enum import StrEnum
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.spatial import ConvexHull, KDTree
+from scipy import ndimage
+from scipy.spatial import ConvexHull
 
 from cardio_ib_app.anatomy.heart.coordinates import BAND_MM
 from cardio_ib_app.anatomy.heart.valves import HeartSpace, Valves, find_valves, heart_space
@@ -149,6 +150,8 @@ class _Nodes:
 
     positions_mm: Array
     coordinates: Coordinates
+    height: Array
+    """Height runs from 0 at the apex to 1 at the mitral ring, above which the outflow rises."""
     right: Array
     scale: float
 
@@ -164,18 +167,20 @@ class _Nodes:
     def patch(self, angle_deg: float, height: float, among: Array, radius_mm: float) -> Array:
         """Marks those of some nodes that lie round an angle and a height in the LV."""
         turn_deg = (self.coordinates.angle_deg - angle_deg + 180) % 360 - 180
-        misses = np.hypot(turn_deg / 180, self.coordinates.height - height)
+        misses = np.hypot(turn_deg / 180, self.height - height)
         centre = np.where(among, misses, np.inf).argmin()
         return self.around(self.positions_mm[centre], among, radius_mm)
 
 
 def _label_nodes(anatomy: Anatomy) -> Array:
     coordinates, space = anatomy.coordinates, heart_space(anatomy)
-    height, segment, lining = coordinates.height, coordinates.segment, coordinates.lining
+    segment, lining = coordinates.segment, coordinates.lining
     positions_mm = space.local_mm(anatomy.grid.positions_mm)
-    right = coordinates.in_rv | _right_septum(anatomy)
-    scale = np.ptp(positions_mm[~coordinates.in_rv & (height < 1), 2]) / _ADULT_LV_MM
-    nodes = _Nodes(positions_mm, coordinates, right, scale)
+    right = coordinates.in_rv | _right_septum(anatomy, space)
+    free_wall = ~coordinates.in_rv & (coordinates.angle_deg > 100) & (coordinates.angle_deg < 320)
+    apex_mm, ring_mm = np.percentile(positions_mm[free_wall, 2], (0, 99))
+    height = (positions_mm[:, 2] - apex_mm) / (ring_mm - apex_mm)
+    nodes = _Nodes(positions_mm, coordinates, height, right, (ring_mm - apex_mm) / _ADULT_LV_MM)
     inner = ~right & ((lining == LV) | (coordinates.depth < 0.3))
     rv_tip_height = height.min(where=right, initial=1)
     # A node takes the first region that holds it, so a small region goes above the wall round it.
@@ -198,7 +203,7 @@ def _label_nodes(anatomy: Anatomy) -> Array:
 
 def _intracavitary_masks(anatomy: Anatomy, space: HeartSpace, nodes: _Nodes) -> dict[Region, Array]:
     """Marks the muscles that stand in the cavities, where there is enough of them to name."""
-    height, angle_deg = nodes.coordinates.height, nodes.coordinates.angle_deg
+    height, angle_deg = nodes.height, nodes.coordinates.angle_deg
     volumes_ml = anatomy.grid.volumes_ml / nodes.scale**3
     planes = ConvexHull(space.local_mm(anatomy.blood[0].vertices_mm)).equations
     depth_mm = -(nodes.positions_mm @ planes[:, :3].T + planes[:, 3]).max(axis=1)
@@ -260,22 +265,22 @@ def _aortic_root_masks(nodes: _Nodes, valves: Valves) -> dict[Region, Array]:
     facing = valves.pulmonary.centre_mm - centre_mm if valves.pulmonary else np.array([0, 1, 0])
     offsets_mm = positions_mm - centre_mm
     leftward_deg = np.angle((offsets_mm[:, :2] @ (1, 1j)) / (facing[:2] @ (1, 1j)), deg=True)
-    between = (to_aortic_mm < 1.6 * _RING_MM) & (to_mitral_mm < 0.7 * _RING_MM)
+    between = (to_aortic_mm < 1.7 * _RING_MM) & (to_mitral_mm < _RING_MM)
     return {
-        Region.AORTOMITRAL_CONTINUITY: left & between & (leftward_deg > 60),
+        Region.AORTOMITRAL_CONTINUITY: left & between & (leftward_deg > 75),
         Region.LEFT_CUSP: root & (leftward_deg >= 0) & (leftward_deg < 135),
         Region.RIGHT_CUSP: root & (leftward_deg < 0) & (leftward_deg > -135),
     }
 
 
-def _right_septum(anatomy: Anatomy) -> Array:
-    """Marks the outer half of the LV's wall where the right cavity lies directly beyond it."""
-    coordinates, nodes_mm = anatomy.coordinates, anatomy.grid.positions_mm
-    surface = (coordinates.lining == RV) & ~coordinates.in_rv
-    if not surface.any():
-        return surface
-    nearest_mm = nodes_mm[surface][KDTree(nodes_mm[surface]).query(nodes_mm)[1]]
-    cosines = np.sum(normalised(nearest_mm - nodes_mm) * coordinates.outward, axis=1)
-    # At the base, `depth` also runs towards the top of the wall, even on the LV's endocardium.
-    outer_half = ~coordinates.in_rv & (coordinates.depth > 0.5) & (coordinates.lining != LV)
-    return surface | (outer_half & (cosines > 0.5))
+def _right_septum(anatomy: Anatomy, space: HeartSpace) -> Array:
+    """Marks the LV's muscle that lies nearer to the right cavity than to any other surface."""
+    lining, lattice = anatomy.coordinates.lining, space.lattice
+    if len(space.cavities) == 1:
+        return lining == RV
+    outside = ~ndimage.binary_closing(space.wall | np.any(space.cavities, axis=0))
+    to_lv_mm, to_rv_mm, to_outside_mm = (
+        lattice.sample(lattice.distance_mm(mask), anatomy.grid.positions_mm)
+        for mask in (*space.cavities, outside)
+    )
+    return (lining == RV) | ((lining != LV) & (to_rv_mm < np.minimum(to_lv_mm, to_outside_mm)))

@@ -86,7 +86,7 @@ def heart_space(anatomy: Anatomy) -> HeartSpace:
     wall, voxel_mm = np.pad(grid.fill > 0.3, margin), grid.spacing_mm / 2
     corner_mm = grid.origin_mm - margin * voxel_mm * grid.axes.sum(axis=0)
     lattice = Lattice(corner_mm, grid.axes, voxel_mm, wall.shape)
-    cavities = tuple(lattice.inside(blood) for blood in anatomy.blood)
+    cavities = tuple(filter(np.any, map(lattice.inside, anatomy.blood)))
     return HeartSpace(*heart_frame_of(anatomy), lattice, wall, cavities)
 
 
@@ -102,6 +102,8 @@ def find_valves(space: HeartSpace) -> Valves:
 def arterial_roots(anatomy: Anatomy) -> tuple[Surface, ...]:
     """Returns a short, open tube on each artery's orifice that the mesh shows."""
     space = heart_space(anatomy)
+    if not space.cavities:
+        return ()
     valves = find_valves(space)
     return tuple(
         _root(space, orifice, name)

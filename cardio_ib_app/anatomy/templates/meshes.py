@@ -49,6 +49,7 @@ _VEST_ROWS = 8
 _EQUATOR_SHARE = -0.24
 """The LV is widest at this share of its length from the base."""
 _PAPILLARY_ANGLES_DEG = (150, 250)
+_BASAL = np.array([0.0, 0.0, 1.0])
 
 
 @dataclass(frozen=True)
@@ -140,7 +141,7 @@ def _left_ventricle_fields(points: Array, shape: TemplateParameters) -> tuple[Ar
 
     mitral_mm = 0.6 * radius
     mitral = _cylindrical(radius - mitral_mm, aortic_deg + 180, 0)
-    inlet = _capsule_field(points, mitral - (0, 0, 14), mitral + (0, 0, 10), mitral_mm)
+    inlet = _capsule_field(points, mitral - 14 * _BASAL, mitral + 10 * _BASAL, mitral_mm)
     inlet = _intersection(inlet, -sleeve, 3)
     blood = _union(_union(cavity, bore, 4), inlet, 2)
 
@@ -178,7 +179,7 @@ def _right_ventricle_fields(
 
     tricuspid = _cylindrical(outer + 0.36 * shape.rv_width_mm, -17, 0)
     inlet = _capsule_field(
-        points, tricuspid - (0, 0, 14), tricuspid + (0, 0, 10), 0.55 * shape.rv_width_mm
+        points, tricuspid - 14 * _BASAL, tricuspid + 10 * _BASAL, 0.55 * shape.rv_width_mm
     )
     blood = _intersection(_union(_union(body - wall, bore, 3), inlet, 2), -lv, 3)
 
