@@ -20,7 +20,7 @@ def test_cases_that_have_been_closed_are_let_go(user, tmp_path):
     window, commands = user.window, user.window.prompts.commands
     save_case(user.session.case, tmp_path / "case.cib")
     anatomies, counts = [], []
-    for page in ("compare", "sandbox", "training", *["explore"] * 4):
+    for page in ("compare", "sandbox", "training", *["explore"] * 5):
         window.show_page(page)
         commands.open_saved(tmp_path / "case.cib")
         user.wait()
@@ -34,8 +34,8 @@ def test_cases_that_have_been_closed_are_let_go(user, tmp_path):
         )
         user.take("File", "Close case")
         user.wait()
-    # The last one's surfaces and torso model are cached for its next ECG.
-    assert [reference() is None for reference in anatomies[3:-1]] == [True] * 3
+    # What was prepared for the last two anatomies is cached for their next ECGs.
+    assert [reference() is None for reference in anatomies[3:-2]] == [True] * 3
     assert counts[-1] == counts[-3]
     assert window.explore.welcome.isVisible()
 
