@@ -13,7 +13,9 @@ def twelve_lead_caveats(anatomy: Anatomy, beat: Beat, result: Reconstruction) ->
     if result.regularisation is not None:
         maps = "epicardial maps" if result.epicardial else "this method's maps"
         caveats.append(f"Twelve leads are too few for {maps}, which show only a trend.")
-    if "scar_probability" in result.fields:
+    if result.fitted is not None and {"no_scar", "scar_map"} & set(result.fitted.given):
+        caveats.append("Twelve leads say little of the heart.")
+    elif "scar_probability" in result.fields:
         place = " on a template" if anatomy.is_template else ""
         caveats.append(
             f"Twelve leads say little of the heart. Any scar is inferred{place}, and is not "

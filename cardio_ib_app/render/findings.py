@@ -8,9 +8,9 @@ from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS, RHYTHM_LABE
 _REGIONS_SHOWN = 3
 _GIVEN = {
     "rhythm": "the rhythm",
-    "pacing_sites": "where it is paced",
-    "no_scar": "that there is no scar",
-    "scar_map": "the scar",
+    "pacing_sites": "the pacing sites",
+    "no_scar": "no scar",
+    "scar_map": "the scar map",
 }
 
 
@@ -43,9 +43,9 @@ def details(summary: Summary) -> list[str]:
         return []
     sentences, sites = [], [Region(name).label for name in summary.site_regions]
     if len(sites) > 1:
-        apart = "" if fitted.delay_ms is None else f"; {_delay(fitted)} apart"
+        apart = "" if fitted.delay_ms is None else f", {_delay(fitted)} apart"
         how = "given" if "pacing_sites" in fitted.given else "found"
-        sentences.append(f"Sites {how}: {'; then '.join(sites)}{apart}.")
+        sentences.append(f"Sites {how}: {', then '.join(sites)}{apart}.")
     if fitted.fused_with is not None:
         sentences.append(
             f"It fuses with a conducted beat: {RHYTHM_LABELS[fitted.fused_with].lower()}."
@@ -54,7 +54,7 @@ def details(summary: Summary) -> list[str]:
         order = "before" if fitted.delay_ms >= 0 else "after"
         sentences.append(f"The site fires {_delay(fitted)} {order} the conducted impulse.")
     if fitted.given:
-        sentences.append(f"Given, not found: {'; '.join(_GIVEN[name] for name in fitted.given)}.")
+        sentences.append(f"Taken as given: {', '.join(_GIVEN[name] for name in fitted.given)}.")
     return sentences
 
 

@@ -11,6 +11,8 @@ INK = "#15181d"
 SCAR_OUTLINE = "#ffffff"
 TRUE_OUTLINE = "#00d0a0"
 ORIGIN = "#ffffff"
+VEILED = "#ddd3d0"
+"""A legend shows this for what is seen faintly through the wall."""
 VESSEL = "#8b95a5"
 PROBE = "#5fb2ff"
 

@@ -57,8 +57,8 @@ def test_the_simulation_form_starts_from_the_defaults_and_holds_any_beat(qtbot):
     dialog.follow_form()
     assert dialog.form.read() == BeatRequest()
     paced = BeatRequest(
-        rhythm=None,
-        sites=((11, 0.0), ((1.5, -2.0, 3.0), 40.0)),
+        rhythm="paced",
+        sites=((11, 0.0), ("lv_summit", 10.0), ((1.5, -2.0, 3.0), 40.0)),
         scar_centre=7,
         scar_depth=0.5,
         scar_segments=(4, 10),
@@ -68,3 +68,9 @@ def test_the_simulation_form_starts_from_the_defaults_and_holds_any_beat(qtbot):
     dialog.form.write(paced)
     dialog.follow_form()
     assert dialog.form.read() == paced
+    for beat in (BeatRequest("biventricular"), BeatRequest("lbbb", (("lv_lateral", -30.0),))):
+        dialog.form.write(BeatRequest(beat.rhythm))
+        dialog.follow_form()
+        dialog.form.write(beat)
+        dialog.follow_form()
+        assert dialog.form.read() == beat

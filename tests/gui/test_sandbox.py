@@ -114,3 +114,16 @@ def test_edits_by_pointing_move_the_ecg_and_the_maps_and_can_be_undone(user, qtb
     assert settle(user, page) is None
     assert "No beat can be simulated in <b>$x$" in page.notice.text()
     assert (page.composition(), stack.count(), page.hearts.isVisible()) == (None, 0, False)
+
+
+def test_a_rhythm_that_needs_sites_gets_its_typical_ones(user):
+    page = user.window.show_page("sandbox")
+    controls, before_mv = page.controls, settle(user, page)
+    for rhythm, sites, delay_ms in (("biventricular", 2, 0), ("preexcited", 1, 45), ("lafb", 0, 0)):
+        user.choose(controls.rhythm, rhythm)
+        after_mv, setup = settle(user, page), page.history.setup
+        assert (setup.rhythm, len(setup.sites_mm), setup.delay_ms) == (rhythm, sites, delay_ms)
+        assert controls.delay.isEnabled() == (sites > 0)
+        assert not page.live.problem
+        assert np.abs(after_mv[:, :100] - before_mv[:, :100]).max() > 0.1
+        before_mv = after_mv

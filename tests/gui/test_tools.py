@@ -56,7 +56,7 @@ def test_a_simulated_beat_is_written_out_and_comes_back_through_a_batch(user, tm
     site_mm = segment_centre_mm(user.session.case.anatomy, 11)
     use(user, "simulate")
     dialog = user.dialog(SimulateDialog)
-    user.choose(dialog.form["rhythm"], None)
+    user.choose(dialog.form["rhythm"], "paced")
     place = dialog.form["sites"].rows[0].place
     user.choose(place.segment, POINT)
     for field, mm in zip(place.axes, site_mm, strict=True):

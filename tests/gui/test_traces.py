@@ -91,7 +91,8 @@ def test_a_place_on_the_heart_gives_its_time_its_interval_and_the_truth(example_
     true_ms = times_ms[np.linalg.norm(anatomy.grid.positions_mm - place_mm, axis=1).argmin()]
     probed = probe_heart(display, place_mm)
     estimate, true = (reading.value.split() for reading in probed.readings[:2])
-    assert probed.title == "Mid anteroseptal (8)"
+    assert probed.title in ("LV septum", "RV septum")
+    assert (probed.readings[-1].label, probed.readings[-1].value) == ("AHA segment", "8")
     assert [float(estimate[0]), float(true[0])] == pytest.approx([true_ms] * 2, abs=3)
     early_ms, late_ms = np.split(probed.interval[0], 2)
     np.testing.assert_allclose(late_ms[::-1] - early_ms, 14)

@@ -64,7 +64,7 @@ def test_any_pane_shows_any_map_with_its_range_isolines_and_cut(user):
 
     before = user.pixels(pane.plotter)
     for name in [*MAPS][1:]:
-        if name != "epicardial":
+        if name not in ("epicardial", "origin"):
             after = seen_after(MAPS[name])
             assert 0.08 < drawn_share(after) < 0.8, name
             assert changed_share(before, after) > 0.02, name

@@ -68,7 +68,7 @@ def test_a_beat_is_simulated_reconstructed_and_saved_by_clicking(user, tmp_path)
     window = user.window
     window.menu_actions.simulate.trigger()
     dialog = user.dialog(SimulateDialog)
-    user.choose(dialog.form["rhythm"], None)
+    user.choose(dialog.form["rhythm"], "paced")
     user.choose(dialog.form["sites"].rows[0].place.segment, RV_SECTOR)
     dialog.confirm.click()
     user.wait()

@@ -21,9 +21,9 @@ def display(example_case):
 
 
 def test_each_result_supports_the_maps_that_follow_from_it(display, example_case):
-    assert set(MAPS) - set(supported_maps(display)) == {"epicardial"}
+    assert set(MAPS) - set(supported_maps(display)) == {"epicardial", "origin"}
     alone = make_display(example_case, None)
-    assert supported_maps(alone) == ["ecg", "qrs_integral"]
+    assert supported_maps(alone) == ["ecg", "qrs_integral", "regions"]
     assert all(read_map(alone, MapChoice(it)).absence for it in ("residual", "tmp", "error"))
 
 

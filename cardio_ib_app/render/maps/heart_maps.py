@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
+from scipy.spatial import ConvexHull
 
 from cardio_ib_app.analysis.origin import origin_region_nodes
 from cardio_ib_app.analysis.results import Reconstruction, Truth
@@ -27,6 +28,7 @@ from cardio_ib_app.render.palette import INK, ORIGIN, SCAR_OUTLINE, TRUE_OUTLINE
 
 PLATEAU_MS = 100.0
 """A recording that ends sooner than this after its QRS shows little of the plateau."""
+_DEEP_MM = 6.0
 TRUE_ORIGIN = Key("ring", TRUE_OUTLINE, "true origin")
 _ORIGIN_REGION = Key("line", ORIGIN, "90 % region")
 _TRUE_SCAR = Key("line", TRUE_OUTLINE, "true scar")
@@ -114,7 +116,7 @@ def origin(display: Display, colour_blind: bool) -> Map:
         return _absent(display, title, "probability of the origin")
     return replace(
         _static_map(display, title, 100 * probability / probability.max(), origin_scale()),
-        note="Relative to its peak",
+        note="Deep: cut to see it" if _is_deep(display, probability) else "Relative to its peak",
         places=_origins(display),
         volumes=_origin_region(display),
     )
@@ -139,6 +141,16 @@ def error(display: Display, colour_blind: bool) -> Map:
     scale = diverging_scale(max(np.nanpercentile(np.abs(error_ms), 98), 1.0), "ms")
     shown = _static_map(display, title, error_ms, scale)
     return replace(shown, note="Found minus true", blank="no value")
+
+
+def _is_deep(display: Display, probability: Array) -> bool:
+    """Returns whether the likelier nodes all lie well within the heart's outline."""
+    nodes_mm = display.case.anatomy.grid.positions_mm
+    planes, likely_mm = (
+        ConvexHull(nodes_mm).equations,
+        nodes_mm[probability > probability.max() / 4],
+    )
+    return bool((likely_mm @ planes[:, :3].T + planes[:, 3]).max() < -_DEEP_MM)
 
 
 def _origins(display: Display) -> tuple[tuple[Key, Array], ...]:

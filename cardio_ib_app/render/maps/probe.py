@@ -65,7 +65,7 @@ def place_name(anatomy: Anatomy, point_mm: Array) -> str:
 def probe_heart(display: Display, point_mm: Array) -> ProbeReadout:
     case, result, maps = display.case, display.result, display.epicardial
     anatomy, grid, place_mm = case.anatomy, case.anatomy.grid, np.reshape(point_mm, (1, 3))
-    title = place_name(anatomy, place_mm)
+    title = region_at(anatomy, place_mm).label
     if result is None:
         return ProbeReadout(title, note="Run a method to see the potential here.")
     on_nodes = weights = interpolation_matrix(grid, place_mm)
@@ -89,6 +89,9 @@ def probe_heart(display: Display, point_mm: Array) -> ProbeReadout:
         lines, readings = [*true_lines, *lines], [*readings, *true_readings]
     if (scar := _value(on_nodes, display.field("scar_probability"))) is not None:
         readings.append(Reading("Scar", number(100 * scar, 0, "%"), "Its probability here."))
+    if (segment := segment_at(anatomy, place_mm)) != SECTOR_NAMES[RV_SECTOR]:
+        name, _, digits = segment.rstrip(")").partition(" (")
+        readings.append(Reading("AHA segment", digits, f"{name.capitalize()}."))
     quantity = "Electrogram" if maps else "TMP"
     return ProbeReadout(title, quantity, tuple(lines), tuple(readings), interval=interval)
 

@@ -167,8 +167,11 @@ def draw_marks(
     for mark in marks:
         key, x_in, y_in = mark.key, mark.across * box_in.width, mark.up * box_in.height
         if key.symbol not in ("name", "tag", "aside"):
-            if not mark.hidden and box_in.padded(-0.025).contains(x_in, y_in):
-                yield axes.add_artist(Line2D([x_in], [y_in], **symbol_style(key, palette)))
+            # An origin in the septum is hidden from every side, so its star shows through.
+            is_shown = not mark.hidden or key.symbol == "star"
+            if is_shown and box_in.padded(-0.025).contains(x_in, y_in):
+                style = symbol_style(key, palette) | {"alpha": 0.45 if mark.hidden else None}
+                yield axes.add_artist(Line2D([x_in], [y_in], **style))
             continue
         size_pt, rows_in, style = SMALL_PT, [y_in], _LABEL
         if key.symbol == "aside":

@@ -8,10 +8,10 @@ from cardio_ib_app.analysis.maps import interpolated
 from cardio_ib_app.case.view import Cut, Probe
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.render.display import SCAR_THRESHOLD, Display
-from cardio_ib_app.render.maps.keys import Key
+from cardio_ib_app.render.maps.keys import Key, Mark
 from cardio_ib_app.render.maps.map import Map
 from cardio_ib_app.render.maps.probe import place_name
-from cardio_ib_app.render.palette import INK, NO_VALUE, VESSEL
+from cardio_ib_app.render.palette import INK, NO_VALUE, VEILED, VESSEL
 from cardio_ib_app.render.scene.base import COVERED_BEYOND_MM, Pick, Scene
 from cardio_ib_app.render.scene.cutting import cut_heart, cut_inside, cut_plane, cut_shell
 from cardio_ib_app.render.scene.surfaces import (
@@ -78,6 +78,17 @@ class HeartScene(Scene):
         point_mm = None if probe is None or probe.point_mm is None else np.array(probe.point_mm)
         self._probe_mm = point_mm if point_mm is not None and self._is_kept(point_mm) else None
 
+    def marks(self, aspect: float) -> list[Mark]:
+        """Returns the marks. A region's name is left out where another region covers it."""
+
+        def is_apt(mark: Mark) -> bool:
+            if mark.key.symbol != "name" or self._map.class_colours is None:
+                return True
+            pick = self.pick(mark.across, mark.up, aspect)
+            return pick is not None and pick.text.startswith(mark.key.text)
+
+        return list(filter(is_apt, super().marks(aspect)))
+
     def _draw_landmarks(self) -> None:
         """Draws the great vessels' roots, each named at its far end, where no map lies."""
         anatomy = self.display.case.anatomy
@@ -86,9 +97,9 @@ class HeartScene(Scene):
             if len((kept := self._kept(shell)).faces):
                 self._draw_translucent(kept, VESSEL, _VESSEL_OPACITY)
             from_heart_mm = np.linalg.norm(shell.points_mm - self.shell.points_mm.mean(0), axis=1)
-            end_mm = shell.points_mm[from_heart_mm >= np.quantile(from_heart_mm, 0.6)].mean(axis=0)
+            end_mm = shell.points_mm[from_heart_mm >= np.quantile(from_heart_mm, 0.75)].mean(axis=0)
             if self._map.values is not None and self._is_kept(end_mm):
-                self._places.append((Key("aside", VESSEL, name[:1].upper() + name[1:]), end_mm))
+                self._places.append((Key("aside", VESSEL, name.split()[0].capitalize()), end_mm))
 
     def _draw_classes(self, classes: Array, colours: Array) -> None:
         mesh = self._whole.shell.mesh()
@@ -148,7 +159,8 @@ class HeartScene(Scene):
             keys.append(Key("line", INK, isoline_text(shown.scale, shown.per_frame)))
         if has_blanks:
             keys.append(Key("patch", NO_VALUE, shown.blank))
-        return keys + shown.symbol_keys
+        deeper = [Key("patch", VEILED, f"{key.text}, hidden") for key, _ in shown.volumes]
+        return keys + shown.symbol_keys + deeper
 
     def _is_kept(self, place_mm: Array) -> bool:
         """Returns whether the cut keeps a place, or it is near enough to show on the section."""

@@ -85,8 +85,13 @@ class CasePanel(SidePanel):
         self.recording.activated.connect(self._recording_chosen)
         self.method.activated.connect(lambda: session.choose_method(self.method.currentData()))
         self.model.activated.connect(self._model_chosen)
+        self.verticalScrollBar().rangeChanged.connect(self._keep_run_in_sight)
         session.details_changed.connect(self._refresh)
         self._refresh()
+
+    def _keep_run_in_sight(self, _: int, most: int) -> None:
+        if self.known.content().isVisible():
+            self.verticalScrollBar().setValue(most)
 
     # A list shows what is open, so each goes back until the choice has been opened.
 

@@ -1,0 +1,41 @@
+import pytest
+
+from cardio_ib_app.anatomy.heart.regions import region_site_mm
+from cardio_ib_app.case.view import Probe
+from cardio_ib_app.gui.state.requests import BeatRequest, KnownRequest
+
+
+def test_what_is_known_reaches_the_fit_and_goes_with_the_patient(user, monkeypatch):
+    session, panel = user.session, user.window.explore.case_panel
+    known, commands, anatomy = (
+        panel.known,
+        user.window.explore.prompts.commands,
+        session.case.anatomy,
+    )
+    given = []
+    monkeypatch.setattr(
+        commands.worker, "reconstruct", lambda case, *rest: given.append(rest[-1]) or case
+    )
+    assert not known.rhythm.isVisible()
+    user.click(known.toggleButton())
+    user.choose(known.rhythm, "biventricular")
+    user.click(known.add_site)
+    session.change_view(probe=Probe((58.0, 15.0, -15.0)))
+    user.click(known.add_site)
+    user.click(known.no_scar)
+    assert known.text() == "What is known (4)"
+
+    user.choose(panel.method, "tikhonov")
+    panel.run.click()
+    assert session.message.text.endswith("Clear that, or choose Fitted simulation.")
+    user.choose(panel.method, "fit")
+    panel.run.click()
+    user.wait()
+    assert given[0].given == ("rhythm", "pacing_sites", "no_scar")
+    first_mm, second_mm = given[0].pacing_sites_mm
+    assert first_mm == pytest.approx(region_site_mm(anatomy, "rv_apex"))
+    assert second_mm == (58, 15, -15)
+
+    commands.simulate(BeatRequest("preexcited"))
+    user.wait()
+    assert (session.known, known.text(), known.sites) == (KnownRequest(), "What is known", [])
