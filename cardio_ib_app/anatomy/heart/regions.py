@@ -13,7 +13,13 @@ from scipy import ndimage
 from scipy.spatial import ConvexHull
 
 from cardio_ib_app.anatomy.heart.coordinates import BAND_MM
-from cardio_ib_app.anatomy.heart.valves import HeartSpace, Valves, find_valves, heart_space
+from cardio_ib_app.anatomy.heart.valves import (
+    HeartSpace,
+    Valves,
+    find_valves,
+    heart_frame_of,
+    heart_space,
+)
 from cardio_ib_app.anatomy.model import LV, RV, Anatomy, Coordinates
 from cardio_ib_app.core.arrays import Array, normalised
 
@@ -114,6 +120,12 @@ def region_site_mm(anatomy: Anatomy, region: Region | str) -> Array:
         # A ring's centre is blood, so take its free wall, which is farthest from the septum.
         septum_mm = anatomy.grid.positions_mm[np.isin(coordinates.segment, (2, 3))].mean(axis=0)
         centre_mm = 2 * centre_mm - septum_mm
+    elif region == Region.RV_APEX:
+        centre_mm = nodes_mm[np.argmin(nodes_mm @ coordinates.long_axis)]
+    elif region == Region.RVOT_SEPTAL:
+        # Most arise 1 to 2 cm below the valve, in the half that is farther from the inflow.
+        anterior_mm = nodes_mm @ heart_frame_of(anatomy)[0][1:].sum(axis=0)
+        centre_mm = nodes_mm[anterior_mm >= np.median(anterior_mm)].mean(axis=0)
     return nodes_mm[np.linalg.norm(nodes_mm - centre_mm, axis=1).argmin()]
 
 

@@ -160,7 +160,9 @@ def _right_ventricle_fields(
     outer, equator = shape.lv_radius_mm + shape.lv_wall_mm, _EQUATOR_SHARE * length
     reach = outer + shape.rv_width_mm + wall
     # The RV's tip leans on the LV just short of the apex.
-    lean = np.clip((equator - z) / length, 0, None)[..., None] * np.float32([0.1 * outer, 0, 0])
+    lean = np.clip((equator - z) / length, 0, None)[..., None] * np.array(
+        [0.1 * outer, 0, 0], np.float32
+    )
     body = _ventricle_field(
         points + lean, (0.42 * reach, 0, 0.7 * equator), (0.58 * reach, 1.1 * outer, 0.8 * length)
     )
