@@ -65,7 +65,7 @@ def measure_biventricular(anatomy: Anatomy, progress: Progress = silent) -> dict
     groups = [(e, leads) for e in ENGINES for leads in default_lead_sets(anatomy.electrodes)]
     figures: dict[str, float] = {"beats_in_each_group": _PAIRS}
     for done, (engine, leads) in enumerate(groups):
-        scores = []
+        scores: list[tuple[float, float, bool]] = []
         for case, sites_mm in biventricular_beats(anatomy, engine, leads, _PAIRS):
             progress(Update("Fitting beats", (done + len(scores) / _PAIRS) / len(groups)))
             scores.append(biventricular_scores(reconstruct_case(case, "fit"), sites_mm))

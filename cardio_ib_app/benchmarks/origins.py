@@ -41,7 +41,9 @@ def ectopic_beats(template: Anatomy, seed: int) -> Iterator[tuple[Recording, Reg
         yield case.recording, region, int(node)
 
 
-def origin_hits(template: Anatomy, probability: Array | None, region: Region, node: int) -> dict[str, bool]:
+def origin_hits(
+    template: Anatomy, probability: Array | None, region: Region, node: int
+) -> dict[str, bool]:
     """Marks what one result got right. One that has no origin gets nothing right."""
     regions, has_origin = node_regions(template), probability is not None
     probability = np.zeros(len(regions)) if probability is None else probability
@@ -65,7 +67,9 @@ def measure_origins(template: Anatomy, progress: Progress = silent) -> dict[str,
         for recording, region, node in ectopic_beats(template, seed):
             progress(Update("Fitting beats", seed / _BODIES))
             result = reconstruct_case(make_case(recording, template), "fit").reconstructions[-1]
-            rows.append(origin_hits(template, result.fields.get("origin_probability"), region, node))
+            rows.append(
+                origin_hits(template, result.fields.get("origin_probability"), region, node)
+            )
     names = dict.fromkeys(name for row in rows for name in row)
     return {
         "beats": len(rows),

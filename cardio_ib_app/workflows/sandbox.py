@@ -167,7 +167,7 @@ class Sandbox:
     def _beat(self, setup: Setup, scar: Scar | None) -> ModelBeat:
         """Builds the beat. Sites fuse with a conducted rhythm, each one delay after the last."""
         turns = np.arange(len(setup.sites_mm)) + (setup.rhythm in CONDUCTED_RHYTHMS)
-        turns = -np.ones(len(turns)) if setup.rhythm == "preexcited" else turns
+        turns = np.full_like(turns, -1) if setup.rhythm == "preexcited" else turns
         delays_ms = np.minimum(turns * setup.delay_ms, 2 * LONGEST_DELAY_MS).tolist()
         parameters = described_beat(self.anatomy, setup.rhythm, setup.sites_mm, delays_ms)
         foci = zip(parameters.all_of(Focus), site_nodes(self.anatomy, setup.sites_mm), strict=True)

@@ -32,7 +32,7 @@ class FocusAtlas:
 
         def times_ms(site_mm: Array) -> Array:
             return ModelBeat(
-                heart, rhythm.parameters().with_blocks(*rhythm.foci([site_mm]))
+                heart, rhythm.parameters().with_blocks(*rhythm.foci(site_mm[None]))
             ).times_ms
 
         self.times_ms = np.array(list(map_in_threads(times_ms, self.sites_mm)), np.float32)

@@ -93,7 +93,7 @@ def _nearest_foci(objective: Objective, rhythm: Rhythm) -> list[tuple[Array, Arr
         sites = np.flatnonzero(on_ring) if on_ring.any() else sites
     times_ms, sites_mm = atlas.times_ms, atlas.sites_mm
     if rhythm.system is None and not len(given_mm):
-        pairs = list(combinations(sites, 2))
+        pairs = list(combinations(sites.tolist(), 2))
     else:
         # The conducted wave, or that of the given site, joins the atlas as the first of each pair.
         first = ModelBeat(heart, rhythm.parameters().with_blocks(*rhythm.foci(given_mm)))
