@@ -66,7 +66,7 @@ def headline(summary: Summary) -> str:
 
 
 def origin_heading(summary: Summary) -> str:
-    return "First site" if len(summary.site_regions) > 1 else "Origin"
+    return "Earliest activation" if len(summary.site_regions) > 1 else "Origin"
 
 
 def origin_text(summary: Summary) -> str | None:

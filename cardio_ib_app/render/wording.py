@@ -104,7 +104,8 @@ def _origin(summary: Summary) -> list[Reading]:
     segment = summary.origin_segment or ABSENT
     if _has_point_origin(summary):
         return [Reading("Origin", segment, meaning)]
-    return [Reading("AHA segment", segment, meaning)] if summary.origin_ventricle == "lv" else []
+    is_one_lv_site = summary.origin_ventricle == "lv" and len(summary.site_regions) < 2
+    return [Reading("AHA segment", segment, meaning)] if is_one_lv_site else []
 
 
 def _regularisation(summary: Summary) -> list[Reading]:

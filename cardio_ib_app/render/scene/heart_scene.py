@@ -159,7 +159,7 @@ class HeartScene(Scene):
             keys.append(Key("line", INK, isoline_text(shown.scale, shown.per_frame)))
         if has_blanks:
             keys.append(Key("patch", NO_VALUE, shown.blank))
-        deeper = [Key("patch", VEILED, f"{key.text}, hidden") for key, _ in shown.volumes]
+        deeper = [Key("patch", VEILED, "90 %, hidden")] if shown.volumes else []
         return keys + shown.symbol_keys + deeper
 
     def _is_kept(self, place_mm: Array) -> bool:
