@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QMessageBox
 
 from cardio_ib_app.anatomy.model import GivenTransfer
 from cardio_ib_app.gui.state.tasks import OpenCase
+from cardio_ib_app.heart_model.stimulation import PREEXCITATION_MS
 from cardio_ib_app.workflows.sandbox_setup import Setup
 
 LEFT = Qt.MouseButton.LeftButton
@@ -119,7 +120,8 @@ def test_edits_by_pointing_move_the_ecg_and_the_maps_and_can_be_undone(user, qtb
 def test_a_rhythm_that_needs_sites_gets_its_typical_ones(user):
     page = user.window.show_page("sandbox")
     controls, before_mv = page.controls, settle(user, page)
-    for rhythm, sites, delay_ms in (("biventricular", 2, 0), ("preexcited", 1, 45), ("lafb", 0, 0)):
+    typical = ("biventricular", 2, 0), ("preexcited", 1, PREEXCITATION_MS), ("lafb", 0, 0)
+    for rhythm, sites, delay_ms in typical:
         user.choose(controls.rhythm, rhythm)
         after_mv, setup = settle(user, page), page.history.setup
         assert (setup.rhythm, len(setup.sites_mm), setup.delay_ms) == (rhythm, sites, delay_ms)

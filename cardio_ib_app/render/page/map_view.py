@@ -170,8 +170,9 @@ def draw_marks(
             # An origin in the septum is hidden from every side, so its star shows through.
             is_shown = not mark.hidden or key.symbol == "star"
             if is_shown and box_in.padded(-0.025).contains(x_in, y_in):
-                style = symbol_style(key, palette) | {"alpha": 0.45 if mark.hidden else None}
-                yield axes.add_artist(Line2D([x_in], [y_in], **style))
+                alpha = 0.45 if mark.hidden else None
+                symbol = Line2D([x_in], [y_in], alpha=alpha, **symbol_style(key, palette))
+                yield axes.add_artist(symbol)
             continue
         size_pt, rows_in, style = SMALL_PT, [y_in], _LABEL
         if key.symbol == "aside":

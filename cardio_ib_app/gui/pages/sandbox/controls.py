@@ -40,8 +40,8 @@ RHYTHMS = {
     "biventricular": "Biventricular",
     "preexcited": "Pre-excited",
 }
-PATHWAY_LEAD_MS = 45
-"""An accessory pathway typically leads the conducted impulse by this long."""
+PATHWAY_LEAD_MS = 70
+"""An accessory pathway typically leads the conducted impulse by this long, as in `simulate`."""
 SCAR_KINDS = {"healed": "Healed infarct", "resting": "Resting tissue"}
 LEADS = {"vest": "Vest", "12-lead": "12 leads"}
 AXES = {"Right–left": "right to left", "Front–back": "front to back", "Feet–head": "feet to head"}
