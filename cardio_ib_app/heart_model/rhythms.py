@@ -99,7 +99,7 @@ class Rhythm:
 
 
 _SINUS = Rhythm(
-    "sinus", "sinus", 0.3, (0, 115), (0.85, 0.47), (1.0, 1.0), TEXTBOOK, recovery_lag=0.1
+    "sinus", "sinus", 0.3, (0, 115), (0.7, 0.39), (0.67, 1.89), TEXTBOOK, recovery_lag=0.1
 )
 _ECTOPIC = Rhythm(
     "ectopic", "ectopic", 0.36, (120, 400), (0.75, 0.5), (0.75, 0.75), None,
@@ -111,10 +111,10 @@ _RBBB = replace(
     reported="rbbb",
     share=0.06,
     qrs_ms=(105, 400),
-    muscle_m_per_s=(0.62, 0.42),
-    layers_m_per_s=(1.0, 0.45),
-    late_ms=(0, 0, 0, 75),
-    slowing=(1.0, 1.4),
+    muscle_m_per_s=(0.54, 0.34),
+    layers_m_per_s=(0.85, 0.3),
+    late_ms=(0, 0, 0, 88),
+    slowing=(1.0, 0.7),
     variation=0.8,
     recovery_lag=0.9,
 )
@@ -124,8 +124,9 @@ _LAFB = replace(
     reported="lafb",
     share=0.04,
     qrs_ms=(0, 125),
-    layers_m_per_s=(0.6, 1.0),
-    late_ms=(40, 0, 0, 0),
+    muscle_m_per_s=(1.08, 0.6),
+    layers_m_per_s=(0.66, 1.54),
+    late_ms=(36, 0, 0, 0),
     recovery_lag=0.3,
 )
 RHYTHMS = {
@@ -137,6 +138,7 @@ RHYTHMS = {
             name="atypical sinus",
             share=0.12,
             muscle_m_per_s=(1.0, 0.55),
+            layers_m_per_s=(1.0, 1.0),
             system=DURRER,
             variation=1.0,
             recovery_lag=0.3,
@@ -145,21 +147,30 @@ RHYTHMS = {
             _RBBB,
             name="lbbb",
             reported="lbbb",
-            muscle_m_per_s=(0.7, 0.45),
-            layers_m_per_s=(0.65, 1.0),
-            late_ms=(60, 60, 60, 0),
+            muscle_m_per_s=(0.52, 0.33),
+            layers_m_per_s=(0.48, 0.8),
+            late_ms=(75, 75, 75, 0),
             slowing=(1.4, 1.0),
         ),
         _RBBB,
         _LAFB,
-        replace(_LAFB, name="lpfb", reported="lpfb", share=0.003, late_ms=(0, 0, 40, 0)),
+        replace(
+            _LAFB,
+            name="lpfb",
+            reported="lpfb",
+            share=0.003,
+            muscle_m_per_s=(0.9, 0.52),
+            layers_m_per_s=(1.1, 0.95),
+            late_ms=(0, 0, 45, 0),
+        ),
         replace(
             _RBBB,
             name="rbbb_lafb",
             reported="rbbb_lafb",
             share=0.02,
-            layers_m_per_s=(0.6, 0.45),
-            late_ms=(40, 0, 0, 75),
+            layers_m_per_s=(0.85, 0.25),
+            muscle_m_per_s=(0.62, 0.38),
+            late_ms=(26, 0, 0, 92),
         ),
         _ECTOPIC,
         # A focus in a fascicle spreads through the Purkinje network, which narrows its QRS.

@@ -54,17 +54,17 @@ DURRER = ConductionSystem(
 """The early sites follow Durrer et al., Circulation 1970."""
 TEXTBOOK = ConductionSystem(
     (
-        Exit(Fascicle.LEFT_SEPTAL, 0.41, 14, 0),
-        Exit(Fascicle.LEFT_ANTERIOR, 0.49, 106, 7),
-        Exit(Fascicle.LEFT_ANTERIOR, 0.42, 175, 12),
-        Exit(Fascicle.LEFT_POSTERIOR, 0.34, 301, 4),
-        Exit(Fascicle.LEFT_POSTERIOR, 0.42, 215, 12),
-        Exit(Fascicle.RIGHT_BUNDLE, 0.65, 41, 8),
-        Exit(Fascicle.RIGHT_BUNDLE, 0.54, 38, 12, on_rv_free_wall=True),
+        Exit(Fascicle.LEFT_SEPTAL, 0.44, 11, 3),
+        Exit(Fascicle.LEFT_ANTERIOR, 0.53, 95, 0),
+        Exit(Fascicle.LEFT_ANTERIOR, 0.54, 214, 14),
+        Exit(Fascicle.LEFT_POSTERIOR, 0.27, 295, 1),
+        Exit(Fascicle.LEFT_POSTERIOR, 0.25, 185, 12),
+        Exit(Fascicle.RIGHT_BUNDLE, 0.52, 27, 15),
+        Exit(Fascicle.RIGHT_BUNDLE, 0.53, 34, 16, on_rv_free_wall=True),
     ),
-    (1.0, 1.8),
+    (0.68, 1.31),
 )
-"""These are the same exits, moved until the templates give a normal QRS."""
+"""These exits were moved until the templates gave real people's mean QRS in each rhythm."""
 
 _EXIT_WIDTH = 0.1
 _MERGING_MS = 2.0

@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 from scipy.interpolate import CubicSpline
 
+from cardio_ib_app.heart_model.blocks.conduction import Anisotropy
+from cardio_ib_app.heart_model.blocks.sources import Fascicles
 from cardio_ib_app.analysis.maps import tmp_fields
 from cardio_ib_app.analysis.results import Truth
 from cardio_ib_app.anatomy.heart.regions import Region, missing_regions, region_site_mm
@@ -82,7 +84,7 @@ def simulate(
     scar_depth
         The inner share of the wall that the scar fills.
     velocities_m_per_s
-        The conduction velocities along and across fibres.
+        The conduction velocities along and across fibres. A conducted rhythm has its own default.
     step_ms
         The time step. By default it is the longest that is stable.
     conductivities_s_per_m
@@ -131,7 +133,9 @@ def simulate(
     conductivities = conductivities_s_per_m and Conductivities(*conductivities_s_per_m)
 
     progress(Update("Simulating the beat", 0.0))
-    conduction = Conduction(*(velocities_m_per_s or ()))
+    # A conducted rhythm's delays were set for its own velocities.
+    usual = parameters[Anisotropy].muscle_m_per_s if parameters.all_of(Fascicles) else ()
+    conduction = Conduction(*(velocities_m_per_s or usual))
     simulator = Monodomain(anatomy, conduction, choose_device(device), step_ms)
     length_ms = beat_length_ms(simulator.last_arrival_ms(parameters))
     frames_ms = np.arange(0, length_ms + 1, FRAME_MS)

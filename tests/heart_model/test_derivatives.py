@@ -18,14 +18,13 @@ from cardio_ib_app.heart_model.blocks.sources import Onset
 from cardio_ib_app.heart_model.parameters import Block, Place
 from cardio_ib_app.heart_model.qrs import LeadFields, QrsModel
 from cardio_ib_app.heart_model.rhythms import RHYTHMS
-from cardio_ib_app.heart_model.stimulation import paced
 from cardio_ib_app.heart_model.ventricles import Ventricles
 from cardio_ib_app.signals.leads import named_lead_set
 from cardio_ib_app.simulation.eikonal.solver import NEVER_MS, Eikonal, Velocities
 from cardio_ib_app.simulation.tissue import fibre_directions
 
 QRS_MS, T_WAVE_MS = np.arange(-8.0, 180, 4), np.arange(200.0, 480, 20)
-BEATS = ("ectopic with resting scar", "rbbb with healed scar", "fusion", "two nodes")
+BEATS = ("ectopic with resting scar", "block with healed scar", "fusion", "two sites")
 
 
 @pytest.fixture(scope="module")
@@ -50,14 +49,13 @@ def beats(standard, heart, misplacement):
         heart.on_muscle(segment_centre_mm(standard, number) + np.array([0.9, -0.4, 0.7]))
         for number in (5, 7)
     )
-    ectopic, rbbb, sinus = (RHYTHMS[name] for name in ("ectopic", "rbbb", "sinus"))
+    ectopic, rbbb, sinus = (RHYTHMS[name] for name in ("ectopic", "rbbb_lafb", "sinus"))
+    resting, healed = (ScarBall.around(scar_mm, kind) for kind in ("resting", "healed"))
     waves = (
-        ectopic.parameters().with_blocks(
-            ectopic.focus(site_mm), ScarBall.around(scar_mm, "resting")
-        ),
-        rbbb.parameters().with_blocks(ScarBall.around(scar_mm, "healed")),
-        sinus.parameters().with_blocks(sinus.focus(site_mm, delay_ms=-15)),
-        paced(standard, [site_mm, scar_mm], [0, 20]),
+        ectopic.parameters().with_blocks(*ectopic.foci([site_mm]), resting),
+        rbbb.parameters().with_blocks(healed),
+        sinus.parameters().with_blocks(*sinus.foci([site_mm], [-15])),
+        ectopic.parameters().with_blocks(*ectopic.foci([site_mm, scar_mm], [0, 20])),
     )
     rest = Onset(), Upstroke(), Plateau(), Geometry(mean=np.zeros(misplacement.code_size))
     random = np.random.default_rng(0)
