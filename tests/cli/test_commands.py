@@ -108,7 +108,7 @@ def test_a_patient_in_metres_gets_the_same_result_in_mm(simulated, tmp_path):
         ("--scar-segments 7,19", "no segment 19"),
         ("--scar-segments 7,RV --scar-depth 0", "depth is 0"),
         ("--scar-segments 7 --scar-kind fresh", "no scar kind"),
-        ("--origin 50 -31 -43 --rhythm lbbb", "Give one of them"),
+        ("--origin 50 -31 -43 --origin-region crux", "Give one of them"),
         ("--also-pace 1,2,3,4", "Give --origin too"),
         ("--origin 50 -31 -43 --also-pace 1,2", "x, y, z and a delay"),
         ("--velocity 0.6 0.1", "too slow"),
