@@ -12,6 +12,7 @@ from cardio_ib_app.heart_model.parameters import Block, Derivative, Parameters, 
 from cardio_ib_app.heart_model.state import SCAR_SLOWING, Activation, HeartState
 from cardio_ib_app.heart_model.ventricles import Ventricles
 from cardio_ib_app.simulation.eikonal.action_potential import (
+    droop_shape,
     logistic,
     repolarisation,
     repolarisation_slopes,
@@ -86,7 +87,7 @@ class ModelBeat:
     def excitation(self, frames_ms: Array) -> Array:
         """Returns the action potentials as they would be with plateaus of 1."""
         recovering = repolarisation(self._until_recovery_ms(frames_ms), self.state.recovery_width)
-        return np.asarray(self.upstroke(frames_ms) * recovering)
+        return np.asarray(self._before_recovery(frames_ms) * recovering)
 
     def tmp(self, excitation: Array) -> Array:
         """Returns `u`, given the `excitation` at some frames."""
@@ -107,7 +108,7 @@ class ModelBeat:
 
         Only values that shape the recovery may be free.
         """
-        upstroke, until_ms = self.upstroke(frames_ms), self._until_recovery_ms(frames_ms)
+        upstroke, until_ms = self._before_recovery(frames_ms), self._until_recovery_ms(frames_ms)
         by_time, by_log_width = repolarisation_slopes(until_ms, self.state.recovery_width)
         jacobian = np.zeros((len(frames_ms), len(matrix), len(self.parameters.z_scores)))
         for quantity, (places, slopes) in self.derivatives().items():
@@ -149,6 +150,12 @@ class ModelBeat:
             if is_resting:
                 found[Quantity.PLATEAU] = -self.state.plateau[:, None] * found.pop(Quantity.SCAR)
         return found
+
+    def _before_recovery(self, frames_ms: Array) -> Array:
+        if not self.state.droop:
+            return self.upstroke(frames_ms)
+        since_ms = np.subtract(frames_ms, self.times_ms[:, None], dtype=np.float32)
+        return np.asarray(self.upstroke(frames_ms) * (1 - self.state.droop * droop_shape(since_ms)))
 
     def _until_recovery_ms(self, frames_ms: Array) -> Array:
         mean_ms = self.times_ms.mean()

@@ -24,6 +24,7 @@ class Quantity(Enum):
     RECOVERY_MS = auto()
     """For each node, the time at which it recovers."""
     LOG_UPSTROKE = auto()
+    DROOP = auto()
     LOG_RECOVERY_WIDTH = auto()
     GEOMETRY = auto()
 

@@ -4,6 +4,7 @@ Until the T wave, every node has nearly the same action potential. So each node'
 laid down at its activation time, and the sum is convolved with that one action potential.
 """
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,12 @@ from cardio_ib_app.forward.misplacement import Misplacement
 from cardio_ib_app.heart_model.beat import ModelBeat
 from cardio_ib_app.heart_model.kernels import binned, binned_pairs, through_links
 from cardio_ib_app.heart_model.parameters import Quantity
-from cardio_ib_app.simulation.eikonal.action_potential import DURATION_MS, logistic, repolarisation
+from cardio_ib_app.simulation.eikonal.action_potential import (
+    DURATION_MS,
+    droop_shape,
+    logistic,
+    repolarisation,
+)
 
 BIN_MS = 2.0
 _MARGIN_MS = 24.0
@@ -27,10 +33,17 @@ class LeadFields:
         transfer, slopes = misplacement.linearised(geometry)
         links = sparse.triu(transfer.links).tocoo()
         self._ends, self._conductances = links.coords, links.data.astype(np.float32)
-        self._geometry = geometry
+        self._misplacement, self._channels, self._geometry = misplacement, channels, geometry
         self._fields = np.ascontiguousarray((channels @ transfer.lead_field).T)
         self._field_slopes = np.ascontiguousarray((channels @ slopes).transpose(2, 1, 0))
         self._matrix_slopes = self._through(self._field_slopes, self._conductances)
+
+    def solved_at(self, geometry: Array) -> "LeadFields":
+        """Returns the fields solved again at this code. Their derivatives change little, and stay."""
+        moved = copy(self)
+        field = self._channels @ self._misplacement.transfer(geometry).lead_field
+        moved._geometry, moved._fields = geometry, np.ascontiguousarray(field.T)
+        return moved
 
     def matrix(self, beat: ModelBeat) -> Array:
         """Returns H as nodes × channels, at the beat's geometry and through its scar."""
@@ -84,11 +97,12 @@ class QrsModel:
         self._bins_ms = np.arange(frames_ms[0] - _MARGIN_MS, frames_ms[-1] + _MARGIN_MS, BIN_MS)
         self._lags_ms = (frames_ms[:, None] - self._bins_ms).astype(np.float32)
         # After a wide QRS the first muscle has begun to recover, which shifts the ST segment.
-        self._sag = repolarisation(DURATION_MS - self._lags_ms)
+        self._usual_sag = repolarisation(DURATION_MS - self._lags_ms)
+        self._droop = self._usual_sag * droop_shape(self._lags_ms)
 
     def qrs(self, beat: ModelBeat) -> Qrs:
         matrix = self._fields.matrix(beat)
-        potential = self._sag * logistic(self._lags_ms / beat.state.upstroke_ms)
+        potential = self._sag(beat) * logistic(self._lags_ms / beat.state.upstroke_ms)
         signal = self._signals(beat, potential, matrix, beat.source_plateau[:, None])
         return Qrs(beat, matrix, signal[:, 0])
 
@@ -108,26 +122,28 @@ class QrsModel:
         matrix = usual.matrix * usual.beat.source_plateau[:, None]
         delays_ms = delays_ms.astype(np.float32)
         sums = binned_pairs(times_ms, pairs, delays_ms, first, last, len(self._bins_ms), matrix)
-        potential = self._sag * logistic(self._lags_ms / usual.beat.state.upstroke_ms)
+        potential = self._usual_sag * logistic(self._lags_ms / usual.beat.state.upstroke_ms)
         return np.asarray(self._mixing @ potential @ sums).reshape(len(pairs), -1)
 
     def jacobian(self, qrs: Qrs) -> Array:
         """Returns the signal's derivatives by the free values, per standard deviation."""
         beat, matrix, plateau = qrs.beat, qrs.matrix, qrs.beat.source_plateau[:, None]
         upstroke = logistic(self._lags_ms / beat.state.upstroke_ms)
-        potential = self._sag * upstroke
+        potential = self._sag(beat) * upstroke
         steepness = potential * (1 - upstroke) / beat.state.upstroke_ms
         jacobian = np.zeros((len(qrs.signal), len(beat.parameters.z_scores)), np.float32)
         for quantity, (places, slopes) in beat.derivatives().items():
             match quantity:
                 case Quantity.LINK_MS:
-                    by_delay = upstroke * np.gradient(self._sag, BIN_MS, axis=1) - steepness
+                    by_delay = upstroke * np.gradient(self._sag(beat), BIN_MS, axis=1) - steepness
                     columns = self._signals(beat, by_delay, matrix * plateau, slopes)
                 case Quantity.PLATEAU:
                     columns = self._signals(beat, potential, matrix, slopes)
                 case Quantity.LOG_UPSTROKE:
                     by_width = -steepness * self._lags_ms
                     columns = self._signals(beat, by_width, matrix, plateau) @ slopes
+                case Quantity.DROOP:
+                    columns = self._signals(beat, -self._droop * upstroke, matrix, plateau) @ slopes
                 case Quantity.SCAR:
                     by_scar = self._fields.matrix_by_scar(beat, slopes)
                     columns = self._signals(beat, potential, by_scar, plateau)
@@ -138,6 +154,9 @@ class QrsModel:
                     continue  # Recovery shows only in the T wave.
             jacobian[:, places] += columns
         return jacobian
+
+    def _sag(self, beat: ModelBeat) -> Array:
+        return np.asarray(self._usual_sag - beat.state.droop * self._droop)
 
     def _signals(self, beat: ModelBeat, waveform: Array, matrix: Array, weights: Array) -> Array:
         """Returns a signal for each column of `weights`, or of the matrix's third axis."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS
 from cardio_ib_app.anatomy.model import LV, RV, Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.heart_model.blocks.action_potential import (
@@ -21,7 +22,7 @@ from cardio_ib_app.simulation.conduction_system import DURRER, TEXTBOOK, Conduct
 _PURKINJE_SD_MS = 12.0
 _FASCICLE_SD_MS = 9.0
 _BLOCKED_SD_MS = 9.0
-_FUSION_SHARE = 0.01
+_FUSION_SHARE = 0.004
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,15 @@ class Rhythm:
     speed_sd: float = 0.15
     field_sd: float = 0.25
     recovery_lag: float = 0.9
+
+    @property
+    def source_count(self) -> int:
+        return self.focus_count + (self.system is not None)
+
+    @property
+    def is_fusion(self) -> bool:
+        """Whether a focus fires beside an impulse that came down from the atria."""
+        return self.focus_count > 0 and self.reported in CONDUCTED_RHYTHMS
 
     def parameters(self) -> Parameters:
         """Returns the blocks that steer the wave, at their means and without any focus."""
@@ -99,7 +109,7 @@ class Rhythm:
 
 
 _SINUS = Rhythm(
-    "sinus", "sinus", 0.3, (0, 115), (0.7, 0.39), (0.67, 1.89), TEXTBOOK, recovery_lag=0.1
+    "sinus", "sinus", 0.3, (0, 108), (0.7, 0.39), (0.67, 1.89), TEXTBOOK, recovery_lag=0.1
 )
 _ECTOPIC = Rhythm(
     "ectopic", "ectopic", 0.36, (120, 400), (0.75, 0.5), (0.75, 0.75), None,
@@ -123,7 +133,7 @@ _LAFB = replace(
     name="lafb",
     reported="lafb",
     share=0.04,
-    qrs_ms=(0, 125),
+    qrs_ms=(0, 118),
     muscle_m_per_s=(1.08, 0.6),
     layers_m_per_s=(0.66, 1.54),
     late_ms=(36, 0, 0, 0),
@@ -176,6 +186,15 @@ RHYTHMS = {
         # A focus in a fascicle spreads through the Purkinje network, which narrows its QRS.
         replace(
             _ECTOPIC, name="fascicular", share=0.02, qrs_ms=(100, 150), layers_m_per_s=(1.6, 1.0)
+        ),
+        # The wave of a focus may enter the left Purkinje network, and reach the right one late.
+        replace(
+            _RBBB,
+            name="ectopic into the Purkinje network",
+            reported="ectopic",
+            share=0.01,
+            variation=1.2,
+            focus_count=1,
         ),
         replace(
             _ECTOPIC,

@@ -50,6 +50,8 @@ class HeartState:
     """The time of the first impulse on the beat's clock."""
     scar_kind: str | None = None
     upstroke_ms: float = UPSTROKE_MS
+    droop: float = 0.0
+    """The share of its plateau that a cell loses early, beyond what is usual."""
     recovery_lag: float = 0.9
     """The share of a delay in activation that is still there in recovery."""
     recovery_width: float = 1.0

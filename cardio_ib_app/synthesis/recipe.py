@@ -137,7 +137,7 @@ def _draw_rhythm(
 
 def draw_rhythm(anatomy: Anatomy, recipe: Recipe, random: np.random.Generator) -> Rhythm:
     """Draws by the rhythms' own shares, scaled by how the recipe differs from the usual one."""
-    rhythms = [one for one in possible_rhythms(anatomy).values() if one.focus_count < 2]
+    rhythms = [one for one in possible_rhythms(anatomy).values() if one.source_count == 1]
 
     def share(rhythm: Rhythm, recipe: Recipe) -> float:
         conducted = recipe.block_share if any(rhythm.late_ms) else 1 - recipe.block_share

@@ -11,7 +11,7 @@ from cardio_ib_app import segment_centre_mm
 from cardio_ib_app.forward.misplacement import Misplacement
 from cardio_ib_app.heart_model import blocks
 from cardio_ib_app.heart_model.beat import ModelBeat
-from cardio_ib_app.heart_model.blocks.action_potential import Plateau, Upstroke
+from cardio_ib_app.heart_model.blocks.action_potential import Droop, Plateau, Upstroke
 from cardio_ib_app.heart_model.blocks.geometry import Geometry
 from cardio_ib_app.heart_model.blocks.scar import KnownScar, ScarBall
 from cardio_ib_app.heart_model.blocks.sources import Onset
@@ -57,7 +57,7 @@ def beats(standard, heart, misplacement):
         sinus.parameters().with_blocks(*sinus.foci([site_mm], [-15])),
         ectopic.parameters().with_blocks(*ectopic.foci([site_mm, scar_mm], [0, 20])),
     )
-    rest = Onset(), Upstroke(), Plateau(), Geometry(mean=np.zeros(misplacement.code_size))
+    rest = Onset(), Upstroke(), Plateau(), Droop(), Geometry(mean=np.zeros(misplacement.code_size))
     random = np.random.default_rng(0)
     return {
         name: wave.with_blocks(*rest, *sinus.recovery_blocks()).drawn(random, 0.3)

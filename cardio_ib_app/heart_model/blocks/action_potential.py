@@ -54,6 +54,26 @@ class Plateau(Block):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class Droop(Block):
+    """How much the plateau falls early on.
+
+    After a wide QRS the first muscle has fallen further than the last, which shifts the ST segment
+    against the QRS. Without this block a fit would explain that shift as scar.
+    """
+
+    owner = "patient"
+    name: str = "droop"
+    mean: Array = zeros(1)
+    sd: Array | float = 0.1
+
+    def apply(self, state: HeartState) -> None:
+        state.droop = float(self.values[0])
+
+    def derivative(self, state: HeartState, activation: Activation) -> Derivative:
+        return {Quantity.DROOP: np.ones((1, 1))}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Duration(Block):
     """The action potential's duration in ms, and its gradients.
 

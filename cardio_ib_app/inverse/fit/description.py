@@ -26,11 +26,11 @@ def describe_fit(ranking: Ranking, beat: Beat) -> Fitted:
     weights = softmax(-np.maximum(list(scores.values()), scores[rhythm]) / _TEMPERATURE)
     foci = sorted(best.parameters.all_of(Focus), key=lambda one: _fires_ms(best, one))
     delay_ms = None
-    if foci and best.rhythm.system:
+    if best.rhythm.is_fusion:
         delay_ms = -_fires_ms(best, foci[0])
     elif len(foci) > 1:
         delay_ms = _fires_ms(best, foci[1]) - _fires_ms(best, foci[0])
-    is_fusion = bool(foci and best.rhythm.system) and rhythm != "preexcited"
+    is_fusion = best.rhythm.is_fusion and rhythm != "preexcited"
     return Fitted(
         heart_shift_mm=float(np.linalg.norm(pose.shift_mm)),
         heart_turn_deg=float(np.linalg.norm(pose.rotation_deg)),
@@ -60,7 +60,7 @@ def _reported(objective: Objective, candidate: Candidate, beat: Beat) -> str:
     on_ring = node_regions(heart.anatomy)[heart.tree.query(focus.values)[1]] in RING_REGIONS
     # A pathway shapes every beat, so a beat of another shape than the usual is not pre-excited.
     leads_every_beat = beat.group == 1 and _fires_ms(candidate, focus) < 0
-    return "preexcited" if rhythm.system and on_ring and leads_every_beat else "ectopic"
+    return "preexcited" if rhythm.is_fusion and on_ring and leads_every_beat else "ectopic"
 
 
 def _fires_ms(candidate: Candidate, focus: Focus) -> float:

@@ -12,27 +12,49 @@ from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS
 from cardio_ib_app.simulation.tissue import size_share
 
-_QRS_SD_MS = 10.0
-"""Beyond its usual range, a rhythm's QRS falls off with this standard deviation."""
+_QRS_SD_MS = (10.0, 6.0)
+"""Below and above its usual range, a rhythm's QRS falls off with these standard deviations."""
 _HOPELESS = 9.0
 """A rhythm that is rarer than the likeliest by this logarithm is not tried."""
-_SPIKE_LOG_ODDS = 4.0
-"""A pacing spike at the QRS onset counts this much against a conducted beat."""
+_TACHYCARDIA_MS = 500.0
+# What the rest of a recording adds to the score of a conducted beat, a fusion, one focus and two.
+# They are larger than true log odds, because the model's errors make scores differ too much.
+_AFTER_A_SPIKE = (20.0, 3.0, 0.0, 0.0)
+_IN_A_STEADY_RHYTHM = (0.0, 8.0, 25.0, 32.0)
+_AMONG_OTHER_BEATS = (12.0, 4.0, 0.0, 15.0)
 
 
 def hypotheses(anatomy: Anatomy, beat: Beat, known: KnownFacts) -> dict[Rhythm, float]:
-    """Returns each rhythm to try, with the negative logarithm of its prior probability."""
+    """Returns each rhythm to try, with what its rarity adds to its score."""
     site_nodes(anatomy, known.pacing_sites_mm)
     qrs_ms = (beat.qrs_end_ms - beat.qrs_onset_ms) / size_share(anatomy)
 
     def rarity(rhythm: Rhythm) -> float:
-        beyond = (qrs_ms - np.clip(qrs_ms, *rhythm.qrs_ms)) / _QRS_SD_MS
-        is_unpaced = beat.is_paced and not rhythm.focus_count
-        return float(-np.log(rhythm.share) + beyond**2 / 2 + _SPIKE_LOG_ODDS * is_unpaced)
+        beyond_ms = qrs_ms - np.clip(qrs_ms, *rhythm.qrs_ms)
+        return float((beyond_ms / _QRS_SD_MS[int(beyond_ms > 0)]) ** 2 / 2 - np.log(rhythm.share))
 
     rarities = {rhythm: rarity(rhythm) for rhythm in _allowed(anatomy, known)}
-    worst = min(rarities.values()) + _HOPELESS
-    return {rhythm: value for rhythm, value in rarities.items() if value <= worst}
+    worst, context = min(rarities.values()) + _HOPELESS, _context_penalties(beat)
+    return {
+        rhythm: value + context[1 if rhythm.is_fusion else _foci_column(rhythm)]
+        for rhythm, value in rarities.items()
+        if value <= worst
+    }
+
+
+def _foci_column(rhythm: Rhythm) -> int:
+    return rhythm.focus_count and 1 + min(rhythm.focus_count, 2)
+
+
+def _context_penalties(beat: Beat) -> tuple[float, ...]:
+    """A beat's place in its recording says much of its rhythm. A lone beat has no such clue."""
+    if beat.is_paced:
+        return _AFTER_A_SPIKE
+    if beat.group > 1:
+        return _AMONG_OTHER_BEATS
+    times_ms = beat.groups[0].times_ms if beat.groups else ()
+    is_steady = len(times_ms) > 2 and np.median(np.diff(times_ms)) > _TACHYCARDIA_MS
+    return _IN_A_STEADY_RHYTHM if is_steady else (0.0, 0.0, 0.0, 0.0)
 
 
 def _allowed(anatomy: Anatomy, known: KnownFacts) -> list[Rhythm]:
@@ -50,4 +72,6 @@ def _allowed(anatomy: Anatomy, known: KnownFacts) -> list[Rhythm]:
         return [replace(possible["biventricular"], focus_count=max(sites, 2))]
     if known.rhythm is None and not sites:
         return [*possible.values(), *fusions]
-    return [possible["ectopic"], *([] if sites else [possible["fascicular"]]), *fusions]
+    if sites:
+        return [possible["ectopic"], *fusions]
+    return [*(rhythm for rhythm in possible.values() if rhythm.reported == "ectopic"), *fusions]

@@ -7,7 +7,7 @@ import numpy as np
 from cardio_ib_app.core.arrays import Array, normalised
 from cardio_ib_app.core.threads import map_in_threads
 from cardio_ib_app.heart_model.beat import ModelBeat
-from cardio_ib_app.heart_model.blocks.action_potential import Plateau, Upstroke
+from cardio_ib_app.heart_model.blocks.action_potential import Droop, Plateau, Upstroke
 from cardio_ib_app.heart_model.blocks.scar import KnownScar, ScarBall
 from cardio_ib_app.heart_model.blocks.sources import Onset
 from cardio_ib_app.heart_model.parameters import Parameters
@@ -89,7 +89,7 @@ class Objective:
 
     def usual_parameters(self, rhythm: Rhythm) -> Parameters:
         """Returns all that shapes a rhythm's QRS, at the priors' means and without a focus."""
-        rest = Onset(), Upstroke(), Plateau(), self.setup.geometry, *self._known_scar
+        rest = Onset(), Upstroke(), Plateau(), Droop(), self.setup.geometry, *self._known_scar
         return rhythm.parameters().with_blocks(*rest)
 
     def errors_of_pairs(

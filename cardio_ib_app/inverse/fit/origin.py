@@ -11,7 +11,8 @@ from cardio_ib_app.inverse.fit.objective import Candidate, Objective
 from cardio_ib_app.inverse.fit.optimiser import minimise
 from cardio_ib_app.inverse.fit.starts import single_focus_errors, with_foci
 
-_SITES = {"12-lead": 60, "vest": 16}
+_SITES = {"12-lead": 60, "vest": 24}
+_NEAREST_SITES = 10
 _STEPS = 4
 _TEMPERATURE = 3.0
 """Costs are divided by this, since the model's own errors make the likelihood too sharp."""
@@ -24,13 +25,13 @@ def origin_probability(objective: Objective, best: Candidate) -> Array | None:
     """Returns a probability for each node, or None for a conducted beat.
 
     A lone focus is refitted at each likely site of the atlas, so that distant sites with a similar
-    ECG share the probability. Several sources share it equally, each round its fitted place.
+    ECG share the probability. Several foci share it equally, each round its fitted place.
     """
     foci, heart = best.parameters.all_of(Focus), objective.heart
     if not foci:
         return None
     blur_mm = heart.size * _BLUR_MM["template" if heart.anatomy.is_template else "own"]
-    if len(foci) > 1 or foci[0].pinned or best.rhythm.system:
+    if len(foci) > 1 or foci[0].pinned:
         patches = [
             _kernel(objective, one.values[None], _GIVEN_BLUR_MM if one.pinned else 1.5 * blur_mm)
             for one in foci
@@ -46,12 +47,15 @@ def site_costs(objective: Objective, best: Candidate) -> tuple[Array, Array]:
     """Returns the atlas's sites and the best focus, each with the cost of a beat from there."""
     atlas, focus_mm = objective.setup.atlas, best.parameters[Focus].values
     count = _SITES["vest" if objective.setup.leads.unipolar else "12-lead"]
-    nearest = np.linalg.norm(atlas.sites_mm - focus_mm, axis=1).argsort()[:8]
-    tried = np.union1d(single_focus_errors(objective).argsort()[:count], nearest)
+    # The atlas holds lone foci, so it cannot rank the sites of a focus that has company.
+    near_count = count // 2 if best.rhythm.system else _NEAREST_SITES
+    nearest = np.linalg.norm(atlas.sites_mm - focus_mm, axis=1).argsort()[:near_count]
+    tried = np.union1d(single_focus_errors(objective).argsort()[: count - near_count], nearest)
+    delays_ms = np.array([best.beat.state.sources[best.parameters[Focus].name].delay_ms])
     scar = best.parameters.all_of(ScarBall)
 
     def cost(site_mm: Array) -> float:
-        start = with_foci(objective, best.rhythm, site_mm[None], np.zeros(1), pinned=1)
+        start = with_foci(objective, best.rhythm, site_mm[None], delays_ms, pinned=1)
         start = objective.evaluate(start.parameters.with_blocks(*scar)) if scar else start
         return minimise(objective, start, _STEPS).cost
 

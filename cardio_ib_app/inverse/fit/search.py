@@ -90,7 +90,9 @@ def _minimised(objective: Objective, starts: list[Candidate], steps: int) -> lis
 def _relinearised(ranking: Ranking, beat: Beat, fraction: float) -> Ranking:
     """Refits the leading candidates, with the lead fields solved again at the best geometry."""
     setup, geometry = ranking.objective.setup, ranking.leaders[0].parameters[Geometry]
-    objective = Objective(setup, setup.lead_fields(geometry.values), beat, ranking.objective.known)
+    objective = Objective(
+        setup, setup.usual_fields.solved_at(geometry.values), beat, ranking.objective.known
+    )
     kept = (*ranking.unscarred[:_KEPT], *ranking.scarred[: _KEPT // 2])
     starts = [objective.evaluate(candidate.parameters) for candidate in kept]
     empty = replace(ranking, objective=objective, unscarred=[], scarred=[])

@@ -17,7 +17,7 @@ from cardio_ib_app.signals.recording import LeadSet
 from cardio_ib_app.simulation.smooth_fields import smooth_patterns
 
 _CHANNELS = 20
-_WHITENING = 0.4
+_WHITENING = {"vest": 0.4, "12-lead": 0.25}
 """Weak maps are raised, but not to equal size, which would raise the torso model's errors too."""
 
 
@@ -32,15 +32,13 @@ class FitSetup:
         matrix = torso_model(anatomy).transfer(leads).matrix()
         maps, sizes, _ = np.linalg.svd(matrix @ sources, full_matrices=False)
         count = min(_CHANNELS, np.count_nonzero(sizes > 1e-3 * sizes[0]))
-        gains = (sizes[:count] / sizes[0] + 0.01) ** -_WHITENING
+        gains = (sizes[:count] / sizes[0] + 0.01) ** -_WHITENING[
+            "vest" if leads.unipolar else "12-lead"
+        ]
         self.channels = (maps[:, :count] * gains).T.astype(np.float32)
         """The principal maps that this heart can make, as channels × leads."""
         self.geometry = Geometry(mean=np.zeros(self.misplacement.code_size))
-        self.usual_fields = self.lead_fields(self.geometry.mean)
-
-    def lead_fields(self, geometry: Array) -> LeadFields:
-        """Solves the torso again with the heart and the electrodes moved by this code."""
-        return LeadFields(self.misplacement, self.channels, geometry)
+        self.usual_fields = LeadFields(self.misplacement, self.channels, self.geometry.mean)
 
     @cached_property
     def atlas(self) -> FocusAtlas:

@@ -10,6 +10,7 @@ DURATION_MS = 262.0
 
 _PLATEAU = 0.97
 _EPICARDIAL_NOTCH = 0.025
+_DROOP_MS = 150.0
 _FALLS = ((0.28, 60.0, 48.0), (0.72, 0.0, 20.0))
 """A slow fall through the plateau and a quick one, as a share, a lead in ms and a time constant."""
 
@@ -22,6 +23,11 @@ def logistic(values: Array) -> Array:
 def usual_plateau(inwardness: Array) -> Array:
     """Returns each node's plateau, which is a little lower towards the epicardium."""
     return (_PLATEAU + _EPICARDIAL_NOTCH * inwardness).astype(np.float32)
+
+
+def droop_shape(since_ms: Array) -> Array:
+    """Returns how much of its plateau's early fall a cell has made, this long after its upstroke."""
+    return np.asarray(np.tanh(np.maximum(since_ms, 0) / _DROOP_MS))
 
 
 def repolarisation(until_ms: Array, width: float = 1.0) -> Array:
