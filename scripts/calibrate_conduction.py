@@ -32,7 +32,7 @@ from cardio_ib_app.synthesis.recipe import onset_ms
 from cardio_ib_app.workflows.cases import make_case
 
 LABELS = {"sinus": "normal", "lafb": "lafb", "lbbb": "lbbb", "rbbb": "rbbb"}
-WEIGHTS = {"sinus": 40, "lafb": 18, "lbbb": 20, "rbbb": 20}
+WEIGHTS = {"sinus": 40, "lafb": 18, "lbbb": 8, "rbbb": 8}
 AXES_DEG = {"sinus": 45, "lafb": -62, "lpfb": 112}
 NAMES = (*LABELS, "lpfb")
 FRAMES_MS, SIMULATED_MS = np.arange(-8, 170, 3.0), np.arange(-21, 220, 3.0)
@@ -41,7 +41,7 @@ MOST_RECORDS = 80
 
 
 def twelve_leads(ecg: Array) -> Array:
-    """Returns all twelve leads at unit size, so that the frontal plane counts as much as the chest."""
+    """Returns all twelve leads at unit size, with the limb leads raised to match the chest's."""
     leads = np.vstack([1.5 * LIMB_FROM_I_AND_II @ ecg[:2], ecg[2:]])
     return leads / np.linalg.norm(leads)
 
@@ -94,6 +94,11 @@ def main(folder: Path) -> None:
             ecg = twelve_leads(resampled(ecg.astype(float), SIMULATED_MS, frames_ms))
             if rhythm.name in targets:
                 parts.append(WEIGHTS[rhythm.name] * weight * (ecg - targets[rhythm.name]).ravel())
+            if rhythm.name == "sinus":
+                # The R wave grows from V1 to V5, and III has one.
+                r_waves = ecg.max(axis=1) / ecg[[0, 1, 10]].max()
+                shortfalls = [*(0.09 - np.diff(r_waves[6:11])), 0.25 - r_waves[2]]
+                parts.append(90 * np.maximum(shortfalls, 0))
             if rhythm.name in AXES_DEG:
                 areas = ecg[[0, 5]][:, FRAMES_MS < 120].sum(axis=1)
                 turn = np.arctan2(areas[1] * 2 / 3**0.5, areas[0]) - np.radians(
@@ -119,7 +124,7 @@ def main(folder: Path) -> None:
 
     start = np.zeros(shared + 4 * len(NAMES))
     # The bounds keep each exit in its own fascicle's part of the wall.
-    best = least_squares(residuals, start, jacobian, bounds=(-2.5, 2.5), ftol=3e-3, max_nfev=22)
+    best = least_squares(residuals, start, jacobian, bounds=(-2.5, 2.5), ftol=3e-3, max_nfev=14)
     rhythms = rhythms_at(best.x)
     print(np.round(rhythms[0].system.m_per_s, 2))
     for one in rhythms[0].system.exits:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS
 from cardio_ib_app.anatomy.model import LV, RV, Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.heart_model.blocks.action_potential import (
@@ -18,6 +17,7 @@ from cardio_ib_app.heart_model.blocks.conduction import Anisotropy, FastLayers, 
 from cardio_ib_app.heart_model.blocks.sources import Fascicles, Focus, FocusDelay, PurkinjeField
 from cardio_ib_app.heart_model.parameters import Block, Parameters
 from cardio_ib_app.simulation.conduction_system import DURRER, TEXTBOOK, ConductionSystem
+from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS
 
 _PURKINJE_SD_MS = 12.0
 _FASCICLE_SD_MS = 9.0
@@ -109,7 +109,7 @@ class Rhythm:
 
 
 _SINUS = Rhythm(
-    "sinus", "sinus", 0.3, (0, 108), (0.7, 0.39), (0.67, 1.89), TEXTBOOK, recovery_lag=0.1
+    "sinus", "sinus", 0.3, (0, 108), (0.64, 0.36), (0.65, 2.15), TEXTBOOK, recovery_lag=0.1
 )
 _ECTOPIC = Rhythm(
     "ectopic", "ectopic", 0.36, (120, 400), (0.75, 0.5), (0.75, 0.75), None,
@@ -123,8 +123,8 @@ _RBBB = replace(
     qrs_ms=(105, 400),
     muscle_m_per_s=(0.54, 0.34),
     layers_m_per_s=(0.85, 0.3),
-    late_ms=(0, 0, 0, 88),
-    slowing=(1.0, 0.7),
+    late_ms=(0, 0, 0, 96),
+    slowing=(1.0, 0.5),
     variation=0.8,
     recovery_lag=0.9,
 )
@@ -134,8 +134,8 @@ _LAFB = replace(
     reported="lafb",
     share=0.04,
     qrs_ms=(0, 118),
-    muscle_m_per_s=(1.08, 0.6),
-    layers_m_per_s=(0.66, 1.54),
+    muscle_m_per_s=(1.12, 0.62),
+    layers_m_per_s=(0.72, 1.48),
     late_ms=(36, 0, 0, 0),
     recovery_lag=0.3,
 )
@@ -159,7 +159,7 @@ RHYTHMS = {
             reported="lbbb",
             muscle_m_per_s=(0.52, 0.33),
             layers_m_per_s=(0.48, 0.8),
-            late_ms=(75, 75, 75, 0),
+            late_ms=(82, 82, 82, 0),
             slowing=(1.4, 1.0),
         ),
         _RBBB,
@@ -169,8 +169,8 @@ RHYTHMS = {
             name="lpfb",
             reported="lpfb",
             share=0.003,
-            muscle_m_per_s=(0.9, 0.52),
-            layers_m_per_s=(1.1, 0.95),
+            muscle_m_per_s=(0.93, 0.54),
+            layers_m_per_s=(1.3, 0.93),
             late_ms=(0, 0, 45, 0),
         ),
         replace(
@@ -180,7 +180,7 @@ RHYTHMS = {
             share=0.02,
             layers_m_per_s=(0.85, 0.25),
             muscle_m_per_s=(0.62, 0.38),
-            late_ms=(26, 0, 0, 92),
+            late_ms=(26, 0, 0, 100),
         ),
         _ECTOPIC,
         # A focus in a fascicle spreads through the Purkinje network, which narrows its QRS.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cardio_ib_app.anatomy.heart.regions import Region, node_regions, region_site_mm
-from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.anatomy.model import LV, Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.heart_model.blocks.sources import Onset
@@ -20,6 +20,7 @@ PREEXCITATION_MS = 70.0
 FASCICLE_REGIONS = ("left_anterior_fascicle", "left_posterior_fascicle")
 
 _FURTHEST_FROM_MUSCLE_MM = 10.0
+_WALL_MM = 15.0
 _LONGEST_DELAY_MS = 200
 _TYPICAL_REGIONS = {
     "ectopic": ("rvot_septal",),
@@ -45,8 +46,18 @@ def check_available(anatomy: Anatomy, rhythm: str) -> None:
 
 def typical_sites_mm(anatomy: Anatomy, rhythm: str) -> Array:
     """Returns the sites that a rhythm usually has, of which a conducted one has none."""
-    regions = _TYPICAL_REGIONS.get(rhythm, ())
-    return np.reshape([region_site_mm(anatomy, Region(name)) for name in regions], (-1, 3))
+    sites_mm = []
+    for region in map(Region, _TYPICAL_REGIONS.get(rhythm, ())):
+        site_mm = region_site_mm(anatomy, region)
+        # A left pathway, and a lead in a coronary vein, lie on the epicardium.
+        sites_mm.append(_outermost_mm(anatomy, site_mm) if region.ventricle == LV else site_mm)
+    return np.reshape(sites_mm, (-1, 3))
+
+
+def _outermost_mm(anatomy: Anatomy, site_mm: Array) -> Array:
+    nodes_mm, outward = anatomy.grid.positions_mm, anatomy.coordinates.outward
+    beyond_mm = site_mm + _WALL_MM * outward[site_nodes(anatomy, site_mm[None])[0]]
+    return np.asarray(nodes_mm[np.linalg.norm(nodes_mm - beyond_mm, axis=1).argmin()])
 
 
 def site_nodes(anatomy: Anatomy, sites_mm: Sites) -> tuple[int, ...]:

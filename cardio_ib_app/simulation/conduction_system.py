@@ -54,15 +54,15 @@ DURRER = ConductionSystem(
 """The early sites follow Durrer et al., Circulation 1970."""
 TEXTBOOK = ConductionSystem(
     (
-        Exit(Fascicle.LEFT_SEPTAL, 0.44, 11, 3),
-        Exit(Fascicle.LEFT_ANTERIOR, 0.53, 95, 0),
-        Exit(Fascicle.LEFT_ANTERIOR, 0.54, 214, 14),
-        Exit(Fascicle.LEFT_POSTERIOR, 0.27, 295, 1),
-        Exit(Fascicle.LEFT_POSTERIOR, 0.25, 185, 12),
-        Exit(Fascicle.RIGHT_BUNDLE, 0.52, 27, 15),
-        Exit(Fascicle.RIGHT_BUNDLE, 0.53, 34, 16, on_rv_free_wall=True),
+        Exit(Fascicle.LEFT_SEPTAL, 0.38, 24, 2),
+        Exit(Fascicle.LEFT_ANTERIOR, 0.46, 105, 0),
+        Exit(Fascicle.LEFT_ANTERIOR, 0.53, 230, 14),
+        Exit(Fascicle.LEFT_POSTERIOR, 0.29, 292, 0),
+        Exit(Fascicle.LEFT_POSTERIOR, 0.18, 187, 18),
+        Exit(Fascicle.RIGHT_BUNDLE, 0.52, 28, 15),
+        Exit(Fascicle.RIGHT_BUNDLE, 0.53, 42, 18, on_rv_free_wall=True),
     ),
-    (0.68, 1.31),
+    (0.71, 1.2),
 )
 """These exits were moved until the templates gave real people's mean QRS in each rhythm."""
 

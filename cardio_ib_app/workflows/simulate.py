@@ -6,8 +6,6 @@ from pathlib import Path
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from cardio_ib_app.heart_model.blocks.conduction import Anisotropy
-from cardio_ib_app.heart_model.blocks.sources import Fascicles
 from cardio_ib_app.analysis.maps import tmp_fields
 from cardio_ib_app.analysis.results import Truth
 from cardio_ib_app.anatomy.heart.regions import Region, missing_regions, region_site_mm
@@ -19,7 +17,9 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.forward.noise import with_noise
 from cardio_ib_app.forward.torso_model import Conductivities, TorsoModel, torso_model
+from cardio_ib_app.heart_model.blocks.conduction import Anisotropy
 from cardio_ib_app.heart_model.blocks.scar import with_scar
+from cardio_ib_app.heart_model.blocks.sources import Fascicles
 from cardio_ib_app.heart_model.monodomain import Monodomain
 from cardio_ib_app.heart_model.stimulation import described_beat, typical_sites_mm
 from cardio_ib_app.signals.beats import find_beat

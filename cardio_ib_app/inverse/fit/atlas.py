@@ -12,7 +12,7 @@ from cardio_ib_app.heart_model.ventricles import Ventricles
 _SITES = 240
 COARSE_SITES = 70
 """The first this many sites still cover the heart, and are few enough to be tried in pairs."""
-_SMALL_REGION_WEIGHT = 0.7
+_SMALL_REGION_WEIGHT = 0.8
 """At 1 every region would be as likely an origin as any other, and at 0 every node."""
 
 

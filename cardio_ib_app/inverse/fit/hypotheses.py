@@ -16,6 +16,8 @@ _QRS_SD_MS = (10.0, 6.0)
 """Below and above its usual range, a rhythm's QRS falls off with these standard deviations."""
 _HOPELESS = 9.0
 """A rhythm that is rarer than the likeliest by this logarithm is not tried."""
+_PAIR_FROM_TWELVE_LEADS = 4.0
+"""Among thousands of pairs of sites, one fits twelve leads about this much better by chance."""
 _TACHYCARDIA_MS = 500.0
 # What the rest of a recording adds to the score of a conducted beat, a fusion, one focus and two.
 # They are larger than true log odds, because the model's errors make scores differ too much.
@@ -35,6 +37,8 @@ def hypotheses(anatomy: Anatomy, beat: Beat, known: KnownFacts) -> dict[Rhythm, 
 
     rarities = {rhythm: rarity(rhythm) for rhythm in _allowed(anatomy, known)}
     worst, context = min(rarities.values()) + _HOPELESS, _context_penalties(beat)
+    if not beat.leads.unipolar:
+        context = (*context[:3], context[3] + _PAIR_FROM_TWELVE_LEADS)
     return {
         rhythm: value + context[1 if rhythm.is_fusion else _foci_column(rhythm)]
         for rhythm, value in rarities.items()

@@ -16,7 +16,7 @@ _NEAREST_SITES = 10
 _STEPS = 4
 _TEMPERATURE = 3.0
 """Costs are divided by this, since the model's own errors make the likelihood too sharp."""
-_BLUR_MM = {"template": 7.0, "own": 5.0}
+_BLUR_MM = {"template": 5.0, "own": 4.0}
 """This allows for the atlas's spacing and, on a template, for the patient's different heart."""
 _GIVEN_BLUR_MM = 1.5
 
@@ -33,7 +33,7 @@ def origin_probability(objective: Objective, best: Candidate) -> Array | None:
     blur_mm = heart.size * _BLUR_MM["template" if heart.anatomy.is_template else "own"]
     if len(foci) > 1 or foci[0].pinned:
         patches = [
-            _kernel(objective, one.values[None], _GIVEN_BLUR_MM if one.pinned else 1.5 * blur_mm)
+            _kernel(objective, one.values[None], _GIVEN_BLUR_MM if one.pinned else 1.4 * blur_mm)
             for one in foci
         ]
         probability = np.sum([patch[:, 0] / patch.sum() for patch in patches], axis=0)

@@ -5,7 +5,6 @@ from functools import cached_property
 import numpy as np
 
 from cardio_ib_app.anatomy.model import Anatomy
-from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.forward.misplacement import Misplacement
 from cardio_ib_app.forward.torso_model import torso_model
 from cardio_ib_app.heart_model.blocks.geometry import Geometry
