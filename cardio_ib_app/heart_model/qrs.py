@@ -39,7 +39,7 @@ class LeadFields:
         self._matrix_slopes = self._through(self._field_slopes, self._conductances)
 
     def solved_at(self, geometry: Array) -> "LeadFields":
-        """Returns the fields solved again at this code. Their derivatives change little, and stay."""
+        """Returns the fields solved again at this code. Their derivatives are kept."""
         moved = copy(self)
         field = self._channels @ self._misplacement.transfer(geometry).lead_field
         moved._geometry, moved._fields = geometry, np.ascontiguousarray(field.T)

@@ -15,7 +15,7 @@ from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS, RHYTHM_LABE
 
 Sites = Sequence[Sequence[float]] | Array
 
-PREEXCITATION_MS = 70.0
+PREEXCITATION_MS = 90.0
 """How long an accessory pathway typically leads the conducted impulse."""
 FASCICLE_REGIONS = ("left_anterior_fascicle", "left_posterior_fascicle")
 

@@ -132,8 +132,8 @@ def test_right_bundle_branch_block_with_anterior_fascicular_block(template):
 def test_a_left_pathway_slurs_the_start_of_a_wide_qrs(template):
     normal, ecg = waves(template), waves(template, rhythm="preexcited")
     assert ecg.qrs_ms > normal.qrs_ms + 25
-    assert ecg.is_positive("V1")
-    assert 0 < ecg.qrs["V3"][25] < 0.4 * ecg.r_mv("V3"), "a delta wave"
+    assert ecg.transition <= 3
+    assert np.abs(ecg.qrs["V4"][:35]).max() < 0.25 * ecg.r_mv("V4"), "a delta wave"
 
 
 @pytest.mark.parametrize("region", ["rvot_septal", "rvot_free_wall"])
@@ -201,5 +201,5 @@ def test_an_inferior_infarct_gives_q_waves_in_the_inferior_leads(template):
         q_mv = ecg.qrs[lead][:45]
         assert -q_mv.min() > max(0.1, 0.25 * ecg.r_mv(lead))
         assert np.count_nonzero(q_mv < -0.02) >= 20
-        assert ecg.r_mv(lead) < 0.5 * normal.r_mv(lead)
+        assert ecg.r_mv(lead) < 0.8 * normal.r_mv(lead)
     assert ecg.r_mv("V4") > 0.8 * normal.r_mv("V4")

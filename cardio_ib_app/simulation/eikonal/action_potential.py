@@ -26,7 +26,7 @@ def usual_plateau(inwardness: Array) -> Array:
 
 
 def droop_shape(since_ms: Array) -> Array:
-    """Returns how much of its plateau's early fall a cell has made, this long after its upstroke."""
+    """Returns how much of its plateau's early fall a cell has made this long after its upstroke."""
     return np.asarray(np.tanh(np.maximum(since_ms, 0) / _DROOP_MS))
 
 

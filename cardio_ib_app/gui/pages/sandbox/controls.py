@@ -40,7 +40,7 @@ RHYTHMS = {
     "biventricular": "Biventricular",
     "preexcited": "Pre-excited",
 }
-PATHWAY_LEAD_MS = 70
+PATHWAY_LEAD_MS = 90
 """An accessory pathway typically leads the conducted impulse by this long, as in `simulate`."""
 SCAR_KINDS = {"healed": "Healed infarct", "resting": "Resting tissue"}
 LEADS = {"vest": "Vest", "12-lead": "12 leads"}
