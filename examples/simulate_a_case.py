@@ -12,7 +12,7 @@ site_mm = cib.segment_centre_mm(anatomy, MID_INFEROLATERAL)
 simulated = cib.simulate(anatomy, origin_mm=site_mm, snr_db=30)
 cib.save_case(simulated, "simulated.cib")
 
-for method in ("greensite", "svs"):
+for method in ("greensite", "fit"):
     case = cib.reconstruct(simulated.recording, anatomy, method=method)
     case = cib.add_truth(case, "simulated.cib")
     summary = cib.summarise_case(case)

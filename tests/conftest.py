@@ -1,6 +1,8 @@
 import gc
 import multiprocessing
+import os
 import sys
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -9,6 +11,7 @@ import pytest
 from tests.remembering import remembered
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+RELEASE_EXAMPLE = Path(__file__).resolve().parent / "fixtures" / "example-v1.cib"
 QUICK_FOLDERS = ("analysis", "files", "signals")
 
 
@@ -22,11 +25,28 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+def new_cache(tmp_path_factory):
+    """Returns a cache that is empty but for the reference ECGs, which all tests and workers share.
+
+    Simulating them takes 20 seconds for each anatomy and set of leads.
+    """
+    run = tmp_path_factory.getbasetemp()
+    shared = (run.parent if "PYTEST_XDIST_WORKER" in os.environ else run) / "reference-ecgs"
+    shared.mkdir(exist_ok=True)
+    folder = tmp_path_factory.mktemp("cache")
+    (folder / "cardio-ib").mkdir()
+    # Windows lets only some users make links. The others wait for the simulations.
+    with suppress(OSError):
+        (folder / "cardio-ib" / shared.name).symlink_to(shared, target_is_directory=True)
+    return str(folder)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_user_folders(tmp_path_factory):
     """Fixtures that outlive a test are made before `_own_cache`, and must not use the user's."""
     with pytest.MonkeyPatch.context() as patch:
-        for kind in ("CACHE", "CONFIG", "STATE"):
+        patch.setenv("XDG_CACHE_HOME", new_cache(tmp_path_factory))
+        for kind in ("CONFIG", "STATE"):
             patch.setenv(f"XDG_{kind}_HOME", str(tmp_path_factory.mktemp(kind.lower())))
         yield
 
@@ -63,7 +83,23 @@ def _quick_processes(request, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def _own_cache(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.setenv("XDG_CACHE_HOME", new_cache(tmp_path_factory))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_full_training():
+    """Fails a test at once if it asks for a network that would take minutes to train."""
+    from cardio_ib_app.workflows import resources
+
+    train_model = resources.train_model
+
+    def train_briefly(anatomy, leads, settings, *others):
+        assert settings.is_short, "No model fits. Use `release_anatomy`, or another method."
+        return train_model(anatomy, leads, settings, *others)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(resources, "train_model", train_briefly)
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -85,6 +121,30 @@ def example_case():
     from cardio_ib_app.workflows.cases import open_example
 
     return open_example()
+
+
+@pytest.fixture(scope="session")
+def release_case():
+    """The example of 0.1.0, with a result by svs. The shipped networks fit its anatomy."""
+    from cardio_ib_app.files.store.case_file import open_case
+
+    return open_case(RELEASE_EXAMPLE)
+
+
+@pytest.fixture(scope="session")
+def release_anatomy(release_case):
+    """The `standard` template of 0.1.0, for a test that needs a trained network."""
+    return release_case.anatomy
+
+
+@pytest.fixture
+def release_defaults(release_anatomy, monkeypatch):
+    """Makes the `standard` template and the opening example those of 0.1.0, in this process."""
+    from cardio_ib_app.files.store.case_file import open_case
+    from cardio_ib_app.workflows import anatomy, cases
+
+    monkeypatch.setitem(anatomy._built_templates, ("standard", None), release_anatomy)
+    monkeypatch.setattr(cases, "open_example", lambda: open_case(RELEASE_EXAMPLE))
 
 
 @pytest.fixture(scope="session")

@@ -56,14 +56,14 @@ def test_the_examples_use_only_public_names():
 
 def test_the_network_finds_a_simulated_site_better_than_greensite(run):
     printed = run("simulate_a_case.py")
-    assert "lateral" in printed["svs"]
-    assert numbers(printed["svs"])[-1] < min(15, numbers(printed["greensite"])[-1])
+    assert "lateral" in printed["fit"]
+    assert numbers(printed["fit"])[-1] < min(15, numbers(printed["greensite"])[-1])
     assert Path("simulated.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_a_patients_origin_is_scored_against_the_known_site(run, standard, tmp_path):
-    write_patient(paced(standard, MID_INFEROLATERAL), tmp_path)
-    site_mm = cib.segment_centre_mm(standard, MID_INFEROLATERAL)
+def test_a_patients_origin_is_scored_against_the_known_site(run, release_anatomy, tmp_path):
+    write_patient(paced(release_anatomy, MID_INFEROLATERAL), tmp_path)
+    site_mm = cib.segment_centre_mm(release_anatomy, MID_INFEROLATERAL)
     np.savetxt("site.csv", [site_mm], delimiter=",", header="x,y,z", comments="")
     files = "ecg.csv", "heart.vtp", "torso.vtp", "electrodes.csv"
     printed = run("reconstruct_a_patient.py", *files, "--site", "site.csv", "--method", "svs")
@@ -78,13 +78,14 @@ def test_a_trial_training_gives_a_model_that_is_used_and_is_worse_than_the_shipp
     printed = run("train_a_model.py", "mine.safetensors", "--beats", 64, "--steps", 10)
     settings = open_model(Path("mine.safetensors")).settings
     assert (settings.beats, settings.steps) == (64, 10)
-    (yours,), (shipped,) = numbers(printed["Yours"]), numbers(printed["Shipped"])
-    assert shipped > max(0.8, yours)
+    (trained,), (fitted,) = numbers(printed["svs"]), numbers(printed["fit"])
+    assert fitted > max(0.8, trained)
 
 
-def test_a_batch_goes_on_past_a_bad_file_and_keeps_namesakes_apart(run, standard):
+@pytest.mark.usefixtures("release_defaults")
+def test_a_batch_goes_on_past_a_bad_file_and_keeps_namesakes_apart(run, release_anatomy):
     for folder, segment in (("left", MID_INFEROLATERAL), ("right", RV_FREE_WALL)):
-        both = paced(standard, segment).recording
+        both = paced(release_anatomy, segment).recording
         twelve = replace(both, leads=both.leads[-12:], signals_mv=both.signals_mv[-12:])
         write_ecg_csv(twelve, Path(folder, "ecg.csv"))
     Path("empty.csv").touch()
@@ -93,7 +94,7 @@ def test_a_batch_goes_on_past_a_bad_file_and_keeps_namesakes_apart(run, standard
     assert printed["2-empty"].startswith("failed. empty.csv is empty")
     assert printed["3-ecg"] == "plausible, origin RV free wall"
     for name, segment in (("1-ecg", MID_INFEROLATERAL), ("3-ecg", RV_FREE_WALL)):
-        site_mm = cib.segment_centre_mm(standard, segment)
+        site_mm = cib.segment_centre_mm(release_anatomy, segment)
         assert np.linalg.norm(origin_mm(f"results/{name}") - site_mm) < 20
 
 

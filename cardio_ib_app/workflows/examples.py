@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
-from cardio_ib_app.anatomy.model import RV_SECTOR, Anatomy
+from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, portion, silent
-from cardio_ib_app.inverse.methods import DEFAULT_NETWORK
+from cardio_ib_app.inverse.methods import DEFAULT_METHOD
 from cardio_ib_app.signals.lead_names import TWELVE_LEADS
 from cardio_ib_app.signals.preparation import ECTOPIC, Preparation
 from cardio_ib_app.signals.recording import Recording
@@ -57,7 +57,7 @@ def _paced(progress: Progress) -> "Case":
         anatomy, origin_mm=site_mm, snr_db=30, device="cpu", progress=portion(progress, 0.2, 0.5)
     )
     case = case.replace_selected(recording=replace(case.recording, name="simulated paced beat"))
-    return _solved(case, ("tikhonov", "greensite", "epicardial", DEFAULT_NETWORK), progress)
+    return _solved(case, ("tikhonov", "greensite", "epicardial", DEFAULT_METHOD), progress)
 
 
 def _lbbb(progress: Progress) -> "Case":
@@ -68,7 +68,7 @@ def _lbbb(progress: Progress) -> "Case":
     simulating = portion(progress, 0.2, 0.5)
     beat = simulate(anatomy, rhythm="lbbb", snr_db=35, device="cpu", progress=simulating)
     case = make_case(_twelve_leads(beat.recording, "simulated LBBB"), anatomy)
-    return _solved(case.replace_selected(truth=beat.truth), (DEFAULT_NETWORK,), progress)
+    return _solved(case.replace_selected(truth=beat.truth), (DEFAULT_METHOD,), progress)
 
 
 def _premature_beats(progress: Progress) -> "Case":
@@ -76,10 +76,11 @@ def _premature_beats(progress: Progress) -> "Case":
     from cardio_ib_app.workflows.simulate import simulate
 
     anatomy = _template("standard", progress)
-    site_mm = segment_centre_mm(anatomy, RV_SECTOR).tolist()
     beats = (
         simulate(anatomy, device="cpu", progress=portion(progress, 0.2, 0.4)),
-        simulate(anatomy, origin_mm=site_mm, device="cpu", progress=portion(progress, 0.4, 0.5)),
+        simulate(
+            anatomy, origin_region="rvot_septal", device="cpu", progress=portion(progress, 0.4, 0.5)
+        ),
     )
     sinus, premature = (_twelve_leads(beat.recording, "simulated PVCs") for beat in beats)
     strip, starts_ms = _strip(sinus, premature)
@@ -88,7 +89,7 @@ def _premature_beats(progress: Progress) -> "Case":
     # The median beat is on the clock of one of its members.
     start_ms = min(starts_ms, key=lambda ms: abs(ms - case.beat.qrs_onset_ms))
     case = case.replace_selected(truth=replace(truth, time_ms=truth.time_ms + start_ms))
-    return _solved(case, (DEFAULT_NETWORK,), progress)
+    return _solved(case, (DEFAULT_METHOD,), progress)
 
 
 def _template(name: str, progress: Progress) -> Anatomy:
@@ -138,12 +139,12 @@ EXAMPLES = {
     ),
     "premature-beats": Example(
         "Premature beats",
-        "Ten noisy seconds of 12 leads, with sinus beats and PVCs from the right ventricle.",
+        "Ten noisy seconds of 12 leads, with sinus beats and PVCs from the RV outflow tract.",
         _premature_beats,
     ),
     "paced": Example(
         "A paced beat, four ways",
-        "The network and three classical methods on one beat, ready to compare.",
+        "The fit and three classical methods on one beat, ready to compare.",
         _paced,
     ),
     "lbbb": Example(

@@ -2,7 +2,7 @@
 
 import shutil
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,12 @@ from cardio_ib_app.core.errors import InputError, require_file
 from cardio_ib_app.core.progress import Progress, Update, portion, silent
 from cardio_ib_app.core.workers import run_in_process
 from cardio_ib_app.files.atomic import replacing
-from cardio_ib_app.files.store.model_cache import cached_models, candidates, shipped_models
+from cardio_ib_app.files.store.model_cache import (
+    SHIPPED_RELEASE,
+    cached_models,
+    candidates,
+    shipped_models,
+)
 from cardio_ib_app.files.store.model_file import open_model
 from cardio_ib_app.inverse.network.curves import Curves
 from cardio_ib_app.inverse.network.model import Subject, Training
@@ -124,6 +129,9 @@ def _read_facts(path: Path, subject: Subject | None) -> ModelFacts | None:
     except InputError:
         return None
     own = model.subject
+    if path in shipped_models():
+        # Today's templates have the same names, but other hearts.
+        own = replace(own, name=f"{own.name} ({SHIPPED_RELEASE})")
     return ModelFacts(
         model.settings,
         own.name,

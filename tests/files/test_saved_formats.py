@@ -14,7 +14,7 @@ from cardio_ib_app.anatomy.model import LV, NO_SEGMENT, RV
 from cardio_ib_app.files.store.model_file import open_model
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
-EXAMPLE = FIXTURES.parents[1] / "resources" / "example.cib"
+EXAMPLE = FIXTURES / "example-v1.cib"
 
 
 def read_values(path):

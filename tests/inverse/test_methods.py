@@ -33,8 +33,9 @@ def test_the_table_of_methods_loads_no_numerics():
 
 
 @pytest.mark.parametrize("name", ["svs", "greensite", "tikhonov", "epicardial"])
-def test_a_method_gives_what_it_says(example_case, name):
-    found, gives = reconstruct_case(example_case, name).reconstructions[-1], METHODS[name].gives
+def test_a_method_gives_what_it_says(example_case, release_case, name):
+    case = release_case if name == "svs" else example_case
+    found, gives = reconstruct_case(case, name).reconstructions[-1], METHODS[name].gives
     assert found.method == name
     assert ("tmp_mv" in found.fields) == (Gives.TMP in gives)
     assert ("scar_probability" in found.fields) == (Gives.SCAR in gives)
@@ -47,18 +48,19 @@ def test_a_setting_that_a_method_lacks_is_refused():
         find_method("greensite", order=1)
 
 
-def test_the_fit_checks_a_model_that_it_is_given(example_case):
-    assert percentile(example_case, shipped("standard-vest")) == percentile(example_case)
+def test_the_fit_checks_a_model_that_it_is_given(release_case):
+    assert percentile(release_case, shipped("standard-vest")) == percentile(release_case)
     with pytest.raises(InputError, match="another heart"):
-        reconstruct_case(example_case, "fit", shipped("dilated-vest"))
+        reconstruct_case(release_case, "fit", shipped("dilated-vest"))
 
 
 def test_the_fits_reference_ecgs_are_simulated_once_and_owe_nothing_to_a_cached_model(
-    example_case, monkeypatch
+    release_case, monkeypatch, tmp_path
 ):
     def read_again():
-        return replace(example_case, anatomy=replace(example_case.anatomy))
+        return replace(release_case, anatomy=replace(release_case.anatomy))
 
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setattr(resources, "find_shipped", lambda _: None)
     monkeypatch.setattr(novelty, "REFERENCE_BEATS", 128)
     first = percentile(read_again())
@@ -70,5 +72,5 @@ def test_the_fits_reference_ecgs_are_simulated_once_and_owe_nothing_to_a_cached_
     model = open_model(shipped("standard-vest"))
     keep_model(replace(model, ecgs=replace(model.ecgs, held_out=model.ecgs.training)))
     assert percentile(read_again()) == first
-    shuffled = replace(example_case.beat, signals_mv=example_case.beat.signals_mv[::-1])
+    shuffled = replace(release_case.beat, signals_mv=release_case.beat.signals_mv[::-1])
     assert percentile(read_again().replace_selected(beat=shuffled)) > 95

@@ -5,7 +5,7 @@ from cardio_ib_app import InputError, template_anatomy
 from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.benchmarks.finitewave import Problem, finitewave_python, run_finitewave
 from cardio_ib_app.heart_model.monodomain import Monodomain
-from cardio_ib_app.heart_model.stimulation import conducted, paced
+from cardio_ib_app.heart_model.stimulation import described_beat
 from cardio_ib_app.simulation.monodomain.calibration import diffusivity, recovery_rate
 from cardio_ib_app.simulation.monodomain.cpu_stepper import CpuStepper
 from cardio_ib_app.simulation.monodomain.diffusion import make_medium
@@ -69,7 +69,7 @@ def test_an_unstable_step_is_refused(standard, step_ms):
 
 @pytest.mark.parametrize("velocities", [(0.3, 0.26), (0.7, 0.7), (3.0, 0.3), (3.0, 3.0)])
 def test_u_stays_within_an_action_potential_at_any_allowed_velocity(standard, velocities):
-    plan = paced(standard, [segment_centre_mm(standard, 12)])
+    plan = described_beat(standard, "paced", [segment_centre_mm(standard, 12)])
     u = Monodomain(standard, Conduction(*velocities)).run([plan], np.arange(0.0, 400, 10))
     assert 0 <= u.min() <= u.max() <= 1.01
     assert np.mean(u.max(axis=1) > 0.9) > 0.99
@@ -122,7 +122,11 @@ def test_activation_matches_finitewave_on_a_slab():
 def test_total_activation_is_that_of_a_fine_grid(standard, segment):
     def total_ms(anatomy):
         site_mm = segment and segment_centre_mm(standard, segment)
-        rhythm = paced(anatomy, [site_mm]) if segment else conducted(anatomy)
+        rhythm = (
+            described_beat(anatomy, "paced", [site_mm])
+            if segment
+            else described_beat(anatomy, "sinus")
+        )
         frames_ms = np.arange(0.0, 260, 2)
         arrival_ms = crossing_ms(Monodomain(anatomy).run([rhythm], frames_ms)[0], frames_ms)
         assert np.isfinite(arrival_ms).all()

@@ -8,6 +8,7 @@ import torch
 from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.core.progress import silent
 from cardio_ib_app.files.store.cache import digest
+from cardio_ib_app.heart_model.rhythms import Rhythm
 from cardio_ib_app.inverse.network import svs
 from cardio_ib_app.studies import flatness, geometry, pathology
 from cardio_ib_app.studies.derivatives import derivative_sizes
@@ -28,9 +29,9 @@ def protocol(standard):
 
 def nearest_and_farthest_mm(protocol, order, count, monkeypatch):
     """Of the origins, and of the scars' centres, from the points that were left out."""
-    origins, centres, paced, patch = [], [], recipe.paced, recipe.patch_nodes
+    origins, centres, foci, patch = [], [], Rhythm.foci, recipe.patch_nodes
     with monkeypatch.context() as spy:
-        spy.setattr(recipe, "paced", lambda a, s, **k: origins.extend(s) or paced(a, s, **k))
+        spy.setattr(Rhythm, "foci", lambda r, sites: origins.extend(sites) or foci(r, sites))
         spy.setattr(recipe, "patch_nodes", lambda a, c, *r: centres.append(c) or patch(a, c, *r))
         random = np.random.default_rng(0)
         for _ in range(count):

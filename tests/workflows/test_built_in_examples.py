@@ -21,13 +21,13 @@ def test_the_premature_beat_is_found_among_sinus_beats_and_scored_on_its_own_clo
     case = make_example("premature-beats")
     assert [len(group.times_ms) for group in case.beat.groups] == [9, 3]
     summary = summarise_case(case)
-    assert summary.origin_segment == "RV free wall"
+    assert summary.origin_regions[0].region.startswith("rvot")
     assert summary.errors.tmp_r > 0.95
 
 
-def test_the_paced_beat_has_four_methods_and_ends_with_the_network():
+def test_the_paced_beat_has_four_methods_and_ends_with_the_fit():
     case = make_example("paced")
-    assert len(case.reconstructions) == 4
+    assert (len(case.reconstructions), case.result.method) == (4, "fit")
     assert summarise_case(case).errors.origin_error_mm < 10
 
 

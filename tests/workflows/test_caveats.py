@@ -23,8 +23,9 @@ def recording(standard):
 
 
 @pytest.fixture(scope="module")
-def case(recording, standard):
-    return reconstruct(recording, standard, method="svs", device="cpu")
+def case(release_anatomy):
+    recording = simulate(release_anatomy, leads="12-lead", device="cpu").recording
+    return reconstruct(recording, release_anatomy, method="svs", device="cpu")
 
 
 def page_text(display, name, maps, **options):

@@ -9,8 +9,14 @@ from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.anatomy.model import TEMPLATES
 from cardio_ib_app.benchmarks.accuracy import measure_accuracy
 from cardio_ib_app.core.progress import Cancelled
-from cardio_ib_app.files.store.model_cache import find_model, keep_model
-from cardio_ib_app.files.store.model_file import save_model
+from cardio_ib_app.files.store.model_cache import (
+    find_model,
+    find_shipped,
+    keep_model,
+    shipped_models,
+)
+from cardio_ib_app.files.store.model_file import open_model, save_model
+from cardio_ib_app.inverse import novelty
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.inverse.network.model import Subject, Training
 from cardio_ib_app.signals.leads import named_lead_set
@@ -28,22 +34,23 @@ def never_train(update):
 
 
 @pytest.fixture(scope="module")
-def paced(standard):
-    return simulate(standard, origin_mm=segment_centre_mm(standard, 11)).recording
+def paced(release_anatomy):
+    return simulate(release_anatomy, origin_mm=segment_centre_mm(release_anatomy, 11)).recording
 
 
 def activation_ms(recording, **options):
     return reconstruct(recording, progress=never_train, **options).result.fields["activation_ms"]
 
 
-def test_the_shipped_network_is_accurate_on_unseen_paced_beats_with_scar(standard):
-    errors = measure_accuracy(standard, "vest", "svs", count=48)
+def test_the_shipped_network_is_accurate_on_unseen_paced_beats_with_scar(release_anatomy):
+    errors = measure_accuracy(release_anatomy, "vest", "svs", count=48)
     assert errors["tmp_r"] >= 0.95
     assert errors["at_r_healthy"] >= 0.93
     assert errors["dice"] >= 0.75
     assert 0.85 <= errors["interval_coverage"] <= 0.95
 
 
+@pytest.mark.usefixtures("release_defaults")
 @pytest.mark.parametrize(
     "change",
     [
@@ -59,6 +66,7 @@ def test_how_a_beat_was_recorded_hardly_changes_the_result(paced, change):
     assert np.abs(activation_ms(change(paced)) - activation_ms(paced)).mean() < 2.5
 
 
+@pytest.mark.usefixtures("release_defaults")
 def test_twelve_leads_use_their_own_shipped_network(paced):
     twelve = replace(paced, signals_mv=paced.signals_mv[120:], leads=paced.leads[120:])
     assert np.corrcoef(activation_ms(twelve), activation_ms(paced))[0, 1] > 0.9
@@ -80,24 +88,51 @@ def test_a_new_anatomy_is_trained_for_once_and_then_read_from_the_cache(monkeypa
 
 
 @pytest.mark.parametrize("name", TEMPLATES)
-def test_every_template_ships_todays_networks(name):
+def test_no_network_of_the_release_is_taken_for_todays_template(name):
     anatomy = template_anatomy(name)
     for leads in ("vest", "12-lead"):
         subject = Subject.of(anatomy, named_lead_set(anatomy.electrodes, leads))
-        model = find_model(subject, "svs")
-        assert (model.physics_version, model.settings.recipe) == (PHYSICS_VERSION, Recipe())
+        assert find_model(subject, "svs") is None
+        assert find_shipped(subject) is None
 
 
-def test_a_model_serves_only_its_own_heart_and_leads(standard, paced, tmp_path):
+def test_each_template_of_the_release_keeps_both_its_networks():
+    subjects = [open_model(path).subject for path in shipped_models()]
+    kinds = {(subject.name, subject.leads.unipolar) for subject in subjects}
+    assert kinds == {(name, is_vest) for name in TEMPLATES for is_vest in (True, False)}
+    for subject in subjects:
+        assert find_model(subject, "svs").settings.recipe == Recipe()
+
+
+def test_the_list_tells_the_releases_templates_from_todays(example_case):
+    listed = list_models(example_case)
+    assert {model.facts.anatomy for model in listed} == {f"{name} (0.1.0)" for name in TEMPLATES}
+    for model in listed:
+        assert not model.is_default
+        assert f"another heart, that of '{model.facts.anatomy}'" in model.facts.mismatch
+
+
+def test_a_case_of_the_release_gets_its_result_again_with_nothing_simulated(
+    release_case, monkeypatch
+):
+    monkeypatch.setattr(novelty, "stream_beats", None)
+    case = replace(release_case, anatomy=replace(release_case.anatomy))
+    then, now = case.result, workflow.reconstruct_case(case, "svs").result
+    assert np.abs(now.fields["tmp_mv"] - then.fields["tmp_mv"]).mean() < 0.5
+    reference = resources.CaseResources(case, METHODS["fit"]).reference_ecgs(never_train)
+    assert reference.novelty_percentile(case.beat) == pytest.approx(then.novelty_percentile, abs=1)
+
+
+def test_a_model_serves_only_its_own_heart_and_leads(release_anatomy, paced, tmp_path):
     path = tmp_path / "model.safetensors"
-    train(standard, path, leads="12-lead", beats=64, steps=10)
+    train(release_anatomy, path, leads="12-lead", beats=64, steps=10)
     with pytest.raises(InputError, match="trained on 8 leads"):
-        reconstruct(paced, standard, model=path)
+        reconstruct(paced, release_anatomy, model=path)
     with pytest.raises(InputError, match="another heart"):
         reconstruct(paced, template_anatomy("dilated"), model=path)
     path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(InputError, match="damaged"):
-        reconstruct(paced, standard, model=path)
+        reconstruct(paced, release_anatomy, model=path)
 
 
 def model_and_warnings(case, network):
@@ -109,8 +144,8 @@ def shipped_for(case):
     return find_model(Subject.of(case.anatomy, case.beat.leads), "svs")
 
 
-def test_a_short_training_serves_only_where_no_other_model_does(example_case):
-    case = replace(example_case, anatomy=replace(example_case.anatomy))
+def test_a_short_training_serves_only_where_no_other_model_does(release_case):
+    case = replace(release_case, anatomy=replace(release_case.anatomy))
     shipped = shipped_for(case)
     for network in ("svs", "svs-l"):
         keep_model(replace(shipped, method=network, settings=Training(network, beats=64, steps=10)))
@@ -121,8 +156,8 @@ def test_a_short_training_serves_only_where_no_other_model_does(example_case):
     assert "short training, on 64 beats for 10 steps" in warning
 
 
-def test_a_cached_model_serves_until_it_is_deleted(example_case):
-    case = replace(example_case, anatomy=replace(example_case.anatomy))
+def test_a_cached_model_serves_until_it_is_deleted(release_case):
+    case = replace(release_case, anatomy=replace(release_case.anatomy))
     shipped = shipped_for(case)
     path = keep_model(replace(shipped, settings=Training(seed=7)))
     assert [it.path for it in list_models(case) if it.is_default] == [path]
@@ -139,10 +174,10 @@ def test_a_cached_model_serves_until_it_is_deleted(example_case):
     assert list_models(case)[0].facts is None
 
 
-def test_a_result_says_if_its_model_is_from_another_simulator(example_case, tmp_path):
+def test_a_result_says_if_its_model_is_from_another_simulator(release_case, tmp_path):
     path = tmp_path / "old.safetensors"
-    save_model(replace(shipped_for(example_case), physics_version=PHYSICS_VERSION - 1), path)
-    found = workflow.reconstruct_case(example_case, "svs", path).reconstructions[-1]
+    save_model(replace(shipped_for(release_case), physics_version=PHYSICS_VERSION - 1), path)
+    found = workflow.reconstruct_case(release_case, "svs", path).reconstructions[-1]
     assert "another version of CardioIB" in found.warnings[-1]
 
 
@@ -155,12 +190,14 @@ def test_a_model_notices_a_moved_or_another_torso(standard, leads):
     assert subject.mismatch(replace(subject, electrodes_mm=subject.electrodes_mm + 0.1)) is None
 
 
-def test_a_model_sent_to_a_worker_serves_an_ecg_that_lacks_a_lead(standard, paced, monkeypatch):
-    whole_ms = activation_ms(paced, anatomy=standard)
-    models, workers_cache = resources.CACHE.models(standard), resources.AnatomyCache()
+def test_a_model_sent_to_a_worker_serves_an_ecg_that_lacks_a_lead(
+    release_anatomy, paced, monkeypatch
+):
+    whole_ms = activation_ms(paced, anatomy=release_anatomy)
+    models, workers_cache = resources.CACHE.models(release_anatomy), resources.AnatomyCache()
     monkeypatch.setattr(resources, "CACHE", workers_cache)
     monkeypatch.setattr(resources, "find_model", lambda *_: None)
-    copy = workers_cache.receive(replace(standard), models)
-    assert workers_cache.receive(replace(standard)) is copy
+    copy = workers_cache.receive(replace(release_anatomy), models)
+    assert workers_cache.receive(replace(release_anatomy)) is copy
     fewer = replace(paced, signals_mv=paced.signals_mv[1:], leads=paced.leads[1:])
     assert np.abs(activation_ms(fewer, anatomy=copy) - whole_ms).mean() < 2.5

@@ -121,7 +121,9 @@ def test_a_painted_scar_is_silent_and_the_wave_goes_round_it(sandbox):
     assert "in scar" in sandbox.simulate(paced_at(sandbox, 7, 4, scar=scar)).warnings[0]
 
 
-def test_the_network_finds_the_site_and_a_turn_costs_accuracy(sandbox):
+def test_the_network_finds_the_site_and_a_turn_costs_accuracy(release_anatomy):
+    sandbox = Sandbox(release_anatomy)
+
     def errors(**fields):
         case = sandbox.case(sandbox.simulate(paced_at(sandbox, 11, **fields)))
         assert sandbox.methods(case) == ("svs", "greensite", "tikhonov", "epicardial")
@@ -135,6 +137,11 @@ def test_the_network_finds_the_site_and_a_turn_costs_accuracy(sandbox):
     noisy, found = errors(leads="12-lead", snr_db=10)
     assert noisy.recording.leads == TWELVE_LEADS
     assert found.at_r_healthy > 0.9
+
+
+def test_no_method_that_would_have_to_train_is_offered(sandbox):
+    case = sandbox.case(sandbox.simulate(Setup()))
+    assert sandbox.methods(case) == ("greensite", "tikhonov", "epicardial")
 
 
 def test_a_ready_made_matrix_forbids_a_turn_or_any_beat(sandbox):

@@ -5,9 +5,10 @@ from cardio_ib_app import InputError, simulate, summarise_case
 from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.anatomy.model import RV_SECTOR
 from cardio_ib_app.files.anatomy.meshes import write_surface
+from cardio_ib_app.heart_model.blocks.conduction import FastLayers
 from cardio_ib_app.heart_model.blocks.scar import with_scar
 from cardio_ib_app.heart_model.monodomain import Monodomain
-from cardio_ib_app.heart_model.stimulation import paced
+from cardio_ib_app.heart_model.stimulation import described_beat
 from cardio_ib_app.simulation.scar import Scar, patch_nodes
 from tests.shapes import crossing_ms
 
@@ -89,7 +90,8 @@ def test_an_irregular_scar_is_no_ball_but_of_about_its_size(standard):
 
 def test_a_border_zone_slows_the_wave(standard):
     nodes = patch_nodes(standard, segment_centre_mm(standard, 11), 18)
-    rhythm = paced(standard, [segment_centre_mm(standard, 7)], endocardial_m_per_s=0.3)
+    paced = described_beat(standard, "paced", [segment_centre_mm(standard, 7)])
+    rhythm = paced.with_blocks(FastLayers(m_per_s=(0.3, 0.3)))
     scars = [Scar(nodes, border_mm=10, border_speed=share) for share in (1.0, 0.7)]
     frames_ms = np.arange(0.0, 300, 2)
     beats = Monodomain(standard).run([with_scar(rhythm, scar) for scar in scars], frames_ms)

@@ -12,6 +12,9 @@ from cardio_ib_app.files.store.cache import cache_path
 from cardio_ib_app.files.store.model_file import MODEL_SUFFIX, open_model, save_model
 from cardio_ib_app.inverse.network.model import Model, Subject, Training
 
+SHIPPED_RELEASE = "0.1.0"
+"""The shipped models fit the templates of this release, which live on in the cases it saved."""
+
 
 def find_model(subject: Subject, network: str) -> Model | None:
     """Returns the user's newest model that serves, or else a shipped one, or else a short one."""
