@@ -7,7 +7,7 @@ import numpy as np
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.heart_model.blocks.conduction import FastLayers
+from cardio_ib_app.heart_model.blocks.conduction import FastLayers, VelocityField
 from cardio_ib_app.heart_model.blocks.scar import with_scar
 from cardio_ib_app.heart_model.monodomain import LONE_CELL_DURATION
 from cardio_ib_app.heart_model.parameters import Parameters
@@ -127,7 +127,8 @@ def _draw_rhythm(
 ) -> Parameters:
     if random.random() >= recipe.paced_share:
         conducted = draw_rhythm(anatomy, replace(recipe, paced_share=0), random)
-        return conducted.parameters().drawn(random, _CONDUCTED_VARIATION)
+        # Muscle that is faster than the engine's own would make its time step unstable.
+        return conducted.parameters().without(VelocityField).drawn(random, _CONDUCTED_VARIATION)
     site_mm = random.choice(anatomy.grid.positions_mm[_pacing_sites(anatomy, recipe, scar)])
     speed, paced = log_uniform(random, recipe.endocardial_m_per_s), RHYTHMS["ectopic"]
     return paced.parameters().with_blocks(
