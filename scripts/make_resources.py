@@ -1,64 +1,61 @@
-"""Rebuilds the shipped models and the opening example.
+"""Makes the opening example again, in under a minute.
 
-Usage: .venv/bin/python scripts/make_resources.py [standard-vest] [dilated-12-lead] ... [example]
+Usage: .venv/bin/python scripts/make_resources.py
+
+Each version that is committed stays in git for ever, so look at the figures that this prints first.
 """
 
-import sys
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 import cardio_ib_app as cib
-from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
-from cardio_ib_app.cli.console import console_progress
+from cardio_ib_app.analysis.results import Reconstruction, Truth
+from cardio_ib_app.case.case import Case
+from cardio_ib_app.core.arrays import Array
 
-RESOURCES = Path(__file__).resolve().parents[1] / "resources"
-BEATS_AND_STEPS = {
-    "standard": (14_000, 7_000),
-    "slender": (7_000, 2_500),
-    "dilated": (7_000, 2_500),
-}
-MODELS = [f"{template}-{leads}" for template in BEATS_AND_STEPS for leads in ("vest", "12-lead")]
-
-
-def make_model(name: str) -> None:
-    template, leads = name.split("-", 1)
-    beats, steps = BEATS_AND_STEPS[template]
-    path = RESOURCES / f"{name}-svs.safetensors"
-    with console_progress() as progress:
-        anatomy = cib.template_anatomy(template)
-        cib.train(
-            anatomy,
-            path,
-            method="svs",
-            leads=leads,
-            beats=beats,
-            steps=steps,
-            overwrite=True,
-            progress=progress,
-        )
+EXAMPLE = Path(__file__).resolve().parents[1] / "resources" / "example.cib"
+MID_ANTERIOR, MID_INFEROLATERAL = 7, 11
+# Multiples of a power of two end in zero bits, which compress. The ECG's noise is far coarser.
+ECG_STEP_MV = 2.0**-12
+TMP_STEP_MV = 2.0**-3
 
 
-def make_example() -> None:
-    """An anterior infarct, and a beat from the lateral wall that has to go round it."""
+def rounded(values: Array, step: float) -> Array:
+    return np.round(values / step) * step
+
+
+def with_rounded_tmp(result: Reconstruction | Truth) -> Reconstruction | Truth:
+    tmp_mv = rounded(result.fields["tmp_mv"], TMP_STEP_MV)
+    return replace(result, fields=result.fields | {"tmp_mv": tmp_mv})
+
+
+def make_example() -> Case:
+    """Returns an anterior infarct, and the fit of a lateral beat that has to go round it."""
     anatomy = cib.template_anatomy()
-    origin_mm = segment_centre_mm(anatomy, 5).tolist()
-    scar = (*segment_centre_mm(anatomy, 7), 24.0)
-    beat = cib.simulate(
+    simulated = cib.simulate(
         anatomy,
-        origin_mm=origin_mm,
-        scar=scar,
+        origin_mm=cib.segment_centre_mm(anatomy, MID_INFEROLATERAL).tolist(),
+        scar=(*cib.segment_centre_mm(anatomy, MID_ANTERIOR), 24.0),
         scar_kind="resting",
         scar_irregularity=0.1,
         snr_db=40,
     )
-    recording = replace(beat.recording, name="Simulated infarct")
-    case = cib.reconstruct(recording, anatomy, method="svs").replace_selected(truth=beat.truth)
-    cib.save_case(case, RESOURCES / "example.cib")
+    signals_mv = rounded(simulated.recording.signals_mv, ECG_STEP_MV)
+    recording = replace(simulated.recording, name="Simulated infarct", signals_mv=signals_mv)
+    case = cib.reconstruct(recording, anatomy)
+    found = replace(case.result, reprojected_mv=rounded(case.result.reprojected_mv, ECG_STEP_MV))
+    return case.replace_selected(
+        beat=replace(case.beat, signals_mv=rounded(case.beat.signals_mv, ECG_STEP_MV)),
+        reconstructions=(with_rounded_tmp(found),),
+        truth=with_rounded_tmp(simulated.truth),
+    )
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or (*MODELS, "example"):
-        if part == "example":
-            make_example()
-        else:
-            make_model(part)
+    example = make_example()
+    cib.save_case(example, EXAMPLE)
+    summary = cib.summarise_case(example)
+    print(f"{EXAMPLE.stat().st_size / 1e6:.1f} MB, {summary.rhythm}, {summary.trust.verdict}")
+    print(summary.errors)
