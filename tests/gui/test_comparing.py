@@ -33,8 +33,8 @@ def click_heading(user, page, heading):
     return [cell.value for cell in page.table.figures.column(at)]
 
 
-def test_methods_and_beats_are_compared_tuned_and_exported(start, example_case, tmp_path):
-    save_case(example_case, tmp_path / "case.cib")
+def test_methods_and_beats_are_compared_tuned_and_exported(start, release_case, tmp_path):
+    save_case(release_case, tmp_path / "case.cib")
     user = start(tmp_path / "case.cib")
     page, session, qtbot = user.window.show_page("compare"), user.session, user.qtbot
     user.click(page.choices.methods["tikhonov"])
@@ -67,7 +67,7 @@ def test_methods_and_beats_are_compared_tuned_and_exported(start, example_case, 
     assert session.case.result.regularisation.strength == pytest.approx(automatic)
 
     ecg = tmp_path / f"{NAME}.csv"
-    write_ecg_csv(replace(example_case.recording, start_ms=3000.0), ecg)
+    write_ecg_csv(replace(release_case.recording, start_ms=3000.0), ecg)
     user.click(page.choices.add_beats)
     page.choices.add_menu.close()
     user.pick_file(page.choices.add_menu.actions()[-1], ecg)
@@ -134,7 +134,7 @@ def test_methods_and_beats_are_compared_tuned_and_exported(start, example_case, 
     (tmp_path / "sites.csv").write_text(f"beat,x,y,z\n{NAME},{site}\nother,47,4,-31\n")
     (tmp_path / "site.csv").write_text(f"x,y,z\n{site}\n")
     truth = tmp_path / "sites.csv", tmp_path / "site.csv"
-    user.window.prompts.open_new(CaseRequest(example_case.anatomy, EcgFile(ecg), truth=truth))
+    user.window.prompts.open_new(CaseRequest(release_case.anatomy, EcgFile(ecg), truth=truth))
     user.wait()
     user.click(page.choices.add_beats)
     page.choices.add_menu.close()

@@ -40,9 +40,11 @@ def test_cases_that_have_been_closed_are_let_go(user, tmp_path):
     assert window.explore.welcome.isVisible()
 
 
-def test_a_result_never_lands_in_another_case_and_quitting_stops_its_job(user, tmp_path, qtbot):
+def test_a_result_never_lands_in_another_case_and_quitting_stops_its_job(
+    user, release_case, tmp_path, qtbot
+):
     window, session = user.window, user.session
-    save_case(session.case, tmp_path / "other.cib")
+    save_case(release_case, tmp_path / "other.cib")
 
     def fit_until(has_begun):
         session.choose_method("fit")

@@ -110,7 +110,7 @@ def test_the_anatomy_is_corrected_in_a_live_view_and_its_matrix_exported(user, t
     user.answer("Save")
     user.name_file(tmp_path / "before.cib")
     user.wait()
-    assert open_case(tmp_path / "before.cib").result.method == "svs"
+    assert open_case(tmp_path / "before.cib").result.method == "fit"
     assert user.session.path is None
     case = user.session.case
     assert case.anatomy.adjustment == Adjustment(

@@ -3,6 +3,7 @@ from dataclasses import replace
 from threading import Event
 
 import numpy as np
+import pytest
 from PySide6.QtCore import QObject, Qt, QUrl, Slot
 from PySide6.QtGui import QColor, QDesktopServices, QImage
 
@@ -31,6 +32,7 @@ def select(user, models, **cells):
     return table.rows[row]
 
 
+@pytest.mark.usefixtures("release_defaults")
 def test_models_are_listed_used_exported_and_deleted(user, tmp_path):
     (source,) = [path for path in shipped_models() if path.stem == "standard-vest-svs"]
     shipped = open_model(source)
@@ -49,11 +51,12 @@ def test_models_are_listed_used_exported_and_deleted(user, tmp_path):
     models = tab.list
     assert "svs-deterministic" not in session.opened.untrained
 
-    assert select(user, models, Anatomy="dilated")["Open case"] == "No fit"
+    assert select(user, models, Anatomy="dilated (0.1.0)")["Open case"] == "No fit"
     assert "another heart" in models.details.text()
     assert not models.use.isEnabled()
     assert not models.delete.isEnabled()
-    assert select(user, models, Anatomy="standard", Leads="Vest, 120")["Open case"] == "In use"
+    in_use = select(user, models, Anatomy="standard (0.1.0)", Leads="Vest, 120")
+    assert in_use["Open case"] == "In use"
 
     assert select(user, models, Anatomy=NAME)["Open case"] == "Fits"
     np.testing.assert_array_equal(tab.curves.held_out.line.getData(), [[20, 30], [0.08, 0.05]])

@@ -5,6 +5,7 @@ from dataclasses import replace
 import imageio_ffmpeg
 import numpy as np
 import pandas as pd
+import pytest
 from pypdf import PdfReader
 from PySide6.QtCore import Qt
 
@@ -32,8 +33,11 @@ def export(user, item, suffix, path, **numbers):
     user.wait()
 
 
-def test_a_12_lead_file_becomes_a_movie(user, standard, tmp_path):
-    pvc = simulate(standard, origin_mm=segment_centre_mm(standard, RV_SECTOR), leads="12-lead")
+@pytest.mark.usefixtures("release_defaults")
+def test_a_12_lead_file_becomes_a_movie(user, release_anatomy, tmp_path):
+    pvc = simulate(
+        release_anatomy, origin_mm=segment_centre_mm(release_anatomy, RV_SECTOR), leads="12-lead"
+    )
     write_ecg_csv(pvc.recording, tmp_path / "pvc.csv")
     explore = user.window.explore
 
@@ -59,10 +63,9 @@ def test_a_12_lead_file_becomes_a_movie(user, standard, tmp_path):
 
 def test_own_meshes_and_vest_become_a_model_a_comparison_and_a_pdf(user, example_case, tmp_path):
     window, session = user.window, user.session
-    # A little larger, so that no shipped model fits.
-    write_patient(example_case, tmp_path, mm_per_unit=1 / 1.06)
+    write_patient(example_case, tmp_path)
     (tmp_path / "ecg.csv").rename(tmp_path / f"{AWKWARD}.csv")
-    site_mm = segment_centre_mm(example_case.anatomy, 5)
+    site_mm = segment_centre_mm(example_case.anatomy, 11)
     (tmp_path / "truth.csv").write_text("x,y,z\n{},{},{}\n".format(*site_mm))
     user.take("File", "Open patient folder")
     user.name_file(tmp_path)
@@ -142,5 +145,5 @@ def test_a_saved_case_reopens_to_the_same_picture(start, qtbot, tmp_path):
     user = start()
     user.take("File", "Open recent", "kept  seen.cib")
     user.wait()
-    assert user.session.display.result.method == "svs"
+    assert user.session.display.result.method == "fit"
     assert changed_share(before, user.pixels(user.window.explore)) < 1e-4

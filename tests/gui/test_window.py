@@ -29,7 +29,7 @@ def open_folder(user, folder):
 def test_the_window_starts_by_playing_an_infarct_with_its_errors(start):
     user = start()
     assert user.session.playhead.playing
-    assert user.session.case.result.method == "svs"
+    assert user.session.case.result.method == "fit"
     assert user.session.display.summary.scar_found
     assert float(user.window.explore.metrics.errors.values["Scar Dice"]) > 0.6
     tmp = user.window.explore.views.panes[1].plotter
@@ -74,7 +74,7 @@ def test_a_beat_is_simulated_reconstructed_and_saved_by_clicking(user, tmp_path)
     user.wait()
     assert window.explore.metrics.figures.values["Origin"] == "RV free wall"
 
-    user.choose(window.explore.case_panel.method, "svs")
+    user.choose(window.explore.case_panel.method, "fit")
     window.explore.case_panel.run.click()
     user.wait()
     assert float(window.explore.metrics.errors.values["Activation r"]) > 0.9
@@ -83,7 +83,7 @@ def test_a_beat_is_simulated_reconstructed_and_saved_by_clicking(user, tmp_path)
     user.pick_file(window.menu_actions.save, tmp_path / "paced 1.2")
     user.wait()
     assert window.windowTitle().startswith("paced 1.2.cib —")
-    assert open_case(tmp_path / "paced 1.2.cib").result.method == "svs"
+    assert open_case(tmp_path / "paced 1.2.cib").result.method == "fit"
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_bad_input_gets_one_message_and_leaves_the_case(user, tmp_path, fault, m
 
 
 def test_unsaved_results_are_not_lost_without_a_question(user, tmp_path):
-    user.choose(user.window.explore.case_panel.method, "svs")
+    user.choose(user.window.explore.case_panel.method, "tikhonov")
     user.window.explore.case_panel.run.click()
     user.wait()
     case = user.session.case
@@ -138,6 +138,7 @@ def test_a_fit_improves_on_screen_and_is_scored_against_a_loaded_site(user, tmp_
     assert metrics.errors.values["Origin error"] == "3.0 mm"
 
 
+@pytest.mark.usefixtures("release_defaults")
 def test_the_model_is_judged_and_a_click_shows_a_beat_beside_its_synthesis(user, monkeypatch):
     monkeypatch.setattr(assess_model, "_TRAINING_BEATS", 16)
     monkeypatch.setattr(assess_model, "_SYNTHESES", 16)
