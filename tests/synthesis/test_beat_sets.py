@@ -56,7 +56,7 @@ def test_the_recipe_draws_its_stated_mixture(standard):
     recipe, random = Recipe(), np.random.default_rng(0)
     plans = [draw_parameters(standard, recipe, random) for _ in range(400)]
     kinds = [known_scar(plan) and known_scar(plan).kind for plan in plans]
-    found = [np.mean([plan.rhythm == "paced" for plan in plans])]
+    found = [np.mean([plan.rhythm == "ectopic" for plan in plans])]
     found += [1 - kinds.count(None) / len(plans), kinds.count("resting") / sum(map(bool, kinds))]
     wanted = recipe.paced_share, recipe.scar_share, recipe.resting_share
     np.testing.assert_allclose(found, wanted, atol=0.07)

@@ -119,6 +119,7 @@ def test_a_case_of_the_release_gets_its_result_again_with_nothing_simulated(
     case = replace(release_case, anatomy=replace(release_case.anatomy))
     then, now = case.result, workflow.reconstruct_case(case, "svs").result
     assert np.abs(now.fields["tmp_mv"] - then.fields["tmp_mv"]).mean() < 0.5
+    assert not any("another version" in warning for warning in now.warnings)
     reference = resources.CaseResources(case, METHODS["fit"]).reference_ecgs(never_train)
     assert reference.novelty_percentile(case.beat) == pytest.approx(then.novelty_percentile, abs=1)
 
@@ -174,9 +175,10 @@ def test_a_cached_model_serves_until_it_is_deleted(release_case):
     assert list_models(case)[0].facts is None
 
 
-def test_a_result_says_if_its_model_is_from_another_simulator(release_case, tmp_path):
+@pytest.mark.parametrize("version", [1, PHYSICS_VERSION + 1])
+def test_a_result_says_if_its_model_is_from_another_simulator(release_case, tmp_path, version):
     path = tmp_path / "old.safetensors"
-    save_model(replace(shipped_for(release_case), physics_version=PHYSICS_VERSION - 1), path)
+    save_model(replace(shipped_for(release_case), physics_version=version), path)
     found = workflow.reconstruct_case(release_case, "svs", path).reconstructions[-1]
     assert "another version of CardioIB" in found.warnings[-1]
 

@@ -33,7 +33,9 @@ def test_a_second_site_starts_after_its_delay_and_shortens_the_beat(standard):
         simulate(standard, origin_mm=sites_mm, delays_ms=[0, 30]),
     )
     assert activation_ms(both)[node_at(standard, 11)] == pytest.approx(30, abs=4)
-    assert activation_ms(both).max() < activation_ms(alone).max() - 25
+    assert activation_ms(both).max() < activation_ms(alone).max()
+    # The last few nodes are in the outflow tracts, which are far from both sites.
+    assert np.quantile(activation_ms(both), 0.95) < np.quantile(activation_ms(alone), 0.95) - 25
 
 
 @pytest.mark.parametrize(("rhythm", "late", "early"), [("lbbb", "11", "rv"), ("rbbb", "rv", "11")])

@@ -15,6 +15,8 @@ from cardio_ib_app.inverse.network.variants import DEFAULT_BEATS, DEFAULT_STEPS,
 from cardio_ib_app.signals.recording import LeadSet
 from cardio_ib_app.synthesis.recipe import PHYSICS_VERSION, Recipe
 
+_OLDEST_SOUND_PHYSICS = 2
+"""Networks from this version on keep their accuracy, intervals and verdicts on today's beats."""
 _MIN_LEAD_SHARE = 0.7
 _NODE_TOLERANCE_MM = 0.5
 _ELECTRODE_TOLERANCE_MM = 1.0
@@ -164,7 +166,7 @@ class Model:
 
     @property
     def is_outdated(self) -> bool:
-        return self.physics_version != PHYSICS_VERSION
+        return not _OLDEST_SOUND_PHYSICS <= self.physics_version <= PHYSICS_VERSION
 
     @property
     def warnings(self) -> list[str]:
