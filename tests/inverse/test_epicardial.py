@@ -58,8 +58,10 @@ def test_an_impossible_choice_is_refused(method, choice):
         find_method(method, **choice)
 
 
-def test_a_simulated_wall_is_reconstructed_on_its_epicardium(example_case):
-    summary = summarise_case(reconstruct_case(example_case, "epicardial"))
+def test_a_simulated_wall_is_reconstructed_on_its_epicardium(standard):
+    origin_mm, scar = segment_centre_mm(standard, 5), (*segment_centre_mm(standard, 7), 24)
+    case = simulate(standard, origin_mm=origin_mm, scar=scar, scar_kind="resting", snr_db=40)
+    summary = summarise_case(reconstruct_case(case, "epicardial"))
     assert summary.errors.at_r_healthy > 0.85
     assert summary.errors.origin_error_mm < 15
     assert summary.scar_found is summary.errors.dice is summary.errors.tmp_r is None
