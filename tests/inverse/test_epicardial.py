@@ -12,6 +12,8 @@ from cardio_ib_app import (
     open_case,
     read_recording,
     reconstruct,
+    segment_centre_mm,
+    simulate,
     summarise_case,
 )
 from cardio_ib_app.analysis.electrograms import downslope_ms
