@@ -20,8 +20,10 @@ def display(example_case):
     return make_display(example_case, example_case.result)
 
 
-def test_each_result_supports_the_maps_that_follow_from_it(display, example_case):
-    assert set(MAPS) - set(supported_maps(display)) == {"epicardial", "origin"}
+def test_each_result_supports_the_maps_that_follow_from_it(display, example_case, release_case):
+    assert set(MAPS) - set(supported_maps(display)) == {"epicardial"}
+    by_network = make_display(release_case, release_case.result)
+    assert set(MAPS) - set(supported_maps(by_network)) == {"epicardial", "origin"}
     alone = make_display(example_case, None)
     assert supported_maps(alone) == ["ecg", "qrs_integral", "regions"]
     assert all(read_map(alone, MapChoice(it)).absence for it in ("residual", "tmp", "error"))
