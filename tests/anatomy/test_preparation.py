@@ -21,7 +21,7 @@ from cardio_ib_app.anatomy.model import RV_SECTOR, Surface
 from cardio_ib_app.files.anatomy.meshes import write_surface
 from cardio_ib_app.forward.torso_model import torso_model
 from cardio_ib_app.heart_model.monodomain import Monodomain
-from cardio_ib_app.heart_model.stimulation import paced
+from cardio_ib_app.heart_model.stimulation import described_beat
 from cardio_ib_app.render.scene.surfaces import full_heart_surface
 from cardio_ib_app.signals.leads import named_lead_set
 from tests.shapes import moved, sphere
@@ -129,7 +129,7 @@ def test_hearts_from_segmentation_tools_beat_throughout(shared_data, name, muscl
     assert volumes_ml.sum() == pytest.approx(muscle_ml, rel=0.03)
     assert set(segment) == set(range(1, RV_SECTOR + 1))
     assert 0.18 < volumes_ml[segment == RV_SECTOR].sum() / volumes_ml.sum() < 0.32
-    plan = paced(anatomy, segment_centre_mm(anatomy, 11)[None])
+    plan = described_beat(anatomy, "paced", segment_centre_mm(anatomy, 11)[None])
     assert Monodomain(anatomy).run([plan], np.arange(0, 500, 20.0))[0].max(axis=0).min() > 0.8
     if skin:
         np.testing.assert_allclose(anatomy.body_axes, np.eye(3), atol=0.2)

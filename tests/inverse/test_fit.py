@@ -1,7 +1,22 @@
 from dataclasses import replace
 
-from cardio_ib_app import add_truth, read_recording, reconstruct, simulate, summarise_case
+import numpy as np
+import pytest
+
+from cardio_ib_app import (
+    InputError,
+    Preparation,
+    add_truth,
+    read_recording,
+    reconstruct,
+    simulate,
+    summarise_case,
+)
 from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
+from cardio_ib_app.inverse.known_facts import KnownFacts
+from cardio_ib_app.workflows.reconstruct import reconstruct_case
+from cardio_ib_app.workflows.sandbox import Sandbox
+from cardio_ib_app.workflows.sandbox_setup import Setup
 
 
 def fitted(beat, leads=slice(None), gain=1.0):
@@ -54,3 +69,81 @@ def test_a_real_left_bundle_branch_block_activates_the_lateral_wall_last(shared_
     assert summary.ecg_correlation > 0.9
     assert min(times_ms["5"], times_ms["6"]) > times_ms["rv"] + 30
     assert summary.fitted.scar_kind != "resting"
+    assert (summary.rhythm, summary.origin_regions) == ("lbbb", None)
+
+
+@pytest.fixture(scope="module")
+def sandbox(standard):
+    return Sandbox(standard)
+
+
+def sandbox_fit(sandbox, setup, **facts):
+    case = sandbox.case(sandbox.simulate(setup))
+    return summarise_case(reconstruct_case(case, known=KnownFacts(**facts)))
+
+
+def test_two_pacing_sites_are_found_and_need_no_scar(sandbox):
+    sites_mm = ((46, -65, -27), (58, 15, -15))
+    summary = sandbox_fit(sandbox, Setup("paced", sites_mm, delay_ms=20))
+    assert summary.rhythm == "biventricular"
+    assert np.linalg.norm(np.subtract(summary.fitted.sites_mm, sites_mm), axis=1).max() < 15
+    assert summary.fitted.delay_ms == pytest.approx(20, abs=8)
+    assert summary.errors.at_r > 0.95
+    assert not summary.scar_found
+
+
+@pytest.mark.parametrize("rhythm", ["lafb", "rbbb_lafb", "preexcited"])
+def test_a_rhythm_is_named_from_the_vest(sandbox, rhythm):
+    setup = Setup(rhythm, sandbox.typical_sites_mm(rhythm), delay_ms=60)
+    summary = sandbox_fit(sandbox, setup, no_scar=True)
+    assert summary.rhythm == rhythm
+    assert (summary.origin_regions is None) == (rhythm != "preexcited")
+
+
+def test_given_facts_are_kept_and_the_rest_is_found(sandbox, standard):
+    sites_mm = sandbox.typical_sites_mm("biventricular")
+    scar = frozenset(np.flatnonzero(standard.coordinates.segment == 7).tolist())
+    setup = Setup("biventricular", sites_mm, delay_ms=15, scar=scar, leads="12-lead")
+    facts = {"rhythm": "Biventricular", "pacing_sites_mm": sites_mm[:1], "scar_nodes": scar}
+    summary = sandbox_fit(sandbox, setup, **facts)
+    assert summary.fitted.given == ("rhythm", "pacing_sites", "scar_map")
+    np.testing.assert_allclose(summary.fitted.sites_mm[0], sites_mm[0])
+    assert np.linalg.norm(np.subtract(summary.fitted.sites_mm[1], sites_mm[1])) < 20
+    assert summary.errors.dice == 1
+
+
+def test_a_given_site_fuses_with_a_given_rhythm(sandbox):
+    site_mm = sandbox.typical_sites_mm("biventricular")[1:]
+    setup = Setup("lbbb", site_mm, delay_ms=25, leads="12-lead")
+    summary = sandbox_fit(sandbox, setup, rhythm="lbbb", pacing_sites_mm=site_mm, no_scar=True)
+    assert (summary.rhythm, summary.fitted.fused_with) == ("paced", "lbbb")
+    assert summary.errors.at_r > 0.95
+
+
+def test_a_given_site_far_from_the_heart_is_refused(sandbox):
+    with pytest.raises(InputError, match="mm from the muscle"):
+        sandbox_fit(sandbox, Setup(), pacing_sites_mm=((300, 0, 0),))
+
+
+def real_pvc(shared_data, record):
+    recording = read_recording(shared_data / f"ptbxl/{record}_hr.hea")
+    return summarise_case(reconstruct(recording, preparation=Preparation(beat="ectopic")))
+
+
+def test_a_textbook_outflow_tract_pvc_is_put_in_the_rvot(shared_data):
+    summary = real_pvc(shared_data, "00219")
+    assert (summary.rhythm, summary.origin_ventricle) == ("ectopic", "rv")
+    assert summary.origin_regions[0].region.startswith("rvot")
+
+
+@pytest.mark.parametrize("record", ["00436", "00256"])
+def test_a_left_ventricular_pvc_is_explained_without_scar(shared_data, record):
+    summary = real_pvc(shared_data, record)
+    assert (summary.rhythm, summary.origin_ventricle) == ("ectopic", "lv")
+    assert summary.ecg_correlation > 0.95
+    assert not summary.scar_found
+
+
+def test_a_pacing_spike_makes_a_beat_paced(shared_data):
+    recording = read_recording(shared_data / "ptbxl/00143_hr.hea")
+    assert summarise_case(reconstruct(recording, no_scar=True)).rhythm == "paced"

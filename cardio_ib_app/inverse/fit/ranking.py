@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial.distance import pdist
 from scipy.special import expit
 
 from cardio_ib_app.core.arrays import Array
@@ -23,6 +24,9 @@ _PLACE_WEIGHT = 4.0
 _NEARLY_AS_GOOD = 0.1
 """A difference of cost, as a share of the observations."""
 _SAME_PLACE_MM = 30.0
+_BESIDE_MM = 20.0
+_IDLE_FOCUS_PENALTY = 15.0
+"""Such a focus only mends the model's errors, and the beat should be told with one fewer."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +45,7 @@ class Ranking:
     def score(self, candidate: Candidate) -> float:
         """Returns the cost with its penalties, by which candidates of any kind are compared."""
         score = candidate.cost + self.penalties[candidate.parameters.rhythm]
+        score += _IDLE_FOCUS_PENALTY * self._has_idle_focus(candidate)
         if self.q_waves is None or candidate.scar_kind != "healed":
             return score
         expected, scar = self.q_waves.node_probability, candidate.beat.state.scar
@@ -103,6 +108,15 @@ class Ranking:
         unscarred = [candidate for candidate in ranked if candidate.scar_kind is None]
         scarred = [candidate for candidate in ranked if candidate.scar_kind is not None]
         return replace(self, unscarred=unscarred, scarred=scarred, fraction=fraction)
+
+    def _has_idle_focus(self, candidate: Candidate) -> bool:
+        """Returns whether one of several sources starts no wave, or lies beside another."""
+        if candidate.rhythm.source_count < 2:
+            return False
+        foci, activation = candidate.parameters.all_of(Focus), candidate.beat.activation
+        gaps_mm = pdist([focus.values for focus in foci])
+        is_beside = gaps_mm.min(initial=np.inf) < _BESIDE_MM * self.objective.heart.size
+        return bool(is_beside or not all(activation.starts_from(one.name).any() for one in foci))
 
     def _alike(self, first: Candidate, second: Candidate) -> bool:
         if first.rhythm != second.rhythm or first.scar_kind != second.scar_kind:

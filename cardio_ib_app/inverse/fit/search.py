@@ -17,7 +17,7 @@ from cardio_ib_app.inverse.fit.q_waves import q_wave_evidence
 from cardio_ib_app.inverse.fit.ranking import Ranking
 from cardio_ib_app.inverse.fit.resting_scar import likeliest_resting_scar
 from cardio_ib_app.inverse.fit.setup import FitSetup
-from cardio_ib_app.inverse.fit.starts import matched_to_qrs, nearest_simulations
+from cardio_ib_app.inverse.fit.starts import matched_to_qrs, nearest_simulations, with_foci
 from cardio_ib_app.inverse.known_facts import KnownFacts
 from cardio_ib_app.signals.recording import Beat
 
@@ -27,6 +27,8 @@ _SCARS_FOLLOWED = 3
 _RESTARTS = 4
 _KEPT = 8
 _STARTS_FOLLOWED = 3
+_POOR_ERROR = 0.12
+"""A focal rhythm that leaves more than this unexplained is searched further."""
 _IN_THE_RUNNING = 0.2
 """A screened rhythm is followed if it trails by less than this share of the observations."""
 
@@ -46,7 +48,10 @@ def search(setup: FitSetup, beat: Beat, known: KnownFacts) -> Iterator[Ranking]:
     if seeks_scar:
         if not ranking.leaders[0].rhythm.focus_count:
             ranking = replace(ranking, q_waves=q_wave_evidence(setup, beat))
-        yield (ranking := ranking.adding(_with_healed_scar(ranking), 0.8))
+        # A second source may be standing in for a scar, so the best lone one gets a scar too.
+        lone = [one for one in ranking.leaders if one.rhythm.source_count == 1]
+        for best in dict.fromkeys([ranking.leaders[0], *lone[:1]]):
+            yield (ranking := ranking.adding(_with_healed_scar(ranking, best), 0.8))
     if ranking.leaders[0].rhythm.system:
         yield (ranking := ranking.adding(_restarted(ranking), 0.9))
     yield _relinearised(ranking, beat, 1.0)
@@ -76,10 +81,30 @@ def _best_of_each_rhythm(objective: Objective, screened: dict[Rhythm, list[Candi
     for rhythm, found in screened.items():
         if scores[rhythm] <= worst:
             followed = _minimised(objective, found[:_STARTS_FOLLOWED], _STEPS)
+            if rhythm.focus_count and followed[0].error > _POOR_ERROR:
+                others = [
+                    *found[_STARTS_FOLLOWED:],
+                    *_from_other_rhythms(objective, rhythm, screened),
+                ]
+                followed, found = _minimised(objective, [*followed, *others], _STEPS), []
             found = [*followed, *found[_STARTS_FOLLOWED:]]
             penalties[rhythm.name] = penalty(followed[0])
         candidates += found
     return Ranking(objective, [], [], penalties, 0.0).adding(candidates, 0.5)
+
+
+def _from_other_rhythms(
+    objective: Objective, rhythm: Rhythm, screened: dict[Rhythm, list[Candidate]]
+) -> list[Candidate]:
+    """Returns starts at the best lone foci, for a rhythm in which a focus has company."""
+    lone = screened.get(objective.setup.rhythms["ectopic"], [])[:_STARTS_FOLLOWED]
+    if rhythm.system is None or rhythm.focus_count > 1:
+        return []
+    return [
+        with_foci(objective, rhythm, candidate.parameters[Focus].values[None], np.array([delay_ms]))
+        for candidate in lone
+        for delay_ms in (-55.0, -30.0)
+    ]
 
 
 def _minimised(objective: Objective, starts: list[Candidate], steps: int) -> list[Candidate]:
@@ -99,12 +124,12 @@ def _relinearised(ranking: Ranking, beat: Beat, fraction: float) -> Ranking:
     return empty.adding(_minimised(objective, starts, 4), fraction)
 
 
-def _with_healed_scar(ranking: Ranking) -> list[Candidate]:
+def _with_healed_scar(ranking: Ranking, best: Candidate) -> list[Candidate]:
     """Tries a healed scar in every segment.
 
     The best is also refitted without its scar, so that both hypotheses have had an equal search.
     """
-    objective, best = ranking.objective, ranking.leaders[0]
+    objective = ranking.objective
     setup, anatomy = objective.setup, objective.setup.anatomy
     # The fit so far has bent itself to stand in for any scar, so start nearer to the usual.
     may_be_sinus = best.rhythm.name == "atypical sinus" or ranking.q_waves is not None

@@ -99,7 +99,7 @@ def _nearest_foci(objective: Objective, rhythm: Rhythm) -> list[tuple[Array, Arr
         first = ModelBeat(heart, rhythm.parameters().with_blocks(*rhythm.foci(given_mm)))
         times_ms = np.vstack([times_ms, first.times_ms], dtype=np.float32)
         sites_mm = np.vstack([sites_mm, given_mm if len(given_mm) else np.zeros((1, 3))])
-        pairs = [(len(times_ms) - 1, site) for site in sites]
+        pairs = [(len(times_ms) - 1, site) for site in sites.tolist()]
     rows, delays_ms = (np.array(part) for part in zip(*product(pairs, delays), strict=True))
     best = _distinct(sites_mm[rows], _errors(objective, times_ms, rows, delays_ms))
     return [(sites_mm[rows[at]][-count:], np.array([0, delays_ms[at]])[-count:]) for at in best]
