@@ -12,6 +12,7 @@ from cardio_ib_app.inverse.fit.ranking import Ranking
 from cardio_ib_app.inverse.fit.starts import RING_REGIONS
 from cardio_ib_app.signals.recording import Beat
 
+_RING_REACH_MM = 12.0
 _TEMPERATURE = 2.0
 """Scores are divided by this, since the model's own errors make their differences too large."""
 
@@ -57,7 +58,8 @@ def _reported(objective: Objective, candidate: Candidate, beat: Beat) -> str:
     if beat.is_paced or known.pacing_sites_mm:
         return "paced"
     focus, heart = candidate.parameters[Focus], objective.heart
-    on_ring = node_regions(heart.anatomy)[heart.tree.query(focus.values)[1]] in RING_REGIONS
+    near = heart.tree.query_ball_point(focus.values, _RING_REACH_MM * heart.size)
+    on_ring = np.isin(node_regions(heart.anatomy)[near], RING_REGIONS).any()
     # A pathway shapes every beat, so a beat of another shape than the usual is not pre-excited.
     leads_every_beat = beat.group == 1 and _fires_ms(candidate, focus) < 0
     return "preexcited" if rhythm.is_fusion and on_ring and leads_every_beat else "ectopic"

@@ -24,6 +24,11 @@ _PLACE_WEIGHT = 4.0
 _NEARLY_AS_GOOD = 0.1
 """A difference of cost, as a share of the observations."""
 _SAME_PLACE_MM = 30.0
+_SECOND_SOURCE_PENALTY = (0.3, 0.03)
+"""A second source that still leaves much unexplained is probably mending the model's errors.
+
+These are the most that it then pays, as a share of the observations, and the error that costs half.
+"""
 _BESIDE_MM = 20.0
 _IDLE_FOCUS_PENALTY = 15.0
 """Such a focus only mends the model's errors, and the beat should be told with one fewer."""
@@ -46,6 +51,12 @@ class Ranking:
         """Returns the cost with its penalties, by which candidates of any kind are compared."""
         score = candidate.cost + self.penalties[candidate.parameters.rhythm]
         score += _IDLE_FOCUS_PENALTY * self._has_idle_focus(candidate)
+        rhythm, is_vest = candidate.rhythm, self.objective.setup.leads.unipolar
+        # In 12 leads, a real PVC's sharp deflections need the Purkinje network whatever is left.
+        if rhythm.source_count > 1 and (is_vest or rhythm.reported != "ectopic"):
+            most, half_error = _SECOND_SOURCE_PENALTY
+            doubt = candidate.error**2 / (candidate.error**2 + half_error**2)
+            score += most * doubt * self.objective.observations
         if self.q_waves is None or candidate.scar_kind != "healed":
             return score
         expected, scar = self.q_waves.node_probability, candidate.beat.state.scar

@@ -25,6 +25,7 @@ _STEPS = 25
 _SCREENING_STEPS = 3
 _SCARS_FOLLOWED = 3
 _RESTARTS = 4
+_ROUNDS = 2
 _KEPT = 8
 _STARTS_FOLLOWED = 3
 _POOR_ERROR = 0.12
@@ -45,6 +46,8 @@ def search(setup: FitSetup, beat: Beat, known: KnownFacts) -> Iterator[Ranking]:
         yield Ranking(objective, [], [], {}, 0.3 * done / len(objective.rarities))
     yield (ranking := _best_of_each_rhythm(objective, screened))
     yield (ranking := _relinearised(ranking, beat, 0.6))
+    if ranking.leaders[0].error > _POOR_ERROR:
+        yield (ranking := ranking.adding(_from_the_best_with_a_system(ranking), 0.65))
     if seeks_scar:
         if not ranking.leaders[0].rhythm.focus_count:
             ranking = replace(ranking, q_waves=q_wave_evidence(setup, beat))
@@ -53,7 +56,7 @@ def search(setup: FitSetup, beat: Beat, known: KnownFacts) -> Iterator[Ranking]:
         for best in dict.fromkeys([ranking.leaders[0], *lone[:1]]):
             yield (ranking := ranking.adding(_with_healed_scar(ranking, best), 0.8))
     if ranking.leaders[0].rhythm.system:
-        yield (ranking := ranking.adding(_restarted(ranking), 0.9))
+        yield (ranking := ranking.adding(_restarted(ranking.objective, ranking.leaders[0]), 0.9))
     yield _relinearised(ranking, beat, 1.0)
 
 
@@ -80,14 +83,13 @@ def _best_of_each_rhythm(objective: Objective, screened: dict[Rhythm, list[Candi
     candidates = []
     for rhythm, found in screened.items():
         if scores[rhythm] <= worst:
-            followed = _minimised(objective, found[:_STARTS_FOLLOWED], _STEPS)
+            # A lone focus is quick to fit, and more of its optima give a better consensus.
+            count = len(found) if rhythm.source_count == 1 else _STARTS_FOLLOWED
+            followed, rest = _minimised(objective, found[:count], _STEPS), found[count:]
             if rhythm.focus_count and followed[0].error > _POOR_ERROR:
-                others = [
-                    *found[_STARTS_FOLLOWED:],
-                    *_from_other_rhythms(objective, rhythm, screened),
-                ]
-                followed, found = _minimised(objective, [*followed, *others], _STEPS), []
-            found = [*followed, *found[_STARTS_FOLLOWED:]]
+                others = [*rest, *_from_other_rhythms(objective, rhythm, screened)]
+                followed, rest = _minimised(objective, [*followed, *others], _STEPS), []
+            found = [*followed, *rest]
             penalties[rhythm.name] = penalty(followed[0])
         candidates += found
     return Ranking(objective, [], [], penalties, 0.0).adding(candidates, 0.5)
@@ -149,9 +151,17 @@ def _with_healed_scar(ranking: Ranking, best: Candidate) -> list[Candidate]:
     return [*found, minimise(objective, rival, _STEPS)]
 
 
-def _restarted(ranking: Ranking) -> list[Candidate]:
+def _from_the_best_with_a_system(ranking: Ranking) -> list[Candidate]:
+    """Searches on for a rhythm that may trail only because it has many optima."""
+    found = [candidate for candidate in ranking.leaders if candidate.rhythm.system][:1]
+    for _ in range(_ROUNDS if found else 0):
+        best = minimise(ranking.objective, found[0], _STEPS)
+        found = sorted([best, *_restarted(ranking.objective, best)], key=ranking.score)
+    return found
+
+
+def _restarted(objective: Objective, best: Candidate) -> list[Candidate]:
     """Starts again from points round the best, since a conducted beat has many optima."""
-    objective, best = ranking.objective, ranking.leaders[0]
     z_scores = best.parameters.z_scores
     steps = 0.3 * (np.random.default_rng(0).normal(size=(_RESTARTS, len(z_scores))) - z_scores)
     return _minimised(objective, [objective.after_step(best, step) for step in steps], _STEPS)
