@@ -133,7 +133,7 @@ _LAFB = replace(
     name="lafb",
     reported="lafb",
     share=0.04,
-    qrs_ms=(0, 118),
+    qrs_ms=(75, 118),
     muscle_m_per_s=(1.12, 0.62),
     layers_m_per_s=(0.72, 1.48),
     late_ms=(36, 0, 0, 0),
@@ -185,7 +185,7 @@ RHYTHMS = {
         _ECTOPIC,
         # A focus in a fascicle spreads through the Purkinje network, which narrows its QRS.
         replace(
-            _ECTOPIC, name="fascicular", share=0.02, qrs_ms=(100, 150), layers_m_per_s=(1.6, 1.0)
+            _ECTOPIC, name="fascicular", share=0.02, qrs_ms=(105, 150), layers_m_per_s=(1.6, 1.0)
         ),
         # The wave of a focus may enter the left Purkinje network, and reach the right one late.
         replace(

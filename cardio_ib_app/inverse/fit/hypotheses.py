@@ -12,12 +12,17 @@ from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS
 from cardio_ib_app.simulation.tissue import size_share
 
-_QRS_SD_MS = (10.0, 6.0)
-"""Below and above its usual range, a rhythm's QRS falls off with these standard deviations."""
+_QRS_SD_MS = 5.5
+"""Beyond its usual range, a rhythm's QRS falls off with this standard deviation in an adult."""
+_SMALL_HEART_SD_MS = 12.0
+"""This much is added for a heart of no size, as a small one's QRS scales only roughly."""
 _HOPELESS = 9.0
 """A rhythm that is rarer than the likeliest by this logarithm is not tried."""
 _PAIR_FROM_TWELVE_LEADS = 4.0
 """Among thousands of pairs of sites, one fits twelve leads about this much better by chance."""
+_VEST_CAUTION = 2.0
+"""A vest's scores differ more, so an unusual width or a block counts this many more times."""
+_BLOCK_LOG_ODDS = 2.5
 _TACHYCARDIA_MS = 500.0
 # What the rest of a recording adds to the score of a conducted beat, a fusion, one focus and two.
 # They are larger than true log odds, because the model's errors make scores differ too much.
@@ -29,18 +34,26 @@ _AMONG_OTHER_BEATS = (12.0, 4.0, 0.0, 15.0)
 def hypotheses(anatomy: Anatomy, beat: Beat, known: KnownFacts) -> dict[Rhythm, float]:
     """Returns each rhythm to try, with what its rarity adds to its score."""
     site_nodes(anatomy, known.pacing_sites_mm)
-    qrs_ms = (beat.qrs_end_ms - beat.qrs_onset_ms) / size_share(anatomy)
+    size = size_share(anatomy)
+    qrs_ms = (beat.qrs_end_ms - beat.qrs_onset_ms) / size
+    sd_ms = _QRS_SD_MS + _SMALL_HEART_SD_MS * (1 - size)
 
-    def rarity(rhythm: Rhythm) -> float:
-        beyond_ms = qrs_ms - np.clip(qrs_ms, *rhythm.qrs_ms)
-        return float((beyond_ms / _QRS_SD_MS[int(beyond_ms > 0)]) ** 2 / 2 - np.log(rhythm.share))
+    def width_penalty(rhythm: Rhythm) -> float:
+        return float((qrs_ms - np.clip(qrs_ms, *rhythm.qrs_ms)) / sd_ms) ** 2 / 2
 
-    rarities = {rhythm: rarity(rhythm) for rhythm in _allowed(anatomy, known)}
+    def caution(rhythm: Rhythm) -> float:
+        is_block = any(rhythm.late_ms) and not rhythm.focus_count
+        return _VEST_CAUTION * (width_penalty(rhythm) + _BLOCK_LOG_ODDS * is_block)
+
+    allowed = _allowed(anatomy, known)
+    rarities = {rhythm: width_penalty(rhythm) - float(np.log(rhythm.share)) for rhythm in allowed}
     worst, context = min(rarities.values()) + _HOPELESS, _context_penalties(beat)
     if not beat.leads.unipolar:
         context = (*context[:3], context[3] + _PAIR_FROM_TWELVE_LEADS)
     return {
-        rhythm: value + context[1 if rhythm.is_fusion else _foci_column(rhythm)]
+        rhythm: value
+        + context[1 if rhythm.is_fusion else _foci_column(rhythm)]
+        + (caution(rhythm) if beat.leads.unipolar else 0.0)
         for rhythm, value in rarities.items()
         if value <= worst
     }

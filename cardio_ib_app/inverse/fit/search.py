@@ -55,8 +55,7 @@ def search(setup: FitSetup, beat: Beat, known: KnownFacts) -> Iterator[Ranking]:
         lone = [one for one in ranking.leaders if one.rhythm.source_count == 1]
         for best in dict.fromkeys([ranking.leaders[0], *lone[:1]]):
             yield (ranking := ranking.adding(_with_healed_scar(ranking, best), 0.8))
-    if ranking.leaders[0].rhythm.system:
-        yield (ranking := ranking.adding(_restarted(ranking.objective, ranking.leaders[0]), 0.9))
+    yield (ranking := ranking.adding(_restarted(ranking.objective, ranking.leaders[0]), 0.9))
     yield _relinearised(ranking, beat, 1.0)
 
 
@@ -161,7 +160,7 @@ def _from_the_best_with_a_system(ranking: Ranking) -> list[Candidate]:
 
 
 def _restarted(objective: Objective, best: Candidate) -> list[Candidate]:
-    """Starts again from points round the best, since a conducted beat has many optima."""
+    """Starts again from points round the best, for better optima and a steadier consensus."""
     z_scores = best.parameters.z_scores
     steps = 0.3 * (np.random.default_rng(0).normal(size=(_RESTARTS, len(z_scores))) - z_scores)
     return _minimised(objective, [objective.after_step(best, step) for step in steps], _STEPS)
