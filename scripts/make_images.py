@@ -75,17 +75,19 @@ def draw_pages() -> None:
 
 
 def draw_ecgs(anatomy: Anatomy) -> None:
-    in_rv = anatomy.coordinates.lining == 2
-    rv_apex_mm = anatomy.grid.positions_mm[in_rv][anatomy.coordinates.height[in_rv].argmin()]
     beats = {
         "Sinus": cib.simulate(anatomy),
         "LBBB": cib.simulate(anatomy, rhythm="lbbb"),
         "RBBB": cib.simulate(anatomy, rhythm="rbbb"),
-        "RV apex pacing": cib.simulate(anatomy, origin_mm=rv_apex_mm),
+        "LAFB": cib.simulate(anatomy, rhythm="lafb"),
+        "RV apex pacing": cib.simulate(anatomy, rhythm="paced"),
+        "RVOT, septal": cib.simulate(anatomy, origin_region="rvot_septal"),
+        "Left cusp": cib.simulate(anatomy, origin_region="left_cusp"),
+        "Posterior fascicle": cib.simulate(anatomy, origin_region="left_posterior_fascicle"),
         "Anterior infarct": cib.simulate(anatomy, scar_segments=(7, 8, 13, 14, 17)),
         "Inferior infarct": cib.simulate(anatomy, scar_segments=(4, 10, 15)),
     }
-    figure = Figure(figsize=(13, 6), layout="constrained")
+    figure = Figure(figsize=(13, 9.5), layout="constrained")
     columns = figure.subplots(1, len(TWELVE_LEADS), sharex=True, sharey=True)
     baselines_mv = -ROW_MV * np.arange(len(beats))
     for axes, lead in zip(columns, TWELVE_LEADS, strict=True):

@@ -109,12 +109,26 @@ class Rhythm:
 
 
 _SINUS = Rhythm(
-    "sinus", "sinus", 0.3, (0, 108), (0.64, 0.36), (0.65, 2.15), TEXTBOOK, recovery_lag=0.1
+    name="sinus",
+    reported="sinus",
+    share=0.3,
+    qrs_ms=(0, 108),
+    muscle_m_per_s=(0.64, 0.36),
+    layers_m_per_s=(0.65, 2.15),
+    system=TEXTBOOK,
+    recovery_lag=0.1,
 )
 _ECTOPIC = Rhythm(
-    "ectopic", "ectopic", 0.36, (120, 400), (0.75, 0.5), (0.75, 0.75), None,
-    focus_count=1, speed_sd=0.3, field_sd=0.18,
-)  # fmt: skip
+    name="ectopic",
+    reported="ectopic",
+    share=0.36,
+    qrs_ms=(120, 400),
+    muscle_m_per_s=(0.75, 0.5),
+    layers_m_per_s=(0.75, 0.75),
+    focus_count=1,
+    speed_sd=0.3,
+    field_sd=0.18,
+)
 _RBBB = replace(
     _SINUS,
     name="rbbb",

@@ -79,7 +79,7 @@ class Fascicles(Block):
     name: str = "fascicles"
     system: ConductionSystem
     slowing: tuple[float, float] = (1.0, 1.0)
-    """How much more slowly each cavity's lining starts, as it does beyond a blocked branch."""
+    """A factor on how long each cavity's lining takes to start, which a blocked branch changes."""
 
     def apply(self, state: HeartState) -> None:
         heart = state.heart

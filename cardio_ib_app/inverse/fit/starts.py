@@ -73,33 +73,39 @@ def single_focus_errors(objective: Objective) -> Array:
 
 def _nearest_foci(objective: Objective, rhythm: Rhythm) -> list[tuple[Array, Array]]:
     """Returns the sites and delays of the best few beats, with any given sites first."""
-    atlas, heart = objective.setup.atlas, objective.heart
-    given_mm = np.reshape(
-        [heart.on_muscle(np.array(mm)) for mm in objective.known.pacing_sites_mm], (-1, 3)
-    )
-    count, delays = rhythm.focus_count, _FUSION_DELAYS_MS if rhythm.system else _PAIR_DELAYS_MS
-    if len(given_mm) == count:
-        is_first_fixed = [rhythm.system is not None, *[True] * (count - 1)]
-        return [
-            (given_mm, delay * np.array(is_first_fixed))
-            for delay in delays[: 4 * any(is_first_fixed) or 1]
-        ]
-    if count == 1 and rhythm.system is None:
+    atlas, known_mm = objective.setup.atlas, objective.known.pacing_sites_mm
+    given_mm = np.reshape([objective.heart.on_muscle(np.array(mm)) for mm in known_mm], (-1, 3))
+    delays_ms = _FUSION_DELAYS_MS if rhythm.system else _PAIR_DELAYS_MS
+    if rhythm.source_count == 1:
+        if len(given_mm):
+            return [(given_mm, np.zeros(1))]
         best = _distinct(atlas.sites_mm[:, None], single_focus_errors(objective))
         return [(atlas.sites_mm[[row]], np.zeros(1)) for row in best]
-    sites = np.arange(min(COARSE_SITES, len(atlas.nodes)))
+    if len(given_mm) == rhythm.focus_count:
+        # Delays count from the conducted impulse, or else from the first site.
+        is_delayed = np.arange(len(given_mm)) >= (rhythm.system is None)
+        return [(given_mm, delay_ms * is_delayed) for delay_ms in delays_ms]
+    return _nearest_pairs(objective, rhythm, given_mm, delays_ms)
+
+
+def _nearest_pairs(
+    objective: Objective, rhythm: Rhythm, given_mm: Array, delays: tuple[float, ...]
+) -> list[tuple[Array, Array]]:
+    """Tries the atlas's coarse sites in pairs, or each beside the source that is already known."""
+    atlas, heart, count = objective.setup.atlas, objective.heart, rhythm.focus_count
+    sites = list(range(min(COARSE_SITES, len(atlas.nodes))))
     if objective.known.rhythm == "preexcited":
         on_ring = np.isin(node_regions(heart.anatomy)[atlas.nodes], RING_REGIONS)
-        sites = np.flatnonzero(on_ring) if on_ring.any() else sites
+        sites = np.flatnonzero(on_ring).tolist() or sites
     times_ms, sites_mm = atlas.times_ms, atlas.sites_mm
     if rhythm.system is None and not len(given_mm):
-        pairs = list(combinations(sites.tolist(), 2))
+        pairs = list(combinations(sites, 2))
     else:
         # The conducted wave, or that of the given site, joins the atlas as the first of each pair.
         first = ModelBeat(heart, rhythm.parameters().with_blocks(*rhythm.foci(given_mm)))
         times_ms = np.vstack([times_ms, first.times_ms], dtype=np.float32)
         sites_mm = np.vstack([sites_mm, given_mm if len(given_mm) else np.zeros((1, 3))])
-        pairs = [(len(times_ms) - 1, site) for site in sites.tolist()]
+        pairs = [(len(times_ms) - 1, site) for site in sites]
     rows, delays_ms = (np.array(part) for part in zip(*product(pairs, delays), strict=True))
     best = _distinct(sites_mm[rows], _errors(objective, times_ms, rows, delays_ms))
     return [(sites_mm[rows[at]][-count:], np.array([0, delays_ms[at]])[-count:]) for at in best]
