@@ -63,8 +63,10 @@ class Fitted:
     """This is the probability of that rhythm, among those that were compared."""
     sites_mm: tuple[tuple[float, float, float], ...] = ()
     """These are the pacing sites or foci, in the order in which they fire."""
+    sites_given: tuple[bool, ...] = ()
+    """This marks each of those sites that was given and not found."""
     delay_ms: float | None = None
-    """This is the time between two sites, or from a site to the conducted impulse."""
+    """This is the time between the first two sites, or from a lone site to the conducted impulse."""
     fused_with: str | None = None
     """This is the conducted rhythm with which a paced or ectopic wave fuses, if it does."""
     given: tuple[str, ...] = ()

@@ -19,7 +19,8 @@ def rhythm_text(summary: Summary) -> str:
     if summary.rhythm is None or (fitted := summary.fitted) is None:
         return ""
     label = RHYTHM_LABELS[summary.rhythm]
-    if "rhythm" in fitted.given:
+    # In a fusion beat, the rhythm that was given is the conducted one.
+    if "rhythm" in fitted.given and fitted.fused_with is None:
         return f"{label} (given)"
     chance = fitted.rhythm_probability
     return label if chance is None else f"{label} ({_chance(chance)})"
@@ -43,9 +44,7 @@ def details(summary: Summary) -> list[str]:
         return []
     sentences, sites = [], [Region(name).label for name in summary.site_regions]
     if len(sites) > 1:
-        apart = "" if fitted.delay_ms is None else f", {_delay(fitted)} apart"
-        how = "given" if "pacing_sites" in fitted.given else "found"
-        sentences.append(f"Sites {how}: {', then '.join(sites)}{apart}.")
+        sentences.append(_sites_sentence(fitted, sites))
     if fitted.fused_with is not None:
         sentences.append(
             f"It fuses with a conducted beat: {RHYTHM_LABELS[fitted.fused_with].lower()}."
@@ -76,6 +75,16 @@ def origin_text(summary: Summary) -> str | None:
     if summary.origin_regions:
         return Region(summary.origin_regions[0].region).label
     return summary.origin_segment
+
+
+def _sites_sentence(fitted: Fitted, sites: list[str]) -> str:
+    which = "" if len(sites) == 2 else "the first two "
+    apart = "" if fitted.delay_ms is None else f", {which}{_delay(fitted)} apart"
+    hows = ["given" if is_given else "found" for is_given in fitted.sites_given]
+    if len(set(hows)) > 1:
+        marked = (f"{site} ({how})" for site, how in zip(sites, hows, strict=True))
+        return f"Sites: {', then '.join(marked)}{apart}."
+    return f"Sites {hows[0] if hows else 'found'}: {', then '.join(sites)}{apart}."
 
 
 def _chance(probability: float) -> str:

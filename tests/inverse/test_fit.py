@@ -12,8 +12,11 @@ from cardio_ib_app import (
     simulate,
     summarise_case,
 )
+from cardio_ib_app.anatomy.heart.regions import node_regions
 from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
+from cardio_ib_app.inverse.fit.hypotheses import RING_REGIONS
 from cardio_ib_app.inverse.known_facts import KnownFacts
+from cardio_ib_app.render.findings import details
 from cardio_ib_app.workflows.reconstruct import reconstruct_case
 from cardio_ib_app.workflows.sandbox import Sandbox
 from cardio_ib_app.workflows.sandbox_setup import Setup
@@ -110,6 +113,9 @@ def test_given_facts_are_kept_and_the_rest_is_found(sandbox, standard):
     np.testing.assert_allclose(summary.fitted.sites_mm[0], sites_mm[0])
     assert np.linalg.norm(np.subtract(summary.fitted.sites_mm[1], sites_mm[1])) < 20
     assert summary.errors.dice == 1
+    assert summary.fitted.sites_given == (True, False)
+    assert summary.fitted.rhythm_probability is None
+    assert "(given), then" in " ".join(details(summary))
 
 
 def test_a_given_site_fuses_with_a_given_rhythm(sandbox):
@@ -118,6 +124,21 @@ def test_a_given_site_fuses_with_a_given_rhythm(sandbox):
     summary = sandbox_fit(sandbox, setup, rhythm="lbbb", pacing_sites_mm=site_mm, no_scar=True)
     assert (summary.rhythm, summary.fitted.fused_with) == ("paced", "lbbb")
     assert summary.errors.at_r > 0.95
+
+
+def test_the_origin_of_two_sites_is_the_one_that_fires_first(sandbox):
+    sites_mm = sandbox.typical_sites_mm("biventricular")
+    setup = Setup("biventricular", sites_mm, delay_ms=60, leads="12-lead")
+    summary = sandbox_fit(sandbox, setup, pacing_sites_mm=sites_mm[::-1], no_scar=True)
+    assert summary.origin_ventricle == "rv"
+    assert summary.origin_regions[0].probability > 0.9
+
+
+def test_a_known_pathway_stays_on_a_valve_ring(sandbox, standard):
+    setup = Setup("paced", sandbox.typical_sites_mm("paced"), leads="12-lead")
+    summary = sandbox_fit(sandbox, setup, rhythm="preexcited", no_scar=True)
+    rings_mm = standard.grid.positions_mm[np.isin(node_regions(standard), RING_REGIONS)]
+    assert np.linalg.norm(rings_mm - summary.fitted.sites_mm[0], axis=1).min() < 16
 
 
 def test_a_given_site_far_from_the_heart_is_refused(sandbox):

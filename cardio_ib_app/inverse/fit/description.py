@@ -7,12 +7,11 @@ from cardio_ib_app.analysis.summary import Fitted
 from cardio_ib_app.anatomy.heart.regions import node_regions
 from cardio_ib_app.heart_model.blocks.geometry import Geometry
 from cardio_ib_app.heart_model.blocks.sources import Focus
+from cardio_ib_app.inverse.fit.hypotheses import RING_REACH_MM, RING_REGIONS
 from cardio_ib_app.inverse.fit.objective import Candidate, Objective
 from cardio_ib_app.inverse.fit.ranking import Ranking
-from cardio_ib_app.inverse.fit.starts import RING_REGIONS
 from cardio_ib_app.signals.recording import Beat
 
-_RING_REACH_MM = 12.0
 _TEMPERATURE = 2.0
 """Scores are divided by this, since the model's own errors make their differences too large."""
 
@@ -27,19 +26,21 @@ def describe_fit(ranking: Ranking, beat: Beat) -> Fitted:
     weights = softmax(-np.maximum(list(scores.values()), scores[rhythm]) / _TEMPERATURE)
     foci = sorted(best.parameters.all_of(Focus), key=lambda one: _fires_ms(best, one))
     delay_ms = None
-    if best.rhythm.is_fusion:
-        delay_ms = -_fires_ms(best, foci[0])
-    elif len(foci) > 1:
+    if len(foci) > 1:
         delay_ms = _fires_ms(best, foci[1]) - _fires_ms(best, foci[0])
+    elif best.rhythm.is_fusion:
+        delay_ms = -_fires_ms(best, foci[0])
     is_fusion = best.rhythm.is_fusion and rhythm != "preexcited"
+    is_implied = bool(objective.known.pacing_sites_mm)
     return Fitted(
         heart_shift_mm=float(np.linalg.norm(pose.shift_mm)),
         heart_turn_deg=float(np.linalg.norm(pose.rotation_deg)),
         scar_chance=ranking.scar_chance,
         scar_kind=best.beat.state.scar_kind,
         rhythm=rhythm,
-        rhythm_probability=float(weights[list(scores).index(rhythm)]),
+        rhythm_probability=None if is_implied else float(weights[list(scores).index(rhythm)]),
         sites_mm=tuple(tuple(focus.values.tolist()) for focus in foci),
+        sites_given=tuple(focus.pinned for focus in foci),
         delay_ms=delay_ms,
         fused_with=best.rhythm.reported if is_fusion else None,
         given=objective.known.given,
@@ -58,7 +59,7 @@ def _reported(objective: Objective, candidate: Candidate, beat: Beat) -> str:
     if beat.is_paced or known.pacing_sites_mm:
         return "paced"
     focus, heart = candidate.parameters[Focus], objective.heart
-    near = heart.tree.query_ball_point(focus.values, _RING_REACH_MM * heart.size)
+    near = heart.tree.query_ball_point(focus.values, RING_REACH_MM * heart.size)
     on_ring = np.isin(node_regions(heart.anatomy)[near], RING_REGIONS).any()
     # A pathway shapes every beat, so a beat of another shape than the usual is not pre-excited.
     leads_every_beat = beat.group == 1 and _fires_ms(candidate, focus) < 0

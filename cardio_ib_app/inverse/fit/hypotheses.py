@@ -12,6 +12,10 @@ from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS
 from cardio_ib_app.simulation.tissue import size_share
 
+RING_REGIONS = ("mitral_annulus", "tricuspid_annulus", "parahisian", "crux")
+"""An accessory pathway enters the ventricles within `RING_REACH_MM` of one of these."""
+RING_REACH_MM = 12.0
+
 _QRS_SD_MS = 5.5
 """Beyond its usual range, a rhythm's QRS falls off with this standard deviation in an adult."""
 _SMALL_HEART_SD_MS = 12.0
@@ -89,6 +93,4 @@ def _allowed(anatomy: Anatomy, known: KnownFacts) -> list[Rhythm]:
         return [replace(possible["biventricular"], focus_count=max(sites, 2))]
     if known.rhythm is None and not sites:
         return [*possible.values(), *fusions]
-    if sites:
-        return [possible["ectopic"], *fusions]
     return [*(rhythm for rhythm in possible.values() if rhythm.reported == "ectopic"), *fusions]

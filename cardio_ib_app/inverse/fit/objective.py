@@ -3,17 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 
+from cardio_ib_app.anatomy.heart.regions import node_regions
 from cardio_ib_app.core.arrays import Array, normalised
 from cardio_ib_app.core.threads import map_in_threads
 from cardio_ib_app.heart_model.beat import ModelBeat
 from cardio_ib_app.heart_model.blocks.action_potential import Droop, Plateau, Upstroke
 from cardio_ib_app.heart_model.blocks.scar import KnownScar, ScarBall
-from cardio_ib_app.heart_model.blocks.sources import Onset
+from cardio_ib_app.heart_model.blocks.sources import Focus, Onset
 from cardio_ib_app.heart_model.parameters import Parameters
 from cardio_ib_app.heart_model.qrs import BIN_MS, LeadFields, Qrs, QrsModel
 from cardio_ib_app.heart_model.rhythms import RHYTHMS, Rhythm
-from cardio_ib_app.inverse.fit.hypotheses import hypotheses
+from cardio_ib_app.inverse.fit.hypotheses import RING_REACH_MM, RING_REGIONS, hypotheses
 from cardio_ib_app.inverse.fit.setup import FitSetup
 from cardio_ib_app.inverse.known_facts import KnownFacts
 from cardio_ib_app.inverse.lead_modes import on_frames
@@ -71,6 +73,9 @@ class Objective:
         self.setup, self.heart, self.known = setup, setup.heart, known
         self.rarities = hypotheses(setup.anatomy, beat, known)
         self._rhythms = RHYTHMS | {rhythm.name: rhythm for rhythm in self.rarities}
+        on_ring = np.isin(node_regions(setup.anatomy), RING_REGIONS)
+        has_pathway = known.rhythm == "preexcited" and on_ring.any()
+        self._rings = KDTree(self.heart.nodes_mm[on_ring]) if has_pathway else None
         self._known_scar = []
         if known.scar_nodes:
             nodes = np.isin(np.arange(self.heart.node_count), list(known.scar_nodes))
@@ -113,8 +118,19 @@ class Objective:
         gain = overlap / (float(qrs.signal @ qrs.signal) + 1e-30)
         error = max(1 - gain * overlap, 0)
         misfit = self.observations / 2 * np.log(error + LEAST_ERROR**2)
-        cost = float(misfit + np.sum(parameters.z_scores**2) / 2)
+        cost = float(misfit + np.sum(parameters.z_scores**2) / 2 + self._off_ring(parameters))
         return Candidate(self._rhythms[parameters.rhythm], qrs, gain, error, cost)
+
+    def _off_ring(self, parameters: Parameters) -> float:
+        """Returns the cost of a pathway's distance from the valve rings, if one is known to exist."""
+        if self._rings is None:
+            return 0.0
+        gaps_mm = [
+            self._rings.query(one.values)[0] for one in parameters.all_of(Focus) if not one.pinned
+        ]
+        return float(
+            np.sum(np.maximum(np.divide(gaps_mm, self.heart.size) - RING_REACH_MM, 0) ** 2)
+        )
 
     def after_step(self, candidate: Candidate, step: Array) -> Candidate:
         return self.evaluate(candidate.parameters.moved(step, self.heart))

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from scipy.special import softmax
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.threads import map_in_threads
@@ -19,13 +20,14 @@ _TEMPERATURE = 3.0
 _BLUR_MM = {"template": 5.0, "own": 4.0}
 """This allows for the atlas's spacing and, on a template, for the patient's different heart."""
 _GIVEN_BLUR_MM = 1.5
+_FIRING_SD_MS = 8.0
 
 
 def origin_probability(objective: Objective, best: Candidate) -> Array | None:
     """Returns a probability for each node, or None for a conducted beat.
 
     A lone focus is refitted at each likely site of the atlas, so that distant sites with a similar
-    ECG share the probability. Several foci share it equally, each round its fitted place.
+    ECG share the probability. Of several foci, those that fire first take it.
     """
     foci, heart = best.parameters.all_of(Focus), objective.heart
     if not foci:
@@ -36,7 +38,9 @@ def origin_probability(objective: Objective, best: Candidate) -> Array | None:
             _kernel(objective, one.values[None], _GIVEN_BLUR_MM if one.pinned else 1.4 * blur_mm)
             for one in foci
         ]
-        probability = np.sum([patch[:, 0] / patch.sum() for patch in patches], axis=0)
+        fires_ms = np.array([best.beat.state.sources[one.name].delay_ms for one in foci])
+        shares = softmax(-fires_ms / _FIRING_SD_MS)
+        probability = shares @ [patch[:, 0] / patch.sum() for patch in patches]
     else:
         sites_mm, costs = site_costs(objective, best)
         probability = from_site_costs(objective, sites_mm, costs, _TEMPERATURE, blur_mm)

@@ -54,7 +54,8 @@ def search(setup: FitSetup, beat: Beat, known: KnownFacts) -> Iterator[Ranking]:
         # A second source may be standing in for a scar, so the best lone one gets a scar too.
         lone = [one for one in ranking.leaders if one.rhythm.source_count == 1]
         for best in dict.fromkeys([ranking.leaders[0], *lone[:1]]):
-            yield (ranking := ranking.adding(_with_healed_scar(ranking, best), 0.8))
+            for rhythm in _rhythms_to_scar(ranking, best):
+                yield (ranking := ranking.adding(_with_healed_scar(ranking, best, rhythm), 0.8))
     yield (ranking := ranking.adding(_restarted(ranking.objective, ranking.leaders[0]), 0.9))
     yield _relinearised(ranking, beat, 1.0)
 
@@ -125,7 +126,16 @@ def _relinearised(ranking: Ranking, beat: Beat, fraction: float) -> Ranking:
     return empty.adding(_minimised(objective, starts, 4), fraction)
 
 
-def _with_healed_scar(ranking: Ranking, best: Candidate) -> list[Candidate]:
+def _rhythms_to_scar(ranking: Ranking, best: Candidate) -> list[Rhythm]:
+    """An atypical or blocked beat may be a usual one with a scar, so that is tried too."""
+    may_be_sinus = best.rhythm.reported == "sinus" or ranking.q_waves is not None
+    if best.rhythm.focus_count or not may_be_sinus or "sinus" not in ranking.penalties:
+        return [best.rhythm]
+    sinus = ranking.objective.setup.rhythms["sinus"]
+    return [sinus] if best.rhythm.reported == "sinus" else [sinus, best.rhythm]
+
+
+def _with_healed_scar(ranking: Ranking, best: Candidate, rhythm: Rhythm) -> list[Candidate]:
     """Tries a healed scar in every segment.
 
     The best is also refitted without its scar, so that both hypotheses have had an equal search.
@@ -133,10 +143,6 @@ def _with_healed_scar(ranking: Ranking, best: Candidate) -> list[Candidate]:
     objective = ranking.objective
     setup, anatomy = objective.setup, objective.setup.anatomy
     # The fit so far has bent itself to stand in for any scar, so start nearer to the usual.
-    may_be_sinus = best.rhythm.name == "atypical sinus" or ranking.q_waves is not None
-    rhythm = (
-        setup.rhythms["sinus"] if may_be_sinus and "sinus" in ranking.penalties else best.rhythm
-    )
     geometry = setup.geometry.at(best.parameters[Geometry].values / 2)
     foci = [block for block in best.parameters if isinstance(block, Focus | FocusDelay)]
     usual = objective.usual_parameters(rhythm).with_blocks(geometry, *foci)

@@ -13,10 +13,8 @@ from cardio_ib_app.heart_model.blocks.sources import Focus, Onset
 from cardio_ib_app.heart_model.parameters import Parameters
 from cardio_ib_app.heart_model.rhythms import Rhythm
 from cardio_ib_app.inverse.fit.atlas import COARSE_SITES
+from cardio_ib_app.inverse.fit.hypotheses import RING_REGIONS
 from cardio_ib_app.inverse.fit.objective import Candidate, Objective
-
-RING_REGIONS = ("mitral_annulus", "tricuspid_annulus", "parahisian", "crux")
-"""An accessory pathway enters the ventricles in one of these."""
 
 _DRAWS = 10
 _FOCAL_STARTS = 5
