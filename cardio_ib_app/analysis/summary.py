@@ -66,7 +66,7 @@ class Fitted:
     sites_given: tuple[bool, ...] = ()
     """This marks each of those sites that was given and not found."""
     delay_ms: float | None = None
-    """This is the time between the first two sites, or from a lone site to the conducted impulse."""
+    """This runs between the first two sites, or from a lone site to the conducted impulse."""
     fused_with: str | None = None
     """This is the conducted rhythm with which a paced or ectopic wave fuses, if it does."""
     given: tuple[str, ...] = ()

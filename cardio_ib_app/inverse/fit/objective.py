@@ -122,7 +122,7 @@ class Objective:
         return Candidate(self._rhythms[parameters.rhythm], qrs, gain, error, cost)
 
     def _off_ring(self, parameters: Parameters) -> float:
-        """Returns the cost of a pathway's distance from the valve rings, if one is known to exist."""
+        """Returns the cost of a known pathway's distance from the valve rings."""
         if self._rings is None:
             return 0.0
         gaps_mm = [
