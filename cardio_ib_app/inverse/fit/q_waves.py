@@ -4,7 +4,7 @@ Twelve leads leave so much freedom that a fit without scar is nearly always as g
 Averaging over many simulated hearts weighs the same evidence with far less noise.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -14,6 +14,7 @@ from cardio_ib_app.core.arrays import Array, resampled
 from cardio_ib_app.core.threads import map_in_threads
 from cardio_ib_app.heart_model.beat import ModelBeat
 from cardio_ib_app.heart_model.blocks.scar import LOG_RADIUS_SD, ScarBall
+from cardio_ib_app.heart_model.rhythms import RHYTHMS
 from cardio_ib_app.inverse.fit.setup import FitSetup
 from cardio_ib_app.inverse.lead_modes import on_frames
 from cardio_ib_app.signals.recording import Beat
@@ -22,6 +23,10 @@ from cardio_ib_app.synthesis.recipe import ONSET_ERROR_MS, onset_ms
 _WIDEST_QRS_MS = 120.0
 _TERRITORIES = ((7, 8, 13, 14, 17), (4, 9, 10, 15), (5, 11, 12, 16))
 """The segments at the centre of an infarct of each coronary artery."""
+_SINUS = replace(
+    RHYTHMS["sinus"], muscle_m_per_s=(0.85, 0.47), layers_m_per_s=(1.0, 1.0), variation=0.2
+)
+"""A brisker and steadier start than the fit's own tells real infarcts from normal hearts better."""
 _BEATS = 2400
 _VIEWS = 3
 _CHUNK = 100
@@ -105,7 +110,7 @@ class QWaveRegression:
             if index % 2 == 0:
                 centre_mm, size = self._draw_centre_mm(random), random.normal(0.6, 0.8)
                 scar = [ScarBall.around(centre_mm, "healed", LOG_RADIUS_SD * size)]
-            parameters = setup.rhythms["sinus"].parameters().drawn(random, _VARIATION)
+            parameters = _SINUS.parameters().drawn(random, _VARIATION)
             beat = ModelBeat(setup.heart, parameters.with_blocks(*scar))
             upstroke = beat.upstroke(_FRAMES_MS)
             for geometry in [setup.geometry.drawn(random, _VARIATION) for _ in range(_VIEWS)]:
