@@ -10,7 +10,6 @@ from cardio_ib_app.anatomy.heart.regions import (
     region_site_mm,
 )
 from cardio_ib_app.anatomy.templates.population import corresponding_mm, generate_body
-from cardio_ib_app.workflows.cases import open_example
 
 
 @pytest.fixture(scope="module")
@@ -53,8 +52,8 @@ def test_corresponding_points_keep_their_region_and_lead_back(standard, bodies):
         assert np.quantile(np.linalg.norm(back_mm - nodes_mm, axis=1), 0.95) < 7
 
 
-def test_a_point_in_a_missing_region_goes_to_its_stand_in(standard):
-    cut_off = open_example().anatomy
+def test_a_point_in_a_missing_region_goes_to_its_stand_in(standard, release_anatomy):
+    cut_off = release_anatomy
     there_mm = corresponding_mm(standard, cut_off, region_site_mm(standard, Region.LEFT_CUSP))
     assert (
         node_regions(cut_off)[KDTree(cut_off.grid.positions_mm).query(there_mm)[1]] == "lv_summit"

@@ -15,7 +15,6 @@ from cardio_ib_app.anatomy.heart.regions import (
     region_site_mm,
 )
 from cardio_ib_app.anatomy.model import LV, NO_SEGMENT, RV, TEMPLATES
-from cardio_ib_app.workflows.cases import open_example
 from tests.shapes import moved
 
 LEFT, BACK, UP = range(3)
@@ -147,8 +146,8 @@ def test_the_pulmonary_valve_is_above_the_aortic_in_front_of_it_and_to_its_left(
     assert 10 < up_mm < 25
 
 
-def test_a_smooth_heart_cut_off_below_its_valves_says_what_it_lacks():
-    cut_off = open_example().anatomy
+def test_a_smooth_heart_cut_off_below_its_valves_says_what_it_lacks(release_anatomy):
+    cut_off = release_anatomy
     assert set(missing_regions(cut_off)) == {
         Region.LEFT_CUSP,
         Region.RIGHT_CUSP,

@@ -46,8 +46,7 @@ def hypotheses(anatomy: Anatomy, beat: Beat, known: KnownFacts) -> dict[Rhythm, 
         return float((qrs_ms - np.clip(qrs_ms, *rhythm.qrs_ms)) / sd_ms) ** 2 / 2
 
     def caution(rhythm: Rhythm) -> float:
-        is_block = any(rhythm.late_ms) and not rhythm.focus_count
-        return _VEST_CAUTION * (width_penalty(rhythm) + _BLOCK_LOG_ODDS * is_block)
+        return _VEST_CAUTION * (width_penalty(rhythm) + _BLOCK_LOG_ODDS * any(rhythm.late_ms))
 
     allowed = _allowed(anatomy, known)
     rarities = {rhythm: width_penalty(rhythm) - float(np.log(rhythm.share)) for rhythm in allowed}
