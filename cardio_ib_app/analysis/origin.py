@@ -13,7 +13,7 @@ _LEAST_LISTED = 0.005
 
 def origin_regions(anatomy: Anatomy, probability: Array) -> tuple[RegionProbability, ...]:
     """Returns the regions from the likeliest, without those under 0.5%."""
-    totals = sorted(_region_totals(anatomy, probability).items(), key=lambda pair: -pair[1])
+    totals = sorted(region_totals(anatomy, probability).items(), key=lambda pair: -pair[1])
     return tuple(
         RegionProbability(region.value, total) for region, total in totals if total >= _LEAST_LISTED
     )
@@ -21,7 +21,7 @@ def origin_regions(anatomy: Anatomy, probability: Array) -> tuple[RegionProbabil
 
 def origin_ventricle(anatomy: Anatomy, probability: Array) -> str:
     """Returns "lv" or "rv", whichever ventricle's regions hold more of the probability."""
-    totals = _region_totals(anatomy, probability)
+    totals = region_totals(anatomy, probability)
     in_lv = sum(total for region, total in totals.items() if region.ventricle == LV)
     return "lv" if in_lv >= sum(totals.values()) / 2 else "rv"
 
@@ -36,18 +36,14 @@ def origin_region_nodes(probability: Array) -> Array:
 
 
 def is_in_origin_region(grid: Grid, probability: Array, point_mm: Array) -> bool:
-    return bool(origin_region_nodes(probability)[_nearest_node(grid, point_mm)])
+    return bool(origin_region_nodes(probability)[grid.nearest_node(point_mm)])
 
 
 def region_at(anatomy: Anatomy, point_mm: Array) -> Region:
-    return Region(node_regions(anatomy)[_nearest_node(anatomy.grid, point_mm)])
+    return Region(node_regions(anatomy)[anatomy.grid.nearest_node(point_mm)])
 
 
-def _nearest_node(grid: Grid, point_mm: Array) -> int:
-    return int(np.linalg.norm(grid.positions_mm - point_mm, axis=1).argmin())
-
-
-def _region_totals(anatomy: Anatomy, probability: Array) -> dict[Region, float]:
+def region_totals(anatomy: Anatomy, probability: Array) -> dict[Region, float]:
     regions = node_regions(anatomy)
     return {
         region: min(float(probability[regions == region].sum(dtype=float)), 1.0)

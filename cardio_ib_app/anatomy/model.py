@@ -88,6 +88,9 @@ class Grid:
     def node_count(self) -> int:
         return len(self.cells)
 
+    def nearest_node(self, point_mm: Array) -> int:
+        return int(np.linalg.norm(self.positions_mm - point_mm, axis=1).argmin())
+
     @property
     def centres_mm(self) -> Array:
         return self.origin_mm + self.spacing_mm * self.cells @ self.axes

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cardio_ib_app.analysis.origin import origin_region_nodes
+from cardio_ib_app.analysis.origin import origin_region_nodes, region_totals
 from cardio_ib_app.anatomy.heart.regions import Region, node_regions
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.anatomy.templates.population import corresponding_mm, generate_body
@@ -37,17 +37,16 @@ def ectopic_beats(template: Anatomy, seed: int) -> Iterator[tuple[Recording, Reg
             body, rhythm="ectopic", origin_mm=site_mm, leads="12-lead", snr_db=_SNR_DB, device="cpu"
         )
         [there_mm] = corresponding_mm(body, template, site_mm[None])
-        node = np.linalg.norm(template.grid.positions_mm - there_mm, axis=1).argmin()
-        yield case.recording, region, int(node)
+        yield case.recording, region, template.grid.nearest_node(there_mm)
 
 
 def origin_hits(
     template: Anatomy, probability: Array | None, region: Region, node: int
 ) -> dict[str, bool]:
     """Marks what one result got right. One that has no origin gets nothing right."""
-    regions, has_origin = node_regions(template), probability is not None
-    probability = np.zeros(len(regions)) if probability is None else probability
-    totals = {one: probability[regions == one].sum() for one in Region}
+    has_origin = probability is not None
+    probability = np.zeros(template.grid.node_count) if probability is None else probability
+    totals = region_totals(template, probability)
     ranked = sorted(totals, key=lambda one: -totals[one])
     hits = {
         "first_region": has_origin and region == ranked[0],

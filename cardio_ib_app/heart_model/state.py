@@ -69,7 +69,7 @@ class Activation:
     """The eikonal wave of one state, with the link by which it reached each node."""
 
     def __init__(self, state: HeartState) -> None:
-        self.heart, self.speed = state.heart, state.speed
+        self.heart = state.heart
         count = self.heart.node_count
         source_ms, self._source_numbers = np.full(count, NEVER_MS), np.full(count, -1)
         self._source_names = list(state.sources)

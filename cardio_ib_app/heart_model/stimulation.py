@@ -55,9 +55,9 @@ def typical_sites_mm(anatomy: Anatomy, rhythm: str) -> Array:
 
 
 def _outermost_mm(anatomy: Anatomy, site_mm: Array) -> Array:
-    nodes_mm, outward = anatomy.grid.positions_mm, anatomy.coordinates.outward
-    beyond_mm = site_mm + _WALL_MM * outward[site_nodes(anatomy, site_mm[None])[0]]
-    return np.asarray(nodes_mm[np.linalg.norm(nodes_mm - beyond_mm, axis=1).argmin()])
+    grid, outward = anatomy.grid, anatomy.coordinates.outward
+    beyond_mm = site_mm + _WALL_MM * outward[grid.nearest_node(site_mm)]
+    return np.asarray(grid.positions_mm[grid.nearest_node(beyond_mm)])
 
 
 def site_nodes(anatomy: Anatomy, sites_mm: Sites) -> tuple[int, ...]:

@@ -30,7 +30,7 @@ def label_segments(height: Array, angle_deg: Array, in_rv: Array, apex_height: f
 
 def segment_at(anatomy: Anatomy, point_mm: Array) -> str:
     """Names the segment nearest to a point, as in "mid anterior (7)" or "RV free wall"."""
-    node = np.linalg.norm(anatomy.grid.positions_mm - point_mm, axis=1).argmin()
+    node = anatomy.grid.nearest_node(point_mm)
     number = int(anatomy.coordinates.sector[node])
     return SECTOR_NAMES[number] + ("" if number == RV_SECTOR else f" ({number})")
 

@@ -24,12 +24,12 @@ def describe_fit(ranking: Ranking, beat: Beat) -> Fitted:
         scores.setdefault(_reported(objective, candidate, beat), ranking.score(candidate))
     rhythm = _reported(objective, ranking.leaders[0], beat)
     weights = softmax(-np.maximum(list(scores.values()), scores[rhythm]) / _TEMPERATURE)
-    foci = sorted(best.parameters.all_of(Focus), key=lambda one: _fires_ms(best, one))
+    foci = sorted(best.parameters.all_of(Focus), key=best.fires_ms)
     delay_ms = None
     if len(foci) > 1:
-        delay_ms = _fires_ms(best, foci[1]) - _fires_ms(best, foci[0])
+        delay_ms = best.fires_ms(foci[1]) - best.fires_ms(foci[0])
     elif best.rhythm.is_fusion:
-        delay_ms = -_fires_ms(best, foci[0])
+        delay_ms = -best.fires_ms(foci[0])
     is_fusion = best.rhythm.is_fusion and rhythm != "preexcited"
     is_implied = bool(objective.known.pacing_sites_mm)
     return Fitted(
@@ -62,9 +62,5 @@ def _reported(objective: Objective, candidate: Candidate, beat: Beat) -> str:
     near = heart.tree.query_ball_point(focus.values, RING_REACH_MM * heart.size)
     on_ring = np.isin(node_regions(heart.anatomy)[near], RING_REGIONS).any()
     # A pathway shapes every beat, so a beat of another shape than the usual is not pre-excited.
-    leads_every_beat = beat.group == 1 and _fires_ms(candidate, focus) < 0
+    leads_every_beat = beat.group == 1 and candidate.fires_ms(focus) < 0
     return "preexcited" if rhythm.is_fusion and on_ring and leads_every_beat else "ectopic"
-
-
-def _fires_ms(candidate: Candidate, focus: Focus) -> float:
-    return float(candidate.beat.state.sources[focus.name].delay_ms)

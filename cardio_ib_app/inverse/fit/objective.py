@@ -62,6 +62,9 @@ class Candidate:
         """The kind of the scar that is being fitted, which a known scar is not."""
         return next((ball.kind for ball in self.parameters.all_of(ScarBall)), None)
 
+    def fires_ms(self, focus: Focus) -> float:
+        return float(self.beat.state.sources[focus.name].delay_ms)
+
 
 class Objective:
     """cost = observations / 2 · log(error + LEAST_ERROR²) + |z|² / 2, for the z-scores z.

@@ -38,7 +38,7 @@ def origin_probability(objective: Objective, best: Candidate) -> Array | None:
             _kernel(objective, one.values[None], _GIVEN_BLUR_MM if one.pinned else 1.4 * blur_mm)
             for one in foci
         ]
-        fires_ms = np.array([best.beat.state.sources[one.name].delay_ms for one in foci])
+        fires_ms = np.array([best.fires_ms(one) for one in foci])
         shares = softmax(-fires_ms / _FIRING_SD_MS)
         probability = shares @ [patch[:, 0] / patch.sum() for patch in patches]
     else:
@@ -55,7 +55,7 @@ def site_costs(objective: Objective, best: Candidate) -> tuple[Array, Array]:
     near_count = count // 2 if best.rhythm.system else _NEAREST_SITES
     nearest = np.linalg.norm(atlas.sites_mm - focus_mm, axis=1).argsort()[:near_count]
     tried = np.union1d(single_focus_errors(objective).argsort()[: count - near_count], nearest)
-    delays_ms = np.array([best.beat.state.sources[best.parameters[Focus].name].delay_ms])
+    delays_ms = np.array([best.fires_ms(best.parameters[Focus])])
     scar = best.parameters.all_of(ScarBall)
 
     def cost(site_mm: Array) -> float:
