@@ -38,7 +38,9 @@ def summarise(
         return float(np.average(values[known], weights=volumes_ml[known]))
 
     origin = result_origin_mm(anatomy, result)
-    dense_share = None if scar is None else mean(scar >= 0.5)
+    dense_share = None if scar is None else mean(scar >= 0.5, np.isfinite(scar))
+    fitted = result.fitted if isinstance(result, Reconstruction) else None
+    segment_chances = dict(enumerate(fitted.segment_scar_chances, 1)) if fitted else {}
     epicardial = result.epicardial if isinstance(result, Reconstruction) else None
     map_ms = epicardial.activation_ms if epicardial else activation_ms
     summary = Summary(
@@ -57,7 +59,9 @@ def summarise(
         warnings=(*beat.warnings, *anatomy.notes),
         segments={
             "rv" if number == RV_SECTOR else str(number): SegmentSummary(
-                mean(activation_ms, sector == number), mean(scar, sector == number)
+                mean(activation_ms, sector == number),
+                mean(scar, sector == number),
+                segment_chances.get(number),
             )
             for number in SECTOR_NAMES
         },
@@ -79,7 +83,7 @@ def summarise(
         )
         if (missing := missing_regions_note(anatomy)) and missing not in warnings:
             warnings.append(missing)
-    if (fitted := result.fitted) is not None:
+    if fitted is not None:
         regions = tuple(region_at(anatomy, np.array(mm)).value for mm in fitted.sites_mm)
         summary = replace(summary, rhythm=fitted.rhythm, site_regions=regions)
     return replace(

@@ -9,6 +9,8 @@ ORIGIN_COLUMNS = ("rhythm", "origin_region", "origin_region_probability")
 class SegmentSummary:
     activation_ms: float | None
     scar_fraction: float | None
+    scar_probability: float | None = None
+    """This is the probability that the segment holds any scar. Only the fit gives it."""
 
 
 @dataclass(frozen=True)
@@ -54,8 +56,8 @@ class Fitted:
 
     heart_shift_mm: float
     heart_turn_deg: float
-    scar_chance: float
-    """This is the probability that there is any scar."""
+    scar_chance: float | None
+    """This is the probability that there is any scar, or None if the ECG cannot tell."""
     scar_kind: str | None
     rhythm: str | None = None
     """This is a key of `RHYTHM_LABELS`. It is None in a result that version 0.1.0 saved."""
@@ -71,6 +73,10 @@ class Fitted:
     """This is the conducted rhythm with which a paced or ectopic wave fuses, if it does."""
     given: tuple[str, ...] = ()
     """These facts were given and not found: "rhythm", "pacing_sites", "no_scar" or "scar_map"."""
+    segment_scar_chances: tuple[float, ...] = ()
+    """These are the probabilities that each AHA segment, from 1 to 17, holds scar."""
+    beats_shared: int = 1
+    """This many of the patient's beats were fitted together, and share their pose and scar."""
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ def main(arguments: list[str] | None = None) -> None:
     from cardio_ib_app.cli.console import escape_unencodable_output, tell
     from cardio_ib_app.cli.export import export
     from cardio_ib_app.cli.groups import with_groups
+    from cardio_ib_app.cli.learn import learn
     from cardio_ib_app.cli.simulate import simulate
     from cardio_ib_app.cli.study import study
 
@@ -51,6 +52,7 @@ def main(arguments: list[str] | None = None) -> None:
         assess,
         study,
         bench,
+        learn,
     )
     for command in named:
         app.command()(with_groups(command))

@@ -44,7 +44,8 @@ _KEYS: dict[type, str] = {
     results.Reconstruction: """time_ms fields origin_radius_mm method reprojected_mv warnings
         novelty_percentile fitted provisional regularisation epicardial""",
     summary.Fitted: """heart_shift_mm heart_turn_deg scar_chance scar_kind rhythm
-        rhythm_probability sites_mm sites_given delay_ms fused_with given""",
+        rhythm_probability sites_mm sites_given delay_ms fused_with given segment_scar_chances
+        beats_shared""",
     summary.Regularisation: "strength order",
     results.Epicardial: "envelope potentials_mv activation_ms",
     Envelope: "surface to_vertices on_muscle",

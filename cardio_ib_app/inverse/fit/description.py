@@ -35,7 +35,7 @@ def describe_fit(ranking: Ranking, beat: Beat) -> Fitted:
     return Fitted(
         heart_shift_mm=float(np.linalg.norm(pose.shift_mm)),
         heart_turn_deg=float(np.linalg.norm(pose.rotation_deg)),
-        scar_chance=ranking.scar_chance,
+        scar_chance=ranking.scar.chance,
         scar_kind=best.beat.state.scar_kind,
         rhythm=rhythm,
         rhythm_probability=None if is_implied else float(weights[list(scores).index(rhythm)]),
@@ -44,6 +44,7 @@ def describe_fit(ranking: Ranking, beat: Beat) -> Fitted:
         delay_ms=delay_ms,
         fused_with=best.rhythm.reported if is_fusion else None,
         given=objective.known.given,
+        segment_scar_chances=ranking.scar.segment_chances,
     )
 
 

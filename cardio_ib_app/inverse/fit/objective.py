@@ -16,6 +16,7 @@ from cardio_ib_app.heart_model.parameters import Parameters
 from cardio_ib_app.heart_model.qrs import BIN_MS, LeadFields, Qrs, QrsModel
 from cardio_ib_app.heart_model.rhythms import RHYTHMS, Rhythm
 from cardio_ib_app.inverse.fit.hypotheses import RING_REACH_MM, RING_REGIONS, hypotheses
+from cardio_ib_app.inverse.fit.patient import UNKNOWN_PATIENT, Patient
 from cardio_ib_app.inverse.fit.setup import FitSetup
 from cardio_ib_app.inverse.known_facts import KnownFacts
 from cardio_ib_app.inverse.lead_modes import on_frames
@@ -60,7 +61,8 @@ class Candidate:
     @property
     def scar_kind(self) -> str | None:
         """The kind of the scar that is being fitted, which a known scar is not."""
-        return next((ball.kind for ball in self.parameters.all_of(ScarBall)), None)
+        balls = self.parameters.all_of(ScarBall)
+        return next((ball.kind for ball in balls if not ball.pinned), None)
 
     def fires_ms(self, focus: Focus) -> float:
         return float(self.beat.state.sources[focus.name].delay_ms)
@@ -72,8 +74,15 @@ class Objective:
     The noise's size is unknown, and the first term is the likelihood at its best value.
     """
 
-    def __init__(self, setup: FitSetup, fields: LeadFields, beat: Beat, known: KnownFacts) -> None:
-        self.setup, self.heart, self.known = setup, setup.heart, known
+    def __init__(
+        self,
+        setup: FitSetup,
+        fields: LeadFields,
+        beat: Beat,
+        known: KnownFacts,
+        patient: Patient = UNKNOWN_PATIENT,
+    ) -> None:
+        self.setup, self.heart, self.known, self.patient = setup, setup.heart, known, patient
         self.rarities = hypotheses(setup.anatomy, beat, known)
         self._rhythms = RHYTHMS | {rhythm.name: rhythm for rhythm in self.rarities}
         on_ring = np.isin(node_regions(setup.anatomy), RING_REGIONS)
@@ -98,7 +107,10 @@ class Objective:
     def usual_parameters(self, rhythm: Rhythm) -> Parameters:
         """Returns all that shapes a rhythm's QRS, at the priors' means and without a focus."""
         rest = Onset(), Upstroke(), Plateau(), Droop(), self.setup.geometry, *self._known_scar
-        return rhythm.parameters().with_blocks(*rest)
+        usual = rhythm.parameters().with_blocks(*rest)
+        names, scar = {block.name for block in usual}, self.patient.scar
+        shared = [block for block in self.patient.blocks if block.name in names]
+        return usual.with_blocks(*shared, *([scar.block] if scar and scar.block else []))
 
     def errors_of_pairs(
         self, times_ms: Array, pairs: Array, delays_ms: Array, span_ms: tuple[float, float]

@@ -12,6 +12,7 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.heart_model.blocks.scar import ScarBall
 from cardio_ib_app.heart_model.blocks.sources import Focus
 from cardio_ib_app.inverse.fit.objective import Candidate, Objective
+from cardio_ib_app.inverse.fit.patient import ScarFinding
 from cardio_ib_app.inverse.fit.q_waves import ScarEvidence
 
 _SCAR_PENALTY = (8.0, 0.08)
@@ -90,6 +91,14 @@ class Ranking:
         if self.q_waves is not None and best.scar_kind == "healed":
             scar = (scar + self.q_waves.node_probability) / 2
         return self.scar_chance * scar
+
+    @property
+    def scar(self) -> ScarFinding:
+        """What this beat says of scar, or what the patient's other beats have settled."""
+        if self.objective.patient.scar is not None:
+            return self.objective.patient.scar
+        block = next((one for one in self.consensus.parameters if one.name == "scar"), None)
+        return ScarFinding(self.scar_chance, self.scar_map, (), block)
 
     @property
     def leaders(self) -> list[Candidate]:

@@ -29,7 +29,7 @@ def as_reconstruction(ranking: Ranking, model: ModelBeat, beat: Beat) -> Reconst
     fields = {
         "tmp_mv": in_mv(model.tmp(model.excitation(time_ms - beat.qrs_onset_ms)).clip(0, 1)),
         "activation_ms": from_earliest(model.activation_ms),
-        "scar_probability": ranking.scar_map,
+        "scar_probability": ranking.scar.node_probability,
     }
     ecg_mv = as_recorded(beat, modelled_ecg_mv(model, beat, beat.leads))
     return Reconstruction(time_ms, fields, "fit", ecg_mv, prior_warnings(beat), fitted=fitted)

@@ -13,6 +13,7 @@ from cardio_ib_app.heart_model.blocks.sources import Focus, FocusDelay
 from cardio_ib_app.heart_model.rhythms import Rhythm
 from cardio_ib_app.inverse.fit.objective import Candidate, Objective
 from cardio_ib_app.inverse.fit.optimiser import minimise, occam_penalty
+from cardio_ib_app.inverse.fit.patient import UNKNOWN_PATIENT, Patient
 from cardio_ib_app.inverse.fit.q_waves import q_wave_evidence
 from cardio_ib_app.inverse.fit.ranking import Ranking
 from cardio_ib_app.inverse.fit.resting_scar import likeliest_resting_scar
@@ -34,10 +35,14 @@ _IN_THE_RUNNING = 0.2
 """A screened rhythm is followed if it trails by less than this share of the observations."""
 
 
-def search(setup: FitSetup, beat: Beat, known: KnownFacts) -> Iterator[Ranking]:
+def search(
+    setup: FitSetup, beat: Beat, known: KnownFacts, patient: Patient = UNKNOWN_PATIENT
+) -> Iterator[Ranking]:
     """Yields the ranking after each stage. Until the rhythms are screened, it has no leaders."""
-    objective = Objective(setup, setup.usual_fields, beat, known)
-    seeks_scar = not known.no_scar and known.scar_nodes is None
+    shared = [block for block in patient.blocks if isinstance(block, Geometry)]
+    fields = setup.usual_fields.solved_at(shared[0].values) if shared else setup.usual_fields
+    objective = Objective(setup, fields, beat, known, patient)
+    seeks_scar = not known.no_scar and known.scar_nodes is None and patient.scar is None
     resting_scar = likeliest_resting_scar(setup, beat) if seeks_scar else None
     screened: dict[Rhythm, list[Candidate]] = {}
     for done, rhythm in enumerate(objective.rarities, 1):
@@ -117,9 +122,8 @@ def _minimised(objective: Objective, starts: list[Candidate], steps: int) -> lis
 def _relinearised(ranking: Ranking, beat: Beat, fraction: float) -> Ranking:
     """Refits the leading candidates, with the lead fields solved again at the best geometry."""
     setup, geometry = ranking.objective.setup, ranking.leaders[0].parameters[Geometry]
-    objective = Objective(
-        setup, setup.usual_fields.solved_at(geometry.values), beat, ranking.objective.known
-    )
+    fields, earlier = setup.usual_fields.solved_at(geometry.values), ranking.objective
+    objective = Objective(setup, fields, beat, earlier.known, earlier.patient)
     kept = (*ranking.unscarred[:_KEPT], *ranking.scarred[: _KEPT // 2])
     starts = [objective.evaluate(candidate.parameters) for candidate in kept]
     empty = replace(ranking, objective=objective, unscarred=[], scarred=[])

@@ -1,0 +1,31 @@
+"""What a patient's other beats have settled, before one more is fitted."""
+
+from dataclasses import dataclass
+
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.heart_model.parameters import Block
+
+
+@dataclass(frozen=True, eq=False)
+class ScarFinding:
+    """Whether a heart has scar, and where."""
+
+    chance: float | None
+    """The probability that there is any, or None if the ECG cannot tell."""
+    node_probability: Array
+    """It is 0.5 or more just where `block` is scar, and NaN if the ECG cannot tell."""
+    segment_chances: tuple[float, ...] = ()
+    """The probability that each AHA segment, from 1 to 17, holds scar."""
+    block: Block | None = None
+    """The scar of the model beat, if one was found or given."""
+
+
+@dataclass(frozen=True, eq=False)
+class Patient:
+    blocks: tuple[Block, ...] = ()
+    """Each replaces the block of its name, as a narrower prior or as a pinned value."""
+    scar: ScarFinding | None = None
+    """If this is set, its block is in every beat, and no other scar is sought."""
+
+
+UNKNOWN_PATIENT = Patient()

@@ -1,0 +1,1 @@
+"""Learning priors, calibrations and weights from real recordings."""
