@@ -130,7 +130,7 @@ class ModelBeat:
         for block, columns in self.parameters.columns.items():
             for quantity, slope in self._derivative(block).items():
                 places[quantity].append(np.arange(columns.start, columns.stop))
-                slopes[quantity].append(np.multiply(slope, block.sd, dtype=np.float32))
+                slopes[quantity].append(block.per_step(slope))
         found = {
             quantity: Columns(np.concatenate(places[quantity]), np.hstack(slopes[quantity]))
             for quantity in places

@@ -45,7 +45,7 @@ def zeros(count: int) -> Any:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Block(ABC):
-    """Some parameters that belong together, with independent normal priors.
+    """Some parameters that belong together, with a normal prior.
 
     To add a parameter to the model, subclass this and put it into a rhythm's blocks.
     """
@@ -56,7 +56,10 @@ class Block(ABC):
     mean: Array
     """The prior's mean, whose length is the number of values."""
     sd: Array | float
-    """The prior's standard deviation, which is also the unit of a step."""
+    """The prior's standard deviations, which are also the units of a step.
+
+    If the values are correlated, this is a matrix L such that their covariance is L Lᵀ.
+    """
     offset: Array | float = field(default=0.0, repr=False)
     """The values less the prior's mean."""
     pinned: bool = False
@@ -77,7 +80,20 @@ class Block(ABC):
     @property
     def z_scores(self) -> Array:
         """The values' distances from the prior's mean, in standard deviations."""
-        return np.asarray(np.zeros(len(self.mean)) + self.offset / self.sd)
+        return self.in_steps(np.zeros(len(self.mean)) + self.offset)
+
+    def in_steps(self, change: Array) -> Array:
+        """Returns the step that makes this change to the values."""
+        return np.linalg.solve(self.sd, change) if np.ndim(self.sd) == 2 else change / self.sd
+
+    def change_of(self, step: Array) -> Array:
+        """Returns the change that this step makes to the values."""
+        return np.asarray(self.sd @ step if np.ndim(self.sd) == 2 else self.sd * step)
+
+    def per_step(self, slopes: Array) -> Array:
+        """Turns derivatives by the values, which lie along the last axis, into those by a step."""
+        product = np.matmul if np.ndim(self.sd) == 2 else np.multiply
+        return np.asarray(product(slopes, self.sd, dtype=np.float32))
 
     def at(self, values: Array | float) -> Self:
         """Returns the block with these values."""
@@ -89,11 +105,11 @@ class Block(ABC):
 
     def moved(self, step: Array, heart: Ventricles) -> Self:
         """Returns the block after a step, which is given in standard deviations."""
-        return self.at(self.values + self.sd * step)
+        return self.at(self.values + self.change_of(step))
 
     def drawn(self, random: np.random.Generator, spread: float = 1.0) -> Self:
         """Draws the values from the prior, with its standard deviations times `spread`."""
-        return replace(self, offset=self.sd * random.normal(0, spread, len(self.mean)))
+        return replace(self, offset=self.change_of(random.normal(0, spread, len(self.mean))))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -117,7 +117,7 @@ class Ranking:
             if self.score(candidate) <= self.score(best) + slack and self._alike(candidate, best)
         ]
         step = [
-            (np.mean([values[block.name] for values in alike], axis=0) - block.values) / block.sd
+            block.in_steps(np.mean([values[block.name] for values in alike], axis=0) - block.values)
             for block in best.parameters.columns
         ]
         mean = self.objective.after_step(best, np.concatenate(step))
