@@ -45,7 +45,7 @@ def find_beat(
     # Some faults show only in the beat, which is then found again without those leads.
     while True:
         cleaned = clean_ecg(recording, matched, preparation, faults)
-        _require_waves(cleaned.referenced_mv, recording)
+        _require_waves(cleaned.referenced_mv[:, :: cleaned.stride], recording)
         epochs, groups, shape_warnings = _group_epochs(cleaned, preparation)
         group = _choose_group(groups, preparation.beat, recording.name)
         epoch = epochs[group.number - 1]

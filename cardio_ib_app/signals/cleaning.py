@@ -1,7 +1,7 @@
 """Cleaning a recording of bad leads, gaps, mains hum and spikes, to leave independent leads."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.signals.bad_leads import flat_leads, noisy_leads
 from cardio_ib_app.signals.complexes import slope_envelope
-from cardio_ib_app.signals.filters import remove_spikes, samples_in
+from cardio_ib_app.signals.filters import remove_spikes, samples_in, upsampled
 from cardio_ib_app.signals.gaps import bridge_gaps, calibration_pulses, clipping, dropouts
 from cardio_ib_app.signals.lead_names import counted, lead_key, listed
 from cardio_ib_app.signals.leads import LeadMatch
@@ -30,6 +30,9 @@ UNLIKE = "as unlike the neighbouring leads"
 _Faults = Mapping[str, str]
 """Each recorded lead that is left out maps to one of the reasons above."""
 
+_SLOWEST_RATE_HZ = 250.0
+_INTERPOLATED_RATE_HZ = 500.0
+"""A slower recording than the first is interpolated to the second or just over, to align beats."""
 _HARMLESS_GAP_MS = 4.0
 """A straight line across so short a gap is as good as the signal."""
 _PACED_WITHIN_MS = 300.0
@@ -55,6 +58,8 @@ class CleanedEcg:
     warnings: tuple[str, ...]
     pacing_spikes: tuple[int, ...] = ()
     """These are the first samples of the spikes that look like pacing."""
+    stride: int = 1
+    """Every sample this far from the last was recorded, and those between are interpolated."""
 
     @cached_property
     def referenced_mv(self) -> Array:
@@ -123,7 +128,7 @@ def clean_ecg(
         in_gap |= gaps[name][1]
     detected = {name: fault for name, fault in faults.items() if fault != SWITCHED_OFF}
     warnings = (*matched.warnings, *matched.absence_warnings(leads), *_left_out_notes(detected))
-    return CleanedEcg(
+    cleaned = CleanedEcg(
         leads=leads,
         signals_mv=signals_mv,
         rate_hz=rate_hz,
@@ -135,6 +140,25 @@ def clean_ecg(
         steps=tuple(steps),
         warnings=warnings,
         pacing_spikes=pacing_spikes,
+    )
+    return _interpolated(cleaned) if rate_hz < _SLOWEST_RATE_HZ else cleaned
+
+
+def _interpolated(cleaned: CleanedEcg) -> CleanedEcg:
+    """Raises the rate. Gaps and spikes must be gone by now, since their edges would ring."""
+    stride = int(np.ceil(_INTERPOLATED_RATE_HZ / cleaned.rate_hz))
+    signals_mv, rate_hz = upsampled(cleaned.signals_mv, stride), stride * cleaned.rate_hz
+    nearest = (np.arange(signals_mv.shape[1]) + stride // 2) // stride
+    return replace(
+        cleaned,
+        signals_mv=signals_mv,
+        rate_hz=rate_hz,
+        blank=cleaned.blank[nearest],
+        in_gap=cleaned.in_gap[nearest],
+        gaps={name: (fault, gap[nearest]) for name, (fault, gap) in cleaned.gaps.items()},
+        steps=(*cleaned.steps, f"Interpolated from {cleaned.rate_hz:g} to {rate_hz:g} Hz."),
+        pacing_spikes=tuple(stride * sample for sample in cleaned.pacing_spikes),
+        stride=stride,
     )
 
 

@@ -14,6 +14,7 @@ _SPIKE_STEEPNESS = 6.0
 """A spike is this many times steeper than its surroundings."""
 _TAIL_MS = 30.0
 """A pacing electrode's polarisation is assumed to decay with this time constant."""
+_SINC_LOBES = 6
 
 
 def samples_in(duration_ms: float, rate_hz: float) -> int:
@@ -27,6 +28,18 @@ def spatial_rms(signals: Array) -> Array:
 
 def smoothed(signals: Array, rate_hz: float, sigma_ms: float) -> Array:
     return ndimage.gaussian_filter1d(signals, sigma_ms * rate_hz / 1000, mode="nearest")
+
+
+def upsampled(signals_mv: Array, factor: int) -> Array:
+    """Puts `factor` - 1 band-limited samples between each two, which stay as they are."""
+    from scipy import signal
+
+    offsets = np.arange(-_SINC_LOBES * factor, _SINC_LOBES * factor + 1)
+    taps = np.sinc(offsets / factor) * np.kaiser(len(offsets), 5.0)
+    # Each phase must pass a constant unchanged, or an electrode's offset would become a ripple.
+    taps /= factor * np.bincount(offsets % factor, taps)[offsets % factor]
+    fine_mv = signal.resample_poly(signals_mv, factor, 1, axis=1, window=taps, padtype="edge")
+    return np.asarray(fine_mv[:, : factor * (signals_mv.shape[1] - 1) + 1])
 
 
 def slopes_per_ms(signals: Array, rate_hz: float, sigma_ms: float) -> Array:
