@@ -9,6 +9,9 @@ from cardio_ib_app.forward.torso_model import Transfer, torso_model
 from cardio_ib_app.signals.recording import LeadSet
 from cardio_ib_app.simulation.tissue import size_share
 
+POSE_SIZE = 6
+"""A code starts with three turns and three shifts."""
+
 # Standard deviations along each axis: a template is another person's heart.
 _TURN_DEG = {"own": 6.0, "template": 14.0}
 _SHIFT_MM = {"own": 5.0, "template": 10.0}
@@ -16,7 +19,6 @@ _ALL_ELECTRODES_MM = {"own": 4.0, "template": 12.0}
 _EACH_ELECTRODE_MM = {"own": 4.0, "template": 10.0}
 _FEW_ELECTRODES = 12
 """Up to this many electrodes may each be out of place. In a vest such errors average out."""
-_POSE_SIZE = 6
 _STEP = 0.3
 
 
@@ -39,10 +41,10 @@ class Misplacement:
         up, middle_mm = anatomy.body_axes[2], anatomy.torso.vertices_mm.mean(axis=0)
         outward = anatomy.electrodes.positions_mm[self._used] - middle_mm
         self._directions = np.broadcast_arrays(up, normalised(np.cross(up, outward)))
-        self.code_size = _POSE_SIZE + 2 * self._slides_mm.shape[1]
+        self.code_size = POSE_SIZE + 2 * self._slides_mm.shape[1]
 
     def pose(self, code: Array) -> Pose:
-        turn, shift = code[:_POSE_SIZE].reshape(2, 3) @ self._anatomy.body_axes
+        turn, shift = code[:POSE_SIZE].reshape(2, 3) @ self._anatomy.body_axes
         return Pose((*self._turn_deg * turn,), (*self._shift_mm * shift,))
 
     def transfer(self, code: Array) -> Transfer:
@@ -51,7 +53,7 @@ class Misplacement:
     def linearised(self, code: Array) -> tuple[Transfer, Array]:
         """Returns the transfer, and its lead field's derivatives as code × leads × nodes."""
         here = self.transfer(code)
-        steps = _STEP * np.eye(self.code_size)[:_POSE_SIZE]
+        steps = _STEP * np.eye(self.code_size)[:POSE_SIZE]
         changes = [
             (self.transfer(code + step).lead_field - here.lead_field) / _STEP for step in steps
         ]
@@ -71,6 +73,6 @@ class Misplacement:
 
     def _electrodes_mm(self, code: Array) -> Array:
         placed_mm = self._anatomy.electrodes.positions_mm.copy()
-        for direction, part in zip(self._directions, np.split(code[_POSE_SIZE:], 2), strict=True):
+        for direction, part in zip(self._directions, np.split(code[POSE_SIZE:], 2), strict=True):
             placed_mm[self._used] += (self._slides_mm @ part)[:, None] * direction
         return placed_mm

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from cardio_ib_app.anatomy.heart.segments import SEPTAL_SEGMENTS
 from cardio_ib_app.anatomy.model import LV, RV, Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.simulation.conduction_system import (
@@ -39,6 +40,10 @@ class Ventricles:
         """The nodes of each cavity's fast endocardial layer."""
         adult_mm = self.nodes_mm / self.size
         self.patterns = smooth_patterns(adult_mm, _MUSCLE_FIELD_MM, FIELD_PATTERNS)
+        in_rv = anatomy.coordinates.in_rv
+        in_septum = np.isin(anatomy.coordinates.segment, SEPTAL_SEGMENTS)
+        self.walls = np.column_stack([~in_rv & ~in_septum, in_septum, in_rv]).astype(np.float32)
+        """Marks the LV's free wall, the septum and the RV, as nodes × 3."""
         self._onsets: dict[tuple[ConductionSystem, int], Onsets] = {}
         self.lining_patterns = {side: self._lining_patterns(side) for side in self.linings}
         """For each cavity, a slowness of its Purkinje network and then smooth patterns."""

@@ -2,11 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import pandas as pd
 
+from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.files.ecg.recordings import read_recording
+from cardio_ib_app.signals.beats import find_beat
+from cardio_ib_app.signals.recording import Beat
 
 PTBXL_FOLDER, LUDB_FOLDER = "ptbxl-cohort", "ludb"
 
@@ -36,6 +41,15 @@ def learning_records(data: Path) -> Iterator[Record]:
             {name: float(likelihood) for name, likelihood in pairs},
             row["pvc_pattern"],
         )
+
+
+@lru_cache(maxsize=1)
+def learning_beats(data: Path, anatomy: Anatomy) -> list[tuple[Record, Beat]]:
+    """Returns each of those records with its dominant beat."""
+    return [
+        (record, find_beat(read_recording(record.path), anatomy.electrodes))
+        for record in learning_records(data)
+    ]
 
 
 def read_table(path: Path) -> pd.DataFrame:

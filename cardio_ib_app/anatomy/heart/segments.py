@@ -13,6 +13,7 @@ _SEGMENT_NAMES = (
     *(f"apical {wall}" for wall in _APICAL_WALLS),
     "apex",
 )
+SEPTAL_SEGMENTS = (2, 3, 8, 9, 14)
 SECTOR_NAMES = dict(enumerate(_SEGMENT_NAMES, start=1)) | {RV_SECTOR: "RV free wall"}
 
 

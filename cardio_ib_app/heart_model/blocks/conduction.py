@@ -83,3 +83,23 @@ class VelocityField(Block):
 
     def derivative(self, state: HeartState, activation: Activation) -> Derivative:
         return {Quantity.LINK_MS: activation.link_ms_by(state.heart.patterns)}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class WallThickness(Block):
+    """The logarithms of factors on the thickness of the LV's free wall, the septum and the RV.
+
+    The grid stays as it is. A wavefront's ECG depends on its rim and not on the wall behind it, so
+    a thicker wall shows as one that takes longer to cross.
+    """
+
+    owner = "patient"
+    name: str = "wall_thickness"
+    mean: Array = zeros(3)
+    sd: Array | float = 0.15
+
+    def apply(self, state: HeartState) -> None:
+        state.speed_share = state.speed_share * np.exp(-state.heart.walls @ self.values)
+
+    def derivative(self, state: HeartState, activation: Activation) -> Derivative:
+        return {Quantity.LINK_MS: activation.link_ms_by(-state.heart.walls)}

@@ -34,6 +34,7 @@ _BLUR = 0.04
 """Both ECGs are smoothed over this share of the QRS, since the model's finest notches are false."""
 _QUIET = 0.4
 """Errors grow with the signal, so quiet frames, such as the first, weigh more."""
+_WIDEST_HEALTHY_MS = 120.0
 _OBSERVATIONS_PER_CHANNEL = 6.0
 """The number of independent values that a channel is taken to hold."""
 
@@ -101,13 +102,26 @@ class Objective:
         blur /= blur.sum(axis=1, keepdims=True)
         sizes = blur @ np.linalg.norm(measured, axis=1, keepdims=True)
         mixing = blur / (sizes / sizes.max() + _QUIET)
-        self.measured = normalised((mixing @ measured).ravel()).astype(np.float32)
-        self._model = QrsModel(fields, frames_ms, mixing)
+        self.frames_ms, self._model = frames_ms, QrsModel(fields, frames_ms, mixing)
+        errors = setup.population.errors_at(frames_ms / self.qrs_ms, setup.channels)
+        errors = errors if self.qrs_ms < _WIDEST_HEALTHY_MS else errors[:0]
+        _, error_sizes, self._errors = np.linalg.svd(errors.astype(np.float32), full_matrices=False)
+        noise = 2 * LEAST_ERROR**2 / self.observations
+        self._damping = 1 - (1 + error_sizes**2 / noise) ** -0.5
+        self.measured = normalised(self._whitened((mixing @ measured).astype(np.float32).ravel()))
+
+    def _whitened(self, signals: Array) -> Array:
+        """Damps the patterns in which the model errs in healthy people, along the last axis."""
+        if not len(self._errors):
+            return signals
+        return np.asarray(signals - (signals @ self._errors.T * self._damping) @ self._errors)
 
     def usual_parameters(self, rhythm: Rhythm) -> Parameters:
         """Returns all that shapes a rhythm's QRS, at the priors' means and without a focus."""
         rest = Onset(), Upstroke(), Plateau(), Droop(), self.setup.geometry, *self._known_scar
         usual = rhythm.parameters().with_blocks(*rest)
+        if rhythm.name == "sinus":
+            usual = usual.with_blocks(*self.setup.population.sinus)
         names, scar = {block.name for block in usual}, self.patient.scar
         shared = [block for block in self.patient.blocks if block.name in names]
         return usual.with_blocks(*shared, *([scar.block] if scar and scar.block else []))
@@ -122,15 +136,17 @@ class Objective:
             signals = self._model.signals_of_pairs(
                 usual, times_ms, pairs[rows], delays_ms[rows], span_ms
             )
-            return np.asarray(1 - np.maximum(normalised(signals) @ self.measured, 0) ** 2)
+            cosines = normalised(self._whitened(signals)) @ self.measured
+            return np.asarray(1 - np.maximum(cosines, 0) ** 2)
 
         chunks = np.array_split(np.arange(len(pairs)), len(pairs) // _PAIRS_AT_ONCE + 1)
         return np.concatenate(list(map_in_threads(errors, chunks)))
 
     def evaluate(self, parameters: Parameters) -> Candidate:
         qrs = self._model.qrs(ModelBeat(self.heart, parameters))
-        overlap = max(float(qrs.signal @ self.measured), 1e-12)
-        gain = overlap / (float(qrs.signal @ qrs.signal) + 1e-30)
+        signal = self._whitened(qrs.signal)
+        overlap = max(float(signal @ self.measured), 1e-12)
+        gain = overlap / (float(signal @ signal) + 1e-30)
         error = max(1 - gain * overlap, 0)
         misfit = self.observations / 2 * np.log(error + LEAST_ERROR**2)
         cost = float(misfit + np.sum(parameters.z_scores**2) / 2 + self._off_ring(parameters))
@@ -150,13 +166,16 @@ class Objective:
     def after_step(self, candidate: Candidate, step: Array) -> Candidate:
         return self.evaluate(candidate.parameters.moved(step, self.heart))
 
+    def residual(self, candidate: Candidate) -> Array:
+        return self.measured - candidate.gain * self._whitened(candidate.qrs.signal)
+
     def quadratic(self, candidate: Candidate) -> tuple[Array, Array]:
         """Returns the cost's Gauss-Newton Hessian, and its negative gradient."""
-        jacobian = candidate.gain * self._model.jacobian(candidate.qrs)
+        jacobian = candidate.gain * self._whitened(self._model.jacobian(candidate.qrs).T).T
         # A change of gain undoes whatever lies along the signal itself.
-        along = normalised(candidate.qrs.signal)
+        along = normalised(self._whitened(candidate.qrs.signal))
         jacobian -= np.outer(along, along @ jacobian)
-        residual = self.measured - candidate.gain * candidate.qrs.signal
+        residual = self.residual(candidate)
         precision = self.observations / (candidate.error + LEAST_ERROR**2)
         hessian = precision * (jacobian.T @ jacobian) + np.eye(jacobian.shape[1])
         return hessian, precision * (residual @ jacobian) - candidate.parameters.z_scores

@@ -7,11 +7,11 @@ import numpy as np
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.forward.misplacement import Misplacement
 from cardio_ib_app.forward.torso_model import torso_model
-from cardio_ib_app.heart_model.blocks.geometry import Geometry
 from cardio_ib_app.heart_model.qrs import LeadFields
 from cardio_ib_app.heart_model.rhythms import possible_rhythms
 from cardio_ib_app.heart_model.ventricles import Ventricles
 from cardio_ib_app.inverse.fit.atlas import FocusAtlas
+from cardio_ib_app.inverse.fit.population import Population
 from cardio_ib_app.signals.recording import LeadSet
 from cardio_ib_app.simulation.smooth_fields import smooth_patterns
 
@@ -23,7 +23,7 @@ _WHITENING = {"vest": 0.4, "12-lead": 0.25}
 class FitSetup:
     """A heart, its possible rhythms, and the channels in which its ECG is compared."""
 
-    def __init__(self, anatomy: Anatomy, leads: LeadSet) -> None:
+    def __init__(self, anatomy: Anatomy, leads: LeadSet, population: Population | None = None) -> None:
         self.anatomy, self.leads, self.heart = anatomy, leads, Ventricles(anatomy)
         self.rhythms = possible_rhythms(anatomy)
         self.misplacement = Misplacement(anatomy, leads)
@@ -36,7 +36,8 @@ class FitSetup:
         ]
         self.channels = (maps[:, :count] * gains).T.astype(np.float32)
         """The principal maps that this heart can make, as channels × leads."""
-        self.geometry = Geometry(mean=np.zeros(self.misplacement.code_size))
+        self.population = population or Population.learnt(self.heart, self.misplacement, leads)
+        self.geometry = self.population.geometry
         self.usual_fields = LeadFields(self.misplacement, self.channels, self.geometry.mean)
 
     @cached_property

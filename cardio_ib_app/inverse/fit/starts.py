@@ -8,7 +8,9 @@ import numpy as np
 from cardio_ib_app.anatomy.heart.regions import node_regions
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.heart_model.beat import ModelBeat
+from cardio_ib_app.heart_model.blocks.action_potential import Droop, Plateau, Upstroke
 from cardio_ib_app.heart_model.blocks.conduction import Speed
+from cardio_ib_app.heart_model.blocks.geometry import Geometry
 from cardio_ib_app.heart_model.blocks.sources import Focus, Onset
 from cardio_ib_app.heart_model.parameters import Parameters
 from cardio_ib_app.heart_model.rhythms import Rhythm
@@ -30,7 +32,8 @@ def nearest_simulations(objective: Objective, rhythm: Rhythm) -> list[Candidate]
     if rhythm.focus_count:
         return [with_foci(objective, rhythm, *foci) for foci in _nearest_foci(objective, rhythm)]
     usual, random = objective.usual_parameters(rhythm), np.random.default_rng(0)
-    beats = (usual.with_blocks(*rhythm.parameters().drawn(random, 0.7)) for _ in range(_DRAWS))
+    wave = usual.without(Geometry, Onset, Upstroke, Plateau, Droop)
+    beats = (usual.with_blocks(*wave.drawn(random, 0.7)) for _ in range(_DRAWS))
     best = min((matched_to_qrs(objective, beat) for beat in beats), key=lambda one: one.error)
     return [matched_to_qrs(objective, usual), best]
 
@@ -56,7 +59,8 @@ def matched_to_qrs(objective: Objective, parameters: Parameters) -> Candidate:
     span_ms = np.percentile(times_ms[beat.state.scar < 0.5], 98) - first_ms
     faster = np.log(span_ms / (objective.qrs_ms + silent_ms - 5 * (not is_focal)))
     speed = parameters[Speed]
-    speed = speed.at(np.clip(speed.values + faster, -3 * speed.sd, 3 * speed.sd))
+    z_scores = np.clip(speed.z_scores + speed.in_steps(np.array([faster])), -3, 3)
+    speed = speed if speed.pinned else speed.at(speed.mean + speed.change_of(z_scores))
     # The prior of the onset is on the first impulse, which may be that of a leading focus.
     onset = Onset(mean=np.array([-first_ms * is_focal]), offset=-silent_ms)
     return objective.evaluate(parameters.with_blocks(speed, onset))

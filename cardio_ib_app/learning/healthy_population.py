@@ -1,0 +1,133 @@
+"""Learning the fit's priors, and its model's errors, from the normal ECGs of PTB-XL.
+
+This is empirical Bayes. Each round fits the normals under the priors so far, and then moves the
+priors to suit the fits.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from cardio_ib_app.core.arrays import Array, resampled
+from cardio_ib_app.core.progress import Progress, Update
+from cardio_ib_app.core.threads import map_in_threads
+from cardio_ib_app.forward.misplacement import Misplacement
+from cardio_ib_app.heart_model.blocks.geometry import Geometry
+from cardio_ib_app.heart_model.parameters import Block
+from cardio_ib_app.heart_model.rhythms import RHYTHMS
+from cardio_ib_app.inverse.fit.objective import Candidate, Objective
+from cardio_ib_app.inverse.fit.optimiser import minimise
+from cardio_ib_app.inverse.fit.population import ERROR_TIMES, Population
+from cardio_ib_app.inverse.fit.setup import FitSetup
+from cardio_ib_app.inverse.fit.starts import matched_to_qrs
+from cardio_ib_app.inverse.known_facts import KnownFacts
+from cardio_ib_app.learning.cohort import learning_beats
+from cardio_ib_app.learning.rebuild import Learnt
+from cardio_ib_app.signals.recording import Beat
+from cardio_ib_app.workflows.anatomy import template_anatomy
+
+_STRIDES = (6, 4, 2, 1)
+"""The early rounds take only every so many normals."""
+_HELD_OUT_EVERY = 8
+_STEPS = 15
+_ERROR_PATTERNS = 16
+_STIFFNESS = {"geometry": 3.0, "wall_thickness": 1.0}
+_USUAL_STIFFNESS = 0.15
+"""Moving a mean by one assumed SD costs half of this for each person.
+
+Twelve leads hardly tell a turned heart from a changed conduction system. The template's pose and
+walls follow anatomy and are the better known, so they give way last.
+"""
+
+
+@dataclass(frozen=True, eq=False)
+class _Fit:
+    best: Candidate
+    covariance: Array
+    """The posterior covariance of the z-scores."""
+    residual: Array
+    """What is left unexplained, as leads × `ERROR_TIMES`."""
+    log_evidence: float
+
+
+def learn(data: Path, progress: Progress) -> Learnt:
+    anatomy = template_anatomy()
+    beats = [beat for record, beat in learning_beats(data, anatomy) if record.label == "normal"]
+    held_out, leads = beats[::_HELD_OUT_EVERY], beats[0].leads
+    beats = [beat for number, beat in enumerate(beats) if number % _HELD_OUT_EVERY]
+    assumed = Population.assumed(Misplacement(anatomy, leads))
+    setup = FitSetup(anatomy, leads, assumed)
+    before = _fit_all(setup, held_out)
+    for done, stride in enumerate(_STRIDES):
+        progress(Update("Fitting healthy people", done / len(_STRIDES)))
+        fits = _fit_all(setup, beats[done % stride :: stride])
+        setup = FitSetup(anatomy, leads, _improved(setup.population, assumed, fits))
+    after = _fit_all(setup, held_out)
+    figures = {"people": float(len(beats)), "held_out": float(len(held_out))}
+    for name, tests in (("before", before), ("after", after)):
+        turns = [setup.misplacement.pose(fit.best.parameters[Geometry].values) for fit in tests]
+        figures |= {
+            f"log_evidence_{name}": float(np.mean([fit.log_evidence for fit in tests])),
+            f"turn_deg_{name}": float(np.median([np.linalg.norm(t.rotation_deg) for t in turns])),
+        }
+    errors = _error_patterns([fit.residual for fit in (*fits, *after)])
+    arrays = replace(setup.population, errors=errors).arrays(setup.heart)
+    return Learnt({name: array.astype(np.float32) for name, array in arrays.items()}, figures)
+
+
+def fit_sinus(setup: FitSetup, beat: Beat) -> tuple[Objective, Candidate]:
+    """Fits a healthy sinus beat, from the priors' means."""
+    objective = Objective(setup, setup.usual_fields, beat, KnownFacts(rhythm="sinus"))
+    start = matched_to_qrs(objective, objective.usual_parameters(RHYTHMS["sinus"]))
+    return objective, minimise(objective, start, _STEPS)
+
+
+def _fit_all(setup: FitSetup, beats: Sequence[Beat]) -> list[_Fit]:
+    def fit(beat: Beat) -> _Fit:
+        objective, best = fit_sinus(setup, beat)
+        hessian, times = objective.quadratic(best)[0], objective.frames_ms / objective.qrs_ms
+        residual = objective.residual(best).reshape(len(times), -1).T * np.sqrt(len(times))
+        residual = resampled(np.linalg.solve(setup.channels, residual), times, ERROR_TIMES)
+        log_evidence = -best.cost - np.linalg.slogdet(hessian)[1] / 2
+        return _Fit(best, np.linalg.inv(hessian), residual, float(log_evidence))
+
+    with threadpool_limits(1, "blas"):
+        return list(map_in_threads(fit, beats))
+
+
+def _improved(population: Population, assumed: Population, fits: list[_Fit]) -> Population:
+    """Takes a Newton step in the priors' means, and a step of EM in their covariances."""
+    columns = {block.name: at for block, at in fits[0].best.parameters.columns.items()}
+    blocks, origins = (*population.sinus, population.geometry), (*assumed.sinus, assumed.geometry)
+    z_scores = np.array([fit.best.parameters.z_scores for fit in fits])
+    posterior = np.mean([fit.covariance for fit in fits], axis=0)
+    curvature, downhill = (1 + _USUAL_STIFFNESS) * np.eye(len(posterior)), z_scores.mean(axis=0)
+    for block, origin in zip(blocks, origins, strict=True):
+        at, unit = columns[block.name], np.eye(len(block.mean))
+        # This turns a step of the block into assumed standard deviations.
+        scale = np.column_stack([origin.in_steps(block.change_of(row)) for row in unit])
+        stiffness = _STIFFNESS.get(block.name, _USUAL_STIFFNESS)
+        curvature[at, at] = unit + stiffness * scale.T @ scale
+        downhill[at] -= stiffness * scale.T @ origin.in_steps(block.mean - origin.mean)
+    step = np.linalg.solve(curvature - posterior, downhill)
+    spread = np.cov(z_scores.T) + posterior
+
+    def moved(block: Block) -> Block:
+        at = columns[block.name]
+        factor = np.linalg.cholesky(spread[at, at])
+        factor = np.column_stack([block.change_of(column) for column in factor.T])
+        return replace(block, mean=block.mean + block.change_of(step[at]), sd=factor)
+
+    *sinus, geometry = map(moved, blocks)
+    assert isinstance(geometry, Geometry)
+    return Population(tuple(sinus), geometry)
+
+
+def _error_patterns(residuals: list[Array]) -> Array:
+    """Returns the principal patterns of the residuals, their mean included, each at its size."""
+    rows = np.reshape(residuals, (len(residuals), -1)) / np.sqrt(len(residuals))
+    _, sizes, patterns = np.linalg.svd(rows, full_matrices=False)
+    return np.reshape((sizes[:, None] * patterns)[:_ERROR_PATTERNS], (-1, *residuals[0].shape))
