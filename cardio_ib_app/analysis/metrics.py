@@ -107,3 +107,8 @@ def dice(volumes_ml: Array, found: Array | None, true: Array) -> float | None:
     found, true = found >= 0.5, true >= 0.5
     both_ml = volumes_ml[found].sum() + volumes_ml[true].sum()
     return float(2 * volumes_ml[found & true].sum() / both_ml) if both_ml else None
+
+
+def auc(positives: Array, negatives: Array) -> float:
+    """Returns the chance that a positive scores above a negative; a tie counts half."""
+    return float(np.mean(np.sign(positives[:, None] - negatives) + 1) / 2)

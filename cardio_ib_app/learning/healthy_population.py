@@ -78,16 +78,16 @@ def learn(data: Path, progress: Progress) -> Learnt:
     return Learnt({name: array.astype(np.float32) for name, array in arrays.items()}, figures)
 
 
-def fit_sinus(setup: FitSetup, beat: Beat) -> tuple[Objective, Candidate]:
-    """Fits a healthy sinus beat, from the priors' means."""
-    objective = Objective(setup, setup.usual_fields, beat, KnownFacts(rhythm="sinus"))
-    start = matched_to_qrs(objective, objective.usual_parameters(RHYTHMS["sinus"]))
+def fit_conducted(setup: FitSetup, beat: Beat, rhythm: str) -> tuple[Objective, Candidate]:
+    """Fits a beat of this conducted rhythm without scar, from the priors' means."""
+    objective = Objective(setup, setup.usual_fields, beat, KnownFacts(rhythm=rhythm))
+    start = matched_to_qrs(objective, objective.usual_parameters(RHYTHMS[rhythm]))
     return objective, minimise(objective, start, _STEPS)
 
 
 def _fit_all(setup: FitSetup, beats: Sequence[Beat]) -> list[_Fit]:
     def fit(beat: Beat) -> _Fit:
-        objective, best = fit_sinus(setup, beat)
+        objective, best = fit_conducted(setup, beat, "sinus")
         hessian, times = objective.quadratic(best)[0], objective.frames_ms / objective.qrs_ms
         residual = objective.residual(best).reshape(len(times), -1).T * np.sqrt(len(times))
         residual = resampled(np.linalg.solve(setup.channels, residual), times, ERROR_TIMES)

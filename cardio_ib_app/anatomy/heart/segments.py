@@ -13,6 +13,13 @@ _SEGMENT_NAMES = (
     *(f"apical {wall}" for wall in _APICAL_WALLS),
     "apex",
 )
+HOLDING_SHARE = 0.25
+WALL_SEGMENTS = {
+    "lateral": (5, 6, 11, 12),
+    "anterior": (1, 2, 7, 8, 13, 14, 17),
+    "inferior": (3, 4, 5, 9, 10, 11, 15),
+}
+"""A cardiologist who reads an ECG means these segments by each wall."""
 SEPTAL_SEGMENTS = (2, 3, 8, 9, 14)
 SECTOR_NAMES = dict(enumerate(_SEGMENT_NAMES, start=1)) | {RV_SECTOR: "RV free wall"}
 
@@ -27,6 +34,20 @@ def label_segments(height: Array, angle_deg: Array, in_rv: Array, apex_height: f
         [NO_SEGMENT, 17, 13 + apical_wall, 7 + wall],
         1 + wall,
     ).astype(np.int8)
+
+
+def segment_means(anatomy: Anatomy, values: Array) -> Array:
+    """Returns the mean of the nodes' values over the muscle of each AHA segment, from 1 to 17."""
+    segment, volumes_ml = anatomy.coordinates.segment, anatomy.grid.volumes_ml
+    totals, sizes = (
+        np.bincount(segment, one, RV_SECTOR) for one in (values * volumes_ml, volumes_ml)
+    )
+    return np.asarray(totals / np.maximum(sizes, 1e-9))[1:]
+
+
+def segments_holding(anatomy: Anatomy, scar: Array) -> Array:
+    """Marks the AHA segments that hold scar, which are those with `HOLDING_SHARE` of it or more."""
+    return segment_means(anatomy, scar) >= HOLDING_SHARE
 
 
 def segment_at(anatomy: Anatomy, point_mm: Array) -> str:
