@@ -16,6 +16,7 @@ from cardio_ib_app.signals.gaps import bridge_gaps, calibration_pulses, clipping
 from cardio_ib_app.signals.lead_names import counted, lead_key, listed
 from cardio_ib_app.signals.leads import LeadMatch
 from cardio_ib_app.signals.mains import remove_mains
+from cardio_ib_app.signals.pacing import blips, square_pulses
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.signals.recording import LeadSet, Recording
 
@@ -164,8 +165,12 @@ def _interpolated(cleaned: CleanedEcg) -> CleanedEcg:
 
 def _despike(signals_mv: Array, rate_hz: float) -> tuple[Array, tuple[int, ...], list[str]]:
     """Removes every spike. They count as pacing if most show in most leads, before a QRS."""
-    bridged_mv, spikes = remove_spikes(signals_mv, rate_hz)
-    if not spikes:
+    widened = (blips if rate_hz < _SLOWEST_RATE_HZ else square_pulses)(signals_mv, rate_hz)
+    in_widened = np.zeros(signals_mv.shape, dtype=bool)
+    for span in widened:
+        in_widened[:, span] = True
+    bridged_mv, spikes = remove_spikes(bridge_gaps(signals_mv, in_widened), rate_hz)
+    if not (spikes := sorted([*spikes, *widened], key=lambda span: span.start)):
         return bridged_mv, (), []
     envelope, soon = slope_envelope(bridged_mv, rate_hz), samples_in(_PACED_WITHIN_MS, rate_hz)
     qrs_level = 0.5 * np.quantile(envelope, 0.98)

@@ -17,13 +17,15 @@ _SHIFT_MS = 60.0
 _MIN_SPREAD_SHARE = 0.2
 """A beat moves most leads by this share of what the dominant one does. An artefact moves few."""
 _DOMINANT_CORRELATION = 0.85
+_PREMATURE_CORRELATION = 0.95
 _GROUP_CORRELATION = 0.8
-"""These two limits are correlations of the slopes, in the median lead."""
+"""These three limits are correlations of the slopes, in the median lead."""
+_PREMATURE_SHARE = 0.9
 
 
 def group_beats(signals_mv: Array, rate_hz: float, shapes: list[WaveShape]) -> list[Array]:
     """Returns the dominant beats' samples, then each ectopic shape's, from the commonest."""
-    dominant = dominant_shape(shapes)
+    dominant = dominant_shape(shapes, rate_hz)
     if len(shapes) == 1:
         return [dominant.samples]
     half, shift = samples_in(_HALF_MS, rate_hz), samples_in(_SHIFT_MS, rate_hz)
@@ -41,7 +43,10 @@ def group_beats(signals_mv: Array, rate_hz: float, shapes: list[WaveShape]) -> l
         if is_cut or not _is_heartbeat(around(sample), dominant_slopes):
             continue
         stretch = around(sample, shift)
-        if _best_correlation(stretch, dominant_slopes)[0] > _DOMINANT_CORRELATION:
+        # Noise distorts a beat that comes on time, so an early one need differ less.
+        is_early = _is_premature(sample, dominant.samples)
+        most_alike = _PREMATURE_CORRELATION if is_early else _DOMINANT_CORRELATION
+        if _best_correlation(stretch, dominant_slopes)[0] > most_alike:
             continue
         matches = [_best_correlation(stretch, around(group[0])) for group in groups]
         if matches and max(matches)[0] > _GROUP_CORRELATION:
@@ -83,6 +88,13 @@ def _ectopic_candidates(
         for sample, shape in beats
         if shape is not dominant and kinds.count(shape) >= len(shape.samples) / 2
     ]
+
+
+def _is_premature(sample: int, dominant: Array) -> bool:
+    earlier = dominant[dominant < sample]
+    if len(dominant) < 3 or not len(earlier):
+        return False
+    return bool(sample - earlier[-1] < _PREMATURE_SHARE * np.median(np.diff(dominant)))
 
 
 def _is_heartbeat(slopes: Array, dominant_slopes: Array) -> bool:

@@ -27,8 +27,6 @@ _SINUS_CYCLE_MS = 820
 _COUPLING_MS = 540
 """This is the time from a sinus beat to the premature one that takes the next one's place."""
 _PREMATURE_EVERY = 4
-_PREMATURE_GAIN = 1.5
-"""The simulated PVC is smaller than real ones beside a sinus beat, and would pass for a T wave."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +83,6 @@ def _premature_beats(progress: Progress) -> "Case":
         ),
     )
     sinus, premature = (_twelve_leads(beat.recording, "simulated PVCs") for beat in beats)
-    premature = replace(premature, signals_mv=_PREMATURE_GAIN * premature.signals_mv)
     strip, starts_ms = _strip(sinus, premature)
     case, truth = make_case(strip, anatomy, Preparation(beat=ECTOPIC)), beats[1].truth
     assert truth is not None
