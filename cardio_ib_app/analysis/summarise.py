@@ -66,6 +66,7 @@ def summarise(
             for number in SECTOR_NAMES
         },
         errors=None,
+        qrs_ms=beat.qrs_ms,
     )
     if not isinstance(result, Reconstruction):
         return summary

@@ -116,6 +116,8 @@ class Summary:
     """This is "lv" or "rv", whichever ventricle's regions are likelier in all."""
     site_regions: tuple[str, ...] = ()
     """These are the regions of `fitted.sites_mm`."""
+    qrs_ms: float | None = None
+    """This is the duration of the recorded QRS, as a cardiologist measures it."""
 
     def origin_columns(self) -> dict[str, str | float | None]:
         """Returns the rhythm and the likeliest region, as the columns of a table."""

@@ -1,6 +1,7 @@
 """Finding the beat to reconstruct, in a recording of many beats, one beat or only a QRS."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -25,13 +26,16 @@ from cardio_ib_app.signals.leads import match_leads
 from cardio_ib_app.signals.limits import DelimitedBeat, delimit_beat
 from cardio_ib_app.signals.preparation import AUTOMATIC, DOMINANT, ECTOPIC, Preparation
 from cardio_ib_app.signals.recording import Beat, BeatGroup, Recording
+from cardio_ib_app.signals.visible_qrs import visible_qrs_ms
 
 MIN_SEARCH_MS = 30.0
 MAX_SEARCH_MS = 60_000.0
 
 _MIN_SAMPLES = 6
 _USUAL_QRS_MS = (30.0, 240.0)
-_SPIKE_LEAD_MS = (-25.0, 80.0)
+_VENTRICULAR_QRS_MS = (120.0, 220.0)
+"""An ectopic shape that is narrower is likely aberrant or fused, and a wider one an artefact."""
+_SPIKE_LEAD_MS = (-35.0, 70.0)
 """A ventricular pacing spike comes within this time before the QRS onset."""
 
 
@@ -47,6 +51,7 @@ def find_beat(
         cleaned = clean_ecg(recording, matched, preparation, faults)
         _require_waves(cleaned.referenced_mv[:, :: cleaned.stride], recording)
         epochs, groups, shape_warnings = _group_epochs(cleaned, preparation)
+        groups = tuple(map(partial(_with_visible_qrs, cleaned), groups, epochs))
         group = _choose_group(groups, preparation.beat, recording.name)
         epoch = epochs[group.number - 1]
         delimited = delimit_beat(epoch, cleaned, recording, preparation)
@@ -55,6 +60,9 @@ def find_beat(
         faults |= new_faults
     if delimited.qrs_ms[1] <= delimited.qrs_ms[0]:
         raise _no_beat_error(recording)
+    is_paced = _is_paced(cleaned, group)
+    group = _with_limits(group, delimited.visible_qrs_ms)
+    groups = tuple(group if other.number == group.number else other for other in groups)
 
     steps = [*cleaned.steps]
     if preparation.window_ms or recording.file_span_ms:
@@ -83,8 +91,24 @@ def find_beat(
         groups=groups,
         group=group.number,
         baseline_ms=delimited.baseline_ms,
-        is_paced=_is_paced(cleaned, group),
+        is_paced=is_paced,
+        visible_qrs_ms=delimited.visible_qrs_ms,
     )
+
+
+def _with_visible_qrs(cleaned: CleanedEcg, group: BeatGroup, epoch: Epoch) -> BeatGroup:
+    """Returns the group with a cardiologist's limits in place of those it was aligned on."""
+    time_ms = cleaned.time_ms(epoch.starts[0] + np.arange(epoch.signals_mv.shape[1]))
+    onset_ms, end_ms = cleaned.time_ms(epoch.starts[0] + np.array([epoch.qrs.onset, epoch.qrs.end]))
+    signals_mv = cleaned.leads.referenced(epoch.signals_mv)
+    return _with_limits(group, visible_qrs_ms(signals_mv, time_ms, (onset_ms, end_ms)))
+
+
+def _with_limits(group: BeatGroup, limits_ms: tuple[float, float]) -> BeatGroup:
+    """Gives every member the QRS limits that the nearest of them has here."""
+    shift_ms = min((limits_ms[0] - onset_ms for onset_ms in group.times_ms), key=abs)
+    times_ms = tuple(onset_ms + shift_ms for onset_ms in group.times_ms)
+    return replace(group, times_ms=times_ms, qrs_ms=round(limits_ms[1] - limits_ms[0], 6))
 
 
 def _is_paced(cleaned: CleanedEcg, group: BeatGroup) -> bool:
@@ -164,7 +188,11 @@ def _user_fiducial(cleaned: CleanedEcg, epoch: Epoch, preparation: Preparation) 
 
 
 def _choose_group(groups: tuple[BeatGroup, ...], asked: str, name: str) -> BeatGroup:
-    for group in groups:
+    def precedence(group: BeatGroup) -> tuple[bool, int, float]:
+        is_ventricular = _VENTRICULAR_QRS_MS[0] <= group.qrs_ms <= _VENTRICULAR_QRS_MS[1]
+        return is_ventricular, len(group.times_ms), group.qrs_ms if is_ventricular else 0
+
+    for group in sorted(groups, key=precedence, reverse=True):
         if asked.strip().lower() in (group.label, str(group.number)):
             return group
     labels = dict.fromkeys(group.label for group in groups)
@@ -216,8 +244,8 @@ def _limit_warnings(delimited: DelimitedBeat, name: str) -> list[str]:
             f"{name} has no flat stretch before the QRS, so its first samples were taken as the "
             "baseline. Include 20 ms or more before the QRS."
         )
-    qrs_ms = delimited.qrs_ms[1] - delimited.qrs_ms[0]
-    if not _USUAL_QRS_MS[0] <= qrs_ms <= _USUAL_QRS_MS[1]:
+    if not _USUAL_QRS_MS[0] <= np.ptp(delimited.qrs_ms) <= _USUAL_QRS_MS[1]:
+        qrs_ms = np.ptp(delimited.visible_qrs_ms)
         warnings.append(
             f"The QRS found in {name} lasts {qrs_ms:.0f} ms. Check the sampling rate, or choose a "
             "window around one beat."

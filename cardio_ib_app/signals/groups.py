@@ -12,6 +12,7 @@ _T_WAVE_MS = 360.0
 _LATE_T_WAVE_MS = 560.0
 _SHARP_SHARE = 0.45
 """A T wave with this share of the dominant QRS's sharpness comes early."""
+_EARLY_SLOPE_SHARE = 0.33
 _HALF_MS = 80.0
 _SHIFT_MS = 60.0
 _MIN_SPREAD_SHARE = 0.2
@@ -61,6 +62,8 @@ def _ectopic_candidates(
 ) -> list[int]:
     """Returns the waves of other shapes that are neither the P wave nor the T wave of a beat."""
     envelope = slope_envelope(signals_mv, rate_hz)
+    # So soon after a beat, a slow wave is its T wave or a movement, however large.
+    slowest_early = _EARLY_SLOPE_SHARE * np.median(envelope[dominant.samples])
     waves = [(int(at), shape) for shape in shapes for at in shape.samples]
     beats: list[tuple[int, WaveShape]] = []
     for sample, shape in sorted(waves, key=lambda wave: wave[0]):
@@ -74,6 +77,8 @@ def _ectopic_candidates(
             is_beat = False
         elif lag_ms > _LATE_T_WAVE_MS or (is_sharp and (lag_ms > _T_WAVE_MS or not beats)):
             is_beat = True
+        elif lag_ms < _T_WAVE_MS and envelope[sample] < slowest_early:
+            is_beat = False
         elif last_shape is dominant:
             # A T wave follows every beat, and an ectopic beat only some.
             lagged = envelope.take(dominant.samples + sample - last, mode="clip")

@@ -11,11 +11,14 @@ from cardio_ib_app.signals.epochs import BEFORE_ONSET_MS, Epoch
 from cardio_ib_app.signals.filters import samples_in
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.signals.recording import Recording
+from cardio_ib_app.signals.visible_qrs import visible_qrs_ms
 from cardio_ib_app.signals.waves import delimit_qrs, t_wave_end
 
 _Span = tuple[float, float]
 
 _SHORTEST_QRS_MS = 10.0
+_READERS_DIFFER_MS = 10.0
+"""A given limit may lie this far outside the one that was found, and still mean the same wave."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +28,7 @@ class DelimitedBeat:
     signals_mv: Array
     time_ms: Array
     qrs_ms: _Span
+    visible_qrs_ms: _Span
     baseline_ms: _Span | None
     used: Array
     """The beat and its baseline rest on these samples of the cleaned recording."""
@@ -61,20 +65,20 @@ def delimit_beat(
         return None
 
     qrs, steps = epoch.qrs, []
+    referenced_mv = cleaned.leads.referenced(epoch.signals_mv)
     marked_ms = recording.baseline_ms if preparation.remove_baseline else None
     baseline_span = span_samples(preparation.baseline_ms, marked_ms, "baseline")
     if baseline_span is not None:
         isoelectric = np.arange(round(baseline_span[0]), round(baseline_span[1]) + 1)
-        referenced_mv = cleaned.leads.referenced(epoch.signals_mv)
         qrs = delimit_qrs(referenced_mv, rate_hz, epoch.fiducial, isoelectric, epoch.cycle)
+    qrs_ms = float(time_ms[0] + step_ms * qrs.onset), float(time_ms[qrs.end])
+    visible_ms = visible_qrs_ms(referenced_mv, time_ms, qrs_ms)
     qrs_span = span_samples(preparation.qrs_ms, recording.qrs_ms, "qrs")
     if qrs_span is not None:
-        # People mark the first trace of the QRS, but the networks learnt from the onset found here.
-        if preparation.qrs_ms is None and qrs_span[0] <= qrs.onset < qrs_span[1]:
-            qrs_span[0] = qrs.onset
-        qrs = replace(qrs, onset=float(qrs_span[0]), end=round(qrs_span[1]))
-    end_ms = time_ms[qrs.end] if qrs_span is None else time_ms[0] + step_ms * qrs_span[1]
-    qrs_ms = float(time_ms[0] + step_ms * qrs.onset), float(end_ms)
+        found_ms, visible_ms = visible_ms, tuple((time_ms[0] + step_ms * qrs_span).tolist())
+        qrs_ms = _aligned_within(visible_ms, qrs_ms, found_ms, is_asked=bool(preparation.qrs_ms))
+        onset_at, end_at = np.round((np.array(qrs_ms) - time_ms[0]) / step_ms, 9).tolist()
+        qrs = replace(qrs, onset=onset_at, end=round(end_at))
 
     centred_mv = epoch.signals_mv - qrs.baseline_mv(epoch.signals_mv)
     wants_centring = preparation.remove_baseline or baseline_span is not None
@@ -86,8 +90,8 @@ def delimit_beat(
         source = "" if baseline_span is None else source
         steps.append(f"Set the baseline to zero at {_describe_span(baseline_ms)}{source}.")
     if qrs_span is not None:
-        source = ", as asked" if preparation.qrs_ms else ", within the file's marks"
-        steps.append(f"Took the QRS from {_describe_span(qrs_ms)}{source}.")
+        source = ", as asked" if preparation.qrs_ms else ", as the file marks it"
+        steps.append(f"Took the QRS from {_describe_span(visible_ms)}{source}.")
 
     onset, before = int(qrs.onset), samples_in(BEFORE_ONSET_MS, rate_hz)
     blank = np.flatnonzero(cleaned.blank[epoch.starts[shown] :][:count])
@@ -98,17 +102,39 @@ def delimit_beat(
     else:
         first = onset - before if qrs.onset > 2 * before else 0
     first = int(max(first, blank[blank < onset].max(initial=-1) + 1))
-    last = max(last, qrs.end if qrs_span is None else int(np.ceil(qrs_span[1])))
+    last = max(last, qrs.end)
+    if qrs_span is None:
+        visible_ms = tuple(np.clip(visible_ms, time_ms[first], time_ms[last]).tolist())
+    else:
+        first = min(first, int(qrs_span[0] + 1e-6))
+        last = max(last, int(np.ceil(qrs_span[1] - 1e-6)))
     kept = np.arange(first, last + 1)
     return DelimitedBeat(
         signals_mv=(centred_mv if is_centred else epoch.signals_mv)[:, first : last + 1].copy(),
         time_ms=time_ms[kept],
         qrs_ms=qrs_ms,
+        visible_qrs_ms=visible_ms,
         baseline_ms=baseline_ms,
         used=epoch.starts[shown] + np.union1d(kept, qrs.isoelectric),
         starts_late=qrs.starts_late and is_centred,
         steps=tuple(steps),
     )
+
+
+def _aligned_within(given_ms: _Span, aligned_ms: _Span, found_ms: _Span, is_asked: bool) -> _Span:
+    """Moves the limits that beats are aligned on no further than the given ones require.
+
+    `found_ms` are the visible limits that were found around `aligned_ms`.
+    """
+    before_ms, after_ms = np.abs(np.subtract(found_ms, aligned_ms)) + _READERS_DIFFER_MS
+    # A file's marks may be far wider than the QRS, so its onset holds anywhere within them.
+    latest_ms = given_ms[0] + before_ms if is_asked else given_ms[1]
+    onset_ms = np.clip(aligned_ms[0], given_ms[0], latest_ms)
+    end_ms = np.clip(aligned_ms[1], given_ms[1] - after_ms, given_ms[1])
+    is_same_wave = aligned_ms[0] < given_ms[1] and aligned_ms[1] > given_ms[0]
+    if is_same_wave and end_ms - onset_ms >= _SHORTEST_QRS_MS:
+        return float(onset_ms), float(end_ms)
+    return given_ms
 
 
 def _describe_span(span_ms: _Span) -> str:

@@ -49,14 +49,19 @@ def blips(signals_mv: Array, rate_hz: float) -> list[slice]:
         return []
     sharpness = spatial_rms(ndimage.convolve1d(signals_mv, [1, -4, 6, -4, 1], axis=1))
     is_peak = sharpness == ndimage.maximum_filter1d(sharpness, 4 * start + 1)
-    qrs_mv = np.quantile(spatial_rms(signals_mv[:, 2 * start :] - signals_mv[:, : -2 * start]), 0.98)
+    qrs_mv = np.quantile(
+        spatial_rms(signals_mv[:, 2 * start :] - signals_mv[:, : -2 * start]), 0.98
+    )
     found = []
     for at in np.flatnonzero(is_peak & (sharpness > 4 * np.median(sharpness))).tolist():
         if not start < at < len(sharpness) - length - 2:
             continue
         size_mv = spatial_rms(signals_mv[:, at : at + length + 2] - signals_mv[:, [at - start]])
         is_sharpest = sharpness[at] > 1.2 * sharpness[at + start + 1 : at + length + 2].max()
-        starts_slowly = size_mv[: start + 1].max() < _SLOW_START_SHARE * size_mv.max()
-        if is_sharpest and starts_slowly and size_mv.max() > 0.5 * qrs_mv:
-            found.append(slice(at - half, at + half))
+        starts_slowly = size_mv[half : start + 1].max() < _SLOW_START_SHARE * size_mv.max()
+        precedes_qrs = size_mv.max() > max(0.5 * qrs_mv, 1.5 * size_mv[:half].max())
+        if is_sharpest and starts_slowly and precedes_qrs:
+            # The ringing before a blip can be sharper than the blip itself.
+            peak = at + int(size_mv[:half].argmax())
+            found.append(slice(peak - half, peak + half))
     return found if len(found) >= _FEWEST_BLIPS else []

@@ -41,7 +41,8 @@ class Preparation:
     left_out : tuple of str
         The names of leads that are not to be used.
     qrs_ms, baseline_ms : (start, end), optional
-        Limits that replace those found, on the recording's clock.
+        Limits that replace those found, on the recording's clock. The QRS limits are those that a
+        cardiologist would mark.
 
     Examples
     --------

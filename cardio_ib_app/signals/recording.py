@@ -7,6 +7,7 @@ import numpy as np
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.privacy import Privacy
 from cardio_ib_app.signals.preparation import AUTOMATIC, Preparation
+from cardio_ib_app.signals.visible_qrs import visible_qrs_ms
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +60,7 @@ class BeatGroup:
     times_ms: tuple[float, ...]
     """These are the members' QRS onsets, on the recording's clock."""
     qrs_ms: float
-    """This is the duration of the QRS."""
+    """This is the duration of the QRS. It and the onsets are as a cardiologist marks them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +74,7 @@ class Beat:
     """Times are evenly spaced on the recording's clock. A median beat has a typical member's."""
     qrs_onset_ms: float
     qrs_end_ms: float
+    """The methods are aligned on these limits, which lie a little inside `qrs_limits_ms`."""
     beats_combined: int
     warnings: tuple[str, ...] = ()
     preparation: Preparation = AUTOMATIC
@@ -87,3 +89,19 @@ class Beat:
     """This stretch, if any, was set to zero. It may lie before `time_ms`."""
     is_paced: bool = False
     """Whether its QRS starts with a pacing spike."""
+    visible_qrs_ms: tuple[float, float] | None = None
+    """These are the limits that were found or given, if the beat was prepared with them."""
+
+    @property
+    def qrs_limits_ms(self) -> tuple[float, float]:
+        """The onset and end of the QRS as a cardiologist marks them, which users are shown."""
+        aligned_ms = self.qrs_onset_ms, self.qrs_end_ms
+        if self.visible_qrs_ms or self.preparation.qrs_ms:
+            return self.visible_qrs_ms or aligned_ms
+        return visible_qrs_ms(self.leads.referenced(self.signals_mv), self.time_ms, aligned_ms)
+
+    @property
+    def qrs_ms(self) -> float:
+        """The duration of the QRS, as a cardiologist measures it."""
+        onset_ms, end_ms = self.qrs_limits_ms
+        return round(end_ms - onset_ms, 6)

@@ -34,7 +34,14 @@ from cardio_ib_app.workflows.result_folders import (
 )
 from cardio_ib_app.workflows.truth import add_truth
 
-_FIGURES = ("method", "ecg_correlation", "total_activation_ms", "scar_fraction", "scar_found")
+_FIGURES = (
+    "method",
+    "ecg_correlation",
+    "total_activation_ms",
+    "scar_fraction",
+    "scar_found",
+    "qrs_ms",
+)
 _ERRORS = ("origin_error_mm", "at_r_healthy", "at_error_ms", "dice")
 _WORTH_WORKERS = 32
 """Fewer ECGs than this are done sooner than worker processes would start."""

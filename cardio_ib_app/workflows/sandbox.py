@@ -137,7 +137,11 @@ class Sandbox:
             "scar_probability": self.scar_map(setup.scar),
         }
         case = make_case(recording, self.anatomy, simulated.limits)
-        return case.replace_selected(truth=Truth(recording.time_ms, fields))
+        # Within given limits the onset is still sought in the noise, which is not to be tested.
+        assert simulated.limits.qrs_ms is not None
+        onset_ms, end_ms = simulated.limits.qrs_ms
+        aligned = replace(case.beat, qrs_onset_ms=onset_ms, qrs_end_ms=end_ms)
+        return case.replace_selected(beat=aligned, truth=Truth(recording.time_ms, fields))
 
     def methods(self, case: Case) -> tuple[str, ...]:
         """Lists the methods that answer within a second without training, the default first."""

@@ -3,6 +3,7 @@ import pytest
 
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.signals.beats import find_beat
+from cardio_ib_app.signals.complexes import slope_envelope
 from cardio_ib_app.signals.preparation import Preparation
 from tests.signals.synthetic import (
     STANDARD,
@@ -12,7 +13,6 @@ from tests.signals.synthetic import (
     hump,
     nearest,
     noise_mv,
-    onset_band_ms,
     recording,
     rhythm_mv,
 )
@@ -52,10 +52,27 @@ def test_ectopic_beats_of_one_shape_are_combined(replaced):
     beat = find(signals_mv, beat="ectopic")
     assert (beat.group, beat.beats_combined) == (2, len(replaced))
     assert error_mv(beat, nearest(early_ms, beat), **PVC) < 0.03
-    np.testing.assert_allclose(
-        beat.groups[1].times_ms, early_ms + onset_band_ms(**PVC).mean(), atol=6
-    )
-    assert beat.groups[1].qrs_ms == pytest.approx(140, abs=12)
+    np.testing.assert_allclose(beat.groups[1].times_ms, early_ms, atol=6)
+    assert beat.groups[1].qrs_ms == beat.qrs_ms == pytest.approx(PVC["qrs_ms"], abs=10)
+
+
+@pytest.mark.parametrize("coupling_ms", [480, 600])
+def test_a_wide_beat_is_found_however_slow_beside_the_others(coupling_ms):
+    start_ms, wide = STARTS_MS[4] + coupling_ms, PVC | {"qrs_ms": 190}
+    signals_mv = rhythm_mv(TEN_SECONDS_MS, np.delete(STARTS_MS, 5), qrs_ms=75)
+    slow_mv = 0.44 * rhythm_mv(TEN_SECONDS_MS, [start_ms], **wide)
+    assert slope_envelope(slow_mv, 500).max() < 0.3 * slope_envelope(signals_mv, 500).max()
+    _, ectopic = find(signals_mv + slow_mv).groups
+    assert ectopic.times_ms == pytest.approx([start_ms], abs=20)
+
+
+def test_the_ectopic_beat_is_a_wide_one_before_a_commoner_narrow_one():
+    signals_mv = rhythm_mv(TEN_SECONDS_MS, np.delete(STARTS_MS, [2, 5, 8]))
+    signals_mv += rhythm_mv(TEN_SECONDS_MS, STARTS_MS[[5, 8]] - 250, seed=8, p_mv=0)
+    signals_mv += rhythm_mv(TEN_SECONDS_MS, STARTS_MS[[2]] - 250, **PVC)
+    beat = find(signals_mv, beat="ectopic")
+    assert (beat.group, len(beat.groups[1].times_ms)) == (3, 2)
+    assert_onset_in_band(beat, STARTS_MS[2] - 250, **PVC)
 
 
 def test_groups_are_numbered_from_the_commonest():

@@ -28,7 +28,8 @@ ONE_BEAT = recording(beat_mv(np.arange(-300, 500.0), st_mv=0.2) + 1, start_ms=18
 def test_given_limits_replace_those_found(ecg):
     asked = Preparation(qrs_ms=(2095.5, 2201), baseline_ms=(2220, 2260))
     beat = find_beat(ecg, STANDARD, asked)
-    assert (beat.qrs_onset_ms, beat.qrs_end_ms) == pytest.approx(asked.qrs_ms)
+    assert beat.qrs_limits_ms == pytest.approx(asked.qrs_ms)
+    assert beat.qrs_ms == beat.groups[0].qrs_ms == pytest.approx(105.5)
     assert (beat.baseline_ms, beat.preparation) == (asked.baseline_ms, asked)
     true_mv = beat_mv(beat.time_ms - 2100, st_mv=0.2) - beat_mv(np.array([140.0]), st_mv=0.2)
     np.testing.assert_allclose(beat.signals_mv, true_mv, atol=1e-3)
@@ -37,19 +38,42 @@ def test_given_limits_replace_those_found(ecg):
 @pytest.mark.parametrize("ecg", [RHYTHM, ONE_BEAT])
 def test_limits_dragged_to_where_they_were_change_nothing(ecg):
     found = find_beat(ecg, STANDARD)
-    same = Preparation(qrs_ms=(found.qrs_onset_ms, found.qrs_end_ms), baseline_ms=found.baseline_ms)
+    same = Preparation(qrs_ms=found.qrs_limits_ms, baseline_ms=found.baseline_ms)
     again = find_beat(ecg, STANDARD, same)
+    assert (again.qrs_onset_ms, again.qrs_end_ms) == (found.qrs_onset_ms, found.qrs_end_ms)
     np.testing.assert_array_equal(again.time_ms, found.time_ms)
     np.testing.assert_allclose(again.signals_mv, found.signals_mv)
+
+
+def test_limits_far_from_those_found_move_the_alignment_with_them():
+    wider = find_beat(ONE_BEAT, STANDARD, Preparation(qrs_ms=(2050, 2260)))
+    assert 2050 < wider.qrs_onset_ms < 2080
+    assert 2240 < wider.qrs_end_ms < 2260
+    narrower = find_beat(ONE_BEAT, STANDARD, Preparation(qrs_ms=(2120, 2170)))
+    assert (narrower.qrs_onset_ms, narrower.qrs_end_ms) == (2120, 2170)
+
+
+@pytest.mark.parametrize("qrs_ms", [45, 90, 160])
+@pytest.mark.parametrize("gain", [0.01, 1])
+def test_the_visible_limits_are_where_the_qrs_leaves_and_rejoins_the_baseline(qrs_ms, gain):
+    signals_mv = gain * beat_mv(np.arange(-300, 500.0), qrs_ms=qrs_ms)
+    beat = find_beat(recording(signals_mv, start_ms=-300), STANDARD)
+    assert beat.qrs_limits_ms == pytest.approx((0, qrs_ms), abs=8)
+    assert beat.qrs_limits_ms[0] < beat.qrs_onset_ms
+
+
+def test_a_beat_saved_without_visible_limits_gets_them():
+    beat = find_beat(RHYTHM, STANDARD)
+    assert replace(beat, visible_qrs_ms=None).qrs_limits_ms == pytest.approx(beat.qrs_limits_ms)
 
 
 def test_the_files_marks_are_used_unless_overruled_or_elsewhere():
     marked = replace(ONE_BEAT, qrs_ms=(2098, 2195), baseline_ms=(1810, 1850))
     beat = find_beat(marked, STANDARD)
-    assert (beat.qrs_end_ms, beat.baseline_ms) == (2195, (1810, 1850))
+    assert (beat.qrs_limits_ms, beat.baseline_ms) == ((2098, 2195), (1810, 1850))
     assert_onset_in_band(beat, 2100)
     assert find_beat(replace(marked, qrs_ms=(2120, 2195)), STANDARD).qrs_onset_ms == 2120
-    assert find_beat(marked, STANDARD, Preparation(qrs_ms=(2090, 2200))).qrs_onset_ms == 2090
+    assert find_beat(marked, STANDARD, Preparation(qrs_ms=(2090, 2200))).qrs_ms == 110
     assert find_beat(marked, STANDARD, Preparation(window_ms=(2000, 2500))).baseline_ms[0] > 2000
 
 
@@ -67,7 +91,7 @@ def test_the_record_of_the_preparation_survives_saving():
     )
     text, arrays = take_apart(CASE_SCHEMA.unstructure(beat))
     saved = CASE_SCHEMA.structure(json.loads(text), arrays, Beat)
-    for field in ("preparation", "steps", "bad_leads", "groups", "group", "baseline_ms"):
+    for field in ("preparation", "steps", "bad_leads", "groups", "group", "baseline_ms", "qrs_ms"):
         assert getattr(saved, field) == getattr(beat, field)
 
 

@@ -1,11 +1,9 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
-from scipy import signal
 
 from cardio_ib_app.files.ecg.recordings import read_recording
 from cardio_ib_app.learning.cohort import learning_records
+from cardio_ib_app.learning.qrs_limits import decimated
 from cardio_ib_app.signals.beats import find_beat
 from cardio_ib_app.signals.filters import upsampled
 from tests.signals.synthetic import (
@@ -17,11 +15,6 @@ from tests.signals.synthetic import (
     recording,
     rhythm_mv,
 )
-
-
-def at_100_hz(ecg):
-    slow_mv = signal.resample_poly(ecg.signals_mv, 100, round(ecg.rate_hz), 1, padtype="edge")
-    return replace(ecg, signals_mv=slow_mv, rate_hz=100.0)
 
 
 def test_interpolation_keeps_the_samples_and_an_offset():
@@ -52,6 +45,6 @@ def test_a_slow_qrs_alone_keeps_its_span():
 def test_a_patients_limits_do_not_depend_on_the_rate(shared_data):
     paths = [record.path for record in learning_records(shared_data) if "_hr" in record.path.name]
     for ecg in map(read_recording, paths[::12]):
-        fast, slow = (find_beat(one, STANDARD) for one in (ecg, at_100_hz(ecg)))
+        fast, slow = (find_beat(one, STANDARD) for one in (ecg, decimated(ecg, 100)))
         np.testing.assert_allclose(slow.groups[0].times_ms, fast.groups[0].times_ms, atol=3)
         assert slow.groups[0].qrs_ms == pytest.approx(fast.groups[0].qrs_ms, abs=6)

@@ -60,7 +60,7 @@ def test_a_patients_ectopic_beats_can_be_picked(shared_data, record, samples):
     recording = read_recording(shared_data / "ptbxl" / f"{record}_hr")
     beat = find_beat(recording, STANDARD, Preparation(beat="ectopic"))
     _, ectopic = beat.groups
-    np.testing.assert_allclose(ectopic.times_ms, 2 * np.array(samples) - 60, atol=25)
+    np.testing.assert_allclose(ectopic.times_ms, 2 * np.array(samples) - 68, atol=25)
     assert (beat.group, beat.beats_combined) == (2, len(samples))
     assert 115 < beat.qrs_end_ms - beat.qrs_onset_ms < 170
     assert np.abs(beat.signals_mv[:, beat.time_ms < beat.qrs_onset_ms - 20]).max() < 0.1

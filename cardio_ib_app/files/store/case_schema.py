@@ -36,7 +36,7 @@ _KEYS: dict[type, str] = {
     Recording: """name leads signals_mv rate_hz start_ms warnings bad_leads qrs_ms baseline_ms
         file_span_ms -privacy""",
     Beat: """leads signals_mv time_ms qrs_onset_ms qrs_end_ms beats_combined warnings preparation
-        steps bad_leads groups group baseline_ms is_paced""",
+        steps bad_leads groups group baseline_ms is_paced visible_qrs_ms""",
     LeadSet: "names weights unipolar",
     BeatGroup: "number label times_ms qrs_ms",
     Preparation: """window_ms beat remove_baseline remove_mains remove_spikes ignore_calibration

@@ -48,13 +48,12 @@ def _beat_track(beat: Beat, lead: str) -> Track:
     spellings = map(lead_key, (lead, *aha_names([lead])))
     if (row := next((keys.index(key) for key in spellings if key in keys), None)) is not None:
         traces.append(Trace(time_ms, signals_mv[row], "text", 2.2))
-    qrs_ms = beat.qrs_onset_ms, beat.qrs_end_ms
     # With no baseline taken, an empty span waits at the start for the user to set one.
     baseline_ms = beat.baseline_ms or (time_ms[0], min(time_ms[0] + 10, time_ms[-1]))
     name, opacity = ("Baseline", 0.25) if beat.baseline_ms else ("No baseline", 0.0)
     # The keys are fields of `Preparation`. The narrow span is on top, where it can be caught.
     spans = [
-        Span(qrs_ms, shape_colour(beat.group), 0.12, "QRS", key="qrs_ms"),
+        Span(beat.qrs_limits_ms, shape_colour(beat.group), 0.12, "QRS", key="qrs_ms"),
         Span(baseline_ms, "truth", opacity, name, key="baseline_ms", is_labelled_below=True),
     ]
     span_ms = min(time_ms[0], baseline_ms[0]) - ROOM_MS, max(time_ms[-1], baseline_ms[1]) + 5
@@ -119,8 +118,7 @@ class BeatsDialog(PreviewDialog):
         self.leads.show_leads(self.preparation.left_out, beat.bad_leads)
         warnings = [without_flags(text) for text in beat.warnings if text not in beat.steps]
         self.done_steps.fill(beat.steps or ["No step changed anything."], warnings)
-        length_ms = beat.qrs_end_ms - beat.qrs_onset_ms
-        self.limits.setText(f"QRS {length_ms:.0f} ms. Drag a band or its edges to correct it.")
+        self.limits.setText(f"QRS {beat.qrs_ms:.0f} ms. Drag a band or its edges to correct it.")
         is_changed = self.preparation != self._case.beat.preparation
         losses = [lost_results_warning(self._case), *dropped_truth(self.revised())]
         self.settle(is_changed, " ".join(losses).strip() if is_changed else "")

@@ -42,7 +42,7 @@ def _recording_facts(case: Case) -> str:
         f"{len(beat.leads.names)} of {counted(len(recording.leads), 'lead')}, "
         f"at {recording.rate_hz:g} Hz\n"
         f"{which_beat(beat).capitalize()}, "
-        f"QRS {number(beat.qrs_end_ms - beat.qrs_onset_ms, 0, 'ms')}"
+        f"QRS {number(beat.qrs_ms, 0, 'ms')}"
     ) + (f"\nSee Beats… for {counted(ectopic, 'ectopic beat')}" if ectopic else "")
 
 
