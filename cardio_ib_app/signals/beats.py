@@ -33,7 +33,7 @@ MAX_SEARCH_MS = 60_000.0
 
 _MIN_SAMPLES = 6
 _USUAL_QRS_MS = (30.0, 240.0)
-_VENTRICULAR_QRS_MS = (120.0, 220.0)
+_VENTRICULAR_QRS_MS = (110.0, 220.0)
 """An ectopic shape that is narrower is likely aberrant or fused, and a wider one an artefact."""
 _SPIKE_LEAD_MS = (-35.0, 70.0)
 """A ventricular pacing spike comes within this time before the QRS onset."""

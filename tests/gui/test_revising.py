@@ -33,10 +33,12 @@ def test_an_ectopic_beat_is_picked_and_its_preparation_changed(start, shared_dat
     user = start(shared_data / "ptbxl" / "00256_hr.hea")
     assert "3 ectopic beats" in user.window.explore.case_panel.recording_facts.text()
     before, dialog = user.session.case, open_beats(user)
-    drag(user, dialog.plot, before.beat.qrs_end_ms, before.beat.qrs_end_ms + 30)
-    assert user.settle(dialog).prepared.beat.qrs_end_ms == pytest.approx(
-        before.beat.qrs_end_ms + 30, abs=2
-    )
+    onset_ms, end_ms = before.beat.qrs_limits_ms
+    drag(user, dialog.plot, end_ms, end_ms + 30)
+    dragged = user.settle(dialog).prepared.beat
+    assert dragged.qrs_limits_ms == pytest.approx((onset_ms, end_ms + 30), abs=2)
+    assert dragged.qrs_onset_ms == before.beat.qrs_onset_ms
+    assert dragged.qrs_end_ms > before.beat.qrs_end_ms + 15
 
     user.qtbot.mouseClick(dialog.strip, LEFT, pos=user.instant(dialog.strip, 4700))
     assert user.settle(dialog).preparation.qrs_ms is None

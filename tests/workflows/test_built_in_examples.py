@@ -21,6 +21,7 @@ def test_the_premature_beat_is_found_among_sinus_beats_and_scored_on_its_own_clo
     case = make_example("premature-beats")
     assert [len(group.times_ms) for group in case.beat.groups] == [9, 3]
     summary = summarise_case(case)
+    assert summary.qrs_ms == case.beat.groups[1].qrs_ms > 130
     assert summary.origin_regions[0].region.startswith("rvot")
     assert summary.errors.tmp_r > 0.95
 
