@@ -12,18 +12,21 @@ _T_WAVE_MS = 360.0
 _LATE_T_WAVE_MS = 560.0
 _SHARP_SHARE = 0.45
 """A T wave with this share of the dominant QRS's sharpness comes early."""
+_EARLY_SLOPE_SHARE = 0.33
 _HALF_MS = 80.0
 _SHIFT_MS = 60.0
 _MIN_SPREAD_SHARE = 0.2
 """A beat moves most leads by this share of what the dominant one does. An artefact moves few."""
 _DOMINANT_CORRELATION = 0.85
+_PREMATURE_CORRELATION = 0.95
 _GROUP_CORRELATION = 0.8
-"""These two limits are correlations of the slopes, in the median lead."""
+"""These three limits are correlations of the slopes, in the median lead."""
+_PREMATURE_SHARE = 0.9
 
 
 def group_beats(signals_mv: Array, rate_hz: float, shapes: list[WaveShape]) -> list[Array]:
     """Returns the dominant beats' samples, then each ectopic shape's, from the commonest."""
-    dominant = dominant_shape(shapes)
+    dominant = dominant_shape(shapes, rate_hz)
     if len(shapes) == 1:
         return [dominant.samples]
     half, shift = samples_in(_HALF_MS, rate_hz), samples_in(_SHIFT_MS, rate_hz)
@@ -41,7 +44,10 @@ def group_beats(signals_mv: Array, rate_hz: float, shapes: list[WaveShape]) -> l
         if is_cut or not _is_heartbeat(around(sample), dominant_slopes):
             continue
         stretch = around(sample, shift)
-        if _best_correlation(stretch, dominant_slopes)[0] > _DOMINANT_CORRELATION:
+        # Noise distorts a beat that comes on time, so an early one need differ less.
+        is_early = _is_premature(sample, dominant.samples)
+        most_alike = _PREMATURE_CORRELATION if is_early else _DOMINANT_CORRELATION
+        if _best_correlation(stretch, dominant_slopes)[0] > most_alike:
             continue
         matches = [_best_correlation(stretch, around(group[0])) for group in groups]
         if matches and max(matches)[0] > _GROUP_CORRELATION:
@@ -56,6 +62,8 @@ def _ectopic_candidates(
 ) -> list[int]:
     """Returns the waves of other shapes that are neither the P wave nor the T wave of a beat."""
     envelope = slope_envelope(signals_mv, rate_hz)
+    # So soon after a beat, a slow wave is its T wave or a movement, however large.
+    slowest_early = _EARLY_SLOPE_SHARE * np.median(envelope[dominant.samples])
     waves = [(int(at), shape) for shape in shapes for at in shape.samples]
     beats: list[tuple[int, WaveShape]] = []
     for sample, shape in sorted(waves, key=lambda wave: wave[0]):
@@ -69,6 +77,8 @@ def _ectopic_candidates(
             is_beat = False
         elif lag_ms > _LATE_T_WAVE_MS or (is_sharp and (lag_ms > _T_WAVE_MS or not beats)):
             is_beat = True
+        elif lag_ms < _T_WAVE_MS and envelope[sample] < slowest_early:
+            is_beat = False
         elif last_shape is dominant:
             # A T wave follows every beat, and an ectopic beat only some.
             lagged = envelope.take(dominant.samples + sample - last, mode="clip")
@@ -83,6 +93,13 @@ def _ectopic_candidates(
         for sample, shape in beats
         if shape is not dominant and kinds.count(shape) >= len(shape.samples) / 2
     ]
+
+
+def _is_premature(sample: int, dominant: Array) -> bool:
+    earlier = dominant[dominant < sample]
+    if len(dominant) < 3 or not len(earlier):
+        return False
+    return bool(sample - earlier[-1] < _PREMATURE_SHARE * np.median(np.diff(dominant)))
 
 
 def _is_heartbeat(slopes: Array, dominant_slopes: Array) -> bool:
