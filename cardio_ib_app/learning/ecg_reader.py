@@ -17,23 +17,25 @@ from cardio_ib_app.analysis.metrics import auc
 from cardio_ib_app.anatomy.heart.segments import WALL_SEGMENTS
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.progress import Progress, Update, portion
+from cardio_ib_app.inverse.fit.qrs_features import qrs_features
 from cardio_ib_app.inverse.fit.reader import (
     CLASSES,
     SCAR_PREVALENCE,
     SEGMENTS,
-    network_outputs,
-    qrs_features,
+    reader_outputs,
+    scar_log_odds,
     split_outputs,
 )
+from cardio_ib_app.learning.infarct_odds import fit_infarct_odds
 from cardio_ib_app.learning.reader_examples import Example, reader_examples
 from cardio_ib_app.learning.rebuild import Learnt
 
 _FOLDS = 5
 _WIDTHS = (48, 48)
-_STEPS = 900
+_STEPS = 700
 _BATCH = 192
 _RATE = 3e-3
-_DECAY = 0.1
+_DECAY = 0.5
 _DROPOUT = 0.15
 _VIEWS = {"real": 12, "grafted": 2, "simulated": 2}
 """Each example is seen with this many random errors of timing, gain and placement."""
@@ -46,13 +48,21 @@ _SHARES = {
     ("real", "normal"): 0.14,
     ("real", "lookalike"): 0.14,
     ("real", "other"): 0.08,
-    ("real", "wide"): 0.08,
+    ("real", "lbbb"): 0.035,
+    ("real", "rbbb"): 0.035,
+    ("real", "focal"): 0.04,
     ("grafted", "scar"): 0.17,
     ("simulated", "any"): 0.25,
 }
 """A batch holds these shares of each kind of example. A lookalike has LAFB or LVH, and no scar."""
+_WIDE_KINDS = {"lbbb": "lbbb", "rbbb": "rbbb", "rbbb_lafb": "rbbb", "focal": "focal"}
+_SIMULATED_WEIGHT = 0.15
+_SCAR_WEIGHT = 2.0
+"""The regression weighs simulated beats and scars by these, and sees no grafted ones."""
+_NETWORK_FALSE_SHARE = 0.01
+"""The network's odds are set so that they alone would give scar to this share of those without."""
 _LOOKALIKES = ("lafb", "lvh")
-_LOOKALIKE_SHARE = 0.3
+_LOOKALIKE_SHARE = 0.2
 """The chance of scar is calibrated for patients without one of whom this share are lookalikes."""
 
 
@@ -73,25 +83,38 @@ def train_reader(examples: Sequence[Example], progress: Progress) -> Learnt:
     weights = np.array([_SHARES[kind] / counts[kind] for kind in kinds])[owners]
     weights /= np.bincount(owners)[owners]
 
-    networks = []
+    people = np.array([one.patient for one in examples])[owners]
+    sources = np.array([one.source for one in examples])[owners]
+    has_scar = targets[:, 0].numpy()
+    read_weights = weights * np.select(
+        [sources == "real", sources == "simulated"], [1, _SIMULATED_WEIGHT]
+    )
+    read_weights *= np.where(has_scar == 1, _SCAR_WEIGHT, has_scar == 0)
+
+    parts = []
     for fold in range(_FOLDS):
         progress(Update("Training the reader", fold / _FOLDS))
-        networks.append(_train(views, targets, weights * (folds[owners] != fold), seed=fold))
-    arrays = {name: np.array([one[name] for one in networks], np.float16) for name in networks[0]}
-    outputs = network_outputs(arrays, qrs_features(ecgs_mv, np.zeros(len(examples))))
+        is_seen = folds[owners] != fold
+        rows = is_seen & (read_weights > 0)
+        odds = fit_infarct_odds(
+            views.numpy()[rows], has_scar[rows], read_weights[rows], people[rows]
+        )
+        parts.append(odds | _train(views, targets, weights * is_seen, seed=fold))
+    arrays = {name: np.array([part[name] for part in parts]) for name in parts[0]}
+    outputs = reader_outputs(arrays, qrs_features(ecgs_mv, np.zeros(len(examples))))
     scar, segments, rhythms = split_outputs(outputs[folds, np.arange(len(examples))])
     calibration = _calibration(examples, scar)
-    figures = _figures(examples, calibration[0] * scar + calibration[1], expit(segments), rhythms)
-    return Learnt(arrays | {"scar calibration": calibration}, figures)
+    figures = _figures(examples, scar_log_odds(calibration, scar), expit(segments), rhythms)
+    return Learnt(arrays | {"calibration": calibration}, figures)
 
 
 def _kind(example: Example) -> tuple[str, str]:
     if example.source == "simulated":
         return example.source, "any"
+    if example.source == "real" and (wide := _WIDE_KINDS.get(example.rhythm or "")):
+        return example.source, wide
     if example.has_scar:
         return example.source, "scar"
-    if example.rhythm not in ("sinus", "lafb", None):
-        return example.source, "wide"
     groups = {"normal": "normal"} | dict.fromkeys(_LOOKALIKES, "lookalike")
     return example.source, groups.get(example.label, "other")
 
@@ -148,7 +171,7 @@ def _train(views: Tensor, targets: Tensor, weights: Array, seed: int) -> dict[st
             schedule.step()
     arrays = {}
     for name, layer in {"first": first, "second": second, "last": last}.items():
-        arrays[f"{name} weights"] = layer.weight.detach().numpy().T
+        arrays[f"{name} weights"] = layer.weight.detach().numpy().T.astype(np.float16)
         arrays[f"{name} biases"] = layer.bias.detach().numpy()[None]
     return arrays
 
@@ -164,16 +187,23 @@ def _groups(examples: Sequence[Example]) -> dict[str, Array]:
 
 
 def _calibration(examples: Sequence[Example], logits: Array) -> Array:
-    """Returns Platt's slope and offset, with each group weighted to its assumed share."""
+    """Returns Platt's slopes and offsets, with each group weighted to its assumed share."""
     groups = _groups(examples)
     healthy = (1 - SCAR_PREVALENCE) * np.array([1 - _LOOKALIKE_SHARE, _LOOKALIKE_SHARE])
+    network = (
+        1.0,
+        -np.quantile(
+            logits[~groups["infarcts"] & np.any([*groups.values()], axis=0), 1],
+            1 - _NETWORK_FALSE_SHARE,
+        ),
+    )
 
     def loss(line: Array) -> float:
-        odds = line[0] * logits + line[1]
+        odds = scar_log_odds(np.append(line, network), logits)
         terms = zip(groups.values(), (SCAR_PREVALENCE, *healthy), (1, -1, -1), strict=True)
         return -sum(share * log_expit(sign * odds[rows]).mean() for rows, share, sign in terms)
 
-    return np.asarray(minimize(loss, [1.0, logit(SCAR_PREVALENCE)]).x)
+    return np.append(minimize(loss, [1.0, logit(SCAR_PREVALENCE)]).x, network)
 
 
 def _figures(
@@ -186,6 +216,9 @@ def _figures(
         for wall in ("anterior", "inferior")
     )
     is_right = {f"scar_in_{name}": (log_odds > 0)[rows] for name, rows in groups.items()}
+    for source, has_scar in (("grafted", True), ("simulated", True), ("simulated", False)):
+        rows = [one.source == source and one.has_scar is has_scar for one in examples]
+        is_right[f"scar_in_{source}_{'scars' if has_scar else 'healthy'}"] = log_odds[rows] > 0
     is_right["right_wall"] = np.append(
         (anterior > inferior)[labels == "anterior_infarct"],
         (inferior > anterior)[labels == "inferior_infarct"],

@@ -20,7 +20,8 @@ from cardio_ib_app.heart_model.blocks.scar import KnownScar
 from cardio_ib_app.heart_model.parameters import Parameters
 from cardio_ib_app.heart_model.qrs import QrsModel
 from cardio_ib_app.heart_model.rhythms import RHYTHMS
-from cardio_ib_app.inverse.fit.reader import FRAMES_MS, SEGMENTS
+from cardio_ib_app.inverse.fit.qrs_features import FRAMES_MS
+from cardio_ib_app.inverse.fit.reader import SEGMENTS
 from cardio_ib_app.inverse.fit.setup import FitSetup
 from cardio_ib_app.inverse.lead_modes import on_frames
 from cardio_ib_app.learning.cohort import LUDB_FOLDER, Record, learning_beats, read_table

@@ -7,6 +7,7 @@ import numpy as np
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.heart_model.rhythms import Rhythm, possible_rhythms
 from cardio_ib_app.heart_model.stimulation import check_available, site_nodes
+from cardio_ib_app.inverse.fit.reader import Reading
 from cardio_ib_app.inverse.known_facts import KnownFacts
 from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS
@@ -28,6 +29,12 @@ _VEST_CAUTION = 2.0
 """A vest's scores differ more, so an unusual width or a block counts this many more times."""
 _BLOCK_LOG_ODDS = 2.5
 _TACHYCARDIA_MS = 500.0
+_READING_WEIGHT = {"steady": 5.0, "other": 2.0}
+"""The reader knows real people's steady rhythms best, and a fit's scores differ too much."""
+_MOST_AGAINST = {False: 7.0, True: 3.0}
+"""The reader counts for no more than this against a rhythm, or a fusion, which it saw simulated."""
+_RULED_OUT = 22.0
+"""No fit of twelve leads makes up for a penalty that is this much more than the least."""
 # What the rest of a recording adds to the score of a conducted beat, a fusion, one focus and two.
 # They are larger than true log odds, because the model's errors make scores differ too much.
 _AFTER_A_SPIKE = (20.0, 3.0, 0.0, 0.0)
@@ -35,7 +42,9 @@ _IN_A_STEADY_RHYTHM = (0.0, 8.0, 25.0, 32.0)
 _AMONG_OTHER_BEATS = (12.0, 4.0, 0.0, 15.0)
 
 
-def hypotheses(anatomy: Anatomy, beat: Beat, known: KnownFacts) -> dict[Rhythm, float]:
+def hypotheses(
+    anatomy: Anatomy, beat: Beat, known: KnownFacts, reading: Reading | None
+) -> dict[Rhythm, float]:
     """Returns each rhythm to try, with what its rarity adds to its score."""
     site_nodes(anatomy, known.pacing_sites_mm)
     size = size_share(anatomy)
@@ -53,13 +62,29 @@ def hypotheses(anatomy: Anatomy, beat: Beat, known: KnownFacts) -> dict[Rhythm, 
     worst, context = min(rarities.values()) + _HOPELESS, _context_penalties(beat)
     if not beat.leads.unipolar:
         context = (*context[:3], context[3] + _PAIR_FROM_TWELVE_LEADS)
-    return {
+    penalties = {
         rhythm: value
         + context[1 if rhythm.is_fusion else _foci_column(rhythm)]
         + (caution(rhythm) if beat.leads.unipolar else 0.0)
         for rhythm, value in rarities.items()
         if value <= worst
     }
+    return penalties if reading is None else _with_reading(penalties, reading, beat)
+
+
+def _with_reading(
+    penalties: dict[Rhythm, float], reading: Reading, beat: Beat
+) -> dict[Rhythm, float]:
+    """Adds what the reader says against each rhythm, and drops those that it rules out."""
+
+    def against(rhythm: Rhythm) -> float:
+        kind = "fusion" if rhythm.is_fusion else "focal" if rhythm.focus_count else rhythm.reported
+        return min(-reading.rhythm_log_probabilities[kind], _MOST_AGAINST[rhythm.is_fusion])
+
+    weight = _READING_WEIGHT["steady" if _is_steady(beat) else "other"]
+    totals = {rhythm: value + weight * against(rhythm) for rhythm, value in penalties.items()}
+    worst = min(totals.values()) + (np.inf if beat.leads.unipolar else _RULED_OUT)
+    return {rhythm: total for rhythm, total in totals.items() if total <= worst}
 
 
 def _foci_column(rhythm: Rhythm) -> int:
@@ -72,9 +97,14 @@ def _context_penalties(beat: Beat) -> tuple[float, ...]:
         return _AFTER_A_SPIKE
     if beat.group > 1:
         return _AMONG_OTHER_BEATS
-    times_ms = beat.groups[0].times_ms if beat.groups else ()
-    is_steady = len(times_ms) > 2 and np.median(np.diff(times_ms)) > _TACHYCARDIA_MS
-    return _IN_A_STEADY_RHYTHM if is_steady else (0.0, 0.0, 0.0, 0.0)
+    return _IN_A_STEADY_RHYTHM if _is_steady(beat) else (0.0, 0.0, 0.0, 0.0)
+
+
+def _is_steady(beat: Beat) -> bool:
+    """Returns whether the beat is its recording's usual one, without a spike or a tachycardia."""
+    times_ms = beat.groups[0].times_ms if beat.groups and beat.group == 1 else ()
+    is_slow = len(times_ms) > 2 and np.median(np.diff(times_ms)) > _TACHYCARDIA_MS
+    return bool(is_slow and not beat.is_paced)
 
 
 def _allowed(anatomy: Anatomy, known: KnownFacts) -> list[Rhythm]:

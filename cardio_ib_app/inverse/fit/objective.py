@@ -10,13 +10,14 @@ from cardio_ib_app.core.arrays import Array, normalised
 from cardio_ib_app.core.threads import map_in_threads
 from cardio_ib_app.heart_model.beat import ModelBeat
 from cardio_ib_app.heart_model.blocks.action_potential import Droop, Plateau, Upstroke
-from cardio_ib_app.heart_model.blocks.scar import KnownScar, ScarBall
+from cardio_ib_app.heart_model.blocks.scar import FittedScar, KnownScar
 from cardio_ib_app.heart_model.blocks.sources import Focus, Onset
 from cardio_ib_app.heart_model.parameters import Parameters
 from cardio_ib_app.heart_model.qrs import BIN_MS, LeadFields, Qrs, QrsModel
 from cardio_ib_app.heart_model.rhythms import RHYTHMS, Rhythm
 from cardio_ib_app.inverse.fit.hypotheses import RING_REACH_MM, RING_REGIONS, hypotheses
 from cardio_ib_app.inverse.fit.patient import UNKNOWN_PATIENT, Patient
+from cardio_ib_app.inverse.fit.reader import Reading
 from cardio_ib_app.inverse.fit.setup import FitSetup
 from cardio_ib_app.inverse.known_facts import KnownFacts
 from cardio_ib_app.inverse.lead_modes import on_frames
@@ -62,8 +63,8 @@ class Candidate:
     @property
     def scar_kind(self) -> str | None:
         """The kind of the scar that is being fitted, which a known scar is not."""
-        balls = self.parameters.all_of(ScarBall)
-        return next((ball.kind for ball in balls if not ball.pinned), None)
+        scars = self.parameters.all_of(FittedScar)
+        return next((scar.kind for scar in scars if not scar.pinned), None)
 
     def fires_ms(self, focus: Focus) -> float:
         return float(self.beat.state.sources[focus.name].delay_ms)
@@ -82,9 +83,12 @@ class Objective:
         beat: Beat,
         known: KnownFacts,
         patient: Patient = UNKNOWN_PATIENT,
+        reading: Reading | None = None,
     ) -> None:
         self.setup, self.heart, self.known, self.patient = setup, setup.heart, known, patient
-        self.rarities = hypotheses(setup.anatomy, beat, known)
+        self.reading = reading
+        self.seeks_scar = not known.no_scar and known.scar_nodes is None and patient.scar is None
+        self.rarities = hypotheses(setup.anatomy, beat, known, reading)
         self._rhythms = RHYTHMS | {rhythm.name: rhythm for rhythm in self.rarities}
         on_ring = np.isin(node_regions(setup.anatomy), RING_REGIONS)
         has_pathway = known.rhythm == "preexcited" and on_ring.any()

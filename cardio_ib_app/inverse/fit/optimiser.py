@@ -2,7 +2,11 @@
 
 import numpy as np
 
+from cardio_ib_app.core.threads import map_in_threads
 from cardio_ib_app.inverse.fit.objective import Candidate, Objective
+
+STEPS = 25
+SCREENING_STEPS = 3
 
 _ATTEMPTS = 4
 _SETTLED_COST = 0.03
@@ -25,6 +29,12 @@ def minimise(objective: Objective, candidate: Candidate, steps: int) -> Candidat
         if gained < _SETTLED_COST:
             break
     return candidate
+
+
+def minimise_all(objective: Objective, starts: list[Candidate], steps: int) -> list[Candidate]:
+    """Minimises from each start, and returns what is found from the best."""
+    found = map_in_threads(lambda start: minimise(objective, start, steps), starts)
+    return sorted(found, key=lambda candidate: candidate.cost)
 
 
 def occam_penalty(objective: Objective, candidate: Candidate) -> float:

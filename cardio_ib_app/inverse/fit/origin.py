@@ -6,7 +6,7 @@ from scipy.special import softmax
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.threads import map_in_threads
-from cardio_ib_app.heart_model.blocks.scar import ScarBall
+from cardio_ib_app.heart_model.blocks.scar import FittedScar
 from cardio_ib_app.heart_model.blocks.sources import Focus
 from cardio_ib_app.inverse.fit.objective import Candidate, Objective
 from cardio_ib_app.inverse.fit.optimiser import minimise
@@ -56,7 +56,7 @@ def site_costs(objective: Objective, best: Candidate) -> tuple[Array, Array]:
     nearest = np.linalg.norm(atlas.sites_mm - focus_mm, axis=1).argsort()[:near_count]
     tried = np.union1d(single_focus_errors(objective).argsort()[: count - near_count], nearest)
     delays_ms = np.array([best.fires_ms(best.parameters[Focus])])
-    scar = best.parameters.all_of(ScarBall)
+    scar = best.parameters.pinned().all_of(FittedScar)
 
     def cost(site_mm: Array) -> float:
         start = with_foci(objective, best.rhythm, site_mm[None], delays_ms, pinned=1)

@@ -6,22 +6,21 @@ from functools import cached_property
 
 import numpy as np
 from scipy.spatial.distance import pdist
-from scipy.special import expit
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.heart_model.blocks.scar import ScarBall
+from cardio_ib_app.heart_model.blocks.scar import ScarBall, ScarPatch
 from cardio_ib_app.heart_model.blocks.sources import Focus
 from cardio_ib_app.inverse.fit.objective import Candidate, Objective
 from cardio_ib_app.inverse.fit.patient import ScarFinding
-from cardio_ib_app.inverse.fit.q_waves import ScarEvidence
+from cardio_ib_app.inverse.fit.reader import Reading
+from cardio_ib_app.inverse.fit.scar_chances import scar_finding
 
 _SCAR_PENALTY = (8.0, 0.08)
 """A constant and a share of the observations, since a scar can mend some of any model's errors."""
 _SCAR_DOUBT = 0.15
 """A gain of this share of the penalty multiplies the odds of scar by e."""
-_GAIN_BESIDE_Q_WAVES = (3.0, 0.05)
-"""The usual gain of a scar in 12 leads, and the weight of any gain beyond that."""
-_PLACE_WEIGHT = 4.0
+_GAIN_BESIDE_A_READING = (8.0, 0.3)
+"""What a scar usually gains in a healthy person's vest, and the weight of any gain beyond that."""
 _NEARLY_AS_GOOD = 0.1
 """A difference of cost, as a share of the observations."""
 _SAME_PLACE_MM = 30.0
@@ -46,7 +45,6 @@ class Ranking:
     """What each rhythm adds to a candidate's cost, for its rarity and its flexibility."""
     fraction: float
     """How much of the search is done."""
-    q_waves: ScarEvidence | None = None
 
     def score(self, candidate: Candidate) -> float:
         """Returns the cost with its penalties, by which candidates of any kind are compared."""
@@ -58,51 +56,44 @@ class Ranking:
             most, half_error = _SECOND_SOURCE_PENALTY
             doubt = candidate.error**2 / (candidate.error**2 + half_error**2)
             score += most * doubt * self.objective.observations
-        if self.q_waves is None or candidate.scar_kind != "healed":
-            return score
-        expected, scar = self.q_waves.node_probability, candidate.beat.state.scar
-        overlap = (expected @ scar + 1e-3) / (scar.sum() + 1)
-        agreement = overlap / (expected @ expected / expected.sum())
-        return float(score - _PLACE_WEIGHT * np.log(min(agreement, 1)))
+        return float(score)
+
+    @property
+    def scar_reading(self) -> Reading | None:
+        """The reading, unless the beat is of a kind in which twelve leads cannot show an infarct."""
+        rhythm = self.unscarred[0].rhythm
+        return None if rhythm.focus_count or rhythm.reported == "lbbb" else self.objective.reading
 
     @property
     def scar_log_odds(self) -> float:
-        if not self.scarred:
+        objective, reading = self.objective, self.scar_reading
+        if not objective.seeks_scar:
             return -np.inf
-        penalty = _SCAR_PENALTY[0] + _SCAR_PENALTY[1] * self.objective.observations
-        gain = self.score(self.unscarred[0]) - self.score(self.scarred[0])
+        penalty = _SCAR_PENALTY[0] + _SCAR_PENALTY[1] * objective.observations
+        best = self.score(self.scarred[0]) if self.scarred else np.inf
+        gain = self.score(self.unscarred[0]) - best
         from_fit = (gain - penalty) / (_SCAR_DOUBT * penalty)
-        if self.q_waves is None:
+        if reading is None:
             return from_fit
-        usual, weight = _GAIN_BESIDE_Q_WAVES
-        return max(from_fit, self.q_waves.log_odds + weight * (gain - usual))
-
-    @property
-    def scar_chance(self) -> float:
-        if self.objective.known.scar_nodes:
-            return 1.0
-        return float(expit(self.scar_log_odds))
-
-    @property
-    def scar_map(self) -> Array:
-        """Each node's probability of being scar."""
-        best = (self.scarred or self.unscarred)[0]
-        scar = best.beat.state.scar
-        if self.q_waves is not None and best.scar_kind == "healed":
-            scar = (scar + self.q_waves.node_probability) / 2
-        return self.scar_chance * scar
-
-    @property
-    def scar(self) -> ScarFinding:
-        """What this beat says of scar, or what the patient's other beats have settled."""
-        if self.objective.patient.scar is not None:
-            return self.objective.patient.scar
-        block = next((one for one in self.consensus.parameters if one.name == "scar"), None)
-        return ScarFinding(self.scar_chance, self.scar_map, (), block)
+        if objective.setup.leads.unipolar:
+            usual, weight = _GAIN_BESIDE_A_READING
+            return max(from_fit, reading.scar_log_odds + weight * (max(gain, 0) - usual))
+        is_resting = bool(self.scarred) and self.scarred[0].scar_kind == "resting"
+        return max(reading.scar_log_odds, from_fit if is_resting else -np.inf)
 
     @property
     def leaders(self) -> list[Candidate]:
-        return self.scarred if self.scar_log_odds > 0 else self.unscarred
+        return self.scarred if self.scarred and self.scar_log_odds > 0 else self.unscarred
+
+    @cached_property
+    def scar(self) -> ScarFinding:
+        """What this beat says of scar, or what the user or the patient's other beats have settled."""
+        if self.objective.patient.scar is not None:
+            return self.objective.patient.scar
+        likeliest = self.scarred[0] if self.scarred else None
+        return scar_finding(
+            self.objective, self.consensus, likeliest, self.scar_log_odds, self.scar_reading
+        )
 
     @cached_property
     def consensus(self) -> Candidate:
@@ -141,8 +132,15 @@ class Ranking:
     def _alike(self, first: Candidate, second: Candidate) -> bool:
         if first.rhythm != second.rhythm or first.scar_kind != second.scar_kind:
             return False
+        if _outline_of(first) is not _outline_of(second):
+            return False
         gaps_mm = np.linalg.norm(_places_mm(first) - _places_mm(second), axis=1)
         return bool(np.all(gaps_mm < _SAME_PLACE_MM * self.objective.heart.size))
+
+
+def _outline_of(candidate: Candidate) -> Array | None:
+    """Patches' values can be averaged only if they move the same outline."""
+    return next((one.first_outline_mm for one in candidate.parameters.all_of(ScarPatch)), None)
 
 
 def _places_mm(candidate: Candidate) -> Array:

@@ -7,29 +7,17 @@ The networks know which QRS complexes healthy people have, which settles what a 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 from scipy.special import expit, log_softmax
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.learnt import learnt_arrays
-from cardio_ib_app.signals.leads import LIMB_FROM_I_AND_II
+from cardio_ib_app.inverse.fit.qrs_features import qrs_features
 
-FRAME_MS = 2.0
-FRAMES_MS = np.arange(-30.0, 200.0, FRAME_MS)
-"""A QRS is given at these times from its onset."""
 CLASSES = ("sinus", "lafb", "lpfb", "lbbb", "rbbb", "rbbb_lafb", "focal", "fusion")
 SEGMENTS = 17
-SCAR_PREVALENCE = 1 / 3
+SCAR_PREVALENCE = 0.4
 """The chance of scar is calibrated for patients of whom this share has an infarct."""
 
-_SAMPLES_MS = np.append(np.arange(-14.0, 92.0, 5.0), np.arange(100.0, 180.0, 12.0))
-_SMOOTHING_MS = 3.5
-"""This leaves little that a recording at 100 Hz lacks."""
-_ONSET_SHARE = 0.1
-_LONGEST_RISE_MS = 140.0
-_COMPRESSION = 12.0
-"""A small wave's sign matters more than a large one's height."""
-_QUIET_LEAD = 0.05
 _SHIFTS_MS = (-2.0, 0.0, 2.0)
 
 
@@ -46,49 +34,43 @@ def read_qrs(ecg_mv: Array) -> Reading:
     """Reads leads I, II and V1 to V6 at `FRAMES_MS`."""
     arrays, shifts_ms = learnt_arrays("ecg-reader"), np.array(_SHIFTS_MS)
     features = qrs_features(np.repeat(ecg_mv[None], len(shifts_ms), axis=0), shifts_ms)
-    scar, segments, rhythms = split_outputs(network_outputs(arrays, features).mean(axis=(0, 1)))
-    slope, offset = arrays["scar calibration"]
+    scar, segments, rhythms = split_outputs(reader_outputs(arrays, features).mean(axis=(0, 1)))
     return Reading(
         dict(zip(CLASSES, log_softmax(rhythms).tolist(), strict=True)),
-        float(slope * scar + offset),
+        float(scar_log_odds(arrays["calibration"], scar)),
         expit(segments),
     )
 
 
-def network_outputs(arrays: dict[str, Array], features: Array) -> Array:
-    """Returns the logits as networks × beats × outputs."""
+def reader_outputs(arrays: dict[str, Array], features: Array) -> Array:
+    """Returns the logits as folds × beats × outputs: the regression's, and then the network's."""
     values = features
     for layer in ("first", "second", "last"):
         values = values @ arrays[f"{layer} weights"].astype(np.float32) + arrays[f"{layer} biases"]
         values = values if layer == "last" else np.maximum(values, 0)
-    return values
+    regressions = zip(arrays["centres"], arrays["width"], arrays["slopes"], strict=True)
+    odds = [radial_basis(features, *basis) @ slopes for *basis, slopes in regressions]
+    return np.dstack([odds, values])
+
+
+def radial_basis(features: Array, centres: Array, width: float) -> Array:
+    """Returns each beat's likeness to each centre, and then a constant."""
+    centres = centres.astype(np.float32)
+    squares = np.sum(features**2, axis=1)[:, None] + np.sum(centres**2, axis=1)
+    likeness = np.exp((2 * features @ centres.T - squares) / width)
+    return np.column_stack([likeness, np.ones(len(features), np.float32)])
 
 
 def split_outputs(outputs: Array) -> tuple[Array, Array, Array]:
-    """Returns the logits of any scar, of each segment's, and of each class."""
-    return outputs[..., 0], outputs[..., 1 : 1 + SEGMENTS], outputs[..., 1 + SEGMENTS :]
+    """Returns the two logits of any scar, those of each segment's, and those of each class."""
+    return outputs[..., :2], outputs[..., 2 : 2 + SEGMENTS], outputs[..., 2 + SEGMENTS :]
 
 
-def qrs_features(ecgs_mv: Array, shifts_ms: Array, stretches: Array | float = 1.0) -> Array:
-    """Turns beats × 8 leads × `FRAMES_MS` into rows that do not depend on the ECG's gain.
+def scar_log_odds(calibration: Array, logits: Array) -> Array:
+    """Adds the odds of an infarct that a cardiologist would read to those of any other.
 
-    Each of the 12 leads is sampled from the onset, once against the QRS's peak and once its own.
+    The network has also seen simulated scars in every wall, which labels seldom name.
     """
-    smooth = ndimage.gaussian_filter1d(ecgs_mv, _SMOOTHING_MS / FRAME_MS, mode="nearest")
-    sizes = np.linalg.norm(smooth[..., FRAMES_MS < _LONGEST_RISE_MS], axis=1)
-    peaks = sizes.max(axis=1) + 1e-30
-    shares = np.pad(sizes / peaks[:, None], ((0, 0), (0, 1)), "edge")
-    # The onset is the last rise through its level before the QRS is large, which skips a P wave.
-    is_early = np.maximum.accumulate(shares, axis=1) < 3 * _ONSET_SHARE
-    is_before = (is_early & (shares < _ONSET_SHARE))[:, :-1]
-    before = np.max(np.arange(sizes.shape[1]) * is_before, axis=1)
-    low, high = (np.take_along_axis(shares[:, step:], before[:, None], 1) for step in (0, 1))
-    onsets = before[:, None] + np.clip((_ONSET_SHARE - low) / (high - low + 1e-9), 0, 1)
-    times_ms = shifts_ms[:, None] + np.reshape(stretches, (-1, 1)) * _SAMPLES_MS
-    places = np.clip(onsets + times_ms / FRAME_MS, 0, len(FRAMES_MS) - 1.001)[:, None]
-    first, second = (np.take_along_axis(smooth, places.astype(int) + step, 2) for step in (0, 1))
-    samples = (first + places % 1 * (second - first)) / peaks[:, None, None]
-    leads = np.concatenate([LIMB_FROM_I_AND_II @ samples[:, :2], samples[:, 2:]], axis=1)
-    own = leads / (np.abs(leads).max(axis=2, keepdims=True) + _QUIET_LEAD)
-    features = [np.arcsinh(_COMPRESSION * leads) / 2, np.arcsinh(_COMPRESSION / 2 * own) / 2]
-    return np.concatenate(features, axis=1).reshape(len(leads), -1).astype(np.float32)
+    slope, offset, network_slope, network_offset = calibration
+    read, other = slope * logits[..., 0] + offset, network_slope * logits[..., 1] + network_offset
+    return np.asarray(np.logaddexp(read, other))

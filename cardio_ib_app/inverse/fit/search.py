@@ -5,26 +5,27 @@ from dataclasses import replace
 
 import numpy as np
 
-from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
-from cardio_ib_app.core.threads import map_in_threads
 from cardio_ib_app.heart_model.blocks.geometry import Geometry
 from cardio_ib_app.heart_model.blocks.scar import ScarBall
-from cardio_ib_app.heart_model.blocks.sources import Focus, FocusDelay
+from cardio_ib_app.heart_model.blocks.sources import Focus
 from cardio_ib_app.heart_model.rhythms import Rhythm
 from cardio_ib_app.inverse.fit.objective import Candidate, Objective
-from cardio_ib_app.inverse.fit.optimiser import minimise, occam_penalty
+from cardio_ib_app.inverse.fit.optimiser import (
+    SCREENING_STEPS,
+    STEPS,
+    minimise,
+    minimise_all,
+    occam_penalty,
+)
 from cardio_ib_app.inverse.fit.patient import UNKNOWN_PATIENT, Patient
-from cardio_ib_app.inverse.fit.q_waves import q_wave_evidence
 from cardio_ib_app.inverse.fit.ranking import Ranking
 from cardio_ib_app.inverse.fit.resting_scar import likeliest_resting_scar
+from cardio_ib_app.inverse.fit.scar_search import reshaped, with_read_scar, with_scar_ball
 from cardio_ib_app.inverse.fit.setup import FitSetup
-from cardio_ib_app.inverse.fit.starts import matched_to_qrs, nearest_simulations, with_foci
+from cardio_ib_app.inverse.fit.starts import nearest_simulations, with_foci
 from cardio_ib_app.inverse.known_facts import KnownFacts
 from cardio_ib_app.signals.recording import Beat
 
-_STEPS = 25
-_SCREENING_STEPS = 3
-_SCARS_FOLLOWED = 3
 _RESTARTS = 4
 _ROUNDS = 2
 _KEPT = 8
@@ -41,26 +42,19 @@ def search(
     """Yields the ranking after each stage. Until the rhythms are screened, it has no leaders."""
     shared = [block for block in patient.blocks if isinstance(block, Geometry)]
     fields = setup.usual_fields.solved_at(shared[0].values) if shared else setup.usual_fields
-    objective = Objective(setup, fields, beat, known, patient)
-    seeks_scar = not known.no_scar and known.scar_nodes is None and patient.scar is None
-    resting_scar = likeliest_resting_scar(setup, beat) if seeks_scar else None
+    objective = Objective(setup, fields, beat, known, patient, setup.reading(beat))
+    resting_scar = likeliest_resting_scar(setup, beat) if objective.seeks_scar else None
     screened: dict[Rhythm, list[Candidate]] = {}
     for done, rhythm in enumerate(objective.rarities, 1):
         starts = _with_resting_scar(objective, nearest_simulations(objective, rhythm), resting_scar)
-        screened[rhythm] = _minimised(objective, starts, _SCREENING_STEPS)
+        screened[rhythm] = minimise_all(objective, starts, SCREENING_STEPS)
         yield Ranking(objective, [], [], {}, 0.3 * done / len(objective.rarities))
     yield (ranking := _best_of_each_rhythm(objective, screened))
     yield (ranking := _relinearised(ranking, beat, 0.6))
     if ranking.leaders[0].error > _POOR_ERROR:
         yield (ranking := ranking.adding(_from_the_best_with_a_system(ranking), 0.65))
-    if seeks_scar:
-        if not ranking.leaders[0].rhythm.focus_count:
-            ranking = replace(ranking, q_waves=q_wave_evidence(setup, beat))
-        # A second source may be standing in for a scar, so the best lone one gets a scar too.
-        lone = [one for one in ranking.leaders if one.rhythm.source_count == 1]
-        for best in dict.fromkeys([ranking.leaders[0], *lone[:1]]):
-            for rhythm in _rhythms_to_scar(ranking, best):
-                yield (ranking := ranking.adding(_with_healed_scar(ranking, best, rhythm), 0.8))
+    for ranking in _with_scar(ranking) if objective.seeks_scar else ():  # noqa: B020
+        yield ranking
     yield (ranking := ranking.adding(_restarted(ranking.objective, ranking.leaders[0]), 0.9))
     yield _relinearised(ranking, beat, 1.0)
 
@@ -90,10 +84,10 @@ def _best_of_each_rhythm(objective: Objective, screened: dict[Rhythm, list[Candi
         if scores[rhythm] <= worst:
             # A lone focus is quick to fit, and more of its optima give a better consensus.
             count = len(found) if rhythm.source_count == 1 else _STARTS_FOLLOWED
-            followed, rest = _minimised(objective, found[:count], _STEPS), found[count:]
+            followed, rest = minimise_all(objective, found[:count], STEPS), found[count:]
             if rhythm.focus_count and followed[0].error > _POOR_ERROR:
                 others = [*rest, *_from_other_rhythms(objective, rhythm, screened)]
-                followed, rest = _minimised(objective, [*followed, *others], _STEPS), []
+                followed, rest = minimise_all(objective, [*followed, *others], STEPS), []
             found = [*followed, *rest]
             penalties[rhythm.name] = penalty(followed[0])
         candidates += found
@@ -114,57 +108,50 @@ def _from_other_rhythms(
     ]
 
 
-def _minimised(objective: Objective, starts: list[Candidate], steps: int) -> list[Candidate]:
-    found = map_in_threads(lambda start: minimise(objective, start, steps), starts)
-    return sorted(found, key=lambda candidate: candidate.cost)
-
-
 def _relinearised(ranking: Ranking, beat: Beat, fraction: float) -> Ranking:
     """Refits the leading candidates, with the lead fields solved again at the best geometry."""
     setup, geometry = ranking.objective.setup, ranking.leaders[0].parameters[Geometry]
     fields, earlier = setup.usual_fields.solved_at(geometry.values), ranking.objective
-    objective = Objective(setup, fields, beat, earlier.known, earlier.patient)
+    objective = Objective(setup, fields, beat, earlier.known, earlier.patient, earlier.reading)
     kept = (*ranking.unscarred[:_KEPT], *ranking.scarred[: _KEPT // 2])
     starts = [objective.evaluate(candidate.parameters) for candidate in kept]
     empty = replace(ranking, objective=objective, unscarred=[], scarred=[])
-    return empty.adding(_minimised(objective, starts, 4), fraction)
+    return empty.adding(minimise_all(objective, starts, 4), fraction)
+
+
+def _with_scar(ranking: Ranking) -> Iterator[Ranking]:
+    """Seeks a healed scar: anywhere with a vest, and where a reading puts it with twelve leads."""
+    objective, best = ranking.objective, ranking.leaders[0]
+    if objective.setup.leads.unipolar:
+        # A second source may be standing in for a scar, so the best lone one gets a scar too.
+        lone = [one for one in ranking.leaders if one.rhythm.source_count == 1]
+        for start in dict.fromkeys([best, *lone[:1]]):
+            for rhythm in _rhythms_to_scar(ranking, start):
+                yield (ranking := ranking.adding(with_scar_ball(objective, start, rhythm), 0.8))
+    elif (reading := ranking.scar_reading) is not None and reading.scar_log_odds > 0:
+        for rhythm in _rhythms_to_scar(ranking, ranking.unscarred[0]):
+            found = with_read_scar(objective, ranking.unscarred[0], rhythm, reading.segment_chances)
+            yield (ranking := ranking.adding(found, 0.8))
+    if objective.setup.leads.unipolar and ranking.leaders[0].scar_kind is not None:
+        # A patch would gain on a heart without scar too, so only one that has earned a ball gets it.
+        yield ranking.adding([reshaped(objective, ranking.leaders[0])], 0.85)
 
 
 def _rhythms_to_scar(ranking: Ranking, best: Candidate) -> list[Rhythm]:
     """An atypical or blocked beat may be a usual one with a scar, so that is tried too."""
-    may_be_sinus = best.rhythm.reported == "sinus" or ranking.q_waves is not None
-    if best.rhythm.focus_count or not may_be_sinus or "sinus" not in ranking.penalties:
+    if best.rhythm.focus_count or "sinus" not in ranking.penalties:
         return [best.rhythm]
     sinus = ranking.objective.setup.rhythms["sinus"]
-    return [sinus] if best.rhythm.reported == "sinus" else [sinus, best.rhythm]
-
-
-def _with_healed_scar(ranking: Ranking, best: Candidate, rhythm: Rhythm) -> list[Candidate]:
-    """Tries a healed scar in every segment.
-
-    The best is also refitted without its scar, so that both hypotheses have had an equal search.
-    """
-    objective = ranking.objective
-    setup, anatomy = objective.setup, objective.setup.anatomy
-    # The fit so far has bent itself to stand in for any scar, so start nearer to the usual.
-    geometry = setup.geometry.at(best.parameters[Geometry].values / 2)
-    foci = [block for block in best.parameters if isinstance(block, Focus | FocusDelay)]
-    usual = objective.usual_parameters(rhythm).with_blocks(geometry, *foci)
-    usual = matched_to_qrs(objective, usual).parameters
-    segments = np.unique(anatomy.coordinates.segment[~anatomy.coordinates.in_rv])
-    scars = [ScarBall.around(segment_centre_mm(anatomy, number), "healed") for number in segments]
-    starts = [objective.evaluate(usual.with_blocks(scar)) for scar in scars]
-    screened = sorted(_minimised(objective, starts, _SCREENING_STEPS), key=ranking.score)
-    found = _minimised(objective, screened[:_SCARS_FOLLOWED], _STEPS)
-    rival = objective.evaluate(found[0].parameters.without(ScarBall))
-    return [*found, minimise(objective, rival, _STEPS)]
+    if best.rhythm.reported == "sinus":
+        return [sinus]
+    return [sinus, best.rhythm] if best.rhythm.reported in ("lafb", "lpfb") else [best.rhythm]
 
 
 def _from_the_best_with_a_system(ranking: Ranking) -> list[Candidate]:
     """Searches on for a rhythm that may trail only because it has many optima."""
     found = [candidate for candidate in ranking.leaders if candidate.rhythm.system][:1]
     for _ in range(_ROUNDS if found else 0):
-        best = minimise(ranking.objective, found[0], _STEPS)
+        best = minimise(ranking.objective, found[0], STEPS)
         found = sorted([best, *_restarted(ranking.objective, best)], key=ranking.score)
     return found
 
@@ -173,4 +160,4 @@ def _restarted(objective: Objective, best: Candidate) -> list[Candidate]:
     """Starts again from points round the best, for better optima and a steadier consensus."""
     z_scores = best.parameters.z_scores
     steps = 0.3 * (np.random.default_rng(0).normal(size=(_RESTARTS, len(z_scores))) - z_scores)
-    return _minimised(objective, [objective.after_step(best, step) for step in steps], _STEPS)
+    return minimise_all(objective, [objective.after_step(best, step) for step in steps], STEPS)

@@ -12,7 +12,11 @@ from cardio_ib_app.heart_model.rhythms import possible_rhythms
 from cardio_ib_app.heart_model.ventricles import Ventricles
 from cardio_ib_app.inverse.fit.atlas import FocusAtlas
 from cardio_ib_app.inverse.fit.population import Population
-from cardio_ib_app.signals.recording import LeadSet
+from cardio_ib_app.inverse.fit.qrs_features import FRAMES_MS
+from cardio_ib_app.inverse.fit.reader import Reading, read_qrs
+from cardio_ib_app.inverse.fit.twelve_leads import to_standard_leads
+from cardio_ib_app.inverse.lead_modes import on_frames
+from cardio_ib_app.signals.recording import Beat, LeadSet
 from cardio_ib_app.simulation.smooth_fields import smooth_patterns
 
 _CHANNELS = 20
@@ -38,9 +42,16 @@ class FitSetup:
         ]
         self.channels = (maps[:, :count] * gains).T.astype(np.float32)
         """The principal maps that this heart can make, as channels × leads."""
+        self._to_standard = to_standard_leads(anatomy, leads, sources)
         self.population = population or Population.learnt(self.heart, self.misplacement, leads)
         self.geometry = self.population.geometry
         self.usual_fields = LeadFields(self.misplacement, self.channels, self.geometry.mean)
+
+    def reading(self, beat: Beat) -> Reading | None:
+        """Returns what the beat's 12 leads say, if it has or implies those of an adult."""
+        if self._to_standard is None or "lbbb" not in self.rhythms:
+            return None
+        return read_qrs(self._to_standard @ on_frames(beat, FRAMES_MS)[0])
 
     @cached_property
     def atlas(self) -> FocusAtlas:
