@@ -60,7 +60,7 @@ class Ranking:
 
     @property
     def scar_reading(self) -> Reading | None:
-        """The reading, unless the beat is of a kind in which twelve leads cannot show an infarct."""
+        """The reading, unless twelve leads cannot show an infarct in this kind of beat."""
         rhythm = self.unscarred[0].rhythm
         return None if rhythm.focus_count or rhythm.reported == "lbbb" else self.objective.reading
 
@@ -87,7 +87,7 @@ class Ranking:
 
     @cached_property
     def scar(self) -> ScarFinding:
-        """What this beat says of scar, or what the user or the patient's other beats have settled."""
+        """What this beat says of scar, unless the user or other beats have settled it."""
         if self.objective.patient.scar is not None:
             return self.objective.patient.scar
         likeliest = self.scarred[0] if self.scarred else None

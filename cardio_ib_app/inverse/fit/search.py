@@ -133,7 +133,7 @@ def _with_scar(ranking: Ranking) -> Iterator[Ranking]:
             found = with_read_scar(objective, ranking.unscarred[0], rhythm, reading.segment_chances)
             yield (ranking := ranking.adding(found, 0.8))
     if objective.setup.leads.unipolar and ranking.leaders[0].scar_kind is not None:
-        # A patch would gain on a heart without scar too, so only one that has earned a ball gets it.
+        # A patch would gain on a heart without scar too, so a ball must first earn its place.
         yield ranking.adding([reshaped(objective, ranking.leaders[0])], 0.85)
 
 
