@@ -15,9 +15,9 @@ from cardio_ib_app.inverse.fit.starts import single_focus_errors, with_foci
 _SITES = {"12-lead": 60, "vest": 24}
 _NEAREST_SITES = 10
 _STEPS = 4
-_TEMPERATURE = 3.0
+_TEMPERATURE = 2.0
 """Costs are divided by this, since the model's own errors make the likelihood too sharp."""
-_BLUR_MM = {"template": 5.0, "own": 4.0}
+_BLUR_MM = {"template": 4.5, "own": 4.0}
 """This allows for the atlas's spacing and, on a template, for the patient's different heart."""
 _GIVEN_BLUR_MM = 1.5
 _FIRING_SD_MS = 8.0
