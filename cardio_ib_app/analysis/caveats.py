@@ -1,19 +1,52 @@
-"""The limits of a reconstruction from twelve leads, which go wherever its maps are shown."""
+"""The limits of twelve leads and of a template, which go wherever a result is shown."""
 
 from cardio_ib_app.analysis.results import Reconstruction
+from cardio_ib_app.analysis.summary import Fitted
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.signals.recording import Beat
 
+_HIDING_SCAR = {
+    "lbbb": "left bundle branch block",
+    "ectopic": "an ectopic beat",
+    "paced": "a paced beat",
+    "biventricular": "a paced beat",
+    "preexcited": "a pre-excited beat",
+}
+
+
+def is_scar_given(fitted: Fitted | None) -> bool:
+    return fitted is not None and bool({"no_scar", "scar_map"} & set(fitted.given))
+
+
+def why_not_assessed(fitted: Fitted | None) -> str | None:
+    """Returns why the fit says nothing of scar, or None if it does say something."""
+    if fitted is None or fitted.scar_chance is not None or is_scar_given(fitted):
+        return None
+    beat = _HIDING_SCAR.get(fitted.rhythm or "", "this beat")
+    return f"Scar is not assessed: in {beat}, these leads can neither show it nor rule it out."
+
+
+def anatomy_caveat(anatomy: Anatomy) -> str | None:
+    """Returns which of the figures are not the patient's, or None if all of them are."""
+    if anatomy.is_template:
+        return "Lengths, volumes and velocities are the template's, not the patient's."
+    if anatomy.torso_assumed and anatomy.given_transfer is None:
+        return "The torso is a template's, so the heart's place in it is not the patient's."
+    return None
+
 
 def twelve_lead_caveats(anatomy: Anatomy, beat: Beat, result: Reconstruction) -> tuple[str, ...]:
-    """Returns the sentences that apply to this result. A result from a vest has none."""
+    """Returns the sentences that apply to this result. A result from a vest seldom has any."""
+    unassessed = why_not_assessed(result.fitted)
     if beat.leads.unipolar:
-        return ()
+        return (unassessed,) if unassessed else ()
     caveats = []
     if result.regularisation is not None:
         maps = "epicardial maps" if result.epicardial else "this method's maps"
         caveats.append(f"Twelve leads are too few for {maps}, which show only a trend.")
-    if result.fitted is not None and {"no_scar", "scar_map"} & set(result.fitted.given):
+    if unassessed:
+        caveats.append(f"Twelve leads say little of the heart. {unassessed}")
+    elif is_scar_given(result.fitted):
         caveats.append("Twelve leads say little of the heart.")
     elif "scar_probability" in result.fields:
         place = " on a template" if anatomy.is_template else ""

@@ -102,7 +102,7 @@ def fill_missing_times(map_ms: Array, upstrokes_ms: Array) -> Array:
 
 def dice(volumes_ml: Array, found: Array | None, true: Array) -> float | None:
     """Returns the overlap by volume, or None if there is no scar map or neither has scar."""
-    if found is None:
+    if found is None or np.isnan(found).all():
         return None
     found, true = found >= 0.5, true >= 0.5
     both_ml = volumes_ml[found].sum() + volumes_ml[true].sum()

@@ -160,7 +160,7 @@ def _potential_r(
 
 def _scar_overlap(anatomy: Anatomy, result: Reconstruction, measured: Measured) -> float | None:
     scar, grid = result.fields.get("scar_probability"), anatomy.grid
-    if scar is None or (true := true_scar(anatomy, measured)) is None:
+    if scar is None or np.isnan(scar).all() or (true := true_scar(anatomy, measured)) is None:
         return None
     if measured.scar is None:
         return dice(grid.volumes_ml, scar, true)

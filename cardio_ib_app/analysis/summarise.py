@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from cardio_ib_app.analysis.caveats import result_warnings
+from cardio_ib_app.analysis.caveats import is_scar_given, result_warnings, why_not_assessed
 from cardio_ib_app.analysis.metrics import ecg_fit
 from cardio_ib_app.analysis.origin import origin_regions, origin_ventricle, region_at
 from cardio_ib_app.analysis.results import Measured, Reconstruction, Truth
 from cardio_ib_app.analysis.scoring import result_origin_mm, score
-from cardio_ib_app.analysis.summary import SegmentSummary, Summary
+from cardio_ib_app.analysis.summary import NOT_ASSESSED, Fitted, SegmentSummary, Summary
 from cardio_ib_app.analysis.trust import judge_trust
 from cardio_ib_app.anatomy.heart.regions import missing_regions_note
 from cardio_ib_app.anatomy.heart.segments import SECTOR_NAMES, segment_at
@@ -39,8 +39,10 @@ def summarise(
 
     origin = result_origin_mm(anatomy, result)
     dense_share = None if scar is None else mean(scar >= 0.5, np.isfinite(scar))
+    scar_found = None if dense_share is None else dense_share >= _SMALLEST_SCAR_SHARE
     fitted = result.fitted if isinstance(result, Reconstruction) else None
-    segment_chances = dict(enumerate(fitted.segment_scar_chances, 1)) if fitted else {}
+    chances = fitted.segment_scar_chances if fitted and not why_not_assessed(fitted) else ()
+    segment_chances = dict(enumerate(chances, 1))
     epicardial = result.epicardial if isinstance(result, Reconstruction) else None
     map_ms = epicardial.activation_ms if epicardial else activation_ms
     summary = Summary(
@@ -55,7 +57,7 @@ def summarise(
         total_activation_ms=None if origin is None else float(np.nanmax(map_ms)),
         muscle_ml=float(volumes_ml.sum()),
         scar_fraction=mean(scar),
-        scar_found=None if dense_share is None else dense_share >= _SMALLEST_SCAR_SHARE,
+        scar_found=scar_found,
         warnings=(*beat.warnings, *anatomy.notes),
         segments={
             "rv" if number == RV_SECTOR else str(number): SegmentSummary(
@@ -66,6 +68,9 @@ def summarise(
             for number in SECTOR_NAMES
         },
         errors=None,
+        scar_status=_scar_status(fitted, scar_found),
+        anatomy_is_template=anatomy.is_template,
+        torso_assumed=anatomy.torso_assumed,
     )
     if not isinstance(result, Reconstruction):
         return summary
@@ -98,3 +103,11 @@ def summarise(
         regularisation=result.regularisation,
         fitted=result.fitted,
     )
+
+
+def _scar_status(fitted: Fitted | None, scar_found: bool | None) -> str | None:
+    if is_scar_given(fitted):
+        return "given"
+    if why_not_assessed(fitted):
+        return NOT_ASSESSED
+    return None if scar_found is None else "found" if scar_found else "none found"

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 ORIGIN_COLUMNS = ("rhythm", "origin_region", "origin_region_probability")
+STATUS_COLUMNS = ("scar_status", "scar_chance", "scar_segment", "anatomy_is_template")
+NOT_ASSESSED = "not assessed"
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,33 @@ class Summary:
     """This is "lv" or "rv", whichever ventricle's regions are likelier in all."""
     site_regions: tuple[str, ...] = ()
     """These are the regions of `fitted.sites_mm`."""
+    scar_status: str | None = None
+    """This is "found", "none found", "given" or "not assessed", if the method looks for scar."""
+    anatomy_is_template: bool = False
+    """If true, every length, volume and position here is the template's and not the patient's."""
+    torso_assumed: bool = False
+    """If true, the heart lies in a template's torso, so its fitted move is no measurement."""
+
+    @property
+    def scar_chance(self) -> float | None:
+        """The probability of any scar, if the fit had to find that out and could."""
+        return self.fitted.scar_chance if self.fitted and self.scar_status != "given" else None
+
+    def likeliest_scar_segments(self) -> list[tuple[int, float]]:
+        """Returns the AHA segments and their probabilities of scar, from the likeliest."""
+        chances = [
+            (int(name), segment.scar_probability)
+            for name, segment in self.segments.items()
+            if segment.scar_probability is not None
+        ]
+        return sorted(chances, key=lambda pair: -pair[1])
+
+    def status_columns(self) -> dict[str, str | float | None]:
+        """Returns what a table needs beside its scar and its millimetres, as columns."""
+        ranked = self.likeliest_scar_segments() if self.scar_found else []
+        segment = ranked[0][0] if ranked else None
+        values = self.scar_status, self.scar_chance, segment, self.anatomy_is_template
+        return dict(zip(STATUS_COLUMNS, values, strict=True))
 
     def origin_columns(self) -> dict[str, str | float | None]:
         """Returns the rhythm and the likeliest region, as the columns of a table."""

@@ -161,7 +161,7 @@ def reconstruct(
 
 
 def _tell_outcome(outcome: "Outcome", ecgs: list[Path]) -> None:
-    from cardio_ib_app.render.findings import details, headline
+    from cardio_ib_app.render.findings import details, headline, scar_text
 
     name, given = outcome.ecg.name, ecgs[outcome.number - 1]
     if name != given.name:
@@ -173,7 +173,7 @@ def _tell_outcome(outcome: "Outcome", ecgs: list[Path]) -> None:
         return
     finding = f"origin {summary.origin_segment or 'not found'},"
     if summary.rhythm is not None:
-        finding = " ".join([f"{headline(summary)}.", *details(summary)])
+        finding = " ".join([f"{headline(summary)}.", scar_text(summary), *details(summary)])
     tell(
         f"{name}: {finding} ECG correlation {summary.ecg_correlation:.2f}; "
         f"written to {outcome.folder}"

@@ -50,6 +50,10 @@ def study(
             help="For real: the sampling rate of a case whose files state none.",
         ),
     ] = None,
+    part: Annotated[
+        str | None,
+        Option(metavar="NAME", help="For real: the part of a cohort to judge; check by default."),
+    ] = None,
     quick: Annotated[bool, Option("--quick", help="A small trial run, of a few minutes.")] = False,
     scheduler: options.Scheduler = None,
     workers: options.Workers = None,
@@ -77,6 +81,7 @@ def study(
         scheduler=scheduler,
         workers=workers,
         overwrite=overwrite,
+        part=part,
     )
     with console_progress() as progress:
         run_request(request, device, progress)

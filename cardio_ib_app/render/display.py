@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from cardio_ib_app.analysis.caveats import twelve_lead_caveats
+from cardio_ib_app.analysis.caveats import twelve_lead_caveats, why_not_assessed
 from cardio_ib_app.analysis.derived import Derived, derive
 from cardio_ib_app.analysis.differences import activation_error_ms
 from cardio_ib_app.analysis.maps import origin_mm
@@ -99,6 +99,10 @@ class Display:
         return twelve_lead_caveats(self.case.anatomy, self.case.beat, self.result)
 
     @property
+    def why_scar_not_assessed(self) -> str | None:
+        return None if self.summary is None else why_not_assessed(self.summary.fitted)
+
+    @property
     def method_warnings(self) -> tuple[str, ...]:
         """The method's warnings, apart from its caveats."""
         own = self.result.warnings if isinstance(self.result, Reconstruction) else ()
@@ -135,7 +139,7 @@ class Display:
         """The side from which the origin and the scar are best seen."""
         found = self.summary is not None and self.summary.scar_found
         scar = self.field("scar_probability") if found else self.true_scar
-        in_scar = None if scar is None or self.is_ectopic else scar > SCAR_THRESHOLD
+        in_scar = None if scar is None or self.is_ectopic else scar >= SCAR_THRESHOLD
         start_mm = None if self.is_conducted else self.origin_mm
         return best_view_direction(self.case.anatomy, start_mm, in_scar)
 

@@ -1,11 +1,13 @@
-"""A result's rhythm and origin in words, with what was given and what was found."""
+"""A result's rhythm, origin and scar in words, with what was given and what was found."""
 
 from cardio_ib_app.analysis.summary import Fitted, Summary
 from cardio_ib_app.anatomy.heart.regions import Region
-from cardio_ib_app.render.wording import Reading, number, percent
+from cardio_ib_app.anatomy.heart.segments import SECTOR_NAMES
+from cardio_ib_app.render.wording import Reading, chance, number, scar_readings
 from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS, RHYTHM_LABELS
 
-_REGIONS_SHOWN = 3
+_REGIONS_SHOWN = _SEGMENTS_SHOWN = 3
+_LEAST_NAMED_CHANCE = 0.2
 _GIVEN = {
     "rhythm": "the rhythm",
     "pacing_sites": "the pacing sites",
@@ -22,24 +24,24 @@ def rhythm_text(summary: Summary) -> str:
     # In a fusion beat, the rhythm that was given is the conducted one.
     if "rhythm" in fitted.given and fitted.fused_with is None:
         return f"{label} (given)"
-    chance = fitted.rhythm_probability
-    return label if chance is None else f"{label} ({_chance(chance)})"
+    probability = fitted.rhythm_probability
+    return label if probability is None else f"{label} ({chance(probability)})"
 
 
 def region_readings(summary: Summary) -> list[Reading]:
     """Returns the likeliest regions of origin, each with its probability."""
     ranked = [
-        (Region(each.region).label, _chance(each.probability))
+        (Region(each.region).label, chance(each.probability))
         for each in summary.origin_regions or ()
     ]
     meaning = "The probability that the beat starts in each region:\n" + "\n".join(
-        f"{label}: {chance}" for label, chance in ranked
+        f"{label}: {text}" for label, text in ranked
     )
-    return [Reading(label, chance, meaning) for label, chance in ranked[:_REGIONS_SHOWN]]
+    return [Reading(label, text, meaning) for label, text in ranked[:_REGIONS_SHOWN]]
 
 
 def details(summary: Summary) -> list[str]:
-    """Returns sentences on the pacing sites, on fusion, and on what was given."""
+    """Returns sentences on the pacing sites, on fusion, on the scar's place and on what was given."""
     if (fitted := summary.fitted) is None:
         return []
     sentences, sites = [], [Region(name).label for name in summary.site_regions]
@@ -52,9 +54,30 @@ def details(summary: Summary) -> list[str]:
     if len(sites) == 1 and fitted.delay_ms is not None:
         order = "before" if fitted.delay_ms >= 0 else "after"
         sentences.append(f"The site fires {_delay(fitted)} {order} the conducted impulse.")
+    if place := scar_place(summary):
+        sentences.append(place)
     if fitted.given:
         sentences.append(f"Taken as given: {', '.join(_GIVEN[name] for name in fitted.given)}.")
     return sentences
+
+
+def scar_place(summary: Summary) -> str:
+    """Returns a sentence on the segments that are likeliest to hold scar, if any is likely."""
+    ranked = summary.likeliest_scar_segments() if summary.scar_chance is not None else []
+    named = [
+        f"{SECTOR_NAMES[segment]} ({segment}) {chance(probability)}"
+        for rank, (segment, probability) in enumerate(ranked[:_SEGMENTS_SHOWN])
+        if probability >= _LEAST_NAMED_CHANCE or (summary.scar_found and rank == 0)
+    ]
+    subject = "Scar is" if summary.scar_found else "Any scar would be"
+    return f"{subject} likeliest in: {'; '.join(named)}." if named else ""
+
+
+def scar_text(summary: Summary) -> str:
+    """Returns the scar and its probability on one line, or nothing if the method seeks none."""
+    if summary.scar_status is None:
+        return ""
+    return " ".join(f"{each.label}: {each.value}." for each in scar_readings(summary))
 
 
 def headline(summary: Summary) -> str:
@@ -85,11 +108,6 @@ def _sites_sentence(fitted: Fitted, sites: list[str]) -> str:
         marked = (f"{site} ({how})" for site, how in zip(sites, hows, strict=True))
         return f"Sites: {', then '.join(marked)}{apart}."
     return f"Sites {hows[0] if hows else 'found'}: {', then '.join(sites)}{apart}."
-
-
-def _chance(probability: float) -> str:
-    """Formats a probability, which is never rounded up to a certainty."""
-    return f">{percent(0.99)}" if probability >= 0.995 else percent(probability)
 
 
 def _delay(fitted: Fitted) -> str:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from itertools import compress
 from typing import TYPE_CHECKING
 
+from cardio_ib_app.analysis.caveats import why_not_assessed
 from cardio_ib_app.analysis.generative.specificity import Assessment
-from cardio_ib_app.analysis.summary import Errors, Fitted, Summary, Trust
+from cardio_ib_app.analysis.summary import NOT_ASSESSED, Summary, Trust
 from cardio_ib_app.analysis.trust import UNUSUAL_PERCENTILE
 from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS
 
@@ -19,6 +20,8 @@ WALL_FROM_PRIOR = (
     "An ECG sees only the heart's surface: the inside of the wall comes from the prior."
 )
 ABSENT = "—"
+OF_TEMPLATE = " (template)"
+"""This follows a length or a velocity that is the template's."""
 VERDICTS = {"plausible": "Plausible", "unreliable": "Unreliable", "unchecked": "Not checked"}
 
 
@@ -56,12 +59,29 @@ def percent(share: float | None) -> str:
     return number(None if share is None else 100 * share, 0, "%")
 
 
-def fitted_reading(fitted: Fitted) -> Reading:
-    return Reading(
-        "Heart moved",
-        f"{number(fitted.heart_shift_mm, 0, 'mm')}, {number(fitted.heart_turn_deg, 0)}°",
-        "How far the fit shifted and turned the heart in the chest. The maps show it unmoved.",
-    )
+def chance(probability: float) -> str:
+    """Formats a probability, which is never rounded to a certainty."""
+    if probability <= 0.005:
+        return f"<{percent(0.01)}"
+    return f">{percent(0.99)}" if probability >= 0.995 else percent(probability)
+
+
+def length(value_mm: float | None, decimals: int, is_template: bool) -> str:
+    """Formats a length, and says so if it is the template's."""
+    suffix = OF_TEMPLATE if is_template and value_mm is not None else ""
+    return number(value_mm, decimals, "mm") + suffix
+
+
+def pose_readings(summary: Summary) -> list[Reading]:
+    """Returns how far the fit moved the heart, if the result is a fit."""
+    if (fitted := summary.fitted) is None:
+        return []
+    move = f"{number(fitted.heart_shift_mm, 0, 'mm')}, {number(fitted.heart_turn_deg, 0)}°"
+    meaning = "How far the fit shifted and turned the heart in the chest. The maps show it unmoved."
+    if summary.anatomy_is_template or summary.torso_assumed:
+        move += OF_TEMPLATE
+        meaning += " The chest is a template's, so this does not measure the patient."
+    return [Reading("Heart moved", move, meaning)]
 
 
 def _uncertainty(summary: Summary) -> list[Reading]:
@@ -79,7 +99,7 @@ def _uncertainty(summary: Summary) -> list[Reading]:
     both = [
         Reading(
             "Origin, 90 %",
-            f"± {number(summary.origin_radius_mm, 0, 'mm')}",
+            f"± {length(summary.origin_radius_mm, 0, summary.anatomy_is_template)}",
             meaning.format("origins"),
         ),
         Reading(
@@ -100,7 +120,8 @@ def _has_point_origin(summary: Summary) -> bool:
 def _origin(summary: Summary) -> list[Reading]:
     meaning = "The middle of the first 2 % of the muscle to activate, and its AHA segment."
     if summary.origin_mm is not None:
-        meaning += f" At ({', '.join(number(mm, 0) for mm in summary.origin_mm)}) mm."
+        frame = " in the template" if summary.anatomy_is_template else ""
+        meaning += f" At ({', '.join(number(mm, 0) for mm in summary.origin_mm)}) mm{frame}."
     segment = summary.origin_segment or ABSENT
     if _has_point_origin(summary):
         return [Reading("Origin", segment, meaning)]
@@ -151,7 +172,10 @@ def assessment_readings(found: Assessment, radius_mm: float) -> list[Reading]:
     ]
 
 
-def readings(summary: Summary) -> list[Reading]:
+def scar_readings(summary: Summary) -> list[Reading]:
+    """Returns how much scar there is, and then the probability of any, if that is known."""
+    if why := why_not_assessed(summary.fitted):
+        return [Reading("Scar", NOT_ASSESSED, why)]
     scar = percent(summary.scar_fraction)
     if summary.scar_found is not None:
         scar = f"{scar} of muscle" if summary.scar_found else "none found"
@@ -159,6 +183,21 @@ def readings(summary: Summary) -> list[Reading]:
         scar = "none, as given"
     elif summary.fitted is not None and "scar_map" in summary.fitted.given:
         scar = f"{percent(summary.scar_fraction)}, as given"
+    shown = [Reading("Scar", scar, "The expected share of the muscle that is scar.")]
+    if summary.scar_chance is not None:
+        meaning = "The probability that there is scar anywhere. It is not validated by imaging."
+        shown.append(Reading("Chance of scar", chance(summary.scar_chance), meaning))
+    return shown
+
+
+def _muscle(summary: Summary) -> list[Reading]:
+    """Returns the muscle's volume. A template's says nothing of the patient, and is left out."""
+    volume = number(summary.muscle_ml, 0, "mL")
+    shown = Reading("Muscle", volume, "The volume of both ventricles' walls.")
+    return [] if summary.anatomy_is_template else [shown]
+
+
+def readings(summary: Summary) -> list[Reading]:
     return [
         *_origin(summary),
         *_uncertainty(summary),
@@ -167,10 +206,8 @@ def readings(summary: Summary) -> list[Reading]:
             number(summary.total_activation_ms, 0, "ms"),
             "From the earliest to the latest activation.",
         ),
-        Reading("Scar", scar, "The expected share of the muscle that is scar."),
-        Reading(
-            "Muscle", number(summary.muscle_ml, 0, "mL"), "The volume of both ventricles' walls."
-        ),
+        *scar_readings(summary),
+        *_muscle(summary),
         Reading(
             "ECG correlation",
             number(summary.ecg_correlation, 2),
@@ -186,7 +223,11 @@ def readings(summary: Summary) -> list[Reading]:
     ]
 
 
-def error_readings(errors: Errors) -> list[Reading]:
+def error_readings(summary: Summary) -> list[Reading]:
+    """Returns the errors against the truth, or nothing if there is no truth."""
+    if (errors := summary.errors) is None:
+        return []
+    unassessed = why_not_assessed(summary.fitted)
     potentials = Reading(
         "Potential r",
         number(errors.potential_r, 2),
@@ -195,7 +236,7 @@ def error_readings(errors: Errors) -> list[Reading]:
     return [
         Reading(
             "Origin error",
-            number(errors.origin_error_mm, 1, "mm"),
+            length(errors.origin_error_mm, 1, summary.anatomy_is_template),
             "The distance from the true origin.",
         ),
         Reading(
@@ -218,7 +259,7 @@ def error_readings(errors: Errors) -> list[Reading]:
         *([] if errors.potential_r is None else [potentials]),
         Reading(
             "Scar Dice",
-            number(errors.dice, 2),
-            "Overlap with the true scar: 0 is none and 1 is perfect.",
+            NOT_ASSESSED if unassessed else number(errors.dice, 2),
+            unassessed or "Overlap with the true scar: 0 is none and 1 is perfect.",
         ),
     ]

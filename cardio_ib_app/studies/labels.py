@@ -12,16 +12,24 @@ LABELS_FILE = "labels.csv"
 def read_labels(folder: Path, stems: Collection[str]) -> dict[str, str]:
     """Returns the labels by each ECG's stem. The table may name a file with or without a suffix."""
     labels = {}
-    for row in _rows(folder / LABELS_FILE):
+    for row in label_rows(folder):
         if row.get("record") and row.get("label"):
-            record = Path(row["record"])
-            stem = record.name if record.name in stems else record.stem
-            labels[stem] = row["label"].lower().replace(" ", "_")
+            labels[record_stem(row["record"], stems)] = as_label(row["label"])
     return labels
 
 
-def _rows(path: Path) -> list[dict[str, str]]:
+def record_stem(name: str, stems: Collection[str]) -> str:
+    record = Path(name)
+    return record.name if record.name in stems else record.stem
+
+
+def as_label(text: str) -> str:
+    return text.strip().lower().replace(" ", "_")
+
+
+def label_rows(folder: Path) -> list[dict[str, str]]:
     """Reads the rows. `read_table` cannot, since it finds a separator and a header from numbers."""
+    path = folder / LABELS_FILE
     header, *lines = (line for _, line in read_lines(path))
     for separator in "\t;,| ":
         names = split_cells(header.lower(), separator)

@@ -7,16 +7,28 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from cardio_ib_app.analysis.summary import NOT_ASSESSED
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.render.palette import PAPER
 from cardio_ib_app.render.wording import ABSENT
 from cardio_ib_app.signals.lead_names import listed
+from cardio_ib_app.studies.cohort.judging import judge_cohort
+from cardio_ib_app.studies.cohort.records import is_cohort
+from cardio_ib_app.studies.intervals import auc, bootstrap_interval
 from cardio_ib_app.studies.labels import LABELS_FILE, read_labels
-from cardio_ib_app.studies.real_cases import Outcome, Task, find_tasks, run_task
+from cardio_ib_app.studies.qrs_marks import has_marks, judge_qrs_marks
+from cardio_ib_app.studies.real_cases import (
+    FROM_VEST,
+    Outcome,
+    Task,
+    find_tasks,
+    folders_in,
+    run_task,
+)
 from cardio_ib_app.studies.reports.charts import make_panels
-from cardio_ib_app.studies.reports.findings import Findings, Measure, Picture
+from cardio_ib_app.studies.reports.findings import Findings, Measure, Picture, Section
 from cardio_ib_app.studies.reports.folder import Table
 from cardio_ib_app.studies.runner.catalogue import STUDIES, method_label
 from cardio_ib_app.studies.runner.plan import Plan
@@ -34,8 +46,11 @@ _MEASURES = _AGAINST_TRUTH | {
     "left_out_r": Measure("QRS r, leads left out", 3),
 }
 _AUC = Measure("AUC", 2)
-_RESAMPLES = 2000
-_MIN_BOOTSTRAP_SAMPLE = 5
+_QUESTION = (
+    "Every method has the same settings for all cases. A QRS correlation is weak evidence, and "
+    "none at all for a linear method. A label is a reading of the same ECG, and agreeing with it "
+    "is not validation against imaging."
+)
 
 
 def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
@@ -44,14 +59,41 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
     if not (template := plan.anatomies[0]).is_template:
         raise InputError("Each case brings its own meshes. Leave yours out, or name a template.")
     methods = tuple(plan.chosen(STUDIES["real"].methods))
-    tasks = find_tasks(plan.data, template.name, methods, plan.reading, plan.rates_hz)
+    folders = folders_in(plan.data)
+    cohorts, marked = [*filter(is_cohort, folders)], [*filter(has_marks, folders)]
+    if plan.part and not cohorts:
+        raise InputError(
+            f"{plan.data} holds no {LABELS_FILE} with a column part. Leave --part out."
+        )
+    skipped = [*cohorts, *marked]
+    tasks = find_tasks(plan.data, template.name, methods, plan.reading, plan.rates_hz, skipped)
+    sections = [judge_cohort(folder, methods, plan, runner, progress) for folder in cohorts]
+    sections += [judge_qrs_marks(folder, plan, runner, progress) for folder in marked]
+    if tasks:
+        sections.append(_judge_cases(tasks, plan, runner, progress))
+    return _joined(sections)
+
+
+def _joined(sections: list[Section]) -> Findings:
+    """Joins the tables of one name. Without cases, the cohorts' figures are the results."""
+    names = dict.fromkeys(name for section in sections for name in section.files)
+    files = {
+        name: pd.concat([section.files[name] for section in sections if name in section.files])
+        for name in names
+    }
+    files.setdefault("results", files.get("figures", pd.DataFrame()))
+    parts = [part for section in sections for part in section.parts]
+    return Findings("Real recordings", _QUESTION, files, parts, [])
+
+
+def _judge_cases(tasks: list[Task], plan: Plan, runner: Runner, progress: Progress) -> Section:
     labels, unmatched = _labels(tasks)
     outcomes = runner.map(run_task, Outcome, tasks, "Reconstructing the cases", progress)
     left_out = [{"File": name, "Why": why} for each in outcomes for name, why in each.left_out]
     if not (rows := [row for outcome in outcomes for row in outcome.rows]):
         raise InputError(f"No recording in {plan.data} could be used. {left_out[0]['Why']}")
     beats = pd.DataFrame(rows)
-    beats = beats.reindex(columns=[*dict.fromkeys([*beats, *_MEASURES])])
+    beats = beats.reindex(columns=[*dict.fromkeys([*beats, *_MEASURES, "leads"])])
     beats = beats.astype(dict.fromkeys([*_MEASURES, "scar_fraction"], float))
     beats["label"] = [
         labels.get(key) for key in zip(beats["case"], beats["recording"], strict=True)
@@ -61,6 +103,8 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
     # A case's recordings with and without truth are not one sample.
     mixed = known.groupby(beats["case"]).transform("nunique") > 1
     beats["group"] = beats["case"].where(~mixed | known, beats["case"] + ", no truth")
+    from_vest = beats["leads"] == FROM_VEST
+    beats["group"] = beats["group"].where(~from_vest, beats["group"] + f", {FROM_VEST}")
     groups = beats.groupby(["group", "method"], sort=False)
     results = groups[list(_MEASURES)].median().join(groups.size().rename("recordings"))
     parts: list[Table | Picture] = [
@@ -68,32 +112,24 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
             "Every case and method",
             "Medians over a case's recordings, with a 95% bootstrap interval from five recordings "
             "up, and the worst. Recordings of one heart are not independent, so an interval says "
-            "nothing of other hearts.",
+            "nothing of other hearts. Where a vest has a truth, the fit is also given only the 12 "
+            "leads of the vest's electrodes that lie nearest to the standard places.",
             [_case_row(str(case), str(method), own) for (case, method), own in groups],
         ),
         *_label_tables(beats.dropna(subset="label")),
     ]
-    if len(with_origin := beats.dropna(subset=["origin_error_mm", "at_r_healthy"])):
+    if len(with_origin := beats[~from_vest].dropna(subset=["origin_error_mm", "at_r_healthy"])):
         note = "A point for each recording with a known origin, and a bar at the median."
         parts.insert(
             1, Picture("origins", "Origins and activation", note, _strip_plots(with_origin))
         )
-    return Findings(
-        "Real recordings",
-        "Every method has the same settings for all cases. A QRS correlation is weak evidence, and "
-        "none at all for a linear method. Labels are readings of the same ECG, not imaging.",
+    return Section(
         {
             "results": results.reset_index().rename(columns={"group": "case"}),
             "beats": beats.drop(columns="group"),
         },
         [*parts, Table("Left out", "", left_out + unmatched)],
-        [],
     )
-
-
-def auc(positives: Array, negatives: Array) -> float:
-    """Returns the chance that a positive scores above a negative; a tie counts half."""
-    return float(np.mean(np.sign(positives[:, None] - negatives) + 1) / 2)
 
 
 def _labels(tasks: list[Task]) -> tuple[dict[tuple[str, str], str], list[dict[str, str]]]:
@@ -112,17 +148,20 @@ def _labels(tasks: list[Task]) -> tuple[dict[tuple[str, str], str], list[dict[st
 
 def _with_interval(measure: Measure, statistic: Callable[..., float], *samples: Array) -> str:
     text = measure.written(statistic(*samples))
-    if min(map(len, samples)) < _MIN_BOOTSTRAP_SAMPLE:
-        return text
-    random = np.random.default_rng(0)
-    draws = [statistic(*(random.choice(s, len(s)) for s in samples)) for _ in range(_RESAMPLES)]
-    low, high = map(measure.written, np.percentile(draws, [2.5, 97.5]))
-    return f"{text} ({low} to {high})"
+    low, high = bootstrap_interval(statistic, *samples)
+    return text if np.isnan(low) else f"{text} ({measure.written(low)} to {measure.written(high)})"
 
 
 def _count(flags: pd.Series) -> str:
     known = flags.dropna()
     return f"{int(known.sum())} of {len(known)}" if len(known) else ABSENT
+
+
+def _scar_count(beats: pd.DataFrame) -> str:
+    """Counts the beats with scar among all that were looked at, and says how many could not be."""
+    unassessed = beats["scar_status"] == NOT_ASSESSED
+    text = _count(beats["scar_found"].mask(unassessed, False))
+    return f"{text}; {unassessed.sum()} {NOT_ASSESSED}" if unassessed.any() else text
 
 
 def _case_row(case: str, method: str, own: pd.DataFrame) -> dict[str, str]:
@@ -134,13 +173,14 @@ def _case_row(case: str, method: str, own: pd.DataFrame) -> dict[str, str]:
         if len(values) > 1:
             worst = values.min() if measure.better > 0 else values.max()
             row[measure.label] += f"; worst {measure.written(worst)}"
-    return row | {"Scar found": _count(own["scar_found"]), "Flagged": _count(own["flagged"])}
+    return row | {"Scar found": _scar_count(own), "Flagged": _count(own["flagged"])}
 
 
 def _label_tables(beats: pd.DataFrame) -> list[Table]:
     rows = []
     for (case, method), own in beats.groupby(["case", "method"], sort=False):
-        label, lag_ms, scar = own["label"], own["lv_after_rv_ms"], own["scar_fraction"]
+        label, lag_ms = own["label"], own["lv_after_rv_ms"]
+        scar = own["scar_fraction"].mask(own["scar_status"] == NOT_ASSESSED, 0.0)
         normal, infarct = label == "normal", label.str.endswith("infarct")
         with_wall = own[label.isin(["anterior_infarct", "inferior_infarct"]) & scar.notna()]
         excess = with_wall["anterior_scar"] - with_wall["inferior_scar"]
@@ -154,8 +194,8 @@ def _label_tables(beats: pd.DataFrame) -> list[Table]:
                 "AUC of scar fraction": _with_interval(_AUC, auc, *samples)
                 if all(map(len, samples))
                 else ABSENT,
-                "Normals with scar found": _count(own["scar_found"][normal]),
-                "Infarcts with scar found": _count(own["scar_found"][infarct]),
+                "Normals with scar found": _scar_count(own[normal]),
+                "Infarcts with scar found": _scar_count(own[infarct]),
                 "More scar in the labelled wall": _count(
                     excess.where(with_wall["label"] == "anterior_infarct", -excess) > 0
                 ),

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from cardio_ib_app.analysis.metrics import correlation, in_qrs
+from cardio_ib_app.analysis.summary import Summary
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
@@ -21,6 +23,7 @@ from cardio_ib_app.signals.lead_names import listed
 from cardio_ib_app.signals.recording import LeadSet
 from cardio_ib_app.studies.labels import LABELS_FILE
 from cardio_ib_app.studies.runner.catalogue import DISTANCE_MAP
+from cardio_ib_app.studies.vest_leads import twelve_leads_of_vest
 from cardio_ib_app.workflows.anatomy import read_anatomy, template_anatomy
 from cardio_ib_app.workflows.case_folders import CaseFiles, find_case_files, truth_of
 from cardio_ib_app.workflows.cases import make_case, summarise_case
@@ -28,6 +31,7 @@ from cardio_ib_app.workflows.reconstruct import prepare_method, reconstruct_case
 from cardio_ib_app.workflows.truth import add_truth
 
 LEFT_OUT_EVERY = 5
+FROM_VEST = "12 leads from the vest"
 WALLS = {
     "lateral": ("5", "6", "11", "12"),
     "anterior": ("1", "2", "7", "8", "13", "14", "17"),
@@ -63,9 +67,11 @@ def find_tasks(
     methods: tuple[str, ...],
     reading: dict[str, Any],
     rates_hz: dict[str, float],
+    skipped: Collection[Path] = (),
 ) -> list[Task]:
+    """Returns the tasks for every case in `data`, apart from the folders that are `skipped`."""
     data = data.absolute()
-    cases = _find_cases(data)
+    cases = _find_cases(data, skipped)
     # Results are grouped by name, so cases whose folders share one are named by their paths.
     uses = Counter(folder.name for folder in cases)
     folders = {
@@ -100,18 +106,24 @@ def find_tasks(
     return tasks
 
 
-def _find_cases(data: Path) -> dict[Path, CaseFiles]:
-    """Finds the folders that have a heart, a torso and ECGs, or ECGs and their labels."""
+def folders_in(data: Path) -> list[Path]:
+    """Returns the folder and all those within it, each before its own subfolders."""
     if not data.is_dir():
         raise InputError(f"There is no folder {data}. Check its name.")
+    data = data.absolute()
+    return [data, *sorted(path for path in data.rglob("*") if path.is_dir())]
+
+
+def _find_cases(data: Path, skipped: Collection[Path]) -> dict[Path, CaseFiles]:
+    """Finds the folders that have a heart, a torso and ECGs, or ECGs and their labels."""
     cases: dict[Path, CaseFiles] = {}
-    for folder in [data, *sorted(path for path in data.rglob("*") if path.is_dir())]:
-        if any(parent in cases for parent in folder.parents):
+    for folder in folders_in(data):
+        if any(each in cases or each in skipped for each in (folder, *folder.parents)):
             continue
         files = find_case_files(folder)
         if files.recordings and (_has_meshes(folder, files) or (folder / LABELS_FILE).is_file()):
             cases[folder] = files
-    if not cases:
+    if not cases and not skipped:
         raise InputError(
             f"{data} holds no case. Give each a folder with a heart, a torso and ECGs, or with "
             f"ECGs and a {LABELS_FILE}."
@@ -175,26 +187,33 @@ def _rows(case: Case, method: str, device: str) -> list[dict[str, Any]]:
     # This costs a second fit, so it is done only where nothing better is known.
     if found.fitted and case.beat.leads.unipolar and case.measured is None:
         row["left_out_r"] = left_out_correlation(case, device)
+    has_truth = case.measured is not None or case.truth is not None
+    if found.fitted and has_truth and (twelve := twelve_leads_of_vest(case)) is not None:
+        return [row, *(each | {"leads": FROM_VEST} for each in _rows(twelve, method, device))]
     if found.epicardial is None or case.measured is None:
         return [row]
     mapped = case.with_reconstruction(with_distance_map(case.anatomy, found))
     return [row, {"method": DISTANCE_MAP} | _figures(mapped)]
 
 
+def segment_values(summary: Summary, segments: tuple[str, ...], name: str) -> list[float]:
+    """Returns one figure of these segments, or NaN alone if none of them has it."""
+    values = (getattr(summary.segments[segment], name) for segment in segments)
+    return [value for value in values if value is not None] or [np.nan]
+
+
 def _figures(case: Case) -> dict[str, Any]:
     summary = summarise_case(case)
 
     def mean(segments: tuple[str, ...], name: str) -> float:
-        known = [
-            value for n in segments if (value := getattr(summary.segments[n], name)) is not None
-        ]
-        return float(np.mean(known)) if known else np.nan
+        return float(np.mean(segment_values(summary, segments, name)))
 
     return {
         "ecg_r": summary.ecg_correlation,
         "flagged": summary.trust and summary.trust.flagged,
         "scar_fraction": summary.scar_fraction,
         "scar_found": summary.scar_found,
+        "scar_status": summary.scar_status,
         "lv_after_rv_ms": mean(WALLS["lateral"], "activation_ms") - mean(("rv",), "activation_ms"),
         **{f"{wall}_scar": mean(WALLS[wall], "scar_fraction") for wall in ("anterior", "inferior")},
         **(asdict(summary.errors) if summary.errors else {}),

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cardio_ib_app.analysis.summary import ORIGIN_COLUMNS, Summary
+from cardio_ib_app.analysis.summary import ORIGIN_COLUMNS, STATUS_COLUMNS, Summary
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
@@ -230,5 +230,6 @@ def _row(outcome: Outcome) -> dict[str, Any]:
         "origin_segment": summary and summary.origin_segment,
         **{f"origin_{axis}_mm": value for axis, value in zip("xyz", origin_mm, strict=True)},
         **{name: getattr(summary and summary.errors, name, None) for name in _ERRORS},
+        **(summary.status_columns() if summary else dict.fromkeys(STATUS_COLUMNS)),
         "message": " ".join(summary.warnings) if summary else outcome.error,
     }

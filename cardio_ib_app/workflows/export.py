@@ -153,7 +153,7 @@ def _compose(case: Case, options: Options, time_ms: float | None) -> "Compositio
         view = replace(view, heart_camera=camera, torso_camera=camera)
     composition = compose(display, replace(view, time_ms=time_ms))
     for panel in composition.panels if options.maps else ():
-        if panel.map.absence:
+        if panel.map.absence and not panel.map.is_unassessed:
             raise InputError(f"{panel.map.absence} Choose another map.")
     return composition
 

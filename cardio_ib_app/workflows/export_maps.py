@@ -12,6 +12,7 @@ from cardio_ib_app.analysis.maps import commonest, interpolated
 from cardio_ib_app.case.view import MAPS, MapChoice
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.files.export.mesh_data import MeshData
+from cardio_ib_app.files.export.results import caveat_flags
 from cardio_ib_app.render.composition import Composition, Panel, supported_choice
 from cardio_ib_app.render.display import result_name
 from cardio_ib_app.render.maps.catalogue import read_map
@@ -57,7 +58,8 @@ def mesh_data(
         about["method"] = result_name(display.result)
     if display.trust is not None:
         about["trust"] = display.trust.verdict
-    return MeshData(anatomy, is_volume, maps, series, time_ms, about)
+    flags = caveat_flags(anatomy, display.result)
+    return MeshData(anatomy, is_volume, maps, series, time_ms, about, flags)
 
 
 def _values_on_mesh(shown: Map, weights: sparse.csr_array | None, time_ms: float) -> Array:
@@ -72,7 +74,10 @@ def _named_panels(composition: Composition, names: Sequence[str]) -> dict[str, P
     for wanted in names or [name for name in MAPS if name != "regions"]:
         choice = supported_choice(display, MapChoice(wanted))
         name, shown = choice.name, read_map(display, choice)
-        if shown.subject == "heart" and shown.values is not None:
+        if shown.is_unassessed:
+            unknown = np.full(display.case.anatomy.grid.node_count, np.nan)
+            found[_AS_IN_RESULTS[name]] = Panel(display, replace(shown, values=unknown))
+        elif shown.subject == "heart" and shown.values is not None:
             own.append(shown.values)
             label = _AS_IN_RESULTS.get(name) or _identifier(name, shown)
             if name in ("scar", "origin"):

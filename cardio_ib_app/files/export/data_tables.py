@@ -41,6 +41,7 @@ class Table:
 
 def maps_table(data: MeshData, time_ms: float) -> Table:
     count, maps = len(data.points_mm), data.at(time_ms)
+    maps |= {name: np.full(count, value) for name, value in data.flags.items()}
     rows = np.column_stack([np.arange(count), data.points_mm, *maps.values()])
     names = [f"{name}_at_{time_ms:g}_ms" if name in data.series else name for name in maps]
     return Table([data.point_name, "x_mm", "y_mm", "z_mm", *names], rows, count)
@@ -74,7 +75,7 @@ def mesh_variables(data: MeshData, progress: Progress) -> dict[str, Any]:
     variables: dict[str, Any] = {"points_mm": data.points_mm}
     if not data.is_volume:
         variables["faces"] = (data.anatomy.heart.faces + 1).astype(float)
-    variables |= data.maps
+    variables |= data.maps | data.flags
     for done, (name, values_at) in enumerate(data.series.items()):
         values = np.empty((len(data.points_mm), len(data.time_ms)), np.float32, order="F")
         for frame, time_ms in enumerate(data.time_ms):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from cardio_ib_app.analysis.caveats import why_not_assessed
 from cardio_ib_app.analysis.maps import interpolated, on_vertices
 from cardio_ib_app.analysis.results import Epicardial, Reconstruction, Truth
 from cardio_ib_app.analysis.summary import Summary
@@ -22,6 +23,16 @@ _MAX_VALUES = 20_000_000
 """This many values make about 150 MB of text."""
 
 
+def caveat_flags(anatomy: Anatomy, result: Reconstruction | Truth | None) -> dict[str, int]:
+    """Returns a 1 under the name of each caveat that holds, since many readers take no text."""
+    fitted = result.fitted if isinstance(result, Reconstruction) else None
+    holds = {
+        "anatomy_is_template": anatomy.is_template,
+        "scar_not_assessed": bool(why_not_assessed(fitted)),
+    }
+    return {name: 1 for name, is_true in holds.items() if is_true}
+
+
 def write_maps(anatomy: Anatomy, result: Reconstruction | Truth, path: Path) -> None:
     absent = np.full(anatomy.grid.node_count, np.nan, np.float32)
     arrays = {name: on_vertices(anatomy, result.fields.get(name, absent)) for name in _MAP_FIELDS}
@@ -30,7 +41,7 @@ def write_maps(anatomy: Anatomy, result: Reconstruction | Truth, path: Path) -> 
     if isinstance(result, Reconstruction) and (maps := result.epicardial):
         arrays["activation_ms"] = interpolated(maps.envelope.to_vertices, maps.activation_ms)
     arrays["activation_ms"] -= np.fmin.reduce(arrays["activation_ms"])
-    write_surface(anatomy.heart, arrays, path)
+    write_surface(anatomy.heart, arrays, path, caveat_flags(anatomy, result))
 
 
 def write_epicardial(maps: Epicardial, time_ms: Array, path: Path) -> None:

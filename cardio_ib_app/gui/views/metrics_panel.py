@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QFrame, QWidget
 
+from cardio_ib_app.analysis.caveats import anatomy_caveat
 from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.analysis.summary import Summary, Trust
 from cardio_ib_app.gui.state.session import Session
@@ -21,12 +22,17 @@ from cardio_ib_app.gui.widgets.editors import Choice
 from cardio_ib_app.gui.widgets.layouts import Gap, Grow, Part, boxed, hbox, vbox
 from cardio_ib_app.render.display import Display, result_label
 from cardio_ib_app.render.findings import details, origin_heading, region_readings, rhythm_text
-from cardio_ib_app.render.maps.bullseye import BULLSEYES, default_bullseye_field, sectors
+from cardio_ib_app.render.maps.bullseye import (
+    BULLSEYES,
+    bullseye_caption,
+    default_bullseye_field,
+    sectors,
+)
 from cardio_ib_app.render.wording import (
     VERDICTS,
     WALL_FROM_PRIOR,
     error_readings,
-    fitted_reading,
+    pose_readings,
     readings,
     trust_reading,
 )
@@ -83,12 +89,13 @@ class MetricsPanel(SidePanel):
         self.finding, self.verdict = Finding(), Verdict()
         self.warnings = label(role="warning", wrap=True)
         self.notes = label(role="note", wrap=True)
+        self.caption = label(role="note", wrap=True)
         self.fields = {field: tool_button(text) for field, text in BULLSEYES.items()}
         group = exclusive_group(self, self.fields.values())
         switch = hbox(Grow(label("Segments", "heading")), *self.fields.values(), spacing_px=2)
         self._against_truth = _section(label("Against the truth", "heading"), self.errors)
-        self._segments = _section(switch, self.bullseye)
-        self._segments.setMaximumHeight(self.bullseye.maximumHeight() + 48)
+        self._segments = _section(switch, self.bullseye, self.caption)
+        self._segments.setMaximumHeight(self.bullseye.maximumHeight() + 96)
         self.add(hbox(label("Result", "heading"), Gap(6), Grow(self.results)))
         self.add(self.finding, self.verdict, self.warnings, self.figures)
         self.add(self._against_truth, self._segments)
@@ -118,11 +125,9 @@ class MetricsPanel(SidePanel):
         trust = None if summary is None else summary.trust
         self.finding.show_summary(summary)
         self.verdict.show_trust(trust)
-        shown = [] if summary is None else readings(summary)
-        if summary is not None and summary.fitted is not None:
-            shown.append(fitted_reading(summary.fitted))
+        shown = [] if summary is None else [*readings(summary), *pose_readings(summary)]
         self.figures.fill(shown if trust is None else [*shown, trust_reading(trust)])
-        self.errors.fill([] if errors is None else error_readings(errors))
+        self.errors.fill([] if summary is None else error_readings(summary))
         self._against_truth.setVisible(errors is not None)
         self._segments.setVisible(summary is not None)
         self.fields[default_bullseye_field(display)].setChecked(True)
@@ -134,6 +139,7 @@ class MetricsPanel(SidePanel):
             field = next(field for field, button in self.fields.items() if button.isChecked())
             self.bullseye.sectors = sectors(display, field, self._session.view.colour_blind)
             self.bullseye.update()
+            show_text(self.caption, bullseye_caption(display, field))
 
     def _show_cautions(self, display: Display) -> None:
         case = display.case
@@ -143,6 +149,8 @@ class MetricsPanel(SidePanel):
         else:
             shown_elsewhere = [*notes, display.summary.trust and display.summary.trust.reason]
             warnings += [text for text in display.summary.warnings if text not in shown_elsewhere]
+        if whose := anatomy_caveat(case.anatomy):
+            notes.append(whose)
         if isinstance(display.result, Reconstruction):
             notes.append(WALL_FROM_PRIOR)
         elif display.result is not None:

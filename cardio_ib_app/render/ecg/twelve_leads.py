@@ -109,7 +109,8 @@ def _summed(weights: Array, signals_mv: Array) -> Array:
 
 
 @lru_cache(maxsize=1)
-def _standard_places_mm(anatomy: Anatomy) -> Array | None:
+def standard_places_mm(anatomy: Anatomy) -> Array | None:
+    """Returns where `STANDARD_ELECTRODES` lie on this torso, if that can be told."""
     electrodes = anatomy.electrodes
     if not electrodes.have_positions:
         return None
@@ -125,7 +126,7 @@ def _standard_places_mm(anatomy: Anatomy) -> Array | None:
 
 def _from_nearest(anatomy: Anatomy, used: Array) -> dict[str, Array]:
     """Returns weights over these electrodes, for the leads whose standard places they are near."""
-    if (places_mm := _standard_places_mm(anatomy)) is None:
+    if (places_mm := standard_places_mm(anatomy)) is None:
         return {}
     vest_mm = anatomy.electrodes.positions_mm[used]
     is_far = np.linalg.norm(places_mm[:, None] - vest_mm, axis=2).min(axis=1) > _FARTHEST_MM

@@ -9,13 +9,14 @@ from functools import cache
 import numpy as np
 from matplotlib.colors import to_hex
 
+from cardio_ib_app.analysis.summary import NOT_ASSESSED, SegmentSummary
 from cardio_ib_app.anatomy.heart.segments import SECTOR_NAMES
 from cardio_ib_app.anatomy.model import RV_SECTOR
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.maps.scales import activation_scale, scar_scale
 from cardio_ib_app.render.palette import INK, NO_VALUE
-from cardio_ib_app.render.wording import ABSENT, number
+from cardio_ib_app.render.wording import ABSENT, chance, number, percent
 
 BULLSEYES = {"activation_ms": "Activation, ms", "scar_probability": "Scar, %"}
 EXTENT = (-1.42, 1.02, -1.2, 1.2)
@@ -63,6 +64,35 @@ def default_bullseye_field(display: Display) -> str:
     return "scar_probability" if found and not display.is_ectopic else "activation_ms"
 
 
+def _has_scar_chances(display: Display) -> bool:
+    return display.summary is not None and bool(display.summary.likeliest_scar_segments())
+
+
+def bullseye_title(display: Display, field: str) -> str:
+    is_chance = field == "scar_probability" and _has_scar_chances(display)
+    return "Chance of scar, %" if is_chance else BULLSEYES[field]
+
+
+def bullseye_caption(display: Display, field: str) -> str:
+    """Returns what the numbers of the scar's bull's-eye are, since that depends on the method."""
+    if field != "scar_probability":
+        return ""
+    if _has_scar_chances(display):
+        return "The probability that each segment holds scar."
+    if display.field(field) is None:
+        return display.why_scar_not_assessed or "This result has no scar map."
+    return "The share of each segment that is scar."
+
+
+def _scar_detail(display: Display, found: SegmentSummary) -> str:
+    if display.why_scar_not_assessed:
+        return f": scar {NOT_ASSESSED}"
+    if found.scar_probability is None:
+        return ""
+    share = percent(found.scar_fraction)
+    return f": chance of scar {chance(found.scar_probability)}, expected share {share}"
+
+
 def sectors(display: Display, field: str, colour_blind: bool = False) -> list[Sector]:
     """Returns the segments, coloured on the same scale as the field's 3-D view."""
     is_scar = field == "scar_probability"
@@ -70,17 +100,20 @@ def sectors(display: Display, field: str, colour_blind: bool = False) -> list[Se
     scale = None
     if values is not None:
         scale = scar_scale() if is_scar else activation_scale(values, colour_blind)
-    drawn = []
+    drawn, has_chances = [], _has_scar_chances(display)
     for segment, (outline, centre) in segment_shapes().items():
-        value = None
+        value, name = None, SECTOR_NAMES[segment]
         if display.summary is not None:
             found = display.summary.segments["rv" if segment == RV_SECTOR else str(segment)]
-            value = found.scar_fraction if is_scar else found.activation_ms
+            value = found.activation_ms
+            if is_scar:
+                value = found.scar_probability if has_chances else found.scar_fraction
+                name += _scar_detail(display, found)
         colour, text, text_colour = NO_VALUE, ABSENT, INK
         if value is not None and scale is not None:
             value *= 100 if is_scar else 1
             rgb = scale.colour(value)
             colour, text = to_hex(tuple(rgb)), number(value, 0)
             text_colour = INK if rgb @ [0.3, 0.59, 0.11] > 0.5 else "#ffffff"
-        drawn.append(Sector(SECTOR_NAMES[segment], outline, centre, colour, text, text_colour))
+        drawn.append(Sector(name, outline, centre, colour, text, text_colour))
     return drawn

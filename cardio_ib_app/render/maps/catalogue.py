@@ -40,4 +40,5 @@ def read_map(display: Display, choice: MapChoice, colour_blind: bool = False) ->
 
 
 def supported_maps(display: Display) -> list[str]:
-    return [name for name in MAPS if read_map(display, MapChoice(name)).values is not None]
+    maps = {name: read_map(display, MapChoice(name)) for name in MAPS}
+    return [name for name, shown in maps.items() if shown.values is not None or shown.is_unassessed]

@@ -6,9 +6,16 @@ from operator import attrgetter
 from statistics import median
 from typing import Any
 
-from cardio_ib_app.analysis.summary import Errors, Summary
+from cardio_ib_app.analysis.summary import NOT_ASSESSED, Errors, Summary
 from cardio_ib_app.render.findings import headline, origin_text
-from cardio_ib_app.render.wording import ABSENT, VERDICTS, error_readings, number, readings
+from cardio_ib_app.render.wording import (
+    ABSENT,
+    OF_TEMPLATE,
+    VERDICTS,
+    error_readings,
+    number,
+    readings,
+)
 from cardio_ib_app.signals.lead_names import counted
 
 
@@ -41,6 +48,10 @@ def _error(name: str) -> Callable[[Summary], float | None]:
     return lambda summary: getattr(summary.errors, name, None)
 
 
+def _percent(name: str) -> Callable[[Summary], float | None]:
+    return lambda summary: (share := getattr(summary, name)) and 100 * share
+
+
 _METRICS = (
     Metric("Origin", "Origin", origin_text),
     Metric("ECG\nr", "ECG correlation", attrgetter("ecg_correlation"), 2),
@@ -51,7 +62,8 @@ _METRICS = (
     Metric("Potential\nr", "Potential r", _error("potential_r"), 2),
     Metric("Scar\nDice", "Scar Dice", _error("dice"), 2),
     Metric("Total act.\n(ms)", "Total activation", attrgetter("total_activation_ms"), 0),
-    Metric("Scar\n(%)", "Scar", lambda each: each.scar_fraction and 100 * each.scar_fraction, 0),
+    Metric("Scar\n(%)", "Scar", _percent("scar_fraction"), 0),
+    Metric("Chance of\nscar (%)", "Chance of scar", _percent("scar_chance"), 0),
     Metric("λ", "λ", lambda each: getattr(each.regularisation, "strength", None)),
 )
 HEADINGS = ("Result", "Beat", "Verdict", *(metric.heading for metric in _METRICS))
@@ -65,18 +77,23 @@ _FIRST_EXPLANATIONS = (
 def cells(row: Row) -> list[Cell]:
     """Returns a cell for each of `HEADINGS`."""
     summary, trust = row.summary, row.summary.trust
-    shown = [*readings(summary), *(error_readings(summary.errors) if summary.errors else ())]
+    shown = [*readings(summary), *error_readings(summary)]
+    texts = {reading.label: reading.value for reading in shown}
     meanings = {reading.label: reading.explanation for reading in shown}
     meanings.setdefault("Origin", f"The likeliest region of origin. {headline(summary)}.")
     filled = [Cell(name.casefold(), name, name) for name in (row.result, row.beat)]
     verdict = VERDICTS[trust.verdict] if trust else None
     filled.append(Cell(verdict, verdict or ABSENT, trust.reason if trust else ""))
     for metric in _METRICS:
-        value = metric.value(summary)
+        value, in_full = metric.value(summary), texts.get(metric.reading, "")
+        if in_full == NOT_ASSESSED:
+            filled.append(Cell(None, NOT_ASSESSED, meanings[metric.reading]))
+            continue
         if value is None or isinstance(value, str):
             text = value or ABSENT
         else:
             text = f"{value:.2g}" if metric.decimals is None else number(value, metric.decimals)
+        text += OF_TEMPLATE if in_full.endswith(OF_TEMPLATE) else ""
         filled.append(Cell(value, text, "" if value is None else meanings.get(metric.reading, "")))
     return filled
 
@@ -106,6 +123,8 @@ def median_errors_text(rows: Sequence[Row]) -> str:
                 f"{result} {number(median(by_beat[beat] for beat in shared), decimals, unit)}"
                 for result, by_beat in several.items()
             )
+            if unit and rows[0].summary.anatomy_is_template:
+                what += OF_TEMPLATE
             return f"Median {what} over {counted(len(shared), 'beat')}:  {medians}"
     return ""
 
@@ -126,6 +145,7 @@ def record(row: Row) -> dict[str, Any]:
         "total_activation_ms": summary.total_activation_ms,
         "scar_fraction": summary.scar_fraction,
         "scar_found": summary.scar_found,
+        **summary.status_columns(),
         "lambda": chosen and chosen.strength,
         "order": chosen and chosen.order,
         **(errors if summary.errors is None else asdict(summary.errors)),

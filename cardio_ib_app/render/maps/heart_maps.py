@@ -25,6 +25,7 @@ from cardio_ib_app.render.maps.scales import (
     tmp_scale,
 )
 from cardio_ib_app.render.palette import INK, ORIGIN, SCAR_OUTLINE, TRUE_OUTLINE
+from cardio_ib_app.render.wording import OF_TEMPLATE
 
 PLATEAU_MS = 100.0
 """A recording that ends sooner than this after its QRS shows little of the plateau."""
@@ -79,7 +80,7 @@ def duration(display: Display, colour_blind: bool) -> Map:
 
 
 def velocity(display: Display, colour_blind: bool) -> Map:
-    title = "Conduction velocity"
+    title = "Conduction velocity" + (OF_TEMPLATE if display.case.anatomy.is_template else "")
     if display.derived is None or np.isnan(speeds := display.derived.velocity_m_s).all():
         return _absent(display, title, "conduction velocity")
     shown = _static_map(display, title, speeds, size_scale(np.nanpercentile(speeds, 90), "m/s"))
@@ -88,6 +89,8 @@ def velocity(display: Display, colour_blind: bool) -> Map:
 
 def scar(display: Display, colour_blind: bool) -> Map:
     title, beat = "Scar probability", display.case.beat
+    if unassessed := display.why_scar_not_assessed:
+        return Map(title, absence=unassessed, is_unassessed=True)
     if (probability := display.field("scar_probability")) is None:
         if display.epicardial:
             why = "epicardial potentials do not tell scar from muscle."
@@ -102,7 +105,7 @@ def scar(display: Display, colour_blind: bool) -> Map:
     note = f"Inferred from 12 leads{place}" if display.caveats else ""
     return replace(
         _static_map(display, title, 100 * probability, scar_scale()),
-        note=note if np.nanmax(probability) > SCAR_THRESHOLD else f"Below {half} everywhere",
+        note=note if np.nanmax(probability) >= SCAR_THRESHOLD else f"Below {half} everywhere",
         outlines=_outlines((own, probability), (_TRUE_SCAR, display.true_scar)),
         places=_landmarks(display.case.anatomy),
     )
@@ -197,7 +200,7 @@ def _outlines(*scars: tuple[Key, Array | None]) -> tuple[tuple[Key, Array], ...]
     return tuple(
         (key, share)
         for key, share in scars
-        if share is not None and np.nanmax(share) > SCAR_THRESHOLD
+        if share is not None and np.nanmax(share) >= SCAR_THRESHOLD
     )
 
 

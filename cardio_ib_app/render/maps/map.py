@@ -24,6 +24,8 @@ class Map:
     scale: Scale | None = None
     absence: str | None = None
     """This sentence says why there are no values."""
+    is_unassessed: bool = False
+    """The absence is then the result's own answer, which is shown wherever the map would be."""
     isolines: bool = False
     per_frame: bool = False
     note: str = ""

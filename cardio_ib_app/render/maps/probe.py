@@ -10,6 +10,7 @@ from cardio_ib_app.analysis.metrics import correlation, in_qrs
 from cardio_ib_app.analysis.origin import region_at
 from cardio_ib_app.analysis.results import Reconstruction, Samples, Truth
 from cardio_ib_app.analysis.scoring import true_activation_ms
+from cardio_ib_app.analysis.summary import NOT_ASSESSED
 from cardio_ib_app.anatomy.heart.grid import interpolation_matrix
 from cardio_ib_app.anatomy.heart.segments import SECTOR_NAMES, segment_at
 from cardio_ib_app.anatomy.model import RV_SECTOR, Anatomy
@@ -18,7 +19,7 @@ from cardio_ib_app.core.arrays import Array, resampled
 from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.ecg.traces import cut_like_beat
 from cardio_ib_app.render.ecg.twelve_leads import lead_weights
-from cardio_ib_app.render.wording import Reading, number
+from cardio_ib_app.render.wording import Reading, chance, length, number
 from cardio_ib_app.signals.lead_names import lead_key
 from cardio_ib_app.signals.leads import match_leads
 
@@ -87,13 +88,25 @@ def probe_heart(display: Display, point_mm: Array) -> ProbeReadout:
     if isinstance(result, Reconstruction):
         true_lines, true_readings = _truth(case, result, on_nodes, place_mm)
         lines, readings = [*true_lines, *lines], [*readings, *true_readings]
-    if (scar := _value(on_nodes, display.field("scar_probability"))) is not None:
-        readings.append(Reading("Scar", number(100 * scar, 0, "%"), "Its probability here."))
+    readings += _scar(display, on_nodes, place_mm)
     if (segment := segment_at(anatomy, place_mm)) != SECTOR_NAMES[RV_SECTOR]:
         name, _, digits = segment.rstrip(")").partition(" (")
         readings.append(Reading("AHA segment", digits, f"{name.capitalize()}."))
     quantity = "Electrogram" if maps else "TMP"
     return ProbeReadout(title, quantity, tuple(lines), tuple(readings), interval=interval)
+
+
+def _scar(display: Display, on_nodes: sparse.csr_array, place_mm: Array) -> list[Reading]:
+    if why := display.why_scar_not_assessed:
+        return [Reading("Scar", NOT_ASSESSED, why)]
+    if (scar := _value(on_nodes, display.field("scar_probability"))) is None:
+        return []
+    anatomy, meaning = display.case.anatomy, "Its probability here."
+    chances = dict(display.summary.likeliest_scar_segments()) if display.summary else {}
+    segment = int(anatomy.coordinates.sector[anatomy.grid.nearest_node(place_mm)])
+    if segment in chances:
+        meaning += f" Anywhere in segment {segment}, it is {chance(chances[segment])}."
+    return [Reading("Scar", number(100 * scar, 0, "%"), meaning)]
 
 
 def _at(weights: sparse.csr_array, values: Array) -> Array:
@@ -159,12 +172,14 @@ def _truth(
     if times is not None and (near := _nearest(times, place_mm)):
         there_ms = interpolated(interpolation_matrix(case.anatomy.grid, times.points_mm), found_ms)
         value = number(times.values[near[0]] + _shift_ms(there_ms, times.values), 0, "ms")
-        readings = [Reading("Measured", value, f"The time {near[1]:.0f} mm away, {_SHIFTED}.")]
+        gap = length(near[1], 0, case.anatomy.is_template)
+        readings = [Reading("Measured", value, f"The time {gap} away, {_SHIFTED}.")]
     elif times is not None and not readings:
         readings = [Reading("Measured", "not here", f"No time is known within {NEAR_MM:g} mm.")]
     egms, clock_ms = measured.electrograms_mv, measured.electrogram_time_ms
     if found.epicardial and egms and clock_ms is not None and (near := _nearest(egms, place_mm)):
-        lines = [Line(f"measured, {near[1]:.0f} mm away", "truth", clock_ms, egms.values[near[0]])]
+        gap = length(near[1], 0, case.anatomy.is_template)
+        lines = [Line(f"measured, {gap} away", "truth", clock_ms, egms.values[near[0]])]
     return lines, readings
 
 

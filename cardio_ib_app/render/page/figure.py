@@ -87,7 +87,7 @@ def _result_notes(display: Display, sheet: Sheet) -> list[Block]:
         paragraph(" ".join(details(summary)), width_in),
         paragraph(_listed(readings(summary)), width_in, joint=DOT),
     ]
-    if summary.errors is not None and (errors := _listed(error_readings(summary.errors))):
+    if errors := _listed(error_readings(summary)):
         notes.append(paragraph(f"Against the truth{DOT}{errors}", width_in, joint=DOT))
     if not isinstance(display.result, Reconstruction):
         return notes

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from cardio_ib_app.analysis.caveats import anatomy_caveat
 from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.display import Display, result_label
@@ -19,6 +20,7 @@ _COMPARED = (
     "Origin",
     "Scar",
     "Total activation",
+    "Chance of scar",
 )
 """A comparison's table has these columns, or on a narrow page only the first few."""
 _COLUMN_GAP_IN = 0.14
@@ -44,7 +46,10 @@ def notice_block(composition: Composition, sheet: Sheet) -> Block:
     room_in = width_in - text_width_in(f"{RESEARCH_ONLY}.", SMALL_PT) - 0.1
     stamp = paragraph(verdict, room_in, colour, weight="bold", align="right")
     last_line = side_by_side([notice, stamp], [width_in - room_in, room_in])
-    return stack([paragraph(caveats, width_in, palette.reprojected), last_line])
+    whose = paragraph(
+        anatomy_caveat(composition.display.case.anatomy) or "", width_in, palette.muted
+    )
+    return stack([paragraph(caveats, width_in, palette.reprojected), whose, last_line])
 
 
 def method_warnings(composition: Composition) -> list[str]:
@@ -100,7 +105,7 @@ def comparison_block(composition: Composition, sheet: Sheet, size_pt: float) -> 
 def _figures(display: Display) -> dict[str, str]:
     if (summary := display.summary) is None:
         return {}
-    shown = readings(summary) + (error_readings(summary.errors) if summary.errors else [])
+    shown = readings(summary) + error_readings(summary)
     trust = {"Trust": VERDICTS[summary.trust.verdict]} if summary.trust else {}
     origin = {"Origin": origin_text(summary) or ABSENT}
     return {reading.label: reading.value for reading in shown} | trust | origin

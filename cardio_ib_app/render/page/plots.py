@@ -18,6 +18,7 @@ from cardio_ib_app.render.maps.bullseye import (
     COMPASS,
     EXTENT,
     Sector,
+    bullseye_title,
     default_bullseye_field,
     sectors,
 )
@@ -58,7 +59,10 @@ def plots_block(composition: Composition, sheet: Sheet) -> Block:
         blocks.append(traces_block(display.traces, next(letters), title, traces_in, palette))
     if has_bullseye:
         field = default_bullseye_field(display)
-        title = BULLSEYES[field] + suffix if suffix else f"Segments: {BULLSEYES[field].lower()}"
+        title = bullseye_title(display, field)
+        # The longest title leaves no room for the word.
+        is_short = title in BULLSEYES.values() and not suffix
+        title = f"Segments: {title.lower()}" if is_short else title + suffix
         width_in = _BULLSEYE_WIDTH_IN if is_wide else sheet.text_width_in
         title = elided(title, width_in - LETTER_IN, HEADING_PT)
         segments = sectors(display, field, composition.view.colour_blind)

@@ -4,7 +4,7 @@ from datetime import date
 from importlib.metadata import version
 
 from cardio_ib_app.analysis.results import Reconstruction
-from cardio_ib_app.analysis.summary import Trust
+from cardio_ib_app.analysis.summary import Summary, Trust
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.display import Display, result_label
 from cardio_ib_app.render.findings import details, headline
@@ -18,9 +18,10 @@ from cardio_ib_app.render.wording import (
     VERDICTS,
     WALL_FROM_PRIOR,
     Reading,
+    chance,
     error_readings,
-    fitted_reading,
     number,
+    pose_readings,
     readings,
     trust_reading,
     which_beat,
@@ -39,7 +40,7 @@ def surround(composition: Composition, sheet: Sheet) -> tuple[list[Block], list[
     display, summary = composition.display, composition.display.summary
     above, tables = [_title_block("ECG imaging report", sheet)], {"Case": _case_facts(display)}
     if summary is not None:
-        figures = readings(summary) + ([fitted_reading(summary.fitted)] if summary.fitted else [])
+        figures = readings(summary) + pose_readings(summary)
         if finding := headline(summary):
             lead = paragraph(finding, sheet.text_width_in, None, 9, "bold")
             more = paragraph(" ".join(details(summary)), sheet.text_width_in, None, _BODY_PT)
@@ -48,9 +49,11 @@ def surround(composition: Composition, sheet: Sheet) -> tuple[list[Block], list[
             above.append(_verdict_block(summary.trust, notices.result_suffix(composition), sheet))
             figures.append(trust_reading(summary.trust))
         tables["Figures"] = _known(figures)
-        if summary.errors is not None and (errors := _known(error_readings(summary.errors))):
+        if errors := _known(error_readings(summary)):
             tables["Against the truth"] = errors
     above.append(_tables_block(tables, sheet))
+    if summary is not None and summary.likeliest_scar_segments():
+        above.append(_scar_chances_block(summary, notices.result_suffix(composition), sheet))
     if len(composition.results) > 1:
         compared = notices.comparison_block(composition, sheet, _NOTE_PT)
         above.append(_section("Compared", compared, sheet))
@@ -122,6 +125,18 @@ def _tables_block(tables: dict[str, Facts], sheet: Sheet) -> Block:
         blocks += [Block(0), _section(heading, body, sheet)]
         widths_in += [_GUTTER_IN, share * unit_in]
     return side_by_side(blocks[1:], widths_in[1:])
+
+
+def _scar_chances_block(summary: Summary, suffix: str, sheet: Sheet) -> Block:
+    chances = sorted(summary.likeliest_scar_segments())
+    rows = [
+        ("AHA segment", *(str(segment) for segment, _ in chances)),
+        ("Chance, %", *(chance(probability).removesuffix(" %") for _, probability in chances)),
+    ]
+    label_in = text_width_in(rows[0][0], _BODY_PT) + 0.15
+    widths_in = [label_in, *[(sheet.text_width_in - label_in) / len(chances)] * len(chances)]
+    body = table(rows, widths_in, _BODY_PT, sheet.palette.muted)
+    return _section(f"Scar by segment{suffix}", body, sheet)
 
 
 def _warning_blocks(composition: Composition, sheet: Sheet) -> list[Block]:

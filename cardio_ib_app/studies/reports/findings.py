@@ -56,6 +56,14 @@ class Picture:
 
 
 @dataclass(frozen=True)
+class Section:
+    """What one source of data adds to a study's findings."""
+
+    files: dict[str, pd.DataFrame]
+    parts: list[Table | Picture]
+
+
+@dataclass(frozen=True)
 class Findings:
     title: str
     question: str

@@ -26,6 +26,8 @@ class Plan:
     """A folder of real ECGs, and the options with which `read_recording` opens them."""
     rates_hz: dict[str, float] = field(default_factory=dict)
     """The sampling rates, by case name, of cases whose files state none."""
+    part: str | None = None
+    """The part of a cohort that is judged. The default is `check`."""
 
     def __post_init__(self) -> None:
         if self.scar_kind not in SCAR_KINDS:

@@ -40,6 +40,7 @@ class StudyRequest:
     scheduler: str | None = None
     workers: int | None = None
     overwrite: bool = False
+    part: str | None = None
 
     def __post_init__(self) -> None:
         if self.name not in STUDIES:
@@ -48,6 +49,8 @@ class StudyRequest:
             raise InputError(
                 f"The {self.name} study uses no real ECGs. Leave --data out, or run real."
             )
+        if self.part and self.name != "real":
+            raise InputError(f"The {self.name} study has no cohort. Leave --part out, or run real.")
         for text in self.case_rates:
             _case_rate(text)
 
@@ -72,6 +75,7 @@ def run_request(request: StudyRequest, device: str, progress: Progress) -> None:
         request.data,
         request.reading,
         dict(map(_case_rate, request.case_rates)),
+        request.part,
     )
     run_study(
         request.name,

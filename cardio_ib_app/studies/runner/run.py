@@ -39,7 +39,8 @@ def run_study(
 ) -> None:
     """Runs a study, going on from where an earlier run into the same folder stopped."""
     data = plan.data and str(plan.data.resolve())
-    source = digest(name, plan.anatomies[0], plan.leads, plan.scar_kind, data)
+    part = [plan.part] if plan.part else []
+    source = digest(name, plan.anatomies[0], plan.leads, plan.scar_kind, data, *part)
     output = Output.of_folder(out, (RESULTS, REPORT), source, overwrite)
     output.check()
     with matplotlib.rc_context({"font.size": 8.5}):

@@ -6,10 +6,12 @@ from pathlib import Path
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
+from cardio_ib_app.analysis.summary import NOT_ASSESSED
 from cardio_ib_app.gui.dialogs.tools.table_dialog import TableDialog
 from cardio_ib_app.gui.state.tool_tasks import BatchResults
 from cardio_ib_app.gui.state.wording import without_flags
 from cardio_ib_app.gui.widgets.basic import label, show_text
+from cardio_ib_app.render.wording import OF_TEMPLATE
 from cardio_ib_app.signals.lead_names import counted
 
 _SIZE_PX = (1300, 520)
@@ -21,6 +23,8 @@ _HEADINGS = {
     "total_activation_ms": "Activation\ntime, ms",
     "scar_fraction": "Scar\nshare",
     "scar_found": "Scar\nfound",
+    "scar_chance": "Chance\nof scar",
+    "scar_segment": "Likeliest\nsegment",
     "rhythm": "Rhythm",
     "origin_region": "Origin\nregion",
     "origin_region_probability": "Its\nprobability",
@@ -33,8 +37,10 @@ _HEADINGS = {
 }
 
 
-def _cell(column: str, text: str) -> object:
-    if not text:
+def _cell(column: str, row: dict[str, str]) -> object:
+    if column == "scar_found" and row.get("scar_status") == NOT_ASSESSED:
+        return NOT_ASSESSED
+    if not (text := row.get(column)):
         return None
     if column in ("ecg", "message"):
         return Path(text).name if column == "ecg" else without_flags(text)
@@ -42,6 +48,12 @@ def _cell(column: str, text: str) -> object:
         return float(text)
     except ValueError:
         return {"True": True, "False": False}.get(text, text)
+
+
+def _heading(column: str, rows: list[dict[str, str]]) -> str:
+    on_template = any(row.get("anatomy_is_template") == "True" for row in rows)
+    suffix = f"\n{OF_TEMPLATE.strip()}" if on_template and column.endswith("_mm") else ""
+    return _HEADINGS[column] + suffix
 
 
 class BatchTable(TableDialog):
@@ -58,10 +70,12 @@ class BatchTable(TableDialog):
             f"{failures or 'none'} failed. Click a heading to sort, or double-click a row to open "
             "its case."
         )
-        columns = [column for column in _HEADINGS if any(row.get(column) for row in rows)]
+        columns = [
+            column for column in _HEADINGS if any(_cell(column, row) is not None for row in rows)
+        ]
         self.table.fill(
-            [_HEADINGS[column] for column in columns],
-            [[_cell(column, row[column]) for column in columns] for row in rows],
+            [_heading(column, rows) for column in columns],
+            [[_cell(column, row) for column in columns] for row in rows],
         )
         self.message = label(wrap=True)
         self.column.insertWidget(self.column.indexOf(self.buttons), self.message)

@@ -13,6 +13,7 @@ from cardio_ib_app.gui.widgets.basic import tooltip_html
 from cardio_ib_app.gui.widgets.style import theme
 from cardio_ib_app.gui.widgets.tables import Index, Role, RowsView, SortedRows
 from cardio_ib_app.render.maps.comparison_table import HEADINGS, Cell, Row, cells, explain_heading
+from cardio_ib_app.render.wording import ABSENT
 
 RESULT, BEAT, VERDICT, ORIGIN = range(4)
 _WIDEST_PX, _ROOM_PX, _TICK_PX = 190, 14, 20
@@ -113,7 +114,7 @@ class ResultTable(RowsView):
         """Fills the table from the comparison, and hides each column that is empty."""
         self.figures.fill(self._comparison.entries)
         texts = [
-            {cell.text for cell in self.figures.column(index) if cell.value is not None}
+            {cell.text for cell in self.figures.column(index) if cell.text != ABSENT}
             for index in range(len(HEADINGS))
         ]
         if len(self._comparison.beats) < 2:

@@ -1,5 +1,6 @@
 """The sandbox's right panel: the ECG, and the reconstruction's errors."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -85,7 +86,8 @@ class Readout(QFrame):
         found = None if result is None or self._live.problem else result.reconstruction
         if found and (summary := found.summary) and summary.errors and summary.trust:
             verdict = Reading("Verdict", VERDICTS[summary.trust.verdict], summary.trust.reason)
-            shown = [*error_readings(summary.errors), verdict]
+            # The beat was simulated on this very anatomy, so its millimetres are true.
+            shown = [*error_readings(replace(summary, anatomy_is_template=False)), verdict]
         half = (len(shown) + 1) // 2
         self.tables[0].fill(shown[:half])
         self.tables[1].fill(shown[half:])

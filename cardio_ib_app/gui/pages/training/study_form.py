@@ -50,6 +50,7 @@ _FIELDS = {
         absent="As in patient7=1000",
         parse=lambda text: names_in(f"{text},"),
     ),
+    "part": Field("Part", "The part of a cohort that is judged.", absent="check"),
     "workers": Field(
         "Workers",
         "Processes on this machine. Fewer need less memory.",
@@ -155,12 +156,12 @@ class StudyForm(JobForm):
     def _refresh(self, edited: str = "") -> None:
         name, fields = self.study.read(), self.fields
         study, is_real = STUDIES[name], name == "real"
-        is_quick = fields["quick"].read() and not is_real
+        is_quick = fields["quick"].read()
         self.introduction.setText(study.question)
         usual = "Every template" if name == "pathology" and not is_quick else "The usual: standard"
         fields["anatomy"].offer({usual: None, **anatomies(self._session, own_files=not is_real)})
         fields["data"].text.setPlaceholderText(f"A folder of {study.data}")
-        fields.show_fields(quick=not is_real, case_rates=is_real)
+        fields.show_fields(case_rates=is_real, part=is_real)
         fields.show_fields(scar_kind=study.any_scar, methods=study.methods)
         fields.show_fields(leads=not study.data, seeds=not study.data)
         fields.show_fields(data=study.data, reading=study.data)
