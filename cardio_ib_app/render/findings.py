@@ -41,7 +41,7 @@ def region_readings(summary: Summary) -> list[Reading]:
 
 
 def details(summary: Summary) -> list[str]:
-    """Returns sentences on the pacing sites, on fusion, on the scar's place and on what was given."""
+    """Returns sentences on the pacing sites, fusion, the scar's place and what was given."""
     if (fitted := summary.fitted) is None:
         return []
     sentences, sites = [], [Region(name).label for name in summary.site_regions]

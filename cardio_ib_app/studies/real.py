@@ -81,7 +81,9 @@ def _joined(sections: list[Section]) -> Findings:
         name: pd.concat([section.files[name] for section in sections if name in section.files])
         for name in names
     }
-    files.setdefault("results", files.get("figures", pd.DataFrame()))
+    if "figures" in files:
+        files["figures"] = files["figures"].astype({"hits": "Int64"})
+        files.setdefault("results", files["figures"])
     parts = [part for section in sections for part in section.parts]
     return Findings("Real recordings", _QUESTION, files, parts, [])
 

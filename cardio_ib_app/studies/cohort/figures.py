@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cardio_ib_app.analysis.summary import NOT_ASSESSED
+from cardio_ib_app.signals.lead_names import counted
 from cardio_ib_app.studies.cohort.records import LEARN, PVC_SIDES
 from cardio_ib_app.studies.cohort.variants import LOW_RATE_HZ
 from cardio_ib_app.studies.intervals import auc, bootstrap_interval, wilson_interval
@@ -75,7 +76,7 @@ def _scores(rows: pd.DataFrame) -> Iterator[Score]:
         yield from _share(f"Flagged: {name}", verdicts == "unreliable", remark)
     for name, own in (
         ("Swapped arms named", rows[rows["variant"] == "swapped_arms"]),
-        ("Swapped arms named where they were not swapped by the study", dominant),
+        ("Swapped arms named in the records as they are", dominant),
     ):
         yield from _share(name, own["cause"] == "swapped_arms", _remark(own))
     for name, variants in (
@@ -93,7 +94,7 @@ def _scar(rows: pd.DataFrame) -> Iterator[Score]:
     for column, name in (("scar_fraction", "scar fraction"), ("scar_chance", "chance of scar")):
         if len(infarcts) and len(normals) and both[column].notna().any():
             samples = [own[column].fillna(0).to_numpy() for own in (infarcts, normals)]
-            sizes = f"{len(infarcts)} infarcts and {len(normals)} normals"
+            sizes = f"{counted(len(infarcts), 'infarct')} and {counted(len(normals), 'normal')}"
             yield Score(
                 f"Infarct against normal: AUC of the {name}",
                 auc(*samples),
@@ -147,7 +148,7 @@ def _agreement(
     first = first.reindex(second.index)
     agrees = first[column].notna() & (first[column] == second[column])
     failed = (first["error"].notna() | second["error"].notna()).sum()
-    remark = f"{(second['group'] == 'infarct').sum()} are infarcts"
+    remark = f"with {counted(int((second['group'] == 'infarct').sum()), 'infarct')}"
     yield from _share(name, agrees, remark + (f"; {failed} with no result" if failed else ""))
 
 

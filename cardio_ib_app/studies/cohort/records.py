@@ -1,5 +1,6 @@
 """A cohort's table, and the choice of the records that its figures need."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -22,13 +23,16 @@ _QUICK_PER_GROUP = 2
 
 def is_cohort(folder: Path) -> bool:
     """Returns whether the folder's table of labels divides its records into parts."""
-    return (folder / LABELS_FILE).is_file() and any("part" in row for row in label_rows(folder))
+    # A table that cannot be read is refused later, if its folder turns out to hold ECGs.
+    with suppress(InputError):
+        return (folder / LABELS_FILE).is_file() and any("part" in r for r in label_rows(folder))
+    return False
 
 
 def read_cohort(folder: Path) -> pd.DataFrame:
     """Returns the table, with each record's `group` and its `path`, which is empty if lost."""
     paths = {path.stem: str(path) for path in recordings_in(folder)}
-    table = pd.DataFrame(label_rows(folder)).reindex(columns=_COLUMNS).fillna("")
+    table = pd.DataFrame(label_rows(folder)).reindex(columns=_COLUMNS, fill_value="").fillna("")
     table = table[table["record"] != ""]
     table["record"] = [record_stem(name, paths) for name in table["record"]]
     if len(repeated := table["record"][table["record"].duplicated()]):
