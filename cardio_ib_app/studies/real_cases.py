@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -178,7 +178,8 @@ def _anatomy(task: Task) -> Anatomy:
     return read_anatomy(files.heart, files.torso, files.electrodes, lungs=files.lungs)
 
 
-def _rows(case: Case, method: str, device: str) -> list[dict[str, Any]]:
+def _rows(case: Case, method: str, device: str) -> Iterator[dict[str, Any]]:
+    """Yields the method's row, and then those that are set beside it."""
     prepare_method(case, METHODS[method], device=device)
     started = time.perf_counter()
     case = reconstruct_case(case, method, device=device)
@@ -187,13 +188,13 @@ def _rows(case: Case, method: str, device: str) -> list[dict[str, Any]]:
     # This costs a second fit, so it is done only where nothing better is known.
     if found.fitted and case.beat.leads.unipolar and case.measured is None:
         row["left_out_r"] = left_out_correlation(case, device)
+    yield row
     has_truth = case.measured is not None or case.truth is not None
     if found.fitted and has_truth and (twelve := twelve_leads_of_vest(case)) is not None:
-        return [row, *(each | {"leads": FROM_VEST} for each in _rows(twelve, method, device))]
-    if found.epicardial is None or case.measured is None:
-        return [row]
-    mapped = case.with_reconstruction(with_distance_map(case.anatomy, found))
-    return [row, {"method": DISTANCE_MAP} | _figures(mapped)]
+        yield from (each | {"leads": FROM_VEST} for each in _rows(twelve, method, device))
+    if found.epicardial is not None and case.measured is not None:
+        mapped = case.with_reconstruction(with_distance_map(case.anatomy, found))
+        yield {"method": DISTANCE_MAP} | _figures(mapped)
 
 
 def segment_values(summary: Summary, segments: tuple[str, ...], name: str) -> list[float]:

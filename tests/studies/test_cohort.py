@@ -58,7 +58,7 @@ def test_only_the_records_that_a_figure_needs_are_chosen():
         ("other", "check", "ectopic"): 1,
     }
     assert set(choose_records(cohort, "learn", is_quick=False)["part"]) == {"learn"}
-    with pytest.raises(InputError, match="no part 'test'. Choose from check and learn"):
+    with pytest.raises(InputError, match=r"no part 'test'\. Choose from check and learn"):
         choose_records(cohort, "test", is_quick=False)
 
 
