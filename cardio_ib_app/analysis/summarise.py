@@ -68,6 +68,7 @@ def summarise(
             for number in SECTOR_NAMES
         },
         errors=None,
+        qrs_ms=beat.qrs_ms,
         scar_status=_scar_status(fitted, scar_found),
         anatomy_is_template=anatomy.is_template,
         torso_assumed=anatomy.torso_assumed,

@@ -118,6 +118,8 @@ class Summary:
     """This is "lv" or "rv", whichever ventricle's regions are likelier in all."""
     site_regions: tuple[str, ...] = ()
     """These are the regions of `fitted.sites_mm`."""
+    qrs_ms: float | None = None
+    """This is the duration of the recorded QRS, as a cardiologist measures it."""
     scar_status: str | None = None
     """This is "found", "none found", "given" or "not assessed", if the method looks for scar."""
     anatomy_is_template: bool = False

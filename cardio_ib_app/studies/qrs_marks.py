@@ -53,7 +53,7 @@ def measure_qrs(task: QrsTask, device: str) -> RecordOutcome:
         beat = make_case(recording, template_anatomy(task.template)).beat
     except InputError as error:
         return RecordOutcome({"error": str(error)})
-    return RecordOutcome({"qrs_ms": beat.qrs_end_ms - beat.qrs_onset_ms})
+    return RecordOutcome({"qrs_ms": beat.qrs_ms})
 
 
 def judge_qrs_marks(folder: Path, plan: Plan, runner: Runner, progress: Progress) -> Section:

@@ -97,6 +97,13 @@ def test_files_say_that_scar_was_not_assessed_on_a_template(example_case, tmp_pa
         assert flags["anatomy_is_template"][0] == flags["scar_not_assessed"][0] == 1
 
 
+def test_a_figure_asked_for_the_scar_map_says_that_it_was_not_assessed(example_case, tmp_path):
+    export(not_assessed(example_case), tmp_path / "a.svg", maps=["scar"], dpi=72)
+    text = (tmp_path / "a.svg").read_text("utf-8")
+    assert "Scar is not assessed" in text
+    assert "not the patient" in text
+
+
 def test_the_chances_of_scar_are_shown_by_segment(example_case):
     case = with_segment_chances(example_case)
     display = make_display(case, case.result)

@@ -15,7 +15,6 @@ from cardio_ib_app.studies.cohort.records import balanced_sample, choose_records
 from cardio_ib_app.studies.cohort.variants import (
     NUMBERS,
     WORDS,
-    decimated,
     half,
     with_arms_swapped,
 )
@@ -131,9 +130,6 @@ def test_the_changes_to_a_recording_are_those_of_its_electrodes_and_clock(exampl
     swapped = with_arms_swapped(recording)
     assert swapped.leads == TWELVE_LEADS
     np.testing.assert_allclose(swapped.signals_mv, weights @ waves, atol=1e-9)
-    slow = decimated(recording)
-    assert slow.rate_hz == 100
-    np.testing.assert_allclose(slow.signals_mv, recording.signals_mv[:, ::5], atol=0.05)
     np.testing.assert_array_equal(half(recording, 1).time_ms, recording.time_ms[500:])
 
 

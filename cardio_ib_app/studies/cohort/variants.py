@@ -3,17 +3,16 @@
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
-from fractions import Fraction
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.signal import resample_poly
 
 from cardio_ib_app.analysis.summary import Summary
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.ecg.recordings import read_recording
+from cardio_ib_app.learning.qrs_limits import decimated
 from cardio_ib_app.signals.lead_names import lead_key
 from cardio_ib_app.signals.preparation import DOMINANT, ECTOPIC, Preparation
 from cardio_ib_app.signals.recording import Recording
@@ -22,7 +21,7 @@ from cardio_ib_app.workflows.anatomy import template_anatomy
 from cardio_ib_app.workflows.cases import make_case, summarise_case
 from cardio_ib_app.workflows.reconstruct import reconstruct_case
 
-LOW_RATE_HZ = 100.0
+LOW_RATE_HZ = 100
 JUDGED_WALLS = ("anterior", "inferior")
 NUMBERS = (
     *("rate_hz", "scar_fraction", "scar_chance", "rhythm_probability"),
@@ -69,13 +68,6 @@ def half(recording: Recording, which: int) -> Recording:
     )
 
 
-def decimated(recording: Recording) -> Recording:
-    """Returns the recording at the low rate, after a filter against aliasing."""
-    ratio = Fraction(LOW_RATE_HZ / recording.rate_hz).limit_denominator(1000)
-    signals_mv = resample_poly(recording.signals_mv, *ratio.as_integer_ratio(), 1, padtype="edge")
-    return replace(recording, signals_mv=signals_mv, rate_hz=recording.rate_hz * float(ratio))
-
-
 def with_arms_swapped(recording: Recording) -> Recording:
     """Returns what would be recorded with the cables of RA and LA exchanged.
 
@@ -101,7 +93,7 @@ def with_arms_swapped(recording: Recording) -> Recording:
 _CHANGES: dict[str, Callable[[Recording], Recording]] = {
     "first_half": partial(half, which=0),
     "second_half": partial(half, which=1),
-    "low_rate": decimated,
+    "low_rate": partial(decimated, rate_hz=LOW_RATE_HZ),
     "swapped_arms": with_arms_swapped,
 }
 
@@ -129,7 +121,7 @@ def _figures(summary: Summary) -> dict[str, Any]:
         "verdict": trust.get("verdict"),
         "cause": trust.get("cause"),
         "ecg_r": summary.ecg_correlation,
-        "qrs_ms": asdict(summary).get("qrs_ms"),
+        "qrs_ms": summary.qrs_ms,
         **summary.origin_columns(),
         "rhythm_probability": summary.fitted and summary.fitted.rhythm_probability,
         "origin_ventricle": summary.origin_ventricle,
