@@ -135,7 +135,7 @@ def test_a_fit_improves_on_screen_and_is_scored_against_a_loaded_site(user, tmp_
     (tmp_path / "site.csv").write_text("x_mm,y_mm,z_mm\n" + ",".join(map(str, site_mm)))
     user.pick_file(user.window.menu_actions.add_truth, tmp_path / "site.csv")
     user.wait()
-    assert metrics.errors.values["Origin error"] == "3.0 mm"
+    assert metrics.errors.values["Origin error"] == "3.0 mm (template)"
 
 
 @pytest.mark.usefixtures("release_defaults")
