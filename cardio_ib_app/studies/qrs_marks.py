@@ -1,13 +1,14 @@
 """The QRS duration against cardiologists' marks, in a folder laid out as LUDB's."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.files.ecg.recordings import read_recording
@@ -27,6 +28,10 @@ from cardio_ib_app.workflows.cases import make_case
 MARKS_FILE = "qrs_limits.csv"
 _ONSET, _END = "onset_ms", "end_ms"
 _QUICK_RECORDS = 10
+_STATISTICS: dict[str, Callable[[Array], float]] = {
+    "QRS duration: mean error, ms": lambda errors_ms: float(errors_ms.mean()),
+    "QRS duration: SD of the error, ms": lambda errors_ms: float(errors_ms.std(ddof=1)),
+}
 _NOTE = (
     "The error is qrs_ms less the median duration of a record's marked beats. It needs no "
     "reconstruction. Intervals are from a bootstrap over records. The calibration of qrs_ms saw "
@@ -76,20 +81,10 @@ def judge_qrs_marks(folder: Path, plan: Plan, runner: Runner, progress: Progress
     if len(errors_ms) < 2:
         raise InputError(f"Fewer than two marked ECGs in {folder} could be used. Check them.")
     remark = f"{failed} with no result" if (failed := len(rows) - len(errors_ms)) else ""
-    found = [
-        Score(
-            name,
-            float(of(errors_ms)),
-            *bootstrap_interval(of, errors_ms),
-            None,
-            len(errors_ms),
-            remark,
-        )
-        for name, of in (
-            ("QRS duration: mean error, ms", np.mean),
-            ("QRS duration: SD of the error, ms", partial(np.std, ddof=1)),
-        )
-    ]
+    found = []
+    for name, statistic in _STATISTICS.items():
+        interval = bootstrap_interval(statistic, errors_ms)
+        found.append(Score(name, statistic(errors_ms), *interval, None, len(errors_ms), remark))
     files = {
         "qrs": rows[["case", "record", "marked_ms", "qrs_ms", "error"]],
         "figures": pd.DataFrame({"case": folder.name} | asdict(score) for score in found),
