@@ -225,6 +225,26 @@ RHYTHMS = {
         ),
     )
 }
+_PEOPLES_SINUS = replace(
+    _SINUS,
+    muscle_m_per_s=(0.75, 0.42),
+    layers_m_per_s=(1.5, 1.2),
+    system=DURRER,
+    variation=0.6,
+)
+PEOPLES_RHYTHMS = {
+    rhythm.reported: replace(rhythm, name=f"people's {rhythm.reported}", system=DURRER)
+    for rhythm in (
+        _PEOPLES_SINUS,
+        replace(_LAFB, muscle_m_per_s=(0.75, 0.42), layers_m_per_s=(0.8, 1.2), variation=0.8),
+        RHYTHMS["lbbb"],
+        replace(_RBBB, muscle_m_per_s=(0.7, 0.4), layers_m_per_s=(1.5, 0.35)),
+    )
+}
+"""The fit also has these, with priors that were learnt from real people and start from here.
+
+Many maps give one ECG, so they start from Durrer's measurements and not from a calibration.
+"""
 
 
 def possible_rhythms(anatomy: Anatomy) -> dict[str, Rhythm]:

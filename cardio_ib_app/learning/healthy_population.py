@@ -1,4 +1,4 @@
-"""Learning the fit's priors, and its model's errors, from the normal ECGs of PTB-XL.
+"""Learning the fit's priors, and its model's errors, from the normals and blocks of PTB-XL.
 
 This is empirical Bayes. Each round fits the normals under the priors so far, and then moves the
 priors to suit the fits.
@@ -17,7 +17,7 @@ from cardio_ib_app.core.threads import map_in_threads
 from cardio_ib_app.forward.misplacement import Misplacement
 from cardio_ib_app.heart_model.blocks.geometry import Geometry
 from cardio_ib_app.heart_model.parameters import Block
-from cardio_ib_app.heart_model.rhythms import RHYTHMS
+from cardio_ib_app.heart_model.rhythms import PEOPLES_RHYTHMS, RHYTHMS
 from cardio_ib_app.inverse.fit.objective import Candidate, Objective
 from cardio_ib_app.inverse.fit.optimiser import minimise
 from cardio_ib_app.inverse.fit.population import ERROR_TIMES, Population
@@ -31,6 +31,7 @@ from cardio_ib_app.workflows.anatomy import template_anatomy
 
 _STRIDES = (6, 4, 2, 1)
 """The early rounds take only every so many normals."""
+_BLOCK_ROUNDS = 3
 _HELD_OUT_EVERY = 8
 _STEPS = 15
 _ERROR_PATTERNS = 16
@@ -55,25 +56,33 @@ class _Fit:
 
 def learn(data: Path, progress: Progress) -> Learnt:
     anatomy = template_anatomy()
-    beats = [beat for record, beat in learning_beats(data, anatomy) if record.label == "normal"]
-    held_out, leads = beats[::_HELD_OUT_EVERY], beats[0].leads
-    beats = [beat for number, beat in enumerate(beats) if number % _HELD_OUT_EVERY]
+    records = learning_beats(data, anatomy)
+    normals = [beat for record, beat in records if record.label == "normal"]
+    held_out, leads = normals[::_HELD_OUT_EVERY], normals[0].leads
+    normals = [beat for number, beat in enumerate(normals) if number % _HELD_OUT_EVERY]
     assumed = Population.assumed(Misplacement(anatomy, leads))
     setup = FitSetup(anatomy, leads, assumed)
-    before = _fit_all(setup, held_out)
+    before = _fit_all(setup, held_out, "sinus")
     for done, stride in enumerate(_STRIDES):
-        progress(Update("Fitting healthy people", done / len(_STRIDES)))
-        fits = _fit_all(setup, beats[done % stride :: stride])
+        progress(Update("Fitting healthy people", 0.7 * done / len(_STRIDES)))
+        fits = _fit_all(setup, normals[done % stride :: stride], "sinus")
         setup = FitSetup(anatomy, leads, _improved(setup.population, assumed, fits))
-    after = _fit_all(setup, held_out)
-    figures = {"people": float(len(beats)), "held_out": float(len(held_out))}
+    after = _fit_all(setup, held_out, "sinus")
+    errors = _error_patterns([fit.residual for fit in (*fits, *after)])
+    for rhythm in ("lafb", "lbbb", "rbbb"):
+        progress(Update("Fitting people with blocks", 0.7))
+        beats = [beat for record, beat in records if record.label == rhythm]
+        for _ in range(_BLOCK_ROUNDS):
+            improved = _improved(setup.population, assumed, _fit_all(setup, beats, rhythm))
+            setup.population = replace(improved, geometry=setup.geometry)
+
+    figures = {"people": float(len(normals)), "held_out": float(len(held_out))}
     for name, tests in (("before", before), ("after", after)):
-        turns = [setup.misplacement.pose(fit.best.parameters[Geometry].values) for fit in tests]
+        poses = [setup.misplacement.pose(fit.best.parameters[Geometry].values) for fit in tests]
         figures |= {
             f"log_evidence_{name}": float(np.mean([fit.log_evidence for fit in tests])),
-            f"turn_deg_{name}": float(np.median([np.linalg.norm(t.rotation_deg) for t in turns])),
+            f"turn_deg_{name}": float(np.median([np.linalg.norm(p.rotation_deg) for p in poses])),
         }
-    errors = _error_patterns([fit.residual for fit in (*fits, *after)])
     arrays = replace(setup.population, errors=errors).arrays(setup.heart)
     return Learnt({name: array.astype(np.float32) for name, array in arrays.items()}, figures)
 
@@ -81,13 +90,13 @@ def learn(data: Path, progress: Progress) -> Learnt:
 def fit_conducted(setup: FitSetup, beat: Beat, rhythm: str) -> tuple[Objective, Candidate]:
     """Fits a beat of this conducted rhythm without scar, from the priors' means."""
     objective = Objective(setup, setup.usual_fields, beat, KnownFacts(rhythm=rhythm))
-    start = matched_to_qrs(objective, objective.usual_parameters(RHYTHMS[rhythm]))
-    return objective, minimise(objective, start, _STEPS)
+    usual = objective.usual_parameters(PEOPLES_RHYTHMS.get(rhythm, RHYTHMS[rhythm]))
+    return objective, minimise(objective, matched_to_qrs(objective, usual), _STEPS)
 
 
-def _fit_all(setup: FitSetup, beats: Sequence[Beat]) -> list[_Fit]:
+def _fit_all(setup: FitSetup, beats: Sequence[Beat], rhythm: str) -> list[_Fit]:
     def fit(beat: Beat) -> _Fit:
-        objective, best = fit_conducted(setup, beat, "sinus")
+        objective, best = fit_conducted(setup, beat, rhythm)
         hessian, times = objective.quadratic(best)[0], objective.frames_ms / objective.qrs_ms
         residual = objective.residual(best).reshape(len(times), -1).T * np.sqrt(len(times))
         residual = resampled(np.linalg.solve(setup.channels, residual), times, ERROR_TIMES)
@@ -101,7 +110,8 @@ def _fit_all(setup: FitSetup, beats: Sequence[Beat]) -> list[_Fit]:
 def _improved(population: Population, assumed: Population, fits: list[_Fit]) -> Population:
     """Takes a Newton step in the priors' means, and a step of EM in their covariances."""
     columns = {block.name: at for block, at in fits[0].best.parameters.columns.items()}
-    blocks, origins = (*population.sinus, population.geometry), (*assumed.sinus, assumed.geometry)
+    rhythm = fits[0].best.rhythm.name
+    blocks, origins = ((*one.blocks[rhythm], one.geometry) for one in (population, assumed))
     z_scores = np.array([fit.best.parameters.z_scores for fit in fits])
     posterior = np.mean([fit.covariance for fit in fits], axis=0)
     curvature, downhill = (1 + _USUAL_STIFFNESS) * np.eye(len(posterior)), z_scores.mean(axis=0)
@@ -121,9 +131,9 @@ def _improved(population: Population, assumed: Population, fits: list[_Fit]) -> 
         factor = np.column_stack([block.change_of(column) for column in factor.T])
         return replace(block, mean=block.mean + block.change_of(step[at]), sd=factor)
 
-    *sinus, geometry = map(moved, blocks)
+    *own, geometry = map(moved, blocks)
     assert isinstance(geometry, Geometry)
-    return Population(tuple(sinus), geometry)
+    return Population(population.blocks | {rhythm: tuple(own)}, geometry)
 
 
 def _error_patterns(residuals: list[Array]) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from cardio_ib_app.anatomy.model import Anatomy
-from cardio_ib_app.heart_model.rhythms import Rhythm, possible_rhythms
+from cardio_ib_app.heart_model.rhythms import PEOPLES_RHYTHMS, Rhythm, possible_rhythms
 from cardio_ib_app.heart_model.stimulation import check_available, site_nodes
 from cardio_ib_app.inverse.fit.reader import Reading
 from cardio_ib_app.inverse.known_facts import KnownFacts
@@ -29,7 +29,7 @@ _VEST_CAUTION = 2.0
 """A vest's scores differ more, so an unusual width or a block counts this many more times."""
 _BLOCK_LOG_ODDS = 2.5
 _TACHYCARDIA_MS = 500.0
-_READING_WEIGHT = {"steady": 5.0, "other": 2.0}
+_READING_WEIGHT = {"steady": 8.0, "other": 2.0}
 """The reader knows real people's steady rhythms best, and a fit's scores differ too much."""
 _MOST_AGAINST = {False: 7.0, True: 3.0}
 """The reader counts for no more than this against a rhythm, or a fusion, which it saw simulated."""
@@ -57,7 +57,7 @@ def hypotheses(
     def caution(rhythm: Rhythm) -> float:
         return _VEST_CAUTION * (width_penalty(rhythm) + _BLOCK_LOG_ODDS * any(rhythm.late_ms))
 
-    allowed = _allowed(anatomy, known)
+    allowed = _with_peoples(_allowed(anatomy, known), beat)
     rarities = {rhythm: width_penalty(rhythm) - float(np.log(rhythm.share)) for rhythm in allowed}
     worst, context = min(rarities.values()) + _HOPELESS, _context_penalties(beat)
     if not beat.leads.unipolar:
@@ -85,6 +85,13 @@ def _with_reading(
     totals = {rhythm: value + weight * against(rhythm) for rhythm, value in penalties.items()}
     worst = min(totals.values()) + (np.inf if beat.leads.unipolar else _RULED_OUT)
     return {rhythm: total for rhythm, total in totals.items() if total <= worst}
+
+
+def _with_peoples(rhythms: list[Rhythm], beat: Beat) -> list[Rhythm]:
+    """Adds the learnt form of each rhythm that has one. In a steady recording it stands alone."""
+    learnt = {one: PEOPLES_RHYTHMS[one.name] for one in rhythms if one.name in PEOPLES_RHYTHMS}
+    kept = [rhythm for rhythm in rhythms if rhythm not in learnt or not _is_steady(beat)]
+    return [*learnt.values(), *kept]
 
 
 def _foci_column(rhythm: Rhythm) -> int:

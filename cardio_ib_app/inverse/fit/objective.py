@@ -14,7 +14,7 @@ from cardio_ib_app.heart_model.blocks.scar import FittedScar, KnownScar
 from cardio_ib_app.heart_model.blocks.sources import Focus, Onset
 from cardio_ib_app.heart_model.parameters import Parameters
 from cardio_ib_app.heart_model.qrs import BIN_MS, LeadFields, Qrs, QrsModel
-from cardio_ib_app.heart_model.rhythms import RHYTHMS, Rhythm
+from cardio_ib_app.heart_model.rhythms import PEOPLES_RHYTHMS, RHYTHMS, Rhythm
 from cardio_ib_app.inverse.fit.hypotheses import RING_REACH_MM, RING_REGIONS, hypotheses
 from cardio_ib_app.inverse.fit.patient import UNKNOWN_PATIENT, Patient
 from cardio_ib_app.inverse.fit.reader import Reading
@@ -89,7 +89,9 @@ class Objective:
         self.reading = reading
         self.seeks_scar = not known.no_scar and known.scar_nodes is None and patient.scar is None
         self.rarities = hypotheses(setup.anatomy, beat, known, reading)
-        self._rhythms = RHYTHMS | {rhythm.name: rhythm for rhythm in self.rarities}
+        self._rhythms = {
+            one.name: one for one in (*RHYTHMS.values(), *PEOPLES_RHYTHMS.values(), *self.rarities)
+        }
         on_ring = np.isin(node_regions(setup.anatomy), RING_REGIONS)
         has_pathway = known.rhythm == "preexcited" and on_ring.any()
         self._rings = KDTree(self.heart.nodes_mm[on_ring]) if has_pathway else None
@@ -124,8 +126,7 @@ class Objective:
         """Returns all that shapes a rhythm's QRS, at the priors' means and without a focus."""
         rest = Onset(), Upstroke(), Plateau(), Droop(), self.setup.geometry, *self._known_scar
         usual = rhythm.parameters().with_blocks(*rest)
-        if rhythm.name == "sinus":
-            usual = usual.with_blocks(*self.setup.population.sinus)
+        usual = usual.with_blocks(*self.setup.population.blocks.get(rhythm.name, ()))
         names, scar = {block.name for block in usual}, self.patient.scar
         shared = [block for block in self.patient.blocks if block.name in names]
         return usual.with_blocks(*shared, *([scar.block] if scar and scar.block else []))

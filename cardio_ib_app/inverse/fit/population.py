@@ -1,4 +1,4 @@
-"""What healthy people are like, as the fit's priors, and what the model cannot explain in them."""
+"""What real people are like, as the fit's priors, and what the model cannot explain in them."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -14,7 +14,7 @@ from cardio_ib_app.heart_model.blocks.action_potential import Droop, Plateau, Up
 from cardio_ib_app.heart_model.blocks.conduction import WallThickness
 from cardio_ib_app.heart_model.blocks.geometry import Geometry
 from cardio_ib_app.heart_model.parameters import Block
-from cardio_ib_app.heart_model.rhythms import RHYTHMS
+from cardio_ib_app.heart_model.rhythms import PEOPLES_RHYTHMS
 from cardio_ib_app.heart_model.ventricles import Ventricles
 from cardio_ib_app.signals.lead_names import INDEPENDENT_LEADS
 from cardio_ib_app.signals.recording import LeadSet
@@ -27,8 +27,8 @@ ERROR_TIMES = np.linspace(-0.1, 1.4, 31)
 class Population:
     """The priors for one heart and its leads."""
 
-    sinus: tuple[Block, ...]
-    """These replace the blocks of their names in a sinus beat."""
+    blocks: dict[str, tuple[Block, ...]]
+    """For each of `PEOPLES_RHYTHMS`, by its name, these replace the blocks of the same names."""
     geometry: Geometry
     errors: Array | None = None
     """The model's usual errors in 12 leads, as patterns × leads × `ERROR_TIMES`.
@@ -41,7 +41,8 @@ class Population:
         """Returns the priors before any recording is seen."""
         others = Upstroke(), Plateau(), Droop(), WallThickness()
         geometry = Geometry(mean=np.zeros(misplacement.code_size))
-        return cls((*RHYTHMS["sinus"].parameters(), *others), geometry)
+        blocks = {one.name: (*one.parameters(), *others) for one in PEOPLES_RHYTHMS.values()}
+        return cls(blocks, geometry)
 
     @classmethod
     def learnt(cls, heart: Ventricles, misplacement: Misplacement, leads: LeadSet) -> Self:
@@ -54,8 +55,8 @@ class Population:
         anchors, is_template = patterns_at_anchors(heart), heart.anatomy.is_template
         is_standard = leads.names == INDEPENDENT_LEADS
 
-        def carried(block: Block) -> Block:
-            mean, factor = arrays[f"{block.name} mean"], arrays[f"{block.name} factor"]
+        def carried(rhythm: str, block: Block) -> Block:
+            mean, factor = (arrays[f"{rhythm} {block.name} {part}"] for part in ("mean", "factor"))
             if f"{block.name} anchors" not in arrays:
                 return replace(block, mean=mean, sd=factor)
             if block.name not in anchors:
@@ -68,7 +69,10 @@ class Population:
                 block, mean=carry @ mean, sd=shapes * np.sqrt(powers.clip(0.1 * usual.max()))
             )
 
-        sinus = tuple(map(carried, assumed.sinus))
+        blocks = {
+            rhythm: tuple(carried(rhythm, block) for block in own)
+            for rhythm, own in assumed.blocks.items()
+        }
         geometry = assumed.geometry
         if is_template:
             mean, factor = arrays["geometry mean"], arrays["geometry factor"]
@@ -77,13 +81,14 @@ class Population:
                 mean = np.pad(mean[:POSE_SIZE], (0, rest))
                 factor = block_diag(factor[:POSE_SIZE, :POSE_SIZE], np.eye(rest))
             geometry = replace(geometry, mean=mean, sd=factor)
-        return cls(sinus, geometry, arrays["errors"] if is_standard else None)
+        return cls(blocks, geometry, arrays["errors"] if is_standard else None)
 
     def arrays(self, heart: Ventricles) -> dict[str, Array]:
         """Returns what `learnt` reads. Each block's `sd` must be a lower triangular matrix."""
         arrays = {f"{name} anchors": at for name, at in patterns_at_anchors(heart).items()}
-        for block in (*self.sinus, self.geometry):
-            arrays |= {f"{block.name} mean": block.mean, f"{block.name} factor": np.array(block.sd)}
+        named = {f"{rhythm} {one.name}": one for rhythm, own in self.blocks.items() for one in own}
+        for name, block in (named | {"geometry": self.geometry}).items():
+            arrays |= {f"{name} mean": block.mean, f"{name} factor": np.array(block.sd)}
         return arrays | {"errors": np.array(self.errors)}
 
     def errors_at(self, times: Array, channels: Array) -> Array:

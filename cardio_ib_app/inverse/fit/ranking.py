@@ -21,6 +21,7 @@ _SCAR_DOUBT = 0.15
 """A gain of this share of the penalty multiplies the odds of scar by e."""
 _GAIN_BESIDE_A_READING = (8.0, 0.3)
 """What a scar usually gains in a healthy person's vest, and the weight of any gain beyond that."""
+_RESTING_PENALTY = 10.0
 _NEARLY_AS_GOOD = 0.1
 """A difference of cost, as a share of the observations."""
 _SAME_PLACE_MM = 30.0
@@ -56,6 +57,10 @@ class Ranking:
             most, half_error = _SECOND_SOURCE_PENALTY
             doubt = candidate.error**2 / (candidate.error**2 + half_error**2)
             score += most * doubt * self.objective.observations
+        # An infarct that shows in the QRS is likelier to be old than to be fresh and at rest.
+        reading = self.objective.reading
+        if candidate.scar_kind == "resting" and reading is not None and reading.scar_log_odds > 0:
+            score += _RESTING_PENALTY
         return float(score)
 
     @property

@@ -8,7 +8,7 @@ import numpy as np
 from cardio_ib_app.heart_model.blocks.geometry import Geometry
 from cardio_ib_app.heart_model.blocks.scar import ScarBall
 from cardio_ib_app.heart_model.blocks.sources import Focus
-from cardio_ib_app.heart_model.rhythms import Rhythm
+from cardio_ib_app.heart_model.rhythms import PEOPLES_RHYTHMS, RHYTHMS, Rhythm
 from cardio_ib_app.inverse.fit.objective import Candidate, Objective
 from cardio_ib_app.inverse.fit.optimiser import (
     SCREENING_STEPS,
@@ -138,13 +138,13 @@ def _with_scar(ranking: Ranking) -> Iterator[Ranking]:
 
 
 def _rhythms_to_scar(ranking: Ranking, best: Candidate) -> list[Rhythm]:
-    """An atypical or blocked beat may be a usual one with a scar, so that is tried too."""
-    if best.rhythm.focus_count or "sinus" not in ranking.penalties:
+    """An atypical beat or a fascicular block may be a usual beat with a scar, so that is tried."""
+    if best.rhythm.focus_count or best.rhythm.reported not in ("sinus", "lafb", "lpfb"):
         return [best.rhythm]
-    sinus = ranking.objective.setup.rhythms["sinus"]
-    if best.rhythm.reported == "sinus":
-        return [sinus]
-    return [sinus, best.rhythm] if best.rhythm.reported in ("lafb", "lpfb") else [best.rhythm]
+    tried = ranking.objective.rarities
+    usual = [one for one in (RHYTHMS["sinus"], PEOPLES_RHYTHMS["sinus"]) if one in tried]
+    is_atypical = best.rhythm.reported == "sinus" and best.rhythm not in usual
+    return list(dict.fromkeys([*usual[:1], *([] if is_atypical and usual else [best.rhythm])]))
 
 
 def _from_the_best_with_a_system(ranking: Ranking) -> list[Candidate]:

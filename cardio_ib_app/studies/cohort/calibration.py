@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from cardio_ib_app.inverse.fit.reader import SCAR_PREVALENCE
 from cardio_ib_app.render.palette import PAPER
 from cardio_ib_app.studies.cohort.figures import RHYTHMS, is_rhythm_right
 from cardio_ib_app.studies.cohort.variants import JUDGED_WALLS
 from cardio_ib_app.studies.intervals import wilson_interval
 from cardio_ib_app.studies.reports.charts import make_panels
 
-PREVALENCE = 1 / 3
 """The fit's chance of scar assumes that this share of patients has one."""
 NOTE = (
     "Each point is the records whose probability lies in one fifth of the range, with their number "
@@ -30,7 +30,7 @@ def calibration_bins(rows: pd.DataFrame) -> pd.DataFrame:
     is_infarct = scarred["group"] == "infarct"
     plots = {"Any scar": _binned(scarred["scar_chance"], is_infarct)}
     if 0 < (share := is_infarct.mean()) < 1:
-        weights = is_infarct.map({True: PREVALENCE / share, False: (1 - PREVALENCE) / (1 - share)})
+        weights = is_infarct.map({True: SCAR_PREVALENCE / share, False: (1 - SCAR_PREVALENCE) / (1 - share)})
         plots["Any scar, reweighted"] = _binned(scarred["scar_chance"], is_infarct, weights)
         for wall in JUDGED_WALLS:
             is_there = is_infarct & scarred["label"].str.contains(wall)
