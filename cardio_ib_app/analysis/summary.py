@@ -48,6 +48,8 @@ class Trust:
     percentile: float | None
     """This percentage of held-out ECGs is nearer to the training ones than this one is."""
     ecg_correlation: float
+    cause: str | None = None
+    """This names the likely fault of the recording, such as "swapped_arms", if one was found."""
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,18 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
+from cardio_ib_app.analysis.faults.findings import find_fault
+from cardio_ib_app.analysis.summary import Trust
 from cardio_ib_app.analysis.trust import judge_trust
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.benchmarks.accuracy import fresh_recordings
+from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.inverse.frames import result_frames_ms
 from cardio_ib_app.inverse.methods import find_method
-from cardio_ib_app.inverse.methods.base import ExampleBased
+from cardio_ib_app.inverse.methods.base import AnyMethod, ExampleBased, Gives
 from cardio_ib_app.signals.lead_names import TWELVE_LEADS
 from cardio_ib_app.signals.leads import named_lead_set, standard_leads
 from cardio_ib_app.signals.recording import LeadSet, Recording
@@ -26,8 +29,21 @@ from cardio_ib_app.workflows.cases import make_case
 from cardio_ib_app.workflows.reconstruct import prepare_method
 
 _SINUS = Recipe(paced_share=0, block_share=0)
+_SEARCH_SLOWER = 10
 _STRIP_LEADS = 8
 """A strip of the templates' vest has this many leads."""
+
+_CAUSES = {
+    "noise": ("noise",),
+    "shuffled_leads": ("mislabelled_leads", "miswired", "misplaced_electrodes"),
+    "sinus_inverted": ("inverted_polarity",),
+    "sinus_half_rate": ("wrong_sampling_rate",),
+    "sinus_double_rate": ("wrong_sampling_rate",),
+    "sinus_arms_swapped": ("swapped_arms",),
+    "adjacent_strips_swapped": ("misplaced_electrodes",),
+    "any_strips_swapped": ("misplaced_electrodes",),
+}
+"""These causes name each kind of spoilt recording rightly."""
 
 _Fault = Callable[[Recording, np.random.Generator], Recording]
 
@@ -80,13 +96,17 @@ def measure_trust(
     model: Path | None = None,
     progress: Progress = silent,
 ) -> dict[str, float]:
-    """Returns the share flagged of `count` recordings of each kind, and the check's median time.
+    """Returns the shares flagged, and rightly named, of `count` recordings of each kind.
 
-    That time includes re-projecting the ECG.
+    A search gets a tenth as many. The check's median time includes re-projecting the ECG.
     """
     chosen = find_method(method)
-    if not isinstance(chosen, ExampleBased):
-        raise InputError(f"{method} has no training ECGs of its own. Choose a network or nearest.")
+    if Gives.FIRST_ANSWERS in chosen.gives:
+        count = max(count // _SEARCH_SLOWER, 1)
+    elif not isinstance(chosen, ExampleBased):
+        raise InputError(
+            f"{method} has no trust check of its own. Choose fit, nearest or a network."
+        )
     leads = named_lead_set(anatomy.electrodes, lead_name)
     faults = _faults(leads)
     if not leads.unipolar:
@@ -97,15 +117,28 @@ def measure_trust(
     }
     figures, seconds, random = {}, [], np.random.default_rng(0)
     for name, (recipe, spoil) in faults.items():
-        flagged = []
+        verdicts = []
         for recording in sound[recipe]:
             case = make_case(spoil(recording, random), anatomy)
-            prepared = prepare_method(case, chosen, model, "auto")
-            found = chosen.estimate(prepared, case.beat, result_frames_ms(case.beat))
-            started = time.perf_counter()
-            result = chosen.checked(prepared, case.beat, found)
-            flagged.append(judge_trust(result, case.beat).flagged)
-            seconds.append(time.perf_counter() - started)
+            trust, checking_s = _judged(case, chosen, model)
+            verdicts.append(trust)
+            seconds.append(checking_s)
             progress(Update("Checking recordings", len(seconds) / (count * len(faults))))
-        figures[name] = float(np.mean(flagged))
+        figures[name] = float(np.mean([trust.flagged for trust in verdicts]))
+        if causes := _CAUSES.get(name):
+            figures[f"{name}_named"] = float(np.mean([it.cause in causes for it in verdicts]))
     return figures | {"check_ms": 1000 * float(np.median(seconds))}
+
+
+def _judged(case: Case, method: AnyMethod, model: Path | None) -> tuple[Trust, float]:
+    """Returns the verdict, and the seconds that the check adds to the method's own."""
+    prepared = prepare_method(case, method, model, "auto")
+    if isinstance(method, ExampleBased):
+        found = method.estimate(prepared, case.beat, result_frames_ms(case.beat))
+        started = time.perf_counter()
+        result = method.checked(prepared, case.beat, found)
+    else:
+        result = method.solve(prepared, case.beat)
+        started = time.perf_counter()
+    beat = replace(case.beat, fault=find_fault(case.recording, case.beat, case.anatomy))
+    return judge_trust(result, beat), time.perf_counter() - started

@@ -4,18 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array, normalised
-from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.inverse.lead_modes import LeadModes, on_frames
 from cardio_ib_app.inverse.network.model import EcgSample, Model
-from cardio_ib_app.signals.recording import Beat, LeadSet
-from cardio_ib_app.synthesis.beat_sets import FRAMES_MS, stream_beats
+from cardio_ib_app.signals.recording import Beat
+from cardio_ib_app.synthesis.beat_sets import FRAMES_MS
 from cardio_ib_app.synthesis.library import VALIDATION_BEATS
 from cardio_ib_app.synthesis.recipe import Recipe
-
-REFERENCE_BEATS = 1024
-"""Without a model, this many beats are simulated beside the held-out ones."""
 
 _TRAINING_BEATS = 1024
 _FRAME_STRIDE = 2
@@ -42,26 +37,6 @@ class ReferenceEcgs:
     def of_model(cls, model: Model) -> "ReferenceEcgs":
         modes = LeadModes(model.lead_modes, model.mode_sizes)
         return cls(model.subject.leads.names, modes, model.ecgs)
-
-    @classmethod
-    def simulate(cls, anatomy: Anatomy, leads: LeadSet, progress: Progress) -> "ReferenceEcgs":
-        """Draws beats from the recipe that networks learn from, and keeps none of their TMP."""
-        count, recipe, ecgs = VALIDATION_BEATS + REFERENCE_BEATS, Recipe(), list[Array]()
-        progress(Update(stage := "Simulating ECGs for the trust check", 0.0))
-        for beats in stream_beats(anatomy, leads, recipe, count, FRAMES_MS, seed=0):
-            ecgs.extend(beats.ecg_mv)
-            progress(Update(stage, len(ecgs) / count))
-        ecgs_mv = np.array(ecgs)
-        modes = LeadModes.of(ecgs_mv[VALIDATION_BEATS:])
-        return cls(leads.names, modes, sample_ecgs(ecgs_mv, modes, recipe))
-
-    @classmethod
-    def from_arrays(cls, lead_names: tuple[str, ...], arrays: dict[str, Array]) -> "ReferenceEcgs":
-        sample = EcgSample(arrays["frames_ms"], arrays["training"], arrays["held_out"])
-        return cls(lead_names, LeadModes(arrays["maps"], arrays["sizes"]), sample)
-
-    def arrays(self) -> dict[str, Array]:
-        return vars(self.modes) | vars(self.sample)
 
     def novelty_percentile(self, beat: Beat) -> float:
         """Returns the share of held-out ECGs, in %, that are nearer the others than this beat is.

@@ -117,11 +117,21 @@ def _regularisation(summary: Summary) -> list[Reading]:
 
 
 def trust_reading(trust: Trust) -> Reading:
+    if trust.cause is not None:
+        return Reading(
+            "Likely fault", trust.cause.replace("_", " ").replace("qrs", "QRS"), trust.reason
+        )
+    if trust.percentile is None:
+        return Reading(
+            "Likely fault",
+            "none found" if trust.verdict != "unchecked" else ABSENT,
+            "The recording is checked for swapped electrodes, a wrong sampling rate and noise.",
+        )
     return Reading(
         "ECG novelty",
-        ABSENT if trust.percentile is None else f"percentile {trust.percentile:.0f}",
-        "How far this ECG is from the method's training ECGs, among held-out simulated ones. "
-        f"Above {UNUSUAL_PERCENTILE:g} the result is flagged.",
+        f"percentile {trust.percentile:.0f}",
+        "How far this ECG is from a model's training ECGs, among held-out simulated ones. Above "
+        f"{UNUSUAL_PERCENTILE:g} the result is flagged, unless it is the fit's.",
     )
 
 

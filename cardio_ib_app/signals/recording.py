@@ -62,6 +62,16 @@ class BeatGroup:
     """This is the duration of the QRS."""
 
 
+@dataclass(frozen=True)
+class Fault:
+    """What probably went wrong in making or reading a recording."""
+
+    cause: str
+    """This is a fixed name, such as "swapped_arms"."""
+    reason: str
+    """These sentences say what was seen, and what to do about it."""
+
+
 @dataclass(frozen=True, eq=False)
 class Beat:
     """The one beat that is reconstructed, with its baseline at zero."""
@@ -87,3 +97,5 @@ class Beat:
     """This stretch, if any, was set to zero. It may lie before `time_ms`."""
     is_paced: bool = False
     """Whether its QRS starts with a pacing spike."""
+    fault: Fault | None = None
+    """This belongs to the whole recording, and is judged from its dominant beat."""

@@ -16,10 +16,10 @@ from cardio_ib_app.workflows.public_names import public_anatomy
 
 def make_case(recording: Recording, anatomy: Anatomy, preparation: Preparation = AUTOMATIC) -> Case:
     """Matches the leads to the electrodes, and returns a case with the beat that is found."""
-    from cardio_ib_app.signals.beats import find_beat
+    from cardio_ib_app.analysis.faults.findings import find_checked_beat
 
     anatomy = public_anatomy(anatomy, recording)
-    return Case.from_beat(anatomy, recording, find_beat(recording, anatomy.electrodes, preparation))
+    return Case.from_beat(anatomy, recording, find_checked_beat(recording, anatomy, preparation))
 
 
 def summarise_case(case: Case) -> Summary:

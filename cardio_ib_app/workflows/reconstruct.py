@@ -58,7 +58,7 @@ def reconstruct(
         The method's name, as for `--method`. The default is "fit", or "epicardial" for a
         ready-made matrix that takes potentials. A network is first trained if it has no model.
     model : str or Path, optional
-        A model file from `train`. The fit uses one only for its trust check.
+        A model file from `train`. The fit uses one only for `trust.percentile`.
     preparation : Preparation
         How the recording is cleaned, and which beat is taken.
     strength : float, optional

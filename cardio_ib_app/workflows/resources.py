@@ -11,12 +11,12 @@ from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.device import choose_device
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress
-from cardio_ib_app.files.store.cache import CachedArrays, digest
-from cardio_ib_app.files.store.model_cache import candidates, find_model, find_shipped, keep_model
+from cardio_ib_app.files.store.cache import digest
+from cardio_ib_app.files.store.model_cache import candidates, find_model, keep_model
 from cardio_ib_app.files.store.model_file import open_model
 from cardio_ib_app.inverse.methods.base import AnyMethod, Needs
 from cardio_ib_app.inverse.network.model import Model, Subject, Training
-from cardio_ib_app.inverse.novelty import REFERENCE_BEATS, ReferenceEcgs
+from cardio_ib_app.inverse.novelty import ReferenceEcgs
 from cardio_ib_app.synthesis.library import Library, LibrarySpec, simulate_library
 from cardio_ib_app.synthesis.recipe import Recipe
 from cardio_ib_app.workflows.train import leads_to_train, train_model
@@ -111,29 +111,12 @@ class CaseResources:
         spec = LibrarySpec.for_training(self.anatomy, self.leads, Recipe(), count, seed=0)
         return simulate_library(spec, choose_device(self._device), progress), spec.recipe
 
-    def reference_ecgs(self, progress: Progress) -> ReferenceEcgs:
-        """Takes the ECGs from a given or a shipped model, or else simulates them once.
-
-        The user's cached models are passed over, so that no verdict depends on having trained.
-        """
-        if self._given is not None:
-            return ReferenceEcgs.of_model(self._given)
-        return self.cached(ReferenceEcgs, lambda: self._usual_reference(progress))
+    def given_ecgs(self) -> ReferenceEcgs | None:
+        return None if self._given is None else ReferenceEcgs.of_model(self._given)
 
     @property
     def _subject(self) -> Subject:
         return self.cached(Subject, lambda: Subject.of(self.anatomy, self.leads))
-
-    def _usual_reference(self, progress: Progress) -> ReferenceEcgs:
-        if model := find_shipped(self._subject):
-            return ReferenceEcgs.of_model(model)
-        leads = leads_to_train(self.anatomy, self.leads)
-        file = CachedArrays("reference-ecgs", self.anatomy, leads, Recipe(), REFERENCE_BEATS)
-        if arrays := file.load():
-            return ReferenceEcgs.from_arrays(leads.names, arrays)
-        reference = ReferenceEcgs.simulate(self.anatomy, leads, progress)
-        file.save(reference.arrays())
-        return reference
 
     def _existing_model(self, network: str) -> Model | None:
         if self._given is not None:

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from cardio_ib_app.analysis.faults.findings import find_checked_beat
 from cardio_ib_app.analysis.metrics import correlation, in_qrs
 from cardio_ib_app.analysis.results import Measured
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case, CaseBeat
 from cardio_ib_app.core.arrays import resampled
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.signals.beats import find_beat
 from cardio_ib_app.signals.lead_names import lead_key, listed
 from cardio_ib_app.signals.leads import match_leads
 from cardio_ib_app.signals.preparation import DOMINANT
@@ -44,7 +44,7 @@ def with_anatomy(case: Case, anatomy: Anatomy) -> Case:
     """
     beats = []
     for entry in case.beats:
-        beat = find_beat(entry.recording, anatomy.electrodes, entry.beat.preparation)
+        beat = find_checked_beat(entry.recording, anatomy, entry.beat.preparation)
         if entry.truth is not None and anatomy.grid is not case.anatomy.grid:
             reason = "since the correction gave the heart other nodes"
             entry = replace(entry, truth=None)
@@ -92,7 +92,7 @@ def dropped_truth(case: Case) -> list[str]:
 
 def _with_preparation(case: Case, **changes: Any) -> Case:
     preparation = replace(case.beat.preparation, **changes)
-    beat = find_beat(case.recording, case.anatomy.electrodes, preparation)
+    beat = find_checked_beat(case.recording, case.anatomy, preparation)
     return with_beat(case, case.recording, beat)
 
 

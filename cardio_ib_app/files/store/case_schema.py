@@ -15,7 +15,7 @@ from cardio_ib_app.files.store.archive import Schema, take_apart
 from cardio_ib_app.files.store.case_hdf5 import StoredCase
 from cardio_ib_app.forward.epicardial_surface import Envelope
 from cardio_ib_app.signals.preparation import Preparation
-from cardio_ib_app.signals.recording import Beat, BeatGroup, LeadSet, Recording
+from cardio_ib_app.signals.recording import Beat, BeatGroup, Fault, LeadSet, Recording
 
 _KEYS: dict[type, str] = {
     Case: "anatomy beats selected_beat=selected",
@@ -36,7 +36,8 @@ _KEYS: dict[type, str] = {
     Recording: """name leads signals_mv rate_hz start_ms warnings bad_leads qrs_ms baseline_ms
         file_span_ms -privacy""",
     Beat: """leads signals_mv time_ms qrs_onset_ms qrs_end_ms beats_combined warnings preparation
-        steps bad_leads groups group baseline_ms is_paced""",
+        steps bad_leads groups group baseline_ms is_paced fault""",
+    Fault: "cause reason",
     LeadSet: "names weights unipolar",
     BeatGroup: "number label times_ms qrs_ms",
     Preparation: """window_ms beat remove_baseline remove_mains remove_spikes ignore_calibration

@@ -21,10 +21,6 @@ def find_model(subject: Subject, network: str) -> Model | None:
     return _first_serving(subject, candidates(subject, network))
 
 
-def find_shipped(subject: Subject) -> Model | None:
-    return _first_serving(subject, shipped_models())
-
-
 def candidates(subject: Subject, network: str) -> list[Path]:
     """Returns the files that may serve, in the order in which they are tried."""
     cached = _newest_first(_folder(subject, network).glob(f"*{MODEL_SUFFIX}"))

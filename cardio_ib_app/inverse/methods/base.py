@@ -59,8 +59,8 @@ class Resources(Protocol):
     def training_beats(self, count: int, progress: Progress) -> tuple[Library, Recipe]:
         """Returns simulated beats, with the recipe from which they were drawn."""
 
-    def reference_ecgs(self, progress: Progress) -> ReferenceEcgs:
-        """Returns simulated ECGs for the trust check, without training anything."""
+    def given_ecgs(self) -> ReferenceEcgs | None:
+        """Returns the sample of simulated ECGs in the model that the user gave, if any."""
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from cardio_ib_app.core.progress import Progress, Update, portion, silent
+from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.inverse.known_facts import NOTHING_KNOWN, KnownFacts
 from cardio_ib_app.inverse.methods.base import Gives, Method, Resources
 
@@ -16,14 +15,12 @@ if TYPE_CHECKING:
     from cardio_ib_app.inverse.novelty import ReferenceEcgs
     from cardio_ib_app.signals.recording import Beat
 
-_FITTING_SHARE = 0.9
-
 
 @dataclass(frozen=True, eq=False)
 class PreparedFit:
     setup: FitSetup
-    reference: Callable[[Progress], ReferenceEcgs]
-    """This is called after the search, so that a first answer does not wait for it."""
+    reference: ReferenceEcgs | None
+    """These are the ECGs of a model that the user gave, among which the beat is ranked."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +32,7 @@ class Fit(Method[PreparedFit]):
         "takes about ten seconds, and does best on real recordings."
     )
     gives = Gives.TMP | Gives.SCAR | Gives.UNCERTAINTY | Gives.FIRST_ANSWERS
-    # Of a model that it is given, it uses only the sample of ECGs for the trust check.
+    # Of a model that it is given, it uses only the sample of ECGs for `trust.percentile`.
     network = "svs"
 
     known: KnownFacts = NOTHING_KNOWN
@@ -45,13 +42,14 @@ class Fit(Method[PreparedFit]):
         from cardio_ib_app.inverse.fit.setup import FitSetup
 
         setup = resources.cached(FitSetup, lambda: FitSetup(resources.anatomy, resources.leads))
-        return PreparedFit(setup, resources.reference_ecgs)
+        return PreparedFit(setup, resources.given_ecgs())
 
     def solve(
         self, prepared: PreparedFit, beat: Beat, progress: Progress = silent
     ) -> Reconstruction:
         from cardio_ib_app.inverse.fit.solving import fit_beat
 
-        found = fit_beat(prepared.setup, beat, self.known, portion(progress, 0, _FITTING_SHARE))
-        reference = prepared.reference(portion(progress, _FITTING_SHARE, 1))
-        return replace(found, novelty_percentile=reference.novelty_percentile(beat))
+        found = fit_beat(prepared.setup, beat, self.known, progress)
+        if prepared.reference is None:
+            return found
+        return replace(found, novelty_percentile=prepared.reference.novelty_percentile(beat))

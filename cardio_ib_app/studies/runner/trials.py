@@ -23,7 +23,6 @@ from cardio_ib_app.inverse.frames import fields_at
 from cardio_ib_app.inverse.methods.network import Network
 from cardio_ib_app.inverse.network.model import Model, Training
 from cardio_ib_app.inverse.network.training import DivergedError
-from cardio_ib_app.inverse.novelty import ReferenceEcgs
 from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.studies.runner.beat_sets import BeatSet
 from cardio_ib_app.studies.runner.probes import probe
@@ -150,8 +149,8 @@ class _TrialResources:
     def training_beats(self, count: int, progress: Progress) -> tuple[Library, Recipe]:
         return stored_library(self._trial.training, self._device), self._trial.training.recipe
 
-    def reference_ecgs(self, progress: Progress) -> ReferenceEcgs:
-        return ReferenceEcgs.simulate(self.anatomy, self.leads, progress)
+    def given_ecgs(self) -> None:
+        return None
 
 
 def _estimator(trial: Trial, device: str) -> Callable[[Beat], Estimate]:

@@ -1,0 +1,1 @@
+"""Naming what went wrong in making or reading a recording, from the recording alone."""
