@@ -31,11 +31,12 @@ from cardio_ib_app.signals.recording import Beat, Fault, Recording
 
 _HEART_MAPS, _NOISE_SHARE = 4, 0.12
 """A heart's beat leaves under 2% of its variance to all but this many principal maps."""
-_FLAT_SHARE = 0.05
+_FLAT_SHARE, _FLAT_SHARE_OF_ALL = 0.05, 0.02
+"""A flat limb lead is under the first share of the largest limb lead, or the second of any."""
 _LIMB_MISFIT = 0.3
-_FAST_SPREAD_MS, _FAST_T_PEAK_MS = 11.0, 185.0
-_SLOW_SPREAD_MS, _SLOW_T_PEAK_MS = 21.0, 440.0
-"""Each pair lies between the usual beats and those at twice, or half, their speed."""
+_FAST_SPREAD_MS, _FAST_T_PEAK_MS, _FAST_CYCLE_MS = 11.5, 185.0, 650.0
+_SLOW_SPREAD_MS, _SLOW_T_PEAK_MS, _SLOW_CYCLE_MS = 19.0, 430.0, 1000.0
+"""These lie between the usual beats and those at twice, or half, their speed."""
 _ADULT_RADIUS_MM = 40.0
 _MISWIRED_CHANCE = 0.25
 """A missed swap spoils the whole result, and a false alarm costs only a look at the cables."""
@@ -114,7 +115,8 @@ def _limb_fault(matched: LeadMatch, recorded: WholeBeat, beat: Beat) -> Fault | 
     # One wrong lead among those that are not used, such as -aVR for aVR, does no harm.
     if len(misfits_mv) > 1 and np.median(misfits_mv) > _LIMB_MISFIT * sizes_mv.max():
         return advice.MISLABELLED_LEADS
-    if sizes_mv.min() < _FLAT_SHARE * sizes_mv.max():
+    largest_mv = max(np.linalg.norm(qrs_mv[name]) for name in beat.leads.names)
+    if sizes_mv.min() < max(_FLAT_SHARE * sizes_mv.max(), _FLAT_SHARE_OF_ALL * largest_mv):
         return advice.right_leg_fault(LIMB_LEADS[sizes_mv.argmin()])
     return None
 
@@ -125,9 +127,13 @@ def _rate_fault(whole: WholeBeat, recording: Recording, anatomy: Anatomy) -> Fau
         return None
     spread_ms, peak_ms = whole.qrs_spread_ms[1], whole.t_peak_ms
     # A small heart, such as an animal's, is quicker.
-    scale = min(np.linalg.norm(anatomy.heart.vertices_mm.std(axis=0)) / _ADULT_RADIUS_MM, 1)
+    radius_mm = float(np.linalg.norm(anatomy.heart.vertices_mm.std(axis=0)))
+    scale = min(radius_mm / _ADULT_RADIUS_MM, 1)
     is_fast = spread_ms < scale * _FAST_SPREAD_MS and peak_ms < scale * _FAST_T_PEAK_MS
     is_slow = spread_ms > _SLOW_SPREAD_MS and peak_ms > _SLOW_T_PEAK_MS
+    if whole.cycle_ms is not None:
+        is_fast &= whole.cycle_ms < _FAST_CYCLE_MS
+        is_slow &= whole.cycle_ms > _SLOW_CYCLE_MS
     return advice.rate_fault(recording.rate_hz, is_slow) if is_fast or is_slow else None
 
 
