@@ -1,8 +1,6 @@
 import gc
 import multiprocessing
-import os
 import sys
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -25,27 +23,11 @@ def pytest_collection_finish():
     gc.freeze()
 
 
-def new_cache(tmp_path_factory):
-    """Returns a cache that is empty but for the reference ECGs, which all tests and workers share.
-
-    Simulating them takes 20 seconds for each anatomy and set of leads.
-    """
-    run = tmp_path_factory.getbasetemp()
-    shared = (run.parent if "PYTEST_XDIST_WORKER" in os.environ else run) / "reference-ecgs"
-    shared.mkdir(exist_ok=True)
-    folder = tmp_path_factory.mktemp("cache")
-    (folder / "cardio-ib").mkdir()
-    # Windows lets only some users make links. The others wait for the simulations.
-    with suppress(OSError):
-        (folder / "cardio-ib" / shared.name).symlink_to(shared, target_is_directory=True)
-    return str(folder)
-
-
 @pytest.fixture(scope="session", autouse=True)
 def _own_user_folders(tmp_path_factory):
     """Fixtures that outlive a test are made before `_own_cache`, and must not use the user's."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", new_cache(tmp_path_factory))
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         for kind in ("CONFIG", "STATE"):
             patch.setenv(f"XDG_{kind}_HOME", str(tmp_path_factory.mktemp(kind.lower())))
         yield
@@ -83,7 +65,7 @@ def _quick_processes(request, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def _own_cache(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", new_cache(tmp_path_factory))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -5,23 +5,14 @@ from dataclasses import replace
 import pytest
 
 from cardio_ib_app import InputError
-from cardio_ib_app.core.progress import silent
-from cardio_ib_app.files.store.model_cache import cached_models, keep_model, shipped_models
-from cardio_ib_app.files.store.model_file import open_model
-from cardio_ib_app.inverse import novelty
+from cardio_ib_app.files.store.model_cache import shipped_models
 from cardio_ib_app.inverse.methods import METHODS, find_method
 from cardio_ib_app.inverse.methods.base import Gives
-from cardio_ib_app.workflows import resources
-from cardio_ib_app.workflows.reconstruct import needs_training, reconstruct_case
+from cardio_ib_app.workflows.reconstruct import reconstruct_case
 
 
 def shipped(name):
     return next(path for path in shipped_models() if path.stem == f"{name}-svs")
-
-
-def percentile(case, model=None):
-    offered = resources.CaseResources(case, METHODS["fit"], model)
-    return offered.reference_ecgs(silent).novelty_percentile(case.beat)
 
 
 def test_the_table_of_methods_loads_no_numerics():
@@ -48,29 +39,19 @@ def test_a_setting_that_a_method_lacks_is_refused():
         find_method("greensite", order=1)
 
 
-def test_the_fit_checks_a_model_that_it_is_given(release_case):
-    assert percentile(release_case, shipped("standard-vest")) == percentile(release_case)
-    with pytest.raises(InputError, match="another heart"):
-        reconstruct_case(release_case, "fit", shipped("dilated-vest"))
-
-
-def test_the_fits_reference_ecgs_are_simulated_once_and_owe_nothing_to_a_cached_model(
-    release_case, monkeypatch, tmp_path
+def test_the_fit_ranks_the_ecg_only_among_those_of_a_model_that_it_is_given(
+    release_case, example_case, monkeypatch
 ):
-    def read_again():
-        return replace(release_case, anatomy=replace(release_case.anatomy))
+    fitted = replace(example_case.result, novelty_percentile=None)
+    monkeypatch.setattr("cardio_ib_app.inverse.fit.solving.fit_beat", lambda *_: fitted)
+    monkeypatch.setattr("cardio_ib_app.inverse.fit.setup.FitSetup", lambda *_: None)
 
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setattr(resources, "find_shipped", lambda _: None)
-    monkeypatch.setattr(novelty, "REFERENCE_BEATS", 128)
-    first = percentile(read_again())
-    assert first < 95
-    assert not cached_models()
-    assert not needs_training(read_again(), "fit")
+    def percentile(model):
+        case = replace(release_case, anatomy=replace(release_case.anatomy))
+        return reconstruct_case(case, "fit", model).result.novelty_percentile
 
-    monkeypatch.setattr(novelty, "stream_beats", None)
-    model = open_model(shipped("standard-vest"))
-    keep_model(replace(model, ecgs=replace(model.ecgs, held_out=model.ecgs.training)))
-    assert percentile(read_again()) == first
-    shuffled = replace(release_case.beat, signals_mv=release_case.beat.signals_mv[::-1])
-    assert percentile(read_again().replace_selected(beat=shuffled)) > 95
+    assert percentile(None) is None
+    by_network = release_case.result.novelty_percentile
+    assert percentile(shipped("standard-vest")) == pytest.approx(by_network, abs=1)
+    with pytest.raises(InputError, match="another heart"):
+        percentile(shipped("dilated-vest"))

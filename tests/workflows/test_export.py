@@ -87,7 +87,8 @@ def test_an_ectopic_beat_is_named_and_seen_from_the_side_asked_for(case, tmp_pat
 
 
 def test_the_report_is_one_a4_page_with_the_verdict_figures_and_warnings(case, tmp_path):
-    warned = replace(case.result, warnings=("Mind <this> $x$.",), novelty_percentile=100.0)
+    warned = replace(case.result, warnings=("Mind <this> $x$.",))
+    warned = replace(warned, reprojected_mv=-warned.reprojected_mv)
     guessed = replace(case.recording, warnings=("The unit was guessed.",))
     case = case.replace_selected(recording=guessed, reconstructions=(warned,))
     export(

@@ -11,12 +11,10 @@ from cardio_ib_app.benchmarks.accuracy import measure_accuracy
 from cardio_ib_app.core.progress import Cancelled
 from cardio_ib_app.files.store.model_cache import (
     find_model,
-    find_shipped,
     keep_model,
     shipped_models,
 )
 from cardio_ib_app.files.store.model_file import open_model, save_model
-from cardio_ib_app.inverse import novelty
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.inverse.network.model import Subject, Training
 from cardio_ib_app.signals.leads import named_lead_set
@@ -93,7 +91,6 @@ def test_no_network_of_the_release_is_taken_for_todays_template(name):
     for leads in ("vest", "12-lead"):
         subject = Subject.of(anatomy, named_lead_set(anatomy.electrodes, leads))
         assert find_model(subject, "svs") is None
-        assert find_shipped(subject) is None
 
 
 def test_each_template_of_the_release_keeps_both_its_networks():
@@ -112,16 +109,12 @@ def test_the_list_tells_the_releases_templates_from_todays(example_case):
         assert f"another heart, that of '{model.facts.anatomy}'" in model.facts.mismatch
 
 
-def test_a_case_of_the_release_gets_its_result_again_with_nothing_simulated(
-    release_case, monkeypatch
-):
-    monkeypatch.setattr(novelty, "stream_beats", None)
+def test_a_case_of_the_release_gets_its_result_again(release_case):
     case = replace(release_case, anatomy=replace(release_case.anatomy))
     then, now = case.result, workflow.reconstruct_case(case, "svs").result
     assert np.abs(now.fields["tmp_mv"] - then.fields["tmp_mv"]).mean() < 0.5
     assert not any("another version" in warning for warning in now.warnings)
-    reference = resources.CaseResources(case, METHODS["fit"]).reference_ecgs(never_train)
-    assert reference.novelty_percentile(case.beat) == pytest.approx(then.novelty_percentile, abs=1)
+    assert now.novelty_percentile == pytest.approx(then.novelty_percentile, abs=1)
 
 
 def test_a_model_serves_only_its_own_heart_and_leads(release_anatomy, paced, tmp_path):

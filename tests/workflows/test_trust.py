@@ -32,6 +32,7 @@ def test_spoilt_recordings_are_flagged_and_sound_ones_are_not(release_anatomy, l
     flagged = benchmark.measure_trust(release_anatomy, leads, "svs", count=20)
     assert flagged["held_out"] <= 0.1
     assert np.mean([flagged[name] for name in SPOILT]) >= 0.95
+    assert min(flagged[f"{name}_named"] for name in SPOILT) >= 0.75
 
 
 def test_the_benchmarks_swapped_arms_are_the_leads_of_swapped_electrodes(standard):
@@ -74,12 +75,22 @@ def test_how_a_sound_beat_was_recorded_raises_no_flag(sinus, change):
 def test_a_recording_that_ends_within_its_qrs_is_flagged(sinus):
     trust = summarise_case(reconstruct(replace(sinus, signals_mv=sinus.signals_mv[:, :45]))).trust
     assert "middle of the QRS" in trust.reason
+    assert trust.cause == "cut_qrs"
 
 
 def test_a_flag_leads_the_warnings(sinus):
     summary = summarise_case(reconstruct(replace(sinus, signals_mv=-sinus.signals_mv)))
-    assert summary.trust.verdict == "unreliable"
-    assert "unlike those" in summary.trust.reason == summary.warnings[0]
+    assert (summary.trust.verdict, summary.trust.cause) == ("unreliable", "inverted_polarity")
+    assert "upside down" in summary.trust.reason == summary.warnings[0]
+
+
+def test_an_unusual_ecg_is_flagged_for_a_network_but_not_for_a_fit_that_explains_it(example_case):
+    unusual = replace(example_case.result, novelty_percentile=100.0)
+    trust = judge_trust(unusual, example_case.beat, ecg_r=0.89)
+    assert (trust.verdict, trust.percentile, trust.cause) == ("plausible", 100, None)
+    trust = judge_trust(replace(unusual, fitted=None), example_case.beat)
+    assert trust.flagged
+    assert "unlike those" in trust.reason
 
 
 def test_a_linear_methods_fit_never_raises_trust(sinus):

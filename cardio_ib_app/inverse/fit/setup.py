@@ -23,7 +23,9 @@ _WHITENING = {"vest": 0.4, "12-lead": 0.25}
 class FitSetup:
     """A heart, its possible rhythms, and the channels in which its ECG is compared."""
 
-    def __init__(self, anatomy: Anatomy, leads: LeadSet, population: Population | None = None) -> None:
+    def __init__(
+        self, anatomy: Anatomy, leads: LeadSet, population: Population | None = None
+    ) -> None:
         self.anatomy, self.leads, self.heart = anatomy, leads, Ventricles(anatomy)
         self.rhythms = possible_rhythms(anatomy)
         self.misplacement = Misplacement(anatomy, leads)
