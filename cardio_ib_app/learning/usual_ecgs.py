@@ -33,7 +33,7 @@ from cardio_ib_app.workflows.anatomy import template_anatomy
 
 _FOLDS = 3
 _TEMPLATES = ("standard", "slender", "dilated")
-_BEATS_PER_TEMPLATE = 256
+_BEATS_PER_TEMPLATE = 512
 _RATE_HZ, _SNR_DB = 500.0, 30.0
 _FRAMES_MS = np.arange(-60, 560, 1000 / _RATE_HZ)
 _LONE_ECTOPIC, _SIMULATED = "lone_ectopic", "simulated"
@@ -98,7 +98,7 @@ def _simulated(progress: Progress) -> Iterator[_Example]:
     for done, name in enumerate(_TEMPLATES):
         progress(Update("Simulating beats", done / len(_TEMPLATES)))
         anatomy = template_anatomy(name)
-        leads, recipe = named_lead_set(anatomy.electrodes, "12-lead"), Recipe(paced_share=0.5)
+        leads, recipe = named_lead_set(anatomy.electrodes, "12-lead"), Recipe(paced_share=0.5, sharp_share=0.75)
         batches = stream_beats(anatomy, leads, recipe, _BEATS_PER_TEMPLATE, _FRAMES_MS, seed=done)
         for number, ecg_mv in enumerate(mv for beats in batches for mv in beats.ecg_mv[:, 0]):
             noisy_mv = with_noise(ecg_mv, _SNR_DB, seed=number)

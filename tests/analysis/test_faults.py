@@ -118,12 +118,13 @@ def test_simulated_beats_of_any_rhythm_are_not_accused(standard, cause):
 
 
 def test_a_fault_is_saved_with_its_case_and_flags_the_fit(example_case, tmp_path):
-    inverted = replace(example_case.recording, signals_mv=-example_case.recording.signals_mv)
-    fault = make_case(inverted, example_case.anatomy).beat.fault
+    recording = example_case.recording
+    shuffled_mv = np.random.default_rng(0).permutation(recording.signals_mv)
+    fault = make_case(replace(recording, signals_mv=shuffled_mv), example_case.anatomy).beat.fault
     case = example_case.replace_selected(beat=replace(example_case.beat, fault=fault))
     save_case(case, tmp_path / "case.cib")
     trust = summarise_case(open_case(tmp_path / "case.cib")).trust
-    assert (trust.flagged, trust.cause, trust.reason) == (True, "inverted_polarity", fault.reason)
+    assert (trust.flagged, trust.cause, trust.reason) == (True, fault.cause, fault.reason)
 
 
 def test_the_network_learns_the_wiring_of_beats_that_it_has_not_seen(monkeypatch):

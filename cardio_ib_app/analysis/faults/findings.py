@@ -127,7 +127,7 @@ def _rate_fault(whole: WholeBeat, recording: Recording, anatomy: Anatomy) -> Fau
         return None
     spread_ms, peak_ms = whole.qrs_spread_ms[1], whole.t_peak_ms
     # A small heart, such as an animal's, is quicker.
-    radius_mm = float(np.linalg.norm(anatomy.heart.vertices_mm.std(axis=0)))
+    radius_mm = float(np.linalg.norm(anatomy.grid.positions_mm.std(axis=0)))
     scale = min(radius_mm / _ADULT_RADIUS_MM, 1)
     is_fast = spread_ms < scale * _FAST_SPREAD_MS and peak_ms < scale * _FAST_T_PEAK_MS
     is_slow = spread_ms > _SLOW_SPREAD_MS and peak_ms > _SLOW_T_PEAK_MS

@@ -17,7 +17,7 @@ _SMOOTHING_MS = 5.0
 """This halves what lies at 37 Hz, so a recording at 100 Hz looks as one at 1000 Hz does."""
 _MOST_BEATS = 24
 _BASELINE_MS = (-20.0, -4.0)
-_P_PEAK_MS = (-220.0, -50.0)
+_P_PEAK_MS = (-210.0, -40.0)
 _SHORTEST_CYCLE_WITH_P_MS = 400.0
 _SHORTEST_ST_MS = 100.0
 """A beat that ends sooner than this after its QRS is a QRS alone."""
