@@ -40,7 +40,7 @@ _SLOW_SPREAD_MS, _SLOW_T_PEAK_MS, _SLOW_CYCLE_MS = 19.0, 430.0, 1000.0
 _ADULT_RADIUS_MM = 40.0
 _MISWIRED_CHANCE = 0.25
 """A missed swap spoils the whole result, and a false alarm costs only a look at the cables."""
-_MISWIRED_CHANCE_ALONE = 0.9
+_MISWIRED_CHANCE_ALONE = 0.95
 """A lone beat may be ectopic, paced or simulated, and no P wave vouches for it."""
 _CLEAR_SHARE = 0.5
 _MIN_VEST_ELECTRODES = 24
