@@ -54,7 +54,7 @@ def train_wiring_network(beats: Array, seed: int = 0) -> dict[str, Array]:
                 chances = scores.softmax(dim=1)[np.arange(len(batch)), true]
                 loss = -torch.log(chances + _MISWIRED_SHARE).mean()
                 optimiser.zero_grad()
-                loss.backward()  # type: ignore[no-untyped-call]
+                loss.backward()
                 optimiser.step()
                 schedule.step()
     weights = {

@@ -105,6 +105,11 @@ def test_a_wrong_rate_is_named_with_a_likely_one(normal, standard, factor):
     assert "500 Hz (--rate)" in fault.reason
 
 
+def test_limits_that_the_user_gives_change_no_finding(normal, standard, cause):
+    onset_ms = make_case(normal, standard).beat.qrs_onset_ms
+    assert cause(normal, qrs_ms=(onset_ms + 20, onset_ms + 30)) is None
+
+
 def test_a_qrs_alone_is_not_accused(normal, standard, cause):
     beat = make_case(normal, standard).beat
     window_ms = beat.qrs_onset_ms - 30, beat.qrs_end_ms + 20

@@ -23,6 +23,7 @@ from cardio_ib_app.files.store.model_cache import shipped_models
 from cardio_ib_app.files.store.model_file import open_model, save_model
 from cardio_ib_app.inverse.network.curves import Curves
 from cardio_ib_app.inverse.network.model import Calibration
+from cardio_ib_app.signals.recording import Fault
 from cardio_ib_app.synthesis.recipe import DistanceBand
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
@@ -78,6 +79,7 @@ def saved_key_lines(case, folder):
     given = GivenTransfer("tmp", np.ones((1, 3)), ("V1",))
     case = replace(case, anatomy=replace(case.anatomy, given_transfer=given))
     case = case.with_reconstruction(replace(case.result, fitted=Fitted(1.0, 2.0, 0.5, "healed")))
+    case = case.replace_selected(beat=replace(case.beat, fault=Fault("noise", "It is noisy.")))
     save_case(case, folder / "case.cib")
     document = case_document(folder / "case.cib")
     # These keys repeat the selected beat, so what lies within them is listed only once.

@@ -50,7 +50,11 @@ _ROUGH_SHARE, _ROUGH_RATIO = 0.05, 2.0
 def find_checked_beat(recording: Recording, anatomy: Anatomy, preparation: Preparation) -> Beat:
     """Returns the beat that `find_beat` finds, with any fault of the recording."""
     beat = find_beat(recording, anatomy.electrodes, preparation)
-    return replace(beat, fault=find_fault(recording, beat, anatomy))
+    judged = beat
+    if preparation.qrs_ms and len(beat.groups[0].times_ms) > 1:
+        # The finding is the recording's, so it must not follow the limits that a user drags.
+        judged = find_beat(recording, anatomy.electrodes, replace(preparation, qrs_ms=None))
+    return replace(beat, fault=find_fault(recording, judged, anatomy))
 
 
 def find_fault(recording: Recording, beat: Beat, anatomy: Anatomy) -> Fault | None:
@@ -111,7 +115,9 @@ def _limb_fault(matched: LeadMatch, recorded: WholeBeat, beat: Beat) -> Fault | 
     limbs_mv = LIMB_FROM_I_AND_II @ [qrs_mv["I"], qrs_mv["II"]]
     sizes_mv = np.linalg.norm(limbs_mv[:3], axis=1)
     good = [name for name in LIMB_LEADS if name in matched.rows and name not in beat.bad_leads]
-    misfits_mv = [np.linalg.norm(qrs_mv[it] - limbs_mv[LIMB_LEADS.index(it)]) for it in good[2:]]
+    # Some devices leave the computed leads empty.
+    spare = [name for name in good[2:] if qrs_mv[name].any()]
+    misfits_mv = [np.linalg.norm(qrs_mv[it] - limbs_mv[LIMB_LEADS.index(it)]) for it in spare]
     # One wrong lead among those that are not used, such as -aVR for aVR, does no harm.
     if len(misfits_mv) > 1 and np.median(misfits_mv) > _LIMB_MISFIT * sizes_mv.max():
         return advice.MISLABELLED_LEADS
