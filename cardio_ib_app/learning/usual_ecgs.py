@@ -98,7 +98,8 @@ def _simulated(progress: Progress) -> Iterator[_Example]:
     for done, name in enumerate(_TEMPLATES):
         progress(Update("Simulating beats", done / len(_TEMPLATES)))
         anatomy = template_anatomy(name)
-        leads, recipe = named_lead_set(anatomy.electrodes, "12-lead"), Recipe(paced_share=0.5, sharp_share=0.75)
+        leads = named_lead_set(anatomy.electrodes, "12-lead")
+        recipe = Recipe(paced_share=0.5, sharp_share=0.75)
         batches = stream_beats(anatomy, leads, recipe, _BEATS_PER_TEMPLATE, _FRAMES_MS, seed=done)
         for number, ecg_mv in enumerate(mv for beats in batches for mv in beats.ecg_mv[:, 0]):
             noisy_mv = with_noise(ecg_mv, _SNR_DB, seed=number)
