@@ -63,6 +63,16 @@ class BeatGroup:
     """This is the duration of the QRS. It and the onsets are as a cardiologist marks them."""
 
 
+@dataclass(frozen=True)
+class Fault:
+    """What probably went wrong in making or reading a recording."""
+
+    cause: str
+    """This is a fixed name, such as "swapped_arms"."""
+    reason: str
+    """These sentences say what was seen, and what to do about it."""
+
+
 @dataclass(frozen=True, eq=False)
 class Beat:
     """The one beat that is reconstructed, with its baseline at zero."""
@@ -89,6 +99,8 @@ class Beat:
     """This stretch, if any, was set to zero. It may lie before `time_ms`."""
     is_paced: bool = False
     """Whether its QRS starts with a pacing spike."""
+    fault: Fault | None = None
+    """This belongs to the whole recording, and is judged from its dominant beat."""
     visible_qrs_ms: tuple[float, float] | None = None
     """These are the limits that were found or given, if the beat was prepared with them."""
 
