@@ -230,7 +230,7 @@ _PEOPLES_SINUS = replace(
     muscle_m_per_s=(0.75, 0.42),
     layers_m_per_s=(1.5, 1.2),
     system=DURRER,
-    variation=0.6,
+    variation=0.7,
 )
 PEOPLES_RHYTHMS = {
     rhythm.reported: replace(rhythm, name=f"people's {rhythm.reported}", system=DURRER)

@@ -52,13 +52,14 @@ _SHARES = {
     ("real", "rbbb"): 0.035,
     ("real", "focal"): 0.04,
     ("grafted", "scar"): 0.17,
+    ("grafted", "other"): 0.04,
     ("simulated", "any"): 0.25,
 }
 """A batch holds these shares of each kind of example. A lookalike has LAFB or LVH, and no scar."""
 _WIDE_KINDS = {"lbbb": "lbbb", "rbbb": "rbbb", "rbbb_lafb": "rbbb", "focal": "focal"}
 _SIMULATED_WEIGHT = 0.15
 _SCAR_WEIGHT = 2.0
-"""The regression weighs simulated beats and scars by these, and sees no grafted ones."""
+"""The regression weighs simulated beats and scars by these, and sees no grafted scar."""
 _NETWORK_FALSE_SHARE = 0.01
 """The network's odds are set so that they alone would give scar to this share of those without."""
 _LOOKALIKES = ("lafb", "lvh")
@@ -86,9 +87,8 @@ def train_reader(examples: Sequence[Example], progress: Progress) -> Learnt:
     people = np.array([one.patient for one in examples])[owners]
     sources = np.array([one.source for one in examples])[owners]
     has_scar = targets[:, 0].numpy()
-    read_weights = weights * np.select(
-        [sources == "real", sources == "simulated"], [1, _SIMULATED_WEIGHT]
-    )
+    is_read = (sources != "grafted") | (has_scar == 0)
+    read_weights = weights * is_read * np.where(sources == "simulated", _SIMULATED_WEIGHT, 1)
     read_weights *= np.where(has_scar == 1, _SCAR_WEIGHT, has_scar == 0)
 
     parts = []
@@ -113,8 +113,8 @@ def _kind(example: Example) -> tuple[str, str]:
         return example.source, "any"
     if example.source == "real" and (wide := _WIDE_KINDS.get(example.rhythm or "")):
         return example.source, wide
-    if example.has_scar:
-        return example.source, "scar"
+    if example.has_scar or example.source == "grafted":
+        return example.source, "scar" if example.has_scar else "other"
     groups = {"normal": "normal"} | dict.fromkeys(_LOOKALIKES, "lookalike")
     return example.source, groups.get(example.label, "other")
 

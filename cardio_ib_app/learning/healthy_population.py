@@ -36,7 +36,7 @@ _HELD_OUT_EVERY = 8
 _STEPS = 15
 _ERROR_PATTERNS = 16
 _STIFFNESS = {"geometry": 3.0, "wall_thickness": 1.0}
-_USUAL_STIFFNESS = 0.15
+_USUAL_STIFFNESS = 0.2
 """Moving a mean by one assumed SD costs half of this for each person.
 
 Twelve leads hardly tell a turned heart from a changed conduction system. The template's pose and

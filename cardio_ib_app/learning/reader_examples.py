@@ -16,10 +16,12 @@ from cardio_ib_app.core.threads import map_in_threads
 from cardio_ib_app.files.ecg.recordings import read_recording
 from cardio_ib_app.heart_model.beat import ModelBeat
 from cardio_ib_app.heart_model.blocks.action_potential import Droop, Plateau, Upstroke
+from cardio_ib_app.heart_model.blocks.conduction import FastLayers
 from cardio_ib_app.heart_model.blocks.scar import KnownScar
+from cardio_ib_app.heart_model.blocks.sources import Fascicles
 from cardio_ib_app.heart_model.parameters import Parameters
 from cardio_ib_app.heart_model.qrs import QrsModel
-from cardio_ib_app.heart_model.rhythms import RHYTHMS
+from cardio_ib_app.heart_model.rhythms import PEOPLES_RHYTHMS, RHYTHMS
 from cardio_ib_app.inverse.fit.qrs_features import FRAMES_MS
 from cardio_ib_app.inverse.fit.reader import SEGMENTS
 from cardio_ib_app.inverse.fit.setup import FitSetup
@@ -53,7 +55,8 @@ _LUDB_CLASSES = {
 }
 _LIKELY = 50.0
 """An infarct whose statement has less than this likelihood, in %, is left out as doubtful."""
-_SCARS_EACH = 10
+_SCARS_EACH = 6
+_SCARRED_BLOCK_SHARE = 0.5
 _SIMULATED = {
     "sinus": 1400,
     "atypical sinus": 500,
@@ -76,7 +79,7 @@ class Example:
     ecg_mv: Array
     """The shape is 8 leads × `FRAMES_MS`."""
     source: str
-    """This is "real", "grafted" for a real beat with a simulated scar's change, or "simulated"."""
+    """This is "real", "grafted" for a real beat with a simulated change, or "simulated"."""
     patient: str
     rhythm: str | None
     """This is one of the reader's classes, or None if it is not known."""
@@ -142,9 +145,9 @@ class _Maker:
         # The broader upstrokes are those of the monodomain engine.
         shape = Upstroke(mean=np.array([0.4]), sd=0.45), Plateau(), Droop(), setup.geometry
         parameters = rhythm.parameters().with_blocks(*shape)
-        if name == "sinus" and number % 2:
-            parameters = parameters.with_blocks(*setup.population.sinus)
-        parameters = parameters.drawn(random, random.uniform(0.2, 1.0))
+        if name in PEOPLES_RHYTHMS and number % 3 == 0:
+            parameters = parameters.with_blocks(*setup.population.blocks_of(PEOPLES_RHYTHMS[name]))
+        parameters = parameters.drawn(random, random.uniform(0.1, 0.8))
         sites_mm = random.choice(setup.heart.nodes_mm, rhythm.focus_count, p=setup.atlas.node_prior)
         delays_ms = [random.uniform(-90, -30)] if rhythm.system else [0, random.uniform(0, 40)]
         parameters = parameters.with_blocks(*rhythm.foci(sites_mm, delays_ms))
@@ -167,17 +170,31 @@ class _Maker:
     def _grafted(
         self, own: Example, beat: Beat, rhythm: str, random: np.random.Generator
     ) -> Iterator[Example]:
-        """Fits the beat, and adds to it the change that each of some scars makes to that fit."""
+        """Fits the beat, and adds to it the change that a scar or a block makes to that fit."""
         parameters = fit_conducted(self.setup, beat, rhythm)[1].parameters
         healthy_mv = self._ecg_mv(parameters)
         in_qrs = (FRAMES_MS > 0) & (beat.qrs_end_ms - beat.qrs_onset_ms > FRAMES_MS)
         model_mv = resampled(healthy_mv, _MODEL_FRAMES_MS, FRAMES_MS[in_qrs])
         gain = np.sum(model_mv * own.ecg_mv[:, in_qrs]) / np.sum(model_mv**2)
+
+        def grafted(changed: Parameters) -> Example:
+            change_mv = resampled(self._ecg_mv(changed) - healthy_mv, _MODEL_FRAMES_MS, FRAMES_MS)
+            return replace(
+                own, ecg_mv=(own.ecg_mv + gain * change_mv).astype("f4"), source="grafted"
+            )
+
         for _ in range(_SCARS_EACH):
             scarred, segments = self._with_infarct(parameters, random)
-            change_mv = resampled(self._ecg_mv(scarred) - healthy_mv, _MODEL_FRAMES_MS, FRAMES_MS)
-            ecg_mv = (own.ecg_mv + gain * change_mv).astype(np.float32)
-            yield replace(own, ecg_mv=ecg_mv, source="grafted", has_scar=True, segments=segments)
+            yield replace(grafted(scarred), has_scar=True, segments=segments)
+        # The cohort has only a handful of right bundle branch blocks without an infarct.
+        if blocked_rhythm := {"sinus": "rbbb", "lafb": "rbbb_lafb"}.get(rhythm):
+            blocked = _with_right_bundle_blocked(parameters, random)
+            yield replace(grafted(blocked), rhythm=blocked_rhythm)
+            if random.random() < _SCARRED_BLOCK_SHARE:
+                scarred, segments = self._with_infarct(blocked, random)
+                yield replace(
+                    grafted(scarred), rhythm=blocked_rhythm, has_scar=True, segments=segments
+                )
 
     def _pvcs(self, record: Record) -> Iterator[Example]:
         if record.pvc_pattern or {"PVC", "BIGU", "TRIGU"} & record.statements.keys():
@@ -204,6 +221,16 @@ class _Maker:
     def _ecg_mv(self, parameters: Parameters) -> Array:
         signal = self._model.qrs(ModelBeat(self.setup.heart, parameters)).signal
         return np.linalg.solve(self.setup.channels, signal.reshape(len(_MODEL_FRAMES_MS), -1).T)
+
+
+def _with_right_bundle_blocked(parameters: Parameters, random: np.random.Generator) -> Parameters:
+    usual, fascicles = RHYTHMS["rbbb"], parameters[Fascicles]
+    late_ms = fascicles.values + np.multiply(usual.late_ms, random.uniform(0.7, 1.1))
+    layers = parameters[FastLayers]
+    return parameters.with_blocks(
+        replace(fascicles.at(late_ms), slowing=usual.slowing),
+        replace(layers, m_per_s=(layers.m_per_s[0], random.uniform(0.3, 0.7))),
+    )
 
 
 def _qrs_mv(beat: Beat) -> Array:

@@ -11,6 +11,7 @@ from cardio_ib_app.core.errors import InputError
 FRAME_MS = 2.0
 """Time steps divide this evenly, so that frames at its multiples are exact."""
 _ADULT_MUSCLE_ML = 185.0
+_SMALLEST_ADULT = 0.76
 _FASTEST_M_PER_S = 3.0
 _SHORTEST_BEAT_MS = 560.0
 _RECOVERY_MS = 380.0
@@ -47,6 +48,11 @@ def beat_length_ms(last_arrival_ms: float) -> float:
 def size_share(anatomy: Anatomy) -> float:
     """Returns the heart's length as a share of an adult's, up to 1."""
     return min(1.0, float(np.cbrt(anatomy.grid.volumes_ml.sum() / _ADULT_MUSCLE_ML)))
+
+
+def is_adult(anatomy: Anatomy) -> bool:
+    """Returns whether the heart is large enough for what was learnt from adults to apply to it."""
+    return size_share(anatomy) >= _SMALLEST_ADULT
 
 
 def fibre_directions(anatomy: Anatomy, helix_deg: float) -> Array:

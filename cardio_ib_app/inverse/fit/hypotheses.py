@@ -11,7 +11,7 @@ from cardio_ib_app.inverse.fit.reader import Reading
 from cardio_ib_app.inverse.known_facts import KnownFacts
 from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS
-from cardio_ib_app.simulation.tissue import size_share
+from cardio_ib_app.simulation.tissue import is_adult, size_share
 
 RING_REGIONS = ("mitral_annulus", "tricuspid_annulus", "parahisian", "crux")
 """An accessory pathway enters the ventricles within `RING_REACH_MM` of one of these."""
@@ -57,7 +57,8 @@ def hypotheses(
     def caution(rhythm: Rhythm) -> float:
         return _VEST_CAUTION * (width_penalty(rhythm) + _BLOCK_LOG_ODDS * any(rhythm.late_ms))
 
-    allowed = _with_peoples(_allowed(anatomy, known), beat)
+    allowed = _allowed(anatomy, known)
+    allowed = _with_peoples(allowed, beat) if is_adult(anatomy) else allowed
     rarities = {rhythm: width_penalty(rhythm) - float(np.log(rhythm.share)) for rhythm in allowed}
     worst, context = min(rarities.values()) + _HOPELESS, _context_penalties(beat)
     if not beat.leads.unipolar:

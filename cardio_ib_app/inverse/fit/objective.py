@@ -126,7 +126,7 @@ class Objective:
         """Returns all that shapes a rhythm's QRS, at the priors' means and without a focus."""
         rest = Onset(), Upstroke(), Plateau(), Droop(), self.setup.geometry, *self._known_scar
         usual = rhythm.parameters().with_blocks(*rest)
-        usual = usual.with_blocks(*self.setup.population.blocks.get(rhythm.name, ()))
+        usual = usual.with_blocks(*self.setup.population.blocks_of(rhythm))
         names, scar = {block.name for block in usual}, self.patient.scar
         shared = [block for block in self.patient.blocks if block.name in names]
         return usual.with_blocks(*shared, *([scar.block] if scar and scar.block else []))

@@ -14,13 +14,17 @@ from cardio_ib_app.heart_model.blocks.action_potential import Droop, Plateau, Up
 from cardio_ib_app.heart_model.blocks.conduction import WallThickness
 from cardio_ib_app.heart_model.blocks.geometry import Geometry
 from cardio_ib_app.heart_model.parameters import Block
-from cardio_ib_app.heart_model.rhythms import PEOPLES_RHYTHMS
+from cardio_ib_app.heart_model.rhythms import PEOPLES_RHYTHMS, Rhythm
 from cardio_ib_app.heart_model.ventricles import Ventricles
 from cardio_ib_app.signals.lead_names import INDEPENDENT_LEADS
 from cardio_ib_app.signals.recording import LeadSet
 
 ERROR_TIMES = np.linspace(-0.1, 1.4, 31)
 """The model's errors are kept at these times, as shares of the QRS from its onset."""
+
+_HELD_POSE_SD = 0.1
+_ATYPICAL_WALL_SD = 0.6
+_ATYPICAL_UPSTROKE_SD = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +39,17 @@ class Population:
 
     Each has a standard normal weight, in a weighted QRS whose mean square over time is 1.
     """
+
+    is_imaged: bool = False
+    """Whether the pose is the patient's own, and not a template's."""
+
+    def blocks_of(self, rhythm: Rhythm) -> tuple[Block, ...]:
+        """Returns the blocks that the fit adds to a rhythm's, or puts in their place."""
+        if rhythm.name != "atypical sinus":
+            return self.blocks.get(rhythm.name, ())
+        # So free a conduction system can mimic any turn of the heart, so an imaged pose stands.
+        held = [replace(self.geometry, sd=_HELD_POSE_SD)] if self.is_imaged else []
+        return WallThickness(sd=_ATYPICAL_WALL_SD), Upstroke(sd=_ATYPICAL_UPSTROKE_SD), *held
 
     @classmethod
     def assumed(cls, misplacement: Misplacement) -> Self:
@@ -81,7 +96,8 @@ class Population:
                 mean = np.pad(mean[:POSE_SIZE], (0, rest))
                 factor = block_diag(factor[:POSE_SIZE, :POSE_SIZE], np.eye(rest))
             geometry = replace(geometry, mean=mean, sd=factor)
-        return cls(blocks, geometry, arrays["errors"] if is_standard else None)
+        is_imaged = not is_template and not heart.anatomy.torso_assumed
+        return cls(blocks, geometry, arrays["errors"] if is_standard else None, is_imaged)
 
     def arrays(self, heart: Ventricles) -> dict[str, Array]:
         """Returns what `learnt` reads. Each block's `sd` must be a lower triangular matrix."""

@@ -15,12 +15,12 @@ from cardio_ib_app.inverse.fit.patient import ScarFinding
 from cardio_ib_app.inverse.fit.reader import Reading
 from cardio_ib_app.inverse.fit.scar_chances import scar_finding
 
-_SCAR_PENALTY = (8.0, 0.08)
-"""A constant and a share of the observations, since a scar can mend some of any model's errors."""
-_SCAR_DOUBT = 0.15
-"""A gain of this share of the penalty multiplies the odds of scar by e."""
-_GAIN_BESIDE_A_READING = (8.0, 0.3)
-"""What a scar usually gains in a healthy person's vest, and the weight of any gain beyond that."""
+_SCAR_MARGIN = {"vest": 4.0, "12-lead": 10.0}
+"""In a heart without scar that the model suits, the best scar gains about this much at most."""
+_SCAR_DOUBT = 0.25
+"""A gain of this share of the margin multiplies the odds of scar by e."""
+_READING_ERROR = 0.025
+"""Where a vest's fit leaves this much unexplained, it and the reading count alike."""
 _RESTING_PENALTY = 10.0
 _NEARLY_AS_GOOD = 0.1
 """A difference of cost, as a share of the observations."""
@@ -30,6 +30,8 @@ _SECOND_SOURCE_PENALTY = (0.3, 0.03)
 
 These are the most that it then pays, as a share of the observations, and the error that costs half.
 """
+_UNEXPLAINED_SCAR_PENALTY = (0.45, 0.04)
+"""This is added in the same way to the margin that a scar must gain."""
 _BESIDE_MM = 20.0
 _IDLE_FOCUS_PENALTY = 15.0
 """Such a focus only mends the model's errors, and the beat should be told with one fewer."""
@@ -54,9 +56,7 @@ class Ranking:
         rhythm, is_vest = candidate.rhythm, self.objective.setup.leads.unipolar
         # In 12 leads, a real PVC's sharp deflections need the Purkinje network whatever is left.
         if rhythm.source_count > 1 and (is_vest or rhythm.reported != "ectopic"):
-            most, half_error = _SECOND_SOURCE_PENALTY
-            doubt = candidate.error**2 / (candidate.error**2 + half_error**2)
-            score += most * doubt * self.objective.observations
+            score += self._doubt(candidate, *_SECOND_SOURCE_PENALTY)
         # An infarct that shows in the QRS is likelier to be old than to be fresh and at rest.
         reading = self.objective.reading
         if candidate.scar_kind == "resting" and reading is not None and reading.scar_log_odds > 0:
@@ -74,17 +74,19 @@ class Ranking:
         objective, reading = self.objective, self.scar_reading
         if not objective.seeks_scar:
             return -np.inf
-        penalty = _SCAR_PENALTY[0] + _SCAR_PENALTY[1] * objective.observations
-        best = self.score(self.scarred[0]) if self.scarred else np.inf
-        gain = self.score(self.unscarred[0]) - best
-        from_fit = (gain - penalty) / (_SCAR_DOUBT * penalty)
+        is_vest = objective.setup.leads.unipolar
+        from_fit, best = -np.inf, (self.scarred or self.unscarred)[0]
+        if self.scarred and (is_vest or best.scar_kind == "resting"):
+            margin = _SCAR_MARGIN["vest" if is_vest else "12-lead"]
+            margin += self._doubt(best, *_UNEXPLAINED_SCAR_PENALTY)
+            gain = self.score(self.unscarred[0]) - self.score(best)
+            from_fit = (gain / margin - 1) / _SCAR_DOUBT
         if reading is None:
             return from_fit
-        if objective.setup.leads.unipolar:
-            usual, weight = _GAIN_BESIDE_A_READING
-            return max(from_fit, reading.scar_log_odds + weight * (max(gain, 0) - usual))
-        is_resting = bool(self.scarred) and self.scarred[0].scar_kind == "resting"
-        return max(reading.scar_log_odds, from_fit if is_resting else -np.inf)
+        # A vest that the model explains well knows more than the twelve leads within it.
+        share = _weight_of(best.error, _READING_ERROR) if is_vest else 1.0
+        blend = share * reading.scar_log_odds + (1 - share) * max(from_fit, -1 / _SCAR_DOUBT)
+        return max(from_fit, blend)
 
     @property
     def leaders(self) -> list[Candidate]:
@@ -125,6 +127,10 @@ class Ranking:
         scarred = [candidate for candidate in ranked if candidate.scar_kind is not None]
         return replace(self, unscarred=unscarred, scarred=scarred, fraction=fraction)
 
+    def _doubt(self, candidate: Candidate, most: float, half_error: float) -> float:
+        """Returns what a candidate pays for a freedom that may only mend the model's errors."""
+        return most * _weight_of(candidate.error, half_error) * self.objective.observations
+
     def _has_idle_focus(self, candidate: Candidate) -> bool:
         """Returns whether one of several sources starts no wave, or lies beside another."""
         if candidate.rhythm.source_count < 2:
@@ -141,6 +147,11 @@ class Ranking:
             return False
         gaps_mm = np.linalg.norm(_places_mm(first) - _places_mm(second), axis=1)
         return bool(np.all(gaps_mm < _SAME_PLACE_MM * self.objective.heart.size))
+
+
+def _weight_of(error: float, half_error: float) -> float:
+    """Rises from 0, for a fit that explains everything, to 1."""
+    return error**2 / (error**2 + half_error**2)
 
 
 def _outline_of(candidate: Candidate) -> Array | None:

@@ -120,7 +120,7 @@ def _relinearised(ranking: Ranking, beat: Beat, fraction: float) -> Ranking:
 
 
 def _with_scar(ranking: Ranking) -> Iterator[Ranking]:
-    """Seeks a healed scar: anywhere with a vest, and where a reading puts it with twelve leads."""
+    """Seeks a healed scar: anywhere with a vest, and wherever a reading of twelve leads puts it."""
     objective, best = ranking.objective, ranking.leaders[0]
     if objective.setup.leads.unipolar:
         # A second source may be standing in for a scar, so the best lone one gets a scar too.
@@ -128,11 +128,11 @@ def _with_scar(ranking: Ranking) -> Iterator[Ranking]:
         for start in dict.fromkeys([best, *lone[:1]]):
             for rhythm in _rhythms_to_scar(ranking, start):
                 yield (ranking := ranking.adding(with_scar_ball(objective, start, rhythm), 0.8))
-    elif (reading := ranking.scar_reading) is not None and reading.scar_log_odds > 0:
+    if (reading := ranking.scar_reading) is not None and reading.scar_log_odds > 0:
         for rhythm in _rhythms_to_scar(ranking, ranking.unscarred[0]):
             found = with_read_scar(objective, ranking.unscarred[0], rhythm, reading.segment_chances)
             yield (ranking := ranking.adding(found, 0.8))
-    if objective.setup.leads.unipolar and ranking.leaders[0].scar_kind is not None:
+    if objective.setup.leads.unipolar and ranking.leaders[0].parameters.all_of(ScarBall):
         # A patch would gain on a heart without scar too, so a ball must first earn its place.
         yield ranking.adding([reshaped(objective, ranking.leaders[0])], 0.85)
 

@@ -10,10 +10,8 @@ from cardio_ib_app.forward.torso_model import torso_model
 from cardio_ib_app.signals.lead_names import INDEPENDENT_LEADS
 from cardio_ib_app.signals.leads import default_lead_sets
 from cardio_ib_app.signals.recording import LeadSet
-from cardio_ib_app.simulation.tissue import size_share
+from cardio_ib_app.simulation.tissue import is_adult
 
-_SMALLEST_ADULT = 0.75
-"""A heart that is shorter than this share of an adult's is a child's or an animal's."""
 _NOISE = 0.01
 _MOST_MISSED = 0.12
 """Leads that leave more than this share of the standard leads' power unknown cannot be read."""
@@ -24,7 +22,7 @@ def to_standard_leads(anatomy: Anatomy, leads: LeadSet, sources: Array) -> Array
 
     It is the best linear estimate for random weights on `sources`, which are nodes × patterns.
     """
-    if size_share(anatomy) < _SMALLEST_ADULT:
+    if not is_adult(anatomy):
         return None
     if leads.names == INDEPENDENT_LEADS:
         return np.eye(len(INDEPENDENT_LEADS))
