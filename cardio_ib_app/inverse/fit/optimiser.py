@@ -1,7 +1,10 @@
 """The best candidate near a start, and Laplace's approximation to the posterior round it."""
 
+from typing import Protocol, TypeVar
+
 import numpy as np
 
+from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.threads import map_in_threads
 from cardio_ib_app.inverse.fit.objective import Candidate, Objective
 
@@ -13,7 +16,23 @@ _SETTLED_COST = 0.03
 _USUAL_OBSERVATIONS = 100
 
 
-def minimise(objective: Objective, candidate: Candidate, steps: int) -> Candidate:
+class _Costed(Protocol):
+    @property
+    def cost(self) -> float: ...
+
+
+Point = TypeVar("Point", bound=_Costed)
+
+
+class LeastSquares(Protocol[Point]):
+    """One beat's `Objective`, or that of several beats together."""
+
+    def quadratic(self, candidate: Point) -> tuple[Array, Array]: ...
+
+    def after_step(self, candidate: Point, step: Array) -> Point: ...
+
+
+def minimise(objective: LeastSquares[Point], candidate: Point, steps: int) -> Point:
     """Takes up to this many Levenberg-Marquardt steps."""
     damping = 3.0
     for _ in range(steps):
