@@ -85,6 +85,11 @@ class Case:
         """Returns the case with `beats[index]` selected."""
         return replace(self, selected=index)
 
+    def index_of_shape(self, group: int) -> int | None:
+        """Returns where `beats` holds this shape of the selected beat's recording, if it does."""
+        shapes = [(entry.recording, entry.beat.group) for entry in self.beats]
+        return shapes.index((self.recording, group)) if (self.recording, group) in shapes else None
+
     def replace_selected(self, **changes: Any) -> Self:
         """Returns the case with these fields of the selected `CaseBeat` replaced."""
         beats = list(self.beats)

@@ -10,9 +10,10 @@ from typer import Argument, Option
 from cardio_ib_app.cli import options
 from cardio_ib_app.cli.console import console_progress, print_facts, tell
 from cardio_ib_app.cli.groups import AnatomyFlags, BeatFlags, ReadingFlags
-from cardio_ib_app.cli.options import in_panel, numbers_in
+from cardio_ib_app.cli.options import in_panel
 from cardio_ib_app.core.device import check_device
 from cardio_ib_app.core.progress import Update
+from cardio_ib_app.inverse.known_facts import NOTHING_KNOWN
 from cardio_ib_app.inverse.methods import (
     DEFAULT_METHOD,
     DEFAULT_NETWORK,
@@ -63,6 +64,13 @@ def reconstruct(
     body: AnatomyFlags,
     reading: ReadingFlags,
     beats: BeatFlags,
+    one_patient: Annotated[
+        bool,
+        Option(
+            "--one-patient",
+            help="The ECGs are of one patient, so the fit gives them one pose and one scar.",
+        ),
+    ] = False,
     method: Annotated[
         str | None,
         Option(metavar="M", help=f"One of {', '.join(METHODS)}; {DEFAULT_METHOD} by default."),
@@ -94,11 +102,17 @@ def reconstruct(
         ),
     ] = None,
     rhythm: Annotated[
-        str | None, in_panel(_KNOWN, "NAME", f"One of {', '.join(RHYTHM_LABELS)}.")
+        list[str] | None,
+        in_panel(_KNOWN, "[ECG=]NAME", f"One of {', '.join(RHYTHM_LABELS)}. May be repeated."),
     ] = None,
     pacing_site: Annotated[
         list[str] | None,
-        in_panel(_KNOWN, "X,Y,Z", "A pacing site, in mm in the meshes' frame. May be repeated."),
+        in_panel(
+            _KNOWN,
+            "[ECG=]X,Y,Z",
+            "A pacing site, in mm in the meshes' frame. May be repeated. Before it, ECG= names one "
+            "of the files, and ECG:N= that file's shape number N.",
+        ),
     ] = None,
     no_scar: Annotated[
         bool, Option("--no-scar", help="The heart has no scar.", rich_help_panel=_KNOWN)
@@ -117,15 +131,15 @@ def reconstruct(
 ) -> None:
     """Reconstruct the heart's activity from each ECG.
 
-    Writes DIR/summary.csv, and for each ECG a folder with case.cib, maps.vtp and summary.json.
+    Writes DIR/summary.csv, and for each beat a folder with case.cib, maps.vtp and summary.json.
 
     The default method needs no training. On a new anatomy, a network first trains for minutes.
     """
+    from cardio_ib_app.cli.beat_facts import read_beat_facts
     from cardio_ib_app.workflows.batch import Job, Notice, run_batch
     from cardio_ib_app.workflows.reconstruct import known_facts
 
-    advice = "Give x, y and z in mm, as in 46,-65,-27."
-    sites_mm = [numbers_in(text, 3, "--pacing-site", advice) for text in pacing_site or ()]
+    every_rhythm, sites_mm, named = read_beat_facts(ecgs, rhythm or (), pacing_site or ())
     choices: dict[str, Any] = {"strength": strength, "order": order}
     if method:
         find_method(method, **choices)
@@ -133,8 +147,9 @@ def reconstruct(
     failures, preparation = 0, beats.preparation(reading.window)
     with console_progress() as progress:
         anatomy = body.read(progress)
-        choices["known"] = known_facts(anatomy, rhythm, sites_mm, no_scar, scar_map, scar_array)
-        find_method(method or default_method(anatomy), **choices)
+        known = known_facts(anatomy, every_rhythm, sites_mm, no_scar, scar_map, scar_array)
+        any_known = known or (NOTHING_KNOWN if named else None)
+        find_method(method or default_method(anatomy), **choices, known=any_known)
         job = Job(
             anatomy,
             method,
@@ -145,6 +160,9 @@ def reconstruct(
             device,
             choices,
             overwrite,
+            known=known,
+            named=named,
+            one_patient=one_patient,
         )
 
         def report(update: Update) -> None:
@@ -164,13 +182,15 @@ def _tell_outcome(outcome: "Outcome", ecgs: list[Path]) -> None:
     from cardio_ib_app.render.findings import details, headline, scar_text
 
     name, given = outcome.ecg.name, ecgs[outcome.number - 1]
-    if name != given.name:
+    if name != given.name and not outcome.is_further_shape:
         # A person at a terminal has just typed the name, but a log must not keep it.
         own_name = f", {given}," if sys.stderr.isatty() else ""
         tell(f"ECG {outcome.number} of {len(ecgs)}{own_name} is called {name} in the results.")
     if (summary := outcome.summary) is None:
         tell(f"Error: {outcome.error}", "red")
         return
+    if outcome.is_further_shape:
+        name = f"{name}, shape {outcome.shape}"
     finding = f"origin {summary.origin_segment or 'not found'},"
     if summary.rhythm is not None:
         finding = " ".join([f"{headline(summary)}.", scar_text(summary), *details(summary)])
@@ -183,9 +203,8 @@ def _tell_outcome(outcome: "Outcome", ecgs: list[Path]) -> None:
         tell(f"{name} is unreliable. {reason}", "red")
     for warning in summary.warnings:
         if warning != reason:
-            tell(
-                f"Warning: {name}: {warning}" if len(ecgs) > 1 else f"Warning: {warning}", "yellow"
-            )
+            whose = f"{name}: " if len(ecgs) > 1 or outcome.is_further_shape else ""
+            tell(f"Warning: {whose}{warning}", "yellow")
 
 
 def train(

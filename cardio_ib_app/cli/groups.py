@@ -158,7 +158,9 @@ class BeatFlags:
     beat: Annotated[
         str,
         in_panel(
-            _BEAT, "dominant|ectopic|N", "Which shape of beat to take; by default the dominant one."
+            _BEAT,
+            "dominant|ectopic|N|all",
+            "Which shape of beat to take; by default the dominant one. The fit takes all together.",
         ),
     ] = DOMINANT
     skip: Annotated[

@@ -110,6 +110,9 @@ class Actions:
         self.correct_anatomy = make("Check and correct the &anatomy…", prompts.correct_anatomy)
         self.add_truth = make("Add &truth to score against…", prompts.add_truth)
         self.reconstruct = make("&Reconstruct", prompts.commands.reconstruct, "Ctrl+R")
+        self.reconstruct_shapes = make(
+            "Reconstruct all beat s&hapes together", prompts.commands.reconstruct_shapes
+        )
         self.simulate = make("&Simulate a beat…", prompts.simulate)
         self.train = make("&Train a model…", partial(prompts.show_page, "training"))
         self.choose_model = make("Choose a &model file…", prompts.choose_model)
@@ -208,6 +211,9 @@ class Actions:
             action.setEnabled(stays)
         self.read_again.setEnabled(stays and session.source is not None)
         self.reconstruct.setEnabled(free and is_open)
+        case = session.case
+        has_shapes = case is not None and len(case.beat.groups) > 1 and len(case.recordings) == 1
+        self.reconstruct_shapes.setEnabled(free and has_shapes)
         self.add_truth.setEnabled(free and stays)
         self.simulate.setEnabled(free)
         self.assess.setEnabled(free and is_open and has_model)

@@ -31,7 +31,7 @@ def add_menus(window: QMainWindow, actions: Actions) -> None:
             [actions.read_again, actions.add_truth],
         ],
         "&Run": [
-            [actions.reconstruct, actions.simulate],
+            [actions.reconstruct, actions.reconstruct_shapes, actions.simulate],
             [actions.batch, actions.open_batch],
             [actions.train, actions.choose_model, actions.assess],
             [actions.assess_stacks, actions.benchmark],

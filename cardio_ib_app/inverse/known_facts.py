@@ -31,6 +31,11 @@ class KnownFacts:
             raise InputError(f"{count} pacing sites are given, but {whose} takes at most {most}.")
 
     @property
+    def of_heart(self) -> "KnownFacts":
+        """The facts that hold for the patient's other beats too."""
+        return KnownFacts(no_scar=self.no_scar, scar_nodes=self.scar_nodes)
+
+    @property
     def given(self) -> tuple[str, ...]:
         """The names of the facts that are known, as a summary lists them."""
         facts = {

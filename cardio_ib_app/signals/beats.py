@@ -24,7 +24,7 @@ from cardio_ib_app.signals.groups import group_beats
 from cardio_ib_app.signals.lead_names import counted, listed
 from cardio_ib_app.signals.leads import match_leads
 from cardio_ib_app.signals.limits import DelimitedBeat, delimit_beat
-from cardio_ib_app.signals.preparation import AUTOMATIC, DOMINANT, ECTOPIC, Preparation
+from cardio_ib_app.signals.preparation import ALL, AUTOMATIC, DOMINANT, ECTOPIC, Preparation
 from cardio_ib_app.signals.recording import Beat, BeatGroup, Recording
 from cardio_ib_app.signals.visible_qrs import visible_qrs_ms
 
@@ -72,7 +72,8 @@ def find_beat(
     warnings += [*cleaned.warnings, *shape_warnings]
     others = sum(len(other.times_ms) for other in groups[1:])
     is_outnumbered = others > len(groups[0].times_ms)
-    if group.number == 1 and len(groups) > 1 and (epoch.beats_combined > 1 or is_outnumbered):
+    leaves_others = group.number == 1 and len(groups) > 1 and preparation.beat.lower() != ALL
+    if leaves_others and (epoch.beats_combined > 1 or is_outnumbered):
         warnings.append(
             f"Beats of another shape were left out of the median: {others}. To reconstruct "
             "those, choose the ectopic beat (--beat ectopic)."
@@ -192,6 +193,8 @@ def _choose_group(groups: tuple[BeatGroup, ...], asked: str, name: str) -> BeatG
         is_ventricular = _VENTRICULAR_QRS_MS[0] <= group.qrs_ms <= _VENTRICULAR_QRS_MS[1]
         return is_ventricular, len(group.times_ms), group.qrs_ms if is_ventricular else 0
 
+    if asked.lower() == ALL:
+        return groups[0]
     for group in sorted(groups, key=precedence, reverse=True):
         if asked.strip().lower() in (group.label, str(group.number)):
             return group

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 DOMINANT = "dominant"
 ECTOPIC = "ectopic"
+ALL = "all"
 
 STEP_SWITCHES = {
     "baseline": "remove_baseline",
@@ -25,7 +26,8 @@ class Preparation:
     window_ms : (start, end), optional
         The stretch that is searched for beats, on the recording's clock.
     beat : str
-        The shape of beat to take: "dominant", "ectopic", or a group's number from "1".
+        The shape of beat to take: "dominant", "ectopic", or a group's number from "1". With "all",
+        the case gets a beat of each shape, and the dominant one is selected.
     remove_baseline : bool
         Whether to subtract each lead's offset and wander.
     remove_mains : bool

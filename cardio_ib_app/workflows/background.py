@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from cardio_ib_app.analysis.results import Reconstruction
-from cardio_ib_app.case.case import Case
+from cardio_ib_app.case.case import Case, CaseBeat
 from cardio_ib_app.core.device import choose_device
 from cardio_ib_app.core.progress import Progress, map_provisional
 from cardio_ib_app.core.workers import Worker
@@ -39,7 +39,27 @@ class ReconstructionWorker(Worker):
         bare = Case.from_beat(case.anatomy, case.recording, case.beat)
         work = partial(_reconstruct, bare, method, model, device, known)
         report = map_provisional(progress, case.with_reconstruction)
-        return case.with_reconstruction(self.run(work, report, _STARTING, _DIED))
+        return case.with_reconstruction(self.run(work, report, _STARTING, _DIED)[0])
+
+    def reconstruct_shapes(
+        self,
+        case: Case,
+        method: str,
+        model: Path | None,
+        device: str,
+        progress: Progress,
+        known: KnownFacts | None = None,
+    ) -> Case:
+        """Reconstructs all shapes of the recording together. `known` is of the selected beat."""
+        from cardio_ib_app.workflows.cases import with_all_shapes
+
+        case = solved = with_all_shapes(case)
+        bare = replace(case, beats=tuple(CaseBeat(one.recording, one.beat) for one in case.beats))
+        work = partial(_reconstruct, bare, method, model, device, known)
+        report = map_provisional(progress, case.with_reconstruction)
+        for index, found in enumerate(self.run(work, report, _STARTING, _DIED)):
+            solved = solved.select(index).with_reconstruction(found)
+        return solved.select(case.selected)
 
     def choose_device(self, requested: str, progress: Progress) -> str:
         """Chooses the device in the worker, so that the window need not import torch."""
@@ -53,13 +73,16 @@ def _reconstruct(
     device: str,
     known: KnownFacts | None,
     progress: Progress,
-) -> Reconstruction:
-    from cardio_ib_app.workflows.reconstruct import reconstruct_case
+) -> list[Reconstruction]:
+    from cardio_ib_app.workflows.reconstruct import reconstruct_beats
     from cardio_ib_app.workflows.resources import CACHE
 
     case = replace(case, anatomy=CACHE.receive(case.anatomy))
     report = map_provisional(progress, lambda provisional: provisional.reconstructions[-1])
-    return reconstruct_case(case, method, model, device, report, known=known).reconstructions[-1]
+    facts = [known and known.of_heart] * len(case.beats)
+    facts[case.selected] = known
+    solved = reconstruct_beats(case, facts, method, model, device, report)
+    return [entry.reconstructions[-1] for entry in solved.beats]
 
 
 def _choose_device(requested: str, progress: Progress) -> str:

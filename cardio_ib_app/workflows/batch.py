@@ -3,12 +3,14 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from cardio_ib_app.analysis.results import Measured
 from cardio_ib_app.analysis.summary import ORIGIN_COLUMNS, STATUS_COLUMNS, Summary
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
@@ -20,10 +22,12 @@ from cardio_ib_app.files.ecg.recordings import public_path, read_recording
 from cardio_ib_app.files.export.outputs import Output, checksum
 from cardio_ib_app.files.export.summary_table import add_rows, earlier_rows
 from cardio_ib_app.files.store.cache import digest
+from cardio_ib_app.inverse.known_facts import KnownFacts
 from cardio_ib_app.inverse.network.model import Model
 from cardio_ib_app.signals.preparation import Preparation
-from cardio_ib_app.workflows.cases import make_case
-from cardio_ib_app.workflows.reconstruct import reconstruct_case
+from cardio_ib_app.workflows.beat_facts import BeatFacts, check_facts_name_their_ecg
+from cardio_ib_app.workflows.cases import join_cases, make_case
+from cardio_ib_app.workflows.reconstruct import reconstruct_beats
 from cardio_ib_app.workflows.resources import CACHE
 from cardio_ib_app.workflows.result_folders import (
     RESULT_FILES,
@@ -45,6 +49,8 @@ _FIGURES = (
 _ERRORS = ("origin_error_mm", "at_r_healthy", "at_error_ms", "dice")
 _WORTH_WORKERS = 32
 """Fewer ECGs than this are done sooner than worker processes would start."""
+_SHAPE = "-beat"
+"""A further shape's folder is named as its dominant beat's, with this and its number."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +68,11 @@ class Job:
     choices: dict[str, Any] = field(default_factory=dict)
     """These are the method's settings."""
     overwrite: bool = False
+    known: KnownFacts | None = None
+    """This holds for every ECG, unless `named` says otherwise."""
+    named: BeatFacts = field(default_factory=BeatFacts)
+    one_patient: bool = False
+    """Whether all the ECGs are reconstructed together."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +87,14 @@ class _Task:
     copy: int
     """This many earlier files of the run have the same stem and content."""
     working_folder: Path = Path()
+    shown: Path = Path()
+    """Outputs may show this path. It is set where the file is read."""
+    like_shapes: frozenset[str] = frozenset()
+    """These folders belong to files of the run, though a further shape could be named so too."""
+
+    @property
+    def path(self) -> Path:
+        return self.working_folder / self.ecg
 
 
 @dataclass(frozen=True)
@@ -85,7 +104,7 @@ class Notice(Update):
 
 @dataclass(frozen=True)
 class Outcome:
-    """What became of one ECG: a folder and a summary, or else an error."""
+    """What became of one beat of an ECG: a folder and a summary, or else an error."""
 
     number: int
     """This is its place among the ECGs that were given, from 1."""
@@ -94,6 +113,20 @@ class Outcome:
     folder: Path | None = None
     summary: Summary | None = None
     error: str | None = None
+    shape: int | None = None
+    """This is the number of the beat's group."""
+    is_further_shape: bool = False
+    """Whether the ECG's dominant beat had an outcome before this one."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Ecg:
+    """A task whose file has been read."""
+
+    task: _Task
+    case: Case
+    known: list[KnownFacts]
+    """This is what is known of each of the case's beats."""
 
 
 def run_batch(
@@ -105,81 +138,169 @@ def run_batch(
     progress: Progress = silent,
 ) -> Iterator[Outcome]:
     """Yields the outcomes as they finish. An ECG that fails gets its row, and the rest go on."""
+    if job.one_patient:
+        check_facts_name_their_ecg(job.known, len(ecgs))
     earlier_rows(out, job.overwrite)
     tasks, rows = _tasks(ecgs, out), {}
-    for index, outcome in _outcomes(tasks, job, scheduler, workers, progress):
-        rows[index] = _row(outcome) | {"ecg_sha256": tasks[index].sha256}
+    patients = [tasks] if job.one_patient else [[task] for task in tasks]
+    for outcomes in _outcomes(patients, job, scheduler, workers, progress):
+        for outcome in outcomes:
+            added = {"ecg_sha256": tasks[outcome.number - 1].sha256, "beat": outcome.shape}
+            rows[outcome.number, outcome.shape or 0] = _row(outcome) | added
         with folder_lock(out):
-            add_rows(out, [rows[number] for number in sorted(rows)], job.overwrite)
-        yield outcome
+            add_rows(out, [rows[key] for key in sorted(rows)], job.overwrite)
+        yield from outcomes
 
 
 def _outcomes(
-    tasks: list[_Task], job: Job, scheduler: str | None, workers: int | None, progress: Progress
-) -> Iterator[tuple[int, Outcome]]:
-    def solve_here(index: int) -> Outcome:
-        share = portion(progress, index / len(tasks), (index + 1) / len(tasks))
-        return _solve(job, tasks[index], share)
+    patients: list[list[_Task]],
+    job: Job,
+    scheduler: str | None,
+    workers: int | None,
+    progress: Progress,
+) -> Iterator[list[Outcome]]:
+    total = len(patients)
 
-    if not scheduler and (workers == 1 or (not workers and len(tasks) < _WORTH_WORKERS)):
-        yield from enumerate(map(solve_here, range(len(tasks))))
+    def solve_here(index: int) -> list[Outcome]:
+        return _solve(job, patients[index], portion(progress, index / total, (index + 1) / total))
+
+    if not scheduler and (workers == 1 or (not workers and total < _WORTH_WORKERS)):
+        yield from map(solve_here, range(total))
         return
     with open_executor(scheduler, workers) as executor:
         # The first good ECG is solved here, so that what is cached is made once, on every core.
         done = 0
-        for done in range(1, len(tasks) + 1):
-            outcome = solve_here(done - 1)
-            yield done - 1, outcome
-            if outcome.summary:
+        for done in range(1, total + 1):
+            yield (outcomes := solve_here(done - 1))
+            if any(outcome.summary for outcome in outcomes):
                 break
         truth = tuple(path.absolute() for path in job.truth)
         sent = replace(job, model=job.model and job.model.absolute(), truth=truth)
         solve = partial(_solve_on_worker, sent, CACHE.models(job.anatomy))
-        rest = [replace(task, working_folder=Path.cwd()) for task in tasks[done:]]
-        for count, (index, outcome) in enumerate(run_tasks(executor, solve, rest), done + 1):
-            progress(Update(f"{count} of {len(tasks)} ECGs done", count / len(tasks)))
-            yield done + index, outcome
+        here = Path.cwd()
+        rest = [[replace(task, working_folder=here) for task in own] for own in patients[done:]]
+        for count, (_, outcomes) in enumerate(run_tasks(executor, solve, rest), done + 1):
+            progress(Update(f"{count} of {total} ECGs done", count / total))
+            yield outcomes
 
 
-def _solve_on_worker(job: Job, models: list[Model], task: _Task) -> Outcome:
-    return _solve(replace(job, anatomy=CACHE.receive(job.anatomy, models)), task, silent)
+def _solve_on_worker(job: Job, models: list[Model], tasks: list[_Task]) -> list[Outcome]:
+    return _solve(replace(job, anatomy=CACHE.receive(job.anatomy, models)), tasks, silent)
 
 
-def _solve(job: Job, task: _Task, progress: Progress) -> Outcome:
-    path = task.working_folder / task.ecg
-    shown = Path(*public_path(path, **job.reading).parts[-len(task.ecg.parts) :])
-    outcome = Outcome(task.number, shown)
-    if shown.name != task.ecg.name:
-        name = f"{shown.stem}-{task.copy + 1}" if task.copy else shown.stem
-        task = replace(task, ecg=shown, folder_name=name)
+def _solve(job: Job, tasks: list[_Task], progress: Progress) -> list[Outcome]:
+    """Reconstructs one patient's ECGs, and returns the outcomes in the order of the tasks."""
+    ecgs, outcomes = [], list[Outcome]()
+    for task in (_with_public_name(job, task) for task in tasks):
+        with _failing_into(outcomes, task):
+            ecgs.append(_read(job, task))
+    outcomes += _reconstruct_and_write(job, ecgs, progress)
+    return sorted(outcomes, key=lambda outcome: outcome.number)
+
+
+def _with_public_name(job: Job, task: _Task) -> _Task:
+    shown = Path(*public_path(task.path, **job.reading).parts[-len(task.ecg.parts) :])
+    if shown.name == task.ecg.name:
+        return replace(task, shown=shown)
+    name = f"{shown.stem}-{task.copy + 1}" if task.copy else shown.stem
+    return replace(task, shown=shown, folder_name=name)
+
+
+@contextmanager
+def _failing_into(outcomes: list[Outcome], *tasks: _Task) -> Iterator[None]:
+    """Adds a failed outcome for each of these tasks, if the block fails."""
     try:
-        case = make_case(read_recording(path, **job.reading), job.anatomy, job.preparation)
-        case, progress = add_truth(case, *job.truth), _writing_first_answer(progress, job, task)
-        case = reconstruct_case(case, job.method, job.model, job.device, progress, **job.choices)
-        with scratch_folder(task.working_folder / task.out / task.folder_name) as staged:
-            summary = stage_results(case, staged)
-            with folder_lock(staged.parent):
-                output = _output(case, job, task)
-                output.publish(staged)
-        return replace(outcome, folder=task.out / output.folder.name, summary=summary)
+        yield
     except InputError as error:
-        return replace(outcome, error=str(error))
+        outcomes += [Outcome(task.number, task.shown, error=str(error)) for task in tasks]
     except Cancelled:
         raise
     except Exception as error:
         # One ECG that meets a fault in CardioIB must not cost the others their results.
         logging.getLogger(__name__).debug("An ECG failed", exc_info=error)
-        cause = f"{type(error).__name__}: {error}".replace(str(path), str(shown))
-        return replace(outcome, error=f"{shown.name} met a fault in CardioIB ({cause}).")
+        cause = f"{type(error).__name__}: {error}"
+        for task in tasks:
+            cause = cause.replace(str(task.path), str(task.shown))
+        for task in tasks:
+            message = f"{task.shown.name} met a fault in CardioIB ({cause})."
+            outcomes.append(Outcome(task.number, task.shown, error=message))
 
 
-def _output(case: Case, job: Job, task: _Task) -> Output:
-    """Chooses the result's folder. The caller holds the lock."""
-    out = task.working_folder / task.out
-    source = digest(source_of(case), task.copy) if task.copy else source_of(case)
+def _read(job: Job, task: _Task) -> _Ecg:
+    case = make_case(read_recording(task.path, **job.reading), job.anatomy, job.preparation)
+    case = add_truth(case, *job.truth)
+    # The truth is that of the first shape, and only its scar holds for the others too.
+    known = case.measured or Measured()
+    has_scar = known.scar is not None or known.scar_segments is not None
+    measured = Measured(scar=known.scar, scar_segments=known.scar_segments) if has_scar else None
+    others = (replace(entry, measured=measured) for entry in case.beats[1:])
+    case = replace(case, beats=(case.beats[0], *others))
+    return _Ecg(task, case, job.named.of_beats(case, task.number - 1, job.known))
+
+
+def _reconstruct_and_write(job: Job, ecgs: list[_Ecg], progress: Progress) -> list[Outcome]:
+    if not ecgs:
+        return []
+    outcomes: list[Outcome] = []
+    with _failing_into(outcomes, *(ecg.task for ecg in ecgs)):
+        case = _reconstruct(job, ecgs, _writing_first_answer(progress, job, ecgs[0].task))
+    if outcomes:
+        return (_without_culprits(job, ecgs, progress) if len(ecgs) > 1 else None) or outcomes
+    start = 0
+    for ecg in ecgs:
+        task = ecg.task
+        with _failing_into(outcomes, task):
+            outcomes.append(dominant := _write(case.select(start), job, task))
+            for index in range(start + 1, start + len(ecg.known)):
+                outcomes.append(_write(case.select(index), job, task, dominant.folder))
+        start += len(ecg.known)
+    return outcomes
+
+
+def _without_culprits(job: Job, ecgs: list[_Ecg], progress: Progress) -> list[Outcome] | None:
+    """Finds the ECGs that fail even alone and, if there are any, reconstructs the others."""
+    failures: list[Outcome] = []
+    for ecg in ecgs:
+        with _failing_into(failures, ecg.task):
+            _reconstruct(job, [ecg], progress)
+    failed = {outcome.number for outcome in failures}
+    rest = [ecg for ecg in ecgs if ecg.task.number not in failed]
+    return [*failures, *_reconstruct_and_write(job, rest, progress)] if failures else None
+
+
+def _reconstruct(job: Job, ecgs: list[_Ecg], progress: Progress) -> Case:
+    case, known = join_cases([ecg.case for ecg in ecgs]), [it for ecg in ecgs for it in ecg.known]
+    return reconstruct_beats(
+        case, known, job.method, job.model, job.device, progress, **job.choices
+    )
+
+
+def _write(case: Case, job: Job, task: _Task, dominant: Path | None = None) -> Outcome:
+    """Writes the selected beat's folder. A further shape is given its dominant beat's folder."""
+    with scratch_folder(task.working_folder / task.out / task.folder_name) as staged:
+        summary = stage_results(case, staged)
+        with folder_lock(staged.parent):
+            output = _output(case, job, task, dominant)
+            output.publish(staged)
+    folder, shape = task.out / output.folder.name, case.beat.group
+    return Outcome(task.number, task.shown, folder, summary, None, shape, dominant is not None)
+
+
+def _output(case: Case, job: Job, task: _Task, dominant: Path | None = None) -> Output:
+    """Chooses the selected beat's folder. The caller holds the lock."""
+    out, stem, name = task.working_folder / task.out, task.shown.stem, task.folder_name
+    # A folder stays its ECG's own, whichever of the patient's other ECGs were fitted with it.
+    source = source_of(Case.from_beat(case.anatomy, case.recording, case.beat))
+    source = digest(source, task.copy) if task.copy else source
+    if dominant is not None:
+        stem, source = (
+            f"{dominant.name}{_SHAPE}{case.beat.group}",
+            digest(source, _SHAPE, case.beat.group),
+        )
+        name = _unused_name(stem, task.like_shapes)
     if job.overwrite:
-        return Output.of_folder(out / task.folder_name, RESULT_FILES, source, overwrite=True)
-    return choose_folder(out, task.ecg.stem, task.folder_name, source)
+        return Output.of_folder(out / name, RESULT_FILES, source, overwrite=True)
+    return choose_folder(out, stem, name, source)
 
 
 def _writing_first_answer(progress: Progress, job: Job, task: _Task) -> Progress:
@@ -211,17 +332,22 @@ def _write_provisional(case: Case, job: Job, task: _Task) -> Path | None:
 
 
 def _tasks(ecgs: Sequence[Path], out: Path) -> list[_Task]:
-    tasks, names, copies = [], set(), Counter[tuple[str, str | None]]()
+    tasks, names, copies = [], set[str](), Counter[tuple[str, str | None]]()
     for number, ecg in enumerate(ecgs, 1):
-        name, suffix = ecg.stem, 1
-        while name.casefold() in names:
-            suffix += 1
-            name = f"{ecg.stem}-{suffix}"
-        names.add(name.casefold())
+        names.add((name := _unused_name(ecg.stem, names)).casefold())
         sha256 = checksum(ecg) if ecg.is_file() and os.access(ecg, os.R_OK) else None
         tasks.append(_Task(number, ecg, out, name, sha256, copies[ecg.stem, sha256]))
         copies[ecg.stem, sha256] += 1
-    return tasks
+    like_shapes = frozenset(name for name in names if _SHAPE in name)
+    return [replace(task, like_shapes=like_shapes) for task in tasks]
+
+
+def _unused_name(stem: str, taken: Set[str]) -> str:
+    name, suffix = stem, 1
+    while name.casefold() in taken:
+        suffix += 1
+        name = f"{stem}-{suffix}"
+    return name
 
 
 def _row(outcome: Outcome) -> dict[str, Any]:

@@ -1,25 +1,69 @@
 """Making a case from a recording, and summarising its result."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib import resources
 
 from cardio_ib_app.analysis.summarise import summarise
 from cardio_ib_app.analysis.summary import Summary
 from cardio_ib_app.anatomy.model import Anatomy
-from cardio_ib_app.case.case import Case
+from cardio_ib_app.case.case import Case, CaseBeat
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.store.case_file import open_case
-from cardio_ib_app.signals.preparation import AUTOMATIC, Preparation
+from cardio_ib_app.signals.preparation import ALL, AUTOMATIC, DOMINANT, Preparation
 from cardio_ib_app.signals.recording import Recording
 from cardio_ib_app.workflows.public_names import public_anatomy
 
 
 def make_case(recording: Recording, anatomy: Anatomy, preparation: Preparation = AUTOMATIC) -> Case:
-    """Matches the leads to the electrodes, and returns a case with the beat that is found."""
+    """Matches the leads to the electrodes, and returns a case with the beat that is found.
+
+    If all shapes are asked for, it has a beat of each, and the dominant one is selected.
+    """
     from cardio_ib_app.analysis.faults.findings import find_checked_beat
 
     anatomy = public_anatomy(anatomy, recording)
-    return Case.from_beat(anatomy, recording, find_checked_beat(recording, anatomy, preparation))
+    takes_all = preparation.beat.lower() == ALL
+    if takes_all and (preparation.qrs_ms or preparation.baseline_ms):
+        raise InputError(
+            "Limits that are set by hand (--qrs, --baseline) are those of one beat, so they cannot "
+            "serve all shapes. Leave them out, or choose one shape (--beat)."
+        )
+    beat = find_checked_beat(recording, anatomy, preparation)
+    if not takes_all:
+        return Case.from_beat(anatomy, recording, beat)
+    beat = replace(beat, preparation=replace(preparation, beat=DOMINANT))
+    return with_all_shapes(Case.from_beat(anatomy, recording, beat))
+
+
+def with_all_shapes(case: Case) -> Case:
+    """Adds a beat for each shape of the selected beat's recording that the case lacks.
+
+    A shape that cannot be prepared is left out, and the selected beat gets a warning.
+    """
+    from cardio_ib_app.analysis.faults.findings import find_checked_beat
+
+    recording, selected = case.recording, case.beat
+    numbers = [group.number for group in selected.groups]
+    for number in [number for number in numbers if case.index_of_shape(number) is None]:
+        shape = DOMINANT if number == 1 else str(number)
+        preparation = replace(selected.preparation, beat=shape, qrs_ms=None, baseline_ms=None)
+        try:
+            beat = find_checked_beat(recording, case.anatomy, preparation)
+        except InputError as error:
+            warnings = (*case.beat.warnings, f"Shape {number} was left out. {error}")
+            case = case.replace_selected(beat=replace(case.beat, warnings=warnings))
+        else:
+            case = replace(case, beats=(*case.beats, CaseBeat(recording, beat)))
+    return case
+
+
+def join_cases(cases: Sequence[Case]) -> Case:
+    """Returns one case with the beats of all these, which are of one patient and one anatomy."""
+    anatomy = cases[0].anatomy
+    for case in cases[1:]:
+        anatomy = public_anatomy(anatomy, case.recording)
+    return Case(anatomy, beats=tuple(entry for case in cases for entry in case.beats))
 
 
 def summarise_case(case: Case) -> Summary:

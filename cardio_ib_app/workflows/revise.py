@@ -54,7 +54,12 @@ def with_anatomy(case: Case, anatomy: Anatomy) -> Case:
 
 
 def with_shape(case: Case, group: int) -> Case:
-    """Replaces the selected beat by another group's, and clears limits that were set by hand."""
+    """Replaces the selected beat by another group's, and clears limits that were set by hand.
+
+    If the case holds that group's beat already, it is selected instead, and nothing is lost.
+    """
+    if (held := case.index_of_shape(group)) is not None and held != case.selected:
+        return case.select(held)
     shape = DOMINANT if group == 1 else str(group)
     return _with_preparation(case, beat=shape, qrs_ms=None, baseline_ms=None)
 

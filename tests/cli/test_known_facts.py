@@ -25,7 +25,7 @@ def test_the_flags_reach_the_fit_with_their_negative_numbers(jobs, tmp_path):
     sites = ["--pacing-site", "-26,-35,-11", "--pacing-site", "58,15,-15"]
     flags = ["--rhythm", "Biventricular", *sites, "--no-scar"]
     assert run("reconstruct", "ecg.csv", *flags, "--out", tmp_path) == 0
-    assert jobs[0].choices["known"] == KnownFacts(
+    assert jobs[0].known == KnownFacts(
         rhythm="biventricular", pacing_sites_mm=((-26, -35, -11), (58, 15, -15)), no_scar=True
     )
 
@@ -34,7 +34,7 @@ def test_a_scar_map_gives_the_nodes_beneath_it(jobs, standard, tmp_path):
     scar = 1.0 * (standard.heart.vertices_mm[:, 0] > 50)
     write_surface(standard.heart, {"scar": scar}, tmp_path / "map.vtp")
     assert run("reconstruct", "ecg.csv", "--scar-map", tmp_path / "map.vtp", "--out", tmp_path) == 0
-    known = jobs[0].choices["known"]
+    known = jobs[0].known
     marked = np.isin(np.arange(standard.grid.node_count), list(known.scar_nodes))
     assert np.mean(marked == (standard.grid.positions_mm[:, 0] > 50)) > 0.95
     assert known == known_facts(standard, None, None, False, scar, None)

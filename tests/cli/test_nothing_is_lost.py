@@ -46,11 +46,11 @@ def method_in(folder):
 def _in_a_clinic(example_case, tmp_path, monkeypatch):
     """Two patients, A and B, whose files share a name, and a method that answers at once."""
 
-    def answer(case, method, *_, **__):
+    def answer(case, known, method, *_, **__):
         return case.replace_selected(reconstructions=(replace(example_case.result, method=method),))
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(batch, "reconstruct_case", answer)
+    monkeypatch.setattr(batch, "reconstruct_beats", answer)
     monkeypatch.setattr(AnatomyFlags, "read", lambda *_: example_case.anatomy)
     for patient, gain in (("A", 1.0), ("B", 1.2)):
         signals_mv = gain * example_case.recording.signals_mv
@@ -152,9 +152,9 @@ def test_a_table_that_is_not_a_batchs_is_kept():
 
 
 def test_two_runs_at_once_add_up(monkeypatch):
-    answer, together = batch.reconstruct_case, Barrier(2)
+    answer, together = batch.reconstruct_beats, Barrier(2)
     monkeypatch.setattr(
-        batch, "reconstruct_case", lambda *it, **_: (together.wait(60), answer(*it))[1]
+        batch, "reconstruct_beats", lambda *it, **_: (together.wait(60), answer(*it))[1]
     )
     job = batch.Job(AnatomyFlags.read(), "tikhonov", None, {}, cib.Preparation(), (), "cpu")
     with ThreadPoolExecutor(2) as pool:
@@ -167,17 +167,17 @@ def test_two_runs_at_once_add_up(monkeypatch):
 
 def test_a_rerun_that_stops_after_its_first_answer_leaves_the_earlier_result(monkeypatch):
     reconstruct("A/ecg.csv")
-    before, answer = contents(OUT / "ecg"), batch.reconstruct_case
+    before, answer = contents(OUT / "ecg"), batch.reconstruct_beats
 
-    def stopping(case, method, model, device, progress, **_):
-        progress(Update("Fitting", 0.5, provisional=answer(case, "svs")))
+    def stopping(case, known, method, model, device, progress, **_):
+        progress(Update("Fitting", 0.5, provisional=answer(case, known, "svs")))
         raise MemoryError
 
-    monkeypatch.setattr(batch, "reconstruct_case", stopping)
+    monkeypatch.setattr(batch, "reconstruct_beats", stopping)
     assert reconstruct("A/ecg.csv") == 2
     assert contents(OUT / "ecg") == before
     assert [row["status"] for row in rows(OUT)] == ["ok", "failed"]
-    monkeypatch.setattr(batch, "reconstruct_case", answer)
+    monkeypatch.setattr(batch, "reconstruct_beats", answer)
     reconstruct("A/ecg.csv")
     assert [row["status"] for row in rows(OUT)] == ["ok"]
 
@@ -209,7 +209,7 @@ def test_each_file_of_a_batch_is_told_its_own_warnings(example_case, monkeypatch
         result = replace(example_case.result, warnings=("The leads are few.",))
         return case.replace_selected(reconstructions=(result,))
 
-    monkeypatch.setattr(batch, "reconstruct_case", warned)
+    monkeypatch.setattr(batch, "reconstruct_beats", warned)
     shutil.copy("B/ecg.csv", "other.csv")
     reconstruct("A/ecg.csv", "other.csv")
     told = [line for line in capsys.readouterr().err.splitlines() if "leads are few" in line]

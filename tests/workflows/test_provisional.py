@@ -20,13 +20,13 @@ def test_only_the_first_provisional_case_is_written(example_case, tmp_path, monk
         result = replace(example_case.result, method=method, provisional=method != "final")
         return example_case.replace_selected(reconstructions=(result,))
 
-    def slow_method(case, method, model, device, progress, **choices):
+    def slow_method(case, known, method, model, device, progress, **choices):
         for stage in ("first", "second"):
             progress(Update("Training", 0.5, provisional=by(stage)))
             seen.append(written())
         return by("final")
 
-    monkeypatch.setattr(batch, "reconstruct_case", slow_method)
+    monkeypatch.setattr(batch, "reconstruct_beats", slow_method)
     monkeypatch.setattr(AnatomyFlags, "read", lambda *_: example_case.anatomy)
     write_ecg_csv(example_case.recording, tmp_path / "ecg.csv")
     flags = ["--method", "tikhonov", "--out", f"{tmp_path}/out"]

@@ -84,10 +84,14 @@ def patient(example_case, rhythm):
 
 
 def test_revising_the_selected_beat_leaves_the_others_alone(patient):
-    for revised in (with_lead(patient, "V3", is_on=False), with_shape(patient, 2)):
-        assert (revised.selected, revised.reconstructions) == (1, ())
-        assert revised.beats[::2] == patient.beats[::2]
-        assert revised.recordings == patient.recordings
+    revised = with_lead(patient, "V3", is_on=False)
+    assert (revised.selected, revised.reconstructions) == (1, ())
+    assert revised.beats[::2] == patient.beats[::2]
+    assert revised.recordings == patient.recordings
+    chosen = with_shape(patient, 2)
+    assert (chosen.selected, chosen.beats) == (2, patient.beats), (
+        "a shape that it holds is selected"
+    )
 
 
 def test_a_corrected_anatomy_revises_every_beat(patient):

@@ -90,6 +90,12 @@ class Commands:
             self._revise("Correcting the anatomy", partial(tasks.on_anatomy, case, anatomy))
 
     def reconstruct(self) -> None:
+        self._reconstruct(self.worker.reconstruct)
+
+    def reconstruct_shapes(self) -> None:
+        self._reconstruct(self.worker.reconstruct_shapes)
+
+    def _reconstruct(self, solve: Callable[..., Case]) -> None:
         session = self.session
         if session.opened is None:
             return
@@ -101,7 +107,7 @@ class Commands:
                 f"{METHODS[method].label} cannot use what is known. Clear that, or choose {able}."
             )
             return
-        work = partial(tasks.reconstruct, self.worker, case, method, model, session.known)
+        work = partial(tasks.reconstruct, solve, case, method, model, session.known)
         if model is None and method in session.opened.untrained:
             work = self.on_device(work)
         else:

@@ -38,8 +38,12 @@ class Reviser:
         self._revise(title, partial(_with_lead, lead, is_on))
 
     def choose_shape(self, group: int) -> None:
-        if (case := self._session.case) is not None and group != case.beat.group:
+        if (case := self._session.case) is None or group == case.beat.group:
+            return
+        if (held := case.index_of_shape(group)) is None:
             self._revise("Changing the beat", partial(_with_shape, group))
+        else:
+            self._commands.change_beat(case.select(held))
 
     def _revise(self, title: str, work: Callable[[Case, Progress], OpenCase]) -> None:
         if (case := self._session.case) is None:

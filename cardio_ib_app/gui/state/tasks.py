@@ -3,6 +3,7 @@
 Each imports its workflow itself, so that the window opens without numba, torch or VTK.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -27,7 +28,6 @@ from cardio_ib_app.inverse.methods import METHODS, NETWORKS
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.signals.recording import Beat, Recording
 from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS
-from cardio_ib_app.workflows.background import ReconstructionWorker
 
 if TYPE_CHECKING:
     from cardio_ib_app.files.ecg.preview import Preview
@@ -237,7 +237,7 @@ def anatomy_of(
 
 
 def reconstruct(
-    worker: ReconstructionWorker,
+    solve: Callable[..., Case],
     case: Case,
     method: str,
     model: Path | None,
@@ -245,6 +245,7 @@ def reconstruct(
     device: str,
     progress: Progress,
 ) -> OpenCase:
+    """`solve` is a method of the `ReconstructionWorker`, for one beat or for all shapes."""
     from cardio_ib_app.workflows.reconstruct import known_facts
 
     sites_mm = [_point_mm(case.anatomy, place) for place in known.sites]
@@ -252,7 +253,7 @@ def reconstruct(
         case.anatomy, known.rhythm, sites_mm, known.no_scar, known.scar_map, known.scar_array
     )
     report = map_provisional(progress, lambda provisional: with_views(provisional, silent))
-    return with_views(worker.reconstruct(case, method, model, device, report, facts), progress)
+    return with_views(solve(case, method, model, device, report, facts), progress)
 
 
 def add_truth(case: Case, paths: tuple[Path, ...], progress: Progress) -> OpenCase:

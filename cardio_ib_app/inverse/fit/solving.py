@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.progress import Progress, Update, silent
+from cardio_ib_app.inverse.fit.patient import UNKNOWN_PATIENT, Patient
 from cardio_ib_app.inverse.fit.ranking import Ranking
 from cardio_ib_app.inverse.fit.recovery import fit_recovery, with_usual_recovery
 from cardio_ib_app.inverse.fit.result import as_reconstruction, modelled_ecg_mv, with_uncertainty
@@ -21,13 +22,30 @@ def fit_beat(
     setup: FitSetup, beat: Beat, known: KnownFacts = NOTHING_KNOWN, progress: Progress = silent
 ) -> Reconstruction:
     """Fits the heart model to a beat. Each better fit goes to `progress` as it is found."""
-    shown = None
-    for ranking in _rankings(setup, beat, known):
+    return finish(searched(setup, beat, known, progress=progress, shows=True), beat)
+
+
+def searched(
+    setup: FitSetup,
+    beat: Beat,
+    known: KnownFacts,
+    patient: Patient = UNKNOWN_PATIENT,
+    progress: Progress = silent,
+    shows: bool = False,
+) -> Ranking:
+    """Runs the search to its end. If it `shows` them, each better fit goes to `progress`."""
+    shown, shows = None, shows and progress is not silent
+    for ranking in _rankings(setup, beat, known, patient):
         latest = None
-        if ranking.leaders and ranking.leaders[0] is not shown and progress is not silent:
+        if shows and ranking.leaders and ranking.leaders[0] is not shown:
             shown, model = ranking.leaders[0], with_usual_recovery(ranking.consensus)
             latest = replace(as_reconstruction(ranking, model, beat), provisional=True)
         progress(Update("Fitting the beat", 0.95 * ranking.fraction, provisional=latest))
+    return ranking
+
+
+def finish(ranking: Ranking, beat: Beat) -> Reconstruction:
+    """Returns the result of a finished search, with its T wave and its uncertainty."""
     with threadpool_limits(1, "blas"):
         return with_uncertainty(_with_t_wave(ranking, beat), ranking)
 
@@ -47,10 +65,15 @@ def predict_leads(setup: FitSetup, beat: Beat, leads: LeadSet) -> Array:
     return modelled_ecg_mv(with_usual_recovery(ranking.consensus), beat, leads)
 
 
-def _rankings(setup: FitSetup, beat: Beat, known: KnownFacts = NOTHING_KNOWN) -> Iterator[Ranking]:
+def _rankings(
+    setup: FitSetup,
+    beat: Beat,
+    known: KnownFacts = NOTHING_KNOWN,
+    patient: Patient = UNKNOWN_PATIENT,
+) -> Iterator[Ranking]:
     # Each thread has its own candidate, so BLAS's threads would only fight them for the cores.
     with threadpool_limits(1, "blas"):
-        yield from search(setup, beat, known)
+        yield from search(setup, beat, known, patient)
 
 
 def _with_t_wave(ranking: Ranking, beat: Beat) -> Reconstruction:

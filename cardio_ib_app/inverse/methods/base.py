@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from enum import Flag, auto
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, Self, TypeVar
 
-from cardio_ib_app.core.progress import Progress, silent
+from cardio_ib_app.core.progress import Progress, map_provisional, portion, silent
 
 if TYPE_CHECKING:
     from cardio_ib_app.analysis.results import Estimate, Reconstruction
@@ -88,6 +88,21 @@ class Method(ABC, Generic[Prepared]):
     def solve(self, prepared: Prepared, beat: Beat, progress: Progress = silent) -> Reconstruction:
         """Reconstructs one beat."""
 
+    @classmethod
+    def solve_together(
+        cls, problems: Sequence[Problem[Self, Prepared]], progress: Progress = silent
+    ) -> list[Reconstruction]:
+        """Reconstructs several beats of one patient. Provisional results are the first beat's.
+
+        Each is solved alone, unless the method has a model of the patient for them to share.
+        """
+        found, count = [], len(problems)
+        for done, problem in enumerate(problems):
+            report = map_provisional(progress, lambda _: None) if done else progress
+            report = portion(report, done / count, (done + 1) / count)
+            found.append(problem.method.solve(problem.prepared, problem.beat, report))
+        return found
+
     def estimate(self, prepared: Prepared, beat: Beat, time_ms: Array) -> Estimate:
         """Returns the maps alone. A method that can choose its frames gives them at `time_ms`."""
         return self.solve(prepared, beat)
@@ -101,6 +116,15 @@ class Method(ABC, Generic[Prepared]):
 
 
 AnyMethod = Method[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Problem(Generic[Value, Prepared]):
+    """One of a patient's beats, with the method as it is set and prepared for that beat."""
+
+    method: Value
+    prepared: Prepared
+    beat: Beat
 
 
 class Regularised(Method[Prepared]):

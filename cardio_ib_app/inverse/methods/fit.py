@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.inverse.known_facts import NOTHING_KNOWN, KnownFacts
-from cardio_ib_app.inverse.methods.base import Gives, Method, Resources
+from cardio_ib_app.inverse.methods.base import Gives, Method, Problem, Resources
 
 if TYPE_CHECKING:
     from cardio_ib_app.analysis.results import Reconstruction
@@ -21,6 +22,11 @@ class PreparedFit:
     setup: FitSetup
     reference: ReferenceEcgs | None
     """These are the ECGs of a model that the user gave, among which the beat is ranked."""
+
+    def with_novelty(self, found: Reconstruction, beat: Beat) -> Reconstruction:
+        if self.reference is None:
+            return found
+        return replace(found, novelty_percentile=self.reference.novelty_percentile(beat))
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,16 @@ class Fit(Method[PreparedFit]):
     ) -> Reconstruction:
         from cardio_ib_app.inverse.fit.solving import fit_beat
 
-        found = fit_beat(prepared.setup, beat, self.known, progress)
-        if prepared.reference is None:
-            return found
-        return replace(found, novelty_percentile=prepared.reference.novelty_percentile(beat))
+        return prepared.with_novelty(fit_beat(prepared.setup, beat, self.known, progress), beat)
+
+    @classmethod
+    def solve_together(
+        cls, problems: Sequence[Problem[Self, PreparedFit]], progress: Progress = silent
+    ) -> list[Reconstruction]:
+        if len(problems) == 1:
+            return super().solve_together(problems, progress)
+        from cardio_ib_app.inverse.fit.together import PatientBeat, fit_together
+
+        beats = [PatientBeat(one.prepared.setup, one.beat, one.method.known) for one in problems]
+        pairs = zip(problems, fit_together(beats, progress), strict=True)
+        return [one.prepared.with_novelty(found, one.beat) for one, found in pairs]

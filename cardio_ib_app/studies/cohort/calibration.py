@@ -30,7 +30,9 @@ def calibration_bins(rows: pd.DataFrame) -> pd.DataFrame:
     is_infarct = scarred["group"] == "infarct"
     plots = {"Any scar": _binned(scarred["scar_chance"], is_infarct)}
     if 0 < (share := is_infarct.mean()) < 1:
-        weights = is_infarct.map({True: SCAR_PREVALENCE / share, False: (1 - SCAR_PREVALENCE) / (1 - share)})
+        weights = is_infarct.map(
+            {True: SCAR_PREVALENCE / share, False: (1 - SCAR_PREVALENCE) / (1 - share)}
+        )
         plots["Any scar, reweighted"] = _binned(scarred["scar_chance"], is_infarct, weights)
         for wall in JUDGED_WALLS:
             is_there = is_infarct & scarred["label"].str.contains(wall)

@@ -1,0 +1,171 @@
+"""Fitting several beats of one patient, which share a pose, electrodes and a scar."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from threadpoolctl import threadpool_limits
+
+from cardio_ib_app.analysis.results import Reconstruction
+from cardio_ib_app.analysis.summary import Fitted
+from cardio_ib_app.core.progress import Progress, Update, portion, silent
+from cardio_ib_app.forward.misplacement import POSE_SIZE
+from cardio_ib_app.heart_model.blocks.geometry import Geometry
+from cardio_ib_app.heart_model.parameters import Block, Parameters
+from cardio_ib_app.heart_model.rhythms import Rhythm
+from cardio_ib_app.inverse.fit.description import describe_fit
+from cardio_ib_app.inverse.fit.joint import JointObjective
+from cardio_ib_app.inverse.fit.objective import Objective
+from cardio_ib_app.inverse.fit.optimiser import minimise
+from cardio_ib_app.inverse.fit.patient import Patient, ScarFinding
+from cardio_ib_app.inverse.fit.ranking import Ranking
+from cardio_ib_app.inverse.fit.setup import FitSetup
+from cardio_ib_app.inverse.fit.solving import finish, searched
+from cardio_ib_app.inverse.known_facts import NOTHING_KNOWN, KnownFacts
+from cardio_ib_app.signals.recording import Beat
+
+_STEPS = (12, 6)
+"""The joint steps of each round. A round solves the lead fields again at the latest geometry."""
+_ALONE_SHARE = 0.45
+_JOINT_SHARE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class PatientBeat:
+    setup: FitSetup
+    beat: Beat
+    known: KnownFacts = NOTHING_KNOWN
+
+
+@dataclass(frozen=True, eq=False)
+class LoneFit:
+    """What one beat says of the patient, before the others are heard."""
+
+    given: PatientBeat
+    rhythm: Rhythm
+    parameters: Parameters
+    scar: ScarFinding
+    fitted: Fitted
+
+    @classmethod
+    def of(cls, given: PatientBeat, ranking: Ranking) -> Self:
+        best, fitted = ranking.consensus, describe_fit(ranking, given.beat)
+        return cls(given, best.rhythm, best.parameters, ranking.scar, fitted)
+
+
+def fit_together(beats: Sequence[PatientBeat], progress: Progress = silent) -> list[Reconstruction]:
+    """Fits each beat alone, then what they share, and then each again given that.
+
+    Provisional results are those of the first beat alone.
+    """
+    alone, count = [], len(beats)
+    for done, given in enumerate(beats):
+        report = _turn(portion(progress, 0, _ALONE_SHARE), done, count, "alone")
+        alone.append(fit_alone(given, report, shows=not done))
+    progress(Update("Fitting what the beats share", _ALONE_SHARE))
+    results, again = [], portion(progress, _ALONE_SHARE + _JOINT_SHARE, 1)
+    for done, (lone, patient) in enumerate(zip(alone, shared_patient(alone), strict=True)):
+        report = _turn(again, done, count, "with the others")
+        results.append(fit_again(lone, patient, count, report))
+    return results
+
+
+def fit_alone(given: PatientBeat, progress: Progress = silent, shows: bool = False) -> LoneFit:
+    ranking = searched(given.setup, given.beat, given.known, progress=progress, shows=shows)
+    return LoneFit.of(given, ranking)
+
+
+def fit_again(
+    lone: LoneFit, patient: Patient, beats_shared: int, progress: Progress = silent
+) -> Reconstruction:
+    """Searches a beat again, given what all the beats have settled."""
+    setup, beat, known = lone.given.setup, lone.given.beat, lone.given.known
+    found = finish(searched(setup, beat, known, patient, progress), beat)
+    assert found.fitted is not None
+    fitted = replace(found.fitted, beats_shared=beats_shared)
+    if fitted.rhythm == lone.fitted.rhythm:
+        # The shared values were fitted to this rhythm, so its rivals now have no fair chance.
+        fitted = replace(fitted, rhythm_probability=lone.fitted.rhythm_probability)
+    return replace(found, fitted=fitted)
+
+
+def shared_patient(alone: Sequence[LoneFit]) -> list[Patient]:
+    """Returns for each beat the scar and the pinned geometry of all, and any shared velocities.
+
+    A beat whose pacing site is given cannot move it, and so tells more of all these.
+    """
+    # The first holder of a value gives its prior, so the beats that tell most come first.
+    fits = sorted(alone, key=_testimony, reverse=True)
+    scar = _pinned(fits[0].scar)
+    beats = [_with_scar(fit.parameters, scar.block) for fit in fits]
+
+    def sharing(number: int, block: Block) -> list[Hashable] | None:
+        return _keys(fits[number], block, fits)
+
+    with threadpool_limits(1, "blas"):
+        for steps in _STEPS:
+            objectives = [_objective(*pair) for pair in zip(fits, beats, strict=True)]
+            joint = JointObjective(objectives, beats, sharing)
+            best = minimise(joint, joint.start(), steps)
+            beats = [candidate.parameters for candidate in best.candidates]
+        posteriors = dict(zip(fits, joint.posteriors(best), strict=True))
+
+    def patient(fit: LoneFit) -> Patient:
+        shared = (block for block in posteriors[fit] if _keys(fit, block, fits))
+        return Patient(
+            tuple(replace(one, pinned=isinstance(one, Geometry)) for one in shared), scar
+        )
+
+    return [patient(fit) for fit in alone]
+
+
+def _testimony(fit: LoneFit) -> tuple[bool, bool, bool, int]:
+    """Ranks a beat as a witness of scar. A focus can move to hide a scar, or to mimic one."""
+    beat, is_conducted = fit.given.beat, not fit.rhythm.focus_count
+    return fit.scar.chance is not None, is_conducted, beat.leads.unipolar, beat.beats_combined
+
+
+def _pinned(scar: ScarFinding) -> ScarFinding:
+    """The scar's map was read from its block, so that block must not move again."""
+    return replace(scar, block=scar.block and replace(scar.block, pinned=True))
+
+
+def _with_scar(parameters: Parameters, scar: Block | None) -> Parameters:
+    others = tuple(block for block in parameters if block.name != "scar")
+    return replace(parameters, blocks=(*others, scar) if scar else others)
+
+
+def _keys(fit: LoneFit, block: Block, fits: Sequence[LoneFit]) -> list[Hashable] | None:
+    """Names a block's values as `Sharing` asks, by what they mean in this beat."""
+    values = range(len(block.mean))
+    if isinstance(block, Geometry):
+        # A vest slides as a whole whichever leads are bad, but a few electrodes each slide alone.
+        leads = fit.given.setup.leads
+        is_whole = leads.unipolar and len(values) < len(leads.names)
+        slides = len(values) if is_whole else leads.names
+        return [(block.name, at, slides if at >= POSE_SIZE else None) for at in values]
+    meaning = _meaning(fit.rhythm)
+    if block.owner == "beat" or sum(_meaning(other.rhythm) == meaning for other in fits) < 2:
+        return None
+    return [(block.name, at, meaning) for at in values]
+
+
+def _meaning(rhythm: Rhythm) -> Hashable:
+    """Velocities and delays are relative to a rhythm's own, so only like rhythms share them."""
+    return rhythm.muscle_m_per_s, rhythm.system
+
+
+def _objective(fit: LoneFit, parameters: Parameters) -> Objective:
+    setup = fit.given.setup
+    fields = setup.usual_fields.solved_at(parameters[Geometry].values)
+    return Objective(setup, fields, fit.given.beat, fit.given.known)
+
+
+def _turn(progress: Progress, done: int, count: int, how: str) -> Progress:
+    """Returns the callback for one beat's turn, whose stage says which beat it is."""
+    share = portion(progress, done / count, (done + 1) / count)
+
+    def report(update: Update) -> None:
+        share(replace(update, stage=f"Fitting beat {done + 1} of {count} {how}"))
+
+    return silent if progress is silent else report
