@@ -40,7 +40,9 @@ BENCHMARKS = {
         ("anatomy", "ecg", "method"),
     ),
     "accuracy": Benchmark("Errors and times on unseen simulated beats.", _SCORING, DEFAULT_NETWORK),
-    "mismatch": Benchmark("Origin errors on beats from a finer, different simulation.", _SCORING),
+    "mismatch": Benchmark(
+        "Origins and scar in other bodies, from another simulation. It takes minutes.", _SCORING
+    ),
     "origins": Benchmark(
         "Regions of origin from other bodies' 12 leads. It takes minutes.", ("anatomy",)
     ),
