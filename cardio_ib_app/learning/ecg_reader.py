@@ -32,7 +32,7 @@ from cardio_ib_app.learning.rebuild import Learnt
 
 _FOLDS = 5
 _WIDTHS = (48, 48)
-_STEPS = 700
+_STEPS = 1000
 _BATCH = 192
 _RATE = 3e-3
 _DECAY = 0.5
@@ -44,18 +44,18 @@ _STRETCH_SD = 0.06
 _GAIN_SD = 0.15
 _MIXING_SD = 0.04
 _SHARES = {
-    ("real", "scar"): 0.14,
+    ("real", "scar"): 0.2,
     ("real", "normal"): 0.14,
     ("real", "lookalike"): 0.14,
     ("real", "other"): 0.08,
     ("real", "lbbb"): 0.035,
     ("real", "rbbb"): 0.035,
     ("real", "focal"): 0.04,
-    ("grafted", "scar"): 0.17,
+    ("grafted", "scar"): 0.12,
     ("grafted", "other"): 0.04,
     ("simulated", "any"): 0.25,
 }
-"""A batch holds these shares of each kind of example. A lookalike has LAFB or LVH, and no scar."""
+"""A batch draws each kind of example by these weights. A lookalike has LAFB or LVH, and no scar."""
 _WIDE_KINDS = {"lbbb": "lbbb", "rbbb": "rbbb", "rbbb_lafb": "rbbb", "focal": "focal"}
 _SIMULATED_WEIGHT = 0.15
 _SCAR_WEIGHT = 2.0
@@ -127,7 +127,7 @@ def _views(ecgs_mv: Array, random: np.random.Generator) -> Array:
     gains = np.exp(random.normal(0, _GAIN_SD, (count, leads, 1)))
     return qrs_features(
         (gains * mixing).astype(np.float32) @ ecgs_mv,
-        random.normal(0, _SHIFT_SD_MS, count),
+        _SHIFT_SD_MS * random.standard_normal(len(ecgs_mv)),
         np.exp(random.normal(0, _STRETCH_SD, count)),
     )
 

@@ -22,21 +22,29 @@ from cardio_ib_app.inverse.fit.objective import Candidate, Objective
 from cardio_ib_app.inverse.fit.optimiser import minimise
 from cardio_ib_app.inverse.fit.population import ERROR_TIMES, Population
 from cardio_ib_app.inverse.fit.setup import FitSetup
-from cardio_ib_app.inverse.fit.starts import matched_to_qrs
+from cardio_ib_app.inverse.fit.starts import best_timed
 from cardio_ib_app.inverse.known_facts import KnownFacts
 from cardio_ib_app.learning.cohort import learning_beats
 from cardio_ib_app.learning.rebuild import Learnt
 from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.workflows.anatomy import template_anatomy
 
-_STRIDES = (6, 4, 2, 1)
+_STRIDES = (8, 8, 6, 4, 2, 1)
 """The early rounds take only every so many normals."""
 _BLOCK_ROUNDS = 3
 _HELD_OUT_EVERY = 8
+_NARROWING = 0.5
+"""Each direction that the ECG fixes narrows as this power of the model QRS's size falls.
+
+A heart whose waves nearly cancel can be bent to any ECG, so the posterior's peak lies towards such
+hearts. But it is narrow there, so its mean does not, and the priors must follow the mean.
+"""
 _STEPS = 15
+_FAILED_ERROR = 0.15
+"""A fit that leaves more than this unexplained missed its optimum, and teaches nothing."""
 _ERROR_PATTERNS = 16
-_STIFFNESS = {"geometry": 3.0, "wall_thickness": 1.0}
-_USUAL_STIFFNESS = 0.2
+_STIFFNESS = {"geometry": 2.0, "wall_thickness": 1.0}
+_USUAL_STIFFNESS = 0.1
 """Moving a mean by one assumed SD costs half of this for each person.
 
 Twelve leads hardly tell a turned heart from a changed conduction system. The template's pose and
@@ -47,8 +55,9 @@ walls follow anatomy and are the better known, so they give way last.
 @dataclass(frozen=True, eq=False)
 class _Fit:
     best: Candidate
+    mean: Array
     covariance: Array
-    """The posterior covariance of the z-scores."""
+    """These are the posterior mean and covariance of the z-scores."""
     residual: Array
     """What is left unexplained, as leads × `ERROR_TIMES`."""
     log_evidence: float
@@ -68,7 +77,7 @@ def learn(data: Path, progress: Progress) -> Learnt:
         fits = _fit_all(setup, normals[done % stride :: stride], "sinus")
         setup = FitSetup(anatomy, leads, _improved(setup.population, assumed, fits))
     after = _fit_all(setup, held_out, "sinus")
-    errors = _error_patterns([fit.residual for fit in (*fits, *after)])
+    errors = _error_patterns([fit.residual for fit in fits if fit.best.error < _FAILED_ERROR])
     for rhythm in ("lafb", "lbbb", "rbbb"):
         progress(Update("Fitting people with blocks", 0.7))
         beats = [beat for record, beat in records if record.label == rhythm]
@@ -80,7 +89,7 @@ def learn(data: Path, progress: Progress) -> Learnt:
     for name, tests in (("before", before), ("after", after)):
         poses = [setup.misplacement.pose(fit.best.parameters[Geometry].values) for fit in tests]
         figures |= {
-            f"log_evidence_{name}": float(np.mean([fit.log_evidence for fit in tests])),
+            f"log_evidence_{name}": float(np.median([fit.log_evidence for fit in tests])),
             f"turn_deg_{name}": float(np.median([np.linalg.norm(p.rotation_deg) for p in poses])),
         }
     arrays = replace(setup.population, errors=errors).arrays(setup.heart)
@@ -91,7 +100,7 @@ def fit_conducted(setup: FitSetup, beat: Beat, rhythm: str) -> tuple[Objective, 
     """Fits a beat of this conducted rhythm without scar, from the priors' means."""
     objective = Objective(setup, setup.usual_fields, beat, KnownFacts(rhythm=rhythm))
     usual = objective.usual_parameters(PEOPLES_RHYTHMS.get(rhythm, RHYTHMS[rhythm]))
-    return objective, minimise(objective, matched_to_qrs(objective, usual), _STEPS)
+    return objective, minimise(objective, best_timed(objective, usual), _STEPS)
 
 
 def _fit_all(setup: FitSetup, beats: Sequence[Beat], rhythm: str) -> list[_Fit]:
@@ -101,7 +110,10 @@ def _fit_all(setup: FitSetup, beats: Sequence[Beat], rhythm: str) -> list[_Fit]:
         residual = objective.residual(best).reshape(len(times), -1).T * np.sqrt(len(times))
         residual = resampled(np.linalg.solve(setup.channels, residual), times, ERROR_TIMES)
         log_evidence = -best.cost - np.linalg.slogdet(hessian)[1] / 2
-        return _Fit(best, np.linalg.inv(hessian), residual, float(log_evidence))
+        covariance = np.linalg.inv(hessian)
+        fixed = _NARROWING * (len(hessian) - np.trace(covariance))
+        mean = best.parameters.z_scores + fixed * covariance @ objective.log_size_slopes(best)
+        return _Fit(best, mean, covariance, residual, float(log_evidence))
 
     with threadpool_limits(1, "blas"):
         return list(map_in_threads(fit, beats))
@@ -109,10 +121,11 @@ def _fit_all(setup: FitSetup, beats: Sequence[Beat], rhythm: str) -> list[_Fit]:
 
 def _improved(population: Population, assumed: Population, fits: list[_Fit]) -> Population:
     """Takes a Newton step in the priors' means, and a step of EM in their covariances."""
+    fits = [fit for fit in fits if fit.best.error < _FAILED_ERROR]
     columns = {block.name: at for block, at in fits[0].best.parameters.columns.items()}
     rhythm = fits[0].best.rhythm.name
     blocks, origins = ((*one.blocks[rhythm], one.geometry) for one in (population, assumed))
-    z_scores = np.array([fit.best.parameters.z_scores for fit in fits])
+    z_scores = np.array([fit.mean for fit in fits])
     posterior = np.mean([fit.covariance for fit in fits], axis=0)
     curvature, downhill = (1 + _USUAL_STIFFNESS) * np.eye(len(posterior)), z_scores.mean(axis=0)
     for block, origin in zip(blocks, origins, strict=True):

@@ -12,8 +12,9 @@ from cardio_ib_app.forward.misplacement import Misplacement
 from cardio_ib_app.heart_model import blocks
 from cardio_ib_app.heart_model.beat import ModelBeat
 from cardio_ib_app.heart_model.blocks.action_potential import Droop, Plateau, Upstroke
+from cardio_ib_app.heart_model.blocks.conduction import WallThickness
 from cardio_ib_app.heart_model.blocks.geometry import Geometry
-from cardio_ib_app.heart_model.blocks.scar import KnownScar, ScarBall
+from cardio_ib_app.heart_model.blocks.scar import FittedScar, KnownScar, ScarBall, ScarPatch
 from cardio_ib_app.heart_model.blocks.sources import Onset
 from cardio_ib_app.heart_model.parameters import Block, Place
 from cardio_ib_app.heart_model.qrs import LeadFields, QrsModel
@@ -24,7 +25,7 @@ from cardio_ib_app.simulation.eikonal.solver import NEVER_MS, Eikonal, Velocitie
 from cardio_ib_app.simulation.tissue import fibre_directions
 
 QRS_MS, T_WAVE_MS = np.arange(-8.0, 180, 4), np.arange(200.0, 480, 20)
-BEATS = ("ectopic with resting scar", "block with healed scar", "fusion", "two sites")
+BEATS = ("ectopic with resting scar", "block with healed scar", "fusion", "two sites", "patches")
 
 
 @pytest.fixture(scope="module")
@@ -51,11 +52,19 @@ def beats(standard, heart, misplacement):
     )
     ectopic, rbbb, sinus = (RHYTHMS[name] for name in ("ectopic", "rbbb_lafb", "sinus"))
     resting, healed = (ScarBall.around(scar_mm, kind) for kind in ("resting", "healed"))
+    outline_mm = np.maximum(
+        healed.outline_mm(heart), ScarBall.around(site_mm, "healed").outline_mm(heart)
+    )
+    patches = replace(
+        ScarPatch.within(heart, outline_mm, "healed"), mean=np.append(0.7, np.zeros(12))
+    )
+    walls = WallThickness(sd=np.array([[0.2, 0, 0], [0.1, 0.2, 0], [-0.1, 0.1, 0.2]]))
     waves = (
         ectopic.parameters().with_blocks(*ectopic.foci([site_mm]), resting),
         rbbb.parameters().with_blocks(healed),
         sinus.parameters().with_blocks(*sinus.foci([site_mm], [-15])),
         ectopic.parameters().with_blocks(*ectopic.foci([site_mm, scar_mm], [0, 20])),
+        sinus.parameters().with_blocks(patches, walls),
     )
     rest = Onset(), Upstroke(), Plateau(), Droop(), Geometry(mean=np.zeros(misplacement.code_size))
     random = np.random.default_rng(0)
@@ -70,7 +79,7 @@ def assert_slopes(signal_of, parameters, jacobian, heart, tolerance):
     for block, columns in parameters.columns.items():
         step = np.zeros(jacobian.shape[1])
         # A step of a place is kept short, since the nodes round it change.
-        step[columns] = np.minimum(0.004, 0.02 / block.sd) * random.normal(size=len(block.mean))
+        step[columns] = min(0.004, 0.02 / np.max(block.sd)) * random.normal(size=len(block.mean))
         after, before = (signal_of(parameters.moved(way * step, heart)) for way in (1, -1))
         change = (after - before) / 2
         miss = np.linalg.norm(change - jacobian @ step)
@@ -105,7 +114,7 @@ def test_those_beats_hold_every_kind_of_block(beats):
         if isinstance(value, type) and issubclass(value, Block)
     }
     tested = {type(block) for parameters in beats.values() for block in parameters}
-    assert kinds - tested == {Block, Place, KnownScar}
+    assert kinds - tested == {Block, Place, FittedScar, KnownScar}
 
 
 def test_a_pinned_block_has_no_columns_and_does_not_move(beats, heart):

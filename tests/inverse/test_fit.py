@@ -30,7 +30,7 @@ def fitted(beat, leads=slice(None), gain=1.0):
     return summarise_case(reconstruct(recording, beat.anatomy).replace_selected(truth=beat.truth))
 
 
-def test_an_ectopic_beat_is_found_from_twelve_leads_at_any_gain_and_gets_no_scar(standard):
+def test_an_ectopic_beat_is_found_from_twelve_leads_at_any_gain_and_its_scar_is_unknown(standard):
     summary = fitted(
         simulate(standard, origin_mm=segment_centre_mm(standard, 4), snr_db=25),
         slice(120, None),
@@ -40,7 +40,7 @@ def test_an_ectopic_beat_is_found_from_twelve_leads_at_any_gain_and_gets_no_scar
     assert summary.errors.at_r_healthy > 0.95
     assert summary.errors.tmp_r > 0.95
     assert summary.ecg_correlation > 0.98
-    assert not summary.scar_found
+    assert (summary.scar_found, summary.scar_fraction, summary.fitted.scar_chance) == (None,) * 3
 
 
 def test_a_healed_infarct_earns_its_place_in_a_sinus_beat(standard):
@@ -73,6 +73,7 @@ def test_a_real_left_bundle_branch_block_activates_the_lateral_wall_last(shared_
     assert min(times_ms["5"], times_ms["6"]) > times_ms["rv"] + 30
     assert summary.fitted.scar_kind != "resting"
     assert (summary.rhythm, summary.origin_regions) == ("lbbb", None)
+    assert summary.scar_found is None
 
 
 @pytest.fixture(scope="module")

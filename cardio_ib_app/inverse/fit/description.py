@@ -7,13 +7,13 @@ from cardio_ib_app.analysis.summary import Fitted
 from cardio_ib_app.anatomy.heart.regions import node_regions
 from cardio_ib_app.heart_model.blocks.geometry import Geometry
 from cardio_ib_app.heart_model.blocks.sources import Focus
-from cardio_ib_app.inverse.fit.hypotheses import RING_REACH_MM, RING_REGIONS
+from cardio_ib_app.inverse.fit.hypotheses import RING_REACH_MM, RING_REGIONS, is_steady
 from cardio_ib_app.inverse.fit.objective import Candidate, Objective
 from cardio_ib_app.inverse.fit.ranking import Ranking
 from cardio_ib_app.signals.recording import Beat
 
-_TEMPERATURE = 2.0
-"""Scores are divided by this, since the model's own errors make their differences too large."""
+_TEMPERATURE = {"steady": 12.0, "other": 2.0}
+"""Scores are divided by this, which undoes the weight that the reader's odds have in them."""
 
 
 def describe_fit(ranking: Ranking, beat: Beat) -> Fitted:
@@ -23,7 +23,9 @@ def describe_fit(ranking: Ranking, beat: Beat) -> Fitted:
     for candidate in (*ranking.leaders, *ranking.unscarred):
         scores.setdefault(_reported(objective, candidate, beat), ranking.score(candidate))
     rhythm = _reported(objective, ranking.leaders[0], beat)
-    weights = softmax(-np.maximum(list(scores.values()), scores[rhythm]) / _TEMPERATURE)
+    is_read = objective.reading is not None and is_steady(beat)
+    temperature = _TEMPERATURE["steady" if is_read else "other"]
+    weights = softmax(-np.maximum(list(scores.values()), scores[rhythm]) / temperature)
     foci = sorted(best.parameters.all_of(Focus), key=best.fires_ms)
     delay_ms = None
     if len(foci) > 1:
@@ -64,4 +66,7 @@ def _reported(objective: Objective, candidate: Candidate, beat: Beat) -> str:
     on_ring = np.isin(node_regions(heart.anatomy)[near], RING_REGIONS).any()
     # A pathway shapes every beat, so a beat of another shape than the usual is not pre-excited.
     leads_every_beat = beat.group == 1 and candidate.fires_ms(focus) < 0
-    return "preexcited" if rhythm.is_fusion and on_ring and leads_every_beat else "ectopic"
+    if rhythm.is_fusion:
+        return "preexcited" if on_ring and leads_every_beat else "ectopic"
+    # A focus that drives every beat at a resting rate is nearly always a pacemaker.
+    return "paced" if is_steady(beat) else "ectopic"

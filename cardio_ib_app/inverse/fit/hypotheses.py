@@ -29,11 +29,17 @@ _VEST_CAUTION = 2.0
 """A vest's scores differ more, so an unusual width or a block counts this many more times."""
 _BLOCK_LOG_ODDS = 2.5
 _TACHYCARDIA_MS = 500.0
-_READING_WEIGHT = {"steady": 8.0, "other": 2.0}
-"""The reader knows real people's steady rhythms best, and a fit's scores differ too much."""
-_MOST_AGAINST = {False: 7.0, True: 3.0}
-"""The reader counts for no more than this against a rhythm, or a fusion, which it saw simulated."""
-_RULED_OUT = 22.0
+_READING_WEIGHTS = {"steady": (15.0, 5.0), "other": (2.0, 2.0)}
+"""The reader's log odds count this much between conducted rhythms, and for or against a focus.
+
+It knows real people's steady rhythms best, and a fit's scores differ too much.
+"""
+_MOST_LOG_ODDS = 7.0
+_MOST_AGAINST_FUSION = 3.0
+"""The reader has seen only simulated fusions and pre-excitation."""
+_UNSEEN_SPIKE = 12.0
+"""A focus pays this much less beside a left block, which pacing mimics when its spike is lost."""
+_RULED_OUT = 30.0
 """No fit of twelve leads makes up for a penalty that is this much more than the least."""
 # What the rest of a recording adds to the score of a conducted beat, a fusion, one focus and two.
 # They are larger than true log odds, because the model's errors make scores differ too much.
@@ -78,12 +84,19 @@ def _with_reading(
 ) -> dict[Rhythm, float]:
     """Adds what the reader says against each rhythm, and drops those that it rules out."""
 
-    def against(rhythm: Rhythm) -> float:
-        kind = "fusion" if rhythm.is_fusion else "focal" if rhythm.focus_count else rhythm.reported
-        return min(-reading.rhythm_log_probabilities[kind], _MOST_AGAINST[rhythm.is_fusion])
+    logs, steady = reading.rhythm_log_probabilities, is_steady(beat)
+    conducted = max(CONDUCTED_RHYTHMS, key=lambda name: logs[name])
+    among_conducted, for_a_focus = _READING_WEIGHTS["steady" if steady else "other"]
 
-    weight = _READING_WEIGHT["steady" if _is_steady(beat) else "other"]
-    totals = {rhythm: value + weight * against(rhythm) for rhythm, value in penalties.items()}
+    def against(rhythm: Rhythm) -> float:
+        if not rhythm.focus_count:
+            return among_conducted * min(logs[conducted] - logs[rhythm.reported], _MOST_LOG_ODDS)
+        if rhythm.is_fusion:
+            return for_a_focus * min(logs[conducted] - logs["fusion"], _MOST_AGAINST_FUSION)
+        log_odds = np.clip(logs[conducted] - logs["focal"], -_MOST_LOG_ODDS, _MOST_LOG_ODDS)
+        return float(for_a_focus * log_odds - _UNSEEN_SPIKE * (steady and conducted == "lbbb"))
+
+    totals = {rhythm: value + against(rhythm) for rhythm, value in penalties.items()}
     worst = min(totals.values()) + (np.inf if beat.leads.unipolar else _RULED_OUT)
     return {rhythm: total for rhythm, total in totals.items() if total <= worst}
 
@@ -91,7 +104,7 @@ def _with_reading(
 def _with_peoples(rhythms: list[Rhythm], beat: Beat) -> list[Rhythm]:
     """Adds the learnt form of each rhythm that has one. In a steady recording it stands alone."""
     learnt = {one: PEOPLES_RHYTHMS[one.name] for one in rhythms if one.name in PEOPLES_RHYTHMS}
-    kept = [rhythm for rhythm in rhythms if rhythm not in learnt or not _is_steady(beat)]
+    kept = [rhythm for rhythm in rhythms if rhythm not in learnt or not is_steady(beat)]
     return [*learnt.values(), *kept]
 
 
@@ -105,10 +118,10 @@ def _context_penalties(beat: Beat) -> tuple[float, ...]:
         return _AFTER_A_SPIKE
     if beat.group > 1:
         return _AMONG_OTHER_BEATS
-    return _IN_A_STEADY_RHYTHM if _is_steady(beat) else (0.0, 0.0, 0.0, 0.0)
+    return _IN_A_STEADY_RHYTHM if is_steady(beat) else (0.0, 0.0, 0.0, 0.0)
 
 
-def _is_steady(beat: Beat) -> bool:
+def is_steady(beat: Beat) -> bool:
     """Returns whether the beat is its recording's usual one, without a spike or a tachycardia."""
     times_ms = beat.groups[0].times_ms if beat.groups and beat.group == 1 else ()
     is_slow = len(times_ms) > 2 and np.median(np.diff(times_ms)) > _TACHYCARDIA_MS

@@ -174,6 +174,11 @@ class Objective:
     def residual(self, candidate: Candidate) -> Array:
         return self.measured - candidate.gain * self._whitened(candidate.qrs.signal)
 
+    def log_size_slopes(self, candidate: Candidate) -> Array:
+        """Returns the derivatives of the logarithm of the model QRS's size, before any gain."""
+        signal = candidate.qrs.signal
+        return np.asarray(signal @ self._model.jacobian(candidate.qrs) / (signal @ signal))
+
     def quadratic(self, candidate: Candidate) -> tuple[Array, Array]:
         """Returns the cost's Gauss-Newton Hessian, and its negative gradient."""
         jacobian = candidate.gain * self._whitened(self._model.jacobian(candidate.qrs).T).T

@@ -21,7 +21,7 @@ _SCAR_DOUBT = 0.25
 """A gain of this share of the margin multiplies the odds of scar by e."""
 _READING_ERROR = 0.025
 """Where a vest's fit leaves this much unexplained, it and the reading count alike."""
-_RESTING_PENALTY = 10.0
+_RESTING_PENALTY = 15.0
 _NEARLY_AS_GOOD = 0.1
 """A difference of cost, as a share of the observations."""
 _SAME_PLACE_MM = 30.0

@@ -15,7 +15,7 @@ from cardio_ib_app.inverse.fit.qrs_features import qrs_features
 
 CLASSES = ("sinus", "lafb", "lpfb", "lbbb", "rbbb", "rbbb_lafb", "focal", "fusion")
 SEGMENTS = 17
-SCAR_PREVALENCE = 0.4
+SCAR_PREVALENCE = 0.5
 """The chance of scar is calibrated for patients of whom this share has an infarct."""
 
 _SHIFTS_MS = (-2.0, 0.0, 2.0)

@@ -1,6 +1,7 @@
 """Finding a healed scar's place, and then its shape and depth."""
 
 import numpy as np
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
@@ -14,7 +15,7 @@ from cardio_ib_app.heart_model.rhythms import Rhythm
 from cardio_ib_app.heart_model.ventricles import Ventricles
 from cardio_ib_app.inverse.fit.objective import Candidate, Objective
 from cardio_ib_app.inverse.fit.optimiser import SCREENING_STEPS, STEPS, minimise, minimise_all
-from cardio_ib_app.inverse.fit.starts import matched_to_qrs
+from cardio_ib_app.inverse.fit.starts import best_timed
 
 _FOLLOWED = 3
 _BLEND_MM = 12.0
@@ -22,8 +23,8 @@ _FILLED_SHARE = 0.65
 """Scar fills this share of a segment that holds any, on average."""
 _LEAST_SHARE = 0.07
 """A scar that shows in twelve leads takes at least this share of the muscle."""
-_OUTLINE_MM = 60.0
-"""A difference of 1 in a node's probability counts as this distance from the outline."""
+_READ_FREEDOM = 0.5
+"""Twelve leads cannot hold a scar in place, so one that was read may move only this share as far."""
 _SECOND_LOG_RADIUS = -0.35
 _SECOND_APART_MM = 15.0
 _SECOND_PENALTY = 0.08
@@ -44,7 +45,8 @@ def with_read_scar(
     """Fits a scar that starts as the likeliest nodes of a reading, as many as it expects."""
     chances = node_chances(objective.heart, segment_chances)
     level = np.quantile(chances, 1 - max(chances.mean(), _LEAST_SHARE))
-    patch = ScarPatch.within(objective.heart, _OUTLINE_MM * (chances - level), "healed", 0.6)
+    outline_mm = _outline_round_mm(objective.heart, chances >= level)
+    patch = ScarPatch.within(objective.heart, outline_mm, "healed", _READ_FREEDOM)
     waves = [_nearer_to_usual(objective, best, rhythm)]
     waves += [best.parameters.without(FittedScar)] if best.rhythm == rhythm else []
     starts = [objective.evaluate(wave.with_blocks(patch)) for wave in waves]
@@ -88,12 +90,20 @@ def reshaped(objective: Objective, best: Candidate) -> Candidate:
     return two[0] if two and two[0].cost < needed else one
 
 
+def _outline_round_mm(heart: Ventricles, is_inside: Array) -> Array:
+    """Returns each node's distance from the edge of these nodes, which is negative outside them."""
+    to_inside_mm, to_outside_mm = (
+        KDTree(heart.nodes_mm[side]).query(heart.nodes_mm)[0] for side in (is_inside, ~is_inside)
+    )
+    return np.asarray(to_outside_mm - to_inside_mm)
+
+
 def _nearer_to_usual(objective: Objective, best: Candidate, rhythm: Rhythm) -> Parameters:
     """The fit so far has bent itself to stand in for any scar, so a search starts further back."""
     usual, geometry = objective.usual_parameters(rhythm), best.parameters[Geometry]
     halfway = geometry.at((geometry.values + geometry.mean) / 2)
     foci = [block for block in best.parameters if isinstance(block, Focus | FocusDelay)]
-    return matched_to_qrs(objective, usual.with_blocks(halfway, *foci)).parameters
+    return best_timed(objective, usual.with_blocks(halfway, *foci)).parameters
 
 
 def _segment_centres_mm(heart: Ventricles) -> tuple[Array, Array]:

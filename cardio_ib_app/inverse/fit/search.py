@@ -30,6 +30,9 @@ _RESTARTS = 4
 _ROUNDS = 2
 _KEPT = 8
 _STARTS_FOLLOWED = 3
+_LINEARISATIONS = 3
+_SMALL_MOVE = 1.0
+"""Within this many SDs of where they were solved, the lead fields are nearly linear."""
 _POOR_ERROR = 0.12
 """A focal rhythm that leaves more than this unexplained is searched further."""
 _IN_THE_RUNNING = 0.2
@@ -56,7 +59,12 @@ def search(
     for ranking in _with_scar(ranking) if objective.seeks_scar else ():  # noqa: B020
         yield ranking
     yield (ranking := ranking.adding(_restarted(ranking.objective, ranking.leaders[0]), 0.9))
-    yield _relinearised(ranking, beat, 1.0)
+    for _ in range(_LINEARISATIONS):
+        before = ranking.leaders[0].parameters[Geometry].values
+        ranking = _relinearised(ranking, beat, 1.0)
+        if np.linalg.norm(ranking.leaders[0].parameters[Geometry].values - before) < _SMALL_MOVE:
+            break
+    yield ranking
 
 
 def _with_resting_scar(

@@ -22,6 +22,7 @@ _DRAWS = 10
 _FOCAL_STARTS = 5
 _PAIR_DELAYS_MS = (-35.0, 0.0, 35.0)
 _FUSION_DELAYS_MS = (-60.0, -40.0, -20.0, 0.0)
+_ONSETS_MS = (-18.0, -10.0, 0.0)
 _DISTINCT_MM = 18.0
 _SILENT_MS = {"focal": 12.0, "conducted": 3.0}
 """A wave runs for this long before it is large enough to start the QRS."""
@@ -35,7 +36,7 @@ def nearest_simulations(objective: Objective, rhythm: Rhythm) -> list[Candidate]
     wave = usual.without(Geometry, Onset, Upstroke, Plateau, Droop)
     beats = (usual.with_blocks(*wave.drawn(random, 0.7)) for _ in range(_DRAWS))
     best = min((matched_to_qrs(objective, beat) for beat in beats), key=lambda one: one.error)
-    return [matched_to_qrs(objective, usual), best]
+    return [best_timed(objective, usual), best]
 
 
 def with_foci(
@@ -64,6 +65,21 @@ def matched_to_qrs(objective: Objective, parameters: Parameters) -> Candidate:
     # The prior of the onset is on the first impulse, which may be that of a leading focus.
     onset = Onset(mean=np.array([-first_ms * is_focal]), offset=-silent_ms)
     return objective.evaluate(parameters.with_blocks(speed, onset))
+
+
+def best_timed(objective: Objective, parameters: Parameters) -> Candidate:
+    """Also tries a conducted beat at its own speed, and at several onsets.
+
+    Its last muscle is small and may come long after the QRS seems to end, which misleads a match.
+    """
+    matched = matched_to_qrs(objective, parameters)
+    if parameters.all_of(Focus):
+        return matched
+    others = (
+        objective.evaluate(one.with_blocks(Onset(offset=onset_ms)))
+        for one, onset_ms in product((parameters, matched.parameters), _ONSETS_MS)
+    )
+    return min((matched, *others), key=lambda one: one.cost)
 
 
 def single_focus_errors(objective: Objective) -> Array:
