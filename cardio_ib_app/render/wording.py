@@ -93,8 +93,8 @@ def _uncertainty(summary: Summary) -> list[Reading]:
     )
     if summary.fitted:
         meaning = (
-            "In 9 of 10 fits that are about as good, the {} are this near. Errors of the model "
-            "itself come on top."
+            "The true {} should be this near 9 times in 10. That allows for other fits that are "
+            "about as good, and for the model's errors in simulated bodies. Real ones differ more."
         )
     both = [
         Reading(

@@ -21,6 +21,8 @@ from cardio_ib_app.signals.recording import Beat, LeadSet
 _DRAWS = 24
 _AS_GOOD = 3.0
 """A candidate that costs this much more than the best is a twentieth as likely."""
+_MODEL_MARGIN = {"focal": 0.045, "conducted": 0.08, "template": 0.11}
+"""The model's own errors widen an interval by this share of the QRS, as in other bodies."""
 
 
 def as_reconstruction(ranking: Ranking, model: ModelBeat, beat: Beat) -> Reconstruction:
@@ -52,7 +54,10 @@ def with_uncertainty(result: Reconstruction, ranking: Ranking) -> Reconstruction
         for draw in posterior_draws(ranking.objective, rival, _DRAWS // len(rivals) + 1)
     ]
     gaps_ms = np.abs([draw.times_ms - best.activation_ms for draw in draws])
-    margins_ms = np.quantile(gaps_ms, COVERAGE, axis=0).astype(np.float32)
+    own = "focal" if ranking.consensus.rhythm.focus_count else "conducted"
+    share = _MODEL_MARGIN["template" if best.heart.anatomy.is_template else own]
+    margins_ms = np.quantile(gaps_ms, COVERAGE, axis=0)
+    margins_ms = np.hypot(margins_ms, share * ranking.objective.qrs_ms).astype(np.float32)
     centre_mm, *origins_mm = (origin_mm(grid, model.activation_ms) for model in (best, *draws))
     scatter_mm = np.quantile(np.linalg.norm(np.array(origins_mm) - centre_mm, axis=1), COVERAGE)
     fields = result.fields | {"activation_margin_ms": margins_ms}
