@@ -92,7 +92,7 @@ cardio-ib transfer --heart heart.ply --torso torso.ply --electrodes vest.csv --o
 cardio-ib window FILE
 """
 
-SLOW_COMMANDS = ("window", "train", "study", "bench")
+SLOW_COMMANDS = ("window", "train", "study", "bench", "learn")
 FITTED_COMMAND = "reconstruct beat/ecg.csv --truth beat/case.cib --out results"
 """Only this one waits for the default method. The others that ask for it get a linear one."""
 

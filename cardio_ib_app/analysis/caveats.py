@@ -22,7 +22,8 @@ def why_not_assessed(fitted: Fitted | None) -> str | None:
     """Returns why the fit says nothing of scar, or None if it does say something."""
     if fitted is None or fitted.scar_chance is not None or is_scar_given(fitted):
         return None
-    beat = _HIDING_SCAR.get(fitted.rhythm or "", "this beat")
+    if (beat := _HIDING_SCAR.get(fitted.rhythm or "")) is None:
+        return "Scar is not assessed: this result can neither show it nor rule it out."
     return f"Scar is not assessed: in {beat}, these leads can neither show it nor rule it out."
 
 

@@ -1,6 +1,6 @@
 """The kinds of beat, each as the blocks that it has and the priors that they start from."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -59,6 +59,11 @@ class Rhythm:
     def is_fusion(self) -> bool:
         """Whether a focus fires beside an impulse that came down from the atria."""
         return self.focus_count > 0 and self.reported in CONDUCTED_RHYTHMS
+
+    @property
+    def conduction(self) -> Hashable:
+        """Blocks' values are relative to this, so only rhythms that agree in it can share them."""
+        return self.muscle_m_per_s, self.system
 
     def parameters(self) -> Parameters:
         """Returns the blocks that steer the wave, at their means and without any focus."""

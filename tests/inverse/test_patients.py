@@ -73,7 +73,10 @@ def test_a_reading_does_not_depend_on_the_gain_or_the_sampling_rate(recordings, 
 
 
 def test_the_drawn_scar_is_the_muscle_that_the_tmp_leaves_out(recordings):
-    case = reconstruct(recordings("inferior_infarct", 1)[0])
+    updates = []
+    case = reconstruct(recordings("inferior_infarct", 1)[0], progress=updates.append)
+    first = next(update.provisional for update in updates if update.provisional)
+    assert summarise_case(first).scar_found is None
     fields, summary = case.result.fields, summarise_case(case)
     is_scar = fields["scar_probability"] >= 0.5
     assert summary.scar_found
@@ -149,3 +152,28 @@ def test_the_regression_learns_a_ring_and_keeps_no_centre_of_one_person():
     odds = radial_basis(features[20:], found["centres"], found["width"]) @ found["slopes"]
     assert np.mean((odds > 0) == is_outside[20:]) > 0.9
     assert np.abs(fit_infarct_odds(features, is_outside, np.ones(600), people)["centres"]).max() < 5
+
+
+def test_twelve_leads_are_not_read_without_lead_ii(standard, setup):
+    sources = smooth_patterns(setup.heart.nodes_mm, 14.0, 100)
+
+    def without(name):
+        kept = [at for at, other in enumerate(setup.leads.names) if other != name]
+        names = tuple(setup.leads.names[at] for at in kept)
+        return to_standard_leads(
+            standard, LeadSet(names, setup.leads.weights[kept], False), sources
+        )
+
+    assert without("II") is None
+    assert without("V3").shape == (8, 7)
+
+
+def test_a_miswired_recording_gives_no_scar_to_the_same_patients_sound_one(recordings):
+    sound = recordings("normal", 3)[2]
+    swap = {"II": "III", "III": "II", "aVR": "aVL", "aVL": "aVR"}
+    signals_mv = sound.signals_mv[[sound.leads.index(swap.get(name, name)) for name in sound.leads]]
+    signals_mv[sound.leads.index("I")] *= -1
+    case = reconstruct([replace(sound, signals_mv=signals_mv), sound])
+    swapped, kept = (summarise_case(case.select(index)) for index in range(2))
+    assert swapped.trust.cause == "swapped_arms"
+    assert (kept.scar_found, kept.fitted.beats_shared) == (False, 1)

@@ -111,11 +111,11 @@ def test_what_was_not_assessed_or_refused_counts_against_a_method():
     assert figures["Infarct against normal: AUC of the scar fraction"].value == pytest.approx(5 / 6)
 
 
-def test_reweighting_gives_infarcts_a_third_of_the_weight():
+def test_reweighting_gives_infarcts_half_of_the_weight():
     vague = {"scar_chance": 0.3}
     bins = calibration_bins(table(("anterior_infarct", vague), *[("normal", vague)] * 9))
     observed = bins.set_index("plot")["observed"].to_dict()
-    assert observed == pytest.approx({"Any scar": 0.1, "Any scar, reweighted": 1 / 3})
+    assert observed == pytest.approx({"Any scar": 0.1, "Any scar, reweighted": 0.5})
     assert ((bins["low"] < bins["observed"]) & (bins["observed"] < bins["high"])).all()
     assert len(calibration_figure(bins).axes) == 2
 

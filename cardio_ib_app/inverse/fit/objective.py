@@ -128,7 +128,7 @@ class Objective:
         usual = rhythm.parameters().with_blocks(*rest)
         usual = usual.with_blocks(*self.setup.population.blocks_of(rhythm))
         names, scar = {block.name for block in usual}, self.patient.scar
-        shared = [block for block in self.patient.blocks if block.name in names]
+        shared = [block for block in self.patient.blocks_of(rhythm) if block.name in names]
         return usual.with_blocks(*shared, *([scar.block] if scar and scar.block else []))
 
     def errors_of_pairs(

@@ -1,9 +1,12 @@
 """What a patient's other beats have settled, before one more is fitted."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.heart_model.blocks.geometry import Geometry
 from cardio_ib_app.heart_model.parameters import Block
+from cardio_ib_app.heart_model.rhythms import Rhythm
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,12 @@ class Patient:
     """Each replaces the block of its name, as a narrower prior or as a pinned value."""
     scar: ScarFinding | None = None
     """If this is set, its block is in every beat, and no other scar is sought."""
+    conduction: Hashable = None
+    """Apart from the geometry, the blocks suit only rhythms with this `conduction`."""
+
+    def blocks_of(self, rhythm: Rhythm) -> list[Block]:
+        suits = rhythm.conduction == self.conduction
+        return [block for block in self.blocks if suits or isinstance(block, Geometry)]
 
 
 UNKNOWN_PATIENT = Patient()

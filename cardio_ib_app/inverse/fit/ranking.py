@@ -14,6 +14,7 @@ from cardio_ib_app.inverse.fit.objective import Candidate, Objective
 from cardio_ib_app.inverse.fit.patient import ScarFinding
 from cardio_ib_app.inverse.fit.reader import Reading
 from cardio_ib_app.inverse.fit.scar_chances import scar_finding
+from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS
 
 _SCAR_MARGIN = {"vest": 4.0, "12-lead": 10.0}
 """In a heart without scar that the model suits, the best scar gains about this much at most."""
@@ -66,8 +67,12 @@ class Ranking:
     @property
     def scar_reading(self) -> Reading | None:
         """The reading, unless twelve leads cannot show an infarct in this kind of beat."""
-        rhythm = self.unscarred[0].rhythm
-        return None if rhythm.focus_count or rhythm.reported == "lbbb" else self.objective.reading
+        rhythm, reading = self.unscarred[0].rhythm, self.objective.reading
+        if reading is None or rhythm.focus_count or rhythm.reported == "lbbb":
+            return None
+        # The user may have given a rhythm that the beat does not have.
+        logs = reading.rhythm_log_probabilities
+        return None if max(CONDUCTED_RHYTHMS, key=lambda name: logs[name]) == "lbbb" else reading
 
     @property
     def scar_log_odds(self) -> float:

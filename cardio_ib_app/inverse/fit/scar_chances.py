@@ -31,7 +31,8 @@ def scar_finding(
         held = segments_holding(heart.anatomy, modelled).astype(float)
         return ScarFinding(float(block is not None), modelled, tuple(held.tolist()), block)
     can_tell = reading is not None or (is_vest and best.error < _TELLING_ERROR)
-    if block is None and not can_tell:
+    # A first answer comes before any scar is in the model, and must not say that there is none.
+    if block is None and (not can_tell or log_odds > 0 or (is_vest and likeliest is None)):
         return ScarFinding(None, np.full(heart.node_count, np.nan, np.float32))
 
     fitted = modelled if block or likeliest is None else likeliest.beat.state.scar

@@ -24,7 +24,7 @@ _FILLED_SHARE = 0.65
 _LEAST_SHARE = 0.07
 """A scar that shows in twelve leads takes at least this share of the muscle."""
 _READ_FREEDOM = 0.5
-"""Twelve leads cannot hold a scar in place, so one that was read may move only this share as far."""
+"""Twelve leads cannot hold a scar in place, so one that was read moves only this share as far."""
 _SECOND_LOG_RADIUS = -0.35
 _SECOND_APART_MM = 15.0
 _SECOND_PENALTY = 0.08
@@ -101,7 +101,7 @@ def _outline_round_mm(heart: Ventricles, is_inside: Array) -> Array:
 def _nearer_to_usual(objective: Objective, best: Candidate, rhythm: Rhythm) -> Parameters:
     """The fit so far has bent itself to stand in for any scar, so a search starts further back."""
     usual, geometry = objective.usual_parameters(rhythm), best.parameters[Geometry]
-    halfway = geometry.at((geometry.values + geometry.mean) / 2)
+    halfway = usual[Geometry].at((geometry.values + geometry.mean) / 2)
     foci = [block for block in best.parameters if isinstance(block, Focus | FocusDelay)]
     return best_timed(objective, usual.with_blocks(halfway, *foci)).parameters
 

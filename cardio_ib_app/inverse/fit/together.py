@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Self
 
 from threadpoolctl import threadpool_limits
@@ -56,12 +57,32 @@ class LoneFit:
 def fit_together(beats: Sequence[PatientBeat], progress: Progress = silent) -> list[Reconstruction]:
     """Fits each beat alone, then what they share, and then each again given that.
 
-    Provisional results are those of the first beat alone.
+    A beat whose recording has a fault would mislead the others, so it stays alone. Provisional
+    results are those of the first beat alone.
     """
+    is_sound = [given.beat.fault is None for given in beats]
+    if all(is_sound):
+        return _fit_sound(beats, progress)
+    sound = list(compress(beats, is_sound))
+    share = len(sound) / len(beats)
+    # The first beat's provisional results would be shown as another's.
+    together = iter(_fit_sound(sound, portion(progress, 0, share), is_sound[0]) if sound else ())
+    rest = portion(progress, share, 1)
+    return [
+        next(together)
+        if ok
+        else finish(searched(one.setup, one.beat, one.known, progress=rest), one.beat)
+        for one, ok in zip(beats, is_sound, strict=True)
+    ]
+
+
+def _fit_sound(
+    beats: Sequence[PatientBeat], progress: Progress, shows: bool = True
+) -> list[Reconstruction]:
     alone, count = [], len(beats)
     for done, given in enumerate(beats):
         report = _turn(portion(progress, 0, _ALONE_SHARE), done, count, "alone")
-        alone.append(fit_alone(given, report, shows=not done))
+        alone.append(fit_alone(given, report, shows=shows and not done))
     progress(Update("Fitting what the beats share", _ALONE_SHARE))
     results, again = [], portion(progress, _ALONE_SHARE + _JOINT_SHARE, 1)
     for done, (lone, patient) in enumerate(zip(alone, shared_patient(alone), strict=True)):
@@ -112,17 +133,17 @@ def shared_patient(alone: Sequence[LoneFit]) -> list[Patient]:
 
     def patient(fit: LoneFit) -> Patient:
         shared = (block for block in posteriors[fit] if _keys(fit, block, fits))
-        return Patient(
-            tuple(replace(one, pinned=isinstance(one, Geometry)) for one in shared), scar
-        )
+        blocks = tuple(replace(one, pinned=isinstance(one, Geometry)) for one in shared)
+        return Patient(blocks, scar, fit.rhythm.conduction)
 
     return [patient(fit) for fit in alone]
 
 
-def _testimony(fit: LoneFit) -> tuple[bool, bool, bool, int]:
+def _testimony(fit: LoneFit) -> tuple[bool, bool, bool, float]:
     """Ranks a beat as a witness of scar. A focus can move to hide a scar, or to mimic one."""
     beat, is_conducted = fit.given.beat, not fit.rhythm.focus_count
-    return fit.scar.chance is not None, is_conducted, beat.leads.unipolar, beat.beats_combined
+    certainty = abs((0.5 if (chance := fit.scar.chance) is None else chance) - 0.5)
+    return chance is not None, is_conducted, beat.leads.unipolar, certainty
 
 
 def _pinned(scar: ScarFinding) -> ScarFinding:
@@ -144,15 +165,10 @@ def _keys(fit: LoneFit, block: Block, fits: Sequence[LoneFit]) -> list[Hashable]
         is_whole = leads.unipolar and len(values) < len(leads.names)
         slides = len(values) if is_whole else leads.names
         return [(block.name, at, slides if at >= POSE_SIZE else None) for at in values]
-    meaning = _meaning(fit.rhythm)
-    if block.owner == "beat" or sum(_meaning(other.rhythm) == meaning for other in fits) < 2:
+    meaning = fit.rhythm.conduction
+    if block.owner == "beat" or sum(other.rhythm.conduction == meaning for other in fits) < 2:
         return None
     return [(block.name, at, meaning) for at in values]
-
-
-def _meaning(rhythm: Rhythm) -> Hashable:
-    """Velocities and delays are relative to a rhythm's own, so only like rhythms share them."""
-    return rhythm.muscle_m_per_s, rhythm.system
 
 
 def _objective(fit: LoneFit, parameters: Parameters) -> Objective:

@@ -13,8 +13,8 @@ from cardio_ib_app.signals.recording import LeadSet
 from cardio_ib_app.simulation.tissue import is_adult
 
 _NOISE = 0.01
-_MOST_MISSED = 0.12
-"""Leads that leave more than this share of the standard leads' power unknown cannot be read."""
+_MOST_MISSED = 0.2
+"""Leads that leave more than this share of any standard lead's power unknown cannot be read."""
 
 
 def to_standard_leads(anatomy: Anatomy, leads: LeadSet, sources: Array) -> Array | None:
@@ -41,5 +41,5 @@ def to_standard_leads(anatomy: Anatomy, leads: LeadSet, sources: Array) -> Array
     gram = given @ given.T
     gram += _NOISE**2 * np.trace(gram) * np.eye(len(gram))
     matrix = np.linalg.solve(gram, given @ wanted.T).T
-    missed = np.sum((wanted - matrix @ given) ** 2) / np.sum(wanted**2)
+    missed = np.max(np.sum((wanted - matrix @ given) ** 2, axis=1) / np.sum(wanted**2, axis=1))
     return matrix if missed < _MOST_MISSED else None

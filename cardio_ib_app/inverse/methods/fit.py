@@ -35,7 +35,7 @@ class Fit(Method[PreparedFit]):
     label = "Fitted simulation"
     description = (
         "Adjusts a simulated beat until its ECG matches the measured one. It needs no training, "
-        "takes about ten seconds, and does best on real recordings."
+        "takes a few seconds, and does best on real recordings."
     )
     gives = Gives.TMP | Gives.SCAR | Gives.UNCERTAINTY | Gives.FIRST_ANSWERS
     # Of a model that it is given, it uses only the sample of ECGs for `trust.percentile`.

@@ -16,7 +16,7 @@ NOTE = (
     "Each point is the records whose probability lies in one fifth of the range, with their number "
     "and a 95% Wilson interval. A calibrated method lies on the diagonal. Scar is judged on "
     "infarcts against normals, LAFB and LVH, without those that were not assessed. The fit assumes "
-    "that one patient in three has scar, so the reweighted plots give the infarcts that weight. A "
+    "that one patient in two has scar, so the reweighted plots give the infarcts that weight. A "
     "wall's chance is that of its likeliest segment, which is the least that it can be."
 )
 _BINS = 5
