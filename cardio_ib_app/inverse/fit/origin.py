@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.threads import map_in_threads
@@ -10,6 +10,7 @@ from cardio_ib_app.heart_model.blocks.scar import FittedScar
 from cardio_ib_app.heart_model.blocks.sources import Focus
 from cardio_ib_app.inverse.fit.objective import Candidate, Objective
 from cardio_ib_app.inverse.fit.optimiser import minimise
+from cardio_ib_app.inverse.fit.ranking import Ranking
 from cardio_ib_app.inverse.fit.starts import single_focus_errors, with_foci
 
 _SITES = {"12-lead": 60, "vest": 24}
@@ -21,17 +22,35 @@ _BLUR_MM = {"template": 4.5, "own": 4.0}
 """This allows for the atlas's spacing and, on a template, for the patient's different heart."""
 _GIVEN_BLUR_MM = 1.5
 _FIRING_SD_MS = 8.0
+_RHYTHM_TEMPERATURE = 6.0
+_LEAST_SHARE = 0.05
 
 
-def origin_probability(objective: Objective, best: Candidate) -> Array | None:
+def origin_probability(ranking: Ranking) -> Array | None:
     """Returns a probability for each node, or None for a conducted beat.
+
+    Where two foci fit only a little better than one, the one keeps its share.
+    """
+    objective, best = ranking.objective, ranking.consensus
+    if not best.rhythm.focus_count:
+        return None
+    probability = _probability_of(objective, best)
+    lone = [one for one in ranking.leaders if one.rhythm.focus_count == 1]
+    if best.rhythm.focus_count < 2 or not lone:
+        return probability
+    lead = ranking.score(lone[0]) - ranking.score(ranking.leaders[0])
+    if (share := float(expit(-lead / _RHYTHM_TEMPERATURE))) < _LEAST_SHARE:
+        return probability
+    return (1 - share) * probability + share * _probability_of(objective, lone[0])
+
+
+def _probability_of(objective: Objective, best: Candidate) -> Array:
+    """Returns where a beat of this candidate's rhythm starts.
 
     A lone focus is refitted at each likely site of the atlas, so that distant sites with a similar
     ECG share the probability. Of several foci, those that fire first take it.
     """
     foci, heart = best.parameters.all_of(Focus), objective.heart
-    if not foci:
-        return None
     blur_mm = heart.size * _BLUR_MM["template" if heart.anatomy.is_template else "own"]
     if len(foci) > 1 or foci[0].pinned:
         patches = [

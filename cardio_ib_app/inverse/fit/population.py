@@ -24,7 +24,6 @@ ERROR_TIMES = np.linspace(-0.1, 1.4, 31)
 
 _HELD_POSE_SD = 0.1
 _ATYPICAL_WALL_SD = 0.6
-_ATYPICAL_UPSTROKE_SD = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +48,7 @@ class Population:
             return self.blocks.get(rhythm.name, ())
         # So free a conduction system can mimic any turn of the heart, so an imaged pose stands.
         held = [replace(self.geometry, sd=_HELD_POSE_SD)] if self.is_imaged else []
-        return WallThickness(sd=_ATYPICAL_WALL_SD), Upstroke(sd=_ATYPICAL_UPSTROKE_SD), *held
+        return WallThickness(sd=_ATYPICAL_WALL_SD), *held
 
     @classmethod
     def assumed(cls, misplacement: Misplacement) -> Self:

@@ -61,7 +61,7 @@ def with_uncertainty(result: Reconstruction, ranking: Ranking) -> Reconstruction
     centre_mm, *origins_mm = (origin_mm(grid, model.activation_ms) for model in (best, *draws))
     scatter_mm = np.quantile(np.linalg.norm(np.array(origins_mm) - centre_mm, axis=1), COVERAGE)
     fields = result.fields | {"activation_margin_ms": margins_ms}
-    if (probability := origin_probability(ranking.objective, ranking.consensus)) is not None:
+    if (probability := origin_probability(ranking)) is not None:
         fields["origin_probability"] = probability
     return replace(
         result,
