@@ -9,7 +9,7 @@ from cardio_ib_app.anatomy.heart.regions import node_regions
 from cardio_ib_app.core.arrays import Array, normalised
 from cardio_ib_app.core.threads import map_in_threads
 from cardio_ib_app.heart_model.beat import ModelBeat
-from cardio_ib_app.heart_model.blocks.action_potential import Droop, Plateau, Upstroke
+from cardio_ib_app.heart_model.blocks.action_potential import Droop, Plateau
 from cardio_ib_app.heart_model.blocks.scar import FittedScar, KnownScar
 from cardio_ib_app.heart_model.blocks.sources import Focus, Onset
 from cardio_ib_app.heart_model.parameters import Parameters
@@ -29,8 +29,6 @@ LEAST_ERROR = 0.1
 ST_MS = 30.0
 """How much of the ST segment is fitted with the QRS."""
 
-_ANY_UPSTROKE = Upstroke(mean=np.array([0.3]), sd=0.35)
-"""Filters and a rough wavefront blur a real upstroke, which a second source must not mimic."""
 _QRS_FRAMES = 32
 _PAIRS_AT_ONCE = 500
 _BLUR = 0.04
@@ -126,7 +124,14 @@ class Objective:
 
     def usual_parameters(self, rhythm: Rhythm) -> Parameters:
         """Returns all that shapes a rhythm's QRS, at the priors' means and without a focus."""
-        rest = Onset(), _ANY_UPSTROKE, Plateau(), Droop(), self.setup.geometry, *self._known_scar
+        rest = (
+            Onset(),
+            self.setup.upstroke,
+            Plateau(),
+            Droop(),
+            self.setup.geometry,
+            *self._known_scar,
+        )
         usual = rhythm.parameters().with_blocks(*rest)
         usual = usual.with_blocks(*self.setup.population.blocks_of(rhythm))
         names, scar = {block.name for block in usual}, self.patient.scar
