@@ -170,7 +170,7 @@ def test_twelve_leads_are_not_read_without_lead_ii(standard, setup):
 
 def test_a_miswired_recording_gives_no_scar_to_the_same_patients_sound_one(recordings):
     sound = recordings("normal", 3)[2]
-    swap = {"II": "III", "III": "II", "aVR": "aVL", "aVL": "aVR"}
+    swap = {"II": "III", "III": "II", "AVR": "AVL", "AVL": "AVR"}
     signals_mv = sound.signals_mv[[sound.leads.index(swap.get(name, name)) for name in sound.leads]]
     signals_mv[sound.leads.index("I")] *= -1
     case = reconstruct([replace(sound, signals_mv=signals_mv), sound])

@@ -22,7 +22,9 @@ def test_the_premature_beat_is_found_among_sinus_beats_and_scored_on_its_own_clo
     assert [len(group.times_ms) for group in case.beat.groups] == [9, 3]
     summary = summarise_case(case)
     assert summary.qrs_ms == case.beat.groups[1].qrs_ms > 130
-    assert summary.origin_regions[0].region.startswith("rvot")
+    # The septal RVOT lies against the cusps, and shares its probability with them.
+    assert "rvot_septal" in [one.region for one in summary.origin_regions[:2]]
+    assert summary.errors.origin_error_mm < 5
     assert summary.errors.tmp_r > 0.95
 
 

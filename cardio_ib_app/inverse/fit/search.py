@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from cardio_ib_app.core.threads import map_in_threads
 from cardio_ib_app.heart_model.blocks.geometry import Geometry
 from cardio_ib_app.heart_model.blocks.scar import ScarBall
 from cardio_ib_app.heart_model.blocks.sources import Focus
@@ -30,7 +31,7 @@ _RESTARTS = 4
 _ROUNDS = 2
 _KEPT = 8
 _STARTS_FOLLOWED = 3
-_LINEARISATIONS = 3
+_HELD_STEPS = 8
 _SMALL_MOVE = 1.0
 """Within this many SDs of where they were solved, the lead fields are nearly linear."""
 _POOR_ERROR = 0.12
@@ -59,12 +60,7 @@ def search(
     for ranking in _with_scar(ranking) if objective.seeks_scar else ():  # noqa: B020
         yield ranking
     yield (ranking := ranking.adding(_restarted(ranking.objective, ranking.leaders[0]), 0.9))
-    for _ in range(_LINEARISATIONS):
-        before = ranking.leaders[0].parameters[Geometry].values
-        ranking = _relinearised(ranking, beat, 1.0)
-        if np.linalg.norm(ranking.leaders[0].parameters[Geometry].values - before) < _SMALL_MOVE:
-            break
-    yield ranking
+    yield _settled(ranking, beat)
 
 
 def _with_resting_scar(
@@ -116,15 +112,37 @@ def _from_other_rhythms(
     ]
 
 
-def _relinearised(ranking: Ranking, beat: Beat, fraction: float) -> Ranking:
-    """Refits the leading candidates, with the lead fields solved again at the best geometry."""
+def _relinearised(ranking: Ranking, beat: Beat, fraction: float, holds: bool = False) -> Ranking:
+    """Refits the leading candidates, with the lead fields solved again at the best geometry.
+
+    If it `holds` their geometry, the best one's ECG is exact.
+    """
     setup, geometry = ranking.objective.setup, ranking.leaders[0].parameters[Geometry]
     fields, earlier = setup.usual_fields.solved_at(geometry.values), ranking.objective
     objective = Objective(setup, fields, beat, earlier.known, earlier.patient, earlier.reading)
     kept = (*ranking.unscarred[:_KEPT], *ranking.scarred[: _KEPT // 2])
-    starts = [objective.evaluate(candidate.parameters) for candidate in kept]
+
+    def refitted(candidate: Candidate) -> Candidate:
+        own = candidate.parameters[Geometry]
+        start = candidate.parameters.with_blocks(replace(own, pinned=own.pinned or holds))
+        found = minimise(objective, objective.evaluate(start), _HELD_STEPS if holds else 4)
+        return objective.evaluate(found.parameters.with_blocks(own)) if holds else found
+
     empty = replace(ranking, objective=objective, unscarred=[], scarred=[])
-    return empty.adding(minimise_all(objective, starts, 4), fraction)
+    return empty.adding(map_in_threads(refitted, kept), fraction)
+
+
+def _settled(ranking: Ranking, beat: Beat) -> Ranking:
+    """Ends the search at a geometry whose own lead fields give the ECG that was fitted.
+
+    A long move rests on derivatives from elsewhere, and may only seem to gain. So it is checked.
+    """
+    moved = _relinearised(ranking, beat, 1.0)
+    before, after = (one.leaders[0].parameters[Geometry].values for one in (ranking, moved))
+    if np.linalg.norm(after - before) < _SMALL_MOVE:
+        return moved
+    exact = [_relinearised(one, beat, 1.0, holds=True) for one in (ranking, moved)]
+    return min(exact, key=lambda one: one.score(one.leaders[0]))
 
 
 def _with_scar(ranking: Ranking) -> Iterator[Ranking]:

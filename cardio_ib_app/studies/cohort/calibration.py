@@ -36,7 +36,7 @@ def calibration_bins(rows: pd.DataFrame) -> pd.DataFrame:
         plots["Any scar, reweighted"] = _binned(scarred["scar_chance"], is_infarct, weights)
         for wall in JUDGED_WALLS:
             is_there = is_infarct & scarred["label"].str.contains(wall)
-            name = f"Scar in the {wall} wall, reweighted"
+            name = f"{wall.capitalize()} wall, reweighted"
             plots[name] = _binned(scarred[f"{wall}_chance"], is_there, weights)
     named = rows[rows["group"].isin(RHYTHMS)]
     plots["The rhythm named"] = _binned(named["rhythm_probability"], is_rhythm_right(named))
