@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
-from zlib import crc32
 
 import numpy as np
 import torch
@@ -20,8 +19,10 @@ from cardio_ib_app.core.progress import Progress, Update, portion
 from cardio_ib_app.inverse.fit.qrs_features import qrs_features
 from cardio_ib_app.inverse.fit.reader import (
     CLASSES,
+    FOLDS,
     SCAR_PREVALENCE,
     SEGMENTS,
+    fold_of,
     reader_outputs,
     scar_log_odds,
     split_outputs,
@@ -30,7 +31,6 @@ from cardio_ib_app.learning.infarct_odds import fit_infarct_odds
 from cardio_ib_app.learning.reader_examples import Example, reader_examples
 from cardio_ib_app.learning.rebuild import Learnt
 
-_FOLDS = 5
 _WIDTHS = (48, 48)
 _STEPS = 1000
 _BATCH = 192
@@ -73,7 +73,7 @@ def learn(data: Path, progress: Progress) -> Learnt:
 
 def train_reader(examples: Sequence[Example], progress: Progress) -> Learnt:
     """Trains a network without each fold of patients, and calibrates on what each did not see."""
-    folds = np.array([crc32(one.patient.encode()) % _FOLDS for one in examples])
+    folds = np.array([fold_of(one.patient) for one in examples])
     ecgs_mv = np.array([one.ecg_mv for one in examples], np.float32)
     owners = np.repeat(np.arange(len(examples)), [_VIEWS[one.source] for one in examples])
     random = np.random.default_rng(0)
@@ -92,8 +92,8 @@ def train_reader(examples: Sequence[Example], progress: Progress) -> Learnt:
     read_weights *= np.where(has_scar == 1, _SCAR_WEIGHT, has_scar == 0)
 
     parts = []
-    for fold in range(_FOLDS):
-        progress(Update("Training the reader", fold / _FOLDS))
+    for fold in range(FOLDS):
+        progress(Update("Training the reader", fold / FOLDS))
         is_seen = folds[owners] != fold
         rows = is_seen & (read_weights > 0)
         odds = fit_infarct_odds(

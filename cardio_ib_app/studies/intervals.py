@@ -11,11 +11,6 @@ _RESAMPLES = 2000
 _MIN_BOOTSTRAP_SAMPLE = 5
 
 
-def auc(positives: Array, negatives: Array) -> float:
-    """Returns the chance that a positive scores above a negative; a tie counts half."""
-    return float(np.mean(np.sign(positives[:, None] - negatives) + 1) / 2)
-
-
 def bootstrap_interval(statistic: Callable[..., float], *samples: Array) -> tuple[float, float]:
     """Resamples each sample by itself. The interval is NaN if any of them is too small."""
     if min(map(len, samples)) < _MIN_BOOTSTRAP_SAMPLE:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from cardio_ib_app.analysis.metrics import auc
 from cardio_ib_app.analysis.summary import NOT_ASSESSED
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
@@ -16,7 +17,7 @@ from cardio_ib_app.render.wording import ABSENT
 from cardio_ib_app.signals.lead_names import listed
 from cardio_ib_app.studies.cohort.judging import judge_cohort
 from cardio_ib_app.studies.cohort.records import is_cohort
-from cardio_ib_app.studies.intervals import auc, bootstrap_interval
+from cardio_ib_app.studies.intervals import bootstrap_interval
 from cardio_ib_app.studies.labels import LABELS_FILE, read_labels
 from cardio_ib_app.studies.qrs_marks import has_marks, judge_qrs_marks
 from cardio_ib_app.studies.real_cases import (

@@ -11,6 +11,7 @@ import numpy as np
 
 from cardio_ib_app.analysis.metrics import correlation, in_qrs
 from cardio_ib_app.analysis.summary import Summary
+from cardio_ib_app.anatomy.heart.segments import WALL_SEGMENTS
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
@@ -32,11 +33,6 @@ from cardio_ib_app.workflows.truth import add_truth
 
 LEFT_OUT_EVERY = 5
 FROM_VEST = "12 leads from the vest"
-WALLS = {
-    "lateral": ("5", "6", "11", "12"),
-    "anterior": ("1", "2", "7", "8", "13", "14", "17"),
-    "inferior": ("3", "4", "5", "9", "10", "11", "15"),
-}
 
 _RECORDS_PER_TASK = 5
 
@@ -197,8 +193,9 @@ def _rows(case: Case, method: str, device: str) -> Iterator[dict[str, Any]]:
         yield {"method": DISTANCE_MAP} | _figures(mapped)
 
 
-def segment_values(summary: Summary, segments: tuple[str, ...], name: str) -> list[float]:
-    """Returns one figure of these segments, or NaN alone if none of them has it."""
+def wall_values(summary: Summary, wall: str, name: str) -> list[float]:
+    """Returns one figure of each segment of a wall, or of "rv"; or NaN alone if none has it."""
+    segments = [wall] if wall == "rv" else map(str, WALL_SEGMENTS[wall])
     values = (getattr(summary.segments[segment], name) for segment in segments)
     return [value for value in values if value is not None] or [np.nan]
 
@@ -206,8 +203,8 @@ def segment_values(summary: Summary, segments: tuple[str, ...], name: str) -> li
 def _figures(case: Case) -> dict[str, Any]:
     summary = summarise_case(case)
 
-    def mean(segments: tuple[str, ...], name: str) -> float:
-        return float(np.mean(segment_values(summary, segments, name)))
+    def mean(wall: str, name: str) -> float:
+        return float(np.mean(wall_values(summary, wall, name)))
 
     return {
         "ecg_r": summary.ecg_correlation,
@@ -215,7 +212,7 @@ def _figures(case: Case) -> dict[str, Any]:
         "scar_fraction": summary.scar_fraction,
         "scar_found": summary.scar_found,
         "scar_status": summary.scar_status,
-        "lv_after_rv_ms": mean(WALLS["lateral"], "activation_ms") - mean(("rv",), "activation_ms"),
-        **{f"{wall}_scar": mean(WALLS[wall], "scar_fraction") for wall in ("anterior", "inferior")},
+        "lv_after_rv_ms": mean("lateral", "activation_ms") - mean("rv", "activation_ms"),
+        **{f"{wall}_scar": mean(wall, "scar_fraction") for wall in ("anterior", "inferior")},
         **(asdict(summary.errors) if summary.errors else {}),
     }

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.signal import decimate
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from cardio_ib_app import read_recording, reconstruct, simulate, summarise_case, template_anatomy
 from cardio_ib_app.analysis.metrics import auc, correlation
@@ -15,10 +15,13 @@ from cardio_ib_app.heart_model.anchors import carrying_matrix, patterns_at_ancho
 from cardio_ib_app.heart_model.beat import ModelBeat
 from cardio_ib_app.heart_model.rhythms import RHYTHMS
 from cardio_ib_app.heart_model.ventricles import Ventricles
+from cardio_ib_app.inverse.fit.objective import Objective
 from cardio_ib_app.inverse.fit.population import Population
-from cardio_ib_app.inverse.fit.reader import radial_basis
+from cardio_ib_app.inverse.fit.ranking import Ranking
+from cardio_ib_app.inverse.fit.reader import CLASSES, FOLDS, fold_of, held_out, radial_basis
 from cardio_ib_app.inverse.fit.setup import FitSetup
 from cardio_ib_app.inverse.fit.twelve_leads import to_standard_leads
+from cardio_ib_app.inverse.known_facts import NOTHING_KNOWN
 from cardio_ib_app.learning.cohort import learning_records
 from cardio_ib_app.learning.healthy_population import fit_conducted
 from cardio_ib_app.learning.infarct_odds import fit_infarct_odds
@@ -70,6 +73,34 @@ def test_a_reading_does_not_depend_on_the_gain_or_the_sampling_rate(recordings, 
             setup.reading(find_beat(one, setup.anatomy.electrodes)) for one in (recording, slow)
         )
         assert expit(slow.scar_log_odds) == pytest.approx(expit(fast.scar_log_odds), abs=0.1)
+
+
+def test_a_held_out_patient_is_read_by_one_of_the_networks_that_make_the_usual_reading(
+    standard, setup
+):
+    beat = find_beat(simulate(standard, leads="12-lead").recording, standard.electrodes)
+    usual, alone = setup.reading(beat), []
+    for patient in {fold_of(str(number)): str(number) for number in range(50)}.values():
+        with held_out(patient):
+            alone.append(logit(setup.reading(beat).segment_chances))
+    assert len(np.unique(alone, axis=0)) == FOLDS
+    np.testing.assert_allclose(expit(np.mean(alone, axis=0)), usual.segment_chances, atol=1e-5)
+    assert setup.reading(beat).scar_log_odds == usual.scar_log_odds
+
+
+def test_a_qrs_that_is_too_narrow_for_a_left_block_is_assessed_for_scar(standard, setup):
+    beat = find_beat(simulate(standard, leads="12-lead").recording, standard.electrodes)
+    logs = dict.fromkeys(CLASSES, -3.0) | {"lbbb": -0.5}
+    reading = replace(setup.reading(beat), rhythm_log_probabilities=logs)
+
+    def is_assessed(qrs_ms):
+        timed = replace(beat, qrs_end_ms=beat.qrs_onset_ms + qrs_ms)
+        objective = Objective(setup, setup.usual_fields, timed, NOTHING_KNOWN, reading=reading)
+        sinus = objective.evaluate(objective.usual_parameters(RHYTHMS["sinus"]))
+        return Ranking(objective, [sinus], [], {}, 1.0).scar_reading is not None
+
+    assert is_assessed(90.0)
+    assert not is_assessed(140.0)
 
 
 def test_the_drawn_scar_is_the_muscle_that_the_tmp_leaves_out(recordings):

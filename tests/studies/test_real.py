@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from cardio_ib_app import InputError, simulate, summarise_case
+from cardio_ib_app.analysis.metrics import auc
 from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.files.ecg.text import write_ecg_csv
-from cardio_ib_app.studies.intervals import auc
 from cardio_ib_app.studies.labels import read_labels
 from cardio_ib_app.studies.real_cases import find_tasks, left_out_correlation
 from cardio_ib_app.studies.runner.plan import Plan

@@ -10,6 +10,7 @@ from scipy.spatial.distance import pdist
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.heart_model.blocks.scar import ScarBall, ScarPatch
 from cardio_ib_app.heart_model.blocks.sources import Focus
+from cardio_ib_app.heart_model.rhythms import RHYTHMS
 from cardio_ib_app.inverse.fit.objective import Candidate, Objective
 from cardio_ib_app.inverse.fit.patient import ScarFinding
 from cardio_ib_app.inverse.fit.reader import Reading
@@ -71,8 +72,11 @@ class Ranking:
         if reading is None or rhythm.focus_count or rhythm.reported == "lbbb":
             return None
         # The user may have given a rhythm that the beat does not have.
-        logs = reading.rhythm_log_probabilities
-        return None if max(CONDUCTED_RHYTHMS, key=lambda name: logs[name]) == "lbbb" else reading
+        logs, objective = reading.rhythm_log_probabilities, self.objective
+        looks_blocked = max(CONDUCTED_RHYTHMS, key=lambda name: logs[name]) == "lbbb"
+        # An anterior infarct can have a left block's shape, but not its width.
+        is_wide = objective.qrs_ms / objective.heart.size > RHYTHMS["lbbb"].qrs_ms[0]
+        return None if looks_blocked and is_wide else reading
 
     @property
     def scar_log_odds(self) -> float:

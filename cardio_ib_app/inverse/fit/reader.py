@@ -4,7 +4,11 @@ Twelve leads leave so much freedom that a fit without scar is nearly always as g
 The networks know which QRS complexes healthy people have, which settles what a fit cannot.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
+from zlib import crc32
 
 import numpy as np
 from scipy.special import expit, log_softmax
@@ -18,7 +22,12 @@ SEGMENTS = 17
 SCAR_PREVALENCE = 0.5
 """The chance of scar is calibrated for patients of whom this share has an infarct."""
 
+FOLDS = 5
+
 _SHIFTS_MS = (-2.0, 0.0, 2.0)
+_RHYTHM_OFFSETS = np.array([name == "lafb" for name in CLASSES], float)
+"""So few people teach LAFB that the networks are too shy of it, by about this log of the odds."""
+_folds_in_use: ContextVar[slice] = ContextVar("folds_in_use", default=slice(None))
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +39,27 @@ class Reading:
     """The probability that each AHA segment holds scar, if there is any."""
 
 
+def fold_of(patient: str) -> int:
+    """Returns the number of the one network that is trained without this patient."""
+    return crc32(patient.encode()) % FOLDS
+
+
+@contextmanager
+def held_out(patient: str) -> Iterator[None]:
+    """Has this thread read with only that network, so that the patient's result is a fair test."""
+    token = _folds_in_use.set(slice(fold_of(patient), fold_of(patient) + 1))
+    try:
+        yield
+    finally:
+        _folds_in_use.reset(token)
+
+
 def read_qrs(ecg_mv: Array) -> Reading:
     """Reads leads I, II and V1 to V6 at `FRAMES_MS`."""
     arrays, shifts_ms = learnt_arrays("ecg-reader"), np.array(_SHIFTS_MS)
     features = qrs_features(np.repeat(ecg_mv[None], len(shifts_ms), axis=0), shifts_ms)
-    scar, segments, rhythms = split_outputs(reader_outputs(arrays, features).mean(axis=(0, 1)))
+    outputs = reader_outputs(arrays, features)[_folds_in_use.get()]
+    scar, segments, rhythms = split_outputs(outputs.mean(axis=(0, 1)))
     return Reading(
         dict(zip(CLASSES, log_softmax(rhythms).tolist(), strict=True)),
         float(scar_log_odds(arrays["calibration"], scar)),
@@ -63,7 +88,8 @@ def radial_basis(features: Array, centres: Array, width: float) -> Array:
 
 def split_outputs(outputs: Array) -> tuple[Array, Array, Array]:
     """Returns the two logits of any scar, those of each segment's, and those of each class."""
-    return outputs[..., :2], outputs[..., 2 : 2 + SEGMENTS], outputs[..., 2 + SEGMENTS :]
+    rhythms = outputs[..., 2 + SEGMENTS :] + _RHYTHM_OFFSETS
+    return outputs[..., :2], outputs[..., 2 : 2 + SEGMENTS], rhythms
 
 
 def scar_log_odds(calibration: Array, logits: Array) -> Array:

@@ -9,11 +9,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from cardio_ib_app.analysis.metrics import auc
 from cardio_ib_app.analysis.summary import NOT_ASSESSED
 from cardio_ib_app.signals.lead_names import counted
 from cardio_ib_app.studies.cohort.records import LEARN, PVC_SIDES
 from cardio_ib_app.studies.cohort.variants import LOW_RATE_HZ
-from cardio_ib_app.studies.intervals import auc, bootstrap_interval, wilson_interval
+from cardio_ib_app.studies.intervals import bootstrap_interval, wilson_interval
 
 RHYTHMS = {
     "normal": ("sinus",),

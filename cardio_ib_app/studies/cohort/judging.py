@@ -46,7 +46,11 @@ _NOTE = (
     "halves, the rate and the swapped arms are tried on a fixed sample, which is half infarcts if "
     "there are enough."
 )
-_OF_LEARN = "The product has learnt from the part learn, so its figures flatter it."
+_OF_LEARN = (
+    "On the part learn the fit is cross-validated: each record is read by the one network that was "
+    "trained without its patient. The priors of conducted beats have still seen those records, and "
+    "so has the method svs."
+)
 
 
 def judge_cohort(
@@ -101,6 +105,7 @@ def _reconstruct(
         RecordTask(
             row["path"],
             row["variant"],
+            row["patient"] if row["part"] == LEARN else None,
             row["method"],
             template,
             plan.reading,

@@ -17,7 +17,7 @@ GROUPS = ("normal", "infarct", "lafb", "lvh", "lbbb", "rbbb", "paced")
 PVC_SIDES = {"lv": "lv", "rvot": "rv"}
 """Each pattern of PVC comes from this ventricle."""
 
-_COLUMNS = ["record", "part", "label", "pvc_pattern", "statements"]
+_COLUMNS = ["record", "patient", "part", "label", "pvc_pattern", "statements"]
 _QUICK_PER_GROUP = 2
 
 
@@ -42,6 +42,7 @@ def read_cohort(folder: Path) -> pd.DataFrame:
         )
     for column in ("part", "label", "pvc_pattern"):
         table[column] = table[column].map(as_label)
+    table["patient"] = table["patient"].mask(table["patient"] == "", table["record"])
     table["group"] = table["label"].mask(table["label"].str.endswith("infarct"), "infarct")
     return table.assign(path=[paths.get(name, "") for name in table["record"]])
 

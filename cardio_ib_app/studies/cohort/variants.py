@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -12,11 +13,12 @@ import numpy as np
 from cardio_ib_app.analysis.summary import Summary
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.ecg.recordings import read_recording
+from cardio_ib_app.inverse.fit.reader import held_out
 from cardio_ib_app.learning.qrs_limits import decimated
 from cardio_ib_app.signals.lead_names import lead_key
 from cardio_ib_app.signals.preparation import DOMINANT, ECTOPIC, Preparation
 from cardio_ib_app.signals.recording import Recording
-from cardio_ib_app.studies.real_cases import WALLS, segment_values
+from cardio_ib_app.studies.real_cases import wall_values
 from cardio_ib_app.workflows.anatomy import template_anatomy
 from cardio_ib_app.workflows.cases import make_case, summarise_case
 from cardio_ib_app.workflows.reconstruct import reconstruct_case
@@ -37,6 +39,8 @@ _UNDER_SWAPPED_ARMS = {"ii": "III", "iii": "II", "avr": "aVL", "avl": "aVR", "ra
 class RecordTask:
     path: str
     variant: str
+    learnt_from: str | None
+    """This names the patient, if the product has learnt from them."""
     method: str
     template: str
     reading: dict[str, Any]
@@ -109,7 +113,8 @@ def run_record(task: RecordTask, device: str) -> RecordOutcome:
             recording = _CHANGES[task.variant](recording)
         preparation = Preparation(beat=ECTOPIC if task.variant == ECTOPIC else DOMINANT)
         case = make_case(recording, template_anatomy(task.template), preparation)
-        figures |= _figures(summarise_case(reconstruct_case(case, task.method, device=device)))
+        with held_out(task.learnt_from) if task.learnt_from else nullcontext():
+            figures |= _figures(summarise_case(reconstruct_case(case, task.method, device=device)))
     except InputError as error:
         figures["error"] = str(error)
     return RecordOutcome(figures | {"seconds": time.perf_counter() - started})
@@ -130,8 +135,8 @@ def _figures(summary: Summary) -> dict[str, Any]:
         "scar_chance": summary.scar_chance,
     }
     for wall in JUDGED_WALLS:
-        shares = segment_values(summary, WALLS[wall], "scar_fraction")
+        shares = wall_values(summary, wall, "scar_fraction")
         figures[f"{wall}_scar"] = float(np.mean(shares))
-        figures[f"{wall}_chance"] = max(segment_values(summary, WALLS[wall], "scar_probability"))
+        figures[f"{wall}_chance"] = max(wall_values(summary, wall, "scar_probability"))
     chances = sorted(summary.likeliest_scar_segments())
     return figures | {f"segment_{segment}_chance": chance for segment, chance in chances}
