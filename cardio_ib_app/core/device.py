@@ -1,25 +1,47 @@
-"""Where the simulator and the networks run."""
+"""Where the simulator and the networks run, and what happens when the GPU fails."""
+
+from collections.abc import Callable
+from typing import TypeVar
 
 from cardio_ib_app.core.errors import InputError
 
+Value = TypeVar("Value")
+
 DEVICES = ("auto", "cpu", "cuda")
 
+# Only a lack of memory has a type of its own in every torch. CUDA's errors are AcceleratorErrors
+# from 2.8 on, but those of cuBLAS and cuDNN are still plain RuntimeErrors, which begin like this.
+_GPU_ERRORS = ("CUDA error", "CUDA driver error", "cuDNN error", "cuDNN version", "cusolver error")
+# These mean that a kernel was called wrongly, which the CPU must not hide.
+_WRONG_CALLS = ("device-side assert", "illegal memory access", "BAD_PARAM", "INVALID_VALUE")
 
-class OutOfGpuMemory(InputError):  # noqa: N818
-    def __init__(self) -> None:
-        super().__init__(
-            "The GPU has too little free memory for even one beat at a time. Close other programs "
-            "that use it, or choose the device 'cpu'.",
+
+def on_device(requested: str, work: Callable[[str], Value], warn: Callable[[str], None]) -> Value:
+    """Returns `work("cuda")` or `work("cpu")`. Unless the CPU is asked for, this imports torch.
+
+    If the GPU cannot be used or runs out of memory, "auto" calls `warn` and does the work again on
+    the CPU, so the work must be safe to repeat. A GPU that was named raises an `InputError`.
+    """
+    if choose_device(requested) == "cpu":
+        return work("cpu")
+    if (fault := _first_kernel_fault()) is None:
+        try:
+            return work("cuda")
+        except RuntimeError as error:
+            if (fault := _gpu_fault(error)) is None:
+                raise
+    if requested != "auto":
+        raise InputError(
+            f"The device '{requested}' was asked for, but the GPU {fault}. Close other programs "
+            "that use it and check that torch suits its driver, or choose 'auto' or 'cpu'.",
             option="device",
         )
-
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        """Pickles it without its message, which the constructor does not take."""
-        return type(self), ()
+    warn(f"The GPU {fault}, so the CPU was used instead.")
+    return work("cpu")
 
 
-def choose_device(requested: str = "auto") -> str:
-    """Returns "cpu" or "cuda". Unless the CPU is asked for, this imports torch."""
+def choose_device(requested: str) -> str:
+    """Returns the device to try first. Unless the CPU is asked for, this imports torch."""
     if requested not in DEVICES:
         raise InputError(f"There is no device '{requested}'. Choose from {', '.join(DEVICES)}.")
     if requested == "cpu":
@@ -39,6 +61,40 @@ def choose_device(requested: str = "auto") -> str:
 
 
 def check_device(requested: str) -> None:
-    """Refuses a device that is not there, without importing torch for "auto"."""
+    """Refuses a named device that is missing or unusable, without importing torch for "auto"."""
     if requested != "auto":
-        choose_device(requested)
+        on_device(requested, lambda device: None, lambda warning: None)
+
+
+def _first_kernel_fault() -> str | None:
+    """Says why the GPU cannot add two numbers. Whatever this raises is no fault of CardioIB's."""
+    import torch
+
+    try:
+        torch.ones(1, device="cuda").add(1).item()
+    except Exception as error:
+        return _described(error)
+    return None
+
+
+def _gpu_fault(error: RuntimeError) -> str | None:
+    """Says what went wrong with the GPU, or returns None if the error is not the GPU's."""
+    import torch
+
+    cause = _first_line(error)
+    is_gpus = cause.startswith(_GPU_ERRORS) and not any(words in cause for words in _WRONG_CALLS)
+    return _described(error) if is_gpus or isinstance(error, torch.OutOfMemoryError) else None
+
+
+def _described(error: Exception) -> str:
+    import torch
+
+    cause = _first_line(error)
+    if isinstance(error, torch.OutOfMemoryError) or "out of memory" in cause:
+        return "ran out of memory"
+    return f"could not be used ({cause.rstrip('. ') or type(error).__name__})"
+
+
+def _first_line(error: Exception) -> str:
+    """Leaves out the advice on debugging with which torch ends a CUDA error."""
+    return str(error).partition("\n")[0]

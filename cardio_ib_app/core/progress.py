@@ -1,5 +1,6 @@
 """How long work reports on itself, and how it is cancelled."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -28,11 +29,23 @@ class Update:
     """This is the job's result as it stands, where it has one before it ends."""
 
 
+@dataclass(frozen=True)
+class Notice(Update):
+    """An update whose stage is a sentence that the user must see, though another may follow."""
+
+
 Progress = Callable[[Update], None]
 
 
 def silent(update: Update) -> None:
     """Ignores the update. Work may skip what it would only have reported to this callback."""
+
+
+def notify(progress: Progress, message: str) -> None:
+    """Warns of work that starts again and has no result to carry the warning."""
+    if progress is silent:
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
+    progress(Notice(message, 0.0))
 
 
 def portion(progress: Progress, start: float, end: float) -> Progress:

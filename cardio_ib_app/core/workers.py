@@ -27,7 +27,7 @@ import psutil
 
 from cardio_ib_app.core.cluster import open_cluster
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.progress import Progress, Update
+from cardio_ib_app.core.progress import Notice, Progress, Update
 from cardio_ib_app.core.threads import core_count
 
 Item = TypeVar("Item")
@@ -91,7 +91,8 @@ class ProcessPool(Executor):
             if update is None:
                 break
             progress(update)
-            latest = replace(update, provisional=None)
+            if not isinstance(update, Notice):
+                latest = replace(update, provisional=None)
         return future
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:

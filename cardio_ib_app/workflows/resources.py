@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
-from cardio_ib_app.core.device import choose_device
+from cardio_ib_app.core.device import on_device
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.files.store.cache import digest
@@ -101,6 +101,9 @@ class CaseResources:
     def cached(self, key: Hashable, make: Callable[[], Value]) -> Value:
         return CACHE.value(self.anatomy, (key, self.leads.names), make)
 
+    def on_device(self, work: Callable[[str], Value]) -> Value:
+        return on_device(self._device, work, self._warn)
+
     def trained_model(self, network: str, progress: Progress) -> Model:
         model = self._existing_model(network) or self._train(network, progress)
         if model is not self._given:
@@ -109,10 +112,14 @@ class CaseResources:
 
     def training_beats(self, count: int, progress: Progress) -> tuple[Library, Recipe]:
         spec = LibrarySpec.for_training(self.anatomy, self.leads, Recipe(), count, seed=0)
-        return simulate_library(spec, choose_device(self._device), progress), spec.recipe
+        return self.on_device(lambda device: simulate_library(spec, device, progress)), spec.recipe
 
     def given_ecgs(self) -> ReferenceEcgs | None:
         return None if self._given is None else ReferenceEcgs.of_model(self._given)
+
+    def _warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
 
     @property
     def _subject(self) -> Subject:
@@ -131,7 +138,8 @@ class CaseResources:
 
     def _train(self, network: str, progress: Progress) -> Model:
         leads = leads_to_train(self.anatomy, self.leads)
-        model = train_model(self.anatomy, leads, Training(network), self._device, progress)
+        settings = Training(network)
+        model = train_model(self.anatomy, leads, settings, self._device, progress, self._warn)
         try:
             keep_model(model)
         except InputError as error:

@@ -12,7 +12,7 @@ from cardio_ib_app.anatomy.heart.regions import Region, missing_regions, region_
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.core.device import choose_device
+from cardio_ib_app.core.device import on_device
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.forward.noise import with_noise
@@ -136,10 +136,15 @@ def simulate(
     # A conducted rhythm's delays were set for its own velocities.
     usual = parameters[Anisotropy].muscle_m_per_s if parameters.all_of(Fascicles) else ()
     conduction = Conduction(*(velocities_m_per_s or usual))
-    simulator = Monodomain(anatomy, conduction, choose_device(device), step_ms)
-    length_ms = beat_length_ms(simulator.last_arrival_ms(parameters))
-    frames_ms = np.arange(0, length_ms + 1, FRAME_MS)
-    u = simulator.run([parameters], frames_ms)[0].T
+
+    def run(chosen: str) -> tuple[float, Array, Array]:
+        simulator = Monodomain(anatomy, conduction, chosen, step_ms)
+        length_ms = beat_length_ms(simulator.last_arrival_ms(parameters))
+        frames_ms = np.arange(0, length_ms + 1, FRAME_MS)
+        return length_ms, frames_ms, simulator.run([parameters], frames_ms)[0].T
+
+    warnings = list(notes)
+    length_ms, frames_ms, u = on_device(device, run, warnings.append)
     truth = Truth(frames_ms, tmp_fields(u, frames_ms))
     if np.mean(np.isfinite(truth.fields["activation_ms"])) < 0.01:
         raise InputError(
@@ -153,7 +158,9 @@ def simulate(
     ecg_mv = CubicSpline(frames_ms, ecg_mv, axis=1)(np.arange(0, length_ms, 1000 / _RATE_HZ))
     if snr_db is not None:
         ecg_mv = with_noise(ecg_mv, snr_db, seed)
-    recording = Recording("simulated beat", written.names, ecg_mv, _RATE_HZ, warnings=notes)
+    recording = Recording(
+        "simulated beat", written.names, ecg_mv, _RATE_HZ, warnings=tuple(warnings)
+    )
     return Case.from_beat(anatomy, recording, find_beat(recording, anatomy.electrodes), truth)
 
 

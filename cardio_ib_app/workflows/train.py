@@ -1,14 +1,15 @@
 """Training a model, into a file or the cache."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from cardio_ib_app.anatomy.model import Anatomy
-from cardio_ib_app.core.device import choose_device
+from cardio_ib_app.core.device import on_device
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.progress import Progress, Update, silent
+from cardio_ib_app.core.progress import Notice, Progress, Update, notify, silent
 from cardio_ib_app.core.workers import run_in_process
 from cardio_ib_app.files.export.outputs import Output
 from cardio_ib_app.files.store.cache import CachedArrays, digest
@@ -94,28 +95,48 @@ def train(
     source = digest("train", anatomy, lead_set, settings)
     output = Output.of_file(path, source, overwrite or out is None)
     output.check()
-    model = train_model(anatomy, lead_set, settings, device, progress)
+    model = train_model(anatomy, lead_set, settings, device, progress, partial(notify, progress))
     with output.writing() as staged:
         save_model(model, staged / path.name)
     return path
 
 
 def train_model(
-    anatomy: Anatomy, leads: LeadSet, settings: Training, device: str, progress: Progress
+    anatomy: Anatomy,
+    leads: LeadSet,
+    settings: Training,
+    device: str,
+    progress: Progress,
+    warn: Callable[[str], None],
 ) -> Model:
     """Trains a model, going on from where the same training was cancelled or killed, if it was.
 
     A training that is watched from another thread gets a process of its own. Importing, compiling
     and solving the torso each take seconds, in which a thread could not be cancelled.
     """
+    work = partial(_train, anatomy, leads, settings, device)
+
+    def report(update: Update) -> None:
+        if isinstance(update, Notice):
+            warn(update.stage)
+        else:
+            progress(update)
+
     if progress is not silent and threading.current_thread() is not threading.main_thread():
-        work = partial(train_model, anatomy, leads, settings, device)
-        return run_in_process(work, progress, STARTING, DIED)
+        return run_in_process(work, report, STARTING, DIED)
+    return work(report)
+
+
+def _train(
+    anatomy: Anatomy, leads: LeadSet, settings: Training, device: str, progress: Progress
+) -> Model:
     progress(Update(STARTING, 0.0))
     from cardio_ib_app.inverse.network import svs
 
+    # After a fault of the GPU, the CPU goes on from this checkpoint.
     checkpoint = CachedArrays("checkpoints", Subject.of(anatomy, leads), settings)
-    model = svs.train(anatomy, leads, settings, choose_device(device), progress, checkpoint)
+    work = partial(svs.train, anatomy, leads, settings, progress=progress, checkpoint=checkpoint)
+    model = on_device(device, work, partial(notify, progress))
     checkpoint.remove()
     return model
 

@@ -9,7 +9,6 @@ import psutil
 import pytest
 
 from cardio_ib_app import InputError
-from cardio_ib_app.core.device import OutOfGpuMemory
 from cardio_ib_app.core.progress import Cancelled, silent
 from cardio_ib_app.core.workers import Worker, open_executor, run_in_process
 from tests import workers

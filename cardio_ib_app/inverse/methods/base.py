@@ -53,6 +53,12 @@ class Resources(Protocol):
     def cached(self, key: Hashable, make: Callable[[], Value]) -> Value:
         """Returns `make()`, or what it returned before for this key, anatomy and leads."""
 
+    def on_device(self, work: Callable[[str], Value]) -> Value:
+        """Returns `work("cuda")` or `work("cpu")`, as `core.device.on_device` does.
+
+        It may also be called while solving. A fall back to the CPU is a warning on the result.
+        """
+
     def trained_model(self, network: str, progress: Progress) -> Model:
         """Returns a model of this network, and trains one if there is none."""
 
@@ -146,6 +152,8 @@ class Learnt(Generic[Value]):
     anatomy: Anatomy
     model: Value
     reference: ReferenceEcgs
+    on_device: Callable[[Callable[[str], Estimate]], Estimate] = lambda work: work("cpu")
+    """A network keeps `Resources.on_device` here, and makes its estimates through it."""
 
 
 class ExampleBased(Method[Learnt[Value]]):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from cardio_ib_app.core.progress import Progress, silent
@@ -28,12 +29,13 @@ class Network(ExampleBased["Model"]):
         from cardio_ib_app.inverse.novelty import ReferenceEcgs
 
         model = resources.trained_model(self.name, progress)
-        return Learnt(resources.anatomy, model, ReferenceEcgs.of_model(model))
+        return Learnt(resources.anatomy, model, ReferenceEcgs.of_model(model), resources.on_device)
 
     def estimate(self, prepared: Learnt[Model], beat: Beat, time_ms: Array) -> Estimate:
         from cardio_ib_app.inverse.network import svs
 
-        return svs.estimate(prepared.model, prepared.anatomy, beat, time_ms)
+        model, anatomy = prepared.model, prepared.anatomy
+        return prepared.on_device(partial(svs.estimate, model, anatomy, beat, time_ms))
 
 
 class DeterministicNetwork(Network):

@@ -60,9 +60,9 @@ class Encoder(nn.Module):
         frames = torch.cat([ecg * recorded, recorded], dim=2)
         steps = frames.view(len(ecg), -1, self.wide.input_size)
         codes = self.narrow(self.wide(steps)[0])[0]
-        mean, raw_spread = self.squeeze(codes).float().chunk(2, dim=1)
+        mean, raw_spread = self.squeeze(codes).chunk(2, dim=1)
         if self.shortcut is not None:
-            filtered = (self.shortcut @ (ecg * recorded)).float()
+            filtered = self.shortcut @ (ecg * recorded)
             mean = mean + nn.functional.pad(filtered, (0, LATENT_SIZE - ecg.shape[2]))
         return Normal(mean, nn.functional.softplus(raw_spread - 3) + 1e-4, validate_args=False)
 
@@ -109,7 +109,7 @@ def _read_out(layer: nn.Linear, features: Tensor, nodes: Tensor | slice) -> Tens
     # On flat rows: autograd makes several copies of a view that is changed in place.
     rows = features.reshape(-1, layer.in_features)
     shares = nn.functional.linear(rows, layer.weight[nodes], layer.bias[nodes]).sigmoid_()
-    return shares.float().unflatten(0, (len(features), -1))
+    return shares.unflatten(0, (len(features), -1))
 
 
 class Svs(nn.Module):

@@ -21,7 +21,7 @@ class NodeHead(nn.Module):
 
     def forward(self, latent: Tensor) -> Tensor:
         """Returns the logit of each node's being alive, as beats × nodes."""
-        return self.living(self.features(latent)).float()
+        return self.living(self.features(latent))
 
     def log_prob(self, latent: Tensor, living: Tensor) -> Tensor:
         chances = Bernoulli(logits=self(latent), validate_args=False)
@@ -55,7 +55,7 @@ class SignatureHead(nn.Module):
 
     def log_prob(self, latent: Tensor, signature: Tensor) -> Tensor:
         """Returns the signature's Gaussian log-likelihood, up to a constant."""
-        errors = self.signature(latent).float() - signature
+        errors = self.signature(latent) - signature
         return -_SIGNATURE_WEIGHT * errors.square().mean(dim=1)
 
     def evidence(self, signatures: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """Training a network on beats simulated in an anatomy, and applying it to an ECG."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from functools import lru_cache
 
 import numpy as np
@@ -118,20 +119,27 @@ def learn(
     )
 
 
-def estimate(model: Model, anatomy: Anatomy, beat: Beat, time_ms: Array) -> Estimate:
-    network, frames_ms = network_on(model, anatomy.grid), beat.qrs_onset_ms + model.frames_ms
-    latent = encode(model, network, beat)
-    return decode(network.decoder, latent, anatomy.grid, frames_ms, time_ms, model.calibration)
+def estimate(
+    model: Model, anatomy: Anatomy, beat: Beat, time_ms: Array, device: str = "cpu"
+) -> Estimate:
+    network, frames_ms = (
+        network_on(model, anatomy.grid, device),
+        beat.qrs_onset_ms + model.frames_ms,
+    )
+    # cuDNN would round an LSTM's products to TF32's ten bits, and so differ from the CPU.
+    with torch.backends.cudnn.flags(enabled=False) if device != "cpu" else nullcontext():
+        latent = encode(model, network, beat, device)
+        return decode(network.decoder, latent, anatomy.grid, frames_ms, time_ms, model.calibration)
 
 
 @torch.no_grad()
-def encode(model: Model, network: Svs, beat: Beat) -> Normal:
+def encode(model: Model, network: Svs, beat: Beat, device: str = "cpu") -> Normal:
     modes = LeadModes(model.lead_modes[model.subject.rows(beat.leads.names)], model.mode_sizes)
-    return network.encoder(*read_beat(modes, model.frames_ms, beat))
+    return network.encoder(*(part.to(device) for part in read_beat(modes, model.frames_ms, beat)))
 
 
 @lru_cache(maxsize=2)
-def network_on(model: Model, grid: Grid) -> Svs:
+def network_on(model: Model, grid: Grid, device: str = "cpu") -> Svs:
     """Builds the network for a grid, whose nodes may differ a little from those of its training."""
     nearest = KDTree(model.subject.nodes_mm).query(grid.positions_mm)[1]
     kind = model.settings.variant.last_code, model.settings.scar_by_signature
@@ -142,7 +150,7 @@ def network_on(model: Model, grid: Grid) -> Svs:
         for name, value in model.weights.items()
     }
     network.load_state_dict(weights, assign=True)
-    return network.requires_grad_(False)
+    return network.requires_grad_(False).to(device)
 
 
 @torch.no_grad()

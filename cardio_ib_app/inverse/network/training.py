@@ -1,12 +1,9 @@
 """Fitting a network to simulated beats."""
 
-import os
-
 import torch
 from torch import Tensor
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.core.device import OutOfGpuMemory
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.inverse.network.architecture import Svs, bottleneck_loss
@@ -16,8 +13,6 @@ from cardio_ib_app.inverse.network.model import Training
 from cardio_ib_app.inverse.network.scar_heads import NodeHead, SignatureHead
 from cardio_ib_app.inverse.network.signatures import Signatures, fit_signature_head
 from cardio_ib_app.inverse.network.training_state import Checkpoint, TrainingState
-
-MIXED_PRECISION_VARIABLE = "CARDIO_IB_MIXED_PRECISION"
 
 _NODES_PER_STEP = 64
 _WARM_UP_SHARE = 0.05
@@ -97,24 +92,22 @@ def _find_gradient(
                 loss.backward()
                 losses.append(loss.detach())
             return torch.stack(losses).sum(), part_size
-        except torch.OutOfMemoryError as error:
+        except torch.OutOfMemoryError:
             if (part_size := part_size // 2) == 0:
-                raise OutOfGpuMemory from error
+                raise
 
 
 def _loss(
     network: Svs, batch: Batch, rows: slice, nodes: Tensor, settings: Training, device: str
 ) -> Tensor:
-    variant, mixed = settings.variant, os.environ.get(MIXED_PRECISION_VARIABLE) == "1"
-    # bfloat16 has float32's range, so the loss needs no scaling.
-    with torch.autocast(device, torch.bfloat16, enabled=mixed):
-        latent = network.encoder(batch.ecg[rows].to(device), batch.recorded[rows].to(device))
-        spread = latent.scale if variant.fixed_noise is None else variant.fixed_noise
-        # Drawn on the CPU and for the whole batch, so that it is the same on any device.
-        noise = torch.randn(len(batch.ecg), latent.loc.shape[1])[rows].to(device)
-        code = latent.loc + spread * noise
-        excited = network.decoder(code, nodes.to(device))
-        of_scar = network.decoder.scar.log_prob(code, batch.scar[rows].to(device))
+    variant = settings.variant
+    latent = network.encoder(batch.ecg[rows].to(device), batch.recorded[rows].to(device))
+    spread = latent.scale if variant.fixed_noise is None else variant.fixed_noise
+    # Drawn on the CPU and for the whole batch, so that it is the same on any device.
+    noise = torch.randn(len(batch.ecg), latent.loc.shape[1])[rows].to(device)
+    code = latent.loc + spread * noise
+    excited = network.decoder(code, nodes.to(device))
+    of_scar = network.decoder.scar.log_prob(code, batch.scar[rows].to(device))
     beta = settings.beta if variant.stochastic else 0.0
     tmp, living = batch.tmp[rows].to(device), batch.living[rows, nodes].to(device)
     return bottleneck_loss(tmp, living, excited, of_scar, latent, beta)

@@ -33,17 +33,17 @@ def decode(
 ) -> Estimate:
     """Returns the wave at the mean of one beat's w and, with a calibration, its uncertainty."""
     if calibration is None:
-        u = decoder.expected(latent.mean, slice(None))[0].T.numpy()
+        u = decoder.expected(latent.mean, slice(None))[0].T.cpu().numpy()
         return Estimate(time_ms, fields_at(time_ms, u, frames_ms))
 
     excited = decoder(latent.mean)
-    samples, wave = latent.mean + latent.scale * _NOISE, excited.mean[0]
+    samples, wave = latent.mean + latent.scale * _NOISE.to(latent.mean.device), excited.mean[0]
     living = decoder.scar(samples).sigmoid().mean(dim=0)
-    fields = fields_at(time_ms, (living * wave).T.numpy(), frames_ms)
+    fields = fields_at(time_ms, (living * wave).T.cpu().numpy(), frames_ms)
 
     delay = _delay_per_change(wave, frames_ms)
-    delays_ms = (decoder.waves(samples).sub_(wave).mul_(delay)).sum(dim=1).numpy()
-    decoder_ms = (delay * excited.scale[0]).sum(dim=0).numpy()
+    delays_ms = (decoder.waves(samples).sub_(wave).mul_(delay)).sum(dim=1).cpu().numpy()
+    decoder_ms = (delay * excited.scale[0]).sum(dim=0).cpu().numpy()
     activation_ms = fields["activation_ms"]
     spread_ms = np.sqrt(np.mean(delays_ms**2, axis=0) + decoder_ms**2)
     fields["activation_margin_ms"] = np.where(
@@ -62,7 +62,7 @@ def _delay_per_change(wave: Tensor, frames_ms: Array) -> Tensor:
 
     They are those of a least-squares fit of the change to the upstroke's slope.
     """
-    times_ms = torch.tensor(frames_ms, dtype=wave.dtype)
+    times_ms = wave.new_tensor(frames_ms)
     slope = torch.gradient(wave, spacing=(times_ms,), dim=0)[0].clamp(min=0)
     weighted = slope * torch.gradient(times_ms)[0][:, None]
     return -weighted / ((weighted * slope).sum(dim=0) + 1e-6)

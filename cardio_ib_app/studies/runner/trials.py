@@ -143,6 +143,10 @@ class _TrialResources:
     def cached(self, key: Hashable, make: Callable[[], Result]) -> Result:
         return make()
 
+    def on_device(self, work: Callable[[str], Result]) -> Result:
+        # A fault of the GPU starts the whole trial again.
+        return work(self._device)
+
     def trained_model(self, network: str, progress: Progress) -> Model:
         return stored_model(self._trial.training, self._trial.settings, self._device)
 
