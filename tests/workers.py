@@ -4,7 +4,7 @@ import os
 import time
 
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.progress import Update
+from cardio_ib_app.core.progress import Update, notify
 from cardio_ib_app.core.workers import open_executor
 
 
@@ -27,3 +27,8 @@ def report_pid(progress):
 
 def crash(progress):
     os._exit(1)
+
+
+def warn_and_wait(progress):
+    notify(progress, "Moved.")
+    time.sleep(0.25)

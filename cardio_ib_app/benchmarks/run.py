@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from cardio_ib_app.anatomy.model import Anatomy
-from cardio_ib_app.core.device import choose_device
-from cardio_ib_app.core.progress import Progress
+from cardio_ib_app.core.device import on_device
+from cardio_ib_app.core.progress import Progress, notify
 from cardio_ib_app.inverse.methods import DEFAULT_METHOD, DEFAULT_NETWORK
 
 _NEW_SPACING_MM = 4.4
@@ -65,15 +66,15 @@ def measure(
 ) -> Mapping[str, object]:
     """Runs any benchmark but "window". `read` gives the anatomy at a spacing in mm."""
     method, device = choices.method or BENCHMARKS[name].method, choices.device
-    leads, model = choices.leads, choices.model
+    leads, model, warn = choices.leads, choices.model, partial(notify, progress)
     if name == "simulator":
         from cardio_ib_app.benchmarks.simulator_speed import measure_simulator
 
-        return measure_simulator(read, choose_device(device), progress)
+        return on_device(device, partial(measure_simulator, read, progress=progress), warn)
     if name == "synthesis":
         from cardio_ib_app.benchmarks.costs import measure_synthesis
 
-        return measure_synthesis(read(None), choose_device(device), progress)
+        return on_device(device, partial(measure_synthesis, read(None), progress=progress), warn)
     if name == "new-patient":
         from cardio_ib_app.benchmarks.costs import measure_new_patient
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from rich import progress as bars
 from rich.console import Console
 
-from cardio_ib_app.core.progress import Progress, Update
+from cardio_ib_app.core.progress import Progress, Update, WarningUpdate
 
 _console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -37,6 +37,9 @@ def console_progress() -> Iterator[Progress]:
         task = display.add_task("Starting", total=1)
 
         def report(update: Update) -> None:
+            if isinstance(update, WarningUpdate):
+                tell(f"Warning: {update.stage}", "yellow")
+                return
             loss = "" if update.loss is None else f", loss {update.loss:.2f}"
             display.update(task, description=update.stage + loss, completed=update.fraction)
             if not _console.is_terminal and update.stage not in announced:

@@ -26,7 +26,7 @@ Device = Annotated[
     Option(
         "--device",
         metavar="auto|cpu|cuda",
-        help="Where to simulate and train; auto takes a GPU if there is one.",
+        help="Where to simulate, train and run networks; auto takes a GPU if one works.",
     ),
 ]
 Model = Annotated[

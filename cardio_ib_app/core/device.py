@@ -1,6 +1,8 @@
 """Where the simulator and the networks run, and what happens when the GPU fails."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 from cardio_ib_app.core.errors import InputError
@@ -15,12 +17,18 @@ _GPU_ERRORS = ("CUDA error", "CUDA driver error", "cuDNN error", "cuDNN version"
 # These mean that a kernel was called wrongly, which the CPU must not hide.
 _WRONG_CALLS = ("device-side assert", "illegal memory access", "BAD_PARAM", "INVALID_VALUE")
 
+_fallbacks: ContextVar[list[str]] = ContextVar("fallbacks")
+
+
+class DeviceError(InputError):
+    """The device that was named cannot do the work. It would fail every other record too."""
+
 
 def on_device(requested: str, work: Callable[[str], Value], warn: Callable[[str], None]) -> Value:
     """Returns `work("cuda")` or `work("cpu")`. Unless the CPU is asked for, this imports torch.
 
     If the GPU cannot be used or runs out of memory, "auto" calls `warn` and does the work again on
-    the CPU, so the work must be safe to repeat. A GPU that was named raises an `InputError`.
+    the CPU, so the work must be safe to repeat. A GPU that was named raises a `DeviceError`.
     """
     if choose_device(requested) == "cpu":
         return work("cpu")
@@ -31,13 +39,24 @@ def on_device(requested: str, work: Callable[[str], Value], warn: Callable[[str]
             if (fault := _gpu_fault(error)) is None:
                 raise
     if requested != "auto":
-        raise InputError(
+        raise DeviceError(
             f"The device '{requested}' was asked for, but the GPU {fault}. Close other programs "
             "that use it and check that torch suits its driver, or choose 'auto' or 'cpu'.",
             option="device",
         )
-    warn(f"The GPU {fault}, so the CPU was used instead.")
+    warn(warning := f"The GPU {fault}, so the work was moved to the CPU.")
+    _fallbacks.get([]).append(warning)
     return work("cpu")
+
+
+@contextmanager
+def noting_fallbacks() -> Iterator[list[str]]:
+    """Yields a list of the block's warnings, for work that keeps only its results' figures."""
+    token = _fallbacks.set(noted := [])
+    try:
+        yield noted
+    finally:
+        _fallbacks.reset(token)
 
 
 def choose_device(requested: str) -> str:
@@ -52,7 +71,7 @@ def choose_device(requested: str) -> str:
     if torch.cuda.is_available():
         return "cuda"
     if requested == "cuda":
-        raise InputError(
+        raise DeviceError(
             f"The device 'cuda' was asked for, but torch {torch.__version__} finds no GPU. "
             "Choose 'auto' or 'cpu', or install a CUDA build of torch.",
             option="device",

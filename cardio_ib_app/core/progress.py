@@ -30,8 +30,8 @@ class Update:
 
 
 @dataclass(frozen=True)
-class Notice(Update):
-    """An update whose stage is a sentence that the user must see, though another may follow."""
+class WarningUpdate(Update):
+    """An update whose stage is a warning that the user must see, though another may follow."""
 
 
 Progress = Callable[[Update], None]
@@ -42,10 +42,10 @@ def silent(update: Update) -> None:
 
 
 def notify(progress: Progress, message: str) -> None:
-    """Warns of work that starts again and has no result to carry the warning."""
+    """Gives a warning that no result can carry, as Python's own if nothing watches the work."""
     if progress is silent:
         warnings.warn(message, RuntimeWarning, stacklevel=2)
-    progress(Notice(message, 0.0))
+    progress(WarningUpdate(message, 0.0))
 
 
 def portion(progress: Progress, start: float, end: float) -> Progress:

@@ -27,7 +27,7 @@ import psutil
 
 from cardio_ib_app.core.cluster import open_cluster
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.progress import Notice, Progress, Update
+from cardio_ib_app.core.progress import Progress, Update, WarningUpdate
 from cardio_ib_app.core.threads import core_count
 
 Item = TypeVar("Item")
@@ -91,7 +91,7 @@ class ProcessPool(Executor):
             if update is None:
                 break
             progress(update)
-            if not isinstance(update, Notice):
+            if not isinstance(update, WarningUpdate):
                 latest = replace(update, provisional=None)
         return future
 
@@ -263,9 +263,11 @@ def _run_reporting(work: Callable[[Progress], Result]) -> Result:
 
 def _on_one_core(function: Callable[[Item], Result], item: Item) -> Result:
     """Runs a task on one thread, so that sums add up alike on any worker and none compete."""
-    import torch
     from threadpoolctl import threadpool_limits
 
     with _one_task, threadpool_limits(1):
-        torch.set_num_threads(1)
+        # Not every task needs torch, and one that imports it later finds these set.
+        os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
+        if torch := sys.modules.get("torch"):
+            torch.set_num_threads(1)
         return function(item)

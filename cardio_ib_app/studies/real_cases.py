@@ -14,6 +14,7 @@ from cardio_ib_app.analysis.summary import Summary
 from cardio_ib_app.anatomy.heart.segments import WALL_SEGMENTS
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
+from cardio_ib_app.core.device import DeviceError
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.ecg.recordings import read_recording
 from cardio_ib_app.inverse.fit.solving import predict_leads
@@ -150,6 +151,8 @@ def run_task(task: Task, device: str) -> Outcome:
             names = {"case": task.case, "recording": Path(case.recording.name).stem}
             try:
                 outcome.rows.extend(names | row for row in _rows(case, method, device))
+            except DeviceError:
+                raise
             except InputError as error:
                 outcome.left_out.append((f"{task.case}/{path.name}, {method}", str(error)))
     return outcome

@@ -11,7 +11,6 @@ from cardio_ib_app.analysis.generative.shuffle import distance_matrix
 from cardio_ib_app.analysis.generative.specificity import Assessment
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.core.device import choose_device
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.files.ecg.recordings import read_recording
@@ -42,7 +41,10 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
     real, recorded = map(
         np.array, zip(*(on_frames(b, _FRAMES_MS) for b in beats.values()), strict=True)
     )
-    simulated = _simulate(anatomy, leads, len(real) + plan.size.beats, runner.device, progress)
+    count = len(real) + plan.size.beats
+    simulated = runner.on_device(
+        lambda device: _simulate(anatomy, leads, count, device, progress), progress
+    )
     surrogates, simulated = np.split(simulated, [len(real)])
 
     end_ms = float(np.median([_FRAMES_MS[covered][-1] for covered in recorded]))
@@ -97,9 +99,7 @@ def _simulate(
     anatomy: Anatomy, leads: LeadSet, count: int, device: str, progress: Progress
 ) -> Array:
     ecgs_mv: list[Array] = []
-    for beats in stream_beats(
-        anatomy, leads, Recipe(), count, _FRAMES_MS, 0, choose_device(device)
-    ):
+    for beats in stream_beats(anatomy, leads, Recipe(), count, _FRAMES_MS, 0, device):
         ecgs_mv.extend(beats.ecg_mv[:, 0])
         progress(Update("Simulating beats", len(ecgs_mv) / count))
     return np.array(ecgs_mv)

@@ -5,7 +5,6 @@ import pandas as pd
 
 from cardio_ib_app.analysis.trust import UNUSUAL_PERCENTILE
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.core.device import choose_device
 from cardio_ib_app.core.progress import Progress, portion
 from cardio_ib_app.inverse.network.model import VARIANTS, Training
 from cardio_ib_app.studies import warps
@@ -63,7 +62,7 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
     )
     checked = beats.dropna(subset="percentile")
 
-    images = _images(first, runner.device)
+    images = runner.on_device(lambda device: _images(first, device), progress)
     curves = warps.validate(images, 4 * len(images), portion(progress, 0.95, 1))
     slopes = warps.sensitivities(curves)
     training, syntheses = comparison_sizes(first.training())
@@ -103,7 +102,7 @@ def _beat_sets(protocol: Protocol, every_level: bool) -> tuple[BeatSet, ...]:
 
 def _images(protocol: Protocol, device: str) -> Array:
     order = protocol.training()
-    tmp = stored_library(order, choose_device(device)).tmp[VALIDATION_BEATS:][:_IMAGES]
+    tmp = stored_library(order, device).tmp[VALIDATION_BEATS:][:_IMAGES]
     excited = tmp[..., order.frames_ms < _IMAGED_MS].mean(axis=2) / 255
     return warps.short_axis_images(protocol.anatomy.grid, excited)
 

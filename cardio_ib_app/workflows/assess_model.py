@@ -1,6 +1,7 @@
 """A network's specificity and generalisation, over the TMP of its training beats."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from cardio_ib_app.analysis.generative.neighbourhoods import Neighbourhood
@@ -10,7 +11,8 @@ from cardio_ib_app.analysis.maps import in_mv
 from cardio_ib_app.anatomy.model import Grid
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.core.progress import Progress, portion, silent
+from cardio_ib_app.core.device import on_device
+from cardio_ib_app.core.progress import Progress, notify, portion, silent
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.inverse.network.syntheses import synthesise
 from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
@@ -64,6 +66,7 @@ def assess_model(
     anatomy, settings = case.anatomy, model.settings
     beats = min(_TRAINING_BEATS, settings.beats)
     spec = LibrarySpec.for_training(anatomy, case.beat.leads, settings.recipe, beats, settings.seed)
-    training = simulate_library(spec, device, portion(progress, 0.1, 0.4)).tmp[VALIDATION_BEATS:]
+    simulate = partial(simulate_library, spec, progress=portion(progress, 0.1, 0.4))
+    training = on_device(device, simulate, partial(notify, progress)).tmp[VALIDATION_BEATS:]
     syntheses = synthesise(model, anatomy.grid, _SYNTHESES, progress=portion(progress, 0.4, 0.5))
     return BeatComparison.of(anatomy.grid, training, syntheses, portion(progress, 0.5, 1))

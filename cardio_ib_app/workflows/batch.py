@@ -14,6 +14,7 @@ from cardio_ib_app.analysis.results import Measured
 from cardio_ib_app.analysis.summary import ORIGIN_COLUMNS, STATUS_COLUMNS, Summary
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
+from cardio_ib_app.core.device import DeviceError
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Cancelled, Progress, Update, portion, silent
 from cardio_ib_app.core.workers import open_executor, run_tasks
@@ -211,10 +212,10 @@ def _failing_into(outcomes: list[Outcome], *tasks: _Task) -> Iterator[None]:
     """Adds a failed outcome for each of these tasks, if the block fails."""
     try:
         yield
+    except (Cancelled, DeviceError):
+        raise
     except InputError as error:
         outcomes += [Outcome(task.number, task.shown, error=str(error)) for task in tasks]
-    except Cancelled:
-        raise
     except Exception as error:
         # One ECG that meets a fault in CardioIB must not cost the others their results.
         logging.getLogger(__name__).debug("An ECG failed", exc_info=error)

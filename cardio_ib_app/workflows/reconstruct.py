@@ -83,7 +83,7 @@ def reconstruct(
         For "fit", a known scar: a value for each of the heart's vertices, or a mesh file and its
         array's name. Values from 0.5 up are scar.
     device : str
-        Where networks are trained: "auto", "cpu" or "cuda".
+        Where networks are trained and run: "auto", "cpu" or "cuda".
     progress : callable
         It is called with each `Update`, which may hold a provisional case, and cancels the work
         by raising `Cancelled`.

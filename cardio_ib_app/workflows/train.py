@@ -9,7 +9,7 @@ from pathlib import Path
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.device import on_device
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.progress import Notice, Progress, Update, notify, silent
+from cardio_ib_app.core.progress import Progress, Update, WarningUpdate, notify, silent
 from cardio_ib_app.core.workers import run_in_process
 from cardio_ib_app.files.export.outputs import Output
 from cardio_ib_app.files.store.cache import CachedArrays, digest
@@ -117,7 +117,7 @@ def train_model(
     work = partial(_train, anatomy, leads, settings, device)
 
     def report(update: Update) -> None:
-        if isinstance(update, Notice):
+        if isinstance(update, WarningUpdate):
             warn(update.stage)
         else:
             progress(update)

@@ -1,5 +1,4 @@
 import os
-import pickle
 import subprocess
 import sys
 from contextlib import closing
@@ -81,11 +80,6 @@ def test_a_worker_that_is_never_closed_ends_with_its_program(ending):
 def test_a_pool_whose_worker_is_killed_says_so():
     with pytest.raises(InputError, match="worker was killed"), open_executor(None, 2) as executor:
         executor.submit(workers.crash, None).result()
-
-
-def test_a_lack_of_gpu_memory_can_be_sent_between_processes():
-    error = pickle.loads(pickle.dumps(OutOfGpuMemory()))
-    assert (str(error), error.option) == (str(OutOfGpuMemory()), "device")
 
 
 def test_an_error_or_a_crash_in_the_process_is_raised_here():

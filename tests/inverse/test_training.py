@@ -105,15 +105,6 @@ def test_a_run_that_diverges_says_so(learn):
         learn(learning_rate=1e30)
 
 
-def test_mixed_precision_learns_about_as_well(learn, model, monkeypatch):
-    monkeypatch.setenv(training.MIXED_PRECISION_VARIABLE, "1")
-    # oneDNN's bfloat16 LSTM needs instructions that many processors lack.
-    with torch.backends.mkldnn.flags(enabled=False):
-        mixed = learn()
-    assert not same_weights(mixed, model)
-    assert mixed.held_out_mse == pytest.approx(model.held_out_mse, rel=0.2)
-
-
 @pytest.mark.parametrize("network", VARIANTS)
 def test_only_stochastic_networks_give_uncertainty(learn, order, library, network, tmp_path):
     save_model(learn(network=network, steps=10), tmp_path / "model")

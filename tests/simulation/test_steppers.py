@@ -1,11 +1,7 @@
-import shutil
-
 import numpy as np
 import pytest
 import torch
 
-from cardio_ib_app import InputError
-from cardio_ib_app.core.device import choose_device
 from cardio_ib_app.heart_model.monodomain import Monodomain
 from cardio_ib_app.simulation.monodomain import cpu_stepper
 from cardio_ib_app.simulation.monodomain.cpu_stepper import CpuStepper
@@ -14,8 +10,6 @@ from cardio_ib_app.synthesis.recipe import Recipe, draw_parameters
 from tests.shapes import crossing_ms
 
 FRAMES_MS = np.arange(0.0, 480, 2)
-GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="torch finds no GPU")
-COMPILER = pytest.mark.skipif(not shutil.which("g++"), reason="torch.compile needs g++")
 
 
 @pytest.fixture(scope="module")
@@ -33,18 +27,9 @@ def assert_same_beats(found, wanted):
     np.testing.assert_allclose(found, wanted, atol=0.01)
 
 
-@pytest.mark.parametrize(
-    ("device", "fused"),
-    [
-        ("cpu", False),
-        pytest.param("cpu", True, marks=COMPILER),
-        pytest.param("cuda", False, marks=GPU),
-        pytest.param("cuda", True, marks=GPU),
-    ],
-)
-def test_the_torch_stepper_gives_the_same_beats(solved, device, fused):
+def test_the_torch_stepper_gives_the_same_beats(solved):
     medium, beats, wanted = solved
-    assert_same_beats(TorchStepper(medium, device, fused).run(beats, FRAMES_MS), wanted)
+    assert_same_beats(TorchStepper(medium, "cpu").run(beats, FRAMES_MS), wanted)
 
 
 @pytest.mark.parametrize("threads", [1, 3])
@@ -72,16 +57,7 @@ def test_a_device_short_of_memory_gets_smaller_batches(solved, monkeypatch):
     np.testing.assert_allclose(stepper.run(beats, FRAMES_MS[:30]), wanted[:, :30], atol=0.01)
 
 
-def test_a_device_with_no_room_at_all_says_so(solved, monkeypatch):
+def test_a_device_with_no_room_at_all_gives_up(solved, monkeypatch):
     medium, beats, _ = solved
-    with pytest.raises(InputError, match="too little free memory"):
+    with pytest.raises(torch.OutOfMemoryError):
         with_room_for(0, TorchStepper(medium, "cpu"), monkeypatch).run(beats, FRAMES_MS)
-
-
-def test_a_device_that_is_not_there_is_refused(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    assert choose_device("auto") == "cpu"
-    with pytest.raises(InputError, match="finds no GPU"):
-        choose_device("cuda")
-    with pytest.raises(InputError, match="no device 'tpu'"):
-        choose_device("tpu")

@@ -37,6 +37,7 @@ class Commands:
         self.session, self.runner = session, runner
         self.worker = ReconstructionWorker()
         """Only jobs in the long lane may use this."""
+        runner.warned.connect(session.show_error)
 
     @property
     def anatomy(self) -> Anatomy | str:
@@ -202,7 +203,8 @@ class Commands:
             )
             if requested == "auto":
                 self.session.device_found = device
-            return work(device, progress)
+            # "auto" stays "auto" where there is a GPU, so that it can still fall back.
+            return work("cpu" if device == "cpu" else requested, progress)
 
         return run
 

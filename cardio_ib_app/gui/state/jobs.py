@@ -11,7 +11,7 @@ from typing import Any
 
 from psygnal import Signal
 
-from cardio_ib_app.core.progress import Cancelled, Progress, Update
+from cardio_ib_app.core.progress import Cancelled, Progress, Update, WarningUpdate
 
 STEADY_AFTER_S = 3.0
 
@@ -85,6 +85,8 @@ class JobRunner:
     """A job has been added, cancelled or has ended."""
     ended = Signal(Job, object)
     """Gives a job that has ended without being cancelled, and its error or None."""
+    warned = Signal(str)
+    """Gives a warning of a running job, which no result will carry."""
 
     def __init__(self, post: Callable[[Callable[[], None]], None]) -> None:
         """`post` takes a function from any thread, and calls it later in the window's."""
@@ -134,6 +136,8 @@ class JobRunner:
 
         def report(update: Update) -> None:
             job.report(update)
+            if isinstance(update, WarningUpdate):
+                self._post(partial(self.warned.emit, update.stage))
             if update.provisional is not None:
                 self._post(partial(show, update.provisional))
 

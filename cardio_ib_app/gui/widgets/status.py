@@ -49,7 +49,7 @@ class StatusBar(QStatusBar):
         self.cancel = tool_button("Cancel", icon_name="close")
         self.device = choices({name: device for device, name in DEVICE_NAMES.items()})
         self.device.setMinimumContentsLength(13)
-        set_tip(self.device, "Where beats are simulated and networks are trained.")
+        set_tip(self.device, "Where beats are simulated and networks are trained and run.")
         parts = self.bar, self.cancel, Grow(self.job), label(RESEARCH_ONLY, "warning"), Gap(12)
         device = label("Device", "muted"), self.device
         line = boxed(hbox(*parts, *device, spacing_px=10, margins_px=(10, 0, 8, 0)))

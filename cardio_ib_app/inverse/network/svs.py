@@ -1,7 +1,6 @@
 """Training a network on beats simulated in an anatomy, and applying it to an ECG."""
 
 from collections.abc import Iterator
-from contextlib import nullcontext
 from functools import lru_cache
 
 import numpy as np
@@ -122,12 +121,10 @@ def learn(
 def estimate(
     model: Model, anatomy: Anatomy, beat: Beat, time_ms: Array, device: str = "cpu"
 ) -> Estimate:
-    network, frames_ms = (
-        network_on(model, anatomy.grid, device),
-        beat.qrs_onset_ms + model.frames_ms,
-    )
+    frames_ms = beat.qrs_onset_ms + model.frames_ms
     # cuDNN would round an LSTM's products to TF32's ten bits, and so differ from the CPU.
-    with torch.backends.cudnn.flags(enabled=False) if device != "cpu" else nullcontext():
+    with torch.backends.cudnn.flags(enabled=False):
+        network = network_on(model, anatomy.grid, device)
         latent = encode(model, network, beat, device)
         return decode(network.decoder, latent, anatomy.grid, frames_ms, time_ms, model.calibration)
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from cardio_ib_app.analysis.summary import Summary
+from cardio_ib_app.core.device import DeviceError
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.ecg.recordings import read_recording
 from cardio_ib_app.inverse.fit.reader import held_out
@@ -115,6 +116,8 @@ def run_record(task: RecordTask, device: str) -> RecordOutcome:
         case = make_case(recording, template_anatomy(task.template), preparation)
         with held_out(task.learnt_from) if task.learnt_from else nullcontext():
             figures |= _figures(summarise_case(reconstruct_case(case, task.method, device=device)))
+    except DeviceError:
+        raise
     except InputError as error:
         figures["error"] = str(error)
     return RecordOutcome(figures | {"seconds": time.perf_counter() - started})

@@ -9,7 +9,7 @@ from typing import Any
 from cardio_ib_app.anatomy.model import TEMPLATES, Anatomy
 from cardio_ib_app.core.device import check_device
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.progress import Progress, Update
+from cardio_ib_app.core.progress import Progress, Update, WarningUpdate
 from cardio_ib_app.core.workers import run_in_process
 from cardio_ib_app.studies.runner.catalogue import STUDIES
 
@@ -94,7 +94,8 @@ def run_request_in_process(request: StudyRequest, device: str, progress: Progres
 
     def without_count(update: Update) -> None:
         # A stage that kept changing its name would never have a pace, or a time left.
-        progress(replace(update, stage=update.stage.partition(":")[0]))
+        stage = update.stage.partition(":")[0]
+        progress(update if isinstance(update, WarningUpdate) else replace(update, stage=stage))
 
     work = partial(run_request, request, device)
     run_in_process(work, without_count, "Starting the study", _DIED)

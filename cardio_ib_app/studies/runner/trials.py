@@ -13,9 +13,9 @@ import pandas as pd
 from cardio_ib_app.analysis.metrics import compare
 from cardio_ib_app.analysis.results import Estimate, Reconstruction, Truth
 from cardio_ib_app.analysis.trust import judge_trust
-from cardio_ib_app.core.device import choose_device
+from cardio_ib_app.core.device import noting_fallbacks, on_device
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.core.progress import Progress, Update
+from cardio_ib_app.core.progress import Progress, Update, notify
 from cardio_ib_app.core.workers import run_tasks
 from cardio_ib_app.files.atomic import replacing
 from cardio_ib_app.files.store.cache import digest
@@ -69,6 +69,7 @@ class Runner:
     device: str
     orders: list[LibrarySpec] = field(default_factory=list)
     """Its trials have used these libraries."""
+    _warned: set[str] = field(default_factory=set)
 
     def run(self, trials: Sequence[Trial], stage: str, progress: Progress) -> list[TrialScores]:
         self.orders.extend(order for trial in trials for order in trial.orders)
@@ -88,13 +89,26 @@ class Runner:
         due = [index for index, found in enumerate(scores) if found is None]
         done = len(trials) - len(due)
         progress(Update(f"{stage}: {done} of {len(trials)} done", done / len(trials)))
-        task = partial(work, device=self.device)
-        for number, found in run_tasks(self.executor, task, [trials[index] for index in due]):
+        task = partial(_with_fallbacks, work, self.device)
+        for number, (found, warnings) in run_tasks(
+            self.executor, task, [trials[index] for index in due]
+        ):
             scores[due[number]], done = found, done + 1
+            for warning in warnings:
+                self._warn_once(progress, warning)
             with replacing(paths[due[number]]) as scratch:
                 scratch.write_text(json.dumps(vars(found)), "utf-8")
             progress(Update(f"{stage}: {done} of {len(trials)} done", done / len(trials)))
         return [found for found in scores if found is not None]
+
+    def on_device(self, work: Callable[[str], Result], progress: Progress) -> Result:
+        """Runs work in this process, on the study's device."""
+        return on_device(self.device, work, partial(self._warn_once, progress))
+
+    def _warn_once(self, progress: Progress, warning: str) -> None:
+        if warning not in self._warned:
+            self._warned.add(warning)
+            notify(progress, warning)
 
 
 def beat_table(trials: Sequence[Trial], scores: Sequence[TrialScores]) -> pd.DataFrame:
@@ -107,7 +121,19 @@ def beat_table(trials: Sequence[Trial], scores: Sequence[TrialScores]) -> pd.Dat
 
 
 def run_trial(trial: Trial, device: str) -> TrialScores:
-    device, grid = choose_device(device), trial.training.anatomy.grid
+    """Runs a trial. The runner reports any fall back to the CPU."""
+    return on_device(device, partial(_score, trial), lambda warning: None)
+
+
+def _with_fallbacks(
+    work: Callable[[Any, str], Result], device: str, trial: Any
+) -> tuple[Result, list[str]]:
+    with noting_fallbacks() as warnings:
+        return work(trial, device), warnings
+
+
+def _score(trial: Trial, device: str) -> TrialScores:
+    grid = trial.training.anatomy.grid
     try:
         estimate = _estimator(trial, device)
     except DivergedError as error:
