@@ -1,16 +1,14 @@
 """What a new patient costs in time and memory."""
 
 import os
-import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 from unittest.mock import patch
 
-import psutil
-
 from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.core.memory import peak_gb
 from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.files.ecg.recordings import read_recording
 from cardio_ib_app.forward.torso_model import torso_model
@@ -74,13 +72,3 @@ def measure_new_patient(
         "next_beat_s": time.perf_counter() - started,
         "peak_gb": peak_gb(),
     }
-
-
-def peak_gb() -> float:
-    """Returns the most memory that this process has held."""
-    if sys.platform == "win32":
-        return psutil.Process().memory_info().peak_wset / 1e9
-    import resource
-
-    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_per_unit / 1e9

@@ -28,6 +28,8 @@ class BenchmarkOptions:
     model: Path | None = None
     leads: str | None = None
     device: str = "auto"
+    records: int = 16
+    workers: int = 2
 
 
 _SCORING = ("anatomy", "method", "model", "leads")
@@ -39,6 +41,10 @@ BENCHMARKS = {
     "new-patient": Benchmark(
         "From an empty cache to a result. A network first trains for minutes.",
         ("anatomy", "ecg", "method"),
+    ),
+    "cohort": Benchmark(
+        "A batch's time and memory, against those of ten times the records. It takes minutes.",
+        ("anatomy", "method"),
     ),
     "accuracy": Benchmark("Errors and times on unseen simulated beats.", _SCORING, DEFAULT_NETWORK),
     "mismatch": Benchmark(
@@ -81,6 +87,12 @@ def measure(
         # A template's network ships, but not for a heart cut a little differently.
         new_mm = _NEW_SPACING_MM if is_template else None
         return measure_new_patient(lambda: read(new_mm), choices.ecg, method, device, progress)
+    if name == "cohort":
+        from cardio_ib_app.benchmarks.cohort import measure_cohort
+
+        return measure_cohort(
+            read(None), method, device, choices.records, choices.workers, progress
+        )
     if name == "shuffle":
         from cardio_ib_app.benchmarks.shuffle_speed import measure_shuffle
 

@@ -4,8 +4,8 @@ import time
 
 import numpy as np
 
-from cardio_ib_app.benchmarks.costs import peak_gb
 from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.memory import peak_gb
 from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.workflows.assess import assess
 

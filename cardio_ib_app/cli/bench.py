@@ -28,6 +28,12 @@ def bench(
     ] = None,
     model: options.Model = None,
     leads: options.Leads = None,
+    records: Annotated[
+        int, Option(metavar="N", min=1, help="For cohort: the smaller batch's number of records.")
+    ] = BenchmarkOptions.records,
+    workers: Annotated[
+        int, Option(metavar="N", min=1, help="For cohort: how many processes to run.")
+    ] = BenchmarkOptions.workers,
     device: options.Device = "auto",
     as_json: options.AsJson = False,
 ) -> None:
@@ -41,7 +47,7 @@ def bench(
 
             figures = measure_window()
         else:
-            choices = BenchmarkOptions(ecg, method, model, leads, device)
+            choices = BenchmarkOptions(ecg, method, model, leads, device, records, workers)
             read = partial(body.read, progress)
             figures = measure(name, read, not body.names_files, choices, progress)
     print_facts(figures, as_json)

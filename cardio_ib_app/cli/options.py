@@ -50,7 +50,7 @@ Workers = Annotated[
         "--workers",
         metavar="N",
         min=1,
-        help="How many processes to run; by default one a core, up to 8.",
+        help="How many processes to run; by default one a core, up to 8, if they fit in memory.",
     ),
 ]
 Seed = Annotated[int, Option("--seed", metavar="N", min=0, help="The random seed.")]

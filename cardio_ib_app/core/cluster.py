@@ -1,14 +1,44 @@
 """The optional Dask cluster, as an executor."""
 
 import sys
-from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import contextmanager
+from typing import Any, TypeVar
 
 from cardio_ib_app.core.errors import InputError
 
+Result = TypeVar("Result")
+
 _CONNECT_S = 10
 _FIRST_WORKER_S = 60
+
+
+class _Cluster(Executor):
+    """A Dask client's executor, which raises `CancelledError` once its scheduler is lost."""
+
+    def __init__(self, client: Any) -> None:
+        self._client, self._executor = client, client.get_executor(pure=False)
+
+    @property
+    def size(self) -> int:
+        """The number of workers now, since they may come and go."""
+        with self._while_connected():
+            return max(len(self._client.nthreads()), 1)
+
+    def submit(self, function: Callable[..., Result], /, *args: Any, **kw: Any) -> Future[Result]:
+        with self._while_connected():
+            return self._executor.submit(function, *args, **kw)
+
+    @contextmanager
+    def _while_connected(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            # A client that is closing raises errors of several types.
+            if isinstance(error, OSError) or self._client.status != "running":
+                raise CancelledError from error
+            raise
 
 
 @contextmanager
@@ -35,7 +65,7 @@ def open_cluster(address: str) -> Iterator[Executor]:
                 f"The scheduler at {address} has no workers. Start some with `dask worker`."
             ) from error
         try:
-            yield client.get_executor(pure=False)
+            yield _Cluster(client)
         except KilledWorker as error:
             raise BrokenExecutor from error
         except CancelledError as error:

@@ -12,11 +12,13 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future, as_completed
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future
+from concurrent.futures import wait as wait_for_futures
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from types import SimpleNamespace
@@ -27,6 +29,7 @@ import psutil
 
 from cardio_ib_app.core.cluster import open_cluster
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.memory import available_gb
 from cardio_ib_app.core.progress import Progress, Update, WarningUpdate
 from cardio_ib_app.core.threads import core_count
 
@@ -40,6 +43,10 @@ _POLL_S = 0.1
 _GRACE_S = 0.5
 _NICENESS = 10
 _MOST_WORKERS = 8
+_MEMORY_SHARE = 0.8
+"""Workers may take this share of the available memory, since some tasks need more than usual."""
+_TASKS_PER_WORKER = 2
+"""One runs and one waits, so that no worker is idle while a result is collected."""
 
 # Tasks seed torch's one generator, so a Dask worker with several threads takes one at a time.
 _one_task = threading.Lock()
@@ -63,7 +70,7 @@ class ProcessPool(Executor):
         context: Any = SimpleNamespace(Process=new_process, Pipe=spawn.Pipe, RLock=spawn.RLock)
         arguments = stop_signal, self._to_parent, niceness
         self._pool = pebble.ProcessPool(size, 0, _start_worker, arguments, context)
-        self._processes = processes
+        self._processes, self.size = processes, size
 
     @property
     def is_active(self) -> bool:
@@ -169,10 +176,15 @@ def run_in_process(
         return worker.run(work, progress, starting, died)
 
 
+def workers_that_fit(worker_gb: float) -> int:
+    """Returns the default number of workers: one a core, if there is this much memory for each."""
+    fitting = int(_MEMORY_SHARE * available_gb() / worker_gb)
+    return max(min(core_count(), _MOST_WORKERS, fitting), 1)
+
+
 @contextmanager
-def open_executor(scheduler: str | None, workers: int | None) -> Iterator[Executor]:
+def open_executor(scheduler: str | None, workers: int = 1) -> Iterator[Executor]:
     """Opens the Dask cluster at this address, or else this many processes."""
-    workers = workers or min(core_count(), _MOST_WORKERS)
     try:
         with open_cluster(scheduler) if scheduler else ProcessPool(workers) as executor:
             yield executor
@@ -184,15 +196,24 @@ def open_executor(scheduler: str | None, workers: int | None) -> Iterator[Execut
 
 
 def run_tasks(
-    executor: Executor, function: Callable[[Item], Result], items: Sequence[Item]
+    executor: Executor, function: Callable[[Item], Result], items: Iterable[Item]
 ) -> Iterator[tuple[int, Result]]:
-    """Yields each item's index and result, in the order in which they finish."""
-    futures = {executor.submit(_on_one_core, function, item): n for n, item in enumerate(items)}
+    """Yields each item's index and result, in the order in which they finish.
+
+    Only a few tasks for each worker are submitted at once, and no result is kept.
+    """
+    due, running = enumerate(items), dict[Future[Result], int]()
     try:
-        for future in as_completed(futures):
-            yield futures[future], future.result()
+        while True:
+            room = _TASKS_PER_WORKER * getattr(executor, "size", 1) - len(running)
+            for index, item in islice(due, max(room, 0)):
+                running[executor.submit(_on_one_core, function, item)] = index
+            if not running:
+                return
+            for future in wait_for_futures(running, return_when=FIRST_COMPLETED).done:
+                yield running.pop(future), future.result()
     finally:
-        for future in futures:
+        for future in running:
             future.cancel()
 
 

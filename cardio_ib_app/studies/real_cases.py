@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.device import DeviceError
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.ecg.recordings import read_recording
+from cardio_ib_app.files.store.cache import digest
 from cardio_ib_app.inverse.fit.solving import predict_leads
 from cardio_ib_app.inverse.linear.epicardial_distance import with_distance_map
 from cardio_ib_app.inverse.methods import METHODS
@@ -40,7 +41,7 @@ _RECORDS_PER_TASK = 5
 
 @dataclass(frozen=True)
 class Task:
-    """Some recordings of one case. Its digest holds their files' sizes and times."""
+    """Some recordings of one case."""
 
     case: str
     folder: str
@@ -49,7 +50,8 @@ class Task:
     reading: dict[str, Any]
     template: str | None
     """This anatomy serves a folder of labelled ECGs, which has no meshes."""
-    stamps: tuple[tuple[int, int], ...] = field(default=(), repr=False)
+    stamps: str = ""
+    """This is a digest of the sizes and times of all the case's files."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ def find_tasks(
     for name, folder in folders.items():
         options = reading | ({"rate_hz": rates_hz[name]} if name in rates_hz else {})
         stats = [path.stat() for path in sorted(folder.rglob("*")) if path.exists()]
-        stamps = tuple((stat.st_size, stat.st_mtime_ns) for stat in stats)
+        stamps = digest([(stat.st_size, stat.st_mtime_ns) for stat in stats])
         paths, own = tuple(map(str, cases[folder].recordings)), _has_meshes(folder, cases[folder])
         # A case with its own anatomy trains once, so it stays together.
         size = len(paths) if own else _RECORDS_PER_TASK

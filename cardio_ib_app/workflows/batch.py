@@ -2,11 +2,12 @@
 
 import logging
 import os
-from collections import Counter
-from collections.abc import Iterator, Sequence, Set
-from contextlib import contextmanager
+import secrets
+from collections import Counter, defaultdict
+from collections.abc import Generator, Iterator, Sequence, Set
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,13 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.device import DeviceError
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.memory import peak_gb
 from cardio_ib_app.core.progress import Cancelled, Progress, Update, portion, silent
-from cardio_ib_app.core.workers import open_executor, run_tasks
+from cardio_ib_app.core.workers import open_executor, run_tasks, workers_that_fit
 from cardio_ib_app.files.atomic import scratch_folder
 from cardio_ib_app.files.ecg.recordings import public_path, read_recording
 from cardio_ib_app.files.export.outputs import Output, checksum
-from cardio_ib_app.files.export.summary_table import add_rows, earlier_rows
+from cardio_ib_app.files.export.summary_table import add_rows, append_rows, earlier_rows
 from cardio_ib_app.files.store.cache import digest
 from cardio_ib_app.inverse.known_facts import KnownFacts
 from cardio_ib_app.inverse.network.model import Model
@@ -32,10 +34,11 @@ from cardio_ib_app.workflows.reconstruct import reconstruct_beats
 from cardio_ib_app.workflows.resources import CACHE
 from cardio_ib_app.workflows.result_folders import (
     RESULT_FILES,
-    choose_folder,
+    ResultFolders,
     folder_lock,
     source_of,
     stage_results,
+    stems_of,
 )
 from cardio_ib_app.workflows.truth import add_truth
 
@@ -87,6 +90,8 @@ class _Task:
     sha256: str | None
     copy: int
     """This many earlier files of the run have the same stem and content."""
+    run: str
+    """This tells the run from any other into the same folder."""
     working_folder: Path = Path()
     shown: Path = Path()
     """Outputs may show this path. It is set where the file is read."""
@@ -142,15 +147,29 @@ def run_batch(
     if job.one_patient:
         check_facts_name_their_ecg(job.known, len(ecgs))
     earlier_rows(out, job.overwrite)
-    tasks, rows = _tasks(ecgs, out), {}
+    tasks, rows = _tasks(ecgs, out), dict[tuple[int, int], dict[str, Any]]()
     patients = [tasks] if job.one_patient else [[task] for task in tasks]
-    for outcomes in _outcomes(patients, job, scheduler, workers, progress):
-        for outcome in outcomes:
-            added = {"ecg_sha256": tasks[outcome.number - 1].sha256, "beat": outcome.shape}
-            rows[outcome.number, outcome.shape or 0] = _row(outcome) | added
-        with folder_lock(out):
-            add_rows(out, [rows[key] for key in sorted(rows)], job.overwrite)
-        yield from outcomes
+
+    def rewrite_table() -> None:
+        add_rows(out, [rows[key] for key in sorted(rows)], job.overwrite)
+
+    try:
+        with closing(_outcomes(patients, job, scheduler, workers, progress)) as finished:
+            for outcomes in finished:
+                new = {
+                    (each.number, each.shape or 0): _row(each, tasks[each.number - 1].sha256)
+                    for each in outcomes
+                }
+                rows |= new
+                with folder_lock(out):
+                    if not append_rows(out, [*new.values()]):
+                        rewrite_table()
+                yield from outcomes
+    finally:
+        # This puts the rows in order, and drops those that they outdate.
+        if rows:
+            with folder_lock(out):
+                rewrite_table()
 
 
 def _outcomes(
@@ -159,7 +178,7 @@ def _outcomes(
     scheduler: str | None,
     workers: int | None,
     progress: Progress,
-) -> Iterator[list[Outcome]]:
+) -> Generator[list[Outcome], None, None]:
     total = len(patients)
 
     def solve_here(index: int) -> list[Outcome]:
@@ -168,18 +187,25 @@ def _outcomes(
     if not scheduler and (workers == 1 or (not workers and total < _WORTH_WORKERS)):
         yield from map(solve_here, range(total))
         return
-    with open_executor(scheduler, workers) as executor:
+    with ExitStack() as stack:
+        executor = stack.enter_context(open_executor(scheduler)) if scheduler else None
         # The first good ECG is solved here, so that what is cached is made once, on every core.
         done = 0
         for done in range(1, total + 1):
             yield (outcomes := solve_here(done - 1))
             if any(outcome.summary for outcome in outcomes):
                 break
+        if executor is None:
+            # That ECG has shown how much memory this anatomy and method need.
+            if (workers := workers or workers_that_fit(peak_gb())) == 1:
+                yield from map(solve_here, range(done, total))
+                return
+            executor = stack.enter_context(open_executor(None, workers))
         truth = tuple(path.absolute() for path in job.truth)
         sent = replace(job, model=job.model and job.model.absolute(), truth=truth)
         solve = partial(_solve_on_worker, sent, CACHE.models(job.anatomy))
         here = Path.cwd()
-        rest = [[replace(task, working_folder=here) for task in own] for own in patients[done:]]
+        rest = ([replace(task, working_folder=here) for task in own] for own in patients[done:])
         for count, (_, outcomes) in enumerate(run_tasks(executor, solve, rest), done + 1):
             progress(Update(f"{count} of {total} ECGs done", count / total))
             yield outcomes
@@ -298,10 +324,16 @@ def _output(case: Case, job: Job, task: _Task, dominant: Path | None = None) -> 
             f"{dominant.name}{_SHAPE}{case.beat.group}",
             digest(source, _SHAPE, case.beat.group),
         )
-        name = _unused_name(stem, task.like_shapes)
+        name = _numbered(stem, _unused_number(stem, task.like_shapes))
     if job.overwrite:
         return Output.of_folder(out / name, RESULT_FILES, source, overwrite=True)
-    return choose_folder(out, stem, name, source)
+    return _result_folders(out, task.run).choose(stem, name, source)
+
+
+@lru_cache(maxsize=2)
+def _result_folders(out: Path, run: str) -> ResultFolders:
+    """Returns the same chooser for all the tasks of a run that this process is given."""
+    return ResultFolders(out)
 
 
 def _writing_first_answer(progress: Progress, job: Job, task: _Task) -> Progress:
@@ -334,24 +366,36 @@ def _write_provisional(case: Case, job: Job, task: _Task) -> Path | None:
 
 def _tasks(ecgs: Sequence[Path], out: Path) -> list[_Task]:
     tasks, names, copies = [], set[str](), Counter[tuple[str, str | None]]()
+    run, last_numbers = secrets.token_hex(8), dict[str, int]()
     for number, ecg in enumerate(ecgs, 1):
-        names.add((name := _unused_name(ecg.stem, names)).casefold())
+        last_numbers[ecg.stem] = _unused_number(ecg.stem, names, last_numbers.get(ecg.stem, 1))
+        names.add((name := _numbered(ecg.stem, last_numbers[ecg.stem])).casefold())
         sha256 = checksum(ecg) if ecg.is_file() and os.access(ecg, os.R_OK) else None
-        tasks.append(_Task(number, ecg, out, name, sha256, copies[ecg.stem, sha256]))
+        tasks.append(_Task(number, ecg, out, name, sha256, copies[ecg.stem, sha256], run))
         copies[ecg.stem, sha256] += 1
-    like_shapes = frozenset(name for name in names if _SHAPE in name)
-    return [replace(task, like_shapes=like_shapes) for task in tasks]
+    # A task is sent only the names that its own shapes could take.
+    like_shapes = defaultdict[str, set[str]](set)
+    for name in (name for name in names if _SHAPE in name):
+        for stem in stems_of(name.rpartition(_SHAPE)[0]):
+            like_shapes[stem].add(name)
+    shared = {stem: frozenset(own) for stem, own in like_shapes.items()}
+    return [
+        replace(task, like_shapes=shared.get(task.ecg.stem.casefold(), frozenset()))
+        for task in tasks
+    ]
 
 
-def _unused_name(stem: str, taken: Set[str]) -> str:
-    name, suffix = stem, 1
-    while name.casefold() in taken:
-        suffix += 1
-        name = f"{stem}-{suffix}"
-    return name
+def _unused_number(stem: str, taken: Set[str], number: int = 1) -> int:
+    while _numbered(stem, number).casefold() in taken:
+        number += 1
+    return number
 
 
-def _row(outcome: Outcome) -> dict[str, Any]:
+def _numbered(stem: str, number: int) -> str:
+    return stem if number == 1 else f"{stem}-{number}"
+
+
+def _row(outcome: Outcome, sha256: str | None) -> dict[str, Any]:
     summary = outcome.summary
     origin_mm = (summary and summary.origin_mm) or (None, None, None)
     return {
@@ -366,4 +410,6 @@ def _row(outcome: Outcome) -> dict[str, Any]:
         **{name: getattr(summary and summary.errors, name, None) for name in _ERRORS},
         **(summary.status_columns() if summary else dict.fromkeys(STATUS_COLUMNS)),
         "message": " ".join(summary.warnings) if summary else outcome.error,
+        "ecg_sha256": sha256,
+        "beat": outcome.shape,
     }

@@ -1,7 +1,7 @@
 """Writing one case's result as a folder of files."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
 from itertools import count
 from pathlib import Path
 
@@ -87,25 +87,42 @@ def folder_lock(out: Path) -> FileLock:
     return FileLock(out / ".cardio-ib.lock")
 
 
-def choose_folder(out: Path, stem: str, wished: str, source: str) -> Output:
-    """Finds the folder of this input's earlier result, or else the first that loses nothing.
+class ResultFolders:
+    """Chooses folders for one run's results. It lists the earlier ones once, not for each ECG."""
 
-    The names tried are `wished` and then `<stem>-2`, `<stem>-3` and so on. The caller holds the
-    lock.
-    """
+    def __init__(self, out: Path) -> None:
+        self._out = out
+        self._unread = defaultdict[str, list[str]](list)
+        self._written = defaultdict[tuple[str, str | None], list[str]](list)
+        self._next_number: dict[str, int] = {}
+        for name in sorted(entry.name for entry in out.iterdir()):
+            for stem in stems_of(name):
+                self._unread[stem].append(name)
 
-    def output(name: str) -> Output:
-        return Output.of_folder(out / name, RESULT_FILES, source)
+    def choose(self, stem: str, wished: str, source: str) -> Output:
+        """Finds the folder of this input's earlier result, or else the first that loses nothing.
 
-    def numbered() -> Iterator[str]:
-        yield wished
-        yield from (f"{stem}-{number}" for number in count(2))
+        The names tried are `wished` and then `<stem>-2`, `<stem>-3` and so on. The caller holds the
+        lock.
+        """
 
-    pattern = re.compile(rf"{re.escape(stem)}(-\d+)?")
-    present = sorted(entry.name for entry in out.iterdir() if pattern.fullmatch(entry.name))
-    for earlier in map(output, present):
-        if earlier.was_written and not earlier.in_the_way():
-            return earlier
-    return next(
-        free for free in map(output, numbered()) if not (free.folder.is_file() or free.in_the_way())
-    )
+        def output(name: str) -> Output:
+            return Output.of_folder(self._out / name, RESULT_FILES, source)
+
+        for name in self._unread.pop(stem, ()):
+            self._written[stem, output(name).written_from].append(name)
+        own = self._written[stem, source]
+        for earlier in map(output, own):
+            if earlier.written_from == source and not earlier.in_the_way():
+                return earlier
+        free, numbers = output(wished), count(self._next_number.get(stem, 2))
+        while free.folder.is_file() or free.in_the_way():
+            self._next_number[stem] = number = next(numbers)
+            free = output(f"{stem}-{number}")
+        own.append(free.folder.name)
+        return free
+
+
+def stems_of(name: str) -> set[str]:
+    """Returns the stems that a folder may be named after: its name, with or without a number."""
+    return {name, re.sub(r"-\d+$", "", name)}

@@ -109,7 +109,7 @@ def test_a_trial_that_diverges_is_named(standard):
 
 def test_a_lost_scheduler_is_reported(cluster):
     def work():
-        with open_executor(cluster.address, None) as executor:
+        with open_executor(cluster.address) as executor:
             for _ in run_tasks(executor, time.sleep, [0, 0, 5, 5, 5]):
                 cluster.stop_scheduler()
 

@@ -50,9 +50,9 @@ class Output:
         return self.folder / self.names[-1]
 
     @property
-    def was_written(self) -> bool:
-        """Whether this command has written here before, from the same input."""
-        return self._entries().get(self.names[-1], {}).get("source") == self.source
+    def written_from(self) -> str | None:
+        """The source of what was written here before, if anything was."""
+        return self._entries().get(self.names[-1], {}).get("source")
 
     def in_the_way(self) -> list[str]:
         """Lists the files that writing would replace, and that are not its own earlier output."""

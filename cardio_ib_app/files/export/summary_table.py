@@ -1,6 +1,7 @@
 """The summary.csv of a folder of results, to which every run into that folder adds its rows."""
 
 import csv
+import io
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 
 from cardio_ib_app.core.errors import InputError, require_file
 from cardio_ib_app.files.atomic import check_writable
-from cardio_ib_app.files.export.results import write_table
+from cardio_ib_app.files.export.results import as_text, write_table
 
 _NAME = "summary.csv"
 Row = dict[str, Any]
@@ -48,6 +49,25 @@ def earlier_rows(folder: Path, overwrite: bool) -> list[dict[str, str]]:
         ) from None
 
 
+def append_rows(folder: Path, rows: Sequence[Row]) -> bool:
+    """Adds rows without reading the others, and returns whether the table could take them so.
+
+    Rows that they outdate stay until `add_rows` is called. The caller holds the lock.
+    """
+    try:
+        with (folder / _NAME).open("r+b") as file:
+            columns = next(csv.reader([file.readline().decode("utf-8-sig")]), [])
+            file.seek(-1, io.SEEK_END)
+            if file.read() != b"\n" or not rows[0].keys() <= set(columns):
+                return False
+            text = io.StringIO()
+            csv.writer(text).writerows([as_text(row.get(key)) for key in columns] for row in rows)
+            file.write(text.getvalue().encode())
+    except (OSError, UnicodeError, csv.Error):
+        return False
+    return True
+
+
 def add_rows(folder: Path, rows: Sequence[Row], overwrite: bool) -> None:
     """Puts one run's rows last, in place of any that they outdate. The caller holds the lock.
 
@@ -56,13 +76,20 @@ def add_rows(folder: Path, rows: Sequence[Row], overwrite: bool) -> None:
     """
     earlier = earlier_rows(folder, overwrite)
     folders, files = {row["folder"] for row in rows}, {row["ecg"] for row in rows}
-    kept = [
-        row
-        for row in earlier
-        if (row["folder"] not in folders if row["folder"] else row["ecg"] not in files)
-    ]
-    # Columns that a user has added stay with their result.
-    notes = {row["folder"]: row for row in earlier if row["folder"]}
-    table = [*kept, *(notes.get(row["folder"], {}) | row for row in rows)]
+    # A folder has several rows after `append_rows`. Columns that a user has added stay with it.
+    results: dict[str, Row] = {}
+    added = [key for key in (earlier[0] if earlier else ()) if key not in rows[0]]
+    for row in earlier:
+        if row["folder"]:
+            before = results.get(row["folder"], row)
+            row.update({key: row[key] or before[key] for key in added})
+            results[row["folder"]] = row
+
+    def stands(row: Row) -> bool:
+        if not row["folder"]:
+            return row["ecg"] not in files
+        return row["folder"] not in folders and row is results[row["folder"]]
+
+    table = [*filter(stands, earlier), *(results.get(row["folder"], {}) | row for row in rows)]
     columns = dict.fromkeys([*rows[0], *(earlier[0] if earlier else ())])
     write_table([columns | row for row in table], folder / _NAME)

@@ -91,7 +91,7 @@ class Runner:
         progress(Update(f"{stage}: {done} of {len(trials)} done", done / len(trials)))
         task = partial(_with_fallbacks, work, self.device)
         for number, (found, warnings) in run_tasks(
-            self.executor, task, [trials[index] for index in due]
+            self.executor, task, (trials[index] for index in due)
         ):
             scores[due[number]], done = found, done + 1
             for warning in warnings:
