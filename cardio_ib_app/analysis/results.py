@@ -45,6 +45,8 @@ class Reconstruction(Estimate):
     """A provisional result was given while the method was still at work."""
     regularisation: Regularisation | None = field(default=None, kw_only=True)
     epicardial: Epicardial | None = field(default=None, kw_only=True)
+    unfamiliar: tuple[str, ...] = field(default=(), kw_only=True)
+    """Each sentence says how the heart or the leads differ from all that a network learnt from."""
 
 
 @dataclass(frozen=True, eq=False)

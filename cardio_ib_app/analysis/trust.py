@@ -43,6 +43,9 @@ def judge_trust(result: Reconstruction, beat: Beat, ecg_r: float | None = None) 
         return Trust("unchecked", False, _PROVISIONAL, percentile, ecg_r)
     if fault := _CUT_SHORT if ends_within_qrs(beat) else beat.fault:
         return Trust("unreliable", True, fault.reason, percentile, ecg_r, fault.cause)
+    if result.unfamiliar:
+        reason = " ".join(result.unfamiliar)
+        return Trust("unreliable", True, reason, percentile, ecg_r, "unfamiliar_anatomy")
 
     doubts = []
     # The fit learns from no ECGs, so an unusual one that it explains is only an unusual patient.

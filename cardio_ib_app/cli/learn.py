@@ -17,6 +17,7 @@ def learn(
         list[str] | None,
         Option("--part", metavar="NAME", help=f"Only this of {', '.join(PARTS)}. May be repeated."),
     ] = None,
+    device: options.Device = "auto",
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
@@ -25,6 +26,6 @@ def learn(
     Writes a file for each part, and prints its cross-validated figures. It is for developers.
     """
     with console_progress() as progress:
-        figures = rebuild(data, out, parts or (), overwrite, progress)
+        figures = rebuild(data, out, parts or (), overwrite, progress, device)
     flat = {f"{part} {name}": value for part in figures for name, value in figures[part].items()}
     print_facts(flat, as_json)

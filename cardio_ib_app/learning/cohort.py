@@ -11,9 +11,12 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.ecg.recordings import read_recording
 from cardio_ib_app.signals.beats import find_beat
+from cardio_ib_app.signals.preparation import ECTOPIC, Preparation
 from cardio_ib_app.signals.recording import Beat
 
 PTBXL_FOLDER, LUDB_FOLDER = "ptbxl-cohort", "ludb"
+
+_WIDE_MS = 110.0
 
 
 @dataclass(frozen=True)
@@ -46,10 +49,22 @@ def learning_records(data: Path) -> Iterator[Record]:
 @lru_cache(maxsize=1)
 def learning_beats(data: Path, anatomy: Anatomy) -> list[tuple[Record, Beat]]:
     """Returns each of those records with its dominant beat."""
-    return [
-        (record, find_beat(read_recording(record.path), anatomy.electrodes))
-        for record in learning_records(data)
-    ]
+    return [(record, dominant_beat(record, anatomy)) for record in learning_records(data)]
+
+
+def dominant_beat(record: Record, anatomy: Anatomy) -> Beat:
+    return find_beat(read_recording(record.path), anatomy.electrodes)
+
+
+def pvc_beat(record: Record, anatomy: Anatomy) -> Beat | None:
+    """Returns the wide ectopic beat of a record that is said to have one, if it is there whole."""
+    if not record.pvc_pattern and not {"PVC", "BIGU", "TRIGU"} & record.statements.keys():
+        return None
+    try:
+        beat = find_beat(read_recording(record.path), anatomy.electrodes, Preparation(beat=ECTOPIC))
+    except InputError:
+        return None
+    return beat if beat.qrs_end_ms - beat.qrs_onset_ms > _WIDE_MS else None
 
 
 def read_table(path: Path) -> pd.DataFrame:

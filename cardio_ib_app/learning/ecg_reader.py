@@ -119,16 +119,21 @@ def _kind(example: Example) -> tuple[str, str]:
     return example.source, groups.get(example.label, "other")
 
 
-def _views(ecgs_mv: Array, random: np.random.Generator) -> Array:
+def with_misplaced_electrodes(ecgs_mv: Array, random: np.random.Generator) -> Array:
+    """Changes beats × 8 leads × frames as random errors of placement and gain would."""
     count, leads, _ = ecgs_mv.shape
     # A misplaced electrode takes a little of what the others see.
     mixing = np.eye(leads) + random.normal(0, _MIXING_SD, (count, leads, leads))
     mixing[:, :2, 2:] = 0
     gains = np.exp(random.normal(0, _GAIN_SD, (count, leads, 1)))
+    return np.asarray((gains * mixing).astype(np.float32) @ ecgs_mv)
+
+
+def _views(ecgs_mv: Array, random: np.random.Generator) -> Array:
     return qrs_features(
-        (gains * mixing).astype(np.float32) @ ecgs_mv,
+        with_misplaced_electrodes(ecgs_mv, random),
         _SHIFT_SD_MS * random.standard_normal(len(ecgs_mv)),
-        np.exp(random.normal(0, _STRETCH_SD, count)),
+        np.exp(random.normal(0, _STRETCH_SD, len(ecgs_mv))),
     )
 
 

@@ -1,7 +1,6 @@
 """What the reader learns from: real beats, real beats with simulated scar, and simulated beats."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,7 +9,6 @@ from threadpoolctl import threadpool_limits
 
 from cardio_ib_app.anatomy.heart.segments import segments_holding
 from cardio_ib_app.core.arrays import Array, resampled
-from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.core.threads import map_in_threads
 from cardio_ib_app.files.ecg.recordings import read_recording
@@ -23,14 +21,13 @@ from cardio_ib_app.heart_model.parameters import Parameters
 from cardio_ib_app.heart_model.qrs import QrsModel
 from cardio_ib_app.heart_model.rhythms import PEOPLES_RHYTHMS, RHYTHMS
 from cardio_ib_app.inverse.fit.qrs_features import FRAMES_MS
-from cardio_ib_app.inverse.fit.reader import SEGMENTS
+from cardio_ib_app.inverse.fit.reader import SEGMENTS, class_of
 from cardio_ib_app.inverse.fit.setup import FitSetup
 from cardio_ib_app.inverse.lead_modes import on_frames
-from cardio_ib_app.learning.cohort import LUDB_FOLDER, Record, learning_beats, read_table
+from cardio_ib_app.learning.cohort import LUDB_FOLDER, Record, learning_beats, pvc_beat, read_table
 from cardio_ib_app.learning.healthy_population import fit_conducted
 from cardio_ib_app.learning.infarcts import TERRITORIES, draw_infarct
 from cardio_ib_app.signals.beats import find_beat
-from cardio_ib_app.signals.preparation import ECTOPIC, Preparation
 from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS
 from cardio_ib_app.synthesis.recipe import onset_ms
@@ -71,7 +68,6 @@ _SIMULATED = {
     "fusion": 400,
 }
 _MODEL_FRAMES_MS = np.arange(-110.0, 240.0, 2.0)
-_WIDE_MS = 110.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,7 +147,7 @@ class _Maker:
         sites_mm = random.choice(setup.heart.nodes_mm, rhythm.focus_count, p=setup.atlas.node_prior)
         delays_ms = [random.uniform(-90, -30)] if rhythm.system else [0, random.uniform(0, 40)]
         parameters = parameters.with_blocks(*rhythm.foci(sites_mm, delays_ms))
-        kind = "fusion" if rhythm.is_fusion else "focal" if rhythm.focus_count else rhythm.reported
+        kind = class_of(rhythm)
         has_scar, segments = bool(random.random() < 0.5), None
         if has_scar:
             parameters, segments = self._with_infarct(parameters, random)
@@ -197,16 +193,9 @@ class _Maker:
                 )
 
     def _pvcs(self, record: Record) -> Iterator[Example]:
-        if record.pvc_pattern or {"PVC", "BIGU", "TRIGU"} & record.statements.keys():
-            recording, pvc = read_recording(record.path), Preparation(beat=ECTOPIC)
-            # Not every PVC is recorded whole.
-            with suppress(InputError):
-                beat = find_beat(recording, self._anatomy.electrodes, pvc)
-                if (
-                    beat.qrs_end_ms - beat.qrs_onset_ms > _WIDE_MS
-                    and beat.leads.names == self.setup.leads.names
-                ):
-                    yield Example(_qrs_mv(beat), "real", record.patient, "focal", label="pvc")
+        beat = pvc_beat(record, self._anatomy)
+        if beat is not None and beat.leads.names == self.setup.leads.names:
+            yield Example(_qrs_mv(beat), "real", record.patient, "focal", label="pvc")
 
     def _with_infarct(
         self, parameters: Parameters, random: np.random.Generator

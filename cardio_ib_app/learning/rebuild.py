@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.device import choose_device
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.learnt import use_learnt
 from cardio_ib_app.core.progress import Progress, portion
 
-PARTS = ("qrs-limits", "healthy-population", "ecg-reader", "usual-ecgs")
-"""Each part is learnt by the module of its name, and may rest on those before it."""
+PARTS = ("qrs-limits", "healthy-population", "ecg-reader", "usual-ecgs", "general-network")
+"""Each part is learnt by the module or package of its name, and may rest on those before it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,12 @@ class Learnt:
 
 
 def rebuild(
-    data: Path, out: Path, parts: Sequence[str], overwrite: bool, progress: Progress
+    data: Path,
+    out: Path,
+    parts: Sequence[str],
+    overwrite: bool,
+    progress: Progress,
+    device: str = "auto",
 ) -> dict[str, dict[str, float]]:
     """Writes `<part>.npz` into `out` for these parts, or for all, and returns their figures."""
     if unknown := [name for name in parts if name not in PARTS]:
@@ -34,11 +40,20 @@ def rebuild(
     if not overwrite and (present := [name for name in chosen if (out / f"{name}.npz").exists()]):
         raise InputError(f"{out} already has {present[0]}.npz. Add --overwrite to replace it.")
     for number, name in enumerate(chosen):
-        module = import_module(f"{__package__}.{name.replace('-', '_')}")
-        learn: Callable[[Path, Progress], Learnt] = module.learn
-        learnt = learn(data, portion(progress, number / len(chosen), (number + 1) / len(chosen)))
+        report = portion(progress, number / len(chosen), (number + 1) / len(chosen))
+        learnt = _learn(name, data, report, device)
         out.mkdir(parents=True, exist_ok=True)
         np.savez_compressed(out / f"{name}.npz", **learnt.arrays)  # type: ignore[arg-type]
         use_learnt(name, learnt.arrays)
         figures[name] = learnt.figures
     return figures
+
+
+def _learn(part: str, data: Path, progress: Progress, device: str) -> Learnt:
+    if part == PARTS[-1]:
+        from cardio_ib_app.learning.general_network import course
+
+        return course.learn(data, progress, choose_device(device))
+    module = import_module(f"{__package__}.{part.replace('-', '_')}")
+    learn: Callable[[Path, Progress], Learnt] = module.learn
+    return learn(data, progress)

@@ -60,6 +60,17 @@ class _Build:
 
 def generate_body(seed: int) -> Anatomy:
     """Returns an adult's heart, torso and standard electrodes, which are the same for a seed."""
+    _, heart, torso, electrodes = generate_meshes(seed)
+    return build_anatomy([heart], torso, electrodes, name=electrodes.name, is_template=True)
+
+
+def generate_meshes(
+    seed: int, variation: float = 1.0
+) -> tuple[TemplateParameters, Surface, Surface, Electrodes]:
+    """Returns the parameters of that body's heart, and its heart, torso and electrodes.
+
+    The heart's dimensions vary by `variation` times as much as healthy people's.
+    """
     random = np.random.default_rng(seed)
     stature, girth = _deviates(random, 2)
     width, depth, height, taper, bust, belly = _deviates(random, 6)
@@ -68,14 +79,16 @@ def generate_body(seed: int) -> Anatomy:
     )
     build = _Build(np.exp(log_scale), 0.04 * taper, 0.04 + 0.06 * bust, 0.06 * (belly + girth))
     name = f"generated body {seed}"
-    heart = heart_mesh(_draw_heart(random, stature, girth, build), f"the heart of {name}")
+    parameters = _draw_heart(random, stature, girth, build, variation)
+    drawn = heart_mesh(parameters, f"the heart of {name}")
+    heart = _within_chest(drawn, build)
+    base_mm = parameters.base_centre_mm + heart.vertices_mm[0] - drawn.vertices_mm[0]
     torso, (names, positions_mm) = standard_torso(), standard_torso_electrodes()
-    return build_anatomy(
-        [_within_chest(heart, build)],
+    return (
+        replace(parameters, base_centre_mm=base_mm.tolist()),
+        heart,
         Surface(build.stretched_mm(torso.vertices_mm), torso.faces, f"the torso of {name}"),
         Electrodes(names, build.stretched_mm(positions_mm), name),
-        name=name,
-        is_template=True,
     )
 
 
@@ -112,13 +125,13 @@ def _deviates(random: np.random.Generator, count: int) -> Array:
 
 
 def _draw_heart(
-    random: np.random.Generator, stature: float, girth: float, build: _Build
+    random: np.random.Generator, stature: float, girth: float, build: _Build, variation: float
 ) -> TemplateParameters:
     """Returns a heart that tends to be large in a large body, and to lie flat in a stout one."""
     mean = template_parameters("standard")
 
     def factor(sd: float) -> float:
-        return float(np.exp(sd * _deviates(random, 1)[0]))
+        return float(np.exp(variation * sd * _deviates(random, 1)[0]))
 
     size = np.exp(0.035 * stature + 0.02 * girth) * factor(0.04)
     lv_size = size * factor(0.07)

@@ -15,6 +15,7 @@ from scipy.special import expit, log_softmax
 
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.learnt import learnt_arrays
+from cardio_ib_app.heart_model.rhythms import Rhythm
 from cardio_ib_app.inverse.fit.qrs_features import qrs_features
 
 CLASSES = ("sinus", "lafb", "lpfb", "lbbb", "rbbb", "rbbb_lafb", "focal", "fusion")
@@ -37,6 +38,11 @@ class Reading:
     scar_log_odds: float
     segment_chances: Array
     """The probability that each AHA segment holds scar, if there is any."""
+
+
+def class_of(rhythm: Rhythm) -> str:
+    """Returns the one of `CLASSES` to which a rhythm belongs."""
+    return "fusion" if rhythm.is_fusion else "focal" if rhythm.focus_count else rhythm.reported
 
 
 def fold_of(patient: str) -> int:

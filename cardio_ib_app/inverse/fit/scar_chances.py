@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from cardio_ib_app.anatomy.heart.segments import HOLDING_SHARE, segment_means, segments_holding
+from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.inverse.fit.objective import Candidate, Objective
 from cardio_ib_app.inverse.fit.patient import ScarFinding
 from cardio_ib_app.inverse.fit.reader import Reading
@@ -43,7 +44,11 @@ def scar_finding(
         segments, nodes = reading.segment_chances, node_chances(heart, reading.segment_chances)
         nodes = (nodes + modelled) / 2 if block else nodes
     chance = float(expit(log_odds))
-    # The map is a half or more just where the beat has scar, so that it agrees with the TMP.
-    nodes = chance * nodes
-    nodes = np.where(modelled >= 0.5, np.maximum(nodes, 0.5), np.minimum(nodes, _JUST_UNDER_HALF))
-    return ScarFinding(chance, nodes.astype(np.float32), tuple((chance * segments).tolist()), block)
+    nodes = agreeing_with(modelled >= 0.5, chance * nodes)
+    return ScarFinding(chance, nodes, tuple((chance * segments).tolist()), block)
+
+
+def agreeing_with(is_drawn: Array, probability: Array) -> Array:
+    """Makes a map a half or more just where scar is drawn, so that it agrees with the TMP."""
+    least, most = np.where(is_drawn, [[0.5], [1]], [[0], [_JUST_UNDER_HALF]])
+    return np.asarray(np.clip(probability, least, most), np.float32)

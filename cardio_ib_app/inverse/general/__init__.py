@@ -1,0 +1,1 @@
+"""The one network that serves any anatomy and any leads, with no training for the patient."""

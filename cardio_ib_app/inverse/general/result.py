@@ -1,0 +1,100 @@
+"""The general network's answer as maps, with their uncertainty and their own ECG."""
+
+import numpy as np
+
+from cardio_ib_app.analysis.maps import from_earliest, in_mv, origin_mm
+from cardio_ib_app.analysis.results import COVERAGE, Estimate, Reconstruction
+from cardio_ib_app.anatomy.model import Grid
+from cardio_ib_app.core.arrays import Array, resampled
+from cardio_ib_app.forward.torso_model import torso_model
+from cardio_ib_app.inverse.fit.scar_chances import agreeing_with
+from cardio_ib_app.inverse.frames import result_frames_ms
+from cardio_ib_app.inverse.general.answer import Answer, GeneralModel
+from cardio_ib_app.inverse.general.experience import novelty_percentile, unfamiliar
+from cardio_ib_app.inverse.general.projection import Projection
+from cardio_ib_app.inverse.reprojection import as_recorded, prior_warnings
+from cardio_ib_app.signals.recording import Beat
+from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
+
+_LEAST_SCAR_SHARE = 0.04
+"""A scar that shows in an ECG takes at least this share of the muscle."""
+
+
+def as_estimate(
+    model: GeneralModel, projection: Projection, beat: Beat, answer: Answer, time_ms: Array
+) -> Estimate:
+    grid, scar = projection.frame.anatomy.grid, scar_probability(answer, beat)
+    living = _living(scar)
+    activation_ms = np.where(living > 0.5, answer.activation_ms, np.nan)
+    margin_ms = model.arrays["margin"] * answer.decoded.activation_spread_ms[0]
+    excitation = answer.excitation(time_ms - beat.qrs_onset_ms)
+    fields = {
+        "tmp_mv": in_mv((living[:, None] * excitation).clip(0, 1)),
+        "activation_ms": from_earliest(activation_ms),
+        "activation_margin_ms": np.where(living > 0.5, margin_ms, np.nan).astype(np.float32),
+        "scar_probability": scar,
+    }
+    if answer.focus_chance > 0.5:
+        starts = fields["origin_probability"] = answer.origin_probability
+    else:
+        # A conducted beat may start at any node whose interval reaches back to the earliest time.
+        starts = activation_ms - margin_ms <= np.fmin.reduce(activation_ms)
+    return Estimate(time_ms, fields, origin_radius_mm=_radius_mm(grid, activation_ms, starts))
+
+
+def as_reconstruction(
+    model: GeneralModel, projection: Projection, beat: Beat, answer: Answer, method: str
+) -> Reconstruction:
+    found = as_estimate(model, projection, beat, answer, result_frames_ms(beat))
+    transfer = torso_model(projection.frame.anatomy).transfer(beat.leads)
+    living, chances = _living(found.fields["scar_probability"]), answer.scar_chances
+    tmp_mv = AMPLITUDE_MV * answer.excitation(found.time_ms - beat.qrs_onset_ms)
+    if chances["resting"] > chances["healed"]:
+        currents_ua = transfer.currents_ua(living[:, None] * tmp_mv, None)
+    else:
+        currents_ua = transfer.currents_ua(tmp_mv, living)
+    ecg_mv = resampled(transfer.lead_field @ currents_ua, found.time_ms, beat.time_ms)
+    return Reconstruction(
+        found.time_ms,
+        found.fields,
+        method,
+        as_recorded(beat, ecg_mv),
+        prior_warnings(beat),
+        novelty_percentile(model, answer, beat.leads),
+        origin_radius_mm=found.origin_radius_mm,
+        unfamiliar=unfamiliar(model, projection),
+    )
+
+
+def scar_probability(answer: Answer, beat: Beat) -> Array:
+    """Returns each node's probability of scar, or NaN if this ECG can neither show nor exclude it.
+
+    If there probably is a scar, the map is a half or more on its likeliest outline.
+    """
+    chances, nodes = answer.scar_chances, answer.scar
+    chance = min(chances["healed"] + chances["resting"], 1.0)
+    is_hidden = not beat.leads.unipolar and answer.focus_chance + answer.rhythms["lbbb"] > 0.5
+    # In such a beat, twelve leads show only the ST shift of a resting scar.
+    if is_hidden and (chance := chances["resting"]) < 0.5:
+        return np.full(len(nodes), np.nan, np.float32)
+    return agreeing_with(likeliest_outline(nodes) & (chance >= 0.5), chance * nodes)
+
+
+def likeliest_outline(probability: Array) -> Array:
+    """Marks the likeliest nodes, as many as give the best expected overlap with the truth."""
+    ranked, counts = np.sort(probability)[::-1], np.arange(1, len(probability) + 1)
+    best = np.argmax(np.cumsum(ranked) / (counts + ranked.sum()))
+    return np.asarray(probability >= ranked[max(best, int(_LEAST_SCAR_SHARE * len(ranked)))])
+
+
+def _living(scar: Array) -> Array:
+    """Returns each node's share of cells. A scar that is not drawn takes none."""
+    return np.asarray(1 - scar if np.any(scar >= 0.5) else np.ones_like(scar))
+
+
+def _radius_mm(grid: Grid, activation_ms: Array, starts: Array) -> float | None:
+    """Returns the distance from the origin within which 90% of the weight of `starts` lies."""
+    if (centre_mm := origin_mm(grid, activation_ms)) is None:
+        return None
+    gaps_mm = np.linalg.norm(grid.positions_mm - centre_mm, axis=1)
+    return float(np.quantile(gaps_mm, COVERAGE, weights=starts, method="inverted_cdf"))

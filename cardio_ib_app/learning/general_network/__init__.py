@@ -1,0 +1,1 @@
+"""Training the general network on generated bodies and on real people."""
