@@ -52,7 +52,8 @@ def on_device(requested: str, work: Callable[[str], Value], warn: Callable[[str]
 @contextmanager
 def noting_fallbacks() -> Iterator[list[str]]:
     """Yields a list of the block's warnings, for work that keeps only its results' figures."""
-    token = _fallbacks.set(noted := [])
+    noted: list[str] = []
+    token = _fallbacks.set(noted)
     try:
         yield noted
     finally:

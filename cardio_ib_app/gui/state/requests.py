@@ -268,7 +268,7 @@ class BatchRequest:
         int | None,
         _workers(
             "Processes",
-            "Automatic takes one for each core, up to 8, from 32 ECGs on",
+            "Automatic takes one for each core, up to 8, from 32 ECGs on, if memory allows",
             limits=(0, 256),
             absent="Automatic",
         ),

@@ -55,7 +55,7 @@ _FIELDS = {
         "Workers",
         "Processes on this machine. Fewer need less memory.",
         limits=(0, 1024),
-        absent="One a core, up to 8",
+        absent="One a core, if memory allows",
     ),
     "scheduler": Field(
         "Cluster", "The address that `dask scheduler` prints.", absent="None: on this machine"
