@@ -45,6 +45,8 @@ _NICENESS = 10
 _MOST_WORKERS = 8
 _MEMORY_SHARE = 0.8
 """Workers may take this share of the available memory, since some tasks need more than usual."""
+_USUAL_WORKER_GB = 1.6
+"""A worker that simulates beats and trains a network on them has needed this much."""
 _TASKS_PER_WORKER = 2
 """One runs and one waits, so that no worker is idle while a result is collected."""
 
@@ -183,8 +185,14 @@ def workers_that_fit(worker_gb: float) -> int:
 
 
 @contextmanager
-def open_executor(scheduler: str | None, workers: int = 1) -> Iterator[Executor]:
-    """Opens the Dask cluster at this address, or else this many processes."""
+def open_executor(
+    scheduler: str | None, workers: int | None = None, worker_gb: float | None = None
+) -> Iterator[Executor]:
+    """Opens the Dask cluster at this address, or else this many processes.
+
+    By default there are as many as fit in memory, if each needs `worker_gb`.
+    """
+    workers = workers or workers_that_fit(worker_gb or _USUAL_WORKER_GB)
     try:
         with open_cluster(scheduler) if scheduler else ProcessPool(workers) as executor:
             yield executor

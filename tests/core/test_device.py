@@ -4,6 +4,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 from queue import SimpleQueue
 
 import numpy as np
@@ -27,6 +28,7 @@ from cardio_ib_app.workflows import batch
 from cardio_ib_app.workflows.train import train_model
 from tests import workers
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 ADVICE = "\nCUDA kernel errors might be asynchronously reported at some other API call"
 NO_MEMORY = torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 20.00 MiB.")
 MOVED = "The GPU ran out of memory, so the work was moved to the CPU."
@@ -111,8 +113,10 @@ def test_an_error_that_is_not_the_gpus_is_not_hidden(gpu, error):
     assert raised.value is error
 
 
-def test_inference_that_falls_back_warns_on_its_result(gpu, release_case, monkeypatch):
-    solve = partial(cib.reconstruct, release_case.recording, release_case.anatomy, method="svs")
+def test_inference_that_falls_back_warns_on_its_result(gpu, monkeypatch):
+    case, model = cib.open_case(FIXTURES / "case-v1.cib"), FIXTURES / "model-v1.safetensors"
+    options = {"method": "svs", "model": model, "preparation": case.beat.preparation}
+    solve = partial(cib.reconstruct, case.recording, case.anatomy, **options)
     monkeypatch.setattr(svs, "network_on", failing_on_gpu(NO_MEMORY, svs.network_on))
     found, wanted = solve(device="auto").result, solve(device="cpu").result
     assert found.warnings == (*wanted.warnings, MOVED)

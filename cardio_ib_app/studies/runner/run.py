@@ -6,7 +6,7 @@ from pathlib import Path
 import matplotlib
 
 from cardio_ib_app.core.progress import Progress, Update, silent
-from cardio_ib_app.core.workers import open_executor, workers_that_fit
+from cardio_ib_app.core.workers import open_executor
 from cardio_ib_app.files.atomic import scratch_folder
 from cardio_ib_app.files.export.outputs import Output
 from cardio_ib_app.files.store.cache import digest
@@ -26,8 +26,7 @@ _STUDIES = {
     "real": real.run,
 }
 _WORKER_GB = {"real": 4.3, "geometry": 2.0, "realism": 0.7}
-"""This is each worker's share of a study's measured peak. Any other study needs the usual."""
-_USUAL_WORKER_GB = 1.6
+"""This is each worker's share of a study's measured peak. The others need the usual amount."""
 
 
 def run_study(
@@ -46,9 +45,8 @@ def run_study(
     source = digest(name, plan.anatomies[0], plan.leads, plan.scar_kind, data, *part)
     output = Output.of_folder(out, (RESULTS, REPORT), source, overwrite)
     output.check()
-    workers = workers or workers_that_fit(_WORKER_GB.get(name, _USUAL_WORKER_GB))
     with matplotlib.rc_context({"font.size": 8.5}):
-        with open_executor(scheduler, workers) as executor:
+        with open_executor(scheduler, workers, _WORKER_GB.get(name)) as executor:
             runner = Runner(executor, out / TRIALS, device)
             findings = _STUDIES[name](plan, runner, progress)
         progress(Update("Writing the report", 1.0))
