@@ -12,7 +12,7 @@ from cardio_ib_app.core.threads import map_in_threads
 
 # Beyond this many edge lengths a triangle is as good as a point.
 _FAR_EDGES = 4.0
-_POINTS_PER_BLOCK = 256
+_POINTS_PER_BLOCK = 128
 
 
 def solid_angles(points_mm: Array, surface: Surface) -> Array:
@@ -28,34 +28,34 @@ def solid_angles(points_mm: Array, surface: Surface) -> Array:
         area_vectors_mm2(surface),
         (_FAR_EDGES * longest_edges_mm(surface)) ** 2,
     )
-    points_mm = np.ascontiguousarray(points_mm)
-    angles = np.zeros((len(points_mm), len(surface.vertices_mm)))
+    angles = np.empty((len(points_mm), len(surface.vertices_mm)), np.float32)
 
     def fill(start: int) -> None:
-        _add_solid_angles(points_mm[start : start + _POINTS_PER_BLOCK], triangles, angles[start:])
+        rows = slice(start, start + _POINTS_PER_BLOCK)
+        block_mm = np.array(points_mm[rows].T, float, order="C")
+        angles[rows] = _solid_angles(block_mm, triangles, angles.shape[1]).T
 
     list(map_in_threads(fill, range(0, len(points_mm), _POINTS_PER_BLOCK)))
-    return angles / (4 * np.pi)
+    return angles
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 def point_potentials(centres_mm: Array, radii_mm: Array, points_mm: Array) -> Array:
-    """Returns 1 / (4π distance) as centres × points, rounded off within each centre's radius.
+    """Returns 1 / (4π distance) as points × centres, rounded off within each centre's radius.
 
     Each centre stands for a patch of surface, which a node close by must not see as a point.
+    The centres are given as 3 × centres, and everything in single precision.
     """
-    x, y, z = points_mm.T.astype(np.float32).copy()
-    potentials = np.empty((len(centres_mm), len(points_mm)), np.float32)
-    for row in range(len(centres_mm)):
-        cx, cy, cz = centres_mm[row].astype(np.float32)
-        radius = np.float32(radii_mm[row])
+    x, y, z = centres_mm[0], centres_mm[1], centres_mm[2]
+    potentials = np.empty((len(points_mm), len(x)), np.float32)
+    for row in range(len(points_mm)):
+        px, py, pz = points_mm[row]
         for column in range(len(x)):
-            distance = np.sqrt(
-                (x[column] - cx) ** 2 + (y[column] - cy) ** 2 + (z[column] - cz) ** 2
-            )
-            reach = max(distance, radius)
-            ball = np.float32(1.5) - np.float32(0.5) * (distance / reach) ** 2
-            potentials[row, column] = ball / (np.float32(4 * np.pi) * reach)
+            dx, dy, dz = x[column] - px, y[column] - py, z[column] - pz
+            squared = dx * dx + dy * dy + dz * dz
+            inverse = np.float32(1) / np.sqrt(max(squared, radii_mm[column] * radii_mm[column]))
+            ball = np.float32(1.5) - np.float32(0.5) * squared * inverse * inverse
+            potentials[row, column] = ball * inverse * np.float32(1 / (4 * np.pi))
     return potentials
 
 
@@ -74,21 +74,38 @@ def _cross(a: Any, b: Any) -> Any:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
-@njit(nogil=True, cache=True, fastmath=True, error_model="numpy", _nrt=False)
-def _add_solid_angles(points: Array, triangles: Any, angles: Array) -> None:
+@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+def _solid_angles(points: Array, triangles: Any, vertex_count: int) -> Array:
+    """Returns vertices × points, for points that are given as 3 × points."""
     faces, corners, centres, area_vectors, far_squared = triangles
-    for row in range(len(points)):
-        point = points[row]
-        for face in range(len(faces)):
-            offset = _minus(centres[face], point)
+    single = points.astype(np.float32)
+    x, y, z = single[0], single[1], single[2]
+    angles = np.zeros((vertex_count, len(x)), np.float32)
+    thirds, is_near = np.empty(len(x), np.float32), np.empty(len(x), np.int32)
+    for face in range(len(faces)):
+        centre, area = _single(centres[face], 1.0), _single(area_vectors[face], 1 / (12 * np.pi))
+        far = np.float32(far_squared[face])
+        # This loop has no branch, so that it takes several points at once.
+        for at in range(len(x)):
+            offset = _minus(centre, (x[at], y[at], z[at]))
             squared = _dot(offset, offset)
-            if squared > far_squared[face]:
-                third = _dot(offset, area_vectors[face]) / (3 * squared * np.sqrt(squared))
-                parts = third, third, third
-            else:
-                parts = _linear_solid_angle(point, corners[face], area_vectors[face])
-            for corner in range(3):
-                angles[row, faces[face, corner]] += parts[corner]
+            third = _dot(offset, area) / (max(squared, far) * np.sqrt(max(squared, far)))
+            thirds[at], is_near[at] = third if squared > far else np.float32(0), squared <= far
+        for corner in range(3):
+            vertex = faces[face, corner]
+            for at in range(len(x)):
+                angles[vertex, at] += thirds[at]
+        for at in range(len(x) if is_near.sum() else 0):
+            if is_near[at]:
+                parts = _linear_solid_angle(points[:, at], corners[face], area_vectors[face])
+                for corner in range(3):
+                    angles[faces[face, corner], at] += parts[corner] / (4 * np.pi)
+    return angles
+
+
+@njit(inline="always")
+def _single(a: Any, scale: float) -> Any:
+    return np.float32(scale * a[0]), np.float32(scale * a[1]), np.float32(scale * a[2])
 
 
 @njit(cache=True, fastmath=True, error_model="numpy", _nrt=False)

@@ -43,7 +43,7 @@ def potential_matrix(heart: Surface, skin: Surface) -> Array:
     the skin's potentials and the current that leaves the heart (Barr, Ramsey and Spach, 1977).
     """
     points_mm, count = np.vstack([skin.vertices_mm, heart.vertices_mm]), len(skin.vertices_mm)
-    layer = np.hstack([solid_angles(points_mm, skin), -solid_angles(points_mm, heart)])
+    layer = np.hstack([solid_angles(points_mm, skin), -solid_angles(points_mm, heart)], dtype=float)
     # A uniform potential drives no current, which gives each vertex's own solid angle.
     system = np.diag(layer.sum(axis=1)) - layer
     currents = single_layer(points_mm, heart.vertices_mm, heart.faces.astype(np.int64))

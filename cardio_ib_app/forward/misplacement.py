@@ -1,5 +1,7 @@
 """How far a real heart and its electrodes may be from where an anatomy has them."""
 
+from copy import copy
+
 import numpy as np
 
 from cardio_ib_app.anatomy.model import Anatomy
@@ -26,7 +28,7 @@ class Misplacement:
     """A standard normal code turns and shifts the heart, and slides electrodes over the skin."""
 
     def __init__(self, anatomy: Anatomy, leads: LeadSet) -> None:
-        self._anatomy, self._leads, self._torso = anatomy, leads, torso_model(anatomy)
+        self.anatomy, self._leads, self._torso = anatomy, leads, torso_model(anatomy)
         whose = "template" if anatomy.is_template else "own"
         self._turn_deg, self._shift_mm = _TURN_DEG[whose], size_share(anatomy) * _SHIFT_MM[whose]
         self._used = np.flatnonzero(np.any(leads.weights, axis=0))
@@ -43,8 +45,14 @@ class Misplacement:
         self._directions = np.broadcast_arrays(up, normalised(np.cross(up, outward)))
         self.code_size = POSE_SIZE + 2 * self._slides_mm.shape[1]
 
+    def in_channels(self, channels: Array) -> "Misplacement":
+        """Returns the same errors in mixtures of the leads, which cost less if they are fewer."""
+        mixed, weights = copy(self), channels @ self._leads.referenced(self._leads.weights)
+        mixed._leads = LeadSet((), weights, unipolar=False)
+        return mixed
+
     def pose(self, code: Array) -> Pose:
-        turn, shift = code[:POSE_SIZE].reshape(2, 3) @ self._anatomy.body_axes
+        turn, shift = code[:POSE_SIZE].reshape(2, 3) @ self.anatomy.body_axes
         return Pose((*self._turn_deg * turn,), (*self._shift_mm * shift,))
 
     def transfer(self, code: Array) -> Transfer:
@@ -53,26 +61,24 @@ class Misplacement:
     def linearised(self, code: Array) -> tuple[Transfer, Array]:
         """Returns the transfer, and its lead field's derivatives as code × leads × nodes."""
         here = self.transfer(code)
+        if self.anatomy.given_transfer is not None:
+            return here, np.zeros((self.code_size, *here.lead_field.shape), np.float32)
         steps = _STEP * np.eye(self.code_size)[:POSE_SIZE]
         changes = [
             (self.transfer(code + step).lead_field - here.lead_field) / _STEP for step in steps
         ]
         # An electrode's field depends on its own place alone, so all can be moved at once.
         weights, placed_mm = self._leads.weights[:, self._used], self._electrodes_mm(code)
-        singly = LeadSet((), np.eye(len(placed_mm))[self._used], unipolar=False)
-
-        def fields(moved_mm: Array | float) -> Array:
-            electrodes_mm = placed_mm.copy()
-            electrodes_mm[self._used] += moved_mm
-            return self._torso.transfer(singly, self.pose(code), electrodes_mm).lead_field
-
-        for direction in self._directions:
-            per_mm = (fields(5 * direction) - fields(-5 * direction)) / 10
+        slid_mm = [placed_mm[self._used] + mm * way for mm in (5, -5) for way in self._directions]
+        differences = np.kron([[0.1, -0.1]], np.eye(2 * len(self._used)))
+        slides = LeadSet((), differences, unipolar=False)
+        fields = self._torso.transfer(slides, self.pose(code), np.vstack(slid_mm)).lead_field
+        for per_mm in np.split(fields, 2):
             changes += [self._leads.referenced(weights * mm @ per_mm) for mm in self._slides_mm.T]
         return here, np.array(changes, np.float32)
 
     def _electrodes_mm(self, code: Array) -> Array:
-        placed_mm = self._anatomy.electrodes.positions_mm.copy()
+        placed_mm = self.anatomy.electrodes.positions_mm.copy()
         for direction, part in zip(self._directions, np.split(code[POSE_SIZE:], 2), strict=True):
             placed_mm[self._used] += (self._slides_mm @ part)[:, None] * direction
         return placed_mm

@@ -1,7 +1,7 @@
 """The torso as a conductor, and the transfer from TMP to leads that follows from it."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy import sparse
@@ -85,7 +85,6 @@ class TorsoModel:
             ],
             blood=[Boundary(cavity, sigma.blood - sigma.torso) for cavity in anatomy.blood],
         )
-        self._electrode_field = self._field(anatomy.electrodes.positions_mm, None)
 
     def transfer(
         self, leads: LeadSet, pose: Pose | None = None, electrodes_mm: Array | None = None
@@ -94,17 +93,21 @@ class TorsoModel:
 
         A ready-made matrix cannot be moved, and ignores both.
         """
-        if pose is None and electrodes_mm is None:
-            field = self._electrode_field
+        if self._conductor is None or (pose is None and electrodes_mm is None):
+            field = leads.weights @ self._electrode_field
         else:
             placed_mm = self._anatomy.electrodes.positions_mm
-            field = self._field(placed_mm if electrodes_mm is None else electrodes_mm, pose)
-        return Transfer(leads.referenced(leads.weights @ field).astype(np.float32), self._links)
+            placed_mm = placed_mm if electrodes_mm is None else electrodes_mm
+            used, sources_mm = leads.weights.any(axis=0), self._anatomy.grid.centres_mm
+            weights = leads.weights[:, used]
+            field = self._conductor.lead_field(placed_mm[used], sources_mm, pose, weights)
+        return Transfer(leads.referenced(field).astype(np.float32, order="C"), self._links)
 
-    def _field(self, electrodes_mm: Array, pose: Pose | None) -> Array:
-        if self._conductor is None:
-            return self._electrode_field
-        return self._conductor.lead_field(electrodes_mm, self._anatomy.grid.centres_mm, pose)
+    @cached_property
+    def _electrode_field(self) -> Array:
+        assert self._conductor is not None
+        placed_mm = self._anatomy.electrodes.positions_mm
+        return self._conductor.lead_field(placed_mm, self._anatomy.grid.centres_mm)
 
 
 @lru_cache(maxsize=2)

@@ -22,7 +22,7 @@ from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
 
 
 class Columns(NamedTuple):
-    """The derivatives of one quantity by some of the free values, per standard deviation."""
+    """The derivatives of one quantity by some of the free values."""
 
     places: Array
     """Where those values lie in a step."""
@@ -118,7 +118,7 @@ class ModelBeat:
                 ]
             else:
                 jacobian[..., places] += (matrix @ (upstroke * by_log_width)).T[..., None] @ slopes
-        return jacobian.reshape(-1, jacobian.shape[2])
+        return self.parameters.per_step(jacobian.reshape(-1, jacobian.shape[2]))
 
     def derivatives(self) -> dict[Quantity, Columns]:
         """Returns each quantity's derivatives by the free values that change it.
@@ -130,10 +130,10 @@ class ModelBeat:
         for block, columns in self.parameters.columns.items():
             for quantity, slope in self._derivative(block).items():
                 places[quantity].append(np.arange(columns.start, columns.stop))
-                slopes[quantity].append(block.per_step(slope))
+                slopes[quantity].append(slope)
         found = {
-            quantity: Columns(np.concatenate(places[quantity]), np.hstack(slopes[quantity]))
-            for quantity in places
+            quantity: Columns(np.concatenate(at), np.concatenate(slopes[quantity], 1, dtype="f4"))
+            for quantity, at in places.items()
         }
         if Quantity.LINK_MS in found:
             self.activation.wave.accumulate(found[Quantity.LINK_MS].slopes)

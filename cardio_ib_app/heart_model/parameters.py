@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
@@ -80,24 +81,27 @@ class Block(ABC):
     @property
     def z_scores(self) -> Array:
         """The values' distances from the prior's mean, in standard deviations."""
-        return self.in_steps(np.zeros(len(self.mean)) + self.offset)
+        return self.in_steps(self.values - self.mean)
 
     def in_steps(self, change: Array) -> Array:
         """Returns the step that makes this change to the values."""
-        return np.linalg.solve(self.sd, change) if np.ndim(self.sd) == 2 else change / self.sd
+        return np.asarray(self._inverse_sd @ change if self._is_correlated else change / self.sd)
 
     def change_of(self, step: Array) -> Array:
         """Returns the change that this step makes to the values."""
-        return np.asarray(self.sd @ step if np.ndim(self.sd) == 2 else self.sd * step)
+        return np.asarray(self.sd @ step if self._is_correlated else self.sd * step)
 
     def per_step(self, slopes: Array) -> Array:
         """Turns derivatives by the values, which lie along the last axis, into those by a step."""
-        product = np.matmul if np.ndim(self.sd) == 2 else np.multiply
+        product = np.matmul if self._is_correlated else np.multiply
         return np.asarray(product(slopes, self.sd, dtype=np.float32))
 
     def at(self, values: Array | float) -> Self:
         """Returns the block with these values."""
-        return replace(self, offset=values - self.mean)
+        # Unlike `replace`, a copy keeps what was worked out from the prior.
+        block = copy(self)
+        object.__setattr__(block, "offset", values - self.mean)
+        return block
 
     def pinned_at(self, values: Array | float) -> Self:
         """Returns the block with these values as a known fact."""
@@ -110,6 +114,14 @@ class Block(ABC):
     def drawn(self, random: np.random.Generator, spread: float = 1.0) -> Self:
         """Draws the values from the prior, with its standard deviations times `spread`."""
         return replace(self, offset=self.change_of(random.normal(0, spread, len(self.mean))))
+
+    @cached_property
+    def _is_correlated(self) -> bool:
+        return np.ndim(self.sd) == 2
+
+    @cached_property
+    def _inverse_sd(self) -> Array:
+        return np.linalg.inv(np.asarray(self.sd, float))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -172,6 +184,12 @@ class Parameters:
     def z_scores(self) -> Array:
         """The free values' distances from their priors' means, in standard deviations."""
         return np.concatenate([[], *(block.z_scores for block in self.columns)])
+
+    def per_step(self, jacobian: Array) -> Array:
+        """Turns derivatives by the free values into those by a step. It works in place."""
+        for block, columns in self.columns.items():
+            jacobian[:, columns] = block.per_step(jacobian[:, columns])
+        return jacobian
 
     def moved(self, step: Array, heart: Ventricles) -> "Parameters":
         """Returns the parameters after a step, which is given in standard deviations."""

@@ -6,6 +6,7 @@ laid down at its activation time, and the sum is convolved with that one action 
 
 from copy import copy
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +14,13 @@ from scipy import sparse
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.forward.misplacement import Misplacement
 from cardio_ib_app.heart_model.beat import ModelBeat
-from cardio_ib_app.heart_model.kernels import binned, binned_pairs, through_links
+from cardio_ib_app.heart_model.kernels import (
+    binned,
+    binned_links,
+    binned_pairs,
+    binned_products,
+    through_links,
+)
 from cardio_ib_app.heart_model.parameters import Quantity
 from cardio_ib_app.simulation.eikonal.action_potential import (
     DURATION_MS,
@@ -26,58 +33,76 @@ BIN_MS = 2.0
 _MARGIN_MS = 24.0
 
 
+class Bins(NamedTuple):
+    """Where each node's activation time lies among some bins of time."""
+
+    places: Array
+    size: int
+
+
 class LeadFields:
     """The lead fields of some channels, linearised in the errors of geometry round one code."""
 
     def __init__(self, misplacement: Misplacement, channels: Array, geometry: Array) -> None:
-        transfer, slopes = misplacement.linearised(geometry)
+        self._misplacement, self._geometry = misplacement.in_channels(channels), geometry
+        transfer, slopes = self._misplacement.linearised(geometry)
         links = sparse.triu(transfer.links).tocoo()
-        self._ends, self._conductances = links.coords, links.data.astype(np.float32)
-        self._misplacement, self._channels, self._geometry = misplacement, channels, geometry
-        self._fields = np.ascontiguousarray((channels @ transfer.lead_field).T)
-        self._field_slopes = np.ascontiguousarray((channels @ slopes).transpose(2, 1, 0))
-        self._matrix_slopes = self._through(self._field_slopes, self._conductances)
+        self._ends, self._conductances = np.array(links.coords, np.uint32), links.data.astype("f4")
+        self._fields = np.ascontiguousarray(transfer.lead_field.T)
+        # The slopes are kept in two layouts, as they are summed over the code and over the nodes.
+        self._slopes_by_code = slopes.mT.reshape(len(slopes), -1)
+        self._slopes_by_node = np.ascontiguousarray(slopes.T).reshape(len(self._fields), -1)
+        self._matrix_slopes = through_links(self._slopes_by_node, *self._ends, self._conductances)
 
     def solved_at(self, geometry: Array) -> "LeadFields":
         """Returns the fields solved again at this code. Their derivatives are kept."""
+        if np.array_equal(geometry, self._geometry):
+            return self
         moved = copy(self)
-        field = self._channels @ self._misplacement.transfer(geometry).lead_field
+        field = self._misplacement.transfer(geometry).lead_field
         moved._geometry, moved._fields = geometry, np.ascontiguousarray(field.T)
         return moved
 
     def matrix(self, beat: ModelBeat) -> Array:
         """Returns H as nodes × channels, at the beat's geometry and through its scar."""
-        return self._through(self._fields_of(beat), self._living_conductances(beat))
+        conductances = self._conductances
+        if (living := beat.living) is not None:
+            conductances = conductances * living.take(self._ends).prod(axis=0)
+        return through_links(self._fields_of(beat), *self._ends, conductances)
 
-    def matrix_by_geometry(self, beat: ModelBeat) -> Array:
-        """Returns H's derivatives, as nodes × channels × the geometry's code."""
-        if beat.living is None:
-            return self._matrix_slopes
-        lost = self._conductances - self._living_conductances(beat)
-        return np.asarray(self._matrix_slopes - self._through(self._field_slopes, lost))
+    def binned_by_geometry(self, beat: ModelBeat, bins: Bins) -> Array:
+        """Returns the binned sources' derivatives, as bins × (channels × the geometry's code)."""
+        sums = binned(*bins, self._matrix_slopes, beat.source_plateau)
+        if (living := beat.living) is not None:
+            ends, conductances = self._links_in_scar(beat)
+            lost = conductances * (1 - living.take(ends).prod(axis=0))
+            sums -= binned_links(*bins, self._slopes_by_node, beat.source_plateau, *ends, lost)
+        return sums
 
-    def matrix_by_scar(self, beat: ModelBeat, scar_slopes: Array) -> Array:
-        """Returns H's derivatives for these changes of a healed scar, along a last axis."""
-        (first, second), fields, living = self._ends, self._fields_of(beat), 1 - beat.state.scar
-        lost = (
-            slope[first] * living[second] + slope[second] * living[first] for slope in scar_slopes.T
+    def binned_by_scar(self, beat: ModelBeat, bins: Bins, scar_slopes: Array) -> Array:
+        """Returns those derivatives for changes of a healed scar, which are zero outside it."""
+        ends, conductances = self._links_in_scar(beat)
+        fields, slopes = self._fields_of(beat).take(ends, axis=0), scar_slopes.take(ends, axis=0)
+        living = 1 - beat.state.scar.take(ends)[..., None]
+        lost = slopes[0] * living[1] + slopes[1] * living[0]
+        weights = conductances * beat.source_plateau.take(ends)
+        first, second = (
+            binned_products(bins.places.take(nodes), bins.size, (fields[1] - fields[0]) * own, lost)
+            for nodes, own in zip(ends, weights[..., None], strict=True)
         )
-        return np.stack([self._through(fields, -self._conductances * one) for one in lost], axis=2)
+        return np.asarray(second - first)
 
     def _fields_of(self, beat: ModelBeat) -> Array:
         geometry = 0 if beat.state.geometry is None else beat.state.geometry
         shift = (geometry - self._geometry).astype(np.float32)
-        changes = self._field_slopes.reshape(-1, len(shift)) @ shift
-        return np.asarray(self._fields + changes.reshape(self._fields.shape))
+        if not shift.any():
+            return self._fields
+        return np.asarray(self._fields + (shift @ self._slopes_by_code).reshape(self._fields.shape))
 
-    def _living_conductances(self, beat: ModelBeat) -> Array:
-        if (living := beat.living) is None:
-            return self._conductances
-        return np.asarray(self._conductances * living[self._ends[0]] * living[self._ends[1]])
-
-    def _through(self, fields: Array, conductances: Array) -> Array:
-        flat = fields.reshape(len(fields), -1)
-        return np.asarray(through_links(flat, *self._ends, conductances)).reshape(fields.shape)
+    def _links_in_scar(self, beat: ModelBeat) -> tuple[Array, Array]:
+        """Returns the two ends and the conductance of each link that touches scar."""
+        links = np.flatnonzero((beat.state.scar > 0).take(self._ends).any(axis=0))
+        return self._ends.take(links, axis=1), self._conductances.take(links)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +111,8 @@ class Qrs:
 
     beat: ModelBeat
     matrix: Array
+    sources: Array
+    """The rows of H times the plateaus, laid down at their times, as bins × channels."""
     signal: Array
 
 
@@ -99,12 +126,13 @@ class QrsModel:
         # After a wide QRS the first muscle has begun to recover, which shifts the ST segment.
         self._usual_sag = repolarisation(DURATION_MS - self._lags_ms)
         self._droop = self._usual_sag * droop_shape(self._lags_ms)
+        self._sag_slopes = np.gradient([self._usual_sag, self._droop], BIN_MS, axis=2)
 
     def qrs(self, beat: ModelBeat) -> Qrs:
         matrix = self._fields.matrix(beat)
         potential = self._sag(beat) * logistic(self._lags_ms / beat.state.upstroke_ms)
-        signal = self._signals(beat, potential, matrix, beat.source_plateau[:, None])
-        return Qrs(beat, matrix, signal[:, 0])
+        sources = binned(*self._bins(beat), matrix, beat.source_plateau)
+        return Qrs(beat, matrix, sources, (self._mixing @ potential @ sources).ravel())
 
     def signals_of_pairs(
         self,
@@ -127,41 +155,41 @@ class QrsModel:
 
     def jacobian(self, qrs: Qrs) -> Array:
         """Returns the signal's derivatives by the free values, per standard deviation."""
-        beat, matrix, plateau = qrs.beat, qrs.matrix, qrs.beat.source_plateau[:, None]
+        beat, matrix, bins = qrs.beat, qrs.matrix, self._bins(qrs.beat)
         upstroke = logistic(self._lags_ms / beat.state.upstroke_ms)
         potential = self._sag(beat) * upstroke
         steepness = potential * (1 - upstroke) / beat.state.upstroke_ms
         jacobian = np.zeros((len(qrs.signal), len(beat.parameters.z_scores)), np.float32)
+
+        def signals(waveform: Array, sums: Array) -> Array:
+            frames = self._mixing @ waveform @ sums.reshape(bins.size, -1)
+            return np.asarray(frames).reshape(len(jacobian), -1)
+
         for quantity, (places, slopes) in beat.derivatives().items():
             match quantity:
                 case Quantity.LINK_MS:
-                    by_delay = upstroke * np.gradient(self._sag(beat), BIN_MS, axis=1) - steepness
-                    columns = self._signals(beat, by_delay, matrix * plateau, slopes)
+                    sag_slope = self._sag_slopes[0] - beat.state.droop * self._sag_slopes[1]
+                    sums = binned_products(*bins, matrix * beat.source_plateau[:, None], slopes)
+                    columns = signals(upstroke * sag_slope - steepness, sums)
                 case Quantity.PLATEAU:
-                    columns = self._signals(beat, potential, matrix, slopes)
+                    columns = signals(potential, binned_products(*bins, matrix, slopes))
                 case Quantity.LOG_UPSTROKE:
-                    by_width = -steepness * self._lags_ms
-                    columns = self._signals(beat, by_width, matrix, plateau) @ slopes
+                    columns = signals(-steepness * self._lags_ms, qrs.sources) @ slopes
                 case Quantity.DROOP:
-                    columns = self._signals(beat, -self._droop * upstroke, matrix, plateau) @ slopes
+                    columns = signals(-self._droop * upstroke, qrs.sources) @ slopes
                 case Quantity.SCAR:
-                    by_scar = self._fields.matrix_by_scar(beat, slopes)
-                    columns = self._signals(beat, potential, by_scar, plateau)
+                    columns = signals(potential, self._fields.binned_by_scar(beat, bins, slopes))
                 case Quantity.GEOMETRY:
-                    by_geometry = self._fields.matrix_by_geometry(beat)
-                    columns = self._signals(beat, potential, by_geometry, plateau) @ slopes
+                    sums = self._fields.binned_by_geometry(beat, bins)
+                    columns = signals(potential, sums) @ slopes
                 case _:
                     continue  # Recovery shows only in the T wave.
             jacobian[:, places] += columns
-        return jacobian
+        return beat.parameters.per_step(jacobian)
 
     def _sag(self, beat: ModelBeat) -> Array:
         return np.asarray(self._usual_sag - beat.state.droop * self._droop)
 
-    def _signals(self, beat: ModelBeat, waveform: Array, matrix: Array, weights: Array) -> Array:
-        """Returns a signal for each column of `weights`, or of the matrix's third axis."""
-        count = len(self._bins_ms)
-        places = np.clip((beat.times_ms - self._bins_ms[0]) / BIN_MS, 0, count - 1.001)
-        sums = binned(places, count, matrix.reshape(len(matrix), -1), weights)
-        signals = self._mixing @ waveform @ sums.reshape(count, -1)
-        return np.asarray(signals).reshape(len(self._mixing) * matrix.shape[1], -1)
+    def _bins(self, beat: ModelBeat) -> Bins:
+        size = len(self._bins_ms)
+        return Bins(((beat.times_ms - self._bins_ms[0]) / BIN_MS).clip(0, size - 1.001), size)

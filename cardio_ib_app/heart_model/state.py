@@ -107,13 +107,15 @@ class Activation:
 
     def link_ms_by(self, log_speed_slopes: Array) -> Array:
         """Turns changes in the nodes' log velocities into changes in the times on their links."""
-        nodes, parents, share = (
-            np.arange(self.heart.node_count),
-            self.wave.parents,
-            self._speed_share,
-        )
-        slower_ends = np.where(share[parents] < share, parents, nodes)
-        return np.asarray(-self.muscle_ms[:, None] * log_speed_slopes[slower_ends])
+        slopes = log_speed_slopes.take(self._slower_ends, axis=0)
+        slopes *= -self.muscle_ms[:, None]
+        return slopes
+
+    @cached_property
+    def _slower_ends(self) -> Array:
+        """For each node, the end of its last link whose velocity the link has."""
+        parents, share = self.wave.parents, self._speed_share
+        return np.where(share[parents] < share, parents, np.arange(len(parents)))
 
     def starts_from(self, source_name: str) -> Array:
         """Marks the nodes at which this source starts a wave."""

@@ -18,6 +18,7 @@ from cardio_ib_app.simulation.tissue import Conduction, fibre_directions, inward
 
 FIELD_PATTERNS = 20
 """The number of patterns in a smooth field over the muscle or over a cavity's lining."""
+PLATEAU_PATTERNS = 6
 _MUSCLE_FIELD_MM = 28.0
 _LINING_FIELD_MM = 20.0
 _SLOWNESS_MS = 40.0
@@ -40,6 +41,9 @@ class Ventricles:
         """The nodes of each cavity's fast endocardial layer."""
         adult_mm = self.nodes_mm / self.size
         self.patterns = smooth_patterns(adult_mm, _MUSCLE_FIELD_MM, FIELD_PATTERNS)
+        smooth = self.patterns[:, 1 : 1 + PLATEAU_PATTERNS]
+        self.plateau_patterns = np.column_stack([smooth, 2 * self.inwardness]).astype(np.float32)
+        """The broadest patterns that are not uniform, and then a transmural one."""
         in_rv = anatomy.coordinates.in_rv
         in_septum = np.isin(anatomy.coordinates.segment, SEPTAL_SEGMENTS)
         self.walls = np.column_stack([~in_rv & ~in_septum, in_septum, in_rv]).astype(np.float32)

@@ -146,7 +146,7 @@ def _improved(population: Population, assumed: Population, fits: list[_Fit]) -> 
 
     *own, geometry = map(moved, blocks)
     assert isinstance(geometry, Geometry)
-    return Population(population.blocks | {rhythm: tuple(own)}, geometry)
+    return Population(population.blocks | {rhythm: tuple(own)}, geometry, population.upstroke)
 
 
 def _error_patterns(residuals: list[Array]) -> Array:

@@ -7,10 +7,8 @@ import numpy as np
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.heart_model.parameters import Block, Derivative, Quantity, prior_mean, zeros
 from cardio_ib_app.heart_model.state import Activation, HeartState
-from cardio_ib_app.heart_model.ventricles import FIELD_PATTERNS, Ventricles
+from cardio_ib_app.heart_model.ventricles import FIELD_PATTERNS, PLATEAU_PATTERNS, Ventricles
 from cardio_ib_app.simulation.eikonal.action_potential import DURATION_MS
-
-_PLATEAU_PATTERNS = 6
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,19 +36,14 @@ class Plateau(Block):
 
     owner = "patient"
     name: str = "plateau"
-    mean: Array = zeros(_PLATEAU_PATTERNS + 1)
+    mean: Array = zeros(PLATEAU_PATTERNS + 1)
     sd: Array | float = 0.012
 
     def apply(self, state: HeartState) -> None:
-        state.plateau = state.plateau + self._patterns(state.heart) @ self.values.astype(np.float32)
+        state.plateau += state.heart.plateau_patterns @ self.values.astype(np.float32)
 
     def derivative(self, state: HeartState, activation: Activation) -> Derivative:
-        return {Quantity.PLATEAU: self._patterns(state.heart)}
-
-    @staticmethod
-    def _patterns(heart: Ventricles) -> Array:
-        smooth = heart.patterns[:, 1 : 1 + _PLATEAU_PATTERNS]
-        return np.column_stack([smooth, 2 * heart.inwardness.astype(np.float32)])
+        return {Quantity.PLATEAU: state.heart.plateau_patterns}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -79,7 +79,7 @@ class VelocityField(Block):
     sd: Array | float = 0.25
 
     def apply(self, state: HeartState) -> None:
-        state.speed_share = state.speed_share * np.exp(state.heart.patterns @ self.values)
+        state.speed_share *= np.exp(state.heart.patterns @ self.values.astype(np.float32))
 
     def derivative(self, state: HeartState, activation: Activation) -> Derivative:
         return {Quantity.LINK_MS: activation.link_ms_by(state.heart.patterns)}
@@ -99,7 +99,7 @@ class WallThickness(Block):
     sd: Array | float = 0.15
 
     def apply(self, state: HeartState) -> None:
-        state.speed_share = state.speed_share * np.exp(-state.heart.walls @ self.values)
+        state.speed_share /= np.exp(state.heart.walls @ self.values.astype(np.float32))
 
     def derivative(self, state: HeartState, activation: Activation) -> Derivative:
         return {Quantity.LINK_MS: activation.link_ms_by(-state.heart.walls)}

@@ -126,7 +126,7 @@ class Objective:
         """Returns all that shapes a rhythm's QRS, at the priors' means and without a focus."""
         rest = (
             Onset(),
-            self.setup.upstroke,
+            self.setup.population.upstroke,
             Plateau(),
             Droop(),
             self.setup.geometry,

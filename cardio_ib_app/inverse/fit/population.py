@@ -18,10 +18,13 @@ from cardio_ib_app.heart_model.rhythms import PEOPLES_RHYTHMS, Rhythm
 from cardio_ib_app.heart_model.ventricles import Ventricles
 from cardio_ib_app.signals.lead_names import INDEPENDENT_LEADS
 from cardio_ib_app.signals.recording import LeadSet
+from cardio_ib_app.simulation.tissue import is_adult
 
 ERROR_TIMES = np.linspace(-0.1, 1.4, 31)
 """The model's errors are kept at these times, as shares of the QRS from its onset."""
 
+_ADULT_UPSTROKE = Upstroke(mean=np.array([0.3]), sd=0.35)
+"""Clinical ECGs show a blurred upstroke, which a second source must not be needed to mimic."""
 _HELD_POSE_SD = 0.1
 _ATYPICAL_WALL_SD = 0.6
 
@@ -33,6 +36,8 @@ class Population:
     blocks: dict[str, tuple[Block, ...]]
     """For each of `PEOPLES_RHYTHMS`, by its name, these replace the blocks of the same names."""
     geometry: Geometry
+    upstroke: Upstroke
+    """This is for the rhythms whose `blocks` hold none."""
     errors: Array | None = None
     """The model's usual errors in 12 leads, as patterns × leads × `ERROR_TIMES`.
 
@@ -56,7 +61,8 @@ class Population:
         others = Upstroke(), Plateau(), Droop(), WallThickness()
         geometry = Geometry(mean=np.zeros(misplacement.code_size))
         blocks = {one.name: (*one.parameters(), *others) for one in PEOPLES_RHYTHMS.values()}
-        return cls(blocks, geometry)
+        upstroke = _ADULT_UPSTROKE if is_adult(misplacement.anatomy) else Upstroke()
+        return cls(blocks, geometry, upstroke)
 
     @classmethod
     def learnt(cls, heart: Ventricles, misplacement: Misplacement, leads: LeadSet) -> Self:
@@ -96,7 +102,8 @@ class Population:
                 factor = block_diag(factor[:POSE_SIZE, :POSE_SIZE], np.eye(rest))
             geometry = replace(geometry, mean=mean, sd=factor)
         is_imaged = not is_template and not heart.anatomy.torso_assumed
-        return cls(blocks, geometry, arrays["errors"] if is_standard else None, is_imaged)
+        errors = arrays["errors"] if is_standard else None
+        return cls(blocks, geometry, assumed.upstroke, errors, is_imaged)
 
     def arrays(self, heart: Ventricles) -> dict[str, Array]:
         """Returns what `learnt` reads. Each block's `sd` must be a lower triangular matrix."""

@@ -7,7 +7,6 @@ import numpy as np
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.forward.misplacement import Misplacement
 from cardio_ib_app.forward.torso_model import torso_model
-from cardio_ib_app.heart_model.blocks.action_potential import Upstroke
 from cardio_ib_app.heart_model.qrs import LeadFields
 from cardio_ib_app.heart_model.rhythms import possible_rhythms
 from cardio_ib_app.heart_model.ventricles import Ventricles
@@ -19,10 +18,7 @@ from cardio_ib_app.inverse.fit.twelve_leads import to_standard_leads
 from cardio_ib_app.inverse.lead_modes import on_frames
 from cardio_ib_app.signals.recording import Beat, LeadSet
 from cardio_ib_app.simulation.smooth_fields import smooth_patterns
-from cardio_ib_app.simulation.tissue import is_adult
 
-_ADULT_UPSTROKE = Upstroke(mean=np.array([0.3]), sd=0.35)
-"""Clinical ECGs show a blurred upstroke, which a second source must not be needed to mimic."""
 _CHANNELS = 20
 _WHITENING = {"vest": 0.4, "12-lead": 0.25}
 """Weak maps are raised, but not to equal size, which would raise the torso model's errors too."""
@@ -48,7 +44,6 @@ class FitSetup:
         """The principal maps that this heart can make, as channels × leads."""
         self._to_standard = to_standard_leads(anatomy, leads, sources)
         self.population = population or Population.learnt(self.heart, self.misplacement, leads)
-        self.upstroke = _ADULT_UPSTROKE if is_adult(anatomy) else Upstroke()
         self.geometry = self.population.geometry
         self.usual_fields = LeadFields(self.misplacement, self.channels, self.geometry.mean)
 

@@ -1,8 +1,7 @@
 """Activation times as shortest paths through the muscle and along the fast layers."""
 
-import heapq
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -14,6 +13,9 @@ from cardio_ib_app.simulation.monodomain.medium import NEVER_MS
 
 # The Purkinje network thins out towards the valves.
 _HIGHEST = 0.85
+_MOST_LINKS = 2 * len(ALL_STEPS)
+_BLOCKED = 1e-30
+"""At this share of the usual speed, any link takes longer than `NEVER_MS`."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Wave:
 
     arrival_ms: Array
     order: Array
-    """The nodes that are reached, earliest first."""
+    """The nodes that are reached, each after the one from which it was reached."""
     parents: Array
     """The node from which each was reached, or -1 at a source."""
     in_layer: Array
@@ -49,71 +51,115 @@ class Wave:
         return changes_ms
 
 
+class _Links(NamedTuple):
+    """A graph in compressed rows. Its indices are unsigned, which spares a check on each use."""
+
+    starts: Array
+    others: Array
+    lengths_mm: Array
+
+    @classmethod
+    def between(cls, first: Array, second: Array, nodes_mm: Array) -> "_Links":
+        """Returns the links between these nodes. `first` must be sorted."""
+        starts = np.searchsorted(first, np.arange(len(nodes_mm) + 1))
+        lengths_mm = np.linalg.norm(nodes_mm[second] - nodes_mm[first], axis=1)
+        return cls(starts.astype(np.uint32), second.astype(np.uint32), lengths_mm.astype("f4"))
+
+
 class Eikonal:
     """The grid as a graph, whose links know their lengths and their angles to the fibres."""
 
     def __init__(self, anatomy: Anatomy, fibres: Array) -> None:
-        grid, coordinates = anatomy.grid, anatomy.coordinates
+        grid, coordinates, nodes_mm = anatomy.grid, anatomy.coordinates, anatomy.grid.positions_mm
         self.cavity = np.where(coordinates.height <= _HIGHEST, coordinates.lining, 0)
         """The fast layer that each node is in: 0 none, 1 left, 2 right."""
         graph = symmetric_matrix(grid.node_count, [neighbours(grid, step) for step in ALL_STEPS])
         first, second = graph.tocoo().coords
-        spans_mm = grid.positions_mm[second] - grid.positions_mm[first]
-        directions = normalised(spans_mm)
-        self._alignment = (
-            sum(np.sum(directions * fibres[end], axis=1) ** 2 for end in (first, second)) / 2
-        )
-        self._links = graph.indptr, graph.indices, np.linalg.norm(spans_mm, axis=1)
+        directions = normalised(nodes_mm[second] - nodes_mm[first])
+        cosines = [np.sum(directions * fibres[end], axis=1) for end in (first, second)]
+        self._alignment = np.mean(np.square(cosines), axis=0).astype(np.float32)
+        in_layer = (self.cavity[first] > 0) & (self.cavity[first] == self.cavity[second])
+        self._muscle = _Links.between(first, second, nodes_mm)
+        self._layers = _Links.between(first[in_layer], second[in_layer], nodes_mm)
+        self._shortest_mm = float(self._muscle.lengths_mm.min(initial=np.inf))
 
     def spread(self, source_ms: Array, velocities: Velocities, speed_share: Array) -> Wave:
         """Spreads a wave from the nodes whose time is not `NEVER_MS`. The layers survive a scar."""
-        across = np.asarray(1 - self._alignment) / velocities.across**2
-        squared: Array = self._alignment / velocities.along**2 + across
-        layers = np.array([0.0, *velocities.layers])
-        muscle_ms = self._links[2] * np.sqrt(squared)
-        arrival_ms, order, parents, links, in_layer = _shortest_paths(
-            (*self._links, muscle_ms), speed_share, self.cavity, layers, source_ms.astype(float)
+        along, across = np.float32(velocities.along**-2), np.float32(velocities.across**-2)
+        in_muscle = speed_share.max() * max(velocities.along, velocities.across)
+        arrival_ms, order, parents, links = _shortest_paths(
+            self._muscle,
+            _muscle_ms(self._muscle.lengths_mm, self._alignment, along, across),
+            1 / np.maximum(speed_share, _BLOCKED),
+            self._layers,
+            np.array([0.0, *np.reciprocal(velocities.layers, dtype=float)])[self.cavity],
+            np.minimum(source_ms, NEVER_MS, dtype=float),
+            self._shortest_mm / max(in_muscle, *velocities.layers),
         )
-        return Wave(arrival_ms, order, parents, in_layer, across[links] / squared[links])
+        alignment = self._alignment[links]
+        owed = (1 - alignment) * across
+        return Wave(arrival_ms, order, parents, links < 0, owed / (alignment * along + owed))
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _muscle_ms(lengths_mm: Array, alignment: Array, along: np.float32, across: np.float32) -> Array:
+    """Returns each link's time, given the squares of the slownesses along and across fibres."""
+    return np.asarray(lengths_mm * np.sqrt(across + alignment * (along - across)))
 
 
 @njit(nogil=True, cache=True)
 def _shortest_paths(
-    graph: Any, speed_share: Array, cavity: Array, layer_m_per_s: Array, source_ms: Array
-) -> tuple[Array, Array, Array, Array, Array]:
-    """Runs Dijkstra's algorithm. SciPy's would hold the GIL and need a new graph for every beat."""
-    starts, others, lengths_mm, muscle_ms = graph
-    count = len(cavity)
-    arrival_ms, order, reached = source_ms.copy(), np.empty(count, np.int64), 0
-    parents, links, in_layer = (
-        np.full(count, -1),
-        np.zeros(count, np.int64),
-        np.zeros(count, np.bool_),
-    )
-    front = [
-        (source_ms[node], np.int64(node)) for node in range(count) if source_ms[node] < NEVER_MS
-    ]
-    heapq.heapify(front)
-    while front:
-        time_ms, node = heapq.heappop(front)
-        if time_ms > arrival_ms[node]:
-            continue
-        order[reached] = node
-        reached += 1
-        for link in range(starts[node], starts[node + 1]):
-            other = others[link]
-            if arrival_ms[other] <= time_ms:
-                continue
-            share = min(speed_share[node], speed_share[other])
-            travel_ms, fast = muscle_ms[link] / share if share > 0 else NEVER_MS, False
-            if cavity[node] > 0 and cavity[node] == cavity[other]:
-                layer_ms = lengths_mm[link] / layer_m_per_s[cavity[node]]
-                travel_ms, fast = min(travel_ms, layer_ms), layer_ms < travel_ms
-            if time_ms + travel_ms < arrival_ms[other]:
-                arrival_ms[other] = time_ms + travel_ms
-                parents[other], links[other], in_layer[other] = node, link, fast
-                heapq.heappush(front, (arrival_ms[other], np.int64(other)))
-    return arrival_ms, order[:reached], parents, links, in_layer
+    muscle: _Links,
+    muscle_ms: Array,
+    slowness: Array,
+    layers: _Links,
+    layer_ms_per_mm: Array,
+    arrival_ms: Array,
+    least_link_ms: float,
+) -> tuple[Array, Array, Array, Array]:
+    """Runs Dijkstra's algorithm in place from the sources' times. A link of -1 is in a layer.
+
+    No path can improve on a node that is within one link's time of the front's earliest. So each
+    round settles all such nodes, and the front needs no heap. Lists grow by adding a comparison to
+    their length, as a branch on it would be mispredicted so often that it doubled the time.
+    """
+    count = len(arrival_ms)
+    parents, links = np.full(count, -1), np.zeros(count, np.int64)
+    order, front = np.empty(count + 1, np.uint32), np.empty(count + 1, np.uint32)
+    gaining, through_ms = np.empty(_MOST_LINKS, np.uint32), np.empty(_MOST_LINKS)
+    settled = waiting = 0
+    for node in range(count):
+        front[waiting] = node
+        waiting += arrival_ms[node] < NEVER_MS
+    while waiting:
+        earliest_ms = NEVER_MS
+        for node in front[:waiting]:
+            earliest_ms = min(earliest_ms, arrival_ms[node])
+        first, kept = settled, 0
+        for node in front[:waiting]:
+            order[settled] = front[kept] = node
+            must_wait = arrival_ms[node] > earliest_ms + 0.999 * least_link_ms
+            settled, kept = settled + 1 - must_wait, kept + must_wait
+        waiting = kept
+        for node in order[first:settled]:
+            time_ms, own_slowness, gains = arrival_ms[node], slowness[node], 0
+            for link in range(muscle.starts[node], muscle.starts[node + 1]):
+                other = muscle.others[link]
+                new_ms = time_ms + muscle_ms[link] * max(own_slowness, slowness[other])
+                gaining[gains], through_ms[gains] = link, new_ms
+                gains += new_ms < arrival_ms[other]
+            for gain in range(gains):
+                other = front[waiting] = muscle.others[gaining[gain]]
+                waiting += arrival_ms[other] >= NEVER_MS
+                arrival_ms[other], parents[other] = through_ms[gain], node
+                links[other] = gaining[gain]
+            for link in range(layers.starts[node], layers.starts[node + 1]):
+                other = front[waiting] = layers.others[link]
+                new_ms = time_ms + layers.lengths_mm[link] * layer_ms_per_mm[node]
+                if new_ms < arrival_ms[other]:
+                    waiting += arrival_ms[other] >= NEVER_MS
+                    arrival_ms[other], parents[other], links[other] = new_ms, node, -1
+    return arrival_ms, order[:settled], parents, links
 
 
 @njit(nogil=True, cache=True)
