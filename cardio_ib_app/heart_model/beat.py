@@ -81,8 +81,7 @@ class ModelBeat:
 
     def upstroke(self, frames_ms: Array) -> Array:
         """Returns how far each node has risen at each frame, from 0 to 1."""
-        since_ms = np.subtract(frames_ms, self.times_ms[:, None], dtype=np.float32)
-        return logistic(since_ms / self.state.upstroke_ms)
+        return logistic(self._since_ms(frames_ms) / self.state.upstroke_ms)
 
     def excitation(self, frames_ms: Array) -> Array:
         """Returns the action potentials as they would be with plateaus of 1."""
@@ -113,9 +112,8 @@ class ModelBeat:
         jacobian = np.zeros((len(frames_ms), len(matrix), len(self.parameters.z_scores)))
         for quantity, (places, slopes) in self.derivatives().items():
             if quantity is Quantity.RECOVERY_MS:
-                jacobian[..., places] += [
-                    matrix * frame @ slopes for frame in (upstroke * by_time).T
-                ]
+                frames = np.ascontiguousarray((upstroke * by_time).T)
+                jacobian[..., places] += [matrix * frame @ slopes for frame in frames]
             else:
                 jacobian[..., places] += (matrix @ (upstroke * by_log_width)).T[..., None] @ slopes
         return self.parameters.per_step(jacobian.reshape(-1, jacobian.shape[2]))
@@ -154,11 +152,14 @@ class ModelBeat:
     def _before_recovery(self, frames_ms: Array) -> Array:
         if not self.state.droop:
             return self.upstroke(frames_ms)
-        since_ms = np.subtract(frames_ms, self.times_ms[:, None], dtype=np.float32)
-        return np.asarray(self.upstroke(frames_ms) * (1 - self.state.droop * droop_shape(since_ms)))
+        level = 1 - self.state.droop * droop_shape(self._since_ms(frames_ms))
+        return np.asarray(self.upstroke(frames_ms) * level)
+
+    def _since_ms(self, frames_ms: Array) -> Array:
+        return np.asarray(frames_ms.astype(np.float32) - self.times_ms.astype(np.float32)[:, None])
 
     def _until_recovery_ms(self, frames_ms: Array) -> Array:
         mean_ms = self.times_ms.mean()
         lag_ms = self.state.recovery_lag * (self.times_ms - mean_ms)
         recovery_ms = self.state.duration_ms + mean_ms + lag_ms
-        return np.subtract(recovery_ms[:, None], frames_ms, dtype=np.float32)
+        return np.asarray(recovery_ms.astype(np.float32)[:, None] - frames_ms.astype(np.float32))

@@ -128,6 +128,12 @@ class QrsModel:
         self._droop = self._usual_sag * droop_shape(self._lags_ms)
         self._sag_slopes = np.gradient([self._usual_sag, self._droop], BIN_MS, axis=2)
 
+    def solved_at(self, geometry: Array) -> "QrsModel":
+        """Returns the model with its lead fields solved again at this code."""
+        moved = copy(self)
+        moved._fields = self._fields.solved_at(geometry)
+        return moved
+
     def qrs(self, beat: ModelBeat) -> Qrs:
         matrix = self._fields.matrix(beat)
         potential = self._sag(beat) * logistic(self._lags_ms / beat.state.upstroke_ms)

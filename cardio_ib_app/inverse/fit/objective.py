@@ -1,5 +1,6 @@
 """One beat's QRS and ST level as a least-squares problem that is free of gain."""
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -115,6 +116,12 @@ class Objective:
         noise = 2 * LEAST_ERROR**2 / self.observations
         self._damping = 1 - (1 + error_sizes**2 / noise) ** -0.5
         self.measured = normalised(self._whitened((mixing @ measured).astype(np.float32).ravel()))
+
+    def solved_at(self, geometry: Array) -> "Objective":
+        """Returns the same problem, with the lead fields solved again at this geometry."""
+        moved = copy(self)
+        moved._model = self._model.solved_at(geometry)
+        return moved
 
     def _whitened(self, signals: Array) -> Array:
         """Damps the patterns in which the model errs in healthy people, along the last axis."""

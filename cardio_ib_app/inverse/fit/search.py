@@ -54,13 +54,13 @@ def search(
         screened[rhythm] = minimise_all(objective, starts, SCREENING_STEPS)
         yield Ranking(objective, [], [], {}, 0.3 * done / len(objective.rarities))
     yield (ranking := _best_of_each_rhythm(objective, screened))
-    yield (ranking := _relinearised(ranking, beat, 0.6))
+    yield (ranking := _relinearised(ranking, 0.6))
     if ranking.leaders[0].error > _POOR_ERROR:
         yield (ranking := ranking.adding(_from_the_best_with_a_system(ranking), 0.65))
     for ranking in _with_scar(ranking) if objective.seeks_scar else ():  # noqa: B020
         yield ranking
     yield (ranking := ranking.adding(_restarted(ranking.objective, ranking.leaders[0]), 0.9))
-    yield _settled(ranking, beat)
+    yield _settled(ranking)
 
 
 def _with_resting_scar(
@@ -112,14 +112,12 @@ def _from_other_rhythms(
     ]
 
 
-def _relinearised(ranking: Ranking, beat: Beat, fraction: float, holds: bool = False) -> Ranking:
+def _relinearised(ranking: Ranking, fraction: float, holds: bool = False) -> Ranking:
     """Refits the leading candidates, with the lead fields solved again at the best geometry.
 
     If it `holds` their geometry, the best one's ECG is exact.
     """
-    setup, geometry = ranking.objective.setup, ranking.leaders[0].parameters[Geometry]
-    fields, earlier = setup.usual_fields.solved_at(geometry.values), ranking.objective
-    objective = Objective(setup, fields, beat, earlier.known, earlier.patient, earlier.reading)
+    objective = ranking.objective.solved_at(ranking.leaders[0].parameters[Geometry].values)
     kept = (*ranking.unscarred[:_KEPT], *ranking.scarred[: _KEPT // 2])
 
     def refitted(candidate: Candidate) -> Candidate:
@@ -132,16 +130,18 @@ def _relinearised(ranking: Ranking, beat: Beat, fraction: float, holds: bool = F
     return empty.adding(map_in_threads(refitted, kept), fraction)
 
 
-def _settled(ranking: Ranking, beat: Beat) -> Ranking:
+def _settled(ranking: Ranking) -> Ranking:
     """Ends the search at a geometry whose own lead fields give the ECG that was fitted.
 
     A long move rests on derivatives from elsewhere, and may only seem to gain. So it is checked.
     """
-    moved = _relinearised(ranking, beat, 1.0)
+    moved = _relinearised(ranking, 1.0)
     before, after = (one.leaders[0].parameters[Geometry].values for one in (ranking, moved))
     if np.linalg.norm(after - before) < _SMALL_MOVE:
         return moved
-    exact = [_relinearised(one, beat, 1.0, holds=True) for one in (ranking, moved)]
+    # The move began with the lead fields of `before`, so they need not be solved again.
+    unmoved = replace(ranking, objective=moved.objective)
+    exact = [_relinearised(one, 1.0, holds=True) for one in (unmoved, moved)]
     return min(exact, key=lambda one: one.score(one.leaders[0]))
 
 

@@ -1,6 +1,7 @@
 """A sharp action potential: a logistic upstroke, a plateau, and two logistic falls."""
 
 import numpy as np
+from numba import njit
 
 from cardio_ib_app.core.arrays import Array
 
@@ -16,8 +17,22 @@ _FALLS = ((0.28, 60.0, 48.0), (0.72, 0.0, 20.0))
 
 
 def logistic(values: Array) -> Array:
-    """Returns the logistic function, several times faster than SciPy and without denormals."""
-    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * values))
+    """Returns the logistic function within 1e-6, without denormals and faster than NumPy could."""
+    return _logistic(np.asarray(values, np.float32).ravel()).reshape(values.shape)
+
+
+@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+def _logistic(values: Array) -> Array:
+    """Finds exp(x) as the 16th power of a series, since a call to exp would not be vectorised."""
+    shares, one, limit = np.empty_like(values), np.float32(1), np.float32(18)
+    for at in range(len(values)):
+        x, power = min(max(values[at], -limit), limit), one
+        for order in range(7, 0, -1):
+            power = one + power * x * np.float32(1 / (16 * order))
+        for _ in range(4):
+            power *= power
+        shares[at] = one - one / (one + power)
+    return shares
 
 
 def usual_plateau(inwardness: Array) -> Array:
@@ -27,7 +42,7 @@ def usual_plateau(inwardness: Array) -> Array:
 
 def droop_shape(since_ms: Array) -> Array:
     """Returns how much of its plateau's early fall a cell has made this long after its upstroke."""
-    return np.asarray(np.tanh(np.maximum(since_ms, 0) / _DROOP_MS))
+    return np.asarray(np.maximum(2 * logistic(since_ms * (2 / _DROOP_MS)) - 1, 0))
 
 
 def repolarisation(until_ms: Array, width: float = 1.0) -> Array:
