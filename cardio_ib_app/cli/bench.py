@@ -23,6 +23,14 @@ def bench(
         Path | None,
         Option(metavar="FILE", help="The ECG for new-patient; by default a simulated one."),
     ] = None,
+    against: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="For new-patient: a checkout of another version, to time too."),
+    ] = None,
+    record: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="With --against: a 12-lead record to time. Repeat it."),
+    ] = None,
     method: Annotated[
         str | None, Option(metavar="M", help="The method to measure, as in `reconstruct`.")
     ] = None,
@@ -34,6 +42,11 @@ def bench(
     """Measure speed, memory or accuracy on this machine."""
     if name not in BENCHMARKS:
         raise InputError(f"There is no benchmark '{name}'. Choose from {', '.join(BENCHMARKS)}.")
+    if (against or record) and not (name == "new-patient" and against and ecg and body.heart):
+        raise InputError(
+            "To time another version, run new-patient with --against, and with a patient's own "
+            "--ecg and --heart."
+        )
     figures: Mapping[str, object]
     with console_progress() as progress:
         if name == "window":
@@ -44,4 +57,11 @@ def bench(
             choices = BenchmarkOptions(ecg, method, model, leads, device)
             read = partial(body.read, progress)
             figures = measure(name, read, not body.names_files, choices, progress)
+        if against:
+            from cardio_ib_app.benchmarks.side_by_side import measure_side_by_side
+
+            assert ecg is not None
+            patient = [str(ecg.resolve()), *body.as_arguments(), "--device", device]
+            patient += ["--method", method] if method else []
+            figures = {**figures, **measure_side_by_side(against, patient, record or (), progress)}
     print_facts(figures, as_json)

@@ -97,6 +97,15 @@ class AnatomyFlags:
         """Returns whether any flag names the user's own files, or says how to read them."""
         return replace(self, anatomy=None) != AnatomyFlags()
 
+    def as_arguments(self) -> list[str]:
+        """Returns the flags as a command in any other folder would take them."""
+        return [
+            f"--{name.replace('_', '-')}={value.resolve() if isinstance(value, Path) else value}"
+            for name, given in vars(self).items()
+            for value in (given if isinstance(given, list) else [given])
+            if value is not None
+        ]
+
     def read(self, progress: Progress, spacing_mm: float | None = None) -> Anatomy:
         from cardio_ib_app.workflows.anatomy import read_anatomy, template_anatomy
 

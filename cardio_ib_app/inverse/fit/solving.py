@@ -22,7 +22,9 @@ def fit_beat(
     setup: FitSetup, beat: Beat, known: KnownFacts = NOTHING_KNOWN, progress: Progress = silent
 ) -> Reconstruction:
     """Fits the heart model to a beat. Each better fit goes to `progress` as it is found."""
-    return finish(searched(setup, beat, known, progress=progress, shows=True), beat)
+    ranking = searched(setup, beat, known, progress=progress, shows=True)
+    progress(Update("Adding the T wave and the uncertainty", 0.95))
+    return finish(ranking, beat)
 
 
 def searched(
