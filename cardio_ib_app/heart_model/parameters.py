@@ -113,7 +113,7 @@ class Block(ABC):
 
     def drawn(self, random: np.random.Generator, spread: float = 1.0) -> Self:
         """Draws the values from the prior, with its standard deviations times `spread`."""
-        return replace(self, offset=self.change_of(random.normal(0, spread, len(self.mean))))
+        return self.at(self.mean + self.change_of(random.normal(0, spread, len(self.mean))))
 
     @cached_property
     def _is_correlated(self) -> bool:

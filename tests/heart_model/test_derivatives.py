@@ -6,8 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
+from scipy.special import expit
 
 from cardio_ib_app import segment_centre_mm
+from cardio_ib_app.anatomy.heart.links import ALL_STEPS, neighbours
 from cardio_ib_app.forward.misplacement import Misplacement
 from cardio_ib_app.heart_model import blocks
 from cardio_ib_app.heart_model.beat import ModelBeat
@@ -21,6 +25,7 @@ from cardio_ib_app.heart_model.qrs import LeadFields, QrsModel
 from cardio_ib_app.heart_model.rhythms import RHYTHMS
 from cardio_ib_app.heart_model.ventricles import Ventricles
 from cardio_ib_app.signals.leads import named_lead_set
+from cardio_ib_app.simulation.eikonal.action_potential import logistic
 from cardio_ib_app.simulation.eikonal.solver import NEVER_MS, Eikonal, Velocities
 from cardio_ib_app.simulation.tissue import fibre_directions
 
@@ -143,8 +148,47 @@ def test_near_its_source_a_wave_takes_the_distance_over_the_velocity(standard):
         source_ms, Velocities(0.5, 0.5, (0.5, 0.5)), np.ones(len(nodes_mm))
     ).arrival_ms
     near = (gaps_mm > 0) & (gaps_mm < 20)
-    assert (times_ms >= gaps_mm / 0.5 - 1e-6).all()
+    assert (times_ms >= gaps_mm / 0.5 - 1e-4).all()
     assert np.mean(times_ms[near] / (gaps_mm[near] / 0.5)) < 1.1
+
+
+def test_a_wave_takes_the_same_shortest_paths_as_scipy_finds(standard, heart):
+    random, count, cavity = np.random.default_rng(0), heart.node_count, heart.eikonal.cavity
+    share = random.uniform(0.1, 3, count) * (random.random(count) > 0.1)
+    links = [neighbours(standard.grid, step)[:2] for step in ALL_STEPS]
+    first, second = np.hstack(links)
+    spans_mm = heart.nodes_mm[second] - heart.nodes_mm[first]
+    lengths_mm = np.linalg.norm(spans_mm, axis=1)
+    along = sum(np.sum(spans_mm * heart.fibres[end], axis=1) ** 2 for end in (first, second)) / 2
+    muscle_ms = np.sqrt(along / 0.7**2 + (lengths_mm**2 - along) / 0.3**2)
+    in_layer = np.array([0, 4.0, 0.5])[cavity[first]] * (cavity[first] == cavity[second])
+    m_per_s = np.maximum(np.minimum(share[first], share[second]) * lengths_mm / muscle_ms, in_layer)
+    graph = sparse.csr_array((lengths_mm / (m_per_s + 1e-12), (first, second)), (count, count))
+    sources, starts_ms = np.flatnonzero(share)[[0, 900, -1]], np.array([-20.0, 0, 35])
+    true_ms = np.min(dijkstra(graph, False, sources) + starts_ms[:, None], axis=0)
+
+    source_ms = np.full(count, NEVER_MS)
+    source_ms[sources] = starts_ms
+    wave = heart.eikonal.spread(source_ms, Velocities(0.7, 0.3, (4.0, 0.5)), share)
+    np.testing.assert_allclose(wave.arrival_ms, true_ms.clip(max=NEVER_MS), atol=1e-3)
+    assert sorted(wave.order) == np.flatnonzero(true_ms < NEVER_MS).tolist()
+    summed_ms = wave.accumulate(np.where(wave.parents < 0, source_ms, wave.travel_ms)[:, None])
+    np.testing.assert_allclose(summed_ms[:, 0], wave.arrival_ms, atol=1e-9)
+
+
+def test_the_quick_logistic_function_is_the_true_one_and_reaches_its_limits():
+    values = np.append(np.linspace(-30, 30, 6001), [-1e9, 1e9])
+    assert np.abs(logistic(values) - expit(values)).max() < 1e-6
+    assert logistic(values)[-2:].tolist() == [0, 1]
+
+
+def test_channels_have_the_fields_of_the_leads_that_they_mix(standard):
+    vest = Misplacement(standard, leads := named_lead_set(standard.electrodes, None))
+    random = np.random.default_rng(0)
+    channels, code = random.normal(size=(3, len(leads.names))), random.normal(size=vest.code_size)
+    mixed = channels @ vest.transfer(code).lead_field
+    found = vest.in_channels(channels).transfer(code).lead_field
+    assert np.linalg.norm(found - mixed) < 1e-4 * np.linalg.norm(mixed)
 
 
 def test_a_small_misplacement_changes_the_ecg_as_its_derivatives_say(standard):

@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.progress import Progress, Update, silent
+from cardio_ib_app.inverse.fit.objective import Candidate
 from cardio_ib_app.inverse.fit.patient import UNKNOWN_PATIENT, Patient
 from cardio_ib_app.inverse.fit.ranking import Ranking
 from cardio_ib_app.inverse.fit.recovery import fit_recovery, with_usual_recovery
@@ -16,6 +17,9 @@ from cardio_ib_app.inverse.fit.search import search
 from cardio_ib_app.inverse.fit.setup import FitSetup
 from cardio_ib_app.inverse.known_facts import NOTHING_KNOWN, KnownFacts
 from cardio_ib_app.signals.recording import Beat, LeadSet
+
+_VISIBLE_GAIN = 0.7
+"""A fit that tells the same story is shown if it leaves less than this share of the last error."""
 
 
 def fit_beat(
@@ -39,7 +43,7 @@ def searched(
     shown, shows = None, shows and progress is not silent
     for ranking in _rankings(setup, beat, known, patient):
         latest = None
-        if shows and ranking.leaders and ranking.leaders[0] is not shown:
+        if shows and ranking.leaders and _is_news(ranking.leaders[0], shown):
             shown, model = ranking.leaders[0], with_usual_recovery(ranking.consensus)
             latest = replace(as_reconstruction(ranking, model, beat), provisional=True)
         progress(Update("Fitting the beat", 0.95 * ranking.fraction, provisional=latest))
@@ -76,6 +80,13 @@ def _rankings(
     # Each thread has its own candidate, so BLAS's threads would only fight them for the cores.
     with threadpool_limits(1, "blas"):
         yield from search(setup, beat, known, patient)
+
+
+def _is_news(best: Candidate, shown: Candidate | None) -> bool:
+    """Returns whether a fit is worth showing, which costs as much as twenty steps of the search."""
+    if shown is None or (best.rhythm, best.scar_kind) != (shown.rhythm, shown.scar_kind):
+        return True
+    return best.error < _VISIBLE_GAIN * shown.error
 
 
 def _with_t_wave(ranking: Ranking, beat: Beat) -> Reconstruction:
