@@ -35,7 +35,7 @@ def measure_side_by_side(
     if not (other / "cardio_ib_app" / "__main__.py").is_file():
         raise InputError(f"{other} holds no folder cardio_ib_app. Give a checkout of CardioIB.")
     if len(records) == 1:
-        raise InputError("Give --record twice or more, as the first only pays for the start.")
+        raise InputError("Give --further-ecg twice or more, as the first only pays for the start.")
     checkouts = {"this": Path(__file__).parents[2], "other": other.resolve()}
     paths, found = [str(record.resolve()) for record in records], {}
     for done, (version, checkout) in enumerate(checkouts.items()):

@@ -27,7 +27,7 @@ def bench(
         Path | None,
         Option(metavar="DIR", help="For new-patient: a checkout of another version, to time too."),
     ] = None,
-    record: Annotated[
+    further_ecg: Annotated[
         list[Path] | None,
         Option(metavar="FILE", help="With --against: a 12-lead record to time. Repeat it."),
     ] = None,
@@ -42,7 +42,7 @@ def bench(
     """Measure speed, memory or accuracy on this machine."""
     if name not in BENCHMARKS:
         raise InputError(f"There is no benchmark '{name}'. Choose from {', '.join(BENCHMARKS)}.")
-    if (against or record) and not (name == "new-patient" and against and ecg and body.heart):
+    if (against or further_ecg) and not (name == "new-patient" and against and ecg and body.heart):
         raise InputError(
             "To time another version, run new-patient with --against, and with a patient's own "
             "--ecg and --heart."
@@ -63,5 +63,6 @@ def bench(
             assert ecg is not None
             patient = [str(ecg.resolve()), *body.as_arguments(), "--device", device]
             patient += ["--method", method] if method else []
-            figures = {**figures, **measure_side_by_side(against, patient, record or (), progress)}
+            compared = measure_side_by_side(against, patient, further_ecg or (), progress)
+            figures = {**figures, **compared}
     print_facts(figures, as_json)

@@ -118,7 +118,9 @@ def binned_pairs(
             start = min(start, merged[node])
         scale = (last - first) / (_nearly_last(merged[::16].copy()) - start)
         for node in range(len(merged)):
-            place = np.uint32(min(max(first + 0.5 + scale * (merged[node] - start), 0), bin_count - 1))
+            place = np.uint32(
+                min(max(first + 0.5 + scale * (merged[node] - start), 0), bin_count - 1)
+            )
             for column in range(matrix.shape[1]):
                 sums[pair, place, column] += matrix[node, column]
     return sums

@@ -47,7 +47,7 @@ def test_each_command_is_the_checkouts_own_and_starts_with_an_empty_cache(checko
 
 
 def test_a_failed_command_or_a_wrong_folder_is_explained(checkout, tmp_path):
-    with pytest.raises(InputError, match="failed in .*other: No such beat"):
+    with pytest.raises(InputError, match=r"failed in .*other: No such beat"):
         run_command(checkout, ["fail"], Update("", 0), silent)
     with pytest.raises(InputError, match="holds no folder cardio_ib_app"):
         measure_side_by_side(tmp_path, [], [], silent)

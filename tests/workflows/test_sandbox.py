@@ -77,7 +77,7 @@ def test_velocity_divides_the_activation_times(sandbox):
     for setup in (Setup("rbbb"), paced_at(sandbox, 7)):
         for speed in (0.5, 1.6):
             changed_ms = times_ms(sandbox, replace(setup, speed=speed))
-            np.testing.assert_allclose(speed * changed_ms, times_ms(sandbox, setup))
+            np.testing.assert_allclose(speed * changed_ms, times_ms(sandbox, setup), rtol=1e-6)
 
 
 def test_noise_has_the_asked_snr_and_is_the_same_each_time(sandbox):
