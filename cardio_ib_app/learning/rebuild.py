@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.core.device import choose_device
+from cardio_ib_app.core.device import check_device
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.learnt import use_learnt
 from cardio_ib_app.core.progress import Progress, portion
@@ -36,6 +36,7 @@ def rebuild(
     """Writes `<part>.npz` into `out` for these parts, or for all, and returns their figures."""
     if unknown := [name for name in parts if name not in PARTS]:
         raise InputError(f"There is no part '{unknown[0]}'. Choose from {', '.join(PARTS)}.")
+    check_device(device)
     chosen, figures = [name for name in PARTS if not parts or name in parts], {}
     if not overwrite and (present := [name for name in chosen if (out / f"{name}.npz").exists()]):
         raise InputError(f"{out} already has {present[0]}.npz. Add --overwrite to replace it.")
@@ -53,7 +54,7 @@ def _learn(part: str, data: Path, progress: Progress, device: str) -> Learnt:
     if part == PARTS[-1]:
         from cardio_ib_app.learning.general_network import course
 
-        return course.learn(data, progress, choose_device(device))
+        return course.learn(data, progress, device)
     module = import_module(f"{__package__}.{part.replace('-', '_')}")
     learn: Callable[[Path, Progress], Learnt] = module.learn
     return learn(data, progress)

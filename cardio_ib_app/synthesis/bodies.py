@@ -12,7 +12,7 @@ from cardio_ib_app.anatomy.build import build_anatomy
 from cardio_ib_app.anatomy.geometry.surfaces import compacted, face_centres_mm, vertex_areas_mm2
 from cardio_ib_app.anatomy.geometry.voxels import Lattice
 from cardio_ib_app.anatomy.heart.coordinates import heart_frame
-from cardio_ib_app.anatomy.model import Anatomy, Electrodes, Surface
+from cardio_ib_app.anatomy.model import RV_SECTOR, Anatomy, Electrodes, Surface
 from cardio_ib_app.anatomy.templates.meshes import TemplateParameters
 from cardio_ib_app.anatomy.templates.population import generate_meshes
 from cardio_ib_app.core.arrays import Array
@@ -40,14 +40,16 @@ _VEST_REACH_MM = (110.0, 240.0)
 def varied_body(seed: int) -> Anatomy:
     """Returns a generated body that is also bent, resized and given one of the `FORMS`."""
     for attempt in count():
-        # A heart that was made larger may no longer fit its chest.
+        # A heart that was changed may no longer fit its chest, or may have lost a part.
         with suppress(InputError):
-            return _draw_body(seed, np.random.default_rng([seed, 3, attempt]))
+            body = _draw_body(seed, np.random.default_rng([seed, 3, attempt]))
+            if len(np.unique(body.coordinates.sector)) == RV_SECTOR:
+                return body
     raise AssertionError
 
 
 def _draw_body(seed: int, random: np.random.Generator) -> Anatomy:
-    parameters, heart, torso, electrodes = generate_meshes(seed, _VARIATION)
+    parameters, heart, torso, electrodes = generate_meshes(int(random.integers(2**62)), _VARIATION)
     form = FORMS[seed % len(FORMS)]
     if form != "whole":
         heart = _cut(heart, parameters, form == "epicardium", random)

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 
@@ -11,11 +12,13 @@ from safetensors.numpy import load_file, save_file
 
 from cardio_ib_app.anatomy.model import TEMPLATES
 from cardio_ib_app.anatomy.templates.population import generate_body
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.device import on_device
 from cardio_ib_app.core.learnt import learnt_arrays
-from cardio_ib_app.core.progress import Progress, Update, portion
+from cardio_ib_app.core.progress import Progress, Update, notify, portion
 from cardio_ib_app.core.workers import open_executor, run_tasks
 from cardio_ib_app.files.atomic import replacing
-from cardio_ib_app.files.store.cache import cache_path, digest
+from cardio_ib_app.files.store.cache import cache_path
 from cardio_ib_app.inverse.fit.reader import fold_of
 from cardio_ib_app.learning.cohort import Record, learning_records
 from cardio_ib_app.learning.general_network.batches import Batches
@@ -74,9 +77,14 @@ def learn(data: Path, progress: Progress, device: str, course: Course = Course()
     shards = planned_shards(data, folder, course)
     make_shards([one for some in shards for one in some], portion(progress, 0, _SIMULATING_SHARE))
     real, simulated, *held_out = map(load_shards, shards)
-    sources = [(Batches(simulated, device), 1 - _REAL_SHARE), (Batches(real, device), _REAL_SHARE)]
-    checkpoint, report = folder / digest(device), portion(progress, _SIMULATING_SHARE, 1)
-    weights = train_network(sources, course.schedule, device, report, checkpoint)
+
+    def train(device: str) -> dict[str, Array]:
+        shares = (simulated, 1 - _REAL_SHARE), (real, _REAL_SHARE)
+        sources = [(Batches(examples, device), share) for examples, share in shares]
+        report = portion(progress, _SIMULATING_SHARE, 1)
+        return train_network(sources, course.schedule, device, report, folder / "checkpoint")
+
+    weights = on_device(device, train, partial(notify, progress))
     model, figures = calibrated(weights, simulated["context"], *held_out)
     shutil.rmtree(folder)
     return Learnt(dict(model.arrays), figures)
@@ -106,7 +114,7 @@ def make_shards(shards: Sequence[Shard], progress: Progress) -> None:
     missing = sorted(
         (one for one in shards if not one.path.exists()), key=lambda one: -len(one.records)
     )
-    with open_executor(None, None) as executor:
+    with open_executor(None, None, worker_gb=1.0) as executor:
         for done, _ in enumerate(run_tasks(executor, Shard.make, missing), 1):
             progress(Update("Making examples", 1 - (len(missing) - done) / len(shards)))
 

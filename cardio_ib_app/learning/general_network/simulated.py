@@ -1,12 +1,14 @@
 """Examples from one body: every rhythm and both kinds of scar, by both engines, in many leads."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
 from cardio_ib_app.anatomy.heart.regions import node_regions
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.forward.conductor import Pose
 from cardio_ib_app.forward.misplacement import Misplacement
 from cardio_ib_app.forward.torso_model import Transfer, torso_model
@@ -262,7 +264,9 @@ class _People:
         if kind is None:
             return None
         if kind == "infarct" and is_adult(anatomy):
-            return draw_infarct(anatomy, random)
+            # One that is centred in a cavity may touch no muscle.
+            with suppress(InputError):
+                return draw_infarct(anatomy, random)
         nodes = draw_patch(anatomy, _RECIPE, random, 1.0 if kind == "resting" else 1.15)
         nodes &= ~anatomy.coordinates.in_rv | (kind == "resting")
         kind = "resting" if kind == "resting" else "healed"
