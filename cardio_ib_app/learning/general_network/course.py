@@ -18,7 +18,7 @@ from cardio_ib_app.core.learnt import learnt_arrays
 from cardio_ib_app.core.progress import Progress, Update, notify, portion
 from cardio_ib_app.core.workers import open_executor, run_tasks
 from cardio_ib_app.files.atomic import replacing
-from cardio_ib_app.files.store.cache import cache_path
+from cardio_ib_app.files.store.cache import cache_path, digest
 from cardio_ib_app.inverse.fit.reader import fold_of
 from cardio_ib_app.learning.cohort import Record, learning_records
 from cardio_ib_app.learning.general_network.batches import Batches
@@ -33,20 +33,19 @@ from cardio_ib_app.workflows.anatomy import template_anatomy
 
 _FIRST_SEED = 2**32
 """The bodies of tests, studies and benchmarks have other seeds."""
-_REAL_SHARE = 0.125
-_SIMULATING_SHARE = 0.25
+_REAL_SHARE = 3 / 16
+_SIMULATING_SHARE = 0.35
 
 
 @dataclass(frozen=True)
 class Course:
-    bodies: int = 120
-    templates: tuple[str, ...] = (*TEMPLATES, *TEMPLATES[:1] * 5)
+    bodies: int = 72
+    templates: tuple[str, ...] = (*TEMPLATES, *TEMPLATES[:1] * 3)
     """Real people are seen on templates, so without these a template would stand for them."""
-    held_out_bodies: int = 8
+    held_out_bodies: int = 4
     beats_per_body: int = 1000
     groups_of_people: int = 8
     beats_per_group: int = 3000
-    schedule: Schedule = Schedule()
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,13 @@ class Shard:
             save_file(made, scratch)
 
 
-def learn(data: Path, progress: Progress, device: str, course: Course = Course()) -> Learnt:
+def learn(
+    data: Path,
+    progress: Progress,
+    device: str,
+    course: Course = Course(),
+    schedule: Schedule = Schedule(),
+) -> Learnt:
     teachers = [learnt_arrays(name) for name in ("healthy-population", "ecg-reader")]
     folder = cache_path("general-network", str(data.resolve()), repr(course), teachers)
     shards = planned_shards(data, folder, course)
@@ -82,7 +87,7 @@ def learn(data: Path, progress: Progress, device: str, course: Course = Course()
         shares = (simulated, 1 - _REAL_SHARE), (real, _REAL_SHARE)
         sources = [(Batches(examples, device), share) for examples, share in shares]
         report = portion(progress, _SIMULATING_SHARE, 1)
-        return train_network(sources, course.schedule, device, report, folder / "checkpoint")
+        return train_network(sources, schedule, device, report, folder / digest(repr(schedule)))
 
     weights = on_device(device, train, partial(notify, progress))
     model, figures = calibrated(weights, simulated["context"], *held_out)

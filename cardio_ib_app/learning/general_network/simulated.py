@@ -45,14 +45,14 @@ _RECIPE = Recipe(
     scar_irregularity=0.25,
     scar_radius_mm=(15, 32),
 )
-_MONODOMAIN_SHARE = 0.4
+_MONODOMAIN_SHARE = 0.35
 _BEFORE_MS = np.arange(-48.0, FRAMES_MS[0], 6.0)
 """A wave may start this long before its QRS."""
 _ONSET_FRAMES_MS = np.arange(-12.0, 150.0, 6.0)
 _RHYTHM_SHARES = {
-    "sinus": 0.08,
-    "atypical sinus": 0.09,
-    "people's sinus": 0.13,
+    "sinus": 0.05,
+    "atypical sinus": 0.2,
+    "people's sinus": 0.11,
     "lafb": 0.025,
     "people's lafb": 0.025,
     "lpfb": 0.015,
@@ -61,12 +61,13 @@ _RHYTHM_SHARES = {
     "rbbb": 0.02,
     "people's rbbb": 0.02,
     "rbbb_lafb": 0.015,
-    "ectopic": 0.38,
+    "ectopic": 0.32,
     "fascicular": 0.03,
     "ectopic into the Purkinje network": 0.03,
     "biventricular": 0.06,
     "sinus with fusion": 0.03,
 }
+"""The atypical conduction system varies the most, and so takes the most examples to learn."""
 _SCAR_SHARES = {None: 0.56, "infarct": 0.16, "healed": 0.18, "resting": 0.1}
 """An infarct is a healed scar in a coronary territory. The other two lie anywhere."""
 _SHAPE = (Upstroke(mean=np.array([0.25]), sd=0.45), Plateau(), Droop(mean=np.array([0.03])))

@@ -33,10 +33,10 @@ _STEPS_PER_CHECKPOINT = 1000
 
 @dataclass(frozen=True)
 class Schedule:
-    steps: int = 24_000
-    batch_size: int = 256
-    width: int = 512
-    learning_rate: float = 0.002
+    steps: int = 15_000
+    batch_size: int = 192
+    width: int = 384
+    learning_rate: float = 0.0025
     weight_decay: float = 0.1
     beta: float | None = 0.002
     """None gives the deterministic twin, which has no noise in w and no cost on its information."""
