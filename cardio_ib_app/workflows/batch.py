@@ -337,8 +337,8 @@ def _result_folders(out: Path, run: str) -> ResultFolders:
 
 
 def _writing_first_answer(progress: Progress, job: Job, task: _Task) -> Progress:
-    """Writes the first provisional case at once. The later ones come too fast to be worth it."""
-    is_first = True
+    """Writes the first ECG's first provisional case. Later ones come too fast to be worth it."""
+    is_first = task.number == 1
 
     def report(update: Update) -> None:
         nonlocal is_first

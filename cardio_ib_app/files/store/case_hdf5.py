@@ -14,6 +14,7 @@ from cardio_ib_app.files.guard import memory_budget_bytes
 from cardio_ib_app.files.hdf5_links import own_datasets
 
 _VERSION = 2
+_CHUNK_BYTES = 2**18
 _USER_BLOCK_BYTES = 512
 _MARK = b"CardioIB case\nsha256 "
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
@@ -63,8 +64,10 @@ def _hdf5_bytes(document: str, arrays: dict[str, Array], compression: str | None
         file.attrs["cardio_ib_case"] = _VERSION
         file["case"] = document
         for name, array in arrays.items():
+            rows = min(len(array), 1 + _CHUNK_BYTES // array[0].nbytes) if array.size else 0
+            chunks = (rows, *array.shape[1:]) if rows else None
             dataset = file.create_dataset(
-                name, array.shape, array.dtype, compression=compression, shuffle=True
+                name, array.shape, array.dtype, chunks=chunks, compression=compression, shuffle=True
             )
             # h5py holds the GIL while it writes, so a whole array would make the window wait.
             for chunk in dataset.iter_chunks() if array.size else ():

@@ -20,6 +20,7 @@ from cardio_ib_app.inverse.fit.hypotheses import RING_REACH_MM, RING_REGIONS, hy
 from cardio_ib_app.inverse.fit.patient import UNKNOWN_PATIENT, Patient
 from cardio_ib_app.inverse.fit.reader import Reading
 from cardio_ib_app.inverse.fit.setup import FitSetup
+from cardio_ib_app.inverse.general.answer import Answer
 from cardio_ib_app.inverse.known_facts import KnownFacts
 from cardio_ib_app.inverse.lead_modes import on_frames
 from cardio_ib_app.signals.recording import Beat
@@ -85,9 +86,10 @@ class Objective:
         known: KnownFacts,
         patient: Patient = UNKNOWN_PATIENT,
         reading: Reading | None = None,
+        answer: Answer | None = None,
     ) -> None:
         self.setup, self.heart, self.known, self.patient = setup, setup.heart, known, patient
-        self.reading = reading
+        self.reading, self.answer = reading, answer
         self.seeks_scar = not known.no_scar and known.scar_nodes is None and patient.scar is None
         self.rarities = hypotheses(setup.anatomy, beat, known, reading)
         self._rhythms = {

@@ -50,5 +50,5 @@ def scar_finding(
 
 def agreeing_with(is_drawn: Array, probability: Array) -> Array:
     """Makes a map a half or more just where scar is drawn, so that it agrees with the TMP."""
-    least, most = np.where(is_drawn, [[0.5], [1]], [[0], [_JUST_UNDER_HALF]])
-    return np.asarray(np.clip(probability, least, most), np.float32)
+    inside, outside = np.maximum(probability, 0.5), np.minimum(probability, _JUST_UNDER_HALF)
+    return np.where(is_drawn, inside, outside).astype(np.float32)

@@ -10,6 +10,7 @@ from cardio_ib_app.heart_model.blocks.geometry import Geometry
 from cardio_ib_app.heart_model.blocks.scar import ScarBall
 from cardio_ib_app.heart_model.blocks.sources import Focus
 from cardio_ib_app.heart_model.rhythms import PEOPLES_RHYTHMS, RHYTHMS, Rhythm
+from cardio_ib_app.inverse.fit.network_starts import likely_rhythms, starts_near
 from cardio_ib_app.inverse.fit.objective import Candidate, Objective
 from cardio_ib_app.inverse.fit.optimiser import (
     SCREENING_STEPS,
@@ -27,15 +28,15 @@ from cardio_ib_app.inverse.fit.starts import nearest_simulations, with_foci
 from cardio_ib_app.inverse.known_facts import KnownFacts
 from cardio_ib_app.signals.recording import Beat
 
-_RESTARTS = 4
+_RESTARTS = 3
 _ROUNDS = 2
-_KEPT = 8
+_KEPT = 6
 _STARTS_FOLLOWED = 3
 _HELD_STEPS = 8
 _SMALL_MOVE = 1.0
 """Within this many SDs of where they were solved, the lead fields are nearly linear."""
 _POOR_ERROR = 0.12
-"""A focal rhythm that leaves more than this unexplained is searched further."""
+"""The search is widened if the best start, or a focal rhythm, leaves more than this unexplained."""
 _IN_THE_RUNNING = 0.2
 """A screened rhythm is followed if it trails by less than this share of the observations."""
 
@@ -46,13 +47,23 @@ def search(
     """Yields the ranking after each stage. Until the rhythms are screened, it has no leaders."""
     shared = [block for block in patient.blocks if isinstance(block, Geometry)]
     fields = setup.usual_fields.solved_at(shared[0].values) if shared else setup.usual_fields
-    objective = Objective(setup, fields, beat, known, patient, setup.reading(beat))
+    reading, answer = setup.reading(beat), setup.answer(beat)
+    objective = Objective(setup, fields, beat, known, patient, reading, answer)
     resting_scar = likeliest_resting_scar(setup, beat) if objective.seeks_scar else None
     screened: dict[Rhythm, list[Candidate]] = {}
-    for done, rhythm in enumerate(objective.rarities, 1):
-        starts = _with_resting_scar(objective, nearest_simulations(objective, rhythm), resting_scar)
-        screened[rhythm] = minimise_all(objective, starts, SCREENING_STEPS)
-        yield Ranking(objective, [], [], {}, 0.3 * done / len(objective.rarities))
+
+    def screen(rhythm: Rhythm, starts: list[Candidate]) -> Ranking:
+        starts = _with_resting_scar(objective, starts, resting_scar)
+        found = [*screened.get(rhythm, ()), *minimise_all(objective, starts, SCREENING_STEPS)]
+        screened[rhythm] = sorted(found, key=lambda candidate: candidate.cost)
+        return Ranking(objective, [], [], {}, 0.3 * len(screened) / len(objective.rarities))
+
+    if answer is not None:
+        for rhythm in likely_rhythms(objective, answer):
+            yield screen(rhythm, starts_near(objective, rhythm, answer))
+    if min((found[0].error for found in screened.values()), default=1) > _POOR_ERROR:
+        for rhythm in objective.rarities:
+            yield screen(rhythm, nearest_simulations(objective, rhythm))
     yield (ranking := _best_of_each_rhythm(objective, screened))
     yield (ranking := _relinearised(ranking, 0.6))
     if ranking.leaders[0].error > _POOR_ERROR:
@@ -118,7 +129,11 @@ def _relinearised(ranking: Ranking, fraction: float, holds: bool = False) -> Ran
     If it `holds` their geometry, the best one's ECG is exact.
     """
     objective = ranking.objective.solved_at(ranking.leaders[0].parameters[Geometry].values)
-    kept = (*ranking.unscarred[:_KEPT], *ranking.scarred[: _KEPT // 2])
+    kinds = ranking.unscarred[:_KEPT], ranking.scarred[: _KEPT // 2]
+    slack = _IN_THE_RUNNING * objective.observations
+    kept = [
+        one for own in kinds for one in own if ranking.score(one) <= ranking.score(own[0]) + slack
+    ]
 
     def refitted(candidate: Candidate) -> Candidate:
         own = candidate.parameters[Geometry]
@@ -167,8 +182,8 @@ def _rhythms_to_scar(ranking: Ranking, best: Candidate) -> list[Rhythm]:
     """An atypical beat or a fascicular block may be a usual beat with a scar, so that is tried."""
     if best.rhythm.focus_count or best.rhythm.reported not in ("sinus", "lafb", "lpfb"):
         return [best.rhythm]
-    tried = ranking.objective.rarities
-    usual = [one for one in (RHYTHMS["sinus"], PEOPLES_RHYTHMS["sinus"]) if one in tried]
+    forms = RHYTHMS["sinus"], PEOPLES_RHYTHMS["sinus"]
+    usual = [one for one in forms if one.name in ranking.penalties]
     is_atypical = best.rhythm.reported == "sinus" and best.rhythm not in usual
     return list(dict.fromkeys([*usual[:1], *([] if is_atypical and usual else [best.rhythm])]))
 

@@ -15,6 +15,9 @@ from cardio_ib_app.inverse.fit.population import Population
 from cardio_ib_app.inverse.fit.qrs_features import FRAMES_MS
 from cardio_ib_app.inverse.fit.reader import Reading, read_qrs
 from cardio_ib_app.inverse.fit.twelve_leads import to_standard_leads
+from cardio_ib_app.inverse.general.answer import Answer, ask, shipped_model
+from cardio_ib_app.inverse.general.experience import unfamiliar
+from cardio_ib_app.inverse.general.projection import HeartFrame, Projection
 from cardio_ib_app.inverse.lead_modes import on_frames
 from cardio_ib_app.signals.recording import Beat, LeadSet
 from cardio_ib_app.simulation.smooth_fields import smooth_patterns
@@ -52,6 +55,15 @@ class FitSetup:
         if self._to_standard is None or "lbbb" not in self.rhythms:
             return None
         return read_qrs(self._to_standard @ on_frames(beat, FRAMES_MS)[0])
+
+    def answer(self, beat: Beat) -> Answer | None:
+        """Returns what the general network says, unless it never saw such a heart or such leads."""
+        model = shipped_model()
+        return None if unfamiliar(model, self._projection) else ask(model, self._projection, beat)
+
+    @cached_property
+    def _projection(self) -> Projection:
+        return Projection(HeartFrame(self.anatomy), self.leads)
 
     @cached_property
     def atlas(self) -> FocusAtlas:

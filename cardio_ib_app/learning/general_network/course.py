@@ -39,7 +39,7 @@ _SIMULATING_SHARE = 0.35
 
 @dataclass(frozen=True)
 class Course:
-    bodies: int = 72
+    bodies: int = 56
     templates: tuple[str, ...] = (*TEMPLATES, *TEMPLATES[:1] * 3)
     """Real people are seen on templates, so without these a template would stand for them."""
     held_out_bodies: int = 4
@@ -70,13 +70,8 @@ class Shard:
             save_file(made, scratch)
 
 
-def learn(
-    data: Path,
-    progress: Progress,
-    device: str,
-    course: Course = Course(),
-    schedule: Schedule = Schedule(),
-) -> Learnt:
+def learn(data: Path, progress: Progress, device: str) -> Learnt:
+    course, schedule = Course(), Schedule()
     teachers = [learnt_arrays(name) for name in ("healthy-population", "ecg-reader")]
     folder = cache_path("general-network", str(data.resolve()), repr(course), teachers)
     shards = planned_shards(data, folder, course)
