@@ -1,7 +1,9 @@
 """The limits of twelve leads and of a template, which go wherever a result is shown."""
 
-from cardio_ib_app.analysis.results import Reconstruction
-from cardio_ib_app.analysis.summary import Fitted
+import numpy as np
+
+from cardio_ib_app.analysis.results import Reconstruction, Truth
+from cardio_ib_app.analysis.summary import NOT_ASSESSED, Fitted, Summary
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.signals.recording import Beat
 
@@ -12,17 +14,30 @@ _HIDING_SCAR = {
     "biventricular": "a paced beat",
     "preexcited": "a pre-excited beat",
 }
+_HIDING_FROM_NETWORK = "an ectopic or paced beat, or left bundle branch block"
 
 
 def is_scar_given(fitted: Fitted | None) -> bool:
     return fitted is not None and bool({"no_scar", "scar_map"} & set(fitted.given))
 
 
-def why_not_assessed(fitted: Fitted | None) -> str | None:
-    """Returns why the fit says nothing of scar, or None if it does say something."""
-    if fitted is None or fitted.scar_chance is not None or is_scar_given(fitted):
-        return None
-    if (beat := _HIDING_SCAR.get(fitted.rhythm or "")) is None:
+def is_scar_unassessed(result: Reconstruction | Truth | None) -> bool:
+    """Returns whether a method that looks for scar says that this ECG cannot tell."""
+    if not isinstance(result, Reconstruction):
+        return False
+    if (fitted := result.fitted) is not None:
+        return fitted.scar_chance is None and not is_scar_given(fitted)
+    return result.network == "general" and bool(np.isnan(result.fields["scar_probability"]).all())
+
+
+def why_not_assessed(summary: Summary) -> str | None:
+    """Returns why a result says nothing of scar, or None if it does say something."""
+    return _why_unassessed(summary.fitted) if summary.scar_status == NOT_ASSESSED else None
+
+
+def _why_unassessed(fitted: Fitted | None) -> str:
+    beat = _HIDING_SCAR.get(fitted.rhythm or "") if fitted else _HIDING_FROM_NETWORK
+    if beat is None:
         return "Scar is not assessed: this result can neither show it nor rule it out."
     return f"Scar is not assessed: in {beat}, these leads can neither show it nor rule it out."
 
@@ -38,7 +53,7 @@ def anatomy_caveat(anatomy: Anatomy) -> str | None:
 
 def twelve_lead_caveats(anatomy: Anatomy, beat: Beat, result: Reconstruction) -> tuple[str, ...]:
     """Returns the sentences that apply to this result. A result from a vest seldom has any."""
-    unassessed = why_not_assessed(result.fitted)
+    unassessed = _why_unassessed(result.fitted) if is_scar_unassessed(result) else None
     if beat.leads.unipolar:
         return (unassessed,) if unassessed else ()
     caveats = []

@@ -39,7 +39,7 @@ class Reconstruction(Estimate):
     """The result's own ECG has the leads, times and reference of the case's beat."""
     warnings: tuple[str, ...] = ()
     novelty_percentile: float | None = None
-    """This ranks the ECG's distance from any training ECGs among that of held-out ones."""
+    """This ranks how unlike any training ECGs this one is, among held-out ones."""
     fitted: Fitted | None = None
     provisional: bool = False
     """A provisional result was given while the method was still at work."""
@@ -47,6 +47,8 @@ class Reconstruction(Estimate):
     epicardial: Epicardial | None = field(default=None, kw_only=True)
     unfamiliar: tuple[str, ...] = field(default=(), kw_only=True)
     """Each sentence says how the heart or the leads differ from all that a network learnt from."""
+    network: str | None = field(default=None, kw_only=True)
+    """A network is either the "general" one, or the anatomy's "own", which was trained for it."""
 
 
 @dataclass(frozen=True, eq=False)

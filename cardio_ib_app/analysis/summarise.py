@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cardio_ib_app.analysis.caveats import is_scar_given, result_warnings, why_not_assessed
+from cardio_ib_app.analysis.caveats import is_scar_given, is_scar_unassessed, result_warnings
 from cardio_ib_app.analysis.metrics import ecg_fit
 from cardio_ib_app.analysis.origin import origin_regions, origin_ventricle, region_at
 from cardio_ib_app.analysis.results import Measured, Reconstruction, Truth
@@ -41,7 +41,8 @@ def summarise(
     dense_share = None if scar is None else mean(scar >= 0.5, np.isfinite(scar))
     scar_found = None if dense_share is None else dense_share >= _SMALLEST_SCAR_SHARE
     fitted = result.fitted if isinstance(result, Reconstruction) else None
-    chances = fitted.segment_scar_chances if fitted and not why_not_assessed(fitted) else ()
+    is_unassessed = is_scar_unassessed(result)
+    chances = fitted.segment_scar_chances if fitted and not is_unassessed else ()
     segment_chances = dict(enumerate(chances, 1))
     epicardial = result.epicardial if isinstance(result, Reconstruction) else None
     map_ms = epicardial.activation_ms if epicardial else activation_ms
@@ -69,7 +70,7 @@ def summarise(
         },
         errors=None,
         qrs_ms=beat.qrs_ms,
-        scar_status=_scar_status(fitted, scar_found),
+        scar_status=NOT_ASSESSED if is_unassessed else _scar_status(fitted, scar_found),
         anatomy_is_template=anatomy.is_template,
         torso_assumed=anatomy.torso_assumed,
     )
@@ -103,12 +104,11 @@ def summarise(
         errors=score(anatomy, beat, result, truth, measured),
         regularisation=result.regularisation,
         fitted=result.fitted,
+        network=result.network,
     )
 
 
 def _scar_status(fitted: Fitted | None, scar_found: bool | None) -> str | None:
     if is_scar_given(fitted):
         return "given"
-    if why_not_assessed(fitted):
-        return NOT_ASSESSED
     return None if scar_found is None else "found" if scar_found else "none found"

@@ -51,7 +51,7 @@ class Trust:
     """This percentage of held-out ECGs is nearer to the training ones than this one is."""
     ecg_correlation: float
     cause: str | None = None
-    """This names the likely fault of the recording, such as "swapped_arms", if one was found."""
+    """This names a likely fault, such as "swapped_arms" or "unfamiliar_anatomy", if any."""
 
 
 @dataclass(frozen=True)
@@ -128,6 +128,8 @@ class Summary:
     """If true, every length, volume and position here is the template's and not the patient's."""
     torso_assumed: bool = False
     """If true, the heart lies in a template's torso, so its fitted move is no measurement."""
+    network: str | None = None
+    """A network is either the "general" one, or the anatomy's "own", which was trained for it."""
 
     @property
     def scar_chance(self) -> float | None:

@@ -12,7 +12,7 @@ _POOR_FITTED_R = 0.85
 """More is asked of a beat that was adjusted to this very ECG. Sound ones lie well above this."""
 
 _CAUSES = (
-    "The simulations may lack this kind of beat; or the leads, the rate or the geometry are wrong."
+    "The training may lack this kind of beat; or the leads, the rate or the geometry are wrong."
 )
 _CUT_SHORT = Fault(
     "cut_qrs",
@@ -52,8 +52,8 @@ def judge_trust(result: Reconstruction, beat: Beat, ecg_r: float | None = None) 
     if not is_fitted and percentile is not None and percentile > UNUSUAL_PERCENTILE:
         share = "all" if percentile == 100 else f"{percentile:.0f} %"
         doubts.append(
-            "This ECG is unlike those that the method learnt from: it is further from them than "
-            f"{share} of the held-out simulated ECGs."
+            "This ECG is unlike those that the method learnt from: it is more unusual than "
+            f"{share} of the held-out ECGs."
         )
     if not ecg_r >= (_POOR_FITTED_R if is_fitted else _POOR_R):
         doubts.append("The result's own ECG matches the measured QRS poorly.")

@@ -32,7 +32,7 @@ from cardio_ib_app.inverse.fit.together import (
 )
 from cardio_ib_app.inverse.known_facts import KnownFacts
 from cardio_ib_app.inverse.methods import find_method
-from cardio_ib_app.inverse.methods.base import Gives, Needs
+from cardio_ib_app.inverse.methods.base import Gives
 from cardio_ib_app.inverse.methods.fit import Fit
 from cardio_ib_app.signals.leads import default_lead_sets, named_lead_set
 from cardio_ib_app.workflows.cases import make_case, summarise_case
@@ -66,7 +66,7 @@ def measure_mismatch(
     origin_leads = (lead_name or lead_sets[0]).lower()
     pace_map_leads = (lead_name or lead_sets[-1]).lower()
     # A model serves one anatomy and one set of leads.
-    is_tied = model is not None or Needs.TRAINING in chosen.needs
+    is_tied = model is not None or chosen.needs_training
     origins, fourths_mm = list[Miss](), list[tuple[float, float]]()
     overlaps: dict[str, list[float | None]] = defaultdict(list)
 

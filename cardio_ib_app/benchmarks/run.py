@@ -39,7 +39,7 @@ BENCHMARKS = {
     ),
     "synthesis": Benchmark("A new transfer matrix, then 2,500 training beats.", ("anatomy",)),
     "new-patient": Benchmark(
-        "From an empty cache to a result. A network first trains for minutes.",
+        "From an empty cache to a result. Any network but svs first trains for minutes.",
         ("anatomy", "ecg", "method"),
     ),
     "cohort": Benchmark(

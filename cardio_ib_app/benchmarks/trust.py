@@ -20,7 +20,7 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.inverse.frames import result_frames_ms
 from cardio_ib_app.inverse.methods import find_method
-from cardio_ib_app.inverse.methods.base import AnyMethod, ExampleBased, Gives
+from cardio_ib_app.inverse.methods.base import AnyMethod, Gives
 from cardio_ib_app.signals.lead_names import TWELVE_LEADS
 from cardio_ib_app.signals.leads import named_lead_set, standard_leads
 from cardio_ib_app.signals.recording import LeadSet, Recording
@@ -101,12 +101,12 @@ def measure_trust(
     A search gets a tenth as many. The check's median time includes re-projecting the ECG.
     """
     chosen = find_method(method)
-    if Gives.FIRST_ANSWERS in chosen.gives:
-        count = max(count // _SEARCH_SLOWER, 1)
-    elif not isinstance(chosen, ExampleBased):
+    if Gives.TRUST not in chosen.gives:
         raise InputError(
             f"{method} has no trust check of its own. Choose fit, nearest or a network."
         )
+    if Gives.FIRST_ANSWERS in chosen.gives:
+        count = max(count // _SEARCH_SLOWER, 1)
     leads = named_lead_set(anatomy.electrodes, lead_name)
     faults = _faults(leads)
     if not leads.unipolar:
@@ -133,12 +133,14 @@ def measure_trust(
 def _judged(case: Case, method: AnyMethod, model: Path | None) -> tuple[Trust, float]:
     """Returns the verdict, and the seconds that the check adds to the method's own."""
     prepared = prepare_method(case, method, model, "auto")
-    if isinstance(method, ExampleBased):
-        found = method.estimate(prepared, case.beat, result_frames_ms(case.beat))
-        started = time.perf_counter()
-        result = method.checked(prepared, case.beat, found)
-    else:
-        result = method.solve(prepared, case.beat)
-        started = time.perf_counter()
+    started = time.perf_counter()
+    result = method.solve(prepared, case.beat)
+    solved = time.perf_counter()
+    maps_s = solved - started
+    if Gives.FIRST_ANSWERS not in method.gives:
+        method.estimate(prepared, case.beat, result_frames_ms(case.beat))
+        maps_s = time.perf_counter() - solved
+    judging = time.perf_counter()
     beat = replace(case.beat, fault=find_fault(case.recording, case.beat, case.anatomy))
-    return judge_trust(result, beat), time.perf_counter() - started
+    trust = judge_trust(result, beat)
+    return trust, solved - started - maps_s + time.perf_counter() - judging

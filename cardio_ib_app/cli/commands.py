@@ -133,7 +133,7 @@ def reconstruct(
 
     Writes DIR/summary.csv, and for each beat a folder with case.cib, maps.vtp and summary.json.
 
-    The default method needs no training. On a new anatomy, a network first trains for minutes.
+    The fit and svs need no training. On a new anatomy, any other network first trains for minutes.
     """
     from cardio_ib_app.cli.beat_facts import read_beat_facts
     from cardio_ib_app.workflows.batch import Job, Notice, run_batch
@@ -180,6 +180,7 @@ def reconstruct(
 
 def _tell_outcome(outcome: "Outcome", ecgs: list[Path]) -> None:
     from cardio_ib_app.render.findings import details, headline, scar_text
+    from cardio_ib_app.render.wording import NETWORK_KINDS
 
     name, given = outcome.ecg.name, ecgs[outcome.number - 1]
     if name != given.name and not outcome.is_further_shape:
@@ -194,8 +195,9 @@ def _tell_outcome(outcome: "Outcome", ecgs: list[Path]) -> None:
     finding = f"origin {summary.origin_segment or 'not found'},"
     if summary.rhythm is not None:
         finding = " ".join([f"{headline(summary)}.", scar_text(summary), *details(summary)])
+    network = f"{NETWORK_KINDS[summary.network]} network; " if summary.network else ""
     tell(
-        f"{name}: {finding} ECG correlation {summary.ecg_correlation:.2f}; "
+        f"{name}: {finding} ECG correlation {summary.ecg_correlation:.2f}; {network}"
         f"written to {outcome.folder}"
     )
     reason = summary.trust.reason if summary.trust and summary.trust.flagged else None
@@ -226,7 +228,7 @@ def train(
 ) -> None:
     """Train a network on beats simulated in an anatomy.
 
-    `reconstruct` trains by itself when it must. Use this to change the settings or share a model.
+    It makes one of the paper's networks, for `reconstruct --model`. By default svs needs none.
     """
     from cardio_ib_app.workflows.train import train
 

@@ -1,8 +1,12 @@
 """Where the simulator and the networks run, and what happens when the GPU fails."""
 
+import ctypes
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from importlib import metadata
+from pathlib import Path
 from typing import TypeVar
 
 from cardio_ib_app.core.errors import InputError
@@ -16,6 +20,9 @@ DEVICES = ("auto", "cpu", "cuda")
 _GPU_ERRORS = ("CUDA error", "CUDA driver error", "cuDNN error", "cuDNN version", "cusolver error")
 # These mean that a kernel was called wrongly, which the CPU must not hide.
 _WRONG_CALLS = ("device-side assert", "illegal memory access", "BAD_PARAM", "INVALID_VALUE")
+_DRIVER_LIBRARIES = ("libcuda.so.1", "nvcuda.dll")
+# These are NVIDIA's on Linux, WSL's, and AMD's, whose builds of torch call their GPU "cuda" too.
+_DRIVER_FILES = ("/proc/driver/nvidia", "/dev/nvidiactl", "/dev/dxg", "/dev/kfd")
 
 _fallbacks: ContextVar[list[str]] = ContextVar("fallbacks")
 
@@ -25,7 +32,7 @@ class DeviceError(InputError):
 
 
 def on_device(requested: str, work: Callable[[str], Value], warn: Callable[[str], None]) -> Value:
-    """Returns `work("cuda")` or `work("cpu")`. Unless the CPU is asked for, this imports torch.
+    """Returns `work("cuda")` or `work("cpu")`. If a GPU might be used, this imports torch.
 
     If the GPU cannot be used or runs out of memory, "auto" calls `warn` and does the work again on
     the CPU, so the work must be safe to repeat. A GPU that was named raises a `DeviceError`.
@@ -61,10 +68,10 @@ def noting_fallbacks() -> Iterator[list[str]]:
 
 
 def choose_device(requested: str) -> str:
-    """Returns the device to try first. Unless the CPU is asked for, this imports torch."""
+    """Returns the device to try first. If a GPU might be used, this imports torch."""
     if requested not in DEVICES:
         raise InputError(f"There is no device '{requested}'. Choose from {', '.join(DEVICES)}.")
-    if requested == "cpu":
+    if requested == "cpu" or (requested == "auto" and not _might_have_gpu()):
         return "cpu"
 
     import torch
@@ -84,6 +91,25 @@ def check_device(requested: str) -> None:
     """Refuses a named device that is missing or unusable, without importing torch for "auto"."""
     if requested != "auto":
         on_device(requested, lambda device: None, lambda warning: None)
+
+
+def _might_have_gpu() -> bool:
+    """Returns False only if torch is sure to find no GPU, which spares its slow import."""
+    if "torch" in sys.modules:
+        return True
+    try:
+        build = metadata.version("torch").partition("+")[2]
+    except metadata.PackageNotFoundError:
+        return True
+    return not build.startswith("cpu") and ("rocm" in build or _has_driver())
+
+
+def _has_driver() -> bool:
+    for name in _DRIVER_LIBRARIES:
+        with suppress(OSError):
+            ctypes.CDLL(name)
+            return True
+    return any(Path(name).exists() for name in _DRIVER_FILES)
 
 
 def _first_kernel_fault() -> str | None:

@@ -7,13 +7,9 @@ from typing import Any
 
 
 class Cancelled(Exception):  # noqa: N818 - the user's choice, not an error
-    """The exception that a progress callback raises to stop the work that called it.
+    """The exception with which the application's own progress callbacks stop the work.
 
-    Examples
-    --------
-    >>> def progress(update):
-    ...     if stop_button.is_pressed:
-    ...         raise cib.Cancelled
+    It is not public. A user's callback may raise any exception, which reaches the caller.
     """
 
 

@@ -100,7 +100,7 @@ class Display:
 
     @property
     def why_scar_not_assessed(self) -> str | None:
-        return None if self.summary is None else why_not_assessed(self.summary.fitted)
+        return None if self.summary is None else why_not_assessed(self.summary)
 
     @property
     def method_warnings(self) -> tuple[str, ...]:

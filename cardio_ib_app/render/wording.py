@@ -23,6 +23,7 @@ ABSENT = "—"
 OF_TEMPLATE = " (template)"
 """This follows a length or a velocity that is the template's."""
 VERDICTS = {"plausible": "Plausible", "unreliable": "Unreliable", "unchecked": "Not checked"}
+NETWORK_KINDS = {"general": "general", "own": "this anatomy's"}
 
 
 @dataclass(frozen=True)
@@ -137,6 +138,16 @@ def _regularisation(summary: Summary) -> list[Reading]:
     return [Reading("λ", f"{chosen.strength:.2g}, order {chosen.order}", meaning)]
 
 
+def _network(summary: Summary) -> list[Reading]:
+    if summary.network is None:
+        return []
+    meaning = (
+        "The general network serves any anatomy with no training. The anatomy's own is a model "
+        "that was trained for it, from a file or the cache."
+    )
+    return [Reading("Network", NETWORK_KINDS[summary.network], meaning)]
+
+
 def trust_reading(trust: Trust) -> Reading:
     if trust.cause is not None:
         return Reading(
@@ -151,7 +162,7 @@ def trust_reading(trust: Trust) -> Reading:
     return Reading(
         "ECG novelty",
         f"percentile {trust.percentile:.0f}",
-        "How far this ECG is from a model's training ECGs, among held-out simulated ones. Above "
+        "How unlike a network's training ECGs this one is, ranked among held-out ones. Above "
         f"{UNUSUAL_PERCENTILE:g} the result is flagged, unless it is the fit's.",
     )
 
@@ -165,14 +176,14 @@ def assessment_readings(found: Assessment, radius_mm: float) -> list[Reading]:
         Reading(
             "Specificity, S",
             written(found.specificity, found.specificity_se),
-            "The mean distance from a synthesis to the nearest training beat, and its SE.",
+            "The mean distance from a synthesis to the nearest simulated beat, and its SE.",
         ),
         Reading(
             "Generalisation, G",
             written(found.generalisation, found.generalisation_se),
-            "The mean distance from a training beat to the nearest synthesis, and its SE.",
+            "The mean distance from a simulated beat to the nearest synthesis, and its SE.",
         ),
-        Reading("Training beats", str(beats), "S falls as more are compared."),
+        Reading("Simulated beats", str(beats), "S falls as more are compared."),
         Reading("Syntheses", str(syntheses), "G falls as more are compared."),
         Reading(
             "Shuffle radius",
@@ -184,7 +195,7 @@ def assessment_readings(found: Assessment, radius_mm: float) -> list[Reading]:
 
 def scar_readings(summary: Summary) -> list[Reading]:
     """Returns how much scar there is, and then the probability of any, if that is known."""
-    if why := why_not_assessed(summary.fitted):
+    if why := why_not_assessed(summary):
         return [Reading("Scar", NOT_ASSESSED, why)]
     scar = percent(summary.scar_fraction)
     if summary.scar_found is not None:
@@ -230,6 +241,7 @@ def readings(summary: Summary) -> list[Reading]:
             "What the re-projected ECG leaves unexplained, as a share of the measured one.",
         ),
         *_regularisation(summary),
+        *_network(summary),
     ]
 
 
@@ -237,7 +249,7 @@ def error_readings(summary: Summary) -> list[Reading]:
     """Returns the errors against the truth, or nothing if there is no truth."""
     if (errors := summary.errors) is None:
         return []
-    unassessed = why_not_assessed(summary.fitted)
+    unassessed = why_not_assessed(summary)
     potentials = Reading(
         "Potential r",
         number(errors.potential_r, 2),

@@ -1,4 +1,4 @@
-"""A network's specificity and generalisation, over the TMP of its training beats."""
+"""A network's specificity and generalisation, over the TMP of beats simulated in an anatomy."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -13,10 +13,14 @@ from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.device import on_device
 from cardio_ib_app.core.progress import Progress, notify, portion, silent
+from cardio_ib_app.inverse import general_syntheses
+from cardio_ib_app.inverse.general.answer import shipped_model
 from cardio_ib_app.inverse.methods import METHODS
-from cardio_ib_app.inverse.network.syntheses import synthesise
+from cardio_ib_app.inverse.methods.general import heart_frame
 from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
-from cardio_ib_app.synthesis.library import VALIDATION_BEATS, LibrarySpec, simulate_library
+from cardio_ib_app.synthesis.beat_sets import FRAMES_MS
+from cardio_ib_app.synthesis.library import LibrarySpec, simulate_library
+from cardio_ib_app.synthesis.recipe import Recipe
 from cardio_ib_app.workflows.resources import CaseResources
 
 RADIUS_CELLS = 1.5
@@ -60,13 +64,24 @@ class BeatComparison:
 def assess_model(
     case: Case, method: str, path: Path | None, device: str, progress: Progress
 ) -> BeatComparison:
-    """Assesses the method's network for this case. Its first beats are simulated again."""
+    """Assesses the network that the method would use for this case.
+
+    An anatomy's own model is compared with its first training beats, which are simulated again.
+    The general network never saw this anatomy, and is compared with fresh beats in it.
+    """
     resources = CaseResources(case, METHODS[method], path, device)
     model = resources.trained_model(METHODS[method].network or method, portion(progress, 0, 0.1))
-    anatomy, settings = case.anatomy, model.settings
-    beats = min(_TRAINING_BEATS, settings.beats)
-    spec = LibrarySpec.for_training(anatomy, case.beat.leads, settings.recipe, beats, settings.seed)
-    simulate = partial(simulate_library, spec, progress=portion(progress, 0.1, 0.4))
-    training = on_device(device, simulate, partial(notify, progress)).tmp[VALIDATION_BEATS:]
-    syntheses = synthesise(model, anatomy.grid, _SYNTHESES, progress=portion(progress, 0.4, 0.5))
-    return BeatComparison.of(anatomy.grid, training, syntheses, portion(progress, 0.5, 1))
+    anatomy, leads, sampling = case.anatomy, case.beat.leads, portion(progress, 0.1, 0.2)
+    if model is None:
+        count, frame = _TRAINING_BEATS, heart_frame(resources)
+        spec = LibrarySpec(anatomy, leads, Recipe(), count, 0, FRAMES_MS)
+        syntheses = general_syntheses.synthesise(shipped_model(), frame, _SYNTHESES, 0, sampling)
+    else:
+        from cardio_ib_app.inverse.network.syntheses import synthesise
+
+        count, settings = min(_TRAINING_BEATS, model.settings.beats), model.settings
+        spec = LibrarySpec.for_training(anatomy, leads, settings.recipe, count, settings.seed)
+        syntheses = synthesise(model, anatomy.grid, _SYNTHESES, progress=sampling)
+    simulate = partial(simulate_library, spec, progress=portion(progress, 0.2, 0.5))
+    simulated = on_device(device, simulate, partial(notify, progress)).tmp[-count:]
+    return BeatComparison.of(anatomy.grid, simulated, syntheses, portion(progress, 0.5, 1))

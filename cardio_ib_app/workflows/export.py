@@ -52,7 +52,7 @@ def export(
     overwrite : bool
         Whether to replace a file that is not an earlier export of this result.
     progress : callable
-        It is called with each `Update`, and cancels the export by raising `Cancelled`.
+        It is called with each `Update`, and cancels the export by raising any exception.
     **options
         A picture takes `maps`, `panel`, `look_from`, `parts`, `columns` and `background`. A
         figure also takes `width_mm` and `dpi`, a PDF `report`, and a movie `size_px`, `turn_deg`

@@ -1,8 +1,8 @@
-"""The cached and shipped models: adding to them, and listing, exporting and deleting them."""
+"""The cached models: adding to them, and listing, exporting and deleting them."""
 
 import shutil
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -14,12 +14,7 @@ from cardio_ib_app.core.errors import InputError, require_file
 from cardio_ib_app.core.progress import Progress, Update, portion, silent
 from cardio_ib_app.core.workers import run_in_process
 from cardio_ib_app.files.atomic import replacing
-from cardio_ib_app.files.store.model_cache import (
-    SHIPPED_RELEASE,
-    cached_models,
-    candidates,
-    shipped_models,
-)
+from cardio_ib_app.files.store.model_cache import cached_models, candidates, serves_unasked
 from cardio_ib_app.files.store.model_file import open_model
 from cardio_ib_app.inverse.network.curves import Curves
 from cardio_ib_app.inverse.network.model import Subject, Training
@@ -48,7 +43,7 @@ class ModelFacts:
 class ListedModel:
     path: Path
     place: str
-    """This is one of "cache", "shipped" and "file"."""
+    """This is either "cache" or "file"."""
     written: datetime
     size_bytes: int
     facts: ModelFacts | None
@@ -67,15 +62,18 @@ def train_in_process(
 def list_models(
     case: Case | None = None, files: tuple[Path, ...] = (), progress: Progress = silent
 ) -> list[ListedModel]:
-    """Lists these `files`, then the cached models from the newest, then the shipped ones."""
-    known = dict.fromkeys(cached_models(), "cache") | dict.fromkeys(shipped_models(), "shipped")
-    places = dict.fromkeys(files, "file") | known
+    """Lists these `files`, and then the cached models from the newest."""
+    places = dict.fromkeys(files, "file") | dict.fromkeys(cached_models(), "cache")
     subject = None if case is None else Subject.of(case.anatomy, case.beat.leads)
     facts = {}
     for done, path in enumerate(places):
         progress(Update("Reading the models", done / len(places)))
         facts[path] = _read_facts(path, subject)
-    serving = {path: own.settings for path, own in facts.items() if own and not own.mismatch}
+    serving = {
+        path: own.settings
+        for path, own in facts.items()
+        if own and not own.mismatch and places[path] == "cache" and serves_unasked(own.settings)
+    }
     defaults = subject and [
         min(
             (path for path in candidates(subject, network) if path in serving),
@@ -102,7 +100,7 @@ def export_model(source: Path, target: Path) -> None:
 
 
 def delete_model(path: Path) -> None:
-    """Deletes a cached model. A shipped model, or a file of the user's, is refused."""
+    """Deletes a cached model. A file of the user's is refused."""
     if path.exists() and path not in cached_models():
         raise InputError(f"{path.name} is not in the cache, and only cached models can be deleted.")
     try:
@@ -129,9 +127,6 @@ def _read_facts(path: Path, subject: Subject | None) -> ModelFacts | None:
     except InputError:
         return None
     own = model.subject
-    if path in shipped_models():
-        # Today's templates have the same names, but other hearts.
-        own = replace(own, name=f"{own.name} ({SHIPPED_RELEASE})")
     return ModelFacts(
         model.settings,
         own.name,

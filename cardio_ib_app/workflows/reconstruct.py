@@ -60,7 +60,8 @@ def reconstruct(
         The heart, torso and electrodes. The default is the `standard` template.
     method : str, optional
         The method's name, as for `--method`. The default is "fit", or "epicardial" for a
-        ready-made matrix that takes potentials. A network is first trained if it has no model.
+        ready-made matrix that takes potentials. With no model, "svs" is the general network, and
+        any other network is first trained.
     model : str or Path, optional
         A model file from `train`. The fit uses one only for `trust.percentile`.
     preparation : Preparation
@@ -86,7 +87,7 @@ def reconstruct(
         Where networks are trained and run: "auto", "cpu" or "cuda".
     progress : callable
         It is called with each `Update`, which may hold a provisional case, and cancels the work
-        by raising `Cancelled`.
+        by raising any exception, which reaches the caller.
 
     Returns
     -------

@@ -14,7 +14,8 @@ from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.files.store.cache import digest
 from cardio_ib_app.files.store.model_cache import candidates, find_model, keep_model
 from cardio_ib_app.files.store.model_file import open_model
-from cardio_ib_app.inverse.methods.base import AnyMethod, Needs
+from cardio_ib_app.inverse.methods import METHODS
+from cardio_ib_app.inverse.methods.base import AnyMethod, ForAnyLeads
 from cardio_ib_app.inverse.network.model import Model, Subject, Training
 from cardio_ib_app.inverse.novelty import ReferenceEcgs
 from cardio_ib_app.synthesis.library import Library, LibrarySpec, simulate_library
@@ -95,18 +96,20 @@ class CaseResources:
 
     @property
     def must_train(self) -> bool:
-        method = self._method
-        return Needs.TRAINING in method.needs and self._existing_model(method.name) is None
+        return self._method.needs_training and self._existing_model(self._method.name) is None
 
     def cached(self, key: Hashable, make: Callable[[], Value]) -> Value:
-        return CACHE.value(self.anatomy, (key, self.leads.names), make)
+        names = () if isinstance(key, ForAnyLeads) else self.leads.names
+        return CACHE.value(self.anatomy, (key, names), make)
 
     def on_device(self, work: Callable[[str], Value]) -> Value:
         return on_device(self._device, work, self._warn)
 
-    def trained_model(self, network: str, progress: Progress) -> Model:
-        model = self._existing_model(network) or self._train(network, progress)
-        if model is not self._given:
+    def trained_model(self, network: str, progress: Progress) -> Model | None:
+        model = self._existing_model(network)
+        if model is None and METHODS[network].needs_training:
+            model = self._train(network, progress)
+        if model is not None and model is not self._given:
             self.warnings += model.warnings
         return model
 
@@ -155,7 +158,7 @@ class CaseResources:
                 "leave the model out."
             )
         if reason := model.subject.mismatch(self._subject):
-            sequel = ", and one is trained" if Needs.TRAINING in self._method.needs else ""
+            sequel = ", and one is trained" if self._method.needs_training else ""
             raise InputError(
                 f"{path.name} cannot be used here: {reason}. Leave the model out{sequel}."
             )

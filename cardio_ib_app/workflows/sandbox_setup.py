@@ -29,7 +29,7 @@ class Setup:
     leads: str | None = None
     """This is "vest" or "12-lead". The default is the vest, if there is one."""
     method: str | None = None
-    """The default is the network, if one is trained."""
+    """The default is the first of `Sandbox.methods`."""
 
     def __post_init__(self) -> None:
         for name, value, low, high in (

@@ -69,7 +69,7 @@ def train(
     overwrite : bool
         Whether to replace a file at `out` that did not come from the same training.
     progress : callable
-        It is called with each `Update`, and cancels the training by raising `Cancelled`.
+        It is called with each `Update`, and cancels the training by raising any exception.
 
     Returns
     -------

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cardio_ib_app.analysis.caveats import why_not_assessed
+from cardio_ib_app.analysis.caveats import is_scar_unassessed
 from cardio_ib_app.analysis.maps import interpolated, on_vertices
 from cardio_ib_app.analysis.results import Epicardial, Reconstruction, Truth
 from cardio_ib_app.analysis.summary import Summary
@@ -25,10 +25,9 @@ _MAX_VALUES = 20_000_000
 
 def caveat_flags(anatomy: Anatomy, result: Reconstruction | Truth | None) -> dict[str, int]:
     """Returns a 1 under the name of each caveat that holds, since many readers take no text."""
-    fitted = result.fitted if isinstance(result, Reconstruction) else None
     holds = {
         "anatomy_is_template": anatomy.is_template,
-        "scar_not_assessed": bool(why_not_assessed(fitted)),
+        "scar_not_assessed": is_scar_unassessed(result),
     }
     return {name: 1 for name, is_true in holds.items() if is_true}
 

@@ -43,7 +43,7 @@ _KEYS: dict[type, str] = {
     Preparation: """window_ms beat remove_baseline remove_mains remove_spikes ignore_calibration
         find_bad_leads combine_beats left_out qrs_ms baseline_ms""",
     results.Reconstruction: """time_ms fields origin_radius_mm method reprojected_mv warnings
-        novelty_percentile fitted provisional regularisation epicardial unfamiliar""",
+        novelty_percentile fitted provisional regularisation epicardial unfamiliar network""",
     summary.Fitted: """heart_shift_mm heart_turn_deg scar_chance scar_kind rhythm
         rhythm_probability sites_mm sites_given delay_ms fused_with given segment_scar_chances
         beats_shared""",

@@ -1,34 +1,39 @@
-"""The models that ship with the application, and those it has trained for this user."""
+"""The models that have been trained for this user."""
 
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
-from importlib import resources
 from pathlib import Path
 
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.store.cache import cache_path
 from cardio_ib_app.files.store.model_file import MODEL_SUFFIX, open_model, save_model
+from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.inverse.network.model import Model, Subject, Training
-
-SHIPPED_RELEASE = "0.1.0"
-"""The shipped models fit the templates of this release, which live on in the cases it saved."""
 
 
 def find_model(subject: Subject, network: str) -> Model | None:
-    """Returns the user's newest model that serves, or else a shipped one, or else a short one."""
-    return _first_serving(subject, candidates(subject, network))
+    """Returns the user's newest model that serves, and a short one only if nothing else would."""
+    short = None
+    for path in candidates(subject, network):
+        # A damaged entry costs only a new training.
+        with suppress(InputError):
+            model = open_model(path)
+            if model.subject.mismatch(subject) is None and serves_unasked(model.settings):
+                if not model.settings.is_short:
+                    return model
+                short = short or model
+    return short
+
+
+def serves_unasked(settings: Training) -> bool:
+    """Returns False for a short training of svs, which must not displace the general network."""
+    return not settings.is_short or METHODS[settings.network].needs_training
 
 
 def candidates(subject: Subject, network: str) -> list[Path]:
     """Returns the files that may serve, in the order in which they are tried."""
-    cached = _newest_first(_folder(subject, network).glob(f"*{MODEL_SUFFIX}"))
-    return [*cached, *(path for path in shipped_models() if path.stem.endswith(f"-{network}"))]
-
-
-def shipped_models() -> list[Path]:
-    return sorted(Path(str(resources.files("cardio_ib_app.resources"))).glob(f"*{MODEL_SUFFIX}"))
+    return _newest_first(_folder(subject, network).glob(f"*{MODEL_SUFFIX}"))
 
 
 def cached_models() -> list[Path]:
@@ -44,26 +49,6 @@ def keep_model(model: Model) -> Path:
     path = new_cached_path(model.subject, model.method)
     save_model(model, path)
     return path
-
-
-def _first_serving(subject: Subject, paths: list[Path]) -> Model | None:
-    short, shipped = None, shipped_models()
-    for path in paths:
-        # A damaged entry costs only a new training.
-        with suppress(InputError):
-            if path in shipped and _shipped_subject(path).mismatch(subject):
-                continue
-            model = open_model(path)
-            if model.subject.mismatch(subject) is None:
-                if not model.settings.is_short:
-                    return model
-                short = short or model
-    return short
-
-
-@cache
-def _shipped_subject(path: Path) -> Subject:
-    return open_model(path).subject
 
 
 def _folder(subject: Subject, network: str) -> Path:

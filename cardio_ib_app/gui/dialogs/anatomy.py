@@ -23,7 +23,7 @@ from cardio_ib_app.render.scene.anatomy_shapes import Pose, Shapes, make_pose, m
 
 SIZE_PX = (1240, 700)
 SIDE_PX = 330
-RETRAINING = "A network must be trained again for a corrected anatomy."
+RETRAINING = "No model that you trained before will fit the corrected anatomy."
 
 
 class AnatomyDialog(PreviewDialog):

@@ -26,14 +26,14 @@ from cardio_ib_app.workflows.assess_model import BeatComparison
 SIZE_PX = (1100, 700)
 FIRST_MS = 60.0
 _SCALES = {
-    "Training beat": tmp_scale,
+    "Simulated beat": tmp_scale,
     "Nearest synthesis": tmp_scale,
     "Shuffle difference": difference_scale,
 }
 
 
 class DistanceMatrix(pg.GraphicsLayoutWidget):
-    """An image of the distances, with a dot at each training beat's nearest synthesis."""
+    """An image of the distances, with a dot at each simulated beat's nearest synthesis."""
 
     def __init__(self, distances_mv: Array) -> None:
         super().__init__()
@@ -48,7 +48,7 @@ class DistanceMatrix(pg.GraphicsLayoutWidget):
         bar = pg.ColorBarItem((0, distances_mv.max()), 12, "viridis", interactive=False)
         bar.setImageItem(image, insert_in=self.plot)
         axes = {
-            self.plot.getAxis("left"): "Training beat",
+            self.plot.getAxis("left"): "Simulated beat",
             self.plot.getAxis("bottom"): "Synthesis",
             bar.getAxis("right"): "Shuffle distance, mV",
         }
@@ -107,14 +107,14 @@ class AssessmentDialog(Dialog):
     def _lay_out(self) -> None:
         explanation = (
             "A synthesis is a beat that the network makes up, from a random code and no ECG. A "
-            "good model makes only beats like its training beats (specificity), and can make each "
-            "of them (generalisation). Lower is better for both."
+            "good model makes only beats like those simulated in this anatomy (specificity), and "
+            "can make each of them (generalisation). Lower is better for both."
         )
         hint = "Click a row of the matrix to see that beat."
         notes = (label(text, "note", wrap=True) for text in (explanation, hint))
         side = vbox(self.figures, Gap(8), *notes, Grow())
         controls = hbox(
-            *(label("Training beat"), self.beat, self.match, Gap(24)),
+            *(label("Simulated beat"), self.beat, self.match, Gap(24)),
             *(label("From the QRS onset"), Grow(self.frame), self.clock),
         )
         top = hbox(Grow(side), Grow(self.matrix, 3), spacing_px=16)

@@ -24,7 +24,7 @@ from cardio_ib_app.gui.state.requests import (
     KnownRequest,
     Place,
 )
-from cardio_ib_app.inverse.methods import METHODS, NETWORKS
+from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.signals.recording import Beat, Recording
 from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS
@@ -79,7 +79,11 @@ def untrained(case: Case) -> frozenset[str]:
         for reconstruction in case.reconstructions
         if not reconstruction.provisional
     }
-    doubtful = [name for name in NETWORKS if name not in done and METHODS[name].suits(case.anatomy)]
+    doubtful = [
+        name
+        for name, method in METHODS.items()
+        if method.needs_training and name not in done and method.suits(case.anatomy)
+    ]
     if not doubtful:
         return frozenset()
     from cardio_ib_app.workflows.reconstruct import needs_training

@@ -30,7 +30,7 @@ class TrainingRequest:
         Field("Leads", "A network serves recordings that lack a few of its leads.", choices={}),
     ]
     method: Annotated[
-        str, Field("Network", "The fitted simulation starts from svs.", choices=_NETWORKS)
+        str, Field("Network", "A model of svs replaces the general network.", choices=_NETWORKS)
     ]
     beats: Annotated[
         int, Field("Beats", "How many to simulate and learn from.", limits=_BEATS, step=500)

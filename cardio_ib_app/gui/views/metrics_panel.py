@@ -69,12 +69,12 @@ class Finding(QWidget):
         self.setLayout(vbox(*parts, spacing_px=4, margins_px=(0, 2, 0, 4)))
 
     def show_summary(self, summary: Summary | None) -> None:
-        self.setVisible(summary is not None and summary.rhythm is not None)
+        self.setVisible(summary is not None and bool(summary.rhythm or summary.origin_regions))
         if summary is not None:
             side = summary.origin_ventricle
             caption = f"{origin_heading(summary)}, likelier in the {side.upper()}" if side else ""
             show_text(self._caption, caption)
-            self.rhythm.setText(rhythm_text(summary))
+            show_text(self.rhythm, rhythm_text(summary))
             self.regions.fill(region_readings(summary))
             self.regions.setVisible(bool(summary.origin_regions))
             show_text(self.details, " ".join(details(summary)))

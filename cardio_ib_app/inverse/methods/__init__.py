@@ -4,15 +4,15 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.inverse.methods import fit, linear, nearest, network
-from cardio_ib_app.inverse.methods.base import AnyMethod, Gives, Needs
+from cardio_ib_app.inverse.methods import fit, general, linear, nearest, network
+from cardio_ib_app.inverse.methods.base import AnyMethod, Gives
 
 if TYPE_CHECKING:
     from cardio_ib_app.anatomy.model import Anatomy
 
 _TABLE: tuple[AnyMethod, ...] = (
     fit.Fit(),
-    network.Network(),
+    general.GeneralOrOwnNetwork(),
     network.DeterministicNetwork(),
     network.LastCodeNetwork(),
     network.DeterministicLastCodeNetwork(),
@@ -25,7 +25,8 @@ METHODS = {method.name: method for method in _TABLE}
 """Each method has its default settings here. The first that suits an anatomy is its default."""
 
 DEFAULT_METHOD = _TABLE[0].name
-NETWORKS = tuple(method.name for method in _TABLE if Needs.TRAINING in method.needs)
+NETWORKS = tuple(method.name for method in _TABLE if method.network == method.name)
+"""`train` can make a model of each of these."""
 DEFAULT_NETWORK = NETWORKS[0]
 
 _SETTING_WORDS = {

@@ -25,14 +25,6 @@ Prepared = TypeVar("Prepared")
 Value = TypeVar("Value")
 
 
-class Needs(Flag):
-    NOTHING = 0
-    GPU = auto()
-    """Preparing is much faster on a GPU, though it works without one."""
-    TRAINING = auto()
-    """A network must be trained for the anatomy and leads, unless a model of them exists."""
-
-
 class Gives(Flag):
     TMP = auto()
     SCAR = auto()
@@ -40,8 +32,17 @@ class Gives(Flag):
     L_CURVE = auto()
     QUICK_ANSWER = auto()
     """Apart from any training, it answers within about a second."""
+    TRUST = auto()
+    """Its results can be judged plausible, which those of a method that fits any ECG cannot."""
     FIRST_ANSWERS = auto()
     """Solving is a search of several seconds, which reports provisional results."""
+
+
+@dataclass(frozen=True)
+class ForAnyLeads:
+    """A key of `Resources.cached`, for a value that all of an anatomy's lead sets share."""
+
+    key: Hashable
 
 
 class Resources(Protocol):
@@ -59,8 +60,11 @@ class Resources(Protocol):
         It may also be called while solving. A fall back to the CPU is a warning on the result.
         """
 
-    def trained_model(self, network: str, progress: Progress) -> Model:
-        """Returns a model of this network, and trains one if there is none."""
+    def trained_model(self, network: str, progress: Progress) -> Model | None:
+        """Returns the user's model of this network, given or cached.
+
+        If there is none, one is trained only where the network `needs_training`.
+        """
 
     def training_beats(self, count: int, progress: Progress) -> tuple[Library, Recipe]:
         """Returns simulated beats, with the recipe from which they were drawn."""
@@ -80,7 +84,8 @@ class Method(ABC, Generic[Prepared]):
     label: ClassVar[str]
     description: ClassVar[str]
     gives: ClassVar[Gives]
-    needs: ClassVar[Needs] = Needs.NOTHING
+    needs_training: ClassVar[bool] = False
+    """A network must be trained for the anatomy and leads, unless a model of them exists."""
     transfer_kind: ClassVar[str] = "tmp"
     """A ready-made transfer matrix must take this: either "tmp" or "potentials"."""
     network: ClassVar[str | None] = None
@@ -166,12 +171,8 @@ class ExampleBased(Method[Learnt[Value]]):
         self, prepared: Learnt[Value], beat: Beat, progress: Progress = silent
     ) -> Reconstruction:
         from cardio_ib_app.inverse.frames import result_frames_ms
-
-        return self.checked(prepared, beat, self.estimate(prepared, beat, result_frames_ms(beat)))
-
-    def checked(self, prepared: Learnt[Value], beat: Beat, found: Estimate) -> Reconstruction:
-        """Adds what the trust check needs: the estimate's own ECG, and the beat's novelty."""
         from cardio_ib_app.inverse.reprojection import from_prior
 
+        found = self.estimate(prepared, beat, result_frames_ms(beat))
         percentile = prepared.reference.novelty_percentile(beat)
         return from_prior(self.name, found, prepared.anatomy, beat, percentile)

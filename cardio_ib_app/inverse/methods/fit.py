@@ -37,7 +37,7 @@ class Fit(Method[PreparedFit]):
         "Adjusts a simulated beat until its ECG matches the measured one. It needs no training, "
         "takes a few seconds, and does best on real recordings."
     )
-    gives = Gives.TMP | Gives.SCAR | Gives.UNCERTAINTY | Gives.FIRST_ANSWERS
+    gives = Gives.TMP | Gives.SCAR | Gives.UNCERTAINTY | Gives.TRUST | Gives.FIRST_ANSWERS
     # Of a model that it is given, it uses only the sample of ECGs for `trust.percentile`.
     network = "svs"
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from cardio_ib_app.core.progress import Progress, Update, silent
-from cardio_ib_app.inverse.methods.base import ExampleBased, Gives, Learnt, Needs, Resources
+from cardio_ib_app.inverse.methods.base import ExampleBased, Gives, Learnt, Resources
 
 if TYPE_CHECKING:
     from cardio_ib_app.analysis.results import Estimate
@@ -23,8 +23,7 @@ class Nearest(ExampleBased["BeatIndex"]):
         "The mean of the simulated beats whose ECGs are most like this one. Simulating them takes "
         "about half a minute."
     )
-    needs = Needs.GPU
-    gives = Gives.TMP | Gives.SCAR
+    gives = Gives.TMP | Gives.SCAR | Gives.TRUST
 
     neighbours: int = 4
     """This many beats are averaged."""

@@ -131,7 +131,7 @@ class Controls(SidePanel):
         )
         self.leads = self._combo("Leads", "Those that the method is given.")
         self.method = self._combo(
-            "Method", "The quick ones. A network is listed once it is trained for these leads."
+            "Method", "The quick ones. A network other than svs is listed once it is trained."
         )
         self.column.addStretch()
 

@@ -10,13 +10,13 @@ from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.widgets.basic import label, push_button, set_role, set_tip, show_text
 from cardio_ib_app.gui.widgets.layouts import Grow, hbox, vbox
 from cardio_ib_app.gui.widgets.tables import ValueTable
-from cardio_ib_app.inverse.methods import METHODS, NETWORKS
+from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.render.wording import ABSENT
 
 if TYPE_CHECKING:
     from cardio_ib_app.workflows.models import ListedModel
 
-_PLACES = {"cache": "Cache", "shipped": "Shipped", "file": "File"}
+_PLACES = {"cache": "Cache", "file": "File"}
 _HEADINGS = (
     "Network",
     "Anatomy",
@@ -29,6 +29,7 @@ _HEADINGS = (
     "Open case",
 )
 _NAME_PX = 160
+_NO_MODELS = "You have trained no models. svs needs none, since it has the general network."
 
 
 def model_name(model: "ListedModel") -> str:
@@ -52,7 +53,7 @@ class ModelList(QWidget):
         self.use = push_button("Use", "Have Run take this model for the open case.")
         self.export = push_button("Export…", "Copy this model to a file, to keep or to hand on.")
         self.delete = push_button(
-            "Delete…", "Remove this model from the cache. Shipped ones and your files stay."
+            "Delete…", "Remove this model from the cache. Your own files stay."
         )
         self.add = push_button("Add a file…", "List a model that is in a file of yours.")
         bar = hbox(Grow(label("Models", "heading")), self.use, self.export, self.delete, self.add)
@@ -88,8 +89,8 @@ class ModelList(QWidget):
             return False
         if session.model:
             return model.path == session.model
-        # A method that needs no training takes a shipped model's ECGs, but never a cached one's.
-        return model.is_default and (session.method in NETWORKS or model.place == "shipped")
+        # The fit takes the ECGs of a model that is chosen, but never of one that is only cached.
+        return model.is_default and facts.settings.network == session.method
 
     def _row(self, model: "ListedModel") -> list[str]:
         facts, about = model.facts, ["Damaged", *[ABSENT] * 4]
@@ -98,8 +99,7 @@ class ModelList(QWidget):
             leads = f"Vest, {facts.lead_count}" if facts.is_vest else "12-lead"
             about = [settings.network, facts.anatomy, leads]
             about += [str(settings.beats), str(settings.steps)]
-        # A shipped file's date is that of the installation.
-        date = ABSENT if model.place == "shipped" else f"{model.written:%Y-%m-%d %H:%M}"
+        date = f"{model.written:%Y-%m-%d %H:%M}"
         size = f"{model.size_bytes / 1e6:.1f} MB"
         return [*about, _PLACES[model.place], date, size, self._fit(model)]
 
@@ -114,7 +114,10 @@ class ModelList(QWidget):
         self.use.setEnabled(bool(model and self.is_current and self._fit(model) == "Fits"))
         self.export.setEnabled(facts is not None)
         self.delete.setEnabled(bool(model and model.place == "cache"))
-        details = ["Select a model." if self.models else "Reading the models…"]
+        if self.models:
+            details = ["Select a model."]
+        else:
+            details = [_NO_MODELS if self.is_current else "Reading the models…"]
         cautions = []
         if model and facts:
             settings = facts.settings
