@@ -1,4 +1,4 @@
-"""Trains a network for the standard vest, and compares it with the fit on a fresh beat.
+"""Trains a network for the standard vest, and compares it with the general one on a fresh beat.
 
 At the default size that takes about three minutes. For a patient, use `cib.read_anatomy`.
 """
@@ -18,6 +18,6 @@ anatomy = cib.template_anatomy("standard")
 cib.train(anatomy, args.model, leads="vest", beats=args.beats, steps=args.steps)
 
 recording = cib.simulate(anatomy, rhythm="lbbb", snr_db=30).recording
-for method in ("svs", "fit"):
-    case = cib.reconstruct(recording, anatomy, method=method, model=args.model)
-    print(f"{method}: ECG correlation {cib.summarise_case(case).ecg_correlation:.2f}")
+for model in (args.model, None):
+    summary = cib.summarise_case(cib.reconstruct(recording, anatomy, method="svs", model=model))
+    print(f"{summary.network}: ECG correlation {summary.ecg_correlation:.2f}")

@@ -76,7 +76,7 @@ def _no_full_training():
     train_model = resources.train_model
 
     def train_briefly(anatomy, leads, settings, *others):
-        assert settings.is_short, "No model fits. Use `release_anatomy`, or another method."
+        assert settings.is_short, "No model fits. Use svs, which needs no training."
         return train_model(anatomy, leads, settings, *others)
 
     with pytest.MonkeyPatch.context() as patch:
@@ -107,7 +107,7 @@ def example_case():
 
 @pytest.fixture(scope="session")
 def release_case():
-    """The example of 0.1.0, with a result by svs. The shipped networks fit its anatomy."""
+    """The example of 0.1.0, with a result by svs."""
     from cardio_ib_app.files.store.case_file import open_case
 
     return open_case(RELEASE_EXAMPLE)
@@ -115,18 +115,14 @@ def release_case():
 
 @pytest.fixture(scope="session")
 def release_anatomy(release_case):
-    """The `standard` template of 0.1.0, for a test that needs a trained network."""
+    """The `standard` template of 0.1.0, whose heart is cut off below its valves."""
     return release_case.anatomy
 
 
-@pytest.fixture
-def release_defaults(release_anatomy, monkeypatch):
-    """Makes the `standard` template and the opening example those of 0.1.0, in this process."""
-    from cardio_ib_app.files.store.case_file import open_case
-    from cardio_ib_app.workflows import anatomy, cases
-
-    monkeypatch.setitem(anatomy._built_templates, ("standard", None), release_anatomy)
-    monkeypatch.setattr(cases, "open_example", lambda: open_case(RELEASE_EXAMPLE))
+@pytest.fixture(scope="session")
+def release_model():
+    """The file of the network that 0.1.0 shipped for the vest of its example."""
+    return RELEASE_EXAMPLE.with_suffix(".safetensors")
 
 
 @pytest.fixture(scope="session")

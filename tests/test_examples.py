@@ -61,9 +61,9 @@ def test_the_network_finds_a_simulated_site_better_than_greensite(run):
     assert Path("simulated.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_a_patients_origin_is_scored_against_the_known_site(run, release_anatomy, tmp_path):
-    write_patient(paced(release_anatomy, MID_INFEROLATERAL), tmp_path)
-    site_mm = cib.segment_centre_mm(release_anatomy, MID_INFEROLATERAL)
+def test_a_patients_origin_is_scored_against_the_known_site(run, standard, tmp_path):
+    write_patient(paced(standard, MID_INFEROLATERAL), tmp_path)
+    site_mm = cib.segment_centre_mm(standard, MID_INFEROLATERAL)
     np.savetxt("site.csv", [site_mm], delimiter=",", header="x,y,z", comments="")
     files = "ecg.csv", "heart.vtp", "torso.vtp", "electrodes.csv"
     printed = run("reconstruct_a_patient.py", *files, "--site", "site.csv", "--method", "svs")
@@ -74,18 +74,17 @@ def test_a_patients_origin_is_scored_against_the_known_site(run, release_anatomy
     assert not cib.open_case("results/case.cib").anatomy.is_template
 
 
-def test_a_trial_training_gives_a_model_that_is_used_and_is_worse_than_the_shipped_one(run):
+def test_a_trial_training_gives_a_model_that_is_used_and_is_worse_than_the_general_one(run):
     printed = run("train_a_model.py", "mine.safetensors", "--beats", 64, "--steps", 10)
     settings = open_model(Path("mine.safetensors")).settings
     assert (settings.beats, settings.steps) == (64, 10)
-    (trained,), (fitted,) = numbers(printed["svs"]), numbers(printed["fit"])
-    assert fitted > max(0.8, trained)
+    (trained,), (general,) = numbers(printed["own"]), numbers(printed["general"])
+    assert general > max(0.8, trained)
 
 
-@pytest.mark.usefixtures("release_defaults")
-def test_a_batch_goes_on_past_a_bad_file_and_keeps_namesakes_apart(run, release_anatomy):
+def test_a_batch_goes_on_past_a_bad_file_and_keeps_namesakes_apart(run, standard):
     for folder, segment in (("left", MID_INFEROLATERAL), ("right", RV_FREE_WALL)):
-        both = paced(release_anatomy, segment).recording
+        both = paced(standard, segment).recording
         twelve = replace(both, leads=both.leads[-12:], signals_mv=both.signals_mv[-12:])
         write_ecg_csv(twelve, Path(folder, "ecg.csv"))
     Path("empty.csv").touch()
@@ -94,7 +93,7 @@ def test_a_batch_goes_on_past_a_bad_file_and_keeps_namesakes_apart(run, release_
     assert printed["2-empty"].startswith("failed. empty.csv is empty")
     assert printed["3-ecg"] == "plausible, origin RV free wall"
     for name, segment in (("1-ecg", MID_INFEROLATERAL), ("3-ecg", RV_FREE_WALL)):
-        site_mm = cib.segment_centre_mm(release_anatomy, segment)
+        site_mm = cib.segment_centre_mm(standard, segment)
         assert np.linalg.norm(origin_mm(f"results/{name}") - site_mm) < 20
 
 

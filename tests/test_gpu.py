@@ -12,14 +12,19 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import silent
 from cardio_ib_app.files.store.cache import CachedArrays
 from cardio_ib_app.heart_model.monodomain import Monodomain
+from cardio_ib_app.inverse.general.answer import ask, shipped_model
+from cardio_ib_app.inverse.general.projection import HeartFrame, Projection
 from cardio_ib_app.inverse.network import svs
 from cardio_ib_app.inverse.network.model import VARIANTS, Training
+from cardio_ib_app.learning.general_network.batches import Batches
+from cardio_ib_app.learning.general_network.training import Schedule, train_network
 from cardio_ib_app.signals.leads import named_lead_set
 from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.simulation.monodomain.torch_stepper import TorchStepper
 from cardio_ib_app.synthesis.library import LibrarySpec, simulate_library
 from cardio_ib_app.synthesis.recipe import Recipe, draw_parameters
 from cardio_ib_app.workflows.anatomy import template_anatomy
+from tests.made_up_examples import made_up_examples
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="torch finds no GPU")
 
@@ -98,6 +103,30 @@ def test_inference_on_the_gpu_equals_the_cpus(spec, library, estimate, network):
         # A node that lies on a threshold may fall on either side of it.
         close = np.isclose(found.fields[name], values, rtol=0.01, atol=0.1, equal_nan=True)
         assert close.mean() > 0.99, name
+
+
+def test_the_general_network_answers_on_the_gpu_as_on_the_cpu(spec, library):
+    beat = Beat(spec.leads, library.ecg_mv[0, 0].astype(float), spec.frames_ms, 0, 140, 1)
+    model, projection = shipped_model(), Projection(HeartFrame(spec.anatomy), spec.leads)
+    found, wanted = (ask(model, projection, beat, device) for device in (GPU, "cpu"))
+    assert model.network_on(GPU).arrays["code weights"].device.type == GPU
+    assert found.novelty == pytest.approx(wanted.novelty, rel=0.01)
+    for values, wanted_values in zip(found.decoded, wanted.decoded, strict=True):
+        np.testing.assert_allclose(values, wanted_values, rtol=0.01, atol=0.02)
+
+
+def test_the_general_network_learns_on_the_gpu_as_on_the_cpu():
+    def losses(device):
+        updates, sources = [], [(Batches(made_up_examples(), device), 1.0)]
+        schedule = Schedule(steps=61, batch_size=64, width=128)
+        weights = train_network(sources, schedule, device, updates.append)
+        assert all(np.isfinite(values).all() for values in weights.values())
+        return [update.loss for update in updates]
+
+    # The two devices draw other batches from one seed.
+    found, wanted = losses(GPU), losses("cpu")
+    assert found[-1] < 0.7 * found[0]
+    assert found[-1] == pytest.approx(wanted[-1], rel=0.3)
 
 
 def test_inference_without_memory_falls_back_to_the_cpu(model, estimate, take_the_memory):

@@ -224,10 +224,8 @@ def quickened(command):
 
 
 @pytest.mark.parametrize("command", [each for each in COMMANDS if is_cheap(each)], ids=str)
-def test_each_cheap_command_runs(command, files, tmp_path, monkeypatch, capsys, request):
+def test_each_cheap_command_runs(command, files, tmp_path, monkeypatch, capsys):
     words = quickened(command)
-    if "svs" in words:
-        request.getfixturevalue("release_defaults")
     # A command gets only the files that it names, so that none is in the way of its output.
     out = words[words.index("--out") + 1] if "--out" in words else None
     for word in set(words) - {out}:

@@ -43,10 +43,10 @@ def simulated(standard, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def release_beat(release_anatomy):
-    """The same beat, in a heart that a shipped network fits."""
-    origin_mm, scar_mm = (segment_centre_mm(release_anatomy, segment) for segment in (12, 10))
-    return simulate(release_anatomy, origin_mm=origin_mm, scar=(*scar_mm, 22), scar_kind="resting")
+def scarred_beat(standard):
+    """The same beat, as a case."""
+    origin_mm, scar_mm = (segment_centre_mm(standard, segment) for segment in (12, 10))
+    return simulate(standard, origin_mm=origin_mm, scar=(*scar_mm, 22), scar_kind="resting")
 
 
 def test_simulate_writes_the_true_values(simulated, standard):
@@ -95,12 +95,12 @@ def test_a_batch_goes_on_past_a_bad_file_and_exits_with_1(simulated, tmp_path, m
     assert table["ecg"][1] == "'=absent.csv"
 
 
-def test_a_patient_in_metres_gets_the_same_result_in_mm(release_beat, tmp_path):
-    flags = write_patient(release_beat, tmp_path, mm_per_unit=1000)
+def test_a_patient_in_metres_gets_the_same_result_in_mm(scarred_beat, tmp_path):
+    flags = write_patient(scarred_beat, tmp_path, mm_per_unit=1000)
     assert (
         run("reconstruct", tmp_path / "ecg.csv", *flags, "--method", "svs", "--out", tmp_path) == 0
     )
-    found, true = summary_in(tmp_path / "ecg"), summarise_case(release_beat)
+    found, true = summary_in(tmp_path / "ecg"), summarise_case(scarred_beat)
     assert np.linalg.norm(np.subtract(found["origin_mm"], true.origin_mm)) < 12
     assert any("in m." in warning for warning in found["warnings"])
 
@@ -159,10 +159,9 @@ sys.exit(bool({{"torch", "numba"}} & set(sys.modules)))
     assert subprocess.run([sys.executable, "-c", script, simulated / "ecg.csv"]).returncode == 0
 
 
-@pytest.mark.usefixtures("release_defaults")
-def test_workers_and_a_cluster_give_the_same_table(release_beat, tmp_path, cluster, monkeypatch):
+def test_workers_and_a_cluster_give_the_same_table(scarred_beat, tmp_path, cluster, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    write_ecg_csv(release_beat.recording, tmp_path / "ecg.csv")
+    write_ecg_csv(scarred_beat.recording, tmp_path / "ecg.csv")
     ecgs = ["absent.csv", "ecg.csv", "ecg.csv", "also-absent.csv", "ecg.csv"]
     ways = {"here": [], "workers": ["--workers", 2], "dask": ["--scheduler", cluster.address]}
     tables = []

@@ -24,7 +24,6 @@ def activation_ms(folder):
     return pyvista.read(folder / "maps.vtp")["activation_ms"]
 
 
-@pytest.mark.usefixtures("release_defaults")
 def test_one_recording_in_three_formats_gives_one_reconstruction(shared_data, tmp_path):
     ecgs = [shared_data / "ptbxl" / "00180_hr.hea", *shared_data.glob("formats/?df/*00180.?df")]
     assert run("reconstruct", *ecgs, "--method", "svs", "--out", tmp_path) == 0
@@ -34,7 +33,6 @@ def test_one_recording_in_three_formats_gives_one_reconstruction(shared_data, tm
         assert np.nanmean(np.abs(activation_ms(other) - activation_ms(first))) < 1
 
 
-@pytest.mark.usefixtures("release_defaults")
 def test_an_ectopic_beat_is_picked_and_the_case_records_how(shared_data, tmp_path, capsys):
     ecg = shared_data / "ptbxl" / "00219_hr.hea"
     flags = ["--beat", "Ectopic", "--skip", "mains", "--leave-out", "v3", "--leave-out", "V5"]

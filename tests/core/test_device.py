@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -20,6 +21,7 @@ from cardio_ib_app.core.workers import run_in_process
 from cardio_ib_app.gui.state.commands import Commands
 from cardio_ib_app.gui.state.jobs import JobRunner, Lane
 from cardio_ib_app.gui.state.session import Session
+from cardio_ib_app.inverse.general import answer
 from cardio_ib_app.inverse.network import svs
 from cardio_ib_app.inverse.network.model import Training
 from cardio_ib_app.simulation.monodomain.torch_stepper import TorchStepper
@@ -121,6 +123,31 @@ def test_inference_that_falls_back_warns_on_its_result(gpu, monkeypatch):
     found, wanted = solve(device="auto").result, solve(device="cpu").result
     assert found.warnings == (*wanted.warnings, MOVED)
     np.testing.assert_array_equal(found.fields["tmp_mv"], wanted.fields["tmp_mv"])
+
+
+def test_the_general_network_falls_back_with_a_warning(gpu, example_case, monkeypatch):
+    monkeypatch.setattr(answer, "_in_torch", failing_on_gpu(NO_MEMORY))
+    found = cib.reconstruct(example_case.recording, example_case.anatomy, method="svs").result
+    assert (found.network, found.warnings) == ("general", (MOVED,))
+
+
+@pytest.mark.parametrize(
+    ("version", "has_driver", "asks_torch"),
+    [
+        ("2.8.0+cpu", True, False),
+        ("2.8.0", False, False),
+        ("2.8.0", True, True),
+        ("2.8.0+cu128", True, True),
+        ("2.8.0+rocm6.4", False, True),
+    ],
+)
+def test_auto_asks_torch_only_if_a_gpu_might_be_used(
+    gpu, monkeypatch, version, has_driver, asks_torch
+):
+    monkeypatch.setattr(device, "sys", SimpleNamespace(modules={}))
+    monkeypatch.setattr(device.metadata, "version", lambda _: version)
+    monkeypatch.setattr(device, "_has_driver", lambda: has_driver)
+    assert device.choose_device("auto") == ("cuda" if asks_torch else "cpu")
 
 
 def test_a_simulation_that_falls_back_warns_on_its_recording(gpu, standard, monkeypatch):

@@ -3,6 +3,7 @@
 import resource
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,14 +11,14 @@ import pytest
 from cardio_ib_app import InputError, export, open_case, save_case, write_transfer
 from cardio_ib_app.files.ecg.text import write_ecg_csv
 from cardio_ib_app.files.export.results import write_maps
-from cardio_ib_app.files.store.model_cache import shipped_models
 from cardio_ib_app.files.store.model_file import open_model, save_model
 
+MODEL = Path(__file__).parents[1] / "fixtures" / "model-v1.safetensors"
 WRITERS = {
     "case.cib": save_case,
     "maps.vtp": lambda case, path: write_maps(case.anatomy, case.result, path),
     "ecg.csv": lambda case, path: write_ecg_csv(case.recording, path),
-    "svs.safetensors": lambda _, path: save_model(open_model(shipped_models()[0]), path),
+    "svs.safetensors": lambda _, path: save_model(open_model(MODEL), path),
     "transfer.mat": lambda case, path: write_transfer(
         case.anatomy, path, leads="vest", overwrite=True
     ),

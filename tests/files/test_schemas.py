@@ -19,7 +19,6 @@ from cardio_ib_app.core.privacy import Privacy
 from cardio_ib_app.files.damage import explained
 from cardio_ib_app.files.store.archive import Schema
 from cardio_ib_app.files.store.cache import digest
-from cardio_ib_app.files.store.model_cache import shipped_models
 from cardio_ib_app.files.store.model_file import open_model, save_model
 from cardio_ib_app.inverse.network.curves import Curves
 from cardio_ib_app.inverse.network.model import Calibration
@@ -97,10 +96,9 @@ def test_saved_files_have_exactly_the_listed_keys(case, tmp_path):
     assert saved_key_lines(case, tmp_path) == listed
 
 
-@pytest.mark.parametrize("path", shipped_models(), ids=lambda path: path.stem)
-def test_a_shipped_model_is_saved_again_as_it_was(path, tmp_path):
-    save_model(open_model(path), tmp_path / "model")
-    before, after = model_document(path), model_document(tmp_path / "model")
+def test_a_model_of_the_release_is_saved_again_as_it_was(release_model, tmp_path):
+    save_model(open_model(release_model), tmp_path / "model")
+    before, after = model_document(release_model), model_document(tmp_path / "model")
 
     def assert_kept(old, new):
         if isinstance(old, dict):

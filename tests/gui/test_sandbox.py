@@ -1,7 +1,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMessageBox
 
@@ -32,7 +31,6 @@ def purple_share(pixels):
     return np.mean((pixels[..., 2] > pixels[..., 1] + 60) & (pixels[..., 1] < 60))
 
 
-@pytest.mark.usefixtures("release_defaults")
 def test_edits_by_pointing_move_the_ecg_and_the_maps_and_can_be_undone(user, qtbot):
     page = user.window.show_page("sandbox")
     controls, plot, stack = page.controls, page.readout.plot, page.undo_stack

@@ -3,15 +3,15 @@ from dataclasses import replace
 from threading import Event
 
 import numpy as np
-import pytest
 from PySide6.QtCore import QObject, Qt, QUrl, Slot
 from PySide6.QtGui import QColor, QDesktopServices, QImage
 
-from cardio_ib_app.files.store.model_cache import cached_models, keep_model, shipped_models
+from cardio_ib_app.files.store.model_cache import cached_models, keep_model
 from cardio_ib_app.files.store.model_file import open_model
 from cardio_ib_app.gui.dialogs.base import SettingsDialog
 from cardio_ib_app.gui.state.jobs import Lane
 from cardio_ib_app.inverse.network.curves import Curves, TrainingUpdate
+from cardio_ib_app.inverse.network.model import Subject
 from cardio_ib_app.studies.reports.folder import Contents, SavedPicture, Table, write_contents
 
 CURVES = Curves(40, ((10, 9.0), (20, 4.0), (30, -2.0)), ((20, 0.08), (30, 0.05)))
@@ -32,18 +32,16 @@ def select(user, models, **cells):
     return table.rows[row]
 
 
-@pytest.mark.usefixtures("release_defaults")
-def test_models_are_listed_used_exported_and_deleted(user, tmp_path):
-    (source,) = [path for path in shipped_models() if path.stem == "standard-vest-svs"]
-    shipped = open_model(source)
+def test_models_are_listed_used_exported_and_deleted(user, release_model, tmp_path):
+    session, others = user.session, open_model(release_model)
     own = replace(
-        shipped,
+        others,
         method="svs-deterministic",
-        settings=replace(shipped.settings, network="svs-deterministic"),
-        subject=replace(shipped.subject, name=NAME),
+        settings=replace(others.settings, network="svs-deterministic"),
+        subject=replace(Subject.of(session.case.anatomy, session.case.beat.leads), name=NAME),
         curves=CURVES,
     )
-    path, session = keep_model(own), user.session
+    others_path, path = keep_model(others), keep_model(own)
     user.window.prompts.commands.refresh_models()
     user.press(user.window.menu_actions.pages["training"])
     user.wait()
@@ -51,12 +49,9 @@ def test_models_are_listed_used_exported_and_deleted(user, tmp_path):
     models = tab.list
     assert "svs-deterministic" not in session.opened.untrained
 
-    assert select(user, models, Anatomy="dilated (0.1.0)")["Open case"] == "No fit"
+    assert select(user, models, Anatomy="standard")["Open case"] == "No fit"
     assert "another heart" in models.details.text()
     assert not models.use.isEnabled()
-    assert not models.delete.isEnabled()
-    in_use = select(user, models, Anatomy="standard (0.1.0)", Leads="Vest, 120")
-    assert in_use["Open case"] == "In use"
 
     assert select(user, models, Anatomy=NAME)["Open case"] == "Fits"
     np.testing.assert_array_equal(tab.curves.held_out.line.getData(), [[20, 30], [0.08, 0.05]])
@@ -69,18 +64,20 @@ def test_models_are_listed_used_exported_and_deleted(user, tmp_path):
 
     user.click(models.delete)
     user.answer("Cancel")
-    assert cached_models() == [path]
+    assert set(cached_models()) == {others_path, path}
     user.click(models.delete)
     user.answer("Yes")
     user.wait()
-    assert cached_models() == []
-    assert len(models.table.rows) == len(shipped_models())
+    assert cached_models() == [others_path]
+    assert len(models.table.rows) == 1
     assert "svs-deterministic" in session.opened.untrained
 
     user.click(models.add)
     user.name_file(tmp_path / "kept.safetensors")
     user.wait()
     assert session.model == tmp_path / "kept.safetensors"
+    assert select(user, models, **{"Kept in": "File"})["Open case"] == "In use"
+    assert not models.delete.isEnabled()
 
 
 def test_a_study_keeps_its_reading_options_and_drops_the_choices_that_it_hides(user):

@@ -5,7 +5,6 @@ from dataclasses import replace
 import imageio_ffmpeg
 import numpy as np
 import pandas as pd
-import pytest
 from pypdf import PdfReader
 from PySide6.QtCore import Qt
 
@@ -33,11 +32,8 @@ def export(user, item, suffix, path, **numbers):
     user.wait()
 
 
-@pytest.mark.usefixtures("release_defaults")
-def test_a_12_lead_file_becomes_a_movie(user, release_anatomy, tmp_path):
-    pvc = simulate(
-        release_anatomy, origin_mm=segment_centre_mm(release_anatomy, RV_SECTOR), leads="12-lead"
-    )
+def test_a_12_lead_file_becomes_a_movie(user, standard, tmp_path):
+    pvc = simulate(standard, origin_mm=segment_centre_mm(standard, RV_SECTOR), leads="12-lead")
     write_ecg_csv(pvc.recording, tmp_path / "pvc.csv")
     explore = user.window.explore
 
@@ -48,7 +44,10 @@ def test_a_12_lead_file_becomes_a_movie(user, release_anatomy, tmp_path):
     user.choose(explore.case_panel.method, "svs")
     user.click(explore.case_panel.run)
     user.wait()
-    assert explore.metrics.figures.values["Origin"] == "RV free wall"
+    figures, regions = explore.metrics.figures.values, explore.metrics.finding.regions
+    assert (figures["Network"], figures["Scar"]) == ("general", "not assessed")
+    assert regions.isVisible()
+    assert next(iter(regions.values)) == "RV free wall"
     assert changed_share(bare, user.pixels(explore.views.panes[2].plotter)) > 0.1
 
     export(user, "Export movie", ".mp4", tmp_path / "pvc.mp4", duration_s=0.5)
@@ -71,7 +70,7 @@ def test_own_meshes_and_vest_become_a_model_a_comparison_and_a_pdf(user, example
     user.name_file(tmp_path)
     user.click(user.dialog(CaseDialog).confirm)
     user.wait()
-    assert "svs" in session.opened.untrained
+    assert "svs" not in session.opened.untrained
     np.testing.assert_allclose(session.case.measured.site_mm, site_mm)
     assert window.windowTitle().startswith(AWKWARD)
     assert window.explore.case_panel.recording.currentText().startswith(AWKWARD)
@@ -81,7 +80,7 @@ def test_own_meshes_and_vest_become_a_model_a_comparison_and_a_pdf(user, example
     user.choose(window.page.networks.form.preset, "trial")
     user.click(window.page.networks.form.start)
     user.wait()
-    assert "svs" not in session.opened.untrained
+    assert session.model is not None
     assert drawn_share(user.pixels(window.page.networks.curves)) > 0.01
 
     user.press(window.menu_actions.pages["compare"])
@@ -96,6 +95,7 @@ def test_own_meshes_and_vest_become_a_model_a_comparison_and_a_pdf(user, example
         "tikhonov",
         "epicardial",
     }
+    assert {result.network for result in session.case.reconstructions} == {"own", None}
     maps = [user.pixels(pane.plotter) for pane in page.grid.panes[:3]]
     assert all(drawn_share(pixels) > 0.1 for pixels in maps)
     assert len({pane.bar.scale.limits for pane in page.grid.panes[:3]}) == 1

@@ -138,7 +138,6 @@ def test_a_fit_improves_on_screen_and_is_scored_against_a_loaded_site(user, tmp_
     assert metrics.errors.values["Origin error"] == "3.0 mm (template)"
 
 
-@pytest.mark.usefixtures("release_defaults")
 def test_the_model_is_judged_and_a_click_shows_a_beat_beside_its_synthesis(user, monkeypatch):
     monkeypatch.setattr(assess_model, "_TRAINING_BEATS", 16)
     monkeypatch.setattr(assess_model, "_SYNTHESES", 16)

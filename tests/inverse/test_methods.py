@@ -5,14 +5,9 @@ from dataclasses import replace
 import pytest
 
 from cardio_ib_app import InputError
-from cardio_ib_app.files.store.model_cache import shipped_models
 from cardio_ib_app.inverse.methods import METHODS, find_method
 from cardio_ib_app.inverse.methods.base import Gives
 from cardio_ib_app.workflows.reconstruct import reconstruct_case
-
-
-def shipped(name):
-    return next(path for path in shipped_models() if path.stem == f"{name}-svs")
 
 
 def test_the_table_of_methods_loads_no_numerics():
@@ -24,9 +19,8 @@ def test_the_table_of_methods_loads_no_numerics():
 
 
 @pytest.mark.parametrize("name", ["svs", "greensite", "tikhonov", "epicardial"])
-def test_a_method_gives_what_it_says(example_case, release_case, name):
-    case = release_case if name == "svs" else example_case
-    found, gives = reconstruct_case(case, name).reconstructions[-1], METHODS[name].gives
+def test_a_method_gives_what_it_says(example_case, name):
+    found, gives = reconstruct_case(example_case, name).reconstructions[-1], METHODS[name].gives
     assert found.method == name
     assert ("tmp_mv" in found.fields) == (Gives.TMP in gives)
     assert ("scar_probability" in found.fields) == (Gives.SCAR in gives)
@@ -40,7 +34,7 @@ def test_a_setting_that_a_method_lacks_is_refused():
 
 
 def test_the_fit_ranks_the_ecg_only_among_those_of_a_model_that_it_is_given(
-    release_case, example_case, monkeypatch
+    release_case, release_model, example_case, monkeypatch
 ):
     fitted = replace(example_case.result, novelty_percentile=None)
     monkeypatch.setattr("cardio_ib_app.inverse.fit.solving.fit_beat", lambda *_: fitted)
@@ -52,6 +46,6 @@ def test_the_fit_ranks_the_ecg_only_among_those_of_a_model_that_it_is_given(
 
     assert percentile(None) is None
     by_network = release_case.result.novelty_percentile
-    assert percentile(shipped("standard-vest")) == pytest.approx(by_network, abs=1)
+    assert percentile(release_model) == pytest.approx(by_network, abs=1)
     with pytest.raises(InputError, match="another heart"):
-        percentile(shipped("dilated-vest"))
+        reconstruct_case(example_case, "fit", release_model)

@@ -54,23 +54,23 @@ def test_cases_of_one_name_stay_apart_and_a_rate_must_name_a_case(tmp_path):
         find_tasks(tmp_path, "standard", ("svs",), {}, {"clinik": 500})
 
 
-@pytest.mark.usefixtures("quick_trials", "release_defaults")
-def test_cases_are_found_scored_and_reported(release_anatomy, tmp_path):
+@pytest.mark.usefixtures("quick_trials")
+def test_cases_are_found_scored_and_reported(standard, tmp_path):
     data, out = tmp_path / "data", tmp_path / "out"
-    paced = simulate(release_anatomy, origin_mm=segment_centre_mm(release_anatomy, 11))
+    paced = simulate(standard, origin_mm=segment_centre_mm(standard, 11))
     write_patient(paced, data / "cases" / "<one>")
     site = ",".join(map(str, summarise_case(paced).origin_mm))
     (data / "cases" / "<one>" / "pacing_site.csv").write_text(f"x_mm,y_mm,z_mm\n{site}\n")
     (data / "cases" / "<one>" / "ecg_broken.csv").write_text("nothing")
     for rhythm in ("lbbb", "rbbb"):
-        whole = simulate(release_anatomy, rhythm=rhythm).recording
+        whole = simulate(standard, rhythm=rhythm).recording
         twelve = replace(whole, leads=whole.leads[120:], signals_mv=whole.signals_mv[120:])
         write_ecg_csv(twelve, data / "ward" / f"{rhythm}.csv")
     (data / "ward" / "labels.csv").write_text(
         "Record;Label\nlbbb;LBBB\nrbbb.csv;rbbb\nlost;normal\n"
     )
 
-    run_study("real", Plan((release_anatomy,), ("svs", "greensite"), data=data), out, workers=1)
+    run_study("real", Plan((standard,), ("svs", "greensite"), data=data), out, workers=1)
     results = pd.read_csv(out / "results.csv").set_index(["case", "method"])
     assert results["recordings"].tolist() == [1, 1, 2, 2]
     assert results.loc[("<one>", "svs"), "origin_error_mm"] < 12
@@ -80,7 +80,7 @@ def test_cases_are_found_scored_and_reported(release_anatomy, tmp_path):
     assert "&lt;one&gt;/ecg_broken.csv" in page
     assert "No ECG is named lost." in page
     with pytest.raises(InputError, match="holds no case"):
-        run_study("real", Plan((release_anatomy,), data=out), tmp_path / "other")
+        run_study("real", Plan((standard,), data=out), tmp_path / "other")
 
 
 def test_leads_left_out_are_not_seen_by_the_fit(example_case):

@@ -1,10 +1,12 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
+import pyvista
 from matplotlib.text import Text
 
-from cardio_ib_app import reconstruct
+from cardio_ib_app import reconstruct, segment_centre_mm, write_results
 from cardio_ib_app.case.view import MapChoice, View
 from cardio_ib_app.render.composition import compose
 from cardio_ib_app.render.display import make_display
@@ -23,9 +25,8 @@ def recording(standard):
 
 
 @pytest.fixture(scope="module")
-def case(release_anatomy):
-    recording = simulate(release_anatomy, leads="12-lead", device="cpu").recording
-    return reconstruct(recording, release_anatomy, method="svs", device="cpu")
+def case(recording, standard):
+    return reconstruct(recording, standard, method="svs", device="cpu")
 
 
 def page_text(display, name, maps, **options):
@@ -59,6 +60,21 @@ def test_a_scar_map_from_twelve_leads_is_labelled_as_inferred(case):
     scarred = fields | {"scar_probability": 0 * fields["scar_probability"] + 0.9}
     display = make_display(case, replace(case.result, fields=scarred))
     assert read_map(display, MapChoice("scar")).note == "Inferred from 12 leads on a template"
+
+
+def test_the_network_does_not_assess_scar_from_twelve_leads_of_a_paced_beat(standard, tmp_path):
+    paced = simulate(standard, origin_mm=segment_centre_mm(standard, 11), leads="12-lead")
+    case = reconstruct(paced.recording, standard, method="svs").replace_selected(truth=paced.truth)
+    summary, display = write_results(case, tmp_path / "out"), make_display(case, case.result)
+    assert summary.scar_status == "not assessed"
+    assert (summary.scar_found, summary.scar_fraction, summary.errors.dice) == (None, None, None)
+    assert "Scar is not assessed: in an ectopic or paced beat" in " ".join(summary.warnings)
+    assert SCAR_CAVEAT not in " ".join(summary.warnings)
+    assert read_map(display, MapChoice("scar")).is_unassessed
+    assert "Scar is not assessed" in page_text(display, "a.pdf", ["tmp", "scar"], report=True)
+    maps = pyvista.read(tmp_path / "out" / "maps.vtp")
+    assert np.isnan(maps["scar_probability"]).all()
+    assert maps.field_data["scar_not_assessed"] == 1
 
 
 @pytest.mark.parametrize("method", ["greensite", "tikhonov", "epicardial"])

@@ -28,7 +28,6 @@ def test_the_first_answer_explains_a_real_qrs(shared_data, real_anatomy, name, e
         assert errors.origin_error_mm <= 20
 
 
-@pytest.mark.usefixtures("release_defaults")
 def test_the_network_knows_normal_records_and_shows_the_side_of_a_block(shared_data):
     labels = pd.read_csv(shared_data / "ptbxl" / "labels.csv")
     rows = []

@@ -121,9 +121,7 @@ def test_a_painted_scar_is_silent_and_the_wave_goes_round_it(sandbox):
     assert "in scar" in sandbox.simulate(paced_at(sandbox, 7, 4, scar=scar)).warnings[0]
 
 
-def test_the_network_finds_the_site_and_a_turn_costs_accuracy(release_anatomy):
-    sandbox = Sandbox(release_anatomy)
-
+def test_the_network_finds_the_site_and_a_turn_costs_accuracy(sandbox):
     def errors(**fields):
         case = sandbox.case(sandbox.simulate(paced_at(sandbox, 11, **fields)))
         assert sandbox.methods(case) == ("svs", "greensite", "tikhonov", "epicardial")

@@ -7,29 +7,27 @@ import pytest
 from cardio_ib_app import simulate, summarise_case
 from cardio_ib_app.analysis.trust import judge_trust
 from cardio_ib_app.benchmarks import trust as benchmark
-from cardio_ib_app.inverse.methods.network import Network
+from cardio_ib_app.files.store.model_file import open_model
 from cardio_ib_app.inverse.network.syntheses import draw_codes
 from cardio_ib_app.signals.leads import standard_leads
-from cardio_ib_app.workflows.reconstruct import prepare_method
 from cardio_ib_app.workflows.reconstruct import reconstruct as by_any_method
 
-pytestmark = pytest.mark.usefixtures("release_defaults")
 reconstruct = partial(by_any_method, method="svs")
 SPOILT = ("noise", "shuffled_leads", "sinus_inverted", "sinus_half_rate", "sinus_double_rate")
 
 
 @pytest.fixture(scope="module")
-def sinus(release_anatomy):
-    return simulate(release_anatomy, snr_db=40).recording
+def sinus(standard):
+    return simulate(standard, snr_db=40).recording
 
 
 @pytest.mark.parametrize("leads", ["vest", "12-lead"])
-def test_spoilt_recordings_are_flagged_and_sound_ones_are_not(release_anatomy, leads, monkeypatch):
+def test_spoilt_recordings_are_flagged_and_sound_ones_are_not(standard, leads, monkeypatch):
     faults = benchmark._faults
     monkeypatch.setattr(
         benchmark, "_faults", lambda leads: {it: faults(leads)[it] for it in ("held_out", *SPOILT)}
     )
-    flagged = benchmark.measure_trust(release_anatomy, leads, "svs", count=20)
+    flagged = benchmark.measure_trust(standard, leads, "svs", count=20)
     assert flagged["held_out"] <= 0.1
     assert np.mean([flagged[name] for name in SPOILT]) >= 0.95
     assert min(flagged[f"{name}_named"] for name in SPOILT) >= 0.75
@@ -109,8 +107,8 @@ def test_a_poor_fit_is_flagged_however_usual_the_ecg(example_case, percentile, f
     assert judge_trust(poor, example_case.beat).flagged
 
 
-def test_codes_come_from_the_prior_or_else_from_the_training_codes(release_case):
-    model = prepare_method(release_case, Network()).model
+def test_codes_come_from_the_prior_or_else_from_the_training_codes(release_model):
+    model = open_model(release_model)
     twin = replace(model, settings=replace(model.settings, network="svs-deterministic"))
     prior, fitted = (draw_codes(each, 50_000, 0) for each in (model, twin))
     np.testing.assert_allclose(np.cov(prior.T), np.eye(40), atol=0.03)
