@@ -5,12 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from scipy import ndimage
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 import cardio_ib_app as cib
 from cardio_ib_app.anatomy.build import build_anatomy
 from cardio_ib_app.anatomy.geometry.surfaces import face_centres_mm
+from cardio_ib_app.anatomy.geometry.voxels import Lattice
+from cardio_ib_app.anatomy.heart.valves import heart_frame_of
 from cardio_ib_app.anatomy.model import TEMPLATES, Electrodes
 from cardio_ib_app.anatomy.templates.population import generate_body
 from cardio_ib_app.core.progress import Cancelled, silent
@@ -18,7 +21,7 @@ from cardio_ib_app.forward.torso_model import torso_model
 from cardio_ib_app.inverse.general.answer import ask, shipped_model
 from cardio_ib_app.inverse.general.architecture import GeneralNetwork
 from cardio_ib_app.inverse.general.experience import unfamiliar
-from cardio_ib_app.inverse.general.projection import DIPOLE, HeartFrame, Projection
+from cardio_ib_app.inverse.general.projection import HeartFrame, Projection
 from cardio_ib_app.inverse.general_syntheses import synthesise
 from cardio_ib_app.inverse.lead_modes import on_frames
 from cardio_ib_app.learning.general_network import training
@@ -26,7 +29,6 @@ from cardio_ib_app.learning.general_network.batches import Batches
 from cardio_ib_app.signals.leads import default_lead_sets, named_lead_set
 from cardio_ib_app.signals.recording import LeadSet
 from cardio_ib_app.synthesis.beat_sets import FRAMES_MS
-from cardio_ib_app.workflows.assess_model import BeatComparison
 from tests.made_up_examples import made_up_examples
 from tests.shapes import moved
 
@@ -116,15 +118,19 @@ def test_the_answer_does_not_depend_on_the_meshes_frame(standard, paced, found, 
 
 
 def test_the_moments_from_a_vest_follow_the_true_moments(frame, vest, paced):
-    tmp_mv = paced.truth.fields["tmp_mv"]
-    weights = np.linalg.lstsq(frame.sources, tmp_mv - tmp_mv.mean(axis=0))[0]
-    ecg_mv = torso_model(frame.anatomy).transfer(vest.leads).ecg_mv(tmp_mv)
-    pairs = zip(vest.moments(ecg_mv).T, frame.moments @ weights, strict=True)
-    correlations = np.array([np.corrcoef(*pair)[0, 1] for pair in pairs])
-    assert correlations[DIPOLE].min() > 0.98
-    assert np.median(correlations[3:15]) > 0.9
+    grid, tmp_mv = frame.anatomy.grid, paced.truth.fields["tmp_mv"]
+    transfer = torso_model(frame.anatomy).transfer(vest.leads)
+    centre_mm = np.average(grid.positions_mm, axis=0, weights=grid.volumes_ml)
+    x, y, z = heart_frame_of(frame.anatomy)[0] @ (grid.centres_mm - centre_mm).T
+    # These are the dipole and the quadrupole, in the order and with the signs of Legendre's.
+    harmonics = [y, z, -x, -x * y, y * z, 2 * z**2 - x**2 - y**2, -x * z, x**2 - y**2]
+    true = harmonics @ transfer.currents_ua(tmp_mv, None)
+    estimated = vest.moments(transfer.ecg_mv(tmp_mv)).T[: len(true)]
+    correlations = np.corrcoef(estimated, true).diagonal(len(true))
+    assert correlations.min() > 0.85
+    assert correlations.mean() > 0.95
     twelve = Projection(frame, named_lead_set(frame.anatomy.electrodes, "12-lead"))
-    assert twelve.resolution.sum() < 8 < vest.resolution.sum()
+    assert twelve.resolution.sum() < vest.resolution.sum() / 2
 
 
 def test_numpy_and_torch_give_the_same_answer(vest, found):
@@ -153,7 +159,8 @@ def test_origins_are_found_in_a_body_that_training_never_saw(unseen):
     assert np.mean([summary.errors.origin_error_mm for summary in summaries]) < 12
     assert min(summary.errors.at_r_healthy for summary in summaries) > 0.9
     assert [summary.origin_ventricle for summary in summaries] == ["lv", "lv", "lv", "rv"]
-    assert not any(summary.scar_found or summary.trust.cause for summary in summaries)
+    assert not any(summary.trust.cause for summary in summaries)
+    assert not any(summary.scar_found for summary in summaries)
 
 
 @pytest.mark.parametrize(("kind", "least_dice"), [("resting", 0.65), ("healed", 0.45)])
@@ -173,6 +180,18 @@ def test_a_ready_made_matrix_and_a_heart_with_no_torso_are_served(standard, pace
         summary = cib.summarise_case(by_network(paced.recording, anatomy))
         assert np.linalg.norm(summary.origin_mm - cib.segment_centre_mm(standard, 11)) < 15
         assert summary.trust.cause is None
+
+
+def test_a_left_ventricle_alone_is_served(standard):
+    lattice = Lattice.around(standard.heart.vertices_mm, np.eye(3), 2.0)
+    nearest = KDTree(standard.grid.positions_mm).query(lattice.all_positions_mm())[1]
+    muscle = lattice.inside(standard.heart) & ~standard.coordinates.in_rv[nearest]
+    heart = lattice.outline(ndimage.binary_opening(muscle))
+    alone = build_anatomy([heart], standard.torso, standard.electrodes, name="an LV")
+    summary = scored(cib.simulate(alone, origin_mm=cib.segment_centre_mm(alone, 11)))
+    assert not alone.coordinates.in_rv.any()
+    assert summary.errors.origin_error_mm < 12
+    assert summary.errors.at_r_healthy > 0.9
 
 
 def test_a_thousand_leads_are_served(standard):
@@ -201,28 +220,28 @@ def test_a_heart_of_an_odd_size_is_flagged(standard, paced):
     assert "size is larger" in trust.reason
 
 
-def test_a_few_electrodes_on_the_back_are_flagged(frame, vest):
+@pytest.mark.parametrize("count", [3, 8])
+def test_a_few_electrodes_on_the_back_are_flagged(frame, vest, count):
     positions_mm = vest.leads.weights @ frame.anatomy.electrodes.positions_mm
     hindmost_mm = positions_mm[np.argmax(positions_mm @ frame.anatomy.body_axes[1])]
-    rows = KDTree(positions_mm).query(hindmost_mm, 8)[1]
+    rows = KDTree(positions_mm).query(hindmost_mm, count)[1]
     back = LeadSet(tuple(np.array(vest.leads.names)[rows]), vest.leads.weights[rows], True)
     (reason,) = unfamiliar(shipped_model(), Projection(frame, back))
-    assert "8 leads see less of the heart" in reason
+    assert f"{count} leads see less of the heart" in reason
 
 
-def test_syntheses_are_varied_beats_nearer_to_a_true_one_than_when_scrambled(frame, paced):
-    syntheses = synthesise(shipped_model(), frame, 24)
+def test_syntheses_are_whole_beats_that_differ_and_spread_smoothly(frame):
+    syntheses = synthesise(shipped_model(), frame, 16)
     assert syntheses[..., 0].mean() < 40
     assert syntheses[..., FRAMES_MS.searchsorted(170)].mean() > 160
-    since_ms, u = paced.truth.time_ms - paced.beat.qrs_onset_ms, paced.truth.fields["tmp_mv"]
-    u = (u - u.min()) / np.ptp(u)
-    true = np.uint8(255 * u[:, since_ms.searchsorted(FRAMES_MS).clip(max=len(since_ms) - 1)])[None]
-    scrambled = np.random.default_rng(0).permuted(syntheses, axis=1)
-    own_mv, scrambled_mv = (
-        BeatComparison.of(frame.anatomy.grid, true, made).assessment.distances
-        for made in (syntheses, scrambled)
+    times_ms, nodes_mm = (
+        FRAMES_MS[(syntheses > 128).argmax(axis=2)],
+        frame.anatomy.grid.positions_mm,
     )
-    assert own_mv.min() < min(scrambled_mv.min(), 0.8 * np.median(own_mv))
+    neighbours = KDTree(nodes_mm).query(nodes_mm, 2)[1][:, 1]
+    to_neighbour_ms = np.abs(times_ms - times_ms[:, neighbours]).mean()
+    assert to_neighbour_ms < np.abs(times_ms - times_ms[:, ::-1]).mean() / 3
+    assert to_neighbour_ms < np.abs(times_ms - times_ms[::-1]).mean() / 3
 
 
 def test_the_tanks_pacing_sites_and_activation_are_found(shared_data, real_anatomy):

@@ -4,7 +4,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from cardio_ib_app import InputError, simulate, summarise_case, template_anatomy
+from cardio_ib_app import InputError, simulate, summarise_case
 from cardio_ib_app.benchmarks.accuracy import measure_accuracy
 from cardio_ib_app.core.progress import Cancelled
 from cardio_ib_app.files.store.model_cache import keep_model
@@ -12,7 +12,7 @@ from cardio_ib_app.files.store.model_file import open_model, save_model
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.inverse.network.model import Subject, Training
 from cardio_ib_app.signals.leads import named_lead_set
-from cardio_ib_app.synthesis.recipe import PHYSICS_VERSION
+from cardio_ib_app.synthesis.recipe import PHYSICS_VERSION, Recipe
 from cardio_ib_app.workflows import reconstruct as workflow
 from cardio_ib_app.workflows import resources
 from cardio_ib_app.workflows.models import delete_model, list_models
@@ -66,10 +66,10 @@ def mean_gap_ms(first, second):
     return np.nanmean(np.abs(first.fields["activation_ms"] - second.fields["activation_ms"]))
 
 
-def test_a_new_anatomy_is_trained_for_once_and_then_read_from_the_cache(monkeypatch):
-    monkeypatch.setattr(resources, "Training", partial(Training, beats=64, steps=20))
-    anatomy, updates = template_anatomy("slender", spacing_mm=5.5), []
-    recording = simulate(anatomy).recording
+def test_a_new_anatomy_is_trained_for_once_and_then_read_from_the_cache(example_case, monkeypatch):
+    exact = Recipe(heart_shift_mm=0.0, heart_turn_deg=0.0, electrode_shift_mm=0.0)
+    monkeypatch.setattr(resources, "Training", partial(Training, beats=64, steps=20, recipe=exact))
+    anatomy, recording, updates = example_case.anatomy, example_case.recording, []
     first = reconstruct(recording, anatomy, method="svs-l", progress=updates.append)
     stages = [update.stage for update in updates]
     (early,) = [update for update in updates if update.provisional]
