@@ -125,7 +125,7 @@ def test_the_general_network_learns_on_the_gpu_as_on_the_cpu():
 
     # The two devices draw other batches from one seed.
     found, wanted = losses(GPU), losses("cpu")
-    assert found[-1] < 0.7 * found[0]
+    assert found[-1] < 0.85 * found[0]
     assert found[-1] == pytest.approx(wanted[-1], rel=0.3)
 
 

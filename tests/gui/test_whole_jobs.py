@@ -10,7 +10,6 @@ from PySide6.QtCore import Qt
 
 from cardio_ib_app import simulate
 from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
-from cardio_ib_app.anatomy.model import RV_SECTOR
 from cardio_ib_app.files.ecg.text import write_ecg_csv
 from cardio_ib_app.gui.dialogs.case import CaseDialog
 from cardio_ib_app.gui.dialogs.export.dialog import ExportDialog
@@ -33,7 +32,7 @@ def export(user, item, suffix, path, **numbers):
 
 
 def test_a_12_lead_file_becomes_a_movie(user, standard, tmp_path):
-    pvc = simulate(standard, origin_mm=segment_centre_mm(standard, RV_SECTOR), leads="12-lead")
+    pvc = simulate(standard, origin_mm=segment_centre_mm(standard, 11), leads="12-lead")
     write_ecg_csv(pvc.recording, tmp_path / "pvc.csv")
     explore = user.window.explore
 
@@ -47,7 +46,7 @@ def test_a_12_lead_file_becomes_a_movie(user, standard, tmp_path):
     figures, regions = explore.metrics.figures.values, explore.metrics.finding.regions
     assert (figures["Network"], figures["Scar"]) == ("general", "not assessed")
     assert regions.isVisible()
-    assert next(iter(regions.values)) == "RV free wall"
+    assert next(iter(regions.values)) == "LV lateral wall"
     assert changed_share(bare, user.pixels(explore.views.panes[2].plotter)) > 0.1
 
     export(user, "Export movie", ".mp4", tmp_path / "pvc.mp4", duration_s=0.5)

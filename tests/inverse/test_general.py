@@ -14,7 +14,7 @@ from cardio_ib_app.anatomy.build import build_anatomy
 from cardio_ib_app.anatomy.geometry.surfaces import face_centres_mm
 from cardio_ib_app.anatomy.geometry.voxels import Lattice
 from cardio_ib_app.anatomy.heart.valves import heart_frame_of
-from cardio_ib_app.anatomy.model import TEMPLATES, Electrodes
+from cardio_ib_app.anatomy.model import TEMPLATES, Electrodes, GivenTransfer
 from cardio_ib_app.anatomy.templates.population import generate_body
 from cardio_ib_app.core.progress import Cancelled, silent
 from cardio_ib_app.forward.torso_model import torso_model
@@ -180,6 +180,15 @@ def test_a_ready_made_matrix_and_a_heart_with_no_torso_are_served(standard, pace
         summary = cib.summarise_case(by_network(paced.recording, anatomy))
         assert np.linalg.norm(summary.origin_mm - cib.segment_centre_mm(standard, 11)) < 15
         assert summary.trust.cause is None
+
+
+def test_a_matrix_that_takes_potentials_is_refused(standard, paced):
+    names = standard.electrodes.names
+    matrix = GivenTransfer(
+        "potentials", np.ones((len(names), len(standard.heart.vertices_mm))), names
+    )
+    with pytest.raises(cib.InputError, match="epicardial"):
+        by_network(paced.recording, replace(standard, given_transfer=matrix))
 
 
 def test_a_left_ventricle_alone_is_served(standard):
