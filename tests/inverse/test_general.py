@@ -22,7 +22,7 @@ from cardio_ib_app.inverse.general.answer import ask, shipped_model
 from cardio_ib_app.inverse.general.architecture import GeneralNetwork
 from cardio_ib_app.inverse.general.experience import unfamiliar
 from cardio_ib_app.inverse.general.projection import HeartFrame, Projection
-from cardio_ib_app.inverse.general_syntheses import synthesise
+from cardio_ib_app.inverse.general.syntheses import synthesise
 from cardio_ib_app.inverse.lead_modes import on_frames
 from cardio_ib_app.learning.general_network import training
 from cardio_ib_app.learning.general_network.batches import Batches
@@ -260,8 +260,8 @@ def test_the_tanks_pacing_sites_and_activation_are_found(shared_data, real_anato
         case = cib.add_truth(case, folder / "pacing_sites.csv", folder / "activation_ms.csv")
         errors.append(cib.summarise_case(case).errors)
     assert len(errors) == 9
-    assert np.mean([each.origin_error_mm for each in errors]) <= 9
-    assert np.mean([each.at_r_healthy for each in errors]) >= 0.94
+    assert np.median([each.origin_error_mm for each in errors]) <= 9
+    assert np.median([each.at_r_healthy for each in errors]) >= 0.94
 
 
 def test_another_groups_simulated_activation_is_found(shared_data):

@@ -89,7 +89,8 @@ class Answer:
 
     def excitation(self, time_ms: Array) -> Array:
         """Returns u as nodes × frames, as if all the muscle lived."""
-        return np.asarray(GeneralNetwork({}).excitation(self.decoded, np.float32([time_ms]))[0])
+        times_ms = time_ms[None].astype(np.float32)
+        return np.asarray(GeneralNetwork({}).excitation(self.decoded, times_ms)[0])
 
 
 def is_stand_in(anatomy: Anatomy) -> bool:
@@ -103,7 +104,7 @@ def ask(model: GeneralModel, projection: Projection, beat: Beat, device: str = "
     ecg_mv, recorded = on_frames(beat, FRAMES_MS)
 
     def batch(values: Array) -> Any:
-        return network.xp.asarray(np.float32([values]), device=device)
+        return network.xp.asarray(values[None].astype(np.float32), device=device)
 
     def fetched(values: Any) -> Array:
         return np.asarray(values if device == "cpu" else values.cpu())

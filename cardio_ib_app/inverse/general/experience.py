@@ -19,10 +19,9 @@ def novelty_percentile(model: GeneralModel, answer: Answer, leads: LeadSet) -> f
 def unfamiliar(model: GeneralModel, projection: Projection) -> tuple[str, ...]:
     """Returns a sentence for a heart, and one for leads, beyond those of the training."""
     (least, most), shape = model.arrays["shapes"], projection.frame.shape
-    margin, found = _SHAPE_MARGIN * (most - least), []
-    is_beyond = (shape < least - margin) | (shape > most + margin)
-    if is_beyond.any():
-        at = int(is_beyond.argmax())
+    beyond, found = np.maximum(least - shape, shape - most) / (most - least), []
+    if beyond.max() > _SHAPE_MARGIN:
+        at = int(beyond.argmax())
         found.append(
             f"This heart's {SHAPE_NAMES[at]} is {'larger' if shape[at] > most[at] else 'smaller'} "
             "than in any that the network learnt from. Check its meshes and their unit, or use "

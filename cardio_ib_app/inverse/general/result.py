@@ -84,7 +84,7 @@ def likeliest_outline(probability: Array) -> Array:
     """Marks the likeliest nodes, as many as give the best expected overlap with the truth."""
     ranked, counts = np.sort(probability)[::-1], np.arange(1, len(probability) + 1)
     best = np.argmax(np.cumsum(ranked) / (counts + ranked.sum()))
-    return np.asarray(probability >= ranked[max(best, int(_LEAST_SCAR_SHARE * len(ranked)))])
+    return np.asarray(probability >= ranked[max(int(best), int(_LEAST_SCAR_SHARE * len(ranked)))])
 
 
 def _living(scar: Array) -> Array:

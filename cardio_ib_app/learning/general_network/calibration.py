@@ -1,5 +1,7 @@
 """What held-out examples say of a trained network's intervals, its trust check and its accuracy."""
 
+from typing import Any
+
 import numpy as np
 import torch
 
@@ -13,7 +15,7 @@ from cardio_ib_app.learning.general_network.examples import Examples
 
 _BEATS = 3000
 _PERCENTILES = np.arange(101)
-_WORST_LEADS_SHARE = 0.002
+_WORST_LEADS_SHARE = 0.02
 """The network has seen too few lead sets as poor as this share of them to be trusted with any."""
 
 
@@ -50,10 +52,10 @@ def calibrated(
     return GeneralModel(weights | arrays), figures
 
 
-def _answers(weights: dict[str, Array], examples: Examples) -> tuple[Batch, Decoded, Array]:
+def _answers(weights: dict[str, Array], examples: Examples) -> tuple[Any, Decoded, Array]:
     """Returns a fixed batch in NumPy, what is decoded of it, and each beat's novelty."""
     drawn = Batches(examples, "cpu").draw(_BEATS, torch.Generator().manual_seed(0))
-    batch, network = Batch(*map(np.asarray, drawn)), GeneralModel(weights).network_on("cpu")
+    batch, network = Batch._make(map(np.asarray, drawn)), GeneralModel(weights).network_on("cpu")
     inputs = batch.moments, batch.recorded, batch.context
     code = network.encode(*inputs).mean
     return batch, network.decode(code, batch.places), network.novelty(code, *inputs)

@@ -86,7 +86,7 @@ def bottleneck_loss(
 ) -> Tensor:
     """Returns an upper bound on -I(x; w) + β I(w; y), per beat."""
     mean, log_spread = network.encode(batch.moments, batch.recorded, batch.context)
-    code, cost = mean, 0.0
+    code, cost = mean, mean.new_zeros(())
     if beta is not None:
         noise = torch.randn(mean.shape, generator=random, device=mean.device)
         code = mean + log_spread.exp() * noise
