@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.render.palette import PAPER
 from cardio_ib_app.studies.reports.findings import MEASURES
-from cardio_ib_app.studies.runner.catalogue import method_label
+from cardio_ib_app.studies.runner.catalogue import GENERAL, OWN, TWIN, method_label
 from cardio_ib_app.studies.runner.protocol import LEVELS, level_label
 
 # Okabe and Ito's colours. Twins share one, and differ by their markers.
@@ -26,6 +26,9 @@ STYLES = {
     "svs-l-plain": ("#e69f00", "P", "full"),
     "svs-l-deterministic-plain": ("#e69f00", "P", "none"),
     "svs-noise-only": ("#e69f00", "D", "full"),
+    GENERAL: ("#0072b2", "o", "full"),
+    TWIN: ("#0072b2", "o", "none"),
+    OWN: ("#d55e00", "s", "full"),
     "nearest": ("#009e73", "^", "full"),
     "greensite": ("#cc79a7", "v", "full"),
     "tikhonov": ("#cc79a7", "v", "none"),
@@ -67,6 +70,28 @@ def by_rotation(results: pd.DataFrame, names: Sequence[str]) -> Figure:
             axes.axvspan(-range_deg, range_deg, color=PAPER.rule, alpha=0.35, lw=0)
             axes.set(xlabel="Rotation, °", ylabel=MEASURES[name].label)
         row[0].set_title(f"Trained to ±{range_deg:g}°", loc="left", weight="bold")
+    return with_legend(figure)
+
+
+def by_bodies(runs: pd.DataFrame, names: Sequence[str]) -> Figure:
+    """Draws a level line for a method that has no number of training bodies."""
+    figure, panels = make_panels(2, len(names) // 2, 5.6)
+    counts = runs["bodies"].dropna().unique().tolist()
+    for axes, name in zip(panels.flat, names, strict=True):
+        for method, own in runs.groupby("method", sort=False):
+            colour, marker, fill = STYLES[str(method)]
+            line = "--" if fill == "none" else "-"
+            style = {"color": colour, "ls": line, "label": method_label(str(method))}
+            if own["bodies"].notna().all():
+                means = own.groupby("bodies")[name].mean()
+                axes.plot(counts, means, marker=marker, fillstyle=fill, **style)
+            elif own[name].notna().any():
+                axes.axhline(own[name].mean(), **style)
+        axes.set(xscale="log", xlabel="Training bodies", ylabel=MEASURES[name].label)
+        axes.set_xticks(counts, map(str, counts))
+        axes.minorticks_off()
+        if MEASURES[name].better < 0:
+            axes.set_ylim(0, 1.08 * axes.get_ylim()[1])
     return with_legend(figure)
 
 

@@ -118,9 +118,9 @@ def verdicts(
     return rows
 
 
-def claims_table(rows: list[dict[str, str]]) -> Table:
+def claims_table(rows: list[dict[str, str]], run: str = "one anatomy and one seed") -> Table:
     note = (
-        "A run is one anatomy and one seed. A claim held if it did in every run; --seeds adds "
-        "runs. Differences are the mean ± standard deviation over runs."
+        f"A run is {run}. A claim held if it did in every run; --seeds adds runs. "
+        "Differences are the mean ± standard deviation over runs."
     )
     return Table("The claims", note, rows)

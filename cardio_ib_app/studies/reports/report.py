@@ -74,8 +74,8 @@ def _beat_sets(trials: list[Trial]) -> Table:
         for use, spec in [
             ("Training, with early stopping", trial.training),
             *(
-                (f"Test: {level_label(level_of(test_set.order)).lower()}", test_set.order)
-                for test_set in trial.beat_sets
+                (f"Test: {level_label(level_of(test.order) or test.name).lower()}", test.order)
+                for test in trial.beat_sets
             ),
         ]
     }

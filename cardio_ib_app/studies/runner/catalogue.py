@@ -10,6 +10,8 @@ MEAN_BEAT = "mean"
 """This baseline ignores the ECG."""
 DISTANCE_MAP = "epicardial-distance"
 """This is `epicardial`, with a distance map fitted to its times."""
+GENERAL, TWIN, OWN = "general", "general-deterministic", "own"
+"""These are a general network that the study trains, its twin, and svs trained in the test body."""
 
 _LABELS = {
     "svs": "svs, stochastic",
@@ -17,6 +19,9 @@ _LABELS = {
     "svs-noise-only": "svs, noise only",
     MEAN_BEAT: "Mean training beat",
     DISTANCE_MAP: "Epicardial, with a distance map",
+    GENERAL: "General, stochastic",
+    TWIN: "General, deterministic",
+    OWN: "The body's own network",
 }
 
 
@@ -31,6 +36,8 @@ class Study:
     """This is what its folder of real data holds. A study with none simulates all its beats."""
     any_scar: bool = False
     """This is true if its scars may be healed ones."""
+    generates_bodies: bool = False
+    """This is true if it takes no anatomy."""
 
     def methods_for(self, scar_kind: str) -> tuple[str, ...]:
         """Lists its methods. With healed scar no network has a signature head, or a plain twin."""
@@ -60,6 +67,12 @@ STUDIES = {
         "Is a stochastic latent space flatter, and does a flatter one generalise better?",
         ("svs", "svs-noise-only", "svs-deterministic"),
         any_scar=True,
+    ),
+    "subjects": Study(
+        "Subjects",
+        "Does the bottleneck help on unseen bodies, and how many bodies must a network learn from?",
+        (GENERAL, TWIN, OWN, "nearest"),
+        generates_bodies=True,
     ),
     "specificity": Study(
         "Specificity",

@@ -17,6 +17,7 @@ from cardio_ib_app.synthesis.recipe import DistanceBand, Recipe
 SNR_DB = 40.0
 LEFT_OUT_MM = 35.0
 TESTED_MM = 18.0
+TEST_FRAMES_MS = np.arange(-20.0, 529.0, 4.0)
 LEVELS = {
     "scar-low-origin-low": (False, False),
     "scar-low-origin-high": (False, True),
@@ -46,7 +47,6 @@ PAPER_RECIPE = Recipe(
 
 _LEFT_OUT_SEGMENTS = {"standard": (12, 7), "slender": (9, 4), "dilated": (RV_SECTOR, 11)}
 """The segments with no training origin and no training scar. A user's anatomy takes `standard`."""
-_TEST_FRAMES_MS = np.arange(-20.0, 529.0, 4.0)
 _TRAINING_SEED = 0
 _VALIDATION_SEED = 2**41
 _FIRST_TEST_SEED = 2**42
@@ -109,7 +109,7 @@ class Protocol:
 
     def _fresh(self, level: str, count: int, seed: int) -> LibrarySpec:
         recipe = replace(self._at(level), upright_turn_deg=0.0)
-        return LibrarySpec(self.anatomy, self.leads, recipe, count, seed, _TEST_FRAMES_MS)
+        return LibrarySpec(self.anatomy, self.leads, recipe, count, seed, TEST_FRAMES_MS)
 
     def _at(self, level: str) -> Recipe:
         def region(segment: int, high: bool) -> DistanceBand:
@@ -124,8 +124,9 @@ class Protocol:
         )
 
 
-def level_of(test: LibrarySpec) -> str:
-    return list(LEVELS)[test.seed - _FIRST_TEST_SEED]
+def level_of(test: LibrarySpec) -> str | None:
+    """Returns the level of a protocol's test beats, or None for any other beats."""
+    return dict(enumerate(LEVELS, _FIRST_TEST_SEED)).get(test.seed)
 
 
 def level_label(level: str) -> str:

@@ -51,6 +51,10 @@ class StudyRequest:
             )
         if self.part and self.name != "real":
             raise InputError(f"The {self.name} study has no cohort. Leave --part out, or run real.")
+        if self.anatomy and STUDIES[self.name].generates_bodies:
+            raise InputError(
+                f"The {self.name} study generates its own bodies. Leave the anatomy out."
+            )
         for text in self.case_rates:
             _case_rate(text)
 
@@ -64,8 +68,9 @@ def run_request(request: StudyRequest, device: str, progress: Progress) -> None:
 
     every_template = request.name == "pathology" and not (request.anatomy or request.quick)
     sources = TEMPLATES if every_template else [request.anatomy or TEMPLATES[0]]
+    takes_anatomy = not STUDIES[request.name].generates_bodies
     plan = Plan(
-        tuple(_anatomy(source, progress) for source in sources),
+        tuple(_anatomy(source, progress) for source in sources if takes_anatomy),
         request.methods,
         request.leads,
         request.scar_kind,

@@ -10,7 +10,15 @@ from cardio_ib_app.core.workers import open_executor
 from cardio_ib_app.files.atomic import scratch_folder
 from cardio_ib_app.files.export.outputs import Output
 from cardio_ib_app.files.store.cache import digest
-from cardio_ib_app.studies import flatness, geometry, pathology, real, realism, specificity
+from cardio_ib_app.studies import (
+    flatness,
+    geometry,
+    pathology,
+    real,
+    realism,
+    specificity,
+    subjects,
+)
 from cardio_ib_app.studies.reports.folder import REPORT, RESULTS, TRIALS
 from cardio_ib_app.studies.reports.report import write_report
 from cardio_ib_app.studies.runner.plan import Plan
@@ -21,6 +29,7 @@ _STUDIES = {
     "pathology": pathology.run,
     "geometry": geometry.run,
     "flatness": flatness.run,
+    "subjects": subjects.run,
     "specificity": specificity.run,
     "realism": realism.run,
     "real": real.run,
@@ -42,7 +51,7 @@ def run_study(
     """Runs a study, going on from where an earlier run into the same folder stopped."""
     data = plan.data and str(plan.data.resolve())
     part = [plan.part] if plan.part else []
-    source = digest(name, plan.anatomies[0], plan.leads, plan.scar_kind, data, *part)
+    source = digest(name, *plan.anatomies[:1], plan.leads, plan.scar_kind, data, *part)
     output = Output.of_folder(out, (RESULTS, REPORT), source, overwrite)
     output.check()
     with matplotlib.rc_context({"font.size": 8.5}):

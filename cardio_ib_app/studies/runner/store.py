@@ -1,7 +1,7 @@
 """Beats and networks that a study's tasks share, through the cache of the machine they run on."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -36,7 +36,7 @@ def stored_library(spec: LibrarySpec, device: str) -> Library:
     return Library(*(np.load(folder / f"{name}.npy", "c") for name in ("tmp", "ecg_mv")))
 
 
-def forget_libraries(specs: Iterable[LibrarySpec]) -> None:
+def forget_libraries(specs: Iterable[Hashable]) -> None:
     for folder in {cache_path("study-beats", spec) for spec in set(specs)}:
         shutil.rmtree(folder, ignore_errors=True)
 

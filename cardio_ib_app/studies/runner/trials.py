@@ -67,8 +67,8 @@ class Runner:
     executor: Executor
     folder: Path
     device: str
-    orders: list[LibrarySpec] = field(default_factory=list)
-    """Its trials have used these libraries."""
+    orders: list[Hashable] = field(default_factory=list)
+    """Its trials have kept the beats of these in the cache."""
     _warned: set[str] = field(default_factory=set)
 
     def run(self, trials: Sequence[Trial], stage: str, progress: Progress) -> list[TrialScores]:
@@ -111,8 +111,8 @@ class Runner:
             notify(progress, warning)
 
 
-def beat_table(trials: Sequence[Trial], scores: Sequence[TrialScores]) -> pd.DataFrame:
-    """Returns a row for each test beat of each trial."""
+def beat_table(trials: Sequence[Any], scores: Sequence[TrialScores]) -> pd.DataFrame:
+    """Returns a row for each test beat of each trial, under the trial's `labels`."""
     return pd.DataFrame(
         trial.labels | beat
         for trial, found in zip(trials, scores, strict=True)

@@ -142,8 +142,10 @@ class StudyForm(JobForm):
         self._list_methods()
 
     def request(self) -> StudyRequest:
-        anatomy = chosen_anatomy(self.fields["anatomy"], self._session)
-        return self.fields.read(name=self.study.read(), anatomy=anatomy)
+        name, anatomy = self.study.read(), chosen_anatomy(self.fields["anatomy"], self._session)
+        return self.fields.read(
+            name=name, anatomy=None if STUDIES[name].generates_bodies else anatomy
+        )
 
     def _list_methods(self) -> None:
         study, fields = STUDIES[self.study.read()], self.fields
@@ -161,7 +163,7 @@ class StudyForm(JobForm):
         usual = "Every template" if name == "pathology" and not is_quick else "The usual: standard"
         fields["anatomy"].offer({usual: None, **anatomies(self._session, own_files=not is_real)})
         fields["data"].text.setPlaceholderText(f"A folder of {study.data}")
-        fields.show_fields(case_rates=is_real, part=is_real)
+        fields.show_fields(anatomy=not study.generates_bodies, case_rates=is_real, part=is_real)
         fields.show_fields(scar_kind=study.any_scar, methods=study.methods)
         fields.show_fields(leads=not study.data, seeds=not study.data)
         fields.show_fields(data=study.data, reading=study.data)
