@@ -166,8 +166,9 @@ def _findings(trials: list[GeneralTrial | Trial], scores: list[TrialScores]) -> 
         "Subjects",
         "The general network learns from the same number of beats, for the same number of steps, "
         "in more and more generated bodies. It is tested in "
-        f"{beats['anatomy'].nunique()} that it never saw, beside methods that learn in the test "
-        f"body itself. Every method gets the same {counts['paced']} paced and "
+        f"{_bodies(beats['anatomy'].nunique())} that it never saw, beside methods that learn "
+        "in the test body itself. "
+        f"Every method gets the same {counts['paced']} paced and "
         f"{counts['conducted']} conducted beats, which are fresh ones from the recipe that those "
         "methods learn from.",
         {"results": group_statistics(beats, keys), "beats": beats},
@@ -190,8 +191,8 @@ def _findings(trials: list[GeneralTrial | Trial], scores: list[TrialScores]) -> 
 
 
 def _named(method: object, bodies: object) -> dict[str, str]:
-    learnt_in = "The test body" if bodies is None or pd.isna(bodies) else f"{bodies} other"
-    return {"Method": method_label(str(method)), "Training bodies": learnt_in}
+    learnt_in = "The test body" if bodies is None or pd.isna(bodies) else _bodies(bodies)
+    return {"Method": method_label(str(method)), "Learnt in": learnt_in}
 
 
 def _summary(runs: pd.DataFrame) -> Table:
@@ -300,7 +301,7 @@ def _training(trials: list[GeneralTrial | Trial], scores: list[TrialScores]) -> 
     shipped, usual = Schedule(), Training()
     note = (
         "These are of the first seed, and nothing is tuned. A beat whose wave dies out is dropped "
-        f"from the general network's. That network is {_SCHEDULE.width} wide here and learns from "
+        f"from the general network's beats. That network is {_SCHEDULE.width} wide here and learns from "
         f"simulations alone, while the shipped one is {shipped.width} wide and has "
         f"{shipped.steps:,} steps of {shipped.batch_size} beats. Its intervals are calibrated on "
         "further bodies, which are neither learnt from nor tested. A body's own network usually "

@@ -99,6 +99,10 @@ def test_a_study_keeps_its_reading_options_and_drops_the_choices_that_it_hides(u
     request = form.request()
     given = {name: value for name, value in request.reading.items() if value is not None}
     assert (given, request.seeds) == ({"rate_hz": 500, "unit": "uV"}, None)
+    user.choose(form.fields["anatomy"], "dilated")
+    user.choose(form.study, "subjects")
+    assert (form.request().anatomy, form.request().seeds) == (None, 5)
+    assert not form.fields["anatomy"].isVisible()
 
 
 def test_jobs_queue_and_cancel_and_a_studys_folder_is_shown(user, qtbot, tmp_path):

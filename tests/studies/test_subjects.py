@@ -77,10 +77,10 @@ def test_only_the_bodies_vary_and_the_tables_compare_like_with_like(monkeypatch)
             )
 
     summary = [
-        (row["Training bodies"], row["AT error, ms"], row["Origin error, mm"])
+        (row["Learnt in"], row["AT error, ms"], row["Origin error, mm"])
         for row in tables["On unseen bodies"]
     ]
-    assert summary[2] == ("16 other", "2.5 ± 0.7", "1.5 ± 0.7")
+    assert summary[2] == ("16 bodies", "2.5 ± 0.7", "1.5 ± 0.7")
     assert summary[6:] == [
         ("The test body", "2.0 ± 0.7", "1.0 ± 0.7"),
         ("The test body", "10.0", "9.0"),
@@ -104,7 +104,9 @@ def test_a_method_that_needs_no_other_bodies_can_be_studied_alone(monkeypatch):
 def test_general_networks_are_trained_scored_and_their_beats_removed(tmp_path, monkeypatch):
     monkeypatch.setattr(subjects, "_QUICK", subjects.Design((1,), 2, test_bodies=1))
     monkeypatch.setattr(subjects, "_SCHEDULE", replace(subjects._SCHEDULE, batch_size=4, width=64))
+    monkeypatch.setattr(subjects, "_FIRST_CALIBRATION_SEED", subjects._FIRST_TRAINING_SEED)
     monkeypatch.setattr(simulated, "_GEOMETRIES", 1)
+    monkeypatch.setattr("cardio_ib_app.synthesis.beat_sets._GEOMETRIES", 2)
     monkeypatch.setattr(calibration, "_BEATS", 32)
     monkeypatch.setattr("cardio_ib_app.studies.reports.report._DPI", 30)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))

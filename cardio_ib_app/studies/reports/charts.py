@@ -90,7 +90,9 @@ def by_bodies(runs: pd.DataFrame, names: Sequence[str]) -> Figure:
         axes.set(xscale="log", xlabel="Training bodies", ylabel=MEASURES[name].label)
         axes.set_xticks(counts, map(str, counts))
         axes.minorticks_off()
-        if MEASURES[name].better < 0:
+        if name == "interval_coverage":
+            axes.set_ylim(min(0.7, axes.get_ylim()[0]), 1)
+        elif name == "dice" or MEASURES[name].better < 0:
             axes.set_ylim(0, 1.08 * axes.get_ylim()[1])
     return with_legend(figure)
 

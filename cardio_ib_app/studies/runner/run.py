@@ -34,7 +34,7 @@ _STUDIES = {
     "realism": realism.run,
     "real": real.run,
 }
-_WORKER_GB = {"real": 4.3, "geometry": 2.0, "realism": 0.7}
+_WORKER_GB = {"real": 4.3, "subjects": 2.4, "geometry": 2.0, "realism": 0.7}
 """This is each worker's share of a study's measured peak. The others need the usual amount."""
 
 
