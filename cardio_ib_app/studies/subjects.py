@@ -301,8 +301,8 @@ def _training(trials: list[GeneralTrial | Trial], scores: list[TrialScores]) -> 
     shipped, usual = Schedule(), Training()
     note = (
         "These are of the first seed, and nothing is tuned. A beat whose wave dies out is dropped "
-        f"from the general network's beats. That network is {_SCHEDULE.width} wide here and learns from "
-        f"simulations alone, while the shipped one is {shipped.width} wide and has "
+        f"from the general network's beats. That network is {_SCHEDULE.width} wide here and learns "
+        f"from simulations alone, while the shipped one is {shipped.width} wide and has "
         f"{shipped.steps:,} steps of {shipped.batch_size} beats. Its intervals are calibrated on "
         "further bodies, which are neither learnt from nor tested. A body's own network usually "
         f"has {usual.beats:,} beats and {usual.steps:,} steps."
