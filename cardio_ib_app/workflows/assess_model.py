@@ -13,7 +13,7 @@ from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.device import on_device
 from cardio_ib_app.core.progress import Progress, notify, portion, silent
-from cardio_ib_app.inverse import general_syntheses
+from cardio_ib_app.inverse.general import syntheses as general_syntheses
 from cardio_ib_app.inverse.general.answer import shipped_model
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.inverse.methods.general import heart_frame
