@@ -13,7 +13,6 @@ from cardio_ib_app.inverse.general.answer import Answer
 
 _LEAST_SHARE = 0.01
 """A rhythm that has less than this share of the likeliest one's probability is set aside."""
-_DOUBT_WEIGHT = 2.0
 _SITES = 3
 _SITES_APART_MM = 14.0
 _LEAST_SITE_SHARE = 0.01
@@ -31,22 +30,16 @@ def likely_rhythms(objective: Objective, answer: Answer) -> list[Rhythm]:
     return [rhythm for rhythm in rarities if chances[rhythm] >= least or rhythm is usual]
 
 
-def doubt_of(rhythm: Rhythm, answer: Answer) -> float:
-    """Returns what the network's odds against a rhythm add to its score."""
-    share = answer.rhythms[class_of(rhythm)] / max(answer.rhythms.values())
-    return float(-_DOUBT_WEIGHT * np.log(max(share, _LEAST_SHARE)))
-
-
 def starts_near(objective: Objective, rhythm: Rhythm, answer: Answer) -> list[Candidate]:
     """Returns beats of this rhythm that have the network's origin, or its activation."""
-    if rhythm.source_count > 1 or objective.known.pacing_sites_mm:
+    # From the network's map, a vest's conducted beat can reach a closer fit that is further from
+    # the truth, as so many leads let the model's own errors be fitted.
+    is_overfitted = objective.setup.leads.unipolar and not rhythm.focus_count
+    if is_overfitted or rhythm.source_count > 1 or objective.known.pacing_sites_mm:
         return nearest_simulations(objective, rhythm)
     if rhythm.focus_count:
         sites_mm = _likeliest_sites_mm(objective, answer.origin_probability)
         usual = [with_foci(objective, rhythm, mm[None], np.zeros(1)) for mm in sites_mm]
-    elif objective.setup.leads.unipolar:
-        # A vest gives a conducted beat many optima, so a random start is kept too.
-        usual = nearest_simulations(objective, rhythm)
     else:
         usual = [best_timed(objective, objective.usual_parameters(rhythm))]
     return [*usual, objective.evaluate(_with_map(objective, usual[0].parameters, answer))]

@@ -10,7 +10,7 @@ from cardio_ib_app.heart_model.blocks.geometry import Geometry
 from cardio_ib_app.heart_model.blocks.scar import ScarBall
 from cardio_ib_app.heart_model.blocks.sources import Focus
 from cardio_ib_app.heart_model.rhythms import PEOPLES_RHYTHMS, RHYTHMS, Rhythm
-from cardio_ib_app.inverse.fit.network_starts import doubt_of, likely_rhythms, starts_near
+from cardio_ib_app.inverse.fit.network_starts import likely_rhythms, starts_near
 from cardio_ib_app.inverse.fit.objective import Candidate, Objective
 from cardio_ib_app.inverse.fit.optimiser import (
     SCREENING_STEPS,
@@ -89,10 +89,7 @@ def _best_of_each_rhythm(objective: Objective, screened: dict[Rhythm, list[Candi
     """Follows the best starts of the rhythms that are still in the running, and ranks them all."""
 
     def penalty(best: Candidate) -> float:
-        # The rarities hold the reader's odds, and the network speaks only where the reader cannot.
-        answer = objective.answer if objective.reading is None else None
-        doubt = 0.0 if answer is None else doubt_of(best.rhythm, answer)
-        return occam_penalty(objective, best) + objective.rarities[best.rhythm] + doubt
+        return occam_penalty(objective, best) + objective.rarities[best.rhythm]
 
     penalties = {rhythm.name: penalty(found[0]) for rhythm, found in screened.items()}
     scores = {rhythm: found[0].cost + penalties[rhythm.name] for rhythm, found in screened.items()}
