@@ -139,7 +139,7 @@ def test_the_network_finds_the_site_and_a_turn_costs_accuracy(sandbox):
 
 def test_no_method_that_would_have_to_train_is_offered(sandbox):
     case = sandbox.case(sandbox.simulate(Setup()))
-    assert sandbox.methods(case) == ("greensite", "tikhonov", "epicardial")
+    assert sandbox.methods(case) == ("svs", "greensite", "tikhonov", "epicardial")
 
 
 def test_a_ready_made_matrix_forbids_a_turn_or_any_beat(sandbox):
@@ -148,7 +148,7 @@ def test_a_ready_made_matrix_forbids_a_turn_or_any_beat(sandbox):
     given = GivenTransfer("tmp", np.random.default_rng(0).normal(size=shape), ())
     fixed = Sandbox(replace(anatomy, given_transfer=given))
     assert not fixed.can_turn
-    assert fixed.methods(fixed.case(fixed.simulate(Setup()))) == ("greensite", "tikhonov")
+    assert fixed.methods(fixed.case(fixed.simulate(Setup()))) == ("svs", "greensite", "tikhonov")
     with pytest.raises(InputError, match="fixes where the heart"):
         fixed.simulate(Setup(turn_deg=(0, 0, 10)))
     with pytest.raises(InputError, match="takes epicardial potentials"):

@@ -112,5 +112,7 @@ def ask(model: GeneralModel, projection: Projection, beat: Beat, device: str = "
     told = projection.moments(ecg_mv), recorded, projection.context(is_stand_in(frame.anatomy))
     inputs = [*map(batch, told)]
     code = network.encode(*inputs).mean
-    decoded = network.decode(code, batch(frame.places))
-    return Answer(Decoded(*map(fetched, decoded)), float(network.novelty(code, *inputs)[0]))
+    decoded = Decoded(*map(fetched, network.decode(code, batch(frame.places))))
+    if beat.leads.unipolar:
+        decoded.kind_logits[:, 0] += model.arrays["vest scar offset"]
+    return Answer(decoded, float(network.novelty(code, *inputs)[0]))

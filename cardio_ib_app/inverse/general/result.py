@@ -1,6 +1,7 @@
 """The general network's answer as maps, with their uncertainty and their own ECG."""
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from cardio_ib_app.analysis.maps import from_earliest, in_mv, origin_mm
 from cardio_ib_app.analysis.results import COVERAGE, Estimate, Reconstruction
@@ -16,6 +17,8 @@ from cardio_ib_app.inverse.reprojection import as_recorded, prior_warnings
 from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.simulation.monodomain.aliev_panfilov import AMPLITUDE_MV
 
+_ORIGIN_BLUR_MM = 4.0
+_NEGLIGIBLE = 1e-3
 _LEAST_SCAR_SHARE = 0.04
 """A scar that shows in an ECG takes at least this share of the muscle."""
 
@@ -34,8 +37,8 @@ def as_estimate(
         "activation_margin_ms": np.where(living > 0.5, margin_ms, np.nan).astype(np.float32),
         "scar_probability": scar,
     }
-    if answer.focus_chance > 0.5:
-        starts = fields["origin_probability"] = answer.origin_probability
+    if _has_focus(answer, beat):
+        starts = fields["origin_probability"] = _blurred(grid, answer.origin_probability)
     else:
         # A conducted beat may start at any node whose interval reaches back to the earliest time.
         starts = activation_ms - margin_ms <= np.fmin.reduce(activation_ms)
@@ -73,7 +76,7 @@ def scar_probability(answer: Answer, beat: Beat) -> Array:
     """
     chances, nodes = answer.scar_chances, answer.scar
     chance = min(chances["healed"] + chances["resting"], 1.0)
-    is_hidden = not beat.leads.unipolar and answer.focus_chance + answer.rhythms["lbbb"] > 0.5
+    is_hidden = not beat.leads.unipolar and (_has_focus(answer, beat) or _is_wide(answer))
     # In such a beat, twelve leads show only the ST shift of a resting scar.
     if is_hidden and (chance := chances["resting"]) < 0.5:
         return np.full(len(nodes), np.nan, np.float32)
@@ -85,6 +88,25 @@ def likeliest_outline(probability: Array) -> Array:
     ranked, counts = np.sort(probability)[::-1], np.arange(1, len(probability) + 1)
     best = np.argmax(np.cumsum(ranked) / (counts + ranked.sum()))
     return np.asarray(probability >= ranked[max(int(best), int(_LEAST_SCAR_SHARE * len(ranked)))])
+
+
+def _is_wide(answer: Answer) -> bool:
+    """A left block and a focus in the right ventricle look alike, and share their probability."""
+    return answer.focus_chance + answer.rhythms["lbbb"] > 0.5
+
+
+def _has_focus(answer: Answer, beat: Beat) -> bool:
+    """The network sees no pacing spike and no other beats, so what they say is added here."""
+    return answer.focus_chance > 0.5 or beat.is_paced or (beat.group > 1 and _is_wide(answer))
+
+
+def _blurred(grid: Grid, probability: Array) -> Array:
+    """Spreads the focus's probability to where the centre of the earliest muscle may be."""
+    likely = np.flatnonzero(probability > _NEGLIGIBLE * probability.max())
+    squares_mm2 = cdist(grid.positions_mm, grid.positions_mm[likely], "sqeuclidean")
+    kernel = np.exp(-squares_mm2 / (2 * _ORIGIN_BLUR_MM**2))
+    spread = kernel / kernel.sum(axis=0) @ probability[likely]
+    return np.asarray(spread / spread.sum(), np.float32)
 
 
 def _living(scar: Array) -> Array:

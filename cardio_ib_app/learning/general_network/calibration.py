@@ -15,6 +15,8 @@ from cardio_ib_app.learning.general_network.examples import Examples
 
 _BEATS = 3000
 _PERCENTILES = np.arange(101)
+_FALSE_SCAR_SHARE = 0.02
+"""This share of held-out healthy vests is given a healed scar. Real ones would fare worse."""
 _WORST_LEADS_SHARE = 0.02
 """The network has seen too few lead sets as poor as this share of them to be trusted with any."""
 
@@ -41,7 +43,9 @@ def calibrated(
         figures["rhythm_as_the_readers"] = _share_alike(read.rhythm_logits, people.rhythms)
     shapes, scaled = np.split(contexts.reshape(-1, contexts.shape[-1]), [len(SHAPE_NAMES)], axis=1)
     resolutions = (scaled[:, DIPOLE].min(axis=1).astype(float) + 1) / 2
+    of_healthy = found.kind_logits[is_vest & ~batch.kinds.any(axis=1), 0]
     judged = {
+        "vest scar offset": -np.quantile(of_healthy, 1 - _FALSE_SCAR_SHARE).clip(0),
         "margin": np.nanquantile(gaps_ms / found.activation_spread_ms[:, :-1], COVERAGE),
         "vest novelty": np.percentile(novelty[is_vest], _PERCENTILES),
         "12-lead novelty": np.percentile(of_twelve_leads, _PERCENTILES),
