@@ -5,7 +5,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
-from cardio_ib_app.anatomy.heart.segments import segment_centre_mm, segment_means
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.heart_model.blocks.geometry import Geometry
 from cardio_ib_app.heart_model.blocks.scar import FittedScar, ScarBall, ScarPatch
@@ -17,7 +17,6 @@ from cardio_ib_app.inverse.fit.objective import Candidate, Objective
 from cardio_ib_app.inverse.fit.optimiser import SCREENING_STEPS, STEPS, minimise, minimise_all
 from cardio_ib_app.inverse.fit.starts import best_timed
 
-_LIKELY_SEGMENTS = 6
 _FOLLOWED = 3
 _BLEND_MM = 12.0
 _FILLED_SHARE = 0.65
@@ -55,16 +54,12 @@ def with_read_scar(
 
 
 def with_scar_ball(objective: Objective, best: Candidate, rhythm: Rhythm) -> list[Candidate]:
-    """Tries a healed scar in the segments that the network finds likeliest, or else in all.
+    """Tries a healed scar in every segment.
 
     The best is also refitted without its scar, so that both hypotheses have had an equal search.
     """
     usual = _nearer_to_usual(objective, best, rhythm)
-    present, centres_mm = _segment_centres_mm(objective.heart)
-    if objective.answer is not None:
-        shares = segment_means(objective.heart.anatomy, objective.answer.scar)[present - 1]
-        centres_mm = centres_mm[np.argsort(-shares)[:_LIKELY_SEGMENTS]]
-    balls = [ScarBall.around(mm, "healed") for mm in centres_mm]
+    balls = [ScarBall.around(mm, "healed") for mm in _segment_centres_mm(objective.heart)[1]]
     starts = [objective.evaluate(usual.with_blocks(ball)) for ball in balls]
     screened = minimise_all(objective, starts, SCREENING_STEPS)
     found = minimise_all(objective, screened[:_FOLLOWED], STEPS)
