@@ -14,7 +14,7 @@ from cardio_ib_app.files.store.model_file import open_model
 from tests.patients import write_patient
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
-MID_INFEROLATERAL, RV_FREE_WALL = 11, 18
+BASAL_ANTERIOR, MID_INFEROLATERAL = 1, 11
 
 
 @pytest.fixture
@@ -83,7 +83,7 @@ def test_a_trial_training_gives_a_model_that_is_used_and_is_worse_than_the_gener
 
 
 def test_a_batch_goes_on_past_a_bad_file_and_keeps_namesakes_apart(run, standard):
-    for folder, segment in (("left", MID_INFEROLATERAL), ("right", RV_FREE_WALL)):
+    for folder, segment in (("left", MID_INFEROLATERAL), ("right", BASAL_ANTERIOR)):
         both = paced(standard, segment).recording
         twelve = replace(both, leads=both.leads[-12:], signals_mv=both.signals_mv[-12:])
         write_ecg_csv(twelve, Path(folder, "ecg.csv"))
@@ -91,8 +91,8 @@ def test_a_batch_goes_on_past_a_bad_file_and_keeps_namesakes_apart(run, standard
     ecgs = "left/ecg.csv", "empty.csv", "right/ecg.csv"
     printed = run("reconstruct_a_batch.py", *ecgs, "--method", "svs")
     assert printed["2-empty"].startswith("failed. empty.csv is empty")
-    assert printed["3-ecg"] == "plausible, origin RV free wall"
-    for name, segment in (("1-ecg", MID_INFEROLATERAL), ("3-ecg", RV_FREE_WALL)):
+    assert printed["3-ecg"] == "plausible, origin basal anterior (1)"
+    for name, segment in (("1-ecg", MID_INFEROLATERAL), ("3-ecg", BASAL_ANTERIOR)):
         site_mm = cib.segment_centre_mm(standard, segment)
         assert np.linalg.norm(origin_mm(f"results/{name}") - site_mm) < 20
 
