@@ -49,7 +49,7 @@ _NOTE = (
 _OF_LEARN = (
     "On the part learn the fit is cross-validated: each record is read by the one network that was "
     "trained without its patient. The priors of conducted beats have still seen those records, and "
-    "so has the method svs."
+    "so has the general network, from which the fit starts."
 )
 
 
