@@ -12,6 +12,8 @@ Result = TypeVar("Result")
 
 _CONNECT_S = 10
 _FIRST_WORKER_S = 60
+_LEAST_SIZE = 64
+"""Work is queued for at least this many workers, since more may join."""
 
 
 class _Cluster(Executor):
@@ -19,12 +21,8 @@ class _Cluster(Executor):
 
     def __init__(self, client: Any) -> None:
         self._client, self._executor = client, client.get_executor(pure=False)
-
-    @property
-    def size(self) -> int:
-        """The number of workers now, since they may come and go."""
-        with self._while_connected():
-            return max(len(self._client.nthreads()), 1)
+        # Asking again later would wait for ever if the scheduler were lost.
+        self.size = max(len(client.nthreads()), _LEAST_SIZE)
 
     def submit(self, function: Callable[..., Result], /, *args: Any, **kw: Any) -> Future[Result]:
         with self._while_connected():

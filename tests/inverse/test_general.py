@@ -142,6 +142,7 @@ def test_numpy_and_torch_give_the_same_answer(vest, found):
     *inputs, places, times_ms = (torch.tensor(np.float32([values])) for values in told)
     code = network.encode(*inputs).mean
     decoded = network.decode(code, places)
+    decoded.kind_logits[:, 0] += network.arrays["vest scar offset"]
     for values, wanted_values in zip(decoded, wanted.decoded, strict=True):
         np.testing.assert_allclose(values, wanted_values, rtol=1e-3, atol=1e-3)
     u = network.excitation(decoded, times_ms)[0]
