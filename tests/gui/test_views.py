@@ -25,6 +25,7 @@ def test_pointing_gives_the_value_that_is_drawn_there_and_places_the_probe(user,
 
     place = activation.plotter.rect().center() + QPoint(10, 30)
     qtbot.mouseClick(activation.plotter, LEFT, pos=place)
+    user.wait()
     point_mm = np.array(session.view.probe.point_mm)
     assert (user.point(activation, point_mm) - place).manhattanLength() <= 2
     weights = interpolation_matrix(session.case.anatomy.grid, point_mm[None])
@@ -36,6 +37,7 @@ def test_pointing_gives_the_value_that_is_drawn_there_and_places_the_probe(user,
     body = session.display.body
     front = np.argmin(body.positions_mm @ session.case.anatomy.body_axes[1])
     qtbot.mouseClick(torso.plotter, LEFT, pos=user.point(torso, body.positions_mm[front]))
+    user.wait()
     assert session.view.probe.electrode == body.names[front]
 
     user.drag(tmp.plotter, (-60, 0))
@@ -43,9 +45,12 @@ def test_pointing_gives_the_value_that_is_drawn_there_and_places_the_probe(user,
     user.take("View", "Turn the torso")
     assert torso.view.text() == tmp.view.text()
 
-    width_px = tmp.width()
-    qtbot.mouseDClick(tmp.plotter, LEFT, pos=QPoint(5, 5))
+    width_px, on_heart = tmp.width(), tmp.plotter.rect().center()
+    assert tmp.pick(on_heart.toPointF()) is not None
+    for gesture in (qtbot.mouseClick, qtbot.mouseDClick):
+        gesture(tmp.plotter, LEFT, pos=on_heart)
     user.wait()
+    assert session.view.probe.electrode == body.names[front], "a double click sets no probe"
     assert tmp.width() > 1.9 * width_px
     assert not torso.isVisible()
     qtbot.mouseDClick(tmp.plotter, LEFT, pos=QPoint(5, 5))

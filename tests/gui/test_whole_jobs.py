@@ -130,6 +130,7 @@ def test_a_saved_case_reopens_to_the_same_picture(start, qtbot, tmp_path):
     user.wait()
     user.drag(views.panes[1].plotter, (30, 10))
     qtbot.mouseClick(views.panes[1].plotter, Qt.MouseButton.LeftButton)
+    user.wait()
     user.drag(window.explore.splitter.handle(1), (0, -60))
     qtbot.mouseMove(window.status)
     before = user.pixels(window.explore)

@@ -55,7 +55,8 @@ class MapGrid(QFrame):
 
     @property
     def is_settled(self) -> bool:
-        return not self._stale and (self._playhead.playing or not self._lagging)
+        is_waiting = self._stale or any(pane.waiting_pick for pane in self.panes)
+        return not is_waiting and (self._playhead.playing or not self._lagging)
 
     def show_panels(self, panels: Sequence[Panel], columns: int) -> None:
         before, self._panels, self._columns = self._panels, tuple(panels), max(columns, 1)

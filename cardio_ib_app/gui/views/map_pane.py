@@ -1,16 +1,18 @@
 """A pane that answers the mouse: hover for a value, click to pick, drag to paint."""
 
-from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
+from PySide6.QtCore import QElapsedTimer, QEvent, QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication
 
 from cardio_ib_app.case.view import Camera
 from cardio_ib_app.gui.views.pane import Pane
+from cardio_ib_app.gui.widgets.basic import single_shot
 from cardio_ib_app.render.scene.base import Pick
 
 
 class MapPane(Pane):
     picked = Signal(object)
+    """Gives the place of a click, once it is known not to be half of a double click."""
     stroked = Signal(object)
     stroke_ended = Signal()
     double_clicked = Signal()
@@ -23,6 +25,9 @@ class MapPane(Pane):
         self.is_stroking = False
         self._pressed: QPointF | None = None
         self._hovered: QPointF | None = None
+        self.waiting_pick: Pick | None = None
+        self._since_press = QElapsedTimer()
+        self._double_click_over = single_shot(self, self._give_pick)
         self.plotter.installEventFilter(self)
 
     def pick(self, place: QPointF) -> Pick | None:
@@ -39,6 +44,10 @@ class MapPane(Pane):
                 self.bar.scale = self.scene.scale
                 self.bar.update()
             self._read_out()
+
+    def release(self) -> None:
+        self.waiting_pick = None
+        super().release()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:  # noqa: N802
         """Returns True to keep an event from VTK, which would turn the camera."""
@@ -57,13 +66,17 @@ class MapPane(Pane):
         if event.button() != Qt.MouseButton.LeftButton:
             return False
         if event.type() == QEvent.Type.MouseButtonRelease:
-            return self._release()
+            return self._release(is_plain=not event.modifiers())
         is_heart = self.scene is not None and self.scene.subject == "heart"
         if self.paints and is_heart and not event.modifiers():
             self.is_stroking = self._stroke(event.position())
         if event.type() == QEvent.Type.MouseButtonDblClick and not self.is_stroking:
-            self.double_clicked.emit()
+            self.waiting_pick = self._pressed = None
+            if not event.modifiers():
+                self.double_clicked.emit()
             return True
+        self._give_pick()
+        self._since_press.start()
         self._pressed = event.position()
         return self.is_stroking
 
@@ -79,15 +92,27 @@ class MapPane(Pane):
         # A click with an unsteady hand should not turn the view.
         return self.is_stroking or self._pressed is not None
 
-    def _release(self) -> bool:
+    def _release(self, is_plain: bool) -> bool:
         pressed, self._pressed = self._pressed, None
         if self.is_stroking:
             self.is_stroking = False
             self.stroke_ended.emit()
             return True
-        if pressed is not None and (pick := self.pick(pressed)) is not None:
-            self.picked.emit(pick)
+        if pressed is not None:
+            self.waiting_pick = self.pick(pressed)
+            left_ms = QApplication.doubleClickInterval() - self._since_press.elapsed()
+            # A click with a key acts at once, while the key is still held.
+            if is_plain and left_ms > 0:
+                self._double_click_over.start(left_ms)
+            else:
+                self._give_pick()
         return False
+
+    def _give_pick(self) -> None:
+        self._double_click_over.stop()
+        pick, self.waiting_pick = self.waiting_pick, None
+        if pick is not None:
+            self.picked.emit(pick)
 
     def _stroke(self, place: QPointF) -> bool:
         if (pick := self.pick(place)) is not None:
