@@ -25,13 +25,8 @@ class _Cluster(Executor):
         self.size = max(len(client.nthreads()), _LEAST_SIZE)
 
     def submit(self, function: Callable[..., Result], /, *args: Any, **kw: Any) -> Future[Result]:
-        with self._while_connected():
-            return self._executor.submit(function, *args, **kw)
-
-    @contextmanager
-    def _while_connected(self) -> Iterator[None]:
         try:
-            yield
+            return self._executor.submit(function, *args, **kw)
         except Exception as error:
             # A client that is closing raises errors of several types.
             if isinstance(error, OSError) or self._client.status != "running":

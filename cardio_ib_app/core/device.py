@@ -2,9 +2,9 @@
 
 import ctypes
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import TypeVar
@@ -24,11 +24,11 @@ _DRIVER_LIBRARIES = ("libcuda.so.1", "nvcuda.dll")
 # These are NVIDIA's on Linux, WSL's, and AMD's, whose builds of torch call their GPU "cuda" too.
 _DRIVER_FILES = ("/proc/driver/nvidia", "/dev/nvidiactl", "/dev/dxg", "/dev/kfd")
 
-_fallbacks: ContextVar[list[str]] = ContextVar("fallbacks")
-
 
 class DeviceError(InputError):
     """The device that was named cannot do the work. It would fail every other record too."""
+
+    fault = "could not be used"
 
 
 def on_device(requested: str, work: Callable[[str], Value], warn: Callable[[str], None]) -> Value:
@@ -36,35 +36,28 @@ def on_device(requested: str, work: Callable[[str], Value], warn: Callable[[str]
 
     If the GPU cannot be used or runs out of memory, "auto" calls `warn` and does the work again on
     the CPU, so the work must be safe to repeat. A GPU that was named raises a `DeviceError`.
+    Work may pass its device on to further calls, and the outermost one then decides.
     """
     if choose_device(requested) == "cpu":
         return work("cpu")
     if (fault := _first_kernel_fault()) is None:
         try:
             return work("cuda")
+        except DeviceError as error:
+            fault = error.fault
         except RuntimeError as error:
             if (fault := _gpu_fault(error)) is None:
                 raise
     if requested != "auto":
-        raise DeviceError(
+        refusal = DeviceError(
             f"The device '{requested}' was asked for, but the GPU {fault}. Close other programs "
             "that use it and check that torch suits its driver, or choose 'auto' or 'cpu'.",
             option="device",
         )
-    warn(warning := f"The GPU {fault}, so the work was moved to the CPU.")
-    _fallbacks.get([]).append(warning)
+        refusal.fault = fault
+        raise refusal
+    warn(f"The GPU {fault}, so the work was moved to the CPU.")
     return work("cpu")
-
-
-@contextmanager
-def noting_fallbacks() -> Iterator[list[str]]:
-    """Yields a list of the block's warnings, for work that keeps only its results' figures."""
-    noted: list[str] = []
-    token = _fallbacks.set(noted)
-    try:
-        yield noted
-    finally:
-        _fallbacks.reset(token)
 
 
 def choose_device(requested: str) -> str:
@@ -114,13 +107,19 @@ def _has_driver() -> bool:
 
 def _first_kernel_fault() -> str | None:
     """Says why the GPU cannot add two numbers. Whatever this raises is no fault of CardioIB's."""
-    import torch
-
     try:
-        torch.ones(1, device="cuda").add(1).item()
+        _run_first_kernel()
     except Exception as error:
         return _described(error)
     return None
+
+
+@cache
+def _run_first_kernel() -> None:
+    """Runs until it has once succeeded. A failure is not kept, as memory may come free again."""
+    import torch
+
+    torch.ones(1, device="cuda").add(1).item()
 
 
 def _gpu_fault(error: RuntimeError) -> str | None:

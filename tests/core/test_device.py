@@ -3,7 +3,7 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from queue import SimpleQueue
 from types import SimpleNamespace
@@ -72,12 +72,18 @@ def test_a_gpu_whose_first_kernel_fails_is_given_no_work(monkeypatch):
 
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch, "ones", too_old)
+    monkeypatch.setattr(device, "_run_first_kernel", cache(device._run_first_kernel.__wrapped__))
     used, warnings = [], []
     on_device("auto", used.append, warnings.append)
     assert used == ["cpu"]
     assert "could not be used (The NVIDIA driver on your system is too old)" in warnings[0]
     with pytest.raises(cib.InputError, match=r"'cuda' was asked for.*too old"):
         check_device("cuda")
+
+    kernels = []
+    monkeypatch.setattr(torch, "ones", lambda *_, **__: kernels.append(1) or torch.zeros(1))
+    assert [on_device("auto", str, pytest.fail) for _ in range(3)] == ["cuda"] * 3
+    assert len(kernels) == 1
 
 
 @pytest.mark.parametrize(
@@ -162,13 +168,17 @@ def test_a_training_that_falls_back_warns(gpu, release_case, monkeypatch):
     assert warnings == [MOVED]
 
 
-def test_a_study_whose_trials_fall_back_warns_once(gpu, tmp_path, monkeypatch):
-    scores = trials.TrialScores([], {}, {})
-    monkeypatch.setattr(trials, "_score", failing_on_gpu(NO_MEMORY, lambda *_: scores))
-    updates = []
+def test_a_study_whose_trials_fall_back_warns_once(gpu, tmp_path):
+    scores, updates = trials.TrialScores([], {}, {}), []
+    score = failing_on_gpu(NO_MEMORY, lambda *_: scores)
+
+    def work(trial, name):
+        # A method within a trial asks for the trial's device in turn.
+        return score(name) if trial == 1 else on_device(name, score, pytest.fail)
+
     with ThreadPoolExecutor(1) as executor:
         runner = trials.Runner(executor, tmp_path, "auto")
-        found = runner.map(trials.run_trial, trials.TrialScores, [1, 2], "Trying", updates.append)
+        found = runner.map(work, trials.TrialScores, [1, 2], "Trying", updates.append)
     assert found == [scores, scores]
     assert [each.stage for each in updates if isinstance(each, WarningUpdate)] == [MOVED]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import asdict, dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,6 @@ from filelock import FileLock
 from safetensors.numpy import load_file, save_file
 
 from cardio_ib_app.analysis.metrics import compare
-from cardio_ib_app.core.device import on_device
 from cardio_ib_app.core.progress import silent
 from cardio_ib_app.files.atomic import check_writable, replacing
 from cardio_ib_app.files.store.cache import CachedArrays, cache_path
@@ -65,11 +64,6 @@ class GeneralTrial:
 
 
 def run_general_trial(trial: GeneralTrial, device: str) -> TrialScores:
-    """Runs a trial. The runner reports any fall back to the CPU."""
-    return on_device(device, partial(_score, trial), lambda warning: None)
-
-
-def _score(trial: GeneralTrial, device: str) -> TrialScores:
     examples = _joined(trial.training)
     cached = CachedArrays("study-models", trial.training, trial.schedule)
     if (weights := cached.load()) is None:

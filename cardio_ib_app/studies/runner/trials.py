@@ -13,7 +13,7 @@ import pandas as pd
 from cardio_ib_app.analysis.metrics import compare
 from cardio_ib_app.analysis.results import Estimate, Reconstruction, Truth
 from cardio_ib_app.analysis.trust import judge_trust
-from cardio_ib_app.core.device import noting_fallbacks, on_device
+from cardio_ib_app.core.device import on_device
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, notify
 from cardio_ib_app.core.workers import run_tasks
@@ -89,7 +89,7 @@ class Runner:
         due = [index for index, found in enumerate(scores) if found is None]
         done = len(trials) - len(due)
         progress(Update(f"{stage}: {done} of {len(trials)} done", done / len(trials)))
-        task = partial(_with_fallbacks, work, self.device)
+        task = partial(_with_fallback, work, self.device)
         for number, (found, warnings) in run_tasks(
             self.executor, task, (trials[index] for index in due)
         ):
@@ -120,19 +120,15 @@ def beat_table(trials: Sequence[Any], scores: Sequence[TrialScores]) -> pd.DataF
     )
 
 
-def run_trial(trial: Trial, device: str) -> TrialScores:
-    """Runs a trial. The runner reports any fall back to the CPU."""
-    return on_device(device, partial(_score, trial), lambda warning: None)
-
-
-def _with_fallbacks(
+def _with_fallback(
     work: Callable[[Any, str], Result], device: str, trial: Any
 ) -> tuple[Result, list[str]]:
-    with noting_fallbacks() as warnings:
-        return work(trial, device), warnings
+    """Runs a trial on a worker, which can only return the warning that it fell back to the CPU."""
+    warnings: list[str] = []
+    return on_device(device, partial(work, trial), warnings.append), warnings
 
 
-def _score(trial: Trial, device: str) -> TrialScores:
+def run_trial(trial: Trial, device: str) -> TrialScores:
     grid = trial.training.anatomy.grid
     try:
         estimate = _estimator(trial, device)
