@@ -2,15 +2,13 @@
 
 import tempfile
 import time
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import psutil
-
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.memory import ChildrensPeak
 from cardio_ib_app.core.progress import Progress, Update, portion
 from cardio_ib_app.core.workers import run_in_process
 from cardio_ib_app.files.ecg.text import write_ecg_csv
@@ -63,28 +61,19 @@ def _cost(
     job: Job, workers: int, ecgs: list[Path], out: Path, progress: Progress
 ) -> tuple[float, float]:
     """Returns a batch's seconds in a new process, and the most GB that it and its workers held."""
-    stage, peak_gb = f"Reconstructing {len(ecgs)} records", 0.0
+    stage, peak = f"Reconstructing {len(ecgs)} records", ChildrensPeak()
 
     def sample(update: Update) -> None:
-        nonlocal peak_gb
-        peak_gb = max(peak_gb, _descendants_gb())
+        peak.sample()
         progress(Update(stage, update.fraction))
 
     started = time.perf_counter()
     run_in_process(partial(_run, job, workers, ecgs, out), sample, stage, _DIED)
-    return time.perf_counter() - started, peak_gb
+    return time.perf_counter() - started, peak.gb
 
 
 def _run(job: Job, workers: int, ecgs: list[Path], out: Path, progress: Progress) -> None:
-    for done, outcome in enumerate(run_batch(ecgs, job, out, workers=workers), 1):
+    for done, (outcome,) in enumerate(run_batch(ecgs, job, out, workers=workers), 1):
         if outcome.error:
             raise InputError(f"The benchmark's record {outcome.number} failed. {outcome.error}")
         progress(Update("Reconstructing", done / len(ecgs)))
-
-
-def _descendants_gb() -> float:
-    resident = 0
-    for process in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            resident += process.memory_info().rss
-    return resident / 1e9

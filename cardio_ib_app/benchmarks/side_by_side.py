@@ -13,9 +13,10 @@ from typing import NamedTuple
 import psutil
 
 from cardio_ib_app.core.errors import InputError
+from cardio_ib_app.core.memory import ChildrensPeak
 from cardio_ib_app.core.progress import Progress, Update
 
-_SAMPLE_S = 0.02
+_SAMPLE_S = 0.05
 
 
 class Cost(NamedTuple):
@@ -72,7 +73,7 @@ def run_command(
 ) -> Cost:
     """Runs one of a checkout's commands in a new process with an empty cache, and watches it."""
     with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryFile() as messages:
-        started, cpu_s, peak_bytes = time.perf_counter(), 0.0, 0
+        peak, started, cpu_s = ChildrensPeak(), time.perf_counter(), 0.0
         process = psutil.Popen(
             [sys.executable, "-m", "cardio_ib_app", *arguments],
             cwd=checkout,
@@ -82,9 +83,9 @@ def run_command(
         )
         try:
             while process.poll() is None:
-                # The process may end between two questions.
+                peak.sample()
+                # The process may have ended meanwhile.
                 with suppress(psutil.Error):
-                    peak_bytes = max(peak_bytes, process.memory_info().rss)
                     cpu_s = sum(process.cpu_times()[:4])
                 progress(update)
                 time.sleep(_SAMPLE_S)
@@ -96,4 +97,4 @@ def run_command(
             messages.seek(0)
             last = " ".join(messages.read().decode(errors="replace").splitlines()[-2:])
             raise InputError(f"`{arguments[0]}` failed in {checkout}: {last}")
-        return Cost(time.perf_counter() - started, cpu_s, peak_bytes / 1e9)
+        return Cost(time.perf_counter() - started, cpu_s, peak.gb)

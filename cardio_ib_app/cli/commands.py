@@ -1,6 +1,7 @@
 """The commands. Each imports its workflow when it runs, so that `--help` is quick."""
 
 import sys
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -171,7 +172,7 @@ def reconstruct(
             else:
                 progress(update)
 
-        for outcome in run_batch(ecgs, job, out, scheduler, workers, report):
+        for outcome in chain.from_iterable(run_batch(ecgs, job, out, scheduler, workers, report)):
             failures += outcome.summary is None
             _tell_outcome(outcome, ecgs)
     # With one ECG, its failure is plain bad input.

@@ -30,3 +30,19 @@ def peak_gb() -> float:
 
     bytes_per_unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_per_unit / 1e9
+
+
+class ChildrensPeak:
+    """The most memory that child processes which start from now on are seen to hold together."""
+
+    def __init__(self) -> None:
+        self.gb = 0.0
+        self._earlier = set(psutil.Process().children(recursive=True))
+
+    def sample(self) -> None:
+        resident = 0
+        for process in set(psutil.Process().children(recursive=True)) - self._earlier:
+            # It may have ended since it was listed.
+            with suppress(psutil.Error):
+                resident += process.memory_info().rss
+        self.gb = max(self.gb, resident / 1e9)

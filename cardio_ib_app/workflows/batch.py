@@ -1,18 +1,15 @@
 """Reconstructing many recordings into a folder of results."""
 
 import logging
-import os
-import secrets
-from collections import Counter, defaultdict
-from collections.abc import Generator, Iterator, Sequence, Set
+from collections.abc import Container, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from cardio_ib_app.analysis.results import Measured
-from cardio_ib_app.analysis.summary import ORIGIN_COLUMNS, STATUS_COLUMNS, Summary
+from cardio_ib_app.analysis.summary import Summary
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.device import DeviceError
@@ -21,10 +18,14 @@ from cardio_ib_app.core.memory import peak_gb
 from cardio_ib_app.core.progress import Cancelled, Progress, Update, portion, silent
 from cardio_ib_app.core.workers import open_executor, run_tasks, workers_that_fit
 from cardio_ib_app.files.atomic import scratch_folder
-from cardio_ib_app.files.ecg.recordings import public_path, read_recording
-from cardio_ib_app.files.export.outputs import Output, checksum
-from cardio_ib_app.files.export.summary_table import add_rows, append_rows, earlier_rows
-from cardio_ib_app.files.store.cache import digest
+from cardio_ib_app.files.ecg.recordings import read_recording
+from cardio_ib_app.files.export.summary_table import (
+    Row,
+    add_rows,
+    append_rows,
+    earlier_rows,
+    summary_row,
+)
 from cardio_ib_app.inverse.known_facts import KnownFacts
 from cardio_ib_app.inverse.network.model import Model
 from cardio_ib_app.signals.preparation import Preparation
@@ -33,28 +34,16 @@ from cardio_ib_app.workflows.cases import join_cases, make_case
 from cardio_ib_app.workflows.reconstruct import reconstruct_beats
 from cardio_ib_app.workflows.resources import CACHE
 from cardio_ib_app.workflows.result_folders import (
-    RESULT_FILES,
-    ResultFolders,
+    BatchEcg,
+    choose_output,
     folder_lock,
-    source_of,
+    name_ecgs,
     stage_results,
-    stems_of,
 )
 from cardio_ib_app.workflows.truth import add_truth
 
-_FIGURES = (
-    "method",
-    "ecg_correlation",
-    "total_activation_ms",
-    "scar_fraction",
-    "scar_found",
-    "qrs_ms",
-)
-_ERRORS = ("origin_error_mm", "at_r_healthy", "at_error_ms", "dice")
 _WORTH_WORKERS = 32
 """Fewer ECGs than this are done sooner than worker processes would start."""
-_SHAPE = "-beat"
-"""A further shape's folder is named as its dominant beat's, with this and its number."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,30 +69,6 @@ class Job:
 
 
 @dataclass(frozen=True)
-class _Task:
-    number: int
-    ecg: Path
-    """This is the path as the user gave it, from `working_folder`."""
-    out: Path
-    folder_name: str
-    """This is the file's stem, numbered where an earlier file of the run has it too."""
-    sha256: str | None
-    copy: int
-    """This many earlier files of the run have the same stem and content."""
-    run: str
-    """This tells the run from any other into the same folder."""
-    working_folder: Path = Path()
-    shown: Path = Path()
-    """Outputs may show this path. It is set where the file is read."""
-    like_shapes: frozenset[str] = frozenset()
-    """These folders belong to files of the run, though a further shape could be named so too."""
-
-    @property
-    def path(self) -> Path:
-        return self.working_folder / self.ecg
-
-
-@dataclass(frozen=True)
 class Notice(Update):
     """An update whose stage the user must see, even if the next follows at once."""
 
@@ -123,13 +88,26 @@ class Outcome:
     """This is the number of the beat's group."""
     is_further_shape: bool = False
     """Whether the ECG's dominant beat had an outcome before this one."""
+    beat_count: int | None = None
+    """The recording has this many beats of the shape."""
+    sha256: str | None = None
+
+    @classmethod
+    def failure(cls, task: BatchEcg, error: str) -> "Outcome":
+        return cls(task.number, task.shown, error=error, sha256=task.sha256)
+
+    @property
+    def row(self) -> Row:
+        """Its row of summary.csv."""
+        row = summary_row(self.ecg, self.folder, self.summary, self.error)
+        return row | {"ecg_sha256": self.sha256, "beat": self.shape, "beat_count": self.beat_count}
 
 
 @dataclass(frozen=True, eq=False)
 class _Ecg:
     """A task whose file has been read."""
 
-    task: _Task
+    task: BatchEcg
     case: Case
     known: list[KnownFacts]
     """This is what is known of each of the case's beats."""
@@ -142,29 +120,31 @@ def run_batch(
     scheduler: str | None = None,
     workers: int | None = None,
     progress: Progress = silent,
-) -> Iterator[Outcome]:
-    """Yields the outcomes as they finish. An ECG that fails gets its row, and the rest go on."""
+    finished: Container[Path] = (),
+) -> Iterator[list[Outcome]]:
+    """Yields each patient's outcomes as they finish. An ECG that fails gets its row too.
+
+    To go on with a run that was stopped, give all its ECGs again, and those that it `finished`.
+    """
     if job.one_patient:
         check_facts_name_their_ecg(job.known, len(ecgs))
     earlier_rows(out, job.overwrite)
-    tasks, rows = _tasks(ecgs, out), dict[tuple[int, int], dict[str, Any]]()
+    tasks = [task for task in name_ecgs(ecgs, out) if task.ecg not in finished]
     patients = [tasks] if job.one_patient else [[task] for task in tasks]
+    rows: dict[tuple[int, int], Row] = {}
 
     def rewrite_table() -> None:
         add_rows(out, [rows[key] for key in sorted(rows)], job.overwrite)
 
     try:
-        with closing(_outcomes(patients, job, scheduler, workers, progress)) as finished:
-            for outcomes in finished:
-                new = {
-                    (each.number, each.shape or 0): _row(each, tasks[each.number - 1].sha256)
-                    for each in outcomes
-                }
+        with closing(_outcomes(patients, job, scheduler, workers, progress)) as arriving:
+            for outcomes in arriving:
+                new = {(each.number, each.shape or 0): each.row for each in outcomes}
                 rows |= new
                 with folder_lock(out):
                     if not append_rows(out, [*new.values()]):
                         rewrite_table()
-                yield from outcomes
+                yield outcomes
     finally:
         # This puts the rows in order, and drops those that they outdate.
         if rows:
@@ -173,7 +153,7 @@ def run_batch(
 
 
 def _outcomes(
-    patients: list[list[_Task]],
+    patients: list[list[BatchEcg]],
     job: Job,
     scheduler: str | None,
     workers: int | None,
@@ -211,37 +191,29 @@ def _outcomes(
             yield outcomes
 
 
-def _solve_on_worker(job: Job, models: list[Model], tasks: list[_Task]) -> list[Outcome]:
+def _solve_on_worker(job: Job, models: list[Model], tasks: list[BatchEcg]) -> list[Outcome]:
     return _solve(replace(job, anatomy=CACHE.receive(job.anatomy, models)), tasks, silent)
 
 
-def _solve(job: Job, tasks: list[_Task], progress: Progress) -> list[Outcome]:
+def _solve(job: Job, tasks: list[BatchEcg], progress: Progress) -> list[Outcome]:
     """Reconstructs one patient's ECGs, and returns the outcomes in the order of the tasks."""
     ecgs, outcomes = [], list[Outcome]()
-    for task in (_with_public_name(job, task) for task in tasks):
+    for task in (task.with_public_name(job.reading) for task in tasks):
         with _failing_into(outcomes, task):
             ecgs.append(_read(job, task))
     outcomes += _reconstruct_and_write(job, ecgs, progress)
     return sorted(outcomes, key=lambda outcome: outcome.number)
 
 
-def _with_public_name(job: Job, task: _Task) -> _Task:
-    shown = Path(*public_path(task.path, **job.reading).parts[-len(task.ecg.parts) :])
-    if shown.name == task.ecg.name:
-        return replace(task, shown=shown)
-    name = f"{shown.stem}-{task.copy + 1}" if task.copy else shown.stem
-    return replace(task, shown=shown, folder_name=name)
-
-
 @contextmanager
-def _failing_into(outcomes: list[Outcome], *tasks: _Task) -> Iterator[None]:
+def _failing_into(outcomes: list[Outcome], *tasks: BatchEcg) -> Iterator[None]:
     """Adds a failed outcome for each of these tasks, if the block fails."""
     try:
         yield
     except (Cancelled, DeviceError):
         raise
     except InputError as error:
-        outcomes += [Outcome(task.number, task.shown, error=str(error)) for task in tasks]
+        outcomes += [Outcome.failure(task, str(error)) for task in tasks]
     except Exception as error:
         # One ECG that meets a fault in CardioIB must not cost the others their results.
         logging.getLogger(__name__).debug("An ECG failed", exc_info=error)
@@ -250,10 +222,10 @@ def _failing_into(outcomes: list[Outcome], *tasks: _Task) -> Iterator[None]:
             cause = cause.replace(str(task.path), str(task.shown))
         for task in tasks:
             message = f"{task.shown.name} met a fault in CardioIB ({cause})."
-            outcomes.append(Outcome(task.number, task.shown, error=message))
+            outcomes.append(Outcome.failure(task, message))
 
 
-def _read(job: Job, task: _Task) -> _Ecg:
+def _read(job: Job, task: BatchEcg) -> _Ecg:
     case = make_case(read_recording(task.path, **job.reading), job.anatomy, job.preparation)
     case = add_truth(case, *job.truth)
     # The truth is that of the first shape, and only its scar holds for the others too.
@@ -302,41 +274,27 @@ def _reconstruct(job: Job, ecgs: list[_Ecg], progress: Progress) -> Case:
     )
 
 
-def _write(case: Case, job: Job, task: _Task, dominant: Path | None = None) -> Outcome:
+def _write(case: Case, job: Job, task: BatchEcg, dominant: Path | None = None) -> Outcome:
     """Writes the selected beat's folder. A further shape is given its dominant beat's folder."""
     with scratch_folder(task.working_folder / task.out / task.folder_name) as staged:
         summary = stage_results(case, staged)
         with folder_lock(staged.parent):
-            output = _output(case, job, task, dominant)
+            output = choose_output(case, task, job.overwrite, dominant)
             output.publish(staged)
-    folder, shape = task.out / output.folder.name, case.beat.group
-    return Outcome(task.number, task.shown, folder, summary, None, shape, dominant is not None)
+    beat = case.beat
+    return Outcome(
+        task.number,
+        task.shown,
+        task.out / output.folder.name,
+        summary,
+        shape=beat.group,
+        is_further_shape=dominant is not None,
+        beat_count=len(beat.groups[beat.group - 1].times_ms) if beat.groups else None,
+        sha256=task.sha256,
+    )
 
 
-def _output(case: Case, job: Job, task: _Task, dominant: Path | None = None) -> Output:
-    """Chooses the selected beat's folder. The caller holds the lock."""
-    out, stem, name = task.working_folder / task.out, task.shown.stem, task.folder_name
-    # A folder stays its ECG's own, whichever of the patient's other ECGs were fitted with it.
-    source = source_of(Case.from_beat(case.anatomy, case.recording, case.beat))
-    source = digest(source, task.copy) if task.copy else source
-    if dominant is not None:
-        stem, source = (
-            f"{dominant.name}{_SHAPE}{case.beat.group}",
-            digest(source, _SHAPE, case.beat.group),
-        )
-        name = _numbered(stem, _unused_number(stem, task.like_shapes))
-    if job.overwrite:
-        return Output.of_folder(out / name, RESULT_FILES, source, overwrite=True)
-    return _result_folders(out, task.run).choose(stem, name, source)
-
-
-@lru_cache(maxsize=2)
-def _result_folders(out: Path, run: str) -> ResultFolders:
-    """Returns the same chooser for all the tasks of a run that this process is given."""
-    return ResultFolders(out)
-
-
-def _writing_first_answer(progress: Progress, job: Job, task: _Task) -> Progress:
+def _writing_first_answer(progress: Progress, job: Job, task: BatchEcg) -> Progress:
     """Writes the first ECG's first provisional case. Later ones come too fast to be worth it."""
     is_first = task.number == 1
 
@@ -353,63 +311,12 @@ def _writing_first_answer(progress: Progress, job: Job, task: _Task) -> Progress
     return silent if progress is silent else report
 
 
-def _write_provisional(case: Case, job: Job, task: _Task) -> Path | None:
+def _write_provisional(case: Case, job: Job, task: BatchEcg) -> Path | None:
     """Writes a first answer, but never over an earlier result, which must outlive a killed run."""
     with folder_lock(task.out):
-        output = _output(case, job, task)
+        output = choose_output(case, task, job.overwrite)
         if any((output.folder / name).exists() for name in output.names):
             return None
         with output.writing() as staged:
             stage_results(case, staged)
     return output.folder
-
-
-def _tasks(ecgs: Sequence[Path], out: Path) -> list[_Task]:
-    tasks, names, copies = [], set[str](), Counter[tuple[str, str | None]]()
-    run, last_numbers = secrets.token_hex(8), dict[str, int]()
-    for number, ecg in enumerate(ecgs, 1):
-        last_numbers[ecg.stem] = _unused_number(ecg.stem, names, last_numbers.get(ecg.stem, 1))
-        names.add((name := _numbered(ecg.stem, last_numbers[ecg.stem])).casefold())
-        sha256 = checksum(ecg) if ecg.is_file() and os.access(ecg, os.R_OK) else None
-        tasks.append(_Task(number, ecg, out, name, sha256, copies[ecg.stem, sha256], run))
-        copies[ecg.stem, sha256] += 1
-    # A task is sent only the names that its own shapes could take.
-    like_shapes = defaultdict[str, set[str]](set)
-    for name in (name for name in names if _SHAPE in name):
-        for stem in stems_of(name.rpartition(_SHAPE)[0]):
-            like_shapes[stem].add(name)
-    shared = {stem: frozenset(own) for stem, own in like_shapes.items()}
-    return [
-        replace(task, like_shapes=shared.get(task.ecg.stem.casefold(), frozenset()))
-        for task in tasks
-    ]
-
-
-def _unused_number(stem: str, taken: Set[str], number: int = 1) -> int:
-    while _numbered(stem, number).casefold() in taken:
-        number += 1
-    return number
-
-
-def _numbered(stem: str, number: int) -> str:
-    return stem if number == 1 else f"{stem}-{number}"
-
-
-def _row(outcome: Outcome, sha256: str | None) -> dict[str, Any]:
-    summary = outcome.summary
-    origin_mm = (summary and summary.origin_mm) or (None, None, None)
-    return {
-        "ecg": str(outcome.ecg),
-        "status": "ok" if summary else "failed",
-        "folder": outcome.folder and outcome.folder.name,
-        "trust": summary.trust.verdict if summary and summary.trust else None,
-        **{figure: getattr(summary, figure, None) for figure in _FIGURES},
-        **(summary.origin_columns() if summary else dict.fromkeys(ORIGIN_COLUMNS)),
-        "origin_segment": summary and summary.origin_segment,
-        **{f"origin_{axis}_mm": value for axis, value in zip("xyz", origin_mm, strict=True)},
-        **{name: getattr(summary and summary.errors, name, None) for name in _ERRORS},
-        **(summary.status_columns() if summary else dict.fromkeys(STATUS_COLUMNS)),
-        "message": " ".join(summary.warnings) if summary else outcome.error,
-        "ecg_sha256": sha256,
-        "beat": outcome.shape,
-    }

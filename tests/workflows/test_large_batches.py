@@ -16,7 +16,7 @@ from cardio_ib_app.core.progress import Update, silent
 from cardio_ib_app.files.export import summary_table
 from cardio_ib_app.files.export.outputs import Output
 from cardio_ib_app.workflows import batch
-from cardio_ib_app.workflows.result_folders import ResultFolders
+from cardio_ib_app.workflows.result_folders import ResultFolders, name_ecgs
 
 JOB = batch.Job(None, None, None, {}, cib.Preparation(), (), "cpu")
 
@@ -112,7 +112,7 @@ def test_the_next_run_tidies_after_one_that_was_killed_and_keeps_the_users_notes
 def test_ecgs_of_one_name_find_their_folders_in_a_few_looks_each(tmp_path, monkeypatch):
     def run(sources):
         folders, chosen = ResultFolders(tmp_path), []
-        for task, source in zip(batch._tasks([Path("ecg")] * 20, tmp_path), sources, strict=True):
+        for task, source in zip(name_ecgs([Path("ecg")] * 20, tmp_path), sources, strict=True):
             output = folders.choose("ecg", task.folder_name, str(source))
             with output.writing() as staged:
                 (staged / "summary.json").touch()
@@ -132,6 +132,10 @@ def test_the_benchmark_compares_a_batch_with_one_of_ten_times_the_records(
 ):
     sizes, held_gb = [], iter([1.0, 2.0, 3.0, 1.0])
 
+    class Child:
+        def memory_info(self):
+            return SimpleNamespace(rss=1e9 * next(held_gb))
+
     def run(work, progress, *_):
         sizes.append(len({path.read_bytes() for path in work.args[2]}))
         for fraction in (0.0, 1.0):
@@ -140,6 +144,6 @@ def test_the_benchmark_compares_a_batch_with_one_of_ten_times_the_records(
     monkeypatch.setattr(cohort, "simulate", lambda *_, **__: example_case)
     monkeypatch.setattr(cohort, "reconstruct", lambda *_, **__: None)
     monkeypatch.setattr(cohort, "run_in_process", run)
-    monkeypatch.setattr(cohort, "_descendants_gb", lambda: next(held_gb))
+    monkeypatch.setattr(memory.psutil.Process, "children", lambda *_, **__: [Child()])
     figures = cohort.measure_cohort(example_case.anatomy, "fit", "cpu", 1, 2, silent)
     assert (sizes, figures["memory_ratio"]) == ([1, 10], 1.5)

@@ -7,12 +7,40 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from cardio_ib_app.analysis.summary import ORIGIN_COLUMNS, STATUS_COLUMNS, Summary
 from cardio_ib_app.core.errors import InputError, require_file
 from cardio_ib_app.files.atomic import check_writable
 from cardio_ib_app.files.export.results import as_text, write_table
 
 _NAME = "summary.csv"
+_FIGURES = (
+    "method",
+    "ecg_correlation",
+    "total_activation_ms",
+    "scar_fraction",
+    "scar_found",
+    "qrs_ms",
+)
+_ERRORS = ("origin_error_mm", "at_r_healthy", "at_error_ms", "dice")
 Row = dict[str, Any]
+
+
+def summary_row(ecg: Path, folder: Path | None, summary: Summary | None, error: str | None) -> Row:
+    """Returns the columns of a result, or those of an ECG that failed, which are mostly empty."""
+    origin_mm = (summary and summary.origin_mm) or (None, None, None)
+    return {
+        "ecg": str(ecg),
+        "status": "ok" if summary else "failed",
+        "folder": folder and folder.name,
+        "trust": summary.trust.verdict if summary and summary.trust else None,
+        **{figure: getattr(summary, figure, None) for figure in _FIGURES},
+        **(summary.origin_columns() if summary else dict.fromkeys(ORIGIN_COLUMNS)),
+        "origin_segment": summary and summary.origin_segment,
+        **{f"origin_{axis}_mm": value for axis, value in zip("xyz", origin_mm, strict=True)},
+        **{name: getattr(summary and summary.errors, name, None) for name in _ERRORS},
+        **(summary.status_columns() if summary else dict.fromkeys(STATUS_COLUMNS)),
+        "message": " ".join(summary.warnings) if summary else error,
+    }
 
 
 def read_summaries(folder: Path) -> list[dict[str, str]]:
