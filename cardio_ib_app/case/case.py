@@ -1,5 +1,6 @@
 """A patient: one anatomy, any number of beats, and what is known of each beat."""
 
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
@@ -7,7 +8,7 @@ from cardio_ib_app.analysis.results import Measured, Reconstruction, Truth
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.view import View
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.signals.recording import Beat, Recording
+from cardio_ib_app.signals.recording import Beat, BeatGroup, Recording
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,8 @@ class Case:
         Each beat with its recording, results and truth, in the order in which they were added.
     selected : int
         The selected beat's index in `beats`.
+    entry : CaseBeat
+        The selected one of `beats`.
     recordings : tuple of Recording
         The beats' recordings, each of them once.
     recording, beat, reconstructions, truth, measured, view
@@ -85,10 +88,27 @@ class Case:
         """Returns the case with `beats[index]` selected."""
         return replace(self, selected=index)
 
-    def index_of_shape(self, group: int) -> int | None:
-        """Returns where `beats` holds this shape of the selected beat's recording, if it does."""
-        shapes = [(entry.recording, entry.beat.group) for entry in self.beats]
-        return shapes.index((self.recording, group)) if (self.recording, group) in shapes else None
+    def index_of_shape(self, group: int, groups: tuple[BeatGroup, ...] = ()) -> int | None:
+        """Returns where `beats` holds this shape of the selected beat's recording, if it does.
+
+        The shape is one of `groups`, or else of the selected beat's own.
+        """
+        groups = groups or self.beat.groups
+        for index in (self.selected, *range(len(self.beats))):
+            entry = self.beats[index]
+            if entry.recording is self.recording and entry.beat.stands_for(groups, group):
+                return index
+        return None
+
+    def index_of(self, beat: Beat) -> int | None:
+        """Returns where `beats` holds this very beat, if it does."""
+        return next((index for index, entry in enumerate(self.beats) if entry.beat is beat), None)
+
+    def with_entries(self, entries: Iterable[CaseBeat]) -> Self:
+        """Returns the case with each of these in place of the entry that has its very beat."""
+        newer = {entry.beat: entry for entry in entries}
+        beats = tuple(newer.get(entry.beat, entry) for entry in self.beats)
+        return self if beats == self.beats else replace(self, beats=beats)
 
     def replace_selected(self, **changes: Any) -> Self:
         """Returns the case with these fields of the selected `CaseBeat` replaced."""
@@ -100,6 +120,10 @@ class Case:
         """Returns the case with this as the selected beat's latest result, and its method's one."""
         others = (kept for kept in self.reconstructions if kept.method != reconstruction.method)
         return self.replace_selected(reconstructions=(*others, reconstruction))
+
+    @property
+    def entry(self) -> CaseBeat:
+        return self.beats[self.selected]
 
     @property
     def recordings(self) -> tuple[Recording, ...]:

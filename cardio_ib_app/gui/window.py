@@ -142,6 +142,9 @@ class MainWindow(QMainWindow):
         names = preferences.texts("maps")
         if len(names) == len(view.maps) and set(names) <= set(MAPS):
             self.session.change_view(maps=tuple(MapChoice(name) for name in names))
+        prefers_four = self.session.layouts.prefers_four
+        for kind, default in prefers_four.items():
+            prefers_four[kind] = preferences.flag(f"four_views/{kind}", default)
         self.session.change_view(
             colour_blind=preferences.flag("colour_blind", False),
             linked=preferences.flag("linked", False),
@@ -149,10 +152,12 @@ class MainWindow(QMainWindow):
         self.prompts.files.folder = Path(preferences.text("folder", str(Path.cwd())))
 
     def _store_preferences(self) -> None:
-        view = self.session.view
+        view, layouts = self.session.view, self.session.layouts
+        layouts.remember(view)
         for key, value in {
             "geometry": self.saveGeometry(),
-            "maps": [choice.name for choice in view.maps],
+            "maps": [choice.name for choice in layouts.four_maps],
+            **{f"four_views/{kind}": on for kind, on in layouts.prefers_four.items()},
             "colour_blind": view.colour_blind,
             "linked": view.linked,
             "folder": str(self.prompts.files.folder),

@@ -1,6 +1,7 @@
 """Which shape of beat is the heart's own rhythm, however many ectopic beats there are."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -16,15 +17,7 @@ _TACHYCARDIA_MS = 500.0
 def conducted_group(groups: Sequence[BeatGroup]) -> BeatGroup:
     """Returns the first group, which is the commonest, unless it is ectopic beside another."""
     commonest, *others = groups
-    times_ms = np.sort(np.concatenate([group.times_ms for group in groups]))
-
-    def interval_ms(group: BeatGroup, after: BeatGroup | None = None) -> float:
-        """Returns the median time from the beat before to one of the group's, or else NaN."""
-        included = np.isin(times_ms[1:], group.times_ms)
-        if after is not None:
-            included &= np.isin(times_ms[:-1], after.times_ms)
-        return float(np.median(np.diff(times_ms)[included])) if included.any() else np.nan
-
+    interval_ms = partial(_interval_ms, groups)
     for other in others:
         coupling_ms = np.fmin(interval_ms(commonest, after=other), interval_ms(commonest))
         is_premature = coupling_ms < _PREMATURE_SHARE * interval_ms(other)
@@ -41,3 +34,21 @@ def conducted_group(groups: Sequence[BeatGroup]) -> BeatGroup:
         if is_premature and repeats and wider_ms > -_CLEARLY_WIDER_MS:
             return other
     return commonest
+
+
+def comes_early(group: BeatGroup, groups: Sequence[BeatGroup]) -> bool:
+    """Returns whether a group's beats are premature beside those of the first, dominant one."""
+    if group.number == 1:
+        return False
+    return _interval_ms(groups, group) < _PREMATURE_SHARE * _interval_ms(groups, groups[0])
+
+
+def _interval_ms(
+    groups: Sequence[BeatGroup], group: BeatGroup, after: BeatGroup | None = None
+) -> float:
+    """Returns the median time from the beat before to one of the group's, or else NaN."""
+    times_ms = np.sort(np.concatenate([each.times_ms for each in groups]))
+    included = np.isin(times_ms[1:], group.times_ms)
+    if after is not None:
+        included &= np.isin(times_ms[:-1], after.times_ms)
+    return float(np.median(np.diff(times_ms)[included])) if included.any() else np.nan

@@ -104,6 +104,16 @@ class Beat:
     visible_qrs_ms: tuple[float, float] | None = None
     """These are the limits that were found or given, if the beat was prepared with them."""
 
+    def stands_for(self, groups: tuple[BeatGroup, ...], number: int) -> bool:
+        """Returns whether this beat has that shape, among the groups of any preparation.
+
+        Other leads or another stretch may number the shapes afresh, so their members decide.
+        """
+        if not (self.groups and 1 <= number <= len(groups)):
+            return self.group == number and not (self.groups or groups)
+        own, other = self.groups[self.group - 1], groups[number - 1]
+        return bool(np.abs(np.subtract.outer(own.times_ms, other.times_ms)).min() < own.qrs_ms)
+
     @property
     def qrs_limits_ms(self) -> tuple[float, float]:
         """The onset and end of the QRS as a cardiologist marks them, which users are shown."""

@@ -54,14 +54,28 @@ def with_anatomy(case: Case, anatomy: Anatomy) -> Case:
 
 
 def with_shape(case: Case, group: int) -> Case:
-    """Replaces the selected beat by another group's, and clears limits that were set by hand.
-
-    If the case holds that group's beat already, it is selected instead, and nothing is lost.
-    """
-    if (held := case.index_of_shape(group)) is not None and held != case.selected:
+    """Selects another shape of the recording, and adds its beat if the case lacks it."""
+    if (held := case.index_of_shape(group)) is not None:
         return case.select(held)
     shape = DOMINANT if group == 1 else str(group)
-    return _with_preparation(case, beat=shape, qrs_ms=None, baseline_ms=None)
+    preparation = replace(case.beat.preparation, beat=shape, qrs_ms=None, baseline_ms=None)
+    return _with_added(case, find_checked_beat(case.recording, case.anatomy, preparation))
+
+
+def with_chosen_beat(case: Case, recording: Recording, beat: Beat) -> Case:
+    """Puts a beat in place of the one of its shape, or else beside the others.
+
+    A beat from another stretch of the file replaces the selected one.
+    """
+    window_ms = beat.preparation.window_ms
+    if recording is case.recording and window_ms == case.beat.preparation.window_ms:
+        held = case.index_of_shape(beat.group, beat.groups)
+        if held is None:
+            return _with_added(case, beat)
+        case = case.select(held)
+        if replace(beat.preparation, beat=case.beat.preparation.beat) == case.beat.preparation:
+            return case
+    return with_beat(case, recording, beat)
 
 
 def with_lead(case: Case, lead: str, is_on: bool) -> Case:
@@ -99,6 +113,12 @@ def _with_preparation(case: Case, **changes: Any) -> Case:
     preparation = replace(case.beat.preparation, **changes)
     beat = find_checked_beat(case.recording, case.anatomy, preparation)
     return with_beat(case, case.recording, beat)
+
+
+def _with_added(case: Case, beat: Beat) -> Case:
+    """Adds a beat of another shape, which shares the truth about the scar."""
+    measured = case.measured and _still_true(case.measured, case.beat, beat)[0]
+    return case.add_beat(case.recording, beat).replace_selected(measured=measured)
 
 
 def _revised(entry: CaseBeat, recording: Recording, beat: Beat) -> CaseBeat:

@@ -32,7 +32,7 @@ from cardio_ib_app.signals.beats import MAX_SEARCH_MS, MIN_SEARCH_MS
 from cardio_ib_app.signals.lead_names import aha_names, counted, lead_key
 from cardio_ib_app.signals.preparation import AUTOMATIC, DOMINANT, Preparation
 from cardio_ib_app.signals.recording import Beat
-from cardio_ib_app.workflows.revise import dropped_truth, with_beat
+from cardio_ib_app.workflows.revise import dropped_truth, with_chosen_beat
 
 SIZE_PX = (1180, 720)
 SIDE_PX = 236
@@ -97,9 +97,9 @@ class BeatsDialog(PreviewDialog):
         self.show_preview(self.prepared)
 
     def revised(self) -> Case:
-        """Returns the case with the new beat, and without the old beat's reconstructions."""
+        """Returns the case with the prepared beat selected."""
         assert self.prepared.beat is not None
-        return with_beat(self._case, self.prepared.recording, self.prepared.beat)
+        return with_chosen_beat(self._case, self.prepared.recording, self.prepared.beat)
 
     def preview_work(self) -> Callable[[Progress], Any]:
         recording, anatomy = self.prepared.recording, self._case.anatomy
@@ -120,7 +120,8 @@ class BeatsDialog(PreviewDialog):
         self.done_steps.fill(beat.steps or ["No step changed anything."], warnings)
         self.limits.setText(f"QRS {beat.qrs_ms:.0f} ms. Drag a band or its edges to correct it.")
         is_changed = self.preparation != self._case.beat.preparation
-        losses = [lost_results_warning(self._case), *dropped_truth(self.revised())]
+        revised = self.revised()
+        losses = [lost_results_warning(self._case, revised), *dropped_truth(revised)]
         self.settle(is_changed, " ".join(losses).strip() if is_changed else "")
 
     def _span_ms(self) -> tuple[float, float]:

@@ -1,5 +1,6 @@
 """The questions that come between a click and its command."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtWidgets import QDialog, QWidget
 
 from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.gui.dialogs.case import CaseDialog, OptionDialog
 from cardio_ib_app.gui.dialogs.simulate import SimulateDialog
@@ -19,12 +21,15 @@ from cardio_ib_app.gui.state.fields import ECG_FILTER, MODEL_FILTER, TRUTH_FILES
 from cardio_ib_app.gui.state.jobs import CancelScope, JobRunner, Lane
 from cardio_ib_app.gui.state.requests import AnatomyFiles, CaseRequest, EcgFile
 from cardio_ib_app.gui.state.session import Session
+from cardio_ib_app.gui.state.shapes import selected_shape
+from cardio_ib_app.gui.state.wording import loses_results
 from cardio_ib_app.gui.widgets.questions import Answer, FileChooser, ask
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.workflows.examples import EXAMPLES
 
 if TYPE_CHECKING:
     from cardio_ib_app.files.store.recovery import Copy
+    from cardio_ib_app.render.composition import Composition
     from cardio_ib_app.workflows.assess_model import BeatComparison
     from cardio_ib_app.workflows.case_folders import CaseFiles
 
@@ -58,7 +63,12 @@ class Prompts:
             has_folder = any(path.is_dir() for path in paths)
             if files.has_anatomy or (has_folder and files.recordings):
                 self.files.folder = paths[0] if paths[0].is_dir() else paths[0].parent
-                self.new_case(files)
+                case = self.session.case
+                # With a patient's own anatomy open, the folder may be theirs or another's.
+                if files.has_anatomy or files.truth or (case and not case.anatomy.is_template):
+                    self.new_case(files)
+                else:
+                    self._open_recordings(*files.recordings)
             elif has_folder:
                 text = f"No meshes or ECGs were found in {paths[0]}. Choose one patient's folder."
                 self.session.show_error(text)
@@ -116,11 +126,26 @@ class Prompts:
     def choose_beat(self) -> None:
         from cardio_ib_app.gui.dialogs.beats import BeatsDialog
 
-        if (case := self.session.case) is not None:
-            dialog = BeatsDialog(self.window, self.runner, case, self.session.source)
-            dialog.check = lambda go_on: self.before_revising(dialog, go_on)
-            dialog.accepted.connect(lambda: self.commands.change_beat(dialog.revised()))
-            self._open_large(dialog)
+        if (case := self.session.case) is None:
+            return
+
+        def only_chooses() -> bool:
+            return set(case.beats) <= set(dialog.revised().beats)
+
+        def check(go_on: Callable[[], Any]) -> None:
+            if only_chooses():
+                go_on()
+            else:
+                self.before_revising(dialog, go_on, revised=dialog.revised())
+
+        def accepted() -> None:
+            apply = self.commands.choose_beat if only_chooses() else self.commands.change_beat
+            apply(dialog.revised())
+
+        dialog = BeatsDialog(self.window, self.runner, case, self.session.source)
+        dialog.check = check
+        dialog.accepted.connect(accepted)
+        self._open_large(dialog)
 
     def correct_anatomy(self) -> None:
         from cardio_ib_app.gui.dialogs.anatomy import AnatomyDialog
@@ -130,6 +155,20 @@ class Prompts:
             dialog.check = lambda go_on: self.before_revising(dialog, go_on, dialog.anatomy())
             dialog.accepted.connect(lambda: self.commands.change_anatomy(dialog.anatomy()))
             self._open_large(dialog)
+
+    def save_report(self, composition: "Composition") -> None:
+        """Saves the one-page report of the beat on show, and asks only for the file's name."""
+        from cardio_ib_app.workflows.export import export_in_process
+        from cardio_ib_app.workflows.export_options import Options
+
+        def chosen(path: Path) -> None:
+            work = partial(export_in_process, composition, path, Options(report=True))
+            self.commands.export(path, work)
+
+        if (case := self.session.case) is not None:
+            stem = (self.session.path or Path(case.recording.name)).stem
+            shape = "-".join(re.findall(r"\w+", selected_shape(case).name))
+            self.files.new(self.window, "Save the report", "PDF", f"{stem}-{shape}-report.pdf", chosen)
 
     def offer_recovery(self) -> None:
         def offer(copy: "Copy", written: datetime) -> None:
@@ -216,15 +255,24 @@ class Prompts:
         return bool(self._unsaved_page_work() or self.session.unsaved or self._jobs_to_stop(True))
 
     def before_revising(
-        self, dialog: QWidget, then: Callable[[], Any], anatomy: Anatomy | None = None
+        self,
+        dialog: QWidget,
+        then: Callable[[], Any],
+        anatomy: Anatomy | None = None,
+        revised: Case | None = None,
     ) -> None:
-        """Asks before a revision loses unsaved reconstructions, or a truth whose nodes go."""
+        """Asks before a revision loses unsaved reconstructions, or a truth whose nodes go.
+
+        It is of the selected beat, unless the new `anatomy` or the `revised` case is given.
+        """
 
         def would_lose_results() -> bool:
             if (case := self.session.case) is None or not self.session.unsaved:
                 return False
-            has_new_nodes = anatomy is not None and anatomy.grid is not case.anatomy.grid
-            return bool(case.reconstructions) or (has_new_nodes and case.truth is not None)
+            if anatomy is None:
+                return loses_results(case, revised) if revised else bool(case.reconstructions)
+            has_truth = any(entry.truth is not None for entry in case.beats)
+            return loses_results(case) or (has_truth and anatomy.grid is not case.anatomy.grid)
 
         if anatomy is None:
             self._confirm(dialog, then, would_lose_results)
@@ -260,7 +308,7 @@ class Prompts:
             confirm_results()
 
     def _jobs_to_stop(self, quitting: bool) -> list[str]:
-        long_jobs = self.runner.active(Lane.LONG)
+        long_jobs = [job for job in self.runner.active(Lane.LONG) if not job.is_automatic]
         return [job.title for job in long_jobs if quitting or job.scope is not CancelScope.NONE]
 
     def _open_recordings(self, *paths: Path) -> None:

@@ -1,6 +1,7 @@
 """What the user can ask for, as jobs whose outcome changes the session."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,11 +14,14 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.gui.state import tasks
 from cardio_ib_app.gui.state.jobs import CancelScope, Job, JobRunner, Lane
+from cardio_ib_app.gui.state.layouts import has_moving_map, is_from_vest
 from cardio_ib_app.gui.state.requests import BeatRequest, CaseRequest, EcgFile, KnownRequest
 from cardio_ib_app.gui.state.session import Session
+from cardio_ib_app.gui.state.shapes import has_final_result
 from cardio_ib_app.gui.state.tasks import OpenCase
 from cardio_ib_app.gui.state.wording import explain
-from cardio_ib_app.inverse.methods import DEFAULT_METHOD, METHODS
+from cardio_ib_app.inverse.methods import DEFAULT_METHOD, METHODS, default_method
+from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.workflows.background import ReconstructionWorker
 
 if TYPE_CHECKING:
@@ -27,6 +31,7 @@ if TYPE_CHECKING:
 
 ECG_OPTIONS = ("variable", "orientation", "rate", "unit", "lead-names")
 ANATOMY_OPTIONS = ("mesh-unit", "transfer-kind", "index-base")
+WAIT_FOR_JOB = "Wait for the running job, or cancel it."
 
 
 class Commands:
@@ -37,6 +42,7 @@ class Commands:
         self.session, self.runner = session, runner
         self.worker = ReconstructionWorker()
         """Only jobs in the long lane may use this."""
+        self._choosing: Job | None = None
         runner.warned.connect(session.show_error)
 
     @property
@@ -53,7 +59,7 @@ class Commands:
         def done(opened: OpenCase) -> None:
             self.open_prepared(opened)
             self.session.choose_method(DEFAULT_METHOD)
-            self.session.playhead.set_playing(True)
+            self._play()
 
         work = partial(tasks.open_example, name)
         self.start("Opening the example", Lane.INTERACTIVE, work, done, CancelScope.LATEST_REQUEST)
@@ -67,7 +73,11 @@ class Commands:
 
         source = request.recording if isinstance(request.recording, EcgFile) else None
         title = "Opening the case" if source is None else f"Opening {source.path.name}"
-        done = partial(self.open_prepared, other_recordings=request.others, source=source)
+
+        def done(opened: OpenCase) -> None:
+            self.open_prepared(opened, other_recordings=request.others, source=source)
+            self._start_without_a_vest()
+
         work = partial(tasks.open_new, request)
         self.start(title, Lane.INTERACTIVE, work, done, CancelScope.LATEST_REQUEST, failed)
 
@@ -90,13 +100,64 @@ class Commands:
         if (case := self.session.case) is not None:
             self._revise("Correcting the anatomy", partial(tasks.on_anatomy, case, anatomy))
 
+    def choose_shape(self, group: int, beside: int | None = None) -> None:
+        """Shows a shape of the recording of `beats[beside]`, or else of the selected beat's."""
+        if (case := self.session.case) is not None:
+            case = case if beside is None else case.select(beside)
+            self._choose(partial(tasks.of_shape, case, group))
+
+    def choose_beat(self, chosen: Case) -> None:
+        """Shows the beat that `chosen` selects, which the open case holds or is to gain."""
+        self._choose(partial(tasks.with_views, chosen))
+
+    def _choose(self, work: Callable[[Progress], OpenCase]) -> None:
+        if self._choosing is not None:
+            self.runner.cancel(self._choosing)
+        title, scope = "Changing the beat", CancelScope.OPEN_CASE
+        self._choosing = self.start(title, Lane.INTERACTIVE, work, self._show_chosen, scope)
+        
+    def _show_chosen(self, opened: OpenCase) -> None:
+        case, entry, self._choosing = self.session.case, opened.case.entry, None
+        assert case is not None
+        index, running = case.index_of(entry.beat), self.runner.active(Lane.LONG)
+        if index == case.selected:
+            return
+        # Only the reconstruction of one beat can deliver to a beat that is no longer on show.
+        if any(job.scope is CancelScope.OPEN_CASE and job.subject is None for job in running):
+            self.session.show_error(WAIT_FOR_JOB)
+        elif index is not None and case.beats[index].reconstructions != entry.reconstructions:
+            self.choose_beat(case.select(index))
+        else:
+            case = case.add_beat(entry.recording, entry.beat) if index is None else case.select(index)
+            self.session.playhead.set_playing(False)
+            self.session.show_beat(replace(opened, case=case.with_entries([entry])))
+            self._start_if_unsolved()
+
+    def is_reconstructing(self, beat: Beat) -> bool:
+        return any(job.subject is beat for job in self.runner.active(Lane.LONG))
+
     def reconstruct(self) -> None:
-        self._reconstruct(self.worker.reconstruct)
+        self._reconstruct()
 
     def reconstruct_shapes(self) -> None:
-        self._reconstruct(self.worker.reconstruct_shapes)
+        self._reconstruct(all_shapes=True)
 
-    def _reconstruct(self, solve: Callable[..., Case]) -> None:
+    def _start_without_a_vest(self) -> None:
+        """A vest's leads and anatomy deserve a look first, and its fit takes longer."""
+        if self.session.case is not None and not is_from_vest(self.session.case.beat):
+            self._start_if_unsolved()
+
+    def _start_if_unsolved(self) -> None:
+        session, opened = self.session, self.session.opened
+        assert opened is not None
+        must_train = session.model is None and session.method in opened.untrained
+        if must_train or has_final_result(opened.case) or self.is_reconstructing(opened.case.beat):
+            return
+        choices = session.method, session.model, session.known
+        defaults = default_method(opened.case.anatomy), None, KnownRequest()
+        self._reconstruct(is_automatic=choices == defaults)
+
+    def _reconstruct(self, all_shapes: bool = False, is_automatic: bool = False) -> None:
         session = self.session
         if session.opened is None:
             return
@@ -108,15 +169,18 @@ class Commands:
                 f"{METHODS[method].label} cannot use what is known. Clear that, or choose {able}."
             )
             return
+        solve = self.worker.reconstruct_shapes if all_shapes else self.worker.reconstruct
         work = partial(tasks.reconstruct, solve, case, method, model, session.known)
         if model is None and method in session.opened.untrained:
             work = self.on_device(work)
         else:
             work = partial(work, session.device)
+        take = session.add_result if all_shapes else partial(self._take_result, is_automatic)
 
         def done(opened: OpenCase) -> None:
-            session.add_result(opened)
-            session.playhead.set_playing(True)
+            take(opened)
+            if session.display is opened.displays[0]:
+                self._play()
 
         self.start(
             METHODS[method].label,
@@ -124,8 +188,19 @@ class Commands:
             work,
             done,
             CancelScope.OPEN_CASE,
-            on_provisional=session.add_result,
+            on_provisional=take,
+            subject=None if all_shapes else case.beat,
+            is_automatic=is_automatic,
         )
+
+    def _take_result(self, is_automatic: bool, found: OpenCase) -> None:
+        """Adds one beat's result to the case as it is now, in which another may be on show."""
+        case, entry = self.session.case, found.case.entry
+        assert case is not None
+        if case.beat is entry.beat:
+            self.session.add_result(replace(found, case=case.with_entries([entry])), is_automatic)
+        else:
+            self.session.update_other_beat(entry, is_automatic)
 
     def add_truth(self, *paths: Path) -> None:
         if (case := self.session.case) is not None:
@@ -141,7 +216,7 @@ class Commands:
     def simulate(self, request: BeatRequest) -> None:
         def done(opened: OpenCase) -> None:
             self.open_prepared(opened, unsaved=True)
-            self.session.playhead.set_playing(True)
+            self._play()
 
         work = self.on_device(partial(tasks.simulate, self.anatomy, request))
         self.start("Simulation", Lane.LONG, work, done, CancelScope.LATEST_REQUEST)
@@ -155,8 +230,7 @@ class Commands:
             self.start("Assessing the model", Lane.LONG, work, then, CancelScope.OPEN_CASE)
 
     def save(self, path: Path, then: Callable[[], Any] | None = None) -> None:
-        case, view = self.session.case, self.session.current_view
-        if case is None:
+        if (case := self.session.case) is None:
             return
 
         def done(_: None) -> None:
@@ -165,7 +239,7 @@ class Commands:
             if then is not None:
                 then()
 
-        work = partial(tasks.save, case.replace_selected(view=view), path)
+        work = partial(tasks.save, self.session.as_seen(case), path)
         self.start(f"Saving {path.name}", Lane.INTERACTIVE, work, done)
 
     def close_case(self) -> None:
@@ -188,10 +262,21 @@ class Commands:
     def open_revised(self, opened: OpenCase) -> None:
         """Opens a revision of the case. It has no file, so Save cannot replace earlier results."""
         others, source = self.session.other_recordings, self.session.source
+        if (case := self.session.case) is not None:
+            # Another beat's result may have arrived since the revision began.
+            newer = (entry for entry in case.beats if entry.beat is not opened.case.beat)
+            opened = replace(opened, case=opened.case.with_entries(newer))
         self.open_prepared(opened, other_recordings=others, source=source, unsaved=True)
 
     def _revise(self, title: str, work: Callable[[Progress], OpenCase]) -> None:
-        self.start(title, Lane.INTERACTIVE, work, self.open_revised, CancelScope.LATEST_REQUEST)
+        def done(opened: OpenCase) -> None:
+            self.open_revised(opened)
+            self._start_without_a_vest()
+
+        self.start(title, Lane.INTERACTIVE, work, done, CancelScope.LATEST_REQUEST)
+
+    def _play(self) -> None:
+        self.session.playhead.set_playing(has_moving_map(self.session.view))
 
     def on_device(self, work: Callable[[str, Progress], Any]) -> Any:
         """Returns work that first chooses the device, in its job, since choosing imports torch."""
@@ -225,10 +310,11 @@ class Commands:
         done: Callable[[Any], None],
         scope: CancelScope = CancelScope.NONE,
         failed: Callable[[Exception], None] | None = None,
-        on_provisional: Callable[[Any], None] | None = None,
+        **details: Any,
     ) -> Job:
+        """Submits a job. `details` are any other fields of `Job`."""
         self.session.show_message(None)
-        job = Job(title, lane, work, done, failed or self.report, scope, on_provisional)
+        job = Job(title, lane, work, done, failed or self.report, scope, **details)
         self.runner.submit(job)
         return job
 

@@ -51,6 +51,10 @@ class Job:
     """This is called with each provisional result, in the main thread."""
     offers_cancel: bool = True
     """Whether the user may cancel it, which would leave a view that needs it waiting."""
+    subject: object = None
+    """What it works on, for those who must know whether that is under way."""
+    is_automatic: bool = False
+    """Whether it started by itself and would do so again, so that stopping it loses nothing."""
     cancelled: Event = field(default_factory=Event)
     update: Update | None = None
     _stage_start: tuple[float, float] = (0.0, 0.0)

@@ -19,12 +19,6 @@ def _with_lead(lead: str, is_on: bool, case: Case, progress: Progress) -> OpenCa
     return tasks.with_views(with_lead(case, lead, is_on), progress)
 
 
-def _with_shape(group: int, case: Case, progress: Progress) -> OpenCase:
-    from cardio_ib_app.workflows.revise import with_shape
-
-    return tasks.with_views(with_shape(case, group), progress)
-
-
 class Reviser:
     def __init__(self, commands: Commands, confirm: Callable[[Callable[[], None]], None]) -> None:
         """`confirm` asks whether work may be lost, and calls its argument if it may."""
@@ -38,12 +32,7 @@ class Reviser:
         self._revise(title, partial(_with_lead, lead, is_on))
 
     def choose_shape(self, group: int) -> None:
-        if (case := self._session.case) is None or group == case.beat.group:
-            return
-        if (held := case.index_of_shape(group)) is None:
-            self._revise("Changing the beat", partial(_with_shape, group))
-        else:
-            self._commands.change_beat(case.select(held))
+        self._commands.choose_shape(group)
 
     def _revise(self, title: str, work: Callable[[Case, Progress], OpenCase]) -> None:
         if (case := self._session.case) is None:

@@ -3,15 +3,19 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 from psygnal import Signal
 
-from cardio_ib_app.case.case import Case
+from cardio_ib_app.case.case import Case, CaseBeat
 from cardio_ib_app.case.view import Camera, View
+from cardio_ib_app.gui.state.layouts import Layouts, following, has_four_views, leading_maps
 from cardio_ib_app.gui.state.playhead import Playhead
 from cardio_ib_app.gui.state.requests import EcgFile, KnownRequest
+from cardio_ib_app.gui.state.shapes import has_final_result
 from cardio_ib_app.gui.state.tasks import OpenCase
 from cardio_ib_app.inverse.methods import DEFAULT_METHOD, METHODS, default_method
+from cardio_ib_app.signals.recording import Beat
 
 if TYPE_CHECKING:
     from cardio_ib_app.render.display import Display
@@ -37,13 +41,14 @@ class Session:
     camera_moved = Signal()
     patient_changing = Signal()
     """Another patient's case is about to replace the one on screen."""
-    known_cleared = Signal()
+    known_replaced = Signal()
+    """Another beat is on show, of which other facts are known."""
     file_used = Signal(Path)
     """A case or an ECG has been opened or saved."""
 
     def __init__(self) -> None:
         self.playhead = Playhead()
-        self.view = View()
+        self.view, self.layouts = View(), Layouts()
         self._has_user_camera = False
         """Whether the user has placed a camera. If not, a new result is seen from its best side."""
         self.opened: OpenCase | None = None
@@ -58,6 +63,9 @@ class Session:
         self.method = DEFAULT_METHOD
         self.model: Path | None = None
         self.known = KnownRequest()
+        self._left_views: WeakKeyDictionary[Beat, View] = WeakKeyDictionary()
+        self._left_known: WeakKeyDictionary[Beat, KnownRequest] = WeakKeyDictionary()
+        """These two hold the view and the facts of each beat that was left for another."""
         self.device = "auto"
         self.device_found: str | None = None
         """What "auto" came to, once a job has asked torch."""
@@ -72,6 +80,18 @@ class Session:
         """The view, with the result and the instant that are on screen."""
         name = None if self.display is None else self.display.name
         return replace(self.view, result=name, time_ms=float(self.playhead.time_ms))
+
+    def as_seen(self, case: Case) -> Case:
+        """Returns the case as it is to be saved, with the view in which each beat was last seen."""
+        views = {**self._left_views, case.beat: self.current_view}
+        return case.with_entries(
+            replace(entry, view=views[entry.beat]) for entry in case.beats if entry.beat in views
+        )
+
+    def choose_layout(self, four_views: bool) -> None:
+        if self.display is not None:
+            self.layouts.choose(four_views, self.display)
+            self.change_view(**vars(self.layouts.preferred(self.view, self.display)))
 
     def change_view(self, **fields: Any) -> None:
         changed = {name for name, value in fields.items() if getattr(self.view, name) != value}
@@ -109,7 +129,8 @@ class Session:
         is_same_ecg = self.case is not None and self.case.recording is opened.case.recording
         if self._is_another_patient(opened.case, source):
             if not is_same_ecg:
-                self._clear_known()
+                self._replace_known(KnownRequest())
+                self.method = DEFAULT_METHOD
             self.patient_changing.emit()
             self.view = replace(self.view, cut=None, probe=None)
             self._has_user_camera = False
@@ -123,17 +144,30 @@ class Session:
         if opened.case.reconstructions and opened.case.reconstructions[-1].method in METHODS:
             self.method = opened.case.reconstructions[-1].method
         self.path, self.other_recordings, self.unsaved = path, other_recordings, unsaved
-        if opened.view is not None:
-            self.view, self._has_user_camera = opened.view, True
-        saved = opened.view or View()
-        shown = next(
-            (display for display in opened.displays if display.name == saved.result),
-            opened.displays[0],
-        )
-        self._replace(opened, shown, shown.mid_qrs_ms if saved.time_ms is None else saved.time_ms)
-        self.view_changed.emit()
+        if is_same_ecg:
+            self._show_opened(opened, following(self.view, self.display, opened.displays[0]))
+        else:
+            self._show_opened(opened, self.layouts.preferred(self.view, opened.displays[0]))
         if used := path or (source and source.path):
             self.file_used.emit(used)
+
+    def show_beat(self, opened: OpenCase) -> None:
+        """Shows another beat of the open case, as it was last seen, and keeps the present one's."""
+        assert self.case is not None
+        left, beat, view = self.case.beat, opened.case.beat, self.current_view
+        # The maps and the camera of a beat that is still being fitted have yet to follow it.
+        if has_final_result(self.case) or self.case.truth is not None:
+            self._left_views[left] = view if self._has_user_camera else replace(view, **_CAMERAS)
+        self._left_known[left] = self.known
+        own = self._left_known.get(beat, KnownRequest())
+        self._replace_known(replace(self.known, rhythm=own.rhythm, sites=own.sites))
+        if (seen := self._left_views.pop(beat, opened.view)) is not None:
+            shared = {name: getattr(view, name) for name in ("traces", "linked", "colour_blind")}
+            seen = replace(seen, **shared)
+        maps = view.maps if has_four_views(view) else leading_maps(opened.displays[0])
+        self._has_user_camera = False
+        first_view = replace(view, maps=maps, cut=None, probe=None, maximised=None)
+        self._show_opened(replace(opened, view=seen), first_view)
 
     def close(self) -> None:
         self.playhead.set_playing(False)
@@ -143,16 +177,23 @@ class Session:
         self.display_changed.emit()
         self.details_changed.emit()
 
-    def add_result(self, opened: OpenCase) -> None:
-        self.unsaved = True
+    def add_result(self, opened: OpenCase, is_automatic: bool = False) -> None:
+        """Takes the case with more results. An automatic one comes again when its ECG is opened."""
+        self._mark_changed(is_automatic)
+        self.view = following(self.view, self.display, opened.displays[0])
         self._replace(opened, opened.displays[0], self.playhead.time_ms)
 
-    def show(self, display: "Display", time_ms: float | None = None) -> None:
-        time_ms = self.playhead.time_ms if time_ms is None else time_ms
-        self.display_needed.emit()
-        self.display = display
-        self.display_changed.emit()
-        self.playhead.set_span(display.span_ms, time_ms)
+    def update_other_beat(self, entry: CaseBeat, is_automatic: bool = False) -> None:
+        """Takes the results and the truth of a beat that is not on show, if the case holds it."""
+        if self.opened is not None and self.opened.case.index_of(entry.beat) is not None:
+            self._mark_changed(is_automatic)
+            self.opened = replace(self.opened, case=self.opened.case.with_entries([entry]))
+            self.details_changed.emit()
+
+    def show(self, display: "Display") -> None:
+        """Shows another of the beat's results."""
+        self.view = following(self.view, self.display, display)
+        self._present(display, self.playhead.time_ms)
 
     def note_untrained(self, case: Case, methods: frozenset[str]) -> None:
         if self.opened is not None and case is self.case:
@@ -189,9 +230,12 @@ class Session:
     def show_error(self, text: str) -> None:
         self.show_message(Message(text, is_error=True))
 
-    def _clear_known(self) -> None:
-        self.known = KnownRequest()
-        self.known_cleared.emit()
+    def _mark_changed(self, is_automatic: bool) -> None:
+        self.unsaved |= self.path is not None or not is_automatic
+
+    def _replace_known(self, known: KnownRequest) -> None:
+        self.known = known
+        self.known_replaced.emit()
 
     def _is_another_patient(self, case: Case, source: EcgFile | None) -> bool:
         """A patient's own anatomy serves all their ECGs, but a template serves anybody's."""
@@ -201,10 +245,29 @@ class Session:
         is_same_ecg = is_same_file or self.case.recording is case.recording
         return case.anatomy.is_template and not is_same_ecg
 
+    def _show_opened(self, opened: OpenCase, otherwise: View) -> None:
+        """Shows a beat in the view that it comes with, if it has one."""
+        self.layouts.remember(self.view)
+        self.view, saved = opened.view or otherwise, opened.view or View()
+        if opened.view is not None:
+            self._has_user_camera = opened.view.heart_camera is not None
+        shown = next(
+            (display for display in opened.displays if display.name == saved.result),
+            opened.displays[0],
+        )
+        self._replace(opened, shown, shown.mid_qrs_ms if saved.time_ms is None else saved.time_ms)
+        self.view_changed.emit()
+
     def _replace(self, opened: OpenCase, display: "Display", time_ms: float) -> None:
         self.opened = opened
         if not (self._has_user_camera or getattr(display.result, "provisional", False)):
             self.view = replace(self.view, **_CAMERAS)
         self.show_message(None)
-        self.show(display, time_ms)
+        self._present(display, time_ms)
         self.details_changed.emit()
+
+    def _present(self, display: "Display", time_ms: float) -> None:
+        self.display_needed.emit()
+        self.display = display
+        self.display_changed.emit()
+        self.playhead.set_span(display.span_ms, time_ms)

@@ -73,6 +73,12 @@ def with_views(case: Case, progress: Progress) -> OpenCase:
     return OpenCase(case, tuple(displays), untrained(case), view)
 
 
+def of_shape(case: Case, group: int, progress: Progress) -> OpenCase:
+    from cardio_ib_app.workflows.revise import with_shape
+
+    return with_views(with_shape(case, group), progress)
+
+
 def untrained(case: Case) -> frozenset[str]:
     done = {
         reconstruction.method

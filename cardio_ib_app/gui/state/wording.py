@@ -24,7 +24,12 @@ def explain(error: Exception) -> str:
     )
 
 
-def lost_results_warning(case: Case) -> str:
-    if not case.reconstructions:
-        return ""
-    return "Applying starts a new case, without the results so far. Run the method again after it."
+def loses_results(case: Case, revised: Case | None = None) -> bool:
+    """Returns whether a revision drops a reconstruction. One of the anatomy drops them all."""
+    kept = () if revised is None else [entry.beat for entry in revised.beats]
+    return any(entry.reconstructions for entry in case.beats if entry.beat not in kept)
+
+
+def lost_results_warning(case: Case, revised: Case | None = None) -> str:
+    lost = "the results so far" if revised is None else "this beat's results"
+    return f"Applying starts a new case, without {lost}." if loses_results(case, revised) else ""

@@ -18,10 +18,10 @@ _WRITTEN = ("case.cib", "maps.vtp", "summary.json", "epicardial.csv", "ecg.csv")
 def write_results_folder(prompts: Prompts) -> None:
     """Writes the folder for the result that is on screen."""
     session, display = prompts.session, prompts.session.display
-    if display is None or (result := display.result) is None:
+    if session.case is None or display is None or (result := display.result) is None:
         session.show_error("There is no result to write. Reconstruct first.")
         return
-    case = display.case.replace_selected(view=session.current_view)
+    case = session.as_seen(session.case)
 
     def write(folder: Path) -> None:
         work = partial(tasks.write_folder, case, result, folder)
