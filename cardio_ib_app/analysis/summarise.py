@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from cardio_ib_app.analysis.caveats import is_scar_given, is_scar_unassessed, result_warnings
+from cardio_ib_app.analysis.dyssynchrony import dyssynchrony
 from cardio_ib_app.analysis.metrics import ecg_fit
 from cardio_ib_app.analysis.origin import origin_regions, origin_ventricle, region_at
 from cardio_ib_app.analysis.results import Measured, Reconstruction, Truth
@@ -73,6 +74,9 @@ def summarise(
         scar_status=NOT_ASSESSED if is_unassessed else _scar_status(fitted, scar_found),
         anatomy_is_template=anatomy.is_template,
         torso_assumed=anatomy.torso_assumed,
+        dyssynchrony=dyssynchrony(
+            anatomy, activation_ms, result.fields.get("activation_margin_ms")
+        ),
     )
     if not isinstance(result, Reconstruction):
         return summary

@@ -91,6 +91,25 @@ class RegionProbability:
 
 
 @dataclass(frozen=True)
+class Dyssynchrony:
+    """How far the ventricles are out of step. Each interval is meant to hold 90% of true values."""
+
+    lvtat_ms: float
+    """This runs from the left ventricle's earliest activation to its latest, septum included."""
+    rvtat_ms: float | None
+    """This is the same for the right ventricle's free wall."""
+    veu_ms: float | None
+    """This is the mean time of the left epicardium less that of the right."""
+    latest_segment: int
+    """This AHA segment has the latest mean time."""
+    lvtat_interval_ms: tuple[float, float] | None = None
+    rvtat_interval_ms: tuple[float, float] | None = None
+    veu_interval_ms: tuple[float, float] | None = None
+    latest_segments: tuple[int, ...] | None = None
+    """Any of these could be the latest. They run from the likeliest."""
+
+
+@dataclass(frozen=True)
 class Summary:
     method: str
     trust: Trust | None
@@ -130,6 +149,7 @@ class Summary:
     """If true, the heart lies in a template's torso, so its fitted move is no measurement."""
     network: str | None = None
     """A network is either the "general" one, or the anatomy's "own", which was trained for it."""
+    dyssynchrony: Dyssynchrony | None = None
 
     @property
     def scar_chance(self) -> float | None:

@@ -1,12 +1,13 @@
 """A result's rhythm, origin and scar in words, with what was given and what was found."""
 
-from cardio_ib_app.analysis.summary import Fitted, Summary
+from cardio_ib_app.analysis.summary import Dyssynchrony, Fitted, Summary
 from cardio_ib_app.anatomy.heart.regions import Region
-from cardio_ib_app.anatomy.heart.segments import SECTOR_NAMES
+from cardio_ib_app.anatomy.heart.segments import segment_text
 from cardio_ib_app.render.wording import Reading, chance, number, scar_readings
 from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS, RHYTHM_LABELS
 
 _REGIONS_SHOWN = _SEGMENTS_SHOWN = 3
+_RIVALS_SHOWN = 5
 _LEAST_NAMED_CHANCE = 0.2
 _GIVEN = {
     "rhythm": "the rhythm",
@@ -40,6 +41,43 @@ def region_readings(summary: Summary) -> list[Reading]:
     return [Reading(label, text, meaning) for label, text in ranked[:_REGIONS_SHOWN]]
 
 
+def dyssynchrony_readings(found: Dyssynchrony | None) -> list[Reading]:
+    """Returns LVTAT, RVTAT, VEU and the latest segment, each with its interval if it has one."""
+    if found is None:
+        return []
+
+    def timed(label: str, ms: float | None, within: tuple[float, ...] | None, meaning: str) -> Reading:
+        if ms is None or within is None:
+            return Reading(label, number(ms, 0, "ms"), meaning)
+        value = f"{number(ms, 0, 'ms')} ({number(within[0], 0)} to {number(within[1], 0)})"
+        return Reading(label, value, f"{meaning} The 90 % interval is in brackets.")
+
+    span = "The time from the earliest to the latest activation in the "
+    uncoupling = (
+        "Ventricular electrical uncoupling: the mean time of the left epicardium less that of the "
+        "right. It is high in left bundle branch block, and negative in right."
+    )
+    latest = Reading(
+        "Latest",
+        segment_text(found.latest_segment),
+        "The AHA segment with the latest mean activation time.",
+    )
+    others = (found.latest_segments or ())[1:]
+    rivals = Reading(
+        "Or segment",
+        ", ".join(map(str, others)) if len(others) <= _RIVALS_SHOWN else f"{len(others)} others",
+        "Within the intervals, any of these could be the latest instead: "
+        f"{'; '.join(map(segment_text, others))}.",
+    )
+    return [
+        timed("LVTAT", found.lvtat_ms, found.lvtat_interval_ms, f"{span}LV, with the septum."),
+        timed("RVTAT", found.rvtat_ms, found.rvtat_interval_ms, f"{span}RV's free wall."),
+        timed("VEU", found.veu_ms, found.veu_interval_ms, uncoupling),
+        latest,
+        *([rivals] if others else []),
+    ]
+
+
 def details(summary: Summary) -> list[str]:
     """Returns sentences on the pacing sites, fusion, the scar's place and what was given."""
     if (fitted := summary.fitted) is None:
@@ -65,7 +103,7 @@ def scar_place(summary: Summary) -> str:
     """Returns a sentence on the segments that are likeliest to hold scar, if any is likely."""
     ranked = summary.likeliest_scar_segments() if summary.scar_chance is not None else []
     named = [
-        f"{SECTOR_NAMES[segment]} ({segment}) {chance(probability)}"
+        f"{segment_text(segment)} {chance(probability)}"
         for rank, (segment, probability) in enumerate(ranked[:_SEGMENTS_SHOWN])
         if probability >= _LEAST_NAMED_CHANCE or (summary.scar_found and rank == 0)
     ]

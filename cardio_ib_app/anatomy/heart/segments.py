@@ -51,9 +51,12 @@ def segments_holding(anatomy: Anatomy, scar: Array) -> Array:
 
 
 def segment_at(anatomy: Anatomy, point_mm: Array) -> str:
-    """Names the segment nearest to a point, as in "mid anterior (7)" or "RV free wall"."""
-    node = anatomy.grid.nearest_node(point_mm)
-    number = int(anatomy.coordinates.sector[node])
+    """Names the segment nearest to a point."""
+    return segment_text(int(anatomy.coordinates.sector[anatomy.grid.nearest_node(point_mm)]))
+
+
+def segment_text(number: int) -> str:
+    """Names a segment, as in "mid anterior (7)" or "RV free wall"."""
     return SECTOR_NAMES[number] + ("" if number == RV_SECTOR else f" ({number})")
 
 

@@ -1,0 +1,82 @@
+"""How far the two ventricles are out of step, as read from any activation map."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cardio_ib_app.analysis.summary import Dyssynchrony
+from cardio_ib_app.anatomy.heart.segments import SEPTAL_SEGMENTS, segment_means
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.core.arrays import Array
+
+_OUTER_DEPTH = 2 / 3
+_LEAST_KNOWN_SHARE = 0.25
+"""A ventricle or a segment has no time unless this share of its muscle has one."""
+_MARGIN_SHARES = {"span": 0.8, "veu": 0.8, "segment": 0.5}
+"""Neighbouring nodes err together only in part, so their margins overstate those of the figures."""
+
+
+def epicardium(anatomy: Anatomy) -> tuple[Array, Array]:
+    """Marks the outer third of the LV's free wall, and the RV's, which is about one node thick."""
+    place = anatomy.coordinates
+    is_free = ~place.in_rv & ~np.isin(place.segment, SEPTAL_SEGMENTS)
+    return is_free & (place.depth >= _OUTER_DEPTH), place.in_rv
+
+
+def dyssynchrony(
+    anatomy: Anatomy, activation_ms: Array, margin_ms: Array | None = None
+) -> Dyssynchrony | None:
+    """Returns the figures of a map, or None if it has too few times in the left ventricle.
+
+    The septum counts as left ventricle, and scar has no time. The figures have intervals if the
+    nodes' times have them, as half-widths in `margin_ms`.
+    """
+    volumes_ml, is_known = anatomy.grid.volumes_ml, np.isfinite(activation_ms)
+    left, right = (
+        wall & is_known & (np.sum(wall & is_known) >= _LEAST_KNOWN_SHARE * wall.sum())
+        for wall in (~anatomy.coordinates.in_rv, anatomy.coordinates.in_rv)
+    )
+    if not left.any():
+        return None
+    surfaces = [nodes & (left | right) for nodes in epicardium(anatomy)]
+    has_both = all(nodes.any() for nodes in surfaces)
+
+    def on_surfaces(values: Array) -> list[float]:
+        return [float(np.average(values[at], weights=volumes_ml[at])) for at in surfaces]
+
+    segments_ms = _in_segments(anatomy, activation_ms, is_known)
+    found = Dyssynchrony(
+        lvtat_ms=float(np.ptp(activation_ms[left])),
+        rvtat_ms=float(np.ptp(activation_ms[right])) if right.any() else None,
+        veu_ms=float(np.subtract(*on_surfaces(activation_ms))) if has_both else None,
+        latest_segment=int(np.nanargmax(segments_ms)) + 1,
+    )
+    if margin_ms is None:
+        return found
+
+    def span_interval(span_ms: float, wall: Array) -> tuple[float, float]:
+        # The first and the last tenth stand for the ends, whose own margins are noisy.
+        tenths = np.array_split(margin_ms[wall][activation_ms[wall].argsort()], min(10, wall.sum()))
+        half_ms = _MARGIN_SHARES["span"] * float(np.hypot(tenths[0].mean(), tenths[-1].mean()))
+        return max(span_ms - half_ms, 0.0), span_ms + half_ms
+
+    reach_ms = _MARGIN_SHARES["segment"] * _in_segments(anatomy, margin_ms, is_known)
+    latest = found.latest_segment - 1
+    may_be_last = segments_ms + np.hypot(reach_ms, reach_ms[latest]) >= segments_ms[latest]
+    found = replace(
+        found,
+        lvtat_interval_ms=span_interval(found.lvtat_ms, left),
+        rvtat_interval_ms=None if found.rvtat_ms is None else span_interval(found.rvtat_ms, right),
+        latest_segments=tuple(int(at) + 1 for at in np.argsort(-segments_ms) if may_be_last[at]),
+    )
+    if found.veu_ms is None:
+        return found
+    half_ms = _MARGIN_SHARES["veu"] * float(np.hypot(*on_surfaces(margin_ms)))
+    return replace(found, veu_interval_ms=(found.veu_ms - half_ms, found.veu_ms + half_ms))
+
+
+def _in_segments(anatomy: Anatomy, values: Array, is_known: Array) -> Array:
+    """Returns each AHA segment's mean, which is NaN if too little of the segment has a value."""
+    shares = segment_means(anatomy, is_known)
+    totals = segment_means(anatomy, np.where(is_known, values, 0))
+    return totals / np.where(shares >= min(_LEAST_KNOWN_SHARE, shares.max()), shares, np.nan)

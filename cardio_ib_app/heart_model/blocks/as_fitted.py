@@ -1,0 +1,71 @@
+"""A whole heart as it was fitted, to which pacing sites can be added."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.forward.conductor import Pose
+from cardio_ib_app.heart_model.beat import ModelBeat
+from cardio_ib_app.heart_model.fitted_heart import FittedHeart
+from cardio_ib_app.heart_model.parameters import Block, Derivative, zeros
+from cardio_ib_app.heart_model.state import Activation, HeartState, Source
+from cardio_ib_app.simulation.eikonal.solver import NEVER_MS
+
+_OF_NODES = ("speed_share", "scar", "plateau", "duration_ms")
+_OF_CELLS = ("scar_kind", "upstroke_ms", "droop", "recovery_lag", "recovery_width")
+
+
+def fitted_heart(beat: ModelBeat, pose: Pose, electrodes_mm: Array) -> FittedHeart:
+    state, source_ms = beat.state, beat.activation.source_ms
+    along, across, left, right = (
+        float(state.speed * m_per_s) for m_per_s in (*state.muscle_m_per_s, *state.layers_m_per_s)
+    )
+    return FittedHeart(
+        source_ms=np.where(source_ms < NEVER_MS, state.onset_ms + source_ms, np.nan),
+        muscle_m_per_s=(along, across),
+        layers_m_per_s=(left, right),
+        rotation_deg=pose.rotation_deg,
+        shift_mm=pose.shift_mm,
+        electrodes_mm=electrodes_mm,
+        **{name: getattr(state, name) for name in (*_OF_NODES, *_OF_CELLS)},
+    )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class AsFitted(Block):
+    """Every property of a fitted heart, which are all known and so are no values."""
+
+    owner = "patient"
+    name: str = "as_fitted"
+    mean: Array = zeros(0)
+    sd: Array | float = 1.0
+    pinned: bool = True
+    fitted: FittedHeart
+    has_own_sources: bool = True
+
+    @classmethod
+    def checked(cls, fitted: FittedHeart, node_count: int) -> Self | None:
+        """Returns the block, or None if a file's heart would lead the solver astray."""
+        arrays = [getattr(fitted, name) for name in _OF_NODES]
+        velocities = np.array([*fitted.muscle_m_per_s, *fitted.layers_m_per_s])
+        is_sound = (
+            all(values.shape == (node_count,) for values in (*arrays, fitted.source_ms))
+            and all(np.isfinite(values).all() for values in (*arrays, velocities))
+            and np.isfinite(fitted.source_ms).any()
+            and not np.isinf(fitted.source_ms).any()
+            and velocities.min() > 0
+        )
+        return cls(fitted=fitted) if is_sound else None
+
+    def apply(self, state: HeartState) -> None:
+        fitted = self.fitted
+        for name in (*_OF_NODES, *_OF_CELLS, "muscle_m_per_s", "layers_m_per_s"):
+            setattr(state, name, getattr(fitted, name))
+        if self.has_own_sources:
+            nodes = np.flatnonzero(np.isfinite(fitted.source_ms))
+            state.sources[self.name] = Source(nodes, fitted.source_ms[nodes])
+
+    def derivative(self, state: HeartState, activation: Activation) -> Derivative:
+        return {}
