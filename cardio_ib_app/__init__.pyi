@@ -15,6 +15,7 @@ from .workflows.assess import shuffle_difference as shuffle_difference
 from .workflows.assess import shuffle_distance as shuffle_distance
 from .workflows.cases import summarise_case as summarise_case
 from .workflows.export import export as export
+from .workflows.pacing import pace as pace
 from .workflows.reconstruct import reconstruct as reconstruct
 from .workflows.result_folders import write_results as write_results
 from .workflows.simulate import simulate as simulate

@@ -16,11 +16,16 @@ _MARGIN_SHARES = {"span": 0.8, "veu": 0.8, "segment": 0.5}
 """Neighbouring nodes err together only in part, so their margins overstate those of the figures."""
 
 
+def free_wall(anatomy: Anatomy) -> Array:
+    """Marks the left ventricle without its septum."""
+    place = anatomy.coordinates
+    return np.asarray(~place.in_rv & ~np.isin(place.segment, SEPTAL_SEGMENTS))
+
+
 def epicardium(anatomy: Anatomy) -> tuple[Array, Array]:
     """Marks the outer third of the LV's free wall, and the RV's, which is about one node thick."""
     place = anatomy.coordinates
-    is_free = ~place.in_rv & ~np.isin(place.segment, SEPTAL_SEGMENTS)
-    return is_free & (place.depth >= _OUTER_DEPTH), place.in_rv
+    return free_wall(anatomy) & (place.depth >= _OUTER_DEPTH), place.in_rv
 
 
 def dyssynchrony(

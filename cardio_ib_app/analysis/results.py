@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from cardio_ib_app.analysis.summary import Fitted, Regularisation
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.forward.epicardial_surface import Envelope
+from cardio_ib_app.heart_model.fitted_heart import FittedHeart
 
 COVERAGE = 0.9
 """An interval or a region is meant to hold this share of true values."""
@@ -49,6 +50,8 @@ class Reconstruction(Estimate):
     """Each sentence says how the heart or the leads differ from all that a network learnt from."""
     network: str | None = field(default=None, kw_only=True)
     """A network is either the "general" one, or the anatomy's "own", which was trained for it."""
+    heart: FittedHeart | None = field(default=None, kw_only=True)
+    """The fit keeps the heart that it found, which can then be paced."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from cardio_ib_app.analysis.maps import origin_mm, tmp_fields
+from cardio_ib_app.analysis.maps import origin_mm, tmp_fields, upstroke_ms
 from cardio_ib_app.anatomy.build import build_anatomy
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.anatomy.templates.population import corresponding_mm, generate_body
@@ -37,6 +37,7 @@ _ALL_ELECTRODES_SD_MM = 5.0
 _EACH_ELECTRODE_SD_MM = 5.0
 _SNR_DB = 20.0
 _FRAMES_MS = np.arange(0, 600, 2.0)
+_QRS_FRAMES_MS = np.arange(0, 320, 4.0)
 _LEAD_IN_FRAMES = 30
 _SCAR_RADII_MM = (22.0, 34.0)
 _SCAR_FORMS = ((1, 1.0), (1, 0.6), (1, 1.0), (2, 1.0))
@@ -106,14 +107,25 @@ class MismatchedPatient:
     def scar_beats(self) -> tuple[Scar, dict[str, MismatchedBeat]]:
         """Returns an irregular healed scar of the LV, with a "conducted" and a "paced" beat."""
         fine, random = self.fine, self._random
-        nodes_mm, scar = fine.grid.positions_mm, self._draw_scar()
+        nodes_mm, scar = fine.grid.positions_mm, self.draw_scar()
         gaps_mm = KDTree(nodes_mm[scar.nodes]).query(nodes_mm)[0]
         site_mm = random.choice(nodes_mm[gaps_mm > _CLEAR_OF_SCAR_MM])
-        sinus = described_beat(fine, "sinus")
-        system = [one.drawn(random) for one in sinus if isinstance(one, Fascicles | PurkinjeField)]
-        beats = [sinus.with_blocks(*system), described_beat(fine, "paced", [site_mm])]
-        conducted, paced = self._recorded(beats, [None, site_mm], scar)
+        beats = [self.conducted("sinus"), described_beat(fine, "paced", [site_mm])]
+        conducted, paced = self.recorded(beats, [None, site_mm], scar)
         return scar, {"conducted": conducted, "paced": paced}
+
+    def conducted(self, rhythm: str) -> Parameters:
+        """Returns a beat of this rhythm, through a conduction system that is drawn anew."""
+        usual = described_beat(self.fine, rhythm)
+        system = (one for one in usual if isinstance(one, Fascicles | PurkinjeField))
+        return usual.with_blocks(*(one.drawn(self._random) for one in system))
+
+    def activation_ms(self, beats: Sequence[Parameters], scar: Scar | None) -> Array:
+        """Returns the true times as beats × nodes, with NaN where the wave does not arrive."""
+        waves = self._simulator.run([with_scar(beat, scar) for beat in beats], _QRS_FRAMES_MS)
+        return np.array(
+            [np.where(u.max(0) > 0.5, upstroke_ms(u.T, _QRS_FRAMES_MS), np.nan) for u in waves]
+        )
 
     def pace_map(self, count: int) -> list[MismatchedBeat]:
         """Returns beats that are paced near one another, anywhere in a heart without scar."""
@@ -132,9 +144,10 @@ class MismatchedPatient:
 
     def _paced_beats(self, sites_mm: Sequence[Array]) -> list[MismatchedBeat]:
         beats = [described_beat(self.fine, "paced", site_mm[None]) for site_mm in sites_mm]
-        return self._recorded(beats, sites_mm, None)
+        return self.recorded(beats, sites_mm, None)
 
-    def _draw_scar(self) -> Scar:
+    def draw_scar(self) -> Scar:
+        """Returns an irregular healed scar of the LV."""
         fine, random = self.fine, self._random
         count, depth = _SCAR_FORMS[self._seed % len(_SCAR_FORMS)]
         in_lv = ~fine.coordinates.in_rv
@@ -149,9 +162,10 @@ class MismatchedPatient:
             free_mm = free_mm[gaps_mm >= np.quantile(gaps_mm, 0.6)]
         return Scar.within(fine, patches, depth, "healed")
 
-    def _recorded(
+    def recorded(
         self, beats: Sequence[Parameters], sites_mm: Sequence[Array | None], scar: Scar | None
     ) -> list[MismatchedBeat]:
+        """Returns the beats' noisy ECGs. A beat that is not paced has None for its site."""
         waves = self._simulator.run([with_scar(beat, scar) for beat in beats], _FRAMES_MS)
         found = []
         for u, site_mm in zip(waves.transpose(0, 2, 1), sites_mm, strict=True):

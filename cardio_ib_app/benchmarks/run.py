@@ -54,6 +54,10 @@ BENCHMARKS = {
         "Regions of origin from other bodies' 12 leads. It takes minutes.", ("anatomy",)
     ),
     "biventricular": Benchmark("The fit of beats from two sites. It takes minutes.", ("anatomy",)),
+    "pacing": Benchmark(
+        "Dyssynchrony and the LV pacing site from other bodies' 12 leads. It takes minutes.",
+        ("anatomy",),
+    ),
     "trust": Benchmark(
         "How often the trust check flags sound and faulty ECGs.", _SCORING, DEFAULT_NETWORK
     ),
@@ -113,6 +117,10 @@ def measure(
         from cardio_ib_app.benchmarks.biventricular import measure_biventricular
 
         return measure_biventricular(read(None), progress)
+    if name == "pacing":
+        from cardio_ib_app.benchmarks.resynchronisation import measure_resynchronisation
+
+        return measure_resynchronisation(read(None), progress)
     if name == "trust":
         from cardio_ib_app.benchmarks.trust import measure_trust
 

@@ -29,6 +29,7 @@ def main(arguments: list[str] | None = None) -> None:
     from cardio_ib_app.cli.export import export
     from cardio_ib_app.cli.groups import with_groups
     from cardio_ib_app.cli.learn import learn
+    from cardio_ib_app.cli.pace import pace
     from cardio_ib_app.cli.simulate import simulate
     from cardio_ib_app.cli.study import study
 
@@ -45,6 +46,7 @@ def main(arguments: list[str] | None = None) -> None:
         commands.window,
         commands.info,
         commands.reconstruct,
+        pace,
         simulate,
         commands.train,
         commands.transfer,

@@ -3,11 +3,12 @@
 import io
 import json
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from rich import progress as bars
 from rich.console import Console
+from rich.table import Column, Table
 
 from cardio_ib_app.core.progress import Progress, Update, WarningUpdate
 
@@ -47,6 +48,15 @@ def console_progress() -> Iterator[Progress]:
                 tell(f"{update.stage}...")
 
         yield report
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    """Prints rows under the first, which is their heading. Columns after the first are figures."""
+    first, *others = rows[0]
+    table = Table(first, *(Column(name, justify="right") for name in others), box=None)
+    for row in rows[1:]:
+        table.add_row(*row)
+    Console(markup=False, highlight=False, emoji=False).print("", table)
 
 
 def print_facts(facts: Mapping[str, object], as_json: bool) -> None:

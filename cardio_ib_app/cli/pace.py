@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from cardio_ib_app.cli import options
 from cardio_ib_app.cli.console import console_progress, print_facts, print_table, tell
+from cardio_ib_app.core.errors import InputError
 
 _ADVICE = "Give x, y and z in mm and then any delay in ms, as in 70,-10,5 or 70,-10,5,-20."
 
@@ -51,7 +52,6 @@ def pace(
         options.numbers_in(text, max(len(text.replace(",", " ").split()), 3), "--site", _ADVICE)
         for text in site or ()
     ]
-    from cardio_ib_app.core.errors import InputError
     from cardio_ib_app.files.export.pacing import plan_facts
     from cardio_ib_app.files.store.case_file import open_case
     from cardio_ib_app.render import pacing_words as words

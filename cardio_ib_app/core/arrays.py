@@ -19,3 +19,12 @@ def resampled(series: Array, time_ms: Array, new_time_ms: Array) -> Array:
     before = np.minimum(position.astype(int), len(time_ms) - 2)
     share = (position - before).astype(series.dtype)
     return series[..., before] * (1 - share) + series[..., before + 1] * share
+
+
+def farthest_points(points_mm: Array, weights: Array, count: int) -> Array:
+    """Picks each next point where its weighted distance from those so far is largest."""
+    chosen, gaps_mm = [int(weights.argmax())], np.full(len(points_mm), np.inf)
+    for _ in range(min(count, len(points_mm)) - 1):
+        gaps_mm = np.minimum(gaps_mm, np.linalg.norm(points_mm - points_mm[chosen[-1]], axis=1))
+        chosen.append(int(np.argmax(weights * gaps_mm)))
+    return np.array(chosen)

@@ -56,7 +56,7 @@ class Misplacement:
         return Pose((*self._turn_deg * turn,), (*self._shift_mm * shift,))
 
     def transfer(self, code: Array) -> Transfer:
-        return self._torso.transfer(self._leads, self.pose(code), self._electrodes_mm(code))
+        return self._torso.transfer(self._leads, self.pose(code), self.electrodes_mm(code))
 
     def linearised(self, code: Array) -> tuple[Transfer, Array]:
         """Returns the transfer, and its lead field's derivatives as code × leads × nodes."""
@@ -68,7 +68,7 @@ class Misplacement:
             (self.transfer(code + step).lead_field - here.lead_field) / _STEP for step in steps
         ]
         # An electrode's field depends on its own place alone, so all can be moved at once.
-        weights, placed_mm = self._leads.weights[:, self._used], self._electrodes_mm(code)
+        weights, placed_mm = self._leads.weights[:, self._used], self.electrodes_mm(code)
         slid_mm = [placed_mm[self._used] + mm * way for mm in (5, -5) for way in self._directions]
         differences = np.kron([[0.1, -0.1]], np.eye(2 * len(self._used)))
         slides = LeadSet((), differences, unipolar=False)
@@ -77,7 +77,7 @@ class Misplacement:
             changes += [self._leads.referenced(weights * mm @ per_mm) for mm in self._slides_mm.T]
         return here, np.array(changes, np.float32)
 
-    def _electrodes_mm(self, code: Array) -> Array:
+    def electrodes_mm(self, code: Array) -> Array:
         placed_mm = self.anatomy.electrodes.positions_mm.copy()
         for direction, part in zip(self._directions, np.split(code[POSE_SIZE:], 2), strict=True):
             placed_mm[self._used] += (self._slides_mm @ part)[:, None] * direction

@@ -87,7 +87,7 @@ class Activation:
         if state.scar_kind is not None:
             speed_share = speed_share * np.exp(-SCAR_SLOWING * state.scar)
         velocities = Velocities(along, across, (left, right))
-        self._speed_share = speed_share
+        self._speed_share, self.source_ms = speed_share, source_ms
         self.wave: Wave = self.heart.eikonal.spread(source_ms, velocities, speed_share)
 
     @cached_property

@@ -46,7 +46,9 @@ def dyssynchrony_readings(found: Dyssynchrony | None) -> list[Reading]:
     if found is None:
         return []
 
-    def timed(label: str, ms: float | None, within: tuple[float, ...] | None, meaning: str) -> Reading:
+    def timed(
+        label: str, ms: float | None, within: tuple[float, ...] | None, meaning: str
+    ) -> Reading:
         if ms is None or within is None:
             return Reading(label, number(ms, 0, "ms"), meaning)
         value = f"{number(ms, 0, 'ms')} ({number(within[0], 0)} to {number(within[1], 0)})"

@@ -1,5 +1,8 @@
 """What the window, the report and the command say about a pacing plan."""
 
+import numpy as np
+
+from cardio_ib_app.analysis.dyssynchrony import free_wall
 from cardio_ib_app.analysis.origin import region_at
 from cardio_ib_app.analysis.pacing_plan import PacingLead, PacingPlan, PredictedBeat, RankedSite
 from cardio_ib_app.anatomy.heart.regions import Region
@@ -8,6 +11,8 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.render.wording import ABSENT, number
 
 Row = tuple[str, ...]
+
+_QRS, _LVTAT = "QRS, ms", "LVTAT, ms"
 
 
 def change_rows(plan: PacingPlan) -> list[Row]:
@@ -54,9 +59,6 @@ def lead_place(anatomy: Anatomy, lead: PacingLead, is_pace_map: bool) -> str:
     if free_wall(anatomy)[node] and not is_pace_map:
         return f"LV {segment_text(int(anatomy.coordinates.segment[node]))}"
     return region_at(anatomy, np.array(lead.site_mm)).label
-
-
-_QRS, _LVTAT = "QRS, ms", "LVTAT, ms"
 
 
 def _times_ms(beat: PredictedBeat) -> dict[str, float | None]:

@@ -93,12 +93,16 @@ def fitted_result(case: Case) -> Reconstruction | None:
     return next((one for one in case.reconstructions if one.heart is not None), None)
 
 
+def with_fit(case: Case, progress: Progress = silent) -> Case:
+    """Returns the case with a heart to pace, which is fitted now if the beat has none."""
+    return case if fitted_result(case) else reconstruct_case(case, "fit", progress=progress)
+
+
 class Pacer:
     """The fitted heart of a case's selected beat, which answers each change of leads at once."""
 
     def __init__(self, case: Case, progress: Progress = silent) -> None:
-        if fitted_result(case) is None:
-            case = reconstruct_case(case, "fit", progress=portion(progress, 0, 0.9))
+        case = with_fit(case, portion(progress, 0, 0.9))
         result = fitted_result(case)
         assert result is not None
         assert result.heart is not None

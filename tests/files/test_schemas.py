@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import h5py
@@ -20,6 +20,7 @@ from cardio_ib_app.files.damage import explained
 from cardio_ib_app.files.store.archive import Schema
 from cardio_ib_app.files.store.cache import digest
 from cardio_ib_app.files.store.model_file import open_model, save_model
+from cardio_ib_app.heart_model.fitted_heart import FittedHeart
 from cardio_ib_app.inverse.network.curves import Curves
 from cardio_ib_app.inverse.network.model import Calibration
 from cardio_ib_app.signals.recording import Fault
@@ -77,7 +78,8 @@ def saved_key_lines(case, folder):
     """Saves a case and a model that hold every type, and lists their keys."""
     given = GivenTransfer("tmp", np.ones((1, 3)), ("V1",))
     case = replace(case, anatomy=replace(case.anatomy, given_transfer=given))
-    case = case.with_reconstruction(replace(case.result, fitted=Fitted(1.0, 2.0, 0.5, "healed")))
+    fitted, heart = Fitted(1.0, 2.0, 0.5, "healed"), FittedHeart(*[()] * len(fields(FittedHeart)))
+    case = case.with_reconstruction(replace(case.result, fitted=fitted, heart=heart))
     case = case.replace_selected(beat=replace(case.beat, fault=Fault("noise", "It is noisy.")))
     save_case(case, folder / "case.cib")
     document = case_document(folder / "case.cib")

@@ -16,6 +16,7 @@ from cardio_ib_app.forward.misplacement import Misplacement
 from cardio_ib_app.heart_model import blocks
 from cardio_ib_app.heart_model.beat import ModelBeat
 from cardio_ib_app.heart_model.blocks.action_potential import Droop, Plateau, Upstroke
+from cardio_ib_app.heart_model.blocks.as_fitted import AsFitted
 from cardio_ib_app.heart_model.blocks.conduction import WallThickness
 from cardio_ib_app.heart_model.blocks.geometry import Geometry
 from cardio_ib_app.heart_model.blocks.scar import FittedScar, KnownScar, ScarBall, ScarPatch
@@ -119,7 +120,7 @@ def test_those_beats_hold_every_kind_of_block(beats):
         if isinstance(value, type) and issubclass(value, Block)
     }
     tested = {type(block) for parameters in beats.values() for block in parameters}
-    assert kinds - tested == {Block, Place, FittedScar, KnownScar}
+    assert kinds - tested == {Block, Place, FittedScar, KnownScar, AsFitted}
 
 
 def test_a_pinned_block_has_no_columns_and_does_not_move(beats, heart):

@@ -14,6 +14,7 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.files.store.archive import Schema, take_apart
 from cardio_ib_app.files.store.case_hdf5 import StoredCase
 from cardio_ib_app.forward.epicardial_surface import Envelope
+from cardio_ib_app.heart_model.fitted_heart import FittedHeart
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.signals.recording import Beat, BeatGroup, Fault, LeadSet, Recording
 
@@ -43,7 +44,11 @@ _KEYS: dict[type, str] = {
     Preparation: """window_ms beat remove_baseline remove_mains remove_spikes ignore_calibration
         find_bad_leads combine_beats left_out qrs_ms baseline_ms""",
     results.Reconstruction: """time_ms fields origin_radius_mm method reprojected_mv warnings
-        novelty_percentile fitted provisional regularisation epicardial unfamiliar network""",
+        novelty_percentile fitted provisional regularisation epicardial unfamiliar network
+        heart""",
+    FittedHeart: """source_ms speed_share scar scar_kind plateau duration_ms muscle_m_per_s
+        layers_m_per_s upstroke_ms droop recovery_lag recovery_width rotation_deg shift_mm
+        electrodes_mm""",
     summary.Fitted: """heart_shift_mm heart_turn_deg scar_chance scar_kind rhythm
         rhythm_probability sites_mm sites_given delay_ms fused_with given segment_scar_chances
         beats_shared""",

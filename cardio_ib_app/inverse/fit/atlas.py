@@ -3,7 +3,7 @@
 import numpy as np
 
 from cardio_ib_app.anatomy.heart.regions import node_regions
-from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.core.arrays import Array, farthest_points
 from cardio_ib_app.core.threads import map_in_threads
 from cardio_ib_app.heart_model.beat import ModelBeat
 from cardio_ib_app.heart_model.rhythms import RHYTHMS
@@ -26,7 +26,7 @@ class FocusAtlas:
         weights = counts[numbers] ** -_SMALL_REGION_WEIGHT
         self.node_prior = weights / weights.sum()
         """The probability that an ectopic beat starts at each node, before its ECG is seen."""
-        self.nodes = _farthest_points(heart.nodes_mm, np.cbrt(weights), _SITES)
+        self.nodes = farthest_points(heart.nodes_mm, np.cbrt(weights), _SITES)
         self.sites_mm = heart.nodes_mm[self.nodes]
         rhythm = RHYTHMS["ectopic"]
 
@@ -36,12 +36,3 @@ class FocusAtlas:
             ).times_ms
 
         self.times_ms = np.array(list(map_in_threads(times_ms, self.sites_mm)), np.float32)
-
-
-def _farthest_points(points_mm: Array, weights: Array, count: int) -> Array:
-    """Picks each next point where its weighted distance from those so far is largest."""
-    chosen, gaps_mm = [int(weights.argmax())], np.full(len(points_mm), np.inf)
-    for _ in range(min(count, len(points_mm)) - 1):
-        gaps_mm = np.minimum(gaps_mm, np.linalg.norm(points_mm - points_mm[chosen[-1]], axis=1))
-        chosen.append(int(np.argmax(weights * gaps_mm)))
-    return np.array(chosen)

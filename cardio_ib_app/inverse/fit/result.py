@@ -9,6 +9,7 @@ from cardio_ib_app.analysis.results import COVERAGE, Reconstruction
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.forward.misplacement import Misplacement
 from cardio_ib_app.heart_model.beat import ModelBeat
+from cardio_ib_app.heart_model.blocks.as_fitted import fitted_heart
 from cardio_ib_app.heart_model.blocks.geometry import Geometry
 from cardio_ib_app.inverse.fit.description import describe_fit
 from cardio_ib_app.inverse.fit.optimiser import posterior_draws
@@ -34,7 +35,10 @@ def as_reconstruction(ranking: Ranking, model: ModelBeat, beat: Beat) -> Reconst
         "scar_probability": ranking.scar.node_probability,
     }
     ecg_mv = as_recorded(beat, modelled_ecg_mv(model, beat, beat.leads))
-    return Reconstruction(time_ms, fields, "fit", ecg_mv, prior_warnings(beat), fitted=fitted)
+    misplacement, code = ranking.objective.setup.misplacement, model.parameters[Geometry].values
+    heart = fitted_heart(model, misplacement.pose(code), misplacement.electrodes_mm(code))
+    warnings = prior_warnings(beat)
+    return Reconstruction(time_ms, fields, "fit", ecg_mv, warnings, fitted=fitted, heart=heart)
 
 
 def modelled_ecg_mv(model: ModelBeat, beat: Beat, leads: LeadSet) -> Array:
