@@ -13,10 +13,11 @@ from cardio_ib_app.gui.dialogs.help import show_about, show_gestures
 from cardio_ib_app.gui.dialogs.prompts import Prompts
 from cardio_ib_app.gui.preferences import Preferences
 from cardio_ib_app.gui.state.jobs import CancelScope, Lane
+from cardio_ib_app.gui.state.layouts import has_four_views
 from cardio_ib_app.gui.state.playhead import Playhead
 from cardio_ib_app.gui.views.view_tools import ViewTools
 from cardio_ib_app.gui.widgets.basic import make_action, menu_text, set_tip
-from cardio_ib_app.gui.widgets.style import THEMES, theme
+from cardio_ib_app.gui.widgets.style import THEMES, icon, theme
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.workflows.examples import EXAMPLES
 
@@ -26,11 +27,12 @@ if TYPE_CHECKING:
 STEP_MS = 2
 STRIDE_MS = 20
 PAGES = {
-    "explore": ("Explore", "view-grid-outline"),
+    "explore": ("Explore", "heart-pulse"),
     "compare": ("Compare", "compare"),
     "sandbox": ("Sandbox", "flask-outline"),
     "training": ("Training", "chart-bell-curve-cumulative"),
 }
+RESEARCH_PAGES = ("compare", "training")
 EXPORTS = {
     "figure": ("Export fi&gure…", "Ctrl+P"),
     "movie": ("Export &movie…", "Ctrl+M"),
@@ -146,6 +148,10 @@ class Actions:
         self.colour_blind = self._switch(
             "Times in a c&olour-blind-safe scale", lambda on: session.change_view(colour_blind=on)
         )
+        self.four_views = self._switch("Four &views", session.choose_layout, "Ctrl+L")
+        self.four_views.setIcon(icon("view-grid-outline"))
+        self.four_views.setIconVisibleInMenu(False)
+        set_tip(self.four_views, "Four maps and the metrics, or the two maps that suit this beat.")
         self.show_case_panel = self._remembered("Case panel", "case_panel", "F9")
         self.show_metrics = self._remembered("Result panel", "result_panel", "F10")
         self.themes, group = {}, QActionGroup(self._window)
@@ -218,5 +224,7 @@ class Actions:
         self.simulate.setEnabled(free)
         self.assess.setEnabled(free and is_open and has_model)
         self.choose_model.setEnabled(is_open and has_model)
+        self.four_views.setEnabled(is_open and self.pages["explore"].isChecked())
+        self.four_views.setChecked(is_open and has_four_views(session.view))
         self.link.setChecked(session.view.linked)
         self.colour_blind.setChecked(session.view.colour_blind)

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QToolButton, QWidget
 
-from cardio_ib_app.gui.actions import Actions
+from cardio_ib_app.gui.actions import RESEARCH_PAGES, Actions
 from cardio_ib_app.gui.widgets.basic import set_role, tool_button
 
 
@@ -40,7 +40,7 @@ def add_menus(window: QMainWindow, actions: Actions) -> None:
             [*actions.pages.values()],
             [actions.play, *actions.steps],
             [cameras.menuAction(), actions.tools.reset, actions.link, actions.tools.cut],
-            [actions.show_case_panel, actions.show_metrics],
+            [actions.four_views, actions.show_case_panel, actions.show_metrics],
             [*actions.themes.values()],
             [actions.colour_blind],
         ],
@@ -69,16 +69,37 @@ def _add_toolbar(window: QMainWindow, actions: Actions, opening: QMenu, exportin
     toolbar = QToolBar("Toolbar", movable=False, iconSize=QSize(18, 18))
     toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     toolbar.toggleViewAction().setVisible(False)
+    research = [actions.pages[name] for name in RESEARCH_PAGES]
     for action in actions.pages.values():
-        toolbar.addAction(action)
-        set_role(toolbar.widgetForAction(action), "page")
+        if action not in research:
+            toolbar.addAction(action)
+            set_role(toolbar.widgetForAction(action), "page")
+    toolbar.addWidget(_pages_drop_down(_menu(window, "Research", research)))
     toolbar.addSeparator()
     toolbar.addWidget(_drop_down(opening, "folder-open-outline"))
     toolbar.addAction(actions.save)
     toolbar.addWidget(_drop_down(exporting, "export-variant"))
     toolbar.addSeparator()
+    toolbar.addAction(actions.four_views)
+    toolbar.addSeparator()
     actions.tools.add_to(toolbar)
     window.addToolBar(toolbar)
+
+
+def _pages_drop_down(menu: QMenu) -> QToolButton:
+    """Returns one button for several pages, which takes the name of the one that is shown."""
+    button = _drop_down(menu, "chevron-down")
+    button.setCheckable(True)
+    set_role(button, "page")
+
+    def follow() -> None:
+        shown = [action.text() for action in menu.actions() if action.isChecked()]
+        button.setText(shown[0] if shown else menu.title())
+        button.setChecked(bool(shown))
+
+    for action in menu.actions():
+        action.toggled.connect(follow)
+    return button
 
 
 def _drop_down(menu: QMenu, icon_name: str) -> QToolButton:

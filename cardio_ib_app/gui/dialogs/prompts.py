@@ -168,7 +168,9 @@ class Prompts:
         if (case := self.session.case) is not None:
             stem = (self.session.path or Path(case.recording.name)).stem
             shape = "-".join(re.findall(r"\w+", selected_shape(case).name))
-            self.files.new(self.window, "Save the report", "PDF", f"{stem}-{shape}-report.pdf", chosen)
+            self.files.new(
+                self.window, "Save the report", "PDF", f"{stem}-{shape}-report.pdf", chosen
+            )
 
     def offer_recovery(self) -> None:
         def offer(copy: "Copy", written: datetime) -> None:

@@ -115,7 +115,7 @@ class Commands:
             self.runner.cancel(self._choosing)
         title, scope = "Changing the beat", CancelScope.OPEN_CASE
         self._choosing = self.start(title, Lane.INTERACTIVE, work, self._show_chosen, scope)
-        
+
     def _show_chosen(self, opened: OpenCase) -> None:
         case, entry, self._choosing = self.session.case, opened.case.entry, None
         assert case is not None
@@ -128,7 +128,9 @@ class Commands:
         elif index is not None and case.beats[index].reconstructions != entry.reconstructions:
             self.choose_beat(case.select(index))
         else:
-            case = case.add_beat(entry.recording, entry.beat) if index is None else case.select(index)
+            case = (
+                case.add_beat(entry.recording, entry.beat) if index is None else case.select(index)
+            )
             self.session.playhead.set_playing(False)
             self.session.show_beat(replace(opened, case=case.with_entries([entry])))
             self._start_if_unsolved()

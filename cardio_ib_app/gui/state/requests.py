@@ -55,7 +55,7 @@ _ORDERS = {"0: the solution": 0, "1: its gradient": 1, "2: its Laplacian": 2}
 _BEATS = {"The dominant shape": DOMINANT, "The commonest ectopic shape": ECTOPIC}
 _BEATS |= {f"Shape {number}": str(number) for number in range(2, 10)}
 
-_more = partial(Field, tab="More")
+_more, _method = partial(Field, tab="More"), partial(Field, tab="Method")
 _scar, _physics = partial(Field, tab="Scar"), partial(Field, tab="Physics")
 _recording, _workers = partial(Field, tab="Recording"), partial(Field, tab="Workers")
 
@@ -257,10 +257,12 @@ class BatchRequest:
         Path,
         Field("Into the folder", "Choose the results' folder", absent="Choose one", files=FOLDER),
     ]
-    method: Annotated[str, Field("Method", choices=METHOD_NAMES)]
-    model: Annotated[Path | None, MODEL] = None
-    strength: Annotated[float | None, Field("λ", absent="From each ECG's L-curve")] = None
-    order: Annotated[int | None, Field("Order", absent="The method's own", choices=_ORDERS)] = None
+    method: Annotated[str, _method("Method", choices=METHOD_NAMES)]
+    model: Annotated[Path | None, replace(MODEL, tab="Method")] = None
+    strength: Annotated[float | None, _method("λ", absent="From each ECG's L-curve")] = None
+    order: Annotated[int | None, _method("Order", absent="The method's own", choices=_ORDERS)] = (
+        None
+    )
     truth: Annotated[tuple[Path, ...], TRUTH_FILES] = ()
     reading: Annotated[ReadingOptions, Field(tab="Reading")] = ReadingOptions()
     preparation: Annotated[Preparation, Field(tab="Beat", fields=_PREPARATION)] = AUTOMATIC

@@ -60,7 +60,8 @@ class Session:
         self.other_recordings: tuple[Path, ...] = ()
         self.truth_files: tuple[Path, ...] = ()
         """The truth files that name their ECGs, and so serve the other ECGs on this anatomy."""
-        self.method = DEFAULT_METHOD
+        self.method = self._chosen_method = DEFAULT_METHOD
+        """A case brings the method of its latest result, which the next patient does not get."""
         self.model: Path | None = None
         self.known = KnownRequest()
         self._left_views: WeakKeyDictionary[Beat, View] = WeakKeyDictionary()
@@ -130,7 +131,7 @@ class Session:
         if self._is_another_patient(opened.case, source):
             if not is_same_ecg:
                 self._replace_known(KnownRequest())
-                self.method = DEFAULT_METHOD
+                self.method = self._chosen_method
             self.patient_changing.emit()
             self.view = replace(self.view, cut=None, probe=None)
             self._has_user_camera = False
@@ -209,7 +210,7 @@ class Session:
             self.details_changed.emit()
 
     def choose_method(self, method: str) -> None:
-        self.method = method
+        self.method = self._chosen_method = method
         self.details_changed.emit()
 
     def choose_model(self, model: Path | None) -> None:

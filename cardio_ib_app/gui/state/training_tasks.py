@@ -30,7 +30,10 @@ class TrainingRequest:
         Field("Leads", "A network serves recordings that lack a few of its leads.", choices={}),
     ]
     method: Annotated[
-        str, Field("Network", "A model of svs replaces the general network.", choices=_NETWORKS)
+        str,
+        Field(
+            "Network", "A model of svs replaces the general network.", choices=_NETWORKS, tab="More"
+        ),
     ]
     beats: Annotated[
         int, Field("Beats", "How many to simulate and learn from.", limits=_BEATS, step=500)
@@ -49,9 +52,10 @@ class TrainingRequest:
             limits=(0, 1000),
             decimals=5,
             step=0.001,
+            tab="More",
         ),
     ] = None
-    seed: Annotated[int, Field("Seed", "Fixes all randomness.", limits=SEEDS)] = 0
+    seed: Annotated[int, Field("Seed", "Fixes all randomness.", limits=SEEDS, tab="More")] = 0
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""The left panel: anatomy, recording, method, run."""
+"""The left panel: the recording, the anatomy, and folded away, what is known and the method."""
 
 from pathlib import Path
 
@@ -9,20 +9,25 @@ from cardio_ib_app.case.case import Case
 from cardio_ib_app.gui.actions import Actions
 from cardio_ib_app.gui.dialogs.prompts import Prompts
 from cardio_ib_app.gui.pages.explore.known_facts import KnownFactsGroup
+from cardio_ib_app.gui.state.commands import WAIT_FOR_JOB
 from cardio_ib_app.gui.state.fields import METHOD_NAMES, TEMPLATE_NAMES
 from cardio_ib_app.gui.state.requests import CaseRequest, EcgFile
+from cardio_ib_app.gui.state.shapes import has_final_result
 from cardio_ib_app.gui.widgets.basic import (
     SidePanel,
     action_button,
     fill_combo,
     label,
     select,
+    set_role,
     set_tip,
+    show_text,
     tooltip_html,
 )
 from cardio_ib_app.gui.widgets.editors import Choice
-from cardio_ib_app.gui.widgets.layouts import Gap, Grow, hbox
-from cardio_ib_app.inverse.methods import METHODS
+from cardio_ib_app.gui.widgets.forms import Fold
+from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox, vbox
+from cardio_ib_app.inverse.methods import DEFAULT_METHOD, METHODS
 from cardio_ib_app.render.wording import number, which_beat
 from cardio_ib_app.signals.lead_names import counted
 
@@ -37,13 +42,12 @@ _MODEL_CHOICES = {
 
 def _recording_facts(case: Case) -> str:
     recording, beat = case.recording, case.beat
-    ectopic = sum(len(group.times_ms) for group in beat.groups[1:]) if beat.group == 1 else 0
     return (
         f"{len(beat.leads.names)} of {counted(len(recording.leads), 'lead')}, "
         f"at {recording.rate_hz:g} Hz\n"
         f"{which_beat(beat).capitalize()}, "
         f"QRS {number(beat.qrs_ms, 0, 'ms')}"
-    ) + (f"\nSee Beats… for {counted(ectopic, 'ectopic beat')}" if ectopic else "")
+    )
 
 
 class CasePanel(SidePanel):
@@ -71,15 +75,17 @@ class CasePanel(SidePanel):
         self.correct = action_button(actions.correct_anatomy, "Correct…", "link")
         self.beats = action_button(actions.choose_beat, "Beats…", "link")
         self.open_ecg = action_button(actions.open_ecg, "Open ECG…")
-        open_folder = action_button(actions.open_folder, "Folder…")
-
-        self.add_section(hbox(Grow(label("1  Anatomy", "heading")), self.correct), self.anatomy)
-        self.add(self.anatomy_facts, hbox(open_folder, action_button(actions.new_case, "Files…")))
-        self.add_section(hbox(Grow(label("2  Recording", "heading")), self.beats), self.recording)
         simulate = action_button(actions.simulate, "Simulate…")
+        self.method_fold = Fold("Method", "The method of reconstruction, and its model")
+        choices = self.method, self.model, self.method_facts
+        self.method_fold.addWidget(boxed(vbox(*choices, spacing_px=6, margins_px=(0, 0, 0, 4))))
+
+        self.add_section(hbox(Grow(label("Recording", "heading")), self.beats), self.recording)
         self.add(self.recording_facts, hbox(self.open_ecg, simulate))
-        self.add_section("3  Method", self.method, self.model, self.method_facts)
-        self.add(self.training_notice, self.known, Gap(4), self.run, Grow())
+        self.add_section(hbox(Grow(label("Anatomy", "heading")), self.correct), self.anatomy)
+        self.add(self.anatomy_facts)
+        self.add_section(vbox(self.known, self.method_fold, spacing_px=0))
+        self.add(self.training_notice, self.run, Grow())
 
         self.anatomy.activated.connect(self._anatomy_chosen)
         self.recording.activated.connect(self._recording_chosen)
@@ -90,7 +96,7 @@ class CasePanel(SidePanel):
         self._refresh()
 
     def _keep_run_in_sight(self, _: int, most: int) -> None:
-        if self.known.content().isVisible():
+        if self.known.isExpanded() or self.method_fold.isExpanded():
             self.verticalScrollBar().setValue(most)
 
     # A list shows what is open, so each goes back until the choice has been opened.
@@ -122,7 +128,7 @@ class CasePanel(SidePanel):
         elif choice == "train":
             self._actions.train.trigger()
         elif choice == "assess" and not self._actions.assess.isEnabled():
-            self._session.show_error("Wait for the running job, or cancel it.")
+            self._session.show_error(WAIT_FOR_JOB)
         elif choice == "assess":
             self._actions.assess.trigger()
 
@@ -145,12 +151,15 @@ class CasePanel(SidePanel):
         own = {} if anatomy.is_template else {anatomy.name: None}
         self.anatomy.offer({**own, **TEMPLATE_NAMES})
         self.anatomy.write(anatomy.name if anatomy.is_template else None)
-        self.anatomy_facts.setText(
+        facts = (
             f"{counted(anatomy.grid.node_count, 'node')}, {anatomy.grid.spacing_mm:g} mm apart\n"
             f"{counted(len(anatomy.electrodes.names), 'electrode')}"
             + ("" if anatomy.electrodes.have_positions else ", with no positions")
             + ("" if anatomy.adjustment == Adjustment() else "; corrected")
         )
+        set_tip(self.anatomy, facts)
+        is_stock = anatomy.is_template and anatomy.adjustment == Adjustment()
+        show_text(self.anatomy_facts, "" if is_stock else facts)
 
     def _show_recording(self, case: Case) -> None:
         source = self._session.source
@@ -175,5 +184,10 @@ class CasePanel(SidePanel):
         untrained = session.opened is not None and session.method in session.opened.untrained
         must_train = untrained and session.model is None
         self.training_notice.setVisible(must_train)
-        self.method_facts.setVisible(not must_train)
         self.method_facts.setText(method.description)
+        # A choice must not be forgotten while it is folded away.
+        is_default = session.method == DEFAULT_METHOD and session.model is None
+        self.method_fold.setText("Method" if is_default else f"Method ({session.method})")
+        is_solved = session.case is not None and has_final_result(session.case)
+        self.run.setText("Run again" if is_solved and is_default else "Run")
+        set_role(self.run, "" if is_solved and is_default else "primary")

@@ -47,6 +47,12 @@ class KnownSite(QWidget):
         chosen = self.place.read()
         return tuple(box.value() for box in self.axes) if chosen in (POINT, PROBE) else chosen
 
+    def write(self, place: Place) -> None:
+        self.place.write(POINT if isinstance(place, tuple) else place)
+        for box, mm in zip(self.axes, place if isinstance(place, tuple) else (), strict=False):
+            box.setValue(mm)
+        self._point.setVisible(isinstance(place, tuple))
+
     def _place_chosen(self) -> None:
         if self.place.read() == PROBE:
             self.place.write(POINT)
@@ -90,7 +96,7 @@ class KnownFactsGroup(Fold):
         self.add_site.clicked.connect(self._add_site)
         for editor in (self.rhythm, self.no_scar, self.scar_map, self.scar_array):
             editor.edited.connect(self._store)
-        session.known_cleared.connect(self._clear)
+        session.known_replaced.connect(self._show_known)
         self._store()
 
     def _add_site(self) -> None:
@@ -106,12 +112,18 @@ class KnownFactsGroup(Fold):
         discard(site)
         self._store()
 
-    def _clear(self) -> None:
+    def _show_known(self) -> None:
+        known = self._session.known
         for site in list(self.sites):
             self._remove_site(site)
-        self.no_scar.write(False)
-        for editor in (self.rhythm, self.scar_map, self.scar_array):
-            editor.write(None)
+        for place in known.sites:
+            self._add_site()
+            self.sites[-1].write(place)
+        self.rhythm.write(known.rhythm)
+        self.no_scar.write(known.no_scar)
+        self.scar_map.write(known.scar_map)
+        self.scar_array.write(known.scar_array)
+        self._store()
 
     def _store(self) -> None:
         no_scar = self.no_scar.read()
