@@ -30,7 +30,8 @@ def export(
         Option("--map", metavar="NAME", help=f"One of {', '.join(MAPS)}. May be repeated."),
     ] = None,
     look_from: Annotated[
-        str | None, in_panel(_PICTURE, "SIDE", f"One of {', '.join(SIDES)}.")
+        list[str] | None,
+        in_panel(_PICTURE, "SIDE", f"One of {', '.join(SIDES)}. Repeat it for views side by side."),
     ] = None,
     parts: Annotated[
         str | None,

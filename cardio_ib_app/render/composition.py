@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from string import ascii_lowercase
 
 from cardio_ib_app.case.case import Case
-from cardio_ib_app.case.view import Camera, MapChoice, View
+from cardio_ib_app.case.view import Camera, Cut, MapChoice, View
 from cardio_ib_app.render.display import Display, make_display, result_label, result_name
 from cardio_ib_app.render.maps.catalogue import read_map
 from cardio_ib_app.render.maps.map import Map, Subject
-from cardio_ib_app.render.scene.cameras import TORSO_VIEW_DEG, direction_from, facing
+from cardio_ib_app.render.scene.cameras import TORSO_VIEW_DEG, direction_from, facing, opposite
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +19,14 @@ class Panel:
     map: Map
 
 
+@dataclass(frozen=True)
+class Viewpoint:
+    camera: Camera
+    cut: Cut | None = None
+    purpose: str = ""
+    """A caption gives these words, such as "Facing the origin", before the camera's angles."""
+
+
 @dataclass(frozen=True, eq=False)
 class Composition:
     display: Display
@@ -26,6 +34,8 @@ class Composition:
     panels: tuple[Panel, ...]
     columns: int
     view: View
+    sides: tuple[Viewpoint, ...] = ()
+    """If there are any, an export shows each map from all of them, and not as in `view`."""
 
     @property
     def results(self) -> dict[str, Display]:
@@ -48,6 +58,12 @@ class Composition:
         if subject == "torso":
             return self.view.torso_camera or facing(axes, direction_from(axes, *TORSO_VIEW_DEG))
         return self.view.heart_camera or facing(axes, self.display.heart_direction)
+
+    def viewpoints(self, subject: Subject, with_opposite: bool) -> tuple[Viewpoint, ...]:
+        """Returns the sides from which an export shows each map of a subject."""
+        own = Viewpoint(self.camera(subject), self.view.cut)
+        behind = Viewpoint(opposite(own.camera), own.cut)
+        return self.sides or ((own, behind) if with_opposite else (own,))
 
 
 def compose(display: Display, view: View) -> Composition:

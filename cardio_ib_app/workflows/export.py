@@ -15,7 +15,6 @@ from cardio_ib_app.core.progress import Progress, silent
 from cardio_ib_app.core.workers import run_in_process
 from cardio_ib_app.files.export.outputs import Output
 from cardio_ib_app.files.store.cache import digest
-from cardio_ib_app.render.scene.sides import SIDES
 from cardio_ib_app.workflows.export_options import RATES_HZ, Options
 
 if TYPE_CHECKING:
@@ -105,13 +104,27 @@ def export_in_process(
 
 
 def chosen_views(composition: "Composition", options: Options) -> "Composition":
-    """Returns the composition with only the panel that the options single out, if they do."""
-    if options.panel is None:
-        return composition
-    if not 0 <= options.panel < len(composition.panels):
+    """Returns the composition with the panels that the options ask for, seen from their sides."""
+    from cardio_ib_app.render.composition import Viewpoint
+    from cardio_ib_app.render.scene.cameras import side_camera
+
+    if options.panel is not None:
+        composition = _one_panel(composition, options.panel)
+    view, anatomy = composition.view, composition.display.case.anatomy
+    cameras = [side_camera(anatomy, side) for side in options.sides]
+    if len(cameras) > 1:
+        return replace(composition, sides=tuple(Viewpoint(each, view.cut) for each in cameras))
+    if cameras:
+        view = replace(view, heart_camera=cameras[0], torso_camera=cameras[0])
+        return replace(composition, view=view, sides=())
+    return composition
+
+
+def _one_panel(composition: "Composition", index: int) -> "Composition":
+    if not 0 <= index < len(composition.panels):
         last = len(composition.panels) - 1
-        raise InputError(f"There is no panel {options.panel}. Choose one from 0 to {last}.")
-    panel = composition.panels[options.panel]
+        raise InputError(f"There is no panel {index}. Choose one from 0 to {last}.")
+    panel = composition.panels[index]
     # Compared beats are drawn on the first one's clock. Alone, each goes back to its own.
     shift_ms = panel.display.case.beat.qrs_onset_ms - composition.display.case.beat.qrs_onset_ms
     if panel.map.time_ms is not None:
@@ -132,7 +145,6 @@ def shown_ms(composition: "Composition") -> float:
 
 def _compose(case: Case, options: Options, time_ms: float | None) -> "Composition":
     from cardio_ib_app.render.composition import compose, shown_display
-    from cardio_ib_app.render.scene.cameras import direction_from, facing
 
     display, view = shown_display(case), case.view or View()
     start_ms, end_ms = display.span_ms
@@ -147,10 +159,6 @@ def _compose(case: Case, options: Options, time_ms: float | None) -> "Compositio
         saved = {choice.name: choice for choice in view.maps}
         maps = tuple(saved.get(name, MapChoice(name)) for name in options.maps)
         view = replace(view, maps=maps, maximised=None)
-    if options.look_from is not None:
-        axes = case.anatomy.body_axes
-        camera = facing(axes, direction_from(axes, *SIDES[options.look_from][1:]))
-        view = replace(view, heart_camera=camera, torso_camera=camera)
     composition = compose(display, replace(view, time_ms=time_ms))
     for panel in composition.panels if options.maps else ():
         if panel.map.absence and not panel.map.is_unassessed:

@@ -74,7 +74,13 @@ class Options:
     data: str | None = None
     volume: bool = False
     step_ms: float | None = None
-    look_from: str | None = None
+    look_from: str | Sequence[str] | None = None
+
+    @property
+    def sides(self) -> tuple[str, ...]:
+        """The keys of `SIDES` that were asked for, each once."""
+        asked = [self.look_from] if isinstance(self.look_from, str) else self.look_from
+        return tuple(dict.fromkeys(asked or ()))
 
     def kind(self, path: Path) -> str:
         """Returns the key of `FORMATS`, and refuses options that no case could be exported with."""
@@ -87,7 +93,8 @@ class Options:
             raise InputError(f"A report is a PDF, but {path.name} is not. End its name in .pdf.")
         for part in self.parts or ():
             _check_choice("part", part, PARTS)
-        _check_choice("side to look from", self.look_from, SIDES)
+        for side in self.sides:
+            _check_choice("side to look from", side, SIDES)
         _check_choice("background", self.background, BACKGROUNDS)
         _check_choice("kind of data", self.data, DATA)
         _check_range("number of columns", self.columns, (1, MOST_COLUMNS), "")
@@ -105,7 +112,7 @@ class Options:
     def sheet(self, path: Path, views: int) -> Sheet:
         kind = self.kind(path)
         palette = BACKGROUNDS[self.background or default_background(kind)]
-        width_mm = self.width_mm or default_width_mm(views)
+        width_mm = self.width_mm or self.default_width_mm(views)
         parts = frozenset(self.default_parts(path, views) if self.parts is None else self.parts)
         if kind == "report":
             width_in, height_in = (mm / MM_PER_IN for mm in A4_MM)
@@ -113,7 +120,8 @@ class Options:
         if kind == "movie":
             width_px, height_px = self._size_px(path)
             dpi = max(math.sqrt(width_px * height_px / _MOVIE_AREA_IN2), _LEAST_MOVIE_DPI)
-            return Sheet(width_px / dpi, height_px / dpi, dpi, palette, parts, self.columns)
+            size_in = width_px / dpi, height_px / dpi
+            return Sheet(*size_in, dpi, palette, parts, self.columns, turn_deg=self.turn_deg)
         if (width_px := round(self.dpi * width_mm / MM_PER_IN)) > _WIDEST_PX:
             raise InputError(
                 f"{width_mm:g} mm at {self.dpi} dpi is {width_px:,} pixels across, and the limit "
@@ -123,8 +131,12 @@ class Options:
         width_in = width_mm / MM_PER_IN if is_vector else width_px / self.dpi
         return Sheet(width_in, None, self.dpi, palette, parts, self.columns)
 
+    def default_width_mm(self, views: int) -> float:
+        is_one_view = views == 1 and len(self.sides) < 2
+        return WIDTHS_MM["Single column" if is_one_view else "Double column"]
+
     def default_parts(self, path: Path, views: int) -> set[str]:
-        kind, width_mm = self.kind(path), self.width_mm or default_width_mm(views)
+        kind, width_mm = self.kind(path), self.width_mm or self.default_width_mm(views)
         if kind == "movie":
             has_room = 1 < views <= 4 and self._size_px(path)[0] >= SIZES_PX[".mp4"][0]
             return {"title", "traces"} | ({"bullseye"} if has_room else set())
@@ -156,10 +168,6 @@ class Options:
         if path.suffix.lower() == ".mp4" and (width_px % 2 or height_px % 2):
             raise InputError(f"An MP4 cannot be {width_px} × {height_px}. Make both sides even.")
         return width_px, height_px
-
-
-def default_width_mm(views: int) -> float:
-    return WIDTHS_MM["Single column" if views == 1 else "Double column"]
 
 
 def default_background(kind: str) -> str:

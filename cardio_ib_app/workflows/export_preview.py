@@ -99,7 +99,7 @@ def _preview(
     with open_page(composition, replace(sheet, dpi=max(fitting_dpi, 90)), _renderer()) as page:
         if moments is not None:
             moment = moments[round(at * (len(moments) - 1))]
-            pixels = next(page.frames([moment], bool(options.turn_deg)))
+            pixels = next(page.frames([moment]))
         else:
             pixels = page.picture(shown_ms(composition))
         width_in, height_in = page.size_in

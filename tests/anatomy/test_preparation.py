@@ -10,6 +10,7 @@ from cardio_ib_app.anatomy.body.axes import find_body_axes
 from cardio_ib_app.anatomy.build import build_anatomy
 from cardio_ib_app.anatomy.geometry.sealing import SOLVER_FACES, sealed
 from cardio_ib_app.anatomy.geometry.surfaces import (
+    area_vectors_mm2,
     compacted,
     enclosed_volume_ml,
     face_centres_mm,
@@ -22,7 +23,7 @@ from cardio_ib_app.files.anatomy.meshes import write_surface
 from cardio_ib_app.forward.torso_model import torso_model
 from cardio_ib_app.heart_model.monodomain import Monodomain
 from cardio_ib_app.heart_model.stimulation import described_beat
-from cardio_ib_app.render.scene.surfaces import full_heart_surface
+from cardio_ib_app.render.scene.surfaces import full_heart_surface, heart_surface
 from cardio_ib_app.signals.leads import named_lead_set
 from tests.shapes import moved, sphere
 
@@ -76,6 +77,22 @@ def test_a_gap_between_pieces_is_bridged_and_not_capped():
     assert len(rim_edges(whole.surface)) == 0
     assert len(whole.notes) == 1
     assert whole.notes[0].startswith("Bridged a gap of up to 2 mm")
+
+
+@pytest.mark.parametrize("gap_mm", [0, 1.5])
+def test_a_heart_in_pieces_is_drawn_without_cracks(standard, gap_mm):
+    whole = standard.heart
+    heights_mm = face_centres_mm(whole)[:, 2]
+    upper = heights_mm > np.median(heights_mm)
+    pieces = joined([moved(part(whole, upper), None, [0, 0, gap_mm]), part(whole, ~upper)])
+    anatomy = replace(standard, heart=pieces)
+    full = full_heart_surface(anatomy).shell
+    np.testing.assert_array_equal(full.points_mm, pieces.vertices_mm)
+    for shell in (full, heart_surface(anatomy).shell):
+        drawn = Surface(shell.points_mm, shell.faces)
+        assert len(rim_edges(drawn)) == 0
+        # The faces of a closed surface cancel only if they are all wound alike.
+        assert np.abs(area_vectors_mm2(drawn).sum(axis=0)).max() < 0.01
 
 
 def test_a_large_heart_is_reduced_for_the_solver_and_kept_in_full(standard):

@@ -11,7 +11,14 @@ from cardio_ib_app.case.view import MAPS, PLANES, Cut, MapChoice
 from cardio_ib_app.render.display import make_display
 from cardio_ib_app.render.maps.catalogue import read_map, supported_maps
 from cardio_ib_app.render.maps.scales import diverging_scale, time_scale, tmp_scale
-from cardio_ib_app.render.scene.cameras import compass, direction_from, facing, turned, view_name
+from cardio_ib_app.render.scene.cameras import (
+    compass,
+    direction_from,
+    facing,
+    side_camera,
+    turned,
+    view_name,
+)
 from cardio_ib_app.render.scene.cutting import cut_heart, cut_inside, cut_plane
 
 
@@ -90,9 +97,23 @@ def test_a_scar_does_not_turn_an_ectopic_beats_origin_away(display):
     assert ectopic.heart_direction @ away_mm > 0.5 * np.linalg.norm(away_mm)
 
 
-def test_from_the_front_the_patients_left_is_on_the_right():
+def test_from_the_front_the_patients_left_is_on_the_right(example_case):
     axes = np.array([[0.0, 1, 0], [-1, 0, 0], [0, 0, 1]])
     front = facing(axes, direction_from(axes, 0, 0))
     arrows = {letter: arrow for letter, *arrow in compass(axes, front)}
     assert np.array([arrows[it] for it in "LSA"]) == pytest.approx(np.eye(3))
-    assert view_name(axes, turned(front, axes[2], 90).direction) == "Left lateral"
+    lying = replace(example_case.anatomy, body_axes=axes)
+    assert view_name(lying, turned(front, axes[2], 90).direction) == "Left lateral"
+
+
+def test_from_the_base_the_apex_is_farthest_and_the_left_ventricle_on_the_left(example_case):
+    anatomy = example_case.anatomy
+    camera, where, nodes_mm = (
+        side_camera(anatomy, "Base"),
+        anatomy.coordinates,
+        anatomy.grid.positions_mm,
+    )
+    assert view_name(anatomy, camera.direction) == "Base"
+    assert where.segment[np.argmin(nodes_mm @ camera.direction)] == 17
+    across_mm = nodes_mm @ np.cross(camera.up, camera.direction)
+    assert across_mm[~where.in_rv].mean() < across_mm[where.in_rv].mean() - 20

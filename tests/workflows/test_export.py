@@ -78,11 +78,15 @@ def test_vector_figures_keep_text_as_text_and_only_the_views_as_images(case, tmp
         assert np.abs(whole[top : top + abs(height), left : left + width] - image).mean() < 8
 
 
-def test_an_ectopic_beat_is_named_and_seen_from_the_side_asked_for(case, tmp_path):
-    ectopic = case.replace_selected(beat=replace(case.beat, group=2))
-    export(ectopic, tmp_path / "a.svg", dpi=72, maps="scar", look_from="RAO", parts="title")
+def test_an_ectopic_beat_is_named_and_seen_from_the_sides_asked_for_in_a_row(case, tmp_path):
+    ectopic, sides = case.replace_selected(beat=replace(case.beat, group=2)), ["RAO", "LAO", "Base"]
+    options = {"maps": "scar", "parts": "title", "width_mm": 89, "dpi": 72}
+    export(ectopic, tmp_path / "a.svg", look_from=sides, **options)
     text = " ".join((tmp_path / "a.svg").read_text("utf-8").split())
-    assert "RAO 30°" in text
+    assert re.findall(r">(.AO \d+°|Base)<", text) == ["RAO 30°", "LAO 45°", "Base"]
+    images = ElementTree.parse(tmp_path / "a.svg").findall(".//{*}image")
+    assert len(images) == 3
+    assert len({image.get("transform").split()[-1] for image in images}) == 1
     assert "ectopic beat" in text
 
 

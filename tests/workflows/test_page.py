@@ -7,13 +7,15 @@ import numpy as np
 import pytest
 from matplotlib.text import Text
 
-from cardio_ib_app.case.view import MapChoice, View
+from cardio_ib_app.case.view import Camera, Cut, MapChoice, View
 from cardio_ib_app.render.composition import Composition, Panel, compose
 from cardio_ib_app.render.display import make_display
 from cardio_ib_app.render.maps.catalogue import read_map
+from cardio_ib_app.render.maps.keys import Key
 from cardio_ib_app.render.maps.map import Map
 from cardio_ib_app.render.page.layout import open_page
 from cardio_ib_app.render.page.sheet import PARTS
+from cardio_ib_app.render.scene.cameras import opposite, side_camera
 from cardio_ib_app.render.scene.offscreen import open_renderer
 from cardio_ib_app.workflows.export_options import Options
 
@@ -35,7 +37,7 @@ def legible_texts(composition, options, renderer, path):
 
     sheet, time_ms = options.sheet(path, len(composition.panels)), composition.display.mid_qrs_ms
     with open_page(composition, sheet, renderer) as page, patch.object(Text, "draw", record):
-        next(page.frames([(time_ms, 0)], False)) if path.suffix == ".gif" else page.picture(time_ms)
+        next(page.frames([(time_ms, 0)])) if path.suffix == ".gif" else page.picture(time_ms)
     for text, box in boxes.items():
         assert text.get_fontsize() >= 5
         assert all(page.figure.bbox.contains(*corner) for corner in box.corners()), text
@@ -97,6 +99,24 @@ def test_a_remark_on_only_some_maps_of_a_scale_names_them(example_case, renderer
     assert maps[-1].absence in text
 
 
+def test_the_legend_names_a_star_only_as_the_camera_and_the_cut_show_it(example_case, renderer):
+    anatomy, display = example_case.anatomy, make_display(example_case, example_case.result)
+    apex_mm = anatomy.grid.positions_mm[anatomy.coordinates.height.argmin()]
+    places = ((Key("star", "white", "origin"), apex_mm),)
+    shown = replace(read_map(display, MapChoice("activation")), places=places)
+    base = side_camera(anatomy, "Base")
+
+    def named(camera, cut=None):
+        view = View(heart_camera=camera, cut=cut)
+        composition = Composition(display, (Panel(display, shown),), 1, view)
+        texts = legible_texts(composition, Options(dpi=72, parts=()), renderer, Path("a.png"))
+        return [text for text in texts if text.startswith("origin")]
+
+    assert named(opposite(base)) == ["origin"]
+    assert named(Camera(tuple(anatomy.body_axes[1]), (0, 0, 1))) == ["origin, hidden"]
+    assert named(opposite(base), Cut("short")) == []
+
+
 def test_a_colour_bar_for_each_frame_follows_the_movie(example_case, renderer):
     display = make_display(example_case, example_case.result)
     sheet = Options(size_px=(480, 360), parts=()).sheet(Path("a.mp4"), 1)
@@ -105,6 +125,6 @@ def test_a_colour_bar_for_each_frame_follows_the_movie(example_case, renderer):
         with open_page(
             compose(display, View((MapChoice("ecg", limits),))), sheet, renderer
         ) as page:
-            early, late = (it.copy() for it in page.frames([(5, 0), (60, 0)], turns=False))
+            early, late = (it.copy() for it in page.frames([(5, 0), (60, 0)]))
         changed[limits] = np.any(early[-80:] != late[-80:])
     assert changed == {"beat": False, "frame": True}

@@ -1,14 +1,20 @@
-"""Closing a surface for the solver: gaps between pieces are bridged, and open ends capped."""
+"""Closing a surface: gaps between pieces are bridged and, for the solver, open ends are capped."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from cardio_ib_app.anatomy.geometry.surfaces import face_areas_mm2, reduced, rim_edges, welded
+from cardio_ib_app.anatomy.geometry.surfaces import (
+    face_areas_mm2,
+    reduced,
+    rim_edges,
+    unique_vertices,
+    welded,
+)
 from cardio_ib_app.anatomy.model import Surface
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
@@ -43,8 +49,8 @@ def sealed(given: Surface) -> Sealed:
             "Merge its close vertices in a mesh editor."
         )
     pairs = _facing_rims([vertices[rim] for rim in rims])
-    bridged = {rim for first, second, _ in pairs for rim in (first, second)}
-    openings = [rim for number, rim in enumerate(rims) if number not in bridged]
+    paired = {rim for first, second, _ in pairs for rim in (first, second)}
+    openings = [rim for number, rim in enumerate(rims) if number not in paired]
     bands = [_bridge_faces(vertices, rims[first], rims[second]) for first, second, _ in pairs]
     fans = [
         np.column_stack([rim, np.roll(rim, 1), np.full(len(rim), len(vertices) + number)])
@@ -73,6 +79,32 @@ def sealed(given: Surface) -> Sealed:
     is_open = sum(open_mm2) > _MIN_MOUTH_SHARE * face_areas_mm2(solver).sum()
     mouth_mm = np.average(centres, axis=0, weights=open_mm2) if is_open else None
     return Sealed(solver, tuple(notes), mouth_mm)
+
+
+@lru_cache(maxsize=1)
+def seamless(given: Surface) -> Surface:
+    """Returns the surface with its pieces joined across the gaps that `sealed` bridges.
+
+    Its openings stay open, and its vertices keep their numbers, though some may go unused.
+    """
+    vertices = given.vertices_mm
+    _, firsts, position = np.unique(
+        unique_vertices(vertices)[1], return_index=True, return_inverse=True
+    )
+    faces = firsts[position][given.faces]
+    faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
+    rims = _rim_loops(rim_edges(Surface(vertices, faces)))
+    if not (pairs := _facing_rims([vertices[rim] for rim in rims])):
+        return replace(given, faces=faces)
+    bands = np.vstack([_bridge_faces(vertices, rims[one], rims[other]) for one, other, _ in pairs])
+
+    def directed_edges(triangles: Array) -> Array:
+        return triangles.astype(np.int64) * len(vertices) + np.roll(triangles, 1, axis=1)
+
+    # Triangles that are wound alike run along their common edge in opposite directions.
+    is_turned = np.isin(directed_edges(bands), directed_edges(faces)).any(axis=1)
+    bands[is_turned] = bands[is_turned, ::-1]
+    return replace(given, faces=np.vstack([faces, bands]))
 
 
 def _rim_loops(edges: Array) -> list[Array]:

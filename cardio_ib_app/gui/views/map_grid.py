@@ -16,6 +16,7 @@ from cardio_ib_app.gui.views.map_pane import MapPane
 from cardio_ib_app.gui.widgets.basic import single_shot
 from cardio_ib_app.render.composition import Composition, Panel
 from cardio_ib_app.render.display import Display
+from cardio_ib_app.render.maps.keys import keys_in_sight
 from cardio_ib_app.render.scene.factory import make_scene
 
 
@@ -26,6 +27,8 @@ class MapGrid(QFrame):
     stroked = Signal(int, object)
     stroke_ended = Signal()
     maximised_changed = Signal()
+    keys_changed = Signal(list)
+    """Gives the keys of the marks and outlines that the panes now show, each once."""
 
     def __init__(self, session: Session, playhead: Playhead) -> None:
         super().__init__()
@@ -74,12 +77,14 @@ class MapGrid(QFrame):
             if index >= len(before) or vars(panel) != vars(before[index])
         )
         self._arrange()
+        self._announce_keys()
 
     def maximise(self, index: int | None) -> None:
         if index != self.maximised:
             self.maximised = index
             self._arrange()
             self._show_time(self._playhead.time_ms)
+            self._announce_keys()
             self.maximised_changed.emit()
 
     def show_probe(self, probe: Probe | None) -> None:
@@ -195,9 +200,19 @@ class MapGrid(QFrame):
         pane.camera = camera
         pane.scene.look(camera, pane.aspect)
         pane.follow_camera()
+        self._announce_keys()
         # It is kept, so that the patient's next result is seen from the same side.
         if not self._is_outdated:
             self._session.change_view(**{f"{subject}_camera": camera})
+
+    def _announce_keys(self) -> None:
+        keys = (
+            key
+            for panel, pane in zip(self._panels, self.panes, strict=False)
+            if not pane.isHidden()
+            for key in keys_in_sight(panel.map.symbol_keys, pane.overlay.marks)
+        )
+        self.keys_changed.emit(list(dict.fromkeys(keys)))
 
     def _follow_user(self, pane: MapPane) -> None:
         if pane.scene is None or pane.camera is None:

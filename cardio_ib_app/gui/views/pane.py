@@ -10,6 +10,7 @@ from cardio_ib_app.gui.widgets.layouts import Grow, hbox
 from cardio_ib_app.gui.widgets.legends import ColourBar, KeyStrip, Overlay
 from cardio_ib_app.gui.widgets.platform import panes_are_native, repaint_when_uncovered
 from cardio_ib_app.gui.widgets.style import theme
+from cardio_ib_app.render.maps.keys import keys_in_sight
 from cardio_ib_app.render.scene.base import Scene
 from cardio_ib_app.render.scene.cameras import compass, view_name
 from cardio_ib_app.render.scene.factory import light
@@ -85,11 +86,12 @@ class Pane(QFrame):
     def follow_camera(self) -> None:
         if self.scene is None:
             return
-        axes = self.scene.display.case.anatomy.body_axes
+        anatomy = self.scene.display.case.anatomy
         camera = self.scene.framing.read(self.plotter.camera, self.aspect)
-        self.view.setText(view_name(axes, camera.direction))
+        self.view.setText(view_name(anatomy, camera.direction))
         self.overlay.marks = self.scene.marks(self.aspect)
-        self.overlay.compass = compass(axes, camera)
+        self.keys.show_keys(keys_in_sight(self.scene.keys, self.overlay.marks))
+        self.overlay.compass = compass(anatomy.body_axes, camera)
         self.overlay.update()
         self.plotter.update()
 

@@ -25,8 +25,8 @@ class ViewTools:
         """`anatomy` returns the anatomy that is on screen."""
         self._session, self._anatomy = session, anatomy
         self.presets = {}
-        for key, (short, (name, *angles_deg)) in enumerate(SIDES.items(), start=1):
-            run = partial(self._look_from, *angles_deg)
+        for key, (short, (name, _)) in enumerate(SIDES.items(), start=1):
+            run = partial(self._look_from, short)
             self.presets[short] = action = make_action(window, name, run, f"Ctrl+Alt+{key}")
             action.setIconText(short)
         self.reset = make_action(window, "&Reset the cameras", session.reset_cameras, "Home")
@@ -64,12 +64,11 @@ class ViewTools:
             action.setPriority(QAction.Priority.LowPriority)
         self._refresh()
 
-    def _look_from(self, left_deg: float, cranial_deg: float) -> None:
+    def _look_from(self, side: str) -> None:
         if (anatomy := self._anatomy()) is not None:
-            from cardio_ib_app.render.scene.cameras import direction_from, facing
+            from cardio_ib_app.render.scene.cameras import side_camera
 
-            axes = anatomy.body_axes
-            camera = facing(axes, direction_from(axes, left_deg, cranial_deg))
+            camera = side_camera(anatomy, side)
             for subject in ("heart", "torso"):
                 self._session.turn(subject, camera)
 

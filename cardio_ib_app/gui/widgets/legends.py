@@ -7,12 +7,11 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent, QPen, QPo
 from PySide6.QtWidgets import QWidget
 
 from cardio_ib_app.gui.widgets.style import FONT_PX, theme
-from cardio_ib_app.render.maps.keys import Key, Mark
+from cardio_ib_app.render.maps.keys import HIDDEN_OPACITY, Key, Mark
 from cardio_ib_app.render.maps.scales import Scale
 from cardio_ib_app.render.palette import INK, SCAR_OUTLINE
 
 Align = Qt.AlignmentFlag
-HIDDEN_OPACITY = 0.45
 CHIP_ALPHA = 150
 COMPASS_PX = 17
 
@@ -39,6 +38,7 @@ def draw_symbol(painter: QPainter, key: Key, centre: QPointF, radius_px: float, 
     colour = theme.colour(key.colour)
     painter.setPen(QPen(QColor(edge), 1))
     painter.setBrush(colour)
+    painter.setOpacity(HIDDEN_OPACITY if key.is_hidden else 1)
     if key.symbol == "star":
         corners = [(math.pi * n / 5, radius_px * (0.42 if n % 2 else 1)) for n in range(10)]
         offsets = [QPointF(math.sin(angle), -math.cos(angle)) * arm for angle, arm in corners]
@@ -61,6 +61,7 @@ def draw_symbol(painter: QPainter, key: Key, centre: QPointF, radius_px: float, 
         # A black or white line needs an edge to show in both themes.
         painter.setPen(QColor(edge) if key.colour in (INK, SCAR_OUTLINE) else colour)
         painter.drawRect(QRectF(centre.x() - 6, centre.y() - 1, 12, 2))
+    painter.setOpacity(1)
 
 
 class ColourBar(QWidget):
@@ -178,7 +179,6 @@ class Overlay(QWidget):
             painter.strokePath(letters, QPen(QColor(0, 0, 0, CHIP_ALPHA), 2.5))
             painter.fillPath(letters, QColor("white"))
         else:
-            painter.setOpacity(HIDDEN_OPACITY if mark.hidden else 1)
             draw_symbol(painter, mark.key, centre, 9, INK)
         painter.restore()
 

@@ -12,16 +12,18 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
+from cardio_ib_app.case.view import Cut
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.page import figure, report
 from cardio_ib_app.render.page.blocks import Block, plot, stack
-from cardio_ib_app.render.page.map_grid import LEAST_VIEW_IN, Cell, MapGrid, best_grid
+from cardio_ib_app.render.page.map_grid import LEAST_VIEW_IN, MapGrid, best_grid, make_cells
 from cardio_ib_app.render.page.map_view import MapView
 from cardio_ib_app.render.page.sheet import MM_PER_IN, Sheet
 from cardio_ib_app.render.page.typography import page_style
+from cardio_ib_app.render.scene.base import Scene
 from cardio_ib_app.render.scene.offscreen import OffscreenRenderer, open_renderer
 from cardio_ib_app.render.wording import RESEARCH_ONLY
 
@@ -42,15 +44,12 @@ class Page:
     def __init__(self, composition: Composition, sheet: Sheet, renderer: OffscreenRenderer) -> None:
         renderer.plotter.set_background(sheet.palette.background)
         line_px = max(sheet.dpi / 200, 0.6)
-        cells = [
-            Cell(
-                renderer.add(panel, composition.view.cut, line_px),
-                panel.map,
-                composition.letter(index),
-            )
-            for index, panel in enumerate(composition.panels)
+        cuts = dict.fromkeys(side.cut for side in composition.viewpoints("heart", False))
+        scenes = [
+            {cut: renderer.add(panel, cut, line_px) for cut in cuts} for panel in composition.panels
         ]
-        sheet, content, grid = _compose(composition, cells, sheet)
+        sheet, content, grid = _compose(composition, scenes, sheet)
+        self._turns = bool(sheet.turn_deg)
         height_px = round((content.height_in + 2 * sheet.margin_in) * sheet.dpi)
         self.size_in = sheet.width_in, height_px / sheet.dpi
         # Agg cuts a figure's size down to whole pixels, so it must not fall just short of one.
@@ -91,8 +90,9 @@ class Page:
         about["Subject" if kind == "pdf" else "Description"] = RESEARCH_ONLY
         self.figure.savefig(path, format=kind, dpi=self.figure.dpi, metadata=about)
 
-    def frames(self, moments: Iterable[tuple[float, float]], turns: bool) -> Iterator[Array]:
+    def frames(self, moments: Iterable[tuple[float, float]]) -> Iterator[Array]:
         """Yields the page at each time and angle, in one buffer. Only what moves is drawn again."""
+        turns = self._turns
         moving = [view for view in self._views if turns or view.scene.moves]
         fine = sum(math.prod(view.size_px) for view in moving) <= _MOST_FINE_PIXELS
         self._canvas.draw()
@@ -137,15 +137,16 @@ class Page:
 
 
 def _compose(
-    composition: Composition, cells: list[Cell], sheet: Sheet
+    composition: Composition, scenes: list[dict[Cut | None, Scene]], sheet: Sheet
 ) -> tuple[Sheet, Block, MapGrid]:
     """Returns a sheet that has room for the maps, all that goes on it, and the maps' grid."""
     above, below = (report if sheet.is_report else figure).surround(composition, sheet)
     room_in = (sheet.height_in or _TALLEST_IN) - 2 * sheet.margin_in
     room_in -= stack([*above, *below], _GAP_IN).height_in + _GAP_IN
-    grid = best_grid(composition, cells, sheet, room_in)
+    cells = make_cells(composition, scenes, sheet)
+    grid = best_grid(composition, cells, sheet, sheet.text_width_in, room_in)
     if grid.view_in < LEAST_VIEW_IN and (roomier := _roomier(sheet)):
-        return _compose(composition, cells, roomier)
+        return _compose(composition, scenes, roomier)
     if grid.view_in < _SMALLEST_VIEW_IN:
         raise InputError(
             f"The page has no room for {len(cells)} views in this layout. Choose other "

@@ -13,7 +13,7 @@ from matplotlib.figure import SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from cardio_ib_app.render.maps.keys import Key
+from cardio_ib_app.render.maps.keys import HIDDEN_OPACITY, Key
 from cardio_ib_app.render.maps.scales import Scale
 from cardio_ib_app.render.page.typography import (
     DOT,
@@ -36,14 +36,15 @@ def symbol_style(key: Key, palette: Palette) -> dict[str, Any]:
     halo = [withStroke(linewidth=1.7, foreground=edge)]
     is_faint = math.dist(to_rgb(key.colour), to_rgb(palette.background)) < 0.5
     styles: dict[str, dict[str, Any]] = {
-        "line": {"linestyle": "-", "lw": 0.9, "path_effects": halo if is_faint else []},
+        "line": {"ls": "-", "lw": 0.9, "path_effects": halo if is_faint else []},
         "patch": {"marker": "s", "ms": 6, "mew": 0},
         "dot": {"marker": "o", "ms": 3.2, "mec": edge},
         "star": {"marker": "*", "ms": 8, "mec": edge},
         "cross": {"marker": "x", "ms": 3.5, "mew": 0.8},
         "ring": {"marker": "o", "ms": 7, "mfc": "none", "mew": 1.0, "path_effects": halo},
     }
-    return {"linestyle": "none", "mew": 0.5, "color": key.colour} | styles[key.symbol]
+    alpha = HIDDEN_OPACITY if key.is_hidden else None
+    return {"ls": "none", "mew": 0.5, "color": key.colour, "alpha": alpha} | styles[key.symbol]
 
 
 class MapLegend:

@@ -3,23 +3,23 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, product
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 from matplotlib.gridspec import SubplotSpec
 
-from cardio_ib_app.render.composition import Composition
-from cardio_ib_app.render.maps.keys import Key
+from cardio_ib_app.case.view import Cut
+from cardio_ib_app.render.composition import Composition, Viewpoint
+from cardio_ib_app.render.maps.keys import Key, keys_in_sight
 from cardio_ib_app.render.maps.map import Map
 from cardio_ib_app.render.page.blocks import LETTER_IN, Updater, add_letter, plot_grid
 from cardio_ib_app.render.page.legends import MapLegend
-from cardio_ib_app.render.page.map_view import MapView
+from cardio_ib_app.render.page.map_view import MapView, marks_seen
 from cardio_ib_app.render.page.sheet import Sheet
 from cardio_ib_app.render.page.typography import HEADING_PT, SMALL_PT, TEXT_PT, line_in, wrapped
 from cardio_ib_app.render.scene.base import Scene
-from cardio_ib_app.render.scene.cameras import opposite
 
 LEAST_VIEW_IN = 0.75
 _GOOD_VIEW_IN = 1.5
@@ -32,9 +32,16 @@ _COMPARISON_BONUS = 1.35
 
 @dataclass(frozen=True, eq=False)
 class Cell:
-    scene: Scene
+    """One map, with a scene for each side that it is seen from."""
+
     map: Map
     letter: str
+    sides: tuple[tuple[Scene, Viewpoint], ...]
+    keys: list[Key]
+
+    @property
+    def scene(self) -> Scene:
+        return self.sides[0][0]
 
     @property
     def bar_identity(self) -> object:
@@ -45,8 +52,24 @@ class Cell:
         return scale.unit, scale.limits, scale.ticks, scale.colours.tobytes()
 
 
+def make_cells(
+    composition: Composition, scenes: Sequence[dict[Cut | None, Scene]], sheet: Sheet
+) -> list[Cell]:
+    """Takes each panel's scenes by their cuts. A cell's keys are those of what its sides show."""
+    cells = []
+    for index, (panel, by_cut) in enumerate(zip(composition.panels, scenes, strict=True)):
+        viewpoints = composition.viewpoints(panel.map.subject, "opposite" in sheet.parts)
+        sides = tuple((by_cut[each.cut], each) for each in viewpoints)
+        keys = [key for scene in by_cut.values() for key in scene.keys]
+        marks = [
+            mark for scene, each in sides for mark in marks_seen(scene, each.camera, sheet.turn_deg)
+        ]
+        cells.append(Cell(panel.map, composition.letter(index), sides, keys_in_sight(keys, marks)))
+    return cells
+
+
 class MapGrid:
-    """One arrangement of the maps, each seen from one side or from two.
+    """One arrangement of the maps, each seen from one side or from several.
 
     Its heights are estimates, by which arrangements are compared and the page is sized.
     Constrained layout then gives the text what it needs, and the views what is left.
@@ -54,21 +77,23 @@ class MapGrid:
 
     def __init__(
         self,
-        composition: Composition,
         cells: Sequence[Cell],
         sheet: Sheet,
+        width_in: float,
         room_in: float,
         columns: int,
         sides_across: int,
     ) -> None:
-        self._composition, self._palette, self.columns = composition, sheet.palette, columns
-        self._sides_across, self._sides_down = sides_across, sheet.sides // sides_across
-        self._cell_in = (sheet.text_width_in + _GAP_IN) / columns - _GAP_IN
+        self._palette, self.columns = sheet.palette, columns
+        sides = [viewpoint for _, viewpoint in cells[0].sides]
+        self._sides_across, self._sides_down = sides_across, math.ceil(len(sides) / sides_across)
+        self._cell_in = (width_in + _GAP_IN) / columns - _GAP_IN
         side_in = (self._cell_in + _GAP_IN) / sides_across - _GAP_IN
-        self._caption_lines = 1 if side_in >= _ONE_LINE_CAPTION_IN else 2
+        is_short = side_in >= _ONE_LINE_CAPTION_IN and not any(each.purpose for each in sides)
+        self._caption_lines = 1 if is_short else 2
         self._rows = [cells[first : first + columns] for first in range(0, len(cells), columns)]
         self._titles = {cell: self._title(cell) for cell in cells}
-        self._legends = [self._row_legends(row) for row in self._rows]
+        self._legends = self._shared_legends()
         self.empty_cells = len(self._rows) * columns - len(cells)
         self.views: list[MapView] = []
 
@@ -103,7 +128,7 @@ class MapGrid:
                 else:
                     places = [grid[top + y, left + x] for y in range(down) for x in range(across)]
                     axes[cell] = [_bare_axes(area, place) for place in places]
-                    self._add_views(cell.scene, axes[cell])
+                    self._add_views(cell, axes[cell])
                 # Blank lines bring the row's titles level at the top.
                 text = "\n".join([*self._titles[cell], *" " * title_lines][:title_lines])
                 title = axes[cell][0].set_title(text, loc="left", size=HEADING_PT)
@@ -119,29 +144,38 @@ class MapGrid:
         width_in = self._cell_in - (LETTER_IN if cell.letter else 0)
         return wrapped(cell.scene.title, width_in, HEADING_PT, most_lines=3)
 
-    def _row_legends(self, row: Sequence[Cell]) -> dict[tuple[Cell, ...], MapLegend]:
-        """Returns a legend for each group of neighbours on one scale."""
-        groups = [tuple(group) for _, group in groupby(row, lambda cell: cell.bar_identity)]
-        pitch_in = self._cell_in + _GAP_IN
-        return {
-            cells: MapLegend(scale, _shared_keys(cells), len(cells) * pitch_in - _GAP_IN)
-            for cells in groups
-            if (scale := cells[0].scene.scale) is not None
-        }
+    def _shared_legends(self) -> list[dict[tuple[Cell, ...], MapLegend]]:
+        """Returns each row's legends, one for each group of neighbours on one scale.
 
-    def _add_views(self, scene: Scene, sides: list[Axes]) -> None:
-        camera = self._composition.camera(scene.subject)
-        body_axes = self._composition.display.case.anatomy.body_axes
+        A row that is all on the scale of the whole row beneath shares that row's legend.
+        """
+        scales = [[cell.bar_identity for cell in row] for row in self._rows]
+        legends: list[dict[tuple[Cell, ...], MapLegend]] = []
+        above: list[Cell] = []
+        for row, own, beneath in zip(self._rows, scales, [*scales[1:], []], strict=True):
+            legends.append({})
+            if own == beneath and len(set(own)) == 1:
+                above += row
+                continue
+            for _, group in groupby(row, lambda cell: cell.bar_identity):
+                cells = tuple(group)
+                width_in = len(cells) * (self._cell_in + _GAP_IN) - _GAP_IN
+                if (scale := cells[0].scene.scale) is not None:
+                    legends[-1][cells] = MapLegend(scale, _shared_keys([*above, *cells]), width_in)
+            above = []
+        return legends
+
+    def _add_views(self, cell: Cell, places: list[Axes]) -> None:
         # The cameras are linked, so one compass serves all the maps of a subject.
-        has_compass = all(view.scene.subject != scene.subject for view in self.views)
+        has_compass = all(view.scene.subject != cell.scene.subject for view in self.views)
         self.views += [
-            MapView(axes, scene, side, body_axes, self._palette, has_compass, self._caption_lines)
-            for axes, side in zip(sides, (camera, opposite(camera)), strict=False)
+            MapView(axes, scene, viewpoint, self._palette, has_compass, self._caption_lines)
+            for axes, (scene, viewpoint) in zip(places, cell.sides, strict=False)
         ]
 
 
 def best_grid(
-    composition: Composition, cells: Sequence[Cell], sheet: Sheet, room_in: float
+    composition: Composition, cells: Sequence[Cell], sheet: Sheet, width_in: float, room_in: float
 ) -> MapGrid:
     """Returns the grid with the largest views, or for a figure the shortest with good ones."""
     compared = composition.columns if len(composition.results) > 1 else None
@@ -157,23 +191,30 @@ def best_grid(
             view_in *= _COMPARISON_BONUS
         return round(view_in, 2), -grid.height_in if is_figure else grid.height_in
 
-    counts = {math.ceil(len(cells) / rows) for rows in range(1, len(cells) + 1)} | {compared or 1}
-    grids = [
-        MapGrid(composition, cells, sheet, room_in, columns, sides_across)
-        for columns in ({min(sheet.columns, len(cells))} if sheet.columns else counts)
-        for sides_across in {1, sheet.sides}
-    ]
-    return max(grids, key=merit)
+    counts = _row_lengths(len(cells)) | {compared or 1}
+    counts = {min(sheet.columns, len(cells))} if sheet.columns else counts
+    shapes = list(product(counts, _row_lengths(len(cells[0].sides))))
+    if composition.sides and is_figure:
+        # The sides that were asked for stand in a row, as far as they can.
+        most = (width_in + _GAP_IN) // (LEAST_VIEW_IN + _GAP_IN)
+        longest = max((across for columns, across in shapes if columns * across <= most), default=1)
+        shapes = [(columns, across) for columns, across in shapes if across == longest]
+    return max((MapGrid(cells, sheet, width_in, room_in, *shape) for shape in shapes), key=merit)
+
+
+def _row_lengths(count: int) -> set[int]:
+    """Returns the lengths of row that share this many things out most evenly."""
+    return {math.ceil(count / rows) for rows in range(1, count + 1)}
 
 
 def _shared_keys(cells: Sequence[Cell]) -> list[Key]:
     """Returns each symbol once. A remark that holds for only some of the maps names them."""
     meanings: dict[object, list[Key]] = {}
-    for key in dict.fromkeys(key for cell in cells for key in cell.scene.keys):
-        letters = [cell.letter for cell in cells if key in cell.scene.keys]
+    for key in dict.fromkeys(key for cell in cells for key in cell.keys):
+        letters = [cell.letter for cell in cells if key in cell.keys]
         if key.symbol == "name" and len(letters) < len(cells):
             key = replace(key, text=f"({', '.join(letters)}) {key.text}")
-        look = key if key.symbol == "name" else (key.symbol, key.colour)
+        look = key if key.symbol == "name" else (key.symbol, key.colour, key.is_hidden)
         meanings.setdefault(look, []).append(key)
     return [
         replace(alike[0], text=" or ".join(key.text for key in alike))

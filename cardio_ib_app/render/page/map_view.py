@@ -16,6 +16,7 @@ from matplotlib.transforms import Bbox
 
 from cardio_ib_app.case.view import Camera
 from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.render.composition import Viewpoint
 from cardio_ib_app.render.maps.keys import Mark
 from cardio_ib_app.render.page.legends import symbol_style
 from cardio_ib_app.render.page.typography import (
@@ -35,6 +36,7 @@ from cardio_ib_app.render.wording import number
 _TIGHT_MARGIN = 1.1
 _WIDEST_ASPECT = 1.35
 """A wider image would only hold more background."""
+_TURN_STEP_DEG = 5
 _COMPASS_RADIUS_IN = 0.17
 _LABEL_BOX = {"boxstyle": "round,pad=0.15", "facecolor": INK, "edgecolor": "none", "alpha": 0.7}
 _CENTRED: dict[str, Any] = {"ha": "center", "va": "center_baseline"}
@@ -47,8 +49,7 @@ class MapView:
 
     axes: Axes
     scene: Scene
-    camera: Camera
-    body_axes: Array
+    viewpoint: Viewpoint
     palette: Palette
     has_compass: bool
     caption_lines: int
@@ -56,6 +57,7 @@ class MapView:
     _marked_for: Camera | None = None
 
     def __post_init__(self) -> None:
+        self._anatomy = self.scene.display.case.anatomy
         # Blank lines keep the caption's room in the layout.
         blank = "\n".join(" " * self.caption_lines)
         self._caption = self.axes.annotate(
@@ -100,20 +102,22 @@ class MapView:
                 self._marks += self._draw_compass(camera, None if is_turning else image)
             self._marked_for = camera
         # An angle stays on one line with its name.
-        name = re.sub(r" (?=\d)", "\N{NO-BREAK SPACE}", view_name(self.body_axes, camera.direction))
-        caption = name + (f"{DOT}{number(time_ms, 0, 'ms')}" if scene.moves else "")
+        name = re.sub(r" (?=\d)", "\N{NO-BREAK SPACE}", view_name(self._anatomy, camera.direction))
+        moment = number(time_ms, 0, "ms") if scene.moves else ""
+        caption = DOT.join(filter(None, [self.viewpoint.purpose, name, moment]))
         width_in = self.axes.viewLim.width
         lines = wrapped(caption, width_in, SMALL_PT, joint=DOT, most_lines=self.caption_lines)
         self._caption.set_text("\n".join(lines))
         return image
 
     def turned_camera(self, turn_deg: float) -> Camera:
-        return turned(self.camera, self.body_axes[2], turn_deg)
+        return turned(self.viewpoint.camera, self._anatomy.body_axes[2], turn_deg)
 
     @cached_property
     def _still_camera(self) -> Camera:
         """The camera without the room that the subject needs to turn, unless the user framed it."""
-        camera, scene, aspect = self.camera, self.scene, self.box_in.width / self.box_in.height
+        camera, scene = self.viewpoint.camera, self.scene
+        aspect = self.box_in.width / self.box_in.height
         if not np.allclose([camera.zoom - 1, *camera.pan_mm], 0, atol=0.01):
             return camera
         scene.look(camera, aspect)
@@ -130,11 +134,11 @@ class MapView:
         corner = (0, 0) if image is None else self._freest_corner(image)
         centre_in = np.where(corner, np.subtract(self.box_in.size, radius_in), radius_in)
         # Only a view that the user has zoomed or moved can fill its corners.
-        if self._still_camera is self.camera:
+        if self._still_camera is self.viewpoint.camera:
             disc = Circle(tuple(centre_in), radius_in, color=palette.background, alpha=0.8, lw=0)
             yield axes.add_artist(disc)
         taken: list[Bbox] = []
-        arrows = sorted(compass(self.body_axes, camera), key=lambda arrow: abs(arrow[3]))
+        arrows = sorted(compass(self._anatomy.body_axes, camera), key=lambda arrow: abs(arrow[3]))
         for letter, across, up, _ in arrows:
             if (length := np.hypot(across, up)) < 0.3:
                 continue
@@ -159,6 +163,15 @@ class MapView:
         return min(((0, 0), (1, 0), (0, 1), (1, 1)), key=covered)
 
 
+def marks_seen(scene: Scene, camera: Camera, turn_deg: float) -> list[Mark]:
+    """Returns the marks that a view will show, all along any turn, before its size is known."""
+    head, marks = scene.display.case.anatomy.body_axes[2], []
+    for angle_deg in np.linspace(0, turn_deg, 1 + int(abs(turn_deg) // _TURN_STEP_DEG)):
+        scene.look(turned(camera, head, angle_deg), _WIDEST_ASPECT)
+        marks += scene.marks(_WIDEST_ASPECT)
+    return marks
+
+
 def draw_marks(
     axes: Axes, box_in: Bbox, marks: Iterable[Mark], palette: Palette
 ) -> Iterator[Artist]:
@@ -167,12 +180,8 @@ def draw_marks(
     for mark in marks:
         key, x_in, y_in = mark.key, mark.across * box_in.width, mark.up * box_in.height
         if key.symbol not in ("name", "tag", "aside"):
-            # An origin in the septum is hidden from every side, so its star shows through.
-            is_shown = not mark.hidden or key.symbol == "star"
-            if is_shown and box_in.padded(-0.025).contains(x_in, y_in):
-                alpha = 0.45 if mark.hidden else None
-                symbol = Line2D([x_in], [y_in], alpha=alpha, **symbol_style(key, palette))
-                yield axes.add_artist(symbol)
+            if box_in.padded(-0.025).contains(x_in, y_in):
+                yield axes.add_artist(Line2D([x_in], [y_in], **symbol_style(key, palette)))
             continue
         size_pt, rows_in, style = SMALL_PT, [y_in], _LABEL
         if key.symbol == "aside":

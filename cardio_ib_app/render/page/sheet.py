@@ -27,16 +27,13 @@ class Sheet:
     columns: int | None = None
     """None gives as many as suit the width."""
     is_report: bool = False
+    turn_deg: float = 0.0
+    """A movie's views turn by this angle about the body's long axis."""
 
     @property
     def margin_in(self) -> float:
         """The margin, which is narrow for a figure, as a journal adds its own."""
         return 0.55 if self.is_report else 0.06 if self.height_in is None else 0.14
-
-    @property
-    def sides(self) -> int:
-        """The number of sides from which each map is seen."""
-        return 2 if "opposite" in self.parts else 1
 
     @property
     def text_width_in(self) -> float:

@@ -55,7 +55,7 @@ def write_movie(
     with open_page(composition, sheet) as page:
 
         def reported() -> Iterator[Array]:
-            for done, frame in enumerate(page.frames(drawn, bool(moments[:, 1].any())), start=1):
+            for done, frame in enumerate(page.frames(drawn), start=1):
                 progress(Update("Drawing the movie", done / len(drawn)))
                 yield frame
 

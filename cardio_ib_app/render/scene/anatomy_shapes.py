@@ -7,6 +7,7 @@ from matplotlib.colors import to_rgb
 
 from cardio_ib_app.anatomy.adjustment import Adjustment
 from cardio_ib_app.anatomy.body.placement import preview_placement
+from cardio_ib_app.anatomy.geometry.sealing import seamless
 from cardio_ib_app.anatomy.model import RV_SECTOR, Anatomy, Surface
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.progress import Progress
@@ -77,7 +78,7 @@ def make_shapes(
     overhang_mm = 0.2 * np.ptp(along_mm)
     ends_mm = along_mm.min() - overhang_mm, along_mm.max() + overhang_mm
     axis_mm = centre_mm + np.outer(ends_mm, where.long_axis)
-    torso = smooth_shell(anatomy.unadjusted_body.torso, TORSO_FACES)
+    torso = smooth_shell(seamless(anatomy.unadjusted_body.torso), TORSO_FACES)
     # Blended just enough to hide the grid's steps.
     colours = 255 * shares**3 @ _COLOURS / (shares**3).sum(axis=1, keepdims=True)
     shapes = Shapes(

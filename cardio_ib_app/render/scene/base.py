@@ -90,7 +90,7 @@ class Scene:
         self.look(facing(self.display.case.anatomy.body_axes, direction), aspect)
 
     def marks(self, aspect: float) -> list[Mark]:
-        """Returns where the marked places now appear. Text on the far side is left out."""
+        """Returns the marks that are now in view. Only stars and rings show through a surface."""
         matrix, towards = self._projection(aspect), -np.array(self.plotter.camera.direction)
         probe = [] if self._probe_mm is None else [(Key("ring", PROBE, "probe"), self._probe_mm)]
         marks = []
@@ -101,9 +101,13 @@ class Scene:
             ):
                 continue
             hidden = self._first_hit(place_mm + COVERED_BEYOND_MM * towards, towards) is not None
-            if not (hidden and key.symbol in ("name", "tag", "cross")):
-                across, up, _, divisor = matrix @ [*place_mm, 1]
-                marks.append(Mark(key, (across / divisor + 1) / 2, (up / divisor + 1) / 2, hidden))
+            if hidden and key.symbol in ("name", "tag", "cross"):
+                continue
+            *seen, _, divisor = matrix @ [*place_mm, 1]
+            across, up = (np.array(seen) / divisor + 1) / 2
+            if 0 <= across <= 1 and 0 <= up <= 1:
+                is_faint = hidden and key.symbol != "aside"
+                marks.append(Mark(key.hidden() if is_faint else key, across, up))
         return marks
 
     def pick(self, across: float, up: float, aspect: float) -> Pick | None:

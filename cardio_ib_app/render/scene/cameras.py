@@ -12,6 +12,7 @@ from scipy.spatial.transform import Rotation
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.view import Camera, Vector
 from cardio_ib_app.core.arrays import Array, normalised
+from cardio_ib_app.render.scene.sides import BASE, SIDES
 from cardio_ib_app.render.scene.surfaces import outward_from_centre
 
 MARGIN = 1.01
@@ -27,8 +28,11 @@ def direction_from(body_axes: Array, left_deg: float, cranial_deg: float) -> Arr
     return [np.sin(round_rad) * level, -np.cos(round_rad) * level, np.sin(up_rad)] @ body_axes
 
 
-def view_name(body_axes: Array, direction: ArrayLike) -> str:
-    left, back, head = body_axes @ normalised(np.asarray(direction))
+def view_name(anatomy: Anatomy, direction: ArrayLike) -> str:
+    towards = normalised(np.asarray(direction))
+    if towards @ anatomy.coordinates.long_axis > np.cos(np.radians(0.5)):
+        return BASE
+    left, back, head = anatomy.body_axes @ towards
     round_deg = round(float(np.degrees(np.arctan2(left, -back))))
     up_deg = round(float(np.degrees(np.arcsin(np.clip(head, -1, 1)))))
     if abs(up_deg) >= 80:
@@ -72,6 +76,14 @@ def facing(body_axes: Array, direction: Array) -> Camera:
     left, _, head = body_axes
     right = left if abs(head @ direction) > 0.999 else np.cross(head, direction)
     return Camera(as_vector(direction), as_vector(normalised(np.cross(direction, right))))
+
+
+def side_camera(anatomy: Anatomy, side: str) -> Camera:
+    """Returns the camera that looks from one of `SIDES`."""
+    axes, angles_deg = anatomy.body_axes, SIDES[side][1]
+    if angles_deg is None:
+        return facing(axes, anatomy.coordinates.long_axis)
+    return facing(axes, direction_from(axes, *angles_deg))
 
 
 def opposite(camera: Camera) -> Camera:

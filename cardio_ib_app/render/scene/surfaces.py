@@ -11,6 +11,7 @@ from scipy.spatial import ConvexHull, QhullError
 
 from cardio_ib_app.analysis.electrograms import edge_lengths_mm
 from cardio_ib_app.analysis.maps import commonest
+from cardio_ib_app.anatomy.geometry.sealing import seamless
 from cardio_ib_app.anatomy.geometry.surfaces import area_vectors_mm2, joined, reduced
 from cardio_ib_app.anatomy.heart.grid import interpolation_matrix
 from cardio_ib_app.anatomy.model import Anatomy, Grid, Surface
@@ -103,7 +104,17 @@ def _split_along_curves(points_mm: Array, faces: Array, normals: Array) -> tuple
 
 
 def _with_normals(mesh: pv.PolyData) -> Shell:
-    return Shell.of(mesh.compute_normals(cell_normals=False))
+    return _shell_of(Surface(np.array(mesh.points), np.array(mesh.regular_faces)))
+
+
+def _shell_of(surface: Surface) -> Shell:
+    """Returns the surface with normals that follow its winding, and favour its larger triangles.
+
+    VTK's would turn whole patches over where three triangles share an edge.
+    """
+    corners, vectors = surface.faces.ravel(), np.repeat(area_vectors_mm2(surface), 3, axis=0)
+    sums = [np.bincount(corners, part, len(surface.vertices_mm)) for part in vectors.T]
+    return Shell(surface.vertices_mm, surface.faces, normalised(np.column_stack(sums)))
 
 
 def smooth_shell(surface: Surface, face_range: tuple[int, int]) -> Shell:
@@ -123,7 +134,7 @@ def smooth_shell(surface: Surface, face_range: tuple[int, int]) -> Shell:
 
 def heart_surface(anatomy: Anatomy) -> HeartSurface:
     """Returns a smooth surface that samples the nodes, most of which a coarse mesh would miss."""
-    shell = smooth_shell(anatomy.heart, HEART_FACES)
+    shell = smooth_shell(seamless(anatomy.heart), HEART_FACES)
     return HeartSurface(shell, interpolation_matrix(anatomy.grid, shell.points_mm))
 
 
@@ -145,12 +156,8 @@ def volume_shell(grid: Grid, inside: Array) -> Shell:
 
 
 def full_heart_surface(anatomy: Anatomy) -> HeartSurface:
-    """Returns every triangle that the user gave, unsmoothed."""
-    heart = anatomy.heart
-    corners, vectors = heart.faces.ravel(), np.repeat(area_vectors_mm2(heart), 3, axis=0)
-    sums = [np.bincount(corners, part, len(heart.vertices_mm)) for part in vectors.T]
-    shell = Shell(heart.vertices_mm, heart.faces, normalised(np.column_stack(sums)))
-    return HeartSurface(shell, anatomy.to_vertices)
+    """Returns every triangle that the user gave, unsmoothed, with the gaps between them bridged."""
+    return HeartSurface(_shell_of(seamless(anatomy.heart)), anatomy.to_vertices)
 
 
 def on_envelope(shell: Shell, envelope: Envelope) -> HeartSurface:
@@ -174,7 +181,7 @@ def skin_shell(anatomy: Anatomy) -> Shell | None:
     if not anatomy.electrodes.have_positions:
         return None
     if anatomy.given_transfer is None or not anatomy.torso_assumed:
-        return smooth_shell(anatomy.torso, TORSO_FACES)
+        return smooth_shell(seamless(anatomy.torso), TORSO_FACES)
     positions_mm = anatomy.electrodes.positions_mm
     try:
         hull = Surface(positions_mm, ConvexHull(positions_mm).simplices)

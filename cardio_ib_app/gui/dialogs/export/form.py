@@ -12,6 +12,7 @@ from cardio_ib_app.gui.widgets.editors import Checklist, Choice, NumberBox
 from cardio_ib_app.gui.widgets.forms import SettingsForm
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.page.sheet import PARTS
+from cardio_ib_app.render.scene.sides import SIDES
 from cardio_ib_app.workflows import export_options as known
 from cardio_ib_app.workflows.export_options import DATA, DATA_BY_SUFFIX, FORMATS, WIDTHS_MM, Options
 
@@ -20,11 +21,13 @@ _SIZES = {f"{wide} × {high} pixels": index for index, (wide, high) in enumerate
 _BACKGROUNDS = {name.capitalize(): name for name in known.BACKGROUNDS}
 _CONTENTS = {"all": "Maps, time series and ECG", **DATA}
 _PLACES = {"The surface's vertices": False, "The nodes in the wall": True}
+_SIDE_ORDER = dict.fromkeys(["RAO", "LAO", "Base", *SIDES])
 _FIELDS = {
     "panel": Field(
         "Views", "Each has the camera, cut and range that it has on screen.", choices={}
     ),
-    "columns": Field("Columns", "How many views stand in a row.", choices={}),
+    "look_from": Field("Look from", "Each map is shown from all the sides that are ticked."),
+    "columns": Field("Columns", "How many maps stand in a row.", choices={}),
     "width_mm": Field(
         "Width",
         "As printed. The type is 5 to 8 points at any width.",
@@ -81,7 +84,10 @@ class ExportForm(SettingsForm[Options]):
     """The choices have changed, and all that depends on them has followed."""
 
     def __init__(self, composition: Composition) -> None:
-        super().__init__(Options, _FIELDS, editors={"parts": Checklist(PARTS, columns=1)})
+        sides = Checklist({side: side for side in _SIDE_ORDER}, columns=3)
+        super().__init__(
+            Options, _FIELDS, editors={"parts": Checklist(PARTS, columns=1), "look_from": sides}
+        )
         self.kind = "figure"
         self._panel_count = count = len(composition.panels)
         start_ms, end_ms = composition.display.span_ms
@@ -90,7 +96,8 @@ class ExportForm(SettingsForm[Options]):
         self._has_own_width = False
         self.format = Choice(tip="SVG and PDF keep text, axes and colour bars as vectors.")
         self.preset = Choice(
-            WIDTHS_MM | {"Other": None}, "The usual widths of a journal's figures."
+            {f"{name}, {mm:g} mm": mm for name, mm in WIDTHS_MM.items()} | {"Other": None},
+            "The usual widths of a journal's figures.",
         )
         self.rows.insertRow(0, "Format", self.format)
         self.rows.insertRow(self.row_of("width_mm"), "Journal", self.preset)
@@ -150,7 +157,7 @@ class ExportForm(SettingsForm[Options]):
         views = self._panel_count if self["panel"].read() is None else 1
         with QSignalBlocker(self):
             if not self._has_own_width:
-                self["width_mm"].write(known.default_width_mm(views))
+                self["width_mm"].write(self.options().default_width_mm(views))
             preset = self.preset.findData(self["width_mm"].read())
             self.preset.setCurrentIndex(preset if preset >= 0 else len(WIDTHS_MM))
             if edited == "speed":
@@ -172,10 +179,12 @@ class ExportForm(SettingsForm[Options]):
             **dict.fromkeys(("size_px", "duration_s", "speed", "turn_deg"), is_movie),
             background=is_figure or is_movie,
             parts=not is_data,
+            look_from=not is_data,
             data=is_data and self["data"].count() > 1,
             volume=is_data and self.suffix not in (".vtp", ".vtu") and contents != "ecg",
             step_ms=is_data and contents in ("all", "series"),
         )
+        self["parts"].boxes["opposite"].setEnabled(len(self["look_from"].read()) < 2)
         # A report always has its own heading and figures.
         for part in ("title", "footer"):
             self["parts"].boxes[part].setVisible(self.kind != "report")

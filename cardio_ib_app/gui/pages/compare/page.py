@@ -103,6 +103,8 @@ class ComparePage(Page):
         self.open_folder.clicked.connect(lambda: prompts.open_folder())
         self.open_example.clicked.connect(lambda: prompts.open_example())
         self.l_curve.slider.sliderReleased.connect(self._draw)
+        # One legend serves all the panes, which are too narrow to have their own.
+        self.grid.keys_changed.connect(self.bar.keys.show_keys)
         arrangement.changed.connect(self._refresh)
         runner.changed.connect(self._show_readiness)
         session.view_changed.connect(self._follow_view)
@@ -198,7 +200,6 @@ class ComparePage(Page):
             self._set_clock(maps, self._since_onset_ms(playhead))
         self._drawing = maps
         self.grid.show_panels(maps.panels, maps.columns)
-        self.bar.show_marks(maps.panels)
         moves = any(panel.map.moves for panel in maps.panels)
         self.transport.setVisible(moves)
         self.playhead.set_playing(self.playhead.playing and moves)
@@ -228,7 +229,6 @@ class ComparePage(Page):
         self._drawings.cancel()
         self._drawing = None
         self.grid.show_panels([], 1)
-        self.bar.show_marks([])
         self.transport.hide()
 
     def _show_readiness(self) -> None:

@@ -9,7 +9,6 @@ from cardio_ib_app.gui.state.compare.comparison import Entry
 from cardio_ib_app.gui.widgets.basic import choices, label, select, set_tip
 from cardio_ib_app.gui.widgets.layouts import Gap, Grow, hbox
 from cardio_ib_app.gui.widgets.legends import KeyStrip
-from cardio_ib_app.render.composition import Panel
 
 
 class ViewBar(QFrame):
@@ -70,11 +69,6 @@ class ViewBar(QFrame):
             self.against.addItems(texts)
         self.against.setCurrentIndex(self._references.index(arrangement.against))
         self.against.setEnabled(len(references) > 1)
-
-    def show_marks(self, panels: list[Panel]) -> None:
-        """Draws one legend for all the panes, which are too narrow to have their own."""
-        keys = (key for panel in panels for key in panel.map.symbol_keys)
-        self.keys.show_keys(list(dict.fromkeys(keys)))
 
     def hint(self) -> str:
         drawn, results = self._arrangement.drawn, self._arrangement.results
