@@ -29,6 +29,7 @@ from cardio_ib_app.signals.recording import Beat, BeatGroup, Recording
 from cardio_ib_app.signals.visible_qrs import visible_qrs_ms
 
 MIN_SEARCH_MS = 30.0
+OTHER_SHAPES = "Beats of another shape were left out of the median"
 MAX_SEARCH_MS = 60_000.0
 
 _MIN_SAMPLES = 6
@@ -75,8 +76,8 @@ def find_beat(
     leaves_others = group.number == 1 and len(groups) > 1 and preparation.beat.lower() != ALL
     if leaves_others and (epoch.beats_combined > 1 or is_outnumbered):
         warnings.append(
-            f"Beats of another shape were left out of the median: {others}. To reconstruct "
-            "those, choose the ectopic beat (--beat ectopic)."
+            f"{OTHER_SHAPES}: {others}. To reconstruct those, choose the ectopic beat "
+            "(--beat ectopic)."
         )
     return Beat(
         leads=cleaned.leads,

@@ -3,7 +3,7 @@ import os
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtWidgets import (
     QApplication,
@@ -13,7 +13,10 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QMessageBox,
     QToolBar,
+    QToolButton,
 )
+
+from cardio_ib_app.gui.state.commands import Commands
 
 PATIENCE_MS = 180_000
 
@@ -43,6 +46,12 @@ def _collect_in_the_windows_thread():
     yield
     gc.collect()
     gc.enable()
+
+
+@pytest.fixture
+def no_first_fit(monkeypatch):
+    """Spares a test of something else the fit that a 12-lead ECG gets when it is opened."""
+    monkeypatch.setattr(Commands, "_start_if_unsolved", lambda _: None)
 
 
 class User:
@@ -75,8 +84,14 @@ class User:
         )
 
     def press(self, action):
-        """Its button on the toolbar."""
-        self.click(self.window.findChild(QToolBar).widgetForAction(action))
+        """Its button on the toolbar, or its item in one of the toolbar's menus."""
+        toolbar = self.window.findChild(QToolBar)
+        if (button := toolbar.widgetForAction(action)) is None:
+            buttons = [each for each in toolbar.findChildren(QToolButton) if each.menu()]
+            button = next(each for each in buttons if action in each.menu().actions())
+            # The menu blocks until it closes.
+            QTimer.singleShot(0, lambda: self.take_from(button.menu(), action.text()))
+        self.click(button)
 
     def take(self, *texts):
         """Clicks through the menu bar, to the item whose text starts with the last of these."""

@@ -2,9 +2,7 @@ import pytest
 
 from cardio_ib_app.anatomy.heart.regions import region_site_mm
 from cardio_ib_app.case.view import Probe
-from cardio_ib_app.files.ecg.text import write_ecg_csv
 from cardio_ib_app.gui.state.requests import BeatRequest, KnownRequest
-from tests.cli.test_one_patient import strip
 
 
 def test_what_is_known_reaches_the_fit_and_goes_with_the_patient(user, monkeypatch):
@@ -41,20 +39,3 @@ def test_what_is_known_reaches_the_fit_and_goes_with_the_patient(user, monkeypat
     commands.simulate(BeatRequest("preexcited"))
     user.wait()
     assert (session.known, known.text(), known.sites) == (KnownRequest(), "What is known", [])
-
-
-def test_all_shapes_are_reconstructed_together_and_each_keeps_its_result(
-    start, tmp_path, monkeypatch
-):
-    write_ecg_csv(strip(), tmp_path / "pvc.csv")
-    user = start(tmp_path / "pvc.csv")
-    session, commands = user.session, user.window.explore.prompts.commands
-    monkeypatch.setattr(commands.worker, "run", lambda work, progress, *_: work(progress))
-    user.choose(user.window.explore.case_panel.method, "tikhonov")
-    user.window.menu_actions.reconstruct_shapes.trigger()
-    user.wait()
-    dominant, ectopic = session.case.beats
-    user.window.explore.traces.recording.strip.picked.emit(2)
-    user.wait()
-    assert session.case.beats == (dominant, ectopic)
-    assert session.display.result is ectopic.reconstructions[0]

@@ -29,9 +29,9 @@ def open_beats(user):
     return dialog
 
 
-def test_an_ectopic_beat_is_picked_and_its_preparation_changed(start, shared_data):
+def test_an_ectopic_beat_is_picked_and_its_preparation_changed(start, shared_data, no_first_fit):
     user = start(shared_data / "ptbxl" / "00256_hr.hea")
-    assert "3 ectopic beats" in user.window.explore.case_panel.recording_facts.text()
+    assert user.window.explore.shapes.cards[1].text() == "Ectopic ×3"
     before, dialog = user.session.case, open_beats(user)
     onset_ms, end_ms = before.beat.qrs_limits_ms
     drag(user, dialog.plot, end_ms, end_ms + 30)
@@ -55,10 +55,10 @@ def test_an_ectopic_beat_is_picked_and_its_preparation_changed(start, shared_dat
     assert (beat.group, beat.beats_combined, beat.bad_leads) == (2, 1, ("V3",))
     assert beat.groups[1].times_ms == pytest.approx([3310, 4700, 6288], abs=100)
     assert np.mean(beat.baseline_ms) == pytest.approx(flat_ms - 15, abs=3)
-    assert user.session.unsaved
+    assert user.session.case.beats[0] is before.entry, "the dominant beat stays beside it"
 
 
-def test_a_long_record_is_read_again_at_another_stretch(start, shared_data, tmp_path):
+def test_a_long_record_is_read_again_at_another_stretch(start, shared_data, tmp_path, no_first_fit):
     record = wfdb.rdrecord(shared_data / "ptbxl" / "00219_hr", physical=False)
     counts = np.tile(record.d_signal, (180, 1)).astype("<i2")
     counts.tofile(tmp_path / "long.dat")

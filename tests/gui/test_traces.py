@@ -137,12 +137,18 @@ def test_the_sheet_is_to_scale_and_a_beat_or_an_electrode_is_changed_by_pointing
     other = case.with_reconstruction(replace(case.result, method="greensite"))
     other = other.with_reconstruction(case.result)
     session.add_result(replace(session.opened, case=other))
-    user.click(panel.modes["recording"])
-    user.wait()
-    for answer, group in (("Cancel", 1), ("Discard", 2)):
-        user.qtbot.mouseClick(strip, LEFT, pos=user.instant(strip, 7550))
+    for answer, left_out in (("Cancel", ("V3",)), ("Discard", ("V3", "V4"))):
+        panel.probe.switched.emit("V4", False)
         user.answer(answer)
         user.wait()
-        assert session.case.beat.group == group
-    assert [found.method for found in session.case.reconstructions] == ["tikhonov"]
-    assert (session.case.beat.bad_leads, session.case.measured.scar_segments) == (("V3",), (4,))
+        assert session.case.beat.bad_leads == left_out
+
+    dominant = session.case.entry
+    user.click(panel.modes["recording"])
+    user.wait()
+    user.qtbot.mouseClick(strip, LEFT, pos=user.instant(strip, 7550))
+    user.wait()
+    case = session.case
+    assert (case.beat.group, case.beats[0], strip.isVisible()) == (2, dominant, True)
+    assert [found.method for found in case.reconstructions] == ["tikhonov"]
+    assert (case.beat.bad_leads, case.measured.scar_segments) == (("V3", "V4"), (4,))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pypdf import PdfReader
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QDialogButtonBox, QFileDialog, QLineEdit
 
 from cardio_ib_app import simulate
 from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
@@ -31,23 +32,63 @@ def export(user, item, suffix, path, **numbers):
     user.wait()
 
 
+def test_a_pvcs_regions_and_report_are_three_clicks_from_its_file(user, shared_data, tmp_path):
+    explore, session = user.window.explore, user.session
+    user.take("File", "Open ECG")
+    user.name_file(shared_data / "ptbxl" / "00219_hr.hea")
+    user.wait()
+    assert QApplication.activeModalWidget() is None
+    assert session.case.result.method == "fit"
+    assert "LVTAT" in explore.metrics.finding.dyssynchrony.values
+    assert explore.metrics.to_sandbox.text() == "Plan pacing…"
+    conducted, (_, ectopic) = session.case.result, explore.shapes.cards
+
+    user.click(ectopic)  # The first click.
+    user.wait()
+    assert ectopic.text() == "PVC ×1"
+    regions = explore.metrics.finding.regions
+    assert not regions.visibleRegion().isEmpty()
+    assert any("RVOT" in region for region in regions.values)
+    shown = [pane.scene.title for pane in explore.views.panes if pane.isVisible()]
+    assert shown == ["Origin probability", "Activation time"]
+    assert explore.traces.sheet.isVisible()
+    assert explore.metrics.to_sandbox.text() == "Pace-map…"
+
+    user.click(explore.metrics.report)  # The second.
+    dialog = user.dialog(QFileDialog)
+    name = dialog.findChild(QLineEdit, "fileNameEdit")
+    assert name.text() == "00219_hr-PVC-report.pdf"
+    name.setText(str(tmp_path / name.text()))
+    buttons = dialog.findChild(QDialogButtonBox)
+    user.click(buttons.button(QDialogButtonBox.StandardButton.Save))  # The third.
+    user.wait()
+    (sheet,) = PdfReader(tmp_path / "00219_hr-PVC-report.pdf").pages
+    assert all(region in sheet.extract_text() for region in regions.values)
+    assert session.case.select(0).result is conducted
+    assert not user.window.prompts.would_lose_work(), "opening the file gives these results again"
+
+
 def test_a_12_lead_file_becomes_a_movie(user, standard, tmp_path):
     pvc = simulate(standard, origin_mm=segment_centre_mm(standard, 11), leads="12-lead")
     write_ecg_csv(pvc.recording, tmp_path / "pvc.csv")
     explore = user.window.explore
 
+    assert not explore.case_panel.method.isVisible()
+    user.click(explore.case_panel.method_fold.toggleButton())
+    user.choose(explore.case_panel.method, "svs")
     user.take("File", "Open ECG")
     user.name_file(tmp_path / "pvc.csv")
     user.wait()
-    bare = user.pixels(explore.views.panes[2].plotter)
-    user.choose(explore.case_panel.method, "svs")
-    user.click(explore.case_panel.run)
-    user.wait()
     figures, regions = explore.metrics.figures.values, explore.metrics.finding.regions
-    assert (figures["Network"], figures["Scar"]) == ("general", "not assessed")
+    assert figures["Network"] == "general"
+    assert explore.metrics.finding.scar.values == {"Scar": "not assessed"}
     assert regions.isVisible()
     assert next(iter(regions.values)) == "LV lateral wall"
-    assert changed_share(bare, user.pixels(explore.views.panes[2].plotter)) > 0.1
+    assert not explore.metrics.figures.isVisible()
+    user.press(user.window.menu_actions.four_views)
+    user.wait()
+    assert explore.metrics.figures.isVisible()
+    assert all(drawn_share(user.pixels(pane.plotter)) > 0.05 for pane in explore.views.panes)
 
     export(user, "Export movie", ".mp4", tmp_path / "pvc.mp4", duration_s=0.5)
     reader = imageio_ffmpeg.read_frames(str(tmp_path / "pvc.mp4"))

@@ -13,6 +13,7 @@ from cardio_ib_app.workflows.revise import (
     dropped_truth,
     with_anatomy,
     with_beat,
+    with_chosen_beat,
     with_lead,
     with_shape,
 )
@@ -45,11 +46,27 @@ def test_switching_a_lead_keeps_all_the_truth_and_can_be_undone(rhythm):
     assert with_lead(off, "V3", is_on=True).beat.preparation == rhythm.beat.preparation
 
 
-def test_another_shape_keeps_only_the_scar_and_says_so(rhythm):
+def test_another_shape_joins_the_case_and_shares_only_the_scar(rhythm):
     ectopic = with_shape(rhythm, 2)
     assert ectopic.beat.qrs_onset_ms == pytest.approx(2100, abs=30)
     assert vars(ectopic.measured) == vars(Measured(scar_segments=(4,)))
-    assert "the pacing site, the activation times and the electrograms" in dropped_truth(ectopic)[0]
+    assert (ectopic.beats[0], dropped_truth(ectopic)) == (rhythm.entry, [])
+
+
+def test_a_prepared_beat_replaces_only_the_one_of_its_shape(rhythm):
+    both = with_shape(rhythm, 2).select(0)
+    assert with_chosen_beat(both, both.recording, replace(both.beats[1].beat)).beats == both.beats
+    off = with_lead(both.select(1), "V3", is_on=False).beat
+    revised = with_chosen_beat(both, both.recording, off)
+    assert (len(revised.beats), revised.beats[0], revised.beat) == (2, rhythm.entry, off)
+
+
+def test_a_shape_of_another_stretch_is_not_taken_for_the_one_with_its_number(rhythm):
+    later = make_case(rhythm.recording, rhythm.anatomy, Preparation(window_ms=(5200, 9998)))
+    moved = with_chosen_beat(with_shape(rhythm, 2).select(0), later.recording, later.beat)
+    ectopic = with_shape(moved, 2)
+    assert ectopic.beat.qrs_onset_ms == pytest.approx(7500, abs=30)
+    assert len(ectopic.beats) == 3
 
 
 @pytest.mark.parametrize(("shape", "keeps_site"), [("dominant", True), ("ectopic", False)])
@@ -77,7 +94,7 @@ def test_a_corrected_anatomy_keeps_the_truth_unless_it_has_other_nodes(example_c
 def patient(example_case, rhythm):
     """Three beats of two recordings, each with a result. The second is selected."""
     ectopic = with_shape(rhythm, 2)
-    case = replace(example_case, beats=(*example_case.beats, *rhythm.beats, *ectopic.beats))
+    case = replace(example_case, beats=(*example_case.beats, *ectopic.beats))
     for index in (2, 1):
         case = case.select(index).with_reconstruction(example_case.result)
     return case

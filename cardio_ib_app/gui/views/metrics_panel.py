@@ -48,6 +48,7 @@ from cardio_ib_app.render.wording import (
     scar_readings,
     trust_reading,
 )
+from cardio_ib_app.signals.beats import OTHER_SHAPES
 
 WIDTH_PX = 284
 _PACE_MAP = "Pace-map…", "Pace this patient's fitted heart, and match each site's ECG to this beat."
@@ -93,7 +94,7 @@ class Finding(QWidget):
         self.setVisible(display.summary is not None)
         if (summary := display.summary) is None:
             return
-        show_text(self.rhythm, rhythm_text(summary))
+        show_text(self.rhythm, rhythm_text(summary).replace(" %", "\N{NO-BREAK SPACE}%"))
         leading = None if seeks_origin(display) else summary.dyssynchrony
         self.dyssynchrony.fill(dyssynchrony_readings(leading))
         self._timing.setVisible(leading is not None)
@@ -217,5 +218,7 @@ class MetricsPanel(SidePanel):
             notes.append(
                 "These are the simulation's own values. Run a method to compare with them."
             )
+        # The cards show the other shapes.
+        warnings = [text for text in warnings if not text.startswith(OTHER_SHAPES)]
         show_text(self.warnings, without_flags("\n\n".join(dict.fromkeys(warnings))))
         self.notes.setText("\n\n".join(notes))

@@ -11,6 +11,7 @@ from cardio_ib_app.gui.dialogs.prompts import Prompts
 from cardio_ib_app.gui.pages.explore.known_facts import KnownFactsGroup
 from cardio_ib_app.gui.state.commands import WAIT_FOR_JOB
 from cardio_ib_app.gui.state.fields import METHOD_NAMES, TEMPLATE_NAMES
+from cardio_ib_app.gui.state.layouts import is_from_vest
 from cardio_ib_app.gui.state.requests import CaseRequest, EcgFile
 from cardio_ib_app.gui.state.shapes import has_final_result
 from cardio_ib_app.gui.widgets.basic import (
@@ -42,11 +43,14 @@ _MODEL_CHOICES = {
 
 def _recording_facts(case: Case) -> str:
     recording, beat = case.recording, case.beat
+    leads = counted(len(recording.leads), "lead")
+    if is_from_vest(beat):
+        leads = f"{len(beat.leads.names)} of {leads}"
+    # Four of the standard twelve are sums of the others, and no loss.
+    left_out = f", {len(beat.bad_leads)} left out" if beat.bad_leads and not is_from_vest(beat) else ""
     return (
-        f"{len(beat.leads.names)} of {counted(len(recording.leads), 'lead')}, "
-        f"at {recording.rate_hz:g} Hz\n"
-        f"{which_beat(beat).capitalize()}, "
-        f"QRS {number(beat.qrs_ms, 0, 'ms')}"
+        f"{leads} at {recording.rate_hz:g} Hz{left_out}\n"
+        f"{which_beat(beat).capitalize()}, QRS {number(beat.qrs_ms, 0, 'ms')}"
     )
 
 

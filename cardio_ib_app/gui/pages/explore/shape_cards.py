@@ -18,9 +18,9 @@ from cardio_ib_app.gui.widgets.style import FONT_PX, theme
 from cardio_ib_app.render.wording import number
 from cardio_ib_app.signals.lead_names import counted, lead_key
 
-CARD_PX = (204, 54)
+CARD_PX = (204, 58)
 _MARGIN_PX = 7
-_LEAD_PX = 42
+_LEAD_PX, _NAME_PX = 42, 9
 _LEADS = ("II", "V1")
 _FROM_ONSET_MS = np.arange(-60.0, 340.0, 2.0)
 _LEAST_SPAN_MV = 0.1
@@ -74,7 +74,7 @@ class ShapeCard(QAbstractButton):
             is_lit = self.isChecked() or self.underMouse()
             painter.setBrush(theme.colour("control" if is_lit else "panel"))
             painter.drawRoundedRect(box, 5, 5)
-            words = box.adjusted(9, 7, -_LEAD_PX * len(self._leads) - 4, -7)
+            words = box.adjusted(9, 9, -_LEAD_PX * len(self._leads) - 4, -9)
             self._draw_words(painter, words)
             self._draw_leads(painter, QRectF(words.right(), 5, _LEAD_PX, box.height() - 8))
 
@@ -103,12 +103,12 @@ class ShapeCard(QAbstractButton):
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for name, lead_mv in self._leads.items():
             x_px = np.linspace(box.left() + 2, box.right() - 2, len(lead_mv))
-            y_px = box.top() + box.height() * (high_mv - lead_mv) / span_mv
+            y_px = box.top() + (box.height() - _NAME_PX) * (high_mv - lead_mv) / span_mv
             painter.setPen(QPen(theme.colour(shape_colour(self.shape.group.number)), 1.2))
             painter.drawPath(arrayToQPath(x_px, y_px, connect="finite"))
             painter.setPen(theme.colour("muted"))
-            corner = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom
-            painter.drawText(box.adjusted(0, 0, -2, 1), corner, name)
+            under = Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom
+            painter.drawText(box.adjusted(0, 0, 0, 2), under, name)
             box = box.translated(box.width(), 0)
 
 

@@ -68,6 +68,7 @@ class Comparison:
         self.beats: list[ComparedBeat] = []
         self.own: ComparedBeat | None = None
         """The open case's own beat."""
+        self._uncommitted: set[ComparedBeat] = set()
         self.is_exported = True
         session.details_changed.connect(self._follow)
         self._follow()
@@ -102,6 +103,7 @@ class Comparison:
         """Replaces a beat's case. The open case learns of it at the next `commit`."""
         if beat in self.beats and opened.case.beat is beat.case.beat:
             beat.opened = opened
+            self._uncommitted.add(beat)
             self.is_exported &= beat is self.own
             self._name_beats_and_emit()
 
@@ -123,6 +125,10 @@ class Comparison:
         if self.own is not None and self.own.case is not self._session.case:
             self._followed = self.own.as_open_case()
             self._session.add_result(self._followed)
+        # The open case may hold other compared beats too.
+        while self._uncommitted:
+            if (beat := self._uncommitted.pop()) is not self.own:
+                self._session.update_other_beat(beat.case.entry)
 
     def _follow(self) -> None:
         opened, own = self._session.opened, self.own
