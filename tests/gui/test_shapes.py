@@ -56,11 +56,12 @@ def test_the_maps_follow_the_result_until_the_user_changes_one(example_case):
 
 
 @pytest.fixture
-def patient(user, tmp_path):
+def patient(start, tmp_path):
     """Sinus beats and PVCs in a folder, which opens to a method that answers at once."""
     (tmp_path / "ecgs").mkdir()
     write_ecg_csv(strip(), tmp_path / "ecgs" / "pvc.csv")
-    user.choose(user.window.explore.case_panel.method, "tikhonov")
+    user = start(tmp_path / "absent.cib")
+    user.session.choose_method("tikhonov")
     user.drop(tmp_path / "ecgs")
     user.wait()
     return user

@@ -108,6 +108,8 @@ def test_the_sheet_is_to_scale_and_a_beat_or_an_electrode_is_changed_by_pointing
     user = start(tmp_path / "rhythm.cib")
     session, panel = user.session, user.window.show_page("explore").traces
     beat, sheet, strip = panel.beat, panel.sheet, panel.recording.strip
+    user.click(panel.modes["beat"])
+    user.wait()
     at_ms = rhythm.beat.qrs_onset_ms + 40
     user.qtbot.mouseClick(beat, LEFT, pos=user.instant(beat, at_ms, track=3))
     assert session.playhead.time_ms == pytest.approx(at_ms, abs=6)

@@ -163,8 +163,9 @@ class Session:
         own = self._left_known.get(beat, KnownRequest())
         self._replace_known(replace(self.known, rhythm=own.rhythm, sites=own.sites))
         if (seen := self._left_views.pop(beat, opened.view)) is not None:
-            shared = {name: getattr(view, name) for name in ("traces", "linked", "colour_blind")}
-            seen = replace(seen, **shared)
+            # The recording's strip chooses shapes too, so it stays.
+            traces = view.traces if view.traces == "recording" else seen.traces
+            seen = replace(seen, traces=traces, linked=view.linked, colour_blind=view.colour_blind)
         maps = view.maps if has_four_views(view) else leading_maps(opened.displays[0])
         self._has_user_camera = False
         first_view = replace(view, maps=maps, cut=None, probe=None, maximised=None)

@@ -47,7 +47,9 @@ def _recording_facts(case: Case) -> str:
     if is_from_vest(beat):
         leads = f"{len(beat.leads.names)} of {leads}"
     # Four of the standard twelve are sums of the others, and no loss.
-    left_out = f", {len(beat.bad_leads)} left out" if beat.bad_leads and not is_from_vest(beat) else ""
+    left_out = (
+        f", {len(beat.bad_leads)} left out" if beat.bad_leads and not is_from_vest(beat) else ""
+    )
     return (
         f"{leads} at {recording.rate_hz:g} Hz{left_out}\n"
         f"{which_beat(beat).capitalize()}, QRS {number(beat.qrs_ms, 0, 'ms')}"
