@@ -49,8 +49,7 @@ def make_example() -> Case:
     return case.replace_selected(
         beat=replace(case.beat, signals_mv=rounded(case.beat.signals_mv, ECG_STEP_MV)),
         reconstructions=(with_rounded_tmp(found),),
-        truth=with_rounded_tmp(simulated.truth),
-    )
+    ).with_truth(with_rounded_tmp(simulated.truth), simulated.beat.zero_ms)
 
 
 if __name__ == "__main__":

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage, sparse
 
-from cardio_ib_app.analysis.electrograms import downslope_ms, edge_lengths_mm
-from cardio_ib_app.analysis.maps import peak_ms, upstroke_ms
+from cardio_ib_app.analysis.electrograms import edge_lengths_mm
+from cardio_ib_app.analysis.maps import peak_ms
 from cardio_ib_app.analysis.results import Epicardial, Reconstruction, Truth
 from cardio_ib_app.anatomy.heart.links import ALL_STEPS, neighbours, symmetric_matrix
 from cardio_ib_app.anatomy.model import Grid
@@ -29,7 +29,7 @@ class Derived:
     """Maps on the nodes, or on an epicardial result's envelope, with NaN where there is none."""
 
     repolarisation_ms: Array | None
-    """Times count from the earliest activation. There are none if the recording ends too soon."""
+    """Times count from the QRS onset. There are none if the recording ends too soon."""
     duration_ms: Array | None
     velocity_m_s: Array
 
@@ -52,11 +52,6 @@ def derive(grid: Grid, beat: Beat, result: Reconstruction | Truth) -> Derived:
     return Derived(recovery_ms, duration_ms, velocity)
 
 
-def _map_zero_ms(recorded_ms: Array, activation_ms: Array) -> float:
-    """Returns the recording's time at the map's zero, given each point's time on both clocks."""
-    return float(np.nanmedian(recorded_ms - activation_ms))
-
-
 def repolarisation_ms(tmp_mv: Array, time_ms: Array, activation_ms: Array) -> Array | None:
     """Returns each node's steepest fall, if it is half way back to rest by the last frame."""
     active = np.isfinite(activation_ms)
@@ -64,23 +59,21 @@ def repolarisation_ms(tmp_mv: Array, time_ms: Array, activation_ms: Array) -> Ar
     recovered = active & (tmp_mv[:, -1] < (rest_mv + peak_mv) / 2)
     if not active.any() or recovered.sum() < _MIN_RECOVERED_SHARE * active.sum():
         return None
-    zero_ms = _map_zero_ms(upstroke_ms(tmp_mv, time_ms), activation_ms)
-    late = time_ms > zero_ms + _SHORTEST_APD_MS + activation_ms[:, None]
+    late = time_ms > _SHORTEST_APD_MS + activation_ms[:, None]
     fall = np.where(late, -_slope(tmp_mv, time_ms), 0)
     recovered &= fall.max(axis=1) > 0
     if not recovered.any():
         return None
-    return np.where(recovered, peak_ms(fall, time_ms) - zero_ms, np.nan)
+    return np.where(recovered, peak_ms(fall, time_ms), np.nan)
 
 
 def _t_wave_upslope_ms(maps: Epicardial, time_ms: Array, beat: Beat) -> Array | None:
     """Applies Wyatt's rule: an electrogram rises most steeply as the muscle beneath it recovers."""
-    if time_ms[-1] < beat.qrs_end_ms + _T_WAVE_MS:
+    qrs_end_ms = beat.qrs_end_ms - beat.zero_ms
+    if time_ms[-1] < qrs_end_ms + _T_WAVE_MS:
         return None
-    late = time_ms > beat.qrs_end_ms + _SHORTEST_APD_MS / 2
+    late = time_ms > qrs_end_ms + _SHORTEST_APD_MS / 2
     recovery_ms = peak_ms(_slope(maps.potentials_mv, time_ms)[:, late], time_ms[late])
-    recorded_ms = downslope_ms(maps.potentials_mv, time_ms, beat)
-    recovery_ms = recovery_ms - _map_zero_ms(recorded_ms, maps.activation_ms)
     return np.where(np.isfinite(maps.activation_ms), recovery_ms, np.nan)
 
 

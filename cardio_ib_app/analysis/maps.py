@@ -21,7 +21,7 @@ def tmp_fields(u: Array, time_ms: Array) -> dict[str, Array]:
     scar = scar_probability(u, time_ms)
     return {
         "tmp_mv": in_mv(u),
-        "activation_ms": from_earliest(np.where(scar < 0.5, upstroke_ms(u, time_ms), np.nan)),
+        "activation_ms": np.where(scar < 0.5, upstroke_ms(u, time_ms), np.nan),
         "scar_probability": scar,
     }
 
@@ -29,10 +29,6 @@ def tmp_fields(u: Array, time_ms: Array) -> dict[str, Array]:
 def in_mv(u: Array) -> Array:
     # Rounding to 1/32 mV halves the size of a saved case.
     return np.asarray(np.round((REST_MV + AMPLITUDE_MV * u) * 32) / 32, np.float32)
-
-
-def from_earliest(times_ms: Array) -> Array:
-    return np.asarray(times_ms - np.fmin.reduce(times_ms), np.float32)
 
 
 def upstroke_ms(tmp: Array, time_ms: Array) -> Array:

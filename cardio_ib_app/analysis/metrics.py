@@ -58,20 +58,22 @@ def compare(grid: Grid, estimate: Estimate, truth: Truth) -> Errors:
     upstrokes_ms = upstroke_ms(tmp_mv, time_ms)[healthy]
     filled_ms = fill_missing_times(times_ms[healthy], upstrokes_ms)
     error_ms = filled_ms - true_ms[healthy]
-    late_ms = np.ptp(time_ms)
+    # As in the paper, each map counts from its own earliest time, and scar has one late time.
+    with_scar_ms = (
+        np.nan_to_num(ms - np.fmin.reduce(ms), nan=np.ptp(time_ms)) for ms in (times_ms, true_ms)
+    )
     origins_mm = [mm for ms in (times_ms, true_ms) if (mm := origin_mm(grid, ms)) is not None]
     error_mm = math.dist(*origins_mm) if len(origins_mm) == 2 else None
     is_held = None if error_mm is None else holds_origin(grid, estimate, origins_mm[1], error_mm)
     margin_ms = estimate.fields.get("activation_margin_ms")
     coverage = None
     if margin_ms is not None:
-        # These use the recording's clock, or every node would share the earliest one's error.
         gaps_ms = np.abs(upstrokes_ms - upstroke_ms(true_mv, time_ms)[healthy])
         coverage = float(np.mean(gaps_ms <= margin_ms[healthy]))
     return Errors(
         mse=float(np.mean(((tmp_mv - true_mv) / AMPLITUDE_MV) ** 2)),
         tmp_r=float(correlation(tmp_mv[healthy], true_mv[healthy]).mean()),
-        at_r=float(correlation(*(np.nan_to_num(ms, nan=late_ms) for ms in (times_ms, true_ms)))),
+        at_r=float(correlation(*with_scar_ms)),
         at_r_healthy=float(correlation(filled_ms, true_ms[healthy])),
         at_error_ms=float(np.abs(error_ms - np.median(error_ms)).mean()),
         dice=dice(

@@ -1,6 +1,13 @@
-"""What a method found, and what is known to be true."""
+"""What a method found, and what is known to be true.
 
-from dataclasses import dataclass, field
+A result's frames and activation times are on one clock. In a `Reconstruction`, and in the `Truth`
+of a case, that clock counts from the beat's QRS onset, `Beat.zero_ms`.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import numpy as np
 
 from cardio_ib_app.analysis.summary import Fitted, Regularisation
 from cardio_ib_app.core.arrays import Array
@@ -13,7 +20,7 @@ COVERAGE = 0.9
 @dataclass(frozen=True, eq=False)
 class Estimate:
     time_ms: Array
-    """The frames are evenly spaced on the recording's clock, and cover only the recorded time."""
+    """The frames are evenly spaced, and cover only the recorded time."""
     fields: dict[str, Array]
     """The keys are any of `tmp_mv`, as nodes × frames, and `activation_ms`, `activation_margin_ms`,
     `scar_probability` and `origin_probability`, with one value for each node."""
@@ -29,7 +36,7 @@ class Epicardial:
     potentials_mv: Array
     """The shape is the envelope's vertices × frames. The reference is the electrodes' mean."""
     activation_ms: Array
-    """Times count from the earliest, and are NaN where the envelope is not on muscle."""
+    """Times are NaN where the envelope is not on muscle."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +62,22 @@ class Reconstruction(Estimate):
 class Truth:
     time_ms: Array
     fields: dict[str, Array]
+
+
+_Timed = TypeVar("_Timed", bound=Estimate | Truth)
+
+
+def counted_from(result: _Timed, zero_ms: float) -> _Timed:
+    """Returns the result with all of its times counted from this instant of its present clock."""
+
+    def moved(times_ms: Array) -> Array:
+        return np.asarray(times_ms - zero_ms, np.float32)
+
+    fields = result.fields | {"activation_ms": moved(result.fields["activation_ms"])}
+    changes: dict[str, Any] = {"time_ms": result.time_ms - zero_ms, "fields": fields}
+    if isinstance(result, Reconstruction) and (maps := result.epicardial):
+        changes["epicardial"] = replace(maps, activation_ms=moved(maps.activation_ms))
+    return replace(result, **changes)
 
 
 @dataclass(frozen=True, eq=False)

@@ -53,11 +53,12 @@ def result_origin_mm(anatomy: Anatomy, result: Reconstruction | Truth) -> Array 
 
 
 def true_activation_ms(measured: Measured, beat: Beat) -> Samples | None:
-    """Returns the times that were given, or else those of the electrograms."""
+    """Returns the times that were given, or else the electrograms', from the QRS onset."""
     electrograms, time_ms = measured.electrograms_mv, measured.electrogram_time_ms
     if measured.activation_ms is not None or electrograms is None or time_ms is None:
         return measured.activation_ms
-    return Samples(electrograms.points_mm, downslope_ms(electrograms.values, time_ms, beat))
+    times_ms = downslope_ms(electrograms.values, time_ms, beat) - beat.zero_ms
+    return Samples(electrograms.points_mm, times_ms)
 
 
 def true_origin_mm(anatomy: Anatomy, beat: Beat, measured: Measured) -> Array | None:
@@ -154,7 +155,8 @@ def _potential_r(
     seen = weights.sum(axis=1) > 0
     if seen.sum() < MIN_SCORED_POINTS:
         return None
-    result_mv = weights @ resampled(result.epicardial.potentials_mv, result.time_ms, time_ms[qrs])
+    qrs_ms = time_ms[qrs] - beat.zero_ms
+    result_mv = weights @ resampled(result.epicardial.potentials_mv, result.time_ms, qrs_ms)
     return float(np.median(correlation(result_mv[seen].T, electrograms.values[seen][:, qrs].T)))
 
 

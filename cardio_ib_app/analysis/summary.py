@@ -122,6 +122,8 @@ class Summary:
     """These are the regions of `fitted.sites_mm`."""
     qrs_ms: float | None = None
     """This is the duration of the recorded QRS, as a cardiologist measures it."""
+    qrs_onset_ms: float | None = None
+    """Activation times count from this instant of the recording's clock."""
     scar_status: str | None = None
     """This is "found", "none found", "given" or "not assessed", if the method looks for scar."""
     anatomy_is_template: bool = False

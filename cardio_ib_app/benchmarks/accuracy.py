@@ -9,7 +9,7 @@ import numpy as np
 
 from cardio_ib_app.analysis.maps import tmp_fields
 from cardio_ib_app.analysis.metrics import compare
-from cardio_ib_app.analysis.results import Estimate, Truth
+from cardio_ib_app.analysis.results import Estimate, Truth, counted_from
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.progress import Progress, Update, silent
@@ -73,7 +73,7 @@ def measure_accuracy(
         inferred = time.perf_counter()
         found = chosen.solve(prepared, case.beat)
         seconds.append((inferred - started, time.perf_counter() - inferred))
-        rows.append(_errors(anatomy, found, tmp))
+        rows.append(_errors(anatomy, counted_from(found, -case.beat.zero_ms), tmp))
         progress(Update("Scoring beats", len(rows) / count))
     inference_ms, reconstruction_ms = (1000 * np.median(seconds, axis=0)).tolist()
     first = {"beats": count} if searches else {"inference_ms": inference_ms}

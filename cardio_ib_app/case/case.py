@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
-from cardio_ib_app.analysis.results import Measured, Reconstruction, Truth
+from cardio_ib_app.analysis.results import Measured, Reconstruction, Truth, counted_from
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.view import View
 from cardio_ib_app.core.errors import InputError
@@ -100,6 +100,10 @@ class Case:
         """Returns the case with this as the selected beat's latest result, and its method's one."""
         others = (kept for kept in self.reconstructions if kept.method != reconstruction.method)
         return self.replace_selected(reconstructions=(*others, reconstruction))
+
+    def with_truth(self, truth: Truth, zero_ms: float = 0.0) -> Self:
+        """Gives the selected beat a truth whose times count from this instant of the recording."""
+        return self.replace_selected(truth=counted_from(truth, self.beat.zero_ms - zero_ms))
 
     @property
     def recordings(self) -> tuple[Recording, ...]:

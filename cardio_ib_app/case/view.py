@@ -78,6 +78,7 @@ class View:
     result: str | None = None
     """The result on show is named by its method, or by `TRUTH`."""
     time_ms: float | None = None
+    """The cursor's time counts from the QRS onset."""
     heart_camera: Camera | None = None
     torso_camera: Camera | None = None
     """A camera that is None looks from the side that shows most."""

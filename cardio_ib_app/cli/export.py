@@ -23,7 +23,7 @@ def export(
     ],
     out: Annotated[Path, Option(metavar="FILE", help=f"Its suffix picks the format: {_SUFFIXES}.")],
     time: Annotated[
-        float | None, Option(metavar="MS", help="The moment shown, on the recording's clock.")
+        float | None, Option(metavar="MS", help="The moment shown, from the QRS onset.")
     ] = None,
     maps: Annotated[
         list[str] | None,

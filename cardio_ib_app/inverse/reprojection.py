@@ -3,7 +3,7 @@
 import numpy as np
 
 from cardio_ib_app.analysis.metrics import in_qrs
-from cardio_ib_app.analysis.results import Estimate, Reconstruction
+from cardio_ib_app.analysis.results import Estimate, Reconstruction, counted_from
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array, resampled
 from cardio_ib_app.forward.torso_model import Transfer, torso_model
@@ -22,7 +22,7 @@ def from_prior(
     time_ms, fields = found.time_ms, found.fields
     scar_nodes = fields["scar_probability"] >= 0.5
     ecg_mv = reprojected_mv(transfer, beat, fields["tmp_mv"], time_ms, scar_nodes)
-    return Reconstruction(
+    result = Reconstruction(
         time_ms,
         fields,
         method,
@@ -31,6 +31,7 @@ def from_prior(
         novelty_percentile,
         origin_radius_mm=found.origin_radius_mm,
     )
+    return counted_from(result, beat.zero_ms)
 
 
 def reprojected_mv(

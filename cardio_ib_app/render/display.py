@@ -145,15 +145,16 @@ class Display:
 
     @property
     def span_ms(self) -> tuple[float, float]:
-        """The time that both the beat and the result cover."""
-        beat_ms = self.case.beat.time_ms
+        """The time that both the beat and the result cover, from the QRS onset."""
+        beat_ms = self.traces.time_ms
         frames_ms = beat_ms if self.result is None else self.result.time_ms
         return float(max(beat_ms[0], frames_ms[0])), float(min(beat_ms[-1], frames_ms[-1]))
 
     @property
     def mid_qrs_ms(self) -> float:
         beat = self.case.beat
-        return float(np.clip(round((beat.qrs_onset_ms + beat.qrs_end_ms) / 2), *self.span_ms))
+        middle_ms = (beat.qrs_onset_ms + beat.qrs_end_ms) / 2 - beat.zero_ms
+        return float(np.clip(round(middle_ms), *self.span_ms))
 
 
 def result_name(result: Reconstruction | Truth) -> str:

@@ -117,3 +117,12 @@ class Beat:
         """The duration of the QRS, as a cardiologist measures it."""
         onset_ms, end_ms = self.qrs_limits_ms
         return round(end_ms - onset_ms, 6)
+
+    @property
+    def zero_ms(self) -> float:
+        """The visible QRS onset, to a whole ms. Results and all that users see count from it."""
+        return float(round(self.qrs_limits_ms[0]))
+
+    @property
+    def time_from_onset_ms(self) -> Array:
+        return self.time_ms - self.zero_ms

@@ -32,7 +32,8 @@ def twelve_leads_of_vest(case: Case) -> Case | None:
     anatomy = _with_standard_electrodes(anatomy, tuple(used[nearest].tolist()))
     signals_mv = standard_leads(anatomy.electrodes) @ potentials_mv
     twelve = replace(recording, leads=TWELVE_LEADS, signals_mv=signals_mv, bad_leads=())
-    return make_case(twelve, anatomy).replace_selected(truth=case.truth, measured=case.measured)
+    derived = make_case(twelve, anatomy).replace_selected(measured=case.measured)
+    return derived.with_truth(case.truth, case.beat.zero_ms) if case.truth else derived
 
 
 # A case's next recording then finds the torso solved and the method prepared.

@@ -68,7 +68,8 @@ def _lbbb(progress: Progress) -> "Case":
     simulating = portion(progress, 0.2, 0.5)
     beat = simulate(anatomy, rhythm="lbbb", snr_db=35, device="cpu", progress=simulating)
     case = make_case(_twelve_leads(beat.recording, "simulated LBBB"), anatomy)
-    return _solved(case.replace_selected(truth=beat.truth), (DEFAULT_METHOD,), progress)
+    assert beat.truth is not None
+    return _solved(case.with_truth(beat.truth, beat.beat.zero_ms), (DEFAULT_METHOD,), progress)
 
 
 def _premature_beats(progress: Progress) -> "Case":
@@ -88,7 +89,7 @@ def _premature_beats(progress: Progress) -> "Case":
     assert truth is not None
     # The median beat is on the clock of one of its members.
     start_ms = min(starts_ms, key=lambda ms: abs(ms - case.beat.qrs_onset_ms))
-    case = case.replace_selected(truth=replace(truth, time_ms=truth.time_ms + start_ms))
+    case = case.with_truth(truth, start_ms + beats[1].beat.zero_ms)
     return _solved(case, (DEFAULT_METHOD,), progress)
 
 

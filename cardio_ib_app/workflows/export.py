@@ -48,7 +48,7 @@ def export(
         The file to write. Its suffix names the format: .png, .tif, .svg or .pdf for a figure,
         .mp4 or .gif for a movie, and .vtp, .vtu, .pvd, .csv or .mat for data.
     time_ms : float, optional
-        The moment to show, on the recording's clock.
+        The moment to show, counted from the QRS onset.
     overwrite : bool
         Whether to replace a file that is not an earlier export of this result.
     progress : callable
@@ -112,13 +112,9 @@ def chosen_views(composition: "Composition", options: Options) -> "Composition":
         last = len(composition.panels) - 1
         raise InputError(f"There is no panel {options.panel}. Choose one from 0 to {last}.")
     panel = composition.panels[options.panel]
-    # Compared beats are drawn on the first one's clock. Alone, each goes back to its own.
-    shift_ms = panel.display.case.beat.qrs_onset_ms - composition.display.case.beat.qrs_onset_ms
-    if panel.map.time_ms is not None:
-        panel = replace(panel, map=replace(panel.map, time_ms=panel.map.time_ms + shift_ms))
     view = replace(
         composition.view,
-        time_ms=shown_ms(composition) + shift_ms,
+        time_ms=shown_ms(composition),
         heart_camera=composition.camera("heart"),
         torso_camera=composition.camera("torso"),
     )
@@ -138,8 +134,9 @@ def _compose(case: Case, options: Options, time_ms: float | None) -> "Compositio
     start_ms, end_ms = display.span_ms
     if time_ms is not None and not start_ms <= time_ms <= end_ms:
         raise InputError(
-            f"The result for {case.recording.name} covers {start_ms:g} to {end_ms:g} ms, "
-            f"but {time_ms:g} ms was asked for. Choose a time in that range."
+            f"The result for {case.recording.name} covers {start_ms:g} to {end_ms:g} ms from its "
+            f"QRS onset, but {time_ms:g} ms was asked for. Choose a time in that range. The onset "
+            f"is at {case.beat.zero_ms:.0f} ms in the recording."
         )
     if time_ms is None and view.time_ms is not None and start_ms <= view.time_ms <= end_ms:
         time_ms = view.time_ms

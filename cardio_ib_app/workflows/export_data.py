@@ -43,8 +43,8 @@ def plan_data(composition: Composition, path: Path, options: Options, time_ms: f
     if what not in DATA_BY_SUFFIX[suffix]:
         others = " or ".join(name for name, held in DATA_BY_SUFFIX.items() if what in held)
         raise InputError(f"A {suffix} file cannot hold the {what}. End the name in {others}.")
-    traces = composition.display.traces
-    ecg = Ecg(traces.names, traces.time_ms, traces.measured_mv, traces.reprojected_mv)
+    traces, onset_ms = composition.display.traces, composition.display.case.beat.zero_ms
+    ecg = Ecg(traces.names, traces.time_ms, traces.measured_mv, traces.reprojected_mv, onset_ms)
     is_volume = suffix == ".vtu" or (options.volume and suffix != ".vtp")
     data = mesh_data(composition, options.maps, is_volume, options.step_ms)
     if what != "ecg":
@@ -94,10 +94,13 @@ def _matlab(data: MeshData, ecg: Ecg, what: str) -> DataPlan:
     if what in ("maps", "series"):
         data = replace(data, series={}) if what == "maps" else replace(data, maps={})
 
+    # MATLAB would round any sum with an integer.
+    facts = {name: float(value) for name, value in data.facts.items()}
+
     def variables(progress: Progress) -> dict[str, object]:
         of_mesh = {} if what == "ecg" else data_tables.mesh_variables(data, progress)
         of_ecg = data_tables.ecg_variables(ecg) if what in ("all", "ecg") else {}
-        return of_mesh | of_ecg | data.about
+        return of_mesh | of_ecg | facts | data.about
 
     def write(path: Path, progress: Progress) -> None:
         progress(Update("Writing the variables", 0.0))
@@ -144,5 +147,11 @@ def _listing(heading: str, arrays: Iterable[tuple[str, object]]) -> list[list[st
             text = ", ".join(array.ravel()[:12]) + (", …" if array.size > 12 else "")
         else:
             text = f"{np.fmin.reduce(array, None):.4g} to {np.fmax.reduce(array, None):.4g}"
-        rows.append([name, " × ".join(map(str, array.shape)) or "text", text])
+        rows.append(
+            [
+                name,
+                " × ".join(map(str, array.shape)) or ("text" if array.dtype.kind == "U" else "1"),
+                text,
+            ]
+        )
     return rows

@@ -1,5 +1,6 @@
 """A composition's maps on the heart, named and carried to the user's own mesh."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +13,7 @@ from cardio_ib_app.analysis.maps import commonest, interpolated
 from cardio_ib_app.case.view import MAPS, MapChoice
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.files.export.mesh_data import MeshData
-from cardio_ib_app.files.export.results import caveat_flags
+from cardio_ib_app.files.export.results import stated_facts
 from cardio_ib_app.render.composition import Composition, Panel, supported_choice
 from cardio_ib_app.render.display import result_name
 from cardio_ib_app.render.maps.catalogue import read_map
@@ -50,7 +51,9 @@ def mesh_data(
             series[name] = partial(_values_on_mesh, shown, weights)
             time_ms = time_ms if len(time_ms) else shown.time_ms
     if step_ms is not None and len(time_ms):
-        time_ms = np.arange(time_ms[0], time_ms[-1] + 1e-6, step_ms)
+        # Whole steps put a frame at the QRS onset.
+        steps = np.arange(math.ceil(time_ms[0] / step_ms), (time_ms[-1] + 1e-6) / step_ms)
+        time_ms = step_ms * steps
     if is_volume and (maps or series):
         maps |= {"segment": anatomy.coordinates.sector, "muscle_share": anatomy.grid.node_fill}
     about = {"recording": display.case.recording.name, "notice": f"{RESEARCH_ONLY}."}
@@ -58,8 +61,8 @@ def mesh_data(
         about["method"] = result_name(display.result)
     if display.trust is not None:
         about["trust"] = display.trust.verdict
-    flags = caveat_flags(anatomy, display.result)
-    return MeshData(anatomy, is_volume, maps, series, time_ms, about, flags)
+    facts = stated_facts(anatomy, display.case.beat, display.result)
+    return MeshData(anatomy, is_volume, maps, series, time_ms, about, facts)
 
 
 def _values_on_mesh(shown: Map, weights: sparse.csr_array | None, time_ms: float) -> Array:

@@ -69,7 +69,7 @@ def stage_results(case: Case, staged: Path) -> Summary:
     summary = summarise_case(case)
     assert case.result is not None
     save_case(case, staged / "case.cib")
-    write_maps(case.anatomy, case.result, staged / "maps.vtp")
+    write_maps(case.anatomy, case.beat, case.result, staged / "maps.vtp")
     if isinstance(case.result, Reconstruction) and case.result.epicardial:
         write_epicardial(case.result.epicardial, case.result.time_ms, staged / "epicardial.csv")
     write_summary(summary, staged / "summary.json")

@@ -11,7 +11,7 @@ import numpy as np
 
 from cardio_ib_app.analysis.faults.findings import find_checked_beat
 from cardio_ib_app.analysis.metrics import correlation, in_qrs
-from cardio_ib_app.analysis.results import Measured
+from cardio_ib_app.analysis.results import Measured, counted_from
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case, CaseBeat
 from cardio_ib_app.core.arrays import resampled
@@ -105,9 +105,11 @@ def _revised(entry: CaseBeat, recording: Recording, beat: Beat) -> CaseBeat:
     measured, truth, notes = entry.measured, entry.truth, list[str]()
     if measured is not None:
         measured, notes = _still_true(measured, entry.beat, beat)
-    if truth is not None and not covers_qrs(truth.time_ms, beat, SLACK_MS):
-        truth = None
-        notes.append(f"{_DROPPED}: the simulated beat, which does not cover this QRS.")
+    if truth is not None:
+        truth = counted_from(truth, beat.zero_ms - entry.beat.zero_ms)
+        if not covers_qrs(truth.time_ms + beat.zero_ms, beat, SLACK_MS):
+            truth = None
+            notes.append(f"{_DROPPED}: the simulated beat, which does not cover this QRS.")
     beat = _with_warnings(beat, notes)
     return CaseBeat(recording, beat, truth=truth, measured=measured, view=entry.view)
 

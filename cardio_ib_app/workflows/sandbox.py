@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from cardio_ib_app.analysis.maps import from_earliest, in_mv
+from cardio_ib_app.analysis.maps import in_mv
 from cardio_ib_app.analysis.results import Truth
 from cardio_ib_app.anatomy.adjustment import Adjustment
 from cardio_ib_app.anatomy.body.placement import apply_placement
@@ -68,6 +68,11 @@ class Simulated:
     @property
     def tmp(self) -> Array:
         return self.beat.tmp(self.excitation)
+
+    @property
+    def time_from_onset_ms(self) -> Array:
+        assert self.limits.qrs_ms is not None
+        return self.recording.time_ms - round(self.limits.qrs_ms[0])
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -133,7 +138,7 @@ class Sandbox:
             recording = replace(recording, leads=TWELVE_LEADS, signals_mv=standard_mv)
         fields = {
             "tmp_mv": in_mv(simulated.tmp),
-            "activation_ms": from_earliest(beat.activation_ms),
+            "activation_ms": beat.activation_ms,
             "scar_probability": self.scar_map(setup.scar),
         }
         case = make_case(recording, self.anatomy, simulated.limits)
@@ -141,7 +146,7 @@ class Sandbox:
         assert simulated.limits.qrs_ms is not None
         onset_ms, end_ms = simulated.limits.qrs_ms
         aligned = replace(case.beat, qrs_onset_ms=onset_ms, qrs_end_ms=end_ms)
-        return case.replace_selected(beat=aligned, truth=Truth(recording.time_ms, fields))
+        return case.replace_selected(beat=aligned).with_truth(Truth(recording.time_ms, fields))
 
     def methods(self, case: Case) -> tuple[str, ...]:
         """Lists the methods that answer within a second without training, the default first."""

@@ -161,7 +161,9 @@ def simulate(
     recording = Recording(
         "simulated beat", written.names, ecg_mv, _RATE_HZ, warnings=tuple(warnings)
     )
-    return Case.from_beat(anatomy, recording, find_beat(recording, anatomy.electrodes), truth)
+    return Case.from_beat(anatomy, recording, find_beat(recording, anatomy.electrodes)).with_truth(
+        truth
+    )
 
 
 def _sites_mm(

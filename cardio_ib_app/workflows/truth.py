@@ -113,8 +113,8 @@ def _from_case(case: Case, path: Path) -> Case:
             f"The truth in {path.name} was read from other files, for {known.recording.name}. "
             "Give those files."
         )
-    _check_covers(known.truth.time_ms, case, path.name, 0.0)
-    return case.replace_selected(truth=known.truth)
+    _check_covers(known.truth.time_ms + known.beat.zero_ms, case, path.name, 0.0)
+    return case.with_truth(known.truth, known.beat.zero_ms)
 
 
 def covers_qrs(time_ms: Array, beat: Beat, slack_ms: float) -> bool:

@@ -5,13 +5,13 @@ from cardio_ib_app.analysis.derived import derive
 from cardio_ib_app.analysis.differences import activation_error_ms
 from cardio_ib_app.analysis.results import Measured, Reconstruction, Samples, Truth
 
-TIME_MS = np.arange(1000.0, 1600.0, 4.0)
+TIME_MS = np.arange(-30.0, 570.0, 4.0)
 
 
 def planar_beat(grid, speed_m_s, duration_ms, time_ms=TIME_MS):
     along_mm = grid.positions_mm @ np.array([2, -1, 2]) / 3
     activation_ms = (along_mm - along_mm.min()) / speed_m_s
-    since_ms = time_ms - 1030 - activation_ms[:, None]
+    since_ms = time_ms - activation_ms[:, None]
     u = (np.tanh(since_ms / 4) - np.tanh((since_ms - np.reshape(duration_ms, (-1, 1))) / 25)) / 2
     return Truth(time_ms, {"tmp_mv": 100 * u - 85, "activation_ms": activation_ms})
 

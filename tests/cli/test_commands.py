@@ -57,7 +57,8 @@ def test_simulate_writes_the_true_values(simulated, standard):
     assert summary["segments"]["1"]["scar_fraction"] == 0
     maps = pyvista.read(simulated / "maps.vtp")
     np.testing.assert_allclose(maps.points, standard.heart.vertices_mm, atol=1e-4)
-    assert np.nanmin(maps["activation_ms"]) == 0
+    assert -25 < np.nanmin(maps["activation_ms"]) < 10
+    assert maps.field_data["qrs_onset_ms"] == summary["qrs_onset_ms"]
     assert np.isnan(maps["activation_ms"][maps["scar_probability"] > 0.6]).all()
     ecg = pd.read_csv(simulated / "ecg.csv")
     assert list(ecg.columns[[0, 1, 120, 121, -1]]) == ["time_ms", "E1", "E120", "I", "V6"]

@@ -16,7 +16,7 @@ from cardio_ib_app.files.store.model_file import open_model, save_model
 MODEL = Path(__file__).parents[1] / "fixtures" / "model-v1.safetensors"
 WRITERS = {
     "case.cib": save_case,
-    "maps.vtp": lambda case, path: write_maps(case.anatomy, case.result, path),
+    "maps.vtp": lambda case, path: write_maps(case.anatomy, case.beat, case.result, path),
     "ecg.csv": lambda case, path: write_ecg_csv(case.recording, path),
     "svs.safetensors": lambda _, path: save_model(open_model(MODEL), path),
     "transfer.mat": lambda case, path: write_transfer(

@@ -29,9 +29,8 @@ def rhythm(example_case):
     signals_mv = 0.5 + 0.4 * (synthetic.rhythm_mv(time_ms, SINUS_MS) + ectopic_mv)
     case = make_case(synthetic.recording(signals_mv, rate_hz=500), example_case.anatomy)
     truth = example_case.truth
-    time_ms = truth.time_ms + case.beat.time_ms[0]
     return case.with_reconstruction(
-        Reconstruction(time_ms, truth.fields, "tikhonov", case.beat.signals_mv)
+        Reconstruction(truth.time_ms, truth.fields, "tikhonov", case.beat.signals_mv)
     )
 
 
@@ -108,7 +107,7 @@ def test_the_sheet_is_to_scale_and_a_beat_or_an_electrode_is_changed_by_pointing
     user = start(tmp_path / "rhythm.cib")
     session, panel = user.session, user.window.show_page("explore").traces
     beat, sheet, strip = panel.beat, panel.sheet, panel.recording.strip
-    at_ms = rhythm.beat.qrs_onset_ms + 40
+    at_ms = 40
     user.qtbot.mouseClick(beat, LEFT, pos=user.instant(beat, at_ms, track=3))
     assert session.playhead.time_ms == pytest.approx(at_ms, abs=6)
     assert panel.keys.reading.startswith("V1, ")

@@ -73,7 +73,7 @@ def test_any_pane_shows_any_map_with_its_range_isolines_and_cut(user):
     plain, whole_beat = seen_after("Measured ECG"), pane.bar.scale.limits
     assert 0.002 < changed_share(plain, seen_after("Isolines")) < 0.05
     seen_after("Colour range for each frame")
-    session.playhead.seek(session.case.beat.qrs_onset_ms + 10)
+    session.playhead.seek(session.case.beat.qrs_onset_ms - session.case.beat.zero_ms + 10)
     user.wait()
     assert pane.bar.scale.limits[1] < whole_beat[1] / 3
 

@@ -45,7 +45,7 @@ def test_a_real_case_is_drawn_in_four_views_and_two_follow_the_cursor(user, shar
     assert (case.recording.name, case.result.method) == ("ecg.csv", "greensite")
 
     views = []
-    for time_ms in (case.beat.qrs_onset_ms + 20, case.beat.qrs_end_ms - 30):
+    for time_ms in (25, case.beat.qrs_ms - 35):
         click_time(user, time_ms)
         panes = zip(user.session.view.maps, user.window.explore.views.panes, strict=True)
         views.append({choice.name: user.pixels(pane.plotter) for choice, pane in panes})

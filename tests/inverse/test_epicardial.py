@@ -114,7 +114,7 @@ def test_a_published_matrix_gives_the_textbook_solution(shared_data, tmp_path):
     normal = transfer.T @ transfer + 0.02**2 * np.eye(transfer.shape[1])
     direct_mv = np.linalg.solve(normal, transfer.T @ leads.referenced(case.beat.signals_mv))
     table = pd.read_csv(out / "epicardial.csv", index_col="time_ms")
-    np.testing.assert_allclose(table.index, case.beat.time_ms)
+    np.testing.assert_allclose(table.index + summary["qrs_onset_ms"], case.beat.time_ms)
     assert np.ptp(table.to_numpy().T - direct_mv, axis=0).max() < 1e-3 * np.ptp(direct_mv)
     maps = pyvista.read(out / "maps.vtp")
     np.testing.assert_array_equal(maps["activation_ms"], case.result.epicardial.activation_ms)

@@ -27,7 +27,8 @@ def fitted(beat, leads=slice(None), gain=1.0):
     recording = replace(
         recording, leads=recording.leads[leads], signals_mv=gain * recording.signals_mv[leads]
     )
-    return summarise_case(reconstruct(recording, beat.anatomy).replace_selected(truth=beat.truth))
+    case = reconstruct(recording, beat.anatomy)
+    return summarise_case(case.with_truth(beat.truth, beat.beat.zero_ms))
 
 
 def test_an_ectopic_beat_is_found_from_twelve_leads_at_any_gain_and_its_scar_is_unknown(standard):

@@ -49,7 +49,7 @@ def mean_gap_ms(first, second):
 
 def scored(simulated, anatomy=None):
     case = by_network(simulated.recording, anatomy or simulated.anatomy)
-    return cib.summarise_case(case.replace_selected(truth=simulated.truth))
+    return cib.summarise_case(case.with_truth(simulated.truth, simulated.beat.zero_ms))
 
 
 def only(recording, rows):

@@ -7,7 +7,9 @@ import pytest
 from cardio_ib_app import InputError
 from cardio_ib_app.inverse.methods import METHODS, find_method
 from cardio_ib_app.inverse.methods.base import Gives
-from cardio_ib_app.workflows.reconstruct import reconstruct_case
+from cardio_ib_app.workflows.cases import make_case
+from cardio_ib_app.workflows.reconstruct import prepare_method, reconstruct_case
+from tests.clocks import assert_counts_from_qrs_onset
 
 
 def test_the_table_of_methods_loads_no_numerics():
@@ -18,14 +20,27 @@ def test_the_table_of_methods_loads_no_numerics():
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
 
 
+@pytest.fixture(scope="module")
+def late_case(example_case):
+    return make_case(replace(example_case.recording, start_ms=1_200_000.0), example_case.anatomy)
+
+
 @pytest.mark.parametrize("name", ["svs", "greensite", "tikhonov", "epicardial"])
-def test_a_method_gives_what_it_says(example_case, name):
-    found, gives = reconstruct_case(example_case, name).reconstructions[-1], METHODS[name].gives
+def test_a_method_gives_what_it_says_and_counts_from_the_qrs_onset(late_case, name):
+    found, gives = reconstruct_case(late_case, name).reconstructions[-1], METHODS[name].gives
+    assert_counts_from_qrs_onset(late_case, found, within_ms=3 if Gives.L_CURVE in gives else 1)
     assert found.method == name
     assert ("tmp_mv" in found.fields) == (Gives.TMP in gives)
     assert ("scar_probability" in found.fields) == (Gives.SCAR in gives)
     assert ("activation_margin_ms" in found.fields) == (Gives.UNCERTAINTY in gives)
     assert (found.regularisation is not None) == (Gives.L_CURVE in gives)
+
+
+def test_the_mean_of_the_nearest_beats_counts_from_the_qrs_onset(late_case, monkeypatch):
+    monkeypatch.setattr("cardio_ib_app.synthesis.beat_sets._GEOMETRIES", 1)
+    method = replace(METHODS["nearest"], neighbours=1, beats=4)
+    found = method.solve(prepare_method(late_case, method, None, "cpu"), late_case.beat)
+    assert_counts_from_qrs_onset(late_case, found)
 
 
 def test_a_setting_that_a_method_lacks_is_refused():

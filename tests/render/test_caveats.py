@@ -83,7 +83,7 @@ def test_files_say_that_scar_was_not_assessed_on_a_template(example_case, tmp_pa
     assert (summary["scar_status"], summary["anatomy_is_template"]) == ("not assessed", True)
     assert summary["muscle_ml"] > 0
 
-    write_maps(case.anatomy, case.result, tmp_path / "maps.vtp")
+    write_maps(case.anatomy, case.beat, case.result, tmp_path / "maps.vtp")
     for name in ("a.csv", "a.vtu"):
         export(case, tmp_path / name, maps=["scar"])
     table, surface = pd.read_csv(tmp_path / "a.csv"), pv.read(tmp_path / "maps.vtp")

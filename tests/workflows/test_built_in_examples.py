@@ -5,6 +5,7 @@ import pytest
 
 from cardio_ib_app import InputError, summarise_case
 from cardio_ib_app.workflows.examples import make_example
+from tests.clocks import assert_counts_from_qrs_onset
 
 
 def test_the_examples_are_listed_without_the_heavy_libraries():
@@ -26,6 +27,8 @@ def test_the_premature_beat_is_found_among_sinus_beats_and_scored_on_its_own_clo
     assert "rvot_septal" in [one.region for one in summary.origin_regions[:2]]
     assert summary.errors.origin_error_mm < 5
     assert summary.errors.tmp_r > 0.95
+    for result in (case.result, case.truth):
+        assert_counts_from_qrs_onset(case, result)
 
 
 def test_the_paced_beat_has_four_methods_and_ends_with_the_fit():

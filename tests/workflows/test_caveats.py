@@ -64,7 +64,8 @@ def test_a_scar_map_from_twelve_leads_is_labelled_as_inferred(case):
 
 def test_the_network_does_not_assess_scar_from_twelve_leads_of_a_paced_beat(standard, tmp_path):
     paced = simulate(standard, origin_mm=segment_centre_mm(standard, 11), leads="12-lead")
-    case = reconstruct(paced.recording, standard, method="svs").replace_selected(truth=paced.truth)
+    case = reconstruct(paced.recording, standard, method="svs")
+    case = case.with_truth(paced.truth, paced.beat.zero_ms)
     summary, display = write_results(case, tmp_path / "out"), make_display(case, case.result)
     assert summary.scar_status == "not assessed"
     assert (summary.scar_found, summary.scar_fraction, summary.errors.dice) == (None, None, None)

@@ -77,7 +77,7 @@ def test_activation_differences_share_a_scale_and_give_the_scored_error(example_
     truth = panel(case, case.truth, "activation")
     results = case.reconstructions[0], with_strength(case, "epicardial", None, None)
     columns = [Column(it.method, panel(case, it, "activation"), truth) for it in results]
-    panels = comparison_panels(columns, "activation", "truth", case.beat)
+    panels = comparison_panels(columns, "activation", "truth")
     assert [it.map.title for it in panels[1::2]] == ["epicardial", "epicardial − truth"]
     for first, second in (panels[:2], panels[2:]):
         assert first.map.scale.limits == second.map.scale.limits
@@ -94,12 +94,11 @@ def test_the_same_beat_on_a_later_clock_has_no_difference(example_case):
         time_ms=beat.time_ms + 5000,
         qrs_onset_ms=beat.qrs_onset_ms + 5000,
         qrs_end_ms=beat.qrs_end_ms + 5000,
+        visible_qrs_ms=tuple(np.add(beat.qrs_limits_ms, 5000)),
     )
-    late = example_case.replace_selected(
-        beat=late_beat, truth=replace(truth, time_ms=truth.time_ms + 5000)
-    )
+    late = example_case.replace_selected(beat=late_beat).with_truth(truth, beat.zero_ms + 5000)
     column = Column("late", panel(late, late.truth, "tmp"), panel(example_case, truth, "tmp"))
-    shown, difference = comparison_panels([column], "tmp", "early", beat)
+    shown, difference = comparison_panels([column], "tmp", "early")
     np.testing.assert_allclose(shown.map.time_ms, truth.time_ms)
     assert np.abs(difference.map.values).max() < 0.01
 

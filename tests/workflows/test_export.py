@@ -37,7 +37,7 @@ def test_a_picture_has_its_size_and_the_saved_view_at_the_moment_asked_for(case,
     export(
         case,
         tmp_path / "plateau.png",
-        time_ms=case.beat.qrs_end_ms,
+        time_ms=case.beat.qrs_end_ms - case.beat.zero_ms,
         maps="tmp",
         width_mm=127,
         dpi=100,

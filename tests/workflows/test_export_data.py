@@ -8,7 +8,12 @@ import pyvista as pv
 from pymatreader import read_mat
 
 from cardio_ib_app import InputError, export
+from cardio_ib_app.core.arrays import resampled
 from cardio_ib_app.core.progress import Cancelled
+
+
+def tmp_at(result, times_ms):
+    return resampled(result.fields["tmp_mv"], result.time_ms, np.array(times_ms))
 
 
 def test_the_volume_has_a_cube_with_the_results_values_at_every_node(example_case, tmp_path):
@@ -37,7 +42,8 @@ def test_a_time_series_is_replaced_whole_or_not_at_all(example_case, tmp_path):
     reader = pv.get_reader(path)
     assert reader.time_values == [0, 200, 400]
     reader.set_active_time_value(200)
-    surface, frame_mv = reader.read()[0], result.fields["tmp_mv"][:, result.time_ms == 200]
+    surface, frame_mv = reader.read()[0], tmp_at(result, [200])
+    assert surface.field_data["qrs_onset_ms"] == example_case.beat.zero_ms
     np.testing.assert_allclose(surface.points, anatomy.heart.vertices_mm)
     np.testing.assert_allclose(surface["tmp_mv"], anatomy.to_vertices @ frame_mv[:, 0], atol=1e-3)
 
@@ -58,8 +64,11 @@ def test_csv_and_matlab_hold_the_maps_the_series_and_both_ecgs(example_case, tmp
     saved, ecg = read_mat(tmp_path / "a.mat"), tables["ecg"]
 
     np.testing.assert_allclose(tables["maps"].activation_ms, result.fields["activation_ms"], 1e-5)
-    tmp_mv = result.fields["tmp_mv"][:, result.time_ms % 100 == 0]
-    np.testing.assert_allclose(tables["series"].iloc[:, 1:].T, tmp_mv, 1e-5)
+    tmp_mv = tmp_at(result, tables["series"].time_ms)
+    assert tables["series"].time_ms.tolist()[:2] == [0, 100]
+    np.testing.assert_allclose(ecg.time_ms + ecg.qrs_onset_ms, beat.time_ms)
+    assert {*tables["maps"].qrs_onset_ms, saved["qrs_onset_ms"]} == {beat.zero_ms}
+    np.testing.assert_allclose(tables["series"].iloc[:, 1:].T, tmp_mv, atol=1e-3)
     np.testing.assert_allclose(saved["tmp_mv"], case.anatomy.to_vertices @ tmp_mv, atol=1e-3)
     np.testing.assert_array_equal(saved["faces"], case.anatomy.heart.faces + 1)
     assert ecg.columns[1] == '\'=HYPERLINK("x"),1_measured_mv'

@@ -55,18 +55,17 @@ def legible_texts(composition, options, renderer, path):
 )
 def test_warnings_a_long_name_and_a_late_clock_fit_any_page(example_case, renderer, name, options):
     warning = " ".join(f"caution{number}" for number in range(40))
-    beat, found, truth = example_case.beat, example_case.result, example_case.truth
+    beat, found = example_case.beat, example_case.result
     late_ms = 8050
     beat = replace(
         beat,
         time_ms=beat.time_ms + late_ms,
         qrs_onset_ms=beat.qrs_onset_ms + late_ms,
         qrs_end_ms=beat.qrs_end_ms + late_ms,
+        visible_qrs_ms=tuple(ms + late_ms for ms in beat.qrs_limits_ms),
     )
-    found = replace(found, time_ms=found.time_ms + late_ms, warnings=(warning,))
-    case = example_case.replace_selected(
-        beat=beat, truth=replace(truth, time_ms=truth.time_ms + late_ms)
-    )
+    found = replace(found, warnings=(warning,))
+    case = example_case.replace_selected(beat=beat)
     case = case.replace_selected(recording=replace(case.recording, name="W" * 200))
     display = make_display(case, found)
     texts = legible_texts(compose(display, View()), options, renderer, Path(name))

@@ -18,7 +18,8 @@ def scar_of(case):
 
 
 def activation_ms(case):
-    return case.truth.fields["activation_ms"]
+    times_ms = case.truth.fields["activation_ms"]
+    return times_ms - np.nanmin(times_ms)
 
 
 def node_at(anatomy, segment):

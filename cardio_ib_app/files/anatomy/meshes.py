@@ -126,14 +126,14 @@ def write_surface(
     surface: Surface,
     point_arrays: dict[str, Array],
     path: Path,
-    flags: dict[str, int] | None = None,
+    facts: dict[str, int] | None = None,
 ) -> None:
-    """Writes a surface, with arrays on its vertices and flags as field data, as a .vtp."""
+    """Writes a surface, with arrays on its vertices and facts as field data, as a .vtp."""
     import pyvista
 
     mesh = pyvista.PolyData.from_regular_faces(surface.vertices_mm, surface.faces)
     mesh.point_data.update(point_arrays)
-    mesh.field_data.update({name: [value] for name, value in (flags or {}).items()})
+    mesh.field_data.update({name: [value] for name, value in (facts or {}).items()})
     with replacing(path) as scratch:
         scratch.write_text(vtk_xml(mesh), "utf-8")
 

@@ -12,7 +12,7 @@ from scipy.io import savemat
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.files.export.mesh_data import MeshData
-from cardio_ib_app.files.export.results import as_text
+from cardio_ib_app.files.export.results import ONSET, as_text
 
 _REPORTS = 100
 
@@ -25,6 +25,8 @@ class Ecg:
     time_ms: Array
     measured_mv: Array
     reprojected_mv: Array | None
+    onset_ms: float
+    """The times count from this instant of the recording's clock."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,14 +36,14 @@ class Table:
     row_count: int
 
     def lines(self) -> Iterator[str]:
-        """Yields the rows as text. The first column is a count or a time, and needs more digits."""
-        line = "%.10g" + ",%.6g" * (len(self.header) - 1)
+        """Yields the rows as text. Counts and a recording's times need more digits."""
+        line = "%.10g" + "".join(",%.10g" if name == ONSET else ",%.6g" for name in self.header[1:])
         return ((line % tuple(row.tolist())).replace("nan", "NaN") for row in self.rows)
 
 
 def maps_table(data: MeshData, time_ms: float) -> Table:
     count, maps = len(data.points_mm), data.at(time_ms)
-    maps |= {name: np.full(count, value) for name, value in data.flags.items()}
+    maps |= {name: np.full(count, value) for name, value in data.facts.items()}
     rows = np.column_stack([np.arange(count), data.points_mm, *maps.values()])
     names = [f"{name}_at_{time_ms:g}_ms" if name in data.series else name for name in maps]
     return Table([data.point_name, "x_mm", "y_mm", "z_mm", *names], rows, count)
@@ -58,7 +60,8 @@ def ecg_table(ecg: Ecg) -> Table:
     signals = {"measured_mv": ecg.measured_mv, "reprojected_mv": ecg.reprojected_mv}
     given = {name: values for name, values in signals.items() if values is not None}
     header = ["time_ms", *(f"{lead}_{name}" for name in given for lead in ecg.leads)]
-    return Table(header, np.vstack([ecg.time_ms, *given.values()]).T, len(ecg.time_ms))
+    rows = np.vstack([ecg.time_ms, *given.values(), np.full(len(ecg.time_ms), ecg.onset_ms)]).T
+    return Table([*header, ONSET], rows, len(rows))
 
 
 def write_csv(table: Table, path: Path, progress: Progress) -> None:
@@ -75,7 +78,7 @@ def mesh_variables(data: MeshData, progress: Progress) -> dict[str, Any]:
     variables: dict[str, Any] = {"points_mm": data.points_mm}
     if not data.is_volume:
         variables["faces"] = (data.anatomy.heart.faces + 1).astype(float)
-    variables |= data.maps | data.flags
+    variables |= data.maps
     for done, (name, values_at) in enumerate(data.series.items()):
         values = np.empty((len(data.points_mm), len(data.time_ms)), np.float32, order="F")
         for frame, time_ms in enumerate(data.time_ms):

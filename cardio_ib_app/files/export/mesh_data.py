@@ -23,8 +23,8 @@ class MeshData:
     time_ms: Array
     about: dict[str, Any]
     """The text and numbers that describe the export."""
-    flags: dict[str, int]
-    """These say what the maps must not be taken for, as `caveat_flags` gives them."""
+    facts: dict[str, int]
+    """These are the caveats and the QRS onset, as `stated_facts` gives them."""
 
     @property
     def points_mm(self) -> Array:

@@ -72,6 +72,6 @@ def _cubes(grid: Grid) -> pv.UnstructuredGrid:
 
 def _xml(mesh: pv.DataSet, data: MeshData, time_ms: float) -> str:
     (mesh.cell_data if data.is_volume else mesh.point_data).update(data.at(time_ms))
-    for name, value in {"time_ms": time_ms, **data.flags}.items():
+    for name, value in {"time_ms": time_ms, **data.facts}.items():
         mesh.field_data[name] = [value]
     return vtk_xml(mesh)

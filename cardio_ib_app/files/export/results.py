@@ -16,6 +16,10 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.files.anatomy.meshes import write_surface
 from cardio_ib_app.files.atomic import replacing
+from cardio_ib_app.signals.recording import Beat
+
+ONSET = "qrs_onset_ms"
+"""Under this name, a file states the instant of the recording from which its times count."""
 
 _MAP_FIELDS = ("activation_ms", "activation_margin_ms", "scar_probability")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -23,24 +27,25 @@ _MAX_VALUES = 20_000_000
 """This many values make about 150 MB of text."""
 
 
-def caveat_flags(anatomy: Anatomy, result: Reconstruction | Truth | None) -> dict[str, int]:
-    """Returns a 1 under the name of each caveat that holds, since many readers take no text."""
+def stated_facts(
+    anatomy: Anatomy, beat: Beat, result: Reconstruction | Truth | None
+) -> dict[str, int]:
+    """Returns the QRS onset, and a 1 for each caveat that holds, as many readers take no text."""
     holds = {
         "anatomy_is_template": anatomy.is_template,
         "scar_not_assessed": is_scar_unassessed(result),
     }
-    return {name: 1 for name, is_true in holds.items() if is_true}
+    return {name: 1 for name, is_true in holds.items() if is_true} | {ONSET: int(beat.zero_ms)}
 
 
-def write_maps(anatomy: Anatomy, result: Reconstruction | Truth, path: Path) -> None:
+def write_maps(anatomy: Anatomy, beat: Beat, result: Reconstruction | Truth, path: Path) -> None:
     absent = np.full(anatomy.grid.node_count, np.nan, np.float32)
     arrays = {name: on_vertices(anatomy, result.fields.get(name, absent)) for name in _MAP_FIELDS}
     if (probability := result.fields.get("origin_probability")) is not None:
         arrays["origin_probability"] = on_vertices(anatomy, probability)
     if isinstance(result, Reconstruction) and (maps := result.epicardial):
         arrays["activation_ms"] = interpolated(maps.envelope.to_vertices, maps.activation_ms)
-    arrays["activation_ms"] -= np.fmin.reduce(arrays["activation_ms"])
-    write_surface(anatomy.heart, arrays, path, caveat_flags(anatomy, result))
+    write_surface(anatomy.heart, arrays, path, stated_facts(anatomy, beat, result))
 
 
 def write_epicardial(maps: Epicardial, time_ms: Array, path: Path) -> None:

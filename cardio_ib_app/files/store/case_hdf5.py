@@ -13,7 +13,7 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.guard import memory_budget_bytes
 from cardio_ib_app.files.hdf5_links import own_datasets
 
-_VERSION = 2
+_VERSION = 3
 _CHUNK_BYTES = 2**18
 _USER_BLOCK_BYTES = 512
 _MARK = b"CardioIB case\nsha256 "

@@ -2,11 +2,13 @@
 
 import json
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from cardio_ib_app.analysis import results, summary
+from cardio_ib_app.analysis.electrograms import downslope_ms
+from cardio_ib_app.analysis.maps import upstroke_ms
 from cardio_ib_app.anatomy import adjustment, model
 from cardio_ib_app.case import view
 from cardio_ib_app.case.case import Case, CaseBeat
@@ -62,6 +64,7 @@ _KEYS: dict[type, str] = {
     view.Probe: "point_mm electrode",
 }
 CASE_SCHEMA = Schema(_KEYS)
+_Result = TypeVar("_Result", results.Reconstruction, results.Truth)
 
 
 def encode_case(case: Case) -> tuple[str, dict[str, Array]]:
@@ -89,7 +92,7 @@ def decode_case(stored: StoredCase) -> Case:
         replace(entry, recording=shared.setdefault(index, entry.recording))
         for entry, index in zip(case.beats, indices, strict=True)
     )
-    return replace(case, beats=tuple(beats))
+    return replace(case, beats=tuple(map(_migrate_clock, beats) if stored.version < 3 else beats))
 
 
 def _migrate_format_1(
@@ -110,3 +113,33 @@ def _migrate_format_1(
     anatomy["coordinates"] |= {key: key for key in labels}
     beats, recordings = [document | {"recording": 0}], [document["recording"]]
     return {"anatomy": anatomy, "recordings": recordings, "beats": beats}, arrays | labels
+
+
+def _migrate_clock(entry: CaseBeat) -> CaseBeat:
+    """Counts a beat's results and cursor from its QRS onset, as format 3 does.
+
+    Earlier formats kept the frames and the cursor on the recording's clock, and counted activation
+    from the earliest. They did not always hold the visible QRS limits, which now fix the clock.
+    """
+    beat, shown = replace(entry.beat, visible_qrs_ms=entry.beat.qrs_limits_ms), entry.view
+    if shown is not None and shown.time_ms is not None:
+        shown = replace(shown, time_ms=shown.time_ms - beat.zero_ms)
+    return replace(
+        entry,
+        beat=beat,
+        reconstructions=tuple(_from_onset(found, beat) for found in entry.reconstructions),
+        truth=entry.truth and _from_onset(entry.truth, beat),
+        view=shown,
+    )
+
+
+def _from_onset(result: _Result, beat: Beat) -> _Result:
+    """Finds the time of the earliest activation, which was not saved, from the result's signals."""
+    if isinstance(result, results.Reconstruction) and (maps := result.epicardial):
+        gaps_ms = downslope_ms(maps.potentials_mv, result.time_ms, beat) - maps.activation_ms
+    else:
+        tmp_mv, times_ms = result.fields["tmp_mv"], result.fields["activation_ms"]
+        gaps_ms = upstroke_ms(tmp_mv, result.time_ms) - times_ms
+    earliest_ms = float(np.nanmedian(gaps_ms)) if np.isfinite(gaps_ms).any() else 0.0
+    moved = results.counted_from(result, beat.zero_ms - earliest_ms)
+    return replace(moved, time_ms=result.time_ms - beat.zero_ms)

@@ -1,4 +1,4 @@
-"""The one time cursor."""
+"""The one time cursor, which counts from the QRS onset."""
 
 from psygnal import Signal
 

@@ -113,7 +113,7 @@ class TracePlot(QWidget):
             if about_ms is None:
                 about_ms = (start_ms + end_ms) / 2
                 if self._playhead is not None and self._cursors:
-                    about_ms = self._playhead.time_ms
+                    about_ms = self._playhead.time_ms + self.axes[0].track.zero_ms
             factor = min(factor, (end_ms - start_ms) / _NARROWEST_MS)
             self._zoom_to(about_ms - (about_ms - start_ms) / factor, (end_ms - start_ms) / factor)
 
@@ -169,9 +169,10 @@ class TracePlot(QWidget):
             self._move_cursors(self._playhead.time_ms)
         self.update()
 
-    def _move_cursors(self, time_ms: float) -> None:
+    def _move_cursors(self, playhead_ms: float) -> None:
         before, self._cursors, width_px = self._cursors, [], self._layout.cursor_width_px
         for axes in self.axes:
+            time_ms = playhead_ms + axes.track.zero_ms
             if axes.track.span_ms[0] <= time_ms <= axes.track.span_ms[1]:
                 left, rect = round(axes.x_px(time_ms) - width_px / 2), axes.rect.toAlignedRect()
                 self._cursors.append(QRect(left, rect.top(), width_px, rect.height()))

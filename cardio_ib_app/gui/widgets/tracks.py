@@ -52,6 +52,8 @@ class Track:
     spans: Sequence[Span] = ()
     read: Callable[[float, float], str] | None = None
     """Gives the read-out at a time and a voltage. By default, that is each trace's value."""
+    zero_ms: float = 0.0
+    """This is the track's own time when the playhead is at zero, as in a whole recording."""
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ class Transport(QFrame):
         self.clock = label(role="heading")
         self.clock.setMinimumWidth(72)
         self.clock.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        set_tip(self.clock, "On the recording's clock.")
+        set_tip(self.clock, "The time from the QRS onset.")
         self.speed = choices({f"{n}× slower" if n > 1 else "Real time": n for n in SLOWDOWNS})
         select(self.speed, playhead.slowdown)
         set_tip(self.speed, "How fast it plays. A slow machine skips frames to keep true time.")

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cardio_ib_app.analysis.maps import from_earliest, in_mv, origin_mm
-from cardio_ib_app.analysis.results import COVERAGE, Reconstruction
+from cardio_ib_app.analysis.maps import in_mv, origin_mm
+from cardio_ib_app.analysis.results import COVERAGE, Reconstruction, counted_from
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.forward.misplacement import Misplacement
 from cardio_ib_app.heart_model.beat import ModelBeat
@@ -30,11 +30,12 @@ def as_reconstruction(ranking: Ranking, model: ModelBeat, beat: Beat) -> Reconst
     time_ms, fitted = result_frames_ms(beat), describe_fit(ranking, beat)
     fields = {
         "tmp_mv": in_mv(model.tmp(model.excitation(time_ms - beat.qrs_onset_ms)).clip(0, 1)),
-        "activation_ms": from_earliest(model.activation_ms),
+        "activation_ms": beat.qrs_onset_ms + model.activation_ms.astype(float),
         "scar_probability": ranking.scar.node_probability,
     }
     ecg_mv = as_recorded(beat, modelled_ecg_mv(model, beat, beat.leads))
-    return Reconstruction(time_ms, fields, "fit", ecg_mv, prior_warnings(beat), fitted=fitted)
+    found = Reconstruction(time_ms, fields, "fit", ecg_mv, prior_warnings(beat), fitted=fitted)
+    return counted_from(found, beat.zero_ms)
 
 
 def modelled_ecg_mv(model: ModelBeat, beat: Beat, leads: LeadSet) -> Array:

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from cardio_ib_app.analysis.maps import from_earliest, in_mv, origin_mm
-from cardio_ib_app.analysis.results import COVERAGE, Estimate, Reconstruction
+from cardio_ib_app.analysis.maps import in_mv, origin_mm
+from cardio_ib_app.analysis.results import COVERAGE, Estimate, Reconstruction, counted_from
 from cardio_ib_app.anatomy.model import Grid
 from cardio_ib_app.core.arrays import Array, resampled
 from cardio_ib_app.forward.torso_model import torso_model
@@ -33,7 +33,7 @@ def as_estimate(
     excitation = answer.excitation(time_ms - beat.qrs_onset_ms)
     fields = {
         "tmp_mv": in_mv((living[:, None] * excitation).clip(0, 1)),
-        "activation_ms": from_earliest(activation_ms),
+        "activation_ms": beat.qrs_onset_ms + activation_ms.astype(float),
         "activation_margin_ms": np.where(living > 0.5, margin_ms, np.nan).astype(np.float32),
         "scar_probability": scar,
     }
@@ -57,7 +57,7 @@ def as_reconstruction(
     else:
         currents_ua = transfer.currents_ua(tmp_mv, living)
     ecg_mv = resampled(transfer.lead_field @ currents_ua, found.time_ms, beat.time_ms)
-    return Reconstruction(
+    result = Reconstruction(
         found.time_ms,
         found.fields,
         method,
@@ -67,6 +67,7 @@ def as_reconstruction(
         origin_radius_mm=found.origin_radius_mm,
         unfamiliar=unfamiliar(model, projection),
     )
+    return counted_from(result, beat.zero_ms)
 
 
 def scar_probability(answer: Answer, beat: Beat) -> Array:

@@ -6,7 +6,7 @@ from scipy.sparse.linalg import splu
 from scipy.spatial import KDTree
 
 from cardio_ib_app.analysis.electrograms import downslope_ms, qrs_frames
-from cardio_ib_app.analysis.maps import from_earliest, interpolated
+from cardio_ib_app.analysis.maps import interpolated
 from cardio_ib_app.analysis.results import Epicardial, Reconstruction
 from cardio_ib_app.analysis.summary import Regularisation
 from cardio_ib_app.anatomy.geometry.surfaces import face_areas_mm2, size_mm, vertex_areas_mm2
@@ -57,14 +57,16 @@ class EpicardialInverse:
         potentials_mv = self._tikhonov.solve(ecg_mv, strength)
         reprojected_mv = self._matrix @ potentials_mv + beat.signals_mv - ecg_mv
         potentials_mv -= self._common @ potentials_mv
-        activation_ms = self._smoothed(downslope_ms(potentials_mv, beat.time_ms, beat))
+        activation_ms = self._smoothed(
+            downslope_ms(potentials_mv, beat.time_ms, beat) - beat.zero_ms
+        )
         maps = Epicardial(self._envelope, potentials_mv.astype(np.float32), activation_ms)
 
         warnings = []
         if not self._envelope.to_vertices.sum(axis=1).all():
             warnings.append("Only the epicardium is reconstructed; the endocardium has no values.")
         return Reconstruction(
-            beat.time_ms,
+            beat.time_from_onset_ms,
             {"activation_ms": on_nodes(self._anatomy, maps)},
             "epicardial",
             reprojected_mv.astype(np.float32),
@@ -85,7 +87,7 @@ class EpicardialInverse:
         weights = self._areas * np.where(on_muscle, 1.0, 1e-3)
         system = sparse.diags_array(weights) + _SMOOTHING_SHARE * len(weights) * self._stiffness
         smooth_ms = splu(sparse.csc_array(system)).solve(weights * times_ms)
-        return from_earliest(np.where(on_muscle, smooth_ms, np.nan))
+        return np.where(on_muscle, smooth_ms, np.nan).astype(np.float32)
 
 
 def on_nodes(anatomy: Anatomy, maps: Epicardial) -> Array:

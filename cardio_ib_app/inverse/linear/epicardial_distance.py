@@ -7,7 +7,6 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from cardio_ib_app.analysis.electrograms import edge_lengths_mm
-from cardio_ib_app.analysis.maps import from_earliest
 from cardio_ib_app.analysis.metrics import correlation
 from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.anatomy.model import Anatomy, Surface
@@ -36,8 +35,8 @@ def distance_map_ms(surface: Surface, activation_ms: Array) -> Array:
     distances_mm[~reached] = distances_mm[reached].max()
     best_mm = distances_mm[correlation(distances_mm, activation_ms[known]).argmax()]
     times_ms = np.full(len(activation_ms), np.nan)
-    times_ms[known] = np.polyfit(best_mm, activation_ms[known], 1)[0] * best_mm
-    return from_earliest(times_ms)
+    times_ms[known] = np.polyval(np.polyfit(best_mm, activation_ms[known], 1), best_mm)
+    return times_ms.astype(np.float32)
 
 
 def _shortcuts_mm(surface: Surface) -> sparse.csr_array:

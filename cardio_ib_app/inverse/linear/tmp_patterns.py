@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cardio_ib_app.analysis.maps import from_earliest, in_mv, scar_probability, upstroke_ms
-from cardio_ib_app.analysis.results import Reconstruction
+from cardio_ib_app.analysis.maps import in_mv, scar_probability, upstroke_ms
+from cardio_ib_app.analysis.results import Reconstruction, counted_from
 from cardio_ib_app.analysis.summary import Regularisation
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array, resampled
@@ -45,7 +45,8 @@ def result(
     time_ms, pattern = result_frames_ms(beat), pattern_mv.astype(np.float32)
     ecg_mv = reprojected_mv(transfer, beat, pattern, time_ms)
     maps = fields(pattern, time_ms, beat)
-    return Reconstruction(time_ms, maps, method, ecg_mv, regularisation=chosen)
+    found = Reconstruction(time_ms, maps, method, ecg_mv, regularisation=chosen)
+    return counted_from(found, beat.zero_ms)
 
 
 def fields(pattern_mv: Array, time_ms: Array, beat: Beat) -> dict[str, Array]:
@@ -57,7 +58,7 @@ def fields(pattern_mv: Array, time_ms: Array, beat: Beat) -> dict[str, Array]:
     if time_ms[-1] >= beat.qrs_end_ms + ST_MS:
         maps["scar_probability"] = scar_probability(u, time_ms)
         activation_ms[maps["scar_probability"] >= 0.5] = np.nan
-    return maps | {"activation_ms": from_earliest(activation_ms)}
+    return maps | {"activation_ms": activation_ms}
 
 
 def _with_offset(pattern: Array, time_ms: Array, beat: Beat) -> Array:

@@ -115,8 +115,10 @@ class Method(ABC, Generic[Prepared]):
         return found
 
     def estimate(self, prepared: Prepared, beat: Beat, time_ms: Array) -> Estimate:
-        """Returns the maps alone. A method that can choose its frames gives them at `time_ms`."""
-        return self.solve(prepared, beat)
+        """Returns the maps alone, on the beat's clock, and at `time_ms` if the method can."""
+        from cardio_ib_app.analysis.results import counted_from
+
+        return counted_from(self.solve(prepared, beat), -beat.zero_ms)
 
     def has_setting(self, name: str) -> bool:
         return name in vars(self)

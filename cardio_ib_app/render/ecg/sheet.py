@@ -85,15 +85,15 @@ def rhythm_sheet(case: Case) -> EcgSheet | None:
     if case.beat.time_ms[-1] > start_ms + SHEET_MS:
         start_ms = min(case.beat.qrs_onset_ms - SHEET_MS / 2, clock_ms[-1] - SHEET_MS)
     shown = np.flatnonzero((clock_ms >= start_ms) & (clock_ms < start_ms + SHEET_MS))
-    quarters = np.array_split(shown, 4)
+    quarters, time_ms = np.array_split(shown, 4), clock_ms - case.beat.zero_ms
 
     def stretch(name: str, samples: Array) -> Stretch:
         if (lead := leads.get(name)) is None:
-            return _absent(name, clock_ms[samples])
+            return _absent(name, time_ms[samples])
         signal_mv = lead.recorded_mv[samples]
         known_mv = signal_mv[np.isfinite(signal_mv)]
         level_mv = np.median(known_mv) if len(known_mv) else 0.0
-        return Stretch(name, lead.remark, clock_ms[samples], signal_mv - level_mv, None)
+        return Stretch(name, lead.remark, time_ms[samples], signal_mv - level_mv, None)
 
     rows = [[*map(stretch, TWELVE_LEADS[row::3], quarters)] for row in range(3)]
     rows.append([stretch("II" if "II" in leads else next(iter(leads)), shown)])
@@ -111,11 +111,11 @@ def beat_sheet(case: Case, result: Reconstruction | None, width_mm: float) -> Ec
 
     def stretch(name: str) -> Stretch:
         if (lead := leads.get(name)) is None:
-            return _absent(name, beat.time_ms)
+            return _absent(name, beat.time_from_onset_ms)
         modelled_mv = None
         if result is not None and lead.from_beat is not None:
             modelled_mv = lead.from_beat @ beat.leads.referenced(result.reprojected_mv)
-        return Stretch(name, lead.remark, beat.time_ms, lead.beat_mv, modelled_mv)
+        return Stretch(name, lead.remark, beat.time_from_onset_ms, lead.beat_mv, modelled_mv)
 
     pitch_mm = max(_in_boxes(MM_PER_MS * np.ptp(beat.time_ms) + 2), _LEAST_CELL_MM)
     count = next((rows for rows in (1, 2) if _MARGIN_MM + 12 / rows * pitch_mm <= width_mm), 3)

@@ -18,6 +18,7 @@ SHOWN_OF_A_VEST = 6
 class Traces:
     names: tuple[str, ...]
     time_ms: Array
+    """Times count from the QRS onset."""
     measured_mv: Array
     reprojected_mv: Array | None
     separate_leads: tuple[int, ...]
@@ -68,7 +69,7 @@ def beat_traces(beat: Beat, result: Reconstruction | Truth | None) -> Traces:
         shown_mv = np.vstack([measured_mv, reprojected_mv[list(separate_leads)]])
     return Traces(
         names=beat.leads.names,
-        time_ms=beat.time_ms,
+        time_ms=beat.time_from_onset_ms,
         measured_mv=measured_mv,
         reprojected_mv=reprojected_mv,
         separate_leads=separate_leads,

@@ -11,10 +11,9 @@ from cardio_ib_app.core.arrays import Array, resampled
 from cardio_ib_app.render.composition import Panel
 from cardio_ib_app.render.maps.map import Map
 from cardio_ib_app.render.maps.scales import Scale, diverging_scale, time_scale
-from cardio_ib_app.signals.recording import Beat
 
-_FROM_EARLIEST = ("activation", "repolarisation")
-"""Their zero is one noisy node's time, so a shift that is common to all is no difference."""
+_TIME_MAPS = ("activation", "repolarisation")
+"""As in the scores, a shift that is common to all of their times is no difference."""
 _SHOWN_PERCENTILE = 95
 _EXTREMES = (np.fmin.reduce, np.fmax.reduce)
 
@@ -31,18 +30,17 @@ def comparison_panels(
     columns: Sequence[Column],
     map_name: str,
     reference_name: str | None,
-    clock: Beat,
     shared_name: str = "",
 ) -> list[Panel]:
-    """Returns the panels row by row, with every beat's QRS starting when that of `clock` does.
+    """Returns the panels row by row.
 
     `shared_name` is the beat or the method that all have in common, which their names leave out.
     """
-    maps = [_titled(column, shared_name, clock) for column in columns]
+    maps = [_titled(column, shared_name) for column in columns]
     panels = on_scale(maps, _shared_scale(maps, map_name))
     if reference_name is None or not (own := next(iter(_scales(panels)), None)):
         return panels
-    differences = [_difference(column, map_name, reference_name, clock) for column in columns]
+    differences = [_difference(column, map_name, reference_name) for column in columns]
     return panels + on_scale(differences, _difference_scale(differences, own))
 
 
@@ -69,17 +67,12 @@ def looks_the_same(first: Panel, second: Panel) -> bool:
     return before is None or after is None or np.array_equal(before, after, equal_nan=True)
 
 
-def _titled(column: Column, shared_name: str, clock: Beat) -> Panel:
+def _titled(column: Column, shared_name: str) -> Panel:
     """Returns the panel with the result's name as its title, and the quantity as its note."""
     panel = column.panel
     note = f"{panel.map.title}, {shared_name}" if shared_name else panel.map.title
-    shown = replace(panel.map, title=column.name, note=note, time_ms=_time_ms(panel, clock))
+    shown = replace(panel.map, title=column.name, note=note)
     return Panel(panel.display, shown)
-
-
-def _time_ms(panel: Panel, clock: Beat) -> Array | None:
-    shift_ms = clock.qrs_onset_ms - panel.display.case.beat.qrs_onset_ms
-    return None if panel.map.time_ms is None else panel.map.time_ms + shift_ms
 
 
 def _values(panels: Sequence[Panel]) -> list[Array]:
@@ -101,7 +94,7 @@ def _shared_scale(panels: Sequence[Panel], map_name: str) -> Scale | None:
     return shared if shared.bands else shared.between(*time_scale(*shared.limits).limits)
 
 
-def _difference(column: Column, map_name: str, reference_name: str, clock: Beat) -> Panel:
+def _difference(column: Column, map_name: str, reference_name: str) -> Panel:
     panel, reference = column.panel, column.reference
     title = f"{column.name} − {reference_name}"
 
@@ -119,14 +112,14 @@ def _difference(column: Column, map_name: str, reference_name: str, clock: Beat)
         return absent("The two beats use different electrodes.")
 
     host = reference if reference.map.on == "envelope" != panel.map.on else panel
-    note, time_ms, subtracted = "Difference", _time_ms(panel, clock), _values_on(host, reference)
-    if time_ms is not None and (reference_ms := _time_ms(reference, clock)) is not None:
+    note, time_ms, subtracted = "Difference", panel.map.time_ms, _values_on(host, reference)
+    if time_ms is not None and (reference_ms := reference.map.time_ms) is not None:
         subtracted = resampled(subtracted, reference_ms, time_ms)
     values = _values_on(host, panel) - subtracted
     known = np.isfinite(values).reshape(len(values), -1).all(axis=1)
     if not known.any():
         return absent("The two maps have no part in common.")
-    if map_name in _FROM_EARLIEST:
+    if map_name in _TIME_MAPS:
         values, note = values - np.median(values[known]), "After a common shift"
     elif map_name == "epicardial":
         values, note = values - values[known].mean(axis=0), "Against its own mean"

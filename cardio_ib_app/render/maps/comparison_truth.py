@@ -57,17 +57,19 @@ def _measured(display: Display, measured: Measured, name: str, colour_blind: boo
     if name == "scar" and (scar := true_scar(anatomy, measured)) is not None:
         return Map(title, "nodes", 100 * scar, scale=scar_scale())
     if name == "activation" and (times := true_activation_ms(measured, beat)) is not None:
-        times_ms = interpolate_samples(times, anatomy.grid.positions_mm, spacing_mm) - np.nanmin(
-            times.values
-        )
+        if measured.activation_ms is not None:
+            # A mapping system's times count from a reference that the file does not give.
+            times = Samples(times.points_mm, times.values - np.nanmin(times.values))
+            title += " from the earliest"
+        times_ms = interpolate_samples(times, anatomy.grid.positions_mm, spacing_mm)
         site_mm = true_origin_mm(anatomy, beat, measured)
         places = () if site_mm is None else ((TRUE_ORIGIN, site_mm),)
-        scale = activation_scale(times.values - np.nanmin(times.values), colour_blind)
+        scale = activation_scale(times.values, colour_blind)
         return Map(
             title, "nodes", times_ms, scale=scale, isolines=True, places=places, blank=_UNMEASURED
         )
     signals, time_ms = measured.electrograms_mv, measured.electrogram_time_ms
-    if display.epicardial is None or signals is None:
+    if display.epicardial is None or signals is None or time_ms is None:
         return Map(title, absence="Electrograms are drawn once the epicardial method has been run.")
     vertices_mm = display.epicardial.envelope.surface.vertices_mm
     reached = interpolate_samples(
@@ -77,4 +79,4 @@ def _measured(display: Display, measured: Measured, name: str, colour_blind: boo
         inverse_distance_weights(signals.points_mm, vertices_mm) @ signals.values
     )
     scale = potential_scale(signals.values)
-    return Map(title, "envelope", potentials_mv, time_ms, scale, blank=_UNMEASURED)
+    return Map(title, "envelope", potentials_mv, time_ms - beat.zero_ms, scale, blank=_UNMEASURED)

@@ -30,6 +30,7 @@ from cardio_ib_app.render.wording import OF_TEMPLATE
 PLATEAU_MS = 100.0
 """A recording that ends sooner than this after its QRS shows little of the plateau."""
 _DEEP_MM = 6.0
+_FROM_ONSET = "From the QRS onset"
 TRUE_ORIGIN = Key("ring", TRUE_OUTLINE, "true origin")
 _ORIGIN_REGION = Key("line", ORIGIN, "90 % region")
 _TRUE_SCAR = Key("line", TRUE_OUTLINE, "true scar")
@@ -61,6 +62,7 @@ def activation(display: Display, colour_blind: bool) -> Map:
     return replace(
         _static_map(display, title, activation_ms, activation_scale(activation_ms, colour_blind)),
         isolines=True,
+        note=_FROM_ONSET,
         places=_origins(display),
         volumes=_origin_region(display),
         outlines=() if has_scar_map else _outlines((_TRUE_SCAR, display.true_scar)),
@@ -70,7 +72,7 @@ def activation(display: Display, colour_blind: bool) -> Map:
 def repolarisation(display: Display, colour_blind: bool) -> Map:
     times_ms = display.derived.repolarisation_ms if display.derived else None
     shown = _recovery_map(display, "Repolarisation time", times_ms, colour_blind)
-    return replace(shown, note="From the earliest activation")
+    return replace(shown, note=_FROM_ONSET)
 
 
 def duration(display: Display, colour_blind: bool) -> Map:

@@ -119,7 +119,7 @@ def _value(weights: sparse.csr_array, values: Array | None) -> float | None:
 
 
 def _activation(display: Display, time_ms: float | None, margin_ms: float | None) -> Reading:
-    meaning = "From the earliest activation anywhere."
+    meaning = "From the QRS onset."
     if time_ms is None:
         return Reading("Activation", "none", "No wave passes here.")
     if margin_ms is None or display.summary is None:
@@ -148,7 +148,7 @@ def _nearest(samples: Samples | None, place_mm: Array) -> tuple[int, float] | No
 
 
 def _shift_ms(found_ms: Array, true_ms: Array) -> float:
-    """Returns the shift between maps that each count from their own start, as in the scores."""
+    """Returns the shift from a mapping system's clock to the result's, as in the scores."""
     gaps_ms = found_ms - true_ms
     known = np.isfinite(gaps_ms)
     return float(np.median(gaps_ms[known])) if known.any() else 0.0
@@ -160,10 +160,9 @@ def _truth(
     """Returns the truth here. A nearby measurement overrules a simulation, as in the scores."""
     lines, readings, found_ms = [], [], found.fields["activation_ms"]
     if (truth := case.truth) is not None:
-        true_ms = truth.fields["activation_ms"]
-        here_ms = _value(on_nodes, true_ms + _shift_ms(found_ms, true_ms))
+        here_ms = _value(on_nodes, truth.fields["activation_ms"])
         value = "none" if here_ms is None else number(here_ms, 0, "ms")
-        readings = [Reading("True", value, f"The simulated activation, {_SHIFTED}.")]
+        readings = [Reading("True", value, "The simulated activation, from the QRS onset.")]
         if found.epicardial is None:
             lines = [Line("truth", "truth", truth.time_ms, _at(on_nodes, truth.fields["tmp_mv"]))]
     if (measured := case.measured) is None:
@@ -179,7 +178,11 @@ def _truth(
     egms, clock_ms = measured.electrograms_mv, measured.electrogram_time_ms
     if found.epicardial and egms and clock_ms is not None and (near := _nearest(egms, place_mm)):
         gap = length(near[1], 0, case.anatomy.is_template)
-        lines = [Line(f"measured, {gap} away", "truth", clock_ms, egms.values[near[0]])]
+        lines = [
+            Line(
+                f"measured, {gap} away", "truth", clock_ms - case.beat.zero_ms, egms.values[near[0]]
+            )
+        ]
     return lines, readings
 
 
@@ -204,7 +207,7 @@ def probe_electrode(display: Display, name: str) -> ProbeReadout:
     recorded_mv = cut_like_beat(beat, case.recording, case.recording.signals_mv[[rows[lead]]])[0]
     if beat.leads.unipolar:
         recorded_mv -= beat.signals_mv.mean(axis=0)
-    line = Line("as recorded", "measured", beat.time_ms, recorded_mv)
+    line = Line("as recorded", "measured", traces.time_ms, recorded_mv)
     off = {*map(lead_key, beat.preparation.left_out)}
     is_asked = off & {lead_key(lead), lead_key(case.recording.leads[rows[lead]])}
     note = f"{'Switched off' if is_asked else 'Left out as bad'}: no method uses it."

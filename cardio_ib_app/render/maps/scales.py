@@ -139,7 +139,7 @@ def time_scale(earliest_ms: float, latest_ms: float, colour_blind: bool = False)
 
 
 def activation_scale(activation_ms: Array, colour_blind: bool = False) -> Scale:
-    return time_scale(0, float(np.nanmax(activation_ms)), colour_blind)
+    return time_scale(np.nanmin(activation_ms), np.nanmax(activation_ms), colour_blind)
 
 
 def size_scale(largest: float, unit: str) -> Scale:

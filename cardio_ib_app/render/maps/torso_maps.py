@@ -36,5 +36,5 @@ def _on_torso(display: Display, title: str, by_lead: Array, unit: str) -> Map:
         absence = "No body map: the transfer matrix came without electrode positions."
         return Map(title, "electrodes", absence=absence)
     values = display.body.from_leads @ by_lead
-    time_ms = display.case.beat.time_ms if values.ndim > 1 else None
+    time_ms = display.traces.time_ms if values.ndim > 1 else None
     return Map(title, "electrodes", values, time_ms, potential_scale(values, unit))

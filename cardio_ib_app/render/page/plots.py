@@ -97,7 +97,7 @@ def traces_block(
                 axes.set(yticks=ticks_within(*traces.limits_mv, 5 if rows == 1 else 4), ylabel="mV")
             cursor = axes.axvline(np.nan, color=palette.cursor, lw=0.55)
             updaters.append(partial(_move_cursor, cursor))
-        area.supxlabel("Time, ms", x=_Y_AXIS_IN / width_in, ha="left", size="medium")
+        area.supxlabel("From the QRS onset, ms", x=_Y_AXIS_IN / width_in, ha="left", size="medium")
         lines, labels = axes.get_legend_handles_labels()
         area.legend(lines, labels, loc="outside lower right", ncols=2, borderaxespad=0.2)
         return updaters

@@ -76,7 +76,7 @@ def _case_facts(display: Display) -> Facts:
         ("Leads", f"{len(beat.leads.names)} used, at {case.recording.rate_hz:g} Hz"),
         ("Left out", ", ".join(beat.bad_leads)),
         ("Beat", which_beat(beat)),
-        ("QRS onset", number(beat.qrs_limits_ms[0], 0, "ms")),
+        ("QRS onset", f"{number(beat.zero_ms, 0, 'ms')} into the recording; times count from it"),
         ("QRS duration", number(beat.qrs_ms, 0, "ms")),
     ]
     return [(label, value) for label, value in facts if value]

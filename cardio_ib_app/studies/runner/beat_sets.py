@@ -66,5 +66,6 @@ class BeatSet:
             else:
                 ecg_mv = matrix @ truth.fields["tmp_mv"]
             noisy_mv = with_noise(ecg_mv, SNR_DB, order.seed + 2**20 * index)
-            qrs_end_ms = float(np.nanmax(truth.fields["activation_ms"])) + 10
+            times_ms = truth.fields["activation_ms"]
+            qrs_end_ms = float(np.nanmax(times_ms) - np.nanmin(times_ms)) + 10
             yield Beat(order.leads, noisy_mv, time_ms, 0.0, qrs_end_ms, 1), truth

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from cardio_ib_app.analysis.metrics import compare
-from cardio_ib_app.analysis.results import Estimate, Reconstruction, Truth
+from cardio_ib_app.analysis.results import Estimate, Reconstruction, Truth, counted_from
 from cardio_ib_app.analysis.trust import judge_trust
 from cardio_ib_app.core.device import noting_fallbacks, on_device
 from cardio_ib_app.core.errors import InputError
@@ -193,7 +193,7 @@ def _estimator(trial: Trial, device: str) -> Callable[[Beat], Estimate]:
     method = Network() if isinstance(trial.settings, Training) else trial.settings
     prepared = method.prepare(_TrialResources(trial, device))
     if trial.with_trust:
-        return lambda beat: method.solve(prepared, beat)
+        return lambda beat: counted_from(method.solve(prepared, beat), -beat.zero_ms)
     return lambda beat: method.estimate(prepared, beat, beat.time_ms)
 
 

@@ -124,13 +124,12 @@ class ComparePage(Page):
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
         if self._drawing is not None:
-            self._set_clock(self._drawing, self._since_onset_ms(self.session.playhead))
+            self.playhead.set_span(self._drawing.display.span_ms, self.session.playhead.time_ms)
 
     def hideEvent(self, event: QHideEvent) -> None:
         """Lets the other pages go on from the same instant of their own beat."""
-        if self._drawing is not None and (case := self.session.case) is not None:
-            since_ms = self._since_onset_ms(self.playhead)
-            self.session.playhead.seek(case.beat.qrs_onset_ms + since_ms)
+        if self._drawing is not None:
+            self.session.playhead.seek(self.playhead.time_ms)
 
     def _lay_out(self) -> None:
         maps = self.bar, rule(), Grow(self.grid), Grow(self.no_result), self.transport
@@ -195,7 +194,7 @@ class ComparePage(Page):
             return
         if self._drawing is None or self._drawing.display.case.beat is not maps.display.case.beat:
             playhead = self.playhead if self._drawing else self.session.playhead
-            self._set_clock(maps, self._since_onset_ms(playhead))
+            self.playhead.set_span(maps.display.span_ms, playhead.time_ms)
         self._drawing = maps
         self.grid.show_panels(maps.panels, maps.columns)
         self.bar.show_marks(maps.panels)
@@ -206,15 +205,6 @@ class ComparePage(Page):
     def _is_stale(self, maps: drawing.Drawing) -> bool:
         beats = [beat.case.beat for beat in self.comparison.beats]
         return any(panel.display.case.beat not in beats for panel in maps.panels)
-
-    def _since_onset_ms(self, playhead: Playhead) -> float:
-        drawn = self._drawing if playhead is self.playhead else None
-        case = drawn.display.case if drawn else self.session.case
-        return playhead.time_ms - (0.0 if case is None else case.beat.qrs_onset_ms)
-
-    def _set_clock(self, maps: drawing.Drawing, since_onset_ms: float) -> None:
-        display = maps.display
-        self.playhead.set_span(display.span_ms, display.case.beat.qrs_onset_ms + since_onset_ms)
 
     def _clear(self) -> None:
         """Empties the page, so that nothing of a case that has gone is shown or kept."""

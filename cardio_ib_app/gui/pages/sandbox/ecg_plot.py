@@ -39,7 +39,7 @@ def _pitch_mv(signals_mv: Array) -> float:
 
 class EcgPlot(TracePlot):
     def __init__(self, playhead: Playhead) -> None:
-        layout = Stacked(ROWS, "Time from the first stimulus (ms)", has_scale_bar=True)
+        layout = Stacked(ROWS, "Time from the QRS onset (ms)", has_scale_bar=True)
         super().__init__(layout, playhead)
         self.ecg: Ecg | None = None
         self.ghost: Ecg | None = None

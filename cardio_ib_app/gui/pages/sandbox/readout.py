@@ -62,7 +62,7 @@ class Readout(QFrame):
         if sandbox is not None and simulated is not None:
             recording, rows = simulated.recording, sandbox.plotted_rows
             names = tuple(recording.leads[row] for row in rows)
-            ecg = Ecg(names, recording.time_ms, recording.signals_mv[rows])
+            ecg = Ecg(names, simulated.time_from_onset_ms, recording.signals_mv[rows])
             is_standard = "12-lead" in sandbox.lead_sets
             self.title.setText("12-lead ECG" if is_standard else f"{len(rows)} of the vest's leads")
             # A change of method or leads leaves the ECG alone, and so its ghost.

@@ -68,7 +68,6 @@ def draw(request: DrawRequest, before: list[Panel], progress: Progress) -> Drawi
         [with_reference(column) for column in panels],
         name,
         against if request.has_differences else None,
-        first.case.beat,
         request.shared_name,
     )
     if request.holds_scales and [panel.map.title for panel in before] == [

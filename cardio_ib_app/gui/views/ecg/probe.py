@@ -116,7 +116,8 @@ class ProbeView(QFrame):
             keys.append(Key("patch", band, INTERVAL))
         # With zero in range, a node that never fires looks flat, and not like magnified noise.
         limits_mv = padded_limits(np.concatenate([[0.0], *(line.values_mv for line in lines)]))
-        self.plot.show_tracks([Track("", traces, time_range_ms(self._beat.time_ms), limits_mv)])
+        span_ms = time_range_ms(self._beat.time_from_onset_ms)
+        self.plot.show_tracks([Track("", traces, span_ms, limits_mv)])
         self.keys.show_keys(keys)
 
     def _switch(self) -> None:

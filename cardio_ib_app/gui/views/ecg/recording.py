@@ -59,7 +59,8 @@ class RhythmStrip(TracePlot):
         def read(at_ms: float, _: float) -> str:
             return read_traces(name, traces, at_ms)
 
-        self.show_tracks([Track("", traces, span_ms, limits_mv, spans, read)])
+        zero_ms = beat.zero_ms if beat else 0.0
+        self.show_tracks([Track("", traces, span_ms, limits_mv, spans, read, zero_ms)])
 
     def _pick(self, time_ms: float) -> None:
         if self.tracks and (spans := self.tracks[0].spans):
