@@ -38,6 +38,7 @@ def test_a_method_gives_what_it_says_and_counts_from_the_qrs_onset(late_case, na
 
 def test_the_mean_of_the_nearest_beats_counts_from_the_qrs_onset(late_case, monkeypatch):
     monkeypatch.setattr("cardio_ib_app.synthesis.beat_sets._GEOMETRIES", 1)
+    monkeypatch.setattr("cardio_ib_app.inverse.novelty._NEIGHBOURS", 1)
     method = replace(METHODS["nearest"], neighbours=1, beats=4)
     found = method.solve(prepare_method(late_case, method, None, "cpu"), late_case.beat)
     assert_counts_from_qrs_onset(late_case, found)

@@ -66,7 +66,8 @@ def test_in_another_stretch_a_shape_is_known_by_its_likeness(rhythm, shape, keep
 def test_a_corrected_anatomy_keeps_the_truth_unless_it_has_other_nodes(example_case):
     case = example_case.replace_selected(measured=measured_for(example_case))
     moved = with_anatomy(case, apply_placement(case.anatomy, Adjustment(electrodes_up_mm=10)))
-    assert (moved.measured, moved.truth, moved.reconstructions) == (case.measured, case.truth, ())
+    assert (moved.measured, moved.reconstructions) == (case.measured, ())
+    np.testing.assert_equal(vars(moved.truth), vars(case.truth))
     assert not dropped_truth(moved)
     regridded = with_anatomy(case, replace(case.anatomy, grid=replace(case.anatomy.grid)))
     assert (regridded.measured, regridded.truth) == (case.measured, None)
