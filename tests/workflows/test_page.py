@@ -74,7 +74,7 @@ def test_warnings_a_long_name_and_a_late_clock_fit_any_page(example_case, render
 
 def test_compared_views_on_one_scale_share_its_bar(example_case, renderer, tmp_path):
     displays = [make_display(example_case, it) for it in (example_case.result, example_case.truth)]
-    choices = [MapChoice("activation", "manual", (0, 444)), MapChoice("scar")]
+    choices = [MapChoice("activation", "manual", (-44, 444)), MapChoice("scar")]
     panels = tuple(Panel(it, read_map(it, choice)) for choice in choices for it in displays * 2)
     composition = Composition(displays[0], panels, 4, View())
     texts = legible_texts(
