@@ -27,15 +27,20 @@ _MAX_VALUES = 20_000_000
 """This many values make about 150 MB of text."""
 
 
-def stated_facts(
-    anatomy: Anatomy, beat: Beat, result: Reconstruction | Truth | None
-) -> dict[str, int]:
-    """Returns the QRS onset, and a 1 for each caveat that holds, as many readers take no text."""
+def caveat_flags(anatomy: Anatomy, result: Reconstruction | Truth | None) -> dict[str, int]:
+    """Returns a 1 under the name of each caveat that holds, since many readers take no text."""
     holds = {
         "anatomy_is_template": anatomy.is_template,
         "scar_not_assessed": is_scar_unassessed(result),
     }
-    return {name: 1 for name, is_true in holds.items() if is_true} | {ONSET: int(beat.zero_ms)}
+    return {name: 1 for name, is_true in holds.items() if is_true}
+
+
+def stated_facts(
+    anatomy: Anatomy, beat: Beat, result: Reconstruction | Truth | None
+) -> dict[str, int]:
+    """Returns the numbers that go with a result's maps: its caveats and its QRS onset."""
+    return caveat_flags(anatomy, result) | {ONSET: int(beat.zero_ms)}
 
 
 def write_maps(anatomy: Anatomy, beat: Beat, result: Reconstruction | Truth, path: Path) -> None:
