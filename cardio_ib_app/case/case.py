@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
-from cardio_ib_app.analysis.results import Measured, Reconstruction, Truth
+from cardio_ib_app.analysis.results import Measured, Reconstruction, Truth, counted_from
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.view import View
 from cardio_ib_app.core.errors import InputError
@@ -120,6 +120,10 @@ class Case:
         """Returns the case with this as the selected beat's latest result, and its method's one."""
         others = (kept for kept in self.reconstructions if kept.method != reconstruction.method)
         return self.replace_selected(reconstructions=(*others, reconstruction))
+
+    def with_truth(self, truth: Truth, zero_ms: float = 0.0) -> Self:
+        """Gives the selected beat a truth whose times count from this instant of the recording."""
+        return self.replace_selected(truth=counted_from(truth, self.beat.zero_ms - zero_ms))
 
     @property
     def entry(self) -> CaseBeat:

@@ -136,7 +136,8 @@ def test_the_changes_to_a_recording_are_those_of_its_electrodes_and_clock(exampl
 def test_a_vests_twelve_leads_are_like_those_recorded_beside_it(example_case):
     twelve, recording = twelve_leads_of_vest(example_case), example_case.recording
     assert twelve.anatomy.electrodes.names == STANDARD_ELECTRODES
-    assert twelve.truth is example_case.truth
+    recorded_ms = [case.truth.time_ms + case.beat.zero_ms for case in (twelve, example_case)]
+    np.testing.assert_allclose(*recorded_ms)
     beside_mv = recording.signals_mv[[recording.leads.index(name) for name in TWELVE_LEADS]]
     assert np.corrcoef(twelve.recording.signals_mv.ravel(), beside_mv.ravel())[0, 1] > 0.9
     assert twelve_leads_of_vest(twelve) is None
