@@ -32,7 +32,9 @@ _KNOWN = "What is known, for the fit"
 
 
 def window(
-    file: Annotated[Path | None, Argument(help="A case, an ECG or a patient's folder.")] = None,
+    file: Annotated[
+        Path | None, Argument(help="A case, an ECG, or a patient's or a cohort's folder.")
+    ] = None,
 ) -> None:
     """Open the window. `cardio-ib [FILE]` does the same."""
     from cardio_ib_app.gui.app import run

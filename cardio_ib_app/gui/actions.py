@@ -30,6 +30,7 @@ PAGES = {
     "compare": ("Compare", "compare"),
     "sandbox": ("Sandbox", "flask-outline"),
     "training": ("Training", "chart-bell-curve-cumulative"),
+    "cohort": ("Cohort", "table-account"),
 }
 EXPORTS = {
     "figure": ("Export fi&gure…", "Ctrl+P"),
@@ -76,6 +77,8 @@ class Actions:
         make, prompts = self._make, self._prompts
         self.new_case = make("&New case from files…", prompts.new_case, "Ctrl+N")
         self.open_folder = make("Open patient &folder…", prompts.open_folder, "Ctrl+Shift+O")
+        self.open_cohort = self._tool("Open a co&hort's folder…", "cohort.choose_folder")
+        set_tip(self.open_cohort, "Reconstruct every ECG in a folder, into a table.")
         self.open_ecg = make("Open &ECG…", prompts.open_ecg, "Ctrl+E")
         set_tip(self.open_ecg, "On the open anatomy, or else on the standard heart.")
         self.import_ecg = make("&Import an ECG with a preview…", prompts.import_ecg, "Ctrl+I")
@@ -117,8 +120,6 @@ class Actions:
         self.train = make("&Train a model…", partial(prompts.show_page, "training"))
         self.choose_model = make("Choose a &model file…", prompts.choose_model)
         self.assess = make("Specificity and &generalisation of the model…", prompts.assess)
-        self.batch = self._tool("Reconstruct many &ECGs…", "batch.reconstruct_many")
-        self.open_batch = self._tool("&Open a batch's results…", "batch.open_batch")
         self.assess_stacks = self._tool("&Assess two stacks of images…", "measuring.assess_stacks")
         self.benchmark = self._tool("&Benchmarks…", "measuring.run_benchmark")
         self.gestures = make("&Mouse and keys", partial(show_gestures, self._window), "F1")
@@ -200,7 +201,7 @@ class Actions:
             action.setEnabled(is_open)
         self.write_results.setEnabled(session.case is not None and session.case.result is not None)
         has_views = self.pages["sandbox"].isChecked() or (
-            is_open and not self.pages["training"].isChecked()
+            is_open and not any(self.pages[name].isChecked() for name in ("cohort", "training"))
         )
         for action in (self.play, *self.steps, *self.tools.actions, *self.exports.values()):
             action.setEnabled(has_views)

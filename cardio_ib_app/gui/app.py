@@ -45,6 +45,7 @@ def open_window(path: Path | None = None) -> "MainWindow":
     application = make_application()
     from PySide6.QtCore import QSize, QTimer
 
+    from cardio_ib_app.gui.state.jobs import Lane
     from cardio_ib_app.gui.widgets.style import icon
     from cardio_ib_app.gui.window import MainWindow
 
@@ -57,12 +58,17 @@ def open_window(path: Path | None = None) -> "MainWindow":
     else:
         window.showMaximized()
     if not gc.isenabled():
+
+        def is_busy() -> bool:
+            # A cohort works in other processes, and may do so for hours.
+            return any(job.lane is not Lane.COHORT for job in window.runner.jobs)
+
         collector = QTimer(window, interval=COLLECT_EVERY_MS)
-        collector.timeout.connect(lambda: _collect_garbage(fully=not window.runner.jobs))
+        collector.timeout.connect(lambda: _collect_garbage(fully=not is_busy()))
 
         def begin_collecting() -> None:
             # The first jobs import the libraries, and no collection need ever walk through those.
-            if not (window.runner.jobs or collector.isActive()):
+            if not (is_busy() or collector.isActive()):
                 gc.freeze()
                 collector.start()
 
@@ -71,13 +77,14 @@ def open_window(path: Path | None = None) -> "MainWindow":
     if path is None:
         window.prompts.open_example()
     else:
-        window.prompts.open_path(path)
+        window.prompts.open_any(path)
     window.prompts.offer_recovery()
+    window.prompts.cohort.discard_abandoned()
     return window
 
 
 def run(path: Path | None = None) -> int:
-    """Runs the window until it closes. `path` is a saved case, an ECG or a patient's folder."""
+    """Runs the window until it closes. `path` is a saved case, an ECG or a folder."""
     check_display()
     prepare_process()
     application = make_application()

@@ -19,7 +19,7 @@ def add_menus(window: QMainWindow, actions: Actions) -> None:
     cameras = _menu(window, "&Look from", [*actions.tools.presets.values()])
     opening = [
         [actions.open_folder, actions.new_case, actions.open_ecg, actions.import_ecg],
-        [actions.open_case, recent.menuAction(), examples.menuAction()],
+        [actions.open_cohort, actions.open_case, recent.menuAction(), examples.menuAction()],
     ]
     saving = [actions.save, actions.save_as, actions.close_case]
     exporting = [*actions.exports.values(), actions.write_results, actions.export_transfer]
@@ -32,7 +32,6 @@ def add_menus(window: QMainWindow, actions: Actions) -> None:
         ],
         "&Run": [
             [actions.reconstruct, actions.reconstruct_shapes, actions.simulate],
-            [actions.batch, actions.open_batch],
             [actions.train, actions.choose_model, actions.assess],
             [actions.assess_stacks, actions.benchmark],
         ],

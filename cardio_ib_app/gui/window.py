@@ -98,7 +98,7 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._may_close and self.prompts.would_lose_work():
             event.ignore()
-            self.prompts.before_leaving_anatomy(self.close_without_asking, quitting=True)
+            self.prompts.before_quitting(self.close_without_asking)
             return
         self.page.playhead.set_playing(False)
         self._store_preferences()
@@ -107,6 +107,7 @@ class MainWindow(QMainWindow):
             dialog.close()
         self.runner.shut_down()
         self.prompts.commands.worker.close()
+        self.prompts.cohort.close()
         self.prompts.recovery.close(keep=self._is_interrupted and self.session.unsaved)
         while self.pages:
             self.pages.popitem()[1].release()
@@ -126,13 +127,15 @@ class MainWindow(QMainWindow):
         event.setAccepted(bool(urls) and all(url.isLocalFile() for url in urls))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.prompts.open_path(*(Path(url.toLocalFile()) for url in event.mimeData().urls()))
+        self.page.open_dropped(*(Path(url.toLocalFile()) for url in event.mimeData().urls()))
 
     def _unsaved_page_work(self) -> str:
         return " ".join(filter(None, (page.unsaved() for page in self.pages.values())))
 
     def _limit_frame_rate(self) -> None:
-        is_busy = bool(self.runner.active(Lane.LONG)) and core_count() <= FEW_CORES
+        is_busy = (
+            any(map(self.runner.active, (Lane.LONG, Lane.COHORT))) and core_count() <= FEW_CORES
+        )
         self.session.playhead.set_low_frame_rate(is_busy)
 
     def _restore_preferences(self) -> None:

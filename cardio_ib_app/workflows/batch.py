@@ -152,6 +152,17 @@ def run_batch(
                 rewrite_table()
 
 
+def refuse_batch(
+    ecgs: Sequence[Path], reading: dict[str, Any], out: Path, cause: str, finished: Container[Path]
+) -> Iterator[list[Outcome]]:
+    """Does what `run_batch` would if every ECG failed for this cause, such as a faulty anatomy."""
+    for task in (task for task in name_ecgs(ecgs, out) if task.ecg not in finished):
+        outcome = Outcome.failure(task.with_public_name(reading), cause)
+        with folder_lock(out):
+            add_rows(out, [outcome.row], overwrite=False)
+        yield [outcome]
+
+
 def _outcomes(
     patients: list[list[BatchEcg]],
     job: Job,

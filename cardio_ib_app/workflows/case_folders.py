@@ -82,11 +82,11 @@ def find_case_files(*paths: Path) -> CaseFiles:
     given = [path for path in paths if path not in folders]
     try:
         files = [*given, *_files_in(folders)]
-        found = _classify(files, given)
+        found = classify_files(files, given)
         if found.heart and found.recordings:
             return found
         inner = [path for path in _entries(folders) if path.is_dir()]
-        below = {folder: _classify(_files_in([folder]), ()) for folder in inner}
+        below = {folder: classify_files(_files_in([folder]), ()) for folder in inner}
     except OSError as error:
         raise InputError(
             f"{error.filename} could not be read: {error.strerror}. Check its permissions."
@@ -99,7 +99,7 @@ def find_case_files(*paths: Path) -> CaseFiles:
         files += [path for each in below.values() for path in (*each.recordings, *each.truth)]
     if not found.heart and with_heart:
         files += [p for p in _files_in(with_heart) if p not in below[with_heart[0]].recordings]
-    return _classify(files, given)
+    return classify_files(files, given)
 
 
 def _entries(folders: Iterable[Path]) -> list[Path]:
@@ -124,7 +124,7 @@ def _without(paths: Iterable[Path], *others: Iterable[Path]) -> list[Path]:
     return [path for path in paths if path not in taken]
 
 
-def _classify(files: Sequence[Path], given: Sequence[Path]) -> CaseFiles:
+def classify_files(files: Sequence[Path], given: Sequence[Path]) -> CaseFiles:
     """Gives each file its role. One that the user has `given` may be an ECG whatever its name."""
     files = list(dict.fromkeys(map(_record_header, files)))
     like_ecg = _named(files, *_ECG)
@@ -147,7 +147,7 @@ def _classify(files: Sequence[Path], given: Sequence[Path]) -> CaseFiles:
     sites = [path for path in _named(others, *_SITES) if _is_small(path)]
     truth = _with_suffix(sorted({*_named(others, *_TRUTH), *sites}), TRUTH_SUFFIXES)
     unlikely = _without(_named(files, *_NOT_ECG), given)
-    possible = list(filter(_may_be_ecg, _without(others, meshes, unlikely)))
+    possible = list(filter(may_be_ecg, _without(others, meshes, unlikely)))
     left = _without(possible, truth) or [p for p in _without(possible, sites) if p in given]
     return CaseFiles(
         heart=tuple(heart),
@@ -158,6 +158,11 @@ def _classify(files: Sequence[Path], given: Sequence[Path]) -> CaseFiles:
         lungs=tuple(lungs),
         truth=tuple(_without(truth, left)),
     )
+
+
+def could_be_ecg_by_name(path: Path) -> bool:
+    """Returns False for a file whose name says that it describes recordings, as labels.csv does."""
+    return not _named([path], *_NOT_ECG)
 
 
 def _is_small(path: Path) -> bool:
@@ -187,7 +192,7 @@ def _meshes(files: Sequence[Path]) -> list[Path]:
     return list(by_stem.values())
 
 
-def _may_be_ecg(path: Path) -> bool:
+def may_be_ecg(path: Path) -> bool:
     if path.suffix.lower() in RECORDING_SUFFIXES:
         return True
     # DICOM files are often named by a number alone.

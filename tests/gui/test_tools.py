@@ -4,7 +4,7 @@ from dataclasses import astuple
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from cardio_ib_app import assess, summarise_case
@@ -17,8 +17,7 @@ from cardio_ib_app.forward.torso_model import Conductivities
 from cardio_ib_app.gui.dialogs.base import SettingsDialog
 from cardio_ib_app.gui.dialogs.ecg_import import ImportDialog
 from cardio_ib_app.gui.dialogs.simulate import SimulateDialog
-from cardio_ib_app.gui.dialogs.tools.batch import BatchDialog
-from cardio_ib_app.gui.dialogs.tools.batch_table import BatchTable
+from cardio_ib_app.gui.dialogs.tools.cohort import CohortDialog
 from cardio_ib_app.gui.dialogs.tools.file_info import InfoDialog
 from cardio_ib_app.gui.dialogs.tools.measuring import BenchDialog
 from cardio_ib_app.gui.dialogs.tools.table_dialog import TableDialog
@@ -52,7 +51,7 @@ def copied(user, dialog):
     return [line.split("\t") for line in QApplication.clipboard().text().splitlines()]
 
 
-def test_a_simulated_beat_is_written_out_and_comes_back_through_a_batch(user, tmp_path):
+def test_a_simulated_beat_is_written_out_and_comes_back_through_a_cohort(user, tmp_path):
     site_mm = segment_centre_mm(user.session.case.anatomy, 11)
     use(user, "simulate")
     dialog = user.dialog(SimulateDialog)
@@ -77,8 +76,10 @@ def test_a_simulated_beat_is_written_out_and_comes_back_through_a_batch(user, tm
     (beat / "broken.csv").write_text("nothing")
 
     out.mkdir()
-    use(user, "batch")
-    dialog = user.dialog(BatchDialog)
+    page = user.window.show_page("cohort")
+    user.click(page.set_up)
+    dialog = user.dialog(CohortDialog)
+    dialog.anatomy.setCurrentIndex(dialog.anatomy.count() - 1)
     dialog.form["ecgs"].set_paths(beat / "broken.csv", beat / "=<b>one.csv")
     assert dialog.form["ecgs"].names.toolTip().endswith(f"<br>{beat}/=&lt;b&gt;one.csv</p>")
     fill(user, dialog.form["folder"], out)
@@ -91,13 +92,13 @@ def test_a_simulated_beat_is_written_out_and_comes_back_through_a_batch(user, tm
     user.click(dialog.confirm)
     user.wait()
 
-    results = user.dialog(BatchTable)
-    table, header = results.table, results.table.horizontalHeader()
-    user.qtbot.mouseClick(header.viewport(), LEFT, pos=QPoint(20, 8))
-    assert [row[:2] for row in copied(user, results)[1:]] == [
-        ["'=<b>one.csv", "ok"],
-        ["broken.csv", "failed"],
+    table = page.table
+    user.qtbot.waitUntil(lambda: len(table.shown) == 2)
+    assert [(row.record, row.has_failed) for row in table.shown] == [
+        ("=<b>one.csv", False),
+        ("broken.csv", True),
     ]
+    assert not table.isColumnHidden(table.model().columnCount() - 3), "the error of the times"
     first = table.visualRect(table.model().index(0, 0)).center()
     user.qtbot.mouseClick(table.viewport(), LEFT, pos=first)
     user.qtbot.mouseDClick(table.viewport(), LEFT, pos=first)

@@ -21,6 +21,7 @@ _FIGURES = (
     "scar_found",
     "qrs_ms",
 )
+_DYSSYNCHRONY = ("lvtat_ms", "rvtat_ms", "veu_ms", "latest_segment")
 _ERRORS = ("origin_error_mm", "at_r_healthy", "at_error_ms", "dice")
 Row = dict[str, Any]
 
@@ -39,6 +40,7 @@ def summary_row(ecg: Path, folder: Path | None, summary: Summary | None, error: 
         **{f"origin_{axis}_mm": value for axis, value in zip("xyz", origin_mm, strict=True)},
         **{name: getattr(summary and summary.errors, name, None) for name in _ERRORS},
         **(summary.status_columns() if summary else dict.fromkeys(STATUS_COLUMNS)),
+        **{name: getattr(summary and summary.dyssynchrony, name, None) for name in _DYSSYNCHRONY},
         "message": " ".join(summary.warnings) if summary else error,
     }
 

@@ -1,20 +1,14 @@
-"""Copies of unsaved cases, which outlast a crash.
+"""Copies of unsaved cases, which outlast a crash."""
 
-Each window has a folder, and holds its lock while it runs. The system frees the lock however the
-process ends, so a folder whose lock can be taken belongs to no one.
-"""
-
-import shutil
 import uuid
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from filelock import FileLock
-
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.store.case_file import open_case, save_case
+from cardio_ib_app.files.store.held_folder import HeldFolder
 from cardio_ib_app.files.store.user_folders import user_folder
 
 _CASE_NAME = "unsaved.cib"
@@ -24,13 +18,12 @@ def recovery_folder() -> Path:
     return user_folder("state") / "recovery"
 
 
-class Copy:
-    """The place for one window's unsaved case. Any thread may use it, but one at a time."""
+class Copy(HeldFolder):
+    """The place for one window's unsaved case."""
 
     def __init__(self, folder: Path | None = None) -> None:
-        self._folder = folder or recovery_folder() / uuid.uuid4().hex
-        self._lock: FileLock | None = None
-        self.path = self._folder / _CASE_NAME
+        super().__init__(folder or recovery_folder() / uuid.uuid4().hex)
+        self.path = self.folder / _CASE_NAME
 
     @property
     def written(self) -> datetime:
@@ -51,7 +44,7 @@ class Copy:
         try:
             return open_case(self.path)
         except InputError as error:
-            aside = self._folder.with_suffix(".cib")
+            aside = self.folder.with_suffix(".cib")
             with suppress(OSError):
                 self.path.replace(aside)
                 self.discard()
@@ -59,29 +52,6 @@ class Copy:
                 "The unsaved case could not be recovered: its copy is damaged, or is from a newer "
                 f"CardioIB. The copy has been moved to {aside}."
             ) from error
-
-    def claim(self) -> None:
-        """Takes the folder's lock, or raises OSError if a running window holds it."""
-        if self._lock is None:
-            # The folder is private, since it holds a patient's data.
-            self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            lock = FileLock(self._folder.with_suffix(".lock"), timeout=0, thread_local=False)
-            lock.acquire()
-            self._lock = lock
-        self._folder.mkdir(exist_ok=True)
-
-    def release(self) -> None:
-        """Frees the lock, and leaves the copy to be offered at a later start."""
-        if self._lock is not None:
-            self._lock.release()
-            self._lock = None
-
-    def discard(self) -> None:
-        if self._lock is not None:
-            shutil.rmtree(self._folder, ignore_errors=True)
-            self.release()
-            with suppress(OSError):
-                self._folder.with_suffix(".lock").unlink()
 
 
 def claim_abandoned() -> Copy | None:

@@ -13,6 +13,7 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.gui.dialogs.case import CaseDialog, OptionDialog
 from cardio_ib_app.gui.dialogs.simulate import SimulateDialog
+from cardio_ib_app.gui.state.cohort.cohort import Cohort
 from cardio_ib_app.gui.state.commands import ECG_OPTIONS, Commands
 from cardio_ib_app.gui.state.crash_recovery import CrashRecovery
 from cardio_ib_app.gui.state.fields import ECG_FILTER, MODEL_FILTER, TRUTH_FILES, file_filter
@@ -49,7 +50,17 @@ class Prompts:
         self.files = FileChooser()
         self.commands = Commands(session, runner)
         self.recovery = CrashRecovery(session, runner)
+        self.cohort = Cohort(self.commands)
         self.commands.option_missing.connect(self._ask_for_option)
+
+    def open_any(self, *paths: Path) -> None:
+        """Opens folders of several patients, or of results, as a cohort, and the rest as a case."""
+        from cardio_ib_app.gui.dialogs.tools.cohort import open_paths
+
+        if all(path.is_dir() for path in paths):
+            open_paths(self, *paths, may_be_patient=True)
+        else:
+            self.open_path(*paths)
 
     def open_path(self, *paths: Path) -> None:
         """Opens a saved case, ECGs for the open anatomy, or a patient's files or folder."""
@@ -211,9 +222,25 @@ class Prompts:
     def before_leaving_anatomy(self, then: Callable[[], Any], quitting: bool = False) -> None:
         self._confirm_page_work(self.window, lambda: self.before_leaving(then, quitting))
 
+    def before_leaving_cohort(self, then: Callable[[], Any]) -> None:
+        if work := self.cohort.unsaved():
+            ask(
+                self.window,
+                "Leave this cohort?",
+                work,
+                {Answer.Discard: then},
+                {Answer.Discard: "Leave it"},
+            )
+        else:
+            then()
+
+    def before_quitting(self, then: Callable[[], Any]) -> None:
+        self.before_leaving_cohort(lambda: self.before_leaving_anatomy(then, quitting=True))
+
     def would_lose_work(self) -> bool:
         """Returns whether quitting now would lose results, edits or a running job."""
-        return bool(self._unsaved_page_work() or self.session.unsaved or self._jobs_to_stop(True))
+        unsaved = self._unsaved_page_work() or self.session.unsaved or self.cohort.unsaved()
+        return bool(unsaved or self._jobs_to_stop(True))
 
     def before_revising(
         self, dialog: QWidget, then: Callable[[], Any], anatomy: Anatomy | None = None

@@ -1,5 +1,6 @@
 """What the window asks of each of its pages."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QUndoStack
@@ -22,6 +23,9 @@ class Page(QWidget):
     def composition(self) -> "Composition | None":
         """Returns what an export would draw, if there is anything."""
         return None
+
+    def open_dropped(self, *paths: Path) -> None:
+        self.prompts.open_any(*paths)
 
     def unsaved(self) -> str:
         """Returns a sentence if leaving this anatomy would lose work that is not in the case."""

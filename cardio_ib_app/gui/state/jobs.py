@@ -21,6 +21,7 @@ class Lane(Enum):
 
     INTERACTIVE = auto()
     LONG = auto()
+    COHORT = auto()
     PREVIEW = auto()
     RECOVERY = auto()
 

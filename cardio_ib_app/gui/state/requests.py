@@ -25,7 +25,7 @@ from cardio_ib_app.gui.state.fields import (
     file_filter,
     names_in,
 )
-from cardio_ib_app.signals.preparation import AUTOMATIC, DOMINANT, ECTOPIC, Preparation
+from cardio_ib_app.signals.preparation import ALL, AUTOMATIC, DOMINANT, ECTOPIC, Preparation
 from cardio_ib_app.signals.recording import Recording
 
 Place = int | str | tuple[float, ...]
@@ -52,7 +52,11 @@ _ORIENTATIONS = {
 }
 _SCAR_KINDS = {"Healed infarct, with no cells": "healed", "Tissue that stays at rest": "resting"}
 _ORDERS = {"0: the solution": 0, "1: its gradient": 1, "2: its Laplacian": 2}
-_BEATS = {"The dominant shape": DOMINANT, "The commonest ectopic shape": ECTOPIC}
+_BEATS = {
+    "Every shape": ALL,
+    "The dominant shape": DOMINANT,
+    "The commonest ectopic shape": ECTOPIC,
+}
 _BEATS |= {f"Shape {number}": str(number) for number in range(2, 10)}
 
 _more = partial(Field, tab="More")
@@ -233,6 +237,7 @@ def _names_with_ranges(text: str) -> tuple[str, ...]:
     return tuple(names)
 
 
+_EVERY_SHAPE = Preparation(beat=ALL)
 _PREPARATION = {
     "beat": Field("Beat", choices=_BEATS),
     **{
@@ -248,22 +253,30 @@ _PREPARATION = {
 
 
 @dataclass(frozen=True)
-class BatchRequest:
+class CohortOptions:
     ecgs: Annotated[
         tuple[Path, ...],
         Field("ECGs", "Choose the ECGs", absent="Choose one or more", files=ECG_FILTER),
-    ]
+    ] = ()
+    """These take the place of those that were found."""
     folder: Annotated[
-        Path,
-        Field("Into the folder", "Choose the results' folder", absent="Choose one", files=FOLDER),
-    ]
-    method: Annotated[str, Field("Method", choices=METHOD_NAMES)]
+        Path | None,
+        Field(
+            "Keep the results in",
+            "Choose the results' folder",
+            absent="No folder: they go when you quit",
+            files=FOLDER,
+        ),
+    ] = None
+    anatomy: Anatomy | str | None = None
+    """None takes the meshes beside each ECG, or else the standard template."""
+    method: Annotated[str | None, Field("Method", absent="Automatic", choices=METHOD_NAMES)] = None
     model: Annotated[Path | None, MODEL] = None
     strength: Annotated[float | None, Field("λ", absent="From each ECG's L-curve")] = None
     order: Annotated[int | None, Field("Order", absent="The method's own", choices=_ORDERS)] = None
     truth: Annotated[tuple[Path, ...], TRUTH_FILES] = ()
     reading: Annotated[ReadingOptions, Field(tab="Reading")] = ReadingOptions()
-    preparation: Annotated[Preparation, Field(tab="Beat", fields=_PREPARATION)] = AUTOMATIC
+    preparation: Annotated[Preparation, Field(tab="Beat", fields=_PREPARATION)] = _EVERY_SHAPE
     workers: Annotated[
         int | None,
         _workers(
@@ -274,6 +287,11 @@ class BatchRequest:
         ),
     ] = None
     scheduler: Annotated[
-        str | None, _workers("Dask scheduler", absent="None, or such as tcp://host:8786")
+        str | None,
+        _workers(
+            "Dask scheduler",
+            "It needs a results' folder that every machine shares",
+            absent="None, or such as tcp://host:8786",
+        ),
     ] = None
     device: str = "auto"

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
@@ -42,12 +43,8 @@ class SortedRows(QAbstractTableModel):
 
     def show_rows(self, headings: Sequence[str], unsorted: Sequence[Any]) -> None:
         """Sorts and shows the rows. Those with no value come last, whichever the direction."""
-        self._unsorted, keys, (column, order) = unsorted, list(unsorted), self._sorting
-        if 0 <= column < len(headings):
-            values: dict[Any, Any] = {key: self.cell(key, column).value for key in keys}
-            known = [key for key in keys if values[key] is not None]
-            known.sort(key=values.__getitem__, reverse=order == Qt.SortOrder.DescendingOrder)
-            keys = known + [key for key in keys if values[key] is None]
+        self._unsorted = unsorted
+        keys = self._sorted_keys(len(headings))
         if (headings, keys) != (self.headings, self.keys):
             self.beginResetModel()
             self.headings, self.keys = headings, keys
@@ -55,6 +52,18 @@ class SortedRows(QAbstractTableModel):
         elif keys:
             self.dataChanged.emit(self.index(0, 0), self.index(len(keys) - 1, len(headings) - 1))
             self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, len(headings) - 1)
+
+    def insert_rows(self, unsorted: Sequence[Any]) -> None:
+        """Shows these rows, among which those so far are in the same order, with no reset."""
+        self._unsorted, shown = unsorted, set(self.keys)
+        row = 0
+        for is_shown, run in groupby(self._sorted_keys(len(self.headings)), shown.__contains__):
+            keys = list(run)
+            if not is_shown:
+                self.beginInsertRows(_ROOT, row, row + len(keys) - 1)
+                self.keys[row:row] = keys
+                self.endInsertRows()
+            row += len(keys)
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self._sorting = column, order
@@ -82,6 +91,15 @@ class SortedRows(QAbstractTableModel):
             column, order = self._sorting
             return self.headings[section] + (_MARKS[order] if section == column else "")
         return self._alignment(section) if role == Role.TextAlignmentRole else None
+
+    def _sorted_keys(self, column_count: int) -> list[Any]:
+        keys, (column, order) = list(self._unsorted), self._sorting
+        if not 0 <= column < column_count:
+            return keys
+        values: dict[Any, Any] = {key: self.cell(key, column).value for key in keys}
+        known = [key for key in keys if values[key] is not None]
+        known.sort(key=values.__getitem__, reverse=order == Qt.SortOrder.DescendingOrder)
+        return known + [key for key in keys if values[key] is None]
 
     def _alignment(self, column: int) -> Qt.AlignmentFlag:
         side = Align.AlignRight if self.is_numeric(column) else Align.AlignLeft
@@ -165,23 +183,24 @@ class ValueTable(RowsView):
             most_px = self._widest_px if column < len(headings) - 1 else self._widest_px // 2
             self.setColumnWidth(column, min(self.text_width_px(heading, texts) + _ROOM_PX, most_px))
 
-    def given_row(self, index: QModelIndex) -> int:
-        """Returns a row's number before any sorting."""
-        return self._values.keys[index.row()]
-
     def as_text(self) -> str:
-        text, model = io.StringIO(), self._values
+        model = self._values
         headings = [heading.replace("\n", " ") for heading in model.headings]
-        rows = [headings, *(model.rows[key] for key in model.keys)]
-        writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-        writer.writerows(map(_copied, row) for row in rows)
-        return text.getvalue()
+        return tab_separated([headings, *(model.rows[key] for key in model.keys)])
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
             QApplication.clipboard().setText(self.as_text())
         else:
             super().keyPressEvent(event)
+
+
+def tab_separated(rows: Iterable[Iterable[object]]) -> str:
+    """Returns rows as text to paste into a spreadsheet."""
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    writer.writerows(map(_copied, row) for row in rows)
+    return text.getvalue()
 
 
 def _is_number(value: object) -> bool:

@@ -13,12 +13,10 @@ from cardio_ib_app.gui.widgets.tables import ValueTable
 class TableDialog(Dialog):
     """A dialog that leaves the main window usable while it is open."""
 
-    def __init__(
-        self, parent: QWidget, title: str, size_px: tuple[int, int], sortable: bool = False
-    ) -> None:
+    def __init__(self, parent: QWidget, title: str, size_px: tuple[int, int]) -> None:
         super().__init__(parent, title, size_px)
         self.heading, self.note = ElidedLabel("heading"), label(role="muted", wrap=True)
-        self.table = ValueTable(sortable, widest_px=260)
+        self.table = ValueTable(widest_px=260)
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         self.buttons.rejected.connect(self.reject)
         self.copy = self.buttons.addButton("Copy", QDialogButtonBox.ButtonRole.ActionRole)

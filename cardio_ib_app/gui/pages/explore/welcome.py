@@ -42,6 +42,7 @@ class Welcome(QFrame):
                 actions.open_ecg,
                 actions.new_case,
                 actions.open_case,
+                actions.open_cohort,
             ],
             "Examples": list(actions.examples.values()),
             "Recent": actions.recent_files()[:_MOST_RECENT],
@@ -53,7 +54,7 @@ class Welcome(QFrame):
                     action, menu_text(re.sub("&(.)", r"\1", action.text())), "link"
                 )
                 self._lists.addWidget(link, row, column, Qt.AlignmentFlag.AlignLeft)
-        hint = label("You can also drop files, or a patient's folder, on this window.", "note")
+        hint = label("You can also drop files, or a folder, on this window.", "note")
         hint.setContentsMargins(0, 20, 0, 0)
         self._lists.addWidget(hint, max(map(len, lists.values())) + 1, 0, 1, -1, CENTRED)
 

@@ -1,0 +1,1 @@
+"""The Cohort page: a folder of ECGs as a table."""
