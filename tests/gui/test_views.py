@@ -78,14 +78,14 @@ def test_any_pane_shows_any_map_with_its_range_isolines_and_cut(user):
     plain, whole_beat = seen_after("Measured ECG"), pane.bar.scale.limits
     assert 0.002 < changed_share(plain, seen_after("Isolines")) < 0.05
     seen_after("Colour range for each frame")
-    session.playhead.seek(session.case.beat.qrs_onset_ms + 10)
+    session.playhead.seek(session.case.beat.qrs_onset_ms - session.case.beat.zero_ms + 10)
     user.wait()
     assert pane.bar.scale.limits[1] < whole_beat[1] / 3
 
     whole = seen_after("Activation time")
     choose(user, pane, "Colour range by hand")
     dialog = user.dialog(RangeDialog)
-    dialog.high.setValue(-5)
+    dialog.high.setValue(-50)
     assert not dialog.confirm.isEnabled()
     dialog.high.setValue(40)
     user.click(dialog.confirm)
