@@ -47,7 +47,7 @@ class CohortFiles:
 
     def narrowed(self, ecgs: Sequence[Path], keep_anatomies: bool) -> "CohortFiles":
         """Returns these ECGs in place of those found, or else all, with or without their meshes."""
-        meshes = {}
+        meshes: dict[Path, CaseFiles] = {}
         for group in self.groups if keep_anatomies else ():
             meshes |= dict.fromkeys(group.recordings, replace(group, recordings=()))
         sharing = defaultdict[CaseFiles, list[Path]](list)

@@ -20,8 +20,8 @@ from cardio_ib_app.inverse.methods import DEFAULT_METHOD, METHODS
 from cardio_ib_app.workflows.cohort_folders import CohortFiles
 
 _INTRODUCTION = (
-    "These hold for every ECG of the cohort. The results that you keep are those of the command "
-    "cardio-ib reconstruct, and go beside any that the folder holds already."
+    "These hold for every ECG of the cohort. In a folder that holds results already, only those of "
+    "the same ECG and anatomy are replaced."
 )
 
 

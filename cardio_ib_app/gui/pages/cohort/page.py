@@ -114,9 +114,9 @@ class CohortPage(Page):
         for button, run in buttons.items():
             button.clicked.connect(lambda *_, run=run: run())
         texts = vbox(self.state, self.setting, spacing_px=2)
-        stopping, others = [*buttons][:2], [*buttons][2:]
-        parts = Grow(texts, 3), *stopping, Grow(self.filter), *others
-        return boxed(hbox(*parts, spacing_px=8, margins_px=_MARGINS_PX))
+        row = hbox(Grow(texts, 3), self.stop, self.go_on, spacing_px=8, margins_px=_MARGINS_PX)
+        extend(row, (Grow(self.filter), self.open_other, self.options, self.keep, self.export))
+        return boxed(row)
 
     def _make_foot(self) -> QWidget:
         self.file, self.details = ElidedLabel("muted"), label(wrap=True)
