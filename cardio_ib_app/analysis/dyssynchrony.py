@@ -1,15 +1,16 @@
 """How far the two ventricles are out of step, as read from any activation map."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from cardio_ib_app.analysis.summary import Dyssynchrony
 from cardio_ib_app.anatomy.heart.segments import SEPTAL_SEGMENTS, segment_means
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array
 
-_OUTER_DEPTH = 2 / 3
 _LEAST_KNOWN_SHARE = 0.25
 """A ventricle or a segment has no time unless this share of its muscle has one."""
 _MARGIN_SHARES = {"span": 0.8, "veu": 0.8, "segment": 0.5}
@@ -22,10 +23,14 @@ def free_wall(anatomy: Anatomy) -> Array:
     return np.asarray(~place.in_rv & ~np.isin(place.segment, SEPTAL_SEGMENTS))
 
 
+@lru_cache(maxsize=2)
 def epicardium(anatomy: Anatomy) -> tuple[Array, Array]:
-    """Marks the outer third of the LV's free wall, and the RV's, which is about one node thick."""
-    place = anatomy.coordinates
-    return free_wall(anatomy) & (place.depth >= _OUTER_DEPTH), place.in_rv
+    """Marks the outermost nodes of the LV's free wall, and those of the RV's."""
+    nodes_mm, place = anatomy.grid.positions_mm, anatomy.coordinates
+    is_deep = place.depth >= 0.5
+    beyond_mm = nodes_mm[is_deep] + anatomy.grid.spacing_mm * place.outward[is_deep]
+    is_outermost = is_deep & np.isin(np.arange(len(nodes_mm)), KDTree(nodes_mm).query(beyond_mm)[1])
+    return is_outermost & free_wall(anatomy), is_outermost & place.in_rv
 
 
 def dyssynchrony(
@@ -36,7 +41,7 @@ def dyssynchrony(
     The septum counts as left ventricle, and scar has no time. The figures have intervals if the
     nodes' times have them, as half-widths in `margin_ms`.
     """
-    volumes_ml, is_known = anatomy.grid.volumes_ml, np.isfinite(activation_ms)
+    is_known = np.isfinite(activation_ms)
     left, right = (
         wall & is_known & (np.sum(wall & is_known) >= _LEAST_KNOWN_SHARE * wall.sum())
         for wall in (~anatomy.coordinates.in_rv, anatomy.coordinates.in_rv)
@@ -47,7 +52,7 @@ def dyssynchrony(
     has_both = all(nodes.any() for nodes in surfaces)
 
     def on_surfaces(values: Array) -> list[float]:
-        return [float(np.average(values[at], weights=volumes_ml[at])) for at in surfaces]
+        return [float(values[at].mean()) for at in surfaces]
 
     segments_ms = _in_segments(anatomy, activation_ms, is_known)
     found = Dyssynchrony(

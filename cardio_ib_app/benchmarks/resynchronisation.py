@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from cardio_ib_app.analysis.dyssynchrony import dyssynchrony
+from cardio_ib_app.analysis.dyssynchrony import dyssynchrony, epicardium
 from cardio_ib_app.analysis.summary import Dyssynchrony
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.anatomy.templates.population import corresponding_mm
@@ -16,7 +16,6 @@ from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.heart_model.parameters import Parameters
 from cardio_ib_app.heart_model.rhythms import RHYTHMS
 from cardio_ib_app.inverse.known_facts import KnownFacts
-from cardio_ib_app.pacing.search import lv_lead_nodes
 from cardio_ib_app.simulation.scar import Scar
 from cardio_ib_app.workflows.cases import make_case, summarise_case
 from cardio_ib_app.workflows.pacing import pace
@@ -79,7 +78,7 @@ def _choices(
 ) -> Figures:
     """Paces the true heart at the site that each case chooses, and all over its free wall."""
     fine, nodes_mm = patient.fine, patient.fine.grid.positions_mm
-    outer = lv_lead_nodes(fine)
+    outer = np.flatnonzero(epicardium(fine)[0])
     nodes = list(outer[farthest_points(nodes_mm[outer], np.ones(len(outer)), _TRUE_SITES)])
     for case in cases.values():
         site_mm = corresponding_mm(case.anatomy, fine, np.array(pace(case).leads[0].site_mm))

@@ -21,7 +21,6 @@ _REFINED = (6, 14)
 _SITES_AT_ONCE = 20
 _SITES_LISTED = 8
 _CLEAR_OF_SCAR_MM = 6.0
-_BEYOND_WALL_MM = 10.0
 _PAINTED_DEPTH = 0.4
 """The benefit of a lead on the epicardium is painted on the wall beyond this depth."""
 
@@ -48,7 +47,8 @@ def search_sites(
         candidates = np.flatnonzero(painted)
     else:
         painted = free_wall(anatomy) & _is_clear(anatomy, heart.in_scar)
-        candidates = np.intersect1d(lv_lead_nodes(anatomy), np.flatnonzero(painted))
+        # A lead in a coronary vein lies on the epicardium.
+        candidates = np.flatnonzero(painted & epicardium(anatomy)[0])
         painted &= anatomy.coordinates.depth >= _PAINTED_DEPTH
         groups = anatomy.coordinates.segment
     if not len(candidates):
@@ -71,14 +71,6 @@ def search_sites(
 def added_delay_ms(leads: Sequence[PacingLead]) -> float:
     """Returns the delay of the lead that a search adds to these."""
     return min((lead.delay_ms for lead in leads), default=0.0)
-
-
-def lv_lead_nodes(anatomy: Anatomy) -> Array:
-    """Returns the outermost nodes of the LV's free wall, where a lead in a coronary vein lies."""
-    nodes = np.flatnonzero(epicardium(anatomy)[0])
-    nodes_mm = anatomy.grid.positions_mm[nodes]
-    beyond_mm = nodes_mm + _BEYOND_WALL_MM * anatomy.coordinates.outward[nodes]
-    return np.unique(nodes[KDTree(nodes_mm).query(beyond_mm)[1]])
 
 
 def _is_clear(anatomy: Anatomy, in_scar: Array) -> Array:
