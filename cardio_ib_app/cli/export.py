@@ -23,14 +23,15 @@ def export(
     ],
     out: Annotated[Path, Option(metavar="FILE", help=f"Its suffix picks the format: {_SUFFIXES}.")],
     time: Annotated[
-        float | None, Option(metavar="MS", help="The moment shown, on the recording's clock.")
+        float | None, Option(metavar="MS", help="The moment shown, from the QRS onset.")
     ] = None,
     maps: Annotated[
         list[str] | None,
         Option("--map", metavar="NAME", help=f"One of {', '.join(MAPS)}. May be repeated."),
     ] = None,
     look_from: Annotated[
-        str | None, in_panel(_PICTURE, "SIDE", f"One of {', '.join(SIDES)}.")
+        list[str] | None,
+        in_panel(_PICTURE, "SIDE", f"One of {', '.join(SIDES)}. Repeat it for views side by side."),
     ] = None,
     parts: Annotated[
         str | None,
