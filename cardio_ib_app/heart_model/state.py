@@ -1,6 +1,7 @@
 """The physical quantities that parameters set, and the wave of activation that follows."""
 
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -89,6 +90,12 @@ class Activation:
         velocities = Velocities(along, across, (left, right))
         self._speed_share, self.source_ms = speed_share, source_ms
         self.wave: Wave = self.heart.eikonal.spread(source_ms, velocities, speed_share)
+
+    def met_by(self, other: "Activation") -> "Activation":
+        """Returns the times at which either of two waves first arrives. It has no derivatives."""
+        both, arrival_ms = copy(self), np.minimum(self.wave.arrival_ms, other.wave.arrival_ms)
+        both.wave = replace(self.wave, arrival_ms=arrival_ms)
+        return both
 
     @cached_property
     def is_source(self) -> Array:

@@ -22,6 +22,10 @@ from cardio_ib_app.heart_model.stimulation import site_nodes
 from cardio_ib_app.heart_model.ventricles import Ventricles
 from cardio_ib_app.signals.recording import Beat
 
+NARROW_RHYTHMS = ("sinus", "lafb", "lpfb")
+"""The Purkinje network drives these, so their fit says little of how fast muscle alone conducts."""
+
+_PACED = RHYTHMS["ectopic"]
 _FRAME_MS = 4.0
 _LAGS_MS = np.arange(-16.0, 49.0, 2.0)
 """A QRS may start this long after its stimulus, as the first muscle leaves little trace."""
@@ -33,16 +37,16 @@ _LEAST_EXCITED = 0.5
 class PatientHeart:
     """The heart of one fitted beat. Making one takes a second, and several threads may use it."""
 
-    def __init__(self, anatomy: Anatomy, beat: Beat, fitted: FittedHeart) -> None:
-        as_fitted = AsFitted.checked(fitted, anatomy.grid.node_count)
-        if as_fitted is None or fitted.electrodes_mm.shape != anatomy.electrodes.positions_mm.shape:
-            raise InputError("The fitted heart in this case is damaged. Run the fit again.")
-        self.anatomy, self.ventricles, self._as_fitted = anatomy, Ventricles(anatomy), as_fitted
+    def __init__(self, anatomy: Anatomy, beat: Beat, fitted: FittedHeart, rhythm: str) -> None:
+        _check_sound(fitted, anatomy)
+        self.anatomy, self.ventricles = anatomy, Ventricles(anatomy)
         self._beat, self._time_ms = beat, beat.time_ms - beat.qrs_onset_ms
-        self._rhythm = replace(RHYTHMS["ectopic"], muscle_m_per_s=fitted.muscle_m_per_s)
+        self._own = ModelBeat(self.ventricles, Parameters(rhythm, (AsFitted(fitted=fitted),)))
+        muscle = _with_usual_velocities(fitted) if rhythm in NARROW_RHYTHMS else fitted
+        self._muscle = AsFitted(fitted=muscle, has_own_sources=False)
+        self._rhythm = replace(_PACED, muscle_m_per_s=muscle.muscle_m_per_s)
         pose = Pose(fitted.rotation_deg, fitted.shift_mm)
         self._transfer = torso_model(anatomy).transfer(beat.leads, pose, fitted.electrodes_mm)
-        self._own = self.paced((), is_alone=False)
         self.in_scar = np.isnan(self._own.activation_ms)
         """Marks the nodes where a lead does not capture: scar, and muscle that scar walls off."""
 
@@ -75,8 +79,10 @@ class PatientHeart:
     def paced(self, leads: Sequence[PacingLead], is_alone: bool) -> ModelBeat:
         """Returns the beat of these leads, alone or beside the heart's own sources."""
         foci = self._rhythm.foci([one.site_mm for one in leads], [one.delay_ms for one in leads])
-        heart = replace(self._as_fitted, has_own_sources=not is_alone)
-        return ModelBeat(self.ventricles, Parameters(self._rhythm.name, (heart, *foci)))
+        beat = ModelBeat(self.ventricles, Parameters(_PACED.name, (self._muscle, *foci)))
+        if is_alone:
+            return beat
+        return ModelBeat(beat.heart, beat.parameters, beat.activation.met_by(self._own.activation))
 
     def predict(self, leads: Sequence[PacingLead], is_pace_map: bool) -> PredictedBeat:
         """Returns the beat of leads that were `placed`. With none, it is the heart's own."""
@@ -112,6 +118,30 @@ class PatientHeart:
 
     def _ecg_mv(self, beat: ModelBeat, frames_ms: Array) -> Array:
         return beat.ecg_mv(self._transfer, beat.excitation(frames_ms))
+
+
+def _check_sound(fitted: FittedHeart, anatomy: Anatomy) -> None:
+    """Refuses a file's heart that would lead the solver out of its arrays, or round in circles."""
+    arrays = fitted.speed_share, fitted.scar, fitted.plateau, fitted.duration_ms
+    velocities = np.array([*fitted.muscle_m_per_s, *fitted.layers_m_per_s])
+    if not (
+        all(values.shape == (anatomy.grid.node_count,) for values in (*arrays, fitted.source_ms))
+        and fitted.electrodes_mm.shape == anatomy.electrodes.positions_mm.shape
+        and all(np.isfinite(values).all() for values in (*arrays, velocities))
+        and np.isfinite(np.fmin.reduce(fitted.source_ms))
+        and min(velocities.min(), fitted.speed_share.max()) > 0
+    ):
+        raise InputError("The fitted heart in this case is damaged. Run the fit again.")
+
+
+def _with_usual_velocities(fitted: FittedHeart) -> FittedHeart:
+    return replace(
+        fitted,
+        speed_share=(fitted.speed_share > 0).astype(float),
+        muscle_m_per_s=_PACED.muscle_m_per_s,
+        layers_m_per_s=_PACED.layers_m_per_s,
+        recovery_lag=_PACED.recovery_lag,
+    )
 
 
 def _duration_ms(beat: ModelBeat) -> float:

@@ -13,7 +13,7 @@ from cardio_ib_app.analysis.summary import NOT_ASSESSED
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, portion, silent
-from cardio_ib_app.pacing.patient_heart import PatientHeart
+from cardio_ib_app.pacing.patient_heart import NARROW_RHYTHMS, PatientHeart
 from cardio_ib_app.pacing.search import added_delay_ms, search_sites
 from cardio_ib_app.workflows.reconstruct import reconstruct_case
 
@@ -24,6 +24,10 @@ _CIRCULAR = (
 _SCAR_UNSEEN = (
     "This ECG cannot show scar, so a site may lie in scar that the model lacks. Give the fit a "
     "scar map if you have one."
+)
+_USUAL_VELOCITIES = (
+    "A narrow QRS does not show how fast muscle alone conducts, so paced waves have the usual "
+    "velocities."
 )
 _NO_VEINS = "The model has no coronary veins, so a lead may be unable to reach a site."
 
@@ -108,9 +112,10 @@ class Pacer:
         assert result.heart is not None
         progress(Update("Preparing the heart", 0.9))
         self.case, self.result = case, result
-        self._heart = PatientHeart(case.anatomy, case.beat, result.heart)
         self._summary = summarise(case.anatomy, case.beat, result, None)
-        self.is_ectopic = self._summary.rhythm == "ectopic"
+        rhythm = self._summary.rhythm or ""
+        self._heart = PatientHeart(case.anatomy, case.beat, result.heart, rhythm)
+        self.is_ectopic = rhythm == "ectopic"
 
     def plan(
         self, leads: Sequence[PacingLead], is_pace_map: bool, search: SiteSearch | None = None
@@ -135,6 +140,7 @@ class Pacer:
             f"The fit is unreliable. {trust.reason}" if trust and trust.flagged else None,
             _CIRCULAR if is_pace_map else _NO_VEINS,
             _SCAR_UNSEEN if summary.scar_status == NOT_ASSESSED and not is_pace_map else None,
+            _USUAL_VELOCITIES if summary.rhythm in NARROW_RHYTHMS else None,
             anatomy_caveat(self.case.anatomy),
         )
         return tuple(filter(None, sentences))

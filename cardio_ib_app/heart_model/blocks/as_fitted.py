@@ -1,7 +1,6 @@
 """A whole heart as it was fitted, to which pacing sites can be added."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -44,20 +43,6 @@ class AsFitted(Block):
     pinned: bool = True
     fitted: FittedHeart
     has_own_sources: bool = True
-
-    @classmethod
-    def checked(cls, fitted: FittedHeart, node_count: int) -> Self | None:
-        """Returns the block, or None if a file's heart would lead the solver astray."""
-        arrays = [getattr(fitted, name) for name in _OF_NODES]
-        velocities = np.array([*fitted.muscle_m_per_s, *fitted.layers_m_per_s])
-        is_sound = (
-            all(values.shape == (node_count,) for values in (*arrays, fitted.source_ms))
-            and all(np.isfinite(values).all() for values in (*arrays, velocities))
-            and np.isfinite(fitted.source_ms).any()
-            and not np.isinf(fitted.source_ms).any()
-            and velocities.min() > 0
-        )
-        return cls(fitted=fitted) if is_sound else None
 
     def apply(self, state: HeartState) -> None:
         fitted = self.fitted

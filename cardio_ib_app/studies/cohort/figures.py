@@ -11,6 +11,8 @@ import pandas as pd
 
 from cardio_ib_app.analysis.metrics import auc
 from cardio_ib_app.analysis.summary import NOT_ASSESSED
+from cardio_ib_app.anatomy.heart.segments import WALL_SEGMENTS
+from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.signals.lead_names import counted
 from cardio_ib_app.studies.cohort.records import LEARN, PVC_SIDES
 from cardio_ib_app.studies.cohort.variants import LOW_RATE_HZ
@@ -34,7 +36,7 @@ class Score:
     low: float
     high: float
     hits: int | None
-    """It is None for an AUC, which is no share of the records."""
+    """It is None for an AUC or a median, which is no share of the records."""
     count: int
     remark: str
 
@@ -66,6 +68,7 @@ def _scores(rows: pd.DataFrame) -> Iterator[Score]:
     if has_rhythm:
         yield from _rhythms(dominant)
         yield from _pvc_sides(ectopic)
+    yield from _dyssynchrony(dominant)
     for name, own in (
         ("normals", _of(dominant, "normal")),
         ("infarcts", _of(dominant, "infarct")),
@@ -139,6 +142,26 @@ def _pvc_sides(rows: pd.DataFrame) -> Iterator[Score]:
         own = rows["pvc_pattern"] == pattern
         name = f"A PVC's side: {pattern.upper()} pattern"
         yield from _share(name, is_right[own], _remark(rows[own]))
+
+
+def _dyssynchrony(rows: pd.DataFrame) -> Iterator[Score]:
+    for group in ("normal", "lbbb", "rbbb"):
+        own = _of(rows, group)
+        if len(veu_ms := own["veu_ms"].dropna().to_numpy()):
+            figures = _median(veu_ms), *bootstrap_interval(_median, veu_ms)
+            yield Score(
+                f"Median VEU, ms: {_name(group)}", *figures, None, len(veu_ms), _remark(own)
+            )
+    if (own := _of(rows, "lbbb"))["best_site_segment"].notna().any():
+        is_lateral = own["best_site_segment"].isin(WALL_SEGMENTS["lateral"])
+        shortening_ms = own["lvtat_shortening_ms"]
+        remark = "; ".join(filter(None, [f"median {shortening_ms.median():.0f} ms", _remark(own)]))
+        name = "Best site is lateral and shortens LVTAT: LBBB"
+        yield from _share(name, is_lateral & (shortening_ms > 0), remark)
+
+
+def _median(values: Array) -> float:
+    return float(np.median(values))
 
 
 def _agreement(

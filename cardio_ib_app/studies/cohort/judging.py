@@ -41,10 +41,10 @@ _SAMPLE, _QUICK_SAMPLE = 50, 2
 _NOTE = (
     "From 12 leads on a template, with default settings. The labels are readings of the same ECG: "
     "agreeing with them is not validation against imaging. Intervals are Wilson's, or for an AUC "
-    "from a bootstrap. Scar that is not assessed counts as not found, and scores 0 in an AUC. A "
-    "record with no result, as when no ectopic beat is found, counts as wrong or not found. The "
-    "halves, the rate and the swapped arms are tried on a fixed sample, which is half infarcts if "
-    "there are enough."
+    "or a median from a bootstrap. Scar that is not assessed counts as not found, and scores 0 in "
+    "an AUC. A record with no result, as when no ectopic beat is found, counts as wrong or not "
+    "found. The halves, the rate and the swapped arms are tried on a fixed sample, which is half "
+    "infarcts if there are enough."
 )
 _OF_LEARN = (
     "On the part learn the fit is cross-validated: each record is read by the one network that was "
@@ -110,6 +110,7 @@ def _reconstruct(
             template,
             plan.reading,
             file_stamps(Path(row["path"])),
+            seeks_site=row["group"] == "lbbb" and row["variant"] == "dominant",
         )
         for row in rows
     ]

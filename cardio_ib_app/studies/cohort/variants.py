@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from cardio_ib_app.analysis.pacing_plan import PacingPlan
 from cardio_ib_app.analysis.summary import Summary
 from cardio_ib_app.core.device import DeviceError
 from cardio_ib_app.core.errors import InputError
@@ -22,12 +23,14 @@ from cardio_ib_app.signals.recording import Recording
 from cardio_ib_app.studies.real_cases import wall_values
 from cardio_ib_app.workflows.anatomy import template_anatomy
 from cardio_ib_app.workflows.cases import make_case, summarise_case
+from cardio_ib_app.workflows.pacing import fitted_result, pace
 from cardio_ib_app.workflows.reconstruct import reconstruct_case
 
 LOW_RATE_HZ = 100
 JUDGED_WALLS = ("anterior", "inferior")
 NUMBERS = (
-    *("rate_hz", "scar_fraction", "scar_chance", "rhythm_probability"),
+    *("rate_hz", "scar_fraction", "scar_chance", "rhythm_probability", "veu_ms"),
+    *("best_site_segment", "lvtat_shortening_ms"),
     *(f"{wall}_{figure}" for wall in JUDGED_WALLS for figure in ("scar", "chance")),
 )
 WORDS = ("error", "rhythm", "origin_ventricle", "scar_status", "verdict", "cause")
@@ -47,6 +50,8 @@ class RecordTask:
     reading: dict[str, Any]
     stamps: tuple[tuple[int, int], ...] = field(repr=False)
     """These are the sizes and times of the record's files, so that a changed one runs again."""
+    seeks_site: bool = False
+    """If true, the fitted heart is searched for its best LV site."""
 
 
 @dataclass(frozen=True)
@@ -115,12 +120,24 @@ def run_record(task: RecordTask, device: str) -> RecordOutcome:
         preparation = Preparation(beat=ECTOPIC if task.variant == ECTOPIC else DOMINANT)
         case = make_case(recording, template_anatomy(task.template), preparation)
         with held_out(task.learnt_from) if task.learnt_from else nullcontext():
-            figures |= _figures(summarise_case(reconstruct_case(case, task.method, device=device)))
+            case = reconstruct_case(case, task.method, device=device)
+        figures |= _figures(summarise_case(case))
+        if task.seeks_site and fitted_result(case):
+            figures |= _pacing_figures(pace(case, pace_map=False))
     except DeviceError:
         raise
     except InputError as error:
         figures["error"] = str(error)
     return RecordOutcome(figures | {"seconds": time.perf_counter() - started})
+
+
+def _pacing_figures(plan: PacingPlan) -> dict[str, float]:
+    assert plan.search is not None
+    before, after = plan.before.dyssynchrony, plan.after.dyssynchrony
+    return {
+        "best_site_segment": plan.search.sites[0].segment,
+        "lvtat_shortening_ms": before.lvtat_ms - after.lvtat_ms,
+    }
 
 
 def _figures(summary: Summary) -> dict[str, Any]:
@@ -136,6 +153,7 @@ def _figures(summary: Summary) -> dict[str, Any]:
         "scar_status": summary.scar_status,
         "scar_fraction": summary.scar_fraction,
         "scar_chance": summary.scar_chance,
+        "veu_ms": summary.dyssynchrony and summary.dyssynchrony.veu_ms,
     }
     for wall in JUDGED_WALLS:
         shares = wall_values(summary, wall, "scar_fraction")
