@@ -4,12 +4,13 @@ import pytest
 from PySide6.QtWidgets import QWidget
 
 from cardio_ib_app.gui.dialogs.simulate import SimulateDialog
-from cardio_ib_app.gui.state.requests import BatchRequest, BeatRequest, ReadingOptions
+from cardio_ib_app.gui.dialogs.tools.measuring import StackRequest
+from cardio_ib_app.gui.state.requests import BeatRequest, CohortOptions, ReadingOptions
 from cardio_ib_app.gui.widgets.forms import SettingsForm
 from cardio_ib_app.gui.widgets.questions import FileChooser
 from cardio_ib_app.signals.preparation import ECTOPIC, Preparation
 
-BATCH = BatchRequest(
+OPTIONS = CohortOptions(
     ecgs=(Path("a.csv"), Path("b.csv")),
     folder=Path("out"),
     method="tikhonov",
@@ -23,24 +24,24 @@ BATCH = BatchRequest(
 
 @pytest.fixture
 def form(qtbot):
-    form = SettingsForm(BatchRequest, chooser=FileChooser())
+    form = SettingsForm(CohortOptions, chooser=FileChooser())
     qtbot.addWidget(form)
     return form
 
 
 def test_a_form_gives_back_the_settings_that_it_shows(form):
-    assert not form.is_complete
-    form.write(BATCH)
+    assert not SettingsForm(StackRequest, chooser=FileChooser()).is_complete
+    form.write(OPTIONS)
     assert form.is_complete
-    assert form.read() == BATCH
+    assert form.read() == OPTIONS
 
 
 def test_a_hidden_field_gives_its_default_and_keeps_its_entry(form):
-    form.write(BATCH)
+    form.write(OPTIONS)
     form.show_fields(strength=False)
     assert form.read().strength is None
     form.show_fields(strength=True)
-    assert form.read().strength == BATCH.strength
+    assert form.read().strength == OPTIONS.strength
 
 
 def test_a_half_given_stretch_of_time_is_a_problem(form):
