@@ -14,6 +14,7 @@ ORIGIN = "#ffffff"
 VEILED = "#ddd3d0"
 """A legend shows this for what is seen faintly through the wall."""
 VESSEL = "#8b95a5"
+ECG_GRID = "#e5534b"
 PROBE = "#5fb2ff"
 
 

@@ -41,6 +41,11 @@ def number(value: float | None, decimals: int, unit: str = "") -> str:
     return f"{value:z.{decimals}f} {unit}".strip().replace("-", "−")
 
 
+def listed(shown: list[Reading]) -> str:
+    """Returns the readings that have a value, on one line."""
+    return "  ·  ".join(f"{each.label}: {each.value}" for each in shown if each.value != ABSENT)
+
+
 def measure(value: float, scale: "Scale") -> str:
     """Formats a value, with its unit, to about a hundredth of the scale's range."""
     low, high = scale.limits

@@ -37,7 +37,7 @@ def export(
     """Writes a case as a figure, a report, a movie or data. It needs no display.
 
     A picture shows what the window showed when the case was saved, or else the latest result in
-    the middle of the QRS.
+    the middle of the QRS. A report shows the maps that suit the beat, unless `maps` names others.
 
     Parameters
     ----------
@@ -84,7 +84,7 @@ def export(
     output = _output(case, path, overwrite)
     output.check()
     composition = _compose(case, chosen, time_ms)
-    if chosen.panel is None:
+    if chosen.panel is None and not chosen.report:
         chosen = replace(chosen, panel=composition.view.maximised)
     with output.writing() as staged:
         _write(composition, staged / path.name, chosen, progress)
@@ -107,9 +107,12 @@ def chosen_views(composition: "Composition", options: Options) -> "Composition":
     """Returns the composition with the panels that the options ask for, seen from their sides."""
     from cardio_ib_app.render.composition import Viewpoint
     from cardio_ib_app.render.scene.cameras import side_camera
+    from cardio_ib_app.render.standard_views import report_views
 
     if options.panel is not None:
         composition = _one_panel(composition, options.panel)
+    elif options.report and not options.maps:
+        composition = report_views(composition)
     view, anatomy = composition.view, composition.display.case.anatomy
     cameras = [side_camera(anatomy, side) for side in options.sides]
     if len(cameras) > 1:

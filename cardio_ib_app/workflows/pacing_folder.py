@@ -7,6 +7,7 @@ from cardio_ib_app.case.case import Case
 from cardio_ib_app.files.export.outputs import Output
 from cardio_ib_app.files.export.pacing import write_plan_facts, write_plan_maps
 from cardio_ib_app.files.store.cache import digest
+from cardio_ib_app.workflows.pacing_report import write_pacing_report
 from cardio_ib_app.workflows.result_folders import source_of
 
 _MAPS, _REPORT, _FACTS = _FILES = "pacing.vtp", "pacing.pdf", "pacing.json"
@@ -23,3 +24,4 @@ def write_pacing(case: Case, plan: PacingPlan, output: Output) -> None:
     with output.writing() as staged:
         write_plan_facts(plan, staged / _FACTS)
         write_plan_maps(case.anatomy, plan, staged / _MAPS)
+        write_pacing_report(case, plan, staged / _REPORT)

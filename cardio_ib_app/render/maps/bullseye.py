@@ -14,7 +14,7 @@ from cardio_ib_app.anatomy.heart.segments import SECTOR_NAMES
 from cardio_ib_app.anatomy.model import RV_SECTOR
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.render.display import Display
-from cardio_ib_app.render.maps.scales import activation_scale, scar_scale
+from cardio_ib_app.render.maps.scales import Scale, activation_scale, scar_scale
 from cardio_ib_app.render.palette import INK, NO_VALUE
 from cardio_ib_app.render.wording import ABSENT, chance, number, percent
 
@@ -93,12 +93,13 @@ def _scar_detail(display: Display, found: SegmentSummary) -> str:
     return f": chance of scar {chance(found.scar_probability)}, expected share {share}"
 
 
-def sectors(display: Display, field: str, colour_blind: bool = False) -> list[Sector]:
-    """Returns the segments, coloured on the same scale as the field's 3-D view."""
+def sectors(
+    display: Display, field: str, colour_blind: bool = False, scale: Scale | None = None
+) -> list[Sector]:
+    """Returns the segments, coloured on this scale or else on that of the field's own map."""
     is_scar = field == "scar_probability"
     values = display.field(field) if is_scar else display.activation_ms
-    scale = None
-    if values is not None:
+    if scale is None and values is not None:
         scale = scar_scale() if is_scar else activation_scale(values, colour_blind)
     drawn, has_chances = [], _has_scar_chances(display)
     for segment, (outline, centre) in segment_shapes().items():

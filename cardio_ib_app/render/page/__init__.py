@@ -1,5 +1,5 @@
 """Exported figures, reports and movies, drawn with matplotlib.
 
-A page is a grid of maps between two lists of `blocks.Block`. `figure.surround` and
-`report.surround` give those lists, and another kind of page needs only another such function.
+A page is a grid of maps within a `blocks.Surround`. The functions named `surround` give those of a
+figure and of the reports, and another kind of page needs only another such function.
 """

@@ -32,6 +32,17 @@ class Block:
     draw: Callable[[Figure, SubplotSpec], Sequence[Updater] | None] = lambda figure, cell: None
 
 
+@dataclass(frozen=True)
+class Surround:
+    """All that a page holds apart from its maps."""
+
+    above: list[Block]
+    below: list[Block]
+    beside: Block = Block(0)
+    beside_in: float = 0.0
+    """This is the width of the block that stands to the right of the maps."""
+
+
 def stack(blocks: Sequence[Block], gap_in: float = 0.0) -> Block:
     """Puts blocks one beneath the other. Those of no height are left out."""
     rows = [row for block in blocks if block.height_in > 0 for row in (Block(gap_in), block)][1:]
@@ -109,8 +120,12 @@ def table(
     size_pt: float,
     heading_colour: str,
     headings: str = "top",
+    numbers: bool = False,
 ) -> Block:
-    """Sets a table without rules, whose `headings` are at the "top" or on the "left"."""
+    """Sets a table without rules, whose `headings` are at the "top" or on the "left".
+
+    If it is of `numbers`, all its columns but the first are set flush right.
+    """
 
     def draw(figure: Figure, cell: SubplotSpec) -> None:
         axes = figure.add_axes(cell.get_position(figure).bounds)
@@ -120,6 +135,8 @@ def table(
         for (row, column), entry in drawn.get_celld().items():
             entry.PAD = 0
             entry.set_fontsize(size_pt)
+            if numbers and column:
+                entry.set_text_props(ha="right")
             if (row if headings == "top" else column) == 0:
                 entry.set_text_props(color=heading_colour)
 

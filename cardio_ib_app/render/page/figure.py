@@ -8,7 +8,14 @@ from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.display import Display, result_label
 from cardio_ib_app.render.findings import details, headline
-from cardio_ib_app.render.page.blocks import Block, Updater, paragraph, side_by_side, stack
+from cardio_ib_app.render.page.blocks import (
+    Block,
+    Surround,
+    Updater,
+    paragraph,
+    side_by_side,
+    stack,
+)
 from cardio_ib_app.render.page.notices import (
     comparison_block,
     input_warnings,
@@ -19,10 +26,9 @@ from cardio_ib_app.render.page.plots import plots_block
 from cardio_ib_app.render.page.sheet import Sheet
 from cardio_ib_app.render.page.typography import DOT, SMALL_PT, TITLE_PT, line_in, wrapped
 from cardio_ib_app.render.wording import (
-    ABSENT,
     WALL_FROM_PRIOR,
-    Reading,
     error_readings,
+    listed,
     number,
     readings,
     which_beat,
@@ -33,8 +39,7 @@ _CLOCK_IN = 0.8
 _MOST_INPUT_WARNING_LINES = 3
 
 
-def surround(composition: Composition, sheet: Sheet) -> tuple[list[Block], list[Block]]:
-    """Returns the blocks above the maps, and those below them."""
+def surround(composition: Composition, sheet: Sheet) -> Surround:
     above = [_title_block(composition, sheet)] if "title" in sheet.parts else []
     below, notes = [plots_block(composition, sheet)], []
     if "footer" in sheet.parts and len(composition.results) > 1:
@@ -43,7 +48,7 @@ def surround(composition: Composition, sheet: Sheet) -> tuple[list[Block], list[
         notes = [paragraph(warnings, sheet.text_width_in, sheet.palette.reprojected)]
     elif "footer" in sheet.parts:
         notes = _result_notes(composition.display, sheet)
-    return above, [*below, stack([*notes, notice_block(composition, sheet)])]
+    return Surround(above, [*below, stack([*notes, notice_block(composition, sheet)])])
 
 
 def title(composition: Composition) -> str:
@@ -85,9 +90,9 @@ def _result_notes(display: Display, sheet: Sheet) -> list[Block]:
     notes = [
         paragraph(headline(summary), width_in, weight="bold"),
         paragraph(" ".join(details(summary)), width_in),
-        paragraph(_listed(readings(summary)), width_in, joint=DOT),
+        paragraph(listed(readings(summary)), width_in, joint=DOT),
     ]
-    if errors := _listed(error_readings(summary)):
+    if errors := listed(error_readings(summary)):
         notes.append(paragraph(f"Against the truth{DOT}{errors}", width_in, joint=DOT))
     if not isinstance(display.result, Reconstruction):
         return notes
@@ -106,7 +111,3 @@ def _result_notes(display: Display, sheet: Sheet) -> list[Block]:
         paragraph(text, width_in, palette.muted),
         paragraph("" if display.epicardial else WALL_FROM_PRIOR, width_in, palette.muted),
     ]
-
-
-def _listed(shown: list[Reading]) -> str:
-    return DOT.join(f"{each.label}: {each.value}" for each in shown if each.value != ABSENT)

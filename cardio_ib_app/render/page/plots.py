@@ -17,7 +17,6 @@ from cardio_ib_app.render.maps.bullseye import (
     BULLSEYES,
     COMPASS,
     EXTENT,
-    Sector,
     bullseye_title,
     default_bullseye_field,
     sectors,
@@ -39,7 +38,7 @@ from cardio_ib_app.render.palette import Palette
 from cardio_ib_app.signals.lead_names import counted
 
 _SIDE_BY_SIDE_IN = 5.0
-_BULLSEYE_WIDTH_IN, _BULLSEYE_HEIGHT_IN = 1.7, 1.62
+BULLSEYE_WIDTH_IN, _BULLSEYE_HEIGHT_IN = 1.7, 1.62
 """At this size its numbers fit their segments."""
 _OVERLAY_COLUMNS = 2
 """The plot of all leads is as wide as this many single leads."""
@@ -52,29 +51,28 @@ def plots_block(composition: Composition, sheet: Sheet) -> Block:
     letters = map(composition.letter, count(len(composition.panels)))
     has_bullseye = "bullseye" in sheet.parts and display.summary is not None
     is_wide = has_bullseye and "traces" in sheet.parts and sheet.text_width_in >= _SIDE_BY_SIDE_IN
-    traces_in = sheet.text_width_in - (_BULLSEYE_WIDTH_IN + 0.1 if is_wide else 0)
+    traces_in = sheet.text_width_in - (BULLSEYE_WIDTH_IN + 0.1 if is_wide else 0)
     blocks = []
     if "traces" in sheet.parts:
         title = elided(f"ECG{suffix}", traces_in - LETTER_IN, HEADING_PT)
         blocks.append(traces_block(display.traces, next(letters), title, traces_in, palette))
     if has_bullseye:
         field = default_bullseye_field(display)
-        title = bullseye_title(display, field)
-        # The longest title leaves no room for the word.
-        is_short = title in BULLSEYES.values() and not suffix
-        title = f"Segments: {title.lower()}" if is_short else title + suffix
-        width_in = _BULLSEYE_WIDTH_IN if is_wide else sheet.text_width_in
-        title = elided(title, width_in - LETTER_IN, HEADING_PT)
-        segments = sectors(display, field, composition.view.colour_blind)
-        blocks.append(bullseye_block(segments, next(letters), title, palette))
+        width_in = BULLSEYE_WIDTH_IN if is_wide else sheet.text_width_in
+        blocks.append(bullseye_block(composition, field, next(letters), width_in, sheet))
     if not is_wide:
         return stack(blocks, gap_in=0.1)
     traces = replace(blocks[0], height_in=max(block.height_in for block in blocks))
-    return side_by_side([traces, Block(0), blocks[1]], [traces_in, 0.1, _BULLSEYE_WIDTH_IN])
+    return side_by_side([traces, Block(0), blocks[1]], [traces_in, 0.1, BULLSEYE_WIDTH_IN])
 
 
 def traces_block(
-    traces: Traces, letter: str, title: str, width_in: float, palette: Palette
+    traces: Traces,
+    letter: str,
+    title: str,
+    width_in: float,
+    palette: Palette,
+    labels: tuple[str, str] = ("measured", "re-projected"),
 ) -> Block:
     """Plots all the leads overlaid, and then single leads, on one scale and with a time cursor."""
     slots = _OVERLAY_COLUMNS + len(traces.separate_leads)
@@ -98,8 +96,10 @@ def traces_block(
             cursor = axes.axvline(np.nan, color=palette.cursor, lw=0.55)
             updaters.append(partial(_move_cursor, cursor))
         area.supxlabel("Time, ms", x=_Y_AXIS_IN / width_in, ha="left", size="medium")
-        lines, labels = axes.get_legend_handles_labels()
-        area.legend(lines, labels, loc="outside lower right", ncols=2, borderaxespad=0.2)
+        lines = axes.get_legend_handles_labels()[0]
+        area.legend(
+            lines, labels[: len(lines)], loc="outside lower right", ncols=2, borderaxespad=0.2
+        )
         return updaters
 
     return plot(0.45 + 0.78 * rows, draw)
@@ -134,7 +134,19 @@ def _move_cursor(cursor: Line2D, time_ms: float) -> Line2D:
     return cursor
 
 
-def bullseye_block(segments: list[Sector], letter: str, title: str, palette: Palette) -> Block:
+def bullseye_block(
+    composition: Composition, field: str, letter: str, width_in: float, sheet: Sheet
+) -> Block:
+    """Returns a field's bull's-eye. It has no colour bar, so it takes its map's scale."""
+    display, suffix, palette = composition.display, result_suffix(composition), sheet.palette
+    title = bullseye_title(display, field)
+    # The longest title leaves no room for the word.
+    is_short = title in BULLSEYES.values() and not suffix
+    title = f"Segments: {title.lower()}" if is_short else title + suffix
+    title = elided(title, width_in - LETTER_IN, HEADING_PT)
+    times_ms = display.activation_ms if field == "activation_ms" else None
+    scales = (panel.map.scale for panel in composition.panels if panel.map.values is times_ms)
+    segments = sectors(display, field, composition.view.colour_blind, next(scales, None))
     outlines, colours = [each.outline for each in segments], [each.colour for each in segments]
     labels = [(each.centre, each.text, each.text_colour, TINY_PT) for each in segments]
     labels += [(np.array(place), name, palette.muted, SMALL_PT) for name, place in COMPASS]

@@ -1,130 +1,159 @@
-"""What surrounds the maps of the one-page report: the case, verdict, figures and warnings."""
+"""What surrounds the maps of a beat's one-page report, which is on its origin or its dyssynchrony."""
 
-from datetime import date
-from importlib.metadata import version
+from functools import partial
 
 from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.analysis.summary import Summary, Trust
+from cardio_ib_app.anatomy.heart.regions import Region
 from cardio_ib_app.render.composition import Composition
-from cardio_ib_app.render.display import Display, result_label
-from cardio_ib_app.render.findings import details, headline
+from cardio_ib_app.render.findings import (
+    details,
+    dyssynchrony_readings,
+    headline,
+    origin_heading,
+    rhythm_text,
+)
 from cardio_ib_app.render.page import notices
-from cardio_ib_app.render.page.blocks import Block, paragraph, shaded, side_by_side, stack, table
-from cardio_ib_app.render.page.plots import plots_block
+from cardio_ib_app.render.page.blocks import (
+    Block,
+    Surround,
+    paragraph,
+    shaded,
+    side_by_side,
+    stack,
+    table,
+)
+from cardio_ib_app.render.page.ecg_paper import Curve, ecg_block
+from cardio_ib_app.render.page.plots import BULLSEYE_WIDTH_IN, bullseye_block
+from cardio_ib_app.render.page.report_parts import (
+    BODY_PT,
+    LEAD_PT,
+    NOTE_PT,
+    Column,
+    Facts,
+    callout,
+    case_facts,
+    closing_blocks,
+    columns_block,
+    facts_table,
+    section,
+    title_block,
+)
 from cardio_ib_app.render.page.sheet import Sheet
-from cardio_ib_app.render.page.typography import TITLE_PT, line_in, text_width_in, wrapped
+from cardio_ib_app.render.page.typography import DOT, line_in, text_width_in
+from cardio_ib_app.render.standard_views import has_focus
 from cardio_ib_app.render.wording import (
     ABSENT,
     VERDICTS,
-    WALL_FROM_PRIOR,
     Reading,
     chance,
     error_readings,
+    listed,
     number,
     pose_readings,
     readings,
     trust_reading,
-    which_beat,
 )
-from cardio_ib_app.signals.lead_names import counted
 
-_BODY_PT, _NOTE_PT = 7.0, 6.5
-_GUTTER_IN = 0.25
-_MOST_WARNING_LINES = 9
-
-Facts = list[tuple[str, str]]
+_REGIONS_LISTED = 7
+_REGION_BAR_IN, _CHANCE_IN = 0.5, 0.36
 
 
-def surround(composition: Composition, sheet: Sheet) -> tuple[list[Block], list[Block]]:
-    """Returns the blocks above the maps, and those below them."""
+def surround(composition: Composition, sheet: Sheet) -> Surround:
     display, summary = composition.display, composition.display.summary
-    above, tables = [_title_block("ECG imaging report", sheet)], {"Case": _case_facts(display)}
-    if summary is not None:
+    suffix, width_in = notices.result_suffix(composition), sheet.text_width_in
+    above = [title_block(_title(composition), sheet)]
+    case: dict[str, Column] = {"Case": partial(facts_table, case_facts(display), sheet)}
+    if summary is None:
+        above.append(columns_block(case, sheet))
+    else:
+        lead = paragraph(headline(summary), width_in, None, LEAD_PT, "bold")
+        above.append(stack([lead, paragraph(" ".join(details(summary)), width_in, None, BODY_PT)]))
         figures = readings(summary) + pose_readings(summary)
-        if finding := headline(summary):
-            lead = paragraph(finding, sheet.text_width_in, None, 9, "bold")
-            more = paragraph(" ".join(details(summary)), sheet.text_width_in, None, _BODY_PT)
-            above.append(stack([lead, more]))
         if summary.trust is not None:
-            above.append(_verdict_block(summary.trust, notices.result_suffix(composition), sheet))
+            above.append(_verdict_block(summary.trust, suffix, sheet))
             figures.append(trust_reading(summary.trust))
-        tables["Figures"] = _known(figures)
-        if errors := _known(error_readings(summary)):
-            tables["Against the truth"] = errors
-    above.append(_tables_block(tables, sheet))
-    if summary is not None and summary.likeliest_scar_segments():
-        above.append(_scar_chances_block(summary, notices.result_suffix(composition), sheet))
+        answer = _answer(summary, has_focus(display), sheet)
+        rest: dict[str, Column] = {"Figures": partial(facts_table, _known(figures), sheet)}
+        above.append(columns_block(answer | case | rest, sheet))
+        if errors := listed(error_readings(summary)):
+            body = paragraph(errors, width_in, None, BODY_PT, joint=DOT)
+            above.append(section("Against the truth", body, sheet))
+        if summary.likeliest_scar_segments() and "bullseye" not in sheet.parts:
+            above.append(_scar_chances_block(summary, suffix, sheet))
     if len(composition.results) > 1:
-        compared = notices.comparison_block(composition, sheet, _NOTE_PT)
-        above.append(_section("Compared", compared, sheet))
-    below = [plots_block(composition, sheet)]
-    if warnings := _warning_blocks(composition, sheet):
-        below.append(_section("Warnings and notes", stack(warnings), sheet))
-    return above, [*below, notices.notice_block(composition, sheet)]
+        compared = notices.comparison_block(composition, sheet, NOTE_PT)
+        above.append(section("Compared", compared, sheet))
+    if "traces" in sheet.parts:
+        curves = [Curve("measured")]
+        if isinstance(display.result, Reconstruction):
+            curves.append(Curve("re-projected", display.result.reprojected_mv))
+        above.append(ecg_block(display, curves, f"ECG{suffix}", sheet))
+    below = closing_blocks(composition, sheet)
+    if "bullseye" not in sheet.parts or summary is None:
+        return Surround(above, below)
+    has_scar_map = display.field("scar_probability") is not None
+    fields = ["activation_ms", *(["scar_probability"] if has_scar_map else [])]
+    bullseyes = [bullseye_block(composition, each, "", BULLSEYE_WIDTH_IN, sheet) for each in fields]
+    return Surround(above, below, stack(bullseyes, gap_in=0.1), BULLSEYE_WIDTH_IN)
+
+
+def _title(composition: Composition) -> str:
+    display, summary = composition.display, composition.display.summary
+    if summary is not None and len(composition.results) == 1:
+        if has_focus(display):
+            return "Pre-excitation report" if summary.rhythm == "preexcited" else "PVC report"
+        if summary.dyssynchrony is not None:
+            return "Dyssynchrony report"
+    return "ECG imaging report"
 
 
 def _known(shown: list[Reading]) -> Facts:
     return [(each.label, each.value) for each in shown if each.value != ABSENT]
 
 
-def _case_facts(display: Display) -> Facts:
-    case, beat = display.case, display.case.beat
-    facts = [
-        ("Recording", case.recording.name),
-        ("Anatomy", case.anatomy.name + (" (a template)" if case.anatomy.is_template else "")),
-        ("Method", "none yet" if display.result is None else result_label(display.result)),
-        ("Leads", f"{len(beat.leads.names)} used, at {case.recording.rate_hz:g} Hz"),
-        ("Left out", ", ".join(beat.bad_leads)),
-        ("Beat", which_beat(beat)),
-        ("QRS onset", number(beat.qrs_limits_ms[0], 0, "ms")),
-        ("QRS duration", number(beat.qrs_ms, 0, "ms")),
-    ]
-    return [(label, value) for label, value in facts if value]
-
-
-def _title_block(title: str, sheet: Sheet) -> Block:
-    made, width_in = (
-        f"CardioIB {version('cardio-ib')}, {date.today():%Y-%m-%d}",
-        sheet.text_width_in,
+def _answer(summary: Summary, seeks_origin: bool, sheet: Sheet) -> dict[str, Column]:
+    """Returns the first column, with the ranked regions or the dyssynchrony, if there are any."""
+    if seeks_origin and summary.origin_regions:
+        return {origin_heading(summary): partial(_regions_block, summary, sheet)}
+    if seeks_origin or (found := summary.dyssynchrony) is None:
+        return {}
+    facts = [("Rhythm", rhythm_text(summary)), ("QRS", number(summary.qrs_ms, 0, "ms"))]
+    facts += _known(dyssynchrony_readings(found))
+    note = "LVTAT and RVTAT: each ventricle's total activation time. VEU: the LV's mean epicardial "
+    note += "time less the RV's." + (
+        " In brackets: 90 % intervals." if found.lvtat_interval_ms else ""
     )
-    left = paragraph(title, 0.6 * width_in, None, 14, "bold")
-    right = paragraph(made, 0.4 * width_in, sheet.palette.muted, _BODY_PT, align="right")
-    return side_by_side([left, stack([Block(0.1), right])], [0.6 * width_in, 0.4 * width_in])
+
+    def column(width_in: float) -> Block:
+        meanings = paragraph(note, width_in, sheet.palette.muted)
+        return stack([facts_table(facts, sheet, width_in), meanings], gap_in=0.04)
+
+    return {"Dyssynchrony": column}
+
+
+def _regions_block(summary: Summary, sheet: Sheet, width_in: float) -> Block:
+    """Returns the likeliest regions, each with a bar as long as its probability."""
+    name_in, rows = width_in - _REGION_BAR_IN - _CHANCE_IN, []
+    for rank, each in enumerate((summary.origin_regions or ())[:_REGIONS_LISTED]):
+        weight, share = "normal" if rank else "bold", min(each.probability, 0.999)
+        name = paragraph(Region(each.region).label, name_in, None, BODY_PT, weight)
+        value = paragraph(
+            chance(each.probability), _CHANCE_IN, None, BODY_PT, weight, align="right"
+        )
+        filled = shaded(Block(0.07), sheet.palette.cursor)
+        track = shaded(
+            side_by_side([filled, Block(0)], [share, 1 - share]), sheet.palette.rule, 0.4
+        )
+        bar = stack([Block((line_in(BODY_PT) - track.height_in) / 2), track])
+        rows.append(side_by_side([name, bar, value], [name_in, _REGION_BAR_IN, _CHANCE_IN]))
+    return stack(rows, gap_in=0.02)
 
 
 def _verdict_block(trust: Trust, suffix: str, sheet: Sheet) -> Block:
     colour = sheet.palette.reprojected if trust.flagged else sheet.palette.muted
     heading = f"Trust check: {VERDICTS[trust.verdict].lower()}{suffix}"
-    width_in = sheet.text_width_in - 0.3
-    reason = paragraph(trust.reason, width_in, None, _BODY_PT)
-    text = stack([Block(0.05), paragraph(heading, width_in, None, 9, "bold"), reason, Block(0.06)])
-    bar = shaded(Block(text.height_in), colour)
-    return shaded(side_by_side([bar, Block(0), text], [0.04, 0.1, width_in + 0.16]), colour, 0.1)
-
-
-def _section(heading: str, body: Block, sheet: Sheet) -> Block:
-    rule = shaded(Block(0.007), sheet.palette.rule)
-    text = paragraph(heading, sheet.text_width_in, None, TITLE_PT, "bold")
-    return stack([text, rule, Block(0.04), body, Block(0.04)])
-
-
-def _tables_block(tables: dict[str, Facts], sheet: Sheet) -> Block:
-    """Puts the tables side by side. The third is narrower, as it holds only short numbers."""
-    shares = [1.0, 1.0, 0.65][: len(tables)]
-    unit_in = (sheet.text_width_in - _GUTTER_IN * (len(tables) - 1)) / sum(shares)
-    blocks, widths_in = [], []
-    for (heading, facts), share in zip(tables.items(), shares, strict=True):
-        label_in = max(text_width_in(label, _BODY_PT) for label, _ in facts) + 0.12
-        value_in = share * unit_in - label_in
-        rows = [
-            ("" if index else label, line)
-            for label, value in facts
-            for index, line in enumerate(wrapped(value, value_in, _BODY_PT, most_lines=2))
-        ]
-        body = table(rows, [label_in, value_in], _BODY_PT, sheet.palette.muted, headings="left")
-        blocks += [Block(0), _section(heading, body, sheet)]
-        widths_in += [_GUTTER_IN, share * unit_in]
-    return side_by_side(blocks[1:], widths_in[1:])
+    return callout(heading, trust.reason, colour, sheet)
 
 
 def _scar_chances_block(summary: Summary, suffix: str, sheet: Sheet) -> Block:
@@ -133,23 +162,7 @@ def _scar_chances_block(summary: Summary, suffix: str, sheet: Sheet) -> Block:
         ("AHA segment", *(str(segment) for segment, _ in chances)),
         ("Chance, %", *(chance(probability).removesuffix(" %") for _, probability in chances)),
     ]
-    label_in = text_width_in(rows[0][0], _BODY_PT) + 0.15
+    label_in = text_width_in(rows[0][0], BODY_PT) + 0.15
     widths_in = [label_in, *[(sheet.text_width_in - label_in) / len(chances)] * len(chances)]
-    body = table(rows, widths_in, _BODY_PT, sheet.palette.muted)
-    return _section(f"Scar by segment{suffix}", body, sheet)
-
-
-def _warning_blocks(composition: Composition, sheet: Sheet) -> list[Block]:
-    """Returns the warnings that fit. The method's come first, so they are the last left out."""
-    display, palette, width_in = composition.display, sheet.palette, sheet.text_width_in
-    notes = [(warning, palette.reprojected) for warning in notices.method_warnings(composition)]
-    notes += [(warning, palette.text) for warning in notices.input_warnings(display)]
-    if isinstance(display.result, Reconstruction) and not display.epicardial:
-        notes.append((WALL_FROM_PRIOR, palette.text))
-    blocks: list[Block] = []
-    for index, (note, colour) in enumerate(notes):
-        blocks.append(paragraph(f"• {note}", width_in, colour, _NOTE_PT, most_lines=4))
-        if round(stack(blocks).height_in / line_in(_NOTE_PT)) > _MOST_WARNING_LINES:
-            more = f"See the summary for {counted(len(notes) - index, 'more note')}."
-            return [*blocks[:-1], paragraph(more, width_in, palette.muted, _NOTE_PT)]
-    return blocks
+    body = table(rows, widths_in, BODY_PT, sheet.palette.muted)
+    return section(f"Scar by segment{suffix}", body, sheet)

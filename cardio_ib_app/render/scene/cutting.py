@@ -39,13 +39,23 @@ def facing_cut(anatomy: Anatomy, cut: Cut) -> Camera:
 
 
 def cut_plane(anatomy: Anatomy, cut: Cut) -> tuple[Array, float]:
-    """Returns the normal, and how far along it the plane lies. The middle is that of the LV."""
-    normal, nodes_mm = cut_normal(anatomy, cut), anatomy.grid.positions_mm
-    along_mm = nodes_mm @ normal
+    """Returns the normal, and how far along it the plane lies."""
+    normal, position = cut_normal(anatomy, cut), 1 - cut.position if cut.flipped else cut.position
+    return normal, float(np.interp(position, [0, 0.5, 1], _stops_mm(anatomy, normal)))
+
+
+def cut_through(anatomy: Anatomy, place_mm: Array) -> Cut:
+    """Returns the short-axis cut through a place that keeps the larger part of the heart."""
+    normal = cut_normal(anatomy, Cut("short"))
+    position = float(np.interp(place_mm @ normal, _stops_mm(anatomy, normal), [0, 0.5, 1]))
+    return Cut("short", position, flipped=position < 0.5)
+
+
+def _stops_mm(anatomy: Anatomy, normal: Array) -> tuple[float, float, float]:
+    """Returns where the heart starts along a normal, the LV's middle, and where the heart ends."""
+    along_mm = anatomy.grid.positions_mm @ normal
     in_lv_mm = along_mm[~anatomy.coordinates.in_rv]
-    stops_mm = along_mm.min(), (in_lv_mm.min() + in_lv_mm.max()) / 2, along_mm.max()
-    position = 1 - cut.position if cut.flipped else cut.position
-    return normal, float(np.interp(position, [0, 0.5, 1], stops_mm))
+    return along_mm.min(), (in_lv_mm.min() + in_lv_mm.max()) / 2, along_mm.max()
 
 
 @lru_cache(maxsize=1)

@@ -14,3 +14,4 @@ SIDES: dict[str, tuple[str, tuple[int, int] | None]] = {
 
 The base has no fixed angles, since it is seen along the heart's own long axis.
 """
+STANDARD_SIDES = ("RAO", "LAO", BASE)

@@ -7,12 +7,12 @@ from string import ascii_lowercase
 from PySide6.QtCore import QSignalBlocker, Signal
 
 from cardio_ib_app.gui.state.fields import Field
-from cardio_ib_app.gui.widgets.basic import fill_combo
-from cardio_ib_app.gui.widgets.editors import Checklist, Choice, NumberBox
+from cardio_ib_app.gui.widgets.basic import fill_combo, set_tip
+from cardio_ib_app.gui.widgets.editors import Checklist, Choice, NumberBox, Switch
 from cardio_ib_app.gui.widgets.forms import SettingsForm
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.page.sheet import PARTS
-from cardio_ib_app.render.scene.sides import SIDES
+from cardio_ib_app.render.scene.sides import SIDES, STANDARD_SIDES
 from cardio_ib_app.workflows import export_options as known
 from cardio_ib_app.workflows.export_options import DATA, DATA_BY_SUFFIX, FORMATS, WIDTHS_MM, Options
 
@@ -21,7 +21,7 @@ _SIZES = {f"{wide} × {high} pixels": index for index, (wide, high) in enumerate
 _BACKGROUNDS = {name.capitalize(): name for name in known.BACKGROUNDS}
 _CONTENTS = {"all": "Maps, time series and ECG", **DATA}
 _PLACES = {"The surface's vertices": False, "The nodes in the wall": True}
-_SIDE_ORDER = dict.fromkeys(["RAO", "LAO", "Base", *SIDES])
+_SIDE_ORDER = dict.fromkeys([*STANDARD_SIDES, *SIDES])
 _FIELDS = {
     "panel": Field(
         "Views", "Each has the camera, cut and range that it has on screen.", choices={}
@@ -101,6 +101,11 @@ class ExportForm(SettingsForm[Options]):
         )
         self.rows.insertRow(0, "Format", self.format)
         self.rows.insertRow(self.row_of("width_mm"), "Journal", self.preset)
+        self.as_shown = Switch("The maps on screen")
+        set_tip(self.as_shown, "In place of those that suit the beat, in standard views.")
+        self.rows.insertRow(self.row_of("panel"), "", self.as_shown)
+        self._shown_maps = tuple(choice.name for choice in composition.view.maps)
+        self._is_comparison = len(composition.results) > 1
         titles = {
             f"Only {ascii_lowercase[index % 26]}: {panel.map.title}": index
             for index, panel in enumerate(composition.panels)
@@ -114,16 +119,23 @@ class ExportForm(SettingsForm[Options]):
             box.setKeyboardTracking(False)
         self.format.edited.connect(self._take_format)
         self.preset.activated.connect(self._take_preset)
+        self.as_shown.edited.connect(lambda: self._follow(""))
         self.edited.connect(self._follow)
 
     @property
     def suffix(self) -> str:
         return str(self.format.read())
 
+    @property
+    def _is_standard(self) -> bool:
+        """Whether it is a report that chooses its own maps."""
+        return self.kind == "report" and not (self._is_comparison or self.as_shown.read())
+
     def options(self) -> Options:
         options = self.read(report=self.kind == "report", speed=None)
         return replace(
             options,
+            maps=self._shown_maps if self.kind == "report" and not self._is_standard else (),
             size_px=_SIZES_PX[self["size_px"].read()] if self.kind == "movie" else None,
             data=options.data if options.data in DATA else None,
         )
@@ -172,9 +184,11 @@ class ExportForm(SettingsForm[Options]):
         is_figure, is_movie, is_data = (self.kind == kind for kind in ("figure", "movie", "data"))
         contents = self["data"].read()
         self.rows.setRowVisible(self.preset, is_figure)
+        self.rows.setRowVisible(self.as_shown, self.kind == "report" and not self._is_comparison)
+        has_choice = not (is_data or self._is_standard)
         self.show_fields(
-            panel=not is_data and self._panel_count > 1,
-            columns=not is_data and views > 1,
+            panel=has_choice and self._panel_count > 1,
+            columns=has_choice and views > 1,
             **dict.fromkeys(("width_mm", "dpi"), is_figure),
             **dict.fromkeys(("size_px", "duration_s", "speed", "turn_deg"), is_movie),
             background=is_figure or is_movie,
@@ -184,7 +198,8 @@ class ExportForm(SettingsForm[Options]):
             volume=is_data and self.suffix not in (".vtp", ".vtu") and contents != "ecg",
             step_ms=is_data and contents in ("all", "series"),
         )
-        self["parts"].boxes["opposite"].setEnabled(len(self["look_from"].read()) < 2)
+        sides = len(self["look_from"].read())
+        self["parts"].boxes["opposite"].setVisible(sides == 1 or not (sides or self._is_standard))
         # A report always has its own heading and figures.
         for part in ("title", "footer"):
             self["parts"].boxes[part].setVisible(self.kind != "report")

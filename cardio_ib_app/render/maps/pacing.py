@@ -1,0 +1,48 @@
+"""The maps of a pacing plan: activation before and after on one scale, and a search's scores."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cardio_ib_app.analysis.pacing_plan import PacingPlan, PredictedBeat, SiteSearch
+from cardio_ib_app.render.maps.keys import Key
+from cardio_ib_app.render.maps.map import Map
+from cardio_ib_app.render.maps.scales import activation_scale, diverging_scale, size_scale
+from cardio_ib_app.render.palette import INK, ORIGIN, TRUE_OUTLINE
+
+_LEAD = Key("ring", TRUE_OUTLINE, "pacing lead")
+_BEST = Key("star", ORIGIN, "best site")
+_POOREST_MATCH = 50
+"""All matches below this percentage take one colour, so that the good ones can be told apart."""
+
+
+def activation_maps(plan: PacingPlan, colour_blind: bool) -> list[Map]:
+    """Returns the maps before and after pacing, on one scale. Several leads are numbered."""
+    both_ms = np.concatenate([plan.before.activation_ms, plan.after.activation_ms])
+    scale = activation_scale(both_ms, colour_blind)
+
+    def shown(title: str, beat: PredictedBeat) -> Map:
+        return Map(title, "nodes", beat.activation_ms, scale=scale, isolines=True, blank="scar")
+
+    sites_mm = [np.array(lead.site_mm) for lead in plan.leads]
+    places = [(_LEAD, site_mm) for site_mm in sites_mm]
+    if len(sites_mm) > 1:
+        places += [(Key("tag", INK, str(count)), mm) for count, mm in enumerate(sites_mm, 1)]
+    before = "Activation, as fitted" if plan.is_pace_map else "Activation before pacing"
+    after = "Activation when paced" if plan.is_pace_map else "Activation with pacing"
+    return [shown(before, plan.before), replace(shown(after, plan.after), places=tuple(places))]
+
+
+def search_map(search: SiteSearch, is_pace_map: bool) -> Map:
+    """Returns what a lead at each place would give, with the best site marked."""
+    if is_pace_map:
+        title, values, blank = "Match with the measured QRS", 100 * search.scores, "scar"
+        scale = size_scale(100, "%").between(_POOREST_MATCH, 100).clipping(values)
+    else:
+        title, values, blank = "Shortening of LVTAT by a lead here", search.scores, "no lead here"
+        best_ms, worst_ms = np.nanmax(values), np.nanmin(values)
+        is_mixed = -worst_ms > 0.1 * best_ms
+        reach_ms = max(best_ms, -worst_ms, 1)
+        scale = (diverging_scale if is_mixed else size_scale)(reach_ms, "ms").clipping(values)
+    places = ((_BEST, np.array(search.sites[0].site_mm)),)
+    return Map(title, "nodes", values, scale=scale, places=places, blank=blank)

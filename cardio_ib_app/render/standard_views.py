@@ -1,0 +1,65 @@
+"""The maps that a report shows of a beat, and the sides that it shows them from."""
+
+import numpy as np
+
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
+from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.case.view import MapChoice
+from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.render.composition import Composition, Panel, Viewpoint
+from cardio_ib_app.render.display import Display
+from cardio_ib_app.render.maps.catalogue import read_map
+from cardio_ib_app.render.scene.cameras import best_view_direction, facing, side_camera
+from cardio_ib_app.render.scene.cutting import cut_through, facing_cut
+from cardio_ib_app.render.scene.sides import STANDARD_SIDES
+
+_DEEPEST_SEEN_MM = 9.0
+"""A map on the surface says little of a place that lies deeper beneath it."""
+
+
+def has_focus(display: Display) -> bool:
+    """Returns whether the question is where the beat starts, rather than how it spreads."""
+    summary = display.summary
+    if summary is not None and summary.rhythm is not None:
+        return summary.rhythm in ("ectopic", "preexcited")
+    has_regions = summary is not None and bool(summary.origin_regions)
+    return (display.is_ectopic or has_regions) and not display.case.beat.is_paced
+
+
+def report_views(composition: Composition) -> Composition:
+    """Returns the maps that answer the beat's question, in standard views. A comparison stays."""
+    display, view = composition.display, composition.view
+    if display.summary is None or len(composition.results) > 1:
+        return composition
+    anatomy, figures = display.case.anatomy, display.summary.dyssynchrony
+    names, place_mm, place = ("activation", "scar"), None, ""
+    if has_focus(display):
+        names, place_mm, place = ("origin", "activation"), display.origin_mm, "the origin"
+    elif figures is not None:
+        place_mm, place = segment_centre_mm(anatomy, figures.latest_segment), "the latest"
+    saved = {choice.name: choice for choice in view.maps}
+    maps = [
+        read_map(display, saved.get(name, MapChoice(name)), view.colour_blind) for name in names
+    ]
+    if not (panels := tuple(Panel(display, each) for each in maps if each.values is not None)):
+        return composition
+    return Composition(display, panels, 1, view, standard_sides(anatomy, place_mm, place))
+
+
+def standard_sides(anatomy: Anatomy, place_mm: Array | None, name: str) -> tuple[Viewpoint, ...]:
+    """Returns RAO, LAO and the base, and then a view of a place, cut open if it lies deep."""
+    sides = tuple(Viewpoint(side_camera(anatomy, side)) for side in STANDARD_SIDES)
+    if place_mm is None:
+        return sides
+    direction = best_view_direction(anatomy, place_mm, None)
+    if _depth_mm(anatomy, place_mm, direction) <= _DEEPEST_SEEN_MM:
+        return *sides, Viewpoint(facing(anatomy.body_axes, direction), None, f"Facing {name}")
+    cut = cut_through(anatomy, place_mm)
+    return *sides, Viewpoint(facing_cut(anatomy, cut), cut, f"Cut through {name}")
+
+
+def _depth_mm(anatomy: Anatomy, place_mm: Array, direction: Array) -> float:
+    """Returns how far the muscle reaches from a place towards the viewer."""
+    offsets_mm = anatomy.grid.positions_mm - place_mm
+    in_line = np.linalg.norm(np.cross(offsets_mm, direction), axis=1) < anatomy.grid.spacing_mm
+    return float((offsets_mm[in_line] @ direction).max(initial=0))
