@@ -120,9 +120,10 @@ def scar_text(summary: Summary) -> str:
     return " ".join(f"{each.label}: {each.value}." for each in scar_readings(summary))
 
 
-def headline(summary: Summary) -> str:
+def headline(summary: Summary, most_regions: int = _REGIONS_SHOWN) -> str:
     """Returns the rhythm and the ranked regions on one line, or nothing if there are neither."""
-    regions = "; ".join(f"{each.label} {each.value}" for each in region_readings(summary))
+    ranked = region_readings(summary)[:most_regions]
+    regions = "; ".join(f"{each.label} {each.value}" for each in ranked)
     origin = regions and f"{origin_heading(summary)}: {regions}"
     return ". ".join(filter(None, [rhythm_text(summary), origin]))
 

@@ -53,7 +53,7 @@ class Map:
     def symbol_keys(self) -> list[Key]:
         """The keys of its marks and outlines, each once."""
         marked = (*self.outlines, *self.volumes, *self.places)
-        return list(dict.fromkeys(key for key, _ in marked if key.symbol != "name"))
+        return list(dict.fromkeys(key for key, _ in marked if key.symbol not in ("name", "tag")))
 
     def values_at(self, time_ms: float) -> Array:
         assert self.values is not None

@@ -80,10 +80,13 @@ def plot(height_in: float, draw: Callable[[SubFigure], Sequence[Updater] | None]
     return Block(height_in, lambda figure, cell: draw(figure.add_subfigure(cell)))
 
 
-def shaded(block: Block, colour: str, alpha: float = 1.0) -> Block:
+def shaded(block: Block, colour: str, alpha: float = 1.0, share: float = 1.0) -> Block:
+    """Tints the ground of a block, over this share of its width from the left."""
+
     def draw(figure: Figure, cell: SubplotSpec) -> Sequence[Updater] | None:
         box = cell.get_position(figure)
-        figure.add_artist(Rectangle(box.min, *box.size, color=colour, alpha=alpha, lw=0, zorder=0))
+        size = share * box.width, box.height
+        figure.add_artist(Rectangle(box.min, *size, color=colour, alpha=alpha, lw=0, zorder=0))
         return block.draw(figure, cell)
 
     return Block(block.height_in, draw)

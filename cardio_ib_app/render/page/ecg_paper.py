@@ -24,7 +24,7 @@ from cardio_ib_app.signals.lead_names import TWELVE_LEADS
 _HEADING_MM, _MARGIN_MM, _GAP_MM = 4.0, 10.0, 1.0
 _BEFORE_QRS_MS = 60.0
 _SPEEDS_MM_S = (100, 50, 25)
-_TALLEST_MM = 40.0
+_TALLEST_MM = 55.0
 """Waves that span more than this are drawn at half the gain or less, as a recorder would."""
 _GRID = ((1.0, 0.2, 0.22), (BOX_MM, 0.35, 0.55))
 """Each set of lines has its spacing in mm, its width in points and its opacity."""
@@ -38,7 +38,7 @@ class Curve:
 
 
 def ecg_block(display: Display, curves: list[Curve], title: str, sheet: Sheet) -> Block:
-    """Draws a curve, and any second one over it. Without standard leads, it plots the beat's own."""
+    """Draws one curve or two, overlaid. A case without standard leads gets plots of its own."""
     beat, (leads, source) = display.case.beat, twelve_leads(display.case)
     if not leads:
         rows_mv = [

@@ -33,7 +33,7 @@ _SYMBOL_IN, _BETWEEN_KEYS_IN = 1.6 * SMALL_PT / 72, 1.2 * SMALL_PT / 72
 def symbol_style(key: Key, palette: Palette) -> dict[str, Any]:
     """Returns the properties of the `Line2D` that draws a key's symbol."""
     edge = palette.muted if key.symbol in ("line", "dot") else INK
-    halo = [withStroke(linewidth=1.7, foreground=edge)]
+    halo = [] if key.is_hidden else [withStroke(linewidth=1.7, foreground=edge)]
     is_faint = math.dist(to_rgb(key.colour), to_rgb(palette.background)) < 0.5
     styles: dict[str, dict[str, Any]] = {
         "line": {"ls": "-", "lw": 0.9, "path_effects": halo if is_faint else []},

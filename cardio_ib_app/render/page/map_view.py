@@ -97,9 +97,10 @@ class MapView:
             for artist in self._marks:
                 artist.remove()
             marks = scene.marks(self.box_in.width / self.box_in.height)
-            self._marks = [*draw_marks(self.axes, self.box_in, marks, self.palette)]
+            self._marks, taken = [], list[Bbox]()
             if self.has_compass:
-                self._marks += self._draw_compass(camera, None if is_turning else image)
+                self._marks += self._draw_compass(camera, None if is_turning else image, taken)
+            self._marks += draw_marks(self.axes, self.box_in, marks, self.palette, taken)
             self._marked_for = camera
         # An angle stays on one line with its name.
         name = re.sub(r" (?=\d)", "\N{NO-BREAK SPACE}", view_name(self._anatomy, camera.direction))
@@ -128,7 +129,9 @@ class MapView:
         zoom = scene.plotter.camera.parallel_scale / needed_mm
         return replace(camera, zoom=zoom, pan_mm=as_vector((low_mm + high_mm) / 2 @ plane))
 
-    def _draw_compass(self, camera: Camera, image: Array | None) -> Iterator[Artist]:
+    def _draw_compass(
+        self, camera: Camera, image: Array | None, taken: list[Bbox]
+    ) -> Iterator[Artist]:
         """Draws the body's axes in the image's freest corner, but none that faces the viewer."""
         axes, palette, radius_in = self.axes, self.palette, _COMPASS_RADIUS_IN
         corner = (0, 0) if image is None else self._freest_corner(image)
@@ -137,7 +140,6 @@ class MapView:
         if self._still_camera is self.viewpoint.camera:
             disc = Circle(tuple(centre_in), radius_in, color=palette.background, alpha=0.8, lw=0)
             yield axes.add_artist(disc)
-        taken: list[Bbox] = []
         arrows = sorted(compass(self._anatomy.body_axes, camera), key=lambda arrow: abs(arrow[3]))
         for letter, across, up, _ in arrows:
             if (length := np.hypot(across, up)) < 0.3:
@@ -173,10 +175,12 @@ def marks_seen(scene: Scene, camera: Camera, turn_deg: float) -> list[Mark]:
 
 
 def draw_marks(
-    axes: Axes, box_in: Bbox, marks: Iterable[Mark], palette: Palette
+    axes: Axes, box_in: Bbox, marks: Iterable[Mark], palette: Palette, taken: list[Bbox]
 ) -> Iterator[Artist]:
-    """Draws the marks that are in sight, but no text that would cross other text or the edge."""
-    taken: list[Bbox] = []
+    """Draws the marks that are in sight, but no text that would cross other text or the edge.
+
+    `taken` holds the boxes of the text so far, and gains those that are drawn.
+    """
     for mark in marks:
         key, x_in, y_in = mark.key, mark.across * box_in.width, mark.up * box_in.height
         if key.symbol not in ("name", "tag", "aside"):
@@ -185,7 +189,8 @@ def draw_marks(
             continue
         size_pt, rows_in, style = SMALL_PT, [y_in], _LABEL
         if key.symbol == "aside":
-            size_pt, style = TINY_PT, {"color": palette.muted, **_CENTRED}
+            backing = _LABEL_BOX | {"facecolor": palette.background}
+            size_pt, style = TINY_PT, {"color": palette.muted, "bbox": backing, **_CENTRED}
         if key.symbol == "tag":
             # It goes above its electrode if beneath it would touch another tag or the caption.
             size_pt, rows_in = TINY_PT, [y_in - 0.1, y_in + 0.1] if y_in > 0.16 else [y_in + 0.1]

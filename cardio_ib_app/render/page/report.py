@@ -1,4 +1,4 @@
-"""What surrounds the maps of a beat's one-page report, which is on its origin or its dyssynchrony."""
+"""What surrounds the maps of a beat's one-page report, on its origin or its dyssynchrony."""
 
 from functools import partial
 
@@ -11,7 +11,6 @@ from cardio_ib_app.render.findings import (
     dyssynchrony_readings,
     headline,
     origin_heading,
-    rhythm_text,
 )
 from cardio_ib_app.render.page import notices
 from cardio_ib_app.render.page.blocks import (
@@ -40,7 +39,7 @@ from cardio_ib_app.render.page.report_parts import (
     title_block,
 )
 from cardio_ib_app.render.page.sheet import Sheet
-from cardio_ib_app.render.page.typography import DOT, line_in, text_width_in
+from cardio_ib_app.render.page.typography import DOT, text_width_in
 from cardio_ib_app.render.standard_views import has_focus
 from cardio_ib_app.render.wording import (
     ABSENT,
@@ -56,7 +55,7 @@ from cardio_ib_app.render.wording import (
 )
 
 _REGIONS_LISTED = 7
-_REGION_BAR_IN, _CHANCE_IN = 0.5, 0.36
+_CHANCE_IN, _INDENT_IN = 0.4, 0.03
 
 
 def surround(composition: Composition, sheet: Sheet) -> Surround:
@@ -67,7 +66,9 @@ def surround(composition: Composition, sheet: Sheet) -> Surround:
     if summary is None:
         above.append(columns_block(case, sheet))
     else:
-        lead = paragraph(headline(summary), width_in, None, LEAD_PT, "bold")
+        # The first column ranks a focus's other regions.
+        finding = headline(summary, 1) if has_focus(display) else headline(summary)
+        lead = paragraph(finding, width_in, None, LEAD_PT, "bold")
         above.append(stack([lead, paragraph(" ".join(details(summary)), width_in, None, BODY_PT)]))
         figures = readings(summary) + pose_readings(summary)
         if summary.trust is not None:
@@ -118,8 +119,7 @@ def _answer(summary: Summary, seeks_origin: bool, sheet: Sheet) -> dict[str, Col
         return {origin_heading(summary): partial(_regions_block, summary, sheet)}
     if seeks_origin or (found := summary.dyssynchrony) is None:
         return {}
-    facts = [("Rhythm", rhythm_text(summary)), ("QRS", number(summary.qrs_ms, 0, "ms"))]
-    facts += _known(dyssynchrony_readings(found))
+    facts = [("QRS", number(summary.qrs_ms, 0, "ms")), *_known(dyssynchrony_readings(found))]
     note = "LVTAT and RVTAT: each ventricle's total activation time. VEU: the LV's mean epicardial "
     note += "time less the RV's." + (
         " In brackets: 90 % intervals." if found.lvtat_interval_ms else ""
@@ -133,20 +133,16 @@ def _answer(summary: Summary, seeks_origin: bool, sheet: Sheet) -> dict[str, Col
 
 
 def _regions_block(summary: Summary, sheet: Sheet, width_in: float) -> Block:
-    """Returns the likeliest regions, each with a bar as long as its probability."""
-    name_in, rows = width_in - _REGION_BAR_IN - _CHANCE_IN, []
+    """Returns the likeliest regions, each on a bar as long as its probability."""
+    name_in, rows = width_in - _CHANCE_IN - _INDENT_IN, []
     for rank, each in enumerate((summary.origin_regions or ())[:_REGIONS_LISTED]):
-        weight, share = "normal" if rank else "bold", min(each.probability, 0.999)
+        weight = "normal" if rank else "bold"
         name = paragraph(Region(each.region).label, name_in, None, BODY_PT, weight)
         value = paragraph(
             chance(each.probability), _CHANCE_IN, None, BODY_PT, weight, align="right"
         )
-        filled = shaded(Block(0.07), sheet.palette.cursor)
-        track = shaded(
-            side_by_side([filled, Block(0)], [share, 1 - share]), sheet.palette.rule, 0.4
-        )
-        bar = stack([Block((line_in(BODY_PT) - track.height_in) / 2), track])
-        rows.append(side_by_side([name, bar, value], [name_in, _REGION_BAR_IN, _CHANCE_IN]))
+        row = side_by_side([Block(0), name, value], [_INDENT_IN, name_in, _CHANCE_IN])
+        rows.append(shaded(row, sheet.palette.cursor, 0.25, each.probability))
     return stack(rows, gap_in=0.02)
 
 
