@@ -56,8 +56,8 @@ def ecg_block(display: Display, curves: list[Curve], title: str, sheet: Sheet) -
 
     width_mm = sheet.text_width_in * MM_PER_IN
     pitch_mm = (width_mm - _MARGIN_MM) / len(TWELVE_LEADS)
-    start_ms = max(beat.time_ms[0], beat.qrs_limits_ms[0] - _BEFORE_QRS_MS)
-    time_s = (beat.time_ms - start_ms) / 1000
+    time_ms = beat.time_from_onset_ms
+    time_s = (time_ms - max(time_ms[0], -_BEFORE_QRS_MS)) / 1000
     fitting = (speed for speed in _SPEEDS_MM_S if speed * time_s[-1] <= pitch_mm - _GAP_MM)
     speed_mm_s = next(fitting, _SPEEDS_MM_S[-1])
     shown = (time_s >= 0) & (speed_mm_s * time_s <= pitch_mm - _GAP_MM)
