@@ -121,7 +121,7 @@ def origin(display: Display, colour_blind: bool) -> Map:
         return _absent(display, title, "probability of the origin")
     return replace(
         _static_map(display, title, 100 * probability / probability.max(), origin_scale()),
-        note="Deep: cut to see it" if _is_deep(display, probability) else "Relative to its peak",
+        note="Deep: a cut shows it" if _is_deep(display, probability) else "Relative to its peak",
         places=_origins(display),
         volumes=_origin_region(display),
     )

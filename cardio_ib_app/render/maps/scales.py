@@ -83,7 +83,9 @@ class Scale:
     def ticks(self) -> tuple[tuple[float, str], ...]:
         low, high = self.limits
         values = np.linspace(low, high, 5)
-        if not all(np.isclose(float(f"{value:.2g}"), value) for value in values):
+        # A scale of times counts from the QRS onset, so its ticks do too.
+        is_offset = self.bands is None and low != 0
+        if is_offset or not all(np.isclose(float(f"{value:.2g}"), value) for value in values):
             step = _round_step(low, high, 6)
             step = self.step * np.ceil(step / self.step - 1e-9) if self.bands is None else step
             values = _multiples(step, low, high)

@@ -194,7 +194,7 @@ def best_grid(
     counts = _row_lengths(len(cells)) | {compared or 1}
     counts = {min(sheet.columns, len(cells))} if sheet.columns else counts
     shapes = list(product(counts, _row_lengths(len(cells[0].sides))))
-    if composition.sides and is_figure:
+    if composition.sides and (is_figure or len(cells) > 1):
         # The sides that were asked for stand in a row, as far as they can.
         most = (width_in + _GAP_IN) // (LEAST_VIEW_IN + _GAP_IN)
         longest = max((across for columns, across in shapes if columns * across <= most), default=1)

@@ -1,7 +1,6 @@
 """The one-page report of a pacing plan or a pace map."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
@@ -19,12 +18,11 @@ from cardio_ib_app.render.page.ecg_paper import Curve, ecg_block
 from cardio_ib_app.render.page.report_parts import (
     BODY_PT,
     LEAD_PT,
-    Column,
     callout,
     case_facts,
     closing_blocks,
-    columns_block,
     facts_table,
+    section,
     title_block,
 )
 from cardio_ib_app.render.page.sheet import Sheet
@@ -33,6 +31,7 @@ from cardio_ib_app.render.standard_views import standard_sides
 from cardio_ib_app.render.wording import number
 
 _SITES_LISTED = 6
+_TABLES_IN = 2.25
 
 
 def pacing_views(display: Display, plan: PacingPlan) -> Composition:
@@ -50,11 +49,11 @@ def pacing_views(display: Display, plan: PacingPlan) -> Composition:
 def surround(plan: PacingPlan, composition: Composition, sheet: Sheet) -> Surround:
     display, anatomy = composition.display, composition.display.case.anatomy
     rhythm = [("Rhythm", rhythm_text(display.summary))] if display.summary else []
-    columns: dict[str, Column] = {"Predicted": partial(_rows_block, change_rows(plan), sheet)}
+    tables = {"Predicted": _rows_block(change_rows(plan), sheet)}
     if sites := site_rows(plan)[: _SITES_LISTED + 1]:
         heading = "Best matches" if plan.is_pace_map else "Best sites, and their changes"
-        columns[heading] = partial(_rows_block, sites, sheet)
-    columns["Case"] = partial(facts_table, rhythm + case_facts(display), sheet)
+        tables[heading] = _rows_block(sites, sheet)
+    tables["Case"] = facts_table(rhythm + case_facts(display), sheet, _TABLES_IN)
     lead = paragraph(_headline(plan), sheet.text_width_in, None, LEAD_PT, "bold")
     leads = paragraph(_leads_text(plan, anatomy), sheet.text_width_in, None, BODY_PT, joint=DOT)
     # The notice at the foot of the page says whose anatomy it is.
@@ -63,13 +62,13 @@ def surround(plan: PacingPlan, composition: Composition, sheet: Sheet) -> Surrou
         title_block("Pace-mapping report" if plan.is_pace_map else "Pacing report", sheet),
         stack([lead, leads]),
         callout(PREDICTION, " ".join(limits), sheet.palette.reprojected, sheet),
-        columns_block(columns, sheet),
     ]
     if "traces" in sheet.parts:
         first = Curve("measured") if plan.is_pace_map else Curve("before", plan.before.ecg_mv)
         curves = [first, Curve("paced, as predicted", plan.after.ecg_mv)]
         above.append(ecg_block(display, curves, "ECG", sheet))
-    return Surround(above, closing_blocks(composition, sheet))
+    beside = stack([section(heading, body, sheet) for heading, body in tables.items()], 0.14)
+    return Surround(above, closing_blocks(composition, sheet), beside, _TABLES_IN)
 
 
 def _headline(plan: PacingPlan) -> str:
@@ -91,7 +90,7 @@ def _leads_text(plan: PacingPlan, anatomy: Anatomy) -> str:
     texts = []
     for count, lead in enumerate(plan.leads, start=1):
         name = "Lead" if len(plan.leads) == 1 else f"Lead {count}"
-        name += ", the best site" if plan.search and count == len(plan.leads) else ""
+        name += " (the best site)" if plan.search and count == len(plan.leads) else ""
         position = ", ".join(number(mm, 0) for mm in lead.site_mm)
         text = f"{name}: {lead_place(anatomy, lead, plan.is_pace_map)}, at ({position}) mm"
         if not plan.is_pace_map:
@@ -102,12 +101,12 @@ def _leads_text(plan: PacingPlan, anatomy: Anatomy) -> str:
     return DOT.join(texts)
 
 
-def _rows_block(rows: Sequence[Row], sheet: Sheet, width_in: float) -> Block:
+def _rows_block(rows: Sequence[Row], sheet: Sheet) -> Block:
     """Returns a table whose first column takes the room that its numbers leave."""
     widths_in = [
         max(text_width_in(text, BODY_PT) for text in column) + 0.1
         for column in list(zip(*rows, strict=True))[1:]
     ]
-    name_in = width_in - sum(widths_in)
+    name_in = _TABLES_IN - sum(widths_in)
     rows = [(elided(name, name_in, BODY_PT), *cells) for name, *cells in rows]
     return table(rows, [name_in, *widths_in], BODY_PT, sheet.palette.muted, numbers=True)
