@@ -90,7 +90,8 @@ def _leads_text(plan: PacingPlan, anatomy: Anatomy) -> str:
     texts = []
     for count, lead in enumerate(plan.leads, start=1):
         name = "Lead" if len(plan.leads) == 1 else f"Lead {count}"
-        name += " (the best site)" if plan.search and count == len(plan.leads) else ""
+        is_best = plan.search is not None and lead.site_mm == plan.search.sites[0].site_mm
+        name += " (the best site)" if is_best else ""
         position = ", ".join(number(mm, 0) for mm in lead.site_mm)
         text = f"{name}: {lead_place(anatomy, lead, plan.is_pace_map)}, at ({position}) mm"
         if not plan.is_pace_map:
