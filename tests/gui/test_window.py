@@ -74,6 +74,7 @@ def test_a_beat_is_simulated_reconstructed_and_saved_by_clicking(user, tmp_path)
     user.wait()
     assert window.explore.metrics.figures.values["Origin"] == "RV free wall"
 
+    user.session.playhead.set_playing(False)
     user.choose(window.explore.case_panel.method, "fit")
     window.explore.case_panel.run.click()
     user.wait()
