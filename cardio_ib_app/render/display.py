@@ -134,6 +134,15 @@ class Display:
         """Whether the beat is ectopic, and so was chosen for its origin rather than any scar."""
         return self.case.beat.group > 1
 
+    @property
+    def has_focus(self) -> bool:
+        """Whether the question is where the beat starts, rather than how it spreads."""
+        summary = self.summary
+        if summary is not None and summary.rhythm is not None:
+            return summary.rhythm in ("ectopic", "preexcited")
+        has_regions = summary is not None and bool(summary.origin_regions)
+        return (self.is_ectopic or has_regions) and not self.case.beat.is_paced
+
     @cached_property
     def heart_direction(self) -> Array:
         """The side from which the origin and the scar are best seen."""

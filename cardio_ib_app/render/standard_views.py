@@ -7,7 +7,6 @@ from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.view import MapChoice
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.render.composition import Composition, Panel, Viewpoint
-from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.maps.catalogue import read_map
 from cardio_ib_app.render.scene.cameras import best_view_direction, facing, side_camera
 from cardio_ib_app.render.scene.cutting import cut_through, facing_cut
@@ -17,15 +16,6 @@ _DEEPEST_SEEN_MM = 9.0
 """A map on the surface says little of a place that lies deeper beneath it."""
 
 
-def has_focus(display: Display) -> bool:
-    """Returns whether the question is where the beat starts, rather than how it spreads."""
-    summary = display.summary
-    if summary is not None and summary.rhythm is not None:
-        return summary.rhythm in ("ectopic", "preexcited")
-    has_regions = summary is not None and bool(summary.origin_regions)
-    return (display.is_ectopic or has_regions) and not display.case.beat.is_paced
-
-
 def report_views(composition: Composition) -> Composition:
     """Returns the maps that answer the beat's question, in standard views. A comparison stays."""
     display, view = composition.display, composition.view
@@ -33,7 +23,7 @@ def report_views(composition: Composition) -> Composition:
         return composition
     anatomy, figures = display.case.anatomy, display.summary.dyssynchrony
     names, place_mm, place = ("activation", "scar"), None, ""
-    if has_focus(display):
+    if display.has_focus:
         names, place_mm, place = ("origin", "activation"), display.origin_mm, "the origin"
     elif figures is not None:
         place_mm, place = segment_centre_mm(anatomy, figures.latest_segment), "the latest"

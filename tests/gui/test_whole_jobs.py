@@ -15,6 +15,7 @@ from cardio_ib_app.files.ecg.text import write_ecg_csv
 from cardio_ib_app.gui.dialogs.case import CaseDialog
 from cardio_ib_app.gui.dialogs.export.dialog import ExportDialog
 from cardio_ib_app.gui.widgets.style import theme
+from cardio_ib_app.render.scene.cutting import cut_through
 from tests.gui.screen import changed_share, drawn_share
 from tests.patients import write_patient
 
@@ -66,6 +67,9 @@ def test_a_pvcs_regions_and_report_are_three_clicks_from_its_file(user, shared_d
     assert all(region in sheet.extract_text() for region in regions.values)
     assert session.case.select(0).result is conducted
     assert not user.window.prompts.would_lose_work(), "opening the file gives these results again"
+
+    user.click(explore.metrics.finding.cut_through)
+    assert session.view.cut == cut_through(session.case.anatomy, session.display.origin_mm)
 
 
 def test_a_12_lead_file_becomes_a_movie(user, standard, tmp_path):

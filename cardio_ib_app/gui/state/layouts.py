@@ -27,18 +27,12 @@ def has_moving_map(view: View) -> bool:
     return any(choice.name in _MOVING_MAPS for choice in view.maps)
 
 
-def seeks_origin(display: "Display") -> bool:
-    """Returns whether the question is where the beat starts, rather than how it spreads."""
-    if (summary := display.summary) is None:
-        return display.is_ectopic
-    return bool(summary.origin_regions) and summary.rhythm not in ("paced", "biventricular")
-
-
 def leading_maps(display: "Display") -> tuple[MapChoice, ...]:
     """Returns the two maps that say most about this result."""
-    if seeks_origin(display):
+    has_origin_map = display.result is None or display.field("origin_probability") is not None
+    if display.has_focus and has_origin_map:
         return MapChoice("origin"), MapChoice("activation")
-    has_scar_map = display.field("scar_probability") is not None
+    has_scar_map = display.field("scar_probability") is not None and not display.has_focus
     return MapChoice("activation"), MapChoice("scar" if has_scar_map else "tmp")
 
 

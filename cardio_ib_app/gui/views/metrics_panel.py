@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 from cardio_ib_app.analysis.caveats import anatomy_caveat
 from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.analysis.summary import Trust
-from cardio_ib_app.gui.state.layouts import has_four_views, seeks_origin
+from cardio_ib_app.gui.state.layouts import has_four_views
 from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.state.wording import without_flags
 from cardio_ib_app.gui.widgets.basic import (
@@ -59,7 +59,7 @@ def _section(*parts: Part) -> QWidget:
     return boxed(vbox(rule(), *parts, margins_px=(0, 2, 0, 0)))
 
 
-def _captioned(caption: QWidget, table: FigureTable) -> QWidget:
+def _captioned(caption: Part, table: FigureTable) -> QWidget:
     return boxed(vbox(caption, table, spacing_px=4))
 
 
@@ -86,7 +86,8 @@ class Finding(QWidget):
         self.regions, self.dyssynchrony, self.scar = FigureTable(), FigureTable(), FigureTable()
         self._origin = label(role="note")
         self._timing = _captioned(label("Dyssynchrony", "note"), self.dyssynchrony)
-        self._regions = _captioned(self._origin, self.regions)
+        self.cut_through = push_button("Cut", "Cut the heart open through the origin.", "link")
+        self._regions = _captioned(hbox(Grow(self._origin), self.cut_through), self.regions)
         parts = self.rhythm, self._timing, self._regions, self.scar, self.details
         self.setLayout(vbox(*parts, spacing_px=8, margins_px=(0, 2, 0, 4)))
 
@@ -95,7 +96,7 @@ class Finding(QWidget):
         if (summary := display.summary) is None:
             return
         show_text(self.rhythm, rhythm_text(summary).replace(" %", "\N{NO-BREAK SPACE}%"))
-        leading = None if seeks_origin(display) else summary.dyssynchrony
+        leading = None if display.has_focus else summary.dyssynchrony
         self.dyssynchrony.fill(dyssynchrony_readings(leading))
         self._timing.setVisible(leading is not None)
         side = summary.origin_ventricle
@@ -173,7 +174,7 @@ class MetricsPanel(SidePanel):
         self._show_cautions(display)
 
     def _show_next_steps(self, display: Display) -> None:
-        text, tip = _PACE_MAP if seeks_origin(display) else _PLAN_PACING
+        text, tip = _PACE_MAP if display.has_focus else _PLAN_PACING
         self.to_sandbox.setText(text)
         set_tip(self.to_sandbox, tip)
         self.to_sandbox.setVisible(display.summary is not None and bool(display.summary.fitted))

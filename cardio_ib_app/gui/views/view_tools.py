@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QSlider, QToolBar, QWidget
 
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.view import PLANES, Cut
+from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.widgets.basic import choices, make_action, select, set_tip
 from cardio_ib_app.gui.widgets.style import icon
@@ -63,6 +64,12 @@ class ViewTools:
         for action in (self.reset, self.flip):
             action.setPriority(QAction.Priority.LowPriority)
         self._refresh()
+
+    def cut_through(self, place_mm: Array | None) -> None:
+        if place_mm is not None and (anatomy := self._anatomy()) is not None:
+            from cardio_ib_app.render.scene.cutting import cut_through
+
+            self._face(cut_through(anatomy, place_mm))
 
     def _look_from(self, side: str) -> None:
         if (anatomy := self._anatomy()) is not None:

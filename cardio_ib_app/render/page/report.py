@@ -40,7 +40,6 @@ from cardio_ib_app.render.page.report_parts import (
 )
 from cardio_ib_app.render.page.sheet import Sheet
 from cardio_ib_app.render.page.typography import DOT, text_width_in
-from cardio_ib_app.render.standard_views import has_focus
 from cardio_ib_app.render.wording import (
     ABSENT,
     VERDICTS,
@@ -67,14 +66,14 @@ def surround(composition: Composition, sheet: Sheet) -> Surround:
         above.append(columns_block(case, sheet))
     else:
         # The first column ranks a focus's other regions.
-        finding = headline(summary, 1) if has_focus(display) else headline(summary)
+        finding = headline(summary, 1) if display.has_focus else headline(summary)
         lead = paragraph(finding, width_in, None, LEAD_PT, "bold")
         above.append(stack([lead, paragraph(" ".join(details(summary)), width_in, None, BODY_PT)]))
         figures = readings(summary) + pose_readings(summary)
         if summary.trust is not None:
             above.append(_verdict_block(summary.trust, suffix, sheet))
             figures.append(trust_reading(summary.trust))
-        answer = _answer(summary, has_focus(display), sheet)
+        answer = _answer(summary, display.has_focus, sheet)
         rest: dict[str, Column] = {"Figures": partial(facts_table, _known(figures), sheet)}
         above.append(columns_block(answer | case | rest, sheet))
         if errors := listed(error_readings(summary)):
@@ -102,7 +101,7 @@ def surround(composition: Composition, sheet: Sheet) -> Surround:
 def _title(composition: Composition) -> str:
     display, summary = composition.display, composition.display.summary
     if summary is not None and len(composition.results) == 1:
-        if has_focus(display):
+        if display.has_focus:
             return "Pre-excitation report" if summary.rhythm == "preexcited" else "PVC report"
         if summary.dyssynchrony is not None:
             return "Dyssynchrony report"

@@ -72,10 +72,15 @@ class ExplorePage(Page):
         self.splitter.addWidget(self.traces)
         self.splitter.splitterMoved.connect(self._remember_split)
         self.traces.wants_height.connect(self._split)
+        self.metrics.finding.cut_through.clicked.connect(self._cut_through_origin)
         self.metrics.report.clicked.connect(self._save_report)
         self.metrics.to_sandbox.clicked.connect(lambda: self.prompts.show_page("sandbox"))
         self.session.view_changed.connect(self._follow_layout)
         self._split(0)
+
+    def _cut_through_origin(self) -> None:
+        if (display := self.session.display) is not None:
+            self._actions.tools.cut_through(display.origin_mm)
 
     def _save_report(self) -> None:
         self.playhead.set_playing(False)
