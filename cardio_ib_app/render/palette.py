@@ -14,7 +14,9 @@ ORIGIN = "#ffffff"
 VEILED = "#ddd3d0"
 """A legend shows this for what is seen faintly through the wall."""
 VESSEL = "#8b95a5"
+ECG_GRID = "#e5534b"
 PROBE = "#5fb2ff"
+QRS_LIMITS = "#9a76e6"
 
 
 @dataclass(frozen=True)

@@ -90,6 +90,13 @@ def with_lead(case: Case, lead: str, is_on: bool) -> Case:
     return revised
 
 
+def with_qrs(case: Case, limits_ms: tuple[float, float] | None) -> Case:
+    """Gives the selected beat these QRS limits, on the recording's clock, or the automatic ones."""
+    # A label such as "ectopic" or "all" does not name one shape.
+    shape = case.beat.preparation.beat if case.beat.group == 1 else str(case.beat.group)
+    return _with_preparation(case, beat=shape, qrs_ms=limits_ms)
+
+
 def dropped_truth(case: Case) -> list[str]:
     """Returns the sentences that say what the selected beat's last revision dropped."""
     return [text for text in case.beat.warnings if text.startswith(_DROPPED)]

@@ -1,7 +1,9 @@
-"""Switching a lead or choosing a beat, and reconstructing again at once."""
+"""Switching a lead, choosing a beat or moving its QRS limits, and reconstructing again at once."""
 
 from collections.abc import Callable
 from functools import partial
+
+from psygnal import Signal
 
 from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.case.case import Case
@@ -25,7 +27,16 @@ def _with_shape(group: int, case: Case, progress: Progress) -> OpenCase:
     return tasks.with_views(with_shape(case, group), progress)
 
 
+def _with_qrs(limits_ms: tuple[float, float] | None, case: Case, progress: Progress) -> OpenCase:
+    from cardio_ib_app.workflows.revise import with_qrs
+
+    return tasks.with_views(with_qrs(case, limits_ms), progress)
+
+
 class Reviser:
+    withheld = Signal()
+    """A revision has failed, or awaits an answer, so the case on screen is as it was."""
+
     def __init__(self, commands: Commands, confirm: Callable[[Callable[[], None]], None]) -> None:
         """`confirm` asks whether work may be lost, and calls its argument if it may."""
         self._commands, self._confirm = commands, confirm
@@ -36,6 +47,10 @@ class Reviser:
     def switch(self, lead: str, is_on: bool) -> None:
         title = f"Switching {lead} {'on' if is_on else 'off'}"
         self._revise(title, partial(_with_lead, lead, is_on))
+
+    def set_qrs(self, limits_ms: tuple[float, float] | None) -> None:
+        """Sets the QRS limits, on the recording's clock. Without any, they are found again."""
+        self._revise("Changing the QRS limits", partial(_with_qrs, limits_ms))
 
     def choose_shape(self, group: int) -> None:
         if (case := self._session.case) is None or group == case.beat.group:
@@ -51,8 +66,17 @@ class Reviser:
         if self._revision is not None:
             self._runner.cancel(self._revision)
         self._revision = self._commands.start(
-            title, Lane.INTERACTIVE, partial(work, case), self._take_revision, CancelScope.OPEN_CASE
+            title,
+            Lane.INTERACTIVE,
+            partial(work, case),
+            self._take_revision,
+            CancelScope.OPEN_CASE,
+            self._fail,
         )
+
+    def _fail(self, error: Exception) -> None:
+        self.withheld.emit()
+        self._commands.report(error)
 
     def _take_revision(self, revised: OpenCase) -> None:
         """Opens a revision, asking first if the rerun would not bring back all that is lost."""
@@ -79,6 +103,7 @@ class Reviser:
                 self._open(revised, method, can_rerun, has_model)
 
         if running or (lost and session.unsaved):
+            self.withheld.emit()
             self._confirm(go_on)
         else:
             go_on()

@@ -29,6 +29,7 @@ from cardio_ib_app.gui.widgets.tracks import Axes, Range, Span, Trace, Track
 _REACH_PX = 24
 """How far outside a track the mouse still counts as being on it."""
 _GRIP_PX = 4
+_TREMOR_PX = 2
 _NARROWEST_MS = 20.0
 _WHEEL_ZOOM = 1.35
 _PIECE = 16
@@ -106,6 +107,11 @@ class TracePlot(QWidget):
         self.tracks, self._layout, self._dragged_ms = tracks, layout or self._layout, {}
         self._lay_out()
 
+    def undo_drag(self) -> None:
+        """Puts a span that was dragged back where its track has it."""
+        self._dragged_ms = {}
+        self._lay_out()
+
     def zoom(self, factor: float, about_ms: float | None = None) -> None:
         """Magnifies time about an instant: by default the cursor, or else the middle."""
         if self.axes:
@@ -122,7 +128,7 @@ class TracePlot(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         layout, visible = self._layout, self.visibleRegion().boundingRect().united(event.rect())
-        state = self.axes, layout, self.placeholder, dict(self._dragged_ms)
+        state = self.axes, layout, self.placeholder
         with small_text_painter(self) as painter:
             self._picture.paint(painter, visible, state, partial(self._draw, QRectF(visible)))
             for cursor in self._cursors:
@@ -163,11 +169,20 @@ class TracePlot(QWidget):
         self.hovered.emit("")
 
     def _lay_out(self) -> None:
-        tracks = [replace(track, span_ms=self._zoomed_ms or track.span_ms) for track in self.tracks]
+        tracks = [*map(self._as_shown, self.tracks)]
         self.axes = self._layout.place(tracks, QRectF(self.rect())) if tracks else []
         if self._playhead is not None:
             self._move_cursors(self._playhead.time_ms)
         self.update()
+
+    def _as_shown(self, track: Track) -> Track:
+        spans = [
+            replace(span, limits_ms=self._dragged_ms[span.key])
+            if span.key in self._dragged_ms
+            else span
+            for span in track.spans
+        ]
+        return replace(track, span_ms=self._zoomed_ms or track.span_ms, spans=spans)
 
     def _move_cursors(self, playhead_ms: float) -> None:
         before, self._cursors, width_px = self._cursors, [], self._layout.cursor_width_px
@@ -205,9 +220,10 @@ class TracePlot(QWidget):
         (first_ms, last_ms), pressed_ms = axes.track.span_ms, axes.time_at_ms(pressed_px)
         shift_ms = axes.time_at_ms(x_px) - pressed_ms
         if grip is not None:
-            if shift_ms or grip.span.key in self._dragged_ms:
+            # The tremor of a click must not move a limit.
+            if abs(x_px - pressed_px) >= _TREMOR_PX or grip.span.key in self._dragged_ms:
                 self._dragged_ms[grip.span.key] = _shifted(grip, shift_ms, axes.track.span_ms)
-                self.update()
+                self._lay_out()
         elif self._can_zoom:
             if self.tracks:
                 self._zoom_to(first_ms - shift_ms, last_ms - first_ms)
@@ -232,12 +248,12 @@ class TracePlot(QWidget):
                 painter.setClipRect(column)
                 self._draw_track(painter, axes, column)
         painter.setClipping(False)
-        self._layout.draw_in_front(painter, self.axes)
+        self._layout.draw_in_front(painter, self.axes, visible)
 
     def _draw_track(self, painter: QPainter, axes: Axes, column: QRectF) -> None:
         track, top, bottom, areas = axes.track, axes.rect.top(), axes.rect.bottom(), []
         for span in track.spans:
-            left, right = map(axes.x_px, self._dragged_ms.get(span.key, span.limits_ms))
+            left, right = map(axes.x_px, span.limits_ms)
             if left < column.right() and right > column.left():
                 areas.append((span, area := QRectF(left, top, right - left, bottom - top)))
                 painter.fillRect(area, theme.colour(span.colour, span.opacity))
@@ -249,8 +265,10 @@ class TracePlot(QWidget):
                 state = trace, axes.rect, track.span_ms, track.limits_mv
                 self._overlay.paint(painter, column.toAlignedRect(), state, draw)
         for span, area in areas:
+            edge_px = 2 if span.moves_whole else 1
             for x_px in (area.left(), area.right()) if span.key else ():
-                painter.fillRect(QRectF(x_px - 1, top, 2, bottom - top), theme.colour(span.colour))
+                edge = QRectF(round(x_px) - 1, top, edge_px, bottom - top)
+                painter.fillRect(edge, theme.colour(span.colour))
             y_px, anchor = (bottom, (0.5, 1.3)) if span.is_labelled_below else (top, (0.5, -0.1))
             backing = float(bool(span.key))
             draw_text(painter, area.center().x(), y_px, span.label, anchor, span.colour, backing)
@@ -261,7 +279,9 @@ def _grip_at(axes: Axes, x_px: float) -> _Grip | None:
         left, right = map(axes.x_px, span.limits_ms)
         if span.key and left - _GRIP_PX <= x_px <= right + _GRIP_PX:
             inside_px = min(_GRIP_PX, (right - left) / 4)
-            return _Grip(span, x_px < right - inside_px, x_px >= left + inside_px)
+            grip = _Grip(span, x_px < right - inside_px, x_px >= left + inside_px)
+            if span.moves_whole or grip.moves_start != grip.moves_end:
+                return grip
     return None
 
 

@@ -35,7 +35,7 @@ class TrackLayout:
     def draw_behind(self, painter: QPainter, placed: list[Axes], visible: QRectF) -> None:
         """Draws what lies behind the traces, such as the scales."""
 
-    def draw_in_front(self, painter: QPainter, placed: list[Axes]) -> None:
+    def draw_in_front(self, painter: QPainter, placed: list[Axes], visible: QRectF) -> None:
         """Draws what must not be hidden by a trace, such as the tracks' names."""
 
 
@@ -74,7 +74,7 @@ class SideBySide(TrackLayout):
             _draw_rule(painter, rect.left() - _TICK_PX, y_px, rect.left(), y_px)
             draw_text(painter, rect.left() - _TICK_PX, y_px, _tick_text(tick_mv, "mV"), (1, 0.5))
 
-    def draw_in_front(self, painter: QPainter, placed: list[Axes]) -> None:
+    def draw_in_front(self, painter: QPainter, placed: list[Axes], visible: QRectF) -> None:
         for axes in placed:
             right, top = axes.rect.right(), axes.rect.top()
             draw_text(painter, right, top, axes.track.name, (1, 0.2), "text", backing=1.0)

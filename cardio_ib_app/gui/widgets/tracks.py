@@ -8,6 +8,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
 from cardio_ib_app.core.arrays import Array
+from cardio_ib_app.render.palette import QRS_LIMITS
 from cardio_ib_app.render.wording import number
 
 Range = tuple[float, float]
@@ -39,6 +40,8 @@ class Span:
     key: str = ""
     """A span with a key can be dragged, whole or by an edge. Spans of one key move together."""
     is_labelled_below: bool = False
+    moves_whole: bool = True
+    """If not, only its edges can be dragged, and a drag between them moves the playhead."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,13 +76,21 @@ class Axes:
         start_ms, end_ms = self.track.span_ms
         return start_ms + (end_ms - start_ms) * (x_px - self.rect.left()) / self.rect.width()
 
+    def value_at_mv(self, y_px: float) -> float:
+        low_mv, high_mv = self.track.limits_mv
+        return low_mv + (high_mv - low_mv) * (self.rect.bottom() - y_px) / self.rect.height()
+
     def reading_at(self, point: QPointF) -> str:
         track, time_ms = self.track, self.time_at_ms(point.x())
         if track.read is None:
             return read_traces(track.name, track.traces, time_ms)
-        low_mv, high_mv = track.limits_mv
-        share = (self.rect.bottom() - point.y()) / self.rect.height()
-        return track.read(time_ms, low_mv + share * (high_mv - low_mv))
+        return track.read(time_ms, self.value_at_mv(point.y()))
+
+
+def qrs_span(end_ms: float, can_move: bool) -> Span:
+    """Returns the QRS, on the clock that counts from its onset."""
+    key, opacity = ("qrs", 0.08) if can_move else ("", 0.2)
+    return Span((0.0, end_ms), QRS_LIMITS, opacity, key=key, moves_whole=False)
 
 
 def reprojected_trace(time_ms: Array, values_mv: Array, width_px: float) -> Trace:

@@ -1,158 +1,251 @@
-"""The 12-lead sheet, laid out in mm of ECG paper. The origin is its upper left corner."""
+"""A tracing laid out in mm of ECG paper. The origin is the sheet's upper left corner."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Enum
 
 import numpy as np
 
-from cardio_ib_app.analysis.results import Reconstruction
-from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.render.ecg.twelve_leads import twelve_leads
-from cardio_ib_app.signals.lead_names import TWELVE_LEADS
-from cardio_ib_app.signals.recording import Recording
+from cardio_ib_app.render.ecg.tracing import ABSENT_LEAD, Lead, Tracing
 
-MM_PER_MS = 0.025
-MM_PER_MV = 10.0
 BOX_MM = 5.0
-SCALE = "25 mm/s, 10 mm/mV"
-SHEET_MS = 10_000.0
-SHORTEST_RHYTHM_MS = 5_000.0
-PULSE_MM = np.array([(1.5, 0), (2.5, 0), (2.5, -10), (7.5, -10), (7.5, 0), (8.5, 0)])
-"""The calibration pulse is 1 mV for 200 ms, drawn from the left end of a row's baseline."""
-NO_LEADS = (
-    "This recording has no standard leads, and its electrodes are not known to lie near the "
-    "standard places, so none can be derived."
-)
+MARGIN_MM = 10.0
+"""The calibration pulses lie in this margin, at the left."""
+SPEEDS_MM_S = (25, 100)
+GAINS_MM_MV = (2.5, 5.0, 10.0, 20.0)
+STANDARD_GAIN_MM_MV = 10.0
 
-_MARGIN_MM = 10.0
-_LEAST_CELL_MM = 20.0
-_TALLEST_MM = 60.0
-_OVERLAP_QUANTILE = 0.002
-"""In a rhythm, the tips of the largest waves may reach into the next row, as on paper."""
+_PULSE = np.array([(1.5, 0), (2.5, 0), (2.5, 1), (7.5, 1), (7.5, 0), (8.5, 0)])
+"""The calibration pulse has mm across and mV up."""
+_STRIP_MM = 250.0
+_BEFORE_QRS_MS = 50.0
+_GAP_MM = 1.0
+_LEAST_CELL_MM = 14.0
+_COLUMN_COUNTS = (12, 6, 4, 2, 1)
+_LEAST_SHRINK = 0.85
+"""A beat's leads go into fewer columns before the paper has to shrink more than this."""
+_LEAST_WAVES_MV = 0.4
+_TALLEST_ROW_MM = 45.0
+_OUTLYING_SHARE = 0.002
+
+Span = tuple[float, float]
+
+
+class Layout(Enum):
+    BEAT = "beat"
+    """The beat in each lead, on one time axis in every column."""
+    STANDARD = "standard"
+    """Three rows of four leads, over a rhythm strip."""
+    STACKED = "stacked"
+    """Twelve rows on one time axis, as on an EP recorder."""
+
+
+_LEAST_ROW_MM = {Layout.BEAT: 12.0, Layout.STANDARD: 18.0, Layout.STACKED: 7.0}
+_OVERLAP = {Layout.BEAT: 1.35, Layout.STANDARD: 1.6, Layout.STACKED: 2.2}
+"""The waves may be this many times as tall as their rows, and reach into the next, as on paper."""
 
 
 @dataclass(frozen=True, eq=False)
-class Stretch:
-    """A stretch of one lead's signal."""
+class Cell:
+    """A stretch of one lead, at its place on the paper."""
 
-    name: str
-    remark: str
+    lead: Lead
     time_ms: Array
-    measured_mv: Array
-    reprojected_mv: Array | None
-
-
-@dataclass(frozen=True, eq=False)
-class Cell(Stretch):
-    """A stretch at its place on the paper."""
-
+    span_ms: Span
     left_mm: float
-    baseline_mm: float
-    rows_mm: tuple[float, float]
+    row: int
+    baseline_mm: float = 0.0
+    rows_mm: Span = (0.0, 0.0)
     """These are the top and the bottom of its row."""
-
-    def across_mm(self, time_ms: Array | float) -> Array:
-        return np.asarray(self.left_mm + MM_PER_MS * (time_ms - self.time_ms[0]))
-
-    def down_mm(self, signal_mv: Array) -> Array:
-        return self.baseline_mm - MM_PER_MV * signal_mv
 
 
 @dataclass(frozen=True, eq=False)
 class EcgSheet:
+    tracing: Tracing
+    layout: Layout
     cells: tuple[Cell, ...]
-    caption: tuple[str, ...]
-    """These phrases go in the first row of boxes, which is left free."""
+    """These follow the tracing's leads, and any rhythm strip comes last."""
+    speed_mm_s: float
+    gain_mm_mv: float
 
     @property
-    def size_mm(self) -> tuple[float, float]:
-        right_mm = max(float(cell.across_mm(cell.time_ms[-1])) for cell in self.cells)
-        return right_mm + 2, self.cells[-1].rows_mm[1]
+    def size_mm(self) -> Span:
+        """A row of boxes is free above the cells, for the caption, and one below, for times."""
+        right_mm = max(float(self.across_mm(cell, cell.span_ms[1])) for cell in self.cells)
+        return right_mm + _GAP_MM, self.cells[-1].rows_mm[1] + BOX_MM
+
+    @property
+    def caption(self) -> tuple[str, ...]:
+        return f"{self.speed_mm_s:g} mm/s, {self.gain_mm_mv:g} mm/mV", *self.tracing.caption
+
+    def across_mm(self, cell: Cell, time_ms: Array | float) -> Array:
+        return np.asarray(cell.left_mm + self.speed_mm_s / 1000 * (time_ms - cell.span_ms[0]))
+
+    def down_mm(self, cell: Cell, signal_mv: Array) -> Array:
+        return cell.baseline_mm - self.gain_mm_mv * signal_mv
+
+    def pulses_mm(self) -> list[Array]:
+        """Returns the corners of each row's 1 mV pulse, or of every other's if they would meet."""
+        baselines_mm = np.unique([cell.baseline_mm for cell in self.cells])[::-1]
+        step = 1 + int(self.gain_mm_mv // np.abs(np.diff(baselines_mm)).min(initial=np.inf))
+        return [_PULSE * (1, -self.gain_mm_mv) + (0, mm) for mm in baselines_mm[::step]]
+
+    def remark(self, cell: Cell) -> str:
+        """Returns what is to be said of a lead, unless the caption says it of them all."""
+        remarks = {lead.remark for lead in self.tracing.leads} - {ABSENT_LEAD}
+        return "" if remarks == {cell.lead.remark} else cell.lead.remark
+
+    def ticks_ms(self, cell: Cell, least_gap_mm: float) -> Array:
+        """Returns round times within a cell, at least this far apart on the paper."""
+        steps_ms = np.array([50, 100, 200, 500, 1000, 2000, np.inf])
+        step_ms = min(steps_ms[steps_ms * self.speed_mm_s / 1000 >= least_gap_mm][0], 5000)
+        first, last = np.divide(cell.span_ms, step_ms)
+        return step_ms * np.arange(math.floor(first) + 1, last - 0.25)
 
 
-def has_rhythm(recording: Recording) -> bool:
-    return 1000 * recording.signals_mv.shape[1] / recording.rate_hz >= SHORTEST_RHYTHM_MS
+def least_size_mm(tracing: Tracing, layout: Layout, speed_mm_s: float, width_mm: float) -> Span:
+    """Returns the least paper that shows every lead. A stack's length is left to scrolling."""
+    rows, needed_mm = len(tracing.leads), 0.0
+    if layout is Layout.STANDARD:
+        rows, needed_mm = 4, MARGIN_MM + _STRIP_MM + _GAP_MM
+    elif layout is Layout.BEAT:
+        columns = beat_columns(tracing, speed_mm_s, width_mm / _LEAST_SHRINK)
+        rows, needed_mm = rows // columns, MARGIN_MM + columns * _cell_mm(tracing, speed_mm_s)
+    return needed_mm, 2 * BOX_MM + rows * _LEAST_ROW_MM[layout]
 
 
-def rhythm_sheet(case: Case) -> EcgSheet | None:
-    """Returns 3 × 4 leads and a rhythm strip of 10 s round the beat, or None without leads."""
-    leads, source = twelve_leads(case)
-    if not leads:
-        return None
-    clock_ms = case.recording.time_ms
-    start_ms = clock_ms[0]
-    if case.beat.time_ms[-1] > start_ms + SHEET_MS:
-        start_ms = min(case.beat.qrs_onset_ms - SHEET_MS / 2, clock_ms[-1] - SHEET_MS)
-    shown = np.flatnonzero((clock_ms >= start_ms) & (clock_ms < start_ms + SHEET_MS))
-    quarters, time_ms = np.array_split(shown, 4), clock_ms - case.beat.zero_ms
-
-    def stretch(name: str, samples: Array) -> Stretch:
-        if (lead := leads.get(name)) is None:
-            return _absent(name, time_ms[samples])
-        signal_mv = lead.recorded_mv[samples]
-        known_mv = signal_mv[np.isfinite(signal_mv)]
-        level_mv = np.median(known_mv) if len(known_mv) else 0.0
-        return Stretch(name, lead.remark, time_ms[samples], signal_mv - level_mv, None)
-
-    rows = [[*map(stretch, TWELVE_LEADS[row::3], quarters)] for row in range(3)]
-    rows.append([stretch("II" if "II" in leads else next(iter(leads)), shown)])
-    what = f"{start_ms / 1000:,.1f} to {clock_ms[shown[-1]] / 1000:,.1f} s, as recorded"
-    pitch_mm = MM_PER_MS * (clock_ms[quarters[1][0]] - clock_ms[shown[0]])
-    return _laid_out(rows, pitch_mm, _OVERLAP_QUANTILE, [what, source])
+def beat_columns(tracing: Tracing, speed_mm_s: float, width_mm: float) -> int:
+    """Returns the most columns in which the whole beat fits this width."""
+    room = (width_mm - MARGIN_MM) / _cell_mm(tracing, speed_mm_s) + 1e-6
+    return next((count for count in _COLUMN_COUNTS if count <= room), 1)
 
 
-def beat_sheet(case: Case, result: Reconstruction | None, width_mm: float) -> EcgSheet | None:
-    """Returns the beat in each lead, in as few rows as the width allows."""
-    leads, source = twelve_leads(case)
-    if not leads:
-        return None
-    beat = case.beat
-
-    def stretch(name: str) -> Stretch:
-        if (lead := leads.get(name)) is None:
-            return _absent(name, beat.time_from_onset_ms)
-        modelled_mv = None
-        if result is not None and lead.from_beat is not None:
-            modelled_mv = lead.from_beat @ beat.leads.referenced(result.reprojected_mv)
-        return Stretch(name, lead.remark, beat.time_from_onset_ms, lead.beat_mv, modelled_mv)
-
-    pitch_mm = max(_in_boxes(MM_PER_MS * np.ptp(beat.time_ms) + 2), _LEAST_CELL_MM)
-    count = next((rows for rows in (1, 2) if _MARGIN_MM + 12 / rows * pitch_mm <= width_mm), 3)
-    pitch_mm = max(pitch_mm, min(BOX_MM * ((width_mm - _MARGIN_MM) * count / 12 // BOX_MM), 30))
-    # Two rows are the limb leads and the chest leads; three are the usual columns.
-    names = np.reshape(TWELVE_LEADS, (count, -1), order="F" if count == 3 else "C").tolist()
-    what = f"median of {beat.beats_combined} beats" if beat.beats_combined > 1 else "one beat"
-    return _laid_out([[*map(stretch, row)] for row in names], pitch_mm, 0.0, [what, source])
-
-
-def _absent(name: str, time_ms: Array) -> Stretch:
-    return Stretch(name, "absent", time_ms, np.full(len(time_ms), np.nan), None)
-
-
-def _in_boxes(length_mm: float) -> float:
-    return BOX_MM * math.ceil(length_mm / BOX_MM)
-
-
-def _laid_out(
-    rows: list[list[Stretch]], pitch_mm: float, beyond: float, words: list[str]
+def lay_out(
+    tracing: Tracing,
+    layout: Layout,
+    speed_mm_s: float,
+    room_mm: Span,
+    gain_mm_mv: float | None = None,
 ) -> EcgSheet:
-    """Makes each row as tall as its waves, but for the share `beyond`, with zero on a line."""
-    cells, top_mm = [], BOX_MM
-    for row in rows:
-        signals = [lead.measured_mv for lead in row]
-        signals += [lead.reprojected_mv for lead in row if lead.reprojected_mv is not None]
-        low_mv, high_mv = np.nanquantile(np.concatenate([[0.0], *signals]), [beyond, 1 - beyond])
-        baseline_mm = top_mm + min(max(_in_boxes(MM_PER_MV * high_mv + 2), 15), _TALLEST_MM)
-        bottom_mm = baseline_mm + min(max(_in_boxes(-MM_PER_MV * low_mv), BOX_MM), _TALLEST_MM)
-        cells += [
-            Cell(
-                **vars(stretch),
-                left_mm=_MARGIN_MM + column * pitch_mm,
-                baseline_mm=baseline_mm,
-                rows_mm=(top_mm, bottom_mm),
-            )
-            for column, stretch in enumerate(row)
-        ]
-        top_mm = bottom_mm
-    return EcgSheet(tuple(cells), (SCALE, *filter(None, words)))
+    """Fills the room with the leads, or takes more if they need it.
+
+    Without a gain, the standard one is halved until the waves fit, as a recorder would do.
+    """
+    if layout is Layout.BEAT:
+        cells = _beat_cells(tracing, speed_mm_s, room_mm[0])
+    else:
+        make = _standard_cells if layout is Layout.STANDARD else _stacked_cells
+        cells = [*map(_levelled, make(tracing, speed_mm_s))]
+    count = cells[-1].row + 1
+    beyond = 0.0 if layout is Layout.BEAT else _OUTLYING_SHARE
+    rows = ([cell for cell in cells if cell.row == row] for row in range(count))
+    reach_mv = np.array([_reach_mv(row, beyond) for row in rows])
+    least_mm, overlap = _LEAST_ROW_MM[layout], _OVERLAP[layout] if count > 1 else 1.0
+    height_mm = max(room_mm[1] - 2 * BOX_MM, count * least_mm)
+    if gain_mm_mv is None:
+        gain_mm_mv = STANDARD_GAIN_MM_MV
+        while gain_mm_mv * reach_mv.sum() > overlap * height_mm and gain_mm_mv > 1:
+            gain_mm_mv /= 2
+    waves_mm = gain_mm_mv * reach_mv
+    height_mm = min(height_mm, max(count * _TALLEST_ROW_MM, waves_mm.sum()))
+    height_mm = max(height_mm, waves_mm.sum() / overlap)
+    baselines_mm, edges_mm = _place_rows(waves_mm, height_mm)
+    placed = (
+        replace(
+            cell,
+            baseline_mm=float(baselines_mm[cell.row]),
+            rows_mm=(float(edges_mm[cell.row]), float(edges_mm[cell.row + 1])),
+        )
+        for cell in cells
+    )
+    return EcgSheet(tracing, layout, tuple(placed), speed_mm_s, gain_mm_mv)
+
+
+def _cell_mm(tracing: Tracing, speed_mm_s: float) -> float:
+    length_mm = speed_mm_s / 1000 * (_BEFORE_QRS_MS + tracing.time_ms[-1])
+    return max(float(length_mm) + _GAP_MM, _LEAST_CELL_MM)
+
+
+def _beat_cells(tracing: Tracing, speed_mm_s: float, width_mm: float) -> list[Cell]:
+    columns, cell_mm = beat_columns(tracing, speed_mm_s, width_mm), _cell_mm(tracing, speed_mm_s)
+    pitch_mm = min(max((width_mm - MARGIN_MM) / columns, cell_mm), cell_mm + 3 * BOX_MM)
+    # In whole boxes, every column's QRS starts on the same line of the grid.
+    if (in_boxes_mm := BOX_MM * (pitch_mm // BOX_MM)) >= cell_mm:
+        pitch_mm = in_boxes_mm
+    span_ms, rows = (-_BEFORE_QRS_MS, float(tracing.time_ms[-1])), len(tracing.leads) // columns
+    cells = []
+    for index, lead in enumerate(tracing.leads):
+        # Two rows are the limb leads and the chest leads. More rows are read down the columns.
+        row, column = divmod(index, columns) if rows == 2 else divmod(index, rows)[::-1]
+        cells.append(_cell(tracing, lead, span_ms, MARGIN_MM + column * pitch_mm, row))
+    return cells
+
+
+def _standard_cells(tracing: Tracing, speed_mm_s: float) -> list[Cell]:
+    """Gives the columns a quarter of the strip each, or all the same one if it is too short.
+
+    On fast paper, a quarter might hold no beat at all.
+    """
+    first_ms, last_ms = tracing.time_ms[[0, -1]].tolist()
+    strip_ms = 1000 * _STRIP_MM / speed_mm_s
+    quarter_ms, start_ms = strip_ms / 4, first_ms
+    starts_ms = [start_ms + column * quarter_ms for column in range(4)]
+    if speed_mm_s > SPEEDS_MM_S[0]:
+        start_ms = max(min(-strip_ms / 2, last_ms - strip_ms), first_ms)
+        starts_ms = [max(-quarter_ms / 5, first_ms)] * 4
+    elif last_ms - first_ms < 0.99 * strip_ms:
+        quarter_ms = (last_ms - first_ms) / 4
+        starts_ms = [start_ms + column * quarter_ms for column in range(4)]
+    cells = []
+    for index, lead in enumerate(tracing.leads):
+        column, row = divmod(index, 3)
+        span_ms = starts_ms[column], starts_ms[column] + quarter_ms
+        left_mm = MARGIN_MM + column * quarter_ms * speed_mm_s / 1000
+        cells.append(_cell(tracing, lead, span_ms, left_mm, row))
+    present = [lead for lead in tracing.leads if lead.remark != ABSENT_LEAD]
+    rhythm = next((lead for lead in present if lead.name == "II"), present[0])
+    return [*cells, _cell(tracing, rhythm, (start_ms, start_ms + 4 * quarter_ms), MARGIN_MM, 3)]
+
+
+def _stacked_cells(tracing: Tracing, speed_mm_s: float) -> list[Cell]:
+    span_ms = float(tracing.time_ms[0]), float(tracing.time_ms[-1])
+    return [_cell(tracing, lead, span_ms, MARGIN_MM, row) for row, lead in enumerate(tracing.leads)]
+
+
+def _cell(tracing: Tracing, lead: Lead, span_ms: Span, left_mm: float, row: int) -> Cell:
+    shown = (tracing.time_ms >= span_ms[0]) & (tracing.time_ms <= span_ms[1])
+    overlaid_mv = None if lead.overlaid_mv is None else lead.overlaid_mv[shown]
+    stretch = replace(lead, signal_mv=lead.signal_mv[shown], overlaid_mv=overlaid_mv)
+    return Cell(stretch, tracing.time_ms[shown], span_ms, left_mm, row)
+
+
+def _levelled(cell: Cell) -> Cell:
+    """Puts a recorded stretch on its baseline, since a recording may have any offset."""
+    signal_mv = cell.lead.signal_mv
+    known_mv = signal_mv[np.isfinite(signal_mv)]
+    level_mv = np.median(known_mv) if len(known_mv) else 0.0
+    return replace(cell, lead=replace(cell.lead, signal_mv=signal_mv - level_mv))
+
+
+def _reach_mv(row: list[Cell], beyond: float) -> Span:
+    """Returns how far a row's waves reach up and down, but for the share `beyond`."""
+    signals = [mv for cell in row for mv in (cell.lead.signal_mv, cell.lead.overlaid_mv)]
+    values_mv = np.concatenate([[0.0], *(mv for mv in signals if mv is not None)])
+    low_mv, high_mv = np.nanquantile(values_mv, [beyond, 1 - beyond])
+    return max(high_mv, _LEAST_WAVES_MV), max(-low_mv, _LEAST_WAVES_MV / 2)
+
+
+def _place_rows(waves_mm: Array, height_mm: float) -> tuple[Array, Array]:
+    """Returns the rows' baselines and edges, given how far each one's waves reach up and down.
+
+    The baselines are evenly spaced, and the outer rows' waves stay on the paper.
+    """
+    spare_mm = max(height_mm - waves_mm.sum(), 0) / len(waves_mm) / 2
+    ends_mm = np.array([waves_mm[0, 0], waves_mm[-1, 1]]) + spare_mm
+    if len(waves_mm) > 1:
+        ends_mm *= min(1, 2 * height_mm / len(waves_mm) / ends_mm.sum())
+    baselines_mm = np.linspace(BOX_MM + ends_mm[0], BOX_MM + height_mm - ends_mm[1], len(waves_mm))
+    baselines_mm = baselines_mm.round()
+    between_mm = baselines_mm[:-1] + 0.4 * np.diff(baselines_mm)
+    return baselines_mm, np.array([BOX_MM, *between_mm, BOX_MM + height_mm])

@@ -9,10 +9,10 @@ from cardio_ib_app.gui.widgets.trace_plot import TracePlot
 from cardio_ib_app.gui.widgets.track_layouts import SideBySide
 from cardio_ib_app.gui.widgets.tracks import (
     Range,
-    Span,
     Trace,
     Track,
     overlay_trace,
+    qrs_span,
     read_traces,
     reprojected_trace,
     time_range_ms,
@@ -29,27 +29,27 @@ class BeatView(TracePlot):
     def __init__(self, playhead: Playhead) -> None:
         super().__init__(SideBySide(cursor_width_px=2), playhead)
         self.keys: list[Key] = []
-        self._beat: Beat | None = None
+        self.beat: Beat | None = None
 
     def show_display(self, display: Display | None) -> None:
         if display is None:
-            self._beat = None
+            self.beat = None
             self.show_tracks([])
             return
         traces, beat = display.traces, display.case.beat
-        if beat is self._beat:
+        if beat is self.beat:
             # Drawing the overlay is slow, so another result of the same beat keeps it.
             overlay, limits_mv = self.tracks[0].traces, self.tracks[0].limits_mv
             limits_mv = _widened(limits_mv, traces.limits_mv)
         else:
             overlay = [overlay_trace(traces.time_ms, traces.measured_mv, 0.8)]
-            self._beat, limits_mv = beat, traces.limits_mv
+            self.beat, limits_mv = beat, traces.limits_mv
         ranges = time_range_ms(traces.time_ms), limits_mv
-        qrs = Span((0.0, beat.qrs_limits_ms[1] - beat.zero_ms), "rule", 0.5)
+        qrs = qrs_span(beat.qrs_limits_ms[1] - beat.zero_ms, can_move=True)
         name, read = f"All {len(traces.names)} leads", partial(_read_nearest_lead, traces)
         singles = [Track(traces.names[n], _lead(traces, n), *ranges) for n in traces.separate_leads]
         self.show_tracks([Track(name, overlay, *ranges, [qrs], read), *singles])
-        self.keys = [Key("patch", "rule", "QRS"), Key("line", "measured", "measured")]
+        self.keys = [Key("line", qrs.colour, "QRS"), Key("line", "measured", "measured")]
         if traces.reprojected_mv is not None:
             self.keys.append(Key("line", "reprojected", "re-projected"))
 

@@ -1,7 +1,7 @@
 """The transport, and under it whichever traces the view names."""
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QFrame
 
 from cardio_ib_app.gui.state.jobs import JobRunner
@@ -10,22 +10,24 @@ from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.views.ecg.beat import BeatView
 from cardio_ib_app.gui.views.ecg.probe import ProbeView
 from cardio_ib_app.gui.views.ecg.recording import RecordingView
-from cardio_ib_app.gui.views.ecg.sheet import ZOOMS, SheetView
-from cardio_ib_app.gui.widgets.basic import choices, exclusive_group, set_tip, tool_button
+from cardio_ib_app.gui.views.ecg.sheet import SheetView
+from cardio_ib_app.gui.widgets.basic import exclusive_group, push_button, tool_button
 from cardio_ib_app.gui.widgets.layouts import Grow, boxed, extend, hbox, vbox
 from cardio_ib_app.gui.widgets.legends import KeyStrip
 from cardio_ib_app.gui.widgets.style import theme
 from cardio_ib_app.gui.widgets.transport import Transport
-from cardio_ib_app.render.ecg.sheet import has_rhythm
+from cardio_ib_app.signals.recording import Beat
 
 MODES = {
     "beat": ("Beat", "All the leads overlaid, and single leads with their re-projection."),
-    "sheet": ("12 leads", "A 12-lead sheet at 25 mm/s and 10 mm/mV."),
+    "sheet": ("12 leads", "The standard leads on ECG paper, with callipers."),
     "recording": ("Recording", "The whole recording, with its beats to choose from."),
 }
-HEIGHTS_PX = {"beat": 170, "recording": 220}
+HEIGHTS_PX = {"beat": 170, "sheet": 400, "recording": 220}
 MOST_OF_WINDOW = 0.45
 KEYS_PX = 300
+NARROW_PX = 900
+"""A panel that is narrower than this has no room for the keys."""
 
 
 class TracePanel(QFrame):
@@ -35,7 +37,7 @@ class TracePanel(QFrame):
         super().__init__()
         self.setProperty("role", "view")
         self._session, playhead = session, session.playhead
-        self._mode, self._probe, self._requested_height = "", session.view.probe, ("", 0)
+        self._mode, self._probe, self._sized_mode = "", session.view.probe, ""
         # A Qt signal does not keep its receiver alive.
         self._reviser = reviser
         self.transport, self.keys = Transport(playhead), KeyStrip()
@@ -44,28 +46,25 @@ class TracePanel(QFrame):
         self._views: dict[str, BeatView | SheetView | RecordingView]
         self._views = {"beat": self.beat, "sheet": self.sheet, "recording": self.recording}
         self.modes = {mode: tool_button(text, tip) for mode, (text, tip) in MODES.items()}
-        self.layouts = choices({"3 × 4": True, "The beat": False})
-        self.layouts.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        set_tip(
-            self.layouts, "The recording with a rhythm strip, or the beat and its re-projection."
+        self.automatic_qrs = push_button(
+            "Reset QRS", "Go back to the automatic QRS limits, and reconstruct again.", "link"
         )
-        self.zoom_in = tool_button(tip="Zoom in", icon_name="magnify-plus-outline")
-        self.zoom_out = tool_button(tip="Zoom out", icon_name="magnify-minus-outline")
-        zooms = vbox(self.zoom_in, self.zoom_out, Grow(), spacing_px=2, margins_px=(2, 0, 4, 0))
-        self._zooms = boxed(zooms)
         self._lay_out()
 
         for mode, button in self.modes.items():
             button.clicked.connect(lambda _=False, mode=mode: session.change_view(traces=mode))
         for plot in (self.beat, self.sheet.plot, self.recording.strip):
             plot.hovered.connect(self.keys.show_reading)
-        self.zoom_in.clicked.connect(lambda: self._zoom(1))
-        self.zoom_out.clicked.connect(lambda: self._zoom(-1))
-        self.layouts.activated.connect(self._refresh)
-        self.sheet.changed.connect(self._show_tools)
+        self.beat.span_moved.connect(lambda _, *limits: self._move_qrs(self.beat.beat, *limits))
+        self.sheet.plot.span_moved.connect(
+            lambda _, *limits: self._move_qrs(self.sheet.beat, *limits)
+        )
+        self.automatic_qrs.clicked.connect(lambda: reviser.set_qrs(None))
+        self.sheet.paper.changed.connect(self._show_keys)
         self.probe.dismiss.clicked.connect(lambda: session.change_view(probe=None))
         self.probe.switched.connect(reviser.switch)
         self.recording.strip.picked.connect(reviser.choose_shape)
+        reviser.withheld.connect(self._undo_drags)
         session.display_changed.connect(self._refresh)
         session.view_changed.connect(self._follow_view)
         theme.changed.connect(self._refresh)
@@ -73,6 +72,9 @@ class TracePanel(QFrame):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.keys.setVisible(self.width() >= NARROW_PX)
 
     def _follow_view(self) -> None:
         session, view = self._session, self._session.view
@@ -83,7 +85,7 @@ class TracePanel(QFrame):
         saved = session.opened.view if session.opened else None
         is_restored = saved is not None and (saved.probe, saved.traces) == (view.probe, mode)
         self._probe = view.probe
-        if is_picked and not is_restored and mode != "beat":
+        if is_picked and not is_restored and mode == "recording":
             session.change_view(traces="beat")
             return
         self._mode = mode
@@ -94,51 +96,48 @@ class TracePanel(QFrame):
         """Draws the view that is on screen, and makes the others let go of their case."""
         display = self._session.display if self.isVisible() else None
         shown = {mode: display if mode == self._mode else None for mode in MODES}
-        probe = self._session.view.probe if shown["beat"] else None
+        probed = None if self._mode == "recording" else display
+        probe = self._session.view.probe if probed else None
         for mode, view in self._views.items():
             view.setVisible(mode == self._mode)
+            view.show_display(shown[mode])
         self.probe.setVisible(probe is not None)
-        can_choose = shown["sheet"] is not None and has_rhythm(shown["sheet"].case.recording)
-        self.layouts.setVisible(can_choose)
-        self.beat.show_display(shown["beat"])
-        self.probe.show_probe(shown["beat"], probe)
-        self.sheet.show_display(shown["sheet"], can_choose and self.layouts.currentData())
-        self.recording.show_display(shown["recording"])
-        self._show_tools()
+        self.probe.show_probe(probed, probe)
+        self.recording.lead.setVisible(self._mode == "recording")
+        self.automatic_qrs.setVisible(bool(display and display.case.beat.preparation.qrs_ms))
+        self._show_keys()
+        # Asking only when the mode changes leaves alone a height that the user has set.
+        if self.isVisible() and self._mode != self._sized_mode:
+            self._sized_mode, most_px = self._mode, round(MOST_OF_WINDOW * self.window().height())
+            self.wants_height.emit(min(HEIGHTS_PX[self._mode], most_px))
 
-    def _show_tools(self) -> None:
-        mode, sheet = self._mode, self.sheet
-        self.keys.show_keys(self._views[mode].keys)
+    def _show_keys(self) -> None:
+        self.keys.show_keys(self._views[self._mode].keys if self._mode else [])
         self.keys.show_reading("")
-        self.recording.lead.setVisible(mode == "recording")
-        self._zooms.setVisible(mode != "beat")
-        self.zoom_in.setEnabled(mode != "sheet" or sheet.zoom < ZOOMS[-1])
-        self.zoom_out.setEnabled(mode != "sheet" or sheet.zoom > ZOOMS[0])
-        self._ask_for_room()
 
-    def _ask_for_room(self) -> None:
-        """Asks for a height only when the need changes, so that one which the user set stays."""
-        height_px, sheet = HEIGHTS_PX.get(self._mode), self.sheet
-        if sheet.sheet is not None:
-            paper_px = round(sheet.sheet.size_mm[1] * sheet.px_per_mm / sheet.zoom)
-            height_px = self.transport.sizeHint().height() + paper_px + 8
-        if (
-            height_px is not None
-            and self.isVisible()
-            and (self._mode, height_px) != self._requested_height
-        ):
-            self._requested_height = self._mode, height_px
-            self.wants_height.emit(min(height_px, round(MOST_OF_WINDOW * self.window().height())))
+    def _move_qrs(self, beat: Beat | None, onset_ms: float, end_ms: float) -> None:
+        """Takes limits that were dragged on this beat. One that was not moved stays exactly."""
+        if beat is None or (case := self._session.case) is None or beat is not case.beat:
+            return
+        before_ms = beat.qrs_limits_ms
+        is_same_end = end_ms == before_ms[1] - beat.zero_ms
+        limits_ms = (
+            beat.zero_ms + round(onset_ms) if onset_ms else before_ms[0],
+            before_ms[1] if is_same_end else beat.zero_ms + round(end_ms),
+        )
+        if limits_ms != before_ms:
+            self._reviser.set_qrs(limits_ms)
 
-    def _zoom(self, steps: int) -> None:
-        (self.sheet if self._mode == "sheet" else self.recording).step_zoom(steps)
+    def _undo_drags(self) -> None:
+        for plot in (self.beat, self.sheet.plot):
+            plot.undo_drag()
 
     def _lay_out(self) -> None:
         self.keys.setFixedWidth(KEYS_PX)
         self.recording.lead.setFixedWidth(104)
         exclusive_group(self, self.modes.values())
         switch = boxed(hbox(*self.modes.values(), spacing_px=2))
-        extend(self.transport.row, (self.keys, self.layouts, self.recording.lead, switch))
-        views = Grow(self.beat, 3), Grow(self.probe, 2), Grow(self.sheet), Grow(self.recording)
-        body = hbox(*views, self._zooms, spacing_px=0)
-        self.setLayout(vbox(self.transport, Grow(body), spacing_px=2))
+        tools = self.keys, self.automatic_qrs, self.recording.lead, switch
+        extend(self.transport.row, tools)
+        views = Grow(self.beat, 3), Grow(self.sheet, 3), Grow(self.probe, 2), Grow(self.recording)
+        self.setLayout(vbox(self.transport, Grow(hbox(*views, spacing_px=0)), spacing_px=2))

@@ -8,7 +8,7 @@ from PySide6.QtGui import Qt
 from PySide6.QtWidgets import QFrame
 
 from cardio_ib_app.gui.state.playhead import Playhead
-from cardio_ib_app.gui.widgets.basic import ElidedLabel, label, set_tip
+from cardio_ib_app.gui.widgets.basic import ElidedLabel, label, set_tip, tool_button
 from cardio_ib_app.gui.widgets.editors import Choice
 from cardio_ib_app.gui.widgets.layouts import Grow, hbox, vbox
 from cardio_ib_app.gui.widgets.trace_plot import TracePlot
@@ -77,9 +77,14 @@ class RecordingView(QFrame):
         self.lead.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         set_tip(self.lead, "The lead that is plotted.")
         self.title, self.hint = ElidedLabel("note"), label(role="note")
-        heading = hbox(Grow(self.title), self.hint, margins_px=(12, 2, 12, 0))
+        self.zoom_in = tool_button(tip="Zoom in", icon_name="magnify-plus-outline")
+        self.zoom_out = tool_button(tip="Zoom out", icon_name="magnify-minus-outline")
+        zooms = hbox(self.zoom_out, self.zoom_in, spacing_px=1)
+        heading = hbox(Grow(self.title), self.hint, zooms, margins_px=(12, 0, 4, 0))
         self.setLayout(vbox(heading, Grow(self.strip), spacing_px=0))
         self.lead.activated.connect(self._draw)
+        self.zoom_in.clicked.connect(lambda: self.strip.zoom(ZOOM_STEP))
+        self.zoom_out.clicked.connect(lambda: self.strip.zoom(1 / ZOOM_STEP))
 
     @property
     def keys(self) -> list[Key]:
@@ -100,9 +105,6 @@ class RecordingView(QFrame):
                 self.lead.addItems([f"Lead {name}" for name in recording.leads])
                 self.lead.setCurrentIndex(rhythm_lead(recording.leads))
             self._draw()
-
-    def step_zoom(self, steps: int) -> None:
-        self.strip.zoom(ZOOM_STEP**steps)
 
     def _draw(self) -> None:
         if self._shown is None:

@@ -1,114 +1,160 @@
-"""The 12-lead sheet, which scrolls and never stretches."""
+"""The case's 12 leads on paper, under the choice of layout, speed and gain, and the callipers."""
 
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QResizeEvent, QShowEvent, QWheelEvent
-from PySide6.QtWidgets import QScrollArea
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
 
 from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.gui.state.jobs import JobRunner, Lane, LatestJob
 from cardio_ib_app.gui.state.playhead import Playhead
 from cardio_ib_app.gui.state.wording import explain
-from cardio_ib_app.gui.widgets.ecg_paper import USUAL_PX_PER_MM, EcgPaper, screen_px_per_mm
-from cardio_ib_app.gui.widgets.trace_plot import TracePlot
-from cardio_ib_app.gui.widgets.track_layouts import TrackLayout
+from cardio_ib_app.gui.widgets.basic import choices, exclusive_group, set_tip, tool_button
+from cardio_ib_app.gui.widgets.layouts import Gap, Grow, hbox, vbox
+from cardio_ib_app.gui.widgets.paper_view import ZOOMS, PaperView
 from cardio_ib_app.render.display import Display
-from cardio_ib_app.render.ecg.sheet import NO_LEADS, EcgSheet, beat_sheet, rhythm_sheet
+from cardio_ib_app.render.ecg.sheet import GAINS_MM_MV, SPEEDS_MM_S, Layout
+from cardio_ib_app.render.ecg.tracing import (
+    NO_LEADS,
+    Tracing,
+    beat_tracing,
+    has_rhythm,
+    recorded_tracing,
+)
 from cardio_ib_app.render.maps.keys import Key
+from cardio_ib_app.signals.recording import Beat
 
-ZOOMS = (1.0, 1.5, 2.0, 3.0, 4.0)
-CURSOR_OPACITY = 0.45
+_LAYOUTS = {
+    Layout.BEAT: ("The beat", "The beat that is fitted, and its re-projection. Drag a QRS limit."),
+    Layout.STANDARD: ("3 × 4", "The recording in the standard layout, with a rhythm strip."),
+    Layout.STACKED: ("12 × 1", "The recording on one time axis. Drag a QRS limit."),
+}
+_CALLIPERS_TIP = (
+    "Drag across for an interval, or up for an amplitude. Drag a leg to adjust it, or the bar to "
+    "move it, and right-click to remove it. Shift-drag works without this button."
+)
 
 
-def _make_sheet(
-    display: Display, is_rhythm: bool, width_mm: float, progress: Progress
-) -> EcgSheet | None:
-    if is_rhythm:
-        return rhythm_sheet(display.case)
-    result = display.result if isinstance(display.result, Reconstruction) else None
-    return beat_sheet(display.case, result, width_mm)
+def _make_tracing(display: Display, is_recorded: bool, progress: Progress) -> Tracing | None:
+    if is_recorded:
+        return recorded_tracing(display.case)
+    found = display.result if isinstance(display.result, Reconstruction) else None
+    return beat_tracing(display.case, found.reprojected_mv if found else None)
 
 
-class SheetView(QScrollArea):
-    changed = Signal()
-    """The sheet or its zoom has changed."""
-
+class SheetView(QWidget):
     def __init__(self, playhead: Playhead, runner: JobRunner) -> None:
-        super().__init__(widgetResizable=True)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.plot = TracePlot(TrackLayout(), playhead)
-        self.setWidget(self.plot)
-        self.sheet: EcgSheet | None = None
-        self.zoom = ZOOMS[0]
-        self._job = LatestJob(runner, "Laying out the sheet", Lane.PREVIEW, shows_each=True)
-        self._display: Display | None = None
-        self._is_rhythm = False
+        super().__init__()
+        self.paper = PaperView(playhead, can_move_qrs=True)
+        self.plot = self.paper.plot
+        self.layouts = {layout: tool_button(*words) for layout, words in _LAYOUTS.items()}
+        self.speeds = {speed: tool_button(f"{speed} mm/s") for speed in SPEEDS_MM_S}
+        self.gain = choices({"Auto gain": None} | {f"{mm:g} mm/mV": mm for mm in GAINS_MM_MV})
+        self.gain.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        set_tip(self.gain, "The automatic gain is 10 mm/mV, halved until the waves fit.")
+        self.callipers = tool_button("Callipers", icon_name="arrow-expand-horizontal")
+        self.callipers.setCheckable(True)
+        set_tip(self.callipers, _CALLIPERS_TIP)
+        self.zoom_in = tool_button(tip="Zoom in (Ctrl-scroll)", icon_name="magnify-plus-outline")
+        self.zoom_out = tool_button(tip="Zoom out", icon_name="magnify-minus-outline")
+        self._lay_out()
 
-    @property
-    def px_per_mm(self) -> float:
-        return self.zoom * (screen_px_per_mm(self.screen()) or USUAL_PX_PER_MM)
+        self.beat: Beat | None = None
+        """The paper shows this beat, which lags behind the display's while a job is at work."""
+        self._job = LatestJob(runner, "Reading the 12 leads", Lane.PREVIEW, shows_each=True)
+        self._display: Display | None = None
+        self._chosen = Layout.BEAT
+        self._speeds_mm_s = dict.fromkeys(Layout, 100) | {Layout.STANDARD: 25}
+        for layout, button in self.layouts.items():
+            button.clicked.connect(lambda _=False, layout=layout: self._choose_layout(layout))
+        for speed, button in self.speeds.items():
+            button.clicked.connect(lambda _=False, speed=speed: self._choose_speed(speed))
+        self.gain.activated.connect(self._restyle)
+        self.callipers.toggled.connect(self._measure)
+        self.zoom_in.clicked.connect(lambda: self.paper.step_zoom(1))
+        self.zoom_out.clicked.connect(lambda: self.paper.step_zoom(-1))
+        self.paper.changed.connect(self._show_tools)
+        self._show_tools()
 
     @property
     def keys(self) -> list[Key]:
-        cells = self.sheet.cells if self.sheet else ()
-        is_derived = all(cell.remark for cell in cells)
+        if self.paper.sheet is None:
+            return []
+        tracing = self.paper.sheet.tracing
+        is_derived = all(lead.remark for lead in tracing.leads)
         keys = [Key("line", "measured", "derived" if is_derived else "measured")]
-        if any(cell.reprojected_mv is not None for cell in cells):
-            keys.append(Key("line", "reprojected", "re-projected"))
-        return keys if cells else []
+        if tracing.overlaid_label:
+            keys.append(Key("line", "reprojected", tracing.overlaid_label))
+        return keys
 
-    def show_display(self, display: Display | None, is_rhythm: bool) -> None:
-        is_same = self._display and display and self._display.case.beat is display.case.beat
-        # The rhythm has no re-projection, so another result leaves it as it is.
-        is_drawn = is_same and is_rhythm and self._is_rhythm
-        self._display, self._is_rhythm = display, is_rhythm
-        if not is_same:
+    def show_display(self, display: Display | None) -> None:
+        before, self._display = self._display, display
+        if display is None or before is None or display.case.recording is not before.case.recording:
             self._job.cancel()
-            self._show(None, "")
-        if display is not None and not is_drawn:
-            work = partial(_make_sheet, display, is_rhythm, self.width() / self.px_per_mm)
-            self._job.submit(work, self._show, lambda error: self._show(None, explain(error)))
+            self._show_nothing("")
+        # The recording has no re-projection, so another result leaves it as it is.
+        if display is not None and (display.case.beat is not self.beat or not self._is_recorded):
+            self._read()
 
-    def step_zoom(self, steps: int) -> None:
-        """Zooms about the upper left corner."""
-        bars = self.horizontalScrollBar(), self.verticalScrollBar()
-        corner = [bar.value() / self.zoom for bar in bars]
-        self.zoom = ZOOMS[min(max(ZOOMS.index(self.zoom) + steps, 0), len(ZOOMS) - 1)]
-        self._rescale()
-        for bar, place in zip(bars, corner, strict=True):
-            bar.setValue(round(place * self.zoom))
+    @property
+    def _layout(self) -> Layout:
+        """The layout that was chosen, unless the recording is too short for it."""
+        is_short = self._display is not None and not has_rhythm(self._display.case.recording)
+        return Layout.BEAT if is_short and self._chosen is Layout.STANDARD else self._chosen
 
-    def showEvent(self, event: QShowEvent) -> None:
-        unique = Qt.ConnectionType.UniqueConnection
-        self.window().windowHandle().screenChanged.connect(self._rescale, unique)
+    @property
+    def _is_recorded(self) -> bool:
+        return self._layout is not Layout.BEAT
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        if event.size().width() != event.oldSize().width():
-            self.show_display(self._display, self._is_rhythm)
+    def _read(self) -> None:
+        if (display := self._display) is not None:
+            self._job.submit(
+                partial(_make_tracing, display, self._is_recorded),
+                partial(self._show, display.case.beat, self._layout),
+                lambda error: self._show_nothing(explain(error)),
+            )
 
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        if event.modifiers() & Qt.KeyboardModifier.ControlModifier and event.angleDelta().y():
-            self.step_zoom(1 if event.angleDelta().y() > 0 else -1)
-        else:
-            super().wheelEvent(event)
+    def _show(self, beat: Beat, layout: Layout, tracing: Tracing | None) -> None:
+        if beat is not self.beat:
+            self.plot.clear_callipers()
+        self.beat, self.plot.placeholder = beat, NO_LEADS
+        self.paper.show_tracing(tracing, layout, self._speeds_mm_s[layout], self.gain.currentData())
 
-    def _rescale(self) -> None:
-        self._show(self.sheet, self.plot.placeholder)
-        self.show_display(self._display, self._is_rhythm)
+    def _show_nothing(self, sentence: str) -> None:
+        self.beat, self.plot.placeholder = None, sentence
+        self.paper.show_tracing(None)
 
-    def _show(self, sheet: EcgSheet | None, otherwise: str = NO_LEADS) -> None:
-        self.sheet, self.plot.placeholder = sheet, otherwise
-        if sheet is None:
-            self.plot.show_tracks([])
-        else:
-            notes = [f"paper enlarged {self.zoom:g} ×"] if self.zoom != 1 else []
-            if screen_px_per_mm(self.screen()) is None:
-                notes.append("the screen's size is unknown, so measure by the boxes")
-            paper = EcgPaper(sheet, self.px_per_mm, tuple(notes), cursor_opacity=CURSOR_OPACITY)
-            self.plot.show_tracks(paper.tracks(), paper)
-        size_mm = sheet.size_mm if sheet else (0.0, 0.0)
-        self.plot.setMinimumSize(*(round(mm * self.px_per_mm) for mm in size_mm))
-        self.changed.emit()
+    def _choose_layout(self, layout: Layout) -> None:
+        self._chosen = layout
+        self._read()
+
+    def _choose_speed(self, speed_mm_s: int) -> None:
+        self._speeds_mm_s[self._layout] = speed_mm_s
+        self._restyle()
+
+    def _restyle(self) -> None:
+        if (sheet := self.paper.sheet) is not None and self.beat is not None:
+            self._show(self.beat, sheet.layout, sheet.tracing)
+
+    def _measure(self, is_on: bool) -> None:
+        self.plot.is_measuring = is_on
+        if not is_on:
+            self.plot.clear_callipers()
+
+    def _show_tools(self) -> None:
+        display, layout = self._display, self._layout
+        is_long = display is None or has_rhythm(display.case.recording)
+        self.layouts[Layout.STANDARD].setEnabled(is_long)
+        self.layouts[layout].setChecked(True)
+        self.speeds[self._speeds_mm_s[layout]].setChecked(True)
+        self.zoom_in.setEnabled(self.paper.zoom < ZOOMS[-1])
+        self.zoom_out.setEnabled(self.paper.zoom > ZOOMS[0])
+
+    def _lay_out(self) -> None:
+        for buttons in (self.layouts, self.speeds):
+            exclusive_group(self, buttons.values())
+        choice = *self.layouts.values(), Gap(10), *self.speeds.values(), Gap(10), self.gain
+        tools = self.callipers, self.zoom_out, self.zoom_in
+        row = hbox(*choice, Gap(10), *tools, Grow(), spacing_px=1, margins_px=(8, 0, 4, 0))
+        self.setLayout(vbox(row, Grow(self.paper), spacing_px=2))
