@@ -33,12 +33,11 @@ class Calliper:
     bar: float
     """The bar's place is in the other of those units."""
 
-    @property
-    def reading(self) -> str:
+    def reading(self, with_rate: bool) -> str:
         size = abs(self.legs[1] - self.legs[0])
         if not self.is_interval:
             return number(size, 2, "mV")
-        rate = f", {60_000 / round(size):.0f}/min" if size >= _SHORTEST_CYCLE_MS else ""
+        rate = f", {60_000 / round(size):.0f}/min" if with_rate and size >= _SHORTEST_CYCLE_MS else ""
         return number(size, 0, "ms") + rate
 
     def ends(self, axes: Axes) -> list[QPointF]:
@@ -81,6 +80,8 @@ class CalliperPlot(TracePlot):
         super().__init__(layout, playhead)
         self.callipers: list[Calliper] = []
         self.is_measuring = False
+        self.reads_rates = True
+        """A plot of one beat has no rate to read."""
         self._hold: _Hold | None = None
 
     def clear_callipers(self) -> None:
@@ -164,7 +165,8 @@ class CalliperPlot(TracePlot):
         painter.setPen(QPen(theme.colour(_COLOUR), 1.4))
         painter.drawLines(lines)
         middle, metrics = lines[_BAR].center(), painter.fontMetrics()
-        width_px, height_px = metrics.horizontalAdvance(calliper.reading) + 4, metrics.height()
+        reading = calliper.reading(self.reads_rates)
+        width_px, height_px = metrics.horizontalAdvance(reading) + 4, metrics.height()
         if not calliper.is_interval:
             x_px, y_px = middle.x() + 4, middle.y() - height_px / 2
         else:
@@ -172,4 +174,4 @@ class CalliperPlot(TracePlot):
             above_px = 2 if width_px + 4 < lines[_BAR].length() else _LEG_PX
             x_px, y_px = middle.x() - width_px / 2, middle.y() - above_px - height_px
         x_px = min(max(x_px, 0), self.width() - width_px)
-        draw_text(painter, x_px, max(y_px, 0), calliper.reading, colour=_COLOUR, backing=0.9)
+        draw_text(painter, x_px, max(y_px, 0), reading, colour=_COLOUR, backing=0.9)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF
@@ -35,8 +34,10 @@ class EcgPaper(TrackLayout):
         sheet, tracks = self.sheet, []
         # Slow paper in four columns is too coarse for setting limits.
         qrs = qrs_span(sheet.tracing.qrs_end_ms, can_move_qrs and sheet.layout != Layout.STANDARD)
+        # The line beneath is the wider, so that both show where they agree.
+        width_px = 2.0 if sheet.tracing.overlaid_label else 1.3
         for cell in sheet.cells:
-            traces = [Trace(cell.time_ms, cell.lead.signal_mv, width_px=1.4)]
+            traces = [Trace(cell.time_ms, cell.lead.signal_mv, width_px=width_px)]
             if (overlaid_mv := cell.lead.overlaid_mv) is not None:
                 label = sheet.tracing.overlaid_label
                 traces.append(Trace(cell.time_ms, overlaid_mv, "reprojected", label=label))
@@ -73,14 +74,13 @@ class EcgPaper(TrackLayout):
         else:
             self._draw_times(painter, placed)
         # A stack is scrolled along, so its pulses and names stay in sight.
-        margin = QRectF(visible.left() * (layout is Layout.STACKED), visible.top(), 0, 0)
-        margin.setSize(visible.size())
-        margin.setWidth(MARGIN_MM * self.px_per_mm)
-        if margin.left():
+        left_px = visible.left() if layout is Layout.STACKED else 0.0
+        margin = QRectF(left_px, visible.top(), MARGIN_MM * self.px_per_mm, visible.height())
+        if left_px:
             painter.fillRect(margin, theme.colour("background"))
         painter.setPen(QPen(theme.colour("measured"), 1.3))
         for pulse_mm in sheet.pulses_mm():
-            painter.drawPolyline([self._point(*mm) + QPointF(margin.left(), 0) for mm in pulse_mm])
+            painter.drawPolyline([self._point(*mm) + QPointF(left_px, 0) for mm in pulse_mm])
         self._draw_names(painter, placed, margin.right())
         self._draw_heading(painter, placed[0], visible)
 
@@ -112,7 +112,8 @@ class EcgPaper(TrackLayout):
             name, remark = cell.lead.name, self.sheet.remark(cell)
             if self.sheet.layout is Layout.BEAT:
                 # The name ends where the QRS starts, and the remark keeps clear of the QRS.
-                draw_text(painter, axes.x_px(0) - 1, y_px, name, (1, 0), "text", 0.6)
+                x_px = axes.x_px(0) - painter.fontMetrics().horizontalAdvance(name) - 4
+                draw_text(painter, max(x_px, margin_px - 5), y_px, name, (0, 0), "text", 0.6)
                 x_px, anchor = axes.rect.right() - 8, (1.0, 0.0)
             else:
                 x_px = left_px + draw_text(painter, left_px, y_px, name, (0, 0), "text", 0.75)

@@ -8,7 +8,7 @@ from cardio_ib_app.gui.state.playhead import Playhead
 from cardio_ib_app.gui.widgets.callipers import CalliperPlot
 from cardio_ib_app.gui.widgets.ecg_paper import EcgPaper
 from cardio_ib_app.gui.widgets.track_layouts import TrackLayout
-from cardio_ib_app.render.ecg.sheet import SPEEDS_MM_S, EcgSheet, Layout, lay_out, least_size_mm
+from cardio_ib_app.render.ecg.sheet import SPEEDS_MM_S, EcgSheet, Layout, fitting_scale, lay_out
 from cardio_ib_app.render.ecg.tracing import Tracing
 from cardio_ib_app.render.page.sheet import MM_PER_IN
 
@@ -62,6 +62,7 @@ class PaperView(QScrollArea):
         # The standard layout shows other stretches at another speed.
         if tracing is None or is_other_layout or (is_other_speed and layout is Layout.STANDARD):
             self.plot.clear_callipers()
+        self.plot.reads_rates = layout is not Layout.BEAT
         self._tracing, self._style = tracing, (layout, speed_mm_s, gain_mm_mv)
         self._draw()
         if layout is Layout.STACKED and self.plot.axes:
@@ -116,9 +117,9 @@ class PaperView(QScrollArea):
         life_px_per_mm = true_px_per_mm or _USUAL_PX_PER_MM
         # The room does not depend on the scroll bars, or they could come and go for ever.
         room_px = self.width() - 1, self.height() - 1 - _SCROLL_BAR_PX * (layout is Layout.STACKED)
-        least_mm = least_size_mm(tracing, layout, speed_mm_s, room_px[0] / life_px_per_mm)
-        fitting = [px / mm for px, mm in zip(room_px, least_mm, strict=True) if mm]
-        fitted = max(min(life_px_per_mm, *fitting), _LEAST_PX_PER_MM)
+        life_mm = room_px[0] / life_px_per_mm, room_px[1] / life_px_per_mm
+        scale = fitting_scale(tracing, layout, speed_mm_s, life_mm)
+        fitted = max(scale * life_px_per_mm, _LEAST_PX_PER_MM)
         room_mm = room_px[0] / fitted, room_px[1] / fitted
         self.sheet = lay_out(tracing, layout, speed_mm_s, room_mm, gain_mm_mv)
         self.px_per_mm = fitted * self.zoom

@@ -7,7 +7,7 @@ from enum import Enum
 import numpy as np
 
 from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.render.ecg.tracing import ABSENT_LEAD, Lead, Tracing
+from cardio_ib_app.render.ecg.tracing import ABSENT_LEAD, SHEET_MS, Lead, Tracing
 
 BOX_MM = 5.0
 MARGIN_MM = 10.0
@@ -23,8 +23,6 @@ _BEFORE_QRS_MS = 50.0
 _GAP_MM = 1.0
 _LEAST_CELL_MM = 14.0
 _COLUMN_COUNTS = (12, 6, 4, 2, 1)
-_LEAST_SHRINK = 0.85
-"""A beat's leads go into fewer columns before the paper has to shrink more than this."""
 _LEAST_WAVES_MV = 0.4
 _TALLEST_ROW_MM = 45.0
 _OUTLYING_SHARE = 0.002
@@ -97,28 +95,23 @@ class EcgSheet:
         return "" if remarks == {cell.lead.remark} else cell.lead.remark
 
     def ticks_ms(self, cell: Cell, least_gap_mm: float) -> Array:
-        """Returns round times within a cell, at least this far apart on the paper."""
-        steps_ms = np.array([50, 100, 200, 500, 1000, 2000, np.inf])
-        step_ms = min(steps_ms[steps_ms * self.speed_mm_s / 1000 >= least_gap_mm][0], 5000)
+        """Returns round times within a cell, at least this far apart, unless only one fits."""
+        steps_ms = np.array([50, 100, 200, 500, 1000, 2000, 5000])
+        step_ms = steps_ms[steps_ms * self.speed_mm_s / 1000 >= least_gap_mm].min(initial=10_000)
         first, last = np.divide(cell.span_ms, step_ms)
-        return step_ms * np.arange(math.floor(first) + 1, last - 0.25)
+        ticks_ms = step_ms * np.arange(math.floor(first) + 1, last - 0.25)
+        return ticks_ms if len(ticks_ms) > 1 else ticks_ms[:0]
 
 
-def least_size_mm(tracing: Tracing, layout: Layout, speed_mm_s: float, width_mm: float) -> Span:
-    """Returns the least paper that shows every lead. A stack's length is left to scrolling."""
-    rows, needed_mm = len(tracing.leads), 0.0
-    if layout is Layout.STANDARD:
-        rows, needed_mm = 4, MARGIN_MM + _STRIP_MM + _GAP_MM
-    elif layout is Layout.BEAT:
-        columns = beat_columns(tracing, speed_mm_s, width_mm / _LEAST_SHRINK)
-        rows, needed_mm = rows // columns, MARGIN_MM + columns * _cell_mm(tracing, speed_mm_s)
-    return needed_mm, 2 * BOX_MM + rows * _LEAST_ROW_MM[layout]
-
-
-def beat_columns(tracing: Tracing, speed_mm_s: float, width_mm: float) -> int:
-    """Returns the most columns in which the whole beat fits this width."""
-    room = (width_mm - MARGIN_MM) / _cell_mm(tracing, speed_mm_s) + 1e-6
-    return next((count for count in _COLUMN_COUNTS if count <= room), 1)
+def fitting_scale(tracing: Tracing, layout: Layout, speed_mm_s: float, room_mm: Span) -> float:
+    """Returns the largest share of life size at which every lead shows. A stack may be longer."""
+    count = len(tracing.leads)
+    if layout is Layout.BEAT:
+        shapes = [(n * _cell_mm(tracing, speed_mm_s), count // n) for n in _COLUMN_COUNTS]
+    else:
+        shapes = [(_STRIP_MM + _GAP_MM, 4) if layout is Layout.STANDARD else (0.0, count)]
+    sizes_mm = [(MARGIN_MM + mm, 2 * BOX_MM + rows * _LEAST_ROW_MM[layout]) for mm, rows in shapes]
+    return min(float(np.divide(room_mm, sizes_mm).min(axis=1).max()), 1.0)
 
 
 def lay_out(
@@ -168,7 +161,9 @@ def _cell_mm(tracing: Tracing, speed_mm_s: float) -> float:
 
 
 def _beat_cells(tracing: Tracing, speed_mm_s: float, width_mm: float) -> list[Cell]:
-    columns, cell_mm = beat_columns(tracing, speed_mm_s, width_mm), _cell_mm(tracing, speed_mm_s)
+    """Puts the leads in as many columns as hold the whole beat."""
+    cell_mm = _cell_mm(tracing, speed_mm_s)
+    columns = next((n for n in _COLUMN_COUNTS if MARGIN_MM + n * cell_mm <= width_mm + 1e-6), 1)
     pitch_mm = min(max((width_mm - MARGIN_MM) / columns, cell_mm), cell_mm + 3 * BOX_MM)
     # In whole boxes, every column's QRS starts on the same line of the grid.
     if (in_boxes_mm := BOX_MM * (pitch_mm // BOX_MM)) >= cell_mm:
@@ -183,20 +178,17 @@ def _beat_cells(tracing: Tracing, speed_mm_s: float, width_mm: float) -> list[Ce
 
 
 def _standard_cells(tracing: Tracing, speed_mm_s: float) -> list[Cell]:
-    """Gives the columns a quarter of the strip each, or all the same one if it is too short.
+    """Gives the columns a quarter of the strip each.
 
-    On fast paper, a quarter might hold no beat at all.
+    On fast paper a quarter might hold no beat at all, so they then all show the chosen one.
     """
     first_ms, last_ms = tracing.time_ms[[0, -1]].tolist()
     strip_ms = 1000 * _STRIP_MM / speed_mm_s
-    quarter_ms, start_ms = strip_ms / 4, first_ms
+    quarter_ms = min(strip_ms, round(last_ms - first_ms, -2)) / 4
+    start_ms = max(min(-strip_ms / 2, last_ms - strip_ms), first_ms)
     starts_ms = [start_ms + column * quarter_ms for column in range(4)]
-    if speed_mm_s > SPEEDS_MM_S[0]:
-        start_ms = max(min(-strip_ms / 2, last_ms - strip_ms), first_ms)
+    if strip_ms < SHEET_MS:
         starts_ms = [max(-quarter_ms / 5, first_ms)] * 4
-    elif last_ms - first_ms < 0.99 * strip_ms:
-        quarter_ms = (last_ms - first_ms) / 4
-        starts_ms = [start_ms + column * quarter_ms for column in range(4)]
     cells = []
     for index, lead in enumerate(tracing.leads):
         column, row = divmod(index, 3)
@@ -246,6 +238,7 @@ def _place_rows(waves_mm: Array, height_mm: float) -> tuple[Array, Array]:
     if len(waves_mm) > 1:
         ends_mm *= min(1, 2 * height_mm / len(waves_mm) / ends_mm.sum())
     baselines_mm = np.linspace(BOX_MM + ends_mm[0], BOX_MM + height_mm - ends_mm[1], len(waves_mm))
-    baselines_mm = baselines_mm.round()
+    if height_mm > 2 * BOX_MM * len(waves_mm):
+        baselines_mm = baselines_mm.round()
     between_mm = baselines_mm[:-1] + 0.4 * np.diff(baselines_mm)
     return baselines_mm, np.array([BOX_MM, *between_mm, BOX_MM + height_mm])

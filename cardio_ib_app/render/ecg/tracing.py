@@ -96,7 +96,7 @@ def recorded_tracing(case: Case) -> Tracing | None:
             return Lead(name, ABSENT_LEAD, np.full(len(shown), np.nan))
         return Lead(name, known[name].remark, known[name].recorded_mv[shown])
 
-    what = f"{start_ms / 1000:,.1f} to {clock_ms[shown[-1]] / 1000:,.1f} s, as recorded"
+    what = f"as recorded, with the beat at {beat.zero_ms / 1000:,.2f} s"
     return Tracing(
         tuple(map(lead, TWELVE_LEADS)),
         clock_ms[shown] - beat.zero_ms,

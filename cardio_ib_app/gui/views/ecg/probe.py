@@ -32,7 +32,7 @@ from cardio_ib_app.render.maps.keys import Key
 from cardio_ib_app.render.maps.probe import INTERVAL, ProbeReadout, probe_electrode, probe_heart
 from cardio_ib_app.signals.recording import Beat
 
-WIDTHS_PX = (600, 900)
+WIDTHS_PX = (520, 900)
 SIDE_PX = 190
 BAND_OPACITY = 0.4
 _TIPS = {

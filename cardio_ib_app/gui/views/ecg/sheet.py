@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from cardio_ib_app.analysis.results import Reconstruction
@@ -10,7 +11,7 @@ from cardio_ib_app.core.progress import Progress
 from cardio_ib_app.gui.state.jobs import JobRunner, Lane, LatestJob
 from cardio_ib_app.gui.state.playhead import Playhead
 from cardio_ib_app.gui.state.wording import explain
-from cardio_ib_app.gui.widgets.basic import choices, exclusive_group, set_tip, tool_button
+from cardio_ib_app.gui.widgets.basic import choices, exclusive_group, select, set_tip, tool_button
 from cardio_ib_app.gui.widgets.layouts import Gap, Grow, hbox, vbox
 from cardio_ib_app.gui.widgets.paper_view import ZOOMS, PaperView
 from cardio_ib_app.render.display import Display
@@ -30,9 +31,10 @@ _LAYOUTS = {
     Layout.STANDARD: ("3 × 4", "The recording in the standard layout, with a rhythm strip."),
     Layout.STACKED: ("12 × 1", "The recording on one time axis. Drag a QRS limit."),
 }
+_LEAST_WIDTH_PX, _NARROW_PX = 500, 590
 _CALLIPERS_TIP = (
-    "Drag across for an interval, or up for an amplitude. Drag a leg to adjust it, or the bar to "
-    "move it, and right-click to remove it. Shift-drag works without this button."
+    "Callipers: drag across for an interval, or up for an amplitude. Drag a leg to adjust, "
+    "or the bar to move, and right-click to remove. Shift-drag works without this button."
 )
 
 
@@ -49,9 +51,10 @@ class SheetView(QWidget):
         self.paper = PaperView(playhead, can_move_qrs=True)
         self.plot = self.paper.plot
         self.layouts = {layout: tool_button(*words) for layout, words in _LAYOUTS.items()}
-        self.speeds = {speed: tool_button(f"{speed} mm/s") for speed in SPEEDS_MM_S}
+        self.speed = choices({f"{speed} mm/s": speed for speed in SPEEDS_MM_S})
         self.gain = choices({"Auto gain": None} | {f"{mm:g} mm/mV": mm for mm in GAINS_MM_MV})
-        self.gain.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        for combo in (self.speed, self.gain):
+            combo.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         set_tip(self.gain, "The automatic gain is 10 mm/mV, halved until the waves fit.")
         self.callipers = tool_button("Callipers", icon_name="arrow-expand-horizontal")
         self.callipers.setCheckable(True)
@@ -68,8 +71,7 @@ class SheetView(QWidget):
         self._speeds_mm_s = dict.fromkeys(Layout, 100) | {Layout.STANDARD: 25}
         for layout, button in self.layouts.items():
             button.clicked.connect(lambda _=False, layout=layout: self._choose_layout(layout))
-        for speed, button in self.speeds.items():
-            button.clicked.connect(lambda _=False, speed=speed: self._choose_speed(speed))
+        self.speed.activated.connect(self._choose_speed)
         self.gain.activated.connect(self._restyle)
         self.callipers.toggled.connect(self._measure)
         self.zoom_in.clicked.connect(lambda: self.paper.step_zoom(1))
@@ -96,6 +98,11 @@ class SheetView(QWidget):
         # The recording has no re-projection, so another result leaves it as it is.
         if display is not None and (display.case.beat is not self.beat or not self._is_recorded):
             self._read()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        styles, is_narrow = Qt.ToolButtonStyle, self.width() < _NARROW_PX
+        style = styles.ToolButtonIconOnly if is_narrow else styles.ToolButtonTextBesideIcon
+        self.callipers.setToolButtonStyle(style)
 
     @property
     def _layout(self) -> Layout:
@@ -129,8 +136,8 @@ class SheetView(QWidget):
         self._chosen = layout
         self._read()
 
-    def _choose_speed(self, speed_mm_s: int) -> None:
-        self._speeds_mm_s[self._layout] = speed_mm_s
+    def _choose_speed(self) -> None:
+        self._speeds_mm_s[self._layout] = self.speed.currentData()
         self._restyle()
 
     def _restyle(self) -> None:
@@ -147,14 +154,14 @@ class SheetView(QWidget):
         is_long = display is None or has_rhythm(display.case.recording)
         self.layouts[Layout.STANDARD].setEnabled(is_long)
         self.layouts[layout].setChecked(True)
-        self.speeds[self._speeds_mm_s[layout]].setChecked(True)
+        select(self.speed, self._speeds_mm_s[layout])
         self.zoom_in.setEnabled(self.paper.zoom < ZOOMS[-1])
         self.zoom_out.setEnabled(self.paper.zoom > ZOOMS[0])
 
     def _lay_out(self) -> None:
-        for buttons in (self.layouts, self.speeds):
-            exclusive_group(self, buttons.values())
-        choice = *self.layouts.values(), Gap(10), *self.speeds.values(), Gap(10), self.gain
+        exclusive_group(self, self.layouts.values())
+        choice = *self.layouts.values(), Gap(6), self.speed, Gap(4), self.gain
         tools = self.callipers, self.zoom_out, self.zoom_in
-        row = hbox(*choice, Gap(10), *tools, Grow(), spacing_px=1, margins_px=(8, 0, 4, 0))
+        row = hbox(*choice, Gap(6), *tools, Grow(), spacing_px=1, margins_px=(8, 0, 4, 0))
+        self.setMinimumWidth(_LEAST_WIDTH_PX)
         self.setLayout(vbox(row, Grow(self.paper), spacing_px=2))
