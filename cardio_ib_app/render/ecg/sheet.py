@@ -24,7 +24,6 @@ _GAP_MM = 1.0
 _LEAST_CELL_MM = 14.0
 _COLUMN_COUNTS = (12, 6, 4, 2, 1)
 _LEAST_WAVES_MV = 0.4
-_TALLEST_ROW_MM = 45.0
 _OUTLYING_SHARE = 0.002
 
 Span = tuple[float, float]
@@ -120,10 +119,12 @@ def lay_out(
     speed_mm_s: float,
     room_mm: Span,
     gain_mm_mv: float | None = None,
+    spare_mm: float = 25.0,
 ) -> EcgSheet:
     """Fills the room with the leads, or takes more if they need it.
 
-    Without a gain, the standard one is halved until the waves fit, as a recorder would do.
+    Without a gain, the standard one is halved until the waves fit, as a recorder would do. A row
+    is at most `spare_mm` taller than its waves.
     """
     if layout is Layout.BEAT:
         cells = _beat_cells(tracing, speed_mm_s, room_mm[0])
@@ -141,7 +142,7 @@ def lay_out(
         while gain_mm_mv * reach_mv.sum() > overlap * height_mm and gain_mm_mv > 1:
             gain_mm_mv /= 2
     waves_mm = gain_mm_mv * reach_mv
-    height_mm = min(height_mm, max(count * _TALLEST_ROW_MM, waves_mm.sum()))
+    height_mm = min(height_mm, max(waves_mm.sum() + count * spare_mm, count * least_mm))
     height_mm = max(height_mm, waves_mm.sum() / overlap)
     baselines_mm, edges_mm = _place_rows(waves_mm, height_mm)
     placed = (
