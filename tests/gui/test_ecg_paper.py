@@ -123,10 +123,10 @@ def test_playback_draws_neither_the_grid_nor_the_traces_again(qtbot, monkeypatch
     playhead, drawn = Playhead(), []
     playhead.set_span((-50, 500), 0)
     view = shown(qtbot, Layout.BEAT, 100, playhead=playhead)
-    view.plot.repaint()
-    monkeypatch.setattr(EcgPaper, "draw_behind", lambda *_: drawn.append(True))
+    qtbot.wait(20)
     before = view.plot.grab().toImage()
+    monkeypatch.setattr(EcgPaper, "draw_behind", lambda *_: drawn.append(True))
     playhead.seek(200)
-    view.plot.repaint()
+    qtbot.wait(20)
     assert view.plot.grab().toImage() != before
     assert not drawn
