@@ -48,7 +48,9 @@ def test_a_wave_and_the_pulse_are_drawn_at_the_stated_speed_and_gain(qtbot, spee
     image = view.plot.grab().toImage()
     # Halfway up, the only ink is the two edges of the pulse and the two of the wave.
     y_px, ground = at(view.plot, 0, 0.4).y(), image.pixelColor(1, 1).green()
-    inked = [x for x in range(first.right()) if abs(image.pixelColor(x, y_px).green() - ground) > 90]
+    inked = [
+        x for x in range(first.right()) if abs(image.pixelColor(x, y_px).green() - ground) > 90
+    ]
     edges_px = [run.mean() for run in np.split(inked, np.flatnonzero(np.diff(inked) > 1) + 1)]
     widths_mm = np.diff(edges_px)[::2] / px_per_mm
     assert widths_mm == pytest.approx([5, 0.1 * speed_mm_s], abs=0.4)

@@ -29,10 +29,10 @@ from cardio_ib_app.render.maps.catalogue import read_map
 from cardio_ib_app.render.maps.keys import Key
 from cardio_ib_app.render.maps.map import Map
 from cardio_ib_app.render.maps.scales import activation_scale
-from cardio_ib_app.render.page.ecg_paper import Curve, ecg_block
 from cardio_ib_app.render.page.layout import open_page
 from cardio_ib_app.render.page.map_view import marks_seen
 from cardio_ib_app.render.page.pacing_report import pacing_views, surround
+from cardio_ib_app.render.page.plots import Curve, ecg_block
 from cardio_ib_app.render.page.sheet import PARTS
 from cardio_ib_app.render.scene.cameras import opposite, side_camera
 from cardio_ib_app.render.scene.cutting import cut_plane
@@ -201,12 +201,15 @@ def test_the_ecg_paper_is_true_to_scale_in_print(example_case):
     sheet = Options(report=True).sheet(Path("a.pdf"), 1)
     block = ecg_block(display, [Curve("measured")], "ECG", sheet)
     figure = Figure((sheet.text_width_in, block.height_in), dpi=25.4)
-    block.draw(figure, figure.add_gridspec(left=0, right=1, bottom=0, top=1)[0])
+    (move_cursor,) = block.draw(figure, figure.add_gridspec(left=0, right=1, bottom=0, top=1)[0])
     axes, beat = figure.axes[0], example_case.beat
     assert "25 mm/s, 10 mm/mV" in axes.texts[-1].get_text()
     across_mm, up_mm = axes.transData.transform(axes.lines[2].get_xydata()).T
     np.testing.assert_allclose(np.diff(across_mm), 0.025 * np.diff(beat.time_ms)[0])
     assert np.ptp(up_mm) == pytest.approx(10 * np.ptp(twelve_leads(example_case)[0]["II"].beat_mv))
+    cursor_mm = axes.transData.transform(move_cursor(60).get_xydata())[3, 0]
+    first_ms = beat.time_from_onset_ms[beat.time_from_onset_ms >= -50][0]
+    assert cursor_mm - across_mm[0] == pytest.approx(0.025 * (60 - first_ms))
 
 
 def test_a_colour_bar_for_each_frame_follows_the_movie(example_case, renderer):

@@ -37,7 +37,9 @@ class Calliper:
         size = abs(self.legs[1] - self.legs[0])
         if not self.is_interval:
             return number(size, 2, "mV")
-        rate = f", {60_000 / round(size):.0f}/min" if with_rate and size >= _SHORTEST_CYCLE_MS else ""
+        rate = (
+            f", {60_000 / round(size):.0f}/min" if with_rate and size >= _SHORTEST_CYCLE_MS else ""
+        )
         return number(size, 0, "ms") + rate
 
     def ends(self, axes: Axes) -> list[QPointF]:

@@ -208,9 +208,7 @@ def _stacked_cells(tracing: Tracing, speed_mm_s: float) -> list[Cell]:
 
 def _cell(tracing: Tracing, lead: Lead, span_ms: Span, left_mm: float, row: int) -> Cell:
     shown = (tracing.time_ms >= span_ms[0]) & (tracing.time_ms <= span_ms[1])
-    overlaid_mv = None if lead.overlaid_mv is None else lead.overlaid_mv[shown]
-    stretch = replace(lead, signal_mv=lead.signal_mv[shown], overlaid_mv=overlaid_mv)
-    return Cell(stretch, tracing.time_ms[shown], span_ms, left_mm, row)
+    return Cell(lead.part(shown), tracing.time_ms[shown], span_ms, left_mm, row)
 
 
 def _levelled(cell: Cell) -> Cell:

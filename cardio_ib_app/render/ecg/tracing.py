@@ -1,6 +1,6 @@
 """The 12 standard leads as they go onto paper: of the prepared beat, or as they were recorded."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,6 +27,10 @@ class Lead:
     signal_mv: Array
     overlaid_mv: Array | None = None
     """This signal is drawn over the first, as a model's ECG is over the measured one."""
+
+    def part(self, samples: Array | slice) -> "Lead":
+        overlaid_mv = None if self.overlaid_mv is None else self.overlaid_mv[samples]
+        return replace(self, signal_mv=self.signal_mv[samples], overlaid_mv=overlaid_mv)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,114 +1,143 @@
-"""One beat's 12 leads in a row on ECG paper, true to scale in print."""
+"""One beat's 12 leads on ECG paper, true to scale in print."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
 from matplotlib.lines import Line2D
 
-from cardio_ib_app.core.arrays import Array
-from cardio_ib_app.render.display import Display
-from cardio_ib_app.render.ecg.sheet import BOX_MM, MM_PER_MV, PULSE_MM
-from cardio_ib_app.render.ecg.traces import padded_limits
-from cardio_ib_app.render.ecg.twelve_leads import StandardLead, twelve_leads
-from cardio_ib_app.render.page.blocks import Block
-from cardio_ib_app.render.page.plots import traces_block
-from cardio_ib_app.render.page.sheet import MM_PER_IN, Sheet
-from cardio_ib_app.render.page.typography import DOT, HEADING_PT, SMALL_PT, TINY_PT
-from cardio_ib_app.render.palette import ECG_GRID
-from cardio_ib_app.signals.lead_names import TWELVE_LEADS
+from cardio_ib_app.render.ecg.sheet import BOX_MM, SPEEDS_MM_S, EcgSheet, Layout, lay_out
+from cardio_ib_app.render.ecg.tracing import Tracing
+from cardio_ib_app.render.page.blocks import LETTER_IN, Block, Updater
+from cardio_ib_app.render.page.sheet import MM_PER_IN
+from cardio_ib_app.render.page.typography import (
+    DOT,
+    HEADING_PT,
+    SMALL_PT,
+    TEXT_PT,
+    TINY_PT,
+    TITLE_PT,
+    text_width_in,
+)
+from cardio_ib_app.render.palette import ECG_GRID, QRS_LIMITS, Palette
+from cardio_ib_app.render.wording import number
 
-_HEADING_MM, _MARGIN_MM, _GAP_MM = 4.0, 10.0, 1.0
-_BEFORE_QRS_MS = 60.0
-_SPEEDS_MM_S = (100, 50, 25)
-_TALLEST_MM = 55.0
-"""Waves that span more than this are drawn at half the gain or less, as a recorder would."""
+_TALLEST_MM, _SPARE_MM = 56.0, 4.0
+_CROPPED_MS = 470.0
+"""A beat is cut off here if that puts its leads in fewer rows. Its T wave is all but over."""
+_TICK_GAP_MM = 5.0
+_KEYS_MM = 52.0
 _GRID = ((1.0, 0.2, 0.22), (BOX_MM, 0.35, 0.55))
 """Each set of lines has its spacing in mm, its width in points and its opacity."""
 
 
-@dataclass(frozen=True, eq=False)
-class Curve:
-    label: str
-    signals_mv: Array | None = None
-    """These are on the beat's own leads and times. None stands for the measured beat."""
+def paper_block(
+    tracing: Tracing, letter: str, title: str, label: str, width_in: float, palette: Palette
+) -> Block:
+    """Draws the tracing under its title, with a time cursor. `label` names its first signal."""
+    width_mm = width_in * MM_PER_IN
+    sheet = _printed_sheet(tracing, width_mm)
+    title_mm = LETTER_IN * MM_PER_IN * bool(letter)
+    phrases = [title, *sheet.caption]
 
+    def heading_mm() -> float:
+        return title_mm + MM_PER_IN * text_width_in(DOT.join(phrases), HEADING_PT)
 
-def ecg_block(display: Display, curves: list[Curve], title: str, sheet: Sheet) -> Block:
-    """Draws one curve or two, overlaid. A case without standard leads gets plots of its own."""
-    beat, (leads, source) = display.case.beat, twelve_leads(display.case)
-    if not leads:
-        rows_mv = [
-            beat.leads.referenced(beat.signals_mv if each.signals_mv is None else each.signals_mv)
-            for each in curves
-        ]
-        traces = replace(
-            display.traces,
-            measured_mv=rows_mv[0],
-            reprojected_mv=rows_mv[1] if len(curves) > 1 else None,
-            limits_mv=padded_limits(np.array(rows_mv)),
-        )
-        labels = curves[0].label, curves[-1].label
-        return traces_block(traces, "", title, sheet.text_width_in, sheet.palette, labels)
+    # The scale stays whatever happens. The keys go under the paper if it leaves them no room.
+    while len(phrases) > 2 and heading_mm() + _KEYS_MM > width_mm:
+        phrases.pop()
+    has_keys_below = heading_mm() + _KEYS_MM > width_mm
+    if heading_mm() > width_mm:
+        phrases[0] = "ECG"
+    height_mm = sheet.size_mm[1] - 1.5 + 3.5 * has_keys_below
 
-    width_mm = sheet.text_width_in * MM_PER_IN
-    pitch_mm = (width_mm - _MARGIN_MM) / len(TWELVE_LEADS)
-    time_ms = beat.time_from_onset_ms
-    time_s = (time_ms - max(time_ms[0], -_BEFORE_QRS_MS)) / 1000
-    fitting = (speed for speed in _SPEEDS_MM_S if speed * time_s[-1] <= pitch_mm - _GAP_MM)
-    speed_mm_s = next(fitting, _SPEEDS_MM_S[-1])
-    shown = (time_s >= 0) & (speed_mm_s * time_s <= pitch_mm - _GAP_MM)
-
-    def signal_mv(lead: StandardLead | None, curve: Curve) -> Array:
-        if lead is not None and curve.signals_mv is None:
-            return lead.beat_mv[shown]
-        if lead is None or lead.from_beat is None or curve.signals_mv is None:
-            return np.full(shown.sum(), np.nan)
-        return np.asarray(lead.from_beat @ beat.leads.referenced(curve.signals_mv)[:, shown])
-
-    curves_mv = np.array([[signal_mv(leads.get(n), each) for n in TWELVE_LEADS] for each in curves])
-    low_mv, high_mv = np.nanmin(curves_mv, initial=0), np.nanmax(curves_mv, initial=0)
-    gain_mm_mv = MM_PER_MV
-    while gain_mm_mv * (high_mv - low_mv) > _TALLEST_MM:
-        gain_mm_mv /= 2
-    # The leads' names take a row of boxes above the waves.
-    top_mm = BOX_MM * (np.ceil(gain_mm_mv * max(high_mv, 1) / BOX_MM) + 1)
-    bottom_mm = BOX_MM * np.floor((gain_mm_mv * low_mv - 1) / BOX_MM)
-    heading = DOT.join(filter(None, [title, f"{speed_mm_s} mm/s, {gain_mm_mv:g} mm/mV", source]))
-    lefts_mm = _MARGIN_MM + pitch_mm * np.arange(len(TWELVE_LEADS))
-    palette = sheet.palette
-
-    def draw(figure: Figure, cell: SubplotSpec) -> None:
+    def draw(figure: Figure, cell: SubplotSpec) -> list[Updater]:
         axes = figure.add_axes(cell.get_position(figure).bounds)
-        axes.set(xlim=(0, width_mm), ylim=(bottom_mm, top_mm + _HEADING_MM))
+        axes.set(xlim=(0, width_mm), ylim=(height_mm, 0))
         axes.set_axis_off()
-        _draw_grid(axes, width_mm, bottom_mm, top_mm)
-        axes.plot(*(PULSE_MM * [1, -gain_mm_mv / MM_PER_MV]).T, color=palette.measured, lw=0.6)
-        across_mm, keys = lefts_mm[:, None] + speed_mm_s * time_s[shown], []
-        styles = (palette.measured, 0.7), (palette.reprojected, 0.45)
-        for curve, leads_mv, (colour, width_pt) in zip(curves, curves_mv, styles, strict=False):
-            axes.plot(across_mm.T, gain_mm_mv * leads_mv.T, color=colour, lw=width_pt)
-            keys.append(Line2D([], [], color=colour, lw=1, label=curve.label))
-        for name, left_mm in zip(TWELVE_LEADS, lefts_mm, strict=True):
-            label = axes.text(left_mm, top_mm - 3, name, size=HEADING_PT, weight="bold")
-            remark = leads[name].remark if name in leads else "absent"
-            # The heading says so already if they are all derived.
-            if remark and not (source and remark == "derived"):
-                axes.annotate(remark, (0, 0), (0, -1), label, "offset points", va="top").set(
-                    size=TINY_PT, color=palette.muted
-                )
-        axes.text(0, top_mm + 1.3, heading, size=HEADING_PT)
-        axes.legend(handles=keys, loc="upper right", ncols=2, borderaxespad=2 / SMALL_PT)
+        _draw_grid(axes, width_mm, sheet.cells[-1].rows_mm[1])
+        keys = _draw_signals(axes, sheet, palette)
+        _draw_words(axes, sheet, palette)
+        axes.text(0, BOX_MM - 1.5, letter, size=TITLE_PT, weight="bold")
+        axes.text(title_mm, BOX_MM - 1.5, DOT.join(phrases), size=HEADING_PT)
+        place = "lower right" if has_keys_below else "upper right"
+        labels = [label, tracing.overlaid_label][: len(keys)]
+        axes.legend(keys, labels, loc=place, ncols=2, borderaxespad=2 / SMALL_PT)
+        (cursor,) = axes.plot([], [], color=palette.cursor, lw=0.55)
+        return [partial(_move_cursor, sheet, cursor)]
 
-    return Block((top_mm + _HEADING_MM - bottom_mm) / MM_PER_IN, draw)
+    return Block(height_mm / MM_PER_IN, draw)
 
 
-def _draw_grid(axes: Axes, width_mm: float, bottom_mm: float, top_mm: float) -> None:
+def _printed_sheet(tracing: Tracing, width_mm: float) -> EcgSheet:
+    """Returns the sheet with the fewest rows, and then the fastest paper and the longest beat."""
+    count = int(np.searchsorted(tracing.time_ms, _CROPPED_MS, "right"))
+    leads = tuple(lead.part(slice(count)) for lead in tracing.leads)
+    cropped = replace(tracing, leads=leads, time_ms=tracing.time_ms[:count])
+    sheets = (
+        lay_out(each, Layout.BEAT, speed_mm_s, (width_mm, _TALLEST_MM), spare_mm=_SPARE_MM)
+        for speed_mm_s in reversed(SPEEDS_MM_S)
+        for each in (tracing, cropped)
+    )
+    return min(sheets, key=lambda sheet: sheet.cells[-1].row)
+
+
+def _draw_grid(axes: Axes, width_mm: float, bottom_mm: float) -> None:
     for step_mm, width_pt, opacity in _GRID:
-        lines = [[(x, bottom_mm), (x, top_mm)] for x in np.arange(0, width_mm, step_mm)]
-        lines += [[(0, y), (width_mm, y)] for y in np.arange(bottom_mm, top_mm + 0.1, step_mm)]
+        lines = [[(x, BOX_MM), (x, bottom_mm)] for x in np.arange(0, width_mm, step_mm)]
+        lines += [[(0, y), (width_mm, y)] for y in np.arange(BOX_MM, bottom_mm + 0.1, step_mm)]
         grid = LineCollection(lines, colors=ECG_GRID, lw=width_pt, alpha=opacity, clip_on=False)
         axes.add_collection(grid, autolim=False)
+
+
+def _draw_signals(axes: Axes, sheet: EcgSheet, palette: Palette) -> list[Line2D]:
+    """Draws the pulses, the QRS and the leads, and returns a line of each kind for the keys."""
+    for pulse_mm in sheet.pulses_mm():
+        axes.plot(*pulse_mm.T, color=palette.measured, lw=0.6)
+    shades, lines = [], []
+    for cell in sheet.cells:
+        onset_mm, end_mm = sheet.across_mm(cell, np.array([0, sheet.tracing.qrs_end_ms]))
+        top_mm, bottom_mm = cell.rows_mm
+        shades.append(
+            [(onset_mm, top_mm), (end_mm, top_mm), (end_mm, bottom_mm), (onset_mm, bottom_mm)]
+        )
+        signals = (
+            (cell.lead.signal_mv, palette.measured, 0.7),
+            (cell.lead.overlaid_mv, palette.reprojected, 0.45),
+        )
+        across_mm = sheet.across_mm(cell, cell.time_ms)
+        lines = [
+            axes.plot(across_mm, sheet.down_mm(cell, signal_mv), color=colour, lw=width_pt)[0]
+            for signal_mv, colour, width_pt in signals
+            if signal_mv is not None
+        ]
+    axes.add_collection(PolyCollection(shades, fc=QRS_LIMITS, lw=0, alpha=0.13), autolim=False)
+    return lines
+
+
+def _draw_words(axes: Axes, sheet: EcgSheet, palette: Palette) -> None:
+    """Names each lead just after its QRS, where the waves are low, and writes the times."""
+    small = {"size": TINY_PT, "color": palette.muted}
+    for cell in sheet.cells:
+        x_mm = float(sheet.across_mm(cell, min(sheet.tracing.qrs_end_ms, 160))) + 0.5
+        y_mm = cell.rows_mm[0] + 2.8
+        axes.text(x_mm, y_mm, cell.lead.name, size=TEXT_PT, weight="bold")
+        axes.text(x_mm, y_mm + 2.1, sheet.remark(cell), **small)
+        if cell.row == sheet.cells[-1].row:
+            y_mm = cell.rows_mm[1] + 2.4
+            for tick_ms in sheet.ticks_ms(cell, _TICK_GAP_MM):
+                x_mm = float(sheet.across_mm(cell, tick_ms))
+                axes.text(x_mm, y_mm, number(tick_ms, 0), ha="center", **small)
+    if len(sheet.ticks_ms(sheet.cells[0], _TICK_GAP_MM)):
+        axes.text(2.5, sheet.cells[-1].rows_mm[1] + 2.4, "ms", **small)
+
+
+def _move_cursor(sheet: EcgSheet, cursor: Line2D, time_ms: float) -> Line2D:
+    cells = [cell for cell in sheet.cells if cell.span_ms[0] <= time_ms <= cell.span_ms[1]]
+    across_mm = np.repeat([sheet.across_mm(cell, time_ms) for cell in cells], 3)
+    cursor.set_data(across_mm, np.ravel([(*cell.rows_mm, np.nan) for cell in cells]))
+    return cursor

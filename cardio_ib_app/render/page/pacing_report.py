@@ -14,7 +14,7 @@ from cardio_ib_app.render.findings import rhythm_text
 from cardio_ib_app.render.maps.pacing import activation_maps, search_map
 from cardio_ib_app.render.pacing_words import Row, change_rows, lead_place, match_text, site_rows
 from cardio_ib_app.render.page.blocks import Block, Surround, paragraph, stack, table
-from cardio_ib_app.render.page.ecg_paper import Curve, ecg_block
+from cardio_ib_app.render.page.plots import Curve, ecg_block
 from cardio_ib_app.render.page.report_parts import (
     BODY_PT,
     LEAD_PT,

@@ -1,7 +1,7 @@
 """The ECG's traces and the bull's-eye, as blocks of an exported page."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 
@@ -11,8 +11,12 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import SubFigure
 from matplotlib.lines import Line2D
 
+from cardio_ib_app.analysis.results import Reconstruction
+from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.render.composition import Composition
-from cardio_ib_app.render.ecg.traces import Traces, ticks_within
+from cardio_ib_app.render.display import Display
+from cardio_ib_app.render.ecg.traces import Traces, padded_limits, ticks_within
+from cardio_ib_app.render.ecg.tracing import beat_tracing
 from cardio_ib_app.render.maps.bullseye import (
     BULLSEYES,
     COMPASS,
@@ -31,6 +35,7 @@ from cardio_ib_app.render.page.blocks import (
     side_by_side,
     stack,
 )
+from cardio_ib_app.render.page.ecg_paper import paper_block
 from cardio_ib_app.render.page.notices import result_suffix
 from cardio_ib_app.render.page.sheet import Sheet
 from cardio_ib_app.render.page.typography import HEADING_PT, SMALL_PT, TINY_PT, elided, label_step
@@ -45,6 +50,13 @@ _OVERLAY_COLUMNS = 2
 _LEAST_COLUMN_IN, _Y_AXIS_IN, _GAP_IN = 0.46, 0.34, 0.07
 
 
+@dataclass(frozen=True, eq=False)
+class Curve:
+    label: str
+    signals_mv: Array | None = None
+    """These are on the beat's own leads and times. None stands for the measured beat."""
+
+
 def plots_block(composition: Composition, sheet: Sheet) -> Block:
     """Returns the traces and the bull's-eye that the sheet asks for, side by side if they fit."""
     display, suffix, palette = composition.display, result_suffix(composition), sheet.palette
@@ -55,15 +67,55 @@ def plots_block(composition: Composition, sheet: Sheet) -> Block:
     blocks = []
     if "traces" in sheet.parts:
         title = elided(f"ECG{suffix}", traces_in - LETTER_IN, HEADING_PT)
-        blocks.append(traces_block(display.traces, next(letters), title, traces_in, palette))
+        # A vest's own leads say more than the twelve that could be derived from it.
+        if display.case.beat.leads.unipolar:
+            blocks.append(traces_block(display.traces, next(letters), title, traces_in, palette))
+        else:
+            curves = fitted_curves(display)
+            blocks.append(ecg_block(display, curves, title, sheet, next(letters), traces_in))
     if has_bullseye:
         field = default_bullseye_field(display)
         width_in = BULLSEYE_WIDTH_IN if is_wide else sheet.text_width_in
         blocks.append(bullseye_block(composition, field, next(letters), width_in, sheet))
     if not is_wide:
         return stack(blocks, gap_in=0.1)
-    traces = replace(blocks[0], height_in=max(block.height_in for block in blocks))
+    traces = blocks[0]
+    if display.case.beat.leads.unipolar:
+        traces = replace(traces, height_in=max(block.height_in for block in blocks))
     return side_by_side([traces, Block(0), blocks[1]], [traces_in, 0.1, BULLSEYE_WIDTH_IN])
+
+
+def fitted_curves(display: Display) -> list[Curve]:
+    """Returns the measured beat, and the re-projected one if the result has it."""
+    found = [display.result] if isinstance(display.result, Reconstruction) else []
+    return [Curve("measured"), *(Curve("re-projected", each.reprojected_mv) for each in found)]
+
+
+def ecg_block(
+    display: Display,
+    curves: list[Curve],
+    title: str,
+    sheet: Sheet,
+    letter: str = "",
+    width_in: float | None = None,
+) -> Block:
+    """Draws a curve, and any second one over it. Without standard leads, it plots the beat's own."""
+    beat, width_in, palette = display.case.beat, width_in or sheet.text_width_in, sheet.palette
+    first, last = curves[0], curves[-1]
+    overlaid_mv = None if last is first else last.signals_mv
+    if tracing := beat_tracing(display.case, overlaid_mv, last.label, first.signals_mv):
+        return paper_block(tracing, letter, title, first.label, width_in, palette)
+    rows_mv = [
+        beat.leads.referenced(beat.signals_mv if each.signals_mv is None else each.signals_mv)
+        for each in curves
+    ]
+    traces = replace(
+        display.traces,
+        measured_mv=rows_mv[0],
+        reprojected_mv=None if last is first else rows_mv[1],
+        limits_mv=padded_limits(np.array(rows_mv)),
+    )
+    return traces_block(traces, letter, title, width_in, palette, (first.label, last.label))
 
 
 def traces_block(

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.analysis.summary import Summary, Trust
 from cardio_ib_app.anatomy.heart.regions import Region
 from cardio_ib_app.render.composition import Composition
@@ -22,8 +21,12 @@ from cardio_ib_app.render.page.blocks import (
     stack,
     table,
 )
-from cardio_ib_app.render.page.ecg_paper import Curve, ecg_block
-from cardio_ib_app.render.page.plots import BULLSEYE_WIDTH_IN, bullseye_block
+from cardio_ib_app.render.page.plots import (
+    BULLSEYE_WIDTH_IN,
+    bullseye_block,
+    ecg_block,
+    fitted_curves,
+)
 from cardio_ib_app.render.page.report_parts import (
     BODY_PT,
     LEAD_PT,
@@ -86,10 +89,7 @@ def surround(composition: Composition, sheet: Sheet) -> Surround:
         compared = notices.comparison_block(composition, sheet, NOTE_PT)
         above.append(section("Compared", compared, sheet))
     if "traces" in sheet.parts:
-        curves = [Curve("measured")]
-        if isinstance(display.result, Reconstruction):
-            curves.append(Curve("re-projected", display.result.reprojected_mv))
-        above.append(ecg_block(display, curves, f"ECG{suffix}", sheet))
+        above.append(ecg_block(display, fitted_curves(display), f"ECG{suffix}", sheet))
     below = closing_blocks(composition, sheet)
     if "bullseye" not in sheet.parts or summary is None:
         return Surround(above, below)
