@@ -79,7 +79,7 @@ def test_tall_waves_halve_the_gain_unless_one_is_chosen():
         return lay_out(tracing(Layout.BEAT, height_mv), Layout.BEAT, 100, (260, 70), gain_mm_mv)
 
     assert [sheet(mv).gain_mm_mv for mv in (0.3, 2, 4, 8)] == [10, 10, 5, 2.5]
-    assert sheet(8, 10).size_mm[1] > 160
+    assert sheet(8, 10).size_mm[1] > 180
 
 
 def test_a_calliper_is_dragged_out_adjusted_marched_and_removed(qtbot):

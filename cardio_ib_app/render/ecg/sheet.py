@@ -39,8 +39,8 @@ class Layout(Enum):
 
 
 _LEAST_ROW_MM = {Layout.BEAT: 12.0, Layout.STANDARD: 18.0, Layout.STACKED: 7.0}
-_OVERLAP = {Layout.BEAT: 1.35, Layout.STANDARD: 1.6, Layout.STACKED: 2.2}
-"""The waves may be this many times as tall as their rows, and reach into the next, as on paper."""
+_OVERLAP = {Layout.BEAT: 0.3, Layout.STANDARD: 0.8, Layout.STACKED: 1.3}
+"""Neighbouring rows' waves may overlap by this share of a row, as they do on paper."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,7 +135,7 @@ def lay_out(
     beyond = 0.0 if layout is Layout.BEAT else _OUTLYING_SHARE
     rows = ([cell for cell in cells if cell.row == row] for row in range(count))
     reach_mv = np.array([_reach_mv(row, beyond) for row in rows])
-    least_mm, overlap = _LEAST_ROW_MM[layout], _OVERLAP[layout] if count > 1 else 1.0
+    least_mm, overlap = _LEAST_ROW_MM[layout], 1 + _OVERLAP[layout] * (count - 1) / count
     height_mm = max(room_mm[1] - 2 * BOX_MM, count * least_mm)
     if gain_mm_mv is None:
         gain_mm_mv = STANDARD_GAIN_MM_MV
@@ -167,7 +167,7 @@ def _beat_cells(tracing: Tracing, speed_mm_s: float, width_mm: float) -> list[Ce
     columns = next((n for n in _COLUMN_COUNTS if MARGIN_MM + n * cell_mm <= width_mm + 1e-6), 1)
     pitch_mm = min(max((width_mm - MARGIN_MM) / columns, cell_mm), cell_mm + 3 * BOX_MM)
     # In whole boxes, every column's QRS starts on the same line of the grid.
-    if (in_boxes_mm := BOX_MM * (pitch_mm // BOX_MM)) >= cell_mm:
+    if (in_boxes_mm := BOX_MM * (pitch_mm // BOX_MM)) >= max(cell_mm, 0.85 * pitch_mm):
         pitch_mm = in_boxes_mm
     span_ms, rows = (-_BEFORE_QRS_MS, float(tracing.time_ms[-1])), len(tracing.leads) // columns
     cells = []

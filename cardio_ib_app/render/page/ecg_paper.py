@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from cardio_ib_app.render.ecg.sheet import BOX_MM, SPEEDS_MM_S, EcgSheet, Layout, lay_out
 from cardio_ib_app.render.ecg.tracing import Tracing
 from cardio_ib_app.render.page.blocks import LETTER_IN, Block, Updater
-from cardio_ib_app.render.page.sheet import MM_PER_IN
+from cardio_ib_app.render.page.sheet import MM_PER_IN, Sheet
 from cardio_ib_app.render.page.typography import (
     DOT,
     HEADING_PT,
@@ -26,21 +26,22 @@ from cardio_ib_app.render.page.typography import (
 from cardio_ib_app.render.palette import ECG_GRID, QRS_LIMITS, Palette
 from cardio_ib_app.render.wording import number
 
-_TALLEST_MM, _SPARE_MM = 56.0, 4.0
+_TALLEST_MM, _TALLEST_IN_MOVIE_MM, _SPARE_MM = 60.0, 40.0, 4.0
 _CROPPED_MS = 470.0
 """A beat is cut off here if that puts its leads in fewer rows. Its T wave is all but over."""
 _TICK_GAP_MM = 5.0
-_KEYS_MM = 52.0
+_HEADING_MM, _KEYS_MM = 2.6, 52.0
 _GRID = ((1.0, 0.2, 0.22), (BOX_MM, 0.35, 0.55))
 """Each set of lines has its spacing in mm, its width in points and its opacity."""
 
 
 def paper_block(
-    tracing: Tracing, letter: str, title: str, label: str, width_in: float, palette: Palette
+    tracing: Tracing, letter: str, title: str, label: str, width_in: float, page: Sheet
 ) -> Block:
     """Draws the tracing under its title, with a time cursor. `label` names its first signal."""
-    width_mm = width_in * MM_PER_IN
-    sheet = _printed_sheet(tracing, width_mm)
+    width_mm, palette = width_in * MM_PER_IN, page.palette
+    is_movie = page.height_in is not None and not page.is_report
+    sheet = _printed_sheet(tracing, (width_mm, _TALLEST_IN_MOVIE_MM if is_movie else _TALLEST_MM))
     title_mm = LETTER_IN * MM_PER_IN * bool(letter)
     phrases = [title, *sheet.caption]
 
@@ -62,8 +63,8 @@ def paper_block(
         _draw_grid(axes, width_mm, sheet.cells[-1].rows_mm[1])
         keys = _draw_signals(axes, sheet, palette)
         _draw_words(axes, sheet, palette)
-        axes.text(0, BOX_MM - 1.5, letter, size=TITLE_PT, weight="bold")
-        axes.text(title_mm, BOX_MM - 1.5, DOT.join(phrases), size=HEADING_PT)
+        axes.text(0, _HEADING_MM, letter, size=TITLE_PT, weight="bold")
+        axes.text(title_mm, _HEADING_MM, DOT.join(phrases), size=HEADING_PT)
         place = "lower right" if has_keys_below else "upper right"
         labels = [label, tracing.overlaid_label][: len(keys)]
         axes.legend(keys, labels, loc=place, ncols=2, borderaxespad=2 / SMALL_PT)
@@ -73,13 +74,13 @@ def paper_block(
     return Block(height_mm / MM_PER_IN, draw)
 
 
-def _printed_sheet(tracing: Tracing, width_mm: float) -> EcgSheet:
+def _printed_sheet(tracing: Tracing, room_mm: tuple[float, float]) -> EcgSheet:
     """Returns the sheet with the fewest rows, and then the fastest paper and the longest beat."""
     count = int(np.searchsorted(tracing.time_ms, _CROPPED_MS, "right"))
     leads = tuple(lead.part(slice(count)) for lead in tracing.leads)
     cropped = replace(tracing, leads=leads, time_ms=tracing.time_ms[:count])
     sheets = (
-        lay_out(each, Layout.BEAT, speed_mm_s, (width_mm, _TALLEST_MM), spare_mm=_SPARE_MM)
+        lay_out(each, Layout.BEAT, speed_mm_s, room_mm, spare_mm=_SPARE_MM)
         for speed_mm_s in reversed(SPEEDS_MM_S)
         for each in (tracing, cropped)
     )

@@ -99,12 +99,12 @@ def ecg_block(
     letter: str = "",
     width_in: float | None = None,
 ) -> Block:
-    """Draws a curve, and any second one over it. Without standard leads, it plots the beat's own."""
+    """Draws a curve, and any second one over it. A case without standard leads gets plots."""
     beat, width_in, palette = display.case.beat, width_in or sheet.text_width_in, sheet.palette
     first, last = curves[0], curves[-1]
     overlaid_mv = None if last is first else last.signals_mv
     if tracing := beat_tracing(display.case, overlaid_mv, last.label, first.signals_mv):
-        return paper_block(tracing, letter, title, first.label, width_in, palette)
+        return paper_block(tracing, letter, title, first.label, width_in, sheet)
     rows_mv = [
         beat.leads.referenced(beat.signals_mv if each.signals_mv is None else each.signals_mv)
         for each in curves
