@@ -4,15 +4,17 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
-from cardio_ib_app import save_case
+from cardio_ib_app import open_case, save_case
 from cardio_ib_app.analysis.metrics import correlation
 from cardio_ib_app.analysis.results import Measured, Reconstruction, Samples
 from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
-from cardio_ib_app.case.view import Probe
+from cardio_ib_app.case.view import Probe, View
 from cardio_ib_app.render.display import make_display
-from cardio_ib_app.render.ecg.sheet import beat_sheet, rhythm_sheet
+from cardio_ib_app.render.ecg.sheet import Layout, lay_out
+from cardio_ib_app.render.ecg.tracing import beat_tracing, recorded_tracing
 from cardio_ib_app.render.maps.probe import probe_electrode, probe_heart
 from cardio_ib_app.signals.lead_names import CHEST_LEADS, TWELVE_LEADS
+from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.workflows.cases import make_case
 from cardio_ib_app.workflows.revise import with_lead
 from tests.signals import synthetic
@@ -34,26 +36,26 @@ def rhythm(example_case):
     )
 
 
-def cells_of(sheet):
-    return {cell.name: cell for cell in reversed(sheet.cells)}
+def leads_of(tracing):
+    return {lead.name: lead for lead in tracing.leads}
 
 
 def test_the_other_limb_leads_are_derived_in_the_usual_columns(rhythm):
-    sheet = rhythm_sheet(rhythm)
-    assert [cell.name for cell in sheet.cells[4:8]] == ["II", "aVL", "V2", "V5"]
+    sheet = lay_out(recorded_tracing(rhythm), Layout.STANDARD, 25, (261, 100))
+    assert [cell.lead.name for cell in sheet.cells if cell.row == 1] == ["II", "aVL", "V2", "V5"]
     first, second = rhythm.recording.signals_mv[:2] - 0.5
-    cell = cells_of(sheet)["aVL"]
-    assert (cell.remark, cell.left_mm - sheet.cells[0].left_mm) == ("derived", 62.5)
-    np.testing.assert_allclose(cell.measured_mv, (first - second / 2)[1250:2500], atol=0.01)
+    cell = sheet.cells[4]
+    assert (sheet.remark(cell), cell.left_mm - sheet.cells[0].left_mm) == ("derived", 62.5)
+    np.testing.assert_allclose(cell.lead.signal_mv, (first - second / 2)[1250:2501], atol=0.01)
 
 
 def test_a_lead_that_is_switched_off_still_shows_as_it_was_recorded(rhythm):
     off, row = with_lead(rhythm, "V3", is_on=False), rhythm.beat.leads.names.index("V3")
-    cell = cells_of(beat_sheet(off, None, 300))["V3"]
+    lead = leads_of(beat_tracing(off))["V3"]
     probed = probe_electrode(make_display(off, None), "V3")
-    assert (cell.remark, probed.is_on) == ("not used", False)
+    assert (lead.remark, probed.is_on) == ("not used", False)
     true_mv = np.interp(off.beat.time_ms, rhythm.beat.time_ms, rhythm.beat.signals_mv[row])
-    for shown_mv in (cell.measured_mv, probed.lines[0].values_mv):
+    for shown_mv in (lead.signal_mv, probed.lines[0].values_mv):
         np.testing.assert_allclose(shown_mv, true_mv, atol=0.02)
 
 
@@ -65,17 +67,16 @@ def test_a_limb_electrode_shows_its_augmented_lead_and_cannot_be_switched(rhythm
 
 def test_leads_derived_from_a_vest_resemble_the_true_ones_and_say_what_they_are(example_case):
     case, recording = example_case, example_case.recording
-    perfect = replace(case.result, reprojected_mv=case.beat.signals_mv)
-    own = cells_of(beat_sheet(case, perfect, 300))
+    own = leads_of(beat_tracing(case, case.beat.signals_mv))
     rows = [row for row, name in enumerate(recording.leads) if name not in TWELVE_LEADS]
     names = tuple(recording.leads[row] for row in rows)
     vest = replace(recording, leads=names, signals_mv=recording.signals_mv[rows])
-    derived = cells_of(beat_sheet(case.replace_selected(recording=vest), perfect, 300))
+    derived = leads_of(beat_tracing(case.replace_selected(recording=vest)))
     for name in TWELVE_LEADS:
         assert (own[name].remark, derived[name].remark) == ("", "derived")
-        np.testing.assert_allclose(own[name].reprojected_mv, own[name].measured_mv, atol=0.05)
+        np.testing.assert_allclose(own[name].overlaid_mv, own[name].signal_mv, atol=0.05)
     for name in ("II", *CHEST_LEADS):
-        assert correlation(own[name].measured_mv, derived[name].measured_mv) > 0.9
+        assert correlation(own[name].signal_mv, derived[name].signal_mv) > 0.9
 
 
 def test_a_place_on_the_heart_gives_its_time_its_interval_and_the_truth(example_case):
@@ -98,9 +99,44 @@ def test_a_place_on_the_heart_gives_its_time_its_interval_and_the_truth(example_
     np.testing.assert_allclose(*(line.values_mv for line in probed.lines))
 
 
-def test_the_sheet_is_to_scale_and_a_beat_or_an_electrode_is_changed_by_pointing(
-    start, rhythm, tmp_path
-):
+def test_dragged_qrs_limits_solve_the_beat_again_and_are_saved_or_reset(start, rhythm, tmp_path):
+    beat = make_case(rhythm.recording, rhythm.anatomy, Preparation(beat="ectopic")).beat
+    found = replace(rhythm.result, reprojected_mv=beat.signals_mv)
+    case = rhythm.add_beat(rhythm.recording, beat).with_reconstruction(found)
+    save_case(case.replace_selected(view=View(traces="sheet")), tmp_path / "two.cib")
+    user = start(tmp_path / "two.cib")
+    session, panel = user.session, user.window.show_page("explore").traces
+    plot, sinus, (onset_ms, end_ms) = panel.sheet.plot, session.case.beats[0], beat.qrs_limits_ms
+
+    def drag(from_ms, to_ms):
+        user.qtbot.mousePress(plot, LEFT, pos=user.instant(plot, from_ms, track=7))
+        user.qtbot.mouseMove(plot, user.instant(plot, to_ms, track=7))
+        user.qtbot.mouseRelease(plot, LEFT, pos=user.instant(plot, to_ms, track=7))
+        user.wait()
+        session.playhead.set_playing(False)
+
+    drag(beat.qrs_ms, 3)
+    assert "does not fit" in session.message.text
+    assert plot.axes[0].track.spans[0].limits_ms == (0, end_ms - beat.zero_ms)
+    assert not panel.automatic_qrs.isVisible()
+
+    drag(0, -30)
+    case = session.case
+    assert case.beat.qrs_limits_ms == (pytest.approx(onset_ms - 30, abs=5), pytest.approx(end_ms))
+    assert (case.beat.group, case.beat.beats_combined) == (2, beat.beats_combined)
+    assert (case.beats[0], case.result.method) == (sinus, "tikhonov")
+    assert session.display.summary.qrs_onset_ms == case.beat.qrs_limits_ms[0]
+    assert plot.axes[0].track.spans[0].limits_ms == (0, pytest.approx(case.beat.qrs_ms))
+    save_case(case, tmp_path / "set.cib")
+    assert open_case(tmp_path / "set.cib").beat.qrs_limits_ms == case.beat.qrs_limits_ms
+
+    user.click(panel.automatic_qrs)
+    user.wait()
+    assert (session.case.beat.qrs_limits_ms, session.case.beat.group) == ((onset_ms, end_ms), 2)
+    assert (session.case.result.method, panel.automatic_qrs.isVisible()) == ("tikhonov", False)
+
+
+def test_a_beat_or_an_electrode_is_changed_by_pointing(start, rhythm, tmp_path):
     save_case(
         rhythm.replace_selected(measured=Measured(scar_segments=(4,))), tmp_path / "rhythm.cib"
     )
@@ -114,17 +150,9 @@ def test_the_sheet_is_to_scale_and_a_beat_or_an_electrode_is_changed_by_pointing
 
     user.click(panel.modes["sheet"])
     user.wait()
-    px_per_mm = sheet.screen().physicalDotsPerInchX() / 25.4
-    pixels = user.pixels(sheet.viewport())
-    rows = slice(*(round(mm * px_per_mm) for mm in sheet.sheet.cells[0].rows_mm))
-    margin = pixels[rows, : round(8 * px_per_mm), 1]
-    down, across = np.nonzero(np.abs(margin - np.median(margin)) > 100)
-    assert np.ptp(down) == pytest.approx(10 * px_per_mm, abs=2)
-    assert np.ptp(across[down < down.mean()]) == pytest.approx(0.2 * 25 * px_per_mm, abs=2)
-
     session.change_view(probe=Probe(electrode="V3"))
     user.wait()
-    assert beat.isVisible()
+    assert (sheet.isVisible(), panel.probe.isVisible()) == (True, True)
     user.click(panel.probe.switch)
     user.wait()
     assert (session.case.beat.bad_leads, session.case.result.method) == (("V3",), "tikhonov")

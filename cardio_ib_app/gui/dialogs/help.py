@@ -16,6 +16,8 @@ _GESTURES = {
     "Click the heart": "Plot its signal there, beside the truth",
     "Click an electrode": "Measured against re-projected; switch it off",
     "Click a view's title": "Choose its map, colour range and isolines",
+    "Shift-drag the ECG paper": "Measure with callipers",
+    "Drag a QRS limit": "Move it, and reconstruct again",
     "Space": "Play or pause",
     "← →": "Step through time; further with Shift",
     "Home": "Reset the cameras",
