@@ -232,7 +232,8 @@ def _choose_lead_set(
         raise InputError(
             f"{recording.name} is a standard ECG, but its leads do not match the "
             f"{len(electrodes.names)} electrodes: {_source_name(electrodes)} has none named "
-            f"{listed(missing, most=9)}. Add those electrodes, or use a built-in anatomy."
+            f"{listed(missing, most=9)}. Add those electrodes, or use a built-in anatomy.",
+            option="anatomy",
         )
     if in_vest and len(in_vest) == len(keys) and not miscounted:
         return "vest"

@@ -61,7 +61,9 @@ def test_only_what_a_file_leaves_open_is_asked_and_a_patients_name_stays_out(
     assert user.session.case.recording.rate_hz == 750.5
 
 
-def test_dropped_files_with_a_matrix_and_no_electrodes_open_to_their_traces(start, shared_data):
+def test_dropped_files_with_a_matrix_and_no_electrodes_open_to_their_traces(
+    start, shared_data, no_first_fit
+):
     folder = shared_data / "cases" / "own-matrix"
     user = start(folder / "absent.cib")
     user.drop(*folder.iterdir())
@@ -79,3 +81,8 @@ def test_dropped_files_with_a_matrix_and_no_electrodes_open_to_their_traces(star
     assert len(user.session.display.traces.names) == 114
     assert "No body map" in user.window.explore.views.panes[0].overlay.sentence
     assert np.mean(user.pixels(user.window.explore.traces).min(axis=2) > 100) > 0.02
+
+    user.drop(shared_data / "ptbxl" / "00219_hr.hea")
+    user.wait()
+    assert user.session.case.anatomy.name == "standard", "twelve leads cannot go on that vest"
+    assert user.session.method == "fit"

@@ -18,6 +18,7 @@ _GESTURES = {
     "Click a view's title": "Choose its map, colour range and isolines",
     "Shift-drag the ECG paper": "Measure with callipers",
     "Drag a QRS limit": "Move it, and reconstruct again",
+    "Click a beat's card": "Show its result; the others keep theirs",
     "Space": "Play or pause",
     "← →": "Step through time; further with Shift",
     "Home": "Reset the cameras",

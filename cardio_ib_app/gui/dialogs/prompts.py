@@ -110,7 +110,8 @@ class Prompts:
         """Opens an ECG through the preview dialog, whatever its file states."""
 
         def chosen(path: Path) -> None:
-            self._import(CaseRequest(self.commands.anatomy, EcgFile(path), (path,)), overrule=True)
+            request = CaseRequest(self.commands.anatomy_for_ecg, EcgFile(path), (path,))
+            self._import(request, overrule=True)
 
         self.files.existing(self.window, "Import an ECG", ECG_FILTER, chosen)
 
@@ -341,7 +342,7 @@ class Prompts:
         return [job.title for job in long_jobs if quitting or job.scope is not CancelScope.NONE]
 
     def _open_recordings(self, *paths: Path) -> None:
-        self.open_new(CaseRequest(self.commands.anatomy, EcgFile(paths[0]), others=paths))
+        self.open_new(CaseRequest(self.commands.anatomy_for_ecg, EcgFile(paths[0]), others=paths))
 
     def _import(self, request: CaseRequest, overrule: bool) -> None:
         """Opens the import dialog. Without `overrule`, the user has already agreed to leave."""
@@ -356,6 +357,10 @@ class Prompts:
     def _ask_for_option(self, request: CaseRequest, error: InputError) -> None:
         if error.option in ECG_OPTIONS:
             self._import(request, overrule=False)
+        elif error.option == "anatomy":
+            # A standard ECG cannot go on the open anatomy, which has only a vest.
+            on_template = replace(request, anatomy=TEMPLATES[0], truth=())
+            self._confirm_page_work(self.window, lambda: self.commands.open_new(on_template))
         elif isinstance(request.anatomy, AnatomyFiles):
             dialog = OptionDialog(self.window, request.anatomy, error)
             go_on = self.commands.open_new

@@ -21,7 +21,7 @@ from cardio_ib_app.gui.state.shapes import has_final_result
 from cardio_ib_app.gui.state.tasks import OpenCase
 from cardio_ib_app.gui.state.wording import explain
 from cardio_ib_app.inverse.methods import DEFAULT_METHOD, METHODS, default_method
-from cardio_ib_app.signals.recording import Beat
+from cardio_ib_app.signals.recording import Beat, Recording
 from cardio_ib_app.workflows.background import ReconstructionWorker
 
 if TYPE_CHECKING:
@@ -43,13 +43,22 @@ class Commands:
         self.worker = ReconstructionWorker()
         """Only jobs in the long lane may use this."""
         self._choosing: Job | None = None
+        self._example: Recording | None = None
         runner.warned.connect(session.show_error)
 
     @property
     def anatomy(self) -> Anatomy | str:
-        """The anatomy that a new ECG or a simulated beat goes on."""
+        """The anatomy that a simulated beat goes on."""
         case = self.session.case
         return TEMPLATES[0] if case is None else case.anatomy
+
+    @property
+    def anatomy_for_ecg(self) -> Anatomy | str:
+        """The anatomy that a user's ECG goes on, which is never an example's diseased heart."""
+        case = self.session.case
+        if case and case.recording is self._example and case.anatomy.name != TEMPLATES[0]:
+            return TEMPLATES[0]
+        return self.anatomy
 
     def open_saved(self, path: Path) -> None:
         work, done = partial(tasks.open_saved, path), partial(self.open_prepared, path=path)
@@ -57,6 +66,7 @@ class Commands:
 
     def open_example(self, name: str) -> None:
         def done(opened: OpenCase) -> None:
+            self._example = opened.case.recording
             self.open_prepared(opened)
             self.session.choose_method(DEFAULT_METHOD)
             self._play()
@@ -66,7 +76,9 @@ class Commands:
 
     def open_new(self, request: CaseRequest) -> None:
         def failed(error: Exception) -> None:
-            if isinstance(error, InputError) and error.option in ECG_OPTIONS + ANATOMY_OPTIONS:
+            options = [*ECG_OPTIONS, *ANATOMY_OPTIONS]
+            options += ["anatomy"] if isinstance(request.anatomy, Anatomy) else []
+            if isinstance(error, InputError) and error.option in options:
                 self.option_missing.emit(request, error)
             else:
                 self.report(error)
@@ -76,7 +88,7 @@ class Commands:
 
         def done(opened: OpenCase) -> None:
             self.open_prepared(opened, other_recordings=request.others, source=source)
-            self._start_without_a_vest()
+            self.start_unless_vest()
 
         work = partial(tasks.open_new, request)
         self.start(title, Lane.INTERACTIVE, work, done, CancelScope.LATEST_REQUEST, failed)
@@ -144,8 +156,8 @@ class Commands:
     def reconstruct_shapes(self) -> None:
         self._reconstruct(all_shapes=True)
 
-    def _start_without_a_vest(self) -> None:
-        """A vest's leads and anatomy deserve a look first, and its fit takes longer."""
+    def start_unless_vest(self) -> None:
+        """Reconstructs a beat that has no result. A vest's leads deserve a look first."""
         if self.session.case is not None and not is_from_vest(self.session.case.beat):
             self._start_if_unsolved()
 
@@ -273,7 +285,7 @@ class Commands:
     def _revise(self, title: str, work: Callable[[Progress], OpenCase]) -> None:
         def done(opened: OpenCase) -> None:
             self.open_revised(opened)
-            self._start_without_a_vest()
+            self.start_unless_vest()
 
         self.start(title, Lane.INTERACTIVE, work, done, CancelScope.LATEST_REQUEST)
 

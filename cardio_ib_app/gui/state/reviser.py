@@ -72,8 +72,9 @@ class Reviser:
         session, case, self._revision = self._session, self._session.case, None
         assert case is not None
         assert session.display is not None
+        jobs = self._runner.active(Lane.LONG)
         running = [
-            job for job in self._runner.active(Lane.LONG) if job.scope is not CancelScope.NONE
+            job for job in jobs if job.scope is not CancelScope.NONE and not job.is_automatic
         ]
         result = session.display.result
         method = result.method if isinstance(result, Reconstruction) else None
@@ -113,5 +114,7 @@ class Reviser:
                 self._rerun = method, self._runner.jobs[-1]
             else:
                 notes.append(f"{METHODS[method].label} must train for these leads. Run starts it.")
+        else:
+            commands.start_unless_vest()
         if notes:
             session.show_success(" ".join(notes))
