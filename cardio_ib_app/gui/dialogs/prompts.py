@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QDialog, QWidget
 
-from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.anatomy.model import TEMPLATES, Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.gui.dialogs.case import CaseDialog, OptionDialog
