@@ -139,7 +139,7 @@ def lay_out(
     height_mm = max(room_mm[1] - 2 * BOX_MM, count * least_mm)
     if gain_mm_mv is None:
         gain_mm_mv = STANDARD_GAIN_MM_MV
-        while gain_mm_mv * reach_mv.sum() > overlap * height_mm and gain_mm_mv > 1:
+        while gain_mm_mv * reach_mv.sum() > overlap * height_mm:
             gain_mm_mv /= 2
     waves_mm = gain_mm_mv * reach_mv
     height_mm = min(height_mm, max(waves_mm.sum() + count * spare_mm, count * least_mm))

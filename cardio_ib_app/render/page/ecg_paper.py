@@ -65,9 +65,14 @@ def paper_block(
         _draw_words(axes, sheet, palette)
         axes.text(0, _HEADING_MM, letter, size=TITLE_PT, weight="bold")
         axes.text(title_mm, _HEADING_MM, DOT.join(phrases), size=HEADING_PT)
-        place = "lower right" if has_keys_below else "upper right"
         labels = [label, tracing.overlaid_label][: len(keys)]
-        axes.legend(keys, labels, loc=place, ncols=2, borderaxespad=2 / SMALL_PT)
+        axes.legend(
+            keys,
+            labels,
+            loc="lower right" if has_keys_below else "upper right",
+            ncols=2,
+            borderaxespad=2 / SMALL_PT,
+        )
         (cursor,) = axes.plot([], [], color=palette.cursor, lw=0.55)
         return [partial(_move_cursor, sheet, cursor)]
 
@@ -122,19 +127,19 @@ def _draw_signals(axes: Axes, sheet: EcgSheet, palette: Palette) -> list[Line2D]
 
 def _draw_words(axes: Axes, sheet: EcgSheet, palette: Palette) -> None:
     """Names each lead just after its QRS, where the waves are low, and writes the times."""
-    small = {"size": TINY_PT, "color": palette.muted}
+    note = partial(axes.text, size=TINY_PT, color=palette.muted)
     for cell in sheet.cells:
         x_mm = float(sheet.across_mm(cell, min(sheet.tracing.qrs_end_ms, 160))) + 0.5
         y_mm = cell.rows_mm[0] + 2.8
         axes.text(x_mm, y_mm, cell.lead.name, size=TEXT_PT, weight="bold")
-        axes.text(x_mm, y_mm + 2.1, sheet.remark(cell), **small)
+        note(x_mm, y_mm + 2.1, sheet.remark(cell))
         if cell.row == sheet.cells[-1].row:
             y_mm = cell.rows_mm[1] + 2.4
             for tick_ms in sheet.ticks_ms(cell, _TICK_GAP_MM):
                 x_mm = float(sheet.across_mm(cell, tick_ms))
-                axes.text(x_mm, y_mm, number(tick_ms, 0), ha="center", **small)
+                note(x_mm, y_mm, number(tick_ms, 0), ha="center")
     if len(sheet.ticks_ms(sheet.cells[0], _TICK_GAP_MM)):
-        axes.text(2.5, sheet.cells[-1].rows_mm[1] + 2.4, "ms", **small)
+        note(2.5, sheet.cells[-1].rows_mm[1] + 2.4, "ms")
 
 
 def _move_cursor(sheet: EcgSheet, cursor: Line2D, time_ms: float) -> Line2D:

@@ -160,8 +160,9 @@ class SheetView(QWidget):
 
     def _lay_out(self) -> None:
         exclusive_group(self, self.layouts.values())
-        choice = *self.layouts.values(), Gap(6), self.speed, Gap(4), self.gain
+        scale = Gap(6), self.speed, Gap(4), self.gain, Gap(6)
         tools = self.callipers, self.zoom_out, self.zoom_in
-        row = hbox(*choice, Gap(6), *tools, Grow(), spacing_px=1, margins_px=(8, 0, 4, 0))
+        row = hbox(*self.layouts.values(), *scale, *tools, Grow(), spacing_px=1)
+        row.setContentsMargins(8, 0, 4, 0)
         self.setMinimumWidth(_LEAST_WIDTH_PX)
         self.setLayout(vbox(row, Grow(self.paper), spacing_px=2))
