@@ -26,13 +26,7 @@ if TYPE_CHECKING:
 
 STEP_MS = 2
 STRIDE_MS = 20
-PAGES = {
-    "explore": ("Explore", "heart-pulse"),
-    "compare": ("Compare", "compare"),
-    "sandbox": ("Sandbox", "flask-outline"),
-    "training": ("Training", "chart-bell-curve-cumulative"),
-    "cohort": ("Cohort", "table-account"),
-}
+PAGES = ("explore", "compare", "sandbox", "training", "cohort")
 RESEARCH_PAGES = ("compare", "training")
 EXPORTS = {
     "figure": ("Export fi&gure…", "Ctrl+P"),
@@ -130,9 +124,9 @@ class Actions:
     def _add_views(self) -> None:
         make, session = self._make, self._session
         self.pages, group = {}, QActionGroup(self._window)
-        for key, (name, (text, icon_name)) in enumerate(PAGES.items(), start=1):
+        for key, name in enumerate(PAGES, start=1):
             run = partial(self._prompts.show_page, name)
-            self.pages[name] = group.addAction(make(text, run, f"Ctrl+{key}", icon_name))
+            self.pages[name] = group.addAction(make(name.title(), run, f"Ctrl+{key}"))
             self.pages[name].setCheckable(True)
         self.play = make("&Play or pause", lambda: self._page().playhead.toggle(), "Space")
         self.steps = [

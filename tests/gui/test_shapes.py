@@ -33,7 +33,7 @@ def test_a_shape_is_named_by_its_fitted_rhythm_and_is_a_pvc_only_if_it_is_early(
     def names():
         return [shape.name for shape in case_shapes(case)]
 
-    assert names() == ["Dominant", "Ectopic 1", "Ectopic 2", "Ectopic 3"]
+    assert names() == ["Dominant", "Ectopic 1", "Other", "Ectopic 2"]
     case = case.with_reconstruction(fitted_as(example_case, "lbbb", provisional=True))
     assert names()[0] == "Dominant"
     case = case.with_reconstruction(fitted_as(example_case, "sinus"))

@@ -39,7 +39,7 @@ def case_shapes(case: Case) -> list[Shape]:
         own = [_held_shape(case.beats[index], index) for index in held]
         beside = case.select(case.selected if case.selected in held else held[0])
         own += [
-            Shape(group.label.capitalize(), recording, group, beside.selected, is_held=False)
+            Shape(_timed_name(group, beside.beat), recording, group, beside.selected, is_held=False)
             for group in beside.beat.groups
             if beside.index_of_shape(group.number) is None
         ]
@@ -64,8 +64,15 @@ def _held_shape(entry: CaseBeat, index: int) -> Shape:
     elif rhythm is not None:
         name = _RHYTHM_NAMES[rhythm]
     else:
-        name = _PACED if beat.is_paced else group.label.capitalize()
+        name = _PACED if beat.is_paced else _timed_name(group, beat)
     return Shape(name, entry.recording, group, index, is_held=True)
+
+
+def _timed_name(group: BeatGroup, beat: Beat) -> str:
+    """Names a shape by its timing. One that comes on time may be a fusion or an escape."""
+    if group.number == 1:
+        return "Dominant"
+    return _ECTOPIC if comes_early(group, beat.groups) else "Other"
 
 
 def _own_group(beat: Beat) -> BeatGroup:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSlider, QToolBar, QWidget
 
@@ -41,7 +41,7 @@ class ViewTools:
         self.plane = choices({text: plane for plane, text in PLANES.items()})
         self.position = QSlider(Qt.Orientation.Horizontal)
         self.position.setRange(3, SLIDER_STEPS - 3)
-        self.position.setFixedWidth(110)
+        self.position.setFixedWidth(90)
         self.position.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         set_tip(self.plane, "The cutting plane, in the heart's own axes.")
         set_tip(self.position, "Slides the cutting plane through the heart.")
@@ -107,4 +107,6 @@ class ViewTools:
         for action in self._cut_controls:
             action.setVisible(cut is not None)
         select(self.plane, (cut or Cut()).plane)
-        self.position.setValue(round(SLIDER_STEPS * (cut or Cut()).position))
+        # The slider would otherwise move the cut to its own nearest step.
+        with QSignalBlocker(self.position):
+            self.position.setValue(round(SLIDER_STEPS * (cut or Cut()).position))

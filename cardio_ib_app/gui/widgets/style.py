@@ -113,7 +113,7 @@ QStatusBar { border-top: 1px solid $rule; }
 QStatusBar::item { border: none; }
 QToolTip { background: $control; color: $text; border: 1px solid $hover;
             padding: 5px; }
-QToolButton[role="page"] { padding: 4px 3px 4px 8px; }
+QToolButton[role="page"] { padding: 4px 5px; }
 QToolBar QToolButton { padding: 4px 3px; }
 QToolButton[role="page"]:checked { background: $accent; color: white; }
 QToolButton[role="title"] { font-weight: bold; padding: 1px 2px; }
