@@ -9,9 +9,10 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.render.composition import Composition, Panel, Viewpoint
 from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.maps.catalogue import read_map
-from cardio_ib_app.render.scene.cameras import best_view_direction, facing, side_camera
+from cardio_ib_app.render.scene.cameras import best_view_direction, depths_mm, facing, side_camera
 from cardio_ib_app.render.scene.cutting import cut_through, facing_cut
 from cardio_ib_app.render.scene.sides import STANDARD_SIDES
+from cardio_ib_app.render.scene.surfaces import outward_from_centre
 
 _DEEPEST_SEEN_MM = 9.0
 """A map on the surface says little of a place that lies deeper beneath it."""
@@ -52,14 +53,9 @@ def standard_sides(anatomy: Anatomy, place_mm: Array | None, name: str) -> tuple
     if place_mm is None:
         return sides
     direction = best_view_direction(anatomy, place_mm, None)
-    if _depth_mm(anatomy, place_mm, direction) <= _DEEPEST_SEEN_MM:
+    # A glimpse through a valve would not do, so the way straight out must be short too.
+    ways_out = np.array([direction, outward_from_centre(anatomy, place_mm)])
+    if depths_mm(anatomy, place_mm, ways_out).max() <= _DEEPEST_SEEN_MM:
         return *sides, Viewpoint(facing(anatomy.body_axes, direction), None, f"Facing {name}")
     cut = cut_through(anatomy, place_mm)
     return *sides, Viewpoint(facing_cut(anatomy, cut), cut, f"Cut through {name}")
-
-
-def _depth_mm(anatomy: Anatomy, place_mm: Array, direction: Array) -> float:
-    """Returns how far the muscle reaches from a place towards the viewer."""
-    offsets_mm = anatomy.grid.positions_mm - place_mm
-    in_line = np.linalg.norm(np.cross(offsets_mm, direction), axis=1) < anatomy.grid.spacing_mm
-    return float((offsets_mm[in_line] @ direction).max(initial=0))

@@ -36,7 +36,10 @@ def test_the_preview_follows_the_choices_and_is_what_the_file_holds(user, tmp_pa
     turn_to("figure")
     user.choose(form["panel"], 2)
     form["dpi"].setValue(100)
-    user.click(form["parts"].boxes["opposite"])
+    for side in ("RAO", "Base"):
+        user.click(form["look_from"].boxes[side])
+    assert (form.options().sides, form.options().width_mm) == (("RAO", "Base"), 183)
+    user.choose(form.preset, 89.0)
     assert "350 pixels across" in user.settle(dialog).status.text()
     image = dialog.picture.image
     previewed = Image.frombytes("RGBX", image.size().toTuple(), bytes(image.constBits()))

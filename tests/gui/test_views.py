@@ -4,8 +4,10 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 
 from cardio_ib_app.analysis.maps import interpolated
 from cardio_ib_app.anatomy.heart.grid import interpolation_matrix
-from cardio_ib_app.case.view import MAPS
+from cardio_ib_app.case.view import MAPS, Cut
 from cardio_ib_app.gui.pages.explore.map_menu import RangeDialog
+from cardio_ib_app.render.scene.cameras import facing
+from cardio_ib_app.render.scene.surfaces import outward_from_centre
 from tests.gui.screen import changed_share, drawn_share
 
 LEFT = Qt.MouseButton.LeftButton
@@ -56,6 +58,22 @@ def test_pointing_gives_the_value_that_is_drawn_there_and_places_the_probe(user,
     qtbot.mouseDClick(tmp.plotter, LEFT, pos=QPoint(5, 5))
     user.wait()
     assert torso.isVisible()
+
+
+def test_the_legend_follows_the_star_behind_the_heart_and_out_of_a_cut(user):
+    session, pane = user.session, user.window.explore.views.panes[2]
+    anatomy, origin_mm = session.case.anatomy, session.display.origin_mm
+
+    def named_from(direction, cut=None):
+        session.turn("heart", facing(anatomy.body_axes, direction))
+        session.change_view(cut=cut)
+        user.wait()
+        return [key.text for key in pane.keys.keys if key.symbol == "star"]
+
+    outward = outward_from_centre(anatomy, origin_mm)
+    assert named_from(outward) == ["origin"]
+    assert named_from(-outward) == ["origin, hidden"]
+    assert named_from(outward, Cut("short", 0.1)) == []
 
 
 def test_any_pane_shows_any_map_with_its_range_isolines_and_cut(user):

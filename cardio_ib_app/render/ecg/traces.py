@@ -25,9 +25,6 @@ class Traces:
     """These leads each get a plot of their own."""
     limits_mv: tuple[float, float]
 
-    def ticks_ms(self, intervals: int) -> tuple[float, ...]:
-        return inner_ticks(self.time_ms[0], self.time_ms[-1], intervals)
-
 
 def ticks_within(low: float, high: float, intervals: int) -> tuple[float, ...]:
     ticks = MaxNLocator(intervals, steps=[1, 2, 5, 10], min_n_ticks=1).tick_values(low, high)

@@ -35,6 +35,7 @@ from cardio_ib_app.render.page.notices import result_suffix
 from cardio_ib_app.render.page.sheet import Sheet
 from cardio_ib_app.render.page.typography import HEADING_PT, SMALL_PT, TINY_PT, elided, label_step
 from cardio_ib_app.render.palette import Palette
+from cardio_ib_app.render.wording import number
 from cardio_ib_app.signals.lead_names import counted
 
 _SIDE_BY_SIDE_IN = 5.0
@@ -112,10 +113,13 @@ def _draw_leads(
     time_ms = traces.time_ms
     axes.set(xlim=time_ms[[0, -1]], ylim=traces.limits_mv)
     axes.axhline(0, color=palette.rule, lw=0.4)
-    ticks_ms = traces.ticks_ms(4 if lead is None else 2)
-    places_in = [tick_ms * width_in / np.ptp(time_ms) for tick_ms in ticks_ms]
-    axes.set_xticks(ticks_ms[:: label_step(places_in, [f"{ms:.0f}" for ms in ticks_ms])])
-    axes.ticklabel_format(style="plain", useOffset=False)
+    # The last label stays clear of the next plot's first.
+    last_ms = time_ms[-1] - 0.15 * np.ptp(time_ms)
+    ticks_ms = ticks_within(time_ms[0], last_ms, 5 if lead is None else 3)
+    labels = [number(tick_ms, 0) for tick_ms in ticks_ms]
+    step = label_step([tick_ms * width_in / np.ptp(time_ms) for tick_ms in ticks_ms], labels)
+    axes.set_xticks(ticks_ms[::step], labels[::step])
+    axes.ticklabel_format(axis="y", style="plain", useOffset=False)
     if lead is None:
         name = f"All {counted(len(traces.names), 'lead')}"
         lines = [np.column_stack([time_ms, lead_mv]) for lead_mv in traces.measured_mv]

@@ -56,10 +56,10 @@ def wrapped(
     joint_in = text_width_in(f"n{joint}n", size_pt, weight) - text_width_in("nn", size_pt, weight)
     lines: list[str] = []
     used_in = width_in
-    for part in map(printable, filter(None, text.split(joint))):
+    for part in filter(None, text.split(joint)):
         part_in = text_width_in(part, size_pt, weight)
         if lines and used_in + joint_in + part_in <= width_in:
-            lines[-1] += joint + part
+            lines[-1] += joint + printable(part)
             used_in += joint_in + part_in
         elif part_in > width_in and joint != " ":
             lines += wrapped(part, width_in, size_pt, weight)

@@ -19,6 +19,7 @@ MARGIN = 1.01
 HEART_VIEW_DEG = (30, 0)
 """This left anterior oblique view shows both ventricles and the apex."""
 TORSO_VIEW_DEG = (15, 0)
+_THICKEST_WALL_MM = 13.0
 
 
 def direction_from(body_axes: Array, left_deg: float, cranial_deg: float) -> Array:
@@ -60,10 +61,20 @@ def best_view_direction(anatomy: Anatomy, origin_mm: Array | None, scar: Array |
         return np.tanh(2 * candidates @ outward_from_centre(anatomy, points_mm).T).mean(axis=1)
 
     if origin_mm is not None:
-        score += seen(origin_mm[None])
+        # An origin in the outflow tracts faces some sides from which other muscle still hides it.
+        is_bare = depths_mm(anatomy, origin_mm, candidates) <= _THICKEST_WALL_MM
+        score += seen(origin_mm[None]) + 0.8 * is_bare
     if scar is not None and scar.any():
         score += 1.5 * seen(anatomy.grid.positions_mm[scar])
     return candidates[np.argmax(score)]
+
+
+def depths_mm(anatomy: Anatomy, place_mm: Array, directions: Array) -> Array:
+    """Returns how far from a place the last of the muscle lies, in each of these directions."""
+    offsets_mm = anatomy.grid.positions_mm - place_mm
+    along_mm = directions @ offsets_mm.T
+    in_line = np.vecdot(offsets_mm, offsets_mm) - along_mm**2 < anatomy.grid.spacing_mm**2
+    return np.asarray(along_mm.max(axis=1, where=in_line, initial=0))
 
 
 def as_vector(values: ArrayLike) -> Vector:
