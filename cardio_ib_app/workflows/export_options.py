@@ -35,7 +35,7 @@ DATA_BY_SUFFIX = {
 }
 """Each format can hold these kinds of data, the default first."""
 BACKGROUNDS = {"light": PAPER, "dark": DARK}
-WIDTHS_MM = {"Single column": 89.0, "One and a half columns": 120.0, "Double column": 183.0}
+WIDTHS_MM = {"Single column": 89.0, "1.5 columns": 120.0, "Double column": 183.0}
 WIDTH_RANGE_MM = (60.0, 500.0)
 DPI_RANGE = (72, 1200)
 SIDE_RANGE_PX = (360, 3840)
@@ -140,7 +140,7 @@ class Options:
         if kind == "movie":
             has_room = 1 < views <= 4 and self._size_px(path)[0] >= SIZES_PX[".mp4"][0]
             return {"title", "traces"} | ({"bullseye"} if has_room else set())
-        if kind == "figure" and (views == 1 or width_mm < WIDTHS_MM["One and a half columns"]):
+        if kind == "figure" and (views == 1 or width_mm < WIDTHS_MM["1.5 columns"]):
             return set()
         return set(PARTS) - ({"opposite"} if views > 4 else set())
 

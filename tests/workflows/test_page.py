@@ -128,17 +128,18 @@ def test_the_legend_names_a_star_only_as_the_camera_and_the_cut_show_it(example_
     anatomy, display = example_case.anatomy, make_display(example_case, example_case.result)
     apex_mm = anatomy.grid.positions_mm[anatomy.coordinates.height.argmin()]
     places = ((Key("star", "white", "origin"), apex_mm),)
-    shown = replace(read_map(display, MapChoice("activation")), places=places)
+    outlines = ((Key("line", "white", "tip"), 1.0 * (anatomy.coordinates.segment == 17)),)
+    shown = replace(read_map(display, MapChoice("activation")), places=places, outlines=outlines)
     base = side_camera(anatomy, "Base")
 
     def named(camera, cut=None):
         view = View(heart_camera=camera, cut=cut)
         composition = Composition(display, (Panel(display, shown),), 1, view)
         texts = legible_texts(composition, Options(dpi=72, parts=()), renderer, Path("a.png"))
-        return [text for text in texts if text.startswith("origin")]
+        return [text for text in texts if text.startswith(("origin", "tip"))]
 
-    assert named(opposite(base)) == ["origin"]
-    assert named(Camera(tuple(anatomy.body_axes[1]), (0, 0, 1))) == ["origin, hidden"]
+    assert named(opposite(base)) == ["origin", "tip"]
+    assert named(Camera(tuple(anatomy.body_axes[1]), (0, 0, 1))) == ["origin, hidden", "tip"]
     assert named(opposite(base), Cut("short")) == []
 
 

@@ -212,6 +212,7 @@ class MapGrid(QFrame):
             for panel, pane in zip(self._panels, self.panes, strict=False)
             if not pane.isHidden()
             for key in keys_in_sight(panel.map.symbol_keys, pane.overlay.marks)
+            if key in pane.keys.keys
         )
         self.keys_changed.emit(list(dict.fromkeys(keys)))
 

@@ -183,17 +183,19 @@ class Overlay(QWidget):
         painter.restore()
 
     def _draw_compass(self, painter: QPainter) -> None:
-        """Draws the body's axes. An arrow that points away from the viewer is fainter."""
+        """Draws the body's axes, more faintly if they point away, and none over another."""
         centre = QPointF(COMPASS_PX + 8, self.height() - COMPASS_PX - 10)
-        for letter, across, up, towards in self.compass:
+        taken: list[QPointF] = []
+        for letter, across, up, towards in sorted(self.compass, key=lambda arrow: abs(arrow[3])):
+            if (length := math.hypot(across, up)) <= 0.3:
+                continue
             arrow = QPointF(across, -up)
-            painter.setPen(
-                QColor(theme.colours.muted if towards > -0.3 else theme.colours.disabled)
-            )
-            if math.hypot(across, up) > 0.3:
+            place = centre + arrow * (COMPASS_PX + 3 / length)
+            if all((place - other).manhattanLength() > FONT_PX for other in taken):
+                taken.append(place)
+                painter.setPen(theme.colour("muted" if towards > -0.3 else "disabled"))
                 painter.drawLine(centre, centre + arrow * (COMPASS_PX - 3))
-                reach_px = COMPASS_PX + 3 / math.hypot(across, up)
-                draw_centred(painter, centre + arrow * reach_px, letter)
+                draw_centred(painter, place, letter)
 
     def _draw_sentence(self, painter: QPainter, sentence: str) -> None:
         flags = Align.AlignCenter | Qt.TextFlag.TextWordWrap

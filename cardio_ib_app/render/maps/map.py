@@ -52,7 +52,7 @@ class Map:
     @property
     def symbol_keys(self) -> list[Key]:
         """The keys of its marks and outlines, each once."""
-        marked = (*self.outlines, *self.volumes, *self.places)
+        marked = (*self.places, *self.outlines, *self.volumes)
         return list(dict.fromkeys(key for key, _ in marked if key.symbol not in ("name", "tag")))
 
     def values_at(self, time_ms: float) -> Array:

@@ -24,6 +24,7 @@ from cardio_ib_app.render.scene.surfaces import (
 )
 from cardio_ib_app.render.wording import isoline_text, measure
 
+_VEILED = Key("patch", VEILED, "90 %, hidden")
 _VESSEL_OPACITY = 0.14
 _VOLUME_OPACITY = 0.22
 _IN_FRONT = -40_000
@@ -58,12 +59,13 @@ class HeartScene(Scene):
             self._isolines = self._draw_contours(self._mesh, INK, 1.0)
         if len(bare.faces):
             self._draw(bare.mesh(), NO_VALUE)
-        for key, share in shown.outlines:
-            self._outline(share, key.colour)
-        for key, inside in shown.volumes:
-            self._draw_volume(inside, key.colour)
+        outlines = [*shown.outlines, *((key, 1.0 * inside) for key, inside in shown.volumes)]
+        drawn = {key for key, share in outlines if self._outline(share, key.colour)}
+        veiled = [self._draw_volume(inside, key.colour) for key, inside in shown.volumes]
         self.show_time(-np.inf)
-        self.keys = self._legend(has_blanks=len(bare.faces) > 0)
+        unseen = {key for key, _ in outlines} - drawn
+        self.keys = [key for key in self._legend(len(bare.faces) > 0) if key not in unseen]
+        self.keys += [_VEILED] if any(veiled) else []
 
     def show_time(self, time_ms: float) -> None:
         if self._map.values is not None and self._map.scale is not None:
@@ -108,17 +110,20 @@ class HeartScene(Scene):
         mesh.set_active_scalars("colours")
         self._draw(mesh).GetMapper().ScalarVisibilityOn()
 
-    def _draw_volume(self, inside: Array, colour: str) -> None:
-        """Outlines the nodes on the surface, and lets those that lie deeper show through it."""
-        self._outline(inside.astype(np.float32), colour)
-        if len((kept := self._kept(volume_shell(self.display.case.anatomy.grid, inside))).faces):
+    def _draw_volume(self, inside: Array, colour: str) -> bool:
+        """Lets these nodes show through the surface, and returns whether the cut keeps any."""
+        kept = self._kept(volume_shell(self.display.case.anatomy.grid, inside))
+        if len(kept.faces):
             mapper = self._draw_translucent(kept, colour, _VOLUME_OPACITY).GetMapper()
             mapper.SetRelativeCoincidentTopologyPolygonOffsetParameters(0, _IN_FRONT)
+        return len(kept.faces) > 0
 
-    def _outline(self, share: Array, colour: str) -> None:
+    def _outline(self, share: Array, colour: str) -> bool:
+        """Outlines the larger shares, and returns whether any reach the surface that is drawn."""
         mesh = self._whole.shell.mesh()
-        mesh["share"] = np.nan_to_num(self._whole.sample(share))
+        mesh["share"] = shares = np.nan_to_num(self._whole.sample(share))
         self._draw_contours(mesh, colour, 2.0).SetValue(0, SCAR_THRESHOLD)
+        return bool((shares >= SCAR_THRESHOLD).any())
 
     def _kept(self, shell: Shell) -> Shell:
         return (
@@ -159,8 +164,7 @@ class HeartScene(Scene):
             keys.append(Key("line", INK, isoline_text(shown.scale, shown.per_frame)))
         if has_blanks:
             keys.append(Key("patch", NO_VALUE, shown.blank))
-        deeper = [Key("patch", VEILED, "90 %, hidden")] if shown.volumes else []
-        return keys + shown.symbol_keys + deeper
+        return keys + shown.symbol_keys
 
     def _is_kept(self, place_mm: Array) -> bool:
         """Returns whether the cut keeps a place, or it is near enough to show on the section."""
