@@ -35,7 +35,10 @@ def report_views(composition: Composition) -> Composition:
     anatomy, figures = display.case.anatomy, display.summary.dyssynchrony
     names, place_mm, place = ("activation", "scar"), None, ""
     if has_focus(display):
-        names, place_mm, place = ("origin", "activation"), display.origin_mm, "the origin"
+        names = ("origin", "activation")
+    # A method that names no rhythm marks an origin in any beat.
+    if has_focus(display) or display.summary.rhythm is None:
+        place_mm, place = display.origin_mm, "the origin"
     elif figures is not None:
         place_mm, place = segment_centre_mm(anatomy, figures.latest_segment), "the latest"
     saved = {choice.name: choice for choice in view.maps}
@@ -44,10 +47,13 @@ def report_views(composition: Composition) -> Composition:
     ]
     if not (panels := tuple(Panel(display, each) for each in maps if each.values is not None)):
         return composition
-    return Composition(display, panels, 1, view, standard_sides(anatomy, place_mm, place))
+    sides = standard_sides(anatomy, place_mm, place, may_cut=not display.epicardial)
+    return Composition(display, panels, 1, view, sides)
 
 
-def standard_sides(anatomy: Anatomy, place_mm: Array | None, name: str) -> tuple[Viewpoint, ...]:
+def standard_sides(
+    anatomy: Anatomy, place_mm: Array | None, name: str, may_cut: bool = True
+) -> tuple[Viewpoint, ...]:
     """Returns RAO, LAO and the base, and then a view of a place, cut open if it lies deep."""
     sides = tuple(Viewpoint(side_camera(anatomy, side)) for side in STANDARD_SIDES)
     if place_mm is None:
@@ -55,7 +61,7 @@ def standard_sides(anatomy: Anatomy, place_mm: Array | None, name: str) -> tuple
     direction = best_view_direction(anatomy, place_mm, None)
     # A glimpse through a valve would not do, so the way straight out must be short too.
     ways_out = np.array([direction, outward_from_centre(anatomy, place_mm)])
-    if depths_mm(anatomy, place_mm, ways_out).max() <= _DEEPEST_SEEN_MM:
+    if not may_cut or depths_mm(anatomy, place_mm, ways_out).max() <= _DEEPEST_SEEN_MM:
         return *sides, Viewpoint(facing(anatomy.body_axes, direction), None, f"Facing {name}")
     cut = cut_through(anatomy, place_mm)
     return *sides, Viewpoint(facing_cut(anatomy, cut), cut, f"Cut through {name}")

@@ -14,7 +14,7 @@ _LEAD = Key("ring", TRUE_OUTLINE, "pacing lead")
 _BEST = Key("star", ORIGIN, "best site")
 _POOREST_MATCH = 50
 """All matches below this percentage take one colour, so that the good ones can be told apart."""
-_LEAST_REACH_MS = 10
+_ROUND_MS = 10
 
 
 def activation_maps(plan: PacingPlan, colour_blind: bool) -> list[Map]:
@@ -41,6 +41,7 @@ def search_map(search: SiteSearch, is_pace_map: bool) -> Map:
         scale = size_scale(100, "%").between(_POOREST_MATCH, 100).clipping(values)
     else:
         title, values, blank = "Shortening of LVTAT by a lead here", search.scores, "no lead here"
-        scale = diverging_scale(max(np.nanmax(values), _LEAST_REACH_MS), "ms").clipping(values)
+        reach_ms = _ROUND_MS * max(np.ceil(np.nanmax(values) / _ROUND_MS), 1)
+        scale = diverging_scale(reach_ms, "ms").between(-reach_ms, reach_ms).clipping(values)
     places = ((_BEST, np.array(search.sites[0].site_mm)),)
     return Map(title, "nodes", values, scale=scale, places=places, blank=blank)

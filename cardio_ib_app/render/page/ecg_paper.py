@@ -17,15 +17,14 @@ from cardio_ib_app.render.ecg.twelve_leads import StandardLead, twelve_leads
 from cardio_ib_app.render.page.blocks import Block
 from cardio_ib_app.render.page.plots import traces_block
 from cardio_ib_app.render.page.sheet import MM_PER_IN, Sheet
-from cardio_ib_app.render.page.typography import DOT, HEADING_PT, SMALL_PT, TINY_PT
+from cardio_ib_app.render.page.typography import DOT, HEADING_PT, SMALL_PT, TINY_PT, elided
 from cardio_ib_app.render.palette import ECG_GRID
 from cardio_ib_app.signals.lead_names import TWELVE_LEADS
 
 _HEADING_MM, _MARGIN_MM, _GAP_MM = 4.0, 10.0, 1.0
 _BEFORE_QRS_MS = 60.0
 _SPEEDS_MM_S = (100, 50, 25)
-_TALLEST_MM = 55.0
-"""Waves that span more than this are drawn at half the gain or less, as a recorder would."""
+_LEGEND_IN = 1.9
 _GRID = ((1.0, 0.2, 0.22), (BOX_MM, 0.35, 0.55))
 """Each set of lines has its spacing in mm, its width in points and its opacity."""
 
@@ -72,7 +71,7 @@ def ecg_block(display: Display, curves: list[Curve], title: str, sheet: Sheet) -
     curves_mv = np.array([[signal_mv(leads.get(n), each) for n in TWELVE_LEADS] for each in curves])
     low_mv, high_mv = np.nanmin(curves_mv, initial=0), np.nanmax(curves_mv, initial=0)
     gain_mm_mv = MM_PER_MV
-    while gain_mm_mv * (high_mv - low_mv) > _TALLEST_MM:
+    while gain_mm_mv * (high_mv - low_mv) > sheet.ecg_span_mm:
         gain_mm_mv /= 2
     # The leads' names take a row of boxes above the waves.
     top_mm = BOX_MM * (np.ceil(gain_mm_mv * max(high_mv, 1) / BOX_MM) + 1)
@@ -100,7 +99,12 @@ def ecg_block(display: Display, curves: list[Curve], title: str, sheet: Sheet) -
                 axes.annotate(remark, (0, 0), (0, -1), label, "offset points", va="top").set(
                     size=TINY_PT, color=palette.muted
                 )
-        axes.text(0, top_mm + 1.3, heading, size=HEADING_PT)
+        axes.text(
+            0,
+            top_mm + 1.3,
+            elided(heading, sheet.text_width_in - _LEGEND_IN, HEADING_PT),
+            size=HEADING_PT,
+        )
         axes.legend(handles=keys, loc="upper right", ncols=2, borderaxespad=2 / SMALL_PT)
 
     return Block((top_mm + _HEADING_MM - bottom_mm) / MM_PER_IN, draw)

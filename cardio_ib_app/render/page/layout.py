@@ -32,6 +32,7 @@ _TALLEST_IN = 240 / MM_PER_IN
 """A journal's page takes about this much."""
 _GAP_IN = 0.1
 _SHRINK = 1.12
+_LOW_ECG_MM = 30.0
 _SMALLEST_VIEW_IN = 0.45
 """A narrower column has no room for a title or a colour bar."""
 _MOST_FINE_PIXELS = 420_000
@@ -179,8 +180,10 @@ def _compose(
 
 
 def _roomier(sheet: Sheet) -> Sheet | None:
-    """Returns a report without one of its parts, or a movie with smaller type, if there is one."""
+    """Returns a report with a lower ECG or a part less, or a movie with smaller type, if any."""
     if sheet.is_report:
+        if sheet.ecg_span_mm > _LOW_ECG_MM:
+            return replace(sheet, ecg_span_mm=_LOW_ECG_MM)
         spare = [part for part in ("opposite", "bullseye", "traces") if part in sheet.parts]
         return replace(sheet, parts=sheet.parts - {spare[0]}) if spare else None
     if sheet.height_in is None or sheet.width_in > 20:

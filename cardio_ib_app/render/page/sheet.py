@@ -27,6 +27,8 @@ class Sheet:
     columns: int | None = None
     """None gives as many as suit the width."""
     is_report: bool = False
+    ecg_span_mm: float = 55.0
+    """On a report's ECG paper, taller waves get half the gain or less, as from a recorder."""
     turn_deg: float = 0.0
     """A movie's views turn by this angle about the body's long axis."""
 

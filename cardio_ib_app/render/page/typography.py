@@ -1,5 +1,6 @@
 """The type of an exported page: its sizes and style, and text fitted to a width."""
 
+import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
@@ -14,6 +15,8 @@ from cardio_ib_app.render.palette import Palette
 TINY_PT, SMALL_PT, TEXT_PT, HEADING_PT, TITLE_PT = 5.0, 5.5, 6.0, 7.0, 8.0
 DOT = "  ·  "
 _LEADING = 1.35
+_BETWEEN_WORDS = re.compile(r"(?<!\d) | (?!(?:%|ms|mm|mV)(?!\w))")
+"""This matches any space but one between a number and its unit."""
 
 
 def line_in(size_pt: float) -> float:
@@ -56,7 +59,7 @@ def wrapped(
     joint_in = text_width_in(f"n{joint}n", size_pt, weight) - text_width_in("nn", size_pt, weight)
     lines: list[str] = []
     used_in = width_in
-    for part in filter(None, text.split(joint)):
+    for part in filter(None, _BETWEEN_WORDS.split(text) if joint == " " else text.split(joint)):
         part_in = text_width_in(part, size_pt, weight)
         if lines and used_in + joint_in + part_in <= width_in:
             lines[-1] += joint + printable(part)
