@@ -14,6 +14,18 @@ RHYTHM_LABELS = {
     "biventricular": "Biventricular pacing",
     "preexcited": "Pre-excitation",
 }
+SHORT_RHYTHM_LABELS = {
+    "sinus": "Sinus",
+    "lbbb": "LBBB",
+    "rbbb": "RBBB",
+    "lafb": "LAFB",
+    "lpfb": "LPFB",
+    "rbbb_lafb": "RBBB + LAFB",
+    "ectopic": "Ectopic",
+    "paced": "Paced",
+    "biventricular": "BiV paced",
+    "preexcited": "Pre-excited",
+}
 CONDUCTED_RHYTHMS = ("sinus", "lbbb", "rbbb", "lafb", "lpfb", "rbbb_lafb")
 """These start from the conduction system alone, and so have no origin."""
 

@@ -5,20 +5,9 @@ from dataclasses import dataclass, replace
 from cardio_ib_app.case.case import Case, CaseBeat
 from cardio_ib_app.signals.conducted import comes_early
 from cardio_ib_app.signals.recording import Beat, BeatGroup, Recording
+from cardio_ib_app.simulation.rhythm_names import SHORT_RHYTHM_LABELS
 
-_PVC, _ECTOPIC, _PACED = "PVC", "Ectopic", "Paced"
-_RHYTHM_NAMES = {
-    "sinus": "Sinus",
-    "lbbb": "LBBB",
-    "rbbb": "RBBB",
-    "lafb": "LAFB",
-    "lpfb": "LPFB",
-    "rbbb_lafb": "RBBB + LAFB",
-    "ectopic": _ECTOPIC,
-    "paced": _PACED,
-    "biventricular": "BiV paced",
-    "preexcited": "Pre-excited",
-}
+_PVC, _ECTOPIC, _PACED = "PVC", SHORT_RHYTHM_LABELS["ectopic"], SHORT_RHYTHM_LABELS["paced"]
 
 
 @dataclass(frozen=True)
@@ -62,7 +51,7 @@ def _held_shape(entry: CaseBeat, index: int) -> Shape:
     if rhythm == "ectopic" and comes_early(group, beat.groups):
         name = _PVC
     elif rhythm is not None:
-        name = _RHYTHM_NAMES[rhythm]
+        name = SHORT_RHYTHM_LABELS[rhythm]
     else:
         name = _PACED if beat.is_paced else group.label.capitalize()
     return Shape(name, entry.recording, group, index, is_held=True)

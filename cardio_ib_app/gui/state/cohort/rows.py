@@ -13,21 +13,13 @@ from cardio_ib_app.anatomy.heart.segments import SECTOR_NAMES, segment_text
 from cardio_ib_app.gui.state.wording import without_flags
 from cardio_ib_app.render.maps.comparison_table import Cell
 from cardio_ib_app.render.wording import VERDICTS, chance, length, number, percent
-from cardio_ib_app.simulation.rhythm_names import RHYTHM_LABELS
+from cardio_ib_app.simulation.rhythm_names import RHYTHM_LABELS, SHORT_RHYTHM_LABELS
 
 Values = Mapping[str, str]
 """The texts of a row of summary.csv, by column."""
 
 _BLANK = Cell(None, "")
 _REGION_LABELS = {region.value: region.label for region in Region}
-_SHORT_RHYTHMS = {
-    "sinus": "Sinus",
-    "rbbb_lafb": "RBBB + LAFB",
-    "ectopic": "Ectopic",
-    "paced": "Paced",
-    "biventricular": "Biventricular",
-    "preexcited": "Pre-excited",
-}
 _NOT_EXPORTED = ("ecg", "folder")
 """These are places on this machine, and `record` names the file."""
 
@@ -129,7 +121,7 @@ def _shape(shape: str) -> Cell:
 
 
 def _rhythm(name: str) -> Cell:
-    return _words(_SHORT_RHYTHMS.get(name, name.upper()), RHYTHM_LABELS.get(name, ""))
+    return _words(SHORT_RHYTHM_LABELS.get(name, name), RHYTHM_LABELS.get(name, ""))
 
 
 def _origin(region: str, segment: str, rhythm: str) -> Cell:
