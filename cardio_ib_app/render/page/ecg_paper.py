@@ -26,7 +26,7 @@ from cardio_ib_app.render.page.typography import (
 from cardio_ib_app.render.palette import ECG_GRID, QRS_LIMITS, Palette
 from cardio_ib_app.render.wording import number
 
-_TALLEST_MM, _TALLEST_IN_MOVIE_MM, _SPARE_MM = 60.0, 40.0, 4.0
+_TALLEST_IN_MOVIE_MM, _SPARE_MM = 40.0, 8.0
 _CROPPED_MS = 470.0
 """A beat is cut off here if that puts its leads in fewer rows. Its T wave is all but over."""
 _TICK_GAP_MM = 5.0
@@ -41,7 +41,8 @@ def paper_block(
     """Draws the tracing under its title, with a time cursor. `label` names its first signal."""
     width_mm, palette = width_in * MM_PER_IN, page.palette
     is_movie = page.height_in is not None and not page.is_report
-    sheet = _printed_sheet(tracing, (width_mm, _TALLEST_IN_MOVIE_MM if is_movie else _TALLEST_MM))
+    tallest_mm = _TALLEST_IN_MOVIE_MM if is_movie else page.tallest_ecg_mm
+    sheet = _printed_sheet(tracing, (width_mm, tallest_mm))
     title_mm = LETTER_IN * MM_PER_IN * bool(letter)
     phrases = [title, *sheet.caption]
 
