@@ -118,7 +118,9 @@ def test_results_from_all_shapes_together_and_from_compare_reach_each_card(patie
     user.wait()
     together = session.case.select(1).result
 
-    page = user.window.show_page("compare")
+    user.press(user.window.menu_actions.pages["compare"])
+    user.wait()
+    page = user.window.page
     user.click(page.choices.add_beats)
     user.take_from(page.choices.add_menu, "Shape 2")
     user.wait()
