@@ -15,6 +15,7 @@ _HIDING_SCAR = {
     "preexcited": "a pre-excited beat",
 }
 _HIDING_FROM_NETWORK = "an ectopic or paced beat, or left bundle branch block"
+_LINEAR_SCAR = "Scar is not assessed: a linear inverse can neither show it nor rule it out."
 
 
 def is_scar_given(fitted: Fitted | None) -> bool:
@@ -27,15 +28,19 @@ def is_scar_unassessed(result: Reconstruction | Truth | None) -> bool:
         return False
     if (fitted := result.fitted) is not None:
         return fitted.scar_chance is None and not is_scar_given(fitted)
-    return result.network == "general" and bool(np.isnan(result.fields["scar_probability"]).all())
+    scar = result.fields.get("scar_probability")
+    return scar is not None and bool(np.isnan(scar).all())
 
 
 def why_not_assessed(summary: Summary) -> str | None:
     """Returns why a result says nothing of scar, or None if it does say something."""
-    return _why_unassessed(summary.fitted) if summary.scar_status == NOT_ASSESSED else None
+    return _why_unassessed(summary) if summary.scar_status == NOT_ASSESSED else None
 
 
-def _why_unassessed(fitted: Fitted | None) -> str:
+def _why_unassessed(result: Reconstruction | Summary) -> str:
+    if result.regularisation is not None:
+        return _LINEAR_SCAR
+    fitted = result.fitted
     beat = _HIDING_SCAR.get(fitted.rhythm or "") if fitted else _HIDING_FROM_NETWORK
     if beat is None:
         return "Scar is not assessed: this result can neither show it nor rule it out."
@@ -53,7 +58,7 @@ def anatomy_caveat(anatomy: Anatomy) -> str | None:
 
 def twelve_lead_caveats(anatomy: Anatomy, beat: Beat, result: Reconstruction) -> tuple[str, ...]:
     """Returns the sentences that apply to this result. A result from a vest seldom has any."""
-    unassessed = _why_unassessed(result.fitted) if is_scar_unassessed(result) else None
+    unassessed = _why_unassessed(result) if is_scar_unassessed(result) else None
     if beat.leads.unipolar:
         return (unassessed,) if unassessed else ()
     caveats = []
@@ -75,4 +80,6 @@ def twelve_lead_caveats(anatomy: Anatomy, beat: Beat, result: Reconstruction) ->
 
 def result_warnings(anatomy: Anatomy, beat: Beat, result: Reconstruction) -> tuple[str, ...]:
     """Returns the caveats, which a saved result may lack, and then its other warnings."""
-    return tuple(dict.fromkeys((*twelve_lead_caveats(anatomy, beat, result), *result.warnings)))
+    withheld = (result.withheld.reason,) if result.withheld else ()
+    caveats = twelve_lead_caveats(anatomy, beat, result)
+    return tuple(dict.fromkeys((*caveats, *withheld, *result.warnings)))

@@ -34,7 +34,10 @@ class Derived:
     velocity_m_s: Array
 
 
-def derive(grid: Grid, beat: Beat, result: Reconstruction | Truth) -> Derived:
+def derive(grid: Grid, beat: Beat, result: Reconstruction | Truth) -> Derived | None:
+    """Returns the maps, or None if the activation times that they rest on are withheld."""
+    if isinstance(result, Reconstruction) and result.withheld and result.withheld.has_no_map:
+        return None
     if isinstance(result, Reconstruction) and (maps := result.epicardial):
         activation_ms, surface = maps.activation_ms, maps.envelope.surface
         recovery_ms = _t_wave_upslope_ms(maps, result.time_ms, beat)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from cardio_ib_app.analysis.summary import Fitted, Regularisation
+from cardio_ib_app.analysis.summary import Fitted, Regularisation, Withheld
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.forward.epicardial_surface import Envelope
 from cardio_ib_app.heart_model.fitted_heart import FittedHeart
@@ -52,6 +52,8 @@ class Reconstruction(Estimate):
     """A network is either the "general" one, or the anatomy's "own", which was trained for it."""
     heart: FittedHeart | None = field(default=None, kw_only=True)
     """The fit keeps the heart that it found, which can then be paced."""
+    withheld: Withheld | None = field(default=None, kw_only=True)
+    """The activation times that are withheld are NaN."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -40,13 +40,19 @@ def score(
         errors = _errors_against(anatomy, beat, result, on_envelope)
     elif truth is not None:
         errors = compare(anatomy.grid, result, truth)
-    if measured is None:
+    if measured is not None:
+        figures = asdict(_errors_against(anatomy, beat, result, measured))
+        errors = replace(errors or Errors(), **{k: v for k, v in figures.items() if v is not None})
+    if errors is None or result.withheld is None:
         return errors
-    figures = asdict(_errors_against(anatomy, beat, result, measured))
-    return replace(errors or Errors(), **{k: v for k, v in figures.items() if v is not None})
+    if result.withheld.has_no_map:
+        errors = replace(errors, at_r=None, at_r_healthy=None, at_error_ms=None)
+    return replace(errors, origin_error_mm=None)
 
 
 def result_origin_mm(anatomy: Anatomy, result: Reconstruction | Truth) -> Array | None:
+    if isinstance(result, Reconstruction) and result.withheld:
+        return None
     if isinstance(result, Reconstruction) and (maps := result.epicardial):
         return surface_origin_mm(maps.envelope.surface, maps.activation_ms)
     return origin_mm(anatomy.grid, result.fields["activation_ms"])

@@ -42,6 +42,23 @@ class Regularisation:
 
 
 @dataclass(frozen=True)
+class Withheld:
+    """What a method's own output shows that it cannot give for this beat."""
+
+    what: str
+    """This is "activation", "part_of_activation" or "origin". With any, there is no origin."""
+    reason: str
+
+    @property
+    def has_whole_map(self) -> bool:
+        return self.what == "origin"
+
+    @property
+    def has_no_map(self) -> bool:
+        return self.what == "activation"
+
+
+@dataclass(frozen=True)
 class Trust:
     verdict: str
     """The verdict is "plausible", "unreliable" or "unchecked"."""
@@ -150,6 +167,7 @@ class Summary:
     network: str | None = None
     """A network is either the "general" one, or the anatomy's "own", which was trained for it."""
     dyssynchrony: Dyssynchrony | None = None
+    withheld: Withheld | None = None
 
     @property
     def scar_chance(self) -> float | None:

@@ -45,7 +45,7 @@ _KEYS: dict[type, str] = {
         find_bad_leads combine_beats left_out qrs_ms baseline_ms""",
     results.Reconstruction: """time_ms fields origin_radius_mm method reprojected_mv warnings
         novelty_percentile fitted provisional regularisation epicardial unfamiliar network
-        heart""",
+        heart withheld""",
     FittedHeart: """source_ms speed_share scar scar_kind plateau duration_ms muscle_m_per_s
         layers_m_per_s upstroke_ms droop recovery_lag recovery_width rotation_deg shift_mm
         electrodes_mm""",
@@ -53,6 +53,7 @@ _KEYS: dict[type, str] = {
         rhythm_probability sites_mm sites_given delay_ms fused_with given segment_scar_chances
         beats_shared""",
     summary.Regularisation: "strength order",
+    summary.Withheld: "what reason",
     results.Epicardial: "envelope potentials_mv activation_ms",
     Envelope: "surface to_vertices on_muscle",
     results.Truth: "time_ms fields",

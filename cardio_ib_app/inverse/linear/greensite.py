@@ -6,6 +6,8 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.inverse.linear.regularisation import LCurve, Tikhonov
 
 _FACTORS = np.geomspace(1e-2, 1e2, 81)
+_LEAST_SHARE = 0.5
+"""No λ is under this share of the error in the transfer matrix."""
 
 
 class TimeCourses:
@@ -20,7 +22,10 @@ class TimeCourses:
         self._tikhonov, self._ecg_mv = tikhonov, ecg_mv
         self._maps_mv, self._courses = maps[:, kept] * sizes[kept], courses[kept]
         misfits = np.hypot(model_error * sizes[kept], noise)
-        self.strengths = np.array(list(map(tikhonov.strength_for, self._maps_mv.T, misfits)))
+        strengths = list(map(tikhonov.strength_for, self._maps_mv.T, misfits))
+        # If the model is further off than was allowed for, that misfit needs a λ of almost
+        # nothing. The one course then swamps the others, and every node rises or falls with it.
+        self.strengths = np.maximum(strengths, _LEAST_SHARE * model_error * tikhonov.gains[0])
 
     def inverted(self, factor: float) -> Array:
         """Returns the solution as nodes × frames, with every λ multiplied by this factor."""

@@ -11,6 +11,8 @@ from cardio_ib_app.core.arrays import Array
 
 _STRENGTHS = np.geomspace(1e-6, 1.0, 121)
 """Candidates for λ, as shares of the largest singular value."""
+LEAST_STRENGTH = 0.0019
+"""Below this share, λ would trust the torso model more than any deserves."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,12 +89,16 @@ class Tikhonov:
         return float(np.interp(misfit, misfits, strengths))
 
     def corner_strength(self, columns: Array) -> float:
-        """Returns the λ at which the L-curve bends most."""
+        """Returns the λ at which the L-curve bends most, or else the least that is allowed.
+
+        An error of the model is no noise. Where it outweighs the noise, the curve bends only after
+        the solution has grown huge to explain it.
+        """
         strengths, misfits, sizes, _ = self._curve(columns)
         dx, dy = np.gradient(np.log(misfits)), np.gradient(np.log(sizes))
         # The floor keeps the end of the curve, where it stands still, from counting as a bend.
         bends = (dx * np.gradient(dy) - dy * np.gradient(dx)) / (dx**2 + dy**2 + 1e-3) ** 1.5
-        return float(strengths[bends.argmax()])
+        return float(max(strengths[bends.argmax()], LEAST_STRENGTH * self.gains[0]))
 
     def balanced_strength(self, columns: Array, shares: tuple[float, float]) -> float:
         """Returns the λ with the least product of misfit and size (Regińska, 1996).

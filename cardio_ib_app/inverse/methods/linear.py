@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 class _TmpInverse(Regularised["Linear"]):
     """An inverse for the TMP. Only its order changes the factors, so a new λ costs no new ones."""
 
-    gives = Gives.TMP | Gives.SCAR | Gives.L_CURVE | Gives.QUICK_ANSWER
+    gives = Gives.TMP | Gives.L_CURVE | Gives.QUICK_ANSWER
     order: int = 2
 
     @abstractmethod
@@ -44,14 +44,14 @@ class _TmpInverse(Regularised["Linear"]):
 
         pattern_mv, strength = self._invert(prepared, _on_result_frames(beat))
         chosen = Regularisation(strength, self.order)
-        return result(self.name, prepared.transfer, beat, pattern_mv, chosen)
+        return result(self.name, prepared, beat, pattern_mv, chosen)
 
     def estimate(self, prepared: Linear, beat: Beat, time_ms: Array) -> Estimate:
         from cardio_ib_app.analysis.results import Estimate
-        from cardio_ib_app.inverse.linear.tmp_patterns import fields, frames_mv
+        from cardio_ib_app.inverse.linear.tmp_patterns import frames_mv, study_fields
 
         pattern_mv, _ = self._invert(prepared, frames_mv(beat, time_ms))
-        return Estimate(time_ms, fields(pattern_mv, time_ms, beat))
+        return Estimate(time_ms, study_fields(pattern_mv, time_ms, beat))
 
 
 @dataclass(frozen=True)

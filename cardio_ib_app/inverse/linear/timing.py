@@ -1,0 +1,34 @@
+"""Activation times from a linear inverse, whose deflections are blurred and have several peaks."""
+
+import numpy as np
+from scipy import ndimage, sparse
+from scipy.sparse.linalg import splu
+
+from cardio_ib_app.core.arrays import Array
+
+
+def slopes(rows: Array, time_ms: Array, smoothing_ms: float) -> Array:
+    """Returns the change of each row from frame to frame, after smoothing in time."""
+    frames = max(smoothing_ms / (time_ms[1] - time_ms[0]), 0.5)
+    return ndimage.gaussian_filter1d(rows, frames, order=1, mode="nearest")
+
+
+def centre_ms(deflections: Array, time_ms: Array) -> Array:
+    """Returns each row's mean time, weighted by the square of its positive part.
+
+    The time of the highest peak would jump where two peaks change places, and so would draw
+    patches with false lines of block between them.
+    """
+    weights = np.maximum(deflections, 0, dtype=float) ** 2 + 1e-300
+    return np.asarray(weights @ time_ms / weights.sum(axis=1))
+
+
+class Smoother:
+    """Finds the map s that minimises Σ w (s - t)² + s K s, for these weights w and stiffness K."""
+
+    def __init__(self, weights: Array, stiffness: sparse.csr_array) -> None:
+        system = sparse.csc_array(sparse.diags_array(weights) + stiffness)
+        self._weights, self._factors = weights, splu(system, permc_spec="MMD_AT_PLUS_A")
+
+    def __call__(self, times_ms: Array) -> Array:
+        return np.asarray(self._factors.solve(self._weights * times_ms))
