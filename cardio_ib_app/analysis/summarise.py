@@ -47,6 +47,9 @@ def summarise(
     segment_chances = dict(enumerate(chances, 1))
     epicardial = result.epicardial if isinstance(result, Reconstruction) else None
     map_ms = epicardial.activation_ms if epicardial else activation_ms
+    withheld = result.withheld if isinstance(result, Reconstruction) else None
+    has_map = withheld.has_whole_map if withheld else origin is not None
+    margin_ms = result.fields.get("activation_margin_ms")
     summary = Summary(
         method="truth",
         trust=None,
@@ -55,8 +58,8 @@ def summarise(
         origin_mm=None if origin is None else tuple(origin.tolist()),
         origin_segment=None if origin is None else segment_at(anatomy, origin),
         origin_radius_mm=None,
-        activation_margin_ms=mean(result.fields.get("activation_margin_ms")),
-        total_activation_ms=None if origin is None else float(np.nanmax(map_ms)),
+        activation_margin_ms=mean(margin_ms),
+        total_activation_ms=float(np.nanmax(map_ms)) if has_map else None,
         muscle_ml=float(volumes_ml.sum()),
         scar_fraction=mean(scar),
         scar_found=scar_found,
@@ -74,9 +77,8 @@ def summarise(
         scar_status=NOT_ASSESSED if is_unassessed else _scar_status(fitted, scar_found),
         anatomy_is_template=anatomy.is_template,
         torso_assumed=anatomy.torso_assumed,
-        dyssynchrony=dyssynchrony(
-            anatomy, activation_ms, result.fields.get("activation_margin_ms")
-        ),
+        dyssynchrony=dyssynchrony(anatomy, activation_ms, margin_ms) if has_map else None,
+        withheld=withheld,
     )
     if not isinstance(result, Reconstruction):
         return summary

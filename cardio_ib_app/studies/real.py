@@ -115,8 +115,9 @@ def _judge_cases(tasks: list[Task], plan: Plan, runner: Runner, progress: Progre
             "Every case and method",
             "Medians over a case's recordings, with a 95% bootstrap interval from five recordings "
             "up, and the worst. Recordings of one heart are not independent, so an interval says "
-            "nothing of other hearts. Where a vest has a truth, the fit is also given only the 12 "
-            "leads of the vest's electrodes that lie nearest to the standard places.",
+            "nothing of other hearts. What a method withholds is not scored, but is counted. Where "
+            "a vest has a truth, the fit is also given only the 12 leads of the vest's electrodes "
+            "that lie nearest to the standard places.",
             [_case_row(str(case), str(method), own) for (case, method), own in groups],
         ),
         *_label_tables(beats.dropna(subset="label")),
@@ -176,7 +177,11 @@ def _case_row(case: str, method: str, own: pd.DataFrame) -> dict[str, str]:
         if len(values) > 1:
             worst = values.min() if measure.better > 0 else values.max()
             row[measure.label] += f"; worst {measure.written(worst)}"
-    return row | {"Scar found": _scar_count(own), "Flagged": _count(own["flagged"])}
+    return row | {
+        "Origin or times withheld": _count(own["withheld"].notna()),
+        "Scar found": _scar_count(own),
+        "Flagged": _count(own["flagged"]),
+    }
 
 
 def _label_tables(beats: pd.DataFrame) -> list[Table]:

@@ -193,7 +193,7 @@ def _rows(case: Case, method: str, device: str) -> Iterator[dict[str, Any]]:
     has_truth = case.measured is not None or case.truth is not None
     if found.fitted and has_truth and (twelve := twelve_leads_of_vest(case)) is not None:
         yield from (each | {"leads": FROM_VEST} for each in _rows(twelve, method, device))
-    if found.epicardial is not None and case.measured is not None:
+    if found.epicardial is not None and case.measured is not None and not found.withheld:
         mapped = case.with_reconstruction(with_distance_map(case.anatomy, found))
         yield {"method": DISTANCE_MAP} | _figures(mapped)
 
@@ -214,6 +214,7 @@ def _figures(case: Case) -> dict[str, Any]:
     return {
         "ecg_r": summary.ecg_correlation,
         "flagged": summary.trust and summary.trust.flagged,
+        "withheld": summary.withheld and summary.withheld.what,
         "scar_fraction": summary.scar_fraction,
         "scar_found": summary.scar_found,
         "scar_status": summary.scar_status,

@@ -1,28 +1,35 @@
 """Tikhonov's inverse for the potentials on the heart's surface, and the activation in them."""
 
 import numpy as np
-from scipy import sparse
+from scipy import ndimage, sparse
 from scipy.sparse.linalg import splu
 from scipy.spatial import KDTree
 
-from cardio_ib_app.analysis.electrograms import downslope_ms, qrs_frames
+from cardio_ib_app.analysis.electrograms import qrs_frames
 from cardio_ib_app.analysis.maps import from_earliest, interpolated
 from cardio_ib_app.analysis.results import Epicardial, Reconstruction
-from cardio_ib_app.analysis.summary import Regularisation
+from cardio_ib_app.analysis.summary import Regularisation, Withheld
 from cardio_ib_app.anatomy.geometry.surfaces import face_areas_mm2, size_mm, vertex_areas_mm2
 from cardio_ib_app.anatomy.model import Anatomy, Surface
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.forward.epicardial import epicardial_transfer
 from cardio_ib_app.forward.epicardial_surface import inverse_distance_weights
-from cardio_ib_app.inverse.linear.regularisation import LCurve, Tikhonov
+from cardio_ib_app.inverse.linear.regularisation import LEAST_STRENGTH, LCurve, Tikhonov
+from cardio_ib_app.inverse.linear.support import (NO_ORIGIN, ONLY_AFTER_R_WAVES, TOO_FEW_LEADS, outruns_muscle, spreads_from_one_place)
+from cardio_ib_app.inverse.linear.timing import Smoother, centre_ms, slopes, widened
 from cardio_ib_app.signals.recording import Beat, LeadSet
 
-_STRENGTH_RANGE = (0.0019, 0.032)
-"""These are shares of the largest singular value. Below them, λ would trust the torso model more
-than any deserves; a corner above them lies among the strongest modes, which are all signal."""
+_STRENGTH_RANGE = (LEAST_STRENGTH, 0.032)
+"""These are shares of the largest singular value. A corner above them lies among the strongest
+modes, which are all signal."""
+_SMOOTHING_MS = 2.0
 _SMOOTHING_SHARE = 0.002
 """Times are smoothed over a distance whose square is this share of the surface's area."""
+_LEAST_R_SHARE = 0.1
+"""An R wave has at least this share of its electrogram's height."""
+_FEWEST_LEADS = 32
+"""Fewer leads than these cannot time a beat that crosses the wall."""
 _DEEPEST_SHARE = 0.2
 """Muscle deeper than this share of the heart's size is septum, which the surface cannot show."""
 _GROUNDING = 1e-4
@@ -57,8 +64,8 @@ class EpicardialInverse:
         potentials_mv = self._tikhonov.solve(ecg_mv, strength)
         reprojected_mv = self._matrix @ potentials_mv + beat.signals_mv - ecg_mv
         potentials_mv -= self._common @ potentials_mv
-        activation_ms = self._smoothed(downslope_ms(potentials_mv, beat.time_ms, beat))
-        maps = Epicardial(self._envelope, potentials_mv.astype(np.float32), activation_ms)
+        activation_ms, withheld = self._activation_ms(potentials_mv, beat)
+        maps = Epicardial(self._envelope, potentials_mv.astype(np.float32), from_earliest(activation_ms))
 
         warnings = []
         if not self._envelope.to_vertices.sum(axis=1).all():
@@ -71,6 +78,7 @@ class EpicardialInverse:
             tuple(warnings),
             regularisation=Regularisation(strength, self._order),
             epicardial=maps,
+            withheld=withheld,
         )
 
     def l_curve(self, beat: Beat) -> LCurve:
@@ -79,21 +87,46 @@ class EpicardialInverse:
         automatic = self._tikhonov.balanced_strength(qrs_mv, _STRENGTH_RANGE)
         return self._tikhonov.l_curve(qrs_mv, automatic)
 
-    def _smoothed(self, times_ms: Array) -> Array:
-        """Smooths away the false lines of block that electrograms with two downslopes leave."""
-        on_muscle = self._envelope.on_muscle
-        weights = self._areas * np.where(on_muscle, 1.0, 1e-3)
-        system = sparse.diags_array(weights) + _SMOOTHING_SHARE * len(weights) * self._stiffness
-        smooth_ms = splu(sparse.csc_array(system)).solve(weights * times_ms)
-        return from_earliest(np.where(on_muscle, smooth_ms, np.nan))
+    def _activation_ms(self, potentials_mv: Array, beat: Beat) -> tuple[Array, Withheld | None]:
+        """Returns the times on the recording's clock, with NaN for those that are withheld."""
+        qrs, on_muscle = qrs_frames(beat.time_ms, beat), self._envelope.on_muscle
+        time_ms, frames = beat.time_ms[qrs], _SMOOTHING_MS / (beat.time_ms[1] - beat.time_ms[0])
+        qrs_mv = ndimage.gaussian_filter1d(potentials_mv, frames, mode="nearest")[:, qrs]
+        falls = -slopes(potentials_mv, beat.time_ms, _SMOOTHING_MS)[:, qrs]
+        # A distant wave makes a whole region fall together. One that passes also makes a gradient.
+        falls *= self._gradients(qrs_mv)
+        raw_ms = centre_ms(falls, time_ms)
+        times_ms = self._smoothed(raw_ms, on_muscle)
+        if not outruns_muscle(self._anatomy.grid, times_ms, self._areas):
+            has_origin = spreads_from_one_place(self._envelope.surface.vertices_mm, times_ms)
+            return widened(times_ms, falls, time_ms), None if has_origin else NO_ORIGIN
+        if len(beat.signals_mv) < _FEWEST_LEADS:
+            return np.full_like(times_ms, np.nan), TOO_FEW_LEADS
+        # A wave that comes through the wall gives an R wave first. Round the valves the potential
+        # is the cavities', which falls from the start and would make the base seem earliest.
+        r_waves_mv = np.where(time_ms < raw_ms[:, None], qrs_mv, 0).max(axis=1)
+        has_r_wave = r_waves_mv > _LEAST_R_SHARE * np.ptp(qrs_mv, axis=1)
+        times_ms = self._smoothed(raw_ms, on_muscle & has_r_wave)
+        return widened(times_ms, falls, time_ms), ONLY_AFTER_R_WAVES
+
+    def _gradients(self, potentials_mv: Array) -> Array:
+        """Returns the size of the gradient at each vertex and frame, in arbitrary units."""
+        stiffness = self._stiffness
+        squares = 2 * potentials_mv * (stiffness @ potentials_mv) - stiffness @ potentials_mv**2
+        return np.sqrt(np.maximum(squares, 0) / self._areas[:, None])
+
+    def _smoothed(self, times_ms: Array, is_timed: Array) -> Array:
+        weights = self._areas * np.where(is_timed, 1.0, 1e-3)
+        smoother = Smoother(weights, _SMOOTHING_SHARE * len(weights) * self._stiffness)
+        return np.where(is_timed, smoother(times_ms), np.nan)
 
 
 def on_nodes(anatomy: Anatomy, maps: Epicardial) -> Array:
     """Returns the activation time of the surface above each node, for the segments' figures."""
-    known, nodes_mm = np.isfinite(maps.activation_ms), anatomy.grid.positions_mm
-    points_mm = maps.envelope.surface.vertices_mm[known]
+    on_muscle, nodes_mm = maps.envelope.on_muscle, anatomy.grid.positions_mm
+    points_mm = maps.envelope.surface.vertices_mm[on_muscle]
     times_ms = interpolated(
-        inverse_distance_weights(points_mm, nodes_mm), maps.activation_ms[known]
+        inverse_distance_weights(points_mm, nodes_mm), maps.activation_ms[on_muscle]
     )
     deep = KDTree(points_mm).query(nodes_mm)[0] > _DEEPEST_SHARE * size_mm(maps.envelope.surface)
     return np.where(deep, np.nan, times_ms).astype(np.float32)

@@ -32,3 +32,18 @@ class Smoother:
 
     def __call__(self, times_ms: Array) -> Array:
         return np.asarray(self._factors.solve(self._weights * times_ms))
+
+
+def widened(times_ms: Array, deflections: Array, qrs_ms: Array) -> Array:
+    """Restores the spread of the deflections' peaks, which centres and smoothing both narrow.
+
+    The times stay within the frames `qrs_ms`, and NaN stays NaN.
+    """
+    known = np.isfinite(times_ms)
+    if not known.any() or not np.ptp(times_ms[known]):
+        return times_ms
+    mean_ms = times_ms[known].mean()
+    offsets_ms = times_ms[known] - mean_ms
+    wanted = qrs_ms[deflections[known].argmax(axis=1)].std() / offsets_ms.std()
+    room = (qrs_ms[[0, -1]] - mean_ms) / [offsets_ms.min(), offsets_ms.max()]
+    return np.asarray(mean_ms + min(max(wanted, 1.0), *room) * (times_ms - mean_ms))

@@ -3,24 +3,36 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
 
+from cardio_ib_app.analysis.electrograms import qrs_frames
 from cardio_ib_app.analysis.maps import from_earliest, in_mv, scar_probability, upstroke_ms
 from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.analysis.summary import Regularisation
-from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.anatomy.heart.links import isotropic_links
+from cardio_ib_app.anatomy.model import Anatomy, Grid
 from cardio_ib_app.core.arrays import Array, resampled
 from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.forward.torso_model import Transfer, torso_model
 from cardio_ib_app.inverse.frames import result_frames_ms
 from cardio_ib_app.inverse.linear.regularisation import Tikhonov
+from cardio_ib_app.inverse.linear.support import (NO_ORIGIN, NO_TMP_TIMES, outruns_muscle, spreads_from_one_place)
+from cardio_ib_app.inverse.linear.timing import Smoother, centre_ms, slopes, widened
 from cardio_ib_app.inverse.reprojection import ST_MS, reprojected_mv
 from cardio_ib_app.signals.recording import Beat, LeadSet
+
+_SMOOTHING_MS = 3.0
+_SMOOTHING_SHARE = 0.14
+"""Times are smoothed over this share of the cube root of the muscle's volume."""
 
 
 @dataclass(frozen=True, eq=False)
 class Linear:
     transfer: Transfer
     tikhonov: Tikhonov
+    grid: Grid
+    smoother: Smoother
 
 
 def frames_mv(beat: Beat, time_ms: Array) -> Array:
@@ -35,20 +47,42 @@ def factor(anatomy: Anatomy, leads: LeadSet, order: int, progress: Progress) -> 
         tikhonov = Tikhonov.of_gradient(transfer.matrix(), transfer.links)
     else:
         tikhonov = Tikhonov.factor(transfer.matrix(), transfer.links if order else None)
-    return Linear(transfer, tikhonov)
+    return Linear(transfer, tikhonov, anatomy.grid, _grid_smoother(anatomy.grid))
+
+
+def _grid_smoother(grid: Grid) -> Smoother:
+    reach_mm = _SMOOTHING_SHARE * (1000 * grid.volumes_ml.sum()) ** (1 / 3)
+    laplacian = sparse.csr_array(csgraph.laplacian(isotropic_links(grid).astype(float)))
+    return Smoother(grid.node_fill + 1e-3, (reach_mm / grid.spacing_mm) ** 2 * laplacian)
 
 
 def result(
-    method: str, transfer: Transfer, beat: Beat, pattern_mv: Array, chosen: Regularisation
+    method: str, factors: Linear, beat: Beat, pattern_mv: Array, chosen: Regularisation
 ) -> Reconstruction:
-    """Makes a result from the pattern, which is the TMP less its mean over the heart."""
-    time_ms, pattern = result_frames_ms(beat), pattern_mv.astype(np.float32)
-    ecg_mv = reprojected_mv(transfer, beat, pattern, time_ms)
-    maps = fields(pattern, time_ms, beat)
-    return Reconstruction(time_ms, maps, method, ecg_mv, regularisation=chosen)
+    """Makes a result from the pattern, which is the TMP less its mean over the heart.
+
+    The scar is not assessed, because what `study_fields` reads as scar is seldom where any is.
+    """
+    time_ms, pattern, grid = result_frames_ms(beat), pattern_mv.astype(np.float32), factors.grid
+    qrs = qrs_frames(time_ms, beat)
+    rises = slopes(pattern[:, qrs], time_ms[qrs], _SMOOTHING_MS)
+    activation_ms = factors.smoother(centre_ms(rises, time_ms[qrs]))
+    unknown, withheld = np.full(grid.node_count, np.nan, np.float32), None
+    if outruns_muscle(grid, activation_ms, grid.volumes_ml):
+        activation_ms, withheld = unknown, NO_TMP_TIMES
+    elif not spreads_from_one_place(grid.positions_mm, activation_ms):
+        withheld = NO_ORIGIN
+    maps = {
+        "tmp_mv": in_mv(np.clip(_with_offset(pattern, time_ms, beat), 0, 1)),
+        "activation_ms": from_earliest(widened(activation_ms, rises, time_ms[qrs])),
+        "scar_probability": unknown,
+    }
+    ecg_mv = reprojected_mv(factors.transfer, beat, pattern, time_ms)
+    return Reconstruction(time_ms, maps, method, ecg_mv, regularisation=chosen, withheld=withheld)
 
 
-def fields(pattern_mv: Array, time_ms: Array, beat: Beat) -> dict[str, Array]:
+def study_fields(pattern_mv: Array, time_ms: Array, beat: Beat) -> dict[str, Array]:
+    """Returns the maps as the paper reads every method's, with nothing smoothed or withheld."""
     pattern = pattern_mv.astype(np.float32, copy=False)
     u = _with_offset(pattern, time_ms, beat)
     qrs = (time_ms >= beat.qrs_onset_ms) & (time_ms <= beat.qrs_end_ms)
