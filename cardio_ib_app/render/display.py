@@ -12,7 +12,7 @@ from cardio_ib_app.analysis.maps import origin_mm
 from cardio_ib_app.analysis.results import Epicardial, Reconstruction, Truth
 from cardio_ib_app.analysis.scoring import true_origin_mm, true_scar
 from cardio_ib_app.analysis.summarise import summarise
-from cardio_ib_app.analysis.summary import Summary, Trust
+from cardio_ib_app.analysis.summary import Summary, Trust, Withheld
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.case.view import TRUTH
@@ -92,6 +92,10 @@ class Display:
         return None if self.summary is None else self.summary.trust
 
     @property
+    def withheld(self) -> Withheld | None:
+        return None if self.summary is None else self.summary.withheld
+
+    @property
     def caveats(self) -> tuple[str, ...]:
         """The limits of twelve leads, which every picture of this result states."""
         if not isinstance(self.result, Reconstruction):
@@ -116,6 +120,8 @@ class Display:
     @property
     def activation_ms(self) -> Array | None:
         """The times on the nodes, or on the envelope if the result is epicardial."""
+        if self.withheld and self.withheld.has_no_map:
+            return None
         return self.epicardial.activation_ms if self.epicardial else self.field("activation_ms")
 
     @property
@@ -145,15 +151,16 @@ class Display:
 
     @property
     def span_ms(self) -> tuple[float, float]:
-        """The time that both the beat and the result cover."""
-        beat_ms = self.case.beat.time_ms
+        """The time that both the beat and the result cover, from the QRS onset."""
+        beat_ms = self.traces.time_ms
         frames_ms = beat_ms if self.result is None else self.result.time_ms
         return float(max(beat_ms[0], frames_ms[0])), float(min(beat_ms[-1], frames_ms[-1]))
 
     @property
     def mid_qrs_ms(self) -> float:
         beat = self.case.beat
-        return float(np.clip(round((beat.qrs_onset_ms + beat.qrs_end_ms) / 2), *self.span_ms))
+        middle_ms = (beat.qrs_onset_ms + beat.qrs_end_ms) / 2 - beat.zero_ms
+        return float(np.clip(round(middle_ms), *self.span_ms))
 
 
 def result_name(result: Reconstruction | Truth) -> str:

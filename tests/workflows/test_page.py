@@ -57,18 +57,17 @@ def legible_texts(composition, options, renderer, path):
 )
 def test_warnings_a_long_name_and_a_late_clock_fit_any_page(example_case, renderer, name, options):
     warning = " ".join(f"caution{number}" for number in range(40))
-    beat, found, truth = example_case.beat, example_case.result, example_case.truth
+    beat, found = example_case.beat, example_case.result
     late_ms = 8050
     beat = replace(
         beat,
         time_ms=beat.time_ms + late_ms,
         qrs_onset_ms=beat.qrs_onset_ms + late_ms,
         qrs_end_ms=beat.qrs_end_ms + late_ms,
+        visible_qrs_ms=tuple(ms + late_ms for ms in beat.qrs_limits_ms),
     )
-    found = replace(found, time_ms=found.time_ms + late_ms, warnings=(warning,))
-    case = example_case.replace_selected(
-        beat=beat, truth=replace(truth, time_ms=truth.time_ms + late_ms)
-    )
+    found = replace(found, warnings=(warning,))
+    case = example_case.replace_selected(beat=beat)
     case = case.replace_selected(recording=replace(case.recording, name="W" * 200))
     display = make_display(case, found)
     texts = legible_texts(compose(display, View()), options, renderer, Path(name))
@@ -77,7 +76,7 @@ def test_warnings_a_long_name_and_a_late_clock_fit_any_page(example_case, render
 
 def test_compared_views_on_one_scale_share_its_bar(example_case, renderer, tmp_path):
     displays = [make_display(example_case, it) for it in (example_case.result, example_case.truth)]
-    choices = [MapChoice("activation", "manual", (0, 444)), MapChoice("scar")]
+    choices = [MapChoice("activation", "manual", (-44, 444)), MapChoice("scar")]
     panels = tuple(Panel(it, read_map(it, choice)) for choice in choices for it in displays * 2)
     composition = Composition(displays[0], panels, 4, View())
     texts = legible_texts(

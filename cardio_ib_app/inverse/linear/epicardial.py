@@ -6,7 +6,7 @@ from scipy.sparse.linalg import splu
 from scipy.spatial import KDTree
 
 from cardio_ib_app.analysis.electrograms import qrs_frames
-from cardio_ib_app.analysis.maps import from_earliest, interpolated
+from cardio_ib_app.analysis.maps import interpolated
 from cardio_ib_app.analysis.results import Epicardial, Reconstruction
 from cardio_ib_app.analysis.summary import Regularisation, Withheld
 from cardio_ib_app.anatomy.geometry.surfaces import face_areas_mm2, size_mm, vertex_areas_mm2
@@ -16,7 +16,13 @@ from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.forward.epicardial import epicardial_transfer
 from cardio_ib_app.forward.epicardial_surface import inverse_distance_weights
 from cardio_ib_app.inverse.linear.regularisation import LEAST_STRENGTH, LCurve, Tikhonov
-from cardio_ib_app.inverse.linear.support import (NO_ORIGIN, ONLY_AFTER_R_WAVES, TOO_FEW_LEADS, outruns_muscle, spreads_from_one_place)
+from cardio_ib_app.inverse.linear.support import (
+    NO_ORIGIN,
+    ONLY_AFTER_R_WAVES,
+    TOO_FEW_LEADS,
+    outruns_muscle,
+    spreads_from_one_place,
+)
 from cardio_ib_app.inverse.linear.timing import Smoother, centre_ms, slopes, widened
 from cardio_ib_app.signals.recording import Beat, LeadSet
 
@@ -65,13 +71,14 @@ class EpicardialInverse:
         reprojected_mv = self._matrix @ potentials_mv + beat.signals_mv - ecg_mv
         potentials_mv -= self._common @ potentials_mv
         activation_ms, withheld = self._activation_ms(potentials_mv, beat)
-        maps = Epicardial(self._envelope, potentials_mv.astype(np.float32), from_earliest(activation_ms))
+        activation_ms = (activation_ms - beat.zero_ms).astype(np.float32)
+        maps = Epicardial(self._envelope, potentials_mv.astype(np.float32), activation_ms)
 
         warnings = []
         if not self._envelope.to_vertices.sum(axis=1).all():
             warnings.append("Only the epicardium is reconstructed; the endocardium has no values.")
         return Reconstruction(
-            beat.time_ms,
+            beat.time_from_onset_ms,
             {"activation_ms": on_nodes(self._anatomy, maps)},
             "epicardial",
             reprojected_mv.astype(np.float32),

@@ -7,8 +7,8 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from cardio_ib_app.analysis.electrograms import qrs_frames
-from cardio_ib_app.analysis.maps import from_earliest, in_mv, scar_probability, upstroke_ms
-from cardio_ib_app.analysis.results import Reconstruction
+from cardio_ib_app.analysis.maps import in_mv, scar_probability, upstroke_ms
+from cardio_ib_app.analysis.results import Reconstruction, counted_from
 from cardio_ib_app.analysis.summary import Regularisation
 from cardio_ib_app.anatomy.heart.links import isotropic_links
 from cardio_ib_app.anatomy.model import Anatomy, Grid
@@ -17,7 +17,12 @@ from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.forward.torso_model import Transfer, torso_model
 from cardio_ib_app.inverse.frames import result_frames_ms
 from cardio_ib_app.inverse.linear.regularisation import Tikhonov
-from cardio_ib_app.inverse.linear.support import (NO_ORIGIN, NO_TMP_TIMES, outruns_muscle, spreads_from_one_place)
+from cardio_ib_app.inverse.linear.support import (
+    NO_ORIGIN,
+    NO_TMP_TIMES,
+    outruns_muscle,
+    spreads_from_one_place,
+)
 from cardio_ib_app.inverse.linear.timing import Smoother, centre_ms, slopes, widened
 from cardio_ib_app.inverse.reprojection import ST_MS, reprojected_mv
 from cardio_ib_app.signals.recording import Beat, LeadSet
@@ -74,11 +79,12 @@ def result(
         withheld = NO_ORIGIN
     maps = {
         "tmp_mv": in_mv(np.clip(_with_offset(pattern, time_ms, beat), 0, 1)),
-        "activation_ms": from_earliest(widened(activation_ms, rises, time_ms[qrs])),
+        "activation_ms": widened(activation_ms, rises, time_ms[qrs]),
         "scar_probability": unknown,
     }
     ecg_mv = reprojected_mv(factors.transfer, beat, pattern, time_ms)
-    return Reconstruction(time_ms, maps, method, ecg_mv, regularisation=chosen, withheld=withheld)
+    found = Reconstruction(time_ms, maps, method, ecg_mv, regularisation=chosen, withheld=withheld)
+    return counted_from(found, beat.zero_ms)
 
 
 def study_fields(pattern_mv: Array, time_ms: Array, beat: Beat) -> dict[str, Array]:
@@ -91,7 +97,7 @@ def study_fields(pattern_mv: Array, time_ms: Array, beat: Beat) -> dict[str, Arr
     if time_ms[-1] >= beat.qrs_end_ms + ST_MS:
         maps["scar_probability"] = scar_probability(u, time_ms)
         activation_ms[maps["scar_probability"] >= 0.5] = np.nan
-    return maps | {"activation_ms": from_earliest(activation_ms)}
+    return maps | {"activation_ms": activation_ms}
 
 
 def _with_offset(pattern: Array, time_ms: Array, beat: Beat) -> Array:

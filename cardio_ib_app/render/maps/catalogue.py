@@ -25,14 +25,20 @@ _READERS: dict[str, Callable[[Display, bool], Map]] = {
     "uncertainty": heart_maps.uncertainty,
     "error": heart_maps.error,
 }
+_FROM_ACTIVATION = ("activation", "repolarisation", "duration", "velocity", "error")
 
 
 def read_map(display: Display, choice: MapChoice, colour_blind: bool = False) -> Map:
     if choice.name not in MAPS:
         raise InputError(f"There is no map '{choice.name}'. Choose from {', '.join(MAPS)}.")
+    withheld = display.withheld if choice.name in _FROM_ACTIVATION else None
+    if withheld and withheld.has_no_map:
+        return Map(MAPS[choice.name], absence=withheld.reason, is_unassessed=choice.name != "error")
     shown = _READERS[choice.name](display, colour_blind)
     if shown.values is None or shown.scale is None:
         return shown
+    if withheld and not withheld.has_whole_map:
+        shown = replace(shown, blank="cannot be timed")
     if choice.range == "manual" and choice.limits is not None:
         shown = replace(shown, scale=shown.scale.between(*choice.limits).clipping(shown.values))
     isolines = shown.isolines if choice.isolines is None else choice.isolines

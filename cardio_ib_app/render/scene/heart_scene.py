@@ -140,12 +140,17 @@ class HeartScene(Scene):
             assert display.epicardium is not None
             assert display.epicardial is not None
             outside, bare = display.epicardium
+            envelope = display.epicardial.envelope
+            if (lacking := envelope.on_muscle & np.isnan(self._map.values_at(-np.inf))).any():
+                share = outside.from_nodes @ lacking.astype(np.float32) - 0.5
+                bare = joined_shells([bare, outside.shell.where(share)])
+                outside = on_envelope(outside.shell.where(-share), envelope)
             if cut is None:
                 return outside, bare
             anatomy = display.case.anatomy
             parts = cut_shell(anatomy, bare, cut), *cut_inside(anatomy, self.shell, cut)
             kept = cut_shell(anatomy, outside.shell, cut)
-            return on_envelope(kept, display.epicardial.envelope), joined_shells(parts)
+            return on_envelope(kept, envelope), joined_shells(parts)
         values = self._map.values_at(-np.inf)
         if cut is None:
             return display.split(whole, values)

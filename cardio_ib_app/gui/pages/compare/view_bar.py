@@ -3,8 +3,8 @@
 from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame
 
-from cardio_ib_app.case.view import MAPS, TRUTH
-from cardio_ib_app.gui.state.compare.arrangement import MODES, NOTHING, Arrangement
+from cardio_ib_app.case.view import MAPS
+from cardio_ib_app.gui.state.compare.arrangement import MODES, Arrangement
 from cardio_ib_app.gui.state.compare.comparison import Entry
 from cardio_ib_app.gui.widgets.basic import choices, label, select, set_tip
 from cardio_ib_app.gui.widgets.layouts import Gap, Grow, hbox
@@ -29,7 +29,10 @@ class ViewBar(QFrame):
             "you tick in the table. Up to four are drawn.",
         )
         set_tip(self.against, "What is subtracted from each result in the lower row.")
-        set_tip(self.truth, "The truth as a column, where there is one beat and it has this map.")
+        set_tip(
+            self.truth,
+            "The beat's truth as a column. For several beats, tick their truths in the table.",
+        )
         row = hbox(
             *(label("Map", "muted"), self.map, Gap(10)),
             *(label("Side by side", "muted"), self.mode, self.truth, Gap(10)),
@@ -53,17 +56,17 @@ class ViewBar(QFrame):
 
     def refresh(self) -> None:
         arrangement = self._arrangement
-        drawn, has_truth = arrangement.drawn, arrangement.has_truth
+        drawn = arrangement.drawn
         select(self.map, arrangement.map)
         select(self.mode, arrangement.mode)
-        can_show = has_truth and len({entry.beat for entry in drawn}) < 2
-        self.truth.setEnabled(can_show)
-        self.truth.setChecked(can_show and arrangement.shows_truth)
+        self.truth.setEnabled(bool(arrangement.truths) and len({entry.beat for entry in drawn}) < 2)
+        self.truth.setChecked(any(entry.is_truth for entry in drawn))
 
-        references: dict[Entry | str, str] = {TRUTH: "The truth"} if has_truth else {}
-        references |= {entry: arrangement.name(entry) for entry in drawn if len(drawn) > 1}
-        references[NOTHING] = "Nothing"
-        self._references, texts = list(references), list(references.values())
+        self._references = references = arrangement.references
+        texts = [
+            arrangement.name(each) if isinstance(each, Entry) else _REFERENCES[each]
+            for each in references
+        ]
         if texts != [self.against.itemText(row) for row in range(self.against.count())]:
             self.against.clear()
             self.against.addItems(texts)
@@ -72,8 +75,11 @@ class ViewBar(QFrame):
 
     def hint(self) -> str:
         drawn, results = self._arrangement.drawn, self._arrangement.results
+        selected = self._arrangement.selected
+        if selected and selected.summary and (withheld := selected.summary.withheld):
+            return f"{selected.label()}. {withheld.reason}"
         if len(results) < 2:
             return "To compare, run another method or add a beat."
         if len({entry.beat for entry in drawn}) > 1:
             return "The beats are aligned at QRS onset."
-        return "Click a row of the table to see it." if len(drawn) < len(results) else ""
+        return "Click a row of the table to see it." if set(results) - set(drawn) else ""

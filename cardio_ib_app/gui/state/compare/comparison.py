@@ -1,17 +1,19 @@
 """What is being compared. The page's widgets observe it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from psygnal import Signal
 
+from cardio_ib_app.analysis.summary import Summary
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.case.view import TRUTH
 from cardio_ib_app.gui.state.requests import EcgFile
 from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.state.tasks import OpenCase
 from cardio_ib_app.inverse.methods import METHODS
-from cardio_ib_app.render.display import Display, result_name
+from cardio_ib_app.render.display import Display, result_label, result_name
+from cardio_ib_app.render.maps.comparison_truth import measured_summary, truth_label
 
 _ORDER = (TRUTH, *METHODS)
 
@@ -23,6 +25,7 @@ class ComparedBeat:
     stays: bool = True
     """Whether it stays when another case is opened. One that was only the open case goes."""
     name: str = ""
+    _measured: tuple[object, Summary | None] = field(default=(None, None), repr=False)
 
     @property
     def case(self) -> Case:
@@ -38,6 +41,18 @@ class ComparedBeat:
         }
         return {name: named[name] for name in (*_ORDER, *named) if name in named}
 
+    @property
+    def methods(self) -> list[str]:
+        """The names of its rows, with `TRUTH` first if any was simulated or measured."""
+        truth = [] if self.case.measured is None else [TRUTH]
+        return list(dict.fromkeys([*truth, *self.displays]))
+
+    @property
+    def measured_summary(self) -> Summary | None:
+        if self._measured[0] is not self.case.measured:
+            self._measured = self.case.measured, measured_summary(self.case)
+        return self._measured[1]
+
     def as_open_case(self) -> OpenCase:
         displays = tuple(replace(display, case=self.case) for display in self.opened.displays)
         return replace(self.opened, displays=displays, view=None)
@@ -49,14 +64,30 @@ class ComparedBeat:
 
 @dataclass(frozen=True)
 class Entry:
-    """One result of one beat."""
+    """One result of one beat, or its truth."""
 
     beat: ComparedBeat
     method: str
 
     @property
+    def is_truth(self) -> bool:
+        return self.method == TRUTH
+
+    @property
     def display(self) -> Display:
-        return self.beat.displays[self.method]
+        """Its display. A measured truth has none of its own, and borrows another of the beat's."""
+        return self.beat.displays.get(self.method) or self.beat.opened.displays[0]
+
+    @property
+    def summary(self) -> Summary | None:
+        return (self.beat.measured_summary if self.is_truth else None) or self.display.summary
+
+    def label(self, map_name: str = "activation") -> str:
+        """Returns the method's label, or says whether this map's truth is measured or simulated."""
+        result = self.display.result
+        if self.is_truth or result is None:
+            return truth_label(self.beat.case, map_name)
+        return result_label(result)
 
 
 class Comparison:
@@ -74,7 +105,7 @@ class Comparison:
 
     @property
     def entries(self) -> list[Entry]:
-        return [Entry(beat, method) for beat in self.beats for method in beat.displays]
+        return [Entry(beat, method) for beat in self.beats for method in beat.methods]
 
     def missing(self, methods: list[str]) -> list[Entry]:
         return [Entry(beat, name) for name in methods for beat in self.beats if beat.lacks(name)]
