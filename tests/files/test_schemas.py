@@ -12,7 +12,7 @@ from safetensors import safe_open
 
 from cardio_ib_app import open_case, save_case
 from cardio_ib_app.analysis.results import Measured
-from cardio_ib_app.analysis.summary import Fitted
+from cardio_ib_app.analysis.summary import Fitted, Withheld
 from cardio_ib_app.anatomy.model import GivenTransfer
 from cardio_ib_app.core.identifiers import Identifiers
 from cardio_ib_app.core.privacy import Privacy
@@ -79,7 +79,8 @@ def saved_key_lines(case, folder):
     given = GivenTransfer("tmp", np.ones((1, 3)), ("V1",))
     case = replace(case, anatomy=replace(case.anatomy, given_transfer=given))
     fitted, heart = Fitted(1.0, 2.0, 0.5, "healed"), FittedHeart(*[()] * len(fields(FittedHeart)))
-    case = case.with_reconstruction(replace(case.result, fitted=fitted, heart=heart))
+    found = replace(case.result, fitted=fitted, heart=heart, withheld=Withheld("origin", "None."))
+    case = case.with_reconstruction(found)
     case = case.replace_selected(beat=replace(case.beat, fault=Fault("noise", "It is noisy.")))
     save_case(case, folder / "case.cib")
     document = case_document(folder / "case.cib")

@@ -2,6 +2,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from cardio_ib_app import InputError
@@ -31,7 +32,8 @@ def test_a_method_gives_what_it_says_and_counts_from_the_qrs_onset(late_case, na
     assert_counts_from_qrs_onset(late_case, found, within_ms=3 if Gives.L_CURVE in gives else 1)
     assert found.method == name
     assert ("tmp_mv" in found.fields) == (Gives.TMP in gives)
-    assert ("scar_probability" in found.fields) == (Gives.SCAR in gives)
+    scar = found.fields.get("scar_probability", np.nan)
+    assert np.isfinite(scar).any() == (Gives.SCAR in gives)
     assert ("activation_margin_ms" in found.fields) == (Gives.UNCERTAINTY in gives)
     assert (found.regularisation is not None) == (Gives.L_CURVE in gives)
 

@@ -3,12 +3,14 @@
 from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame
 
-from cardio_ib_app.case.view import MAPS
+from cardio_ib_app.case.view import MAPS, TRUTH
 from cardio_ib_app.gui.state.compare.arrangement import MODES, Arrangement
 from cardio_ib_app.gui.state.compare.comparison import Entry
 from cardio_ib_app.gui.widgets.basic import choices, label, select, set_tip
 from cardio_ib_app.gui.widgets.layouts import Gap, Grow, hbox
 from cardio_ib_app.gui.widgets.legends import KeyStrip
+
+_REFERENCES = {TRUTH: "The truth", NOTHING: "Nothing"}
 
 
 class ViewBar(QFrame):
@@ -31,7 +33,7 @@ class ViewBar(QFrame):
         set_tip(self.against, "What is subtracted from each result in the lower row.")
         set_tip(
             self.truth,
-            "The beat's truth as a column. For several beats, tick their truths in the table.",
+            "The truth as a column. For several beats, tick it in the table.",
         )
         row = hbox(
             *(label("Map", "muted"), self.map, Gap(10)),

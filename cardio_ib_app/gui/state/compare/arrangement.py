@@ -53,9 +53,10 @@ class Arrangement:
         if mode == "methods":
             entries = [entry for entry in self.results if entry.beat is self.beat]
         else:
-            candidates = [self._method, selected and selected.method]
-            candidates += [entry.method for entry in self.results]
-            method = next((name for name in candidates if name in {e.method for e in every}), None)
+            own = [entry.method for entry in self.results if entry == selected]
+            candidates = [self._method, *own, *(entry.method for entry in self.results)]
+            present = {entry.method for entry in every}
+            method = next((name for name in candidates if name in present), None)
             entries = [entry for entry in every if entry.method == method]
         truths = self._truths_of(entries)
         is_added = self._shows_truth and len(self._beats_of(entries)) == 1
