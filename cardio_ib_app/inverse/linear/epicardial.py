@@ -113,7 +113,7 @@ class EpicardialInverse:
         # is the cavities', which falls from the start and would make the base seem earliest.
         r_waves_mv = np.where(time_ms < raw_ms[:, None], qrs_mv, 0).max(axis=1)
         has_r_wave = r_waves_mv > _LEAST_R_SHARE * np.ptp(qrs_mv, axis=1)
-        times_ms = self._smoothed(raw_ms, on_muscle & has_r_wave)
+        times_ms = self._smoothed(raw_ms, self._smoothed(has_r_wave, on_muscle) > 0.5)
         return widened(times_ms, falls, time_ms), ONLY_AFTER_R_WAVES
 
     def _gradients(self, potentials_mv: Array) -> Array:
@@ -122,10 +122,11 @@ class EpicardialInverse:
         squares = 2 * potentials_mv * (stiffness @ potentials_mv) - stiffness @ potentials_mv**2
         return np.sqrt(np.maximum(squares, 0) / self._areas[:, None])
 
-    def _smoothed(self, times_ms: Array, is_timed: Array) -> Array:
-        weights = self._areas * np.where(is_timed, 1.0, 1e-3)
+    def _smoothed(self, values: Array, counts: Array) -> Array:
+        """Smooths the values of the vertices that count, and gives the others NaN."""
+        weights = self._areas * np.where(counts, 1.0, 1e-3)
         smoother = Smoother(weights, _SMOOTHING_SHARE * len(weights) * self._stiffness)
-        return np.where(is_timed, smoother(times_ms), np.nan)
+        return np.where(counts, smoother(values), np.nan)
 
 
 def on_nodes(anatomy: Anatomy, maps: Epicardial) -> Array:

@@ -20,6 +20,7 @@ from cardio_ib_app.render.scene.surfaces import (
     joined_shells,
     landmark_shells,
     on_envelope,
+    split_on_envelope,
     volume_shell,
 )
 from cardio_ib_app.render.wording import isoline_text, measure
@@ -142,9 +143,9 @@ class HeartScene(Scene):
             outside, bare = display.epicardium
             envelope = display.epicardial.envelope
             if (lacking := envelope.on_muscle & np.isnan(self._map.values_at(-np.inf))).any():
-                share = outside.from_nodes @ lacking.astype(np.float32) - 0.5
-                bare = joined_shells([bare, outside.shell.where(share)])
-                outside = on_envelope(outside.shell.where(-share), envelope)
+                levels = 0.4 - outside.from_nodes @ lacking.astype(np.float32)
+                outside, blank = split_on_envelope(outside.shell, envelope, levels)
+                bare = joined_shells([bare, blank])
             if cut is None:
                 return outside, bare
             anatomy = display.case.anatomy

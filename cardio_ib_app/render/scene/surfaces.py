@@ -170,10 +170,17 @@ def on_envelope(shell: Shell, envelope: Envelope) -> HeartSurface:
 def epicardium_of(anatomy: Anatomy, shell: Shell, envelope: Envelope) -> tuple[HeartSurface, Shell]:
     """Returns the part that the envelope covers, and the endocardium, along a smooth rim."""
     covered = envelope.to_points(anatomy.heart, shell.points_mm) @ envelope.on_muscle.astype(float)
+    return split_on_envelope(shell, envelope, covered - 0.75)
+
+
+def split_on_envelope(
+    shell: Shell, envelope: Envelope, levels: Array
+) -> tuple[HeartSurface, Shell]:
+    """Returns the part where the points' levels are positive, and the rest, along a smooth rim."""
     links = edge_lengths_mm(Surface(shell.points_mm, shell.faces))
     for _ in range(_RIM_SMOOTHING_PASSES):
-        covered = links @ covered / np.maximum(links.sum(axis=1), 1e-30)
-    return on_envelope(shell.where(covered - 0.75), envelope), shell.where(0.75 - covered)
+        levels = links @ levels / np.maximum(links.sum(axis=1), 1e-30)
+    return on_envelope(shell.where(levels), envelope), shell.where(-levels)
 
 
 def skin_shell(anatomy: Anatomy) -> Shell | None:

@@ -4,7 +4,7 @@ from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame
 
 from cardio_ib_app.case.view import MAPS, TRUTH
-from cardio_ib_app.gui.state.compare.arrangement import MODES, Arrangement
+from cardio_ib_app.gui.state.compare.arrangement import MODES, NOTHING, Arrangement
 from cardio_ib_app.gui.state.compare.comparison import Entry
 from cardio_ib_app.gui.widgets.basic import choices, label, select, set_tip
 from cardio_ib_app.gui.widgets.layouts import Gap, Grow, hbox
