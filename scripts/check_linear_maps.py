@@ -65,10 +65,11 @@ def scored(case: Case, method: str) -> dict[str, Any]:
         "r": whole.errors.at_r_healthy,
         "r_given": given.errors.at_r_healthy,
         "origin_mm": whole.errors.origin_error_mm,
+        "span": whole.total_activation_ms / np.ptp(case.truth.fields["activation_ms"]),
     }
 
 
-def main(bodies: int = 4) -> None:
+def main(bodies: int = 3) -> None:
     rows = pd.DataFrame(
         names | scored(case, method)
         for seed in range(bodies)
@@ -76,8 +77,8 @@ def main(bodies: int = 4) -> None:
         for method in METHODS
     )
     print(pd.crosstab([rows["method"], rows["withheld"]], [rows["leads"], rows["rhythm"]]))
-    figures = rows.groupby(["method", "withheld"])[["r", "r_given", "origin_mm"]]
-    print(figures.agg(["count", "min", "median", "max"]).round(2).to_string())
+    figures = rows.groupby(["method", "withheld"])[["r", "r_given", "origin_mm", "span"]]
+    print(figures.agg(["min", "median", "max"]).round(2).to_string())
 
 
 if __name__ == "__main__":

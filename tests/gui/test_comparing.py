@@ -33,6 +33,15 @@ def click_heading(user, page, heading):
     return [cell.value for cell in page.table.figures.column(at)]
 
 
+def tick(user, page, method, beat):
+    figures = page.table.figures
+    row = [(entry.method, entry.beat.name) for entry in figures.entries].index((method, beat))
+    page.table.scrollTo(figures.index(row, 0))
+    middle = page.table.visualRect(figures.index(row, 0)).center()
+    user.qtbot.mouseClick(page.table.viewport(), LEFT, pos=QPoint(10, middle.y()))
+    user.wait()
+
+
 def test_methods_and_beats_are_compared_tuned_and_exported(start, release_case, tmp_path):
     save_case(release_case, tmp_path / "case.cib")
     user = start(tmp_path / "case.cib")
@@ -44,6 +53,10 @@ def test_methods_and_beats_are_compared_tuned_and_exported(start, release_case, 
     assert titles(page)[-1] == "Tikhonov − truth"
     assert [found.method for found in session.case.reconstructions] == ["svs", "tikhonov"]
 
+    page.bar.against.activated.emit(page.bar.against.findText("Tikhonov"))
+    user.wait()
+    assert titles(page)[3] == "Simulated truth − Tikhonov"
+    assert page.table.figures.column(column(page, "Scar\n(%)"))[-1].text == "not assessed"
     page.bar.against.activated.emit(page.bar.against.findText("Nothing"))
     user.wait()
 
@@ -83,8 +96,8 @@ def test_methods_and_beats_are_compared_tuned_and_exported(start, release_case, 
     assert session.message is None
 
     rising, falling = (click_heading(user, page, "Origin\nerror") for _ in range(2))
-    assert rising == [*sorted(rising[:3]), None]
-    assert falling == [*rising[2::-1], None]
+    assert rising == [*sorted(rising[:3]), None, None]
+    assert falling == [*rising[2::-1], None, None]
     assert "not saved" in page.unsaved()
     user.click(page.export)
     # The file holds the table as it is once the name has been given.
@@ -94,6 +107,7 @@ def test_methods_and_beats_are_compared_tuned_and_exported(start, release_case, 
     with (tmp_path / "table.csv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
     assert [float(row["origin_error_mm"]) for row in rows[:3]] == rising[:3]
+    assert [row["at_r"] for row in rows if row["method"] == "truth"] == ["", ""]
     assert {row["beat"] for row in rows} == {"Simulated infarct", f"'{NAME}"}
     assert not page.unsaved()
 
@@ -107,13 +121,10 @@ def test_methods_and_beats_are_compared_tuned_and_exported(start, release_case, 
     first, second = (panel.map for panel in page.composition().panels)
     assert first.time_ms[0] == pytest.approx(second.time_ms[0], abs=3)
 
-    entries = page.table.figures.entries
-    row = [entry.method for entry in entries].index("svs")
-    cell = page.table.visualRect(page.table.figures.index(row, 0))
-    page.table.scrollTo(page.table.figures.index(row, 0))
-    qtbot.mouseClick(page.table.viewport(), LEFT, pos=QPoint(10, cell.center().y()))
-    user.wait()
+    tick(user, page, "svs", "Simulated infarct")
+    tick(user, page, "truth", "Simulated infarct")
     assert titles(page) == [
+        "Simulated truth · Simulated infarct",
         "Network (svs) · Simulated infarct",
         "Tikhonov · Simulated infarct",
         f"Tikhonov · {NAME}",

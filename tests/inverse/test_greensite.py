@@ -45,7 +45,7 @@ def test_with_one_strength_it_is_tikhonov_on_the_truncated_ecg(problem, monkeypa
     maps, sizes, courses = np.linalg.svd(ecg, full_matrices=False)
     truncated = maps * np.where(sizes > 0.1 * sizes[0], sizes, 0) @ courses
     assert np.linalg.matrix_rank(truncated) < 12
-    found = TimeCourses(tikhonov, ecg, model_error=0.05, weakest_course=0.1).inverted(1.0)
+    found = TimeCourses(tikhonov, ecg, model_error=0.0, weakest_course=0.1).inverted(1.0)
     np.testing.assert_allclose(found, direct(matrix, laplacian, truncated, 0.3), atol=1e-8)
 
 

@@ -20,7 +20,7 @@ from cardio_ib_app.render.composition import Panel
 from cardio_ib_app.render.display import make_display
 from cardio_ib_app.render.maps.catalogue import read_map
 from cardio_ib_app.render.maps.comparison import Column, comparison_panels
-from cardio_ib_app.render.maps.comparison_truth import truth_panel
+from cardio_ib_app.render.maps.comparison_truth import measured_summary, truth_panel
 from cardio_ib_app.workflows.background import ReconstructionWorker
 from cardio_ib_app.workflows.compare import add_truth_to_each, names_its_ecgs, reconstruct_each
 from cardio_ib_app.workflows.l_curve import l_curve, with_strength
@@ -115,6 +115,13 @@ def test_a_measured_truth_is_blank_far_from_its_measurements(example_case):
     timed = (height_mm < 0) & np.isfinite(true_ms)
     np.testing.assert_allclose(shown.values[timed], true_ms[timed] - true_ms[timed].min(), atol=0.1)
     assert np.isnan(shown.values[height_mm > 15]).all()
+    assert measured_summary(case).dyssynchrony is None
+
+    whole = case.replace_selected(measured=Measured(activation_ms=Samples(nodes_mm, true_ms + 70)))
+    simulated = make_display(example_case, example_case.truth).summary
+    assert measured_summary(whole).dyssynchrony.veu_ms == pytest.approx(
+        simulated.dyssynchrony.veu_ms, abs=3
+    )
 
 
 def test_only_a_file_that_names_its_ecgs_is_the_truth_of_several(example_case, tmp_path):

@@ -24,8 +24,7 @@ TOO_FEW_LEADS = Withheld(
 )
 ONLY_AFTER_R_WAVES = Withheld(
     "part_of_activation",
-    f"No origin, total activation or dyssynchrony: {_TOO_FAST}. The map has no time where an "
-    "electrogram lacks an R wave, as it may then show the cavities and not the wall.",
+    f"No origin or dyssynchrony, and no time where an electrogram lacks an R wave: {_TOO_FAST}.",
 )
 NO_ORIGIN = Withheld("origin", "No origin: the activation times do not spread from one place.")
 

@@ -100,7 +100,8 @@ def cells(row: Row) -> list[Cell]:
     for metric in _METRICS:
         value, in_full = metric.value(summary), texts.get(metric.reading, "")
         if in_full == NOT_ASSESSED:
-            filled.append(Cell(None, NOT_ASSESSED, meanings[metric.reading]))
+            text = NOT_ASSESSED if metric.reading == "Scar" else ABSENT
+            filled.append(Cell(None, text, meanings[metric.reading]))
         elif value is None:
             withheld = summary.withheld if metric.is_from_times else None
             filled.append(Cell(None, ABSENT, withheld.reason if withheld else ""))

@@ -31,6 +31,7 @@ MATTE = {"ambient": 0.45, "diffuse": 0.56, "specular": 0.08, "specular_power": 2
 COVERED_BEYOND_MM = 16.0
 """A place under more than a wall's thickness of surface is out of sight."""
 _FAR_MM = 5000.0
+_HALF_WORD_MM = 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,10 +96,7 @@ class Scene:
         probe = [] if self._probe_mm is None else [(Key("ring", PROBE, "probe"), self._probe_mm)]
         marks = []
         for key, place_mm in self._places + probe:
-            if (
-                key.symbol == "aside"
-                and self._first_hit(place_mm - _FAR_MM / 2 * towards, towards) is not None
-            ):
+            if key.symbol == "aside" and self._is_over_subject(place_mm, towards):
                 continue
             hidden = self._first_hit(place_mm + COVERED_BEYOND_MM * towards, towards) is not None
             if hidden and key.symbol in ("name", "tag", "cross"):
@@ -124,6 +122,12 @@ class Scene:
         for actor in self.actors:
             self.plotter.renderer.RemoveActor(actor)
         self.actors.clear()
+
+    def _is_over_subject(self, place_mm: Array, towards: Array) -> bool:
+        """Returns whether the middle or either end of a word at this place is over the subject."""
+        across_mm = _HALF_WORD_MM * np.cross(self.plotter.camera.up, towards)
+        starts_mm = place_mm - _FAR_MM / 2 * towards + np.outer([0, -1, 1], across_mm)
+        return any(self._first_hit(start_mm, towards) is not None for start_mm in starts_mm)
 
     def _describe(self, point_mm: Array) -> Pick:
         return Pick(point_mm, None, "")

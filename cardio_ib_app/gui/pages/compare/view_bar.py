@@ -79,7 +79,7 @@ class ViewBar(QFrame):
         drawn, results = self._arrangement.drawn, self._arrangement.results
         selected = self._arrangement.selected
         if selected and selected.summary and (withheld := selected.summary.withheld):
-            return f"{selected.label()}. {withheld.reason}"
+            return withheld.reason
         if len(results) < 2:
             return "To compare, run another method or add a beat."
         if len({entry.beat for entry in drawn}) > 1:
