@@ -194,7 +194,7 @@ def _rows(case: Case, method: str, device: str) -> Iterator[dict[str, Any]]:
     if found.fitted and has_truth and (twelve := twelve_leads_of_vest(case)) is not None:
         yield from (each | {"leads": FROM_VEST} for each in _rows(twelve, method, device))
     if found.epicardial is not None and case.measured is not None and not found.withheld:
-        mapped = case.with_reconstruction(with_distance_map(case.anatomy, found))
+        mapped = case.with_reconstruction(with_distance_map(case.anatomy, case.beat, found))
         yield {"method": DISTANCE_MAP} | _figures(mapped)
 
 

@@ -88,7 +88,7 @@ def test_pacing_sites_are_found(shared_data, real_anatomy):
     for ecg in sorted(folder.glob("beats/*.csv")):
         case = reconstruct(read_recording(ecg), anatomy, method="epicardial")
         case = add_truth(case, folder / "pacing_sites.csv", folder / "activation_ms.csv")
-        fitted = case.with_reconstruction(with_distance_map(anatomy, case.result))
+        fitted = case.with_reconstruction(with_distance_map(anatomy, case.beat, case.result))
         both = summarise_case(case).errors, summarise_case(fitted).errors
         errors.append([(each.origin_error_mm, each.at_r) for each in both])
     miss_mm, at_r = np.median(errors, axis=0).T

@@ -74,7 +74,7 @@ def test_a_sinus_beat_has_no_times_from_the_tmp_nor_any_figure_of_them(sinus, me
         shown = read_map(display, MapChoice(name))
         assert (shown.values, shown.absence) == (None, reason)
     assert {segment.activation_ms for segment in summary.segments.values()} == {None}
-    write_maps(case.anatomy, case.result, tmp_path / "maps.vtp")
+    write_maps(case.anatomy, case.beat, case.result, tmp_path / "maps.vtp")
     assert np.isnan(pyvista.read(tmp_path / "maps.vtp")["activation_ms"]).all()
 
     row = Row(method, "sinus", summary)

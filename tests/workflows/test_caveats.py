@@ -83,7 +83,7 @@ def test_a_linear_method_warns_that_twelve_leads_are_too_few(recording, standard
     case = reconstruct(recording, standard, method=method)
     said = " ".join(case.result.warnings)
     assert TREND_CAVEAT in said
-    assert (SCAR_CAVEAT in said) == (method != "epicardial")
+    assert ("Scar is not assessed" in said) == (method != "epicardial")
 
     saved_without = make_display(case, replace(case.result, warnings=()))
     assert TREND_CAVEAT in " ".join(saved_without.summary.warnings)

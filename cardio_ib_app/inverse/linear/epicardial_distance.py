@@ -6,22 +6,26 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from cardio_ib_app.analysis.electrograms import edge_lengths_mm
+from cardio_ib_app.analysis.electrograms import downslope_ms, edge_lengths_mm
 from cardio_ib_app.analysis.metrics import correlation
 from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.anatomy.model import Anatomy, Surface
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.inverse.linear.epicardial import on_nodes
+from cardio_ib_app.signals.recording import Beat
 
 _MAX_ORIGINS = 1000
 
 
-def with_distance_map(anatomy: Anatomy, found: Reconstruction) -> Reconstruction:
+def with_distance_map(anatomy: Anatomy, beat: Beat, found: Reconstruction) -> Reconstruction:
     """Returns an `epicardial` result with the fitted times. It suits only beats with one origin."""
     if found.epicardial is None:
         raise InputError(f"A distance map is fitted to `epicardial`, not to {found.method}.")
-    times_ms = distance_map_ms(found.epicardial.envelope.surface, found.epicardial.activation_ms)
+    envelope = found.epicardial.envelope
+    # The fit does its own smoothing, so it takes each vertex's steepest fall as it is.
+    steepest_ms = downslope_ms(found.epicardial.potentials_mv, beat.time_ms, beat) - beat.zero_ms
+    times_ms = distance_map_ms(envelope.surface, np.where(envelope.on_muscle, steepest_ms, np.nan))
     maps = replace(found.epicardial, activation_ms=times_ms)
     return replace(found, fields={"activation_ms": on_nodes(anatomy, maps)}, epicardial=maps)
 
