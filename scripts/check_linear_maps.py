@@ -76,7 +76,8 @@ def main(bodies: int = 3) -> None:
         for names, case in cases(seed)
         for method in METHODS
     )
-    print(pd.crosstab([rows["method"], rows["withheld"]], [rows["leads"], rows["rhythm"]]))
+    counts = pd.crosstab([rows["method"], rows["withheld"]], [rows["leads"], rows["rhythm"]])
+    print(counts.to_string())
     figures = rows.groupby(["method", "withheld"])[["r", "r_given", "origin_mm", "span"]]
     print(figures.agg(["min", "median", "max"]).round(2).to_string())
 

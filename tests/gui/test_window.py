@@ -38,11 +38,11 @@ def test_the_window_starts_by_playing_an_infarct_with_its_errors(start):
 
 def test_a_real_case_is_drawn_in_four_views_and_two_follow_the_cursor(user, shared_data):
     open_folder(user, shared_data / "cases" / "ecgsim-male")
-    user.choose(user.window.explore.case_panel.method, "greensite")
+    user.choose(user.window.explore.case_panel.method, "svs")
     user.window.explore.case_panel.run.click()
     user.wait()
     case = user.session.case
-    assert (case.recording.name, case.result.method) == ("ecg.csv", "greensite")
+    assert (case.recording.name, case.result.method) == ("ecg.csv", "svs")
 
     views = []
     for time_ms in (25, case.beat.qrs_ms - 35):
