@@ -78,7 +78,10 @@ def saved_key_lines(case, folder):
     """Saves a case and a model that hold every type, and lists their keys."""
     given = GivenTransfer("tmp", np.ones((1, 3)), ("V1",))
     case = replace(case, anatomy=replace(case.anatomy, given_transfer=given))
-    fitted, heart = Fitted(1.0, 2.0, 0.5, "healed"), FittedHeart(*[(0, 0, 0)] * len(fields(FittedHeart)))
+    fitted, heart = (
+        Fitted(1.0, 2.0, 0.5, "healed"),
+        FittedHeart(*[(0, 0, 0)] * len(fields(FittedHeart))),
+    )
     found = replace(case.result, fitted=fitted, heart=heart, withheld=Withheld("origin", "None."))
     case = case.with_reconstruction(found)
     case = case.replace_selected(beat=replace(case.beat, fault=Fault("noise", "It is noisy.")))
