@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +35,7 @@ DATA_BY_SUFFIX = {
 }
 """Each format can hold these kinds of data, the default first."""
 BACKGROUNDS = {"light": PAPER, "dark": DARK}
-WIDTHS_MM = {"Single column": 89.0, "One and a half columns": 120.0, "Double column": 183.0}
+WIDTHS_MM = {"Single column": 89.0, "1.5 columns": 120.0, "Double column": 183.0}
 WIDTH_RANGE_MM = (60.0, 500.0)
 DPI_RANGE = (72, 1200)
 SIDE_RANGE_PX = (360, 3840)
@@ -47,6 +47,7 @@ SIZES_PX = {".mp4": (1920, 1080), ".gif": (960, 540)}
 MOST_COLUMNS = 12
 
 _WIDEST_PX = 9000
+_TALLEST_REPORT_ECG_MM = 72.0
 _MOST_GIF_PIXELS = 1920 * 1080 * 200
 _USUAL_SPEED = 0.1
 _USUAL_DURATION_S = (3.0, 10.0)
@@ -116,7 +117,8 @@ class Options:
         parts = frozenset(self.default_parts(path, views) if self.parts is None else self.parts)
         if kind == "report":
             width_in, height_in = (mm / MM_PER_IN for mm in A4_MM)
-            return Sheet(width_in, height_in, self.dpi, PAPER, parts, self.columns, is_report=True)
+            page = Sheet(width_in, height_in, self.dpi, PAPER, parts, self.columns)
+            return replace(page, is_report=True, tallest_ecg_mm=_TALLEST_REPORT_ECG_MM)
         if kind == "movie":
             width_px, height_px = self._size_px(path)
             dpi = max(math.sqrt(width_px * height_px / _MOVIE_AREA_IN2), _LEAST_MOVIE_DPI)
@@ -140,7 +142,7 @@ class Options:
         if kind == "movie":
             has_room = 1 < views <= 4 and self._size_px(path)[0] >= SIZES_PX[".mp4"][0]
             return {"title", "traces"} | ({"bullseye"} if has_room else set())
-        if kind == "figure" and (views == 1 or width_mm < WIDTHS_MM["One and a half columns"]):
+        if kind == "figure" and (views == 1 or width_mm < WIDTHS_MM["1.5 columns"]):
             return set()
         return set(PARTS) - ({"opposite"} if views > 4 else set())
 
