@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage, sparse
+from scipy import sparse
 
 from cardio_ib_app.analysis.electrograms import edge_lengths_mm
-from cardio_ib_app.analysis.maps import peak_ms
+from cardio_ib_app.analysis.maps import peak_ms, slopes
 from cardio_ib_app.analysis.results import Epicardial, Reconstruction, Truth
 from cardio_ib_app.anatomy.heart.links import ALL_STEPS, neighbours, symmetric_matrix
 from cardio_ib_app.anatomy.model import Grid
@@ -63,7 +63,7 @@ def repolarisation_ms(tmp_mv: Array, time_ms: Array, activation_ms: Array) -> Ar
     if not active.any() or recovered.sum() < _MIN_RECOVERED_SHARE * active.sum():
         return None
     late = time_ms > _SHORTEST_APD_MS + activation_ms[:, None]
-    fall = np.where(late, -_slope(tmp_mv, time_ms), 0)
+    fall = np.where(late, -slopes(tmp_mv, time_ms, _SMOOTHING_MS), 0)
     recovered &= fall.max(axis=1) > 0
     if not recovered.any():
         return None
@@ -76,13 +76,10 @@ def _t_wave_upslope_ms(maps: Epicardial, time_ms: Array, beat: Beat) -> Array | 
     if time_ms[-1] < qrs_end_ms + _T_WAVE_MS:
         return None
     late = time_ms > qrs_end_ms + _SHORTEST_APD_MS / 2
-    recovery_ms = peak_ms(_slope(maps.potentials_mv, time_ms)[:, late], time_ms[late])
+    recovery_ms = peak_ms(
+        slopes(maps.potentials_mv, time_ms, _SMOOTHING_MS)[:, late], time_ms[late]
+    )
     return np.where(np.isfinite(maps.activation_ms), recovery_ms, np.nan)
-
-
-def _slope(rows: Array, time_ms: Array) -> Array:
-    frames = max(_SMOOTHING_MS / (time_ms[1] - time_ms[0]), 0.5)
-    return ndimage.gaussian_filter1d(rows, frames, order=1, mode="nearest")
 
 
 def conduction_velocity_m_s(points_mm: Array, links: sparse.csr_array, times_ms: Array) -> Array:

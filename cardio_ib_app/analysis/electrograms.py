@@ -1,10 +1,10 @@
 """Maps read from potentials on a surface, by one rule for results and for measurements."""
 
 import numpy as np
-from scipy import ndimage, sparse
+from scipy import sparse
 from scipy.spatial import KDTree
 
-from cardio_ib_app.analysis.maps import earliest_patch_mm, peak_ms
+from cardio_ib_app.analysis.maps import earliest_patch_mm, peak_ms, slopes
 from cardio_ib_app.anatomy.geometry.surfaces import vertex_areas_mm2
 from cardio_ib_app.anatomy.model import Surface
 from cardio_ib_app.core.arrays import Array
@@ -21,10 +21,7 @@ _OUTLIER_RATIO = 5.0
 
 def downslope_ms(potentials_mv: Array, time_ms: Array, beat: Beat) -> Array:
     """Returns the time of each row's steepest fall within the beat's QRS, between frames."""
-    frame_ms = time_ms[1] - time_ms[0]
-    fall = -ndimage.gaussian_filter1d(
-        potentials_mv, max(_SMOOTHING_MS / frame_ms, 0.5), order=1, mode="nearest"
-    )
+    fall = -slopes(potentials_mv, time_ms, _SMOOTHING_MS)
     qrs = qrs_frames(time_ms, beat)
     return peak_ms(fall[:, qrs], time_ms[qrs])
 

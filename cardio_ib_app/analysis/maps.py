@@ -42,6 +42,12 @@ def upstroke_ms(tmp: Array, time_ms: Array) -> Array:
     return peak_ms(slope, time_ms)
 
 
+def slopes(rows: Array, time_ms: Array, smoothing_ms: float) -> Array:
+    """Returns the change of each row from frame to frame, after smoothing in time."""
+    frames = max(smoothing_ms / (time_ms[1] - time_ms[0]), 0.5)
+    return ndimage.gaussian_filter1d(rows, frames, order=1, mode="nearest")
+
+
 def peak_ms(slope: Array, time_ms: Array) -> Array:
     """Returns the time at which each row is highest, between frames."""
     frame_ms = time_ms[1] - time_ms[0]

@@ -78,3 +78,13 @@ def test_the_l_curves_corner_is_near_the_best_strength():
         return np.linalg.norm(tikhonov.solve(ecg, strength) - truth)
 
     assert error(tikhonov.corner_strength(ecg)) < 4 * min(map(error, gains)) < error(1e-5) / 10
+
+
+def test_an_error_of_the_model_in_a_clean_ecg_does_not_blow_the_solution_up():
+    random, gains = np.random.default_rng(0), np.geomspace(1, 1e-5, 40)
+    truth = random.normal(size=(40, 20)) * gains[:, None] ** 0.5
+    wrong = np.diag(gains) + random.normal(size=(40, 40)) * 0.03 * gains[:, None] ** 0.6
+    ecg = wrong @ truth + random.normal(0, 1e-4, truth.shape)
+    tikhonov = Tikhonov.factor(np.diag(gains), None)
+    found = tikhonov.solve(ecg, tikhonov.corner_strength(ecg))
+    assert np.linalg.norm(found - truth) < np.linalg.norm(truth)

@@ -6,7 +6,7 @@ from scipy.sparse.linalg import splu
 from scipy.spatial import KDTree
 
 from cardio_ib_app.analysis.electrograms import qrs_frames
-from cardio_ib_app.analysis.maps import interpolated
+from cardio_ib_app.analysis.maps import interpolated, slopes
 from cardio_ib_app.analysis.results import Epicardial, Reconstruction
 from cardio_ib_app.analysis.summary import Regularisation, Withheld
 from cardio_ib_app.anatomy.geometry.surfaces import face_areas_mm2, size_mm, vertex_areas_mm2
@@ -23,7 +23,7 @@ from cardio_ib_app.inverse.linear.support import (
     outruns_muscle,
     spreads_from_one_place,
 )
-from cardio_ib_app.inverse.linear.timing import Smoother, centre_ms, slopes, widened
+from cardio_ib_app.inverse.linear.timing import Smoother, centre_ms, widened
 from cardio_ib_app.signals.recording import Beat, LeadSet
 
 _STRENGTH_RANGE = (LEAST_STRENGTH, 0.032)

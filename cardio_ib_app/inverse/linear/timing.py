@@ -1,16 +1,10 @@
 """Activation times from a linear inverse, whose deflections are blurred and have several peaks."""
 
 import numpy as np
-from scipy import ndimage, sparse
+from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from cardio_ib_app.core.arrays import Array
-
-
-def slopes(rows: Array, time_ms: Array, smoothing_ms: float) -> Array:
-    """Returns the change of each row from frame to frame, after smoothing in time."""
-    frames = max(smoothing_ms / (time_ms[1] - time_ms[0]), 0.5)
-    return ndimage.gaussian_filter1d(rows, frames, order=1, mode="nearest")
 
 
 def centre_ms(deflections: Array, time_ms: Array) -> Array:

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from cardio_ib_app.analysis.electrograms import qrs_frames
-from cardio_ib_app.analysis.maps import in_mv, scar_probability, upstroke_ms
+from cardio_ib_app.analysis.maps import in_mv, scar_probability, slopes, upstroke_ms
 from cardio_ib_app.analysis.results import Reconstruction, counted_from
 from cardio_ib_app.analysis.summary import Regularisation
 from cardio_ib_app.anatomy.heart.links import isotropic_links
@@ -23,7 +23,7 @@ from cardio_ib_app.inverse.linear.support import (
     outruns_muscle,
     spreads_from_one_place,
 )
-from cardio_ib_app.inverse.linear.timing import Smoother, centre_ms, slopes, widened
+from cardio_ib_app.inverse.linear.timing import Smoother, centre_ms, widened
 from cardio_ib_app.inverse.reprojection import ST_MS, reprojected_mv
 from cardio_ib_app.signals.recording import Beat, LeadSet
 

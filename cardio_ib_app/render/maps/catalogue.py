@@ -35,10 +35,10 @@ def read_map(display: Display, choice: MapChoice, colour_blind: bool = False) ->
     if withheld and withheld.has_no_map:
         return Map(MAPS[choice.name], absence=withheld.reason, is_unassessed=choice.name != "error")
     shown = _READERS[choice.name](display, colour_blind)
-    if shown.values is None or shown.scale is None:
-        return shown
     if withheld and not withheld.has_whole_map:
         shown = replace(shown, blank="cannot be timed")
+    if shown.values is None or shown.scale is None:
+        return shown
     if choice.range == "manual" and choice.limits is not None:
         shown = replace(shown, scale=shown.scale.between(*choice.limits).clipping(shown.values))
     isolines = shown.isolines if choice.isolines is None else choice.isolines

@@ -44,6 +44,7 @@ class Metric:
     decimals: int | None = None
     """It is None for words, and for a number that may have any size."""
     is_from_times: bool = False
+    """Whether it rests on the activation times, and so may be withheld with them."""
 
 
 def _error(name: str) -> Callable[[Summary], float | None]:
@@ -61,17 +62,25 @@ def _percent(name: str) -> Callable[[Summary], float | None]:
 _METRICS = (
     Metric("Origin", "Origin", origin_text, is_from_times=True),
     Metric("ECG\nr", "ECG correlation", attrgetter("ecg_correlation"), 2),
-    Metric("Origin\nerror (mm)", "Origin error", _error("origin_error_mm"), 1, True),
-    Metric("Activation\nr", "Activation r", _error("at_r_healthy"), 2, True),
-    Metric("Activation\nerror (ms)", "Activation error", _error("at_error_ms"), 1, True),
+    Metric("Origin\nerror (mm)", "Origin error", _error("origin_error_mm"), 1, is_from_times=True),
+    Metric("Activation\nr", "Activation r", _error("at_r_healthy"), 2, is_from_times=True),
+    Metric(
+        "Activation\nerror (ms)", "Activation error", _error("at_error_ms"), 1, is_from_times=True
+    ),
     Metric("TMP\nr", "TMP r", _error("tmp_r"), 2),
     Metric("Potential\nr", "Potential r", _error("potential_r"), 2),
     Metric("Scar\nDice", "Scar Dice", _error("dice"), 2),
-    Metric("Total act.\n(ms)", "Total activation", attrgetter("total_activation_ms"), 0, True),
-    Metric("LVTAT\n(ms)", "LVTAT", _dyssynchrony("lvtat_ms"), 0, True),
-    Metric("RVTAT\n(ms)", "RVTAT", _dyssynchrony("rvtat_ms"), 0, True),
-    Metric("VEU\n(ms)", "VEU", _dyssynchrony("veu_ms"), 0, True),
-    Metric("Latest\nsegment", "Latest", _dyssynchrony("latest_segment"), 0, True),
+    Metric(
+        "Total act.\n(ms)",
+        "Total activation",
+        attrgetter("total_activation_ms"),
+        0,
+        is_from_times=True,
+    ),
+    Metric("LVTAT\n(ms)", "LVTAT", _dyssynchrony("lvtat_ms"), 0, is_from_times=True),
+    Metric("RVTAT\n(ms)", "RVTAT", _dyssynchrony("rvtat_ms"), 0, is_from_times=True),
+    Metric("VEU\n(ms)", "VEU", _dyssynchrony("veu_ms"), 0, is_from_times=True),
+    Metric("Latest\nsegment", "Latest", _dyssynchrony("latest_segment"), 0, is_from_times=True),
     Metric("Scar\n(%)", "Scar", _percent("scar_fraction"), 0),
     Metric("Chance of\nscar (%)", "Chance of scar", _percent("scar_chance"), 0),
     Metric("λ", "λ", lambda each: getattr(each.regularisation, "strength", None)),

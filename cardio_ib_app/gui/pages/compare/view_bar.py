@@ -31,10 +31,7 @@ class ViewBar(QFrame):
             "you tick in the table. Up to four are drawn.",
         )
         set_tip(self.against, "What is subtracted from each result in the lower row.")
-        set_tip(
-            self.truth,
-            "The truth as a column. For several beats, tick it in the table.",
-        )
+        set_tip(self.truth, "The truth as a column. For several beats, tick it in the table.")
         row = hbox(
             *(label("Map", "muted"), self.map, Gap(10)),
             *(label("Side by side", "muted"), self.mode, self.truth, Gap(10)),
