@@ -128,6 +128,8 @@ def _origin(summary: Summary) -> list[Reading]:
     if summary.origin_mm is not None:
         frame = " in the template" if summary.anatomy_is_template else ""
         meaning += f" At ({', '.join(number(mm, 0) for mm in summary.origin_mm)}) mm{frame}."
+    if summary.withheld:
+        meaning = summary.withheld.reason
     segment = summary.origin_segment or ABSENT
     if _has_point_origin(summary):
         return [Reading("Origin", segment, meaning)]

@@ -21,6 +21,10 @@ from cardio_ib_app.render.maps.map import Map
 from cardio_ib_app.render.wording import RESEARCH_ONLY
 
 _AS_IN_RESULTS = {
+    "activation": "activation_ms",
+    "repolarisation": "repolarisation_ms",
+    "duration": "duration_ms",
+    "velocity": "velocity_m_s",
     "scar": "scar_probability",
     "origin": "origin_probability",
     "regions": "region",

@@ -45,7 +45,7 @@ def test_with_one_strength_it_is_tikhonov_on_the_truncated_ecg(problem, monkeypa
     maps, sizes, courses = np.linalg.svd(ecg, full_matrices=False)
     truncated = maps * np.where(sizes > 0.1 * sizes[0], sizes, 0) @ courses
     assert np.linalg.matrix_rank(truncated) < 12
-    found = TimeCourses(tikhonov, ecg, model_error=0.05, weakest_course=0.1).inverted(1.0)
+    found = TimeCourses(tikhonov, ecg, model_error=0.0, weakest_course=0.1).inverted(1.0)
     np.testing.assert_allclose(found, direct(matrix, laplacian, truncated, 0.3), atol=1e-8)
 
 
@@ -78,3 +78,13 @@ def test_the_l_curves_corner_is_near_the_best_strength():
         return np.linalg.norm(tikhonov.solve(ecg, strength) - truth)
 
     assert error(tikhonov.corner_strength(ecg)) < 4 * min(map(error, gains)) < error(1e-5) / 10
+
+
+def test_an_error_of_the_model_in_a_clean_ecg_does_not_blow_the_solution_up():
+    random, gains = np.random.default_rng(0), np.geomspace(1, 1e-5, 40)
+    truth = random.normal(size=(40, 20)) * gains[:, None] ** 0.5
+    wrong = np.diag(gains) + random.normal(size=(40, 40)) * 0.03 * gains[:, None] ** 0.6
+    ecg = wrong @ truth + random.normal(0, 1e-4, truth.shape)
+    tikhonov = Tikhonov.factor(np.diag(gains), None)
+    found = tikhonov.solve(ecg, tikhonov.corner_strength(ecg))
+    assert np.linalg.norm(found - truth) < np.linalg.norm(truth)

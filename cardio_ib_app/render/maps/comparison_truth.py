@@ -1,10 +1,15 @@
 """The truth as maps to set beside the results, whether it was simulated or measured."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from cardio_ib_app.analysis.differences import interpolate_samples
-from cardio_ib_app.analysis.results import Measured, Samples
+from cardio_ib_app.analysis.results import Measured, Samples, Truth
 from cardio_ib_app.analysis.scoring import true_activation_ms, true_origin_mm, true_scar
+from cardio_ib_app.analysis.summarise import summarise
+from cardio_ib_app.analysis.summary import Summary
+from cardio_ib_app.anatomy.heart.segments import segment_at
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.case.view import MAPS, MapChoice
 from cardio_ib_app.forward.epicardial_surface import inverse_distance_weights
@@ -17,6 +22,8 @@ from cardio_ib_app.render.maps.scales import activation_scale, potential_scale, 
 
 _SIMULATED = frozenset({"tmp", "activation", "repolarisation", "duration", "velocity", "scar"})
 _UNMEASURED = "not measured"
+_LEAST_MEASURED_SHARE = 0.8
+"""Times that reach less of the muscle than this give no total activation and no dyssynchrony."""
 
 
 def truth_maps(case: Case) -> frozenset[str]:
@@ -26,17 +33,39 @@ def truth_maps(case: Case) -> frozenset[str]:
 
 def truth_label(case: Case, name: str) -> str:
     """Returns the truth's name. What was measured overrules a simulation, as in the scores."""
-    return "Measured truth" if name in _measured_maps(case.measured) else "Simulated truth"
+    is_measured = case.truth is None or name in _measured_maps(case.measured)
+    return "Measured truth" if is_measured else "Simulated truth"
 
 
-def truth_panel(case: Case, displays: list[Display], name: str, colour_blind: bool) -> Panel | None:
-    """Returns a true map, if there is one. The case's `displays` lend it their surfaces."""
+def measured_summary(case: Case) -> Summary | None:
+    """Returns the figures of what was measured, unless a simulation is the better truth."""
+    anatomy, beat, measured = case.anatomy, case.beat, case.measured
+    if measured is None or truth_label(case, "activation") != "Measured truth":
+        return None
+    grid, times = anatomy.grid, true_activation_ms(measured, beat)
+    fields = {"activation_ms": np.full(grid.node_count, np.nan)}
+    if times is not None:
+        times_ms = interpolate_samples(times, grid.positions_mm, grid.spacing_mm)
+        if np.isfinite(times_ms).mean() >= _LEAST_MEASURED_SHARE:
+            fields["activation_ms"] = times_ms
+    if (scar := true_scar(anatomy, measured)) is not None:
+        fields["scar_probability"] = scar
+    site_mm = true_origin_mm(anatomy, beat, measured)
+    return replace(
+        summarise(anatomy, beat, Truth(beat.time_from_onset_ms, fields), None),
+        origin_mm=None if site_mm is None else tuple(site_mm.tolist()),
+        origin_segment=None if site_mm is None else segment_at(anatomy, site_mm),
+    )
+
+
+def truth_panel(case: Case, displays: list[Display], name: str, colour_blind: bool) -> Panel:
+    """Returns a true map, or why there is none. The case's `displays` lend it their surfaces."""
     if case.measured is not None and name in _measured_maps(case.measured):
         display = next((each for each in displays if each.epicardial), displays[0])
         return Panel(display, _measured(display, case.measured, name, colour_blind))
     simulated = next((each for each in displays if each.result is case.truth), None)
     if simulated is None or name not in truth_maps(case):
-        return None
+        return Panel(displays[0], Map(MAPS[name], absence="The truth has no such map."))
     return Panel(simulated, read_map(simulated, MapChoice(name), colour_blind))
 
 

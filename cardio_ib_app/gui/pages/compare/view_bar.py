@@ -10,6 +10,8 @@ from cardio_ib_app.gui.widgets.basic import choices, label, select, set_tip
 from cardio_ib_app.gui.widgets.layouts import Gap, Grow, hbox
 from cardio_ib_app.gui.widgets.legends import KeyStrip
 
+_REFERENCES = {TRUTH: "The truth", NOTHING: "Nothing"}
+
 
 class ViewBar(QFrame):
     def __init__(self, arrangement: Arrangement) -> None:
@@ -29,7 +31,7 @@ class ViewBar(QFrame):
             "you tick in the table. Up to four are drawn.",
         )
         set_tip(self.against, "What is subtracted from each result in the lower row.")
-        set_tip(self.truth, "The truth as a column, where there is one beat and it has this map.")
+        set_tip(self.truth, "The truth as a column. For several beats, tick it in the table.")
         row = hbox(
             *(label("Map", "muted"), self.map, Gap(10)),
             *(label("Side by side", "muted"), self.mode, self.truth, Gap(10)),
@@ -53,17 +55,17 @@ class ViewBar(QFrame):
 
     def refresh(self) -> None:
         arrangement = self._arrangement
-        drawn, has_truth = arrangement.drawn, arrangement.has_truth
+        drawn = arrangement.drawn
         select(self.map, arrangement.map)
         select(self.mode, arrangement.mode)
-        can_show = has_truth and len({entry.beat for entry in drawn}) < 2
-        self.truth.setEnabled(can_show)
-        self.truth.setChecked(can_show and arrangement.shows_truth)
+        self.truth.setEnabled(bool(arrangement.truths) and len({entry.beat for entry in drawn}) < 2)
+        self.truth.setChecked(any(entry.is_truth for entry in drawn))
 
-        references: dict[Entry | str, str] = {TRUTH: "The truth"} if has_truth else {}
-        references |= {entry: arrangement.name(entry) for entry in drawn if len(drawn) > 1}
-        references[NOTHING] = "Nothing"
-        self._references, texts = list(references), list(references.values())
+        self._references = references = arrangement.references
+        texts = [
+            arrangement.name(each) if isinstance(each, Entry) else _REFERENCES[each]
+            for each in references
+        ]
         if texts != [self.against.itemText(row) for row in range(self.against.count())]:
             self.against.clear()
             self.against.addItems(texts)
@@ -72,8 +74,11 @@ class ViewBar(QFrame):
 
     def hint(self) -> str:
         drawn, results = self._arrangement.drawn, self._arrangement.results
+        selected = self._arrangement.selected
+        if selected and selected.summary and (withheld := selected.summary.withheld):
+            return withheld.reason
         if len(results) < 2:
             return "To compare, run another method or add a beat."
         if len({entry.beat for entry in drawn}) > 1:
             return "The beats are aligned at QRS onset."
-        return "Click a row of the table to see it." if len(drawn) < len(results) else ""
+        return "Click a row of the table to see it." if set(results) - set(drawn) else ""
