@@ -39,6 +39,7 @@ from cardio_ib_app.render.scene.cutting import cut_plane
 from cardio_ib_app.render.scene.offscreen import open_renderer
 from cardio_ib_app.render.standard_views import standard_sides
 from cardio_ib_app.signals.recording import BeatGroup
+from cardio_ib_app.studies.vest_leads import twelve_leads_of_vest
 from cardio_ib_app.workflows.export import chosen_views
 from cardio_ib_app.workflows.export_options import Options
 
@@ -194,6 +195,19 @@ def test_a_pacing_report_has_one_scale_for_before_and_after(example_case, render
     assert texts.count("every 10 ms") == 1
     assert {PREDICTION, "Mind the veins.", "pacing lead", "best site", "−70"} <= set(texts)
     assert "Lead 2 (the best site): LV basal inferolateral (5)" in " ".join(texts)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("a.png", {"width_mm": 60, "dpi": 100}), ("a.gif", {"size_px": (960, 540)})],
+)
+def test_twelve_leads_go_on_paper_in_a_figure_or_a_movie(example_case, renderer, name, options):
+    case = twelve_leads_of_vest(example_case)
+    found = replace(example_case.result, reprojected_mv=case.beat.signals_mv)
+    composition = compose(make_display(case, found), View((MapChoice("tmp"),)))
+    texts = legible_texts(composition, Options(parts=["traces"], **options), renderer, Path(name))
+    assert {"III", "aVF", "V6", "re-projected"} <= set(texts)
+    assert any("25 mm/s" in text for text in texts)
 
 
 def test_the_ecg_paper_is_true_to_scale_in_print(example_case):

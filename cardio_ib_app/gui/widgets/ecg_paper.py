@@ -125,7 +125,7 @@ class EcgPaper(TrackLayout):
     def _draw_heading(self, painter: QPainter, first: Axes, visible: QRectF) -> None:
         """Writes the QRS's duration over its first lead, and as much of the caption as fits."""
         taken_px, metrics = visible.left(), painter.fontMetrics()
-        y_px = max(first.rect.top() - metrics.height(), 0)
+        y_px = max(first.rect.top() - metrics.height(), visible.top())
         if self.sheet.layout is not Layout.STANDARD:
             onset_ms, end_ms = first.track.spans[0].limits_ms
             x_px, text = first.x_px(onset_ms), f"QRS {number(end_ms - onset_ms, 0, 'ms')}"

@@ -24,6 +24,8 @@ _GAP_MM = 1.0
 _LEAST_CELL_MM = 14.0
 _COLUMN_COUNTS = (12, 6, 4, 2, 1)
 _LEAST_WAVES_MV = 0.4
+_PULSE_ROOM_MV = 0.8
+"""With the free row of boxes above it, this keeps the first pulse on the paper."""
 _OUTLYING_SHARE = 0.002
 
 Span = tuple[float, float]
@@ -135,6 +137,7 @@ def lay_out(
     beyond = 0.0 if layout is Layout.BEAT else _OUTLYING_SHARE
     rows = ([cell for cell in cells if cell.row == row] for row in range(count))
     reach_mv = np.array([_reach_mv(row, beyond) for row in rows])
+    reach_mv[0, 0] = max(reach_mv[0, 0], _PULSE_ROOM_MV)
     least_mm, overlap = _LEAST_ROW_MM[layout], 1 + _OVERLAP[layout] * (count - 1) / count
     height_mm = max(room_mm[1] - 2 * BOX_MM, count * least_mm)
     if gain_mm_mv is None:

@@ -30,7 +30,7 @@ from cardio_ib_app.render.wording import OF_TEMPLATE
 PLATEAU_MS = 100.0
 """A recording that ends sooner than this after its QRS shows little of the plateau."""
 _DEEP_MM = 6.0
-_FROM_ONSET = "From the QRS onset"
+_FROM_ONSET = "From QRS onset"
 TRUE_ORIGIN = Key("ring", TRUE_OUTLINE, "true origin")
 _ORIGIN_REGION = Key("line", ORIGIN, "90 % region")
 _TRUE_SCAR = Key("line", TRUE_OUTLINE, "true scar")
