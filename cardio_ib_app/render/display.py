@@ -12,7 +12,7 @@ from cardio_ib_app.analysis.maps import origin_mm
 from cardio_ib_app.analysis.results import Epicardial, Reconstruction, Truth
 from cardio_ib_app.analysis.scoring import true_origin_mm, true_scar
 from cardio_ib_app.analysis.summarise import summarise
-from cardio_ib_app.analysis.summary import Summary, Trust
+from cardio_ib_app.analysis.summary import Summary, Trust, Withheld
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.case.view import TRUTH
@@ -92,6 +92,10 @@ class Display:
         return None if self.summary is None else self.summary.trust
 
     @property
+    def withheld(self) -> Withheld | None:
+        return None if self.summary is None else self.summary.withheld
+
+    @property
     def caveats(self) -> tuple[str, ...]:
         """The limits of twelve leads, which every picture of this result states."""
         if not isinstance(self.result, Reconstruction):
@@ -116,6 +120,8 @@ class Display:
     @property
     def activation_ms(self) -> Array | None:
         """The times on the nodes, or on the envelope if the result is epicardial."""
+        if self.withheld and self.withheld.has_no_map:
+            return None
         return self.epicardial.activation_ms if self.epicardial else self.field("activation_ms")
 
     @property

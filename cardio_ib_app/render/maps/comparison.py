@@ -101,7 +101,7 @@ def _difference(column: Column, map_name: str, reference_name: str) -> Panel:
     def absent(why: str) -> Panel:
         return Panel(panel.display, Map(title, panel.map.on, absence=why))
 
-    if reference is panel:
+    if reference is panel and panel.map.values is not None:
         why = "This row shows the differences from the map above."
         return Panel(panel.display, Map("Reference", panel.map.on, absence=why, is_gap=True))
     if panel.map.values is None:

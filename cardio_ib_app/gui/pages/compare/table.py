@@ -6,8 +6,7 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame
 
-from cardio_ib_app.case.view import TRUTH
-from cardio_ib_app.gui.state.compare.arrangement import Arrangement, method_label
+from cardio_ib_app.gui.state.compare.arrangement import Arrangement
 from cardio_ib_app.gui.state.compare.comparison import Comparison, Entry
 from cardio_ib_app.gui.widgets.basic import tooltip_html
 from cardio_ib_app.gui.widgets.style import theme
@@ -37,9 +36,9 @@ class Figures(SortedRows):
 
     def fill(self, entries: list[Entry]) -> None:
         rows = {
-            entry: Row(method_label(entry), entry.beat.name, summary)
+            entry: Row(entry.label(), entry.beat.name, summary)
             for entry in entries
-            if (summary := entry.display.summary) is not None
+            if (summary := entry.summary) is not None
         }
         self._cells = {
             entry: self._cells[entry] if self.rows.get(entry) == row else cells(row)
@@ -59,15 +58,17 @@ class Figures(SortedRows):
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         flags = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
-        return flags | Qt.ItemFlag.ItemIsUserCheckable if self._has_tick(index) else flags
+        return flags | Qt.ItemFlag.ItemIsUserCheckable if index.column() == RESULT else flags
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         entry = self.entries[index.row()]
-        if role == Role.CheckStateRole and self._has_tick(index):
+        if role == Role.CheckStateRole and index.column() == RESULT:
             return Qt.CheckState.Checked if entry in self._drawn else Qt.CheckState.Unchecked
         if role == Role.ForegroundRole and index.column() == VERDICT:
             trust = self.rows[entry].summary.trust
             return theme.colour("problem") if trust and trust.flagged else None
+        if role == Role.ForegroundRole and self.cell(entry, index.column()).value is None:
+            return theme.colour("muted")
         return super().data(index, role)
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:  # noqa: N802
@@ -82,9 +83,6 @@ class Figures(SortedRows):
         if role == Role.ToolTipRole and orientation == Qt.Orientation.Horizontal:
             return tooltip_html(explain_heading(section, self.column(section)))
         return super().headerData(section, orientation, role)
-
-    def _has_tick(self, index: Index) -> bool:
-        return index.column() == RESULT and self.entries[index.row()].method != TRUTH
 
 
 class ResultTable(RowsView):

@@ -53,8 +53,8 @@ def draw(request: DrawRequest, before: list[Panel], progress: Progress) -> Drawi
         progress(Update("Reading the maps", len(panels) / len(request.columns)))
         if (display := column.display) is not None:
             panels[column] = Panel(display, read_map(display, MapChoice(name), colour_blind))
-        elif (truth := truths[column.opened]) is not None:
-            panels[column] = truth
+        else:
+            panels[column] = truths[column.opened]
 
     def with_reference(column: ColumnRequest) -> Column:
         reference = panels[request.reference] if request.reference else truths[column.opened]
