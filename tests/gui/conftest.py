@@ -86,12 +86,15 @@ class User:
     def press(self, action):
         """Its button on the toolbar, or its item in one of the toolbar's menus."""
         toolbar = self.window.findChild(QToolBar)
-        if (button := toolbar.widgetForAction(action)) is None:
-            buttons = [each for each in toolbar.findChildren(QToolButton) if each.menu()]
-            button = next(each for each in buttons if action in each.menu().actions())
-            # The menu blocks until it closes.
+        if (button := toolbar.widgetForAction(action)) is not None:
+            self.click(button)
+            return
+        buttons = [each for each in toolbar.findChildren(QToolButton) if each.menu()]
+        button = next(each for each in buttons if action in each.menu().actions())
+        with self.qtbot.waitSignal(action.triggered, timeout=PATIENCE_MS):
+            # In some versions of Qt, the menu blocks until it closes.
             QTimer.singleShot(0, lambda: self.take_from(button.menu(), action.text()))
-        self.click(button)
+            self.click(button)
 
     def take(self, *texts):
         """Clicks through the menu bar, to the item whose text starts with the last of these."""

@@ -148,7 +148,7 @@ def test_own_meshes_and_vest_become_a_model_a_comparison_and_a_pdf(user, example
     user.name_file(tmp_path / "table.csv")
     user.wait()
     table = pd.read_csv(tmp_path / "table.csv")
-    assert len(table) == 3
+    assert set(table["method"]) == {"truth", "svs", "tikhonov", "epicardial"}
     assert table.iloc[0].astype(str).str.contains(f"'{AWKWARD}", regex=False).any()
 
     export(user, "Export figure", ".pdf", tmp_path / "figure.pdf")
