@@ -1,5 +1,6 @@
 """What a fitted heart is predicted to do when it is paced."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cardio_ib_app.analysis.summary import Dyssynchrony
@@ -16,6 +17,11 @@ class PacingLead:
     site_mm: Point
     delay_ms: float = 0.0
     """The lead fires this long after the heart's own QRS would start, or before it if negative."""
+
+
+def added_delay_ms(leads: Sequence[PacingLead]) -> float:
+    """Returns the delay of the lead that is added to these, which fires with the first."""
+    return min((lead.delay_ms for lead in leads), default=0.0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -122,6 +122,11 @@ class Case:
         return self.beats[self.selected].reconstructions
 
     @property
+    def fit(self) -> Reconstruction | None:
+        """The selected beat's final result that holds a heart to pace, if it has one."""
+        return next((one for one in self.reconstructions if one.heart and not one.provisional), None)
+
+    @property
     def truth(self) -> Truth | None:
         return self.beats[self.selected].truth
 

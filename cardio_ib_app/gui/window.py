@@ -83,13 +83,13 @@ class MainWindow(QMainWindow):
             kind = _page_class(name)
             self.pages[name] = page = kind(self.prompts)
             self._column.addWidget(page, stretch=1)
-            if page.undo_stack is not None:
-                self.menu_actions.undo_group.addStack(page.undo_stack)
         if self.page is not self.pages[name]:
             self.page.playhead.set_playing(False)
             self.page.hide()
             self.page = self.pages[name]
             self.page.show()
+        if self.page.undo_stack is not None:
+            self.menu_actions.undo_group.addStack(self.page.undo_stack)
         self.menu_actions.undo_group.setActiveStack(self.page.undo_stack)  # type: ignore[arg-type]
         self.menu_actions.pages[name].setChecked(True)
         self.menu_actions.enable()

@@ -26,11 +26,10 @@ _PAINTED_DEPTH = 0.4
 
 
 def search_sites(
-    heart: PatientHeart, leads: Sequence[PacingLead], is_pace_map: bool, progress: Progress = silent
+    heart: PatientHeart, leads: Sequence[PacingLead], is_pace_map: bool, delay_ms: float, progress: Progress = silent,
 ) -> SiteSearch:
-    """Ranks the places for one more lead, which fires with the first of these."""
-    anatomy, delay_ms = heart.anatomy, added_delay_ms(leads)
-    in_lv = ~anatomy.coordinates.in_rv
+    """Ranks the places for one more lead than these, which has this delay."""
+    anatomy, in_lv = heart.anatomy, ~heart.anatomy.coordinates.in_rv
 
     def with_lead(node: int) -> list[PacingLead]:
         return [*leads, heart.lead_at(node, delay_ms)]
@@ -66,11 +65,6 @@ def search_sites(
     ]
     node_scores = _interpolated(anatomy.grid.positions_mm, nodes, scores)
     return SiteSearch(np.where(painted, node_scores, np.nan).astype(np.float32), tuple(sites))
-
-
-def added_delay_ms(leads: Sequence[PacingLead]) -> float:
-    """Returns the delay of the lead that a search adds to these."""
-    return min((lead.delay_ms for lead in leads), default=0.0)
 
 
 def _is_clear(anatomy: Anatomy, in_scar: Array) -> Array:

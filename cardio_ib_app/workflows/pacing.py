@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from cardio_ib_app.analysis.caveats import anatomy_caveat
-from cardio_ib_app.analysis.pacing_plan import PREDICTION, PacingLead, PacingPlan, SiteSearch
-from cardio_ib_app.analysis.results import Reconstruction
+from cardio_ib_app.analysis.pacing_plan import PREDICTION, PacingLead, PacingPlan, Point, SiteSearch, added_delay_ms
 from cardio_ib_app.analysis.summarise import summarise
 from cardio_ib_app.analysis.summary import NOT_ASSESSED
+from cardio_ib_app.anatomy.heart.regions import Region, node_regions, region_site_mm
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, portion, silent
 from cardio_ib_app.pacing.patient_heart import NARROW_RHYTHMS, PatientHeart
-from cardio_ib_app.pacing.search import added_delay_ms, search_sites
+from cardio_ib_app.pacing.search import search_sites
 from cardio_ib_app.workflows.reconstruct import reconstruct_case
 
 _CIRCULAR = (
@@ -79,8 +79,9 @@ def pace(
     is_pace_map = pacer.is_ectopic if pace_map is None else pace_map
     if leads and not search:
         return pacer.plan(leads, is_pace_map)
-    found = pacer.search(leads, is_pace_map, portion(progress, 0.5, 1))
-    best = PacingLead(found.sites[0].site_mm, added_delay_ms(leads))
+    delay_ms = added_delay_ms(leads)
+    found = pacer.search(leads, is_pace_map, delay_ms, portion(progress, 0.5, 1))
+    best = PacingLead(found.sites[0].site_mm, delay_ms)
     return pacer.plan([*leads, best], is_pace_map, found)
 
 
@@ -92,14 +93,9 @@ def _lead(site: Sequence[float]) -> PacingLead:
         raise InputError("Give each site as x, y and z in mm, and then any delay in ms.") from None
 
 
-def fitted_result(case: Case) -> Reconstruction | None:
-    """Returns the selected beat's result that holds a heart to pace, if it has one."""
-    return next((one for one in case.reconstructions if one.heart is not None), None)
-
-
 def with_fit(case: Case, progress: Progress = silent) -> Case:
     """Returns the case with a heart to pace, which is fitted now if the beat has none."""
-    return case if fitted_result(case) else reconstruct_case(case, "fit", progress=progress)
+    return case if case.fit else reconstruct_case(case, "fit", progress=progress)
 
 
 class Pacer:
@@ -107,7 +103,7 @@ class Pacer:
 
     def __init__(self, case: Case, progress: Progress = silent) -> None:
         case = with_fit(case, portion(progress, 0, 0.9))
-        result = fitted_result(case)
+        result = case.fit
         assert result is not None
         assert result.heart is not None
         progress(Update("Preparing the heart", 0.9))
@@ -128,10 +124,19 @@ class Pacer:
         return PacingPlan(is_pace_map, leads, before, after, search, self._warnings(is_pace_map))
 
     def search(
-        self, leads: Sequence[PacingLead], is_pace_map: bool, progress: Progress = silent
+        self, leads: Sequence[PacingLead], is_pace_map: bool, delay_ms: float, progress: Progress = silent,
     ) -> SiteSearch:
-        """Ranks the places for one lead more than these."""
-        return search_sites(self._heart, self._heart.placed(leads), is_pace_map, progress)
+        """Ranks the places for one lead more than these, which has this delay."""
+        return search_sites(self._heart, self._heart.placed(leads), is_pace_map, delay_ms, progress)
+
+    @property
+    def rv_apex_mm(self) -> Point | None:
+        """The usual site of a right ventricular lead, if this heart has one."""
+        anatomy = self.case.anatomy
+        if Region.RV_APEX.value not in node_regions(anatomy):
+            return None
+        x, y, z = region_site_mm(anatomy, Region.RV_APEX).tolist()
+        return x, y, z
 
     def _warnings(self, is_pace_map: bool) -> tuple[str, ...]:
         summary, trust = self._summary, self._summary.trust

@@ -38,6 +38,9 @@ class Session:
     patient_changing = Signal()
     """Another patient's case is about to replace the one on screen."""
     known_cleared = Signal()
+    activity_changed = Signal()
+    pacing_wanted = Signal()
+    """The user has asked to take the open beat's heart into the sandbox."""
     file_used = Signal(Path)
     """A case or an ECG has been opened or saved."""
 
@@ -62,6 +65,8 @@ class Session:
         self.device_found: str | None = None
         """What "auto" came to, once a job has asked torch."""
         self.message: Message | None = None
+        self.activity = ""
+        """What the page on screen is working out, in jobs that the status bar does not list."""
 
     @property
     def case(self) -> Case | None:
@@ -182,6 +187,10 @@ class Session:
     def show_message(self, message: Message | None) -> None:
         self.message = message
         self.message_changed.emit()
+
+    def show_activity(self, activity: str) -> None:
+        self.activity = activity
+        self.activity_changed.emit()
 
     def show_success(self, text: str) -> None:
         self.show_message(Message(text, is_error=False))

@@ -64,6 +64,7 @@ class StatusBar(QStatusBar):
         # A change waits its turn, since the bar paints at once, and with it all that is pending.
         self._soon = single_shot(self, self._refresh)
         runner.changed.connect(self._refresh_soon)
+        session.activity_changed.connect(self._refresh_soon)
         self._refresh()
 
     def _refresh_soon(self) -> None:
@@ -82,7 +83,7 @@ class StatusBar(QStatusBar):
         job = self._shown()
         self.bar.setVisible(job is not None)
         self.cancel.setVisible(job is not None and job.offers_cancel)
-        self.job.setText("Ready" if job is None else describe(job))
+        self.job.setText((self._session.activity or "Ready") if job is None else describe(job))
         if (found := self._session.device_found) is not None:
             self.device.setItemText(0, f"{DEVICE_NAMES['auto']}: {DEVICE_NAMES[found]}")
         if job is None:

@@ -23,7 +23,7 @@ from cardio_ib_app.signals.recording import Recording
 from cardio_ib_app.studies.real_cases import wall_values
 from cardio_ib_app.workflows.anatomy import template_anatomy
 from cardio_ib_app.workflows.cases import make_case, summarise_case
-from cardio_ib_app.workflows.pacing import fitted_result, pace
+from cardio_ib_app.workflows.pacing import pace
 from cardio_ib_app.workflows.reconstruct import reconstruct_case
 
 LOW_RATE_HZ = 100
@@ -122,7 +122,7 @@ def run_record(task: RecordTask, device: str) -> RecordOutcome:
         with held_out(task.learnt_from) if task.learnt_from else nullcontext():
             case = reconstruct_case(case, task.method, device=device)
         figures |= _figures(summarise_case(case))
-        if task.seeks_site and fitted_result(case):
+        if task.seeks_site and case.fit:
             figures |= _pacing_figures(pace(case, pace_map=False))
     except DeviceError:
         raise

@@ -1,29 +1,17 @@
 """The sandbox's setup, with the steps that led to it."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from cardio_ib_app.workflows.sandbox_setup import Setup
-
-_STEP_NAMES = {
-    "sites_mm": "pacing",
-    "rhythm": "rhythm",
-    "delay_ms": "delay",
-    "scar": "scar",
-    "scar_kind": "kind of scar",
-    "speed": "velocity",
-    "snr_db": "noise",
-    "turn_deg": "rotation",
-    "leads": "leads",
-    "method": "method",
-}
+Setup = TypeVar("Setup", bound=Any)
+"""A setup is a frozen dataclass."""
 
 
 class _Step(QUndoCommand):
-    def __init__(self, history: "EditHistory", before: Setup, after: Setup, name: str) -> None:
+    def __init__(self, history: "EditHistory[Setup]", before: Setup, after: Setup, name: str) -> None:
         super().__init__(name)
         self._history, self._before, self._after = history, before, after
 
@@ -34,14 +22,15 @@ class _Step(QUndoCommand):
         self._history.show(self._after)
 
 
-class EditHistory(QObject):
+class EditHistory(QObject, Generic[Setup]):
     changed = Signal()
     """The setup has changed, or a gesture has ended."""
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, setup: Setup, step_names: dict[str, str]) -> None:
+        """`step_names` gives the Edit menu a word for a change in each of the setup's fields."""
         super().__init__(parent)
         self.stack = QUndoStack(self)
-        self.setup = Setup()
+        self.setup, self._step_names = setup, step_names
         self._before_gesture: Setup | None = None
 
     @property
@@ -78,7 +67,8 @@ class EditHistory(QObject):
         self._set(setup)
 
     def _push(self, before: Setup, after: Setup, name: str = "") -> None:
-        differing = [n for f, n in _STEP_NAMES.items() if getattr(before, f) != getattr(after, f)]
+        names = self._step_names.items()
+        differing = [word for of, word in names if getattr(before, of) != getattr(after, of)]
         if differing:
             self.stack.push(_Step(self, before, after, name or differing[0]))
 

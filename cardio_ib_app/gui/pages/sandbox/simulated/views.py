@@ -3,17 +3,17 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from cardio_ib_app.gui.pages.sandbox import panels
-from cardio_ib_app.gui.pages.sandbox.controls import Controls
+from cardio_ib_app.gui.pages.sandbox.simulated import panels
+from cardio_ib_app.gui.pages.sandbox.simulated.controls import Controls
 from cardio_ib_app.gui.pages.sandbox.history import EditHistory
-from cardio_ib_app.gui.pages.sandbox.live_simulation import LiveSimulation
+from cardio_ib_app.gui.pages.sandbox.simulated.live_simulation import LiveSimulation
 from cardio_ib_app.gui.state.playhead import Playhead
 from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.gui.views.map_grid import MapGrid
 from cardio_ib_app.render.composition import Panel
 from cardio_ib_app.render.scene.base import Pick
 from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS
-from cardio_ib_app.workflows.sandbox_setup import Point
+from cardio_ib_app.workflows.sandbox_setup import Point, Setup
 
 COLUMNS = 2
 TRUE_SCAR_PANE = 2
@@ -24,7 +24,7 @@ class Hearts(MapGrid):
         self,
         session: Session,
         playhead: Playhead,
-        history: EditHistory,
+        history: EditHistory[Setup],
         live: LiveSimulation,
         controls: Controls,
     ) -> None:

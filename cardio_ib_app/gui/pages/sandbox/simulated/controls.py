@@ -14,7 +14,7 @@ from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.render.wording import number
 from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS
-from cardio_ib_app.workflows.sandbox_setup import LARGEST_TURN_DEG, LONGEST_DELAY_MS, SPEEDS
+from cardio_ib_app.workflows.sandbox_setup import LARGEST_TURN_DEG, LONGEST_DELAY_MS, SPEEDS, Setup
 
 if TYPE_CHECKING:
     from cardio_ib_app.workflows.sandbox import Sandbox
@@ -72,7 +72,7 @@ def _fill(combo: Choice, texts: dict[str, str], chosen: str | None) -> None:
 
 
 class Controls(SidePanel):
-    def __init__(self, history: EditHistory) -> None:
+    def __init__(self, history: EditHistory[Setup]) -> None:
         super().__init__(WIDTH_PX)
         self._history = history
         self._sandbox: Sandbox | None = None

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QUndoStack
 from PySide6.QtWidgets import QWidget
 
-from cardio_ib_app.gui.pages.sandbox.controls import TOOLS
+from cardio_ib_app.gui.pages.sandbox.simulated.controls import TOOLS
 from cardio_ib_app.gui.widgets.basic import ElidedLabel, exclusive_group, label, tool_button
 from cardio_ib_app.gui.widgets.layouts import Grow, hbox
 

@@ -7,14 +7,14 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
-from cardio_ib_app.gui.pages.sandbox.ecg_plot import Ecg, EcgPlot
-from cardio_ib_app.gui.pages.sandbox.live_simulation import LiveSimulation
+from cardio_ib_app.gui.pages.sandbox.simulated.ecg_plot import Ecg, EcgPlot
+from cardio_ib_app.gui.pages.sandbox.simulated.live_simulation import LiveSimulation
 from cardio_ib_app.gui.state.playhead import Playhead
 from cardio_ib_app.gui.widgets.basic import FigureTable, label, rule, show_text
 from cardio_ib_app.gui.widgets.layouts import Grow, hbox, vbox
 from cardio_ib_app.gui.widgets.legends import KeyStrip
 from cardio_ib_app.render.maps.keys import Key
-from cardio_ib_app.render.wording import VERDICTS, Reading, error_readings
+from cardio_ib_app.render.wording import ABSENT, VERDICTS, Reading, error_readings
 
 LEAST_WIDTH_PX = 380
 TABLES_PX = 54
@@ -80,14 +80,18 @@ class Readout(QFrame):
         is_mild = live.simulated is not None and not live.problem
         show_text(self.message, self.message.text(), "warning" if is_mild else "problem")
         self.state.setText("" if live.is_settled else "Reconstructing…")
+        self._show_errors()
 
-    def show_errors(self) -> None:
+    def _show_errors(self) -> None:
         result, shown = self._live.result, []
         found = None if result is None or self._live.problem else result.reconstruction
         if found and (summary := found.summary) and summary.errors and summary.trust:
             verdict = Reading("Verdict", VERDICTS[summary.trust.verdict], summary.trust.reason)
             # The beat was simulated on this very anatomy, so its millimetres are true.
             shown = [*error_readings(replace(summary, anatomy_is_template=False)), verdict]
+        if not self._live.is_settled:
+            # They are those of an earlier beat. Their names stay, so that nothing jumps.
+            shown = [replace(reading, value=ABSENT) for reading in shown]
         half = (len(shown) + 1) // 2
         self.tables[0].fill(shown[:half])
         self.tables[1].fill(shown[half:])

@@ -1,0 +1,1 @@
+"""The sandbox of a simulated heart, whose reconstruction is held against its truth."""
