@@ -32,6 +32,17 @@ class Block:
     draw: Callable[[Figure, SubplotSpec], Sequence[Updater] | None] = lambda figure, cell: None
 
 
+@dataclass(frozen=True)
+class Surround:
+    """All that a page holds apart from its maps."""
+
+    above: list[Block]
+    below: list[Block]
+    beside: Block = Block(0)
+    beside_in: float = 0.0
+    """This is the width of the block that stands to the right of the maps."""
+
+
 def stack(blocks: Sequence[Block], gap_in: float = 0.0) -> Block:
     """Puts blocks one beneath the other. Those of no height are left out."""
     rows = [row for block in blocks if block.height_in > 0 for row in (Block(gap_in), block)][1:]
@@ -69,10 +80,13 @@ def plot(height_in: float, draw: Callable[[SubFigure], Sequence[Updater] | None]
     return Block(height_in, lambda figure, cell: draw(figure.add_subfigure(cell)))
 
 
-def shaded(block: Block, colour: str, alpha: float = 1.0) -> Block:
+def shaded(block: Block, colour: str, alpha: float = 1.0, share: float = 1.0) -> Block:
+    """Tints the ground of a block, over this share of its width from the left."""
+
     def draw(figure: Figure, cell: SubplotSpec) -> Sequence[Updater] | None:
         box = cell.get_position(figure)
-        figure.add_artist(Rectangle(box.min, *box.size, color=colour, alpha=alpha, lw=0, zorder=0))
+        size = share * box.width, box.height
+        figure.add_artist(Rectangle(box.min, *size, color=colour, alpha=alpha, lw=0, zorder=0))
         return block.draw(figure, cell)
 
     return Block(block.height_in, draw)
@@ -109,8 +123,12 @@ def table(
     size_pt: float,
     heading_colour: str,
     headings: str = "top",
+    numbers: bool = False,
 ) -> Block:
-    """Sets a table without rules, whose `headings` are at the "top" or on the "left"."""
+    """Sets a table without rules, whose `headings` are at the "top" or on the "left".
+
+    If it is of `numbers`, all its columns but the first are set flush right.
+    """
 
     def draw(figure: Figure, cell: SubplotSpec) -> None:
         axes = figure.add_axes(cell.get_position(figure).bounds)
@@ -120,6 +138,8 @@ def table(
         for (row, column), entry in drawn.get_celld().items():
             entry.PAD = 0
             entry.set_fontsize(size_pt)
+            if numbers and column:
+                entry.set_text_props(ha="right")
             if (row if headings == "top" else column) == 0:
                 entry.set_text_props(color=heading_colour)
 
