@@ -13,8 +13,6 @@ from cardio_ib_app.inverse.general.answer import Answer
 
 _LEAST_SHARE = 0.01
 """A rhythm that has less than this share of the likeliest one's probability is set aside."""
-_LOOKALIKES = ("lbbb", "focal")
-"""A left block starts in the right ventricle as a focus may, and the network confuses them."""
 _SITES = 3
 _SITES_APART_MM = 14.0
 _LEAST_SITE_SHARE = 0.01
@@ -26,8 +24,7 @@ _MAP_OBSERVATIONS = 30.0
 
 def likely_rhythms(objective: Objective, answer: Answer) -> list[Rhythm]:
     """Returns the rhythms that the network leaves open, and the likeliest by all other signs."""
-    rarities, classes = objective.rarities, answer.rhythms
-    classes |= dict.fromkeys(_LOOKALIKES, max(classes[name] for name in _LOOKALIKES))
+    rarities, classes = objective.rarities, answer.open_rhythms
     chances = {rhythm: classes[class_of(rhythm)] for rhythm in rarities}
     least, usual = _LEAST_SHARE * max(chances.values()), min(rarities, key=rarities.__getitem__)
     return [rhythm for rhythm in rarities if chances[rhythm] >= least or rhythm is usual]

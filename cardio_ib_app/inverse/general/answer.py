@@ -83,6 +83,17 @@ class Answer:
         return self.rhythms["focal"] + self.rhythms["fusion"]
 
     @property
+    def focus_or_lbbb_chance(self) -> float:
+        """A left block starts in the right ventricle as a focus may, so the two look alike."""
+        return self.focus_chance + self.rhythms["lbbb"]
+
+    @property
+    def open_rhythms(self) -> dict[str, float]:
+        """Each class's probability, where a left block and a focus both have the larger one's."""
+        rhythms = self.rhythms
+        return rhythms | dict.fromkeys(("lbbb", "focal"), max(rhythms["lbbb"], rhythms["focal"]))
+
+    @property
     def origin_probability(self) -> Array:
         """The probability that the focus is at each node, if the beat has one."""
         return np.asarray(softmax(self.decoded.origin_logits[0]))

@@ -77,7 +77,7 @@ def scar_probability(answer: Answer, beat: Beat) -> Array:
     """
     chances, nodes = answer.scar_chances, answer.scar
     chance = min(chances["healed"] + chances["resting"], 1.0)
-    is_hidden = not beat.leads.unipolar and (_has_focus(answer, beat) or _is_wide(answer))
+    is_hidden = not beat.leads.unipolar and (beat.is_paced or answer.focus_or_lbbb_chance > 0.5)
     # In such a beat, twelve leads show only the ST shift of a resting scar.
     if is_hidden and (chance := chances["resting"]) < 0.5:
         return np.full(len(nodes), np.nan, np.float32)
@@ -91,14 +91,10 @@ def likeliest_outline(probability: Array) -> Array:
     return np.asarray(probability >= ranked[max(int(best), int(_LEAST_SCAR_SHARE * len(ranked)))])
 
 
-def _is_wide(answer: Answer) -> bool:
-    """A left block and a focus in the right ventricle look alike, and share their probability."""
-    return answer.focus_chance + answer.rhythms["lbbb"] > 0.5
-
-
 def _has_focus(answer: Answer, beat: Beat) -> bool:
     """The network sees no pacing spike and no other beats, so what they say is added here."""
-    return answer.focus_chance > 0.5 or beat.is_paced or (beat.group > 1 and _is_wide(answer))
+    chance = answer.focus_or_lbbb_chance if beat.group > 1 else answer.focus_chance
+    return beat.is_paced or chance > 0.5
 
 
 def _blurred(grid: Grid, probability: Array) -> Array:
