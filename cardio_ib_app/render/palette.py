@@ -16,6 +16,7 @@ VEILED = "#ddd3d0"
 VESSEL = "#8b95a5"
 ECG_GRID = "#e5534b"
 PROBE = "#5fb2ff"
+QRS_LIMITS = "#9a76e6"
 
 
 @dataclass(frozen=True)
