@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -53,9 +54,10 @@ def patient_figures(patient: MismatchedPatient, template: Anatomy) -> Figures:
         beat = patient.conducted(rhythm)
         case, true = fitted(beat, None), _figures_of(patient, [beat], None)[0]
         yield from _errors(summarise_case(case).dyssynchrony, true)
-    yield from _choices(patient, beat, None, {"no_scar": case})
+    told = KnownFacts(rhythm="lbbb")
+    yield from _choices(patient, beat, None, {"no_scar": case, "rhythm_given": fitted(beat, None, told)})
     scar = patient.draw_scar()
-    given = KnownFacts(scar_nodes=frozenset(np.flatnonzero(patient.scar_nodes(template, scar))))
+    given = replace(told, scar_nodes=frozenset(np.flatnonzero(patient.scar_nodes(template, scar))))
     cases = {"scar_unseen": fitted(beat, scar), "scar_given": fitted(beat, scar, given)}
     yield from _choices(patient, beat, scar, cases)
 

@@ -30,7 +30,7 @@ def pace(
         Option(
             "--pace-map/--no-pace-map",
             help="Pace alone and match the measured beat, in place of resynchronising it. "
-            "This is the default for an ectopic beat.",
+            "This is the default for a PVC among other beats.",
             show_default=False,
         ),
     ] = None,

@@ -39,7 +39,7 @@ class WindowBenchmark:
         moving.frameSwapped.connect(lambda: self._frames_s.append(time.time()))
         self._until(lambda: self._frames_s)
         figures = {"example_s": self._frames_s[0] - launched_s} | self._playback()
-        figures |= self._jobs() | self._next_beat() | self._sandbox()
+        figures |= self._jobs() | self._pacing() | self._next_beat() | self._sandbox()
         return figures | self._movie(Path(folder)) | self._memory(Path(folder))
 
     def _playback(self) -> dict[str, float]:
@@ -89,11 +89,34 @@ class WindowBenchmark:
             self._run(DEFAULT_NETWORK, playing=False)
         return {"next_beat_s": time.time() - started_s}
 
+    def _pacing(self) -> dict[str, float]:
+        """Times each job's search, and the slowest of its leads until the maps are drawn too."""
+        case, figures, slowest_s = self._session.case, {}, 0.0
+        assert case is not None
+        sandbox: Any = self._window.show_page("sandbox")
+        page = sandbox.patient
+        # The first search includes the heart's preparation, and the making of the views.
+        for job in ("pace-map", "plan"):
+            started_s = time.time()
+            sandbox.choose(job)
+            self._until(lambda: page.is_settled)
+            figures[f"{job.replace('-', '_')}_search_s"] = time.time() - started_s
+            for segment in (5, 12, 4):
+                started_s = time.time()
+                page.place(tuple(segment_centre_mm(case.anatomy, segment).tolist()))
+                self._until(lambda: page.is_settled)
+                page.outcome.repaint()
+                slowest_s = max(slowest_s, time.time() - started_s)
+        self._window.show_page("explore")
+        return figures | {"pacing_edit_ms": 1000 * slowest_s}
+
     def _sandbox(self) -> dict[str, float]:
         """Makes each kind of edit twice, and times the slowest until its ECG is painted."""
         case = self._session.case
         assert case is not None
-        page: Any = self._window.show_page("sandbox")
+        sandbox: Any = self._window.show_page("sandbox")
+        sandbox.choose("simulate")
+        page = sandbox.simulated
         self._until(lambda: page.is_settled)
         shown, slowest_s = list[bool](), 0.0
         page.ecg_shown.connect(lambda: shown.append(True))

@@ -29,6 +29,10 @@ _USUAL_VELOCITIES = (
     "A narrow QRS does not show how fast muscle alone conducts, so paced waves have the usual "
     "velocities."
 )
+_READ_AS_ECTOPIC = (
+    "The fit reads this beat as ectopic, and the leads fuse with it. If it is a bundle branch "
+    "block, give the fit that rhythm. To find a focus, ask for a pace map."
+)
 _NO_VEINS = "The model has no coronary veins, so a lead may be unable to reach a site."
 
 
@@ -55,7 +59,8 @@ def pace(
         Whether to search for one more site, which is then the last of the plan's leads.
     pace_map : bool, optional
         Whether the leads drive the heart alone and are compared with the measured beat, or fuse
-        with that beat to resynchronise it. The default is a pace map for an ectopic beat.
+        with that beat to resynchronise it. The default is a pace map for an ectopic beat that is
+        not the recording's commonest, or whose rhythm was given.
     progress : callable
         It is called with each `Update`, and cancels the work by raising any exception.
 
@@ -76,7 +81,7 @@ def pace(
     """
     leads = [_lead(site) for site in sites]
     pacer = Pacer(case, portion(progress, 0, 0.5))
-    is_pace_map = pacer.is_ectopic if pace_map is None else pace_map
+    is_pace_map = pacer.is_surely_ectopic if pace_map is None else pace_map
     if leads and not search:
         return pacer.plan(leads, is_pace_map)
     delay_ms = added_delay_ms(leads)
@@ -111,7 +116,9 @@ class Pacer:
         self._summary = summarise(case.anatomy, case.beat, result, None)
         rhythm = self._summary.rhythm or ""
         self._heart = PatientHeart(case.anatomy, case.beat, result.heart, rhythm)
-        self.is_ectopic = rhythm == "ectopic"
+        # A recording's only shape may be a left block, which looks like a focus in the RV.
+        is_told = result.fitted is not None and "rhythm" in result.fitted.given
+        self.is_surely_ectopic = rhythm == "ectopic" and (case.beat.group > 1 or is_told)
 
     def plan(
         self, leads: Sequence[PacingLead], is_pace_map: bool, search: SiteSearch | None = None
@@ -143,6 +150,7 @@ class Pacer:
         sentences = (
             PREDICTION,
             f"The fit is unreliable. {trust.reason}" if trust and trust.flagged else None,
+            _READ_AS_ECTOPIC if summary.rhythm == "ectopic" and not is_pace_map else None,
             _CIRCULAR if is_pace_map else _NO_VEINS,
             _SCAR_UNSEEN if summary.scar_status == NOT_ASSESSED and not is_pace_map else None,
             _USUAL_VELOCITIES if summary.rhythm in NARROW_RHYTHMS else None,

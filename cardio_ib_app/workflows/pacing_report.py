@@ -13,7 +13,6 @@ from cardio_ib_app.core.workers import run_in_process
 from cardio_ib_app.files.atomic import replacing
 from cardio_ib_app.workflows.export import NO_OPENGL
 from cardio_ib_app.workflows.export_options import Options
-from cardio_ib_app.workflows.pacing import fitted_result
 
 _REPORT = Options(report=True)
 
@@ -37,6 +36,6 @@ def write_pacing_report(
     from cardio_ib_app.render.page.pacing_report import pacing_views, surround
     from cardio_ib_app.render.page.writers import write_figure
 
-    composition = pacing_views(make_display(case, fitted_result(case)), plan)
+    composition = pacing_views(make_display(case, case.fit), plan)
     sheet = _REPORT.sheet(path, len(composition.panels))
     write_figure(composition, sheet, 0.0, path, progress, partial(surround, plan))

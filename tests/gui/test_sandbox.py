@@ -12,6 +12,12 @@ from cardio_ib_app.workflows.sandbox_setup import Setup
 LEFT = Qt.MouseButton.LeftButton
 
 
+def simulated_page(user):
+    sandbox = user.window.show_page("sandbox")
+    user.click(sandbox.jobs["simulate"])
+    return sandbox.simulated
+
+
 def settle(user, page):
     user.qtbot.waitUntil(lambda: page.is_settled, timeout=180_000)
     return None if page.readout.plot.ecg is None else page.readout.plot.ecg.signals_mv
@@ -32,7 +38,7 @@ def purple_share(pixels):
 
 
 def test_edits_by_pointing_move_the_ecg_and_the_maps_and_can_be_undone(user, qtbot):
-    page = user.window.show_page("sandbox")
+    page = simulated_page(user)
     controls, plot, stack = page.controls, page.readout.plot, page.undo_stack
     sinus_mv = settle(user, page)
     assert (len(sinus_mv), controls.method.currentData(), page.unsaved()) == (12, "svs", "")
@@ -42,6 +48,9 @@ def test_edits_by_pointing_move_the_ecg_and_the_maps_and_can_be_undone(user, qtb
     site_mm = pane.pick(paced_spot.toPointF()).point_mm
     with qtbot.waitSignal(page.ecg_shown):
         qtbot.mouseClick(heart, LEFT, pos=paced_spot)
+    # Until the new beat is reconstructed, nothing may pass for its errors.
+    assert set(page.readout.errors.values()) == {"—"}
+    assert user.session.activity
     paced_mv = settle(user, page)
     assert np.abs(paced_mv[:, :200] - sinus_mv[:, :200]).max() > 0.5
     assert plot.ghost.signals_mv is sinus_mv
@@ -118,7 +127,7 @@ def test_edits_by_pointing_move_the_ecg_and_the_maps_and_can_be_undone(user, qtb
 
 
 def test_a_rhythm_that_needs_sites_gets_its_typical_ones(user):
-    page = user.window.show_page("sandbox")
+    page = simulated_page(user)
     controls, before_mv = page.controls, settle(user, page)
     typical = ("biventricular", 2, 0), ("preexcited", 1, PREEXCITATION_MS), ("lafb", 0, 0)
     for rhythm, sites, delay_ms in typical:

@@ -95,6 +95,13 @@ def test_a_pace_map_matches_best_near_the_true_focus(sandbox, standard):
     assert cib.pace(case, [cib.segment_centre_mm(standard, 10)]).after.match < 0.3
 
 
+def test_a_lone_beat_that_may_be_a_left_block_is_not_pace_mapped(lbbb):
+    read_as = replace(lbbb.result.fitted, rhythm="ectopic", given=())
+    lone = lbbb.with_reconstruction(replace(lbbb.result, fitted=read_as))
+    among_others = lone.replace_selected(beat=replace(lone.beat, group=2))
+    assert [Pacer(case).is_surely_ectopic for case in (lone, among_others)] == [False, True]
+
+
 def test_a_slow_fit_of_a_narrow_beat_does_not_widen_a_paced_one(lbbb, standard):
     heart, lead = lbbb.result.heart, (*region_site_mm(standard, Region.RV_APEX), -200)
     slow = replace(heart, speed_share=heart.speed_share / 2)
