@@ -16,13 +16,14 @@ _OF_NODES = ("speed_share", "scar", "plateau", "duration_ms")
 _OF_CELLS = ("scar_kind", "upstroke_ms", "droop", "recovery_lag", "recovery_width")
 
 
-def fitted_heart(beat: ModelBeat, pose: Pose, electrodes_mm: Array) -> FittedHeart:
+def fitted_heart(beat: ModelBeat, pose: Pose, electrodes_mm: Array, zero_ms: float) -> FittedHeart:
+    """Returns the beat's heart, with its sources' times counted from this instant."""
     state, source_ms = beat.state, beat.activation.source_ms
     along, across, left, right = (
         float(state.speed * m_per_s) for m_per_s in (*state.muscle_m_per_s, *state.layers_m_per_s)
     )
     return FittedHeart(
-        source_ms=np.where(source_ms < NEVER_MS, state.onset_ms + source_ms, np.nan),
+        source_ms=np.where(source_ms < NEVER_MS, state.onset_ms + source_ms - zero_ms, np.nan),
         muscle_m_per_s=(along, across),
         layers_m_per_s=(left, right),
         rotation_deg=pose.rotation_deg,

@@ -36,7 +36,8 @@ def as_reconstruction(ranking: Ranking, model: ModelBeat, beat: Beat) -> Reconst
     }
     ecg_mv = as_recorded(beat, modelled_ecg_mv(model, beat, beat.leads))
     misplacement, code = ranking.objective.setup.misplacement, model.parameters[Geometry].values
-    heart = fitted_heart(model, misplacement.pose(code), misplacement.electrodes_mm(code))
+    placed = misplacement.pose(code), misplacement.electrodes_mm(code)
+    heart = fitted_heart(model, *placed, zero_ms=beat.zero_ms - beat.qrs_onset_ms)
     warnings = prior_warnings(beat)
     found = Reconstruction(time_ms, fields, "fit", ecg_mv, warnings, fitted=fitted, heart=heart)
     return counted_from(found, beat.zero_ms)
