@@ -51,8 +51,8 @@ def dyssynchrony(
     surfaces = [nodes & (left | right) for nodes in epicardium(anatomy)]
     has_both = all(nodes.any() for nodes in surfaces)
 
-    def on_surfaces(values: Array) -> list[float]:
-        return [float(values[at].mean()) for at in surfaces]
+    def on_surfaces(values: Array) -> tuple[float, float]:
+        return float(values[surfaces[0]].mean()), float(values[surfaces[1]].mean())
 
     segments_ms = _in_segments(anatomy, activation_ms, is_known)
     found = Dyssynchrony(

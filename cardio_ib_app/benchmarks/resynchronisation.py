@@ -55,7 +55,9 @@ def patient_figures(patient: MismatchedPatient, template: Anatomy) -> Figures:
         case, true = fitted(beat, None), _figures_of(patient, [beat], None)[0]
         yield from _errors(summarise_case(case).dyssynchrony, true)
     told = KnownFacts(rhythm="lbbb")
-    yield from _choices(patient, beat, None, {"no_scar": case, "rhythm_given": fitted(beat, None, told)})
+    yield from _choices(
+        patient, beat, None, {"no_scar": case, "rhythm_given": fitted(beat, None, told)}
+    )
     scar = patient.draw_scar()
     given = replace(told, scar_nodes=frozenset(np.flatnonzero(patient.scar_nodes(template, scar))))
     cases = {"scar_unseen": fitted(beat, scar), "scar_given": fitted(beat, scar, given)}

@@ -148,7 +148,9 @@ class Case:
     @property
     def fit(self) -> Reconstruction | None:
         """The selected beat's final result that holds a heart to pace, if it has one."""
-        return next((one for one in self.reconstructions if one.heart and not one.provisional), None)
+        return next(
+            (one for one in self.reconstructions if one.heart and not one.provisional), None
+        )
 
     @property
     def truth(self) -> Truth | None:

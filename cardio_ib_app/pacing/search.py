@@ -26,7 +26,11 @@ _PAINTED_DEPTH = 0.4
 
 
 def search_sites(
-    heart: PatientHeart, leads: Sequence[PacingLead], is_pace_map: bool, delay_ms: float, progress: Progress = silent,
+    heart: PatientHeart,
+    leads: Sequence[PacingLead],
+    is_pace_map: bool,
+    delay_ms: float,
+    progress: Progress = silent,
 ) -> SiteSearch:
     """Ranks the places for one more lead than these, which has this delay."""
     anatomy, in_lv = heart.anatomy, ~heart.anatomy.coordinates.in_rv

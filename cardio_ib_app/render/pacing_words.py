@@ -46,7 +46,7 @@ def site_rows(plan: PacingPlan) -> list[Row]:
         changes = (round(after[name] or 0) - round(before[name] or 0) for name in (_LVTAT, _QRS))
         return segment_text(site.segment), *map(_signed, changes)
 
-    return [("LV site", _LVTAT, _QRS), *map(row, plan.search.sites)]
+    return [("Change in ms", "LVTAT", "QRS"), *map(row, plan.search.sites)]
 
 
 def match_text(beat: PredictedBeat) -> str:
@@ -57,7 +57,7 @@ def lead_place(anatomy: Anatomy, lead: PacingLead, is_pace_map: bool) -> str:
     """Names where a lead is: by its AHA segment on the LV's free wall, or else by its region."""
     node = anatomy.grid.nearest_node(np.array(lead.site_mm))
     if free_wall(anatomy)[node] and not is_pace_map:
-        return f"LV {segment_text(int(anatomy.coordinates.segment[node]))}"
+        return f"LV, {segment_text(int(anatomy.coordinates.segment[node]))}"
     return region_at(anatomy, np.array(lead.site_mm)).label
 
 

@@ -6,7 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from cardio_ib_app.analysis.caveats import anatomy_caveat
-from cardio_ib_app.analysis.pacing_plan import PREDICTION, PacingLead, PacingPlan, Point, SiteSearch, added_delay_ms
+from cardio_ib_app.analysis.pacing_plan import (
+    PREDICTION,
+    PacingLead,
+    PacingPlan,
+    Point,
+    SiteSearch,
+    added_delay_ms,
+)
 from cardio_ib_app.analysis.summarise import summarise
 from cardio_ib_app.analysis.summary import NOT_ASSESSED
 from cardio_ib_app.anatomy.heart.regions import Region, node_regions, region_site_mm
@@ -131,7 +138,11 @@ class Pacer:
         return PacingPlan(is_pace_map, leads, before, after, search, self._warnings(is_pace_map))
 
     def search(
-        self, leads: Sequence[PacingLead], is_pace_map: bool, delay_ms: float, progress: Progress = silent,
+        self,
+        leads: Sequence[PacingLead],
+        is_pace_map: bool,
+        delay_ms: float,
+        progress: Progress = silent,
     ) -> SiteSearch:
         """Ranks the places for one lead more than these, which has this delay."""
         return search_sites(self._heart, self._heart.placed(leads), is_pace_map, delay_ms, progress)

@@ -30,7 +30,9 @@ def test_veu_ignores_the_inside_of_the_walls(standard, stepped_ms):
 
 def test_muscle_without_times_gives_no_figure(standard, stepped_ms):
     place = standard.coordinates
-    found = dyssynchrony(standard, np.where(place.in_rv | (place.segment == 17), np.nan, stepped_ms))
+    found = dyssynchrony(
+        standard, np.where(place.in_rv | (place.segment == 17), np.nan, stepped_ms)
+    )
     assert (found.lvtat_ms, found.rvtat_ms, found.veu_ms) == (50, None, None)
     assert found.latest_segment != 17
     assert dyssynchrony(standard, np.where(place.in_rv, stepped_ms, np.nan)) is None

@@ -35,10 +35,14 @@ class Leads:
         return self.added(site_mm) if index is None else self.changed(index, site_mm=site_mm)
 
     def added(self, site_mm: Point) -> Self:
-        return replace(self, pacing=(*self.pacing, PacingLead(site_mm, added_delay_ms(self.pacing))))
+        return replace(
+            self, pacing=(*self.pacing, PacingLead(site_mm, added_delay_ms(self.pacing)))
+        )
 
     def changed(self, index: int, **fields: Any) -> Self:
-        leads = (replace(one, **fields) if at == index else one for at, one in enumerate(self.pacing))
+        leads = (
+            replace(one, **fields) if at == index else one for at, one in enumerate(self.pacing)
+        )
         return replace(self, pacing=tuple(leads))
 
     def without(self, index: int | None) -> Self:

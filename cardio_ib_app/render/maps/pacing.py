@@ -37,10 +37,10 @@ def activation_maps(plan: PacingPlan, colour_blind: bool) -> list[Map]:
 def search_map(search: SiteSearch, is_pace_map: bool) -> Map:
     """Returns what a lead at each place would give, with the best site marked."""
     if is_pace_map:
-        title, values, blank = "Match with the measured QRS", 100 * search.scores, "scar"
+        title, values, blank = "Match at each site", 100 * search.scores, "scar"
         scale = size_scale(100, "%").between(_POOREST_MATCH, 100).clipping(values)
     else:
-        title, values, blank = "Shortening of LVTAT by a lead here", search.scores, "no lead here"
+        title, values, blank = "LVTAT saved at each site", search.scores, "no lead here"
         scale = diverging_scale(max(np.nanmax(values), _LEAST_REACH_MS), "ms").clipping(values)
     places = ((_BEST, np.array(search.sites[0].site_mm)),)
     return Map(title, "nodes", values, scale=scale, places=places, blank=blank)

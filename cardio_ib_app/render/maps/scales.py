@@ -110,7 +110,7 @@ def _ramp(colour_map: str, start: float = 0.0, end: float = 1.0) -> Array:
 
 def _rounded_up(value: float) -> float:
     steps = [1, 2, 3, 4, 5, 6, 8, 10]
-    return float(MaxNLocator(1, steps=steps).tick_values(0, max(value, 1e-6))[-1])
+    return float(MaxNLocator(1, steps=steps, min_n_ticks=1).tick_values(0, max(value, 1e-6))[-1])
 
 
 def diverging_scale(limit: float, unit: str) -> Scale:

@@ -11,7 +11,9 @@ Setup = TypeVar("Setup", bound=Any)
 
 
 class _Step(QUndoCommand):
-    def __init__(self, history: "EditHistory[Setup]", before: Setup, after: Setup, name: str) -> None:
+    def __init__(
+        self, history: "EditHistory[Setup]", before: Setup, after: Setup, name: str
+    ) -> None:
         super().__init__(name)
         self._history, self._before, self._after = history, before, after
 

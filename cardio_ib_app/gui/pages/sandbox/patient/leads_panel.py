@@ -11,7 +11,6 @@ from cardio_ib_app.gui.pages.sandbox.patient.live_pacing import LivePacing
 from cardio_ib_app.gui.pages.sandbox.patient.word_table import WordTable
 from cardio_ib_app.gui.state.pacing_leads import Leads
 from cardio_ib_app.gui.widgets.basic import (
-    ElidedLabel,
     SidePanel,
     discard,
     label,
@@ -23,7 +22,7 @@ from cardio_ib_app.gui.widgets.basic import (
 from cardio_ib_app.gui.widgets.layouts import Grow, hbox, vbox
 from cardio_ib_app.render.pacing_words import lead_place, site_rows
 
-WIDTH_PX = 296
+WIDTH_PX = 310
 _HINTS = {
     True: "Click a heart to pace it there. Cut it open to reach the endocardium.",
     False: "Click a heart to place a lead, or to move the one on that wall. Shift-click adds one.",
@@ -33,12 +32,15 @@ _HINTS = {
 class LeadRow(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.place, self.remove = ElidedLabel(), tool_button(tip="Remove", icon_name="close")
-        self.delay = QSpinBox(suffix=" ms", singleStep=10, keyboardTracking=False)
+        self.place = label(wrap=True)
+        self.remove = tool_button(tip="Remove", icon_name="close")
+        self.delay = QSpinBox(suffix=" ms", singleStep=10)
+        self.delay.setKeyboardTracking(False)
         self.delay.setRange(-LONGEST_DELAY_MS, LONGEST_DELAY_MS)
         self.delay.setAccessibleName("Delay")
         tip = "The delay from the onset of the heart's own QRS. A lead that leads it is negative."
         set_tip(self.delay, tip)
+        self.delay.setFixedWidth(84)
         self.setLayout(hbox(Grow(self.place), self.delay, self.remove, spacing_px=2))
 
 
@@ -78,7 +80,7 @@ class LeadsPanel(SidePanel):
     def _show_plan(self, plan: PacingPlan | None) -> None:
         self.sites.fill(site_rows(plan) if plan else [])
         self.best.setEnabled(bool(plan and plan.search))
-        self._warnings.setText("\n".join(plan.warnings if plan else ()))
+        self._warnings.setText(" ".join(plan.warnings if plan else ()))
         self.report.setEnabled(bool(plan and plan.leads and not self._live.activity))
 
     def _show_leads(self, leads: tuple[PacingLead, ...]) -> None:

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFrame
 from cardio_ib_app.analysis.pacing_plan import PacingPlan
 from cardio_ib_app.gui.pages.sandbox.patient.live_pacing import LivePacing
 from cardio_ib_app.gui.pages.sandbox.patient.word_table import WordTable
-from cardio_ib_app.gui.widgets.basic import label, rule
+from cardio_ib_app.gui.widgets.basic import label
 from cardio_ib_app.gui.widgets.layouts import Grow, hbox, vbox
 from cardio_ib_app.gui.widgets.legends import KeyStrip
 from cardio_ib_app.gui.widgets.paper_view import PaperView
@@ -30,7 +30,7 @@ class Outcome(QFrame):
         self.paper.plot.placeholder = NO_LEADS
         self.paper.plot.hovered.connect(self.keys.show_reading)
         heading = hbox(self.title, Grow(self.keys), spacing_px=18, margins_px=(12, 0, 12, 0))
-        parts = heading, Grow(self.paper), rule(), self.changes
+        parts = heading, Grow(self.paper), hbox(self.changes, margins_px=(10, 0, 10, 0))
         self.setLayout(vbox(*parts, spacing_px=4, margins_px=(0, 6, 0, 4)))
 
     def refresh(self) -> None:
@@ -43,7 +43,7 @@ class Outcome(QFrame):
         keys = [Key("line", "measured", "measured"), Key("line", "reprojected", "paced")]
         self.keys.show_keys(keys[: 1 + is_paced])
         self.changes.fill(change_rows(plan) if plan and not plan.is_pace_map else [])
-        self.paper.show_tracing(plan and self._tracing(plan))
+        self.paper.show_tracing(self._tracing(plan) if plan else None)
 
     def _tracing(self, plan: PacingPlan) -> Tracing | None:
         assert self._live.patient is not None

@@ -1,8 +1,9 @@
-"""The leads on the left, the patient's heart in the middle, and its ECG and figures on the right."""
+"""The leads on the left, the patient's heart in the middle, and the outcome on the right."""
 
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QApplication
@@ -23,6 +24,7 @@ from cardio_ib_app.gui.widgets.basic import label, push_button
 from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox, vbox
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.scene.base import Pick
+from cardio_ib_app.render.scene.cameras import best_view_direction, facing
 from cardio_ib_app.workflows.pacing_report import export_pacing_report
 
 _NO_FIT = "The patient's heart comes from the fit, which this beat does not have yet."
@@ -38,7 +40,7 @@ class PatientPage(Page):
         self.history = EditHistory(self, Leads(), {"mapping": "site", "pacing": "lead"})
         self.undo_stack, self.is_pace_map = self.history.stack, False
         self._fit: Reconstruction | None = None
-        self._is_prepared = False
+        self._is_prepared = self._has_faced = False
         self.leads, self.outcome = LeadsPanel(self.history, self.live), Outcome(self.live)
         self.hearts = PacedHearts(self.session, self.playhead, self.live)
         self.notice, self.run_fit = label(role="muted"), push_button("Run the fit", role="primary")
@@ -51,8 +53,9 @@ class PatientPage(Page):
 
         self.history.changed.connect(self._refresh)
         self.live.changed.connect(self._refresh)
+        self.live.changed.connect(self._face_first_search)
         self.hearts.picked.connect(self._pick)
-        self.leads.site_chosen.connect(self.place)
+        self.leads.site_chosen.connect(self._go_to)
         self.leads.report.clicked.connect(self._ask_for_report)
         self.run_fit.clicked.connect(self._run_fit)
         self.session.display_changed.connect(self._follow_case)
@@ -80,8 +83,9 @@ class PatientPage(Page):
             self.history.step(leads.added(site_mm) if adds and not self.is_pace_map else moved)
 
     def composition(self) -> Composition | None:
-        patient = self.live.patient
-        return patient and self.live.plan and self.hearts.composition(patient.display)
+        if (patient := self.live.patient) is None or self.live.plan is None:
+            return None
+        return self.hearts.composition(patient.display)
 
     def release(self) -> None:
         self.session.display_changed.disconnect(self._follow_case)
@@ -97,8 +101,8 @@ class PatientPage(Page):
 
     def _follow_case(self) -> None:
         case = self.session.case
-        if (fit := case and case.fit) is not self._fit:
-            self._fit, self._is_prepared = fit, False
+        if (fit := case.fit if case else None) is not self._fit:
+            self._fit, self._is_prepared, self._has_faced = fit, False, False
             self.live.forget()
             self.history.start_over(Leads())
             self.heart_changed.emit()
@@ -130,6 +134,23 @@ class PatientPage(Page):
         x, y, z = pick.point_mm.tolist()
         is_shifted = QApplication.keyboardModifiers() & Qt.KeyboardModifier.ShiftModifier
         self.place((x, y, z), adds=bool(is_shifted))
+
+    def _go_to(self, site_mm: Point) -> None:
+        self._face(site_mm)
+        self.place(site_mm)
+
+    def _face(self, site_mm: Point) -> None:
+        """Turns the hearts to a site, unless they are cut open to show something else."""
+        if (patient := self.live.patient) is not None and self.session.view.cut is None:
+            direction = best_view_direction(patient.anatomy, np.array(site_mm), None)
+            self.session.turn("heart", facing(patient.anatomy.body_axes, direction))
+
+    def _face_first_search(self) -> None:
+        """A conducted beat is seen from the front, from where no LV site shows."""
+        plan = self.live.plan
+        if self.isVisible() and plan and plan.search and not (self._has_faced or plan.is_pace_map):
+            self._has_faced = True
+            self._face(plan.search.sites[0].site_mm)
 
     def _run_fit(self) -> None:
         self.session.choose_method("fit")

@@ -9,8 +9,8 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.gui.dialogs.prompts import Prompts
 from cardio_ib_app.gui.pages.base import Page
-from cardio_ib_app.gui.pages.sandbox.simulated.controls import Controls
 from cardio_ib_app.gui.pages.sandbox.history import EditHistory
+from cardio_ib_app.gui.pages.sandbox.simulated.controls import Controls
 from cardio_ib_app.gui.pages.sandbox.simulated.live_simulation import LiveSimulation
 from cardio_ib_app.gui.pages.sandbox.simulated.readout import Readout
 from cardio_ib_app.gui.pages.sandbox.simulated.strip import Strip

@@ -3,9 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
+from cardio_ib_app.gui.pages.sandbox.history import EditHistory
 from cardio_ib_app.gui.pages.sandbox.simulated import panels
 from cardio_ib_app.gui.pages.sandbox.simulated.controls import Controls
-from cardio_ib_app.gui.pages.sandbox.history import EditHistory
 from cardio_ib_app.gui.pages.sandbox.simulated.live_simulation import LiveSimulation
 from cardio_ib_app.gui.state.playhead import Playhead
 from cardio_ib_app.gui.state.session import Session
