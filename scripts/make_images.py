@@ -48,7 +48,9 @@ def draw_pages() -> None:
     save_screenshot(window, "window")
     export_in_process(window.page.composition(), IMAGES / "figure.png", Options(dpi=170))
 
-    sandbox = window.show_page("sandbox")
+    page = window.show_page("sandbox")
+    page.choose("simulate")
+    sandbox = page.simulated
     settle(window, lambda: sandbox.is_settled)
     anatomy = session.case.anatomy
     scar = np.flatnonzero(np.isin(anatomy.coordinates.segment, (7, 13)))
@@ -65,6 +67,14 @@ def draw_pages() -> None:
     networks.form.start.click()
     settle(window)
     save_screenshot(window, "training")
+
+    window.prompts.commands.open_example("lbbb")
+    settle(window)
+    window.show_page("sandbox").choose("plan")
+    settle(window, lambda: page.patient.is_settled)
+    page.patient.leads.best.click()
+    settle(window, lambda: page.patient.is_settled)
+    save_screenshot(window, "pacing")
 
     window.prompts.commands.open_example("paced")
     settle(window)

@@ -27,6 +27,8 @@ class Sheet:
     columns: int | None = None
     """None gives as many as suit the width."""
     is_report: bool = False
+    tallest_ecg_mm: float = 60.0
+    """The ECG's gain is halved until its paper is no taller than this."""
     turn_deg: float = 0.0
     """A movie's views turn by this angle about the body's long axis."""
 
