@@ -7,11 +7,12 @@ from statistics import median
 from typing import Any
 
 from cardio_ib_app.analysis.summary import NOT_ASSESSED, Errors, Summary
-from cardio_ib_app.render.findings import headline, origin_text
+from cardio_ib_app.render.findings import dyssynchrony_readings, headline, origin_text
 from cardio_ib_app.render.wording import (
     ABSENT,
     OF_TEMPLATE,
     VERDICTS,
+    chance,
     error_readings,
     number,
     readings,
@@ -42,10 +43,16 @@ class Metric:
     value: Callable[[Summary], float | str | None]
     decimals: int | None = None
     """It is None for words, and for a number that may have any size."""
+    is_from_times: bool = False
+    """Whether it rests on the activation times, and so may be withheld with them."""
 
 
 def _error(name: str) -> Callable[[Summary], float | None]:
     return lambda summary: getattr(summary.errors, name, None)
+
+
+def _dyssynchrony(name: str) -> Callable[[Summary], float | None]:
+    return lambda summary: getattr(summary.dyssynchrony, name, None)
 
 
 def _percent(name: str) -> Callable[[Summary], float | None]:
@@ -53,19 +60,32 @@ def _percent(name: str) -> Callable[[Summary], float | None]:
 
 
 _METRICS = (
-    Metric("Origin", "Origin", origin_text),
+    Metric("Origin", "Origin", origin_text, is_from_times=True),
     Metric("ECG\nr", "ECG correlation", attrgetter("ecg_correlation"), 2),
-    Metric("Origin\nerror (mm)", "Origin error", _error("origin_error_mm"), 1),
-    Metric("Activation\nr", "Activation r", _error("at_r_healthy"), 2),
-    Metric("Activation\nerror (ms)", "Activation error", _error("at_error_ms"), 1),
+    Metric("Origin\nerror (mm)", "Origin error", _error("origin_error_mm"), 1, is_from_times=True),
+    Metric("Activation\nr", "Activation r", _error("at_r_healthy"), 2, is_from_times=True),
+    Metric(
+        "Activation\nerror (ms)", "Activation error", _error("at_error_ms"), 1, is_from_times=True
+    ),
     Metric("TMP\nr", "TMP r", _error("tmp_r"), 2),
     Metric("Potential\nr", "Potential r", _error("potential_r"), 2),
     Metric("Scar\nDice", "Scar Dice", _error("dice"), 2),
-    Metric("Total act.\n(ms)", "Total activation", attrgetter("total_activation_ms"), 0),
+    Metric(
+        "Total act.\n(ms)",
+        "Total activation",
+        attrgetter("total_activation_ms"),
+        0,
+        is_from_times=True,
+    ),
+    Metric("LVTAT\n(ms)", "LVTAT", _dyssynchrony("lvtat_ms"), 0, is_from_times=True),
+    Metric("RVTAT\n(ms)", "RVTAT", _dyssynchrony("rvtat_ms"), 0, is_from_times=True),
+    Metric("VEU\n(ms)", "VEU", _dyssynchrony("veu_ms"), 0, is_from_times=True),
+    Metric("Latest\nsegment", "Latest", _dyssynchrony("latest_segment"), 0, is_from_times=True),
     Metric("Scar\n(%)", "Scar", _percent("scar_fraction"), 0),
     Metric("Chance of\nscar (%)", "Chance of scar", _percent("scar_chance"), 0),
     Metric("λ", "λ", lambda each: getattr(each.regularisation, "strength", None)),
 )
+_DYSSYNCHRONY = ("lvtat_ms", "rvtat_ms", "veu_ms", "latest_segment")
 HEADINGS = ("Result", "Beat", "Verdict", *(metric.heading for metric in _METRICS))
 _FIRST_EXPLANATIONS = (
     "The method, or the truth. Those that are ticked are drawn above.",
@@ -80,6 +100,8 @@ def cells(row: Row) -> list[Cell]:
     shown = [*readings(summary), *error_readings(summary)]
     texts = {reading.label: reading.value for reading in shown}
     meanings = {reading.label: reading.explanation for reading in shown}
+    for reading in dyssynchrony_readings(summary.dyssynchrony):
+        meanings[reading.label] = f"{reading.explanation} Here: {reading.value}."
     meanings.setdefault("Origin", f"The likeliest region of origin. {headline(summary)}.")
     filled = [Cell(name.casefold(), name, name) for name in (row.result, row.beat)]
     verdict = VERDICTS[trust.verdict] if trust else None
@@ -87,22 +109,34 @@ def cells(row: Row) -> list[Cell]:
     for metric in _METRICS:
         value, in_full = metric.value(summary), texts.get(metric.reading, "")
         if in_full == NOT_ASSESSED:
-            filled.append(Cell(None, NOT_ASSESSED, meanings[metric.reading]))
-            continue
-        if value is None or isinstance(value, str):
-            text = value or ABSENT
+            text = NOT_ASSESSED if metric.reading == "Scar" else ABSENT
+            filled.append(Cell(None, text, meanings[metric.reading]))
+        elif value is None:
+            withheld = summary.withheld if metric.is_from_times else None
+            filled.append(Cell(None, ABSENT, withheld.reason if withheld else ""))
         else:
-            text = f"{value:.2g}" if metric.decimals is None else number(value, metric.decimals)
-        text += OF_TEMPLATE if in_full.endswith(OF_TEMPLATE) else ""
-        filled.append(Cell(value, text, "" if value is None else meanings.get(metric.reading, "")))
+            text = _text(metric, value, summary) + OF_TEMPLATE * in_full.endswith(OF_TEMPLATE)
+            filled.append(Cell(value, text, meanings.get(metric.reading, "")))
     return filled
+
+
+def _text(metric: Metric, value: float | str, summary: Summary) -> str:
+    """Writes a figure, but no 0 for a scar that was not found or a chance that is only small."""
+    if isinstance(value, str):
+        return value
+    if metric.reading == "Scar" and not summary.scar_found:
+        return "none found" if summary.scar_status == "none found" and summary.trust else "none"
+    if metric.reading == "Chance of scar":
+        return chance(value / 100).removesuffix(" %")
+    return f"{value:.2g}" if metric.decimals is None else number(value, metric.decimals)
 
 
 def explain_heading(index: int, column: Sequence[Cell]) -> str:
     """Returns the first sentence of a column's explanation, as the rest may be of one result."""
     if index < len(_FIRST_EXPLANATIONS):
         return _FIRST_EXPLANATIONS[index]
-    meaning = next((cell.explanation for cell in column if cell.explanation), "")
+    with_values_first = sorted(column, key=lambda cell: cell.value is None)
+    meaning = next((cell.explanation for cell in with_values_first if cell.explanation), "")
     return meaning.partition(". ")[0].rstrip(".") + "."
 
 
@@ -146,6 +180,8 @@ def record(row: Row) -> dict[str, Any]:
         "scar_fraction": summary.scar_fraction,
         "scar_found": summary.scar_found,
         **summary.status_columns(),
+        **{name: _dyssynchrony(name)(summary) for name in _DYSSYNCHRONY},
+        "withheld": summary.withheld and summary.withheld.what,
         "lambda": chosen and chosen.strength,
         "order": chosen and chosen.order,
         **(errors if summary.errors is None else asdict(summary.errors)),

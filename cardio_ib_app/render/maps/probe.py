@@ -19,7 +19,7 @@ from cardio_ib_app.core.arrays import Array, resampled
 from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.ecg.traces import cut_like_beat
 from cardio_ib_app.render.ecg.twelve_leads import lead_weights
-from cardio_ib_app.render.wording import Reading, chance, length, number
+from cardio_ib_app.render.wording import ABSENT, Reading, chance, length, number
 from cardio_ib_app.signals.lead_names import lead_key
 from cardio_ib_app.signals.leads import match_leads
 
@@ -120,6 +120,8 @@ def _value(weights: sparse.csr_array, values: Array | None) -> float | None:
 
 def _activation(display: Display, time_ms: float | None, margin_ms: float | None) -> Reading:
     meaning = "From the QRS onset."
+    if time_ms is None and display.withheld and not display.withheld.has_whole_map:
+        return Reading("Activation", ABSENT, display.withheld.reason)
     if time_ms is None:
         return Reading("Activation", "none", "No wave passes here.")
     if margin_ms is None or display.summary is None:

@@ -20,6 +20,7 @@ from cardio_ib_app.render.scene.surfaces import (
     joined_shells,
     landmark_shells,
     on_envelope,
+    split_on_envelope,
     volume_shell,
 )
 from cardio_ib_app.render.wording import isoline_text, measure
@@ -145,12 +146,17 @@ class HeartScene(Scene):
             assert display.epicardium is not None
             assert display.epicardial is not None
             outside, bare = display.epicardium
+            envelope = display.epicardial.envelope
+            if (lacking := envelope.on_muscle & np.isnan(self._map.values_at(-np.inf))).any():
+                levels = 0.4 - outside.from_nodes @ lacking.astype(np.float32)
+                outside, blank = split_on_envelope(outside.shell, envelope, levels)
+                bare = joined_shells([bare, blank])
             if cut is None:
                 return outside, bare
             anatomy = display.case.anatomy
             parts = cut_shell(anatomy, bare, cut), *cut_inside(anatomy, self.shell, cut)
             kept = cut_shell(anatomy, outside.shell, cut)
-            return on_envelope(kept, display.epicardial.envelope), joined_shells(parts)
+            return on_envelope(kept, envelope), joined_shells(parts)
         values = self._map.values_at(-np.inf)
         if cut is None:
             return display.split(whole, values)

@@ -5,18 +5,11 @@ from psygnal import Signal
 from cardio_ib_app.case.view import TRUTH
 from cardio_ib_app.gui.state.compare.comparison import ComparedBeat, Comparison, Entry
 from cardio_ib_app.gui.state.compare.drawing import ColumnRequest, DrawRequest
-from cardio_ib_app.render.display import Display, result_label
-from cardio_ib_app.render.maps.comparison_truth import truth_label, truth_maps
+from cardio_ib_app.render.maps.comparison_truth import truth_maps
 
 MOST_COLUMNS = 4
 MODES = {"methods": "Methods", "beats": "Beats", "ticked": "Ticked rows"}
 NOTHING = "nothing"
-
-
-def method_label(entry: Entry) -> str:
-    result = entry.display.result
-    assert result is not None
-    return result_label(result)
 
 
 class Arrangement:
@@ -25,7 +18,7 @@ class Arrangement:
     def __init__(self, comparison: Comparison) -> None:
         self._comparison = comparison
         self.map = "activation"
-        self.shows_truth = True
+        self._shows_truth = True
         self._mode: str | None = None
         self._against: Entry | str = TRUTH
         self._ticked: list[Entry] = []
@@ -39,10 +32,10 @@ class Arrangement:
 
     @property
     def selected(self) -> Entry | None:
-        if self.beat is None or not (displays := self.beat.displays):
+        if self.beat is None or not (methods := self.beat.methods):
             return None
-        methods = [name for name in displays if name != TRUTH] or [TRUTH]
-        return Entry(self.beat, self._method if self._method in displays else methods[0])
+        first = next((name for name in methods if name != TRUTH), TRUTH)
+        return Entry(self.beat, self._method if self._method in methods else first)
 
     @property
     def mode(self) -> str:
@@ -53,73 +46,77 @@ class Arrangement:
 
     @property
     def drawn(self) -> list[Entry]:
-        """The reconstructions that have a column."""
-        results, selected, mode = self.results, self.selected, self.mode
+        """The results and the truths that have a column."""
+        every, selected, mode = self._comparison.entries, self.selected, self.mode
         if mode == "ticked":
-            entries = [entry for entry in results if entry in self._ticked]
-        elif mode == "methods":
-            entries = [entry for entry in results if entry.beat is self.beat]
+            return [entry for entry in every if entry in self._ticked]
+        if mode == "methods":
+            entries = [entry for entry in self.results if entry.beat is self.beat]
         else:
-            methods = [entry.method for entry in results]
-            candidates = [self._method, selected and selected.method, *methods]
-            method = next((name for name in candidates if name in methods), None)
-            entries = [entry for entry in results if entry.method == method]
-        room = MOST_COLUMNS - (self._truth_column(entries) is not None)
-        if mode == "ticked":
-            return [entry for entry in entries if entry in self._ticked[-room:]]
+            own = [entry.method for entry in self.results if entry == selected]
+            candidates = [self._method, *own, *(entry.method for entry in self.results)]
+            present = {entry.method for entry in every}
+            method = next((name for name in candidates if name in present), None)
+            entries = [entry for entry in every if entry.method == method]
+        truths = self._truths_of(entries)
+        is_added = self._shows_truth and len(self._beats_of(entries)) == 1
+        truths = [truth for truth in truths if is_added and truth not in entries]
+        room = MOST_COLUMNS - len(truths)
         # They turn a page at a time, so that a click on a row that is drawn changes nothing.
         first = entries.index(selected) // room * room if selected in entries else 0
-        return entries[min(first, max(len(entries) - room, 0)) :][:room]
+        return truths + entries[min(first, max(len(entries) - room, 0)) :][:room]
 
     @property
-    def has_truth(self) -> bool:
-        """Whether any beat that is drawn has a truth for this map."""
-        return any(self.map in truth_maps(beat.case) for beat in self._beats_of(self.drawn))
+    def truths(self) -> list[Entry]:
+        """The truths of the beats that are drawn, where they have this map."""
+        return self._truths_of(self.drawn)
+
+    @property
+    def references(self) -> list[Entry | str]:
+        """What can be subtracted, the default first. `TRUTH` stands for each beat's own."""
+        drawn = self.drawn
+        is_one_beat = len(self._beats_of(drawn)) == 1
+        scored = {entry.beat for entry in drawn if not entry.is_truth}
+        own_truth = [TRUTH] if any(truth.beat in scored for truth in self.truths) else []
+        columns = [entry for entry in drawn if not (entry.is_truth and is_one_beat)]
+        return [*own_truth, *(columns if len(drawn) > 1 else ()), NOTHING]
 
     @property
     def against(self) -> Entry | str:
         """The reference that was asked for, or the nearest to it that there is."""
-        wanted, drawn = self._against, self.drawn
-        if wanted == NOTHING or (wanted == TRUTH and self.has_truth):
+        wanted, references = self._against, self.references
+        if wanted in references:
             return wanted
-        if len(drawn) < 2:
-            return TRUTH if self.has_truth else NOTHING
-        if not isinstance(wanted, Entry):
-            return drawn[0]
+        columns = [entry for entry in references if isinstance(entry, Entry)]
+        if not isinstance(wanted, Entry) or not columns:
+            return references[0]
         return max(
-            drawn, key=lambda entry: (entry.method == wanted.method) + (entry.beat is wanted.beat)
+            columns, key=lambda entry: (entry.method == wanted.method) + (entry.beat is wanted.beat)
         )
 
     def name(self, entry: Entry) -> str:
         """Returns the method's name, with the beat's if there are several beats."""
-        label = method_label(entry)
+        label = entry.label(self.map)
         return f"{label} · {entry.beat.name}" if len(self._comparison.beats) > 1 else label
 
     def draw_request(self) -> DrawRequest | None:
         """Returns what to draw. The titles give only what differs between the columns."""
-        drawn, against = self.drawn, self.against
-        columns: list[tuple[str, ComparedBeat, Display | None]]
-        columns = [(method_label(entry), entry.beat, entry.display) for entry in drawn]
-        if (truth := self._truth_column(drawn)) is not None:
-            columns.insert(0, (truth_label(truth.case, self.map), truth, None))
-        if not columns:
+        if not (drawn := self.drawn):
             return None
-        labels, beats, _ = zip(*columns, strict=True)
+        labels, beats = [entry.label(self.map) for entry in drawn], [entry.beat for entry in drawn]
         if len(set(beats)) == 1:
-            names = list(labels)
-            shared = beats[0].name if len(self._comparison.beats) > 1 else ""
+            names, shared = labels, beats[0].name if len(self._comparison.beats) > 1 else ""
         elif len(set(labels)) == 1:
             names, shared = [beat.name for beat in beats], labels[0]
         else:
             names, shared = [self.name(entry) for entry in drawn], ""
         wanted = [
-            ColumnRequest(name, display, beat.opened)
-            for name, (_, beat, display) in zip(names, columns, strict=True)
+            ColumnRequest(name, None if entry.is_truth else entry.display, entry.beat.opened)
+            for name, entry in zip(names, drawn, strict=True)
         ]
-        reference = (
-            wanted[drawn.index(against) - len(drawn)] if isinstance(against, Entry) else None
-        )
-        return DrawRequest(wanted, self.map, bool(drawn) and against != NOTHING, reference, shared)
+        against = self.against
+        reference = wanted[drawn.index(against)] if isinstance(against, Entry) else None
+        return DrawRequest(wanted, self.map, against != NOTHING, reference, shared)
 
     def choose(self, *, map_name: str = "", mode: str = "", against: Entry | str = "") -> None:
         if mode == "ticked":
@@ -129,8 +126,12 @@ class Arrangement:
         self.changed.emit()
 
     def show_truth(self, shows: bool) -> None:
-        self.shows_truth = shows
-        self.changed.emit()
+        """Adds or removes the column of the one beat's truth."""
+        self._shows_truth = shows
+        if self.mode == "ticked" and (truths := self.truths):
+            self.tick(truths[0], shows)
+        else:
+            self.changed.emit()
 
     def select(self, beat: ComparedBeat, method: str | None = None) -> None:
         self._beat, self._method = beat, method or self._method
@@ -138,27 +139,23 @@ class Arrangement:
 
     def tick(self, entry: Entry, is_ticked: bool) -> None:
         """Ticks or unticks a row. One tick too many replaces the oldest."""
-        drawn = self.drawn
-        if self.mode == "ticked":
-            drawn = [other for other in self._ticked if other in drawn]
-        self._ticked = [other for other in drawn if other != entry] + [entry] * is_ticked
+        drawn = self._ticked if self.mode == "ticked" else self.drawn
+        ticked = [other for other in drawn if other != entry] + [entry] * is_ticked
+        self._ticked = ticked[-MOST_COLUMNS:]
         self._mode = "ticked"
         self.changed.emit()
 
     @property
     def results(self) -> list[Entry]:
-        return [entry for entry in self._comparison.entries if entry.method != TRUTH]
+        return [entry for entry in self._comparison.entries if not entry.is_truth]
 
-    def _truth_column(self, entries: list[Entry]) -> ComparedBeat | None:
-        """Returns the beat whose truth gets a column. With several beats, none does."""
+    def _truths_of(self, entries: list[Entry]) -> list[Entry]:
         beats = self._beats_of(entries)
-        if self.shows_truth and len(beats) == 1 and self.map in truth_maps(beats[0].case):
-            return beats[0]
-        return None
+        return [Entry(beat, TRUTH) for beat in beats if self.map in truth_maps(beat.case)]
 
     def _beats_of(self, entries: list[Entry]) -> list[ComparedBeat]:
         """Returns the entries' beats, or else the selected beat, which may still have a truth."""
-        beats = list({entry.beat for entry in entries})
+        beats = list(dict.fromkeys(entry.beat for entry in entries))
         return beats if beats or self.beat is None else [self.beat]
 
     def _drop_removed(self) -> None:
