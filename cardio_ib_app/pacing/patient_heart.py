@@ -40,7 +40,7 @@ class PatientHeart:
     def __init__(self, anatomy: Anatomy, beat: Beat, fitted: FittedHeart, rhythm: str) -> None:
         _check_sound(fitted, anatomy)
         self.anatomy, self.ventricles = anatomy, Ventricles(anatomy)
-        self._beat, self._time_ms = beat, beat.time_ms - beat.qrs_onset_ms
+        self._beat, self._time_ms = beat, beat.time_from_onset_ms
         self._own = ModelBeat(self.ventricles, Parameters(rhythm, (AsFitted(fitted=fitted),)))
         muscle = _with_usual_velocities(fitted) if rhythm in NARROW_RHYTHMS else fitted
         self._muscle = AsFitted(fitted=muscle, has_own_sources=False)

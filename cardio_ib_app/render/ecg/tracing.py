@@ -43,6 +43,16 @@ class Tracing:
     caption: tuple[str, ...]
     overlaid_label: str = ""
 
+    def until(self, end_ms: float) -> "Tracing":
+        """Returns the tracing without what follows this time."""
+        kept = self.time_ms <= end_ms
+
+        def cut(lead: Lead) -> Lead:
+            overlaid_mv = None if lead.overlaid_mv is None else lead.overlaid_mv[kept]
+            return replace(lead, signal_mv=lead.signal_mv[kept], overlaid_mv=overlaid_mv)
+
+        return replace(self, leads=tuple(map(cut, self.leads)), time_ms=self.time_ms[kept])
+
 
 def has_rhythm(recording: Recording) -> bool:
     return 1000 * recording.signals_mv.shape[1] / recording.rate_hz >= SHORTEST_RHYTHM_MS

@@ -74,6 +74,7 @@ class ExplorePage(Page):
         self.traces.wants_height.connect(self._split)
         self.metrics.finding.cut_through.clicked.connect(self._cut_through_origin)
         self.metrics.report.clicked.connect(self._save_report)
+        self.metrics.to_sandbox.clicked.connect(lambda: self.session.pacing_wanted.emit())
         self.metrics.to_sandbox.clicked.connect(lambda: self.prompts.show_page("sandbox"))
         self.session.view_changed.connect(self._follow_layout)
         self._split(0)
