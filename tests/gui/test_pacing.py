@@ -40,8 +40,13 @@ def test_a_left_block_is_taken_to_a_plan_and_its_report(user, standard, qtbot, t
     pane = page.hearts.panes[0]
     spot = pane.plotter.rect().center()
     site_mm = pane.pick(spot.toPointF()).point_mm
-    with qtbot.waitSignal(page.history.changed):
-        qtbot.mouseClick(pane.plotter, Qt.MouseButton.LeftButton, pos=spot)
+    for maximised in (0, None):
+        qtbot.mouseClick(pane.plotter, Qt.MouseButton.LeftButton, pos=pane.plotter.rect().center())
+        assert len(page.history.setup.pacing) == 2
+        qtbot.mouseDClick(pane.plotter, Qt.MouseButton.LeftButton)
+        assert (len(page.history.setup.pacing), page.hearts.maximised) == (1, maximised)
+        settled()
+    qtbot.mouseClick(pane.plotter, Qt.MouseButton.LeftButton, pos=spot)
     both = settled()
     assert both.leads[0] == best.leads[0]
     assert np.linalg.norm(both.leads[1].site_mm - site_mm) < 6

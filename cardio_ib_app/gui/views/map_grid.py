@@ -23,7 +23,10 @@ from cardio_ib_app.render.scene.factory import make_scene
 class MapGrid(QFrame):
     """A grid that draws one pane in each turn of the event loop, and none while it is hidden."""
 
+    picks_at_once = False
+    """Whether a click acts without waiting for a second one, which then withdraws it."""
     picked = Signal(int, object)
+    pick_withdrawn = Signal()
     stroked = Signal(int, object)
     stroke_ended = Signal()
     maximised_changed = Signal()
@@ -123,7 +126,8 @@ class MapGrid(QFrame):
     def _add_pane(self) -> None:
         index = len(self.panes)
         pane = self._make_pane(index)
-        pane.paints = self._paints
+        pane.paints, pane.picks_at_once = self._paints, self.picks_at_once
+        pane.pick_withdrawn.connect(self.pick_withdrawn)
         pane.picked.connect(partial(self.picked.emit, index))
         pane.stroked.connect(partial(self.stroked.emit, index))
         pane.stroke_ended.connect(self.stroke_ended)

@@ -13,6 +13,8 @@ from cardio_ib_app.render.scene.base import Pick
 class MapPane(Pane):
     picked = Signal(object)
     """Gives the place of a click, once it is known not to be half of a double click."""
+    pick_withdrawn = Signal()
+    """With `picks_at_once`, the last pick has turned out to be half of a double click."""
     stroked = Signal(object)
     stroke_ended = Signal()
     double_clicked = Signal()
@@ -21,7 +23,7 @@ class MapPane(Pane):
     def __init__(self) -> None:
         super().__init__()
         self.camera: Camera | None = None
-        self.paints = False
+        self.paints = self.picks_at_once = self._has_picked = False
         self.is_stroking = False
         self._pressed: QPointF | None = None
         self._hovered: QPointF | None = None
@@ -73,9 +75,12 @@ class MapPane(Pane):
         if event.type() == QEvent.Type.MouseButtonDblClick and not self.is_stroking:
             self.waiting_pick = self._pressed = None
             if not event.modifiers():
+                if self._has_picked:
+                    self.pick_withdrawn.emit()
                 self.double_clicked.emit()
             return True
         self._give_pick()
+        self._has_picked = False
         self._since_press.start()
         self._pressed = event.position()
         return self.is_stroking
@@ -102,7 +107,7 @@ class MapPane(Pane):
             self.waiting_pick = self.pick(pressed)
             left_ms = QApplication.doubleClickInterval() - self._since_press.elapsed()
             # A click with a key acts at once, while the key is still held.
-            if is_plain and left_ms > 0:
+            if is_plain and left_ms > 0 and not self.picks_at_once:
                 self._double_click_over.start(left_ms)
             else:
                 self._give_pick()
@@ -112,6 +117,7 @@ class MapPane(Pane):
         self._double_click_over.stop()
         pick, self.waiting_pick = self.waiting_pick, None
         if pick is not None:
+            self._has_picked = True
             self.picked.emit(pick)
 
     def _stroke(self, place: QPointF) -> bool:

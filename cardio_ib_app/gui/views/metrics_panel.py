@@ -174,8 +174,7 @@ class MetricsPanel(SidePanel):
         self._show_cautions(display)
 
     def _show_next_steps(self, display: Display) -> None:
-        is_ectopic = display.summary is not None and display.summary.rhythm == "ectopic"
-        text, tip = _PACE_MAP if is_ectopic else _PLAN_PACING
+        text, tip = _PACE_MAP if display.has_focus else _PLAN_PACING
         self.to_sandbox.setText(text)
         set_tip(self.to_sandbox, tip)
         self.to_sandbox.setVisible(display.summary is not None and bool(display.summary.fitted))

@@ -34,6 +34,7 @@ class EditHistory(QObject, Generic[Setup]):
         self.stack = QUndoStack(self)
         self.setup, self._step_names = setup, step_names
         self._before_gesture: Setup | None = None
+        self._marked = 0
 
     @property
     def in_gesture(self) -> bool:
@@ -52,6 +53,12 @@ class EditHistory(QObject, Generic[Setup]):
 
     def step(self, after: Setup, name: str = "") -> None:
         self._push(self.setup, after, name)
+
+    def mark(self) -> None:
+        self._marked = self.stack.index()
+
+    def back_to_mark(self) -> None:
+        self.stack.setIndex(min(self._marked, self.stack.index()))
 
     def begin_gesture(self) -> None:
         """Makes one step of all edits until `end_gesture`, such as those of a stroke or a drag."""

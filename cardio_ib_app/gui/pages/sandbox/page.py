@@ -65,7 +65,8 @@ class SandboxPage(Page):
         self.simulated.release()
 
     def _show_patient(self) -> None:
-        self.choose(PACE_MAP if self.patient.is_ectopic else PLAN)
+        display = self.session.display
+        self.choose(PACE_MAP if display is not None and display.has_focus else PLAN)
         self._follow_case()
 
     def _follow_case(self) -> None:

@@ -15,6 +15,8 @@ COLUMNS = 2
 
 
 class PacedHearts(MapGrid):
+    picks_at_once = True
+
     def __init__(self, session: Session, playhead: Playhead, live: LivePacing) -> None:
         super().__init__(session, playhead)
         self._live = live

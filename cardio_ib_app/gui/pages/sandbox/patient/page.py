@@ -55,16 +55,13 @@ class PatientPage(Page):
         self.live.changed.connect(self._refresh)
         self.live.changed.connect(self._face_first_search)
         self.hearts.picked.connect(self._pick)
+        self.hearts.pick_withdrawn.connect(self.history.back_to_mark)
         self.leads.site_chosen.connect(self._go_to)
         self.leads.report.clicked.connect(self._ask_for_report)
         self.run_fit.clicked.connect(self._run_fit)
         self.session.display_changed.connect(self._follow_case)
         self.runner.changed.connect(self._show_waiting)
         self._follow_case()
-
-    @property
-    def is_ectopic(self) -> bool:
-        return bool(self._fit and self._fit.fitted and self._fit.fitted.rhythm == "ectopic")
 
     @property
     def is_settled(self) -> bool:
@@ -131,6 +128,7 @@ class PatientPage(Page):
             self.session.show_activity(self.live.activity if has_fit else "")
 
     def _pick(self, _: int, pick: Pick) -> None:
+        self.history.mark()
         x, y, z = pick.point_mm.tolist()
         is_shifted = QApplication.keyboardModifiers() & Qt.KeyboardModifier.ShiftModifier
         self.place((x, y, z), adds=bool(is_shifted))

@@ -20,6 +20,8 @@ TRUE_SCAR_PANE = 2
 
 
 class Hearts(MapGrid):
+    picks_at_once = True
+
     def __init__(
         self,
         session: Session,
@@ -39,6 +41,7 @@ class Hearts(MapGrid):
         self._drawn: tuple[object, ...] = ()
         self._colour_blind = session.view.colour_blind
         self.picked.connect(self._pace)
+        self.pick_withdrawn.connect(history.back_to_mark)
         self.stroked.connect(self._paint)
         self.stroke_ended.connect(self._lift_brush)
         session.view_changed.connect(self._follow_colours)
@@ -92,6 +95,7 @@ class Hearts(MapGrid):
             self.show_result()
 
     def _pace(self, _: int, pick: Pick) -> None:
+        self._history.mark()
         site_mm, tool, setup = _point(pick), self._controls.tool, self._history.setup
         is_shifted = QApplication.keyboardModifiers() & Qt.KeyboardModifier.ShiftModifier
         if tool == "add" or (tool == "pace" and is_shifted):
