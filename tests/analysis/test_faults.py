@@ -9,6 +9,7 @@ from cardio_ib_app import Preparation, open_case, read_recording, save_case, sum
 from cardio_ib_app.analysis.faults.findings import find_checked_beat
 from cardio_ib_app.analysis.faults.wiring import WIRINGS, wiring_probabilities
 from cardio_ib_app.benchmarks.accuracy import fresh_recordings
+from cardio_ib_app.gui.state.wording import without_flags
 from cardio_ib_app.learning import wiring_network
 from cardio_ib_app.signals.lead_names import STANDARD_ELECTRODES, TWELVE_LEADS
 from cardio_ib_app.signals.leads import LIMB_FROM_I_AND_II, named_lead_set
@@ -58,7 +59,8 @@ def test_a_swap_is_named_and_the_advised_names_mend_it(normal, standard, places,
     swapped = wired(normal, places)
     fault = make_case(swapped, standard).beat.fault
     assert fault.cause == expected
-    names = tuple(re.search(r"--lead-names (\S+)$", fault.reason)[1].split(","))
+    names = tuple(re.search(r"--lead-names (\S+) .*\.$", fault.reason)[1].split(","))
+    assert without_flags(fault.reason).endswith(f"name the leads {', '.join(names)}.")
     mended = make_case(replace(swapped, leads=names), standard).beat
     assert mended.fault is None
     right = make_case(wired(normal, {}), standard).beat

@@ -80,10 +80,8 @@ def wiring_fault(wiring: Wiring, recording: Recording, rows: Mapping[str, int]) 
         finding = f"The limb cables seem to be rotated, with {listed(moves)}."
     if (names := mended_names(wiring, recording, rows)) is None:
         return Fault(wiring.cause, f"{finding} {_RECORD_AGAIN}")
-    return Fault(
-        wiring.cause,
-        f"{finding} If so, record again, or read the file with --lead-names {','.join(names)}",
-    )
+    remedy = f"read the file with --lead-names {','.join(names)} to undo that"
+    return Fault(wiring.cause, f"{finding} If so, record again, or {remedy}.")
 
 
 def mended_names(wiring: Wiring, recording: Recording, rows: Mapping[str, int]) -> list[str] | None:

@@ -11,7 +11,13 @@ def without_flags(text: str) -> str:
     """Removes the command-line flags from a message, since the window has controls instead."""
     text = text.replace("with --window", "under Beats and leads")
     text = text.replace(" To replace it, give --overwrite.", "")
+    text = re.sub(r"read the file with --lead-names (.+?) to undo that", _renaming_advice, text)
     return re.sub(r" \(--[^)]*\)", "", text)
+
+
+def _renaming_advice(flag: re.Match[str]) -> str:
+    names = flag[1].replace(",", ", ")
+    return f"choose Edit → Read the ECG with other options, and name the leads {names}"
 
 
 def explain(error: Exception) -> str:

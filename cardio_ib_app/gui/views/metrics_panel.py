@@ -73,7 +73,7 @@ class Verdict(QFrame):
         self.setVisible(trust is not None)
         if trust is not None:
             self.word.setText(VERDICTS[trust.verdict])
-            self.reason.setText(trust.reason)
+            self.reason.setText(without_flags(trust.reason))
             set_role(self, trust.verdict)
 
 

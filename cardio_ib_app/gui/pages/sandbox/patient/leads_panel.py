@@ -10,6 +10,7 @@ from cardio_ib_app.gui.pages.sandbox.history import EditHistory
 from cardio_ib_app.gui.pages.sandbox.patient.live_pacing import LivePacing
 from cardio_ib_app.gui.pages.sandbox.patient.word_table import WordTable
 from cardio_ib_app.gui.state.pacing_leads import Leads
+from cardio_ib_app.gui.state.wording import without_flags
 from cardio_ib_app.gui.widgets.basic import (
     SidePanel,
     discard,
@@ -80,7 +81,7 @@ class LeadsPanel(SidePanel):
     def _show_plan(self, plan: PacingPlan | None) -> None:
         self.sites.fill(site_rows(plan) if plan else [])
         self.best.setEnabled(bool(plan and plan.search))
-        self._warnings.setText(" ".join(plan.warnings if plan else ()))
+        self._warnings.setText(without_flags(" ".join(plan.warnings if plan else ())))
         self.report.setEnabled(bool(plan and plan.leads and not self._live.activity))
 
     def _show_leads(self, leads: tuple[PacingLead, ...]) -> None:
