@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -80,6 +82,14 @@ def test_tall_waves_halve_the_gain_unless_one_is_chosen():
 
     assert [sheet(mv).gain_mm_mv for mv in (0.3, 2, 4, 8)] == [10, 10, 5, 2.5]
     assert sheet(8, 10).size_mm[1] > 180
+
+
+@pytest.mark.parametrize("layout", Layout)
+def test_the_top_pulse_stays_on_the_paper_above_a_deep_last_lead(layout):
+    low = tracing(layout, 0.2)
+    deep = replace(low.leads[-1], signal_mv=-20 * low.leads[-1].signal_mv)
+    sheet = lay_out(replace(low, leads=(*low.leads[:-1], deep)), layout, 100, (140, 90), 10)
+    assert min(cell.baseline_mm for cell in sheet.cells) - sheet.gain_mm_mv >= 2
 
 
 def test_a_calliper_is_dragged_out_adjusted_marched_and_removed(qtbot):

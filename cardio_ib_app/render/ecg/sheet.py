@@ -147,7 +147,7 @@ def lay_out(
     waves_mm = gain_mm_mv * reach_mv
     height_mm = min(height_mm, max(waves_mm.sum() + count * spare_mm, count * least_mm))
     height_mm = max(height_mm, waves_mm.sum() / overlap)
-    baselines_mm, edges_mm = _place_rows(waves_mm, height_mm)
+    baselines_mm, edges_mm = _place_rows(waves_mm, height_mm, gain_mm_mv * _PULSE_ROOM_MV)
     placed = (
         replace(
             cell,
@@ -230,15 +230,17 @@ def _reach_mv(row: list[Cell], beyond: float) -> Span:
     return max(high_mv, _LEAST_WAVES_MV), max(-low_mv, _LEAST_WAVES_MV / 2)
 
 
-def _place_rows(waves_mm: Array, height_mm: float) -> tuple[Array, Array]:
+def _place_rows(waves_mm: Array, height_mm: float, pulse_mm: float) -> tuple[Array, Array]:
     """Returns the rows' baselines and edges, given how far each one's waves reach up and down.
 
-    The baselines are evenly spaced, and the outer rows' waves stay on the paper.
+    The baselines are evenly spaced. The first has at least `pulse_mm` above it, and the outer
+    rows' waves stay on the paper unless they are far taller than the others.
     """
     spare_mm = max(height_mm - waves_mm.sum(), 0) / len(waves_mm) / 2
     ends_mm = np.array([waves_mm[0, 0], waves_mm[-1, 1]]) + spare_mm
     if len(waves_mm) > 1:
         ends_mm *= min(1, 2 * height_mm / len(waves_mm) / ends_mm.sum())
+    ends_mm[0] = max(ends_mm[0], pulse_mm)
     baselines_mm = np.linspace(BOX_MM + ends_mm[0], BOX_MM + height_mm - ends_mm[1], len(waves_mm))
     if height_mm > 2 * BOX_MM * len(waves_mm):
         baselines_mm = baselines_mm.round()
