@@ -148,6 +148,11 @@ def test_results_that_are_kept_go_on_in_their_folder_and_open_again(
     user.wait()
     assert page.cohort.files is None
     assert [row.cells for row in page.table.shown] == live
+    page.table.selectRow(1)
+    user.click(page.open_row)
+    user.wait()
+    assert user.session.path == tmp_path / "results" / "b" / "case.cib"
+    assert user.session.export_stem(user.session.case) == "b"
 
 
 def made_up(number, veu_ms):

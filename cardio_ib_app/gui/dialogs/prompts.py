@@ -178,7 +178,7 @@ class Prompts:
             self.commands.export(path, work)
 
         if (case := self.session.case) is not None:
-            stem = (self.session.path or Path(case.recording.name)).stem
+            stem = self.session.export_stem(case)
             shape = "-".join(re.findall(r"\w+", selected_shape(case).name))
             self.files.new(
                 self.window, "Save the report", "PDF", f"{stem}-{shape}-report.pdf", chosen

@@ -20,6 +20,8 @@ from cardio_ib_app.signals.recording import Beat
 if TYPE_CHECKING:
     from cardio_ib_app.render.display import Display
 
+_RESULTS_CASE = "case.cib"
+"""Every folder of results calls its case this."""
 _CAMERAS: dict[str, Any] = {"heart_camera": None, "torso_camera": None}
 
 
@@ -86,6 +88,12 @@ class Session:
         """The view, with the result and the instant that are on screen."""
         name = None if self.display is None else self.display.name
         return replace(self.view, result=name, time_ms=float(self.playhead.time_ms))
+
+    def export_stem(self, case: Case) -> str:
+        """Returns the name for a case's exports: the one it was saved under, or its ECG's."""
+        is_open = self.case is not None and self.case.recording is case.recording
+        saved = self.path if is_open and self.path and self.path.name != _RESULTS_CASE else None
+        return (saved or Path(case.recording.name)).stem
 
     def as_seen(self, case: Case) -> Case:
         """Returns the case as it is to be saved, with the view in which each beat was last seen."""

@@ -104,9 +104,7 @@ class ExportDialog(PreviewDialog):
         self.form.set_kind(kind)
 
     def _name(self) -> str:
-        case, session = self._composition.display.case, self._prompts.session
-        saved = session.path if session.case and session.case.recording is case.recording else None
-        stem = (saved or Path(case.recording.name)).stem
+        stem = self._prompts.session.export_stem(self._composition.display.case)
         # With the recording's own name, a CSV or MATLAB file would replace the recording.
         part = {"report": "-report", "data": f"-{self.form['data'].read()}"}
         return f"{stem}{part.get(self.form.kind, '')}{self.form.suffix}"

@@ -161,13 +161,8 @@ class PatientPage(Page):
 
         def write(path: Path) -> None:
             work = partial(export_pacing_report, patient.display.case, plan, path)
-            self.prompts.commands.start(
-                f"Writing {path.name}",
-                Lane.LONG,
-                work,
-                lambda _: self.session.show_success(f"Saved {path.name}."),
-            )
+            self.prompts.commands.export(path, work)
 
         job = "pace-map" if plan.is_pace_map else "pacing"
-        name = f"{Path(patient.display.case.recording.name).stem}-{job}.pdf"
+        name = f"{self.session.export_stem(patient.display.case)}-{job}.pdf"
         self.prompts.files.new(self, "Save the report", "PDF", name, write)
