@@ -8,6 +8,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QMessageBox
 
+from cardio_ib_app.core.identifiers import HIDDEN
 from cardio_ib_app.core.progress import Update, silent
 from cardio_ib_app.files.ecg.text import write_ecg_csv
 from cardio_ib_app.files.export.summary_table import read_summaries
@@ -15,10 +16,16 @@ from cardio_ib_app.files.store.held_folder import HeldFolder, discard_abandoned
 from cardio_ib_app.gui.pages.cohort.table import CohortTable
 from cardio_ib_app.gui.state import tasks as window_tasks
 from cardio_ib_app.gui.state.cohort import tasks
+from cardio_ib_app.gui.state.cohort.cohort import Cohort
 from cardio_ib_app.gui.state.cohort.rows import COLUMNS, CohortRow
+from cardio_ib_app.gui.state.commands import Commands
+from cardio_ib_app.gui.state.jobs import JobRunner
 from cardio_ib_app.gui.state.requests import CohortOptions
+from cardio_ib_app.gui.state.session import Session
 from cardio_ib_app.inverse.methods.fit import Fit
-from cardio_ib_app.workflows.cohort_folders import find_cohort_files
+from cardio_ib_app.workflows.batch import Outcome
+from cardio_ib_app.workflows.case_folders import CaseFiles
+from cardio_ib_app.workflows.cohort_folders import CohortFiles, find_cohort_files
 from tests.cli.test_one_patient import strip
 from tests.gui.conftest import PATIENCE_MS
 
@@ -103,6 +110,7 @@ def test_a_dropped_folder_fills_a_table_that_is_explored_stopped_and_exported(
     user.wait()
     qtbot.waitUntil(lambda: page.state.text() == "clinic: 3 ECGs, 4 rows, 1 failed")
 
+    assert page.cohort.public_name == "clinic"
     qtbot.keyClicks(page.filter, "DOM csv")
     user.click(page.export)
     user.name_file(tmp_path / "table")
@@ -227,6 +235,15 @@ def test_a_patients_faulty_mesh_fails_only_their_own_rows(turns, tmp_path, monke
     assert "heart.ply" in rows["a/ecg.csv"].message
     assert [rows[f"{name}/ecg.csv"].has_failed for name in "ab"] == [True, False]
     assert len(tasks.look_at((tmp_path / "out",), silent).rows) == 2
+
+
+def test_a_table_is_not_named_after_a_folder_that_names_its_patient(tmp_path):
+    ecg = tmp_path / "Jane Doe" / "ecg.xml"
+    cohort = Cohort(Commands(Session(), JobRunner(lambda call: call())))
+    cohort.files = CohortFiles((CaseFiles(recordings=(ecg,)),))
+    outcome = Outcome(1, tmp_path / HIDDEN / ecg.name, error="It is damaged.")
+    cohort.rows = [CohortRow.of(outcome.row, len(ecg.parent.parts), ecg)]
+    assert (cohort.name, cohort.public_name) == ("Jane Doe", "cohort")
 
 
 def test_only_the_results_that_no_window_holds_are_swept_away(tmp_path):

@@ -181,5 +181,5 @@ class CohortPage(Page):
             if rows := self.table.shown:
                 self.cohort.export(rows, path)
 
-        name = f"{self.cohort.name}-summary.csv"
+        name = f"{self.cohort.public_name}-summary.csv"
         self.prompts.files.new(self.window(), "Export the table", "Tables", name, chosen)

@@ -64,6 +64,12 @@ class Cohort:
         return "" if place is None else place.name or "cohort"
 
     @property
+    def public_name(self) -> str:
+        """The name for its exports, which is neutral if its folder may be named after a patient."""
+        paths = (Path(row.values["ecg"]) for row in self.rows if row.ecg)
+        return self.name if all(self.name in path.parts for path in paths) else "cohort"
+
+    @property
     def is_running(self) -> bool:
         return self._job in self._runner.active(Lane.COHORT)
 
