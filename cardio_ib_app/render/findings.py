@@ -9,6 +9,7 @@ from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS, RHYTHM_LABE
 _REGIONS_SHOWN = _SEGMENTS_SHOWN = 3
 _RIVALS_SHOWN = 5
 _LEAST_NAMED_CHANCE = 0.2
+_TOO_SHORT = "A linear inverse narrows the times, so durations such as LVTAT are too short."
 _GIVEN = {
     "rhythm": "the rhythm",
     "pacing_sites": "the pacing sites",
@@ -81,9 +82,12 @@ def dyssynchrony_readings(found: Dyssynchrony | None) -> list[Reading]:
 
 
 def details(summary: Summary) -> list[str]:
-    """Returns sentences on the pacing sites, fusion, the scar's place and what was given."""
+    """Returns sentences on the pacing sites, fusion, the scar's place and what was given.
+
+    A linear inverse has none of these, and gets a caution about its durations.
+    """
     if (fitted := summary.fitted) is None:
-        return []
+        return [_TOO_SHORT] if summary.regularisation and summary.dyssynchrony else []
     sentences, sites = [], [Region(name).label for name in summary.site_regions]
     if len(sites) > 1:
         sentences.append(_sites_sentence(fitted, sites))
