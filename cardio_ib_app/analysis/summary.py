@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 ORIGIN_COLUMNS = ("rhythm", "origin_region", "origin_region_probability")
 STATUS_COLUMNS = ("scar_status", "scar_chance", "scar_segment", "anatomy_is_template")
+DYSSYNCHRONY_COLUMNS = ("lvtat_ms", "rvtat_ms", "veu_ms", "latest_segment")
 NOT_ASSESSED = "not assessed"
 
 
@@ -191,6 +192,9 @@ class Summary:
         segment = ranked[0][0] if ranked else None
         values = self.scar_status, self.scar_chance, segment, self.anatomy_is_template
         return dict(zip(STATUS_COLUMNS, values, strict=True))
+
+    def dyssynchrony_columns(self) -> dict[str, float | None]:
+        return {name: getattr(self.dyssynchrony, name, None) for name in DYSSYNCHRONY_COLUMNS}
 
     def origin_columns(self) -> dict[str, str | float | None]:
         """Returns the rhythm and the likeliest region, as the columns of a table."""

@@ -135,15 +135,15 @@ class Case:
 
     @property
     def recording(self) -> Recording:
-        return self.beats[self.selected].recording
+        return self.entry.recording
 
     @property
     def beat(self) -> Beat:
-        return self.beats[self.selected].beat
+        return self.entry.beat
 
     @property
     def reconstructions(self) -> tuple[Reconstruction, ...]:
-        return self.beats[self.selected].reconstructions
+        return self.entry.reconstructions
 
     @property
     def fit(self) -> Reconstruction | None:
@@ -154,15 +154,15 @@ class Case:
 
     @property
     def truth(self) -> Truth | None:
-        return self.beats[self.selected].truth
+        return self.entry.truth
 
     @property
     def measured(self) -> Measured | None:
-        return self.beats[self.selected].measured
+        return self.entry.measured
 
     @property
     def view(self) -> View | None:
-        return self.beats[self.selected].view
+        return self.entry.view
 
     @property
     def result(self) -> Reconstruction | Truth | None:

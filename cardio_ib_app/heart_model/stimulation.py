@@ -11,12 +11,15 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.heart_model.blocks.sources import Onset
 from cardio_ib_app.heart_model.parameters import Parameters
 from cardio_ib_app.heart_model.rhythms import RHYTHMS, possible_rhythms
-from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS, RHYTHM_LABELS, checked_rhythm
+from cardio_ib_app.simulation.rhythm_names import (
+    CONDUCTED_RHYTHMS,
+    PREEXCITATION_MS,
+    RHYTHM_LABELS,
+    checked_rhythm,
+)
 
 Sites = Sequence[Sequence[float]] | Array
 
-PREEXCITATION_MS = 90.0
-"""How long an accessory pathway typically leads the conducted impulse."""
 FASCICLE_REGIONS = ("left_anterior_fascicle", "left_posterior_fascicle")
 
 _FURTHEST_FROM_MUSCLE_MM = 10.0

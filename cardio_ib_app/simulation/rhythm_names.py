@@ -28,6 +28,8 @@ SHORT_RHYTHM_LABELS = {
 }
 CONDUCTED_RHYTHMS = ("sinus", "lbbb", "rbbb", "lafb", "lpfb", "rbbb_lafb")
 """These start from the conduction system alone, and so have no origin."""
+PREEXCITATION_MS = 90.0
+"""An accessory pathway typically leads the conducted impulse by this long."""
 
 
 def checked_rhythm(name: str) -> str:

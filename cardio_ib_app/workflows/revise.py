@@ -34,7 +34,7 @@ _SHAPE_FIELDS = {
 
 def with_beat(case: Case, recording: Recording, beat: Beat) -> Case:
     """Replaces the selected beat by one from its recording, or from another stretch of its file."""
-    return case.replace_selected(**vars(_revised(case.beats[case.selected], recording, beat)))
+    return case.replace_selected(**vars(_revised(case.entry, recording, beat)))
 
 
 def with_anatomy(case: Case, anatomy: Anatomy) -> Case:

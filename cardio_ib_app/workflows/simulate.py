@@ -161,9 +161,8 @@ def simulate(
     recording = Recording(
         "simulated beat", written.names, ecg_mv, _RATE_HZ, warnings=tuple(warnings)
     )
-    return Case.from_beat(anatomy, recording, find_beat(recording, anatomy.electrodes)).with_truth(
-        truth
-    )
+    beat = find_beat(recording, anatomy.electrodes)
+    return Case.from_beat(anatomy, recording, beat).with_truth(truth)
 
 
 def _sites_mm(

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QMessageBox
 
 from cardio_ib_app.anatomy.model import GivenTransfer
 from cardio_ib_app.gui.state.tasks import OpenCase
-from cardio_ib_app.heart_model.stimulation import PREEXCITATION_MS
+from cardio_ib_app.simulation.rhythm_names import PREEXCITATION_MS
 from cardio_ib_app.workflows.sandbox_setup import Setup
 
 LEFT = Qt.MouseButton.LeftButton

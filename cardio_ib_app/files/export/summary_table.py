@@ -7,7 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from cardio_ib_app.analysis.summary import ORIGIN_COLUMNS, STATUS_COLUMNS, Summary
+from cardio_ib_app.analysis.summary import (
+    DYSSYNCHRONY_COLUMNS,
+    ORIGIN_COLUMNS,
+    STATUS_COLUMNS,
+    Summary,
+)
 from cardio_ib_app.core.errors import InputError, require_file
 from cardio_ib_app.files.atomic import check_writable
 from cardio_ib_app.files.export.results import as_text, write_table
@@ -21,7 +26,6 @@ _FIGURES = (
     "scar_found",
     "qrs_ms",
 )
-_DYSSYNCHRONY = ("lvtat_ms", "rvtat_ms", "veu_ms", "latest_segment")
 _ERRORS = ("origin_error_mm", "at_r_healthy", "at_error_ms", "dice")
 Row = dict[str, Any]
 
@@ -40,7 +44,7 @@ def summary_row(ecg: Path, folder: Path | None, summary: Summary | None, error: 
         **{f"origin_{axis}_mm": value for axis, value in zip("xyz", origin_mm, strict=True)},
         **{name: getattr(summary and summary.errors, name, None) for name in _ERRORS},
         **(summary.status_columns() if summary else dict.fromkeys(STATUS_COLUMNS)),
-        **{name: getattr(summary and summary.dyssynchrony, name, None) for name in _DYSSYNCHRONY},
+        **(summary.dyssynchrony_columns() if summary else dict.fromkeys(DYSSYNCHRONY_COLUMNS)),
         "message": " ".join(summary.warnings) if summary else error,
     }
 

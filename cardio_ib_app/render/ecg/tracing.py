@@ -28,7 +28,7 @@ class Lead:
     overlaid_mv: Array | None = None
     """This signal is drawn over the first, as a model's ECG is over the measured one."""
 
-    def part(self, samples: Array | slice) -> "Lead":
+    def part(self, samples: Array) -> "Lead":
         overlaid_mv = None if self.overlaid_mv is None else self.overlaid_mv[samples]
         return replace(self, signal_mv=self.signal_mv[samples], overlaid_mv=overlaid_mv)
 
@@ -46,12 +46,8 @@ class Tracing:
     def until(self, end_ms: float) -> "Tracing":
         """Returns the tracing without what follows this time."""
         kept = self.time_ms <= end_ms
-
-        def cut(lead: Lead) -> Lead:
-            overlaid_mv = None if lead.overlaid_mv is None else lead.overlaid_mv[kept]
-            return replace(lead, signal_mv=lead.signal_mv[kept], overlaid_mv=overlaid_mv)
-
-        return replace(self, leads=tuple(map(cut, self.leads)), time_ms=self.time_ms[kept])
+        leads = tuple(lead.part(kept) for lead in self.leads)
+        return replace(self, leads=leads, time_ms=self.time_ms[kept])
 
 
 def has_rhythm(recording: Recording) -> bool:

@@ -85,7 +85,6 @@ _METRICS = (
     Metric("Chance of\nscar (%)", "Chance of scar", _percent("scar_chance"), 0),
     Metric("λ", "λ", lambda each: getattr(each.regularisation, "strength", None)),
 )
-_DYSSYNCHRONY = ("lvtat_ms", "rvtat_ms", "veu_ms", "latest_segment")
 HEADINGS = ("Result", "Beat", "Verdict", *(metric.heading for metric in _METRICS))
 _FIRST_EXPLANATIONS = (
     "The method, or the truth. Those that are ticked are drawn above.",
@@ -180,7 +179,7 @@ def record(row: Row) -> dict[str, Any]:
         "scar_fraction": summary.scar_fraction,
         "scar_found": summary.scar_found,
         **summary.status_columns(),
-        **{name: _dyssynchrony(name)(summary) for name in _DYSSYNCHRONY},
+        **summary.dyssynchrony_columns(),
         "withheld": summary.withheld and summary.withheld.what,
         "lambda": chosen and chosen.strength,
         "order": chosen and chosen.order,

@@ -1,6 +1,5 @@
 """One beat's 12 leads on ECG paper, true to scale in print."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -82,13 +81,10 @@ def paper_block(
 
 def _printed_sheet(tracing: Tracing, room_mm: tuple[float, float]) -> EcgSheet:
     """Returns the sheet with the fewest rows, and then the fastest paper and the longest beat."""
-    count = int(np.searchsorted(tracing.time_ms, _CROPPED_MS, "right"))
-    leads = tuple(lead.part(slice(count)) for lead in tracing.leads)
-    cropped = replace(tracing, leads=leads, time_ms=tracing.time_ms[:count])
     sheets = (
         lay_out(each, Layout.BEAT, speed_mm_s, room_mm, spare_mm=_SPARE_MM)
         for speed_mm_s in reversed(SPEEDS_MM_S)
-        for each in (tracing, cropped)
+        for each in (tracing, tracing.until(_CROPPED_MS))
     )
     return min(sheets, key=lambda sheet: sheet.cells[-1].row)
 

@@ -1,6 +1,6 @@
 """The parts that the one-page reports have in common: the title, tables and warnings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import date
 from importlib.metadata import version
 
@@ -94,14 +94,11 @@ def _shape_count(beat: Beat) -> str:
     return f"{counts[beat.group]} of {total} beats ({percent(counts[beat.group] / total)})"
 
 
-def closing_blocks(
-    composition: Composition, sheet: Sheet, first: Sequence[str] = ()
-) -> list[Block]:
-    """Returns the warnings that fit, starting with those in `first`, and then the notice."""
+def closing_blocks(composition: Composition, sheet: Sheet) -> list[Block]:
+    """Returns the warnings that fit, and then the notice."""
     display, palette, width_in = composition.display, sheet.palette, sheet.text_width_in
-    # The method's come early, so that they are the last to be left out.
-    urgent = [*first, *notices.method_warnings(composition)]
-    notes = [(warning, palette.reprojected) for warning in urgent]
+    # The method's come first, so that they are the last to be left out.
+    notes = [(warning, palette.reprojected) for warning in notices.method_warnings(composition)]
     notes += [(warning, palette.text) for warning in notices.input_warnings(display)]
     if isinstance(display.result, Reconstruction) and not display.epicardial:
         notes.append((WALL_FROM_PRIOR, palette.text))

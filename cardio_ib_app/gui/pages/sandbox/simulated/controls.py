@@ -13,7 +13,7 @@ from cardio_ib_app.gui.widgets.editors import Choice
 from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.render.wording import number
-from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS
+from cardio_ib_app.simulation.rhythm_names import CONDUCTED_RHYTHMS, PREEXCITATION_MS
 from cardio_ib_app.workflows.sandbox_setup import LARGEST_TURN_DEG, LONGEST_DELAY_MS, SPEEDS, Setup
 
 if TYPE_CHECKING:
@@ -40,8 +40,6 @@ RHYTHMS = {
     "biventricular": "Biventricular",
     "preexcited": "Pre-excited",
 }
-PATHWAY_LEAD_MS = 90
-"""An accessory pathway typically leads the conducted impulse by this long, as in `simulate`."""
 SCAR_KINDS = {"healed": "Healed infarct", "resting": "Resting tissue"}
 LEADS = {"vest": "Vest", "12-lead": "12 leads"}
 AXES = {"Right–left": "right to left", "Front–back": "front to back", "Feet–head": "feet to head"}
@@ -175,7 +173,7 @@ class Controls(SidePanel):
         rhythm = self.rhythm.currentData()
         if sites_mm := self._sandbox.typical_sites_mm(rhythm):
             self.tools["pace"].click()
-        delay_ms = PATHWAY_LEAD_MS if rhythm == "preexcited" else 0
+        delay_ms = PREEXCITATION_MS if rhythm == "preexcited" else 0
         self._history.edit(rhythm=rhythm, sites_mm=sites_mm, delay_ms=delay_ms)
 
     def _turn(self, axis: int, deg: int) -> None:
