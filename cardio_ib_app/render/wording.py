@@ -41,7 +41,7 @@ def number(value: float | None, decimals: int, unit: str = "") -> str:
     return f"{value:z.{decimals}f} {unit}".strip().replace("-", "−")
 
 
-def listed(shown: list[Reading]) -> str:
+def on_one_line(shown: list[Reading]) -> str:
     """Returns the readings that have a value, on one line."""
     return "  ·  ".join(f"{each.label}: {each.value}" for each in shown if each.value != ABSENT)
 

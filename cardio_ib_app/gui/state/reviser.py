@@ -28,7 +28,7 @@ def _with_qrs(limits_ms: tuple[float, float] | None, case: Case, progress: Progr
 
 
 class Reviser:
-    withheld = Signal()
+    not_applied = Signal()
     """A revision has failed, or awaits an answer, so the case on screen is as it was."""
 
     def __init__(self, commands: Commands, confirm: Callable[[Callable[[], None]], None]) -> None:
@@ -64,7 +64,7 @@ class Reviser:
         )
 
     def _fail(self, error: Exception) -> None:
-        self.withheld.emit()
+        self.not_applied.emit()
         self._commands.report(error)
 
     def _take_revision(self, revised: OpenCase) -> None:
@@ -93,7 +93,7 @@ class Reviser:
                 self._open(revised, method, can_rerun, has_model)
 
         if running or (lost and session.unsaved):
-            self.withheld.emit()
+            self.not_applied.emit()
             self._confirm(go_on)
         else:
             go_on()

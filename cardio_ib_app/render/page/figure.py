@@ -28,8 +28,8 @@ from cardio_ib_app.render.page.typography import DOT, SMALL_PT, TITLE_PT, line_i
 from cardio_ib_app.render.wording import (
     WALL_FROM_PRIOR,
     error_readings,
-    listed,
     number,
+    on_one_line,
     readings,
     which_beat,
 )
@@ -90,9 +90,9 @@ def _result_notes(display: Display, sheet: Sheet) -> list[Block]:
     notes = [
         paragraph(headline(summary), width_in, weight="bold"),
         paragraph(" ".join(details(summary)), width_in),
-        paragraph(listed(readings(summary)), width_in, joint=DOT),
+        paragraph(on_one_line(readings(summary)), width_in, joint=DOT),
     ]
-    if errors := listed(error_readings(summary)):
+    if errors := on_one_line(error_readings(summary)):
         notes.append(paragraph(f"Against the truth{DOT}{errors}", width_in, joint=DOT))
     if not isinstance(display.result, Reconstruction):
         return notes

@@ -49,8 +49,8 @@ from cardio_ib_app.render.wording import (
     Reading,
     chance,
     error_readings,
-    listed,
     number,
+    on_one_line,
     pose_readings,
     readings,
     trust_reading,
@@ -79,7 +79,7 @@ def surround(composition: Composition, sheet: Sheet) -> Surround:
         answer = _answer(summary, display.has_focus, sheet)
         rest: dict[str, Column] = {"Figures": partial(facts_table, _known(figures), sheet)}
         above.append(columns_block(answer | case | rest, sheet))
-        if errors := listed(error_readings(summary)):
+        if errors := on_one_line(error_readings(summary)):
             body = paragraph(errors, width_in, None, BODY_PT, joint=DOT)
             above.append(section("Against the truth", body, sheet))
         if summary.likeliest_scar_segments() and "bullseye" not in sheet.parts:

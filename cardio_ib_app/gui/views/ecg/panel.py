@@ -64,7 +64,7 @@ class TracePanel(QFrame):
         self.probe.dismiss.clicked.connect(lambda: session.change_view(probe=None))
         self.probe.switched.connect(reviser.switch)
         self.recording.strip.picked.connect(reviser.choose_shape)
-        reviser.withheld.connect(self._undo_drags)
+        reviser.not_applied.connect(self._undo_drags)
         session.display_changed.connect(self._refresh)
         session.view_changed.connect(self._follow_view)
         theme.changed.connect(self._refresh)
