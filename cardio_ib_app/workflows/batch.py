@@ -29,17 +29,12 @@ from cardio_ib_app.files.export.summary_table import (
 from cardio_ib_app.inverse.known_facts import KnownFacts
 from cardio_ib_app.inverse.network.model import Model
 from cardio_ib_app.signals.preparation import Preparation
+from cardio_ib_app.workflows.batch_folders import BatchEcg, choose_output, folder_lock, name_ecgs
 from cardio_ib_app.workflows.beat_facts import BeatFacts, check_facts_name_their_ecg
 from cardio_ib_app.workflows.cases import join_cases, make_case
 from cardio_ib_app.workflows.reconstruct import reconstruct_beats
 from cardio_ib_app.workflows.resources import CACHE
-from cardio_ib_app.workflows.result_folders import (
-    BatchEcg,
-    choose_output,
-    folder_lock,
-    name_ecgs,
-    stage_results,
-)
+from cardio_ib_app.workflows.result_folders import stage_results
 from cardio_ib_app.workflows.truth import add_truth
 
 _WORTH_WORKERS = 32

@@ -16,7 +16,7 @@ from cardio_ib_app.core.progress import Update, silent
 from cardio_ib_app.files.export import summary_table
 from cardio_ib_app.files.export.outputs import Output
 from cardio_ib_app.workflows import batch
-from cardio_ib_app.workflows.result_folders import ResultFolders, name_ecgs
+from cardio_ib_app.workflows.batch_folders import ResultFolders, name_ecgs
 
 JOB = batch.Job(None, None, None, {}, cib.Preparation(), (), "cpu")
 
