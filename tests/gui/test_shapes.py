@@ -114,16 +114,20 @@ def test_results_from_all_shapes_together_and_from_compare_reach_each_card(patie
     user, session, explore = patient, patient.session, patient.window.explore
     worker = explore.prompts.commands.worker
     monkeypatch.setattr(worker, "run", lambda work, progress, *_: work(progress))
-    user.window.menu_actions.reconstruct_shapes.trigger()
-    user.wait()
-    together = session.case.select(1).result
-
+    for card in explore.shapes.cards[1::-1]:
+        user.click(card)
+        user.wait()
     user.press(user.window.menu_actions.pages["compare"])
     user.wait()
     page = user.window.page
     user.click(page.choices.add_beats)
     user.take_from(page.choices.add_menu, "Shape 2")
     user.wait()
+    # Compare's own copy of the shape is older than this result.
+    user.window.menu_actions.reconstruct_shapes.trigger()
+    user.wait()
+    together = session.case.select(1).result
+
     user.click(page.choices.methods["greensite"])
     user.click(page.choices.run)
     user.wait()

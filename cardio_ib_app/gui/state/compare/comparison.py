@@ -6,7 +6,7 @@ from pathlib import Path
 from psygnal import Signal
 
 from cardio_ib_app.analysis.summary import Summary
-from cardio_ib_app.case.case import Case
+from cardio_ib_app.case.case import Case, CaseBeat
 from cardio_ib_app.case.view import TRUTH
 from cardio_ib_app.gui.state.requests import EcgFile
 from cardio_ib_app.gui.state.session import Session
@@ -99,7 +99,8 @@ class Comparison:
         self.beats: list[ComparedBeat] = []
         self.own: ComparedBeat | None = None
         """The open case's own beat."""
-        self._uncommitted: set[ComparedBeat] = set()
+        self._uncommitted: dict[ComparedBeat, CaseBeat] = {}
+        """Each beat that has changed since the last `commit`, as it was before."""
         self.is_exported = True
         session.details_changed.connect(self._follow)
         self._follow()
@@ -133,8 +134,8 @@ class Comparison:
     def put(self, beat: ComparedBeat, opened: OpenCase) -> None:
         """Replaces a beat's case. The open case learns of it at the next `commit`."""
         if beat in self.beats and opened.case.beat is beat.case.beat:
+            self._uncommitted.setdefault(beat, beat.case.entry)
             beat.opened = opened
-            self._uncommitted.add(beat)
             self.is_exported &= beat is self.own
             self._name_beats_and_emit()
 
@@ -158,8 +159,21 @@ class Comparison:
             self._session.add_result(self._followed)
         # The open case may hold other compared beats too.
         while self._uncommitted:
-            if (beat := self._uncommitted.pop()) is not self.own:
-                self._session.update_other_beat(beat.case.entry)
+            beat, before = self._uncommitted.popitem()
+            if beat is not self.own:
+                self._commit_changes(before, beat.case.entry)
+
+    def _commit_changes(self, before: CaseBeat, after: CaseBeat) -> None:
+        """Passes on only what is new, as the open case's beat may have gained results meanwhile."""
+        if (case := self._session.case) is None or (index := case.index_of(after.beat)) is None:
+            return
+        case = case.select(index)
+        for found in after.reconstructions:
+            if found not in before.reconstructions:
+                case = case.with_reconstruction(found)
+        if (after.truth, after.measured) != (before.truth, before.measured):
+            case = case.replace_selected(truth=after.truth, measured=after.measured)
+        self._session.update_other_beat(case.entry)
 
     def _follow(self) -> None:
         opened, own = self._session.opened, self.own
