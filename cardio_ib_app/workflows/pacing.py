@@ -166,5 +166,6 @@ class Pacer:
             _SCAR_UNSEEN if summary.scar_status == NOT_ASSESSED and not is_pace_map else None,
             _USUAL_VELOCITIES if summary.rhythm in NARROW_RHYTHMS else None,
             anatomy_caveat(self.case.anatomy),
+            *self.case.anatomy.notes,
         )
         return tuple(filter(None, sentences))

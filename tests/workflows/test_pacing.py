@@ -119,6 +119,12 @@ def test_a_bad_site_is_refused_by_its_cause(lbbb, site, cause):
         cib.pace(lbbb, [site])
 
 
+def test_a_plan_says_what_was_assumed_of_the_anatomy(lbbb, plan):
+    note = "Only the epicardium is given, so the walls are assumed."
+    assumed = replace(lbbb, anatomy=replace(lbbb.anatomy, notes=(note,)))
+    assert note in cib.pace(assumed, [plan.leads[0].site_mm]).warnings
+
+
 def test_a_damaged_heart_is_refused(lbbb):
     heart = lbbb.result.heart
     for damage in ({"speed_share": heart.speed_share[:9]}, {"layers_m_per_s": (-1.0, 1.0)}):

@@ -56,8 +56,9 @@ def surround(plan: PacingPlan, composition: Composition, sheet: Sheet) -> Surrou
     tables["Case"] = facts_table(rhythm + case_facts(display), sheet, _TABLES_IN)
     lead = paragraph(_headline(plan), sheet.text_width_in, None, LEAD_PT, "bold")
     leads = paragraph(_leads_text(plan, anatomy), sheet.text_width_in, None, BODY_PT, joint=DOT)
-    # The notice at the foot of the page says whose anatomy it is.
-    limits = [each for each in plan.warnings if each not in (PREDICTION, anatomy_caveat(anatomy))]
+    # The foot of the page says whose anatomy it is, and what was assumed of it.
+    elsewhere = PREDICTION, anatomy_caveat(anatomy), *anatomy.notes
+    limits = [each for each in plan.warnings if each not in elsewhere]
     above = [
         title_block("Pace-mapping report" if plan.is_pace_map else "Pacing report", sheet),
         stack([lead, leads]),
