@@ -1,7 +1,8 @@
 """What a fitted heart is predicted to do when it is paced."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from cardio_ib_app.analysis.summary import Dyssynchrony
 from cardio_ib_app.core.arrays import Array
@@ -10,6 +11,7 @@ Point = tuple[float, float, float]
 
 PREDICTION = "These are a model's predictions. They have never been checked against outcomes."
 LONGEST_DELAY_MS = 200
+_NO_BENEFIT = "No site that was tried shortens LVTAT, so even the best one is no gain."
 
 
 @dataclass(frozen=True)
@@ -82,3 +84,11 @@ class PacingPlan:
     after: PredictedBeat
     search: SiteSearch | None
     warnings: tuple[str, ...]
+
+    def with_search(self, search: SiteSearch | None) -> Self:
+        """Returns the plan with a search, and with a warning if that found nothing of use."""
+        if search is None:
+            return self
+        gain_ms = self.before.dyssynchrony.lvtat_ms - search.sites[0].beat.dyssynchrony.lvtat_ms
+        more = () if self.is_pace_map or round(gain_ms) > 0 else (_NO_BENEFIT,)
+        return replace(self, search=search, warnings=(*self.warnings, *more))

@@ -94,7 +94,7 @@ def pace(
     delay_ms = added_delay_ms(leads)
     found = pacer.search(leads, is_pace_map, delay_ms, portion(progress, 0.5, 1))
     best = PacingLead(found.sites[0].site_mm, delay_ms)
-    return pacer.plan([*leads, best], is_pace_map, found)
+    return pacer.plan([*leads, best], is_pace_map).with_search(found)
 
 
 def _lead(site: Sequence[float]) -> PacingLead:
@@ -127,15 +127,13 @@ class Pacer:
         is_told = result.fitted is not None and "rhythm" in result.fitted.given
         self.is_surely_ectopic = rhythm == "ectopic" and (case.beat.group > 1 or is_told)
 
-    def plan(
-        self, leads: Sequence[PacingLead], is_pace_map: bool, search: SiteSearch | None = None
-    ) -> PacingPlan:
+    def plan(self, leads: Sequence[PacingLead], is_pace_map: bool) -> PacingPlan:
         """Returns the plan of these leads. With none, the beat after is the one before."""
         leads, before = self._heart.placed(leads), self._heart.before
         after = self._heart.predict(leads, is_pace_map)
         # The fit's own figures are the same, and have their intervals.
         before = replace(before, dyssynchrony=self._summary.dyssynchrony or before.dyssynchrony)
-        return PacingPlan(is_pace_map, leads, before, after, search, self._warnings(is_pace_map))
+        return PacingPlan(is_pace_map, leads, before, after, None, self._warnings(is_pace_map))
 
     def search(
         self,

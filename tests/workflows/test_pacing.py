@@ -125,6 +125,12 @@ def test_a_plan_says_what_was_assumed_of_the_anatomy(lbbb, plan):
     assert note in cib.pace(assumed, [plan.leads[0].site_mm]).warnings
 
 
+def test_a_search_that_finds_no_gain_says_so(plan):
+    unpaced = replace(plan.search.sites[0], beat=plan.before)
+    useless = plan.with_search(replace(plan.search, sites=(unpaced,)))
+    assert ["no gain" in each.warnings[-1] for each in (plan, useless)] == [False, True]
+
+
 def test_a_damaged_heart_is_refused(lbbb):
     heart = lbbb.result.heart
     for damage in ({"speed_share": heart.speed_share[:9]}, {"layers_m_per_s": (-1.0, 1.0)}):
