@@ -18,6 +18,7 @@ from cardio_ib_app.core.memory import peak_gb
 from cardio_ib_app.core.progress import Cancelled, Progress, Update, portion, silent
 from cardio_ib_app.core.workers import open_executor, run_tasks, workers_that_fit
 from cardio_ib_app.files.atomic import scratch_folder
+from cardio_ib_app.files.ecg.opening import ecg_privacy
 from cardio_ib_app.files.ecg.recordings import read_recording
 from cardio_ib_app.files.export.summary_table import (
     Row,
@@ -31,6 +32,7 @@ from cardio_ib_app.inverse.network.model import Model
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.workflows.batch_folders import BatchEcg, choose_output, folder_lock, name_ecgs
 from cardio_ib_app.workflows.beat_facts import BeatFacts, check_facts_name_their_ecg
+from cardio_ib_app.workflows.case_folders import CaseFiles
 from cardio_ib_app.workflows.cases import join_cases, make_case
 from cardio_ib_app.workflows.reconstruct import reconstruct_beats
 from cardio_ib_app.workflows.resources import CACHE
@@ -148,11 +150,15 @@ def run_batch(
 
 
 def refuse_batch(
-    ecgs: Sequence[Path], reading: dict[str, Any], out: Path, cause: str, finished: Container[Path]
+    files: CaseFiles, reading: dict[str, Any], out: Path, cause: str, finished: Container[Path]
 ) -> Iterator[list[Outcome]]:
-    """Does what `run_batch` would if every ECG failed for this cause, such as a faulty anatomy."""
-    for task in (task for task in name_ecgs(ecgs, out) if task.ecg not in finished):
-        outcome = Outcome.failure(task.with_public_name(reading), cause)
+    """Does what `run_batch` would if every ECG failed for this fault of the files' anatomy."""
+    single = filter(None, (files.torso, files.electrodes, files.transfer))
+    meshes = [*files.heart, *files.lungs, *single]
+    for task in (task for task in name_ecgs(files.recordings, out) if task.ecg not in finished):
+        # The meshes may be named after the patient, and the cause goes into summary.csv.
+        message = ecg_privacy(task.path, reading.get("variable")).message(cause, *meshes)
+        outcome = Outcome.failure(task.with_public_name(reading), message)
         with folder_lock(out):
             add_rows(out, [outcome.row], overwrite=False)
         yield [outcome]

@@ -227,12 +227,15 @@ def test_a_patients_faulty_mesh_fails_only_their_own_rows(turns, tmp_path, monke
     monkeypatch.setattr(tasks, "anatomy_of", anatomy_of)
     for name in "ab":
         write_ecg_csv(strip(has_ectopics=False), tmp_path / "in" / name / "ecg.csv")
-    (tmp_path / "in" / "a" / "heart.ply").write_text("nothing")
+    (tmp_path / "in" / "a" / "dupre_heart.ply").write_text("nothing")
+    named = tmp_path / "in" / "a" / "ecg.csv"
+    named.write_text("Patient: Hélène Dupre\n" + named.read_text(), "utf-8")
     turns.release()
     files = find_cohort_files([tmp_path / "in"])
     tasks.reconstruct(files, CohortOptions(), tmp_path / "out", set(), updates.append)
     rows = {row.record: row for update in updates for row in update.provisional or ()}
-    assert "heart.ply" in rows["a/ecg.csv"].message
+    assert f"{HIDDEN}.ply" in rows["a/ecg.csv"].message
+    assert "dupre" not in (tmp_path / "out" / "summary.csv").read_text("utf-8").lower()
     assert [rows[f"{name}/ecg.csv"].has_failed for name in "ab"] == [True, False]
     assert len(tasks.look_at((tmp_path / "out",), silent).rows) == 2
 

@@ -78,14 +78,24 @@ def open_ecg(
 
 def public_ecg_path(path: Path, variable: str | None) -> Path:
     """Returns the path under the name that `open_ecg` gives, even if it cannot be read."""
+    described, privacy = _described_privacy(path, variable)
+    public = privacy.path(described)
+    return public if privacy.is_renamed else public.parent / path.name
+
+
+def ecg_privacy(path: Path, variable: str | None) -> Privacy:
+    """Returns what identifies an ECG's patient, even if its signals cannot be read."""
+    return _described_privacy(path, variable)[1]
+
+
+def _described_privacy(path: Path, variable: str | None) -> tuple[Path, Privacy]:
+    """Returns the file that holds an ECG's header, and the privacy that is read from it."""
     described = path
     variables: Mapping[str, Any] = {}
     with suppress(InputError, OSError):
         described = _wfdb_header(path) or path
         variables = _variables(described, _format(described), variable)
-    privacy = read_privacy(described, variables)
-    public = privacy.path(described)
-    return public if privacy.is_renamed else public.parent / path.name
+    return described, read_privacy(described, variables)
 
 
 @contextmanager

@@ -122,7 +122,7 @@ def _outcomes(
         )
     except InputError as error:
         # One patient's faulty mesh must not cost the others their results.
-        return refuse_batch(group.recordings, reading, out, str(error), finished)
+        return refuse_batch(group, reading, out, str(error), finished)
     job = Job(
         anatomy,
         options.method,
