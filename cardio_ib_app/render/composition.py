@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from string import ascii_lowercase
 
+from cardio_ib_app.analysis.pacing_plan import PacingPlan
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.case.view import Camera, Cut, MapChoice, View
 from cardio_ib_app.render.display import Display, make_display, result_label, result_name
@@ -36,6 +37,8 @@ class Composition:
     view: View
     sides: tuple[Viewpoint, ...] = ()
     """If there are any, an export shows each map from all of them, and not as in `view`."""
+    plan: PacingPlan | None = None
+    """If there is one, the maps are its predictions, and an export's traces and figures are too."""
 
     @property
     def results(self) -> dict[str, Display]:

@@ -2,9 +2,16 @@
 
 import numpy as np
 
+from cardio_ib_app.analysis.caveats import anatomy_caveat
 from cardio_ib_app.analysis.dyssynchrony import free_wall
 from cardio_ib_app.analysis.origin import region_at
-from cardio_ib_app.analysis.pacing_plan import PacingLead, PacingPlan, PredictedBeat, RankedSite
+from cardio_ib_app.analysis.pacing_plan import (
+    PREDICTION,
+    PacingLead,
+    PacingPlan,
+    PredictedBeat,
+    RankedSite,
+)
 from cardio_ib_app.anatomy.heart.regions import Region
 from cardio_ib_app.anatomy.heart.segments import segment_text
 from cardio_ib_app.anatomy.model import Anatomy
@@ -49,6 +56,11 @@ def site_rows(plan: PacingPlan) -> list[Row]:
     return [("Change in ms", "LVTAT", "QRS"), *map(row, plan.search.sites)]
 
 
+def job_name(plan: PacingPlan) -> str:
+    """Returns the word by which a file's name tells the plan's exports from the beat's."""
+    return "pace-map" if plan.is_pace_map else "pacing"
+
+
 def match_text(beat: PredictedBeat) -> str:
     return number(None if beat.match is None else 100 * beat.match, 1, "%")
 
@@ -59,6 +71,43 @@ def lead_place(anatomy: Anatomy, lead: PacingLead, is_pace_map: bool) -> str:
     if free_wall(anatomy)[node] and not is_pace_map:
         return f"LV, {segment_text(int(anatomy.coordinates.segment[node]))}"
     return region_at(anatomy, np.array(lead.site_mm)).label
+
+
+def plan_headline(plan: PacingPlan) -> str:
+    if not plan.leads:
+        return "No lead is placed."
+    if plan.is_pace_map:
+        return f"The paced QRS matches the measured one by {match_text(plan.after)}."
+
+    def change(before_ms: float, after_ms: float) -> str:
+        return f"from {number(before_ms, 0)} to {number(after_ms, 0, 'ms')}"
+
+    before, after = plan.before, plan.after
+    lvtat = change(before.dyssynchrony.lvtat_ms, after.dyssynchrony.lvtat_ms)
+    return f"Pacing takes LVTAT {lvtat}, and the QRS {change(before.qrs_ms, after.qrs_ms)}."
+
+
+def lead_texts(plan: PacingPlan, anatomy: Anatomy) -> list[str]:
+    """Returns each lead's place, position and timing."""
+    texts = []
+    for count, lead in enumerate(plan.leads, start=1):
+        name = "Lead" if len(plan.leads) == 1 else f"Lead {count}"
+        is_best = plan.search is not None and lead.site_mm == plan.search.sites[0].site_mm
+        name += " (the best site)" if is_best else ""
+        position = ", ".join(number(mm, 0) for mm in lead.site_mm)
+        text = f"{name}: {lead_place(anatomy, lead, plan.is_pace_map)}, at ({position}) mm"
+        if not plan.is_pace_map:
+            text += f", {number(lead.delay_ms, 0, 'ms')} from the heart's own QRS onset"
+        elif len(plan.leads) > 1:
+            text += f", with a delay of {number(lead.delay_ms, 0, 'ms')}"
+        texts.append(text)
+    return texts
+
+
+def plan_limits(plan: PacingPlan, anatomy: Anatomy) -> list[str]:
+    """Returns the plan's warnings, without those that every exported page has at its foot."""
+    elsewhere = PREDICTION, anatomy_caveat(anatomy), *anatomy.notes
+    return [each for each in plan.warnings if each not in elsewhere]
 
 
 def _times_ms(beat: PredictedBeat) -> dict[str, float | None]:

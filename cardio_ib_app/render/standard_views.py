@@ -2,12 +2,16 @@
 
 import numpy as np
 
+from cardio_ib_app.analysis.dyssynchrony import free_wall
+from cardio_ib_app.analysis.pacing_plan import PacingPlan
 from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.anatomy.model import Anatomy
-from cardio_ib_app.case.view import MapChoice
+from cardio_ib_app.case.view import MapChoice, View
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.render.composition import Composition, Panel, Viewpoint
+from cardio_ib_app.render.display import Display
 from cardio_ib_app.render.maps.catalogue import read_map
+from cardio_ib_app.render.maps.pacing import activation_maps, search_map
 from cardio_ib_app.render.scene.cameras import best_view_direction, depths_mm, facing, side_camera
 from cardio_ib_app.render.scene.cutting import cut_through, facing_cut
 from cardio_ib_app.render.scene.sides import STANDARD_SIDES
@@ -20,6 +24,8 @@ _DEEPEST_SEEN_MM = 9.0
 def report_views(composition: Composition) -> Composition:
     """Returns the maps that answer the beat's question, in standard views. A comparison stays."""
     display, view = composition.display, composition.view
+    if composition.plan is not None:
+        return pacing_views(display, composition.plan, view)
     if display.summary is None or len(composition.results) > 1:
         return composition
     anatomy, figures = display.case.anatomy, display.summary.dyssynchrony
@@ -39,6 +45,31 @@ def report_views(composition: Composition) -> Composition:
         return composition
     sides = standard_sides(anatomy, place_mm, place, may_cut=not display.epicardial)
     return Composition(display, panels, 1, view, sides)
+
+
+def pacing_views(display: Display, plan: PacingPlan, view: View) -> Composition:
+    """Returns the plan's maps in the standard views, and in one that faces its chief site."""
+    anatomy, maps = display.case.anatomy, activation_maps(plan, view.colour_blind)
+    maps = maps if plan.leads else maps[:1]
+    if plan.search is not None:
+        maps.append(search_map(plan.search, plan.is_pace_map))
+    sides = standard_sides(anatomy, *_chief_site(anatomy, plan))
+    return Composition(display, tuple(Panel(display, each) for each in maps), 1, view, sides, plan)
+
+
+def _chief_site(anatomy: Anatomy, plan: PacingPlan) -> tuple[Array | None, str]:
+    """Returns the last lead or the best site, with its name. In a plan, the LV's comes first.
+
+    None of the standard views faces the LV's free wall, whereas two of them show the RV.
+    """
+    sites = [
+        (np.array(lead.site_mm), "the lead" if len(plan.leads) == 1 else f"lead {count}")
+        for count, lead in enumerate(plan.leads, start=1)
+    ]
+    if plan.search is not None:
+        sites.insert(0, (np.array(plan.search.sites[0].site_mm), "the best site"))
+    on_lv = [site for site in sites if free_wall(anatomy)[anatomy.grid.nearest_node(site[0])]]
+    return (on_lv if on_lv and not plan.is_pace_map else sites)[-1] if sites else (None, "")
 
 
 def standard_sides(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cardio_ib_app.analysis.pacing_plan import PacingPlan
 from cardio_ib_app.case.case import Case
+from cardio_ib_app.case.view import View
 from cardio_ib_app.core.progress import Progress, silent
 from cardio_ib_app.core.workers import run_in_process
 from cardio_ib_app.files.atomic import replacing
@@ -33,9 +34,9 @@ def write_pacing_report(
 ) -> None:
     """Draws the report in this thread, which must not run beside a window's views."""
     from cardio_ib_app.render.display import make_display
-    from cardio_ib_app.render.page.pacing_report import pacing_views, surround
     from cardio_ib_app.render.page.writers import write_figure
+    from cardio_ib_app.render.standard_views import pacing_views
 
-    composition = pacing_views(make_display(case, case.fit), plan)
+    composition = pacing_views(make_display(case, case.fit), plan, case.view or View())
     sheet = _REPORT.sheet(path, len(composition.panels))
-    write_figure(composition, sheet, 0.0, path, progress, partial(surround, plan))
+    write_figure(composition, sheet, 0.0, path, progress)

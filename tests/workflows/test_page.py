@@ -1,5 +1,4 @@
 from dataclasses import replace
-from functools import partial
 from itertools import combinations
 from pathlib import Path
 from unittest.mock import patch
@@ -31,13 +30,12 @@ from cardio_ib_app.render.maps.map import Map
 from cardio_ib_app.render.maps.scales import activation_scale
 from cardio_ib_app.render.page.layout import open_page
 from cardio_ib_app.render.page.map_view import marks_seen
-from cardio_ib_app.render.page.pacing_report import pacing_views, surround
 from cardio_ib_app.render.page.plots import Curve, ecg_block
 from cardio_ib_app.render.page.sheet import PARTS
 from cardio_ib_app.render.scene.cameras import opposite, side_camera
 from cardio_ib_app.render.scene.cutting import cut_plane
 from cardio_ib_app.render.scene.offscreen import open_renderer
-from cardio_ib_app.render.standard_views import standard_sides
+from cardio_ib_app.render.standard_views import pacing_views, standard_sides
 from cardio_ib_app.signals.recording import BeatGroup
 from cardio_ib_app.studies.vest_leads import twelve_leads_of_vest
 from cardio_ib_app.workflows.export import chosen_views
@@ -50,7 +48,7 @@ def renderer():
         yield opened
 
 
-def legible_texts(composition, options, renderer, path, surround=None):
+def legible_texts(composition, options, renderer, path):
     """Returns a page's texts, and fails if any is too small, off the page or over another."""
     boxes, draw = {}, Text.draw
 
@@ -61,7 +59,7 @@ def legible_texts(composition, options, renderer, path, surround=None):
 
     sheet, time_ms = options.sheet(path, len(composition.panels)), composition.display.mid_qrs_ms
     with (
-        open_page(composition, sheet, renderer, surround) as page,
+        open_page(composition, sheet, renderer) as page,
         patch.object(Text, "draw", record),
     ):
         next(page.frames([(time_ms, 0)])) if path.suffix == ".gif" else page.picture(time_ms)
@@ -189,13 +187,22 @@ def test_a_pacing_report_has_one_scale_for_before_and_after(example_case, render
     best = RankedSite(leads[1].site_mm, 5, "lv_lateral", beat(90))
     search = SiteSearch(np.where(anatomy.coordinates.in_rv, np.nan, 30), (best,))
     plan = PacingPlan(False, leads, beat(160), best.beat, search, (PREDICTION, "Mind the veins."))
-    composition, options = pacing_views(display, plan), Options(report=True, dpi=72)
+    composition, options = pacing_views(display, plan, View()), Options(report=True, dpi=72)
     before, after, _ = (panel.map.scale.limits for panel in composition.panels)
     assert before == after == (0, 160)
-    texts = legible_texts(composition, options, renderer, Path("a.pdf"), partial(surround, plan))
+    texts = legible_texts(composition, options, renderer, Path("a.pdf"))
     assert texts.count("every 10 ms") == 1
     assert {PREDICTION, "Mind the veins.", "pacing lead", "best site", "−70"} <= set(texts)
     assert "Lead 2 (the best site): LV basal inferolateral (5)" in " ".join(texts)
+
+    rv_lead_last = replace(composition, plan=replace(plan, leads=leads[::-1]))
+    assert chosen_views(rv_lead_last, options).sides[-1].purpose.endswith("lead 1")
+    figure = replace(composition, panels=composition.panels[1:2], sides=())
+    options = Options(parts=["traces", "footer"], dpi=72)
+    words = " ".join(legible_texts(figure, options, renderer, Path("a.png")))
+    assert PREDICTION in words
+    assert "paced, as predicted" in words
+    assert "QRS from 160 to 90" in words
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,13 @@ from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
 from matplotlib.text import Text
 
+from cardio_ib_app.analysis.pacing_plan import PacingPlan
 from cardio_ib_app.analysis.results import Reconstruction
+from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.display import Display, result_label
 from cardio_ib_app.render.findings import details, headline
+from cardio_ib_app.render.pacing_words import lead_texts, plan_headline, plan_limits
 from cardio_ib_app.render.page.blocks import (
     Block,
     Surround,
@@ -46,6 +49,8 @@ def surround(composition: Composition, sheet: Sheet) -> Surround:
         below.append(comparison_block(composition, sheet, SMALL_PT))
         warnings = " ".join(method_warnings(composition))
         notes = [paragraph(warnings, sheet.text_width_in, sheet.palette.reprojected)]
+    elif "footer" in sheet.parts and composition.plan is not None:
+        notes = _plan_notes(composition.plan, composition.display.case.anatomy, sheet)
     elif "footer" in sheet.parts:
         notes = _result_notes(composition.display, sheet)
     return Surround(above, [*below, stack([*notes, notice_block(composition, sheet)])])
@@ -56,7 +61,9 @@ def title(composition: Composition) -> str:
     names = list(dict.fromkeys(display.case.recording.name for display in displays))
     if len(displays) == 1 and displays[0].is_ectopic:
         names.append(which_beat(displays[0].case.beat))
-    if len(displays) == 1 and displays[0].result is not None:
+    if composition.plan is not None:
+        names.insert(0, "Pace map" if composition.plan.is_pace_map else "Pacing plan")
+    elif len(displays) == 1 and displays[0].result is not None:
         names.insert(0, result_label(displays[0].result))
     return DOT.join([*names, f"anatomy: {composition.display.case.anatomy.name}"])
 
@@ -80,6 +87,16 @@ def _title_block(composition: Composition, sheet: Sheet) -> Block:
 
     clock = Block(line_in(TITLE_PT), draw_clock)
     return side_by_side([text, clock], [width_in, _CLOCK_IN]) if is_movie else text
+
+
+def _plan_notes(plan: PacingPlan, anatomy: Anatomy, sheet: Sheet) -> list[Block]:
+    """Returns what the leads are predicted to do, where they are, and the prediction's limits."""
+    width_in = sheet.text_width_in
+    return [
+        paragraph(plan_headline(plan), width_in, weight="bold"),
+        paragraph(DOT.join(lead_texts(plan, anatomy)), width_in, joint=DOT),
+        paragraph(" ".join(plan_limits(plan, anatomy)), width_in, sheet.palette.muted),
+    ]
 
 
 def _result_notes(display: Display, sheet: Sheet) -> list[Block]:

@@ -1,7 +1,7 @@
 """An exported page, which is laid out once and then drawn at one moment or at many."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +17,7 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.core.progress import Progress, Update, silent
 from cardio_ib_app.render.composition import Composition
-from cardio_ib_app.render.page import figure, report
+from cardio_ib_app.render.page import figure, pacing_report, report
 from cardio_ib_app.render.page.blocks import Block, Surround, plot, side_by_side, stack
 from cardio_ib_app.render.page.map_grid import LEAST_VIEW_IN, MapGrid, best_grid, make_cells
 from cardio_ib_app.render.page.map_view import MapView
@@ -38,26 +38,18 @@ _SMALLEST_VIEW_IN = 0.45
 _MOST_FINE_PIXELS = 420_000
 """Software OpenGL multisamples this many in about a tenth of a second."""
 
-Surrounder = Callable[[Composition, Sheet], Surround]
-
 
 class Page:
     """A page serves one call of `picture`, `save` or `frames`."""
 
-    def __init__(
-        self,
-        composition: Composition,
-        sheet: Sheet,
-        renderer: OffscreenRenderer,
-        surround: Surrounder,
-    ) -> None:
+    def __init__(self, composition: Composition, sheet: Sheet, renderer: OffscreenRenderer) -> None:
         renderer.plotter.set_background(sheet.palette.background)
         line_px = max(sheet.dpi / 200, 0.6)
         cuts = dict.fromkeys(side.cut for side in composition.viewpoints("heart", False))
         scenes = [
             {cut: renderer.add(panel, cut, line_px) for cut in cuts} for panel in composition.panels
         ]
-        sheet, content, grid = _compose(composition, scenes, sheet, surround)
+        sheet, content, grid = _compose(composition, scenes, sheet)
         self._turns = bool(sheet.turn_deg)
         height_px = round((content.height_in + 2 * sheet.margin_in) * sheet.dpi)
         self.size_in = sheet.width_in, height_px / sheet.dpi
@@ -146,13 +138,10 @@ class Page:
 
 
 def _compose(
-    composition: Composition,
-    scenes: list[dict[Cut | None, Scene]],
-    sheet: Sheet,
-    surround: Surrounder,
+    composition: Composition, scenes: list[dict[Cut | None, Scene]], sheet: Sheet
 ) -> tuple[Sheet, Block, MapGrid]:
     """Returns a sheet that has room for the maps, all that goes on it, and the maps' grid."""
-    around = surround(composition, sheet)
+    around = _surround(composition, sheet)
     above, below = around.above, around.below
     room_in = (sheet.height_in or _TALLEST_IN) - 2 * sheet.margin_in
     room_in -= stack([*above, *below], _GAP_IN).height_in + _GAP_IN
@@ -161,7 +150,7 @@ def _compose(
     grid = best_grid(composition, cells, sheet, width_in, room_in)
     is_cramped = grid.view_in < LEAST_VIEW_IN or around.beside.height_in > max(room_in, 0)
     if is_cramped and (roomier := _roomier(sheet)):
-        return _compose(composition, scenes, roomier, surround)
+        return _compose(composition, scenes, roomier)
     if grid.view_in < _SMALLEST_VIEW_IN:
         raise InputError(
             f"The page has no room for {len(cells)} views in this layout. Choose other "
@@ -179,6 +168,12 @@ def _compose(
     return sheet, stack([*above, maps, *below], _GAP_IN), grid
 
 
+def _surround(composition: Composition, sheet: Sheet) -> Surround:
+    if not sheet.is_report:
+        return figure.surround(composition, sheet)
+    return (report if composition.plan is None else pacing_report).surround(composition, sheet)
+
+
 def _roomier(sheet: Sheet) -> Sheet | None:
     """Returns a report with a lower ECG or a part less, or a movie with smaller type, if any."""
     if sheet.is_report:
@@ -194,17 +189,10 @@ def _roomier(sheet: Sheet) -> Sheet | None:
 
 @contextmanager
 def open_page(
-    composition: Composition,
-    sheet: Sheet,
-    renderer: OffscreenRenderer | None = None,
-    surround: Surrounder | None = None,
+    composition: Composition, sheet: Sheet, renderer: OffscreenRenderer | None = None
 ) -> Iterator[Page]:
-    """Lays out a page. A `renderer` that is kept open makes later pages quicker.
-
-    Without a `surround`, it is a figure or the beat's report, as the sheet says.
-    """
-    surround = surround or (report if sheet.is_report else figure).surround
+    """Lays out a page. A `renderer` that is kept open makes later pages quicker."""
     with matplotlib.rc_context(page_style(sheet.palette)), ExitStack() as contexts:
         renderer = renderer or contexts.enter_context(open_renderer())
         contexts.callback(renderer.clear)
-        yield Page(composition, sheet, renderer, surround)
+        yield Page(composition, sheet, renderer)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from cardio_ib_app.analysis.caveats import anatomy_caveat
+from cardio_ib_app.analysis.pacing_plan import PREDICTION
 from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.display import Display, result_label
@@ -42,6 +43,9 @@ def notice_block(composition: Composition, sheet: Sheet) -> Block:
         verdict = f"Trust: {VERDICTS[next(iter(trusts.values())).verdict].lower()}"
     colour = palette.reprojected if flagged else palette.muted
     caveats = " ".join(_attributed(composition, lambda display: display.caveats))
+    # A pacing report says so at its head.
+    if composition.plan is not None and not sheet.is_report:
+        caveats = f"{PREDICTION} {caveats}"
     notice = paragraph(f"{RESEARCH_ONLY}.", width_in, palette.muted)
     room_in = width_in - text_width_in(f"{RESEARCH_ONLY}.", SMALL_PT) - 0.1
     stamp = paragraph(verdict, room_in, colour, weight="bold", align="right")

@@ -11,6 +11,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import SubFigure
 from matplotlib.lines import Line2D
 
+from cardio_ib_app.analysis.pacing_plan import PacingPlan
 from cardio_ib_app.analysis.results import Reconstruction
 from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.render.composition import Composition
@@ -62,17 +63,18 @@ def plots_block(composition: Composition, sheet: Sheet) -> Block:
     """Returns the traces and the bull's-eye that the sheet asks for, side by side if they fit."""
     display, suffix, palette = composition.display, result_suffix(composition), sheet.palette
     letters = map(composition.letter, count(len(composition.panels)))
-    has_bullseye = "bullseye" in sheet.parts and display.summary is not None
+    plan = composition.plan
+    has_bullseye = "bullseye" in sheet.parts and display.summary is not None and plan is None
     is_wide = has_bullseye and "traces" in sheet.parts and sheet.text_width_in >= _SIDE_BY_SIDE_IN
     traces_in = sheet.text_width_in - (BULLSEYE_WIDTH_IN + 0.1 if is_wide else 0)
     blocks = []
     if "traces" in sheet.parts:
         title = elided(f"ECG{suffix}", traces_in - LETTER_IN, HEADING_PT)
         # A vest's own leads say more than the twelve that could be derived from it.
-        if display.case.beat.leads.unipolar:
+        if display.case.beat.leads.unipolar and plan is None:
             blocks.append(traces_block(display.traces, next(letters), title, traces_in, palette))
         else:
-            curves = fitted_curves(display)
+            curves = paced_curves(plan) if plan else fitted_curves(display)
             blocks.append(ecg_block(display, curves, title, sheet, next(letters), traces_in))
     if has_bullseye:
         field = default_bullseye_field(display)
@@ -90,6 +92,14 @@ def fitted_curves(display: Display) -> list[Curve]:
     """Returns the measured beat, and the re-projected one if the result has it."""
     found = [display.result] if isinstance(display.result, Reconstruction) else []
     return [Curve("measured"), *(Curve("re-projected", each.reprojected_mv) for each in found)]
+
+
+def paced_curves(plan: PacingPlan) -> list[Curve]:
+    """Returns the beat that pacing is compared with, and the paced one if a lead is placed."""
+    first = (
+        Curve("measured") if plan.is_pace_map else Curve("before, as fitted", plan.before.ecg_mv)
+    )
+    return [first, Curve("paced, as predicted", plan.after.ecg_mv)] if plan.leads else [first]
 
 
 def ecg_block(

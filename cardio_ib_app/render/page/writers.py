@@ -13,7 +13,7 @@ from cardio_ib_app.core.progress import Progress, Update
 from cardio_ib_app.render.composition import Composition
 from cardio_ib_app.render.page.encoder import encode_gif, encode_mp4
 from cardio_ib_app.render.page.figure import title
-from cardio_ib_app.render.page.layout import DRAWING, Surrounder, open_page
+from cardio_ib_app.render.page.layout import DRAWING, open_page
 from cardio_ib_app.render.page.sheet import Sheet
 from cardio_ib_app.render.page.typography import printable
 
@@ -21,16 +21,11 @@ _GIF_SAMPLES = 10
 
 
 def write_figure(
-    composition: Composition,
-    sheet: Sheet,
-    time_ms: float,
-    path: Path,
-    progress: Progress,
-    surround: Surrounder | None = None,
+    composition: Composition, sheet: Sheet, time_ms: float, path: Path, progress: Progress
 ) -> None:
     progress(Update(DRAWING, 0.1))
     suffix = path.suffix.lower()
-    with open_page(composition, sheet, surround=surround) as page:
+    with open_page(composition, sheet) as page:
         if suffix in (".svg", ".pdf"):
             page.save(path, time_ms, printable(title(composition)), progress)
             return

@@ -17,6 +17,7 @@ from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox, vbox
 from cardio_ib_app.gui.widgets.picture import Picture
 from cardio_ib_app.gui.widgets.tables import ValueTable
 from cardio_ib_app.render.composition import Composition
+from cardio_ib_app.render.pacing_words import job_name
 from cardio_ib_app.workflows.export import export_in_process, shown_ms
 from cardio_ib_app.workflows.export_options import FORMATS
 from cardio_ib_app.workflows.export_preview import Preview, Previewer
@@ -105,6 +106,8 @@ class ExportDialog(PreviewDialog):
 
     def _name(self) -> str:
         stem = self._prompts.session.export_stem(self._composition.display.case)
+        if (plan := self._composition.plan) is not None:
+            stem += f"-{job_name(plan)}"
         # With the recording's own name, a CSV or MATLAB file would replace the recording.
         part = {"report": "-report", "data": f"-{self.form['data'].read()}"}
         return f"{stem}{part.get(self.form.kind, '')}{self.form.suffix}"

@@ -106,6 +106,7 @@ class ExportForm(SettingsForm[Options]):
         self.rows.insertRow(self.row_of("panel"), "", self.as_shown)
         self._shown_maps = tuple(choice.name for choice in composition.view.maps)
         self._is_comparison = len(composition.results) > 1
+        self["parts"].boxes["bullseye"].setVisible(composition.plan is None)
         titles = {
             f"Only {ascii_lowercase[index % 26]}: {panel.map.title}": index
             for index, panel in enumerate(composition.panels)

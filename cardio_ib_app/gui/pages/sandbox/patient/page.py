@@ -1,5 +1,6 @@
 """The leads on the left, the patient's heart in the middle, and the outcome on the right."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from cardio_ib_app.gui.state.playhead import Playhead
 from cardio_ib_app.gui.widgets.basic import label, push_button
 from cardio_ib_app.gui.widgets.layouts import Grow, boxed, hbox, vbox
 from cardio_ib_app.render.composition import Composition
+from cardio_ib_app.render.pacing_words import job_name
 from cardio_ib_app.render.scene.base import Pick
 from cardio_ib_app.render.scene.cameras import best_view_direction, facing
 from cardio_ib_app.workflows.pacing_report import export_pacing_report
@@ -82,7 +84,16 @@ class PatientPage(Page):
     def composition(self) -> Composition | None:
         if (patient := self.live.patient) is None or self.live.plan is None:
             return None
-        return self.hearts.composition(patient.display)
+        shown = self.hearts.composition(patient.display)
+        # A pane that only says why it is empty has no place in a figure.
+        kept = [index for index, panel in enumerate(shown.panels) if not panel.map.absence]
+        maximised = kept.index(shown.view.maximised) if shown.view.maximised in kept else None
+        return replace(
+            shown,
+            panels=tuple(shown.panels[index] for index in kept),
+            view=replace(shown.view, maximised=maximised),
+            plan=self.live.plan,
+        )
 
     def release(self) -> None:
         self.session.display_changed.disconnect(self._follow_case)
@@ -163,6 +174,5 @@ class PatientPage(Page):
             work = partial(export_pacing_report, patient.display.case, plan, path)
             self.prompts.commands.export(path, work)
 
-        job = "pace-map" if plan.is_pace_map else "pacing"
-        name = f"{self.session.export_stem(patient.display.case)}-{job}.pdf"
+        name = f"{self.session.export_stem(patient.display.case)}-{job_name(plan)}-report.pdf"
         self.prompts.files.new(self, "Save the report", "PDF", name, write)
