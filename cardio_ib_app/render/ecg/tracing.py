@@ -85,7 +85,7 @@ def beat_tracing(
     return Tracing(
         tuple(map(lead, TWELVE_LEADS)),
         beat.time_from_onset_ms,
-        beat.qrs_limits_ms[1] - beat.zero_ms,
+        beat.qrs_ms,
         tuple(filter(None, (what if signals_mv is None else "", source))),
         "" if overlaid_mv is None else overlaid_label,
     )
@@ -110,6 +110,6 @@ def recorded_tracing(case: Case) -> Tracing | None:
     return Tracing(
         tuple(map(lead, TWELVE_LEADS)),
         clock_ms[shown] - beat.zero_ms,
-        beat.qrs_limits_ms[1] - beat.zero_ms,
+        beat.qrs_ms,
         tuple(filter(None, (what, source))),
     )

@@ -45,7 +45,7 @@ class BeatView(TracePlot):
             overlay = [overlay_trace(traces.time_ms, traces.measured_mv, 0.8)]
             self.beat, limits_mv = beat, traces.limits_mv
         ranges = time_range_ms(traces.time_ms), limits_mv
-        qrs = qrs_span(beat.qrs_limits_ms[1] - beat.zero_ms, can_move=True)
+        qrs = qrs_span(beat.qrs_ms, can_move=True)
         name, read = f"All {len(traces.names)} leads", partial(_read_nearest_lead, traces)
         singles = [Track(traces.names[n], _lead(traces, n), *ranges) for n in traces.separate_leads]
         self.show_tracks([Track(name, overlay, *ranges, [qrs], read), *singles])

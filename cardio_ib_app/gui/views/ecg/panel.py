@@ -120,10 +120,9 @@ class TracePanel(QFrame):
         if beat is None or (case := self._session.case) is None or beat is not case.beat:
             return
         before_ms = beat.qrs_limits_ms
-        is_same_end = end_ms == before_ms[1] - beat.zero_ms
         limits_ms = (
             beat.zero_ms + round(onset_ms) if onset_ms else before_ms[0],
-            before_ms[1] if is_same_end else beat.zero_ms + round(end_ms),
+            before_ms[1] if end_ms == beat.qrs_ms else before_ms[0] + round(end_ms),
         )
         if limits_ms != before_ms:
             self._reviser.set_qrs(limits_ms)
