@@ -61,14 +61,15 @@ def dyssynchrony_readings(found: Dyssynchrony | None) -> list[Reading]:
         "right. It is high in left bundle branch block, and negative in right."
     )
     latest = Reading(
-        "Latest",
+        "Latest in LV",
         segment_text(found.latest_segment),
         "The AHA segment with the latest mean activation time.",
     )
     others = (found.latest_segments or ())[1:]
+    listed = f"segment{'s' * (len(others) > 1)} {', '.join(map(str, others))}"
     rivals = Reading(
-        "Or segment",
-        ", ".join(map(str, others)) if len(others) <= _RIVALS_SHOWN else f"{len(others)} others",
+        "Or",
+        listed if len(others) <= _RIVALS_SHOWN else f"any of {len(others)} other segments",
         "Within the intervals, any of these could be the latest instead: "
         f"{'; '.join(map(segment_text, others))}.",
     )

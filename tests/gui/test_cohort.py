@@ -90,7 +90,7 @@ def test_a_dropped_folder_fills_a_table_that_is_explored_stopped_and_exported(
     qtbot.waitUntil(lambda: len(table.shown) == 3, timeout=PATIENCE_MS)
     assert texts(table, "Record", "Shape", "Beats") == [
         ("=pvc.csv", "Dominant", "5"),
-        ("=pvc.csv", "Ectopic 1", "2"),
+        ("=pvc.csv", "Other 1", "2"),
         ("broken.csv", "", ""),
     ]
     assert "broken.csv" in texts(table, "Cause")[2][0]

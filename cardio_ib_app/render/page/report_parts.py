@@ -12,7 +12,7 @@ from cardio_ib_app.render.page.blocks import Block, paragraph, shaded, side_by_s
 from cardio_ib_app.render.page.sheet import Sheet
 from cardio_ib_app.render.page.typography import TITLE_PT, line_in, text_width_in, wrapped
 from cardio_ib_app.render.wording import WALL_FROM_PRIOR, number, percent, which_beat
-from cardio_ib_app.signals.lead_names import counted
+from cardio_ib_app.signals.lead_names import TWELVE_LEADS, counted
 from cardio_ib_app.signals.recording import Beat
 
 BODY_PT, NOTE_PT, LEAD_PT = 7.0, 6.5, 9.0
@@ -72,11 +72,14 @@ def facts_table(facts: Facts, sheet: Sheet, width_in: float) -> Block:
 
 def case_facts(display: Display) -> Facts:
     case, beat = display.case, display.case.beat
+    # Four of the standard twelve are sums of the others, so only a vest's count tells of a loss.
+    used = len(beat.leads.names)
     facts = [
         ("Recording", case.recording.name),
         ("Anatomy", case.anatomy.name + (" (a template)" if case.anatomy.is_template else "")),
         ("Method", "none yet" if display.result is None else result_label(display.result)),
-        ("Leads", f"{len(beat.leads.names)} used, at {case.recording.rate_hz:g} Hz"),
+        ("Leads", f"{len(case.recording.leads)} recorded, at {case.recording.rate_hz:g} Hz"),
+        ("Used", f"{used} leads" if len(TWELVE_LEADS) < used < len(case.recording.leads) else ""),
         ("Left out", ", ".join(beat.bad_leads)),
         ("Beat", which_beat(beat)),
         ("This shape", _shape_count(beat)),

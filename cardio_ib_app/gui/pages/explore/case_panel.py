@@ -50,10 +50,8 @@ def _recording_facts(case: Case) -> str:
     left_out = (
         f", {len(beat.bad_leads)} left out" if beat.bad_leads and not is_from_vest(beat) else ""
     )
-    return (
-        f"{leads} at {recording.rate_hz:g} Hz{left_out}\n"
-        f"{which_beat(beat).capitalize()}, QRS {number(beat.qrs_ms, 0, 'ms')}"
-    )
+    qrs = f"QRS {number(beat.qrs_ms, 0, 'ms')}".replace(" ", "\N{NO-BREAK SPACE}")
+    return f"{leads} at {recording.rate_hz:g} Hz{left_out}\n{which_beat(beat).capitalize()}, {qrs}"
 
 
 class CasePanel(SidePanel):

@@ -117,7 +117,7 @@ _whole, _hundredths = _figure(lambda it: number(it, 0)), _figure(lambda it: numb
 def _shape(shape: str) -> Cell:
     if (value := _number(shape)) is None:
         return _BLANK
-    return Cell(value, "Dominant" if value == 1 else f"Ectopic {value - 1:.0f}")
+    return Cell(value, "Dominant" if value == 1 else f"Other {value - 1:.0f}")
 
 
 def _rhythm(name: str) -> Cell:
