@@ -13,6 +13,7 @@ from cardio_ib_app.analysis.results import Epicardial, Reconstruction, Truth
 from cardio_ib_app.analysis.scoring import true_origin_mm, true_scar
 from cardio_ib_app.analysis.summarise import summarise
 from cardio_ib_app.analysis.summary import Summary, Trust, Withheld
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.case.view import TRUTH
@@ -151,12 +152,16 @@ class Display:
 
     @cached_property
     def heart_direction(self) -> Array:
-        """The side from which the origin and the scar are best seen."""
+        """The side from which the scar is best seen, with the origin or the late wall of an LBBB."""
         found = self.summary is not None and self.summary.scar_found
         scar = self.field("scar_probability") if found else self.true_scar
         in_scar = None if scar is None or self.is_ectopic else scar >= SCAR_THRESHOLD
-        start_mm = None if self.is_conducted else self.origin_mm
-        return best_view_direction(self.case.anatomy, start_mm, in_scar)
+        place_mm = None if self.is_conducted else self.origin_mm
+        if self.summary and self.summary.rhythm == "lbbb" and self.summary.dyssynchrony:
+            place_mm = segment_centre_mm(
+                self.case.anatomy, self.summary.dyssynchrony.latest_segment
+            )
+        return best_view_direction(self.case.anatomy, place_mm, in_scar)
 
     @property
     def span_ms(self) -> tuple[float, float]:

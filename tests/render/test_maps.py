@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cardio_ib_app.anatomy.geometry.surfaces import face_areas_mm2
+from cardio_ib_app.anatomy.heart.segments import segment_centre_mm
 from cardio_ib_app.anatomy.model import Surface
 from cardio_ib_app.case.view import MAPS, PLANES, Cut, MapChoice
 from cardio_ib_app.render.display import make_display
@@ -95,6 +96,14 @@ def test_a_scar_does_not_turn_an_ectopic_beats_origin_away(display):
         summary=replace(display.summary, origin_mm=tuple(centre_mm + away_mm)),
     )
     assert ectopic.heart_direction @ away_mm > 0.5 * np.linalg.norm(away_mm)
+
+
+def test_a_left_block_is_seen_from_its_latest_segment(display):
+    summary, anatomy = display.summary, display.case.anatomy
+    late = replace(summary.dyssynchrony, latest_segment=5)
+    block = replace(summary, rhythm="lbbb", scar_status=None, dyssynchrony=late)
+    outward_mm = segment_centre_mm(anatomy, 5) - anatomy.grid.positions_mm.mean(axis=0)
+    assert replace(display, summary=block).heart_direction @ outward_mm > 20
 
 
 def test_from_the_front_the_patients_left_is_on_the_right(example_case):
