@@ -25,13 +25,17 @@ def test_a_left_block_is_taken_to_a_plan_and_its_report(user, standard, qtbot, t
 
     user.click(leads.best)
     assert page.live.activity
+    assert leads.sites.isVisible(), "the search still holds, so its list and map do not blink"
     best = settled()
     assert best.search is unpaced.search
     assert best.search.sites[0].segment in WALL_SEGMENTS["lateral"]
     change = {row[0]: row[3] for row in page.outcome.changes.rows}["LVTAT, ms"]
     assert change == leads.sites.rows[0][1]
     assert change.startswith("−")
-    before, after = (panel.map for panel in page.composition().panels[:2])
+    exported = page.composition()
+    assert exported.plan.leads == best.leads
+    assert not any(panel.map.absence for panel in exported.panels)
+    before, after = (panel.map for panel in exported.panels[:2])
     assert before.scale.limits == after.scale.limits
     qtbot.waitUntil(lambda: status.text() == "Ready")
 

@@ -6,6 +6,7 @@ from cardio_ib_app.gui.dialogs.prompts import Prompts
 from cardio_ib_app.gui.pages.base import Page
 from cardio_ib_app.gui.pages.sandbox.patient.page import PatientPage
 from cardio_ib_app.gui.pages.sandbox.simulated.page import SimulatedPage
+from cardio_ib_app.gui.state.shapes import selected_shape
 from cardio_ib_app.gui.widgets.basic import exclusive_group, label, rule, tool_button
 from cardio_ib_app.gui.widgets.layouts import Gap, Grow, hbox, vbox
 from cardio_ib_app.render.composition import Composition
@@ -26,7 +27,8 @@ class SandboxPage(Page):
         exclusive_group(self, self.jobs.values())
         for name, button in self.jobs.items():
             button.clicked.connect(partial(self.choose, name))
-        own = label("The patient's heart ", "muted"), self.jobs[PACE_MAP], self.jobs[PLAN]
+        self.whose = label(role="muted")
+        own = self.whose, self.jobs[PACE_MAP], self.jobs[PLAN]
         other = label("A simulated heart ", "muted"), self.jobs[SIMULATE]
         bar = hbox(*own, Gap(28), *other, Grow(), spacing_px=3, margins_px=(12, 4, 6, 4))
         self.setLayout(vbox(bar, rule(), Grow(self.patient), Grow(self.simulated), spacing_px=0))
@@ -70,7 +72,9 @@ class SandboxPage(Page):
         self._follow_case()
 
     def _follow_case(self) -> None:
-        is_open = self.session.case is not None
+        is_open = (case := self.session.case) is not None
+        beat = "" if case is None else f" ({selected_shape(case).name})"
+        self.whose.setText(f"The patient's heart{beat} ")
         for job in (PACE_MAP, PLAN):
             self.jobs[job].setEnabled(is_open)
         if not is_open:

@@ -23,10 +23,12 @@ from cardio_ib_app.gui.widgets.basic import (
 from cardio_ib_app.gui.widgets.layouts import Grow, hbox, vbox
 from cardio_ib_app.render.pacing_words import lead_place, site_rows
 
-WIDTH_PX = 310
+WIDTH_PX = 320
+_ROW_PX = 30
 _HINTS = {
     True: "Click a heart to pace it there. Cut it open to reach the endocardium.",
-    False: "Click a heart to place a lead, or to move the one on that wall. Shift-click adds one.",
+    False: "Click a heart to place a lead, or to move the one on that wall. Shift-click adds one. "
+    "Each delay counts from the heart's own QRS onset.",
 }
 
 
@@ -39,9 +41,10 @@ class LeadRow(QWidget):
         self.delay.setKeyboardTracking(False)
         self.delay.setRange(-LONGEST_DELAY_MS, LONGEST_DELAY_MS)
         self.delay.setAccessibleName("Delay")
-        tip = "The delay from the onset of the heart's own QRS. A lead that leads it is negative."
+        tip = "The delay from the heart's own QRS onset. It is negative if the lead fires first."
         set_tip(self.delay, tip)
         self.delay.setFixedWidth(84)
+        self.setMinimumHeight(_ROW_PX)
         self.setLayout(hbox(Grow(self.place), self.delay, self.remove, spacing_px=2))
 
 
@@ -52,7 +55,10 @@ class LeadsPanel(SidePanel):
         super().__init__(WIDTH_PX)
         self._history, self._live, self._is_pace_map = history, live, False
         self.rows: list[LeadRow] = []
-        self._rows = vbox(spacing_px=3)
+        # It holds the first lead's room, so that the list does not move from under the pointer.
+        self._unplaced = label("None is placed yet.", "muted")
+        self._unplaced.setFixedHeight(_ROW_PX)
+        self._rows = vbox(self._unplaced, spacing_px=3)
         self._title, self._hint = label(role="heading"), label(role="note", wrap=True)
         self.problem, self._warnings = label(role="problem", wrap=True), label("", "warning", True)
         self.add_rv = push_button("Add a lead at the RV apex")
@@ -86,6 +92,7 @@ class LeadsPanel(SidePanel):
 
     def _show_leads(self, leads: tuple[PacingLead, ...]) -> None:
         assert self._live.patient is not None
+        self._unplaced.setVisible(not leads)
         while len(self.rows) > len(leads):
             discard(self.rows.pop())
         for index in range(len(self.rows), len(leads)):

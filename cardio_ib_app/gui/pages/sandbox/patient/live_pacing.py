@@ -36,7 +36,7 @@ class LivePacing(QObject):
     def plan(self) -> PacingPlan | None:
         """The last plan, with the search for the present leads once that has ended."""
         search = self._question and self._searches.get(self._question)
-        return self._plan and self._plan.with_search(search if self._is_plan_latest else None)
+        return self._plan and self._plan.with_search(search)
 
     @property
     def activity(self) -> str:
