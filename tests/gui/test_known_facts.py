@@ -1,11 +1,15 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
+from cardio_ib_app import save_case
 from cardio_ib_app.anatomy.heart.regions import region_site_mm
 from cardio_ib_app.case.view import Probe
 from cardio_ib_app.gui.state.requests import BeatRequest, KnownRequest
 
 
-def test_what_is_known_reaches_the_fit_and_goes_with_the_patient(user, monkeypatch):
+def test_what_is_known_reaches_the_fit_and_goes_with_the_patient(user, monkeypatch, tmp_path):
     session, panel = user.session, user.window.explore.case_panel
     known, commands, anatomy = (
         panel.known,
@@ -35,6 +39,19 @@ def test_what_is_known_reaches_the_fit_and_goes_with_the_patient(user, monkeypat
     first_mm, second_mm = given[0].pacing_sites_mm
     assert first_mm == pytest.approx(region_site_mm(anatomy, "rv_apex"))
     assert second_mm == (58, 15, -15)
+
+    case = session.case
+    told = replace(case.result.fitted, given=("rhythm", "scar_map"))
+    in_scar = np.flatnonzero(case.result.fields["scar_probability"] >= 0.5)
+    save_case(case.with_reconstruction(replace(case.result, fitted=told)), tmp_path / "told.cib")
+    commands.open_saved(tmp_path / "told.cib")
+    user.wait()
+    assert known.text() == "What is known (2)"
+    panel.run.click()
+    user.wait()
+    assert (given[-1].rhythm, given[-1].scar_nodes) == (told.rhythm, set(in_scar))
+    user.click(known.saved_scar)
+    assert session.known == KnownRequest(told.rhythm)
 
     commands.simulate(BeatRequest("preexcited"))
     user.wait()

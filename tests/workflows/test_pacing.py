@@ -76,6 +76,7 @@ def test_a_known_scar_takes_no_lead(sandbox, plan):
     in_scar = np.linalg.norm(nodes_mm - site_mm, axis=1) < 20
     scar = frozenset(np.flatnonzero(in_scar).tolist())
     case = fitted(sandbox, Setup("lbbb", scar=scar), scar_nodes=scar)
+    np.testing.assert_array_equal(case.result.fields["scar_probability"] >= 0.5, in_scar)
     found = cib.pace(case)
     assert all(np.linalg.norm(np.subtract(s.site_mm, site_mm)) > 22 for s in found.search.sites)
     assert np.isnan(found.search.scores[in_scar]).all()

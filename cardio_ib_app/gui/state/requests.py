@@ -3,10 +3,12 @@
 import re
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Annotated
 
 from cardio_ib_app.anatomy.model import Anatomy
+from cardio_ib_app.case.case import Case
 from cardio_ib_app.files.anatomy.electrodes import ELECTRODE_SUFFIXES
 from cardio_ib_app.files.anatomy.meshes import MAP_SUFFIXES, MESH_SUFFIXES
 from cardio_ib_app.files.anatomy.transfer import TRANSFER_SUFFIXES
@@ -159,6 +161,23 @@ class KnownRequest:
     no_scar: bool = False
     scar_map: Path | None = None
     scar_array: str | None = None
+    saved_scar: frozenset[int] | None = None
+    """These nodes were given as scar to a saved fit, which does not keep the map's file."""
+
+    @classmethod
+    def given_to(cls, case: Case) -> "KnownRequest":
+        """Returns what the selected beat's latest result was told."""
+        if not case.reconstructions or (fitted := case.reconstructions[-1].fitted) is None:
+            return cls()
+        in_scar = case.reconstructions[-1].fields["scar_probability"] >= 0.5
+        return cls(
+            (fitted.fused_with or fitted.rhythm) if "rhythm" in fitted.given else None,
+            tuple(compress(fitted.sites_mm, fitted.sites_given)),
+            "no_scar" in fitted.given,
+            saved_scar=frozenset(in_scar.nonzero()[0].tolist())
+            if "scar_map" in fitted.given
+            else None,
+        )
 
 
 @dataclass(frozen=True)

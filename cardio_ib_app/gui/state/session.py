@@ -143,7 +143,7 @@ class Session:
         is_same_ecg = self.case is not None and self.case.recording is opened.case.recording
         if self._is_another_patient(opened.case, source):
             if not is_same_ecg:
-                self._replace_known(KnownRequest())
+                self._replace_known(KnownRequest.given_to(opened.case))
                 self.method = self._chosen_method
             self.patient_changing.emit()
             self.view = replace(self.view, cut=None, probe=None)
@@ -173,7 +173,7 @@ class Session:
         if has_final_result(self.case) or self.case.truth is not None:
             self._left_views[left] = view if self._has_user_camera else replace(view, **_CAMERAS)
         self._left_known[left] = self.known
-        own = self._left_known.get(beat, KnownRequest())
+        own = self._left_known.get(beat) or KnownRequest.given_to(opened.case)
         self._replace_known(replace(self.known, rhythm=own.rhythm, sites=own.sites))
         if (seen := self._left_views.pop(beat, opened.view)) is not None:
             # The recording's strip chooses shapes too, so it stays.

@@ -24,6 +24,7 @@ from cardio_ib_app.gui.state.requests import (
     KnownRequest,
     Place,
 )
+from cardio_ib_app.inverse.known_facts import NOTHING_KNOWN
 from cardio_ib_app.inverse.methods import METHODS
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.signals.recording import Beat, Recording
@@ -262,6 +263,8 @@ def reconstruct(
     facts = known_facts(
         case.anatomy, known.rhythm, sites_mm, known.no_scar, known.scar_map, known.scar_array
     )
+    if known.saved_scar is not None:
+        facts = replace(facts or NOTHING_KNOWN, scar_nodes=known.saved_scar)
     report = map_provisional(progress, lambda provisional: with_views(provisional, silent))
     return with_views(solve(case, method, model, device, report, facts), progress)
 

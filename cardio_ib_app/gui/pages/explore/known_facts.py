@@ -84,17 +84,20 @@ class KnownFactsGroup(Fold):
             "Add a pacing site", "It starts at the probe, if one is placed."
         )
         self.no_scar = Switch("No scar")
+        self.saved_scar = Switch("The scar map in this case")
+        self._saved_nodes: frozenset[int] | None = None
         self.scar_map = FileEditor(chooser, SCAR_MAP)
         self.scar_map.names.setMinimumContentsLength(3)
         self.scar_array = TextBox(Field(absent="The array named like scar"))
         set_tip(self.scar_array, "The mesh's array that marks scar, with values from 0.5 up.")
         self._site_rows = vbox(spacing_px=6)
         pacing = self.rhythm, self._site_rows, self.add_site
-        scar = self.no_scar, label("Scar map on a mesh", "note"), self.scar_map, self.scar_array
+        mapped = label("Scar map on a mesh", "note"), self.scar_map, self.scar_array
+        scar = self.no_scar, self.saved_scar, *mapped
         self.addWidget(boxed(vbox(*pacing, *scar, spacing_px=6, margins_px=(0, 0, 0, 4))))
 
         self.add_site.clicked.connect(self._add_site)
-        for editor in (self.rhythm, self.no_scar, self.scar_map, self.scar_array):
+        for editor in (self.rhythm, self.no_scar, self.saved_scar, self.scar_map, self.scar_array):
             editor.edited.connect(self._store)
         session.known_replaced.connect(self._show_known)
         self._store()
@@ -121,6 +124,8 @@ class KnownFactsGroup(Fold):
             self.sites[-1].write(place)
         self.rhythm.write(known.rhythm)
         self.no_scar.write(known.no_scar)
+        self._saved_nodes = known.saved_scar
+        self.saved_scar.write(known.saved_scar is not None)
         self.scar_map.write(known.scar_map)
         self.scar_array.write(known.scar_array)
         self._store()
@@ -130,10 +135,15 @@ class KnownFactsGroup(Fold):
         scar_map = None if no_scar else self.scar_map.read()
         sites = tuple(site.read() for site in self.sites)
         array = self.scar_array.read() if scar_map else None
-        self._session.known = KnownRequest(self.rhythm.read(), sites, no_scar, scar_map, array)
+        is_replaced = no_scar or scar_map is not None
+        saved = self._saved_nodes if self.saved_scar.read() and not is_replaced else None
+        rhythm = self.rhythm.read()
+        self._session.known = KnownRequest(rhythm, sites, no_scar, scar_map, array, saved)
+        self.saved_scar.setVisible(self._saved_nodes is not None)
+        self.saved_scar.setEnabled(not is_replaced)
         self.scar_map.setEnabled(not no_scar)
         self.scar_array.setVisible(scar_map is not None)
         self.add_site.setEnabled(len(sites) < MOST_PACING_SITES)
         # The title counts the facts, which must not be forgotten while they are folded away.
-        count = len(sites) + sum(map(bool, (self.rhythm.read(), no_scar, scar_map)))
+        count = len(sites) + sum(map(bool, (rhythm, no_scar, scar_map, saved)))
         self.setText(f"{_TITLE} ({count})" if count else _TITLE)
