@@ -152,15 +152,13 @@ class Display:
 
     @cached_property
     def heart_direction(self) -> Array:
-        """The side from which the scar is best seen, with the origin or the late wall of an LBBB."""
+        """The side that best shows the scar, and the origin or the late wall of an LBBB."""
         found = self.summary is not None and self.summary.scar_found
         scar = self.field("scar_probability") if found else self.true_scar
         in_scar = None if scar is None or self.is_ectopic else scar >= SCAR_THRESHOLD
         place_mm = None if self.is_conducted else self.origin_mm
-        if self.summary and self.summary.rhythm == "lbbb" and self.summary.dyssynchrony:
-            place_mm = segment_centre_mm(
-                self.case.anatomy, self.summary.dyssynchrony.latest_segment
-            )
+        if (summary := self.summary) and summary.rhythm == "lbbb" and summary.dyssynchrony:
+            place_mm = segment_centre_mm(self.case.anatomy, summary.dyssynchrony.latest_segment)
         return best_view_direction(self.case.anatomy, place_mm, in_scar)
 
     @property

@@ -36,7 +36,7 @@ def report_views(composition: Composition) -> Composition:
     if display.has_focus or display.summary.rhythm is None:
         place_mm, place = display.origin_mm, "the origin"
     elif figures is not None:
-        place_mm, place = segment_centre_mm(anatomy, figures.latest_segment), "the latest"
+        place_mm, place = segment_centre_mm(anatomy, figures.latest_segment), "the LV's latest"
     saved = {choice.name: choice for choice in view.maps}
     maps = [
         read_map(display, saved.get(name, MapChoice(name)), view.colour_blind) for name in names

@@ -117,7 +117,7 @@ def test_dragged_qrs_limits_solve_the_beat_again_and_are_saved_or_reset(start, r
 
     drag(beat.qrs_ms, 3)
     assert "does not fit" in session.message.text
-    assert plot.axes[0].track.spans[0].limits_ms == (0, end_ms - beat.zero_ms)
+    assert plot.axes[0].track.spans[0].limits_ms == (0, beat.qrs_ms)
     assert not panel.automatic_qrs.isVisible()
 
     drag(0, -30)

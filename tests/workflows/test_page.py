@@ -193,7 +193,7 @@ def test_a_pacing_report_has_one_scale_for_before_and_after(example_case, render
     texts = legible_texts(composition, options, renderer, Path("a.pdf"))
     assert texts.count("every 10 ms") == 1
     assert {PREDICTION, "Mind the veins.", "pacing lead", "best site", "−70"} <= set(texts)
-    assert "Lead 2 (the best site): LV basal inferolateral (5)" in " ".join(texts)
+    assert "Lead 2 (the best site): LV, basal inferolateral (5)" in " ".join(texts)
 
     rv_lead_last = replace(composition, plan=replace(plan, leads=leads[::-1]))
     assert chosen_views(rv_lead_last, options).sides[-1].purpose.endswith("lead 1")

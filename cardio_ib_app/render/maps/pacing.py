@@ -41,7 +41,9 @@ def search_map(search: SiteSearch, is_pace_map: bool) -> Map:
         scale = size_scale(100, "%").between(_POOREST_MATCH, 100).clipping(values)
     else:
         title, values, blank = "LVTAT saved at each site", search.scores, "no lead here"
-        reach_ms = _ROUND_MS * max(np.ceil(np.nanmax(values) / _ROUND_MS), 1)
+        # Where pacing only does harm, the scale still tells the sites apart.
+        most_ms = max(np.nanmax(values), -np.nanmedian(values))
+        reach_ms = _ROUND_MS * max(np.ceil(most_ms / _ROUND_MS), 1)
         scale = diverging_scale(reach_ms, "ms").between(-reach_ms, reach_ms).clipping(values)
     places = ((_BEST, np.array(search.sites[0].site_mm)),)
     return Map(title, "nodes", values, scale=scale, places=places, blank=blank)
