@@ -114,7 +114,7 @@ COMMANDS = sorted(
 
 def is_cheap(command):
     name, *_ = command.split() or [""]
-    return name in ("info", "simulate", "reconstruct", "transfer", "export", "assess")
+    return name in ("info", "simulate", "reconstruct", "pace", "transfer", "export", "assess")
 
 
 def parse(command):

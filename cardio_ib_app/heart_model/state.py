@@ -91,10 +91,11 @@ class Activation:
         self._speed_share, self.source_ms = speed_share, source_ms
         self.wave: Wave = self.heart.eikonal.spread(source_ms, velocities, speed_share)
 
-    def met_by(self, other: "Activation") -> "Activation":
-        """Returns the times at which either of two waves first arrives. It has no derivatives."""
-        both, arrival_ms = copy(self), np.minimum(self.wave.arrival_ms, other.wave.arrival_ms)
-        both.wave = replace(self.wave, arrival_ms=arrival_ms)
+    def met_by(self, other: "Activation", late_ms: float = 0.0) -> "Activation":
+        """Returns the first arrival of this wave or a delayed other one. It has no derivatives."""
+        other_ms = other.wave.arrival_ms + np.where(other.wave.arrival_ms < NEVER_MS, late_ms, 0)
+        both = copy(self)
+        both.wave = replace(self.wave, arrival_ms=np.minimum(self.wave.arrival_ms, other_ms))
         return both
 
     @cached_property

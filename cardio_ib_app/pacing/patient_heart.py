@@ -8,6 +8,7 @@ import numpy as np
 from cardio_ib_app.analysis.dyssynchrony import dyssynchrony
 from cardio_ib_app.analysis.metrics import correlation, in_qrs
 from cardio_ib_app.analysis.pacing_plan import LONGEST_DELAY_MS, PacingLead, PredictedBeat
+from cardio_ib_app.analysis.summary import Fitted
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.arrays import Array, resampled
 from cardio_ib_app.core.errors import InputError
@@ -37,8 +38,11 @@ _LEAST_EXCITED = 0.5
 class PatientHeart:
     """The heart of one fitted beat. Making one takes a second, and several threads may use it."""
 
-    def __init__(self, anatomy: Anatomy, beat: Beat, fitted: FittedHeart, rhythm: str) -> None:
+    def __init__(self, anatomy: Anatomy, beat: Beat, fitted: FittedHeart, found: Fitted) -> None:
         _check_sound(fitted, anatomy)
+        rhythm = found.rhythm or ""
+        is_focal = len(found.sites_mm) == 1 and not found.fused_with and rhythm != "preexcited"
+        self._focus = anatomy.grid.nearest_node(np.array(found.sites_mm[0])) if is_focal else None
         self.anatomy, self.ventricles = anatomy, Ventricles(anatomy)
         self._beat, self._time_ms = beat, beat.time_from_onset_ms
         self._own = ModelBeat(self.ventricles, Parameters(rhythm, (AsFitted(fitted=fitted),)))
@@ -80,9 +84,13 @@ class PatientHeart:
         """Returns the beat of these leads, alone or beside the heart's own sources."""
         foci = self._rhythm.foci([one.site_mm for one in leads], [one.delay_ms for one in leads])
         beat = ModelBeat(self.ventricles, Parameters(_PACED.name, (self._muscle, *foci)))
+        late_ms, own = 0.0, self._own.activation
         if is_alone:
-            return beat
-        return ModelBeat(beat.heart, beat.parameters, beat.activation.met_by(self._own.activation))
+            if self._focus is None or not beat.is_excited[self._focus]:
+                return beat
+            # A wave that reaches the fitted focus goes on as that one did, even by Purkinje fibres.
+            late_ms = beat.times_ms[self._focus] - own.wave.arrival_ms[self._focus]
+        return ModelBeat(beat.heart, beat.parameters, beat.activation.met_by(own, late_ms))
 
     def predict(self, leads: Sequence[PacingLead], is_pace_map: bool) -> PredictedBeat:
         """Returns the beat of leads that were `placed`. With none, it is the heart's own."""

@@ -121,11 +121,12 @@ class Pacer:
         progress(Update("Preparing the heart", 0.9))
         self.case, self.result = case, result
         self._summary = summarise(case.anatomy, case.beat, result, None)
-        rhythm = self._summary.rhythm or ""
-        self._heart = PatientHeart(case.anatomy, case.beat, result.heart, rhythm)
+        found = result.fitted
+        assert found is not None
+        self._heart = PatientHeart(case.anatomy, case.beat, result.heart, found)
         # A recording's only shape may be a left block, which looks like a focus in the RV.
-        is_told = result.fitted is not None and "rhythm" in result.fitted.given
-        self.is_surely_ectopic = rhythm == "ectopic" and (case.beat.group > 1 or is_told)
+        is_told = "rhythm" in found.given
+        self.is_surely_ectopic = found.rhythm == "ectopic" and (case.beat.group > 1 or is_told)
 
     def plan(self, leads: Sequence[PacingLead], is_pace_map: bool) -> PacingPlan:
         """Returns the plan of these leads. With none, the beat after is the one before."""

@@ -57,7 +57,7 @@ def test_scar_that_was_not_assessed_never_reads_as_none(example_case):
     assert (summary.scar_found, summary.scar_fraction, summary.errors.dice) == (None, None, None)
     texts = [
         *(shown(summary)[name] for name in ("Scar", "Scar Dice")),
-        *(table_row(summary)[name] for name in ("Scar\n(%)", "Scar\nDice")),
+        table_row(summary)["Scar\n(%)"],
         record(Row("", "", summary))["scar_status"],
         scar_text(summary),
         " ".join(display.caveats),
@@ -65,7 +65,8 @@ def test_scar_that_was_not_assessed_never_reads_as_none(example_case):
         bullseye_caption(display, "scar_probability"),
         *(each.value for each in probe_heart(display, place_mm).readings if each.label == "Scar"),
     ]
-    assert ["not assessed" in text for text in texts] == [True] * 10
+    assert ["not assessed" in text for text in texts] == [True] * 9
+    assert table_row(summary)["Scar\nDice"] == "—"
     assert {sector.text for sector in sectors(display, "scar_probability")} == {"—"}
     assert "scar" in supported_maps(display)
 

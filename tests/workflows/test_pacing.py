@@ -96,6 +96,17 @@ def test_a_pace_map_matches_best_near_the_true_focus(sandbox, standard):
     assert cib.pace(case, [cib.segment_centre_mm(standard, 10)]).after.match < 0.3
 
 
+def test_pacing_at_a_focus_that_enters_the_purkinje_network_gives_its_beat(lbbb, standard):
+    # The conducted wave stands for what such a focus sets off, which muscle alone cannot give.
+    first = lbbb.result.fields["activation_ms"].argmin()
+    site_mm = tuple(standard.grid.positions_mm[first].tolist())
+    focal = replace(lbbb.result.fitted, rhythm="ectopic", sites_mm=(site_mm,))
+    case = lbbb.with_reconstruction(replace(lbbb.result, fitted=focal))
+    entering, alone = (cib.pace(one, [site_mm], pace_map=True).after for one in (case, lbbb))
+    assert entering.match > 0.97 > alone.match
+    assert cib.pace(case, [cib.segment_centre_mm(standard, 5)], pace_map=True).after.match < 0.5
+
+
 def test_a_lone_beat_that_may_be_a_left_block_is_not_pace_mapped(lbbb):
     read_as = replace(lbbb.result.fitted, rhythm="ectopic", given=())
     lone = lbbb.with_reconstruction(replace(lbbb.result, fitted=read_as))
