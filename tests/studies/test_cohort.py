@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cardio_ib_app import InputError
+from cardio_ib_app import InputError, simulate
 from cardio_ib_app.files.ecg.text import write_ecg_csv
 from cardio_ib_app.signals.lead_names import STANDARD_ELECTRODES, TWELVE_LEADS
 from cardio_ib_app.signals.leads import standard_leads
@@ -144,8 +144,8 @@ def test_a_vests_twelve_leads_are_like_those_recorded_beside_it(example_case):
 
 
 @pytest.mark.usefixtures("quick_trials")
-def test_a_cohort_and_its_marks_are_reported_and_not_run_twice(example_case, tmp_path, monkeypatch):
-    data, out, whole = tmp_path / "data", tmp_path / "out", example_case.recording
+def test_a_cohort_and_its_marks_are_reported_and_not_run_twice(standard, tmp_path, monkeypatch):
+    data, out, whole = tmp_path / "data", tmp_path / "out", simulate(standard, snr_db=40).recording
     beat_mv = whole.signals_mv[[whole.leads.index(name) for name in TWELVE_LEADS]]
     ecg = replace(whole, leads=TWELVE_LEADS, signals_mv=np.tile(beat_mv, 4))
     for name in ("ward/records/a", "marked/1", "marked/2"):
@@ -155,7 +155,7 @@ def test_a_cohort_and_its_marks_are_reported_and_not_run_twice(example_case, tmp
         "record,part,label,pvc_pattern\na,trial,normal,lv\nb,check,normal,\nlost,trial,lvh,\n"
     )
     (data / "marked" / "qrs_limits.csv").write_text("record,onset_ms,end_ms\n1,5,95\n2,5,115\n")
-    plan = Plan((example_case.anatomy,), ("greensite",), data=data, part="trial")
+    plan = Plan((standard,), ("greensite",), data=data, part="trial")
 
     run_study("real", plan, out)
     records = pd.read_csv(out / "records.csv").set_index("variant")
