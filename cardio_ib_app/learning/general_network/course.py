@@ -39,8 +39,8 @@ _SIMULATING_SHARE = 0.35
 
 @dataclass(frozen=True)
 class Course:
-    bodies: int = 56
-    templates: tuple[str, ...] = (*TEMPLATES, *TEMPLATES[:1] * 3)
+    bodies: int = 120
+    templates: tuple[str, ...] = (*TEMPLATES, *TEMPLATES[:1] * 3) * 2
     """Real people are seen on templates, so without these a template would stand for them."""
     held_out_bodies: int = 4
     beats_per_body: int = 1000

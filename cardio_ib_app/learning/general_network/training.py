@@ -33,7 +33,7 @@ _STEPS_PER_CHECKPOINT = 1000
 
 @dataclass(frozen=True)
 class Schedule:
-    steps: int = 15_000
+    steps: int = 24_000
     batch_size: int = 192
     width: int = 384
     learning_rate: float = 0.0025
