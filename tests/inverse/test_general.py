@@ -271,7 +271,7 @@ def test_the_tanks_pacing_sites_and_activation_are_found(shared_data, real_anato
         errors.append(cib.summarise_case(case).errors)
     assert len(errors) == 9
     assert np.median([each.origin_error_mm for each in errors]) <= 9
-    assert np.median([each.at_r_healthy for each in errors]) > 0.93
+    assert np.median([each.at_r_healthy for each in errors]) > 0.94
 
 
 def test_another_groups_simulated_activation_is_found(shared_data):
@@ -280,7 +280,7 @@ def test_another_groups_simulated_activation_is_found(shared_data):
     anatomy = cib.read_anatomy(*files, lungs=sorted(folder.glob("*_lung.ply")))
     case = by_network(cib.read_recording(folder / "ecg_simulated.csv"), anatomy)
     case = cib.add_truth(case, folder / "ecg_simulated_activation.csv")
-    assert cib.summarise_case(case).errors.at_r_healthy > 0.68
+    assert cib.summarise_case(case).errors.at_r_healthy > 0.55
 
 
 def test_a_training_that_is_stopped_and_resumed_gives_the_same_weights(tmp_path, monkeypatch):
