@@ -120,7 +120,7 @@ class PatientHeart:
         figures = dyssynchrony(self.anatomy, activation_ms)
         if figures is None:
             raise InputError("Too little of the left ventricle activates for it to be paced.")
-        qrs_ms = self._beat.qrs_ms + _duration_ms(beat) - _duration_ms(self._own)
+        qrs_ms = self._beat.qrs_ms + (_duration_ms(beat) - _duration_ms(self._own))
         recorded_mv = (self._gain * ecg_mv + self._reference_mv).astype(np.float32)
         return PredictedBeat(activation_ms, recorded_mv, qrs_ms, figures)
 
