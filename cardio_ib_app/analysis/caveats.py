@@ -16,9 +16,9 @@ _HIDING_SCAR = {
 }
 _HIDING_FROM_NETWORK = "an ectopic or paced beat, or left bundle branch block"
 _LINEAR_SCAR = "Scar is not assessed: a linear inverse can neither show it nor rule it out."
-_NO_DURATIONS = (
-    "No total activation or dyssynchrony: a linear inverse gives the order of activation, but "
-    "narrows its times. Use the fit."
+NO_DURATIONS = (
+    "No total activation, dyssynchrony or velocity: a linear inverse gives the order of "
+    "activation, but narrows its times. Use the fit."
 )
 
 
@@ -91,6 +91,6 @@ def result_warnings(anatomy: Anatomy, beat: Beat, result: Reconstruction) -> tup
     """Returns the caveats, which a saved result may lack, and then its other warnings."""
     withheld = [result.withheld.reason] if result.withheld else []
     if not gives_durations(result) and (result.withheld is None or result.withheld.has_whole_map):
-        withheld.append(_NO_DURATIONS)
+        withheld.append(NO_DURATIONS)
     caveats = twelve_lead_caveats(anatomy, beat, result)
     return tuple(dict.fromkeys((*caveats, *withheld, *result.warnings)))

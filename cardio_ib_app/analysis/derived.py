@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from cardio_ib_app.analysis.electrograms import edge_lengths_mm
+from cardio_ib_app.analysis.caveats import gives_durations
 from cardio_ib_app.analysis.maps import peak_ms, slopes
 from cardio_ib_app.analysis.results import Epicardial, Reconstruction, Truth
 from cardio_ib_app.anatomy.heart.links import ALL_STEPS, neighbours, symmetric_matrix
@@ -31,7 +31,8 @@ class Derived:
     repolarisation_ms: Array | None
     """Times count from the QRS onset. There are none if the recording ends too soon."""
     duration_ms: Array | None
-    velocity_m_s: Array
+    velocity_m_s: Array | None
+    """There is none if the method narrows its times, which would make the wave too fast."""
 
 
 def derive(grid: Grid, beat: Beat, result: Reconstruction | Truth) -> Derived | None:
@@ -39,16 +40,15 @@ def derive(grid: Grid, beat: Beat, result: Reconstruction | Truth) -> Derived | 
     if isinstance(result, Reconstruction) and result.withheld and result.withheld.has_no_map:
         return None
     if isinstance(result, Reconstruction) and (maps := result.epicardial):
-        activation_ms, surface = maps.activation_ms, maps.envelope.surface
+        activation_ms = maps.activation_ms
         recovery_ms = _t_wave_upslope_ms(maps, result.time_ms, beat)
-        velocity = conduction_velocity_m_s(
-            surface.vertices_mm, edge_lengths_mm(surface), activation_ms
-        )
     else:
         activation_ms, tmp_mv = result.fields["activation_ms"], result.fields.get("tmp_mv")
         recovery_ms = None
         if tmp_mv is not None:
             recovery_ms = repolarisation_ms(tmp_mv, result.time_ms, activation_ms)
+    velocity = None
+    if gives_durations(result):
         links = symmetric_matrix(grid.node_count, [neighbours(grid, step) for step in ALL_STEPS])
         velocity = conduction_velocity_m_s(grid.positions_mm, links, activation_ms)
     duration_ms = None if recovery_ms is None else recovery_ms - activation_ms

@@ -125,3 +125,8 @@ class Measured:
     """The map's times belong to one shape of beat, and so are in `activation_ms`."""
     notes: tuple[str, ...] = ()
     """Each sentence says what was assumed of the files, or left out of them."""
+
+    def or_none(self) -> "Measured | None":
+        """Returns None if nothing is known, whatever the notes say."""
+        is_known = any(part is not None for name, part in vars(self).items() if name != "notes")
+        return self if is_known else None

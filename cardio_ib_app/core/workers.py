@@ -199,7 +199,7 @@ def open_executor(
     except CRASHES as error:
         raise InputError(
             "A worker was killed, perhaps for lack of memory. What was finished is kept: run the "
-            "same command again, with fewer --workers."
+            "same command again, with fewer workers (--workers)."
         ) from error
 
 

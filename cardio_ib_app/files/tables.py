@@ -29,7 +29,7 @@ _COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")
 _UNIT_CELL = re.compile(
     r"[(\[]?(\w?[smv]|.v|secs?|seconds|(hh?:)?mm?:ss[.ms]*|(milli|micro)?volts?|-)?[)\]]?", re.I
 )
-_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|median|centroid):?", re.IGNORECASE)
+SUMMARY_LABEL = re.compile(r"((grand )?totals?|sum|mean|average|median|centroid):?", re.IGNORECASE)
 _ANY_VALUE = re.compile(r"(?!# ).*(\d|\bn/?a\b)|\W*null", re.IGNORECASE)
 
 
@@ -90,7 +90,7 @@ class Table:
         lines = list(self.lines)
         while len(lines) > 1:
             label = next(filter(None, split_cells(lines[-1][1], self.separator)), "")
-            if not _SUMMARY.fullmatch(label):
+            if not SUMMARY_LABEL.fullmatch(label):
                 break
             lines.pop()
         return replace(self, lines=tuple(lines))

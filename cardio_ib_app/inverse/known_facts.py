@@ -23,7 +23,9 @@ class KnownFacts:
         if self.rhythm is not None:
             object.__setattr__(self, "rhythm", checked_rhythm(self.rhythm))
         if self.no_scar and self.scar_nodes is not None:
-            raise InputError("Both --no-scar and a scar map are given. Give one of them.")
+            raise InputError(
+                "A scar map is given, but so is that there is no scar (--no-scar). Give one."
+            )
         count = len(self.pacing_sites_mm)
         most = {"ectopic": 1, "preexcited": 1}.get(self.rhythm or "", MOST_PACING_SITES)
         if count > most:

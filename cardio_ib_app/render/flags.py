@@ -1,11 +1,18 @@
-"""Messages without their command-line flags, which mean nothing to the reader of a page."""
+"""Messages without their command-line flags, which mean nothing to the reader of a page.
+
+A message names a flag only in brackets, and is whole without them: "Give the rate (--rate)."
+"""
 
 import re
+from collections.abc import Mapping
 
-RENAMING_ADVICE = r"read the file with --lead-names (.+?) to undo that"
-SCAR_ADVICE = " If any is scar, give it as scar=N."
+FLAG = re.compile(r" \((--[a-z-]+)[^)]*\)")
 
 
 def strip_flags(text: str) -> str:
-    text = re.sub(RENAMING_ADVICE, r"read the file with the leads named \1 to undo that", text)
-    return re.sub(r" \(--[^)]*\)| with --window", "", text.replace(SCAR_ADVICE, ""))
+    return FLAG.sub("", text)
+
+
+def name_controls(text: str, controls: Mapping[str, str]) -> str:
+    """Returns a message with these flags' controls in their brackets, and no other flags."""
+    return FLAG.sub(lambda flag: f" ({controls[flag[1]]})" if flag[1] in controls else "", text)

@@ -206,7 +206,7 @@ def marked_faults(
     known = {*by_key, *map(lead_key, (*recording.leads, *matched.lead_set.names))}
     if unknown := [name for name in preparation.left_out if lead_key(name) not in known]:
         raise InputError(
-            f"{recording.name} has no lead named {listed(unknown)} to leave out (--leave-out). "
+            f"{recording.name} has no lead named {listed(unknown)} to leave out. "
             f"Its leads are {listed(recording.leads, most=12)}.",
             option="leave-out",
             choices=recording.leads,

@@ -130,7 +130,7 @@ class LeadMatch:
                 f"needs at least {_MIN_LEADS}."
             )
             advice = "Use a recording with more leads"
-            advice += ", or keep more of these (--leave-out, --skip bad-leads)." if reasons else "."
+            advice += ", or keep more of these (--skip bad-leads, --leave-out)." if reasons else "."
             raise InputError(" ".join([finding, *reasons, advice]))
         kept_names = tuple(self.lead_set.names[index] for index in kept)
         return LeadSet(kept_names, self.lead_set.weights[kept], self.lead_set.unipolar)
@@ -246,10 +246,11 @@ def _choose_lead_set(
     if in_vest and len(in_vest) == len(keys) and not miscounted:
         return "vest"
     if miscounted and len(in_vest) == len(vest_names) > 0:
+        spare = f"{len(vest_names) + 1}-{len(keys)}"
         raise InputError(
             f"{recording.name} has {len(keys)} numbered leads, but {_source_name(electrodes)} has "
-            f"{len(vest_names)} electrodes. If the last leads are not on the body, leave them out: "
-            f"--leave-out {len(vest_names) + 1}-{len(keys)}. Or else name the leads."
+            f"{len(vest_names)} electrodes. If the leads {spare} are not on the body, leave "
+            f"them out (--leave-out {spare}). Or else name the leads."
         )
     raise InputError(
         f"{_source_name(electrodes)} has {len(electrodes.names)} electrodes "

@@ -135,13 +135,14 @@ def read_anatomy(
     else:
         given = read_heart_meshes(paths, stated_unit, labels)
     torso, electrodes = (Path(part) if part else None for part in (torso, electrodes))
-    body = read_body(given, torso, lung_paths, stated_unit, electrodes, index_base)
-    surface, skin, notes = given.wall, body.skin, [*given.notes, *body.notes]
-    if (part := electrodes or next(iter(lung_paths), None)) and not (skin or transfer):
+    part = electrodes or next(iter(lung_paths), None)
+    if part and not (torso or given.torso or transfer):
         raise InputError(
             f"{part.name} belongs to a torso, and none is given. Give the torso or a "
             "transfer matrix, or leave that file out to use the standard torso."
         )
+    body = read_body(given, torso, lung_paths, stated_unit, electrodes, index_base)
+    surface, skin, notes = given.wall, body.skin, [*given.notes, *body.notes]
     electrode_set: Electrodes | None = None
     if electrodes:
         electrode_set, electrode_notes = electrodes_for(
@@ -223,4 +224,4 @@ def _check_parts(
     if not heart:
         raise InputError("No heart is given. Give its mesh, or choose a built-in anatomy.")
     if transfer_kind and not transfer:
-        raise InputError("A transfer kind is given, but no matrix. Give it with --transfer.")
+        raise InputError("A transfer kind is given, but no matrix. Give one (--transfer).")

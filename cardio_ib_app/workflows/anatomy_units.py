@@ -13,6 +13,7 @@ MESH_UNITS = ("mm", "cm", "m", "um")
 _HEART_LENGTH_MM = (30.0, 250.0)
 _BODY_LENGTH_MM = (150.0, 2500.0)
 _LUNG_LENGTH_MM = (50.0, 450.0)
+_CLOUD_LENGTH_MM = (20.0, 300.0)
 
 
 def named_unit(name: str | None) -> str | None:
@@ -36,6 +37,13 @@ def heart_unit(name: str, points: Array, stated: str | None) -> str:
         f"{name} is {length:.3g} {stated or 'units'} across, but a heart must be "
         f"{shortest_mm:.0f} to {longest_mm:.0f} mm. Check that it is the heart, in mm, cm, m or µm."
     )
+
+
+def cloud_units(points: Array) -> list[str]:
+    """Returns the units in which some points could be on a heart, with mm first."""
+    shortest_mm, longest_mm = _CLOUD_LENGTH_MM
+    length = length_mm(points)
+    return [unit for unit, mm in MM_PER_UNIT.items() if shortest_mm <= length * mm <= longest_mm]
 
 
 def neighbour_unit(points: Array, unit_of_heart: str, is_lung: bool = False) -> str:

@@ -15,12 +15,7 @@ from cardio_ib_app.core.progress import Cancelled, Progress, Update, silent
 from cardio_ib_app.files.atomic import scratch_folder
 from cardio_ib_app.files.ecg.opening import ecg_privacy
 from cardio_ib_app.files.ecg.recordings import read_recording
-from cardio_ib_app.files.export.summary_table import (
-    Row,
-    add_rows,
-    append_rows,
-    earlier_rows,
-)
+from cardio_ib_app.files.export.summary_table import Row, add_rows, append_rows, earlier_rows
 from cardio_ib_app.inverse.known_facts import KnownFacts
 from cardio_ib_app.workflows.batch_folders import BatchEcg, choose_output, folder_lock, name_ecgs
 from cardio_ib_app.workflows.batch_job import Job, Notice, Outcome
@@ -134,8 +129,7 @@ def _read(job: Job, task: BatchEcg) -> _ReadEcg:
     # The truth is that of the first shape, and only its scar and voltages hold for the others.
     known = case.measured or Measured()
     shared = Measured(scar=known.scar, scar_segments=known.scar_segments, catheter=known.catheter)
-    measured = shared if known.scar or known.catheter or known.scar_segments is not None else None
-    others = (replace(entry, measured=measured) for entry in case.beats[1:])
+    others = (replace(entry, measured=shared.or_none()) for entry in case.beats[1:])
     case = replace(case, beats=(case.beats[0], *others))
     return _ReadEcg(task, case, job.named.of_beats(case, task.number - 1, job.known))
 

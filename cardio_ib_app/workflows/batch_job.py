@@ -7,10 +7,7 @@ from typing import Any
 from cardio_ib_app.analysis.summary import Summary
 from cardio_ib_app.anatomy.model import Anatomy
 from cardio_ib_app.core.progress import Update
-from cardio_ib_app.files.export.summary_table import (
-    Row,
-    summary_row,
-)
+from cardio_ib_app.files.export.summary_table import Row, summary_row
 from cardio_ib_app.inverse.known_facts import KnownFacts
 from cardio_ib_app.signals.preparation import Preparation
 from cardio_ib_app.workflows.batch_folders import BatchEcg

@@ -15,9 +15,7 @@ BeatName = tuple[int, int | None]
 """An ECG's place among those given, from 0, and the number of one of its shapes or else None."""
 Sites = tuple[tuple[float, float, float], ...]
 
-_SYNTAX = (
-    "as in --pacing-site {0}=X,Y,Z and --rhythm {0}=NAME. In Python, give a dict whose keys are {1}"
-)
+_SYNTAX = "(--pacing-site {0}=X,Y,Z and --rhythm {0}=NAME). In Python, give a dict with {1} as keys"
 _BY_FILE = _SYNTAX.format("ECG", "recordings")
 _BY_SHAPE = _SYNTAX.format("ECG:2", "pairs such as (recording, 2)")
 
@@ -44,7 +42,8 @@ class BeatFacts:
             if at == place and group not in (None, *groups):
                 raise InputError(
                     f"A fact is given for shape {group} of {name}, which is not among those "
-                    f"reconstructed: {_described(beats)}. Name one of those, or give --beat all."
+                    f"reconstructed: {_described(beats)}. Name one of those, or take every shape "
+                    "(--beat all)."
                 )
         of_file = self._with_named(general or NOTHING_KNOWN, (place, None))
         of_heart = of_file.of_heart
@@ -70,7 +69,7 @@ def check_facts_name_their_ecg(general: KnownFacts | None, ecg_count: int) -> No
     if ecg_count > 1 and general is not None and (general.rhythm or general.pacing_sites_mm):
         fact = "pacing site" if general.pacing_sites_mm else "rhythm"
         raise InputError(
-            f"The {fact} could be that of any of the patient's {ecg_count} ECGs. Name its ECG, "
+            f"The {fact} could be that of any of the patient's {ecg_count} ECGs. Name its ECG "
             f"{_BY_FILE}."
         )
 
@@ -85,7 +84,7 @@ def _beat_meant(beats: Sequence[Beat], facts: KnownFacts, name: str) -> Beat:
     fact = "pacing site" if facts.pacing_sites_mm else "rhythm"
     raise InputError(
         f"The {fact} could be that of any shape of beat in {name}: {_described(beats)}. Name its "
-        f"shape, {_BY_SHAPE}."
+        f"shape {_BY_SHAPE}."
     )
 
 

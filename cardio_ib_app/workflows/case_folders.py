@@ -17,6 +17,7 @@ from cardio_ib_app.files.anatomy.text import PAIRED_SUFFIXES
 from cardio_ib_app.files.anatomy.transfer import TRANSFER_SUFFIXES
 from cardio_ib_app.files.ecg.formats import cardiolab_header, format_by_content
 from cardio_ib_app.files.ecg.recordings import RECORDING_SUFFIXES
+from cardio_ib_app.files.truth.carto import map_stem
 from cardio_ib_app.files.truth.catheter_maps import is_catheter_map
 from cardio_ib_app.files.truth.reading import TRUTH_SUFFIXES
 
@@ -182,7 +183,7 @@ def _segmentation(images: Sequence[Path]) -> list[Path]:
 
 def _only_map(files: Sequence[Path]) -> Sequence[Path]:
     """Returns one file of a lone catheter map. Of several maps, the user must choose."""
-    return files[:1] if len({path.stem.removesuffix("_car") for path in files}) == 1 else ()
+    return files[:1] if len({map_stem(path) or path for path in files}) == 1 else ()
 
 
 def could_be_ecg_by_name(path: Path) -> bool:

@@ -11,7 +11,7 @@ from cardio_ib_app.case.case import Case, CaseBeat
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.store.case_file import open_case
 from cardio_ib_app.signals.preparation import ALL, AUTOMATIC, DOMINANT, Preparation
-from cardio_ib_app.signals.recording import Recording
+from cardio_ib_app.signals.recording import Beat, Recording
 from cardio_ib_app.workflows.public_names import public_anatomy
 
 
@@ -43,21 +43,25 @@ def with_all_shapes(case: Case) -> Case:
 
     A shape that cannot be prepared is left out, and the selected beat gets a warning.
     """
-    from cardio_ib_app.analysis.faults.findings import find_checked_beat
-
-    recording, selected = case.recording, case.beat
-    numbers = [group.number for group in selected.groups]
+    numbers = [group.number for group in case.beat.groups]
     for number in [number for number in numbers if case.index_of_shape(number) is None]:
-        shape = DOMINANT if number == 1 else str(number)
-        preparation = replace(selected.preparation, beat=shape, qrs_ms=None, baseline_ms=None)
         try:
-            beat = find_checked_beat(recording, case.anatomy, preparation)
+            beat = beat_of_shape(case, number)
         except InputError as error:
             warnings = (*case.beat.warnings, f"Shape {number} was left out. {error}")
             case = case.replace_selected(beat=replace(case.beat, warnings=warnings))
         else:
-            case = replace(case, beats=(*case.beats, CaseBeat(recording, beat)))
+            case = replace(case, beats=(*case.beats, CaseBeat(case.recording, beat)))
     return case
+
+
+def beat_of_shape(case: Case, number: int) -> Beat:
+    """Prepares another shape of the recording as the selected beat was, but finds its limits."""
+    from cardio_ib_app.analysis.faults.findings import find_checked_beat
+
+    shape = DOMINANT if number == 1 else str(number)
+    preparation = replace(case.beat.preparation, beat=shape, qrs_ms=None, baseline_ms=None)
+    return find_checked_beat(case.recording, case.anatomy, preparation)
 
 
 def join_cases(cases: Sequence[Case]) -> Case:

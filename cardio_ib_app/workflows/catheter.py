@@ -19,7 +19,6 @@ from cardio_ib_app.analysis.registration import (
 from cardio_ib_app.analysis.results import CatheterMap, Samples
 from cardio_ib_app.analysis.scoring import MIN_SCORED_POINTS
 from cardio_ib_app.analysis.summary import Registration
-from cardio_ib_app.anatomy.geometry.surfaces import length_mm
 from cardio_ib_app.anatomy.heart.linings import heart_surface_named, heart_surfaces
 from cardio_ib_app.anatomy.heart.surface_names import SURFACES
 from cardio_ib_app.anatomy.model import Anatomy, Surface
@@ -27,11 +26,10 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.files.truth.quantities import MAPPED_KINDS, Quantity
 from cardio_ib_app.signals.lead_names import counted
-from cardio_ib_app.workflows.anatomy_units import MM_PER_UNIT
+from cardio_ib_app.workflows.anatomy_units import MM_PER_UNIT, cloud_units
 
 MAX_GAP_MM = 15.0
 """A point that is given in the heart's frame may lie this far from the muscle."""
-SPREAD_RANGE_MM = (20.0, 300.0)
 
 _CONTACT_MM = 10.0
 """A registered point that lies farther from the surface was not touching it."""
@@ -64,10 +62,7 @@ def _points_mm(anatomy: Anatomy, quantity: Quantity) -> Array:
         return anatomy.heart.vertices_mm
     if quantity.points_in_mm or len(points) < MIN_SCORED_POINTS or not np.isfinite(points).all():
         return points
-    least_mm, most_mm = SPREAD_RANGE_MM
-    spread = length_mm(points)
-    scales = (mm for mm in (1.0, *MM_PER_UNIT.values()) if least_mm <= spread * mm <= most_mm)
-    return points * next(scales, 1.0)
+    return points * MM_PER_UNIT[next(iter(cloud_units(points)), "mm")]
 
 
 def find_pose(

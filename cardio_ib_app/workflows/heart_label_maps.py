@@ -90,5 +90,7 @@ def _is_upright_stack(label_map: LabelMap, long_axis: Array) -> bool:
 def _label_notes(name: str, stated: HeartLabels, labels: HeartLabels) -> list[str]:
     notes = [] if labels == stated else [f"The labels of {name} are taken as {labels}."]
     if len(labels.lv_wall) > max(len(stated.lv_wall), 1):
-        notes.append("Labels within the wall count as muscle. If any is scar, give it as scar=N.")
+        notes.append(
+            "Labels within the wall count as muscle, unless named as scar (--labels scar=N)."
+        )
     return notes

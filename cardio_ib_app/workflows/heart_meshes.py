@@ -47,8 +47,8 @@ def heart_of(
     heart, tagged = GivenHeart(wall, whole, unit, space, tuple(notes)), _tagged(files)
     if labels and not tagged and labels != _ALL_WALL:
         raise InputError(
-            f"--labels names tags, but the cells of {wall.name} are not sorted by any. Leave it "
-            "out, or save the mesh with a cell array named tags."
+            f"The labels name tags, but the cells of {wall.name} are not sorted by any. Leave them "
+            "out (--labels), or save the mesh with a cell array named tags."
         )
     if tagged and (chosen := _chosen_labels(tagged, labels)):
         heart = _cut(heart, tagged, chosen)
@@ -72,7 +72,7 @@ def tags_as_label_map(*paths: Path) -> LabelMap | None:
 
 def tagged_in_mm(files: Sequence[MeshFile]) -> TaggedMesh | None:
     """Returns the meshes as one with their tags, or None if they have none."""
-    if not _tagged(files):
+    if not _are_tagged(files):
         return None
     mm_per_unit = MM_PER_UNIT[_unit(files, None)]
     return _tagged([file.scaled(mm_per_unit) for file in files])
@@ -97,20 +97,26 @@ def _unit(files: Sequence[MeshFile], stated: str | None) -> str:
     try:
         return heart_unit(surface.name, surface.vertices_mm, stated)
     except InputError:
-        if not _tagged(files):
+        if not _are_tagged(files):
             raise
         return stated or neighbour_unit(surface.vertices_mm, "mm")
 
 
+def _are_tagged(files: Sequence[MeshFile]) -> bool:
+    """Returns whether all the meshes' cells have tags, and those are not all the same."""
+    tags = {tag for file in files for tag in file.tagged_faces}
+    return len(tags) > 1 and all(file.tagged_faces for file in files)
+
+
 def _tagged(files: Sequence[MeshFile]) -> TaggedMesh | None:
-    """Returns the meshes as one, if all their cells have tags and those are not all the same."""
+    """Returns the meshes as one, if they are tagged."""
+    if not _are_tagged(files):
+        return None
     blocks, start = defaultdict(list), 0
     for file in files:
         for tag, faces in file.tagged_faces.items():
             blocks[tag].append(faces + start)
         start += len(file.whole.vertices_mm)
-    if len(blocks) < 2 or not all(file.tagged_faces for file in files):
-        return None
     return TaggedMesh(
         joined([file.whole for file in files]),
         {tag: np.concatenate(faces) for tag, faces in blocks.items()},
@@ -161,7 +167,7 @@ def _refusal_of_atria(name: str, mesh: TaggedMesh | None) -> InputError:
     return InputError(
         f"{name} {problem}, and no tags to tell them apart, so its atria would count as "
         "ventricle. Cut it at the valves, or give a mesh with tags or the label map. If it has no "
-        f"atria, say so with --labels {_ALL_WALL}."
+        f"atria, say so with the labels {_ALL_WALL} (--labels)."
     )
 
 
@@ -171,6 +177,6 @@ def _asking_for_labels(problem: str, mesh: TaggedMesh) -> InputError:
     first, second = sorted(mesh.faces)[:2]
     return InputError(
         f"{mesh.whole.name} {problem}. Its tags are {', '.join(tags)}. Name the "
-        f"ventricles with --labels, as in lv_wall={first},rv_wall={second}.",
+        f"ventricles, as in lv_wall={first},rv_wall={second} (--labels).",
         "labels",
     )

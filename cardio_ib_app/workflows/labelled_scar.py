@@ -51,8 +51,8 @@ def read_scar_labels(path: Path, anatomy: Anatomy, values: str | None = None) ->
         scar = named_labels(names).scar or (tuple(held) if len(held) == 1 and not is_own else ())
     if not scar or not held.keys() >= set(scar):
         raise InputError(
-            f"No label of {path.name} is known to be scar. Give it as the heart too, with --labels "
-            "scar=N, or give a map that holds only the scar."
+            f"No label of {path.name} is known to be scar. Give it as the heart too and name its "
+            "scar (--labels scar=N), or give a map that holds only the scar."
         )
     scar_mm = label_map.positions_mm(np.argwhere(label_map.mask(scar)))
     gaps_mm = KDTree(grid.positions_mm).query(in_space(scar_mm, label_map.space, anatomy.space))[0]
@@ -87,8 +87,7 @@ def with_scar_as_truth(case: Case, is_truth: bool) -> Case:
     scar = Samples(anatomy.grid.positions_mm, anatomy.known_scar) if is_truth else None
     for entry in case.beats:
         measured = replace(entry.measured or Measured(), scar=scar, scar_segments=None)
-        is_empty = all(part is None for key, part in vars(measured).items() if key != "notes")
-        entries.append(replace(entry, measured=None if is_empty else measured))
+        entries.append(replace(entry, measured=measured.or_none()))
     return replace(case, beats=tuple(entries))
 
 

@@ -18,8 +18,8 @@ from cardio_ib_app.core.arrays import resampled
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.signals.lead_names import lead_key, listed
 from cardio_ib_app.signals.leads import match_leads
-from cardio_ib_app.signals.preparation import DOMINANT
 from cardio_ib_app.signals.recording import Beat, Recording
+from cardio_ib_app.workflows.cases import beat_of_shape
 from cardio_ib_app.workflows.truth import SLACK_MS, covers_qrs
 
 _DROPPED = "Dropped from the truth"
@@ -57,9 +57,7 @@ def with_shape(case: Case, group: int) -> Case:
     """Selects another shape of the recording, and adds its beat if the case lacks it."""
     if (held := case.index_of_shape(group)) is not None:
         return case.select(held)
-    shape = DOMINANT if group == 1 else str(group)
-    preparation = replace(case.beat.preparation, beat=shape, qrs_ms=None, baseline_ms=None)
-    return _with_added(case, find_checked_beat(case.recording, case.anatomy, preparation))
+    return _with_added(case, beat_of_shape(case, group))
 
 
 def with_chosen_beat(case: Case, recording: Recording, beat: Beat) -> Case:
@@ -161,10 +159,9 @@ def _still_true(measured: Measured, before: Beat, beat: Beat) -> tuple[Measured 
     if not lost:
         return measured, []
     cleared: dict[str, Any] = dict.fromkeys([*lost, "electrogram_time_ms"])
-    kept = replace(measured, **cleared)
-    is_empty = all(value is None for name, value in vars(kept).items() if name != "notes")
+    kept = replace(measured, **cleared).or_none()
     names = listed([_SHAPE_FIELDS[field] for field in lost])
-    return None if is_empty else kept, [f"{_DROPPED}: {names}, {reason}. Add this beat's own."]
+    return kept, [f"{_DROPPED}: {names}, {reason}. Add this beat's own."]
 
 
 def _is_same_shape(before: Beat, beat: Beat) -> bool:

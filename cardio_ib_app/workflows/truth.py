@@ -14,7 +14,6 @@ from cardio_ib_app.analysis.registration import Landmarks
 from cardio_ib_app.analysis.results import CatheterMap, Measured, Samples
 from cardio_ib_app.analysis.scoring import MIN_SCORED_POINTS
 from cardio_ib_app.anatomy.body.skin import Skin
-from cardio_ib_app.anatomy.geometry.surfaces import length_mm
 from cardio_ib_app.anatomy.model import RV_SECTOR, Anatomy, Surface
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.arrays import Array, resampled
@@ -27,10 +26,9 @@ from cardio_ib_app.files.truth.quantities import MAPPED_KINDS, Quantity
 from cardio_ib_app.files.truth.reading import read_truth
 from cardio_ib_app.signals.lead_names import counted, listed
 from cardio_ib_app.signals.recording import Beat
-from cardio_ib_app.workflows.anatomy_units import MM_PER_UNIT
+from cardio_ib_app.workflows.anatomy_units import MM_PER_UNIT, cloud_units
 from cardio_ib_app.workflows.catheter import (
     MAX_GAP_MM,
-    SPREAD_RANGE_MM,
     find_pose,
     map_shape,
     moved_with,
@@ -300,10 +298,7 @@ def _on_heart(
     _check_enough(np.ones(len(points)), name)
     if not (np.abs(points) < 1e12).all():
         raise InputError(f"{name} has coordinates that are not numbers. Export it again.")
-    spread = length_mm(points)
-    least_mm, most_mm = SPREAD_RANGE_MM
-    units = [unit for unit, mm in MM_PER_UNIT.items() if least_mm <= spread * mm <= most_mm]
-    units = ["mm"] if quantity.points_in_mm else [*units, "mm"]
+    units = ["mm"] if quantity.points_in_mm else [*cloud_units(points), "mm"]
     gaps = {unit: _gaps_mm(points * MM_PER_UNIT[unit], anatomy) for unit in dict.fromkeys(units)}
     unit = min(gaps, key=lambda unit: float(np.median(gaps[unit])))
     near = gaps[unit] <= MAX_GAP_MM

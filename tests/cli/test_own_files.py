@@ -87,7 +87,7 @@ def test_our_exported_matrix_serves_in_place_of_the_torso(standard, paced, tmp_p
 
 def test_one_lung_is_a_file_and_not_the_letters_of_its_name(standard, tmp_path):
     write_surface(standard.heart, {}, tmp_path / "heart.vtp")
-    with pytest.raises(InputError, match=r"lung\.ply"):
+    with pytest.raises(InputError, match=r"^lung\.ply belongs to a torso"):
         read_anatomy(tmp_path / "heart.vtp", lungs="lung.ply")
 
 

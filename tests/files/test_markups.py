@@ -62,6 +62,7 @@ SAVED = {
     "fcsv in LPS": (".fcsv", f"# CoordinateSystem = LPS\n{COLUMNS}{ROWS}", "LPS"),
     "fcsv in 0": (".fcsv", f"# CoordinateSystem = 0\n{COLUMNS}{ROWS}", "RAS"),
     "fcsv in 1, from a spreadsheet": (".FCSV", f"# CoordinateSystem = 1,,,\n{ROWS},,,\n", "LPS"),
+    "fcsv with a total": (".fcsv", f"{COLUMNS}{ROWS}Total,-30,29.5,360,0,0,0,2,2,2,0,,,\n", None),
     "fcsv with no space": (".fcsv", COLUMNS + ROWS, None),
     "fcsv of Slicer 3": (
         ".fcsv",

@@ -58,8 +58,10 @@ def test_a_misplaced_heart_and_vest_do_not_wreck_a_paced_beats_map(example_case,
     transfer = torso_model(anatomy).transfer(beat.leads, Pose((0, 0, 10), (8, 0, 0)), placed_mm)
     ecg_mv = resampled(transfer.ecg_mv(truth.fields["tmp_mv"]), truth.time_ms, beat.time_ms)
     case = example_case.replace_selected(beat=replace(beat, signals_mv=ecg_mv))
-    summary = summarise_case(reconstruct_case(case, method))
+    summary = summarise_case(case := reconstruct_case(case, method))
     assert summary.withheld is None
+    assert read_map(make_display(case, case.result), MapChoice("velocity")).values is None
+    assert read_map(make_display(case, case.truth), MapChoice("velocity")).values is not None
     assert summary.total_activation_ms is summary.dyssynchrony is None
     assert any(warning.startswith("No total activation") for warning in summary.warnings)
     assert summary.errors.at_r_healthy > 0.8

@@ -5,13 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from cardio_ib_app.anatomy.body.mirroring import best_fitting, fits_skin, mirrorings
-from cardio_ib_app.anatomy.body.placement import check_heart_inside
+from cardio_ib_app.anatomy.body.placement import holds_heart
 from cardio_ib_app.anatomy.geometry.spaces import HALF_TURN
 from cardio_ib_app.anatomy.geometry.voxels import voxelised
 from cardio_ib_app.anatomy.heart.ventricles import heart_solid
 from cardio_ib_app.anatomy.model import Surface
 from cardio_ib_app.core.arrays import Array, normalised
-from cardio_ib_app.core.errors import InputError
 
 _LEAST_OFFSET_MM = 15.0
 """A heart lies at least this far from the middle of the chest, on the side that it points to."""
@@ -29,13 +28,13 @@ def is_half_turned(
     that are known to be in the heart's space do, or else the lean of the chest.
     """
     turned = replace(torso, vertices_mm=torso.vertices_mm * HALF_TURN)
-    if not _holds(torso, heart):
-        return _holds(turned, heart)
+    if not holds_heart(torso, heart):
+        return holds_heart(turned, heart)
     is_amiss = is_upright and _faces_backward(heart, torso, by_lean=electrodes_mm is None)
     if electrodes_mm is not None and not is_amiss:
         given, other, *_ = mirrorings(electrodes_mm, torso)
         is_amiss = fits_skin(other) and given not in best_fitting([given, other])
-    return is_amiss and _holds(turned, heart)
+    return is_amiss and holds_heart(turned, heart)
 
 
 def _faces_backward(heart: Surface, torso: Surface, by_lean: bool) -> bool:
@@ -60,11 +59,3 @@ def _faces_backward(heart: Surface, torso: Surface, by_lean: bool) -> bool:
         return False
     lean_mm = inside_mm[is_upper, 1].mean() - inside_mm[is_central & is_level, 1].mean()
     return bool(lean_mm * np.sign(to_apex[1]) > _LEAST_LEAN_MM)
-
-
-def _holds(torso: Surface, heart: Surface) -> bool:
-    try:
-        check_heart_inside(heart, torso)
-    except InputError:
-        return False
-    return True

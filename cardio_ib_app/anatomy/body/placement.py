@@ -15,6 +15,7 @@ from cardio_ib_app.core.arrays import Array
 from cardio_ib_app.core.errors import InputError
 
 _LARGEST_TORSO_MM = 2500.0
+_MOST_OUTSIDE = 0.02
 _MAX_SKIN_DISTANCE_MM = 30.0
 _NEAR_SKIN_MM = 10.0
 _STANDARD_NAME = re.compile("RA|LA|LL|V[1-6]")
@@ -55,7 +56,7 @@ def apply_placement(anatomy: Anatomy, adjustment: Adjustment) -> Anatomy:
     if adjustment.moves_heart:
         turn, shift_mm = _heart_motion(anatomy, adjustment)
         moved_mm = _vertex_sample_mm(anatomy.heart) @ turn + shift_mm
-        if (outside := _share_outside(moved_mm, body.torso)) > 0.02:
+        if (outside := _share_outside(moved_mm, body.torso)) > _MOST_OUTSIDE:
             raise InputError(
                 f"That puts {outside:.0%} of the heart outside the torso. Move it less."
             )
@@ -80,17 +81,22 @@ def apply_placement(anatomy: Anatomy, adjustment: Adjustment) -> Anatomy:
     )
 
 
+def holds_heart(torso: Surface, heart: Surface) -> bool:
+    return _misfit(heart, torso) is None
+
+
 def check_heart_inside(heart: Surface, torso: Surface) -> None:
+    if misfit := _misfit(heart, torso):
+        raise InputError(f"{misfit} {_SAME_FRAME}")
+
+
+def _misfit(heart: Surface, torso: Surface) -> str | None:
     length_mm = np.ptp(torso.vertices_mm, axis=0).max()
     if length_mm > _LARGEST_TORSO_MM:
-        raise InputError(
-            f"{torso.name} is {length_mm / 1000:.1f} m long beside {heart.name}. {_SAME_FRAME}"
-        )
-    if (outside := _share_outside(_vertex_sample_mm(heart), torso)) > 0.02:
-        raise InputError(
-            f"{outside:.0%} of the heart in {heart.name} lies outside the torso in {torso.name}. "
-            + _SAME_FRAME
-        )
+        return f"{torso.name} is {length_mm / 1000:.1f} m long beside {heart.name}."
+    if (outside := _share_outside(_vertex_sample_mm(heart), torso)) > _MOST_OUTSIDE:
+        return f"{outside:.0%} of the heart in {heart.name} lies outside the torso in {torso.name}."
+    return None
 
 
 def on_skin(electrodes: Electrodes, torso: Surface) -> bool:

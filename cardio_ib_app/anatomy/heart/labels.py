@@ -52,7 +52,7 @@ def parse_labels(given: GivenLabels, segment_names: Mapping[int, str] | None = N
         part = name.strip().lower().replace("-", "_")
         if part not in PARTS:
             raise InputError(
-                f"--labels names '{name.strip()}', which is no part. Choose from "
+                f"The labels name '{name.strip()}', which is no part. Choose from "
                 f"{', '.join(PARTS)}, as in {EXAMPLE}.",
                 "labels",
             )
@@ -64,7 +64,7 @@ def parse_labels(given: GivenLabels, segment_names: Mapping[int, str] | None = N
         is_scar = {one, other} in ({"scar", "lv_wall"}, {"scar", "rv_wall"})
         if (shared := set(values) & set(others)) and not is_scar:
             raise InputError(
-                f"--labels gives {min(shared)} as both {one} and {other}. Give it once.", "labels"
+                f"The labels give {min(shared)} as both {one} and {other}. Give it once.", "labels"
             )
     return labels
 
@@ -76,8 +76,8 @@ def _values(word: str, part: str, segment_names: Mapping[int, str]) -> list[int]
         return named
     or_name = " or a segment's name" if segment_names else ""
     raise InputError(
-        f"--labels gives {part} as '{word.strip()}'. Give a whole number{or_name}, as in {part}=2, "
-        f"or join several, as in {part}=2+3.",
+        f"The labels give {part} as '{word.strip()}'. Give a whole number{or_name}, as in "
+        f"{part}=2, or join several, as in {part}=2+3.",
         "labels",
     )
 

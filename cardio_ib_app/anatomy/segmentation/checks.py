@@ -66,6 +66,6 @@ def _refusal(label_map: LabelMap, cause: str) -> InputError:
     )
     return InputError(
         f"In {label_map.name}, {cause}. Its {'largest ' * (len(listed) < len(volumes_ml))}labels "
-        f"are {', '.join(entries)}. Say which is which, as in --labels {example}.",
+        f"are {', '.join(entries)}. Say which is which, as in {example} (--labels).",
         "labels",
     )

@@ -145,7 +145,7 @@ def _at_vertices(numbers: Array, torso_mm: Array | None, base: int | None, name:
     if len(bases) > 1:
         raise InputError(
             f"{name} lists the torso's vertices {low} to {high}, which may count from 0 (Python, "
-            "ParaView) or from 1 (MATLAB, map3d). Say which with --index-base.",
+            "ParaView) or from 1 (MATLAB, map3d). Say which (--index-base).",
             "index-base",
             ("0", "1"),
         )

@@ -17,7 +17,7 @@ from cardio_ib_app.core.privacy import Privacy
 from cardio_ib_app.files.damage import explained
 from cardio_ib_app.files.limits import check_file_size
 from cardio_ib_app.files.lines import lines_of, split_cells
-from cardio_ib_app.files.tables import Table, read_table, split_unit
+from cardio_ib_app.files.tables import SUMMARY_LABEL, Table, read_table, split_unit
 from cardio_ib_app.files.text import read_text
 from cardio_ib_app.files.units import MM_PER_UNIT
 
@@ -123,6 +123,8 @@ def _read_fcsv(path: Path, mm_per_unit: float) -> Markups:
     settings = {setting[1].lower(): setting[2] for setting in found}
     rows = [(number, line) for number, line in lines if not line.lstrip(' "').startswith("#")]
     separator = max("\t;,", key=lambda mark: rows[0][1].count(mark) if rows else 0)
+    while len(rows) > 1 and SUMMARY_LABEL.fullmatch(split_cells(rows[-1][1], separator)[0]):
+        rows.pop()
     first_width = len(split_cells(rows[0][1], separator)) if rows else 0
     header = settings.get("columns", _SLICER_3_COLUMNS if first_width <= 6 else _FCSV_COLUMNS)
     columns = re.findall(r"\w+", header.lower())

@@ -172,14 +172,14 @@ def _checked_kind(given: str | None, stated: str | None, name: str) -> str:
     if kind not in TRANSFER_KINDS or kind is None:
         fault = f"There is no transfer kind '{kind}'." if kind else f"{name} does not say its kind."
         raise InputError(
-            f"{fault} Give --transfer-kind tmp if the matrix takes transmembrane potentials, or "
-            "potentials if it takes those on the epicardium.",
+            f"{fault} Say whether the matrix takes transmembrane potentials or those on the "
+            "epicardium (--transfer-kind tmp or potentials).",
             "transfer-kind",
             TRANSFER_KINDS,
         )
     if stated not in (None, kind):
         raise InputError(
-            f"{name} says that it is for {stated}, not {kind}. Leave --transfer-kind out.",
+            f"{name} says that it is for {stated}, not {kind}. Give no kind (--transfer-kind).",
             "transfer-kind",
             TRANSFER_KINDS,
         )

@@ -97,7 +97,7 @@ def read_recording(
     if window_ms is None and not is_whole:
         warnings.append(
             f"{source.name} lasts {source.sample_count / rate_hz:,.0f} s, and its first "
-            f"{last / rate_hz:.0f} s were read. Choose another stretch with --window."
+            f"{last / rate_hz:.0f} s were read. Choose another stretch (--window)."
         )
 
     def times_ms(start: float, end: float) -> tuple[float, float]:

@@ -71,8 +71,8 @@ class Output:
         if not self.overwrite and (taken := self.in_the_way()):
             raise InputError(
                 f"{self.folder / taken[0]} already exists, and is not this command's earlier "
-                "output from the same input, so it was kept. Choose another place. To replace it, "
-                "give --overwrite."
+                "output from the same input, so it was kept. Choose another place (--overwrite "
+                "replaces it)."
             )
 
     @contextmanager

@@ -79,7 +79,7 @@ def earlier_rows(folder: Path, overwrite: bool) -> list[dict[str, str]]:
             return []
         raise InputError(
             f"{folder / _NAME} already exists, and is not a comma-separated table of earlier "
-            "results, so it was kept. Choose another folder. To replace it, give --overwrite."
+            "results, so it was kept. Choose another folder (--overwrite replaces it)."
         ) from None
 
 

@@ -5,42 +5,34 @@ import re
 
 from cardio_ib_app.case.case import Case
 from cardio_ib_app.core.errors import InputError
-from cardio_ib_app.render.flags import RENAMING_ADVICE, SCAR_ADVICE, strip_flags
+from cardio_ib_app.render.flags import FLAG, name_controls
 
-_CONTROLS = {
-    r"with --window": "under Beats and leads",
-    r" To replace it, give --overwrite\.": "",
-    r"--labels (\w+=[\w=+,]*\w)": r"\1 in the Labels field",
-    r"^--labels": "The Labels field",
-    r"--labels(?=,)": "the Labels field",
-    r"them out: --leave-out": "them out under More, in File → New case from files:",
-    r"with --transfer\.": "under Transfer matrix.",
-    r"Both --no-scar": "Both “No scar”",
-    re.escape(SCAR_ADVICE): " If any is scar, open the heart again and choose Scar as its part.",
+_CONTROLS_OF_OPEN_CASE = {
+    "--beat": "under Beats and leads",
+    "--window": "under Beats and leads",
+    "--lead-names": "Edit → Read the ECG with other options",
+    "--labels": "as the heart is opened",
 }
-"""Each pattern finds a flag in a sentence, and its replacement names the window's control."""
+_CONTROLS_OF_NEW_CASE = {
+    "--labels": "in the Labels field",
+    "--leave-out": "under More, in File → New case from files",
+    "--transfer": "under Transfer matrix",
+}
 
 
-def without_flags(text: str) -> str:
-    """Returns a message that names the window's controls in place of command-line flags."""
-    for flag, control in _CONTROLS.items():
-        text = re.sub(flag, control, text)
-    return strip_flags(re.sub(RENAMING_ADVICE, _renaming_advice, text))
-
-
-def _renaming_advice(flag: re.Match[str]) -> str:
-    names = flag[1].replace(",", ", ")
-    return f"choose Edit → Read the ECG with other options, and name the leads {names}"
+def without_flags(note: str) -> str:
+    """Returns a note on an open case with the window's controls in place of its flags."""
+    return name_controls(note, _CONTROLS_OF_OPEN_CASE)
 
 
 def cause_of(error: InputError) -> str:
     """Returns a message without its sentences on flags, for a dialog that asks in their place."""
-    return " ".join(part for part in re.split(r"(?<=\.) ", str(error)) if "--" not in part)
+    return " ".join(part for part in re.split(r"(?<=\.) ", str(error)) if not FLAG.search(part))
 
 
 def explain(error: Exception) -> str:
     if isinstance(error, InputError):
-        return without_flags(str(error))
+        return name_controls(str(error), _CONTROLS_OF_NEW_CASE)
     logging.getLogger(__name__).error("A job failed", exc_info=error)
     return (
         f"That failed through a fault in CardioIB ({type(error).__name__}: {error}). "

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.spatial import ConvexHull
 
+from cardio_ib_app.analysis.caveats import NO_DURATIONS, gives_durations
 from cardio_ib_app.analysis.origin import origin_region_nodes
 from cardio_ib_app.analysis.results import Reconstruction, Truth
 from cardio_ib_app.anatomy.model import Anatomy
@@ -83,7 +84,10 @@ def duration(display: Display, colour_blind: bool) -> Map:
 
 def velocity(display: Display, colour_blind: bool) -> Map:
     title = "Conduction velocity" + (OF_TEMPLATE if display.case.anatomy.is_template else "")
-    if display.derived is None or np.isnan(speeds := display.derived.velocity_m_s).all():
+    if display.result is not None and not gives_durations(display.result):
+        return Map(title, absence=NO_DURATIONS)
+    speeds = display.derived.velocity_m_s if display.derived else None
+    if speeds is None or np.isnan(speeds).all():
         return _absent(display, title, "conduction velocity")
     shown = _static_map(display, title, speeds, size_scale(np.nanpercentile(speeds, 90), "m/s"))
     return replace(shown, note="Apparent: one over the times' slope")
