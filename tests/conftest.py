@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from tests.remembering import FOLDER_VARIABLE, remember_answers
+from tests.remembering import FOLDER_VARIABLE
+from tests.shortcuts import save_uncompressed, take_shortcuts
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 RELEASE_EXAMPLE = Path(__file__).resolve().parent / "fixtures" / "example-v1.cib"
@@ -63,9 +64,8 @@ def _shared_library_caches(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _shared_answers():
-    """Or test after test would build the same heart, and solve the same torso."""
-    remember_answers()
+def _shortcuts():
+    take_shortcuts()
 
 
 @pytest.fixture(autouse=True)
@@ -79,11 +79,8 @@ def _quick_processes(request, monkeypatch):
 @pytest.fixture(autouse=True)
 def _quick_saves(request, monkeypatch):
     """Only the tests of files wait for a case to be compressed."""
-    from cardio_ib_app.files.store import case_hdf5
-
     if request.path.parent.name != "files":
-        write = case_hdf5._hdf5_bytes
-        monkeypatch.setattr(case_hdf5, "_hdf5_bytes", lambda *given: write(*given[:2], None))
+        save_uncompressed(monkeypatch.setattr)
 
 
 @pytest.fixture(autouse=True)
@@ -171,7 +168,6 @@ def quick_trials(monkeypatch):
     )
     monkeypatch.setattr("cardio_ib_app.inverse.network.signatures._STEPS", 20)
     monkeypatch.setattr("cardio_ib_app.inverse.network.training._VALIDATION_NODES", 64)
-    monkeypatch.setattr("cardio_ib_app.synthesis.beat_sets._GEOMETRIES", 4)
     monkeypatch.setattr("cardio_ib_app.studies.reports.report._DPI", 30)
 
 

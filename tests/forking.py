@@ -6,12 +6,13 @@ They inherit nothing from the test, and work still crosses as a pickle, as when 
 import os
 from multiprocessing.context import ForkServerContext, ForkServerProcess
 
-from tests.remembering import remember_answers
+from tests.shortcuts import save_uncompressed, take_shortcuts
 
 MODULES = [
     "cardio_ib_app.inverse.fit.solving",
     "cardio_ib_app.render.page.writers",
     "cardio_ib_app.studies.runner.run",
+    "cardio_ib_app.studies.specificity",
     "cardio_ib_app.workflows.batch",
     "distributed",
     "matplotlib.backends.backend_pdf",
@@ -32,7 +33,8 @@ class _Process(ForkServerProcess):
     def run(self):
         os.environ.clear()
         os.environ.update(self._environment)
-        remember_answers()
+        take_shortcuts()
+        save_uncompressed()
         super().run()
 
 

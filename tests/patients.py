@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+import meshio
+import numpy as np
+
 from cardio_ib_app.files.anatomy.meshes import write_surface
 from cardio_ib_app.files.ecg.text import write_ecg_csv
 from tests.shapes import moved
@@ -26,3 +29,13 @@ def write_patient(case, folder, fault=None, mm_per_unit=1.0):
         *("--torso", folder / "torso.vtp"),
         *("--electrodes", folder / "electrodes.csv"),
     ]
+
+
+def write_meshes(anatomy, folder):
+    for name, surface in (("heart", anatomy.heart), ("torso", anatomy.torso)):
+        cells = [("triangle", surface.faces.astype(np.int32))]
+        meshio.write(folder / f"{name}.ply", meshio.Mesh(surface.vertices_mm, cells))
+    with (folder / "heart.tri").open("w") as file:
+        for rows, kind in ((anatomy.heart.vertices_mm, "%f"), (anatomy.heart.faces + 1, "%d")):
+            numbered = np.column_stack([np.arange(len(rows)) + 1, rows])
+            np.savetxt(file, numbered, ["%d", *[kind] * 3], header=str(len(rows)), comments="")

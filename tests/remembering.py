@@ -27,9 +27,13 @@ PURE_FUNCTIONS = {
     "forward.epicardial": ("find_envelope", "graded", "potential_matrix"),
     "forward.torso_model": ("Conductor", "equivalent_lead_field", "graded"),
     "heart_model.monodomain": ("make_medium",),
+    "heart_model.ventricles": ("smooth_patterns",),
+    "inverse.general.projection": ("smooth_patterns",),
+    "inverse.linear.regularisation:Tikhonov": ("factor",),
     "render.maps.body_map": ("_smoothest_through",),
-    "render.scene.surfaces": ("smooth_shell",),
+    "render.scene.surfaces": ("interpolation_matrix", "smooth_shell"),
     "workflows.anatomy": ("template_meshes",),
+    "workflows.heart_meshes": ("has_atria",),
 }
 """Each is listed where it is looked up. No test may patch what one of them calls."""
 

@@ -43,11 +43,14 @@ class Scar:
 
     def speed_share(self, grid: Grid) -> Array:
         """Returns each node's relative velocity, which is 0 in the scar and reduced round it."""
-        centres_mm = grid.centres_mm
-        gap_mm = KDTree(centres_mm[self.nodes]).query(
-            centres_mm, distance_upper_bound=self.border_mm + grid.spacing_mm / 2
-        )[0]
-        return np.select([self.nodes, np.isfinite(gap_mm)], [0.0, self.border_speed], 1.0)
+        centres_mm, reach_mm = grid.centres_mm, self.border_mm + grid.spacing_mm / 2
+        tree, shares = KDTree(centres_mm[self.nodes]), np.where(self.nodes, 0.0, 1.0)
+        # Training draws thousands of scars, so only the nodes in a box round each are searched.
+        in_box = (centres_mm > tree.mins - reach_mm) & (centres_mm < tree.maxes + reach_mm)
+        near = np.flatnonzero(in_box.all(axis=1) & ~self.nodes)
+        gaps_mm = tree.query(centres_mm[near], distance_upper_bound=reach_mm)[0]
+        shares[near[np.isfinite(gaps_mm)]] = self.border_speed
+        return shares
 
 
 def patch_nodes(

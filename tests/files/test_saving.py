@@ -23,7 +23,7 @@ WRITERS = {
         case.anatomy, path, leads="vest", overwrite=True
     ),
     "figure.png": partial(export, overwrite=True),
-    "movie.mp4": partial(export, overwrite=True),
+    "movie.mp4": partial(export, overwrite=True, duration_s=0.3, turn_deg=90),
 }
 
 

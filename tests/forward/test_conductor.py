@@ -41,7 +41,7 @@ def test_nested_shells_match_openmeeg():
     """Blood within muscle, within a poor conductor, with sources in the blood and the muscle."""
     import openmeeg
 
-    shells = [sphere(35, 2), sphere(75), sphere(RADIUS_MM)]
+    shells = [sphere(35, 2), sphere(75), sphere(RADIUS_MM, 2)]
     sigmas = [0.6, 0.2, 0.1]
     # OpenMEEG winds its triangles inward.
     geometry = openmeeg.make_nested_geometry(

@@ -15,7 +15,8 @@ from cardio_ib_app.inverse.network.model import VARIANTS, Training
 from cardio_ib_app.signals.leads import named_lead_set
 from cardio_ib_app.signals.recording import Beat
 from cardio_ib_app.studies.runner.protocol import PAPER_RECIPE
-from cardio_ib_app.synthesis.library import VALIDATION_BEATS, LibrarySpec, simulate_library
+from cardio_ib_app.synthesis.library import LibrarySpec, simulate_library
+from tests.shortcuts import VALIDATION_BEATS
 
 SETTINGS = Training("svs-deterministic", beats=64, steps=30, batch_size=16, recipe=PAPER_RECIPE)
 

@@ -18,6 +18,7 @@ from cardio_ib_app.studies.runner.store import stored_model
 from cardio_ib_app.studies.runner.trials import TrialScores
 from cardio_ib_app.synthesis import recipe
 from cardio_ib_app.synthesis.library import simulate_library
+from tests.shortcuts import VALIDATION_BEATS
 
 SIZE = Size(beats=64, steps=40, tests=16, few_tests=16)
 
@@ -79,7 +80,7 @@ def test_no_test_beat_and_no_scar_from_elsewhere_reaches_the_network(protocol, m
     sets = [prints(tmp, protocol.training().frames_ms) for tmp in seen]
     for order in (protocol.validation(), *map(protocol.test, LEVELS)):
         sets.append(prints(simulate_library(order, "cpu", silent).tmp, order.frames_ms))
-    assert len(set.union(*sets)) == sum(map(len, sets)) == 64 + 128 + 5 * 16
+    assert len(set.union(*sets)) == sum(map(len, sets)) == 64 + VALIDATION_BEATS + 5 * 16
 
 
 @pytest.mark.parametrize("study", [pathology, geometry, flatness])

@@ -51,6 +51,7 @@ def test_the_specificity_study_scores_a_network_and_its_trust_check(
     monkeypatch.setattr(tuning, "_NETWORK_GRID", {"learning_rate": (0.004,)})
     monkeypatch.setattr(tuning, "_SHORTER", 1)
     monkeypatch.setattr(warps, "WARP_COUNTS", (0, 8))
+    monkeypatch.setattr(warps, "RADII_PX", (1.0,))
     monkeypatch.setattr(specificity, "_BETAS", (0.003,))
     run_study("specificity", Plan((standard,), ("svs",), size=TINY), tmp_path, workers=1)
     (row,) = pd.read_csv(tmp_path / "results.csv").to_dict("records")

@@ -25,11 +25,22 @@ _LEAST_SCAR_SHARE = 0.04
 def as_estimate(
     model: GeneralModel, projection: Projection, beat: Beat, answer: Answer, time_ms: Array
 ) -> Estimate:
+    excitation = answer.excitation(time_ms - beat.qrs_onset_ms)
+    return _estimate(model, projection, beat, answer, time_ms, excitation)
+
+
+def _estimate(
+    model: GeneralModel,
+    projection: Projection,
+    beat: Beat,
+    answer: Answer,
+    time_ms: Array,
+    excitation: Array,
+) -> Estimate:
     grid, scar = projection.frame.anatomy.grid, scar_probability(answer, beat)
     living = _living(scar)
     activation_ms = np.where(living > 0.5, answer.activation_ms, np.nan)
     margin_ms = model.arrays["margin"] * answer.decoded.activation_spread_ms[0]
-    excitation = answer.excitation(time_ms - beat.qrs_onset_ms)
     fields = {
         "tmp_mv": in_mv((living[:, None] * excitation).clip(0, 1)),
         "activation_ms": beat.qrs_onset_ms + activation_ms.astype(float),
@@ -47,10 +58,12 @@ def as_estimate(
 def as_reconstruction(
     model: GeneralModel, projection: Projection, beat: Beat, answer: Answer, method: str
 ) -> Reconstruction:
-    found = as_estimate(model, projection, beat, answer, result_frames_ms(beat))
+    time_ms = result_frames_ms(beat)
+    excitation = answer.excitation(time_ms - beat.qrs_onset_ms)
+    found = _estimate(model, projection, beat, answer, time_ms, excitation)
     transfer = torso_model(projection.frame.anatomy).transfer(beat.leads)
     living, chances = _living(found.fields["scar_probability"]), answer.scar_chances
-    tmp_mv = AMPLITUDE_MV * answer.excitation(found.time_ms - beat.qrs_onset_ms)
+    tmp_mv = AMPLITUDE_MV * excitation
     if chances["resting"] > chances["healed"]:
         currents_ua = transfer.currents_ua(living[:, None] * tmp_mv, None)
     else:
