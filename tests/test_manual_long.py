@@ -30,6 +30,7 @@ FEWER = {
     "benchmarks.mismatch:_PACE_MAP_SITES": 2,
     "benchmarks.origins:_BODIES": 1,
     "benchmarks.shuffle_speed:_COUNTS": (32, 64),
+    "benchmarks.simulator_speed:_BEAT_MS": 30.0,
     "studies.geometry:_ANGLES_DEG": (0, 20),
     "studies.geometry:_BETAS": (0.03,),
     "studies.geometry:_RANGES_DEG": (4.0,),
