@@ -112,7 +112,9 @@ def scar_place(summary: Summary) -> str:
         if probability >= _LEAST_NAMED_CHANCE or (summary.scar_found and rank == 0)
     ]
     subject = "Scar is" if summary.scar_found else "Any scar would be"
-    return f"{subject} likeliest in: {'; '.join(named)}." if named else ""
+    # A narrow panel must not break a line between a number and its sign.
+    places = "; ".join(named).replace(" %", "\N{NO-BREAK SPACE}%")
+    return f"{subject} likeliest in: {places}." if named else ""
 
 
 def scar_text(summary: Summary) -> str:

@@ -59,7 +59,9 @@ def test_a_swap_is_named_and_the_advised_names_mend_it(normal, standard, places,
     swapped = wired(normal, places)
     fault = make_case(swapped, standard).beat.fault
     assert fault.cause == expected
-    names = tuple(re.search(r"leads named (\S+) .*\(--lead-names\)\.$", fault.reason)[1].split(","))
+    names = tuple(
+        re.search(r'leads named "(.+)" .*\(--lead-names\)\.$', fault.reason)[1].split(", ")
+    )
     assert without_flags(fault.reason).endswith("(Edit → Read the ECG with other options).")
     mended = make_case(replace(swapped, leads=names), standard).beat
     assert mended.fault is None

@@ -109,7 +109,7 @@ def test_the_chances_of_scar_are_shown_by_segment(example_case):
     case = with_segment_chances(example_case)
     display = make_display(case, case.result)
     assert shown(display.summary)["Chance of scar"] == "93 %"
-    assert details(display.summary)[-1] == (
+    assert details(display.summary)[-1].replace("\N{NO-BREAK SPACE}", " ") == (
         "Scar is likeliest in: mid anterior (7) 82 %; apical anterior (13) 75 %; "
         "mid anteroseptal (8) 60 %."
     )

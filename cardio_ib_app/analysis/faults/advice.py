@@ -80,7 +80,7 @@ def wiring_fault(wiring: Wiring, recording: Recording, rows: Mapping[str, int]) 
         finding = f"The limb cables seem to be rotated, with {listed(moves)}."
     if (names := mended_names(wiring, recording, rows)) is None:
         return Fault(wiring.cause, f"{finding} {_RECORD_AGAIN}")
-    remedy = f"read the file with the leads named {','.join(names)} to undo that (--lead-names)"
+    remedy = f'read the file with the leads named "{", ".join(names)}" to undo that (--lead-names)'
     return Fault(wiring.cause, f"{finding} If so, record again, or {remedy}.")
 
 

@@ -62,6 +62,8 @@ THEMES = {
 _STYLE_SHEET = """
 QToolBar { border: none; border-bottom: 1px solid $rule; padding: 3px 6px; spacing: 2px; }
 QToolBar::separator { background: $rule; width: 1px; margin: 5px 6px; }
+QMenu { background: $panel; border: 1px solid $disabled; padding: 3px 0; }
+QMenu::item:selected:enabled { background: $accent; color: white; }
 QToolButton { border: none; border-radius: 4px; padding: 4px 6px; }
 QToolButton:hover { background: $control; }
 QToolButton:checked { background: $hover; }
