@@ -19,6 +19,7 @@ from scipy import sparse
 
 FOLDER_VARIABLE = "CARDIO_IB_TEST_ANSWERS"
 PURE_FUNCTIONS = {
+    "analysis.scoring": ("compare",),
     "anatomy.build": ("_cavity_surfaces", "arterial_roots", "cut_grid", "find_coordinates"),
     "anatomy.geometry.voxels:Lattice": ("distance_mm", "inside"),
     "anatomy.heart.regions": ("_label_nodes",),

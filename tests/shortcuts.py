@@ -1,5 +1,6 @@
 """What every process of the tests does more quickly than the product, as no test is about it."""
 
+import os
 from pkgutil import resolve_name
 
 from tests.remembering import remember_answers
@@ -23,6 +24,9 @@ def take_shortcuts():
     for module in _VALIDATING:
         resolve_name(f"cardio_ib_app.{module}").VALIDATION_BEATS = VALIDATION_BEATS
     resolve_name("cardio_ib_app.synthesis.beat_sets")._GEOMETRIES = GEOMETRIES
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        # The other worker has the other core, and threads that share one wait for each other.
+        resolve_name("cardio_ib_app.core.threads").core_count = lambda: 1
 
 
 def save_uncompressed(set_attribute=setattr):

@@ -37,11 +37,12 @@ def test_a_dipole_in_a_sphere_has_its_analytic_potential(place_mm):
     assert max(errors) < 0.03
 
 
+@pytest.mark.long
 def test_nested_shells_match_openmeeg():
     """Blood within muscle, within a poor conductor, with sources in the blood and the muscle."""
     import openmeeg
 
-    shells = [sphere(35, 2), sphere(75), sphere(RADIUS_MM, 2)]
+    shells = [sphere(35, 2), sphere(75), sphere(RADIUS_MM)]
     sigmas = [0.6, 0.2, 0.1]
     # OpenMEEG winds its triangles inward.
     geometry = openmeeg.make_nested_geometry(

@@ -1,10 +1,12 @@
 import numpy as np
+import pytest
 
 from cardio_ib_app.core.learnt import learnt_arrays
 from cardio_ib_app.core.progress import silent
 from cardio_ib_app.learning import qrs_limits
 
 
+@pytest.mark.long
 def test_the_shipped_margins_are_those_learnt_and_meet_the_cardiologists_marks(shared_data):
     learnt = qrs_limits.learn(shared_data, silent)
     shipped = learnt_arrays("qrs-limits")["weights"]

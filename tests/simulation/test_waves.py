@@ -94,6 +94,7 @@ def test_fibres_turn_from_a_right_handed_helix_inside_to_a_left_handed_one_outsi
     np.testing.assert_allclose(np.sum(fibres * place.outward, axis=1), 0, atol=1e-5)
 
 
+@pytest.mark.long
 def test_activation_matches_finitewave_on_a_slab(monkeypatch):
     try:
         finitewave_python()

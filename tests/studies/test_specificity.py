@@ -45,6 +45,7 @@ def test_repeating_scores_a_good_s_and_a_poor_g_and_over_dispersing_a_poor_s(rin
 
 
 @pytest.mark.usefixtures("quick_trials")
+@pytest.mark.long
 def test_the_specificity_study_scores_a_network_and_its_trust_check(
     standard, tmp_path, monkeypatch
 ):
@@ -62,6 +63,7 @@ def test_the_specificity_study_scores_a_network_and_its_trust_check(
 
 
 @pytest.mark.usefixtures("quick_trials")
+@pytest.mark.long
 def test_simulated_ecgs_score_as_realistic_and_inverted_ones_do_not(standard, tmp_path):
     leads, realism = named_lead_set(standard.electrodes, "12-lead"), {}
     sinus = [ecg for ecg, _ in fresh_recordings(standard, leads, Recipe(paced_share=0), 16)]

@@ -31,6 +31,7 @@ def _short_grids(monkeypatch):
     monkeypatch.setattr("cardio_ib_app.studies.reports.report._DPI", 30)
 
 
+@pytest.mark.long
 def test_pathology_resumes_and_a_cluster_that_loses_a_worker_agrees(standard, tmp_path, cluster):
     plan, local, remote = Plan((standard,), METHODS, size=TINY), tmp_path / "a", tmp_path / "b"
 
@@ -67,6 +68,7 @@ def test_pathology_resumes_and_a_cluster_that_loses_a_worker_agrees(standard, tm
 
 
 @pytest.mark.usefixtures("quick_trials")
+@pytest.mark.long
 def test_geometry_tests_each_network_in_each_geometry(standard, tmp_path, monkeypatch):
     changes = {f"Turned {angle}°": Change(turn_deg=angle) for angle in (0, 20)}
     monkeypatch.setattr(geometry, "_CHANGES", changes | {"Low": Change(electrodes_lower_mm=20)})

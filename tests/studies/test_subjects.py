@@ -101,6 +101,7 @@ def test_a_method_that_needs_no_other_bodies_can_be_studied_alone(monkeypatch):
 
 
 @pytest.mark.usefixtures("quick_trials")
+@pytest.mark.long
 def test_general_networks_are_trained_scored_and_their_beats_removed(tmp_path, monkeypatch):
     monkeypatch.setattr(subjects, "_QUICK", subjects.Design((1,), 2, test_bodies=1))
     monkeypatch.setattr(subjects, "_SCHEDULE", replace(subjects._SCHEDULE, batch_size=4, width=64))

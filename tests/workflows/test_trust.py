@@ -22,7 +22,7 @@ def sinus(standard):
     return simulate(standard, snr_db=40).recording
 
 
-@pytest.mark.parametrize("leads", ["vest", "12-lead"])
+@pytest.mark.parametrize("leads", [pytest.param("vest", marks=pytest.mark.long), "12-lead"])
 def test_spoilt_recordings_are_flagged_and_sound_ones_are_not(standard, leads, monkeypatch):
     faults = benchmark._faults
     monkeypatch.setattr(
