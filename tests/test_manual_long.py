@@ -118,7 +118,11 @@ def test_each_study_writes_its_results_and_a_report(command, run):
     # Tuning would otherwise try every network, and the default takes three anatomies or seeds.
     is_wide = "pathology" in command and "--method" not in command
     run(command, "--seeds", "1", *["--method", "svs", "--method", "tikhonov"] * is_wide)
-    assert len(pd.read_csv(out_of(command) / "results.csv").select_dtypes("number").stack())
+    figures = pd.read_csv(out_of(command) / "results.csv").filter(
+        regex="^(mse|gap|ecg_r|realism|specificity)$"
+    )
+    assert figures.size
+    assert np.isfinite(figures).all(axis=None)
     assert "<table" in (out_of(command) / "report.html").read_text("utf-8")
 
 

@@ -22,7 +22,7 @@ from cardio_ib_app.workflows.simulate import simulate
 _RHYTHMS = ("sinus", "lbbb", "rbbb", "paced")
 _SNR_DB = 30.0
 _GROWTH = 10
-_DIED = "The batch stopped, perhaps for lack of memory. Give fewer --workers."
+_DIED = "The batch stopped, perhaps for lack of memory. Use fewer workers (--workers)."
 
 
 def measure_cohort(

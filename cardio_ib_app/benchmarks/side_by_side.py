@@ -36,7 +36,7 @@ def measure_side_by_side(
     if not (other / "cardio_ib_app" / "__main__.py").is_file():
         raise InputError(f"{other} holds no folder cardio_ib_app. Give a checkout of CardioIB.")
     if len(records) == 1:
-        raise InputError("Give --further-ecg twice or more, as the first only pays for the start.")
+        raise InputError("The first further ECG only pays for the start. Give two (--further-ecg).")
     checkouts = {"this": Path(__file__).parents[2], "other": other.resolve()}
     paths, found = [str(record.resolve()) for record in records], {}
     for done, (version, checkout) in enumerate(checkouts.items()):

@@ -24,7 +24,8 @@ class KnownFacts:
             object.__setattr__(self, "rhythm", checked_rhythm(self.rhythm))
         if self.no_scar and self.scar_nodes is not None:
             raise InputError(
-                "A scar map is given, but so is that there is no scar (--no-scar). Give one."
+                "A scar map is given, but the heart is also said to have no scar (--no-scar). Give "
+                "only one of these."
             )
         count = len(self.pacing_sites_mm)
         most = {"ectopic": 1, "preexcited": 1}.get(self.rhythm or "", MOST_PACING_SITES)

@@ -40,7 +40,7 @@ _JUDGED = ("mse", "at_r_healthy", "dice")
 
 def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
     if plan.scar_kind != "resting":
-        raise InputError("The geometry study uses resting scar. Leave --scar-kind out.")
+        raise InputError("The geometry study uses resting scar. Choose that kind (--scar-kind).")
     if any(anatomy.given_transfer for anatomy in plan.anatomies):
         raise InputError(
             "The geometry study moves the heart and the electrodes, which a ready-made transfer "

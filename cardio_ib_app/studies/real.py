@@ -56,7 +56,7 @@ _QUESTION = (
 
 def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
     if plan.data is None:
-        raise InputError("The real study needs a folder of cases. Give it with --data.")
+        raise InputError("The real study needs a folder of cases. Give one (--data).")
     if not (template := plan.anatomies[0]).is_template:
         raise InputError("Each case brings its own meshes. Leave yours out, or name a template.")
     methods = tuple(plan.chosen(STUDIES["real"].methods))
@@ -64,7 +64,7 @@ def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
     cohorts, marked = [*filter(is_cohort, folders)], [*filter(has_marks, folders)]
     if plan.part and not cohorts:
         raise InputError(
-            f"{plan.data} holds no {LABELS_FILE} with a column part. Leave --part out."
+            f"{plan.data} holds no {LABELS_FILE} with a column part. Name no part (--part)."
         )
     skipped = [*cohorts, *marked]
     tasks = find_tasks(plan.data, template.name, methods, plan.reading, plan.rates_hz, skipped)

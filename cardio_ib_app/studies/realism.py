@@ -34,7 +34,7 @@ _SHOWN_LEADS = 8
 
 def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
     if plan.data is None:
-        raise InputError("The realism study needs a folder of real ECGs. Give it with --data.")
+        raise InputError("The realism study needs a folder of real ECGs. Give one (--data).")
     anatomy = plan.anatomies[0]
     beats, left_out = _read_beats(plan, plan.data, anatomy, progress)
     leads = next(iter(beats.values())).leads

@@ -62,7 +62,7 @@ _SHOWN = (*_JUDGED, "dice", "interval_coverage")
 
 def run(plan: Plan, runner: Runner, progress: Progress) -> Findings:
     if plan.scar_kind != "resting":
-        raise InputError("The subjects study uses both kinds of scar. Leave --scar-kind out.")
+        raise InputError("The subjects study uses both kinds of scar. Name no kind (--scar-kind).")
     methods = plan.chosen(STUDIES["subjects"].methods)
     design = _FULL if plan.size == FULL else _QUICK
     tests = []

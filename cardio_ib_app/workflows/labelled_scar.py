@@ -52,7 +52,7 @@ def read_scar_labels(path: Path, anatomy: Anatomy, values: str | None = None) ->
     if not scar or not held.keys() >= set(scar):
         raise InputError(
             f"No label of {path.name} is known to be scar. Give it as the heart too and name its "
-            "scar (--labels scar=N), or give a map that holds only the scar."
+            "scar, as in scar=4 (--labels), or give a map that holds only the scar."
         )
     scar_mm = label_map.positions_mm(np.argwhere(label_map.mask(scar)))
     gaps_mm = KDTree(grid.positions_mm).query(in_space(scar_mm, label_map.space, anatomy.space))[0]

@@ -128,7 +128,10 @@ def simulate(
     elif not no_scar and anatomy.scar_nodes is not None:
         regions.append(anatomy.scar_nodes)
     if no_scar and regions:
-        raise InputError("A scar is given, but so is that there is none (--no-scar). Give one.")
+        raise InputError(
+            "A scar is given, but the heart is also said to have none (--no-scar). Give only one "
+            "of these."
+        )
     patch = Scar.within(anatomy, regions, scar_depth, scar_kind) if regions else None
     sites_mm, notes = _sites_mm(anatomy, origin_mm, origin_region, rhythm)
     if delays_ms is not None and not len(sites_mm):

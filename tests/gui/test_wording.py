@@ -9,7 +9,7 @@ from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.gui.state.wording import cause_of, explain, without_flags
 from cardio_ib_app.render.flags import strip_flags
 
-OF_COMMANDS_ALONE = {"cli", "benchmarks", "studies", "learning", "gui"}
+OF_COMMANDS_ALONE = {"cli", "learning", "gui"}
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ def test_the_window_names_controls_and_not_flags(note, in_window):
 
 def test_an_error_names_the_field_and_a_dialog_that_asks_gives_only_the_cause():
     error = InputError("Its tags are 1 (9.5 mL), 2 (30 mL). Name the wall (--labels).")
-    assert explain(error).endswith("Name the wall (in the Labels field).")
+    assert explain(error).endswith("Name the wall (under Labels, in File → New case from files).")
     assert cause_of(error) == "Its tags are 1 (9.5 mL), 2 (30 mL)."
 
 

@@ -44,6 +44,14 @@ def test_an_ectopic_beat_is_found_from_twelve_leads_at_any_gain_and_its_scar_is_
     assert (summary.scar_found, summary.scar_fraction, summary.fitted.scar_chance) == (None,) * 3
 
 
+def test_threads_do_not_change_a_fit(sandbox, monkeypatch):
+    case, maps_ms = sandbox.case(sandbox.simulate(Setup("lbbb", leads="12-lead"))), []
+    for cores in (1, 3):
+        monkeypatch.setattr("cardio_ib_app.core.threads.core_count", lambda cores=cores: cores)
+        maps_ms.append(reconstruct_case(case, "fit").result.fields["activation_ms"])
+    np.testing.assert_array_equal(*maps_ms)
+
+
 def test_a_healed_infarct_earns_its_place_in_a_sinus_beat(standard):
     summary = fitted(simulate(standard, scar=(*segment_centre_mm(standard, 13), 26), snr_db=40))
     assert summary.fitted.scar_kind == "healed"

@@ -18,7 +18,7 @@ from cardio_ib_app.gui.state.fields import PREPARATION_STEPS
 from cardio_ib_app.gui.state.jobs import JobRunner
 from cardio_ib_app.gui.state.requests import EcgFile
 from cardio_ib_app.gui.state.tasks import PreparedBeat
-from cardio_ib_app.gui.state.wording import explain, lost_results_warning, without_flags
+from cardio_ib_app.gui.state.wording import explain, lost_results_warning
 from cardio_ib_app.gui.views.ecg.recording import RhythmStrip, lead_titles, shape_colour
 from cardio_ib_app.gui.widgets.basic import ElidedLabel, SentenceList, label, rule, select
 from cardio_ib_app.gui.widgets.editors import Choice
@@ -28,6 +28,7 @@ from cardio_ib_app.gui.widgets.style import theme
 from cardio_ib_app.gui.widgets.trace_plot import TracePlot
 from cardio_ib_app.gui.widgets.track_layouts import SideBySide
 from cardio_ib_app.gui.widgets.tracks import Span, Trace, Track, overlay_trace
+from cardio_ib_app.render.flags import strip_flags
 from cardio_ib_app.signals.beats import MAX_SEARCH_MS, MIN_SEARCH_MS
 from cardio_ib_app.signals.lead_names import aha_names, counted, lead_key
 from cardio_ib_app.signals.preparation import AUTOMATIC, DOMINANT, Preparation
@@ -116,7 +117,7 @@ class BeatsDialog(PreviewDialog):
             return
         self._show_groups(beat)
         self.leads.show_leads(self.preparation.left_out, beat.bad_leads)
-        warnings = [without_flags(text) for text in beat.warnings if text not in beat.steps]
+        warnings = [strip_flags(text) for text in beat.warnings if text not in beat.steps]
         self.done_steps.fill(beat.steps or ["No step changed anything."], warnings)
         self.limits.setText(f"QRS {beat.qrs_ms:.0f} ms. Drag a band or its edges to correct it.")
         is_changed = self.preparation != self._case.beat.preparation

@@ -9,7 +9,7 @@ from psygnal import Signal
 
 from cardio_ib_app.core.errors import InputError
 from cardio_ib_app.gui.state.jobs import Job, JobRunner, Lane
-from cardio_ib_app.gui.state.wording import without_flags
+from cardio_ib_app.render.flags import strip_flags
 
 FINISHED, FAILED, CANCELLED = "Finished", "Failed", "Cancelled"
 _KEPT = 12
@@ -53,7 +53,7 @@ class JobHistory:
 
     def _end(self, job: Job, error: Exception | None) -> None:
         if error is not None and job.is_shown:
-            reason = without_flags(str(error)) if isinstance(error, InputError) else repr(error)
+            reason = strip_flags(str(error)) if isinstance(error, InputError) else repr(error)
             self._note(job.title, FAILED, reason)
         # Each opening and saving would soon push the trainings out.
         elif job.lane is Lane.LONG:

@@ -14,7 +14,7 @@ _CONTROLS_OF_OPEN_CASE = {
     "--labels": "as the heart is opened",
 }
 _CONTROLS_OF_NEW_CASE = {
-    "--labels": "in the Labels field",
+    "--labels": "under Labels, in File → New case from files",
     "--leave-out": "under More, in File → New case from files",
     "--transfer": "under Transfer matrix",
 }

@@ -120,7 +120,7 @@ def verdicts(
 
 def claims_table(rows: list[dict[str, str]], run: str = "one anatomy and one seed") -> Table:
     note = (
-        f"A run is {run}. A claim held if it did in every run; --seeds adds runs. "
+        f"A run is {run}. A claim held if it did in every run. "
         "Differences are the mean ± standard deviation over runs."
     )
     return Table("The claims", note, rows)

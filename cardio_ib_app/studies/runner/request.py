@@ -47,10 +47,12 @@ class StudyRequest:
             raise InputError(f"There is no study '{self.name}'. Choose from {', '.join(STUDIES)}.")
         if self.data and not STUDIES[self.name].data:
             raise InputError(
-                f"The {self.name} study uses no real ECGs. Leave --data out, or run real."
+                f"The {self.name} study uses no real ECGs. Give none (--data), or run real."
             )
         if self.part and self.name != "real":
-            raise InputError(f"The {self.name} study has no cohort. Leave --part out, or run real.")
+            raise InputError(
+                f"The {self.name} study has no cohort. Name no part (--part), or run real."
+            )
         if self.anatomy and STUDIES[self.name].generates_bodies:
             raise InputError(
                 f"The {self.name} study generates its own bodies. Leave the anatomy out."

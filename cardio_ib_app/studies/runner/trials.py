@@ -136,7 +136,7 @@ def run_trial(trial: Trial, device: str) -> TrialScores:
         named = ", ".join(f"{key} {value}" for key, value in trial.labels.items())
         raise InputError(
             f"Training diverged for {named}. What was finished is kept. To go on, choose the "
-            "other methods with --method."
+            "other methods (--method)."
         ) from error
     beats, first_maps = [], {}
     for beat_set in trial.beat_sets:

@@ -10,7 +10,7 @@ from typing import Any
 from cardio_ib_app.analysis.summary import NOT_ASSESSED
 from cardio_ib_app.anatomy.heart.regions import Region
 from cardio_ib_app.anatomy.heart.segments import SECTOR_NAMES, segment_text
-from cardio_ib_app.gui.state.wording import without_flags
+from cardio_ib_app.render.flags import strip_flags
 from cardio_ib_app.render.maps.comparison_table import Cell
 from cardio_ib_app.render.wording import VERDICTS, chance, length, number, percent
 from cardio_ib_app.simulation.rhythm_names import RHYTHM_LABELS, SHORT_RHYTHM_LABELS
@@ -72,7 +72,7 @@ class CohortRow:
 
     @property
     def message(self) -> str:
-        return without_flags(self.values.get("message", ""))
+        return strip_flags(self.values.get("message", ""))
 
 
 def _in_natural_order(text: str) -> str:
@@ -157,7 +157,7 @@ def _origin_error(error_mm: str, is_template: str) -> Cell:
 
 
 def _cause(message: str, status: str, trust: str) -> Cell:
-    return _words(without_flags(message)) if status != "ok" or trust == "unreliable" else _BLANK
+    return _words(strip_flags(message)) if status != "ok" or trust == "unreliable" else _BLANK
 
 
 def _numeric(heading: str, explanation: str, key: str, cell: Callable[[str], Cell]) -> Column:
