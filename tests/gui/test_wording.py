@@ -50,5 +50,6 @@ def test_every_message_that_the_window_may_show_has_its_flags_in_brackets():
     folders = [folder for folder in root.iterdir() if folder.name not in OF_COMMANDS_ALONE]
     sources = [path.read_text("utf-8") for folder in folders for path in folder.rglob("*.py")]
     texts = [text for source in sources if "--" in source for text in messages(ast.parse(source))]
+    texts = [text for text in texts if " " in text]  # The others are a command's own arguments.
     assert any("(--rate)" in text for text in texts)
-    assert [text for text in texts if re.search(r"--[a-z]", strip_flags(f" {text}"))] == []
+    assert [text for text in texts if re.search(r"--[a-z]", strip_flags(" " + text))] == []
