@@ -67,6 +67,19 @@ compile_source() {
     "$venv/bin/python" -m compileall -q "$root/cardio_ib_app" >&2 || true
 }
 
+# Numba keeps the kernels of one simulation and one fit, which each process of the tests would
+# otherwise compile for itself.
+compile_kernels() {
+    local folder
+    compgen -G "$root/cardio_ib_app/heart_model/__pycache__/*.nbi" >/dev/null && return 0
+    echo "Compiling the numerical kernels." >&2
+    folder=$(mktemp -d)
+    # A fault is left for the tests to report.
+    "$venv/bin/cardio-ib" simulate --device cpu --out "$folder" &>/dev/null &&
+        "$venv/bin/cardio-ib" reconstruct "$folder/ecg.csv" --out "$folder/fit" &>/dev/null || true
+    rm -rf "$folder"
+}
+
 # The reference simulator needs NumPy 1, so it gets an environment of its own.
 install_finitewave() {
     local folder="$venv/finitewave"

@@ -169,7 +169,7 @@ def test_a_textbook_outflow_tract_pvc_is_put_in_the_rvot(shared_data):
     assert summary.origin_regions[0].region.startswith("rvot")
 
 
-@pytest.mark.parametrize("record", ["00436", "00256"])
+@pytest.mark.parametrize("record", ["00436", pytest.param("00256", marks=pytest.mark.long)])
 def test_a_left_ventricular_pvc_is_explained_without_scar(shared_data, record):
     summary = real_pvc(shared_data, record)
     assert (summary.rhythm, summary.origin_ventricle) == ("ectopic", "lv")
