@@ -17,6 +17,7 @@ def bodies():
     return [generate_body(seed) for seed in range(3)]
 
 
+@pytest.mark.long
 def test_a_generated_body_is_a_whole_adult_heart_within_its_chest(bodies):
     for body in bodies:
         assert 110 < body.grid.volumes_ml.sum() < 330
@@ -30,6 +31,7 @@ def test_a_generated_body_is_a_whole_adult_heart_within_its_chest(bodies):
         assert skin.query(body.electrodes.positions_mm)[0].max() < 15
 
 
+@pytest.mark.long
 def test_a_seed_gives_one_body_and_another_seed_another(bodies):
     np.testing.assert_array_equal(generate_body(0).grid.positions_mm, bodies[0].grid.positions_mm)
     assert len({round(body.grid.volumes_ml.sum()) for body in bodies}) == len(bodies)
@@ -41,6 +43,7 @@ def test_a_node_corresponds_to_itself(standard):
     np.testing.assert_array_equal(corresponding_mm(standard, standard, nodes_mm), nodes_mm)
 
 
+@pytest.mark.long
 def test_corresponding_points_keep_their_region_and_lead_back(standard, bodies):
     nodes_mm = standard.grid.positions_mm
     for body in bodies:

@@ -163,6 +163,7 @@ def test_odd_values_beside_the_ecg_are_ignored_or_refused_without_a_traceback(tm
         np.testing.assert_allclose(recording.signals_mv, SIGNALS_MV)
 
 
+@pytest.mark.long
 def test_a_damaged_uncompressed_file_does_not_crash_scipy(tmp_path):
     path = tmp_path / "ecg.mat"
     savemat(path, {"ts": {"fs": 500, "unit": "mV", "potvals": SIGNALS_MV[:, :10]}, "x": 1})

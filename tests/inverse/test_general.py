@@ -213,6 +213,7 @@ def test_a_left_ventricle_alone_is_served(standard):
     assert summary.errors.at_r_healthy > 0.9
 
 
+@pytest.mark.long
 def test_a_thousand_leads_are_served(standard):
     centres_mm = face_centres_mm(standard.torso)
     places_mm = np.random.default_rng(0).choice(centres_mm, 1024, replace=False)

@@ -122,6 +122,7 @@ def test_activation_matches_finitewave_on_a_slab(monkeypatch):
 
 
 @pytest.mark.parametrize("segment", [None, 12, 18])
+@pytest.mark.long
 def test_total_activation_is_that_of_a_fine_grid(standard, segment):
     def total_ms(anatomy):
         site_mm = segment and segment_centre_mm(standard, segment)
